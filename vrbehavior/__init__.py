@@ -1,0 +1,63 @@
+"""Actions, phases and models for studies of mental rotation in VR.
+
+Start with ``analyze(read("log.csv"))``. The public API is the names in ``__all__``.
+"""
+
+from typing import TYPE_CHECKING
+
+from vrbehavior._lazy import lazy_attributes
+
+if TYPE_CHECKING:
+    from vrbehavior import datasets, modeling, plot, synthetic
+    from vrbehavior.actions import detect_actions
+    from vrbehavior.analysis import analyze
+    from vrbehavior.behavior import Behavior, load
+    from vrbehavior.errors import DataWarning, InputError
+    from vrbehavior.io.reading import read
+    from vrbehavior.kinematics import resample, velocity
+    from vrbehavior.phases import split_phases
+    from vrbehavior.study import Study
+
+__version__ = "0.1.0"
+__all__ = [
+    "Behavior",
+    "DataWarning",
+    "InputError",
+    "Study",
+    "analyze",
+    "datasets",
+    "detect_actions",
+    "load",
+    "modeling",
+    "plot",
+    "read",
+    "resample",
+    "split_phases",
+    "synthetic",
+    "velocity",
+]
+
+__getattr__ = lazy_attributes(
+    __name__,
+    {
+        "Behavior": "behavior",
+        "DataWarning": "errors",
+        "InputError": "errors",
+        "Study": "study",
+        "analyze": "analysis",
+        "datasets": "datasets",
+        "detect_actions": "actions",
+        "load": "behavior",
+        "modeling": "modeling",
+        "plot": "plot",
+        "read": "io.reading",
+        "resample": "kinematics",
+        "split_phases": "phases",
+        "synthetic": "synthetic",
+        "velocity": "kinematics",
+    },
+)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,20 @@
+"""Angles on the circle, in degrees."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def wrap(angle_deg: ArrayLike) -> NDArray[np.float64]:
+    """The same direction, from -180 to 180."""
+    angle = np.asarray(angle_deg, dtype=float)
+    return np.asarray(angle - 360 * np.rint(angle / 360))
+
+
+def fold(angle_deg: ArrayLike) -> NDArray[np.float64]:
+    """The distance from 0, the shorter way round. Rounding makes equal angles compare equal."""
+    return np.abs(wrap(angle_deg)).round(6)
+
+
+def quadrant(angle_deg: ArrayLike) -> NDArray[np.float64]:
+    """Quadrant q, from 0 to 3, holds the angles in (90q - 45, 90q + 45]."""
+    return np.asarray(np.ceil((np.asarray(angle_deg, dtype=float) - 45) / 90) % 4)

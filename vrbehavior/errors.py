@@ -1,0 +1,69 @@
+"""Errors and warnings whose messages say where the fault is and how to mend it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+MAX_PROBLEMS_SHOWN = 10
+MAX_QUOTED_CHARACTERS = 40
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault in an input. Rows are counted as a spreadsheet shows them, from 1."""
+
+    what: str
+    remedy: str
+    file: str | None = None
+    row: int | None = None
+    column: str | None = None
+
+    def __str__(self) -> str:
+        parts = (
+            self.file,
+            None if self.row is None else f"row {self.row}",
+            None if self.column is None else f"column {self.column}",
+        )
+        place = ", ".join(part for part in parts if part)
+        return f"{place}{': ' if place else ''}{self.what}. {self.remedy}."
+
+
+class InputError(ValueError):
+    """A file, table or option cannot be used. ``problems`` holds every fault that was found."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        super().__init__(tuple(problems))
+        self.problems = tuple(problems)
+
+    def __str__(self) -> str:
+        lines = [str(problem) for problem in self.problems[:MAX_PROBLEMS_SHOWN]]
+        if len(self.problems) > MAX_PROBLEMS_SHOWN:
+            lines.append(f"And {len(self.problems) - MAX_PROBLEMS_SHOWN:,} more problems.")
+        return "\n".join(lines)
+
+
+class MissingExtraError(ImportError):
+    """A feature needs an optional dependency. The message gives the install command."""
+
+
+class DataWarning(UserWarning):
+    """The data can be analysed, but hold something that the user should know about."""
+
+
+def refuse(
+    what: str,
+    remedy: str,
+    *,
+    file: object = None,
+    row: int | None = None,
+    column: str | None = None,
+) -> InputError:
+    """Build the error for a single problem."""
+    return InputError([Problem(what, remedy, None if file is None else str(file), row, column)])
+
+
+def quoted(value: object) -> str:
+    """Quote a user's text for a message: short, and with control characters escaped."""
+    text = str(value)
+    if len(text) > MAX_QUOTED_CHARACTERS:
+        text = text[:MAX_QUOTED_CHARACTERS] + "..."
+    return repr(text)

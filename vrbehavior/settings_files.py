@@ -1,0 +1,56 @@
+"""Read TOML files of settings, in which an unknown key or a wrong value is an error."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from vrbehavior.errors import InputError, Problem, quoted, refuse
+
+MAX_BYTES = 1_000_000
+
+
+class Settings(BaseModel):
+    """A section of a settings file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def from_file(cls, path: Path) -> Self:
+        """Read and check a TOML file."""
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise refuse("this is too large for settings", "Give a TOML file", file=path)
+            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            what = f"cannot be opened ({error.strerror})"
+            raise refuse(what, "Check its name and folder", file=path) from error
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+            what = f"this is not valid TOML ({error})"
+            raise refuse(what, "Correct it, and save it as UTF-8 text", file=path) from error
+        return cls.from_values(values, path)
+
+    @classmethod
+    def from_values(cls, values: object, path: Path) -> Self:
+        """Check settings that came from ``path``."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError([cls._problem(fault, path) for fault in error.errors()]) from None
+
+    @classmethod
+    def _problem(cls, fault: Mapping[str, Any], path: Path) -> Problem:
+        key = quoted(".".join(map(str, fault["loc"])))
+        if fault["type"] == "missing":
+            return Problem(f"the key {key} is missing", "Add it", str(path))
+        if fault["type"] == "extra_forbidden":
+            section: Any = cls
+            for name in fault["loc"][:-1]:
+                section = section.model_fields[name].annotation
+            return Problem(
+                f"unknown key {key}", f"Use one of {', '.join(section.model_fields)}", str(path)
+            )
+        remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+        return Problem(f"{key} cannot be {quoted(fault['input'])}", remedy, str(path))

@@ -1,0 +1,143 @@
+"""Many trials' samples in two flat arrays, so that one NumPy call serves them all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MAX_TRIAL_S = 3600.0
+MAX_RATE_HZ = 10_000.0
+MAX_ANGLE_DEG = 1e9  # far past any real turn; beyond it, floats lose the steps between samples
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def starts_of(lengths: Integers) -> Integers:
+    """Where each of several stretches begins when they are laid end to end."""
+    return np.cumsum(lengths) - lengths
+
+
+def counting_from(firsts: Integers, lengths: Integers) -> Integers:
+    """``arange(first, first + length)`` for each pair, laid end to end."""
+    return np.arange(lengths.sum()) + np.repeat(firsts - starts_of(lengths), lengths)
+
+
+def batches(sizes: Integers, batch_size: int) -> Iterator[slice]:
+    """Consecutive slices of items whose sizes sum to about ``batch_size``. At least one."""
+    cuts = np.flatnonzero(np.diff(starts_of(sizes) // batch_size)) + 1
+    for start, stop in zip([0, *cuts], [*cuts, len(sizes)], strict=True):
+        yield slice(int(start), int(stop))
+
+
+@dataclass(frozen=True)
+class Traces:
+    """Trial i owns the next ``lengths[i]`` samples."""
+
+    time_s: Floats
+    angle_deg: Floats
+    lengths: Integers
+
+    @classmethod
+    def empty(cls, n_trials: int) -> Self:
+        """Trials with no samples."""
+        return cls(np.empty(0), np.empty(0), np.zeros(n_trials, np.int64))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        """The trials of several, one after another."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(
+            np.concatenate([part.time_s for part in parts]),
+            np.concatenate([part.angle_deg for part in parts]),
+            np.concatenate([part.lengths for part in parts]),
+        )
+
+    @property
+    def first_samples(self) -> Integers:
+        """The index of the first sample of each trial that has any."""
+        return starts_of(self.lengths)[self.lengths > 0]
+
+    def per_sample(self, per_trial: ArrayLike) -> NDArray[Any]:
+        """Each trial's value, once for each of its samples."""
+        return np.repeat(per_trial, self.lengths)
+
+    def trial_of(self, samples: Integers) -> Integers:
+        """The trial that owns each of some samples."""
+        return np.searchsorted(np.cumsum(self.lengths), samples, side="right")
+
+    def first(self, values: Floats, otherwise: float = np.nan) -> Floats:
+        """Of one value for each sample, each trial's first."""
+        result = np.full(len(self.lengths), otherwise, dtype=float)
+        result[self.lengths > 0] = values[self.first_samples]
+        return result
+
+    def last(self, values: Floats, otherwise: float = np.nan) -> Floats:
+        """Of one value for each sample, each trial's last."""
+        result = np.full(len(self.lengths), otherwise, dtype=float)
+        result[self.lengths > 0] = values[np.cumsum(self.lengths)[self.lengths > 0] - 1]
+        return result
+
+    def steps(self, values: Floats) -> Floats:
+        """The change since the sample before, and 0 at a trial's first sample."""
+        steps = np.empty_like(values)
+        with np.errstate(invalid="ignore", over="ignore"):
+            np.subtract(values[1:], values[:-1], out=steps[1:])
+        steps[self.first_samples] = 0
+        return steps
+
+    def take(self, trials: Integers) -> Self:
+        """Some trials, in any order. The position -1 gives a trial with no samples."""
+        if np.array_equal(trials, np.arange(len(self.lengths))):
+            return self
+        lengths = np.append(self.lengths, 0)
+        samples = counting_from(starts_of(lengths)[trials], lengths[trials])
+        return type(self)(self.time_s[samples], self.angle_deg[samples], lengths[trials])
+
+    def split(self, parts: Sequence[slice]) -> Iterator[Self]:
+        """Consecutive slices of trials, without copying."""
+        bounds = np.append(0, np.cumsum(self.lengths))
+        for part in parts:
+            samples = slice(bounds[part.start], bounds[part.stop])
+            yield type(self)(self.time_s[samples], self.angle_deg[samples], self.lengths[part])
+
+    def without(self, unwanted: Flags) -> Self:
+        """The same trials, less some samples."""
+        if not unwanted.any():
+            return self
+        lost = np.bincount(self.trial_of(np.flatnonzero(unwanted)), minlength=len(self.lengths))
+        return type(self)(self.time_s[~unwanted], self.angle_deg[~unwanted], self.lengths - lost)
+
+    def until(self, end_s: Floats) -> Self:
+        """Without the samples after each trial's end. A missing end keeps them all."""
+        if not (self.last(self.time_s) > end_s).any():
+            return self
+        return self.without(self.time_s > self.per_sample(end_s))
+
+    def unwrapped(self) -> Self:
+        """With every step between samples taken the shorter way round."""
+        steps = self.steps(self.angle_deg)
+        wraps = np.flatnonzero((steps > 180) | (steps < -180))
+        if not len(wraps):
+            return self
+        # Whole turns add up exactly, so no rounding passes from one trial to the next.
+        turns = np.zeros(len(steps))
+        turns[wraps] = np.rint(steps[wraps] / 360)
+        np.cumsum(turns, out=turns)
+        turns -= self.per_sample(self.first(turns))
+        turns *= -360
+        return replace(self, angle_deg=np.add(turns, self.angle_deg, out=turns))
+
+    def faults(self) -> Iterator[tuple[str, Flags, str, str]]:
+        """For each check: "time" or "angle", the samples that fail it, why, and the remedy."""
+        remedy = "Correct or remove that sample"
+        yield "time", ~np.isfinite(self.time_s), "a time is not a finite number", remedy
+        yield "angle", ~np.isfinite(self.angle_deg), "a sample is not a finite number", remedy
+        huge = np.isfinite(self.angle_deg) & (np.abs(self.angle_deg) > MAX_ANGLE_DEG)
+        yield "angle", huge, "a sample is too large to be an angle", remedy
+        backwards = self.steps(self.time_s) < 0
+        yield "time", backwards, "time runs backwards", "Put the trial's samples in order of time"
