@@ -1,0 +1,66 @@
+"""The networks as an Agent, and an account of their thinking on one trial."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+
+from vrbehavior.files import PathLike, sha256_of
+from vrbehavior.modeling import stimuli as stimulus_images
+from vrbehavior.modeling.neural.decision import CHOICES
+from vrbehavior.modeling.neural.outcomes import run_trials
+from vrbehavior.modeling.neural.symbolic import to_descriptions
+from vrbehavior.modeling.neural.weights import load_networks, weights_path
+
+
+@dataclass(frozen=True)
+class Thought:
+    """One look at the movable view."""
+
+    turned_deg: float
+    imagined_ink: NDArray[np.float32]
+    target_description: str
+    movable_description: str
+    probabilities: dict[str, float]
+
+
+class NeuralAgent:
+    """The model of Khazoum et al. 2025. A trial's facts draw its images, and go no further."""
+
+    def __init__(self, weights: PathLike | None = None) -> None:
+        self.networks = load_networks(weights)
+        path = weights_path(weights)
+        name = "the shipped weights" if weights is None else str(path)
+        self.sources = {name: sha256_of(path)}
+
+    def act(
+        self, stimuli: pd.DataFrame, rng: np.random.Generator
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
+        stimulus_images.check_drawable(stimuli)
+        columns = stimulus_images.DRAWN_FROM
+        which = stimuli.groupby(columns, sort=False).ngroup().to_numpy()
+        distinct = stimuli.drop_duplicates(columns)
+        responses, actions = run_trials(
+            self.networks, len(distinct), lambda part: stimulus_images.render_pairs(distinct[part])
+        )
+        shown = pd.DataFrame({"stimulus": np.arange(len(stimuli)), "distinct": which})
+        actions = shown.merge(actions.rename(columns={"stimulus": "distinct"}), on="distinct")
+        return responses.take(which), actions
+
+    @torch.no_grad()
+    def thoughts(self, target: NDArray[np.uint8], movable: NDArray[np.uint8]) -> list[Thought]:
+        """Each look that the agent takes at one pair of images."""
+        latent = self.networks.see(movable[None])
+        return [
+            Thought(
+                float(look.turned_deg),
+                self.networks.renderer.imagine(latent, look.turned_deg).sigmoid()[0, 0].numpy(),
+                to_descriptions(look.target_logits)[0],
+                to_descriptions(look.movable_logits)[0],
+                dict(zip(CHOICES, look.choice_logits[0].softmax(dim=0).tolist(), strict=True)),
+            )
+            for look in self.networks.think(target[None], movable[None])
+        ]
