@@ -1,0 +1,85 @@
+"""Small logs, and ways to write one study in other shapes."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import vrbehavior as vb
+
+ROOT = Path(__file__).parents[1]
+LAYOUTS = ROOT / "data_schema" / "layouts"
+KEY = ["participant", "setup", "session", "trial"]
+
+
+def small_log(**second_row):
+    """Three made-up trials as text cells. The second, in row 3 of its file, can be changed."""
+    log = pd.DataFrame(
+        {
+            "session_ID": "1",
+            "trial_ID": ["1", "2", "10"],
+            "subject_ID": "Zoë",
+            "cohort_ID": "-1",
+            "response_time_sec": ["1.5", "2.25", "3.125"],
+            "response_decision": ["Match", "Match", "Mismatch"],
+            "trial_condition": ["Match", "Mismatch", "Mismatch"],
+            "shape_description": "bbbdddrrb",
+            "angular_disparity": ["0", "60", "120"],
+            "object_angles": ["{'1': 5.5, '2': 5.5}", "{'1': 70, '2': 10}", "{'1': 0, '2': 120}"],
+            "thumbstick_angle": ["[]", "[0.0, 25.0, 50.0]", "[0.0, 330.0, 300.0, 270.0]"],
+            "thumbstick_time_sec": ["[]", "[1.0, 1.1, 1.2]", "[2.0, 2.1, 2.2, 2.3]"],
+            "vr_setup": "Action",
+        }
+    )
+    for column, cell in second_row.items():
+        log.loc[1, column] = cell
+    return log
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(index=False, lineterminator="\n")
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def read_quietly(*arguments, **options):
+    """For tests of something other than the warnings, which the Study still carries."""
+    with warnings.catch_warnings(action="ignore", category=vb.DataWarning):
+        return vb.read(*arguments, **options)
+
+
+def analyzed(*arguments, **options):
+    with warnings.catch_warnings(action="ignore", category=vb.DataWarning):
+        return vb.analyze(vb.read(*arguments, **options))
+
+
+def assert_same_actions(ours, expected):
+    pd.testing.assert_frame_equal(ours.actions, expected.actions, atol=1e-5, rtol=0)
+    columns = [*KEY, "n_actions", "planning_s", "action_s", "decision_s"]
+    pd.testing.assert_frame_equal(ours.trials[columns], expected.trials[columns], atol=1e-6, rtol=0)
+
+
+def as_frames(study):
+    """Each trial's samples, after one frame at stimulus onset, with the trial's columns."""
+    trials = study.trials.drop(columns="has_trace")
+    onsets = trials[KEY].assign(time_s=0.0, angle_deg=0.0)
+    frames = trials.merge(pd.concat([onsets, study.samples]), on=KEY)
+    frames["start_time"] = 100 + 30.0 * frames.groupby(KEY, sort=False).ngroup()
+    return frames
+
+
+def as_stick(study, frame_rate_hz=72):
+    """Every frame's deflection, as an application that logs the stick would have seen it."""
+    samples = dict(list(study.samples.groupby(KEY)))
+    parts = []
+    for trial in study.trials[[*KEY, "rt_s"]].itertuples(index=False):
+        time_s = np.arange(0, trial.rt_s, 1 / frame_rate_hz)
+        own = samples.get(trial[:4], {"time_s": [0], "angle_deg": [0]})
+        angle = np.interp(time_s, own["time_s"], own["angle_deg"])
+        stick = (np.diff(angle, append=angle[-1]) * frame_rate_hz / 360).clip(-1, 1)
+        parts.append(pd.DataFrame({**trial._asdict(), "time_s": time_s, "stick": stick.round(4)}))
+    return pd.concat(parts)

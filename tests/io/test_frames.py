@@ -1,0 +1,173 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.transform import Rotation
+
+import vrbehavior as vb
+from tests.helpers import (
+    KEY,
+    analyzed,
+    as_frames,
+    as_stick,
+    assert_same_actions,
+    read_quietly,
+    write,
+)
+
+pytestmark = pytest.mark.usefixtures("in_tmp")
+
+
+@pytest.fixture(params=["example", "real_study"])
+def expected(request):
+    return vb.analyze(request.getfixturevalue(request.param))
+
+
+def on_one_clock(frames):
+    return frames.assign(time_s=frames["time_s"] + frames["start_time"])
+
+
+FORMS = {
+    "a clock that restarts": lambda frames: frames.drop(columns="start_time"),
+    "start_time on another clock": lambda frames: frames,
+    "one clock with start_time": on_one_clock,
+    "one clock without": lambda frames: on_one_clock(frames).drop(columns="start_time"),
+    "wrapped, from the object's own angle": lambda frames: frames.assign(
+        angle_deg=(frames["angle_deg"] + frames["movable_deg"].round()) % 360
+    ),
+    "radians and milliseconds": lambda frames: frames.assign(
+        time_ms=frames["time_s"] * 1000, angle_rad=np.radians(frames["angle_deg"])
+    ).drop(columns=["time_s", "angle_deg"]),
+    "the response on the last frame only": lambda frames: frames.assign(
+        rt_s=frames["rt_s"].mask(frames.duplicated(KEY, keep="last"))
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_a_frame_log_gives_the_trial_logs_actions(expected, form):
+    assert_same_actions(analyzed(write("frames.csv", form(as_frames(expected)))), expected)
+
+
+@pytest.mark.parametrize("tilt_deg", [0, 40, 90, 180])
+def test_quaternions_do_however_the_object_is_tilted(expected, tilt_deg):
+    frames = as_frames(expected)
+    yaw = Rotation.from_euler("y", (frames.pop("angle_deg") + 77).to_numpy()[:, None], degrees=True)
+    turned = (yaw * Rotation.from_euler("x", tilt_deg, degrees=True)).as_quat(canonical=True)
+    frames[["qx", "qy", "qz", "qw"]] = turned
+    assert_same_actions(analyzed(frames), expected)
+
+
+def test_stick_deflections_give_nearly_every_count(expected):
+    counts = analyzed(as_stick(expected)).trials["n_actions"]
+    assert (counts == expected.trials["n_actions"]).mean() >= 0.99
+
+
+def test_frames_join_a_trial_file(expected):
+    frames = on_one_clock(as_frames(expected))
+    write("logs/frames.csv", frames[[*KEY, "time_s", "angle_deg"]])
+    write(
+        "logs/trials.csv", frames.drop_duplicates(KEY).drop(columns=["time_s", "angle_deg"])[::-1]
+    )
+    assert_same_actions(analyzed("logs"), expected)
+
+
+def test_a_uxf_folder_gives_the_trial_logs_actions(expected):
+    frames = on_one_clock(as_frames(expected))
+    for (participant, session), own in frames.groupby(["participant", "session"]):
+        folder = f"study/{participant}/S{session:0>3}"
+        results = own.drop_duplicates("trial")[["setup", "trial", "start_time", "rt_s"]]
+        results = results.assign(
+            ppid=participant, session_num=session, end_time=results["start_time"] + 29
+        )
+        write(f"{folder}/trial_results.csv", results.rename(columns={"trial": "trial_num"}))
+        for trial, rows in own.groupby("trial"):
+            tracker = pd.DataFrame({"time": rows["time_s"], "rot_y": rows["angle_deg"] % 360})
+            write(f"{folder}/trackers/cube_movement_T{trial:0>3}.csv", tracker)
+    assert_same_actions(analyzed("study"), expected)
+
+
+def two_trials(**changes):
+    time_s = np.arange(100) / 100
+    one = pd.DataFrame(
+        {"participant": "A", "time": time_s, "angle": (300 * (time_s - 0.5)).clip(0, 60)}
+    )
+    frames = pd.concat([one.assign(trial=1), one.assign(trial=2)], ignore_index=True)
+    return frames.assign(**{"rt": 1.0, "disparity": 60, "correct": True} | changes)
+
+
+def test_gain_and_dead_zone():
+    frames = two_trials(stick=lambda f: np.where(f["time"].between(0.495, 0.695), -0.5, 0.1))
+    write("lab.toml", '[columns]\nstick = "stick"\n[trace]\ngain_deg_s = 720\ndead_zone = 0.15')
+    actions = analyzed(frames, layout="lab.toml").actions
+    np.testing.assert_allclose(
+        actions[["onset_s", "offset_s", "amplitude_deg"]], [[0.5, 0.7, -72]] * 2
+    )
+
+
+def test_a_jump_before_stimulus_onset_is_no_action():
+    frames = two_trials(start_time=0.2, angle=lambda f: f["angle"] + 100 * (f["time"] < 0.2))
+    actions = analyzed(frames).actions
+    np.testing.assert_allclose(actions[["onset_s", "amplitude_deg"]], [[0.3, 60]] * 2)
+
+
+def test_repeated_timestamps_and_dropped_frames():
+    frames = two_trials().take([*range(55), 54, 54, *range(58, 200)])
+    assert analyzed(frames).actions["amplitude_deg"].tolist() == [60, 60]
+
+
+def test_only_columns_that_describe_the_trial_ride_along():
+    trials = vb.read(two_trials(group="control", head_x=np.arange(200))).trials
+    assert trials["group"].tolist() == ["control"] * 2
+    assert "head_x" not in trials
+
+
+@pytest.mark.parametrize(
+    ("frames", "message"),
+    [
+        (two_trials(time=lambda f: f["time"] * 1000), 'write time = "ms"'),
+        (two_trials(angle=lambda f: np.radians(f["angle"])), 'write angle = "rad"'),
+        (two_trials(angle=60).drop(columns="disparity"), "could be the disparity"),
+        (two_trials(stick=0), "several columns could hold the rotation"),
+        (two_trials().rename(columns={"angle": "yaw"}), "looks like a frame log"),
+        (
+            two_trials(rt=lambda f: f["time"]),
+            "row 3, column rt: its value changes within the trial",
+        ),
+        (
+            two_trials(time=lambda f: f["time"].mask(f.index == 7, 0)),
+            "row 9, column time: time runs back",
+        ),
+        (
+            two_trials(angle=lambda f: f["angle"].mask(f.index == 7)),
+            "row 9, column angle: a sample is not",
+        ),
+        (two_trials(time=lambda f: f["time"] / 1000), "10,000 a second"),
+        (two_trials(stick=32767).drop(columns="angle"), "outside -1 to 1"),
+        (two_trials(qx=0, qy=5, qz=0, qw=1).drop(columns="angle"), "length is not 1"),
+        (pd.concat([two_trials(), two_trials()]), "duplicate key"),
+        (pd.concat([two_trials(), two_trials(angle=90)]).sort_index(), "several objects"),
+    ],
+)
+def test_what_would_be_misread_is_refused(frames, message):
+    with pytest.raises(vb.InputError, match=message):
+        vb.read(frames)
+
+
+def test_slow_and_noisy_traces_earn_warnings():
+    with pytest.warns(vb.DataWarning, match="only about 33 samples a second"):
+        vb.read(two_trials()[::3])
+    noise = np.random.default_rng(0).normal(0, 2, 200)
+    with pytest.warns(vb.DataWarning, match="too noisy"):
+        vb.analyze(vb.read(two_trials(angle=lambda f: f["angle"] + noise)))
+
+
+def test_no_trial_vanishes_in_a_join():
+    frames = two_trials().drop(columns=["rt", "disparity", "correct"])
+    trials = pd.DataFrame({"participant": "A", "trial": [2, 3], "rt": 1.0})
+    behavior = analyzed([frames, trials])
+    assert behavior.trials["n_actions"].tolist() == [1, pd.NA]
+    assert behavior.exclusions["trial"].tolist() == ["1"]
+    with pytest.raises(vb.InputError, match="none of its trials is in"):
+        read_quietly([frames, trials.assign(trial=["001", "002"])])
+    with pytest.raises(vb.InputError, match="rt_s differs"):
+        read_quietly([frames.assign(rt=2.0), trials])

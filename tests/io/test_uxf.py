@@ -1,0 +1,74 @@
+from pathlib import Path
+
+import pytest
+
+import vrbehavior as vb
+from tests.helpers import analyzed, write
+
+pytestmark = pytest.mark.usefixtures("in_tmp")
+
+RESULTS = "ppid,session_num,trial_num,start_time,end_time,cube_movement_location_0\n"
+RESULTS += "007,1,1,10.5,12.5,C:\\gone\\cube_movement_T001.csv\n"
+TRACKER = "time,pos_x,rot_y\n10.5,0.5,350.5\n10.6,0.5,350.5\n10.7,0.5,15.5\n10.8,0.5,40.5\n"
+COMMA_FORMS = {
+    "US style": lambda text: text,
+    "underscores, 2.0 to 2.1.3": lambda text: text.replace(".", "_").replace("_csv", ".csv"),
+    "semicolons, 2.1.4 to 2.3.5": lambda text: (
+        text.replace(",", ";").replace(".", ",").replace(",csv", ".csv")
+    ),
+}
+
+
+def session(form=COMMA_FORMS["US style"], tracker="trackers/cube_movement_T001.csv"):
+    write("study/007/S001/trial_results.csv", form(RESULTS))
+    return write(f"study/007/S001/{tracker}", form(TRACKER))
+
+
+def assert_read_rightly(behavior):
+    trial = behavior.trials.iloc[0]
+    assert (trial["participant"], trial["rt_s"], trial["planning_s"]) == ("007", 2, 0.1)
+    assert behavior.actions["amplitude_deg"].tolist() == [50]
+
+
+@pytest.mark.parametrize("form", COMMA_FORMS.values(), ids=COMMA_FORMS)
+@pytest.mark.parametrize(
+    "tracker",
+    ["trackers/cube_movement_T001.csv", "cube_movement_T001.csv", "movement_cube_T001.csv"],
+)
+def test_every_version(form, tracker):
+    session(form, tracker)
+    assert_read_rightly(analyzed("study"))
+
+
+@pytest.mark.parametrize(
+    "given", ["study/007", "study/007/S001", "study/007/S001/trial_results.csv"]
+)
+def test_any_level_of_the_folder(given):
+    session()
+    write("study/007/S001/session_info/log.csv", "time,message\n1,hello\n")
+    assert_read_rightly(analyzed(given))
+
+
+def test_bare_decimal_commas_of_version_1_are_unrecoverable():
+    session(lambda text: text.replace(".", ","))
+    with pytest.raises(vb.InputError, match="Decimal commas .* cannot be undone"):
+        vb.read("study")
+
+
+def test_several_trackers_need_a_choice():
+    session()
+    write("study/007/S001/trackers/head_movement_T001.csv", TRACKER.replace("40.5", "15.5"))
+    with pytest.raises(vb.InputError, match='tracker = "cube" or tracker = "head"'):
+        vb.read("study")
+    assert_read_rightly(analyzed("study", layout=write("lab.toml", '[trace]\ntracker = "Cube"')))
+
+
+def test_an_absent_or_bad_tracker_never_counts_as_no_action():
+    tracker = session()
+    write(tracker, TRACKER.replace("10.7", "9.7"))
+    with pytest.raises(vb.InputError, match=r"T001.csv, row 4, column time: time runs backwards"):
+        vb.read("study")
+    Path(tracker).unlink()
+    behavior = analyzed("study")
+    assert behavior.trials["n_actions"].isna().all()
+    assert any("no tracker file" in warning for warning in behavior.warnings)

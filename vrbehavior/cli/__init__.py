@@ -1,0 +1,54 @@
+"""The ``vrbehavior`` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from vrbehavior import __version__
+from vrbehavior.cli import logs, models, terminal
+from vrbehavior.errors import DataWarning, InputError, MissingExtraError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (logs.count_actions, logs.check, logs.convert, models.stimuli):
+    app.command()(command)
+app.add_typer(models.app, name="model")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"vrbehavior {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Actions, phases and models for studies of mental rotation in VR.
+
+    Try it: vrbehavior count-actions --example
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Bad input exits with 2 and a message."""
+    terminal.tolerate_any_character()
+    with warnings.catch_warnings(action="always", category=DataWarning):
+        warnings.showwarning = lambda message, *_, **__: terminal.note(f"Warning: {message}")
+        try:
+            app(arguments, prog_name="vrbehavior")
+        except (InputError, MissingExtraError) as error:
+            terminal.note(f"Error: {error}")
+            sys.exit(BAD_INPUT)

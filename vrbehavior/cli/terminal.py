@@ -1,0 +1,47 @@
+"""Print results to standard output and notes to standard error. Users' text stays text."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+
+def tolerate_any_character() -> None:
+    """Escape what the terminal's encoding lacks, in place of failing on it."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def printable(text: str) -> str:
+    """With control characters escaped, so that a file cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def say(text: str = "") -> None:
+    """Print a result."""
+    print(printable(text))
+
+
+def note(text: str) -> None:
+    """Print progress, a warning or an error."""
+    print(printable(text), file=sys.stderr)
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[str]], n_left: int = 0) -> None:
+    """Print columns that never wrap or cut a cell. A header's lines are parted by line breaks."""
+    height = max(header.count("\n") for header in headers) + 1
+    lines = [[""] * (height - header.count("\n") - 1) + header.split("\n") for header in headers]
+    head = list(zip(*lines, strict=True))
+    body = [[printable(cell).replace("\n", "\\n") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*head, *body, strict=True)]
+    for row in (*head, ["-" * width for width in widths], *body):
+        cells = (
+            cell.ljust(width) if place < n_left else cell.rjust(width)
+            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        print("  ".join(cells).rstrip())
+
+
+def number(value: float, pattern: str) -> str:
+    """A number, or a dash where it is missing."""
+    return "-" if value != value else format(value, pattern)

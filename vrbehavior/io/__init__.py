@@ -1,0 +1,1 @@
+"""Readers for labs' files, and writers for results."""

@@ -1,0 +1,194 @@
+"""From files to a Study."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior import schema, storage
+from vrbehavior.behavior import load
+from vrbehavior.errors import DataWarning, InputError, refuse
+from vrbehavior.files import PathLike
+from vrbehavior.io import clock, completing, joining, uxf
+from vrbehavior.io.findings import BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
+from vrbehavior.io.layout import TRACE_KINDS, Layout
+from vrbehavior.io.parts import PartReader
+from vrbehavior.progress import progress
+from vrbehavior.record import Contents, no_exclusions
+from vrbehavior.study import Study
+
+Source = PathLike | pd.DataFrame
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".gz")
+
+
+def _is_saved(path: Path) -> bool:
+    return (path / storage.MANIFEST).is_file()
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """The tables in a folder and below it. Of a UXF experiment, only the sessions' results."""
+    files = [
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in TABLE_SUFFIXES
+        and path.is_file()
+        and not any(name.startswith((".", "~$")) for name in path.relative_to(folder).parts)
+    ]
+    sessions = {path.parent for path in files if uxf.is_results_file(path)}
+    saved = {path.parent for path in files if _is_saved(path.parent)}
+    found = saved | {
+        path
+        for path in files
+        if uxf.is_results_file(path) or not (path.parent in saved or sessions & set(path.parents))
+    }
+    if not found:
+        what = f"this folder holds no file that ends in {', '.join(TABLE_SUFFIXES)}"
+        raise refuse(what, "Give the folder of the logs, or name the files", file=folder)
+    return sorted(found, key=lambda path: schema.natural_key(str(path)))
+
+
+def expand(source: Source | Iterable[Source]) -> list[Path | pd.DataFrame]:
+    """Every file, saved folder and DataFrame that a read takes in."""
+    given = [source] if isinstance(source, str | os.PathLike | pd.DataFrame) else list(source)
+    if not given:
+        raise refuse("no log was given", "Name a file or a folder")
+    sources: list[Path | pd.DataFrame] = []
+    for item in given:
+        if isinstance(item, pd.DataFrame):
+            sources.append(item)
+        else:
+            path = Path(item).expanduser()
+            sources += _files_in(path) if path.is_dir() and not _is_saved(path) else [path]
+    return sources
+
+
+def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
+    contents = load(folder)._contents
+    if contents.key != schema.KEY:
+        raise refuse("this holds an agent's results, not logs", "Open it with load", file=folder)
+    trials = contents.trials.drop(columns=schema.names("trials", ("analysed",)), errors="ignore")
+    place: dict[str, Any] = {FILE: str(folder / "trials.csv"), ROW: np.arange(len(trials)) + 2}
+    trials = trials.reindex(columns=[*trials, *BOOKKEEPING]).assign(**place).astype({FAULT: "str"})
+    reader.findings.exclusions.append(contents.exclusions)
+    reader.findings.warnings += contents.warnings
+    reader.opener.sources |= contents.sources
+    return Part(str(folder), trials, contents.traces, {}), contents
+
+
+def _finished(parts: list[Part], layout: Layout, findings: Findings) -> list[Part]:
+    """Join frames to their trials, and then do what needs both."""
+    traced = [part for part in parts if part.columns.keys() & set(TRACE_KINDS)]
+    frame_logs = [part for part in traced if part.on_own_clock and "rt" not in part.columns]
+    tables = [part for part in parts if not any(part is other for other in traced)]
+    frame_logs = frame_logs or [part for part in traced if part.on_own_clock]
+    if frame_logs and tables:
+        others = [part for part in traced if not any(part is log for log in frame_logs)]
+        parts = others + joining.joined(frame_logs, tables, findings)
+    for part in parts:
+        with findings.going_on():
+            has_traces = bool(part.columns.keys() & set(TRACE_KINDS))
+            completing.check_stated_columns(part, layout, with_traces=has_traces or not traced)
+            completing.complete(part, findings)
+            if part.on_own_clock:
+                clock.start_at_onset(part, findings)
+            clock.check_timing(part, findings)
+    return parts
+
+
+def _reject_duplicates(whole: Part, findings: Findings) -> None:
+    """Every copy is invalid, since nothing says which is right."""
+    trials = whole.trials
+    repeated = trials.duplicated(schema.KEY, keep=False) & trials[schema.KEY].notna().all(axis=1)
+    if not repeated.any():
+        return
+    copies = trials.loc[repeated, [*schema.KEY, FILE, ROW]]
+    places = (copies[FILE] + ", row " + copies[ROW].astype("str")).groupby(
+        [copies[k] for k in schema.KEY]
+    )
+    other = places.shift(1).fillna(places.transform("last"))
+    keys = copies[schema.KEY].to_dict("index")
+
+    def what(trial: int) -> str:
+        return f"the duplicate key {schema.describe_key(keys[trial])} is also at {other[trial]}"
+
+    remedy = "Remove one copy, or give each trial its own participant, setup, session or trial"
+    whole.reject(findings, repeated.to_numpy(), what, remedy, whole.columns.get("trial"))
+
+
+def survey(
+    source: Source | Iterable[Source], layout: PathLike | None = None
+) -> tuple[Study | None, Findings]:
+    """Read as far as possible: the valid trials, unless a problem is fatal, and all findings."""
+    findings = Findings()
+    reader = PartReader(Layout() if layout is None else Layout.from_file(Path(layout)), findings)
+    sources, parts, saved = expand(source), [], []
+    with progress("Reading", len(sources)) as advance:
+        for number, item in enumerate(sources, 1):
+            with findings.going_on():
+                if isinstance(item, Path) and _is_saved(item):
+                    saved.append(_saved_part(item, reader))
+                else:
+                    parts.append(reader.part(item, f"table {number}"))
+            advance(1)
+    if parts and not findings.fatal:
+        with findings.going_on():
+            reader.check_keep_was_used()
+            parts = _finished(parts, reader.layout, findings)
+    findings.warnings = list(dict.fromkeys(findings.warnings))
+    if findings.fatal:
+        return None, findings
+    whole = joining.combined(parts + [part for part, _ in saved])
+    _reject_duplicates(whole, findings)
+    valid = whole.trials[FAULT].isna()
+    findings.exclude(whole.trials[~valid], whole.trials[FAULT][~valid])
+    order = np.flatnonzero(valid)[schema.natural_order(whole.trials[valid], schema.KEY)]
+    trials = schema.conform(whole.trials.drop(columns=BOOKKEEPING).take(order), "trials")
+    settings = dict(saved[0][1].settings) if saved and not parts else {}
+    settings.pop("detector", None)
+    if reader.layout.stated:
+        settings["layout"] = reader.layout.stated
+    exclusions = pd.concat([no_exclusions(), *findings.exclusions])
+    contents = Contents(
+        trials,
+        whole.traces.take(order),
+        exclusions=schema.conform(exclusions, "exclusions").drop_duplicates(ignore_index=True),
+        settings=settings,
+        sources=reader.opener.sources,
+        warnings=tuple(findings.warnings),
+    )
+    return Study._of(contents), findings
+
+
+def read(
+    source: Source | Iterable[Source], *, layout: PathLike | None = None, skip_invalid: bool = False
+) -> Study:
+    """Read logs into a ``Study``, with its trials sorted by participant, setup, session and trial.
+
+    Parameters
+    ----------
+    source
+        A file, a folder, a DataFrame, or a list of them: Quest trial logs, frame logs, UXF
+        sessions, trial tables, or saved folders.
+    layout
+        A TOML file that names the columns and units, where they are not the usual ones.
+    skip_invalid
+        Go on past invalid trials, and list them under ``Study.exclusions``.
+
+    Raises
+    ------
+    InputError
+        With the file, row, column and remedy of every problem.
+    """
+    study, findings = survey(source, layout)
+    if study is None or (findings.invalid and (not skip_invalid or study._contents.trials.empty)):
+        raise InputError(findings.problems())
+    for message in study.warnings:
+        warnings.warn(message, DataWarning, stacklevel=2)
+    if findings.invalid:
+        message = f"{len(study.exclusions):,} trials were left out. The exclusions table says why."
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return study
