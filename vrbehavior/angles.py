@@ -3,6 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+MAX_DISPARITIES = 19  # tables and figures put more in bins
+BIN_DEG = 30
+
 
 def wrap(angle_deg: ArrayLike) -> NDArray[np.float64]:
     """The same direction, from -180 to 180."""
@@ -18,3 +21,11 @@ def fold(angle_deg: ArrayLike) -> NDArray[np.float64]:
 def quadrant(angle_deg: ArrayLike) -> NDArray[np.float64]:
     """Quadrant q, from 0 to 3, holds the angles in (90q - 45, 90q + 45]."""
     return np.asarray(np.ceil((np.asarray(angle_deg, dtype=float) - 45) / 90) % 4)
+
+
+def bin_centres(disparity_deg: ArrayLike) -> NDArray[np.float64]:
+    """The middle of each disparity's bin. The last bin holds 180 too."""
+    bins = np.minimum(
+        np.floor(np.asarray(disparity_deg, dtype=float) / BIN_DEG), 180 // BIN_DEG - 1
+    )
+    return np.asarray((bins + 0.5) * BIN_DEG)

@@ -29,3 +29,9 @@ def world_to_camera(
 def orbit(turn_deg: ArrayLike) -> NDArray[np.float64]:
     """Rotations from the camera's frame to its frame once the azimuth has grown by ``turn_deg``."""
     return world_to_camera(turn_deg) @ world_to_camera(0.0).T
+
+
+def to_pixels(points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Points ``(..., xyz)`` in the camera's frame, as column and row from the top left corner."""
+    tangent = points[..., :2] / (DISTANCE - points[..., 2:]) * (1, -1)
+    return (tangent / HALF_FIELD_TANGENT + 1) * IMAGE_PX / 2

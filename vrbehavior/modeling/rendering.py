@@ -29,9 +29,7 @@ def _front_faces_px(
     to_camera = ((0, 0, camera.DISTANCE) - centres) @ pose  # along the cubes' own axes
     corners = np.where(to_camera < 0, -half_edge, half_edge)[:, :, None, None] * _FACES
     corners = centres[:, :, None, None] + corners @ pose.swapaxes(1, 2)[:, None, None]
-    tangent = corners[..., :2] / (camera.DISTANCE - corners[..., 2:]) * (1, -1)
-    corners_px = (tangent / camera.HALF_FIELD_TANGENT + 1) * camera.IMAGE_PX / 2
-    return corners_px, np.abs(to_camera) > half_edge
+    return camera.to_pixels(corners), np.abs(to_camera) > half_edge
 
 
 def _depth_inside_px(corners: NDArray[np.float64], shows: NDArray[np.bool_]) -> NDArray[np.float32]:

@@ -109,10 +109,17 @@ def object_name(shape: str) -> str:
 
 
 @cache
-def _description(shape: str, quadrant_index: int) -> str:
-    ends = cube_centres(shape)[[0, -1]] @ camera.world_to_camera(90 * quadrant_index).T
+def _first_cube(shape: str, quadrant: int) -> int:
+    ends = cube_centres(shape)[[0, -1]] @ camera.world_to_camera(90 * quadrant).T
     first, last = np.linalg.norm(ends - (0, 0, camera.DISTANCE), axis=1).round(9)
-    return turned(shape if first < last else backwards(shape), quadrant_index)
+    return 0 if first < last else -1
+
+
+def first_cube(shape: str, azimuth_deg: float) -> int:
+    """The end at which a view's description starts: 0 or -1."""
+    if not math.isfinite(azimuth_deg):
+        raise refuse(f"the azimuth is {azimuth_deg}", "Give a finite number of degrees")
+    return _first_cube(checked(shape), int(angles.quadrant(azimuth_deg)))
 
 
 def describe(shape: str, azimuth_deg: float) -> str:
@@ -124,9 +131,8 @@ def describe(shape: str, azimuth_deg: float) -> str:
     >>> describe("bbbdddrrb", 110)
     'lbbuuulll'
     """
-    if not math.isfinite(azimuth_deg):
-        raise refuse(f"the azimuth is {azimuth_deg}", "Give a finite number of degrees")
-    return _description(checked(shape), int(angles.quadrant(azimuth_deg)))
+    steps = backwards(checked(shape)) if first_cube(shape, azimuth_deg) else checked(shape)
+    return turned(steps, int(angles.quadrant(azimuth_deg)))
 
 
 @cache

@@ -38,7 +38,7 @@ class RendererRecipe(Schedule):
 class SymbolicRecipe(Schedule):
     """Stage II, on the latents of ``n_views`` views."""
 
-    stem_width: Width
+    stem_widths: tuple[Width, Width]
     heads: Layers
     head_width: Annotated[int, Field(ge=1, le=128)]
     encoder_layers: Layers

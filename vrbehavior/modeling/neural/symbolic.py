@@ -27,6 +27,14 @@ def to_descriptions(logits: Tensor) -> list[str]:
     return ["".join(LETTERS[token] for token in row) for row in logits.argmax(dim=-1).tolist()]
 
 
+def _convolution(n_in: int, n_out: int, kernel: int, stride: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv3d(n_in, n_out, kernel, stride, (kernel - 1) // 2, bias=False),
+        nn.BatchNorm3d(n_out),
+        nn.ReLU(inplace=True),
+    )
+
+
 class _Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -78,13 +86,11 @@ class VisionSymbolicModel(nn.Module):
     def __init__(self, recipe: SymbolicRecipe, latent_channels: int) -> None:
         super().__init__()
         width = recipe.heads * recipe.head_width
+        first, second = recipe.stem_widths
         self.stem = nn.Sequential(
-            nn.Conv3d(latent_channels, recipe.stem_width, 4, 2, 1, bias=False),  # 8 x 8 x 8
-            nn.BatchNorm3d(recipe.stem_width),
-            nn.ReLU(inplace=True),
-            nn.Conv3d(recipe.stem_width, width, 4, 2, 1, bias=False),  # 4 x 4 x 4
-            nn.BatchNorm3d(width),
-            nn.ReLU(inplace=True),
+            _convolution(latent_channels, first, kernel=4, stride=2),  # 8 x 8 x 8
+            _convolution(first, second, kernel=3, stride=1),
+            _convolution(second, width, kernel=2, stride=2),  # 4 x 4 x 4
         )
         self.patch_place = nn.Parameter(0.3 * torch.randn(1, _N_TOKENS, width))
         self.encoder = nn.Sequential(

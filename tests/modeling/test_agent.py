@@ -1,0 +1,163 @@
+"""The shipped agent, and the tables that any agent's trials become."""
+
+import io
+import itertools
+import subprocess
+import sys
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from PIL import Image
+
+import vrbehavior as vb
+from tests.helpers import KEY, write
+from vrbehavior import modeling
+from vrbehavior.modeling.neural import evaluation
+from vrbehavior.modeling.neural.agent import NeuralAgent
+from vrbehavior.modeling.neural.stages.imagining import novel_view_errors
+from vrbehavior.modeling.neural.weights import load_networks, weights_path
+
+
+@pytest.fixture(scope="module")
+def networks():
+    return load_networks()
+
+
+def test_it_is_as_accurate_as_the_papers_on_the_papers_trials(cli):
+    scores = pd.read_csv(io.StringIO(cli("model", "evaluate", "-o", "-").out)).iloc[0]
+    assert scores["n_trials"] == 11136
+    assert scores["accuracy"] >= 0.9613
+    assert abs(scores["accuracy_match"] - scores["accuracy_mirror"]) <= 0.03
+    np.testing.assert_allclose(
+        scores.filter(like="actions").astype(float), [0, 0.71, 1.03, 1.03], atol=0.1
+    )
+    assert weights_path(None).stat().st_size <= 10e6
+
+
+def test_it_is_not_tied_to_our_drawing(networks):
+    trials = modeling.paper_trials("validation").sample(480, random_state=0)
+    plain, *others = (
+        evaluation.score(networks, trials, name)["accuracy"] for name in evaluation.DRAWINGS
+    )
+    assert min(others) >= plain - 0.02
+
+
+def test_its_latent_is_spatial(networks):
+    errors = novel_view_errors(networks, "test", 256, seed=0)
+    assert errors["novel_view_error"] <= errors["constant_image_error"] / 2
+
+
+def test_it_judges_views_from_the_papers_renderer(data, cli, in_tmp):
+    views = sorted((data / "reference-views").glob("bbbdddrrb_*.png"))
+    for view in views:
+        Image.open(view).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(view.name)
+    rows = [
+        (target, path, path is movable)
+        for target, movable in itertools.product(views, views)
+        for path in (movable, movable.name)
+    ]
+    write("pairs.csv", pd.DataFrame(rows, columns=["target", "movable", "truth"]))
+    judged = pd.read_csv(io.StringIO(cli("model", "judge", "pairs.csv").out))
+    assert (judged["response_match"] == judged["truth"]).mean() >= 0.94
+
+
+def test_judge_keeps_the_rows_and_agrees_with_simulate(cli, in_tmp):
+    cli("stimuli", "-o", "set", "--pairs", 16, "--split", "validation")
+    pairs = pd.read_csv("set/pairs.csv")
+    write(
+        "set/pairs.csv",
+        pairs.assign(code="002", n_actions=9)
+        .rename(columns={"target": "Target"})
+        .to_csv(sep=";", index=False),
+    )
+    assert cli("model", "judge", "set/pairs.csv", "-o", "out.csv").code == 0
+    judged, simulated = (
+        pd.read_csv("out.csv", dtype={"code": str}),
+        modeling.simulate("neural", pairs).trials,
+    )
+    assert judged[["code", "n_actions_in_file"]].drop_duplicates().to_numpy().tolist() == [
+        ["002", 9]
+    ]
+    for column in ("response_match", "n_actions"):
+        assert judged[column].tolist() == simulated[column].tolist()
+    Image.new("L", (128, 128), 255).save(f"set/{pairs['movable'][3]}")
+    done = cli("model", "judge", "set/pairs.csv", "-o", "other.csv")
+    assert "row 5, column movable" in done.err
+    assert (done.code, (in_tmp / "other.csv").exists()) == (2, False)
+
+
+def test_it_does_the_very_trials_that_people_saw(real_study, tmp_path):
+    agent = modeling.simulate("neural", real_study.trials)
+    trials = agent.trials
+    pd.testing.assert_frame_equal(
+        trials[[*KEY, "shape", "is_match"]], real_study.trials[[*KEY, "shape", "is_match"]]
+    )
+    assert trials["correct"].mean() > 0.95
+    assert trials[["rt_s", "planning_s"]].isna().all(axis=None)
+    assert (trials["steps"] == trials["n_actions"] + 1).all()
+    # Sharing a quadrant leaves less than 90°, so this also checks the sign of its rotations.
+    assert (agent.filter(is_match=True).trials["residual_deg"].abs() < 90).mean() > 0.9
+    agent.save(tmp_path / "agent")
+    pd.testing.assert_frame_equal(vb.load(tmp_path / "agent").actions, agent.actions)
+    assert vb.stats.action_counts(agent)["model"].unique().tolist() == ["neural"]
+
+
+def test_a_trial_with_no_answer_after_six_rotations_has_failed(example):
+    agent = NeuralAgent()
+    with torch.no_grad():
+        agent.networks.decision.layers[-1].bias[2] = 1e6
+    behavior = modeling.simulate(agent, example.trials.head(2), repeats=2)
+    assert behavior.trials[["n_actions", "correct", "repeat"]].to_numpy().tolist() == [
+        [6, False, repeat] for repeat in (1, 1, 2, 2)
+    ]
+    assert behavior.trials["response_match"].isna().all()
+    assert behavior.actions["amplitude_deg"].tolist() == [90] * 24
+
+
+def test_an_agent_is_told_nothing_that_a_person_did(example):
+    class Idle:
+        def act(self, stimuli, rng):
+            self.told = stimuli.columns.tolist()
+            return pd.DataFrame({"response_match": stimuli["is_match"]}), pd.DataFrame()
+
+    idle = Idle()
+    assert modeling.simulate(idle, example.trials).trials["correct"].all()
+    assert idle.told == ["shape", "target_deg", "movable_deg", "disparity_deg", "is_match"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda trials: trials.drop(columns="target_deg"), "row 2, column target_deg"),
+        (
+            lambda trials: trials.assign(shape=["bbbdddrrb", "rlrlrlrlr"]),
+            "row 3, column shape: .* impossible",
+        ),
+    ],
+)
+def test_trials_that_cannot_be_drawn_are_refused(example, change, message):
+    with pytest.raises(vb.InputError, match=message):
+        modeling.simulate("neural", change(example.trials.head(2)))
+
+
+def test_the_thinking_figure_shows_each_look():
+    ax = vb.plot.thinking(
+        {"shape": "bbbdddrrb", "target_deg": 20, "movable_deg": 200, "is_match": True}
+    )
+    labels = [panel.get_xlabel() for panel in ax.child_axes]
+    plt.close(ax.figure)
+    assert labels[:2] == ["Chooses 180°", "Chooses same"]
+    assert labels[2] == labels[-1] == "reads bbbdddrrb"
+
+
+def test_without_torch_stimuli_work_and_the_agent_names_its_install_command(tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from vrbehavior.cli import main; main()"
+    stimuli, evaluate = (
+        subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
+        for arguments in (["stimuli", "-o", tmp_path, "--pairs", "8"], ["model", "evaluate"])
+    )
+    assert (stimuli.returncode, evaluate.returncode) == (0, 2)
+    assert 'pip install ".[neural]"' in evaluate.stderr
