@@ -52,9 +52,7 @@ def main(folder):
     packed.write_bytes(gzip.compress(b"A,1.5\n" * 10**7) * 100)
     refusal = run_once([*COMMAND, "count-actions", packed], expected_status=2)
     size_mb = packed.stat().st_size / 1e6
-    print(
-        f"Refusing {size_mb:.0f} MB that unpack to 6 GB: {refusal.wall_s:.1f} s, {refusal.peak_gb:.2f} GB"
-    )
+    print(f"Refusing 6 GB in {size_mb:.0f} MB: {refusal.wall_s:.1f} s, {refusal.peak_gb:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import vrbehavior as vb
+from tests.helpers import analyzed
 from vrbehavior.cli import main
 
 os.environ.setdefault("MPLBACKEND", "agg")
@@ -30,6 +31,11 @@ def real_log(data):
 @pytest.fixture(scope="session")
 def real_study(real_log):
     return vb.read(real_log)
+
+
+@pytest.fixture(scope="session")
+def published(data):
+    return vb.analyze(vb.read(vb.datasets.khazoum_2025()), method="published")
 
 
 @pytest.fixture(scope="session")
@@ -58,3 +64,30 @@ def cli(capsys):
         return Result(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+THIN = {
+    "one participant": lambda log: log[log["subject_ID"] == "simulated-01"],
+    "one trial": lambda log: log[log["thumbstick_angle"] != "[]"].head(1),
+    "one disparity": lambda log: log[log["angular_disparity"] == 60],
+    "an empty cell": lambda log: log[
+        (log["subject_ID"] != "simulated-01") | (log["angular_disparity"] != 180)
+    ],
+    "no traces": lambda log: log.drop(columns=["thumbstick_angle", "thumbstick_time_sec"]),
+    "no actions": lambda log: log.assign(thumbstick_angle="[]", thumbstick_time_sec="[]"),
+    "no right answer": lambda log: log.assign(
+        trial_condition="Match", response_decision="Mismatch"
+    ),
+    "no variance": lambda log: log.assign(
+        response_time_sec=9, cohort_ID=log.index // 32 % 2, object_angles="{'1': 0, '2': 0}"
+    ),
+    "only traces": lambda log: log[
+        ["subject_ID", "trial_ID", "thumbstick_angle", "thumbstick_time_sec"]
+    ],
+}
+
+
+@pytest.fixture(scope="session", params=THIN)
+def thin(request):
+    """Studies that cannot give every result."""
+    return analyzed(THIN[request.param](vb.synthetic.quest_log(4, 32).log))

@@ -10,6 +10,7 @@ import vrbehavior as vb
 
 ROOT = Path(__file__).parents[1]
 LAYOUTS = ROOT / "data_schema" / "layouts"
+HOSTILE = "<i>$a_&$"
 KEY = ["participant", "setup", "session", "trial"]
 
 

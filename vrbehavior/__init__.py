@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from vrbehavior._lazy import lazy_attributes
 
 if TYPE_CHECKING:
-    from vrbehavior import datasets, modeling, plot, synthetic
+    from vrbehavior import datasets, exclude, modeling, plot, stats, synthetic
     from vrbehavior.actions import detect_actions
     from vrbehavior.analysis import analyze
     from vrbehavior.behavior import Behavior, load
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from vrbehavior.io.reading import read
     from vrbehavior.kinematics import resample, velocity
     from vrbehavior.phases import split_phases
+    from vrbehavior.report import write_report
+    from vrbehavior.reproduction import reproduce
     from vrbehavior.study import Study
 
 __version__ = "0.1.0"
@@ -27,14 +29,18 @@ __all__ = [
     "analyze",
     "datasets",
     "detect_actions",
+    "exclude",
     "load",
     "modeling",
     "plot",
     "read",
+    "reproduce",
     "resample",
     "split_phases",
+    "stats",
     "synthetic",
     "velocity",
+    "write_report",
 ]
 
 __getattr__ = lazy_attributes(
@@ -47,14 +53,18 @@ __getattr__ = lazy_attributes(
         "analyze": "analysis",
         "datasets": "datasets",
         "detect_actions": "actions",
+        "exclude": "exclude",
         "load": "behavior",
         "modeling": "modeling",
         "plot": "plot",
         "read": "io.reading",
+        "reproduce": "reproduction",
         "resample": "kinematics",
         "split_phases": "phases",
+        "stats": "stats",
         "synthetic": "synthetic",
         "velocity": "kinematics",
+        "write_report": "report",
     },
 )
 

@@ -56,3 +56,13 @@ def khazoum_2025() -> list[Path]:
     if root := os.environ.get("VRBEHAVIOR_DATA"):
         return [_from_folder(Path(root) / _FOLDER, name) for name in _SHA256]
     return [_downloaded(name) for name in _SHA256]
+
+
+def study_files(folder: Path) -> list[Path]:
+    """Where the study's two files would be in a folder."""
+    return [folder / name for name in _SHA256]
+
+
+def are_released(paths: list[Path]) -> bool:
+    """Whether these are the study's two files, to the byte."""
+    return list(map(sha256_of, paths)) == list(_SHA256.values())

@@ -1,6 +1,7 @@
 """Choose trials by the values in their columns."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,14 +32,22 @@ def _holds(column: "pd.Series[Any]", wanted: list[Any]) -> Flags:
     return column.isin(texts).to_numpy()
 
 
+def column_names(trials: pd.DataFrame, *names: str | Sequence[str] | None) -> list[str]:
+    """Names and lists of names as one list without repeats, once each is known to be a column."""
+    lists = ([name] if isinstance(name, str) else name or [] for name in names)
+    columns = list(dict.fromkeys(itertools.chain.from_iterable(lists)))
+    for name in columns:
+        if name not in trials:
+            known = ", ".join(trials.columns)
+            raise refuse(f"there is no column {quoted(name)}", f"Choose from {known}")
+    return columns
+
+
 def select(trials: pd.DataFrame, selectors: Mapping[str, Any]) -> Flags:
     """Rows in which each named column holds the value given, or one of a list of values."""
     chosen = np.ones(len(trials), bool)
     for name, value in selectors.items():
-        if name not in trials:
-            raise refuse(
-                f"there is no column {quoted(name)}", f"Choose from {', '.join(trials.columns)}"
-            )
+        column_names(trials, name)
         chosen &= _holds(trials[name], list(value) if pd.api.types.is_list_like(value) else [value])
     return chosen
 

@@ -31,8 +31,8 @@ def test_standard_output_holds_only_csv(cli):
 
 
 def test_every_option_reaches_the_detector(cli, example):
-    flags = "--threshold 200 --edge-threshold 40 --rate 90 --min-gap 0.5 --min-amplitude 50 --smooth 0.05"
-    cli("count-actions", "--example", *flags.split(), "--actions", "actions.csv")
+    flags = "--threshold 200 --edge-threshold 40 --rate 90 --min-gap 0.5 --min-amplitude 50"
+    cli("count-actions", "--example", *flags.split(), "--smooth", 0.05, "--actions", "actions.csv")
     expected = vb.analyze(
         example,
         threshold_deg_s=200,

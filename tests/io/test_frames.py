@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 import vrbehavior as vb
 from tests.helpers import (
     KEY,
+    ROOT,
     analyzed,
     as_frames,
     as_stick,
@@ -171,3 +172,14 @@ def test_no_trial_vanishes_in_a_join():
         read_quietly([frames, trials.assign(trial=["001", "002"])])
     with pytest.raises(vb.InputError, match="rt_s differs"):
         read_quietly([frames.assign(rt=2.0), trials])
+
+
+def test_layout_format_1_still_opens():
+    frames = pd.DataFrame({"Clock": range(0, 1000, 10), "Axis": [0.05] * 50 + [1] * 25 + [0] * 25})
+    frames = frames.assign(
+        Who="A", N=1, Deg=300, Kind="s", Outcome="miss", Latency=1000, block="main"
+    )
+    behavior = analyzed(frames, layout=ROOT / "tests" / "formats" / "layout_1.toml")
+    columns = ["disparity_deg", "response_match", "planning_s", "action_s", "decision_s"]
+    assert behavior.trials.loc[0, columns].tolist() == [60, False, 0.5, 0.25, 0.25]
+    assert behavior.actions["amplitude_deg"].tolist() == [100]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vrbehavior import __version__
-from vrbehavior.cli import logs, models, terminal
+from vrbehavior.cli import logs, models, results, terminal
 from vrbehavior.errors import DataWarning, InputError, MissingExtraError
 
 BAD_INPUT = 2
@@ -19,7 +19,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (logs.count_actions, logs.check, logs.convert, models.stimuli):
+for command in (
+    logs.count_actions,
+    logs.check,
+    logs.convert,
+    results.report,
+    results.reproduce,
+    models.stimuli,
+):
     app.command()(command)
 app.add_typer(models.app, name="model")
 

@@ -7,11 +7,13 @@ import typer
 from typer import Option
 
 from vrbehavior.cli import options, terminal
+from vrbehavior.cli.pipeline import Pipeline, with_pipeline
 from vrbehavior.errors import InputError, refuse
 
 
+@with_pipeline
 def count_actions(
-    logs: options.Logs = None,
+    pipeline: Pipeline,
     output: Annotated[
         Path | None,
         Option(
@@ -22,48 +24,33 @@ def count_actions(
         ),
     ] = None,
     actions: Annotated[Path | None, Option(metavar="FILE", help="Write the actions table.")] = None,
-    example: options.Example = False,
-    layout: options.LayoutPath = None,
-    skip_invalid: options.SkipInvalid = False,
-    method: options.Method = "hysteresis",
-    threshold: options.Threshold = 150.0,
-    edge_threshold: options.EdgeThreshold = None,
-    rate: options.Rate = 100.0,
-    min_gap: options.MinGap = 0.0,
-    min_amplitude: options.MinAmplitude = 0.0,
-    smooth: options.Smooth = 0.0,
+    exclusions: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each excluded trial with its reason.")
+    ] = None,
+    wide: Annotated[
+        Path | None, Option(metavar="FILE", help="Write one row a participant, for JASP or SPSS.")
+    ] = None,
 ) -> None:
     """Count each trial's actions, and split its response time into phases."""
-    from vrbehavior.analysis import analyze
     from vrbehavior.cli import overview
     from vrbehavior.io import writing
-    from vrbehavior.io.reading import read
 
-    logs = options.chosen_logs(logs, example)
-    writing.check_table_outputs([output, actions], options.input_files(logs, layout))
-    behavior = analyze(
-        read(logs, layout=layout, skip_invalid=skip_invalid),
-        method=method,
-        threshold_deg_s=threshold,
-        edge_threshold_deg_s=edge_threshold,
-        rate_hz=rate,
-        min_gap_s=min_gap,
-        min_amplitude_deg=min_amplitude,
-        smooth_s=smooth,
-    )
-    tables = {
-        "trials": behavior.trials,
-        "actions": behavior.actions,
-        "exclusions": behavior.exclusions,
-    }
-    wanted = {"trials": output, "actions": actions}
-    outputs = {path: {name: tables[name]} | tables for name, path in wanted.items() if path}
+    wanted = {"trials": output, "actions": actions, "exclusions": exclusions, "wide": wide}
+    writing.check_table_outputs(wanted.values(), pipeline.input_files())
+    behavior = pipeline.run()
+    tables = {name: getattr(behavior, name) for name in ("trials", "actions", "exclusions")}
+    outputs = {path: {name: tables[name]} | tables for name in tables if (path := wanted[name])}
+    if wide:
+        from vrbehavior import stats
+
+        outputs[wide] = {"wide": stats.wide(behavior), "exclusions": tables["exclusions"]}
     writing.write_tables(outputs)
-    in_workbook = any(path.suffix.lower() == ".xlsx" for path in outputs)
-    overview.note_exclusions(behavior.exclusions, all_written=in_workbook)
+    overview.note_exclusions(
+        behavior.exclusions, "" if exclusions else "--exclusions FILE lists each."
+    )
     if writing.STANDARD_OUTPUT not in outputs:
         overview.print_overview(behavior)
-    for path in outputs.keys() - {writing.STANDARD_OUTPUT}:
+    for path in (path for path in outputs if path != writing.STANDARD_OUTPUT):
         terminal.note(f"Wrote {path}")
 
 
@@ -124,5 +111,5 @@ def convert(
         raise refuse("this is, or holds, an input", "Name a new folder", file=output)
     study = read(logs, layout=layout, skip_invalid=skip_invalid)
     study.save(output)
-    overview.note_exclusions(study.exclusions, all_written=True)
+    overview.note_exclusions(study.exclusions, "exclusions.csv lists each.")
     terminal.note(f"Wrote {study} to {output}")

@@ -1,14 +1,15 @@
 """The table by disparity that ``count-actions`` prints."""
 
+import itertools
+
 import pandas as pd
 
+from vrbehavior.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior.behavior import Behavior
 from vrbehavior.cli import terminal
 from vrbehavior.schema import describe_key, natural_key
 
-MAX_DISPARITIES = 19  # more are put in bins
-BIN_DEG = 30
-MAX_EXCLUSIONS_SHOWN = 10
+MAX_REASONS_SHOWN = 50
 
 _COLUMNS = {
     "trials": ("Trials", ",.0f"),
@@ -24,7 +25,7 @@ _COLUMNS = {
 def _print_table(title: str, trials: pd.DataFrame, *, binned: bool) -> None:
     disparity = trials["disparity_deg"]
     if binned:
-        disparity = (disparity // BIN_DEG * BIN_DEG).clip(upper=180 - BIN_DEG)
+        disparity = pd.Series(bin_centres(disparity) - BIN_DEG / 2, trials.index)
     measures = trials[["rt_s", "n_actions", "planning_s", "action_s", "decision_s"]].astype(float)
     groups = measures.assign(acted=measures["n_actions"].clip(upper=1)).groupby(
         disparity, dropna=False
@@ -71,10 +72,11 @@ def print_overview(behavior: Behavior) -> None:
     terminal.say(f"\nMeans over trials.{phases}")
 
 
-def note_exclusions(exclusions: pd.DataFrame, *, all_written: bool) -> None:
-    """List left-out trials on standard error: all of them, unless a file holds the list."""
-    shown = exclusions.head(MAX_EXCLUSIONS_SHOWN) if all_written else exclusions
-    for _, row in shown.iterrows():
-        terminal.note(f"Left out {describe_key(row.dropna()) or 'a row'}: {row['reason']}")
-    if len(shown) < len(exclusions):
-        terminal.note(f"Left out {len(exclusions) - len(shown):,} more: see the exclusions table.")
+def note_exclusions(exclusions: pd.DataFrame, where_listed: str) -> None:
+    """Give on standard error each reason for leaving out trials, with how many went."""
+    reasons = exclusions.groupby("reason", sort=False)
+    for reason, rows in itertools.islice(reasons, MAX_REASONS_SHOWN):
+        one = describe_key(rows.iloc[0].dropna()) or "a row"
+        terminal.note(f"Left out {one if len(rows) == 1 else f'{len(rows):,} trials'}: {reason}")
+    if len(exclusions):
+        terminal.note(f"Trials left out: {len(exclusions):,}. {where_listed}".strip())

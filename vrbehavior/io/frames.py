@@ -33,7 +33,8 @@ def _begins_trial(fields: Fields) -> Flags:
     names = [name for name in schema.KEY if name in fields]
     if "trial" not in fields and "start_time" in fields:
         names.append("start_time")
-    begins = np.arange(len(fields.sheet.rows)) == 0
+    begins = np.zeros(len(fields.sheet.rows), bool)
+    begins[:1] = True
     for name in names:
         begins |= _changes(fields.text(name))
     return begins

@@ -66,6 +66,19 @@ def expand(source: Source | Iterable[Source]) -> list[Path | pd.DataFrame]:
     return sources
 
 
+def input_files(paths: list[Path]) -> list[Path]:
+    """Every file that reading these may open: of a saved folder or a UXF session, all in it."""
+    files = []
+    for path in (source for source in expand(paths) if isinstance(source, Path)):
+        folder = path if path.is_dir() else path.parent if uxf.is_results_file(path) else None
+        files += (
+            [path]
+            if folder is None
+            else [file for file in folder.rglob("*") if file.suffix != ".html"]
+        )
+    return files
+
+
 def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
     contents = load(folder)._contents
     if contents.key != schema.KEY:

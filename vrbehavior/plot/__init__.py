@@ -1,1 +1,31 @@
-"""Figures."""
+"""Figures. Each takes ``ax=``, draws on it or on a new figure, and returns the Axes.
+
+Colours are safe for colour-blind readers. Save with ``ax.figure.savefig("name.pdf")``. Where the
+data cannot give a figure, the Axes says why.
+"""
+
+from vrbehavior.plot.agent import quadrants, thinking
+from vrbehavior.plot.cohorts import cohort_actions, cohort_response_times
+from vrbehavior.plot.results import (
+    action_counts,
+    phases,
+    residuals,
+    response_times,
+    rt_by_actions,
+)
+from vrbehavior.plot.specifications import specification_curve
+from vrbehavior.plot.traces import trial
+
+__all__ = [
+    "action_counts",
+    "cohort_actions",
+    "cohort_response_times",
+    "phases",
+    "quadrants",
+    "residuals",
+    "response_times",
+    "rt_by_actions",
+    "specification_curve",
+    "thinking",
+    "trial",
+]

@@ -1,0 +1,125 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import vrbehavior as vb
+from tests.helpers import analyzed
+from vrbehavior import stats
+
+EVERY_TABLE = {
+    **{name: getattr(stats, name) for name in stats.__all__},
+    "means": lambda data, **options: stats.means(data, "gain", **options),
+    "contrast": lambda data, **options: stats.contrast(data, {180: 1, 120: -1}, **options),
+}
+for other_form in ("quality", "sensitivity", "wide"):
+    del EVERY_TABLE[other_form]
+
+
+@pytest.mark.parametrize("statistic", EVERY_TABLE.values(), ids=EVERY_TABLE)
+def test_every_table_splits_by_any_column_and_states_its_basis(example, statistic):
+    data = example.assign(group=lambda t: t["participant"] < "simulated-04")
+    table = statistic(vb.exclude.by_rt_limits(data, max_s=5), by="group")
+    assert set(table["group"]) == {True, False}
+    assert table["filter"].str.contains(r"trials.*\(simulated\)").all()
+    assert table["excluded"].str.fullmatch(r"\d+ trials: the response time is above 5 s").all()
+    assert table[["weighting", "n_participants", "n_trials"]].notna().all(axis=None)
+
+
+@pytest.mark.parametrize("statistic", EVERY_TABLE.values(), ids=EVERY_TABLE)
+def test_a_missing_result_always_has_its_explanation(thin, statistic):
+    table = statistic(thin)
+    assert len(table)
+    assert (table.loc[table[["estimate", "ci_low"]].isna().any(axis=1), "note"] != "").all()
+
+
+def test_an_empty_cell_names_who_was_left_out(example):
+    data = example.filter(
+        lambda t: (t["participant"] != "simulated-02") | (t["disparity_deg"] != 180)
+    )
+    for table in (stats.anova(data), stats.contrast(data, {180: 1, 120: -1})):
+        assert table.loc[0, "n_participants"] == 5
+        assert table.loc[0, "note"] == "Left out for an empty cell: simulated-02."
+
+
+def test_a_missing_value_of_by_is_a_group_and_setups_are_never_pooled():
+    log = vb.synthetic.quest_log(2, 16).log
+    data = analyzed(pd.concat([log, log.assign(vr_setup="B")])).assign(hand=["left", None] * 32)
+    table = stats.accuracy(data, by="hand")
+    assert table["n_trials"].tolist() == [16] * 4
+    assert table["hand"].isna().tolist() == [False, True] * 2
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda data: stats.accuracy(data, by="grup"), "no column 'grup'"),
+        (lambda data: stats.accuracy(data.trials), "not a DataFrame"),
+        (lambda data: stats.means(data, "shape"), "no numeric measure 'shape'"),
+        (lambda data: stats.phases(data, subset="right"), "no subset 'right'"),
+        (lambda data: stats.phases(vb.synthetic.response_times()), "analyze"),
+        (lambda data: stats.contrast(data, {180: 1, 120: 1}), "sum to 0"),
+        (lambda data: stats.anova(data, by="disparity_deg"), "cannot be split by"),
+        (lambda data: stats.sensitivity(data, len, threshold=[1]), "no option 'threshold'"),
+    ],
+)
+def test_mistakes_are_refused(example, call, message):
+    with pytest.raises(vb.InputError, match=message):
+        call(example)
+
+
+def test_the_sweep_reruns_a_statistic_for_each_detector(example):
+    sweep = stats.sensitivity(
+        example, lambda behavior: len(behavior.actions), rate_hz=100, smooth_s=0
+    )
+    assert sweep["method"].value_counts().to_dict() == {
+        "hysteresis": 24,
+        "crossing": 12,
+        "published": 6,
+    }
+    assert sweep["estimate"].nunique() > 3
+    for row in sweep.iloc[[0, 29, 41]].to_dict("records"):
+        options = {name: row[name] for name in example.settings["detector"]}
+        assert row["estimate"] == len(vb.analyze(example, **options).actions)
+
+
+def test_the_sweep_says_what_it_skips(example):
+    with pytest.warns(vb.DataWarning, match="4 combinations were skipped.*edge threshold"):
+        stats.sensitivity(
+            example,
+            stats.accuracy,
+            method="hysteresis",
+            threshold_deg_s=40,
+            rate_hz=100,
+            smooth_s=0,
+        )
+
+
+def test_wide_has_a_row_for_each_participant_after_exclusions(cli, example, in_tmp):
+    assert cli("count-actions", "--example", "--max-rt", 4, "--wide", "wide.xlsx").code == 0
+    wide = pd.read_excel("wide.xlsx", index_col="participant")
+    trials = example.trials.query("rt_s <= 4")
+    matches = trials[trials["correct"] & trials["is_match"]]
+    expected = matches.pivot_table("rt_s", "participant", "disparity_deg", dropna=False)
+    np.testing.assert_allclose(wide.filter(regex=r"^rt_s_\d+deg$"), expected)
+    first = matches[matches["participant"] == wide.index[0]]
+    slope = np.polyfit(first["disparity_deg"], first["rt_s"], 1)[0]
+    assert wide["slope_ms_per_deg"].iloc[0] == pytest.approx(1000 * slope)
+    assert wide["simulated"].all()
+    assert openpyxl.load_workbook("wide.xlsx")["exclusions"].max_row == 1 + 240 - len(trials)
+
+
+def test_quality_flags_guessing_haste_and_slow_sampling():
+    log = vb.synthetic.quest_log(3, 40).log
+    guesses, hasty = (log["subject_ID"] == f"simulated-0{n}" for n in (2, 3))
+    log.loc[guesses, "response_decision"] = "Match"
+    log.loc[hasty & (log["thumbstick_angle"] == "[]"), "response_time_sec"] = 0.2
+    slow = vb.synthetic.quest_log(1, 40, frame_rate_hz=30).log.assign(subject_ID="slow")
+    table = stats.quality(analyzed(pd.concat([log, slow])))
+    assert table["flags"].tolist() == [
+        "",
+        "accuracy near chance",
+        "implausibly fast answers",
+        "slow sampling",
+    ]
+    np.testing.assert_allclose(table["rate_hz"], [72, 72, 72, 30], rtol=0.01)

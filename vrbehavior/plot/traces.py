@@ -1,0 +1,88 @@
+"""One trial, for checking the detector by eye."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from vrbehavior import schema, selection
+from vrbehavior.behavior import Behavior
+from vrbehavior.errors import refuse
+from vrbehavior.plot import style
+from vrbehavior.stats.tables import NoResultError
+
+
+def _one_trial(behavior: Behavior, selectors: dict[str, Any]) -> Behavior:
+    if not isinstance(behavior, Behavior):
+        raise refuse("this figure needs a Behavior", "Pass the result of analyze(study)")
+    trials = behavior.trials
+    chosen = selection.select(trials, selectors)
+    if chosen.sum() > 1 and (chosen & trials["has_trace"]).any():
+        chosen &= trials["has_trace"].to_numpy()  # another setup may repeat the same numbers
+    if chosen.sum() != 1:
+        what = f"{chosen.sum():,} trials fit this choice"
+        raise refuse(what, f"Choose one, by its {', '.join(schema.KEY)}")
+    return behavior.filter(chosen)
+
+
+def _mark_phases(ax: Axes, row: "pd.Series[Any]") -> list[Any]:
+    """A band along the top, in the colours of the phases."""
+    bounds_s = np.cumsum([0, row["planning_s"], row["action_s"], row["decision_s"]])
+    return [
+        ax.axvspan(start_s, stop_s, 0.96, 1, color=colour, linewidth=0)
+        for start_s, stop_s, colour in zip(
+            bounds_s, bounds_s[1:], style.PHASE_COLOURS.values(), strict=False
+        )
+        if not np.isnan(stop_s)
+    ]
+
+
+def trial(behavior: Behavior, *, ax: Axes | None = None, **selectors: Any) -> Axes:
+    """One trial's samples, resampled angle and velocity, with actions and phases (Figure 14).
+
+    Choose it as in ``filter``: ``trial(behavior, participant="0xFB", session=2, trial=3)``.
+    """
+    one = _one_trial(behavior, selectors)
+    row, ax = one.trials.iloc[0], style.axes(ax, (7.0, 4.0))
+    with style.explaining(ax):
+        if not row["has_trace"]:
+            raise NoResultError("No movement was recorded in this trial.")
+        even, samples = one.velocity(), one.samples
+        right = ax.twinx()
+        right.spines[["top", "left"]].set_visible(False)
+        line: dict[str, Any] = {
+            "color": style.COLOURS[3],
+            "linewidth": 1,
+            "drawstyle": "steps-post",
+        }
+        drawn: dict[str, Any] = {
+            "Logged": ax.plot(samples["time_s"], samples["angle_deg"], "k.", markersize=3)[0],
+            "Resampled angle": ax.plot(even["time_s"], even["angle_deg"], "k", linewidth=0.8)[0],
+            "Velocity": right.plot(even["time_s"], even["velocity_deg_s"], **line)[0],
+        }
+        if threshold := one.settings.get("detector", {}).get("threshold_deg_s"):
+            for level in (threshold, -threshold):
+                drawn["Threshold"] = right.axhline(
+                    level, color=line["color"], linestyle=":", linewidth=1
+                )
+        for onset_s, offset_s in one.actions[["onset_s", "offset_s"]].to_numpy():
+            drawn["An action"] = ax.axvspan(
+                onset_s, offset_s, facecolor="0.9", edgecolor="0.7", zorder=0
+            )
+        for (phase, _), band in zip(
+            style.PHASE_COLOURS.items(), _mark_phases(ax, row), strict=False
+        ):
+            drawn[f"{phase} {row[f'{phase.lower()}_s']:.2f} s"] = band
+        for side, least in ((ax, 10), (right, 1)):  # with 0 at the same height on both
+            reach = 1.15 * max(*np.abs(side.get_ylim()), least)
+            side.set_ylim(-reach, reach)
+        ax.set(xlabel="Time from stimulus onset (s)", ylabel="Rotation (°)")
+        ax.set_xlim(0, np.nanmax([row["rt_s"], even["time_s"].max(), 0.01]))
+        right.set_ylabel("Velocity (°/s)", color=style.COLOURS[3])
+        below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 4}
+        style.legend(ax, list(drawn.values()), list(drawn), **below)
+    key = ", ".join(f"{name} {row[name]}" for name in schema.KEY)
+    disparity = [] if pd.isna(row["disparity_deg"]) else [f"disparity {row['disparity_deg']:g}°"]
+    style.caption(ax, behavior, key, *disparity)
+    return ax

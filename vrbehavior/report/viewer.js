@@ -1,0 +1,120 @@
+"use strict";
+// Pages through single trials. Text from the logs is only ever set with textContent.
+(() => {
+  const element = (id) => document.getElementById(id);
+  const { trials, threshold } = JSON.parse(element("trial-data").textContent);
+  const chart = element("chart");
+  const LEFT = 62, RIGHT = 12, PANEL = 140, ANGLE_TOP = 34, VELOCITY_TOP = 196;
+  const PHASES = [["Planning", "#0072B2"], ["Action", "#D55E00"], ["Decision", "#009E73"]];
+  const hasMovement = (trial) => trial.points[2].some((speed) => speed !== 0);
+  let shown = [];
+  let place = 0;
+
+  function add(name, attributes, text = "") {
+    const node = document.createElementNS(chart.namespaceURI, name);
+    for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
+    node.textContent = text;
+    chart.append(node);
+  }
+
+  function ticks(low, high, count) {
+    const rough = (high - low) / count;
+    const power = 10 ** Math.floor(Math.log10(rough));
+    const step = [1, 2, 5, 10].find((factor) => factor * power >= rough) * power;
+    const values = [];
+    for (let n = Math.ceil(low / step); n * step <= high; n++) values.push(Number((n * step).toPrecision(6)));
+    return values;
+  }
+
+  // Draws a panel's grid and label, and returns its scale.
+  function panel(top, values, least, label, right) {
+    const low = 1.1 * Math.min(-least, ...values), high = 1.1 * Math.max(least, ...values);
+    const y = (value) => top + (PANEL * (high - value)) / (high - low);
+    for (const tick of ticks(low, high, 5)) {
+      add("line", { x1: LEFT, x2: right, y1: y(tick), y2: y(tick), stroke: "#0002" });
+      add("text", { x: LEFT - 5, y: y(tick) + 4, "text-anchor": "end" }, tick);
+    }
+    add("text", { transform: `translate(12 ${top + PANEL / 2}) rotate(-90)`, "text-anchor": "middle" }, label);
+    return y;
+  }
+
+  function drawPhases(trial, x) {
+    let start = 0;
+    for (const [name, fill] of PHASES) {
+      const duration = trial[`${name.toLowerCase()}_s`];
+      if (duration === null) return;
+      const width = x(start + duration) - x(start);
+      add("rect", { x: x(start), y: 4, width, height: 20, fill });
+      if (width > 58) add("text", { x: x(start) + width / 2, y: 18, fill: "white", "text-anchor": "middle" }, name);
+      start += duration;
+    }
+  }
+
+  function draw(trial) {
+    const [time, angle, velocity] = trial.points;
+    const right = chart.clientWidth - RIGHT, bottom = VELOCITY_TOP + PANEL;
+    const end = Math.max(time.at(-1), 0.01);
+    const x = (seconds) => LEFT + ((right - LEFT) * seconds) / end;
+    for (const [onset, offset] of trial.actions) {
+      const band = { x: x(onset), y: ANGLE_TOP, width: x(offset) - x(onset), height: bottom - ANGLE_TOP };
+      add("rect", { ...band, class: "action", fill: "#e4e4e4", stroke: "#aaa" });
+    }
+    drawPhases(trial, x);
+    const yAngle = panel(ANGLE_TOP, angle, 10, "Rotation (°)", right);
+    const yVelocity = panel(VELOCITY_TOP, velocity, threshold, "Velocity (°/s)", right);
+    for (const y of [yVelocity(threshold), yVelocity(-threshold)]) {
+      add("line", { x1: LEFT, x2: right, y1: y, y2: y, stroke: "#A8437C", "stroke-dasharray": "3 3" });
+    }
+    const line = time.map((t, i) => `${x(t)},${yAngle(angle[i])}`).join(" ");
+    add("polyline", { points: line, fill: "none", stroke: "black", "stroke-width": 1.5 });
+    const steps = time.map((t, i) => `H${x(t)}V${yVelocity(velocity[i])}`).join("");
+    add("path", { d: `M${LEFT},${yVelocity(0)}${steps}`, fill: "none", stroke: "#A8437C", "stroke-width": 1.5 });
+    for (const tick of ticks(0, end, 6)) add("text", { x: x(tick), y: bottom + 16, "text-anchor": "middle" }, tick);
+    add("text", { x: (LEFT + right) / 2, y: bottom + 36, "text-anchor": "middle" }, "Time from stimulus onset (s)");
+  }
+
+  function facts(trial) {
+    const sizes = trial.actions.map((action) => `${Math.round(action[2])}°`).join(", ");
+    const parts = [
+      trial.disparity_deg !== null && `Disparity ${trial.disparity_deg}°`,
+      trial.is_match !== null && (trial.is_match ? "Match" : "Mirror"),
+      trial.correct !== null && (trial.correct ? "Correct" : "Wrong"),
+      trial.rt_s === null ? "No response time" : `Response at ${trial.rt_s.toFixed(2)} s`,
+      sizes ? `Actions: ${sizes}` : "No action",
+      "Dotted lines: the threshold.",
+    ];
+    return parts.filter(Boolean).join(". ");
+  }
+
+  function show(wanted) {
+    place = Math.max(0, Math.min(wanted, shown.length - 1));
+    const trial = shown[place];
+    element("number").value = trial ? place + 1 : 0;
+    element("total").textContent = shown.length;
+    element("trial-title").textContent = trial
+      ? `Participant ${trial.participant}, setup ${trial.setup}, session ${trial.session}, trial ${trial.trial}`
+      : "No trial fits this choice.";
+    element("trial-facts").textContent = trial ? facts(trial) : "";
+    chart.replaceChildren();
+    if (trial) draw(trial);
+  }
+
+  function choose() {
+    const who = element("participant").value;
+    shown = trials.filter((t) => (!who || t.participant === who) && (!element("moved").checked || hasMovement(t)));
+    show(0);
+  }
+
+  for (const name of new Set(trials.map((trial) => trial.participant))) element("participant").add(new Option(name, name));
+  element("moved").checked = trials.some(hasMovement);
+  element("previous").onclick = () => show(place - 1);
+  element("next").onclick = () => show(place + 1);
+  element("number").onchange = (event) => show(Math.round(Number(event.target.value)) - 1);
+  element("participant").onchange = element("moved").onchange = choose;
+  addEventListener("resize", () => show(place));
+  addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (step && !event.target.matches("select, input[type=number]")) show(place + step);
+  });
+  choose();
+})();

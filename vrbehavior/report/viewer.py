@@ -1,0 +1,63 @@
+"""The single trials that the page can show, in a bounded size."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior import schema
+from vrbehavior.behavior import Behavior
+from vrbehavior.kinematics import resample_whole
+from vrbehavior.traces import Floats
+
+MAX_TRIALS = 2000
+MAX_POINTS = 200_000
+MAX_POINTS_A_TRIAL = 1000
+
+_FACTS = ["disparity_deg", "is_match", "correct", "rt_s", "planning_s", "action_s", "decision_s"]
+_ACTION = ["onset_s", "offset_s", "amplitude_deg"]
+
+
+def _outline(time_s: Floats, angle_deg: Floats, rate_hz: float, most: int) -> list[list[float]]:
+    """The points at which velocity changes. If they are too many, each stretch's two extremes."""
+    velocity = (np.diff(angle_deg, append=angle_deg[-1]) * rate_hz).round()
+    changes = np.diff(velocity, prepend=np.nan) != 0
+    changes[-1] = True
+    kept = np.flatnonzero(changes)
+    if len(kept) > most:
+        stretches = np.array_split(kept, most // 2)
+        extremes = [
+            part[pick(velocity[part])] for part in stretches for pick in (np.argmin, np.argmax)
+        ]
+        kept = np.unique([kept[0], *extremes, kept[-1]])
+    return [
+        time_s[kept].round(4).tolist(),
+        angle_deg[kept].round(1).tolist(),
+        velocity[kept].astype(int).tolist(),
+    ]
+
+
+def trials_for_viewer(behavior: Behavior) -> dict[str, Any]:
+    """Every trial with a trace or, of a large study, an evenly spaced choice."""
+    contents, detector = behavior._contents, behavior.settings["detector"]
+    traced = np.flatnonzero(contents.trials["has_trace"])
+    chosen = traced[
+        np.linspace(0, len(traced) - 1, min(len(traced), MAX_TRIALS)).round().astype(int)
+    ]
+    trials, actions = contents.trials.take(chosen), behavior.actions
+    owner = schema.positions_in(trials, actions, contents.key)
+    actions_of = pd.Series(owner).groupby(owner).indices
+    bounds = actions[_ACTION].to_numpy().round(3)
+    most = min(
+        MAX_POINTS_A_TRIAL, MAX_POINTS // max(int((contents.traces.lengths[chosen] > 0).sum()), 1)
+    )
+    facts = trials[[*schema.KEY, *_FACTS]].round(3).astype(object)
+    shown = facts.where(facts.notna(), None).to_dict("records")
+    traces, rt_s = contents.traces.take(chosen), trials["rt_s"].to_numpy()
+    for place, trace in enumerate(traces.split([slice(n, n + 1) for n in range(len(chosen))])):
+        even = resample_whole(
+            trace, rt_s[place : place + 1], detector["rate_hz"], detector["smooth_s"]
+        )
+        shown[place]["points"] = _outline(even.time_s, even.angle_deg, detector["rate_hz"], most)
+        shown[place]["actions"] = bounds[actions_of.get(place, [])].tolist()
+    return {"trials": shown, "n_traced": len(traced), "threshold": detector["threshold_deg_s"]}

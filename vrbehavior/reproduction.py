@@ -1,0 +1,145 @@
+"""The behavioural numbers of Khazoum et al. 2025 beside ours, recomputed from the released data."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior import datasets, selection, stats
+from vrbehavior.analysis import analyze
+from vrbehavior.behavior import Behavior
+from vrbehavior.errors import refuse
+from vrbehavior.files import PathLike
+from vrbehavior.io.reading import read
+
+SETUPS = ("Action", "No-Action")
+
+_NO_RECIPE = "No weighting or filter that we tried gives the paper's value."
+_WHY_TABLE_1_DIFFERS = {
+    ("Accuracy", "No-Action"): "91.14 cannot be the mean of the paper's own 91.33 and 91.50.",
+}
+_PAIRING = (
+    "Nine sessions were run by two people, so the paper's pairing of trials is ambiguous. "
+    "Ours takes all pairs across the cohorts."
+)
+_CORRELATION = (
+    "The paper reports no correlation. In the released data it is positive, mostly because "
+    "moving takes time: see stats.rt_action_correlation(subtract_action_time=True)."
+)
+_COHORT_R = {0: "0.52", 60: "0.27", 120: "0.23", 180: "0.36"}
+
+
+class _Number(NamedTuple):
+    quantity: str
+    setup: str
+    unit: str
+    printed: str  # as the paper has it, which says how it was rounded
+    ours: float
+    why: str = _NO_RECIPE  # shown only if they disagree
+    agrees: bool | None = None  # for what the paper says in words
+
+
+def _cell(table: pd.DataFrame, column: str = "estimate", **selectors: Any) -> float:
+    values = table.loc[selection.select(table, selectors), column]
+    return float(values.iloc[0]) if len(values) else np.nan
+
+
+def _table_1(behavior: Behavior) -> Iterator[_Number]:
+    def time_s(subset: str) -> pd.DataFrame:
+        return stats.response_times(behavior, by_disparity=False, subset=subset)
+
+    rows = [
+        ("Accuracy", "%", ("95.33", "91.14"), stats.accuracy(behavior)),
+        ("Accuracy, match", "%", ("96.13", "91.33"), stats.accuracy(behavior, subset="match")),
+        ("Accuracy, mismatch", "%", ("94.53", "91.50"), stats.accuracy(behavior, subset="mirror")),
+        ("Response time, match", "s", ("3.40", "3.72"), time_s("correct_match")),
+        ("Response time, mismatch", "s", ("4.21", "4.58"), time_s("correct_mirror")),
+    ]
+    for quantity, unit, printed, table in rows:
+        for setup, value in zip(SETUPS, printed, strict=True):
+            ours = _cell(table, setup=setup) * (100 if unit == "%" else 1)
+            why = _WHY_TABLE_1_DIFFERS.get((quantity, setup), _NO_RECIPE)
+            yield _Number(quantity, setup, unit, value, ours, why)
+
+
+def _actions(action: Behavior) -> Iterator[_Number]:
+    pooled: dict[str, Any] = {"by_disparity": False, "weighting": "trials"}
+    per_match = _cell(stats.means(action, "n_actions", **pooled))
+    yield _Number("Actions per successful match", "Action", "", "1.05", per_match)
+    yield _Number(
+        "Mean amplitude", "Action", "°", "73.1", _cell(stats.amplitudes(action, **pooled))
+    )
+    counts = stats.count_distribution(action)
+    at_0 = _cell(counts, "n_trials", disparity_deg=0)
+    yield _Number("Successful matches at 0°", "Action", "", "157", at_0)
+    acted = at_0 - _cell(counts, "count", disparity_deg=0, n_actions=0)
+    yield _Number("Of those, with an action", "Action", "", "7", acted)
+    at_180 = _cell(stats.means(action, "n_actions", weighting="trials"), disparity_deg=180)
+    yield _Number("Actions at 180°", "Action", "", "under 2", at_180, agrees=at_180 < 2)
+    turned = action.filter(lambda trials: trials["disparity_deg"] > 0)
+    for phase, about_s in (("planning", 1.75), ("decision", 1)):
+        mean_s = _cell(stats.means(turned, f"{phase}_s", **pooled))
+        near = abs(mean_s / about_s - 1) < 0.2
+        yield _Number(
+            f"{phase.capitalize()} time", "Action", "s", f"about {about_s}", mean_s, agrees=near
+        )
+
+
+def _claims(action: Behavior) -> Iterator[_Number]:
+    contrast = stats.contrast(action, {180: 1, 120: -1})
+    alike = _cell(contrast, "p") >= 0.05
+    yield _Number(
+        "Response time, 180° - 120°", "Action", "s", "alike", _cell(contrast), agrees=alike
+    )
+    correlations, cohorts = stats.rt_action_correlation(action), stats.cohort_agreement(action)
+    for level in _COHORT_R:
+        r, p = (_cell(correlations, name, disparity_deg=level) for name in ("pooled_r", "p"))
+        yield _Number(
+            f"r of time and actions, {level}°", "Action", "", "none", r, _CORRELATION, p >= 0.05
+        )
+    for level, printed in _COHORT_R.items():
+        r = _cell(cohorts, disparity_deg=level)
+        yield _Number(f"r of cohorts' times, {level}°", "Action", "", printed, r, _PAIRING)
+
+
+def _row(number: _Number) -> dict[str, Any]:
+    paper, agrees = np.nan, number.agrees
+    if agrees is None:
+        paper = float(number.printed)
+        agrees = round(number.ours, len(number.printed.partition(".")[2])) == paper
+    return {
+        "quantity": number.quantity,
+        "setup": number.setup,
+        "unit": number.unit,
+        "paper": paper,
+        "paper_says": number.printed,
+        "ours": number.ours,
+        "agrees": agrees,
+        "explanation": "" if agrees else number.why,
+    }
+
+
+def reproduce(folder: PathLike | None = None) -> pd.DataFrame:
+    """Each behavioural number of the paper beside ours, in the paper's units and unrounded.
+
+    ``folder`` holds the study's two CSV files; without it, ``datasets.khazoum_2025`` finds them.
+    A number ``agrees`` if ours rounds to it. Of what the paper says in words, "about" means within
+    a fifth, and "alike" and "none" mean p >= 0.05 within participants.
+    """
+    paths = datasets.khazoum_2025() if folder is None else datasets.study_files(Path(folder))
+    behavior = analyze(read(paths), method="published")
+    if set(behavior.trials["setup"]) != set(SETUPS):
+        raise refuse("these are not the study's two setups", "Give the released files", file=folder)
+    action = behavior.filter(setup="Action")
+    people = _Number(
+        "Participants analysed", "both", "", "15", behavior.trials["participant"].nunique()
+    )
+    table = pd.DataFrame(
+        map(_row, [people, *_table_1(behavior), *_actions(action), *_claims(action)])
+    )
+    if not datasets.are_released(paths):
+        why = "These files differ from the released ones."
+        table["explanation"] = table["explanation"].where(table["agrees"], why)
+    return table

@@ -1,0 +1,49 @@
+"""Statistics on a ``Behavior`` (or, for response times and accuracy, a ``Study``).
+
+Each function returns a tidy table, with a row for each setup and each value of the columns in
+``by``. Every row has an ``estimate`` of its ``measure`` with a 95% interval, and states its
+``n_participants``, ``n_trials``, ``filter``, ``weighting`` and what was ``excluded`` before. A
+result that the data cannot give is missing, and ``note`` says why.
+"""
+
+from vrbehavior.stats.agreement import cohort_agreement, session_agreement
+from vrbehavior.stats.designs import anova, contrast
+from vrbehavior.stats.hypotheses import quadrant_test, rt_action_correlation
+from vrbehavior.stats.quality import quality
+from vrbehavior.stats.sensitivity import sensitivity
+from vrbehavior.stats.slopes import participant_slopes, rotation_slope
+from vrbehavior.stats.summaries import (
+    accuracy,
+    action_counts,
+    amplitudes,
+    count_distribution,
+    means,
+    phases,
+    residuals,
+    response_times,
+    strategies,
+)
+from vrbehavior.stats.wide import wide
+
+__all__ = [
+    "accuracy",
+    "action_counts",
+    "amplitudes",
+    "anova",
+    "cohort_agreement",
+    "contrast",
+    "count_distribution",
+    "means",
+    "participant_slopes",
+    "phases",
+    "quadrant_test",
+    "quality",
+    "residuals",
+    "response_times",
+    "rotation_slope",
+    "rt_action_correlation",
+    "sensitivity",
+    "session_agreement",
+    "strategies",
+    "wide",
+]

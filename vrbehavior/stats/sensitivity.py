@@ -1,0 +1,87 @@
+"""Does a conclusion depend on the detector?"""
+
+import itertools
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from vrbehavior.actions import METHODS
+from vrbehavior.analysis import analyze
+from vrbehavior.behavior import Behavior
+from vrbehavior.errors import DataWarning, InputError, quoted, refuse
+from vrbehavior.progress import progress
+from vrbehavior.study import Study
+
+# The first value of each option is its default.
+GRID: dict[str, Sequence[Any]] = {
+    "method": METHODS,
+    "threshold_deg_s": (150, 50, 250),
+    "edge_threshold_deg_s": (25, 45),
+    "rate_hz": (100, 200),
+    "min_gap_s": (0, 0.3),
+    "min_amplitude_deg": (0, 15),
+    "smooth_s": (0, 0.05),
+}
+MAX_SPECIFICATIONS = 10_000
+_NOT_FOR = {
+    "crossing": {"edge_threshold_deg_s"},
+    "published": {"min_gap_s", "min_amplitude_deg", "smooth_s"},
+}
+
+
+def _specifications(grid: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    """Every combination, for each method, of the options that it has."""
+    for method in grid["method"]:
+        names = [name for name in grid if name not in {"method", *_NOT_FOR.get(method, ())}]
+        for values in itertools.product(*(grid[name] for name in names)):
+            yield {"method": method, **dict(zip(names, values, strict=True))}
+
+
+def _as_table(result: Any) -> pd.DataFrame:
+    if isinstance(result, pd.DataFrame):
+        return result.reset_index(drop=not any(result.index.names))
+    if isinstance(result, pd.Series):
+        return result.rename("estimate").reset_index()
+    return pd.DataFrame({"estimate": [result]})
+
+
+def sensitivity(
+    data: Study | Behavior, statistic: Callable[[Behavior], Any], **options: Any
+) -> pd.DataFrame:
+    """Run ``statistic`` after every combination of detector and options: 156 by default.
+
+    ``statistic`` takes a ``Behavior`` and returns a table, a Series or a number. The result holds
+    all its rows, each led by its ``specification`` and the detector's options; draw it with
+    ``plot.specification_curve``. To change the values tried, name an option of ``analyze``:
+    ``threshold_deg_s=[100, 150]``. Exclusions made before stay as they are.
+    """
+    for name in options.keys() - GRID.keys():
+        raise refuse(f"the detector has no option {quoted(name)}", f"Choose from {', '.join(GRID)}")
+    given = {name: list(v) if pd.api.types.is_list_like(v) else [v] for name, v in options.items()}
+    specifications = list(itertools.islice(_specifications(GRID | given), MAX_SPECIFICATIONS + 1))
+    if not 0 < len(specifications) <= MAX_SPECIFICATIONS:
+        what = f"the options must make from 1 to {MAX_SPECIFICATIONS:,} combinations"
+        raise refuse(what, "Give each option a few values")
+    tables: list[pd.DataFrame] = []
+    skipped = []
+    with progress("Trying detectors", len(specifications)) as advance:
+        for specification in specifications:
+            advance(1)
+            try:
+                with warnings.catch_warnings(action="ignore", category=DataWarning):
+                    behavior = analyze(data, **specification)
+            except InputError as error:
+                skipped.append(error)
+                continue
+            result = _as_table(statistic(behavior))
+            lead = {"specification": len(tables) + 1, **behavior.settings["detector"]}
+            result = result.rename(columns={name: f"{name}_result" for name in lead})
+            tables.append(pd.DataFrame(lead, result.index).join(result))
+    if not tables:
+        raise skipped[0]
+    if skipped:
+        message = f"{len(skipped)} combinations were skipped. The first: {skipped[0]}"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return pd.concat(tables, ignore_index=True)

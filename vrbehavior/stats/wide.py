@@ -1,0 +1,88 @@
+"""One row a participant, for JASP, jamovi and SPSS."""
+
+import re
+from typing import Any
+
+import pandas as pd
+
+from vrbehavior import schema, selection
+from vrbehavior.errors import refuse
+from vrbehavior.record import Record
+from vrbehavior.stats.measures import column_of, trials_of
+from vrbehavior.stats.slopes import participant_slopes, slope_name
+from vrbehavior.stats.tables import By, choose, contents_of, excluded_text, groups_of
+
+MAX_CELLS = 500
+_OF_TRACES = ("n_actions", "acted", "planning_s", "action_s", "decision_s", "absolute_residual_deg")
+
+
+def _name(measure: str, cell: dict[str, Any]) -> str:
+    """Letters, digits and underscores only, which SPSS asks for."""
+    parts = [measure]
+    for factor, value in cell.items():
+        text = (
+            "unknown"
+            if pd.isna(value)
+            else f"{value:g}"
+            if isinstance(value, float)
+            else str(value)
+        )
+        parts.append({"disparity_deg": f"{text}deg", "setup": text}.get(factor, f"{factor}_{text}"))
+    return re.sub(r"\W+", "_", "_".join(parts)).rstrip("_")
+
+
+def _describing_participants(trials: pd.DataFrame) -> pd.DataFrame:
+    """The files' own columns that have one value for each participant, such as a group."""
+    own = trials.columns.difference(schema.names("trials", ("always", "analysed")), sort=False)
+    people = trials.groupby("participant")[own.tolist()]
+    return people.first().loc[:, people.nunique(dropna=False).max() <= 1]
+
+
+def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> pd.DataFrame:
+    """One column for each measure and cell, and each participant's slopes, after exclusions.
+
+    Cells are disparities, crossed with setups if there are several and with any columns in
+    ``within``. Accuracy is over all trials, and the other measures over ``subset``, whose count is
+    in the ``n_trials`` columns. An empty cell is missing.
+    """
+    contents = contents_of(data)
+    analysed = contents.actions is not None
+    measures = ["rt_s", *(_OF_TRACES if analysed else ())]
+    trials = trials_of(data, "correct", *measures)
+    chosen, label = choose(trials, subset)
+    factors = selection.column_names(
+        trials, "setup" if trials["setup"].nunique() > 1 else None, within
+    )
+    cells = list(groups_of(trials, [*factors, "disparity_deg"]))
+    if len(cells) > MAX_CELLS:
+        what = f"the design has {len(cells):,} cells, and a wide table holds {MAX_CELLS}"
+        raise refuse(what, "Use the long table, or put the disparities in bins with .assign")
+    people = pd.Index(
+        sorted(trials["participant"].unique(), key=schema.natural_key), name="participant"
+    )
+    columns = []
+    for measure in ("correct", "n_trials", *measures):
+        for cell, own in cells:
+            counted = (own if measure == "correct" else own[own.index.isin(chosen.index)]).groupby(
+                "participant"
+            )
+            if measure == "n_trials":
+                columns.append(
+                    counted.size().reindex(people, fill_value=0).rename(_name(measure, cell))
+                )
+            elif measure not in _OF_TRACES or own["has_trace"].any():
+                name = _name("accuracy" if measure == "correct" else measure, cell)
+                columns.append(counted[column_of(measure)].mean().rename(name))
+    for cell, slopes in groups_of(participant_slopes(data, by=within, subset=subset), factors):
+        columns.append(
+            slopes.set_index("participant")["estimate"].rename(_name(slope_name("rt_s"), cell))
+        )
+    table = pd.concat([_describing_participants(contents.trials), *columns], axis=1).reindex(people)
+    if table.columns.has_duplicates:
+        what = f"two columns would both be called {table.columns[table.columns.duplicated()][0]}"
+        raise refuse(what, "Rename the levels that differ only in punctuation")
+    context = pd.DataFrame(
+        {"filter": label, "excluded": excluded_text(contents.exclusions)}, people
+    )
+    table = table.rename(columns={name: f"{name}_in_file" for name in context.columns})
+    return table.join(context).reset_index()
