@@ -54,6 +54,10 @@ FORMS = {
     "other headers": lambda table: text(
         table.rename(columns=lambda c: f" {c.upper().replace('_', ' ')} ")
     ),
+    "whole numbers with a point": lambda table: text(
+        table.astype({name: float for name in table if name.startswith(("session", "trial_I"))})
+    ),
+    "a row of totals": lambda table: text(table) + "Total" + ",9" * (table.shape[1] - 1) + "\n",
     "an index": lambda table: table.to_csv(),
     "NA": lambda table: text(table, na_rep="NA"),
     "None": lambda table: text(table, na_rep="None"),
@@ -115,6 +119,17 @@ def test_a_last_row_cut_anywhere_is_never_silent(sample):
 def test_what_is_ambiguous_is_refused_with_its_cause(content, message):
     with pytest.raises(vb.InputError, match=message):
         vb.read(write("log.csv", content))
+
+
+@pytest.mark.parametrize("note", ["\x1b[32mgo\x1b[0m", "±§°±§°", "plain"])
+def test_valid_utf_8_is_never_taken_for_another_encoding(note):
+    trials = read_quietly(write("log.csv", f"subject,rt,note\nZoë,1,{note}\n")).trials
+    assert trials.loc[0, ["participant", "note"]].tolist() == ["Zoë", note]
+
+
+def test_a_slip_in_a_name_is_pointed_out():
+    with pytest.warns(vb.DataWarning, match="'Action' and 'action.' count as two"):
+        vb.read(small_log(vr_setup="action."))
 
 
 def test_a_time_out_does_not_become_an_answer():

@@ -1,11 +1,15 @@
 """Work out the columns that follow from others, and say which a file does not give."""
 
+import unicodedata
+
 import numpy as np
+import pandas as pd
 
 from vrbehavior import angles
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.findings import ROW, Findings, Part, counted_rows
 from vrbehavior.io.layout import QUATERNION, TRACE_KINDS, Layout, layout_lines
+from vrbehavior.io.sheet import plain
 
 _DISPARITY_TOLERANCE_DEG = 1.0
 
@@ -18,6 +22,17 @@ def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> No
             what = f"there is no such column, which the layout gives for {name}"
             remedy = "Correct its name under [columns]"
             raise refuse(what, remedy, file=part.file, column=quoted(column))
+
+
+def warn_of_near_twins(trials: pd.DataFrame, findings: Findings) -> None:
+    """A slip such as "action" for "Action" would otherwise make a setup or a person unnoticed."""
+    for column in ("participant", "setup"):
+        seen: dict[str, str] = {}
+        for name in trials[column].unique():
+            twin = seen.setdefault(plain(unicodedata.normalize("NFKC", name)), name)
+            if twin != name:
+                what = f"{quoted(twin)} and {quoted(name)} count as two values of {column}"
+                findings.warn(what, "If they are one, spell them alike")
 
 
 def _complete_answers(part: Part, findings: Findings) -> None:

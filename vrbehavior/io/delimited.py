@@ -19,7 +19,7 @@ from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.io.sheet import MAX_TITLE_ROWS, Sheet, Text, distinct_names, flags, header_score
 
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by priority: valid UTF-8 is never anything else
 MAX_DAMAGED_ROWS = 1000
 
 _SAMPLE_BYTES = 2**23
@@ -144,7 +144,8 @@ def read_delimited(reopen: Callable[[], Any], file: str, known: frozenset[str]) 
         tail = stream.read_at(min(4, stream.size()), max(stream.size() - 4, 0))
     if len(sample) == _SAMPLE_BYTES:
         sample = sample.rstrip(bytes(range(128, 256)))  # so that it ends on a whole character
-    match = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1000)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     head = "\0" if match is None else str(match)[:_HEAD_CHARACTERS].removeprefix("\ufeff")
     if match is None or "\0" in head:
         raise refuse("this is not a text table", _SAVE_AS, file=file)

@@ -85,7 +85,7 @@ class Fields:
             name,
             wrong,
             lambda row: f"{self.cell(name, row)} is not a finite number",
-            "Write a plain number, with the same decimal mark as the rest of the column",
+            "Write a plain number, with the column's decimal mark and no unit or mark for thousands",
         )
         return np.where(wrong, np.nan, values)
 
@@ -112,6 +112,8 @@ class Fields:
         """Text as it is spelled. Only an empty cell is missing: NA may be someone's initials."""
         text = cells.trimmed(self.text(name))
         empty = flags(pc.equal(text, ""))
+        if (flags(pc.match_substring_regex(text.unique(), r"^(\d+[.,]0)?$"))).all():
+            text = pc.utf8_slice_codeunits(text, 0, -2)  # some programs re-save 1 as 1.0
         self.reject(name, empty, f"the {name} is empty", "Fill it in")
         return cells.as_series(text, empty)
 

@@ -17,6 +17,8 @@ from vrbehavior.io.opening import Opener
 from vrbehavior.io.sheet import Sheet, flags, plain, sheet_of_frame
 from vrbehavior.io.trial_table import read_trial_table
 
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
+
 
 class PartReader:
     """Reads the files of one call to ``read``."""
@@ -39,6 +41,18 @@ class PartReader:
             self.findings.warn(what, "The layout's [keep] section asks for that", sheet.file)
         return sheet.keeping(keep)
 
+    def _without_totals(self, sheet: Sheet) -> Sheet:
+        """A row of totals under a table would pass for a very slow trial."""
+        for text in sheet.columns.values():
+            if len(text) < 2 or not text[-1].as_py().strip():
+                continue
+            if plain(text[-1].as_py()) in _TOTALS and text[-1] != text[-2]:
+                what = f"left out row {sheet.rows[-1]}, which begins with {quoted(text[-1])}"
+                self.findings.warn(what, "Check that it is no trial", sheet.file)
+                return self._without_totals(sheet.keeping(sheet.rows != sheet.rows[-1]))
+            break
+        return sheet
+
     def check_keep_was_used(self) -> None:
         """A misspelt column under [keep] must not let every row through."""
         for stated in self.layout.section("keep").keys() - self._keep_columns_seen:
@@ -48,7 +62,7 @@ class PartReader:
     def _fields(self, sheet: Sheet) -> Fields:
         self.findings.invalid += sheet.damaged
         self.findings.warnings += sheet.warnings
-        sheet = self._kept(sheet)
+        sheet = self._kept(self._without_totals(sheet))
         return Fields(sheet, self.layout.find(sheet), self.layout, self.findings)
 
     def _open(self, path: Path) -> Fields:

@@ -160,6 +160,7 @@ def survey(
     findings.exclude(whole.trials[~valid], whole.trials[FAULT][~valid])
     order = np.flatnonzero(valid)[schema.natural_order(whole.trials[valid], schema.KEY)]
     trials = schema.conform(whole.trials.drop(columns=BOOKKEEPING).take(order), "trials")
+    completing.warn_of_near_twins(trials, findings)
     settings = dict(saved[0][1].settings) if saved and not parts else {}
     settings.pop("detector", None)
     if reader.layout.stated:
@@ -171,7 +172,7 @@ def survey(
         exclusions=schema.conform(exclusions, "exclusions").drop_duplicates(ignore_index=True),
         settings=settings,
         sources=reader.opener.sources,
-        warnings=tuple(findings.warnings),
+        warnings=tuple(dict.fromkeys(findings.warnings)),
     )
     return Study._of(contents), findings
 
