@@ -42,6 +42,7 @@ def test_limits_keep_their_bounds_and_time_outs():
     assert data.exclusions["reason"].str[-11:].tolist() == ["below 0.2 s", " above 10 s"]
 
 
+@pytest.mark.filterwarnings("ignore:.*cells too small")
 @pytest.mark.parametrize(
     ("rule", "gone"),
     [({"sd": 2}, ["5"]), ({"sd": 2.1}, []), ({"mad": 3}, ["5"]), ({"mad": 22}, [])],
@@ -54,6 +55,12 @@ def test_spread_is_judged_within_participant_and_condition(rule, gone):
         disparity_deg=[0] * 6 + [180] * 6 + [0] * 6,
     )
     assert exclude.by_rt_spread(data, **rule).exclusions["trial"].tolist() == gone
+
+
+@pytest.mark.parametrize(("rule", "disparities"), [({"mad": 3}, range(10)), ({"sd": 3}, 0)])
+def test_cells_too_small_to_lose_a_trial_are_pointed_out(rule, disparities):
+    with pytest.warns(vb.DataWarning, match="100% of the trials are in cells too small"):
+        exclude.by_rt_spread(study(rt_s=[1] * 9 + [90], disparity_deg=disparities), **rule)
 
 
 def test_the_command_lists_each_trial_with_its_reason(cli, in_tmp):

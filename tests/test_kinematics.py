@@ -24,6 +24,10 @@ def test_smoothing_is_a_centred_moving_average():
     np.testing.assert_allclose(angles, [0, 0, 10, 20, 30, 30])
 
 
+def test_times_too_near_to_divide_by_repeat_a_timestamp():
+    assert vb.resample([0, 1e-320, 0.01], [0, 1, 2])[1].tolist() == [0, 2]
+
+
 def test_large_steps_can_be_kept():
     assert vb.resample([0, 1], [0, 300], unwrap=False)[1][-1] == 300
     assert vb.resample([0, 1], [0, 300])[1][-1] == -60

@@ -14,7 +14,7 @@ import pandas as pd
 from vrbehavior import selection
 from vrbehavior.errors import DataWarning, refuse
 from vrbehavior.kinematics import check_range
-from vrbehavior.record import Record
+from vrbehavior.record import Record, contents_of
 from vrbehavior.traces import MAX_TRIAL_S
 
 __all__ = ["by_accuracy", "by_interquartile_rule", "by_rt_limits", "by_rt_spread"]
@@ -24,6 +24,7 @@ Data = TypeVar("Data", bound=Record)
 _CONDITION = ("setup", "disparity_deg", "is_match")
 _MAD_TO_SD = 1.4826  # for normal data
 _FEWEST_FOR_QUARTILES = 4
+_UNJUDGED_SHARE = 0.25
 _LARGEST_LOWER_LIMIT_S = 60  # a larger one was surely meant as milliseconds
 
 
@@ -47,7 +48,7 @@ def by_interquartile_rule(data: Data, *, factor: float = 1.5) -> Data:
     than ``factor`` interquartile ranges outside the quartiles go.
     """
     check_range("the factor", factor, 0, 100, "interquartile ranges")
-    trials = data.trials
+    trials = contents_of(data).trials
     baseline = trials[trials["correct"] & trials["is_match"] & (trials["disparity_deg"] == 0)]
     means_s = baseline.groupby("participant")["rt_s"].mean().dropna()
     if len(means_s) < _FEWEST_FOR_QUARTILES:
@@ -67,7 +68,7 @@ def by_interquartile_rule(data: Data, *, factor: float = 1.5) -> Data:
 def by_accuracy(data: Data, minimum: float) -> Data:
     """Leave out participants whose share of correct trials, from 0 to 1, is below ``minimum``."""
     check_range("the least accuracy", minimum, 0, 1, "(a share, not a percentage)")
-    trials = data.trials
+    trials = contents_of(data).trials
     accuracy = trials["correct"].astype(float).groupby(trials["participant"]).mean()
     if accuracy.isna().all():
         raise refuse("no trial says whether it was correct", "Read the logs with their answers")
@@ -83,12 +84,16 @@ def by_rt_limits(data: Data, *, min_s: float | None = None, max_s: float | None 
     if min_s is not None:
         check_range("the least response time", min_s, 0, _LARGEST_LOWER_LIMIT_S, "s")
         data = _without(
-            data, data.trials["rt_s"] < min_s, f"the response time is below {min_s:g} s"
+            data,
+            contents_of(data).trials["rt_s"] < min_s,
+            f"the response time is below {min_s:g} s",
         )
     if max_s is not None:
         check_range("the greatest response time", max_s, min_s or 0, MAX_TRIAL_S, "s")
         data = _without(
-            data, data.trials["rt_s"] > max_s, f"the response time is above {max_s:g} s"
+            data,
+            contents_of(data).trials["rt_s"] > max_s,
+            f"the response time is above {max_s:g} s",
         )
     return data
 
@@ -110,7 +115,7 @@ def by_rt_spread(
     if limit is None or (sd is not None and mad is not None):
         raise refuse("the rule needs one measure of spread", "Give either sd or mad")
     check_range("the limit", limit, 0.1, 100, "SDs or MADs")
-    trials = data.trials
+    trials = contents_of(data).trials
     columns = selection.column_names(trials, "participant", within)
     cell, rt_s = trials.groupby(columns, dropna=False).ngroup(), trials["rt_s"]
     distance_s = (rt_s - rt_s.groupby(cell).transform("median" if mad else "mean")).abs()
@@ -118,6 +123,15 @@ def by_rt_spread(
         spread_s = _MAD_TO_SD * distance_s.groupby(cell).transform("median")
     else:
         spread_s = rt_s.groupby(cell).transform("std")
+    # Of n values, none can lie more than (n - 1) / sqrt(n) SDs from their mean.
+    n = rt_s.groupby(cell).transform("count")
+    too_few = (n < 3) if mad else ((n - 1) / n.clip(lower=1) ** 0.5 <= limit)
+    if too_few.mean() > _UNJUDGED_SHARE:
+        message = (
+            f"{too_few.mean():.0%} of the trials are in cells too small for this rule to remove "
+            "any. Use MADs, limits in seconds, or fewer columns in within."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
     rule = "scaled MADs from the median" if mad else "SDs from the mean"
     reason = f"the response time is more than {limit:g} {rule} for its {', '.join(columns)}"
     return _without(data, (distance_s > limit * spread_s) & (spread_s > 0), reason)

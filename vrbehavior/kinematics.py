@@ -1,11 +1,12 @@
 """Resample a rotation onto an even clock, and take its velocity."""
 
 import numbers
+import warnings
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.traces import (
     MAX_RATE_HZ,
     MAX_TRIAL_S,
@@ -18,6 +19,8 @@ from vrbehavior.traces import (
 
 RATE_HZ = 100.0  # Khazoum et al. 2025, Appendix A.3
 MAX_SMOOTH_S = 1.0
+
+_SAME_S = 1e-12  # samples nearer than this repeat a timestamp
 
 
 def check_range(name: str, value: float, low: float, high: float, unit: str) -> None:
@@ -51,7 +54,9 @@ def _interpolate(
     firsts = traces.first_samples
     elapsed_s = traces.steps(traces.time_s)
     slope = np.zeros(len(elapsed_s))
-    np.divide(np.diff(traces.angle_deg), elapsed_s[1:], out=slope[:-1], where=elapsed_s[1:] > 0)
+    np.divide(
+        np.diff(traces.angle_deg), elapsed_s[1:], out=slope[:-1], where=elapsed_s[1:] > _SAME_S
+    )
     # Each sample governs the points up to the next sample; a trial's first, also those before it.
     begins = step_at_or_after(traces.time_s, rate_hz) - np.repeat(first_step, traces.lengths)
     begins = begins.clip(0, np.repeat(n_points, traces.lengths))
@@ -121,6 +126,11 @@ def one_trace(
     if (np.abs(time) > MAX_TRIAL_S).any():
         what = "the trace passes the limit of 1 hour"
         raise refuse(what, "Give times in seconds from stimulus onset")
+    if len(time) >= 10 and np.median(np.diff(time)) >= 1:
+        message = (
+            "Samples are a second or more apart. If time_s is in milliseconds, divide by 1000."
+        )
+        warnings.warn(message, DataWarning, stacklevel=3)
     response_s = np.array([rt_s], dtype=float)
     if not np.isnan(response_s[0]):
         check_range("the response time", response_s[0], 0, MAX_TRIAL_S, "s")

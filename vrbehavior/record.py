@@ -212,3 +212,11 @@ class Record:
     def _repr_html_(self) -> str:
         shown = self._contents.trials[schema.names("trials", self._TRIAL_COLUMNS)].head()
         return f"<p>{html.escape(repr(self))}</p>{shown.to_html(index=False, na_rep='')}"
+
+
+def contents_of(data: Record) -> Contents:
+    """The tables behind a Study or a Behavior."""
+    if not isinstance(data, Record):
+        what = f"this needs a Behavior or a Study, not a {type(data).__name__}"
+        raise refuse(what, "Pass the result of analyze itself, and not one of its tables")
+    return data._contents

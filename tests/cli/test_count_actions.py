@@ -64,6 +64,8 @@ BAD_CELLS = {
     "a negative time": ("response_time_sec", "-2.25", "negative"),
     "a word for a time": ("response_time_sec", "slow", "'slow' is not a finite number"),
     "a typing error": ("response_decision", "Mtach", "neither true nor false"),
+    "a huge angle": ("object_angles", "{'1': 1e308, '2': -1e308}", "not a pair of angles"),
+    "a huge number": ("angular_disparity", "1e308", "not a finite number"),
     "code": ("object_angles", "__import__('os').mkdir('ran')", "not a pair of angles"),
 }
 

@@ -104,6 +104,11 @@ def test_a_last_row_cut_anywhere_is_never_silent(sample):
         ("subject,rt\nA,1_5\n", "'1_5' is not a finite number"),
         ('subject,rt_ms\nA,987\nA,"1,234"\n', "may stand for thousands"),
         ("subject;rt_ms\nA;1.987\nA;1.234\n", "looks like seconds"),
+        ('subject,rt\nA,987\nA,"1,234"\nA,85\nA,0\n', "may stand for thousands"),
+        ('rt,note\n1,ok\n2,"hard\n3,ok\n4,ok\n', "row 3, column note: a quote mark opens"),
+        ('note,rt\n",1\nok,2\nok,3\n",4\n', "row 2, column note: a quote mark opens"),
+        ("rt,correct\n1,hit\n2,miss\n", r'each of "hit", "miss" under'),
+        ("rt,response_match\n1,same\n2,timeout\n", "Empty the cell"),
         ("subject,rt\nA,1500\n", 'write rt = "ms"'),
         ("subject,ppid,rt\nA,B,1.5\n", "'subject' and 'ppid' could each be the participant"),
         ("subject,rt,rt\nA,1,2\n", "could each be the rt"),
@@ -173,6 +178,23 @@ def test_small_files_that_unpack_past_the_limit_are_refused(monkeypatch):
 def test_a_bad_layout_is_refused(layout, message):
     with pytest.raises(vb.InputError, match=message):
         vb.read(write("log.csv", "subject,rt\nA,1\n"), layout=write("lab.toml", layout))
+
+
+@pytest.mark.parametrize("header", ["rt_ms", "RTms", "responseTimeMs", "Reaction time (ms)"])
+def test_a_unit_at_the_end_of_a_name_is_believed(header):
+    trials = read_quietly(write("log.csv", f"{header};correct\n1500;WAHR\n50;FALSCH\n")).trials
+    assert trials[["rt_s", "correct"]].to_numpy().tolist() == [[1.5, True], [0.05, False]]
+
+
+def test_a_file_that_lacks_what_the_others_have_is_pointed_out():
+    write("logs/a.csv", "block,is_match,correct,rt\n2.0,1,1,1\n1.0,1,1,9\n")
+    write("logs/b.csv", "same,correct,rt\n1,1,2\n")
+    study = read_quietly("logs", layout=write("lab.toml", "[keep]\nblock = [2]"))
+    assert study.trials["rt_s"].tolist() == [1, 2]
+    assert "b.csv: all rows were kept" in " ".join(study.warnings)
+    assert "'b', have no is_match" in " ".join(study.warnings)
+    note = vb.stats.response_times(study).loc[0, "note"]
+    assert note.endswith("Left out for having no correct match trials: b.")
 
 
 def test_keep_counts_what_it_leaves_out():

@@ -183,3 +183,50 @@ def test_layout_format_1_still_opens():
     columns = ["disparity_deg", "response_match", "planning_s", "action_s", "decision_s"]
     assert behavior.trials.loc[0, columns].tolist() == [60, False, 0.5, 0.25, 0.25]
     assert behavior.actions["amplitude_deg"].tolist() == [100]
+
+
+def split(frames):
+    """A frame log without its trials' columns, and the trial file that goes with it."""
+    per_frame = ["participant", "trial", "time", "angle"]
+    return [frames[per_frame], frames.drop(columns=per_frame[2:]).drop_duplicates()]
+
+
+def test_each_participant_may_have_another_kind_of_clock():
+    running = two_trials(participant="B", time=lambda f: f["time"] + 10 * f["trial"])
+    frames = pd.concat([two_trials(), running])
+    for source in (frames, split(frames)):
+        assert analyzed(source).trials["planning_s"].tolist() == [0.5] * 4
+
+
+def test_start_time_counts_although_another_table_lacks_it():
+    frames = two_trials(start_time=lambda f: 10 * f["trial"]).query("0.49 < time < 0.71")
+    other = pd.DataFrame({"participant": "C", "trial": [1], "rt": 1.0})
+    logs = split(frames.assign(time=frames["time"] + frames["start_time"]))
+    assert analyzed([*logs, other]).trials["planning_s"].tolist()[:2] == [0.5, 0.5]
+
+
+def test_files_are_never_joined_on_a_guess():
+    frames, trials = split(two_trials())
+    with pytest.raises(vb.InputError, match="order of its rows"):
+        vb.read([frames, trials.drop(columns="trial")])
+    anna = write("anna.csv", two_trials().drop(columns="participant"))
+    ben = write("ben.csv", trials.drop(columns="participant"))
+    has_trace = read_quietly([anna, ben]).trials.groupby("participant")["has_trace"].sum()
+    assert has_trace.to_dict() == {"anna": 2, "ben": 0}
+
+
+def test_a_trial_with_a_damaged_frame_is_skipped_whole():
+    content = two_trials().to_csv(index=False, lineterminator="\n")
+    cut = "\n".join(content.splitlines()[:140]) + "\nA,0.3"
+    study = read_quietly(write("log.csv", cut), skip_invalid=True)
+    assert study.trials["trial"].tolist() == ["1"]
+    assert study.exclusions["trial"].dropna().tolist() == ["2"]
+
+
+def test_lost_frames_and_other_axes_earn_warnings():
+    frames = pd.concat([two_trials(), two_trials(participant="B")], ignore_index=True)
+    with pytest.warns(vb.DataWarning, match=r"frames are missing .* 1 row \(302\)"):
+        vb.read(frames.head(340))
+    half_turn = np.radians(frames.pop("angle")) / 2
+    with pytest.warns(vb.DataWarning, match="another axis than Y"):
+        vb.read(frames.assign(qx=np.sin(half_turn), qy=0, qz=0, qw=np.cos(half_turn)))

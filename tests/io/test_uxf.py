@@ -72,3 +72,15 @@ def test_an_absent_or_bad_tracker_never_counts_as_no_action():
     behavior = analyzed("study")
     assert behavior.trials["n_actions"].isna().all()
     assert any("no tracker file" in warning for warning in behavior.warnings)
+
+
+def test_what_a_crash_leaves_is_named():
+    write(session(), "")
+    write("study/008/S001/trial_results.csv", RESULTS.replace("007", "008"))
+    write("study/008/S001/trackers/cube_movement_T001.csv", TRACKER)
+    behavior = analyzed("study", skip_invalid=True)
+    assert behavior.trials["participant"].tolist() == ["008"]
+    assert "the file is empty" in behavior.exclusions["reason"][0]
+    write("study/009/S001/trackers/cube_movement_T001.csv", TRACKER)
+    with pytest.raises(vb.InputError, match="009.* has no trial_results.csv"):
+        vb.read("study")

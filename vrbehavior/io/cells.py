@@ -13,6 +13,7 @@ from vrbehavior.traces import Flags, Floats, Integers
 
 MISSING_WORDS = pa.array(["", "na", "n/a", "#n/a", "nan", "none", "null", "<na>"])
 EXCEL_CELL_CHARACTERS = 32_767
+LARGEST_NUMBER = 1e15  # no time or angle is larger, and arithmetic on those that are can overflow
 
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _NOT_IDENTIFIER = r"^-?(0|[1-9]\d{0,14})([.,]\d+([eE][+-]?\d+)?)?$|^-?\d[eE]-\d+$"
@@ -74,7 +75,7 @@ def numbers(text: Text, decimal_marks: str = "") -> Numbers:
 def maybe_thousands(text: Text) -> Flags:
     """Cells like 1,234 or 1.234 among cells like 987, whose mark may stand for thousands."""
     grouped, bare = r"[1-9]\d{0,2}[.,]\d{3}", r"[1-9]\d\d"
-    either = rf"^\s*({grouped}|{bare})\s*$"
+    either = rf"^\s*-?({grouped}|\d{{1,3}})\s*$"
     for part in (text[:100], text):
         if not (_matches(part, either) | is_missing(part)).all():
             return np.zeros(len(text), bool)
@@ -122,7 +123,7 @@ def orientations(text: Text) -> tuple[Floats, Floats, Flags]:
     first, second = (
         numbers(pc.struct_field(found, f"value{part}").fill_null("")).values for part in "AB"
     )
-    valid = flags(pc.not_equal(*keys)) & np.isfinite(first) & np.isfinite(second)
+    valid = flags(pc.not_equal(*keys)) & (np.abs([first, second]) <= LARGEST_NUMBER).all(axis=0)
     in_order = flags(pc.equal(keys[0], "1"))
     pair = np.where(valid, np.where(in_order, [first, second], [second, first]), np.nan)
     return pair[0][codes], pair[1][codes], ~valid[codes] & ~is_missing(text)

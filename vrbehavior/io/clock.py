@@ -8,45 +8,82 @@ import pandas as pd
 from vrbehavior.io.findings import FAULT, ROW, START, Findings, Part, counted_rows
 from vrbehavior.io.layout import layout_lines
 from vrbehavior.io.rotation import typical_step
-from vrbehavior.traces import MAX_RATE_HZ, MAX_TRIAL_S, Floats
+from vrbehavior.traces import MAX_RATE_HZ, MAX_TRIAL_S, Flags, Floats
 
 SLOWEST_GOOD_RATE_HZ = 40.0
 
 _LATE_FRAME_S = 0.05  # the last frame may follow the response by this much on the same clock
 _FEWEST_SAMPLES_FOR_A_RATE = 10
+_FEWEST_TRIALS_FOR_A_CLOCK = 5
+_HOLE_S = 0.25
 
 
-def _clock_runs_on(part: Part) -> bool:
-    """Whether time runs on from trial to trial, and does not restart at each stimulus onset."""
+def _sessions(part: Part) -> "pd.Series[int]":
+    """A number for each sitting. Each may have been logged in its own way."""
+    return part.trials.groupby(["participant", "setup", "session"], dropna=False).ngroup()
+
+
+def _clock_runs_on(part: Part, session: "pd.Series[int]") -> Flags:
+    """For each trial, whether time runs on from the one before, and does not restart at onset."""
     traces = part.traces
-    spans = part.trials[["participant", "setup", "session", "rt_s"]].assign(
-        first=traces.first(traces.time_s), last=traces.last(traces.time_s)
+    spans = pd.DataFrame({"first": traces.first(traces.time_s), "last": traces.last(traces.time_s)})
+    spans = spans.assign(session=session, end=part.trials["rt_s"] + _LATE_FRAME_S).dropna(
+        subset="first"
     )
-    spans = spans.dropna(subset="first")
-    if (spans["last"] <= spans["rt_s"] + _LATE_FRAME_S).all():
-        return False
 
-    def follows(ordered: pd.DataFrame) -> "pd.Series[bool]":
-        before = ordered.groupby(["participant", "setup", "session"])["last"].shift()
-        return (ordered["first"] >= before)[before.notna()]
+    def follows(ordered: pd.DataFrame) -> "pd.Series[float]":
+        before = ordered.groupby("session")["last"].shift()
+        return (ordered["first"] >= before).astype(float).where(before.notna())
 
-    # The second test finds a clock that restarts only now and then, such as with each block.
-    return bool(follows(spans.sort_values("first")).all() or follows(spans).mean() > 0.5)
+    signs = pd.DataFrame(
+        {
+            "fits": spans["last"] <= spans["end"],
+            "late": spans["first"] > spans["end"],
+            "apart": follows(spans.sort_values("first")),
+            "onward": follows(spans),
+        }
+    )
+    own = signs.groupby(spans["session"]).mean()
+    # A session of a few trials can look either way by chance, so the others decide for it.
+    telling = (spans.groupby("session").size() >= _FEWEST_TRIALS_FOR_A_CLOCK) | (own["late"] > 0)
+    apart, onward = (own[name].where(telling, signs[name].mean()) for name in ("apart", "onward"))
+    # "onward" finds a clock that restarts only now and then, such as with each block.
+    runs_on = (own["fits"] < 1) & (~(apart < 1) | (onward > 0.5))
+    return session.isin(runs_on.index[runs_on]).to_numpy()
+
+
+def _most_of(session: "pd.Series[int]", these: Flags, among: Flags) -> Flags:
+    """For each trial, whether ``these`` are half or more of its session's trials ``among``."""
+    share = pd.Series(these, dtype=float).where(among).groupby(session).transform("mean")
+    return (share >= 0.5).to_numpy()
 
 
 def _onsets_s(part: Part, findings: Findings) -> Floats:
-    traces = part.traces
-    start_s, runs_on = part.trials[START].to_numpy(), _clock_runs_on(part)
+    traces, session = part.traces, _sessions(part)
+    start_s, runs_on = part.trials[START].to_numpy(), _clock_runs_on(part, session)
     first_s, last_s = traces.first(traces.time_s), traces.last(traces.time_s)
-    if "start_time" not in part.columns:
-        return first_s if runs_on else np.zeros(len(first_s))
-    if not runs_on and (last_s < start_s).sum() >= max((traces.lengths > 0).sum() / 2, 1):
-        return np.zeros(len(first_s))  # start_time is on another clock than the frames
-    wrong = (traces.lengths > 0) & ~(np.isfinite(start_s) & (start_s <= last_s))
+    has_start = session.isin(session[~np.isnan(start_s)]).to_numpy() | (
+        "start_time" in part.columns
+    )
+    on_another_clock = ~runs_on & _most_of(session, last_s < start_s, traces.lengths > 0)
+    by_start = has_start & ~on_another_clock & (traces.lengths > 0)
+    wrong = by_start & ~(start_s <= last_s)
     what = "the start time is no number, or comes after all of the trial's frames"
     remedy = "Give it on the frames' clock, in their unit"
-    part.reject(findings, wrong, what, remedy, part.columns["start_time"])
-    return np.where(wrong, first_s, start_s)
+    part.reject(findings, wrong, what, remedy, part.columns.get("start_time"))
+    return np.where(by_start & ~wrong, start_s, np.where(runs_on, first_s, 0))
+
+
+def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
+    """Where a log has every frame up to the response, a hole is lost data and not a rest."""
+    traces = part.traces
+    has_hole = part.trials["rt_s"].to_numpy() - traces.last(traces.time_s) > _HOLE_S
+    has_hole[traces.trial_of(np.flatnonzero(traces.steps(traces.time_s) > _HOLE_S))] = True
+    logged = traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE
+    if 0 < (has_hole & logged).sum() <= logged.sum() / 4:
+        rows = counted_rows(part.trials[ROW].to_numpy()[has_hole & logged])
+        what = f"frames are missing for over {_HOLE_S} s in the trials at {rows}"
+        findings.warn(what, "Actions in that time are not counted: check those trials", part.file)
 
 
 def start_at_onset(part: Part, findings: Findings) -> None:
@@ -57,6 +94,7 @@ def start_at_onset(part: Part, findings: Findings) -> None:
     traces = replace(traces, time_s=time_s).without(time_s < 0)
     angle_deg = traces.angle_deg - traces.per_sample(traces.first(traces.angle_deg))
     part.traces, part.on_own_clock = replace(traces, angle_deg=angle_deg), False
+    _warn_of_lost_frames(part, findings)
 
 
 def check_timing(part: Part, findings: Findings) -> None:
@@ -74,7 +112,9 @@ def check_timing(part: Part, findings: Findings) -> None:
     part.reject(findings, too_fast, what, "Check the unit of time, or log fewer", column)
     rt_s = part.trials["rt_s"].where(part.trials[FAULT].isna()).to_numpy()
     rows, all_late = part.trials[ROW].to_numpy(), first_s > rt_s
-    if all_late.sum() > max((first_s <= rt_s).sum(), 1):
+    if all_late.sum() > 1:
+        all_late &= _most_of(_sessions(part), all_late, ~np.isnan(first_s + rt_s))
+    if all_late.sum() > 1:
         what = "most traces begin after their response, so the two are on different clocks"
         remedy = layout_lines("units", 'time = "ms" if so, or name start_time under [columns]')
         part.reject(findings, all_late, what, remedy, column)

@@ -35,6 +35,15 @@ def warn_of_near_twins(trials: pd.DataFrame, findings: Findings) -> None:
                 findings.warn(what, "If they are one, spell them alike")
 
 
+def warn_of_uneven_columns(trials: pd.DataFrame, findings: Findings) -> None:
+    """A participant whose file lacks what the others have would drop out of the results."""
+    counts = trials.groupby("participant")[["is_match", "correct", "disparity_deg", "rt_s"]].count()
+    for column in counts.columns[(counts > 0).any() & (counts == 0).any()]:
+        names = counts.index[counts[column] == 0]
+        what = f"{len(names)} of the participants, such as {quoted(names[0])}, have no {column}"
+        findings.warn(what, "Check that their files name its column as the others do")
+
+
 def _complete_answers(part: Part, findings: Findings) -> None:
     trials = part.trials
     is_match, response, correct = trials["is_match"], trials["response_match"], trials["correct"]
@@ -80,9 +89,9 @@ def complete(part: Part, findings: Findings) -> None:
         "participant": "participant" not in part.columns,
         "disparity": part.trials["disparity_deg"].isna().all(),
         "correct": part.trials["correct"].isna().all(),
-        "rt": "rt" not in part.columns,
+        "rt": part.trials["rt_s"].isna().all(),
     }
     if names := [name for name, lacks in lacking.items() if lacks]:
         stand_in = " (the file's name serves as the participant)" if lacking["participant"] else ""
-        what = f"no column was found for {', '.join(names)}{stand_in}"
+        what = f"no values were found for {', '.join(names)}{stand_in}"
         findings.warn(what, "If the files have them, name them under [columns] in a layout file")

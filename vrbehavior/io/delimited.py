@@ -17,6 +17,7 @@ import pyarrow.csv
 from vrbehavior.csv_tables import BLOCK_BYTES
 from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.io.sheet import MAX_TITLE_ROWS, Sheet, Text, distinct_names, flags, header_score
+from vrbehavior.traces import Integers
 
 SEPARATORS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by priority: valid UTF-8 is never anything else
@@ -118,6 +119,26 @@ def _split(
         raise refuse(what, "Check the rows after its header", file=file, row=header.row) from error
 
 
+def _has_line_breaks(column: Text) -> bool:
+    """From the raw bytes, which is many times as fast as searching cell by cell."""
+    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in column.chunks)
+    return any(text.min(initial=255) <= ord("\r") for text in texts)
+
+
+def _refuse_swallowed_rows(table: Any, rows: Integers, header: _Header, file: str) -> None:
+    """A lone quote mark turns the rows after it into the text of one cell."""
+    for name, column in zip(header.names, table.columns, strict=True):
+        if not _has_line_breaks(column):
+            continue
+        for position in np.flatnonzero(flags(pc.match_substring_regex(column, "[\r\n]"))):
+            later = [line for line in column[position].as_py().splitlines()[1:] if line]
+            like_rows = sum(line.count(header.separator) == len(header.names) - 1 for line in later)
+            if like_rows > len(later) // 2:
+                what = "a quote mark opens here and takes in the rows after it"
+                remedy = "Remove the mark, or close it"
+                raise refuse(what, remedy, file=file, row=int(rows[position]), column=name or None)
+
+
 def _looks_cut(column: Text) -> bool:
     """Whether the last cell is shorter than all the others, as it is when cut off."""
     lengths = np.asarray(pc.binary_length(column))
@@ -153,6 +174,7 @@ def read_delimited(reopen: Callable[[], Any], file: str, known: frozenset[str]) 
     table, skipped = _split(reopen, match.encoding, header, file)
     rows = np.arange(table.num_rows + len(skipped)) + header.row + 1
     rows = np.delete(rows, np.array(list(skipped), int) - header.row - 1)
+    _refuse_swallowed_rows(table, rows, header, file)
     damaged = [problem for problem in skipped.values() if problem]
     overlong = np.zeros(len(rows), bool)
     for name, column in zip(reversed(header.names), reversed(table.columns), strict=True):

@@ -16,8 +16,15 @@ from vrbehavior.io.layout import Layout, layout_lines, toml_text, unit_in_name
 from vrbehavior.io.sheet import Sheet, Text, flags
 from vrbehavior.traces import Flags, Floats, Integers
 
-TRUE_WORDS = frozenset({"1", "1.0", "1,0", "true", "t", "yes", "match", "same"})
-FALSE_WORDS = frozenset({"0", "0.0", "0,0", "false", "f", "no", "mismatch", "mirror", "different"})
+# After the usual words come TRUE and FALSE as Excel saves them in other languages.
+TRUE_WORDS = frozenset(
+    {"1", "1.0", "1,0", "true", "t", "yes", "match", "same"}
+    | {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
+)
+FALSE_WORDS = frozenset(
+    {"0", "0.0", "0,0", "false", "f", "no", "mismatch", "mirror", "different"}
+    | {"falsch", "faux", "falso", "onwaar"}
+)
 _NO_ANSWER = r"time.?out|timed|too.?(slow|late)|no.?(resp|ans)|skip|abort"
 _FULL_TURN_RAD = 2 * np.pi + 0.01
 
@@ -78,14 +85,14 @@ class Fields:
             what = f"the mark in {self.cell(name, int(grouped.argmax()))} may stand for thousands"
             remedy = "Save the column with no mark for thousands"
             raise self.sheet.error(what, remedy, self.columns[name])
-        wrong = wrong | np.isinf(values)
+        wrong = wrong | (np.abs(values) > cells.LARGEST_NUMBER)
         if not wrong.any():
             return values
         self.reject(
             name,
             wrong,
             lambda row: f"{self.cell(name, row)} is not a finite number",
-            "Write a plain number, with the column's decimal mark and no unit or mark for thousands",
+            "Write a plain number: the column's decimal mark, and no unit or thousands mark",
         )
         return np.where(wrong, np.nan, values)
 
@@ -138,12 +145,7 @@ class Fields:
                     what, f"{remedy} to confirm", self.sheet.file, self.columns[name]
                 )
         if unlisted.any():
-            listed = ", ".join(toml_text(word[:40]) for word in others[:6].to_pylist())
-            remedy = (
-                "Correct it, or empty the cell if there was no answer. Or, in a layout file "
-                f"(--layout), put {name} = [{listed}] under [false_values], "
-                "or those of them that mean true under [true_values]"
-            )
+            remedy = _remedy_for_words(name, others)
             if not (is_true | is_false).any():
                 raise self.sheet.error(
                     "no value is a known word for true or false", remedy, self.columns[name]
@@ -155,6 +157,17 @@ class Fields:
                 remedy,
             )
         return pd.Series(pd.arrays.BooleanArray(is_true, ~(is_true | is_false)))
+
+
+def _remedy_for_words(name: str, words: Text) -> str:
+    if name == "response_match" and flags(pc.match_substring_regex(words, _NO_ANSWER)).all():
+        return "Empty the cell, as there was no answer: [false_values] would make it 'mirror'"
+    listed = ", ".join(toml_text(word[:40]) for word in words[:6].to_pylist())
+    if len(words) == 1:
+        lines = f"{name} = [{listed}] under [false_values] or [true_values]"
+    else:
+        lines = f'each of {listed} under [true_values] or [false_values], as {name} = ["..."]'
+    return f"Correct it, or empty it if there was no answer. Or, in a layout file, put {lines}"
 
 
 def _among(text: Text, words: frozenset[str]) -> Flags:

@@ -66,6 +66,7 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
         remedy = "Check that the four columns are x, y, z and w of one rotation"
         fields.reject(kind, off_unit, "the quaternion's length is not 1", remedy)
         values = np.where(np.isnan(sum(quaternion)), np.nan, rotation.yaw_deg(quaternion, raw))
+        rotation.warn_of_other_axes(fields, quaternion, replace(raw, angle_deg=values))
     else:
         values = fields.numbers(kind)
     blank = np.isnan(time) & np.isnan(values)
@@ -125,6 +126,15 @@ def _per_trial(fields: Fields, begins: Flags) -> Fields:
     return replace(fields, sheet=sheet, trial_starts=None)
 
 
+def _spoil_trials_beside_damaged_rows(fields: Fields, starts: Integers) -> None:
+    """A damaged row does not say whose frame it was, so neither neighbour can be trusted."""
+    rows = fields.sheet.rows
+    for problem in fields.sheet.damaged if len(rows) else ():
+        beside = (np.searchsorted(rows, problem.row or 0) - np.arange(2)).clip(0, len(rows) - 1)
+        for trial in np.searchsorted(starts, beside, side="right") - 1:
+            fields.faults.setdefault(int(trial), problem)
+
+
 def read_frames(fields: Fields) -> Part:
     """Trials with their traces, still on the log's own clock."""
     kind = rotation.kind_of(fields)
@@ -135,6 +145,7 @@ def read_frames(fields: Fields) -> Part:
             fields.findings.warn(what, "Check that they lie between trials", fields.sheet.file)
             fields.sheet = fields.sheet.keeping(~between)
     begins = _begins_trial(fields)
+    _spoil_trials_beside_damaged_rows(fields, np.flatnonzero(begins))
     traces = read_samples(fields, np.flatnonzero(begins))
     if begins.all() and len(traces.time_s) > 1:
         what = "no trial has more than one row, so this cannot be a frame log"

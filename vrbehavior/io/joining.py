@@ -87,6 +87,11 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     """One part if the files describe the same trials, or else the parts as they were."""
     frames, table = combined(frame_logs), combined(tables)
     key = _shared_key(frames, table)
+    if "rt" in frames.columns and not ("participant" in key and "trial" in table.columns):
+        return [*frame_logs, *tables]  # whole logs, with nothing to say that they share trials
+    if "trial" not in table.columns:
+        what = "frames cannot be joined to it by the order of its rows"
+        raise refuse(what, "Give it the frame log's trial column", file=table.file)
     has_row = schema.positions_in(table.trials.drop_duplicates(key), frames.trials, key) >= 0
     if not has_row.any():
         if "rt" in frames.columns:

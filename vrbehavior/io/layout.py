@@ -1,6 +1,7 @@
 """Find which of a file's columns is which: by the layout file, or else by their usual names."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,8 +59,12 @@ def layout_lines(section: str, *lines: str) -> str:
 
 def unit_in_name(column: str) -> str | None:
     """The unit that a column's name ends in, as ``rt_ms`` and ``Time (s)`` do."""
-    words = "".join(c if c.isalnum() else " " for c in column).casefold().split()
-    return _UNIT_OF_SUFFIX.get(words[-1]) if len(words) > 1 else None
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold())
+    if len(words) > 1:
+        return _UNIT_OF_SUFFIX.get(words[-1])
+    # A lone "s" after a name is more often a plural than seconds.
+    joined = re.fullmatch(r"(?:rt|.*time|timestamp|.*angle|.*disparity)(\w\w+)", plain(column))
+    return _UNIT_OF_SUFFIX.get(joined[1]) if joined else None
 
 
 @dataclass(frozen=True)

@@ -31,11 +31,19 @@ class PartReader:
     def _kept(self, sheet: Sheet) -> Sheet:
         keep = np.ones(len(sheet.rows), bool)
         for stated, values in self.layout.section("keep").items():
-            if (column := named(sheet, stated)) is not None:
-                self._keep_columns_seen.add(stated)
-                words = pc.utf8_lower(cells.trimmed(sheet.columns[column]))
-                wanted = pa.array([value.strip().lower() for value in values], pa.string())
-                keep &= flags(pc.is_in(words, wanted))
+            if (column := named(sheet, stated)) is None:
+                if "rt" in self.layout.find(sheet):
+                    what = f"all rows were kept, as there is no column {quoted(stated)} for [keep]"
+                    self.findings.warn(what, "Check that this is right", sheet.file)
+                continue
+            self._keep_columns_seen.add(stated)
+            words = pc.utf8_lower(cells.trimmed(sheet.columns[column]))
+            wanted = [value.strip().lower() + end for value in values for end in ("", ".0", ",0")]
+            keep &= flags(pc.is_in(words, pa.array(wanted, pa.string())))
+            if len(keep) and not keep.any():
+                found = ", ".join(map(quoted, words.unique()[:6].to_pylist()))
+                what = f"[keep] leaves no row, as the column holds {found}"
+                raise sheet.error(what, "Correct the layout, or leave out this file", column)
         if not keep.all():
             what = f"left out {counted_rows(sheet.rows[~keep])}"
             self.findings.warn(what, "The layout's [keep] section asks for that", sheet.file)

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,10 @@ def _files_in(folder: Path) -> list[Path]:
         and not any(name.startswith((".", "~$")) for name in path.relative_to(folder).parts)
     ]
     sessions = {path.parent for path in files if uxf.is_results_file(path)}
+    for path in files if sessions else ():
+        if uxf.is_tracker_file(path) and not sessions & set(path.parents):
+            what = "this UXF tracker's session has no trial_results.csv, as after a crash"
+            raise refuse(what, "Move that session's folder out of the experiment", file=path)
     saved = {path.parent for path in files if _is_saved(path.parent)}
     found = saved | {
         path
@@ -53,7 +57,11 @@ def _files_in(folder: Path) -> list[Path]:
 
 def expand(source: Source | Iterable[Source]) -> list[Path | pd.DataFrame]:
     """Every file, saved folder and DataFrame that a read takes in."""
-    given = [source] if isinstance(source, str | os.PathLike | pd.DataFrame) else list(source)
+    kinds = (str, os.PathLike, pd.DataFrame)
+    is_one = isinstance(source, kinds) or not isinstance(source, Iterable)
+    given: list[Any] = [source] if is_one else list(cast("Iterable[Source]", source))
+    if not all(isinstance(item, kinds) for item in given):
+        raise refuse("this is not something to read", "Give a path, a DataFrame, or a list of them")
     if not given:
         raise refuse("no log was given", "Name a file or a folder")
     sources: list[Path | pd.DataFrame] = []
@@ -136,6 +144,10 @@ def survey(
     source: Source | Iterable[Source], layout: PathLike | None = None
 ) -> tuple[Study | None, Findings]:
     """Read as far as possible: the valid trials, unless a problem is fatal, and all findings."""
+    if not isinstance(layout, str | os.PathLike | None):
+        raise refuse(
+            "the layout is not a path", "Write it to a TOML file, and give that file's name"
+        )
     findings = Findings()
     reader = PartReader(Layout() if layout is None else Layout.from_file(Path(layout)), findings)
     sources, parts, saved = expand(source), [], []
@@ -161,6 +173,7 @@ def survey(
     order = np.flatnonzero(valid)[schema.natural_order(whole.trials[valid], schema.KEY)]
     trials = schema.conform(whole.trials.drop(columns=BOOKKEEPING).take(order), "trials")
     completing.warn_of_near_twins(trials, findings)
+    completing.warn_of_uneven_columns(trials, findings)
     settings = dict(saved[0][1].settings) if saved and not parts else {}
     settings.pop("detector", None)
     if reader.layout.stated:
@@ -203,6 +216,6 @@ def read(
     for message in study.warnings:
         warnings.warn(message, DataWarning, stacklevel=2)
     if findings.invalid:
-        message = f"{len(study.exclusions):,} trials were left out. The exclusions table says why."
+        message = f"{len(study.exclusions):,} trials or rows were left out: see the exclusions."
         warnings.warn(message, DataWarning, stacklevel=2)
     return study

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from vrbehavior.angles import wrap
 from vrbehavior.io.fields import Fields
 from vrbehavior.io.layout import QUATERNION, TRACE_KINDS, layout_lines, toml_text
 from vrbehavior.io.sheet import plain
@@ -56,6 +57,23 @@ def yaw_deg(quaternion: list[Floats], traces: Traces) -> Floats:
     upside_down = traces.per_sample(np.hypot(traces.first(w), traces.first(y)) < 0.5)
     half_turn: Floats = np.arctan2(np.where(upside_down, -z, y), np.where(upside_down, x, w))
     return np.degrees(2 * half_turn) % 360
+
+
+def warn_of_other_axes(fields: Fields, quaternion: list[Floats], yaw: Traces) -> None:
+    """An object that turns about X or Z would seem not to move at all."""
+    head = slice(_STEPS_TO_JUDGE_BY)
+    parts = np.stack([part[head] for part in quaternion])
+    # q and -q are one rotation. For small steps, the chord between two is half the angle.
+    chords = np.minimum(
+        *(np.linalg.norm(parts[:, 1:] - sign * parts[:, :-1], axis=0) for sign in (1, -1))
+    )
+    within_trial = yaw.per_sample(np.arange(len(yaw.lengths)))[head]
+    counted = (np.diff(within_trial) == 0) & ~np.isnan(chords)
+    total_deg = np.degrees(2 * chords[counted].sum())
+    if total_deg > 10 and np.abs(wrap(np.diff(yaw.angle_deg[head])))[counted].sum() < total_deg / 4:
+        what = "the object turns mostly about another axis than Y, and only Y is measured"
+        remedy = "To measure another, swap its column with y in the layout's quaternion"
+        fields.findings.warn(what, remedy, fields.sheet.file)
 
 
 def _integrated(fields: Fields, stick: Traces) -> Traces:

@@ -79,7 +79,8 @@ def _response_times(fields: Fields) -> Floats:
             why = f"the typical response time is {median_s:g}, which looks like milliseconds"
             raise fields.doubt_unit("rt", "rt", why, ("ms", "s"))
         if median_s < low_s and unit == "ms":
-            why = f"the typical response time is {median_s * 1000:g} ms, which looks like seconds"
+            why = f"the typical response time is {median_s * 1000:g} ms, "
+            why += "which looks like seconds, or like a mark for thousands"
             raise fields.doubt_unit("rt", "rt", why, ("s",))
     fields.reject(
         "rt",
@@ -139,6 +140,7 @@ def _start_times(fields: Fields) -> Floats:
     if "start_time" not in fields:
         return np.full(len(fields.sheet.rows), np.nan)
     values = cells.numbers(fields.text("start_time"), fields.decimal_marks).values
+    values = np.where(np.abs(values) > cells.LARGEST_NUMBER, np.nan, values)
     return values / 1000 if fields.unit("start_time", "time") == "ms" else values
 
 

@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import InputError, quoted, refuse
 from vrbehavior.io import cells
 from vrbehavior.io.fields import Fields
 from vrbehavior.io.findings import FAULT, ROW, START, Part, counted_rows
@@ -27,6 +27,11 @@ _PATH_COLUMN = re.compile(r"_(relpath|filename|location_\d+)$", re.IGNORECASE)
 def is_results_file(path: Path) -> bool:
     """Whether a file is named as UXF names a session's results."""
     return path.name.lower().partition(".")[0] == RESULTS_STEM
+
+
+def is_tracker_file(path: Path) -> bool:
+    """Whether a file is named as UXF names one trial's tracker."""
+    return bool(_TRACKER_NAME.fullmatch(path.name))
 
 
 def is_results(fields: Fields) -> bool:
@@ -107,13 +112,17 @@ def read_session(fields: Fields, path: Path, open_fields: Callable[[Path], Field
         part.columns["participant"] = part.columns["session"]
     traces = [Traces.empty(1) for _ in paths]
     for position, tracker in enumerate(paths):
-        if tracker is not None:
-            with fields.findings.going_on():
-                frames = open_fields(tracker)
-                traces[position], fault = _read_tracker(frames)
-                part.columns = frames.columns | part.columns
-                if fault:
-                    part.trials.loc[position, FAULT] = fault
+        if tracker is None:
+            continue
+        try:
+            frames = open_fields(tracker)
+            traces[position], fault = _read_tracker(frames)
+            part.columns = frames.columns | part.columns
+        except InputError as error:
+            fields.findings.invalid += error.problems
+            fault = str(error.problems[0])
+        if fault:
+            part.trials.loc[position, FAULT] = fault
     part.traces, part.on_own_clock = Traces.concatenate(traces), True
     if "rt" not in fields and "rt" not in fields.layout.columns:
         _use_trial_length_as_rt(part, fields)

@@ -76,7 +76,9 @@ def read_workbook(data: bytes, file: str, known: frozenset[str]) -> Sheet:
         if name
     }
     rows = np.arange(header + 1, len(sheets[title])) + 1
-    return Sheet(file, columns, rows, header + 1).without_empty_rows()
+    unread = (name for name in tables if name not in (title, "actions", "exclusions"))
+    notes = tuple(f"{file}: the sheet {quoted(name)} was not read." for name in unread)
+    return Sheet(file, columns, rows, header + 1, warnings=notes).without_empty_rows()
 
 
 def _cell(sheet: Any, value: Any) -> Any:

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior import schema
-from vrbehavior.record import Record
+from vrbehavior.record import Record, contents_of
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import (
     By,
     NoResultError,
     Row,
-    contents_of,
     counts_of,
     left_out_note,
     tabulate,

@@ -152,8 +152,9 @@ def contrast(
     difference that matters as ``equivalence_bound``, in ``dv``'s unit, and read ``p_equivalence``.
     ``equivalent_within`` is the smallest bound that would pass at the 5% level.
     """
-    if len(weights) < 2 or not all(weights.values()) or not abs(sum(weights.values())) < 1e-9:
-        what = "a contrast's weights must sum to 0, and none may be 0"
+    sizes = list(weights.values()) if isinstance(weights, Mapping) else []
+    if len(sizes) < 2 or not all(sizes) or not abs(sum(sizes)) < 1e-9:
+        what = "a contrast needs a weight for each level; they must sum to 0, and none may be 0"
         raise refuse(what, "Write, for example, {180: 1, 120: -1}")
     if equivalence_bound is not None:
         check_range("the equivalence bound", equivalence_bound, 1e-9, 1e9, f"in the unit of {dv}")

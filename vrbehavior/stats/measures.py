@@ -7,8 +7,8 @@ import pandas as pd
 
 from vrbehavior import angles, schema
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.record import Record
-from vrbehavior.stats.tables import NoResultError, contents_of
+from vrbehavior.record import Record, contents_of
+from vrbehavior.stats.tables import NoResultError
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3
 # Helper columns. No column from a file can begin with a space.

@@ -8,9 +8,9 @@ from vrbehavior import schema, selection
 from vrbehavior.io.clock import SLOWEST_GOOD_RATE_HZ
 from vrbehavior.io.rotation import LONGEST_FRAME_S
 from vrbehavior.kinematics import check_range
-from vrbehavior.record import Contents, Record
+from vrbehavior.record import Contents, Record, contents_of
 from vrbehavior.stats.summaries import CHANCE
-from vrbehavior.stats.tables import By, contents_of
+from vrbehavior.stats.tables import By
 
 FAST_S = 0.3  # about the least that a choice between two buttons takes
 _FLAGGED_SHARE = 0.05

@@ -8,7 +8,7 @@ import pandas as pd
 
 from vrbehavior import schema, selection
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.record import Contents, Record
+from vrbehavior.record import Record, contents_of
 
 By = str | Sequence[str] | None
 Row = dict[str, Any]
@@ -32,14 +32,6 @@ _MAX_NAMES = 10
 
 class NoResultError(Exception):
     """The data cannot give a result. The message says why, for the table's ``note``."""
-
-
-def contents_of(data: Record) -> Contents:
-    """The tables behind a Study or a Behavior."""
-    if not isinstance(data, Record):
-        what = f"this needs a Behavior or a Study, not a {type(data).__name__}"
-        raise refuse(what, "Pass the result of analyze itself, and not one of its tables")
-    return data._contents
 
 
 def choose(trials: pd.DataFrame, subset: str) -> tuple[pd.DataFrame, str]:
@@ -142,6 +134,7 @@ def tabulate(
     for key, group in groups_of(trials, grouping):
         chosen = group[is_chosen[group.index]]
         base = key | context | counts_of(chosen)
+        absent = left_out_note(group, chosen["participant"].unique(), f"having no {subset_label}")
         try:
             if chosen.empty:
                 raise NoResultError(f"There are no {subset_label} here.")
@@ -150,6 +143,8 @@ def tabulate(
             results = [{"note": str(reason)}]
         for result in results:
             also = result.pop("also", "")
+            if len(chosen):
+                result["note"] = f"{result.get('note', '')} {absent}".strip()
             rows.append(base | result | {"filter": f"{subset_label}{also}{simulated}"})
     table = pd.DataFrame(rows).reindex(columns=[*grouping, *layout])
     return table.replace([np.inf, -np.inf], np.nan)

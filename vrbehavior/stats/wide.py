@@ -7,10 +7,10 @@ import pandas as pd
 
 from vrbehavior import schema, selection
 from vrbehavior.errors import refuse
-from vrbehavior.record import Record
+from vrbehavior.record import Record, contents_of
 from vrbehavior.stats.measures import column_of, trials_of
 from vrbehavior.stats.slopes import participant_slopes, slope_name
-from vrbehavior.stats.tables import By, choose, contents_of, excluded_text, groups_of
+from vrbehavior.stats.tables import By, choose, excluded_text, groups_of
 
 MAX_CELLS = 500
 _OF_TRACES = ("n_actions", "acted", "planning_s", "action_s", "decision_s", "absolute_residual_deg")
