@@ -67,3 +67,8 @@ def quoted(value: object) -> str:
     if len(text) > MAX_QUOTED_CHARACTERS:
         text = text[:MAX_QUOTED_CHARACTERS] + "..."
     return repr(text)
+
+
+def counted(number: int, noun: str) -> str:
+    """A count with its noun, such as "1 trial" or "1,450 trials"."""
+    return f"{number:,} {noun}{'s' * int(number != 1)}"

@@ -1,46 +1,63 @@
 """A progress bar on standard error, which appears only once work has taken a while."""
 
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 DELAY_S = 0.7
 
+_REFRESH_S = 0.1
 
-def _started_bar(description: str, total: float) -> Any:
+
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
+def _show_in_terminal(description: str, share: Callable[[], float], over: threading.Event) -> None:
+    """Runs beside the work, so that it also moves during one long call."""
+    if over.wait(DELAY_S):
+        return
     from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
+    from rich.progress import Progress, SpinnerColumn
 
-    console = Console(stderr=True)
-    bar = Progress(
-        console=console,
+    with Progress(
+        SpinnerColumn(),
+        *Progress.get_default_columns(),
+        console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        disable=not (console.is_terminal or console.is_jupyter),
-    )
-    bar.add_task(escape(description), total=total)
-    bar.start()
-    return bar
+    ) as bar:
+        task = bar.add_task(description, total=1)
+        while not over.wait(_REFRESH_S):
+            bar.update(task, completed=share())
 
 
 @contextmanager
 def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
     """Yield a function to call with each amount of work done."""
-    began, done = time.monotonic(), 0.0
-    bar: Any = None
+    done, next_line_s, line = 0.0, time.monotonic() + DELAY_S, ""
 
     def advance(amount: float) -> None:
-        nonlocal bar, done
+        nonlocal done, next_line_s, line
         done += amount
-        if bar is None and done < total and time.monotonic() - began > DELAY_S:
-            bar = _started_bar(description, total)
-        if bar is not None:
-            bar.update(bar.task_ids[0], completed=done)
+        # rich needs widgets in a notebook, where one rewritten line does as well.
+        if _in_notebook() and done < total and time.monotonic() > next_line_s:
+            next_line_s, line = time.monotonic() + DELAY_S, f"{description}: {done / total:.0%}"
+            print(f"\r{line}", end="", flush=True)
 
+    over = threading.Event()
+    bar = threading.Thread(
+        target=_show_in_terminal, args=(description, lambda: done / max(total, 1), over)
+    )
+    if sys.stderr is not None and sys.stderr.isatty() and not _in_notebook():
+        bar.start()
     try:
         yield advance
     finally:
-        if bar is not None and not bar.disable:
-            bar.stop()
+        over.set()
+        if bar.is_alive():
+            bar.join()
+        if line:
+            print("\r" + " " * len(line), end="\r", flush=True)

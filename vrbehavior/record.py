@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vrbehavior import schema, selection, storage
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.files import PathLike
 from vrbehavior.traces import Flags, Traces
 
@@ -199,10 +199,10 @@ class Record:
 
     def _counts(self) -> Iterable[str]:
         trials = self._contents.trials
-        yield f"{len(trials):,} trials"
-        yield f"{trials['participant'].nunique():,} participants"
+        yield counted(len(trials), "trial")
+        yield counted(trials["participant"].nunique(), "participant")
         if self._contents.actions is not None:
-            yield f"{len(self._contents.actions):,} actions"
+            yield counted(len(self._contents.actions), "action")
         yield f"{len(self._contents.exclusions):,} excluded"
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior import schema
-from vrbehavior.errors import InputError, Problem
+from vrbehavior.errors import InputError, Problem, counted
 from vrbehavior.traces import Flags, Integers, Traces
 
 # Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.
@@ -56,7 +56,7 @@ def counted_rows(rows: Integers) -> str:
     """A count of rows with the first few numbers, such as "2 rows (5, 9)"."""
     listed = ", ".join(map(str, rows[:_MAX_ROWS_LISTED]))
     more = ", ..." if len(rows) > _MAX_ROWS_LISTED else ""
-    return f"{len(rows):,} row{'s' if len(rows) != 1 else ''} ({listed}{more})"
+    return f"{counted(len(rows), 'row')} ({listed}{more})"
 
 
 @dataclass

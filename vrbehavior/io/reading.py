@@ -216,6 +216,6 @@ def read(
     for message in study.warnings:
         warnings.warn(message, DataWarning, stacklevel=2)
     if findings.invalid:
-        message = f"{len(study.exclusions):,} trials or rows were left out: see the exclusions."
+        message = f"Invalid trials or rows left out: {len(study.exclusions):,}. See the exclusions."
         warnings.warn(message, DataWarning, stacklevel=2)
     return study

@@ -13,7 +13,7 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from vrbehavior.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
-from vrbehavior.errors import refuse
+from vrbehavior.errors import counted, refuse
 from vrbehavior.record import Record, contents_of
 from vrbehavior.stats.measures import VALUE, having, trials_of
 from vrbehavior.stats.tables import NoResultError, choose, some_names
@@ -64,7 +64,7 @@ def caption(ax: Axes, data: Record, *facts: str) -> None:
     if len(contents.exclusions):
         reasons = contents.exclusions["reason"].unique()
         why = textwrap.shorten("; ".join(reasons[:5]), 170, placeholder=" ...")
-        parts.append(f"{len(contents.exclusions):,} trials excluded: {why}")
+        parts.append(f"{counted(len(contents.exclusions), 'trial')} excluded: {why}")
     text = ". ".join(part[:1].upper() + part[1:] for part in parts) + "."
     characters = max(int(ax.bbox.width / ax.figure.dpi * 17), 30)
     ax.set_title(

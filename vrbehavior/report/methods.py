@@ -7,6 +7,7 @@ from typing import Any
 
 from vrbehavior import __version__
 from vrbehavior.behavior import Behavior
+from vrbehavior.errors import counted
 from vrbehavior.stats.tables import choose, excluded_text
 
 REFERENCES = (
@@ -48,7 +49,7 @@ def overview(behavior: Behavior) -> str:
     trials = behavior.trials
     people = trials["participant"].nunique()
     kind = "simulated " * behavior._contents.is_simulated
-    return f"{len(trials):,} trials of {people:,} {kind}participant{'s' * (people != 1)}"
+    return f"{counted(len(trials), 'trial')} of {counted(people, kind + 'participant')}"
 
 
 def _detection(detector: Mapping[str, Any]) -> list[str]:
@@ -71,7 +72,7 @@ def _exclusions(behavior: Behavior) -> list[str]:
         f"We excluded {excluded_text(exclusions)}." if reasons else "No trial was excluded."
     ]
     if gone:
-        sentences.append(f"This removed {len(gone)} participant{'s' * (len(gone) != 1)} entirely.")
+        sentences.append(f"This removed {counted(len(gone), 'participant')} entirely.")
     return sentences + [f"We also checked whether {rule}, which removed nothing." for rule in idle]
 
 

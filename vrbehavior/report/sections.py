@@ -7,6 +7,7 @@ from typing import Any
 from vrbehavior import plot, stats
 from vrbehavior.angles import MAX_DISPARITIES, bin_centres
 from vrbehavior.behavior import Behavior
+from vrbehavior.errors import counted
 from vrbehavior.report.blocks import (
     Columns,
     Picture,
@@ -95,7 +96,7 @@ def quality(behavior: Behavior) -> Section:
     lead = [
         "Some participants are flagged." if alerts else "No participant is flagged.",
         f"Movement was sampled at {' to '.join(map(str, rates))} Hz." if len(rates) else "",
-        f"{len(exclusions):,} trials were excluded."
+        f"Excluded: {counted(len(exclusions), 'trial')}."
         if len(exclusions)
         else "Nothing was excluded.",
     ]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior import schema, selection
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.record import Record, contents_of
 
 By = str | Sequence[str] | None
@@ -53,7 +53,7 @@ def choose(trials: pd.DataFrame, subset: str) -> tuple[pd.DataFrame, str]:
 def excluded_text(exclusions: pd.DataFrame) -> str:
     """How many trials were left out before, and why."""
     counts = exclusions["reason"].value_counts(sort=False)
-    parts = [f"{n:,} trials: {reason}" for reason, n in counts.head(_MAX_REASONS).items()]
+    parts = [f"{counted(n, 'trial')}: {reason}" for reason, n in counts.head(_MAX_REASONS).items()]
     if len(counts) > _MAX_REASONS:
         parts.append(f"{counts.iloc[_MAX_REASONS:].sum():,} more: see the exclusions table")
     return "; ".join(parts) or "none"

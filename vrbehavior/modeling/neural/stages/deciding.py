@@ -14,6 +14,7 @@ from vrbehavior.modeling.neural.networks import Networks
 from vrbehavior.modeling.neural.stages.views import seen_views
 
 BACKWARDS_SHARE = 0.3
+MISCOUNTED_SHARE = 0.3
 _OPPOSITE_LETTER = [shapes.LETTERS.index(shapes.backwards(letter)) for letter in shapes.LETTERS]
 
 
@@ -27,6 +28,15 @@ def right_choice(target: str, movable: str) -> int:
     answers = {_pose(target): SAME, _pose(shapes.mirror(target)): MIRROR}
     quarters = next(k for k in range(4) if _pose(shapes.turned(movable, k)) in answers)
     return MIRROR + quarters if quarters else answers[_pose(movable)]
+
+
+def _miscounted(logits: Tensor, rng: np.random.Generator) -> Tensor:
+    """In some readings, lose one step and repeat another: stage II's usual slip on new objects."""
+    steps = np.arange(shapes.N_STEPS)
+    lost, repeated = rng.integers(shapes.N_STEPS, size=(2, len(logits), 1))
+    shift = 1 * ((lost <= steps) & (steps < repeated)) - ((repeated < steps) & (steps <= lost))
+    source = steps + shift * (rng.random((len(logits), 1)) < MISCOUNTED_SHARE)
+    return logits[torch.arange(len(logits))[:, None], torch.from_numpy(source)]
 
 
 class Deciding:
@@ -66,7 +76,7 @@ class Deciding:
 
     def _some_reading(self, pose: np.ndarray, rng: np.random.Generator) -> Tensor:
         reading = self._readings_by_pose[self._starts[pose] + rng.integers(self._counts[pose])]
-        logits = self._logits[torch.from_numpy(reading)]
+        logits = _miscounted(self._logits[torch.from_numpy(reading)], rng)
         # Which end is nearer is often a close call, so a chain must be known from both.
         backwards = torch.from_numpy(rng.random((len(pose), 1, 1)) < BACKWARDS_SHARE)
         return torch.where(backwards, logits.flip(1)[:, :, _OPPOSITE_LETTER], logits)
