@@ -40,8 +40,12 @@ def turn(latent: Tensor, turn_deg: Tensor, grid: Tensor) -> Tensor:
 
 def true_occupancy(centres: Tensor, pose: Tensor) -> Tensor:
     """Roughly the share of each voxel that cubes at ``centres`` (view, cube, xyz) fill."""
-    voxels = (pose.mT @ ALONG_RAYS).contiguous()  # (view, xyz, voxel), along the cubes' own axes
-    apart = (voxels[:, None] - (centres @ pose)[..., None]).abs_()
-    overlap = apart.neg_().add_(camera.CUBE_EDGE / 2).div_(2 * RADIUS / SIDE).add_(0.5).clamp_(0, 1)
-    filled = (overlap[:, :, 0] * overlap[:, :, 1] * overlap[:, :, 2]).sum(dim=1)
-    return filled.clamp_(max=1).view(-1, SIDE, SIDE, SIDE)
+    voxel_edge = 2 * RADIUS / SIDE
+    reach = (camera.CUBE_EDGE / voxel_edge + 1) / 2
+    filled = []
+    for cubes, axes in zip(centres, pose, strict=True):  # one view at a time fits in the cache
+        voxels = axes.T @ ALONG_RAYS / voxel_edge  # (xyz, voxel), along the cubes' own axes
+        apart = (voxels - (cubes @ axes / voxel_edge)[..., None]).abs_()
+        x, y, z = apart.neg_().add_(reach).clamp_(0, 1).unbind(1)
+        filled.append((x * y).mul_(z).sum(dim=0))
+    return torch.stack(filled).clamp_(max=1).view(-1, SIDE, SIDE, SIDE)
