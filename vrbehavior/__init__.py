@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vrbehavior.actions import detect_actions
     from vrbehavior.analysis import analyze
     from vrbehavior.behavior import Behavior, load
+    from vrbehavior.comparison import Comparison, compare
     from vrbehavior.errors import DataWarning, InputError
     from vrbehavior.io.reading import read
     from vrbehavior.kinematics import resample, velocity
@@ -23,10 +24,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Behavior",
+    "Comparison",
     "DataWarning",
     "InputError",
     "Study",
     "analyze",
+    "compare",
     "datasets",
     "detect_actions",
     "exclude",
@@ -47,10 +50,12 @@ __getattr__ = lazy_attributes(
     __name__,
     {
         "Behavior": "behavior",
+        "Comparison": "comparison",
         "DataWarning": "errors",
         "InputError": "errors",
         "Study": "study",
         "analyze": "analysis",
+        "compare": "comparison",
         "datasets": "datasets",
         "detect_actions": "actions",
         "exclude": "exclude",

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 MAX_DISPARITIES = 19  # tables and figures put more in bins
 BIN_DEG = 30
+SAME_DEG = 0.01  # angles nearer than this differ only in how a file rounded them
 
 
 def wrap(angle_deg: ArrayLike) -> NDArray[np.float64]:

@@ -1,12 +1,22 @@
 """Agents by name. Each is imported only when it is asked for."""
 
+import importlib
 from importlib.util import find_spec
 
 from vrbehavior.errors import MissingExtraError, quoted, refuse
 from vrbehavior.files import PathLike
 from vrbehavior.modeling.agent import Agent
 
-NAMES = ("neural",)
+_HOMES = {
+    "neural": ("neural.agent", "NeuralAgent"),
+    "neural-noisy": ("neural_noisy", "NoisyNeuralAgent"),
+    "quadrant": ("baselines", "QuadrantAgent"),
+    "quadrature": ("quadrature.cubes", "QuadratureAgent"),
+    "hill-climbing": ("quadrature.cubes", "HillClimbingAgent"),
+    "oracle": ("baselines", "OracleAgent"),
+    "corrective": ("corrective", "CorrectiveAgent"),
+}
+NAMES = tuple(_HOMES)
 
 
 def require_torch() -> None:
@@ -18,11 +28,27 @@ def require_torch() -> None:
         )
 
 
+def is_neural(name: object) -> bool:
+    """Whether this names an agent that takes weights."""
+    return isinstance(name, str) and name in NAMES and name.startswith("neural")
+
+
 def named_agent(name: str, weights: PathLike | None = None) -> Agent:
-    """A shipped agent."""
+    """A shipped agent, with its default parameters. Only the neural ones take ``weights``."""
     if name not in NAMES:
         raise refuse(f"there is no agent {quoted(name)}", f"Choose {', '.join(NAMES)}")
-    require_torch()
-    from vrbehavior.modeling.neural.agent import NeuralAgent
+    if is_neural(name):
+        require_torch()
+    elif weights is not None:
+        raise refuse(f"the agent {quoted(name)} has no weights", "Leave them out")
+    module, class_name = _HOMES[name]
+    make = getattr(importlib.import_module(f"{__package__}.{module}"), class_name)
+    agent: Agent = make(weights=weights) if is_neural(name) else make()
+    return agent
 
-    return NeuralAgent(weights)
+
+def name_of(agent: object) -> str:
+    """A shipped agent's name, or else the name of its class."""
+    kind = type(agent)
+    home = (kind.__module__.removeprefix(f"{__package__}."), kind.__name__)
+    return next((name for name in NAMES if _HOMES[name] == home), kind.__name__)

@@ -12,10 +12,22 @@ from vrbehavior.errors import refuse
 from vrbehavior.files import PathLike
 from vrbehavior.modeling import stimuli
 from vrbehavior.modeling.agent import Agent
-from vrbehavior.modeling.registry import named_agent
+from vrbehavior.modeling.registry import name_of, named_agent
+from vrbehavior.modeling.running import Run, repeated, run_agent
+from vrbehavior.modeling.parameters import parameters_of
 
 
-def _shown(trials: pd.DataFrame) -> pd.DataFrame:
+MAX_SIMULATED_TRIALS = 5_000_000
+
+
+def check_repeats(repeats: int, n_trials: int) -> None:
+    """Refuse a number of repeats that is no count, or that would fill the memory."""
+    most = max(MAX_SIMULATED_TRIALS // max(n_trials, 1), 1)
+    if not isinstance(repeats, int | np.integer) or not 1 <= repeats <= most:
+        raise refuse(f"repeats is {repeats}", f"Give a whole number from 1 to {most:,}")
+
+
+def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """The key and the stimulus of each trial, without anything that a person did."""
     if not isinstance(trials, pd.DataFrame):
         raise refuse("simulate needs a table of trials", "Pass study.trials, not the study")
@@ -31,39 +43,11 @@ def _shown(trials: pd.DataFrame) -> pd.DataFrame:
     return shown.assign(disparity_deg=shown["disparity_deg"].fillna(implied))
 
 
-def _one_run(
-    agent: Agent, shown: pd.DataFrame, rng: np.random.Generator
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    responses, actions = agent.act(shown[stimuli.COLUMNS].copy(), rng)
-    if actions.empty:
-        actions = pd.DataFrame({"stimulus": [], "amplitude_deg": []})
-    if (
-        len(responses) != len(shown)
-        or "response_match" not in responses
-        or not {"stimulus", "amplitude_deg"} <= set(actions)
-        or not actions["stimulus"].isin(shown.index).all()
-    ):
-        raise refuse(
-            "the agent did not return what Agent.act describes",
-            "Give each stimulus a response_match, and each action a stimulus and an amplitude_deg",
-        )
-    actions = actions.sort_values("stimulus", kind="stable")
-    stimulus = actions["stimulus"].to_numpy(np.int64)
-    amplitude_deg = actions["amplitude_deg"].to_numpy(float)
-    turned_deg = np.bincount(stimulus, amplitude_deg, minlength=len(shown))
-    responses = responses.reset_index(drop=True)
-    response_match = responses["response_match"].astype("boolean")
-    trials = shown.assign(
-        response_match=response_match,
-        correct=(response_match == shown["is_match"]).mask(response_match.isna(), False),
-        n_actions=np.bincount(stimulus, minlength=len(shown)),
-        residual_deg=angles.wrap(shown["movable_deg"] + turned_deg - shown["target_deg"]).round(9),
-        steps=responses.reindex(columns=["steps"])["steps"].astype("Int64"),
-    )
-    number = actions.groupby("stimulus").cumcount().to_numpy() + 1
-    return trials, shown[schema.KEY].take(stimulus).assign(
-        action=number, amplitude_deg=amplitude_deg
-    )
+def _tables(shown: pd.DataFrame, run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+    trials = shown.assign(**run.trials, simulated=True).astype({"steps": "Int64"})
+    actions = shown[schema.KEY + schema.AGENT_KEY].take(run.stimulus).assign(**run.actions)
+    actions["action"] = actions.groupby(run.stimulus).cumcount() + 1
+    return trials, actions.assign(duration_s=actions["offset_s"] - actions["onset_s"])
 
 
 def simulate(
@@ -79,35 +63,33 @@ def simulate(
     Parameters
     ----------
     agent
-        ``"neural"``, or any ``Agent``.
+        Any ``Agent``, or the name of a shipped one: ``"neural"``, ``"neural-noisy"``,
+        ``"quadrant"``, ``"quadrature"``, ``"hill-climbing"``, ``"oracle"`` or ``"corrective"``.
     trials
         Such as ``study.trials``. Only the key, the cohort and the stimulus columns are used.
     repeats
         How many times each trial is simulated.
     weights
-        For ``"neural"``: the folder or weights file of your own training run.
+        For the neural agents: the folder or weights file of your own training run.
 
     Returns
     -------
     Behavior
-        Its tables add ``model`` and ``repeat``, and leave the times missing. A failed trial has no
-        ``response_match``, and is not ``correct``.
+        Its tables add ``model`` and ``repeat``, and leave the times missing unless the agent has a
+        clock. A failed trial has no ``response_match``, and is not ``correct``.
     """
-    if repeats < 1:
-        raise refuse(f"repeats is {repeats}", "Give a whole number from 1 up")
-    shown, rng = _shown(trials), stimuli.generator(seed)
+    shown, rng = shown_trials(trials), stimuli.generator(seed)
+    check_repeats(repeats, len(shown))
+    name = agent if isinstance(agent, str) else name_of(agent)
     if isinstance(agent, str):
-        name, agent = agent, named_agent(agent, weights)
-    elif isinstance(agent, Agent) and weights is None:
-        name = type(agent).__name__
-    else:
+        agent = named_agent(agent, weights)
+    elif not isinstance(agent, Agent) or weights is not None:
         what = "this agent has no act method, or takes no weights"
-        raise refuse(what, "Give 'neural' with or without weights, or an Agent alone")
-    runs = [_one_run(agent, shown, rng) for _ in range(repeats)]
-    all_trials, all_actions = (
-        pd.concat(table.assign(model=name, repeat=n) for n, table in enumerate(tables, 1))
-        for tables in zip(*runs, strict=True)
-    )
-    contents = Behavior(all_trials.assign(simulated=True), all_actions)._contents
-    settings = {"agent": name, "repeats": int(repeats), "seed": int(seed)}
+        raise refuse(what, "Give a name with or without weights, or an Agent alone")
+    repeat = np.repeat(np.arange(repeats) + 1, len(shown))
+    shown = repeated(shown, repeats).assign(model=name, repeat=repeat)
+    contents = Behavior(*_tables(shown, run_agent(agent, shown[stimuli.COLUMNS], rng)))._contents
+    settings: dict[str, Any] = {"agent": name, "repeats": int(repeats), "seed": int(seed)}
+    if parameters := parameters_of(agent):
+        settings["parameters"] = parameters
     return Behavior._of(replace(contents, settings=settings, sources=getattr(agent, "sources", {})))

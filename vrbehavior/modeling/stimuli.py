@@ -1,6 +1,8 @@
 """Sets of mental rotation trials, and the pair of images that each shows."""
 
 import itertools
+from dataclasses import replace
+from typing import cast
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from vrbehavior.csv_tables import write_csv
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.files import PathLike, whole_folder
 from vrbehavior.modeling import rendering, shapes
+from vrbehavior.modeling.agent import require
 from vrbehavior.progress import progress
 
 COLUMNS = ["shape", "target_deg", "movable_deg", "disparity_deg", "is_match"]
@@ -21,7 +24,6 @@ MAX_PAIRS = 100_000
 
 _CONDITIONS = list(itertools.product(DISPARITIES_DEG, (True, False)))
 _AZIMUTHS_PER_SIDE = 4
-_TABLE = "the trials table"
 
 
 def generator(seed: int) -> np.random.Generator:
@@ -66,18 +68,14 @@ def balanced_trials(n_pairs: int, split: str = "test", *, seed: int = 0) -> pd.D
 
 def check_drawable(trials: pd.DataFrame) -> None:
     """Refuse trials that lack what it takes to draw them, naming the first such row."""
-    for column in DRAWN_FROM:
-        lacking = trials.reindex(columns=[column])[column].isna().to_numpy()
-        if lacking.any():
-            remedy = f"To draw a trial takes its {', '.join(DRAWN_FROM)}"
-            row = int(lacking.argmax()) + 2
-            raise refuse("the value is missing", remedy, file=_TABLE, row=row, column=column)
-    for row, shape in enumerate(trials["shape"], 2):
+    require(trials, DRAWN_FROM, "Drawing the objects")
+    for row, shape in trials["shape"].set_axis(range(2, len(trials) + 2)).drop_duplicates().items():
         try:
             shapes.checked(shape)
         except InputError as error:
             (fault,) = error.problems
-            raise refuse(fault.what, fault.remedy, file=_TABLE, row=row, column="shape") from None
+            place = replace(fault, file="the trials table", row=cast("int", row), column="shape")
+            raise InputError([place]) from None
 
 
 def render_pairs(
@@ -95,6 +93,11 @@ def render_pairs(
     mirrored = ~trials["is_match"].to_numpy(bool)
     movables[mirrored] = movables[mirrored, :, ::-1]
     return targets, movables
+
+
+def azimuth_sign(trials: pd.DataFrame) -> NDArray[np.float64]:
+    """How a turn of the movable picture adds to ``movable_deg``: a flipped one turns against it."""
+    return np.where(trials["is_match"].to_numpy(bool), 1.0, -1.0)
 
 
 def write_stimuli(trials: pd.DataFrame, folder: PathLike) -> Path:

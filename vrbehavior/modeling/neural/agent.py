@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vrbehavior.files import PathLike, sha256_of
 from vrbehavior.modeling import stimuli as stimulus_images
+from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
 from vrbehavior.modeling.neural.decision import CHOICES
 from vrbehavior.modeling.neural.outcomes import run_trials
 from vrbehavior.modeling.neural.symbolic import to_descriptions
@@ -35,20 +36,15 @@ class NeuralAgent:
         name = "the shipped weights" if weights is None else str(path)
         self.sources = {name: sha256_of(path)}
 
-    def act(
-        self, stimuli: pd.DataFrame, rng: np.random.Generator
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
         stimulus_images.check_drawable(stimuli)
-        columns = stimulus_images.DRAWN_FROM
-        which = stimuli.groupby(columns, sort=False).ngroup().to_numpy()
-        distinct = stimuli.drop_duplicates(columns)
+        distinct, which = distinct_rows(stimuli, stimulus_images.DRAWN_FROM)
         responses, actions = run_trials(
             self.networks, len(distinct), lambda part: stimulus_images.render_pairs(distinct[part])
         )
-        shown = pd.DataFrame({"stimulus": np.arange(len(stimuli)), "distinct": which})
-        actions = shown.merge(actions.rename(columns={"stimulus": "distinct"}), on="distinct")
-        return responses.take(which), actions
+        actions["amplitude_deg"] *= stimulus_images.azimuth_sign(distinct)[actions["stimulus"]]
+        return for_every_row((responses, actions), which)
 
     @torch.no_grad()
     def thoughts(self, target: NDArray[np.uint8], movable: NDArray[np.uint8]) -> list[Thought]:

@@ -1,0 +1,71 @@
+"""Predictions made elsewhere: trials.csv and actions.csv, in our columns."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior import schema, storage
+from vrbehavior.behavior import Behavior, load
+from vrbehavior.errors import InputError, Problem, refuse
+from vrbehavior.files import sha256_of
+from vrbehavior.io.plain_tables import read_plain_table
+from vrbehavior.phases import split_all
+from vrbehavior.record import check_unique, trial_positions
+
+_ALL_COLUMNS = ("always", "analysed", "agent")
+_REQUIRED = {"trials": ["participant", "trial"], "actions": ["participant", "trial", "amplitude_deg"]}
+
+
+def files_of(path: Path) -> dict[str, Path]:
+    """The two tables of a folder, or a trials table with the actions.csv beside it."""
+    folder = path if path.is_dir() else path.parent
+    trials = folder / "trials.csv" if path.is_dir() else path
+    return {"trials": trials, "actions": folder / "actions.csv"}
+
+
+def _completed(trials: pd.DataFrame, actions: pd.DataFrame) -> Behavior:
+    """Work out the columns that follow from the others, where they are absent."""
+    trials = trials.assign(has_trace=trials.get("has_trace", True))
+    trials, actions = (
+        table.assign(model=table.get("model", "predictions"), repeat=table.get("repeat", 1))
+        for table in (trials, actions)
+    )
+    absent = set(schema.names("trials", _ALL_COLUMNS)) - set(trials)
+    trials, key = schema.conform(trials, "trials", _ALL_COLUMNS), schema.KEY + schema.AGENT_KEY
+    if "action" not in actions:
+        actions["action"] = actions.groupby([name for name in key if name in actions]).cumcount() + 1
+    actions = schema.conform(actions, "actions", _ALL_COLUMNS)
+    check_unique(trials, key)
+    position = trial_positions(trials, actions, key, "actions")
+    times_s = (actions["onset_s"].to_numpy(), actions["offset_s"].to_numpy())
+    derived = {
+        "n_actions": pd.Series(np.bincount(position, minlength=len(trials))).where(trials["has_trace"]),
+        **split_all(position, *times_s, trials["rt_s"].to_numpy()),
+    }
+    return Behavior(trials.assign(**{k: v for k, v in derived.items() if k in absent}), actions)
+
+
+def read_predictions(path: Path) -> Behavior:
+    """A saved Behavior, or two tables that another program wrote."""
+    if (path / storage.MANIFEST).is_file():
+        if isinstance(saved := load(path), Behavior):
+            return saved
+        raise refuse("this holds logs, and no actions", "Give a saved Behavior", file=path)
+    files, tables = files_of(path), {}
+    for name, file in files.items():
+        types = {field.name: field.type for field in schema.fields(name, _ALL_COLUMNS)}
+        tables[name] = read_plain_table(file, types, _REQUIRED[name])
+
+    def placed(fault: Problem) -> Problem:
+        name = "actions" if "actions" in str(fault.file) else "trials"
+        row = None if fault.row is None else int(tables[name].index[fault.row - 2])
+        return replace(fault, file=str(files[name]), row=row)
+
+    try:
+        contents = _completed(*(table.reset_index(drop=True) for table in tables.values()))._contents
+    except InputError as error:
+        raise InputError([placed(fault) for fault in error.problems]) from None
+    sources = {str(file): sha256_of(file) for file in files.values()}
+    return Behavior._of(replace(contents, sources=sources))

@@ -1,0 +1,82 @@
+"""What the networks make of a pair of images from four viewpoints, after every turn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from vrbehavior.files import PathLike
+from vrbehavior.modeling import stimuli as stimulus_images
+from vrbehavior.modeling import viewpoints
+from vrbehavior.modeling.agent import distinct_rows
+from vrbehavior.modeling.neural.agent import NeuralAgent
+from vrbehavior.modeling.neural.decision import MIRROR, SAME
+from vrbehavior.modeling.neural.networks import Networks
+from vrbehavior.modeling.viewpoints import N_TURNS, STEP_DEG, VIEWPOINT_STEPS
+from vrbehavior.progress import progress
+from vrbehavior.traces import Floats, Integers
+
+_PAIRS_AT_ONCE = 64
+
+
+@torch.no_grad()
+def look_all_round(
+    networks: Networks, targets: NDArray[np.uint8], movables: NDArray[np.uint8]
+) -> Floats:
+    """The mean rotation and the evidence for "same" (pair, 2, turn), from pixels alone."""
+
+    def readings(images: NDArray[np.uint8], steps: Integers) -> Tensor:
+        latent = networks.see(images)
+        turns_deg = (torch.full([len(latent)], float(step * STEP_DEG)) for step in steps)
+        return torch.stack([networks.symbolic.read(latent, turn) for turn in turns_deg], dim=1)
+
+    steps = np.arange(N_TURNS)
+    seen_from = torch.from_numpy((steps[:, None] + VIEWPOINT_STEPS) % N_TURNS)
+    movable = readings(movables, steps)[:, seen_from]  # (pair, turn, viewpoint, 9, 6)
+    target = readings(targets, VIEWPOINT_STEPS)[:, None].expand_as(movable)
+    logits = networks.decision(target.flatten(0, 2), movable.flatten(0, 2))
+    chances = logits.double().softmax(dim=-1).view(*movable.shape[:3], -1).numpy()
+    turn_deg = viewpoints.mean_turn_deg((chances.argmax(axis=-1) - MIRROR).clip(0))
+    return np.stack([turn_deg, (chances[..., SAME] - chances[..., MIRROR]).sum(axis=-1)], axis=1)
+
+
+@dataclass(frozen=True)
+class _RememberedLooks:
+    seen: Floats  # as look_all_round gives it, for each distinct stimulus
+    which: Integers
+    sign: Floats  # turns the picture's rotations into those of movable_deg, and back
+
+    def turn_deg(self, trial: Integers, turned_deg: Floats) -> Floats:
+        step = viewpoints.nearest_step(self.sign[trial] * turned_deg)
+        return np.asarray(self.sign[trial] * self.seen[self.which[trial], 0, step])
+
+    def evidence(self, turned_deg: Floats) -> Floats:
+        return self.seen[self.which, 1, viewpoints.nearest_step(self.sign * turned_deg)]
+
+
+class PixelEyes:
+    """Draws stimuli and looks at them, each once: a study shows the same ones many times."""
+
+    def __init__(self, weights: PathLike | None) -> None:
+        agent = NeuralAgent(weights)
+        self._networks, self.sources = agent.networks, agent.sources
+        self._seen: dict[tuple[object, ...], Floats] = {}
+
+    def __call__(self, stimuli: pd.DataFrame) -> viewpoints.Looks:
+        """The looks at these stimuli."""
+        stimulus_images.check_drawable(stimuli)
+        distinct, which = distinct_rows(stimuli, stimulus_images.DRAWN_FROM)
+        keys = list(distinct[stimulus_images.DRAWN_FROM].itertuples(index=False, name=None))
+        new = [row for row, key in enumerate(keys) if key not in self._seen]
+        with progress("Looking at the pairs from all round", len(new)) as advance:
+            for start in range(0, len(new), _PAIRS_AT_ONCE):
+                rows = new[start : start + _PAIRS_AT_ONCE]
+                pairs = stimulus_images.render_pairs(distinct.take(rows))
+                for row, seen in zip(rows, look_all_round(self._networks, *pairs), strict=True):
+                    self._seen[keys[row]] = seen
+                advance(len(rows))
+        remembered = np.array([self._seen[key] for key in keys]).reshape(-1, 2, N_TURNS)
+        return _RememberedLooks(remembered, which, stimulus_images.azimuth_sign(stimuli))

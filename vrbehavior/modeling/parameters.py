@@ -1,0 +1,45 @@
+"""The free parameters that an agent declares in ``bounds``."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import asdict, is_dataclass
+from numbers import Real
+from typing import TypeVar
+
+import numpy as np
+
+from vrbehavior.errors import quoted, refuse
+
+Bounds = Mapping[str, tuple[float, float]]
+Model = TypeVar("Model")
+
+
+def bounds_of(agent: object) -> Bounds:
+    """The checked declaration, which is empty for an agent without free parameters."""
+    bounds = getattr(agent, "bounds", {})
+    remedy = 'Declare them as bounds = {"gain": (0.2, 1.5)}, and give the agent each attribute'
+    if not isinstance(bounds, Mapping):
+        raise refuse("the agent's bounds are not a dict", remedy)
+    for name, limits in bounds.items():
+        match limits:
+            case (Real() as low, Real() as high) if -np.inf < float(low) < float(high) < np.inf:
+                if not hasattr(agent, name):
+                    raise refuse(f"the agent has no attribute {quoted(name)}", remedy)
+            case _:
+                raise refuse(f"the bounds of {quoted(name)} are not two rising numbers", remedy)
+    return bounds
+
+
+def parameters_of(agent: object) -> dict[str, float]:
+    """The values of the free parameters, and those of the clock, if there is one."""
+    values = {name: float(getattr(agent, name)) for name in bounds_of(agent)}
+    clock = getattr(agent, "clock", None)
+    return values | (asdict(clock) if is_dataclass(clock) and not isinstance(clock, type) else {})
+
+
+def with_parameters(agent: Model, values: Mapping[str, float]) -> Model:
+    """A copy with other values. It works on frozen dataclasses too."""
+    changed = copy.copy(agent)
+    for name, value in values.items():
+        object.__setattr__(changed, name, float(value))
+    return changed
