@@ -68,7 +68,7 @@ def _entries(name, thing):
         f"`{name.rpartition('.')[2]}{_signature(thing)}`\n\n" if inspect.isfunction(thing) else ""
     )
     yield f"### {name}\n\n{call}{_markdown(inspect.getdoc(thing))}\n"
-    if thing in (vb.Study, vb.Behavior, vb.modeling.Agent):
+    if thing in (vb.Study, vb.Behavior, vb.Comparison, vb.modeling.Agent):
         for member in dir(thing):
             shared = thing is vb.Study and hasattr(vb.Behavior, member)
             if not member.startswith("_") and not shared:

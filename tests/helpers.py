@@ -84,3 +84,10 @@ def as_stick(study, frame_rate_hz=72):
         stick = (np.diff(angle, append=angle[-1]) * frame_rate_hz / 360).clip(-1, 1)
         parts.append(pd.DataFrame({**trial._asdict(), "time_s": time_s, "stick": stick.round(4)}))
     return pd.concat(parts)
+
+
+def simulated_people(agent, n_participants, n_trials, seed=1):
+    """An agent's behaviour, under the names of participants p1, p2 and so on."""
+    trials = vb.modeling.balanced_trials(n_participants * n_trials, seed=seed)
+    names = np.repeat([f"p{n + 1}" for n in range(n_participants)], n_trials)
+    return vb.modeling.simulate(agent, trials.assign(participant=names), seed=seed)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 DELAY_S = 0.7
 
 _REFRESH_S = 0.1
+_showing = threading.Lock()
 
 
 def _in_notebook() -> bool:
@@ -36,7 +37,19 @@ def _show_in_terminal(description: str, share: Callable[[], float], over: thread
 
 @contextmanager
 def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
-    """Yield a function to call with each amount of work done."""
+    """Yield a function to call with each amount of work done. Only the outermost work shows."""
+    if not _showing.acquire(blocking=False):
+        yield lambda amount: None
+        return
+    try:
+        with _shown(description, total) as advance:
+            yield advance
+    finally:
+        _showing.release()
+
+
+@contextmanager
+def _shown(description: str, total: float) -> Iterator[Callable[[float], None]]:
     done, next_line_s, line = 0.0, time.monotonic() + DELAY_S, ""
 
     def advance(amount: float) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vrbehavior import __version__
-from vrbehavior.cli import logs, models, results, terminal
+from vrbehavior.cli import comparing, logs, models, results, terminal
 from vrbehavior.errors import DataWarning, InputError, MissingExtraError
 
 BAD_INPUT = 2
@@ -25,6 +25,7 @@ for command in (
     logs.convert,
     results.report,
     results.reproduce,
+    comparing.compare,
     models.stimuli,
 ):
     app.command()(command)

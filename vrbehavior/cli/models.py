@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from vrbehavior.cli import options, terminal
+from vrbehavior.cli.options import Seed, Weights
 from vrbehavior.errors import refuse
 
 MAX_THREADS = 1024
@@ -14,12 +15,7 @@ _NOVEL_VIEWS = 2048
 
 app = typer.Typer(no_args_is_help=True, help="Run, score or train the neural agent.")
 
-Weights = Annotated[
-    Path | None,
-    Option(metavar="PATH", help="Your own training run: its folder or its weights file."),
-]
 Split = Annotated[str, Option(metavar="NAME", help="The objects: test, validation, train or all.")]
-Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same trials.")]
 
 
 @app.callback()

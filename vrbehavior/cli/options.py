@@ -22,6 +22,21 @@ SkipInvalid = Annotated[
 OutputFolder = Annotated[
     Path, Option("--output", "-o", metavar="DIR", help="The folder to write.", show_default=False)
 ]
+Weights = Annotated[
+    Path | None,
+    Option(metavar="PATH", help="Your own training run: its folder or its weights file."),
+]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
+Setup = Annotated[str | None, Option(metavar="NAME", help="Use only the trials of this setup.")]
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        metavar="NAME",
+        help="corrective, neural, neural-noisy, quadrant, quadrature, hill-climbing, oracle, or a "
+        "folder with another program's trials.csv and actions.csv. Repeat it for several.",
+    ),
+]
 
 
 def chosen_logs(logs: list[Path] | None, example: bool) -> list[Path]:

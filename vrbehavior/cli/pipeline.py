@@ -1,4 +1,4 @@
-"""From logs to a Behavior: the options that count-actions and report share."""
+"""From logs to a Behavior: the options that several commands share."""
 
 import functools
 import inspect

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from vrbehavior.cli import terminal
+from vrbehavior.cli import options, terminal
 from vrbehavior.cli.pipeline import Pipeline, with_pipeline
 from vrbehavior.files import check_outputs
 
@@ -17,15 +17,17 @@ def report(
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="The page to write.")
     ] = Path("report.html"),
+    model: options.Models = None,
+    weights: options.Weights = None,
 ) -> None:
     """Write one offline page: data quality, results, figures, single trials and Methods."""
-    check_outputs([output], pipeline.input_files())
-    behavior = pipeline.run()
-
     from vrbehavior.cli.overview import note_exclusions
+    from vrbehavior.comparison.contestants import files_read
     from vrbehavior.report import write_report
 
-    write_report(behavior, output)
+    check_outputs([output], [*pipeline.input_files(), *files_read(model, weights)])
+    behavior = pipeline.run()
+    write_report(behavior, output, models=model, weights=weights)
     note_exclusions(behavior.exclusions, "The report lists them.")
     terminal.note(f"Wrote {output}")
 

@@ -56,7 +56,7 @@ class _Contest:
         if not np.isnan(values["rt_s"]).all() or np.isnan(self.values["rt_s"][counted]).all():
             return {}
         expected = pd.Series(values["n_actions"]).groupby(trial).mean().reindex(range(len(in_fit)))
-        line = rising_line(expected.to_numpy()[counted], self.values["rt_s"][counted])
+        line = rising_line(np.asarray(expected, float)[counted], self.values["rt_s"][counted])
         return dict(zip(("base_s", "per_action_s"), line, strict=True))
 
     def entry(self, name: str, model: Agent | Behavior, advance: Callable[[float], None]) -> Entry:
@@ -70,7 +70,9 @@ class _Contest:
                 (values, trial), own = self._simulated(agent, split), parameters_of(agent)
             times, timed = self._fixed_times(values, trial, in_fit), values
             if times:
-                timed = values | {"rt_s": times["base_s"] + times["per_action_s"] * values["n_actions"]}
+                timed = values | {
+                    "rt_s": times["base_s"] + times["per_action_s"] * values["n_actions"]
+                }
             tallies.append(self.design.tally(timed, trial))
             parameters.append(own | times)
             advance(1)
@@ -83,16 +85,22 @@ def _checked_measures(measures: str | Sequence[str]) -> list[str]:
     names = list(dict.fromkeys([measures] if isinstance(measures, str) else measures))
     for name in names or [""]:
         if name not in histograms.EDGES:
-            raise refuse(f"there is no measure {quoted(name)}", f"Choose {', '.join(histograms.EDGES)}")
+            raise refuse(
+                f"there is no measure {quoted(name)}", f"Choose {', '.join(histograms.EDGES)}"
+            )
     return names
 
 
 def _design_of(people: Contents, subset: str, measures: list[str]) -> tuple[Design, Columns]:
     task = histograms.Task.of(people.trials, subset)
     participants = sorted(people.trials["participant"].unique(), key=schema.natural_key)
-    design = Design(task, participants, pd.Index(participants).get_indexer(people.trials["participant"]))
+    design = Design(
+        task, participants, pd.Index(participants).get_indexer(people.trials["participant"])
+    )
     values = histograms.measures_of(histograms.run_of(people), task.stimuli)
-    above_zero = task.scored(values, design.every_trial) & (task.disparities_deg[task.disparity] > 0)
+    above_zero = task.scored(values, design.every_trial) & (
+        task.disparities_deg[task.disparity] > 0
+    )
     for measure in measures:
         count = len(np.unique(design.participant[above_zero & ~np.isnan(values[measure])]))
         if count < FEWEST_PARTICIPANTS:
@@ -141,9 +149,13 @@ def compare(
     """
     people, names = fitting.people_to_fit(humans), _checked_measures(measures)
     if people.key != schema.KEY and people.trials.duplicated(schema.KEY).any():
-        raise refuse("these stand-ins for people do a trial more than once", "Simulate them with repeats=1")
+        raise refuse(
+            "these stand-ins for people do a trial more than once", "Simulate them with repeats=1"
+        )
     if not isinstance(n_splits, int | np.integer) or not 1 <= n_splits <= MAX_SPLITS:
-        raise refuse(f"the number of splits is {n_splits}", f"Give a whole number from 1 to {MAX_SPLITS:,}")
+        raise refuse(
+            f"the number of splits is {n_splits}", f"Give a whole number from 1 to {MAX_SPLITS:,}"
+        )
     check_repeats(repeats, len(people.trials))
     entrants, rng = contestants.by_name(models, weights), generator(seed)
     design, values = _design_of(people, subset, names)
@@ -156,8 +168,16 @@ def compare(
             try:
                 entries[name] = contest.entry(name, model, advance)
             except InputError as error:
-                raise InputError([_about(name, fault, people) for fault in error.problems]) from None
-    settings = {"subset": subset, "measures": names, "n_splits": n_splits, "repeats": repeats, "seed": seed}
+                raise InputError(
+                    [_about(name, fault, people) for fault in error.problems]
+                ) from None
+    settings = {
+        "subset": subset,
+        "measures": names,
+        "n_splits": n_splits,
+        "repeats": repeats,
+        "seed": seed,
+    }
     tallies = design.tally(values, design.every_trial)
     return Comparison(Behavior._of(people), design, held_out, tallies, entries, settings)
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from vrbehavior import angles, schema
 from vrbehavior.behavior import Behavior
-from vrbehavior.comparison.predictions import read_predictions
+from vrbehavior.comparison.predictions import files_of, read_predictions
 from vrbehavior.comparison.tallies import Design
 from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.files import PathLike
@@ -42,6 +42,13 @@ def _resolved(model: Model, weights: PathLike | None) -> tuple[str, Agent | Beha
     raise refuse(what, "Give a name, an object with an act method, a Behavior, or a folder")
 
 
+def files_read(models: Iterable[str] | None, weights: Path | None) -> list[Path]:
+    """Every file that named models may read, and that an output must not replace."""
+    paths = [Path(model) for model in models or [] if model not in registry.NAMES]
+    tables = [file for path in paths for file in files_of(path).values()]
+    return [*tables, *filter(None, [weights])]
+
+
 def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behavior]:
     """Agents and predictions, each under the name that results will show."""
     given: list[tuple[str | None, Model]]
@@ -59,7 +66,9 @@ def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behav
     for name, model in given:
         own_name, resolved = _resolved(model, weights)
         if (name := name or own_name) in (*named, PEOPLE):
-            raise refuse(f"the name {quoted(name)} is taken", "Give each model once, by its own name")
+            raise refuse(
+                f"the name {quoted(name)} is taken", "Give each model once, by its own name"
+            )
         named[name] = resolved
     return named
 
@@ -81,13 +90,14 @@ def predicted(
     key = [
         column
         for column in schema.KEY
-        if people[column].nunique() > 1 or not (trials[column] == schema.KEY_DEFAULTS.get(column)).all()
+        if people[column].nunique() > 1
+        or not (trials[column] == schema.KEY_DEFAULTS.get(column)).all()
     ]
     trial = schema.positions_in(people, trials, key)
     lacking = design.task.is_shown & ~np.isin(design.every_trial, trial)
     if lacking.any():
         first = schema.describe_key(people.iloc[int(lacking.argmax())])
-        what = f"{quoted(name)} has no prediction for {lacking.sum():,} of people's trials, such as {first}"
+        what = f"{quoted(name)} lacks {lacking.sum():,} of people's trials, such as {first}"
         raise refuse(what, "Predict the very trials that people saw, and keep their key columns")
     known = trial >= 0
     wrong = known & _differs(shown.take(trial), trials)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,10 @@ from vrbehavior.phases import split_all
 from vrbehavior.record import check_unique, trial_positions
 
 _ALL_COLUMNS = ("always", "analysed", "agent")
-_REQUIRED = {"trials": ["participant", "trial"], "actions": ["participant", "trial", "amplitude_deg"]}
+_REQUIRED = {
+    "trials": ["participant", "trial"],
+    "actions": ["participant", "trial", "amplitude_deg"],
+}
 
 
 def files_of(path: Path) -> dict[str, Path]:
@@ -35,13 +39,17 @@ def _completed(trials: pd.DataFrame, actions: pd.DataFrame) -> Behavior:
     absent = set(schema.names("trials", _ALL_COLUMNS)) - set(trials)
     trials, key = schema.conform(trials, "trials", _ALL_COLUMNS), schema.KEY + schema.AGENT_KEY
     if "action" not in actions:
-        actions["action"] = actions.groupby([name for name in key if name in actions]).cumcount() + 1
+        actions["action"] = (
+            actions.groupby([name for name in key if name in actions]).cumcount() + 1
+        )
     actions = schema.conform(actions, "actions", _ALL_COLUMNS)
     check_unique(trials, key)
     position = trial_positions(trials, actions, key, "actions")
     times_s = (actions["onset_s"].to_numpy(), actions["offset_s"].to_numpy())
-    derived = {
-        "n_actions": pd.Series(np.bincount(position, minlength=len(trials))).where(trials["has_trace"]),
+    derived: dict[str, Any] = {
+        "n_actions": pd.Series(np.bincount(position, minlength=len(trials))).where(
+            trials["has_trace"]
+        ),
         **split_all(position, *times_s, trials["rt_s"].to_numpy()),
     }
     return Behavior(trials.assign(**{k: v for k, v in derived.items() if k in absent}), actions)
@@ -64,7 +72,9 @@ def read_predictions(path: Path) -> Behavior:
         return replace(fault, file=str(files[name]), row=row)
 
     try:
-        contents = _completed(*(table.reset_index(drop=True) for table in tables.values()))._contents
+        contents = _completed(
+            *(table.reset_index(drop=True) for table in tables.values())
+        )._contents
     except InputError as error:
         raise InputError([placed(fault) for fault in error.problems]) from None
     sources = {str(file): sha256_of(file) for file in files.values()}

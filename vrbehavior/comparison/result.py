@@ -59,7 +59,8 @@ class Comparison:
         """The distance at each disparity, over the splits in which both halves have trials."""
         stays = np.arange(self._held_out.shape[1]) != without
         held, other = (
-            _pooled(self._people[measure], half & stays) for half in (self._held_out, ~self._held_out)
+            _pooled(self._people[measure], half & stays)
+            for half in (self._held_out, ~self._held_out)
         )
         rival = other
         if model != PEOPLE:
@@ -71,7 +72,10 @@ class Comparison:
         """The mean distance above 0°: with everyone, and then without each participant in turn."""
         above_zero = self._design.task.disparities_deg > 0
         cells = [
-            [self._cells(model, measure, without)[above_zero] for measure in self._settings["measures"]]
+            [
+                self._cells(model, measure, without)[above_zero]
+                for measure in self._settings["measures"]
+            ]
             for without in (None, *range(self._held_out.shape[1]))
         ]
         return _mean_of_known(np.array(cells), (1, 2))
@@ -147,11 +151,15 @@ class Comparison:
         """
         for model in (first, second):
             if model not in self._entries:
-                raise refuse(f"{quoted(model)} was not compared", f"Choose {', '.join(self._entries)}")
+                raise refuse(
+                    f"{quoted(model)} was not compared", f"Choose {', '.join(self._entries)}"
+                )
         apart = (self._overall(first) - self._overall(second)) / self._ceiling()
         row = intervals.t_interval(apart[0], _jackknife_se(apart[1:]), len(apart) - 2)
         nearer = first if row["ci_high"] < 0 else second if row["ci_low"] > 0 else None
-        return pd.DataFrame([{"first": first, "second": second, **row, "nearer": nearer} | self._context()])
+        return pd.DataFrame(
+            [{"first": first, "second": second, **row, "nearer": nearer} | self._context()]
+        )
 
     def means(self) -> pd.DataFrame:
         """People's and each model's means over trials, by disparity.

@@ -36,7 +36,10 @@ class Design:
     def tally(self, values: Columns, trial: Integers) -> Tallies:
         """``trial`` gives the position, among people's trials, of each row of ``values``."""
         shape = (len(self.participants), len(self.task.disparities_deg))
-        cell, n_cells = self.participant[trial] * shape[1] + self.task.disparity[trial], np.prod(shape)
+        cell, n_cells = (
+            self.participant[trial] * shape[1] + self.task.disparity[trial],
+            np.prod(shape),
+        )
         scored = self.task.scored(values, trial)
         tallies = {
             name: histograms.tally(name, values[name][scored], cell[scored], int(n_cells))

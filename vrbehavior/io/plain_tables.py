@@ -12,7 +12,7 @@ from vrbehavior.io import cells
 from vrbehavior.io.fields import FALSE_WORDS, TRUE_WORDS
 from vrbehavior.io.layout import named
 from vrbehavior.io.opening import Opener
-from vrbehavior.io.sheet import Sheet, Text, flags, plain
+from vrbehavior.io.sheet import Sheet, Text, plain
 from vrbehavior.traces import Flags
 
 _BOOLEANS = dict.fromkeys(TRUE_WORDS, True) | dict.fromkeys(FALSE_WORDS, False)
@@ -49,7 +49,9 @@ def typed_columns(
         text = sheet.columns[column]
         columns[name], wrong = _typed(text, kind)
         for place in np.flatnonzero(wrong | (columns[name].isna().to_numpy() & (name in required))):
-            what = f"{quoted(text[place].as_py())} cannot be read" if wrong[place] else "it is empty"
+            what = (
+                f"{quoted(text[place].as_py())} cannot be read" if wrong[place] else "it is empty"
+            )
             remedy = f"Write {_WORDS.get(kind, 'its value')}"
             problems.append(Problem(what, remedy, sheet.file, int(sheet.rows[place]), column))
     if problems:

@@ -66,7 +66,7 @@ def actions_table(turns_deg: Floats) -> pd.DataFrame:
 
 def distinct_rows(stimuli: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, Integers]:
     """Each different stimulus once, and the position among them of every row."""
-    which = stimuli.groupby(columns, sort=False).ngroup().to_numpy()
+    which = np.asarray(stimuli.groupby(columns, sort=False).ngroup(), np.int64)
     return stimuli.drop_duplicates(columns), which
 
 

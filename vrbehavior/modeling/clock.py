@@ -45,17 +45,17 @@ class Clock:
     with its ``spread`` as the SD of its logarithm.
     """
 
-    planning_s: float = 1.8
-    planning_spread: float = 0.8
-    movement_s: float = 0.05
+    planning_s: float = 1.76
+    planning_spread: float = 0.64
+    movement_s: float = 0.03
     movement_s_per_deg: float = 0.003
-    rest_s: float = 0.7
-    rest_spread: float = 0.9
-    decision_s: float = 1.1
-    decision_spread: float = 0.7
-    unaided_s: float = 2.1
-    unaided_s_per_deg: float = 0.015
-    unaided_spread: float = 0.4
+    rest_s: float = 0.67
+    rest_spread: float = 0.7
+    decision_s: float = 1.13
+    decision_spread: float = 0.62
+    unaided_s: float = 2.12
+    unaided_s_per_deg: float = 0.014
+    unaided_spread: float = 0.48
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -71,7 +71,11 @@ class Clock:
         moves = {name: values[counted[run.stimulus]] for name, values in run.actions.items()}
         rests_s = (moves["onset_s"][1:] - moves["offset_s"][:-1])[np.diff(trial) == 0].clip(0)
         values: dict[str, float] = {}
-        waits = {"planning": trials["planning_s"], "rest": rests_s, "decision": trials["decision_s"]}
+        waits = {
+            "planning": trials["planning_s"],
+            "rest": rests_s,
+            "decision": trials["decision_s"],
+        }
         for name, times_s in waits.items():
             values[f"{name}_s"], values[f"{name}_spread"] = _mean_and_spread(times_s)
         values["movement_s"], values["movement_s_per_deg"] = rising_line(

@@ -48,13 +48,13 @@ class CorrectiveAgent(Hand):
     """
 
     tolerance_deg: float = 38.0
-    tolerance_spread: float = 0.4
-    later_tolerance_deg: float = 40.0
-    perceptual_noise_deg: float = 23.0
-    gain: float = 0.8
-    gain_noise: float = 0.4
-    wrong_way: float = 0.04
-    answer_at_once: float = 0.16
+    tolerance_spread: float = 0.5
+    later_tolerance_deg: float = 43.0
+    perceptual_noise_deg: float = 15.0
+    gain: float = 0.85
+    gain_noise: float = 0.43
+    wrong_way: float = 0.13
+    answer_at_once: float = 0.15
     error_rate: float = 0.04
     clock: Clock | None = field(default_factory=Clock)
 
@@ -75,7 +75,10 @@ class CorrectiveAgent(Hand):
         turns_deg = self._turns_deg(sight, n_trials, rng)
         says_match = stimuli["is_match"].to_numpy(bool) ^ (rng.random(n_trials) < self.error_rate)
         steps = 1 + np.count_nonzero(turns_deg, axis=1)
-        acts = pd.DataFrame({"response_match": says_match, "steps": steps}), actions_table(turns_deg)
+        acts = (
+            pd.DataFrame({"response_match": says_match, "steps": steps}),
+            actions_table(turns_deg),
+        )
         return acts if self.clock is None else self.clock._timed(acts, np.abs(needed_deg), rng)
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:

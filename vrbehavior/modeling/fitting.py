@@ -52,7 +52,8 @@ def _counts(task: histograms.Task, values: Columns, trial: Integers) -> dict[str
         "shorter_way": values["shorter_way"][scored],
     }
     return counts | {
-        name: np.array([[(flag == 0).sum(), (flag == 1).sum()]], float) for name, flag in flags.items()
+        name: np.array([[(flag == 0).sum(), (flag == 1).sum()]], float)
+        for name, flag in flags.items()
     }
 
 
@@ -77,7 +78,9 @@ def _least_squares(misfits: Callable[[Floats], Floats], starts: Floats) -> Float
 
     def slopes(point: Floats) -> Floats:
         steps = np.diag(np.where(point < 0.5, _PROBE, -_PROBE))
-        return np.column_stack([(misfits(point + step) - remembered(point)) / step.sum() for step in steps])
+        return np.column_stack(
+            [(misfits(point + step) - remembered(point)) / step.sum() for step in steps]
+        )
 
     start = min(starts, key=lambda point: np.square(remembered(point)).sum())
     if not slopes(start).any():

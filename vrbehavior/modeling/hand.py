@@ -41,7 +41,9 @@ class Hand:
     def __post_init__(self) -> None:
         for name in self.bounds:
             is_share = name in ("wrong_way", "answer_at_once", "error_rate")
-            most, unit = (180, "°") if name.endswith("_deg") else (1 if is_share else 5, "(no unit)")
+            most, unit = (
+                (180, "°") if name.endswith("_deg") else (1 if is_share else 5, "(no unit)")
+            )
             check_range(name, getattr(self, name), 0, most, unit)
 
     def _turns_deg(self, sight: Sight, n_trials: int, rng: np.random.Generator) -> Floats:

@@ -96,7 +96,9 @@ class Task:
 
     def scored(self, values: Columns, trial: Integers) -> Flags:
         """Which of some runs of these trials count. Each doer keeps its own correct ones."""
-        return self.is_shown[trial] & ((values["correct"] == 1) | (not self.only_correct))
+        return np.asarray(
+            self.is_shown[trial] & ((values["correct"] == 1) | (not self.only_correct))
+        )
 
 
 def tally(measure: str, values: Floats, cell: Integers, n_cells: int) -> Floats:

@@ -26,13 +26,13 @@ class NoisyNeuralAgent(Hand):
     training run. The defaults are rounded from a fit to the participants of Khazoum et al. 2025.
     """
 
-    tolerance_deg: float = 45.0
-    tolerance_spread: float = 0.4
-    later_tolerance_deg: float = 40.0
-    gain: float = 0.8
-    gain_noise: float = 0.4
-    wrong_way: float = 0.04
-    answer_at_once: float = 0.16
+    tolerance_deg: float = 40.0
+    tolerance_spread: float = 0.6
+    later_tolerance_deg: float = 41.0
+    gain: float = 0.78
+    gain_noise: float = 0.45
+    wrong_way: float = 0.16
+    answer_at_once: float = 0.18
     weights: PathLike | None = None
     # Fitted copies share it, and so share what it remembers of each stimulus.
     _eyes: Callable[[pd.DataFrame], viewpoints.Looks] | None = field(
@@ -60,9 +60,13 @@ class NoisyNeuralAgent(Hand):
         evidence = looks.evidence(turns_deg.sum(axis=1))
         says_match = np.where(evidence == 0, rng.random(n_trials) < 0.5, evidence > 0)
         steps = 1 + np.count_nonzero(turns_deg, axis=1)
-        return pd.DataFrame({"response_match": says_match, "steps": steps}), actions_table(turns_deg)
+        return pd.DataFrame({"response_match": says_match, "steps": steps}), actions_table(
+            turns_deg
+        )
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
         """A copy whose hand is fitted by ``modeling.fit``, with perfect vision."""
         seeing_all = replace(self, _eyes=viewpoints.PerfectLooks)
-        return replace(fitting.fit(seeing_all, behavior, subset=subset, seed=seed), _eyes=self._eyes)
+        return replace(
+            fitting.fit(seeing_all, behavior, subset=subset, seed=seed), _eyes=self._eyes
+        )

@@ -12,10 +12,9 @@ from vrbehavior.errors import refuse
 from vrbehavior.files import PathLike
 from vrbehavior.modeling import stimuli
 from vrbehavior.modeling.agent import Agent
+from vrbehavior.modeling.parameters import parameters_of
 from vrbehavior.modeling.registry import name_of, named_agent
 from vrbehavior.modeling.running import Run, repeated, run_agent
-from vrbehavior.modeling.parameters import parameters_of
-
 
 MAX_SIMULATED_TRIALS = 5_000_000
 

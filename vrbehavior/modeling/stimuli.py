@@ -2,8 +2,8 @@
 
 import itertools
 from dataclasses import replace
-from typing import cast
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd

@@ -51,7 +51,9 @@ class PerfectLooks:
 
     def _quarter_turns(self, trial: Integers | slice, turned_deg: Floats) -> Integers:
         target, movable = self._target[trial], self._movable[trial] + nearest_step(turned_deg)
-        quadrants = [(step[:, None] + VIEWPOINT_STEPS) // (N_TURNS // 4) for step in (target, movable)]
+        quadrants = [
+            (step[:, None] + VIEWPOINT_STEPS) // (N_TURNS // 4) for step in (target, movable)
+        ]
         return np.asarray((quadrants[0] - quadrants[1]) % 4)
 
     def turn_deg(self, trial: Integers, turned_deg: Floats) -> Floats:
@@ -60,4 +62,6 @@ class PerfectLooks:
 
     def evidence(self, turned_deg: Floats) -> Floats:
         """See ``Looks``. Only a viewpoint that has both views in one quadrant can tell."""
-        return np.asarray(self._truth * (self._quarter_turns(slice(None), turned_deg) == 0).any(axis=1))
+        return np.asarray(
+            self._truth * (self._quarter_turns(slice(None), turned_deg) == 0).any(axis=1)
+        )

@@ -6,8 +6,11 @@ data cannot give a figure, the Axes says why.
 
 from vrbehavior.plot.agent import quadrants, thinking
 from vrbehavior.plot.cohorts import cohort_actions, cohort_response_times
+from vrbehavior.plot.models import ceiling_ratios
+from vrbehavior.plot.observers import belief, effort_by_angle, effort_by_shape, similarity
 from vrbehavior.plot.results import (
     action_counts,
+    amplitudes,
     phases,
     residuals,
     response_times,
@@ -18,13 +21,19 @@ from vrbehavior.plot.traces import trial
 
 __all__ = [
     "action_counts",
+    "amplitudes",
+    "belief",
+    "ceiling_ratios",
     "cohort_actions",
     "cohort_response_times",
+    "effort_by_angle",
+    "effort_by_shape",
     "phases",
     "quadrants",
     "residuals",
     "response_times",
     "rt_by_actions",
+    "similarity",
     "specification_curve",
     "thinking",
     "trial",

@@ -8,14 +8,16 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from vrbehavior import selection
+from vrbehavior.comparison import Comparison
 from vrbehavior.plot import style
+from vrbehavior.plot.models import beside_people
 from vrbehavior.record import Record
 from vrbehavior.stats.measures import ALIGNED_DEG, VALUE, column_of, having
 from vrbehavior.stats.summaries import PHASES
 from vrbehavior.stats.tables import By, NoResultError, groups_of
 
 _MOST_ACTIONS = 4  # this many or more share a bar
-_RESIDUAL_BIN_DEG = 15
+_BIN_DEG = 15
 _FEW_TRIALS = 5  # the paper summarises only cells with more
 _OUTLINED: dict[str, Any] = {"markeredgecolor": "black", "ecolor": "black"}
 
@@ -100,8 +102,15 @@ def rt_by_actions(data: Record, *, subset: str = "correct_match", ax: Axes | Non
     return ax
 
 
-def action_counts(data: Record, *, subset: str = "correct_match", ax: Axes | None = None) -> Axes:
-    """The share of trials with each number of actions, by disparity (Figure 4)."""
+def action_counts(
+    data: Record | Comparison, *, subset: str = "correct_match", ax: Axes | None = None
+) -> Axes:
+    """The share of trials with each number of actions, by disparity (Figure 4).
+
+    The result of ``compare`` gives people beside the models (Figure 10).
+    """
+    if isinstance(data, Comparison):
+        return beside_people(data, "n_actions", subset, ax)
     ax = style.axes(ax)
     with style.explaining(ax):
         trials, label = style.drawn_trials(data, "n_actions", subset)
@@ -155,26 +164,65 @@ def phases(data: Record, *, subset: str = "correct_match", ax: Axes | None = Non
     return ax
 
 
-def residuals(data: Record, *, subset: str = "correct_match", ax: Axes | None = None) -> Axes:
-    """The disparity left after the last action, a histogram for each disparity (Figure 3)."""
+def _above_zero(trials: pd.DataFrame) -> pd.DataFrame:
+    turned = trials[trials["disparity_deg"] > 0]
+    return turned if len(turned) else trials
+
+
+def _ridges(ax: Axes, trials: pd.DataFrame, column: str, edges: np.ndarray) -> list[pd.DataFrame]:
+    """A histogram for each disparity, one above the other. Returns the trials of each."""
+    levels, groups = zip(*trials.groupby("disparity_deg"), strict=True)
+    shares = [np.histogram(group[column], edges)[0] / len(group) for group in groups]
+    for row, share in enumerate(shares):
+        heights = row + 0.9 * share / np.max(shares)
+        ax.stairs(heights, edges, baseline=row, fill=True, color=style.COLOURS[0])
+        ax.axhline(row, color=style.GREY, linewidth=0.5)
+    ax.set_yticks(np.arange(len(levels)) + 0.4, [f"{level:g}" for level in levels])
+    ax.set(xticks=edges[::3], xlim=edges[[0, -1]], ylim=(0, len(levels)))
+    ax.set(ylabel="Disparity at onset (°)")
+    return list(groups)
+
+
+def amplitudes(
+    data: Record | Comparison, *, subset: str = "correct_match", ax: Axes | None = None
+) -> Axes:
+    """The size of the first action, a histogram for each disparity. The last bar is open-ended.
+
+    The result of ``compare`` gives people beside the models.
+    """
+    if isinstance(data, Comparison):
+        return beside_people(data, "first_amplitude", subset, ax)
+    ax = style.axes(ax)
+    with style.explaining(ax):
+        trials, label = style.drawn_trials(data, "first_amplitude_deg", subset)
+        style.check_one_setup(trials)
+        trials = _above_zero(trials.assign(size_deg=trials[VALUE].clip(upper=360)))
+        for row, group in enumerate(_ridges(ax, trials, "size_deg", np.arange(0, 361, _BIN_DEG))):
+            text = f"Median of {len(group):,}:\n{group[VALUE].median():.0f}°"
+            ax.text(358, row + 0.45, text, ha="right", va="center", fontsize=9)
+        ax.set(xlabel="Size of the first action (°)")
+        style.caption(ax, data, label, "Heights are shares of the trials with an action")
+    return ax
+
+
+def residuals(
+    data: Record | Comparison, *, subset: str = "correct_match", ax: Axes | None = None
+) -> Axes:
+    """The disparity left after the last action, a histogram for each disparity (Figure 3).
+
+    The result of ``compare`` gives people beside the models.
+    """
+    if isinstance(data, Comparison):
+        return beside_people(data, "residual", subset, ax)
     ax = style.axes(ax)
     with style.explaining(ax):
         trials, label = style.drawn_trials(data, "aligned", subset)
         style.check_one_setup(trials)
-        if (trials["disparity_deg"] > 0).any():
-            trials = trials[trials["disparity_deg"] > 0]
-        edges = np.arange(-180, 181, _RESIDUAL_BIN_DEG)
-        levels, groups = zip(*trials.groupby("disparity_deg"), strict=True)
-        shares = [np.histogram(group["residual_deg"], edges)[0] / len(group) for group in groups]
         ax.axvspan(-ALIGNED_DEG, ALIGNED_DEG, color="0.9", linewidth=0)
-        for row, (group, share) in enumerate(zip(groups, shares, strict=True)):
-            heights = row + 0.9 * share / np.max(shares)
-            ax.stairs(heights, edges, baseline=row, fill=True, color=style.COLOURS[0])
-            ax.axhline(row, color=style.GREY, linewidth=0.5)
+        edges = np.arange(-180, 181, _BIN_DEG)
+        for row, group in enumerate(_ridges(ax, _above_zero(trials), "residual_deg", edges)):
             text = f"{group[VALUE].mean():.0%} of {len(group):,}\nwithin ±{ALIGNED_DEG:g}°"
             ax.text(178, row + 0.45, text, ha="right", va="center", fontsize=9)
-        ax.set_yticks(np.arange(len(levels)) + 0.4, [f"{level:g}" for level in levels])
-        ax.set(xticks=np.arange(-180, 181, 45), xlim=(-180, 180), ylim=(0, len(levels)))
-        ax.set(xlabel="Disparity after the last action (°)", ylabel="Disparity at onset (°)")
+        ax.set(xlabel="Disparity after the last action (°)")
         style.caption(ax, data, label, "Heights are shares of the trials with an action")
     return ax

@@ -54,7 +54,7 @@ class _RememberedLooks:
         return np.asarray(self.sign[trial] * self.seen[self.which[trial], 0, step])
 
     def evidence(self, turned_deg: Floats) -> Floats:
-        return self.seen[self.which, 1, viewpoints.nearest_step(self.sign * turned_deg)]
+        return np.asarray(self.seen[self.which, 1, viewpoints.nearest_step(self.sign * turned_deg)])
 
 
 class PixelEyes:

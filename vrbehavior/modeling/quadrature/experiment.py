@@ -20,7 +20,12 @@ GOLD = "gold standard"
 PAIR = ["shape", "angle_deg", "is_match"]
 
 _ANGLES_DEG = np.arange(0.0, 360, 20)
-_PEOPLES_COLUMNS = {"stimulus": "integer", "theta": "number", "flipped": "string", "rt_ms": "number"}
+_PEOPLES_COLUMNS = {
+    "stimulus": "integer",
+    "theta": "number",
+    "flipped": "string",
+    "rt_ms": "number",
+}
 
 
 def run(n_shapes: int = 20, *, seed: int = 0, constants: Constants = DEFAULTS) -> pd.DataFrame:

@@ -58,7 +58,7 @@ def climb(ring: Floats, threshold: float, constants: Constants) -> Search:
 
 @dataclass(frozen=True)
 class Belief:
-    """The quadrature observer's state. ``mean`` and ``sd`` are of ln(1 + similarity) on the grid."""
+    """The observer's state. ``mean`` and ``sd`` are of ln(1 + similarity) on the grid."""
 
     seen: Integers
     width_deg: float
@@ -77,7 +77,7 @@ def _kernel(first_deg: Floats, second_deg: Floats, width_deg: float) -> Floats:
 
 def _seen_covariance(n_seen: int, width_deg: float) -> Floats:
     arc_deg = STEP_DEG * np.arange(n_seen, dtype=float)
-    return _kernel(arc_deg, arc_deg, width_deg) + _JITTER * np.eye(n_seen)
+    return np.asarray(_kernel(arc_deg, arc_deg, width_deg) + _JITTER * np.eye(n_seen))
 
 
 # The kernel is the same all round the ring, so these depend on an arc's length and not its place.
@@ -92,7 +92,7 @@ def _candidates(n_seen: int, max_width_deg: float) -> tuple[Floats, Floats, Floa
 def _posterior(n_seen: int, width_deg: float) -> tuple[Floats, Floats]:
     """The weights from an arc that starts at 0 to the grid, and the covariance left there."""
     across = _kernel(GRID_DEG, STEP_DEG * np.arange(n_seen, dtype=float), width_deg)
-    weights = np.linalg.solve(_seen_covariance(n_seen, width_deg), across.T).T
+    weights = np.linalg.solve(_seen_covariance(n_seen, width_deg), across.T).T.astype(float)
     return weights, _kernel(GRID_DEG, GRID_DEG, width_deg) - weights @ across.T
 
 
@@ -134,7 +134,9 @@ def integrate(ring: Floats, threshold: float, constants: Constants) -> Search:
     path, earlier = [0], None
     for belief in beliefs(ring, threshold, constants):
         if earlier is not None:
-            path.append(int(belief.seen[0] if belief.seen[0] < earlier.seen[0] else belief.seen[-1]))
+            path.append(
+                int(belief.seen[0] if belief.seen[0] < earlier.seen[0] else belief.seen[-1])
+            )
         earlier = belief
     return Search(bool(belief.says_match), belief.seen, path)
 

@@ -58,7 +58,9 @@ def threshold(n_vertices: int, constants: Constants) -> float:
     """The mean similarity round the circle above which "same" is the likelier answer."""
     prior = math.factorial(n_vertices) / (2 * math.pi) ** n_vertices
     spread = 2 * math.pi * VARIANCE
-    return n_vertices * prior * (2 * spread**n_vertices if constants.printed_formula else 1 / spread)
+    return (
+        n_vertices * prior * (2 * spread**n_vertices if constants.printed_formula else 1 / spread)
+    )
 
 
 def likelihood_ratio(first: Floats, second: Floats, constants: Constants) -> float:

@@ -1,0 +1,105 @@
+"""The report's section on models."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from vrbehavior import plot
+from vrbehavior.behavior import Behavior
+from vrbehavior.comparison import Comparison, compare
+from vrbehavior.comparison.contestants import Models
+from vrbehavior.files import PathLike
+from vrbehavior.report.blocks import Columns, Section, picture, plain_table
+from vrbehavior.schema import natural_key
+
+_MODEL: Columns = {"model": ("Model", "{}")}
+_INTERVAL: Columns = {"ci_low": ("95% from", "{:z.2f}"), "ci_high": ("to", "{:z.2f}")}
+_SUMMARY: Columns = {
+    **_MODEL,
+    "distance": ("Distance", "{:.3f}"),
+    "ceiling": ("Ceiling", "{:.3f}"),
+    "ratio": ("Ratio", "{:.2f}"),
+    **_INTERVAL,
+    "accuracy": ("Correct", "{:.1%}"),
+    "shorter_way": ("Shorter way", "{:.0%}"),
+}
+_DIFFERENCES: Columns = {
+    "first": ("First", "{}"),
+    "second": ("Second", "{}"),
+    "nearer": ("Nearer", "{}"),
+    "estimate": ("First minus second", "{:z.2f}"),
+    **_INTERVAL,
+}
+_MEANS: Columns = {
+    **_MODEL,
+    "disparity_deg": ("Disparity", "{:g}°"),
+    "accuracy": ("Correct", "{:.0%}"),
+    "n_actions": ("Actions", "{:.2f}"),
+    "planning_s": ("Planning (s)", "{:.2f}"),
+    "action_s": ("Action (s)", "{:.2f}"),
+    "decision_s": ("Decision (s)", "{:.2f}"),
+    "rt_s": ("Response time (s)", "{:.2f}"),
+}
+_PARAMETERS: Columns = {
+    **_MODEL,
+    "parameter": ("Parameter", "{}"),
+    "mean": ("Mean over splits", "{:.3g}"),
+    "std": ("SD", "{:.2g}"),
+}
+_FIGURES: dict[str, Callable[..., Any]] = {
+    "Distance from people": plot.ceiling_ratios,
+    "Actions of people and models": plot.action_counts,
+    "First actions of people and models": plot.amplitudes,
+    "Disparity that people and models leave": plot.residuals,
+}
+
+
+def comparisons(
+    behavior: Behavior, models: Models | None, weights: PathLike | None
+) -> list[Comparison]:
+    """One for each setup in which people could act."""
+    if models is None and weights is None:
+        return []
+    setups = sorted(behavior.trials.query("has_trace")["setup"].unique(), key=natural_key)
+    parts = [behavior.filter(setup=setup) for setup in setups] or [behavior]
+    return [compare(part, [] if models is None else models, weights=weights) for part in parts]
+
+
+def section(result: Comparison, names_setup: bool) -> Section:
+    """Scores, figures and fitted parameters."""
+    summary = result.summary()
+    first = summary.iloc[0]
+    basis = f"From {first['filter']} of {first['n_participants']} people. Correct is of all trials."
+    tables = [plain_table("Distance from held-out people", summary, _SUMMARY, basis=basis)]
+    if pairs := list(itertools.combinations(summary["model"], 2)):
+        differences = pd.concat(result.difference(*pair) for pair in pairs)
+        differences["nearer"] = differences["nearer"].fillna("cannot tell")
+        title, folded = "Which of two is nearer", len(pairs) > 6
+        tables.append(plain_table(title, differences, _DIFFERENCES, folded=folded))
+    tables.append(plain_table("Means by disparity", result.means(), _MEANS, folded=True))
+    values = result.parameters().groupby(["model", "parameter"], sort=False)["value"]
+    if len(fits := values.agg(["mean", "std"]).reset_index()):
+        tables.append(plain_table("Fitted parameters", fits, _PARAMETERS, folded=True))
+    lead = (
+        "The models' trials are simulated. The ceiling is the distance between two halves of the "
+        "participants, so a model with a ratio of 1 is as near to people as other people are."
+    )
+    pictures = [picture(name, draw, result) for name, draw in _FIGURES.items()]
+    setup = f", {result._humans.trials['setup'].iloc[0]}" * names_setup
+    return Section(f"People and models{setup}", lead, pictures, tables)
+
+
+def method(result: Comparison) -> str:
+    """How the comparison was made."""
+    settings = result._settings
+    return (
+        f"To compare models ({', '.join(result._entries)}) with people, we split the participants "
+        f"into halves {settings['n_splits']} times (seed {settings['seed']}), fitted any free "
+        f"parameters on one half, and simulated each trial of the other {settings['repeats']} "
+        f"times. We took Jensen-Shannon distances between histograms of "
+        f"{', '.join(settings['measures'])} in {result._design.task.label} at each disparity above "
+        "0°, divided their mean by that between the two halves, and jackknifed participants for "
+        "its interval."
+    )
