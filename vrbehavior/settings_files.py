@@ -12,6 +12,20 @@ from vrbehavior.errors import InputError, Problem, quoted, refuse
 MAX_BYTES = 1_000_000
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    """A file's values, not yet checked."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise refuse("this is too large for settings", "Give a TOML file", file=path)
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        what = f"cannot be opened ({error.strerror})"
+        raise refuse(what, "Check its name and folder", file=path) from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        what = f"this is not valid TOML ({error})"
+        raise refuse(what, "Correct it, and save it as UTF-8 text", file=path) from error
+
+
 class Settings(BaseModel):
     """A section of a settings file."""
 
@@ -20,17 +34,7 @@ class Settings(BaseModel):
     @classmethod
     def from_file(cls, path: Path) -> Self:
         """Read and check a TOML file."""
-        try:
-            if path.stat().st_size > MAX_BYTES:
-                raise refuse("this is too large for settings", "Give a TOML file", file=path)
-            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            what = f"cannot be opened ({error.strerror})"
-            raise refuse(what, "Check its name and folder", file=path) from error
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-            what = f"this is not valid TOML ({error})"
-            raise refuse(what, "Correct it, and save it as UTF-8 text", file=path) from error
-        return cls.from_values(values, path)
+        return cls.from_values(read_toml(path), path)
 
     @classmethod
     def from_values(cls, values: object, path: Path) -> Self:

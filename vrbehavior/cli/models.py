@@ -1,16 +1,14 @@
 """Commands for stimuli and for the neural agent."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from vrbehavior.cli import options, terminal
+from vrbehavior.cli import options, terminal, training
 from vrbehavior.cli.options import Seed, Weights
-from vrbehavior.errors import refuse
 
-MAX_THREADS = 1024
 _NOVEL_VIEWS = 2048
 
 app = typer.Typer(no_args_is_help=True, help="Run, score or train the neural agent.")
@@ -36,31 +34,6 @@ def stimuli(
 
     table = write_stimuli(balanced_trials(pairs, split, seed=seed), output)
     terminal.note(f"Wrote {pairs:,} pairs, listed in {table}")
-
-
-def _note_record(record: dict[str, Any]) -> None:
-    scores = ", ".join(
-        f"{name} {value:.4f}"
-        for name, value in record.items()
-        if name not in ("stage", "step", "core_s")
-    )
-    terminal.note(
-        f"{record['stage']} {record['step']:,} ({record['core_s'] / 60:.1f} core-min): {scores}"
-    )
-
-
-@app.command()
-def train(
-    recipe: Annotated[str, Argument(help="compact, smoke, or the path of a TOML file.")],
-    output: options.OutputFolder,
-    threads: Annotated[int, Option(metavar="N", help="How many processor cores to use.")] = 1,
-) -> None:
-    """Train the three networks in turn. Run it again to resume."""
-    from vrbehavior.modeling.neural import training
-
-    if not 1 <= threads <= MAX_THREADS:
-        raise refuse(f"--threads is {threads}", f"Give a number from 1 to {MAX_THREADS}")
-    terminal.say(f"Weights: {training.train(recipe, output, threads, _note_record)}")
 
 
 @app.command()
@@ -145,3 +118,7 @@ def judge(
         f"Judged {len(judged):,} pairs: {answers.sum():,} same, {(~answers).sum():,} mirror, "
         f"{answers.isna().sum():,} with no answer after six rotations."
     )
+
+
+app.command()(training.train)
+app.command()(training.ablate)

@@ -31,6 +31,11 @@ def orbit(turn_deg: ArrayLike) -> NDArray[np.float64]:
     return world_to_camera(turn_deg) @ world_to_camera(0.0).T
 
 
+def roll(angle_deg: ArrayLike) -> NDArray[np.float64]:
+    """Rotations of the camera's frame that turn the picture anticlockwise in its plane."""
+    return _rotation(angle_deg, 0, 1)
+
+
 def to_pixels(points: NDArray[np.float64]) -> NDArray[np.float64]:
     """Points ``(..., xyz)`` in the camera's frame, as column and row from the top left corner."""
     tangent = points[..., :2] / (DISTANCE - points[..., 2:]) * (1, -1)

@@ -150,14 +150,15 @@ def _all_objects() -> tuple[str, ...]:
     return tuple(sorted(names - set(map(object_name, _HAIRPINS.split()))))
 
 
-def _mirror_pair(shape: str) -> str:
+def mirror_pair(shape: str) -> str:
+    """The name that an object shares with its mirror image."""
     return min(object_name(shape), object_name(mirror(shape)))
 
 
 @cache
 def _split_by_object() -> dict[str, str]:
-    pair_of = {name: _mirror_pair(name) for name in _all_objects()}
-    test = set(map(_mirror_pair, _SEEN_BY_PEOPLE.split()))
+    pair_of = {name: mirror_pair(name) for name in _all_objects()}
+    test = set(map(mirror_pair, _SEEN_BY_PEOPLE.split()))
     # A hash shuffles alike in every version of Python and NumPy.
     others = sorted(
         set(pair_of.values()) - test, key=lambda pair: hashlib.sha256(pair.encode()).digest()

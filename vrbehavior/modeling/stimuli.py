@@ -90,9 +90,12 @@ def render_pairs(
         rendering.render(trials["shape"].tolist(), trials[column], line_width_px=line_width_px)
         for column in ("target_deg", "movable_deg")
     )
-    mirrored = ~trials["is_match"].to_numpy(bool)
-    movables[mirrored] = movables[mirrored, :, ::-1]
-    return targets, movables
+    return targets, flipped_where_mirrored(movables, trials)
+
+
+def flipped_where_mirrored(images: NDArray[np.uint8], trials: pd.DataFrame) -> NDArray[np.uint8]:
+    """Images (trial, row, column), with those of the mirror trials flipped left to right."""
+    return np.where(trials["is_match"].to_numpy(bool)[:, None, None], images, images[..., ::-1])
 
 
 def azimuth_sign(trials: pd.DataFrame) -> NDArray[np.float64]:

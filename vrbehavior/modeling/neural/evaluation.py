@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.modeling import images, stimuli
-from vrbehavior.modeling.neural.networks import Networks
-from vrbehavior.modeling.neural.outcomes import Pairs, run_trials
+from vrbehavior.modeling.neural.outcomes import Pairs, Thinker, run_trials
 from vrbehavior.modeling.rendering import LINE_WIDTH_PX
+
+Drawing = Callable[[pd.DataFrame], Pairs]
 
 JPEG_QUALITY = 50
 _ONE_PIXEL_SHIFTS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
@@ -24,7 +25,7 @@ def _shifted(trials: pd.DataFrame) -> Pairs:
     return _each_image(trials, lambda image: np.roll(image, rng.choice(_ONE_PIXEL_SHIFTS), (0, 1)))
 
 
-DRAWINGS: dict[str, Callable[[pd.DataFrame], Pairs]] = {
+DRAWINGS: dict[str, Drawing] = {
     "plain": stimuli.render_pairs,
     "thin lines": lambda trials: stimuli.render_pairs(trials, line_width_px=LINE_WIDTH_PX * 2 / 3),
     "thick lines": lambda trials: stimuli.render_pairs(trials, line_width_px=LINE_WIDTH_PX * 4 / 3),
@@ -35,17 +36,28 @@ DRAWINGS: dict[str, Callable[[pd.DataFrame], Pairs]] = {
 }
 
 
-def score(networks: Networks, trials: pd.DataFrame, drawing: str = "plain") -> dict[str, float]:
+def responses_to(networks: Thinker, trials: pd.DataFrame, draw: Drawing) -> pd.DataFrame:
+    """The trials with ``response_match``, ``n_actions`` and ``correct``: a failed one is wrong."""
+    responses, _ = run_trials(networks, len(trials), lambda part: draw(trials[part]))
+    done = trials.reset_index(drop=True).join(responses)
+    return done.assign(
+        correct=(done["response_match"] == done["is_match"]).to_numpy(bool, na_value=False)
+    )
+
+
+def summarised(done: pd.DataFrame) -> dict[str, float]:
     """Accuracy, with failed trials as wrong, and the mean actions of the correct match trials."""
-    responses, _ = run_trials(networks, len(trials), lambda part: DRAWINGS[drawing](trials[part]))
-    is_match = trials["is_match"].to_numpy(bool)
-    correct = (responses["response_match"] == is_match).to_numpy(bool, na_value=False)
-    n_actions = responses["n_actions"].where(correct & is_match)
-    by_disparity = n_actions.groupby(trials["disparity_deg"].to_numpy()).mean()
+    correct, is_match = done["correct"], done["is_match"].astype(bool)
+    by_disparity = done["n_actions"].where(correct & is_match).groupby(done["disparity_deg"]).mean()
     return {
         "accuracy": float(correct.mean()),
         "accuracy_match": float(correct[is_match].mean()),
         "accuracy_mirror": float(correct[~is_match].mean()),
-        "failed": float(responses["response_match"].isna().mean()),
+        "failed": float(done["response_match"].isna().mean()),
         **{f"actions_{angle:g}_deg": float(mean) for angle, mean in by_disparity.items()},
     }
+
+
+def score(networks: Thinker, trials: pd.DataFrame, drawing: str = "plain") -> dict[str, float]:
+    """The summary of some trials, in one of ``DRAWINGS``."""
+    return summarised(responses_to(networks, trials, DRAWINGS[drawing]))

@@ -32,9 +32,10 @@ UPRIGHT = torch.tensor(camera.world_to_camera(0.0), dtype=torch.float32) @ (
 def turn(latent: Tensor, turn_deg: Tensor, grid: Tensor) -> Tensor:
     """Latents as a camera would hold them on ``grid`` after ``turn_deg`` more azimuth."""
     back = camera.orbit(-turn_deg.numpy().astype(np.float64))
-    x, y, z = (torch.from_numpy(back).float() @ grid).unbind(1)
+    with torch.autocast("cpu", enabled=False):  # half precision would misplace the voxels
+        x, y, z = (torch.from_numpy(back).float() @ grid).unbind(1)
     half_width = _HALF_FIELD * (camera.DISTANCE - z)
-    places = torch.stack([x / half_width, -y / half_width, z / RADIUS], dim=-1)
+    places = torch.stack([x / half_width, -y / half_width, z / RADIUS], dim=-1).to(latent.device)
     return functional.grid_sample(latent, places.view(-1, SIDE, SIDE, SIDE, 3), align_corners=False)
 
 

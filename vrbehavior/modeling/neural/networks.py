@@ -1,6 +1,8 @@
 """The three networks together, and the loop that rotates a latent until they answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -8,12 +10,16 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from vrbehavior.modeling.neural.decision import MIRROR, TURN_DEG, DecisionNetwork
-from vrbehavior.modeling.neural.recipe import Recipe
-from vrbehavior.modeling.neural.renderer import EquivariantRenderer, to_ink
-from vrbehavior.modeling.neural.symbolic import VisionSymbolicModel
+from vrbehavior.modeling.neural.paper.renderer import PaperRenderer
+from vrbehavior.modeling.neural.paper.symbolic import PaperSymbolicModel
+from vrbehavior.modeling.neural.recipe import PaperRecipe, Recipe
+from vrbehavior.modeling.neural.renderer import EquivariantRenderer
+from vrbehavior.modeling.neural.symbolic import Describer, VisionSymbolicModel
 
 MAX_ROTATIONS = 6
 BATCH_SIZE = 64
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -27,26 +33,40 @@ class Look:
     choice_logits: Tensor
 
 
+def seeded(seed: int, make: Callable[..., Module], *arguments: Any, **options: Any) -> Module:
+    """Seeding each network anew keeps its start the same when another one is resized."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return make(*arguments, **options)
+
+
 class Networks(nn.Module):
     """Everything that a weights file holds."""
+
+    renderer: EquivariantRenderer | PaperRenderer
+    symbolic: Describer
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         self.recipe = recipe
-        # Seeding each network anew keeps its start the same when another one is resized.
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(recipe.seed)
-            self.renderer = EquivariantRenderer(recipe.renderer)
-            torch.manual_seed(recipe.seed)
-            self.symbolic = VisionSymbolicModel(recipe.symbolic, recipe.renderer.latent_channels)
-            torch.manual_seed(recipe.seed)
-            self.decision = DecisionNetwork(recipe.decision)
+        if isinstance(recipe, PaperRecipe):
+            channels = recipe.renderer.widths_3d[-1]
+            self.renderer = seeded(recipe.seed, PaperRenderer, recipe.renderer)
+            self.symbolic = seeded(recipe.seed, PaperSymbolicModel, recipe.symbolic, channels)
+        else:
+            channels = recipe.renderer.latent_channels
+            self.renderer = seeded(recipe.seed, EquivariantRenderer, recipe.renderer)
+            self.symbolic = seeded(recipe.seed, VisionSymbolicModel, recipe.symbolic, channels)
+        widths, is_compact = recipe.decision.hidden_widths, recipe.architecture == "compact"
+        self.decision = seeded(recipe.seed, DecisionNetwork, widths, takes_chances=is_compact)
         self.eval()
 
     @torch.no_grad()
     def see(self, images: NDArray[np.uint8]) -> Tensor:
-        """The latents of grey images (view, 128, 128)."""
-        return self.renderer.encode(to_ink(images))[0]
+        """The latents of grey images (view, 128, 128), on the networks' device."""
+        ink = self.renderer.ink(images).to(next(self.parameters()).device)
+        parts = torch.split(ink, self.renderer.VIEWS_AT_ONCE)
+        return torch.cat([self.renderer.encode(part)[0] for part in parts])
 
     @torch.no_grad()
     def think(self, targets: NDArray[np.uint8], movables: NDArray[np.uint8]) -> list[Look]:
@@ -57,7 +77,7 @@ class Networks(nn.Module):
         looks: list[Look] = []
         while len(trial) and len(looks) <= MAX_ROTATIONS:
             movable_logits = self.symbolic.read(latent[trial], turned_deg)
-            choice_logits = self.decision(target_logits[trial], movable_logits)
+            choice_logits = self.decision(target_logits[trial], movable_logits).cpu()
             looks.append(
                 Look(trial, turned_deg, target_logits[trial], movable_logits, choice_logits)
             )

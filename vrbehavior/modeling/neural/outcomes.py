@@ -1,20 +1,28 @@
 """What the networks did on many trials, as tables."""
 
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from vrbehavior.modeling.neural.decision import MIRROR, SAME, TURN_DEG
-from vrbehavior.modeling.neural.networks import BATCH_SIZE, MAX_ROTATIONS, Networks
+from vrbehavior.modeling.neural.networks import BATCH_SIZE, MAX_ROTATIONS, Look
 from vrbehavior.progress import progress
 
 Pairs = tuple[NDArray[np.uint8], NDArray[np.uint8]]
 
 
+class Thinker(Protocol):
+    """The networks, or an ablation of them."""
+
+    def think(self, targets: NDArray[np.uint8], movables: NDArray[np.uint8]) -> list[Look]:
+        """Compare pairs of images."""
+
+
 def run_trials(
-    networks: Networks, n_trials: int, pairs_of: Callable[[slice], Pairs]
+    networks: Thinker, n_trials: int, pairs_of: Callable[[slice], Pairs]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Responses, a row a trial, and actions, which name their trial's position in ``stimulus``.
 

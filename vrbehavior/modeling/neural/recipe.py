@@ -7,16 +7,18 @@ from pydantic import Field
 
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.files import PathLike, shipped
-from vrbehavior.settings_files import Settings
+from vrbehavior.settings_files import Settings, read_toml
 
 # The upper bounds keep a mistyped recipe, or a foreign weights file, from filling the memory.
 Width = Annotated[int, Field(ge=1, le=2048)]
+Narrow = Annotated[int, Field(ge=1, le=256)]
+Share = Annotated[float, Field(ge=0, lt=1)]
 Layers = Annotated[int, Field(ge=1, le=12)]
 Count = Annotated[int, Field(ge=1)]
 
 
 class Schedule(Settings):
-    """What every stage's training needs."""
+    """What every stage's training needs. Steps, batch and rate are those of a single process."""
 
     steps: Count
     batch_size: Annotated[int, Field(ge=2, le=8192)]
@@ -24,6 +26,8 @@ class Schedule(Settings):
     weight_decay: Annotated[float, Field(ge=0, le=1)]
     checkpoint_every: Count
     validation_size: Annotated[int, Field(ge=2, le=100_000)]
+    optimizer: Literal["muon", "adam", "adamw", "sgd"] = "muon"
+    rate_schedule: Literal["trapezoid", "cosine", "constant"] = "trapezoid"
 
 
 class RendererRecipe(Schedule):
@@ -53,14 +57,80 @@ class DecisionRecipe(Schedule):
     n_views: Annotated[int, Field(ge=1, le=400_000)]
 
 
-class Recipe(Settings):
-    """The contents of a recipe file."""
+class PaperRendererRecipe(Schedule):
+    """The paper's stage I. Widths change where the resolution does."""
 
+    widths_2d: tuple[Width, Width, Width, Width, Width]
+    inverse_projection: tuple[Width, Width, Annotated[Width, Field(multiple_of=32)]]
+    widths_3d: tuple[Narrow, Narrow, Narrow]
+    projection: tuple[Width, Width, Width]
+    views_per_object: Annotated[int, Field(ge=2, le=10_000)]
+
+
+class PaperSymbolicRecipe(Schedule):
+    """The paper's stage II. ``learning_rate`` is the encoder's."""
+
+    heads: Layers
+    head_width: Annotated[int, Field(ge=1, le=128)]
+    encoder_layers: Layers
+    encoder_feed_forward: Width
+    decoder_layers: Layers
+    decoder_feed_forward: Width
+    dropout: Share
+    label_smoothing: Share
+    decoder_learning_rate: Annotated[float, Field(gt=0, le=1)]
+    views_per_description: Annotated[int, Field(ge=1, le=1000)]
+
+
+class PaperDecisionRecipe(Schedule):
+    """The paper's stage III, on its 38,400 trials."""
+
+    hidden_widths: Annotated[tuple[Width, ...], Field(min_length=1, max_length=8)]
+
+
+class _Recipe(Settings):
     version: Literal[1]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
+    architecture: Literal["compact", "paper"] = "compact"
+
+
+class CompactRecipe(_Recipe):
+    """A recipe file for networks that train on a processor."""
+
     renderer: RendererRecipe
     symbolic: SymbolicRecipe
     decision: DecisionRecipe
+
+
+class PaperRecipe(_Recipe):
+    """A recipe file with ``architecture = "paper"``."""
+
+    renderer: PaperRendererRecipe
+    symbolic: PaperSymbolicRecipe
+    decision: PaperDecisionRecipe
+
+
+Recipe = CompactRecipe | PaperRecipe
+
+
+def recipe_from(values: object, path: Path) -> Recipe:
+    """Check a recipe that came from ``path``."""
+    is_papers = isinstance(values, dict) and values.get("architecture") == "paper"
+    return (PaperRecipe if is_papers else CompactRecipe).from_values(values, path)
+
+
+def shortened(recipe: Recipe, max_steps: int) -> Recipe:
+    """For trying a recipe out: few steps, a checkpoint after each, and next to no validation."""
+    if max_steps < 1:
+        raise refuse(f"--max-steps is {max_steps}", "Give a whole number from 1 up")
+    values = recipe.model_dump()
+    for stage in (part for part in values.values() if isinstance(part, dict)):
+        stage |= {
+            "steps": min(stage["steps"], max_steps),
+            "checkpoint_every": 1,
+            "validation_size": 4,
+        }
+    return type(recipe).model_validate(values)
 
 
 def load_recipe(recipe: PathLike) -> Recipe:
@@ -72,4 +142,4 @@ def load_recipe(recipe: PathLike) -> Recipe:
             f"there is no recipe {quoted(recipe)}",
             f"Give {', '.join(by_name)} or the path of a TOML file",
         )
-    return Recipe.from_file(path)
+    return recipe_from(read_toml(path), path)

@@ -29,7 +29,8 @@ def to_ink(images: NDArray[np.uint8]) -> Tensor:
     return (_SHRINK @ ink @ _SHRINK.T)[:, None]
 
 
-def _convolution(n_in: int, n_out: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def convolution(n_in: int, n_out: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    """With batch normalisation and a rectifier."""
     return nn.Sequential(
         nn.Conv2d(n_in, n_out, kernel, stride, (kernel - 1) // 2, bias=False),
         nn.BatchNorm2d(n_out),
@@ -45,19 +46,19 @@ class _UNet(nn.Module):
         fine, middle, coarse = widths
         # Perspective depends on the place in the image, which convolutions cannot tell.
         self.place = nn.Parameter(torch.zeros(fine, SIDE, SIDE))
-        self.to_middle = _convolution(fine, middle, stride=2)
+        self.to_middle = convolution(fine, middle, stride=2)
         self.through_coarse = nn.Sequential(
-            _convolution(middle, coarse, stride=2),
-            _convolution(coarse, coarse),
-            _convolution(coarse, 4 * middle, kernel=1),
+            convolution(middle, coarse, stride=2),
+            convolution(coarse, coarse),
+            convolution(coarse, 4 * middle, kernel=1),
             nn.PixelShuffle(2),
         )
         self.from_middle = nn.Sequential(
-            _convolution(middle, middle),
-            _convolution(middle, 4 * fine, kernel=1),
+            convolution(middle, middle),
+            convolution(middle, 4 * fine, kernel=1),
             nn.PixelShuffle(2),
         )
-        self.mix = _convolution(fine, fine)
+        self.mix = convolution(fine, fine)
 
     def forward(self, fine: Tensor) -> Tensor:
         fine = fine + self.place
@@ -71,26 +72,30 @@ class _UNet(nn.Module):
 class EquivariantRenderer(nn.Module):
     """After Dupont et al. 2020. Channel 0 of the latent says how full a voxel is."""
 
+    VIEWS_AT_ONCE = 64
+
     def __init__(self, recipe: RendererRecipe) -> None:
         super().__init__()
         encoder_width, decoder_width = recipe.encoder_widths[0], recipe.decoder_widths[0]
         ray_width = recipe.latent_channels * SIDE
         self.encoder = nn.Sequential(
-            _convolution(1, 24, kernel=4, stride=2),  # (24, 32, 32)
-            _convolution(24, encoder_width, kernel=4, stride=2),  # (width, 16, 16)
+            convolution(1, 24, kernel=4, stride=2),  # (24, 32, 32)
+            convolution(24, encoder_width, kernel=4, stride=2),  # (width, 16, 16)
             _UNet(recipe.encoder_widths),
-            _convolution(encoder_width, 2 * encoder_width, kernel=1),
+            convolution(encoder_width, 2 * encoder_width, kernel=1),
             nn.Conv2d(2 * encoder_width, ray_width, 1),  # (channel x depth, 16, 16)
         )
         self.decoder = nn.Sequential(
-            _convolution(ray_width, decoder_width, kernel=1),
-            _convolution(decoder_width, decoder_width),
+            convolution(ray_width, decoder_width, kernel=1),
+            convolution(decoder_width, decoder_width),
             _UNet(recipe.decoder_widths),
-            _convolution(decoder_width, 2 * decoder_width, kernel=1),
+            convolution(decoder_width, 2 * decoder_width, kernel=1),
             nn.Conv2d(2 * decoder_width, (INK_PX // SIDE) ** 2, 1),
             nn.PixelShuffle(INK_PX // SIDE),  # (1, 64, 64)
         )
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    ink = staticmethod(to_ink)
 
     def encode(self, ink: Tensor) -> tuple[Tensor, Tensor]:
         """The latent (view, channel, 16, 16, 16), and the logits of its channel 0."""

@@ -1,7 +1,7 @@
 """Network II, the vision symbolic model: a turned 3D latent to the nine steps of a description."""
 
 from collections.abc import Iterable
-from typing import cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ from vrbehavior.modeling.neural.latent import SIDE, UPRIGHT, turn
 from vrbehavior.modeling.neural.recipe import SymbolicRecipe
 from vrbehavior.modeling.shapes import LETTERS, N_STEPS
 
-_START = len(LETTERS)
+START = len(LETTERS)
 _N_TOKENS = (SIDE // 4) ** 3
 
 KeysValues = tuple[Tensor, Tensor]
@@ -80,7 +80,29 @@ class _Layer(nn.Module):
         return result
 
 
-class VisionSymbolicModel(nn.Module):
+class Describer(nn.Module):
+    """Writes a description step by step. Each architecture has its own encoder and decoder."""
+
+    def _encode(self, latent: Tensor, turn_deg: Tensor) -> Any:
+        raise NotImplementedError
+
+    def _decode(self, memories: Any, earlier_steps: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, latent: Tensor, turn_deg: Tensor, true_steps: Tensor) -> Tensor:
+        """Logits (view, 9, 6) of each step, given the true steps before it. For training."""
+        return self._decode(self._encode(latent, turn_deg), true_steps[:, :-1])
+
+    def read(self, latent: Tensor, turn_deg: Tensor) -> Tensor:
+        """Logits (view, 9, 6) of each step, given the model's own choices before it."""
+        memories = self._encode(latent, turn_deg)
+        logits = self._decode(memories, latent.new_empty(len(latent), 0, dtype=torch.long))
+        while logits.shape[1] < N_STEPS:
+            logits = self._decode(memories, logits.argmax(dim=-1))
+        return logits
+
+
+class VisionSymbolicModel(Describer):
     """A transformer encoder over patches of the latent, and an autoregressive decoder."""
 
     def __init__(self, recipe: SymbolicRecipe, latent_channels: int) -> None:
@@ -105,28 +127,25 @@ class VisionSymbolicModel(nn.Module):
         self.head = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, len(LETTERS)))
         self.stem.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
 
-    def _encode(self, latent: Tensor, turn_deg: Tensor) -> list[KeysValues]:
+    def patches(self, latent: Tensor, turn_deg: Tensor) -> Tensor:
+        """The patch embedding (view, 64, width) of the turned latent."""
         upright = turn(latent, turn_deg, UPRIGHT).contiguous(memory_format=torch.channels_last_3d)
-        patches = self.stem(upright).flatten(2).mT  # (view, 64, width)
-        memory = self.encoder(patches + self.patch_place)
+        patches: Tensor = self.stem(upright).flatten(2).mT
+        return patches
+
+    def tokens(self, latent: Tensor, turn_deg: Tensor) -> Tensor:
+        """The encoder's output (view, 64, width)."""
+        tokens: Tensor = self.encoder(self.patches(latent, turn_deg) + self.patch_place)
+        return tokens
+
+    def _encode(self, latent: Tensor, turn_deg: Tensor) -> list[KeysValues]:
+        memory = self.tokens(latent, turn_deg)
         return [cast("_Layer", layer).cross.offer(memory) for layer in self.decoder]
 
     def _decode(self, memories: list[KeysValues], earlier_steps: Tensor) -> Tensor:
-        tokens = self.letter(functional.pad(earlier_steps, (1, 0), value=_START))
+        tokens = self.letter(functional.pad(earlier_steps, (1, 0), value=START))
         tokens = tokens + self.step_place[:, : tokens.shape[1]]
         for layer, memory in zip(self.decoder, memories, strict=True):
             tokens = layer(tokens, memory)
         logits: Tensor = self.head(tokens)
-        return logits
-
-    def forward(self, latent: Tensor, turn_deg: Tensor, true_steps: Tensor) -> Tensor:
-        """Logits (view, 9, 6) of each step, given the true steps before it. For training."""
-        return self._decode(self._encode(latent, turn_deg), true_steps[:, :-1])
-
-    def read(self, latent: Tensor, turn_deg: Tensor) -> Tensor:
-        """Logits (view, 9, 6) of each step, given the model's own choices before it."""
-        memories = self._encode(latent, turn_deg)
-        logits = self._decode(memories, torch.empty(len(latent), 0, dtype=torch.long))
-        while logits.shape[1] < N_STEPS:
-            logits = self._decode(memories, logits.argmax(dim=-1))
         return logits

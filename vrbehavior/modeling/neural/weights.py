@@ -10,12 +10,12 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
 from vrbehavior.errors import refuse
 from vrbehavior.files import PathLike, shipped, whole_file
 from vrbehavior.modeling.neural.networks import Networks
-from vrbehavior.modeling.neural.recipe import Recipe
+from vrbehavior.modeling.neural.recipe import Recipe, recipe_from
 
 FORMAT_VERSION = 1
 WEIGHTS_FILE = "weights.safetensors"
@@ -26,7 +26,7 @@ _REMEDY = "Give a file or folder that `vrbehavior model train` wrote"
 def write_tensors(path: Path, kind: str, tensors: dict[str, Tensor], **facts: Any) -> None:
     """Write a file of the ``kind`` "weights" or "checkpoint"."""
     header = json.dumps({"format": kind, "format_version": FORMAT_VERSION, **facts})
-    contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
+    contiguous = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     with whole_file(path) as draft:
         draft.write_bytes(save(contiguous, {"vrbehavior": header}))
 
@@ -47,14 +47,20 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
         raise refuse(f"this is broken, or not safetensors ({error})", _REMEDY, file=path) from error
 
 
-def build_networks(recipe: Recipe, tensors: dict[str, Tensor], path: Path) -> Networks:
-    """Networks of the recipe's size that hold ``tensors``, which came from ``path``."""
-    with torch.device("meta"):  # compare sizes before any memory is taken
-        expected = {name: value.shape for name, value in Networks(recipe).state_dict().items()}
+def check_tensors(network: nn.Module, tensors: dict[str, Tensor], path: Path) -> None:
+    """Refuse tensors from ``path`` that ``network`` cannot hold."""
+    expected = {name: value.shape for name, value in network.state_dict().items()}
     if expected != {name: value.shape for name, value in tensors.items()}:
         raise refuse("its tensors do not fit its own recipe", _REMEDY, file=path)
     if not all(value.float().isfinite().all() for value in tensors.values()):
         raise refuse("some of its numbers are not finite", _REMEDY, file=path)
+
+
+def build_networks(recipe: Recipe, tensors: dict[str, Tensor], path: Path) -> Networks:
+    """Networks of the recipe's size that hold ``tensors``, which came from ``path``."""
+    with torch.device("meta"):  # compare sizes before any memory is taken
+        outline = Networks(recipe)
+    check_tensors(outline, tensors, path)
     networks = Networks(recipe)
     networks.load_state_dict(tensors)
     return networks
@@ -70,4 +76,4 @@ def load_networks(weights: PathLike | None = None) -> Networks:
     """Load trained networks, ready to answer."""
     path = weights_path(weights)
     tensors, facts = read_tensors(path, "weights")
-    return build_networks(Recipe.from_values(facts.get("recipe"), path), tensors, path)
+    return build_networks(recipe_from(facts.get("recipe"), path), tensors, path)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from vrbehavior.kinematics import check_range
-from vrbehavior.traces import Floats
 
 RADIUS = 0.9
 VARIANCE = 0.15
@@ -13,7 +12,7 @@ CLEAR_RATIO = 1.5
 N_POSITIONS = 32
 STEP_DEG = 360 / N_POSITIONS
 RING_DEG = STEP_DEG * np.arange(N_POSITIONS)
-WHOLE_DEGREES: Floats = np.arange(360).astype(float)
+WHOLE_DEGREES = np.arange(360.0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from vrbehavior.modeling import camera
 from vrbehavior.modeling import shapes as objects
@@ -31,14 +32,16 @@ def _posed(shape: str, azimuth_deg: float) -> Floats:
     return (centres @ camera.world_to_camera(azimuth_deg, 0).T)[:, [0, 2, 1]]
 
 
-def _similarity(movable: Floats, target: Floats, angle_deg: Floats) -> Floats:
+def _similarity(movable: Floats, target: Floats, angle_deg: ArrayLike) -> Floats:
     return shapes.summed_similarity(np.stack([movable, movable[::-1]]), target, angle_deg)
 
 
 @cache
 def _threshold(shape: str) -> float:
     centres = _posed(shape, 0)
-    return float(_similarity(centres, centres, WHOLE_DEGREES).mean() / CLEAR_RATIO)
+    return float(
+        _similarity(centres, centres, WHOLE_DEGREES).mean() / CLEAR_RATIO
+    )
 
 
 def _ring(trial: Any) -> Floats:

@@ -1,6 +1,7 @@
 """Stage III: choose from what stage II really reads, mistakes included."""
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -11,10 +12,13 @@ from vrbehavior.modeling import shapes, stimuli
 from vrbehavior.modeling.neural.decision import MIRROR, SAME
 from vrbehavior.modeling.neural.evaluation import score
 from vrbehavior.modeling.neural.networks import Networks
+from vrbehavior.modeling.neural.recipe import DecisionRecipe
+from vrbehavior.modeling.neural.stages import Batch
 from vrbehavior.modeling.neural.stages.views import seen_views
 
 BACKWARDS_SHARE = 0.3
 MISCOUNTED_SHARE = 0.3
+QUARTER_TURNS_DEG = (0.0, 90.0, 180.0, 270.0)
 _OPPOSITE_LETTER = [shapes.LETTERS.index(shapes.backwards(letter)) for letter in shapes.LETTERS]
 
 
@@ -39,13 +43,35 @@ def _miscounted(logits: Tensor, rng: np.random.Generator) -> Tensor:
     return logits[torch.arange(len(logits))[:, None], torch.from_numpy(source)]
 
 
-class Deciding:
-    """Trains the decision network on pairs of readings of one object, or of it and its mirror."""
+class Choosing:
+    """The loss and the validation of any decision network."""
 
     def __init__(self, networks: Networks) -> None:
         self._networks = networks
-        self._recipe = networks.recipe.decision
-        self._logits, poses = self._read_views()
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Cross-entropy of the choices."""
+        target, movable, choice = batch
+        return cross_entropy(self._networks.decision(target, movable), choice)
+
+    def validate(self) -> dict[str, float]:
+        """The whole loop, from pixels, on trials of the validation objects."""
+        trials = stimuli.paper_trials("validation").sample(frac=1, random_state=0)
+        return score(self._networks, trials.head(self._networks.recipe.decision.validation_size))
+
+
+class Deciding(Choosing):
+    """Trains the decision network on pairs of readings of one object, or of it and its mirror."""
+
+    def __init__(
+        self,
+        networks: Networks,
+        recipe: DecisionRecipe,
+        turns_deg: Sequence[float] = QUARTER_TURNS_DEG,
+    ) -> None:
+        super().__init__(networks)
+        self._recipe = recipe
+        self._logits, poses = self._read_views(turns_deg)
         names, pose_of_reading, self._counts = np.unique(
             poses, return_inverse=True, return_counts=True
         )
@@ -55,41 +81,39 @@ class Deciding:
         pairs = []
         # Quadrant 0 is listed twice, so that the five choices are equally common.
         for target, quarters in itertools.product(index, (0, 0, 1, 2, 3)):
-            for version in (target, shapes.mirror(target)):
+            for answer, version in ((SAME, target), (MIRROR, shapes.mirror(target))):
                 movable = _pose(shapes.turned(version, quarters))
                 if movable in index:
-                    pairs.append((index[target], index[movable], right_choice(target, movable)))
+                    choice = right_choice(target, movable) if networks.decision.acts else answer
+                    pairs.append((index[target], index[movable], choice))
         self._pairs = np.array(pairs)
 
     @torch.no_grad()
-    def _read_views(self) -> tuple[Tensor, list[str]]:
+    def _read_views(self, turns_deg: Sequence[float]) -> tuple[Tensor, list[str]]:
         rng = np.random.default_rng([self._networks.recipe.seed, 3])
         logits = []
         poses: list[str] = []
-        for views, latent in seen_views(self._networks, "train", self._recipe.n_views, rng):
-            for turn_deg in (0.0, 90.0, 180.0, 270.0):
+        n_views = self._recipe.n_views * len(QUARTER_TURNS_DEG) // len(turns_deg)
+        for views, latent in seen_views(self._networks, "train", n_views, rng):
+            for turn_deg in turns_deg:
                 logits.append(
                     self._networks.symbolic.read(latent, torch.full([len(latent)], turn_deg))
                 )
                 poses += map(_pose, map(shapes.describe, views.shape, views.azimuth_deg + turn_deg))
-        return torch.cat(logits), poses
+        return torch.cat(logits).cpu(), poses
 
     def _some_reading(self, pose: np.ndarray, rng: np.random.Generator) -> Tensor:
         reading = self._readings_by_pose[self._starts[pose] + rng.integers(self._counts[pose])]
-        logits = _miscounted(self._logits[torch.from_numpy(reading)], rng)
+        logits = self._logits[torch.from_numpy(reading)]
+        if not self._networks.decision.takes_chances:  # these numbers are not letters
+            return logits
+        logits = _miscounted(logits, rng)
         # Which end is nearer is often a close call, so a chain must be known from both.
         backwards = torch.from_numpy(rng.random((len(pose), 1, 1)) < BACKWARDS_SHARE)
         return torch.where(backwards, logits.flip(1)[:, :, _OPPOSITE_LETTER], logits)
 
-    def loss(self, rng: np.random.Generator) -> Tensor:
-        """Cross-entropy of the five choices."""
+    def batch(self, rng: np.random.Generator) -> Batch:
+        """Two readings, and the right choice."""
         target, movable, choice = rng.choice(self._pairs, self._recipe.batch_size).T
-        logits = self._networks.decision(
-            self._some_reading(target, rng), self._some_reading(movable, rng)
-        )
-        return cross_entropy(logits, torch.from_numpy(choice.copy()))
-
-    def validate(self) -> dict[str, float]:
-        """The whole loop, from pixels, on trials of the validation objects."""
-        trials = stimuli.paper_trials("validation").sample(frac=1, random_state=0)
-        return score(self._networks, trials.head(self._recipe.validation_size))
+        readings = self._some_reading(target, rng), self._some_reading(movable, rng)
+        return *readings, torch.from_numpy(choice.copy())

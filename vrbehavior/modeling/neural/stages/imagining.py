@@ -7,7 +7,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from vrbehavior.modeling.neural.latent import true_occupancy
 from vrbehavior.modeling.neural.networks import Networks
+from vrbehavior.modeling.neural.recipe import RendererRecipe
 from vrbehavior.modeling.neural.renderer import to_ink
+from vrbehavior.modeling.neural.stages import Batch
 from vrbehavior.modeling.neural.stages.views import random_views, seen_views
 from vrbehavior.modeling.shapes import all_stances
 
@@ -19,8 +21,8 @@ def novel_view_errors(networks: Networks, split: str, n_views: int, seed: int) -
     squared_error, truths = 0.0, []
     for views, latent in seen_views(networks, split, n_views, rng):
         turn_deg = rng.uniform(-180, 180, len(latent))
-        truths.append(to_ink(views.after(turn_deg)))
-        imagined = networks.renderer.imagine(latent, torch.from_numpy(turn_deg)).sigmoid()
+        truths.append(networks.renderer.ink(views.after(turn_deg)))
+        imagined = networks.renderer.imagine(latent, torch.from_numpy(turn_deg)).sigmoid().cpu()
         squared_error += float((imagined - truths[-1]).square().mean(dim=(1, 2, 3)).sum())
     return {
         "novel_view_error": squared_error / n_views,
@@ -31,23 +33,24 @@ def novel_view_errors(networks: Networks, split: str, n_views: int, seed: int) -
 class Imagining:
     """Trains the equivariant renderer on fresh views."""
 
-    def __init__(self, networks: Networks) -> None:
-        self._networks = networks
-        self._recipe = networks.recipe.renderer
-        self._stances = all_stances("train")
+    def __init__(self, networks: Networks, recipe: RendererRecipe) -> None:
+        self._networks, self._recipe, self._stances = networks, recipe, all_stances("train")
 
-    def loss(self, rng: np.random.Generator) -> Tensor:
-        """Cross-entropy of the imagined ink, plus that of the latent's occupancy."""
+    def batch(self, rng: np.random.Generator) -> Batch:
+        """Views, turns, the views after them, and the true occupancy."""
         views = random_views(self._stances, self._recipe.batch_size, rng, varied=True)
         turn_deg = rng.uniform(-180, 180, self._recipe.batch_size)
-        latent, occupancy_logits = self._networks.renderer.encode(to_ink(views.images))
-        imagined = self._networks.renderer.imagine(latent, torch.from_numpy(turn_deg))
-        loss = binary_cross_entropy_with_logits(imagined, to_ink(views.after(turn_deg)))
-        if not self._recipe.occupancy_weight:
-            return loss
         occupancy = true_occupancy(
             torch.from_numpy(views.centres).float(), torch.from_numpy(views.pose).float()
         )
+        return to_ink(views.images), turn_deg, to_ink(views.after(turn_deg)), occupancy
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Cross-entropy of the imagined ink, plus that of the latent's occupancy."""
+        ink, turn_deg, later_ink, occupancy = batch
+        latent, occupancy_logits = self._networks.renderer.encode(ink)
+        imagined = self._networks.renderer.imagine(latent, torch.from_numpy(turn_deg))
+        loss = binary_cross_entropy_with_logits(imagined, later_ink)
         occupancy_loss = binary_cross_entropy_with_logits(occupancy_logits, occupancy)
         return loss + self._recipe.occupancy_weight * occupancy_loss
 

@@ -1,0 +1,95 @@
+"""Where training runs: the device, the precision, and the other processes under torchrun."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+import torch
+from torch import Tensor, distributed, nn
+
+from vrbehavior.errors import quoted, refuse
+
+MAX_THREADS = 1024
+
+_PATIENCE = timedelta(hours=2)  # the others wait while the first process validates and saves
+
+
+@dataclass(frozen=True)
+class Machine:
+    """One process's view. Only the first process, of ``rank`` 0, writes and reports."""
+
+    device: torch.device
+    half_type: torch.dtype | None = None
+    rank: int = 0
+    n_processes: int = 1
+
+    def precision(self) -> torch.autocast:
+        """The context for a forward pass."""
+        return torch.autocast(self.device.type, self.half_type, enabled=self.half_type is not None)
+
+    def gradient_scaler(self) -> torch.amp.GradScaler:
+        """Only float16, which older GPUs use, needs its gradients scaled."""
+        return torch.amp.GradScaler(self.device.type, enabled=self.half_type == torch.float16)
+
+    def shared(self, module: nn.Module) -> nn.Module:
+        """With its gradients averaged over the processes."""
+        return module if self.n_processes == 1 else nn.parallel.DistributedDataParallel(module)
+
+    def mean(self, value: Tensor) -> float:
+        """Over the processes, so that all of them see a failure."""
+        total = value.detach().float().clone()
+        if self.n_processes > 1:
+            distributed.all_reduce(total)
+        return total.item() / self.n_processes
+
+    def agree_on_buffers(self, module: nn.Module) -> None:
+        """Give every process the first one's running averages."""
+        for buffer in module.buffers() if self.n_processes > 1 else ():
+            distributed.broadcast(buffer, 0)
+
+
+def _device(name: str) -> torch.device:
+    kind, _, number = name.lower().partition(":")
+    if kind not in ("cpu", "cuda") or (number and not number.isdecimal()):
+        raise refuse(
+            f"there is no device {quoted(name)}", "Choose cpu, cuda, or one such as cuda:1"
+        )
+    if kind == "cpu":
+        return torch.device("cpu")
+    index = int(number or os.environ.get("LOCAL_RANK", "0"))
+    if index >= torch.cuda.device_count():
+        what = f"PyTorch finds {torch.cuda.device_count()} GPUs, so it cannot use cuda:{index}"
+        raise refuse(what, "Install PyTorch's CUDA build, with a GPU for each process, or use cpu")
+    torch.cuda.set_device(index)
+    return torch.device("cuda", index)
+
+
+@contextmanager
+def machine_for(device: str, threads: int, mixed_precision: bool | None) -> Iterator[Machine]:
+    """Set torch up for training. Mixed precision is the default on a GPU."""
+    if not 1 <= threads <= MAX_THREADS:
+        raise refuse(f"--threads is {threads}", f"Give a number from 1 to {MAX_THREADS}")
+    place, n_processes = _device(device), int(os.environ.get("WORLD_SIZE", 1))
+    on_gpu, half_type = place.type == "cuda", None
+    if on_gpu if mixed_precision is None else mixed_precision:
+        is_old = on_gpu and not torch.cuda.is_bf16_supported(including_emulation=False)
+        half_type = torch.float16 if is_old else torch.bfloat16
+    if n_processes > 1:
+        distributed.init_process_group("nccl" if on_gpu else "gloo", timeout=_PATIENCE)
+    threads_before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    # Empty voxels drift towards denormal numbers, on which processors are many times slower.
+    torch.set_flush_denormal(True)
+    try:
+        yield Machine(
+            place, half_type, distributed.get_rank() if n_processes > 1 else 0, n_processes
+        )
+        if n_processes > 1:
+            distributed.barrier()
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads_before)
+        if n_processes > 1:
+            distributed.destroy_process_group()

@@ -1,0 +1,1 @@
+"""Networks I and II with the architecture of Khazoum et al. 2025."""
