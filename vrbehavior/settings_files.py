@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -46,13 +46,14 @@ class Settings(BaseModel):
 
     @classmethod
     def _problem(cls, fault: Mapping[str, Any], path: Path) -> Problem:
-        key = quoted(".".join(map(str, fault["loc"])))
+        key = quoted(".".join(str(p + 1 if isinstance(p, int) else p) for p in fault["loc"]))
         if fault["type"] == "missing":
             return Problem(f"the key {key} is missing", "Add it", str(path))
         if fault["type"] == "extra_forbidden":
             section: Any = cls
             for name in fault["loc"][:-1]:
-                section = section.model_fields[name].annotation
+                is_item = isinstance(name, int)
+                section = get_args(section)[0] if is_item else section.model_fields[name].annotation
             return Problem(
                 f"unknown key {key}", f"Use one of {', '.join(section.model_fields)}", str(path)
             )

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vrbehavior import __version__
-from vrbehavior.cli import comparing, logs, models, results, terminal
+from vrbehavior.cli import comparing, logs, models, planning, results, terminal
 from vrbehavior.errors import DataWarning, InputError, MissingExtraError
 
 BAD_INPUT = 2
@@ -26,6 +26,7 @@ for command in (
     results.report,
     results.reproduce,
     comparing.compare,
+    planning.power,
     models.stimuli,
 ):
     app.command()(command)

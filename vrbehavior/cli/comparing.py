@@ -13,7 +13,6 @@ from vrbehavior.errors import counted
 if TYPE_CHECKING:
     from vrbehavior.comparison import Comparison
 
-_SUBSET_HELP = "The trials to score: correct_match, correct_mirror, correct, match, mirror or all."
 _MEASURE_HELP = (
     "n_actions, first_amplitude and residual by default; also planning_s, action_s, decision_s "
     "and rt_s. Repeat it for several."
@@ -76,7 +75,7 @@ def compare(
         Option("--output", "-o", metavar="FILE", help="Write every distance and ceiling as CSV."),
     ] = None,
     setup: options.Setup = None,
-    subset: Annotated[str, Option(metavar="NAME", help=_SUBSET_HELP)] = "correct_match",
+    subset: options.Subset = "correct_match",
     measure: Annotated[list[str] | None, Option(metavar="NAME", help=_MEASURE_HELP)] = None,
     splits: Annotated[int, Option(metavar="N", help="How often people are split in two.")] = 20,
     repeats: Annotated[int, Option(metavar="N", help="How often an agent does a trial.")] = 20,

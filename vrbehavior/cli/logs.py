@@ -69,7 +69,11 @@ def _offer_layout(logs: list[Path]) -> None:
 
 
 def check(
-    logs: options.Logs = None, example: options.Example = False, layout: options.LayoutPath = None
+    logs: options.Logs = None,
+    example: options.Example = False,
+    layout: options.LayoutPath = None,
+    participants: options.Participants = None,
+    name_pattern: options.NamePattern = None,
 ) -> None:
     """List every problem and warning in the logs, and offer a layout file."""
     import warnings
@@ -78,7 +82,7 @@ def check(
     from vrbehavior.io.reading import survey
 
     logs = options.chosen_logs(logs, example)
-    study, findings = survey(logs, layout)
+    study, findings = survey(logs, layout, participants, name_pattern)
     problems, notes = findings.problems(), findings.warnings
     if study is not None:
         with warnings.catch_warnings(action="ignore"):
@@ -100,6 +104,8 @@ def convert(
     logs: options.Logs = None,
     example: options.Example = False,
     layout: options.LayoutPath = None,
+    participants: options.Participants = None,
+    name_pattern: options.NamePattern = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
     """Save the logs in our own tables, as a folder that every command reads."""
@@ -109,7 +115,13 @@ def convert(
     logs = options.chosen_logs(logs, example)
     if any(path.resolve().is_relative_to(output.resolve()) for path in logs):
         raise refuse("this is, or holds, an input", "Name a new folder", file=output)
-    study = read(logs, layout=layout, skip_invalid=skip_invalid)
+    study = read(
+        logs,
+        layout=layout,
+        participants=participants,
+        name_pattern=name_pattern,
+        skip_invalid=skip_invalid,
+    )
     study.save(output)
     overview.note_exclusions(study.exclusions, "exclusions.csv lists each.")
     terminal.note(f"Wrote {study} to {output}")

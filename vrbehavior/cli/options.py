@@ -16,6 +16,17 @@ LayoutPath = Annotated[
     Path | None,
     Option("--layout", metavar="FILE", help="A TOML file that names your columns and units."),
 ]
+Participants = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A sheet with each participant's group, age and so on."),
+]
+NamePattern = Annotated[
+    str | None, Option(metavar="TEXT", help='Factors in file names: "{participant}_{visit}.csv".')
+]
+Subset = Annotated[
+    str,
+    Option(metavar="NAME", help="correct_match, correct_mirror, correct, match, mirror or all."),
+]
 SkipInvalid = Annotated[
     bool, Option("--skip-invalid", help="Go on past invalid trials, and list them as exclusions.")
 ]

@@ -14,6 +14,7 @@ from vrbehavior.errors import refuse
 
 if TYPE_CHECKING:
     from vrbehavior.behavior import Behavior
+    from vrbehavior.study_file import StudyFile
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -27,6 +28,8 @@ class Pipeline:
     logs: options.Logs = None
     example: options.Example = False
     layout: options.LayoutPath = None
+    participants: options.Participants = None
+    name_pattern: options.NamePattern = None
     skip_invalid: options.SkipInvalid = False
     method: Annotated[
         str, _option("NAME", "hysteresis, crossing (the paper's prose) or published (its numbers).")
@@ -59,45 +62,58 @@ class Pipeline:
         float | None, _option("N", "Exclude trials N MADs from their participant's cell median.")
     ] = None
 
+    @property
+    def study_file(self) -> Path | None:
+        """The study file that stands in place of the logs, if one does."""
+        files = [path for path in self.logs or [] if path.suffix.lower() == ".toml"]
+        if files and self != Pipeline(logs=files[:1]):
+            what = "a study file states the logs and every option for reading and analysing them"
+            raise refuse(
+                what, "Put the others in it. For a layout file, use --layout", file=files[0]
+            )
+        return files[0] if files else None
+
+    def _study(self) -> "StudyFile":
+        from vrbehavior.study_file import Data, Detector, Exclusions, StudyFile
+
+        if self.study_file:
+            return StudyFile.beside(self.study_file)
+        # Built unchecked, since the functions that take these values give the better messages.
+        return StudyFile.model_construct(
+            version=1,
+            data=Data.model_construct(
+                logs=tuple(map(str, options.chosen_logs(self.logs, self.example))),
+                layout=str(self.layout) if self.layout else None,
+                participants=str(self.participants) if self.participants else None,
+                name_pattern=self.name_pattern,
+                skip_invalid=self.skip_invalid,
+            ),
+            exclusions=Exclusions.model_construct(
+                min_accuracy=self.min_accuracy,
+                interquartile_rule=self.exclude_iqr,
+                min_rt_s=self.min_rt,
+                max_rt_s=self.max_rt,
+                trim_sd=self.trim_sd,
+                trim_mad=self.trim_mad,
+            ),
+            detector=Detector.model_construct(
+                method=self.method,
+                threshold_deg_s=self.threshold,
+                edge_threshold_deg_s=self.edge_threshold,
+                rate_hz=self.rate,
+                min_gap_s=self.min_gap,
+                min_amplitude_deg=self.min_amplitude,
+                smooth_s=self.smooth,
+            ),
+        )
+
     def input_files(self) -> list[Path]:
         """Every file that may be read, and so must not be replaced."""
-        from vrbehavior.io.reading import input_files
-
-        logs = options.chosen_logs(self.logs, self.example)
-        return [*input_files(logs), *filter(None, [self.layout])]
-
-    def _after_exclusions(self, behavior: "Behavior") -> "Behavior":
-        from vrbehavior import exclude
-
-        if self.min_accuracy is not None:
-            behavior = exclude.by_accuracy(behavior, self.min_accuracy)
-        if self.exclude_iqr:
-            behavior = exclude.by_interquartile_rule(behavior)
-        if (self.min_rt, self.max_rt) != (None, None):
-            behavior = exclude.by_rt_limits(behavior, min_s=self.min_rt, max_s=self.max_rt)
-        if (self.trim_sd, self.trim_mad) != (None, None):
-            behavior = exclude.by_rt_spread(behavior, sd=self.trim_sd, mad=self.trim_mad)
-        if behavior._contents.trials.empty:
-            raise refuse("no trial is left after the exclusions", "Loosen them")
-        return behavior
+        return [*self._study().input_files(), *filter(None, [self.study_file])]
 
     def run(self) -> "Behavior":
-        """Read, analyse, and then exclude: participants first, and then trials."""
-        from vrbehavior.analysis import analyze
-        from vrbehavior.io.reading import read
-
-        logs = options.chosen_logs(self.logs, self.example)
-        behavior = analyze(
-            read(logs, layout=self.layout, skip_invalid=self.skip_invalid),
-            method=self.method,
-            threshold_deg_s=self.threshold,
-            edge_threshold_deg_s=self.edge_threshold,
-            rate_hz=self.rate,
-            min_gap_s=self.min_gap,
-            min_amplitude_deg=self.min_amplitude,
-            smooth_s=self.smooth,
-        )
-        return self._after_exclusions(behavior)
+        """Read, analyse and exclude."""
+        return self._study().run()
 
 
 def with_pipeline(command: Callable[..., None]) -> Callable[..., None]:

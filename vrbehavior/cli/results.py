@@ -20,14 +20,17 @@ def report(
     model: options.Models = None,
     weights: options.Weights = None,
 ) -> None:
-    """Write one offline page: data quality, results, figures, single trials and Methods."""
+    """Write one offline page: data quality, results, figures, single trials and Methods.
+
+    A study file (.toml) can stand in place of the logs, and adds its planned tests.
+    """
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.comparison.contestants import files_read
-    from vrbehavior.report import write_report
+    from vrbehavior.report import write_page
 
     check_outputs([output], [*pipeline.input_files(), *files_read(model, weights)])
     behavior = pipeline.run()
-    write_report(behavior, output, models=model, weights=weights)
+    write_page(behavior, output, pipeline.study_file, model, weights)
     note_exclusions(behavior.exclusions, "The report lists them.")
     terminal.note(f"Wrote {output}")
 

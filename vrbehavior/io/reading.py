@@ -14,8 +14,10 @@ from vrbehavior.behavior import load
 from vrbehavior.errors import DataWarning, InputError, refuse
 from vrbehavior.files import PathLike
 from vrbehavior.io import clock, completing, joining, uxf
+from vrbehavior.io.file_names import NamePattern, add_named_factors
 from vrbehavior.io.findings import BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
 from vrbehavior.io.layout import TRACE_KINDS, Layout
+from vrbehavior.io.participants import with_participants
 from vrbehavior.io.parts import PartReader
 from vrbehavior.progress import progress
 from vrbehavior.record import Contents, no_exclusions
@@ -72,6 +74,18 @@ def expand(source: Source | Iterable[Source]) -> list[Path | pd.DataFrame]:
             path = Path(item).expanduser()
             sources += _files_in(path) if path.is_dir() and not _is_saved(path) else [path]
     return sources
+
+
+def _apart_from(
+    sheet: Path | None, sources: list[Path | pd.DataFrame]
+) -> list[Path | pd.DataFrame]:
+    """A participants sheet often lies among the logs."""
+    logs = [
+        s for s in sources if not (sheet and isinstance(s, Path) and s.resolve() == sheet.resolve())
+    ]
+    if not logs:
+        raise refuse("this is the only table that was given", "Also name the logs", file=sheet)
+    return logs
 
 
 def input_files(paths: list[Path]) -> list[Path]:
@@ -141,16 +155,22 @@ def _reject_duplicates(whole: Part, findings: Findings) -> None:
 
 
 def survey(
-    source: Source | Iterable[Source], layout: PathLike | None = None
+    source: Source | Iterable[Source],
+    layout: PathLike | None = None,
+    participants: PathLike | None = None,
+    name_pattern: str | None = None,
 ) -> tuple[Study | None, Findings]:
     """Read as far as possible: the valid trials, unless a problem is fatal, and all findings."""
-    if not isinstance(layout, str | os.PathLike | None):
-        raise refuse(
-            "the layout is not a path", "Write it to a TOML file, and give that file's name"
-        )
+    for name, given in {"layout": layout, "participants sheet": participants}.items():
+        if not isinstance(given, str | os.PathLike | None):
+            raise refuse(
+                f"the {name} is not a path", "Write it to a file, and give that file's name"
+            )
+    sheet = None if participants is None else Path(participants).expanduser()
+    pattern = None if name_pattern is None else NamePattern(name_pattern)
     findings = Findings()
     reader = PartReader(Layout() if layout is None else Layout.from_file(Path(layout)), findings)
-    sources, parts, saved = expand(source), [], []
+    sources, parts, saved = _apart_from(sheet, expand(source)), [], []
     with progress("Reading", len(sources)) as advance:
         for number, item in enumerate(sources, 1):
             with findings.going_on():
@@ -162,6 +182,7 @@ def survey(
     if parts and not findings.fatal:
         with findings.going_on():
             reader.check_keep_was_used()
+            add_named_factors(parts, pattern)
             parts = _finished(parts, reader.layout, findings)
     findings.warnings = list(dict.fromkeys(findings.warnings))
     if findings.fatal:
@@ -174,7 +195,12 @@ def survey(
     trials = schema.conform(whole.trials.drop(columns=BOOKKEEPING).take(order), "trials")
     completing.warn_of_near_twins(trials, findings)
     completing.warn_of_uneven_columns(trials, findings)
+    if sheet is not None and len(trials):
+        stated = reader.layout.columns.get("participant")
+        trials, digest = with_participants(trials, sheet, stated, findings)
+        reader.opener.sources |= digest
     settings = dict(saved[0][1].settings) if saved and not parts else {}
+    settings |= {"name_pattern": name_pattern} if name_pattern and parts else {}
     settings.pop("detector", None)
     if reader.layout.stated:
         settings["layout"] = reader.layout.stated
@@ -191,7 +217,12 @@ def survey(
 
 
 def read(
-    source: Source | Iterable[Source], *, layout: PathLike | None = None, skip_invalid: bool = False
+    source: Source | Iterable[Source],
+    *,
+    layout: PathLike | None = None,
+    participants: PathLike | None = None,
+    name_pattern: str | None = None,
+    skip_invalid: bool = False,
 ) -> Study:
     """Read logs into a ``Study``, with its trials sorted by participant, setup, session and trial.
 
@@ -202,6 +233,11 @@ def read(
         sessions, trial tables, or saved folders.
     layout
         A TOML file that names the columns and units, where they are not the usual ones.
+    participants
+        A CSV or Excel sheet with a row for each participant. Its columns, such as ``group``, are
+        added to the trials.
+    name_pattern
+        Factors from the files' names, as in ``"{participant}_{group}_{visit}.csv"``.
     skip_invalid
         Go on past invalid trials, and list them under ``Study.exclusions``.
 
@@ -210,7 +246,7 @@ def read(
     InputError
         With the file, row, column and remedy of every problem.
     """
-    study, findings = survey(source, layout)
+    study, findings = survey(source, layout, participants, name_pattern)
     if study is None or (findings.invalid and (not skip_invalid or study._contents.trials.empty)):
         raise InputError(findings.problems())
     for message in study.warnings:

@@ -8,6 +8,7 @@ from vrbehavior.plot.agent import quadrants, thinking
 from vrbehavior.plot.cohorts import cohort_actions, cohort_response_times
 from vrbehavior.plot.models import ceiling_ratios
 from vrbehavior.plot.observers import belief, effort_by_angle, effort_by_shape, similarity
+from vrbehavior.plot.planning import power_curve
 from vrbehavior.plot.results import (
     action_counts,
     amplitudes,
@@ -29,6 +30,7 @@ __all__ = [
     "effort_by_angle",
     "effort_by_shape",
     "phases",
+    "power_curve",
     "quadrants",
     "residuals",
     "response_times",

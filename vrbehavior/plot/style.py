@@ -65,7 +65,11 @@ def caption(ax: Axes, data: Record, *facts: str) -> None:
         reasons = contents.exclusions["reason"].unique()
         why = textwrap.shorten("; ".join(reasons[:5]), 170, placeholder=" ...")
         parts.append(f"{counted(len(contents.exclusions), 'trial')} excluded: {why}")
-    text = ". ".join(part[:1].upper() + part[1:] for part in parts) + "."
+    title(ax, ". ".join(part[:1].upper() + part[1:] for part in parts) + ".")
+
+
+def title(ax: Axes, text: str) -> None:
+    """Small grey lines above the Axes."""
     characters = max(int(ax.bbox.width / ax.figure.dpi * 17), 30)
     ax.set_title(
         textwrap.fill(text, characters), loc="left", fontsize=8, color=GREY, parse_math=False

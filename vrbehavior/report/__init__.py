@@ -1,33 +1,34 @@
 """One offline page: data quality, results, single trials, and a Methods paragraph."""
 
+import os
+import re
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup, escape
 
 from vrbehavior import __version__
 from vrbehavior.behavior import Behavior
 from vrbehavior.comparison.contestants import Models
 from vrbehavior.errors import refuse
-from vrbehavior.files import PathLike, check_outputs, whole_file
+from vrbehavior.files import PathLike, check_outputs, sha256_of, whole_file
 from vrbehavior.progress import progress
-from vrbehavior.report import methods, sections, viewer
+from vrbehavior.report import methods, planned, sections, viewer
 from vrbehavior.report import models as model_sections
+from vrbehavior.report.blocks import Section
+from vrbehavior.study_file import StudyFile
+
+_SYMBOL = re.compile(
+    r"(?<= )(F|t)(?=\()|(?<= )(p|b|dz?|OR)(?= (?:=|&lt;|&gt;) )|^(F|t|p|r|N|df\d?|Note\.)(?=$|[, ])"
+)
 
 
-def write_report(
-    behavior: Behavior,
-    path: PathLike,
-    *,
-    models: Models | None = None,
-    weights: PathLike | None = None,
-) -> None:
-    """Write the report of an analysed study as one HTML file that needs no network.
+def _italic_symbols(text: str) -> Markup:
+    """Escaped first, so that the only tags are ours."""
+    return Markup(_SYMBOL.sub(r"<i>\g<0></i>", str(escape(text))).replace("ηp²", "η<sub>p</sub>²"))
 
-    ``models`` and ``weights`` are those of ``compare``, which runs for each setup with movement.
-    """
-    if not isinstance(behavior, Behavior) or "detector" not in behavior.settings:
-        raise refuse("a report needs people's analysed data", "Pass the result of analyze(study)")
-    check_outputs([Path(path)], map(Path, behavior.sources))
+
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -35,24 +36,69 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    compared = model_sections.comparisons(behavior, models, weights)
+    templates.filters["italic_symbols"] = _italic_symbols
+    return templates.get_template("page.html")
+
+
+def _descriptions(behavior: Behavior) -> list[Section]:
     results = []
     with progress("Writing the report", len(sections.RESULTS)) as advance:
         for section in sections.RESULTS:
             results.append(section(behavior))
             advance(1)
+    return results
+
+
+def write_page(
+    behavior: Behavior,
+    path: Path,
+    study_file: Path | None,
+    models: Models | None,
+    weights: PathLike | None,
+) -> None:
+    """The report of ``behavior``, with the tests of the study file that it came from, if any."""
+    study = study_file and StudyFile.beside(study_file)
+    sources = behavior.sources | ({str(study_file): sha256_of(study_file)} if study_file else {})
+    check_outputs([path], map(Path, sources))
+    tests = study.tests if study else ()
+    results = [planned.section(behavior, tests, study_file)] if tests and study_file else []
+    compared = model_sections.comparisons(behavior, models, weights)
+    results += _descriptions(behavior)
     results += [model_sections.section(result, len(compared) > 1) for result in compared]
-    page = templates.get_template("page.html").render(
+    further = [*planned.methods(tests), *map(model_sections.method, compared[:1])]
+    has_sandwich = any("McCaffrey" in sentence for sentence in further)
+    page = _template().render(
         version=__version__,
+        title=(study and study.title) or "Mental rotation report",
         simulated=behavior._contents.is_simulated,
         overview=methods.overview(behavior),
         quality=sections.quality(behavior),
         results=results,
         viewer=viewer.trials_for_viewer(behavior),
-        methods=" ".join([methods.paragraph(behavior), *map(model_sections.method, compared[:1])]),
-        references=methods.REFERENCES,
+        methods=methods.paragraph(behavior, further),
+        references=sorted([*methods.REFERENCES, *[planned.SANDWICH_REFERENCE] * has_sandwich]),
         # Names only: a page that is passed on should not show the folders of its author.
-        sources=[(Path(name).name, digest) for name, digest in behavior.sources.items()],
+        sources=[(Path(name).name, digest) for name, digest in sources.items()],
     )
-    with whole_file(Path(path)) as draft:
+    with whole_file(path) as draft:
         draft.write_text(page, encoding="utf-8")
+
+
+def write_report(
+    behavior: Behavior | PathLike,
+    path: PathLike,
+    *,
+    models: Models | None = None,
+    weights: PathLike | None = None,
+) -> None:
+    """Write the report of an analysed study, or of a study file, as one offline HTML file.
+
+    ``models`` and ``weights`` are those of ``compare``, which runs for each setup with movement.
+    """
+    study_file = None
+    if isinstance(behavior, str | os.PathLike):
+        study_file = Path(behavior)
+        behavior = StudyFile.beside(study_file).run()
+    if not isinstance(behavior, Behavior) or "detector" not in behavior.settings:
+        raise refuse("a report needs people's analysed data", "Pass the result of analyze(study)")
+    write_page(behavior, Path(path), study_file, models, weights)

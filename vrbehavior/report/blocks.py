@@ -28,6 +28,7 @@ class Table:
     basis: str = ""
     notes: list[str] = field(default_factory=list)
     folded: bool = False
+    sentences: list[str] = field(default_factory=list)  # a table that has some is in APA style
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,6 @@ class Section:
     pictures: list[Picture] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
-
-
-def p_value(p: float) -> str:
-    """As APA style has it."""
-    return "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
 
 
 def _text(value: Any, form: Format) -> str:

@@ -1,7 +1,7 @@
 """A Methods paragraph that states what was done to this study."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -76,7 +76,7 @@ def _exclusions(behavior: Behavior) -> list[str]:
     return sentences + [f"We also checked whether {rule}, which removed nothing." for rule in idle]
 
 
-def paragraph(behavior: Behavior) -> str:
+def paragraph(behavior: Behavior, further: Sequence[str] = ()) -> str:
     """Settings, exclusions, models and versions, in sentences."""
     trials = behavior.trials
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pandas", "scipy"))
@@ -84,12 +84,14 @@ def paragraph(behavior: Behavior) -> str:
         f"We analysed {overview(behavior)}.",
         *_exclusions(behavior),
         *(_detection(behavior.settings["detector"]) if trials["has_trace"].any() else []),
-        f"Except for accuracy, the analyses used {choose(trials, 'correct_match')[1]}.",
+        "Except for accuracy, and unless stated, the analyses used "
+        f"{choose(trials, 'correct_match')[1]}.",
         "Where the data allowed, the rotation slope came from a linear mixed model with random "
         "intercepts and slopes for participants, fitted by REML and tested by t with "
         "participants - 1 degrees of freedom.",
         "Repeated-measures ANOVAs of cell means used the Greenhouse-Geisser correction, and "
         "correlations within participants followed Bakdash and Marusich (2017).",
+        *further,
         "Error bars are within-participant 95% intervals (Morey, 2008).",
         f"We used vrbehavior {__version__} on Python {platform.python_version()}, with "
         f"{libraries}, statsmodels {version('statsmodels')} (Seabold & Perktold, 2010) and "

@@ -7,18 +7,19 @@ from typing import Any
 from vrbehavior import plot, stats
 from vrbehavior.angles import MAX_DISPARITIES, bin_centres
 from vrbehavior.behavior import Behavior
-from vrbehavior.errors import counted
+from vrbehavior.errors import InputError, counted
 from vrbehavior.report.blocks import (
     Columns,
     Picture,
     Section,
-    p_value,
     picture,
     plain_table,
     result_table,
 )
 from vrbehavior.schema import natural_key
+from vrbehavior.stats.factors import EmptyCellError
 from vrbehavior.stats.quality import FAST_S
+from vrbehavior.stats.sentences import p_value
 from vrbehavior.stats.tables import some_names
 
 MAX_SETUPS_DRAWN = 6
@@ -167,7 +168,14 @@ def _tests(behavior: Behavior) -> Section:
     crossed = (
         trials["setup"].nunique() > 1 and (setups_each == trials["setup"].nunique()).mean() > 0.5
     )
-    result = stats.anova(behavior, within=["disparity_deg", *["setup"] * int(crossed)])
+    try:
+        result = stats.anova(behavior, within=["disparity_deg", *["setup"] * int(crossed)])
+    except EmptyCellError:  # the setups have different disparities
+        result = stats.anova(behavior)
+    except InputError as error:
+        return Section(
+            "Tests", f"The usual tests do not fit this design: {error.problems[0].what}."
+        )
     result["effect"] = result["effect"].map(lambda name: name.replace("_deg", ""), "ignore")
     columns: Columns = {
         "F": ("F", "{:.2f}"),

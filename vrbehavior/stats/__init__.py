@@ -7,10 +7,14 @@ result that the data cannot give is missing, and ``note`` says why.
 """
 
 from vrbehavior.stats.agreement import cohort_agreement, session_agreement
-from vrbehavior.stats.designs import anova, contrast
+from vrbehavior.stats.consistency import reliability
+from vrbehavior.stats.contrasts import contrast
 from vrbehavior.stats.hypotheses import quadrant_test, rt_action_correlation
+from vrbehavior.stats.planning import power
 from vrbehavior.stats.quality import quality
+from vrbehavior.stats.regression import binomial_model, count_model, mixed_model
 from vrbehavior.stats.sensitivity import sensitivity
+from vrbehavior.stats.sentences import apa
 from vrbehavior.stats.slopes import participant_slopes, rotation_slope
 from vrbehavior.stats.summaries import (
     accuracy,
@@ -23,6 +27,7 @@ from vrbehavior.stats.summaries import (
     response_times,
     strategies,
 )
+from vrbehavior.stats.variance import anova
 from vrbehavior.stats.wide import wide
 
 __all__ = [
@@ -30,14 +35,20 @@ __all__ = [
     "action_counts",
     "amplitudes",
     "anova",
+    "apa",
+    "binomial_model",
     "cohort_agreement",
     "contrast",
     "count_distribution",
+    "count_model",
     "means",
+    "mixed_model",
     "participant_slopes",
     "phases",
+    "power",
     "quadrant_test",
     "quality",
+    "reliability",
     "residuals",
     "response_times",
     "rotation_slope",

@@ -1,6 +1,6 @@
 """How fast response time grows with disparity."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -41,9 +41,9 @@ def _points(trials: pd.DataFrame, dv: str) -> pd.DataFrame:
     return used
 
 
-def _own_lines(used: pd.DataFrame) -> pd.DataFrame:
-    """Least squares for each participant who has two disparities."""
-    person, pair = used["participant"], used[["disparity_deg", VALUE]]
+def own_lines(used: pd.DataFrame, keys: Sequence[str] = ("participant",)) -> pd.DataFrame:
+    """Least squares for each participant, or each cell of ``keys``, that has two disparities."""
+    person, pair = [used[key] for key in keys], used[["disparity_deg", VALUE]]
     centres = pair.groupby(person).mean()
     x, y = (pair - pair.groupby(person).transform("mean")).to_numpy().T
     sums = (
@@ -60,7 +60,7 @@ def _own_lines(used: pd.DataFrame) -> pd.DataFrame:
 def _mixed(used: pd.DataFrame, scale: float) -> Row:
     from vrbehavior.stats.mixed import fit_line  # statsmodels' models are slow to import
 
-    need_participants(len(_own_lines(used)), 3, " with two disparities")
+    need_participants(len(own_lines(used)), 3, " with two disparities")
     if used[VALUE].nunique() < 2:
         raise NoResultError("The values do not vary, so there is no model.")
     group, people = pd.factorize(used["participant"])
@@ -79,7 +79,7 @@ def _mixed(used: pd.DataFrame, scale: float) -> Row:
 
 
 def _mean_of_own(used: pd.DataFrame, scale: float) -> Row:
-    lines = _own_lines(used)
+    lines = own_lines(used)
     slopes = lines["slope"] * scale
     row = intervals.one_sample_test(slopes, " with two disparities")
     row.setdefault("note", left_out_note(used, lines.index, "having one disparity"))
@@ -132,7 +132,7 @@ def participant_slopes(
 
     def compute(trials: pd.DataFrame) -> Iterator[Row]:
         used = _points(trials, dv)
-        line = _own_lines(used).iloc[0]
+        line = own_lines(used).iloc[0]
         slope, df = line["slope"] * _scale(dv), line["n"] - 2
         row: Row = {"estimate": slope, "note": "Two trials give no interval."}
         if df:

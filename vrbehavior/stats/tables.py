@@ -101,6 +101,13 @@ def groups_of(trials: pd.DataFrame, columns: list[str]) -> Iterator[tuple[Row, p
         yield dict(zip(columns, values, strict=True)), group
 
 
+def leading(table: pd.DataFrame, *names: str) -> pd.DataFrame:
+    """With the columns that say what a row is about moved to just before ``measure``."""
+    for name in names:
+        table.insert(table.columns.tolist().index("measure"), name, table.pop(name))
+    return table
+
+
 def tabulate(
     data: Record,
     trials: pd.DataFrame,

@@ -39,9 +39,7 @@ def _similarity(movable: Floats, target: Floats, angle_deg: ArrayLike) -> Floats
 @cache
 def _threshold(shape: str) -> float:
     centres = _posed(shape, 0)
-    return float(
-        _similarity(centres, centres, WHOLE_DEGREES).mean() / CLEAR_RATIO
-    )
+    return float(_similarity(centres, centres, WHOLE_DEGREES).mean() / CLEAR_RATIO)
 
 
 def _ring(trial: Any) -> Floats:

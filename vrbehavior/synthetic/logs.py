@@ -1,4 +1,4 @@
-"""Simulated participants, whose true actions and slopes are known. None of this is real data."""
+"""Simulated Quest logs, whose true actions are known."""
 
 import itertools
 import json
@@ -11,15 +11,12 @@ import pandas as pd
 from vrbehavior import angles, schema
 from vrbehavior.errors import refuse
 from vrbehavior.kinematics import check_range
-from vrbehavior.study import Study
 from vrbehavior.traces import Floats
 
-__all__ = ["SimulatedLog", "quest_log", "response_times"]
-
-_CONDITIONS = list(itertools.product((0, 60, 120, 180), (True, False)))
+CONDITIONS = list(itertools.product((0, 60, 120, 180), (True, False)))
 _SHAPES = ("bbbdddrrb", "uuubbrrrf", "lbbddllll", "ffuulllbb")
 _FULL_SPEED_DEG_S = 360.0
-_ACCURACY = 0.95
+ACCURACY = 0.95
 _MAX_TRIALS = 1_000_000
 
 
@@ -88,7 +85,8 @@ def _logged(
     return time_s, angle_deg, actions
 
 
-def _participants(n_participants: int, n_trials: int, seed: int) -> list[str]:
+def participant_names(n_participants: int, n_trials: int, seed: int) -> list[str]:
+    """Once the size of the simulation is known to be possible."""
     if min(n_participants, n_trials) < 1 or n_participants * n_trials > _MAX_TRIALS or seed < 0:
         raise refuse(
             f"cannot simulate {n_participants} participants x {n_trials} trials with seed {seed}",
@@ -113,14 +111,14 @@ def quest_log(
     """
     check_range("the frame rate", frame_rate_hz, 30, 1000, "Hz")
     check_range("the jitter", jitter_s, 0, 0.2 / frame_rate_hz, "s")
-    participants = _participants(n_participants, n_trials, seed)
+    participants = participant_names(n_participants, n_trials, seed)
     rng = np.random.default_rng(seed)
     rows: list[dict[str, Any]] = []
     truth: list[tuple[Any, ...]] = []
     for participant in participants:
         eagerness, pace = rng.uniform(0.65, 0.95), rng.lognormal(0, 0.2)
-        for trial, condition in enumerate(rng.permutation(n_trials) % len(_CONDITIONS), 1):
-            disparity_deg, is_match = _CONDITIONS[condition]
+        for trial, condition in enumerate(rng.permutation(n_trials) % len(CONDITIONS), 1):
+            disparity_deg, is_match = CONDITIONS[condition]
             target_deg, remaining_deg = (
                 int(rng.integers(360)),
                 int(rng.choice([-1, 1])) * disparity_deg,
@@ -128,7 +126,7 @@ def quest_log(
             movements = _movements(remaining_deg, eagerness, rng)
             time_s, angle_deg, actions = _logged(movements, frame_rate_hz, jitter_s, rng)
             thought_s = 1 + disparity_deg / 100  # what a trial without actions takes instead
-            says_match = is_match == (rng.random() < _ACCURACY)
+            says_match = is_match == (rng.random() < ACCURACY)
             rows.append(
                 {
                     "subject_ID": participant,
@@ -155,38 +153,3 @@ def quest_log(
     columns = [*schema.KEY, "action", "onset_s", "offset_s", "amplitude_deg"]
     true_actions = schema.conform(pd.DataFrame(truth, columns=columns), "actions")[columns]
     return SimulatedLog(pd.DataFrame(rows), true_actions)
-
-
-def response_times(
-    n_participants: int = 15,
-    n_trials: int = 96,
-    *,
-    slope_ms_per_deg: float = 12.0,
-    slope_sd_ms_per_deg: float = 5.0,
-    seed: int = 0,
-) -> Study:
-    """A simulated study with no traces, whose response times have a known mean slope.
-
-    Participants differ in slope and in intercept, and the noise is skewed as real times are.
-    """
-    check_range("the slope", slope_ms_per_deg, 0, 1000, "ms/°")
-    check_range("the slope's SD", slope_sd_ms_per_deg, 0, 1000, "ms/°")
-    participants = _participants(n_participants, n_trials, seed)
-    rng = np.random.default_rng(seed)
-    size = (n_participants, n_trials)
-    conditions = np.array(_CONDITIONS)[rng.permuted(np.indices(size)[1], axis=1) % len(_CONDITIONS)]
-    disparity_deg, is_match = conditions[..., 0], conditions[..., 1] == 1
-    slope = rng.normal(slope_ms_per_deg, slope_sd_ms_per_deg, (n_participants, 1)) / 1000
-    # Raising everyone by the steepest fall keeps all times positive without changing any slope.
-    intercept_s = rng.lognormal(0, 0.35, (n_participants, 1)) - 180 * min(slope.min(), 0)
-    correct = rng.random(size) < _ACCURACY
-    columns = {
-        "trial": np.indices(size)[1] + 1,
-        "disparity_deg": disparity_deg,
-        "is_match": is_match,
-        "response_match": is_match == correct,
-        "correct": correct,
-        "rt_s": intercept_s + slope * disparity_deg + rng.lognormal(0, 0.6, size),
-    }
-    trials = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
-    return Study(trials.assign(participant=np.repeat(participants, n_trials), simulated=True))

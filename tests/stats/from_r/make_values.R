@@ -1,0 +1,50 @@
+# Writes the reference values in this folder, from the simulated study in study.csv.gz, which is
+# synthetic.training_study(11, 16, 48, effect_ms_per_deg=4, seed=8) with a third site added.
+# In this folder: Rscript make_values.R. It needs afex, lmerTest and clubSandwich.
+suppressMessages({library(afex); library(lmerTest); library(clubSandwich)})
+
+trials <- read.csv("study.csv.gz")
+trials$correct <- trials$correct == "True"
+people <- trials[!duplicated(trials$participant), ]
+trials$age <- trials$age - mean(people$age)
+
+# Each coefficient is a level minus the first, averaged over the other factors.
+differences <- function(values, levels) {
+  values <- factor(values, levels)
+  contrasts(values) <- contr.treatment(length(levels)) - 1 / length(levels)
+  values
+}
+trials$group <- differences(trials$group, c("control", "training"))
+trials$visit <- differences(trials$visit, c("pre", "post"))
+trials$site <- differences(trials$site, c("a", "b", "c"))
+trials$turn <- (trials$disparity_deg - 90) / 90
+matches <- trials[trials$correct & trials$is_match == "True", ]
+save <- function(table, name) {
+  write.csv(cbind(effect = rownames(table), signif(as.data.frame(table), 9)), name, row.names = FALSE)
+}
+
+for (covariate in list(NULL, "age")) {
+  fit <- suppressWarnings(aov_ez(
+    "participant", "rt_s", matches, between = "group", within = c("visit", "disparity_deg"),
+    covariate = covariate, factorize = FALSE, fun_aggregate = mean, type = 3,
+    anova_table = list(correction = "GG", es = "pes")
+  ))
+  save(fit$anova_table, paste0("anova", if (length(covariate)) "_age", ".csv"))
+}
+
+tight <- lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10, maxfun = 1e5))
+random <- "+ (visit * turn | participant)"
+fit <- lmer(paste("rt_s ~ group * visit * turn", random), matches, control = tight)
+save(coef(summary(fit)), "mixed.csv")
+fit <- lmer(rt_s ~ (site + age) * turn + (turn | participant), matches, control = tight)
+save(anova(fit), "mixed_sites.csv")
+
+robust <- function(fit, rows) {
+  test <- coef_test(fit, vcov = "CR2", cluster = rows$participant, test = "Satterthwaite")
+  data.frame(beta = test$beta, se = test$SE, df = test$df_Satt, row.names = names(coef(fit)))
+}
+save(robust(glm(correct ~ group * visit * turn, binomial, trials), trials), "binomial.csv")
+save(robust(glm(n_actions ~ group * visit * turn, poisson, matches), matches), "count.csv")
+
+versions <- sapply(c("base", "afex", "lme4", "lmerTest", "clubSandwich"), \(p) format(packageVersion(p)))
+writeLines(paste(names(versions), versions), "versions.txt")

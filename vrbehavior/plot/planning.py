@@ -1,0 +1,53 @@
+"""Power against the number of participants."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from vrbehavior.errors import refuse
+from vrbehavior.plot import style
+from vrbehavior.stats.tables import NoResultError
+
+USUAL_POWER = 0.8
+
+
+def power_curve(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The result of ``stats.power``: a line for each number of trials, with the pilot's doubt."""
+    if not isinstance(table, pd.DataFrame) or "power_low" not in table:
+        raise refuse("this is not a table of power", "Pass what stats.power returns")
+    ax = style.axes(ax)
+    with style.explaining(ax):
+        known = table.dropna(subset="power")
+        if known.empty:
+            raise NoResultError(table["note"].iloc[0])
+        handles, labels = [], []
+        for series, (_, rows) in enumerate(known.groupby(["setup", "n_trials"], sort=False)):
+            colour, first = style.COLOURS[series % len(style.COLOURS)], rows.iloc[0]
+            marker = style.MARKERS[series % len(style.MARKERS)]
+            handles += ax.plot(rows["group_size"], rows["power"], color=colour, marker=marker)
+            ax.fill_between(
+                rows["group_size"],
+                rows["power_low"],
+                rows["power_high"],
+                color=colour,
+                alpha=0.12,
+                lw=0,
+            )
+            labels.append(
+                f"{first['setup']}, " * (known["setup"].nunique() > 1)
+                + f"{first['n_trials']:.0f} trials"
+            )
+        ax.axhline(USUAL_POWER, color=style.GREY, linestyle="--", linewidth=1)
+        sizes = known["group_size"].unique()[:: known["group_size"].nunique() // 12 + 1]
+        ax.set(xscale="log", xlabel="Participants in each group", ylabel="Power", ylim=(0, 1.02))
+        ax.set_xticks(sizes, [f"{size:.0f}" for size in sizes])
+        ax.xaxis.set_minor_locator(NullLocator())
+        style.legend(ax, handles, labels, loc="best")
+        style.title(
+            ax,
+            f"Simulated studies of a difference of {first['difference']:g} in "
+            f"{first['measure']}, at p < {first['alpha']:g}. "
+            f"Bands: the 95% interval of the SD in a pilot of {first['pilot_participants']}, "
+            f"{first['filter']}.",
+        )
+    return ax

@@ -1,0 +1,100 @@
+"""Factors as columns of numbers, coded so that each effect is averaged over the others."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.stats.factors import Factors, level_name, levels_of
+from vrbehavior.stats.tables import NoResultError
+from vrbehavior.traces import Floats
+
+
+@dataclass(frozen=True)
+class Term:
+    """An effect's columns. A coefficient over ``scale`` is in the units of the data."""
+
+    factors: tuple[str, ...]
+    columns: Floats
+    labels: list[str]
+    scale: float = 1.0
+
+    def __mul__(self, other: "Term") -> "Term":
+        columns = self.columns[:, :, None] * other.columns[:, None, :]
+        labels = [
+            " x ".join(filter(None, pair)) for pair in itertools.product(self.labels, other.labels)
+        ]
+        return Term(
+            self.factors + other.factors,
+            columns.reshape(len(columns), -1),
+            labels,
+            self.scale * other.scale,
+        )
+
+    @property
+    def name(self) -> str:
+        """Such as "group x visit"."""
+        return " x ".join(self.factors)
+
+
+def _categories(column: "pd.Series[Any]") -> Term:
+    """Each coefficient is a level minus the first. Centred, they give tests of type III."""
+    levels = levels_of(column)
+    is_level = np.column_stack([(column == level).to_numpy(float) for level in levels[1:]])
+    labels = [f"{level_name(level)} - {level_name(levels[0])}" for level in levels[1:]]
+    return Term((str(column.name),), is_level - 1 / len(levels), labels)
+
+
+def _number(column: "pd.Series[Any]", centre: float) -> Term:
+    values = column.to_numpy(float) - centre
+    if not np.ptp(values) > 0:
+        raise NoResultError(f"The values of {column.name} do not vary.")
+    reach = float(np.abs(values).max())
+    return Term((str(column.name),), values[:, None] / reach, [f"per {column.name}"], reach)
+
+
+def _crossed(singles: Sequence[Term], n_rows: int) -> list[Term]:
+    """The intercept, the main effects, and all their interactions."""
+    terms = [Term((), np.ones((n_rows, 1)), [""])]
+    for single in singles:
+        terms += [term * single for term in terms]
+    return sorted(terms, key=lambda term: len(term.factors))
+
+
+def between_terms(rows: pd.DataFrame, factors: Factors, people: pd.DataFrame) -> list[Term]:
+    """Groups crossed, and covariates beside them, each centred on its mean over ``people``."""
+    terms = _crossed([_categories(rows[name]) for name in factors.between], len(rows))
+    terms += [_number(rows[name], people[name].astype(float).mean()) for name in factors.covariates]
+    design = stacked(terms)
+    if np.linalg.matrix_rank(design) < design.shape[1]:
+        raise NoResultError("A covariate follows from the other covariates and groups.")
+    if len(people) <= design.shape[1]:
+        raise NoResultError(
+            f"This needs {design.shape[1] + 1} participants, and has {len(people)}."
+        )
+    return terms
+
+
+def within_terms(rows: pd.DataFrame, within: list[str], slopes: list[str]) -> list[Term]:
+    """All crossed. A factor among ``slopes`` is a number, centred on the middle of its range."""
+    singles = [
+        _number(rows[name], (rows[name].min() + rows[name].max()) / 2)
+        if name in slopes
+        else _categories(rows[name])
+        for name in within
+    ]
+    return _crossed(singles, len(rows))
+
+
+def stacked(terms: Sequence[Term]) -> Floats:
+    """The design matrix."""
+    return np.hstack([term.columns for term in terms])
+
+
+def places(terms: Sequence[Term]) -> list[slice]:
+    """Where each term's columns lie in the design matrix."""
+    ends = np.cumsum([0, *(len(term.labels) for term in terms)])
+    return [slice(*pair) for pair in itertools.pairwise(ends)]

@@ -1,0 +1,142 @@
+"""A study file states the logs, factors, exclusions, detector and tests, to be preregistered."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field
+
+from vrbehavior.behavior import Behavior
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.layout_file import Words
+from vrbehavior.settings_files import Settings
+
+MAX_TESTS = 100
+
+Value = bool | float | str
+Values = Annotated[tuple[Value, ...], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+
+
+class Data(Settings):
+    """The arguments of ``read``."""
+
+    logs: Annotated[Words, Field(min_length=1)]
+    layout: str | None = None
+    participants: str | None = None
+    name_pattern: str | None = None
+    skip_invalid: bool = False
+
+
+class Exclusions(Settings):
+    """In the order in which they apply. ``participants`` gives a reason for each name."""
+
+    participants: dict[str, str] = Field(default_factory=dict)
+    min_accuracy: float | None = None
+    interquartile_rule: bool = False
+    min_rt_s: float | None = None
+    max_rt_s: float | None = None
+    trim_sd: float | None = None
+    trim_mad: float | None = None
+    trim_within: Words | None = None
+
+
+class Detector(Settings):
+    """The arguments of ``analyze``, which has their defaults."""
+
+    method: str | None = None
+    threshold_deg_s: float | None = None
+    edge_threshold_deg_s: float | None = None
+    rate_hz: float | None = None
+    min_gap_s: float | None = None
+    min_amplitude_deg: float | None = None
+    smooth_s: float | None = None
+
+
+class PlannedTest(Settings):
+    """``kind`` names a function of ``stats``, and the other keys but ``name`` are its arguments."""
+
+    kind: Literal[
+        "anova", "mixed_model", "binomial_model", "count_model", "contrast", "reliability"
+    ]
+    name: str | None = None
+    dv: str | None = None
+    within: Words | None = None
+    between: Words | None = None
+    covariates: Words | None = None
+    slopes: Words | None = None
+    random: Words | None = None
+    weights: dict[str, float] | Literal["pairwise"] | None = None
+    equivalence_bound: float | None = None
+    correction: str | None = None
+    retest: str | None = None
+    by: Words | None = None
+    subset: str | None = None
+
+
+class StudyFile(Settings):
+    """The contents of a study file. A command's options become one too."""
+
+    version: Literal[1]
+    title: str | None = None
+    data: Data
+    keep: dict[str, Values] = Field(default_factory=dict)
+    exclusions: Exclusions = Exclusions()
+    detector: Detector = Detector()
+    tests: Annotated[tuple[PlannedTest, ...], Field(max_length=MAX_TESTS)] = ()
+
+    @classmethod
+    def beside(cls, path: Path) -> Self:
+        """Read a study file, whose paths start from its own folder."""
+        study = cls.from_file(path)
+
+        def placed(name: str | None) -> str | None:
+            return name and str(path.parent / Path(name.replace("\\", "/")).expanduser())
+
+        paths: dict[str, Any] = {
+            key: placed(getattr(study.data, key)) for key in ("layout", "participants")
+        }
+        data = study.data.model_copy(update=paths | {"logs": tuple(map(placed, study.data.logs))})
+        return study.model_copy(update={"data": data})
+
+    def input_files(self) -> list[Path]:
+        """Every file that may be read, and so must not be replaced."""
+        from vrbehavior.io.reading import input_files
+
+        others = filter(None, [self.data.layout, self.data.participants])
+        return [*input_files([Path(log) for log in self.data.logs]), *map(Path, others)]
+
+    def _after_exclusions(self, behavior: Behavior) -> Behavior:
+        from vrbehavior import exclude
+
+        rules = self.exclusions
+        for name, reason in rules.participants.items():
+            if not (is_theirs := behavior._contents.trials["participant"] == name).any():
+                raise refuse(
+                    f"there is no participant {quoted(name)} to exclude",
+                    "Spell the name as the logs do",
+                )
+            behavior = behavior.filter(
+                ~is_theirs, reason=f"participant {name} was excluded ({reason})"
+            )
+        for column, values in self.keep.items():
+            wanted: dict[str, Any] = {column: values[0] if len(values) == 1 else list(values)}
+            behavior = behavior.filter(**wanted)
+        if rules.min_accuracy is not None:
+            behavior = exclude.by_accuracy(behavior, rules.min_accuracy)
+        if rules.interquartile_rule:
+            behavior = exclude.by_interquartile_rule(behavior)
+        if (rules.min_rt_s, rules.max_rt_s) != (None, None):
+            behavior = exclude.by_rt_limits(behavior, min_s=rules.min_rt_s, max_s=rules.max_rt_s)
+        if (rules.trim_sd, rules.trim_mad, rules.trim_within) != (None, None, None):
+            cells = {} if rules.trim_within is None else {"within": rules.trim_within}
+            behavior = exclude.by_rt_spread(behavior, sd=rules.trim_sd, mad=rules.trim_mad, **cells)
+        if behavior._contents.trials.empty:
+            raise refuse("no trial is left after the exclusions", "Loosen them")
+        return behavior
+
+    def run(self) -> Behavior:
+        """Read, analyse, and then exclude: participants first, and then trials."""
+        from vrbehavior.analysis import analyze
+        from vrbehavior.io.reading import read
+
+        study = read(self.data.logs, **self.data.model_dump(exclude={"logs"}))
+        return self._after_exclusions(analyze(study, **self.detector.model_dump(exclude_none=True)))

@@ -1,0 +1,6 @@
+"""Simulated participants, whose true actions and slopes are known. None of this is real data."""
+
+from vrbehavior.synthetic.logs import SimulatedLog, quest_log
+from vrbehavior.synthetic.studies import response_times, training_study
+
+__all__ = ["SimulatedLog", "quest_log", "response_times", "training_study"]

@@ -1,0 +1,100 @@
+"""Simulated studies without traces, whose true effects are known."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from vrbehavior import schema
+from vrbehavior.behavior import Behavior
+from vrbehavior.kinematics import check_range
+from vrbehavior.study import Study
+from vrbehavior.synthetic.logs import ACCURACY, CONDITIONS, participant_names
+from vrbehavior.traces import Floats
+
+
+def response_times(
+    n_participants: int = 15,
+    n_trials: int = 96,
+    *,
+    slope_ms_per_deg: float = 12.0,
+    slope_sd_ms_per_deg: float = 5.0,
+    seed: int = 0,
+) -> Study:
+    """A simulated study with no traces, whose response times have a known mean slope.
+
+    Participants differ in slope and in intercept, and the noise is skewed as real times are.
+    """
+    check_range("the slope", slope_ms_per_deg, 0, 1000, "ms/°")
+    check_range("the slope's SD", slope_sd_ms_per_deg, 0, 1000, "ms/°")
+    participants = participant_names(n_participants, n_trials, seed)
+    rng = np.random.default_rng(seed)
+    size = (n_participants, n_trials)
+    conditions = np.array(CONDITIONS)[rng.permuted(np.indices(size)[1], axis=1) % len(CONDITIONS)]
+    disparity_deg, is_match = conditions[..., 0], conditions[..., 1] == 1
+    slope = rng.normal(slope_ms_per_deg, slope_sd_ms_per_deg, (n_participants, 1)) / 1000
+    # Raising everyone by the steepest fall keeps all times positive without changing any slope.
+    intercept_s = rng.lognormal(0, 0.35, (n_participants, 1)) - 180 * min(slope.min(), 0)
+    correct = rng.random(size) < ACCURACY
+    columns = {
+        "trial": np.indices(size)[1] + 1,
+        "disparity_deg": disparity_deg,
+        "is_match": is_match,
+        "response_match": is_match == correct,
+        "correct": correct,
+        "rt_s": intercept_s + slope * disparity_deg + rng.lognormal(0, 0.6, size),
+    }
+    trials = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
+    return Study(trials.assign(participant=np.repeat(participants, n_trials), simulated=True))
+
+
+def training_study(
+    n_control: int = 12,
+    n_training: int = 12,
+    n_trials: int = 64,
+    *,
+    effect_ms_per_deg: float = 0.0,
+    seed: int = 0,
+) -> Behavior:
+    """A simulated study with the columns ``group``, ``visit`` and ``age``.
+
+    Each visit has ``n_trials``. From pre to post, the training group's slope falls by
+    ``effect_ms_per_deg`` more than the control group's. Nothing else differs between groups or
+    visits on average, though each person changes in their own way. Older people are slower.
+    Actions have a size and no times.
+    """
+    check_range("the effect", effect_ms_per_deg, -10, 10, "ms/°")
+    check_range("the smaller group", min(n_control, n_training), 1, 10_000, "participants")
+    names = participant_names(n_control + n_training, 2 * n_trials, seed)
+    rng, size = np.random.default_rng(seed), (len(names), 2, n_trials)
+    person, visit, trial = np.indices(size)
+    conditions = np.array(CONDITIONS)[rng.permuted(trial, axis=2) % len(CONDITIONS)]
+    disparity_deg, is_match = conditions[..., 0], conditions[..., 1] == 1
+    age, trains = rng.integers(18, 45, len(names))[person], person >= n_control
+
+    def own(sd: float) -> Floats:
+        """A person's level, and half as much again that belongs to one visit."""
+        return rng.normal(0, sd, (len(names), 1, 1)) + rng.normal(0, sd / 2, (len(names), 2, 1))
+
+    slope = (14 + own(4) - effect_ms_per_deg * trains * visit) / 1000
+    rt_s = 0.03 * age + 0.6 * np.exp(own(0.4)) + slope * disparity_deg + rng.lognormal(0, 0.6, size)
+    correct = rng.random(size) < expit(2.8 + own(0.5) - disparity_deg / 180)
+    n_actions = rng.poisson(np.exp(-1 + own(0.4) + (0.008 + own(0.001)) * disparity_deg))
+    columns = {
+        "participant": np.array(names)[person],
+        "session": visit + 1,
+        "trial": trial + 1,
+        "disparity_deg": disparity_deg,
+        "is_match": is_match,
+        "response_match": is_match == correct,
+        "correct": correct,
+        "rt_s": rt_s.clip(0.3).round(4),
+        "n_actions": n_actions,
+        "group": np.where(trains, "training", "control"),
+        "visit": np.where(visit, "post", "pre"),
+        "age": age,
+    }
+    trials = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
+    trials = trials.assign(setup="default", has_trace=True, simulated=True)
+    actions = trials[schema.KEY].take(np.repeat(trials.index, trials["n_actions"]))
+    actions["action"] = actions.groupby(level=0).cumcount() + 1
+    return Behavior(trials, actions.assign(amplitude_deg=rng.lognormal(4.2, 0.4, len(actions))))
