@@ -3,6 +3,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 
@@ -11,6 +12,7 @@ from tests.helpers import analyzed
 from vrbehavior.cli import main
 
 os.environ.setdefault("MPLBACKEND", "agg")
+plt.switch_backend("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -41,6 +43,12 @@ def published(data):
 @pytest.fixture(scope="session")
 def example():
     return vb.analyze(vb.read(vb.datasets.example_log()))
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")
 
 
 @pytest.fixture

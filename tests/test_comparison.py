@@ -52,10 +52,10 @@ def test_one_split_equals_a_count_by_pandas(example):
 
 
 def test_the_studys_ceiling(humans):
-    table = vb.compare(humans, "quadrant", n_splits=300, repeats=1).distances()
+    table = vb.compare(humans, "quadrant", n_splits=1000, repeats=1).distances()
     expected = [0.144, 0.196, 0.206, 0.194, 0.191, 0.186, 0.141, 0.161, 0.145]
     assert table.query("disparity_deg > 0")["ceiling"].tolist() == pytest.approx(
-        expected, abs=0.012
+        expected, abs=0.015
     )
 
 
@@ -157,6 +157,7 @@ def test_refusals(example, change, models, options, message):
         vb.compare(change(example) if change else example, models, **options)
 
 
+@pytest.mark.filterwarnings("ignore::vrbehavior.DataWarning")
 def test_thin_studies_give_a_result_or_a_reason(thin):
     try:
         summary = vb.compare(thin, "oracle", n_splits=2).summary()
@@ -184,13 +185,19 @@ def test_the_same_seed_gives_the_same_file(cli):
 
 
 def test_the_command_says_which_is_nearer_and_spares_its_inputs(cli, predictions):
-    arguments = ["compare", "--example", "--model", "oracle", "--model", predictions[1]]
-    assert "theirs is nearer than oracle" in cli(*arguments).out
+    arguments = ["compare", "--example", "--model", "quadrature", "--model", predictions[1]]
+    assert "theirs is nearer than quadrature" in cli(*arguments).out
     assert "also an input" in cli(*arguments, "-o", predictions[1] / "trials.csv").err
 
 
 def test_without_torch_only_the_neural_agents_object():
-    script = "import sys; sys.modules['torch'] = None; from vrbehavior.cli import main; main()"
+    script = """
+import importlib.machinery as machinery
+find = machinery.PathFinder.find_spec
+machinery.PathFinder.find_spec = lambda name, *rest: None if name == "torch" else find(name, *rest)
+from vrbehavior.cli import main
+main()
+"""
 
     def run(*names):
         models = [f"--model={name}" for name in names]

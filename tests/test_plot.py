@@ -23,12 +23,6 @@ OF_A_STUDY = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.fixture(scope="module")
 def cohorts():
     log = vb.synthetic.quest_log(3, 40).log

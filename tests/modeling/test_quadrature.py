@@ -85,7 +85,7 @@ def test_other_shapes_score_alike(seed):
 
 
 def test_a_symmetric_error_reverses_the_effect_of_angle():
-    results = quadrature.run(5, constants=quadrature.Constants(symmetric_error=True))
+    results = quadrature.run(constants=quadrature.Constants(symmetric_error=True))
     assert quadrature.scores(results)["rho"].iloc[-1] < -0.8
 
 

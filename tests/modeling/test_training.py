@@ -14,21 +14,29 @@ from vrbehavior import modeling
 from vrbehavior.modeling import camera, shapes
 from vrbehavior.modeling.neural import latent, training, weights
 from vrbehavior.modeling.neural.decision import CHOICES
+from vrbehavior.modeling.neural.machine import machine_for
+from vrbehavior.modeling.neural.recipe import load_recipe
 from vrbehavior.modeling.neural.stages.deciding import right_choice
 
 SMOKE = (ROOT / "modeling" / "smoke.toml").read_text()
+STAGES = ("renderer", "symbolic", "decision")
 FORMAT_1 = ROOT / "tests" / "formats" / "run_1"
+
+
+def train(recipe, folder, **options):
+    with machine_for("cpu", 1, None) as machine:
+        return training.train(training.course_of(load_recipe(recipe)), folder, machine, **options)
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    return training.train("smoke", tmp_path_factory.mktemp("run")).parent
+    return train("smoke", tmp_path_factory.mktemp("run")).parent
 
 
 def test_every_stage_learns_and_is_logged(run):
     log = [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
     for stage, score in zip(
-        training.STAGES, ("novel_view_error", "read_exactly", "accuracy"), strict=True
+        STAGES, ("novel_view_error", "read_exactly", "accuracy"), strict=True
     ):
         records = [record for record in log if record["stage"] == stage]
         assert records[-1]["loss"] < records[0]["loss"]
@@ -37,13 +45,13 @@ def test_every_stage_learns_and_is_logged(run):
 
 def test_a_run_killed_in_each_stage_ends_with_the_same_weights(run, tmp_path):
     command = [sys.executable, "-m", "vrbehavior", "model", "train", "smoke", "-o", tmp_path]
-    for stage in training.STAGES:
+    for stage in STAGES:
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             assert any(line.startswith(stage) for line in process.stderr)
             process.kill()
         assert not (tmp_path / "weights.safetensors").exists()
     resumed, whole = (
-        load_file(training.train("smoke", tmp_path)),
+        load_file(train("smoke", tmp_path)),
         load_file(run / "weights.safetensors"),
     )
     torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
@@ -51,7 +59,7 @@ def test_a_run_killed_in_each_stage_ends_with_the_same_weights(run, tmp_path):
 
 def test_another_recipe_cannot_resume_a_run(run, tmp_path):
     with pytest.raises(vb.InputError, match="'seed' differs"):
-        training.train(write(tmp_path / "other.toml", SMOKE.replace("seed = 0", "seed = 1")), run)
+        train(write(tmp_path / "other.toml", SMOKE.replace("seed = 0", "seed = 1")), run)
 
 
 def test_a_users_own_weights_are_used(run, example):
@@ -64,7 +72,7 @@ def test_a_users_own_weights_are_used(run, example):
 def test_format_1_still_resumes_and_loads(tmp_path):
     folder = shutil.copytree(FORMAT_1, tmp_path / "run")
     steps = []
-    training.train(
+    train(
         folder / "recipe.toml",
         folder,
         report=lambda record: steps.append((record["stage"], record["step"])),

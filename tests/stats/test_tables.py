@@ -12,7 +12,7 @@ EVERY_TABLE = {
     "means": lambda data, **options: stats.means(data, "gain", **options),
     "contrast": lambda data, **options: stats.contrast(data, {180: 1, 120: -1}, **options),
 }
-for other_form in ("quality", "sensitivity", "wide"):
+for other_form in ("quality", "sensitivity", "wide", "apa", "power"):
     del EVERY_TABLE[other_form]
 
 

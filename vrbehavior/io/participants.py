@@ -35,7 +35,8 @@ def _values(text: Text) -> "pd.Series[Any]":
     missing = cells.is_missing(text)
     words, (numbers, wrong) = cells.as_series(text, missing), cells.numbers(text, ",")
     if not (wrong | cells.maybe_thousands(text)).any() and not words.str.match(r"0\d").any():
-        return pd.Series(numbers).convert_dtypes(convert_floating=False)
+        values = pd.Series(numbers)
+        return values.astype("Int64") if (values.dropna() % 1 == 0).all() else values
     # "None" is a fair name for a group, as in a sheet of treatments.
     every = pd.Series(text, dtype="str")
     return one_spelling(words.mask(every.str.lower() == "none", every))

@@ -127,9 +127,8 @@ def _claim(row: Row) -> str:
         about = next(
             row[name] for name in ("effect", "contrast", "measure") if pd.notna(row.get(name))
         )
-        return f"there is no result for {words(about.removeprefix('partial_eta_squared of '))}. {row['note']}".removesuffix(
-            "."
-        )
+        name = words(about.removeprefix("partial_eta_squared of "))
+        return f"there is no result for {name}. {row['note']}".removesuffix(".")
     return _of_f_test(row) if pd.notna(row.get("F")) else _of_t_test(row)
 
 

@@ -1,0 +1,68 @@
+import html
+import shutil
+
+import pytest
+
+import vrbehavior as vb
+from tests.helpers import HOSTILE, ROOT, write
+from vrbehavior import stats
+
+VERSION_1 = (ROOT / "tests" / "formats" / "study_1.toml").read_text()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, people = tmp_path_factory.mktemp("study"), ["participant,group,age"]
+    for seed, visit in enumerate(("pre", "post")):
+        for name, rows in vb.synthetic.quest_log(9, 48, seed=seed).log.groupby("subject_ID"):
+            write(folder / "logs" / f"{name}_{visit}.csv", rows)
+    people += [f"simulated-0{n},{('control', 'training')[n % 2]},{20 + n}" for n in range(1, 10)]
+    write(folder / "participants.csv", "\n".join(people))
+    return folder
+
+
+def test_version_1_gives_what_the_functions_give(cli, folder, in_tmp):
+    study = write(folder / "study.toml", VERSION_1.replace("A simulated", HOSTILE))
+    assert cli("report", study).code == 0
+    page = (in_tmp / "report.html").read_text()
+    assert HOSTILE not in page
+    read = vb.read(
+        folder / "logs", participants=folder / "participants.csv", name_pattern="*_{visit}"
+    )
+    kept = vb.analyze(read, threshold_deg_s=150)
+    kept = kept.filter(kept.trials["participant"] != "simulated-02")
+    kept = vb.exclude.by_rt_limits(kept, max_s=6)
+    change = {"dv": "slope_ms_per_deg", "within": "visit", "between": "group"}
+    for result in (
+        stats.anova(kept, between="group", within=["visit", "disparity_deg"]),
+        stats.contrast(kept, {"post": 1, "pre": -1}, **change),
+        stats.contrast(kept, {180: 1, 120: -1}),
+        stats.count_model(kept, correction="holm"),
+        stats.reliability(kept, retest="visit"),
+    ):
+        assert all(sentence in html.unescape(page) for sentence in stats.apa(result))
+    assert "felt sick" in page
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("max_rt_s", "max_rt", "unknown key 'exclusions.max_rt'"),
+        ('retest = "visit"', 'between = "group"', "test 7: unknown key 'between' for reliability"),
+        ('kind = "anova"', 'kind = "manova"', "manova"),
+        ('covariates = "age"', 'covariates = "visit"', "test 3: 'visit' cannot be a covariate"),
+        ("simulated-02", "simulated-22", "no participant 'simulated-22'"),
+        ("post = 1", "psot = 1", "psot"),
+        ("version = 1", "version = 2", "version"),
+    ],
+)
+def test_a_fault_is_named_and_no_report_is_written(cli, folder, in_tmp, old, new, message):
+    shutil.copytree(folder, in_tmp, dirs_exist_ok=True)
+    done = cli("report", write("study.toml", VERSION_1.replace(old, new)))
+    assert (done.code, (in_tmp / "report.html").exists()) == (2, False)
+    assert message in done.err
+
+
+def test_options_cannot_overrule_a_study_file(cli, folder, in_tmp):
+    done = cli("report", write(folder / "plan.toml", VERSION_1), "--threshold", 100)
+    assert (done.code, "study file" in done.err) == (2, True)
