@@ -1,4 +1,5 @@
 import html
+import re
 import shutil
 
 import pytest
@@ -26,6 +27,7 @@ def test_version_1_gives_what_the_functions_give(cli, folder, in_tmp):
     assert cli("report", study).code == 0
     page = (in_tmp / "report.html").read_text()
     assert HOSTILE not in page
+    text = html.unescape(re.sub("</?(i|sub)>", "", page))
     read = vb.read(
         folder / "logs", participants=folder / "participants.csv", name_pattern="*_{visit}"
     )
@@ -40,8 +42,16 @@ def test_version_1_gives_what_the_functions_give(cli, folder, in_tmp):
         stats.count_model(kept, correction="holm"),
         stats.reliability(kept, retest="visit"),
     ):
-        assert all(sentence in html.unescape(page) for sentence in stats.apa(result))
+        assert [line for line in stats.apa(result) if line not in text] == []
     assert "felt sick" in page
+
+
+def test_the_example_in_the_docs_runs(cli, folder, in_tmp):
+    (example,) = re.findall(
+        "```toml\n(.*?)```", (ROOT / "docs/designs.md").read_text("utf-8"), re.S
+    )
+    assert cli("report", write(folder / "example.toml", example)).code == 0
+    assert "Main hypothesis" in (in_tmp / "report.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

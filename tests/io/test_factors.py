@@ -55,7 +55,10 @@ def test_strangers_on_both_sides_are_named_and_no_trial_is_lost(log):
 @pytest.mark.parametrize(
     ("sheet", "message"),
     [
-        (SHEET + "p1,training,22\n", r"people.csv, row 4.*duplicate of row 2, for participant 'P01'"),
+        (
+            SHEET + "p1,training,22\n",
+            r"people.csv, row 4.*duplicate of row 2, for participant 'P01'",
+        ),
         (SHEET + ",training,22\n", r"row 4.*no participant"),
         (SHEET.replace("P0", "Q0"), "none of the logs' participants"),
         (SHEET.replace("age", "rt_s"), "has a column of this name"),

@@ -31,7 +31,10 @@ def test_two_processes_share_the_work_agree_and_resume(tmp_path):
     assert first["weights"] == second["weights"]
 
     assert torchrun(tmp_path / "killed", last_batch=7) is None
-    assert sorted(os.listdir(tmp_path / "killed")) == ["checkpoint.safetensors", "log.jsonl"]
+    assert {file.name for file in tmp_path.glob("killed/*")} == {
+        "checkpoint.safetensors",
+        "log.jsonl",
+    }
     resumed, _ = torchrun(tmp_path / "killed")
     assert resumed["batches"] == first["batches"][5:]
     assert resumed["weights"] == first["weights"]

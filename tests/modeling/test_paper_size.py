@@ -70,5 +70,5 @@ def test_each_stage_takes_steps_and_resumes(narrow, tmp_path):
             assert any(not x.equal(halfway[n]) for n, x in resumed.items() if n.startswith(stage))
     log = (tmp_path / "whole" / "log.jsonl").read_text().splitlines()
     assert np.isfinite([json.loads(line)["loss"] for line in log]).sum() == 6
-    trials = modeling.balanced_trials(2)
+    trials = modeling.balanced_trials(8).head(2)
     assert len(modeling.simulate("neural", trials, weights=whole).trials) == 2

@@ -35,9 +35,7 @@ def run(tmp_path_factory):
 
 def test_every_stage_learns_and_is_logged(run):
     log = [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
-    for stage, score in zip(
-        STAGES, ("novel_view_error", "read_exactly", "accuracy"), strict=True
-    ):
+    for stage, score in zip(STAGES, ("novel_view_error", "read_exactly", "accuracy"), strict=True):
         records = [record for record in log if record["stage"] == stage]
         assert records[-1]["loss"] < records[0]["loss"]
         assert 0 <= records[-1][score] <= 1

@@ -158,8 +158,13 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
     return replace(sheet, warnings=(str(warning),))
 
 
-def read_delimited(reopen: Callable[[], Any], file: str, known: frozenset[str]) -> Sheet:
-    """Read the pyarrow file that ``reopen`` gives. Plain names in ``known`` mark its header."""
+def read_delimited(
+    reopen: Callable[[], Any], file: str, known: frozenset[str], *, is_typed: bool = False
+) -> Sheet:
+    """Read the pyarrow file that ``reopen`` gives. Plain names in ``known`` mark its header.
+
+    A file that a person typed often ends with no line break, which in a log is a sign of a crash.
+    """
     with reopen() as stream:
         sample = stream.read(_SAMPLE_BYTES)
         tail = stream.read_at(min(4, stream.size()), max(stream.size() - 4, 0))
@@ -186,7 +191,7 @@ def read_delimited(reopen: Callable[[], Any], file: str, known: frozenset[str]) 
     columns = {name: cells for name, cells in zip(header.names, table.columns, strict=True) if name}
     sheet = Sheet(file, columns, rows, header.row, tuple(damaged)).keeping(~overlong)
     sheet = sheet.without_empty_rows()
-    ends_in_cell = not tail.rstrip(b"\0").endswith((b"\n", b"\r", b'"'))
+    ends_in_cell = not is_typed and not tail.rstrip(b"\0").endswith((b"\n", b"\r", b'"'))
     last_row = header.row + table.num_rows + len(skipped)
     if ends_in_cell and header.names and header.names[-1] and last_row in sheet.rows[-1:]:
         return _with_last_row_checked(sheet, header.names[-1])

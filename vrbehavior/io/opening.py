@@ -3,6 +3,7 @@
 import gzip
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -19,9 +20,9 @@ _PIECE_BYTES = 2**20
 class Opener:
     """``known`` holds the plain names of columns, by which a header is told from a title."""
 
-    def __init__(self, known: frozenset[str]) -> None:
+    def __init__(self, known: frozenset[str], *, is_typed: bool = False) -> None:
         self.sources: dict[str, str] = {}
-        self._known = known
+        self._known, self._is_typed = known, is_typed
         self._bytes_left = MAX_BYTES
 
     def _spend(self, n_bytes: int, path: Path) -> None:
@@ -39,14 +40,15 @@ class Opener:
     def _parsed(self, path: Path) -> Sheet:
         with path.open("rb") as file:
             magic = file.read(len(_ZIP_MAGIC))
+        read = partial(read_delimited, file=str(path), known=self._known, is_typed=self._is_typed)
         if magic.startswith(_GZIP_MAGIC):
             data = self._unpacked(path)
-            return read_delimited(lambda: pa.BufferReader(data), str(path), self._known)
+            return read(lambda: pa.BufferReader(data))
         if magic == _ZIP_MAGIC:
             from vrbehavior.io.workbook import read_workbook  # openpyxl is slow to import
 
             return read_workbook(path.read_bytes(), str(path), self._known)
-        return read_delimited(lambda: pa.OSFile(str(path)), str(path), self._known)
+        return read(lambda: pa.OSFile(str(path)))
 
     def sheet(self, path: Path) -> Sheet:
         """The table in a text, gzip or Excel file."""

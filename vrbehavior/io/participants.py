@@ -20,7 +20,7 @@ _MAX_NAMED = 50
 
 
 def one_spelling(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """ "Control" among "control" is the same level. The commonest spelling stands for all."""
+    """A level is the same in any letter case. The commonest spelling stands for all."""
     common = {
         text.casefold(): text
         for text in values.value_counts(sort=False)
@@ -144,7 +144,7 @@ def with_participants(
 
     ``stated`` is what a layout file calls the participant's column.
     """
-    opener = Opener(_KNOWN | {plain(stated or "id")})
+    opener = Opener(_KNOWN | {plain(stated or "id")}, is_typed=True)
     sheet = opener.sheet(path)
     key_columns = _key_columns(sheet, stated)
     keys = pd.DataFrame(

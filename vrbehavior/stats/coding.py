@@ -19,20 +19,26 @@ class Term:
 
     factors: tuple[str, ...]
     columns: Floats
-    labels: list[str]
+    parts: Sequence[tuple[str, ...]]  # of each column's label, one for each factor
     scale: float = 1.0
 
     def __mul__(self, other: "Term") -> "Term":
         columns = self.columns[:, :, None] * other.columns[:, None, :]
-        labels = [
-            " x ".join(filter(None, pair)) for pair in itertools.product(self.labels, other.labels)
-        ]
+        parts = [mine + theirs for mine, theirs in itertools.product(self.parts, other.parts)]
         return Term(
             self.factors + other.factors,
             columns.reshape(len(columns), -1),
-            labels,
+            parts,
             self.scale * other.scale,
         )
+
+    @property
+    def labels(self) -> list[str]:
+        """Such as "post - pre", or "(training - control) x (post - pre)"."""
+        return [
+            " x ".join(f"({part})" if len(parts) > 1 and " - " in part else part for part in parts)
+            for parts in self.parts
+        ]
 
     @property
     def name(self) -> str:
@@ -44,7 +50,7 @@ def _categories(column: "pd.Series[Any]") -> Term:
     """Each coefficient is a level minus the first. Centred, they give tests of type III."""
     levels = levels_of(column)
     is_level = np.column_stack([(column == level).to_numpy(float) for level in levels[1:]])
-    labels = [f"{level_name(level)} - {level_name(levels[0])}" for level in levels[1:]]
+    labels = [(f"{level_name(level)} - {level_name(levels[0])}",) for level in levels[1:]]
     return Term((str(column.name),), is_level - 1 / len(levels), labels)
 
 
@@ -53,12 +59,12 @@ def _number(column: "pd.Series[Any]", centre: float) -> Term:
     if not np.ptp(values) > 0:
         raise NoResultError(f"The values of {column.name} do not vary.")
     reach = float(np.abs(values).max())
-    return Term((str(column.name),), values[:, None] / reach, [f"per {column.name}"], reach)
+    return Term((str(column.name),), values[:, None] / reach, [(f"per {column.name}",)], reach)
 
 
 def _crossed(singles: Sequence[Term], n_rows: int) -> list[Term]:
     """The intercept, the main effects, and all their interactions."""
-    terms = [Term((), np.ones((n_rows, 1)), [""])]
+    terms = [Term((), np.ones((n_rows, 1)), [()])]
     for single in singles:
         terms += [term * single for term in terms]
     return sorted(terms, key=lambda term: len(term.factors))

@@ -97,7 +97,7 @@ def _of_t_test(row: Row) -> str:
         )
     else:
         comparison = words(row["comparison"]).replace("per disparity_deg", "per degree")
-        lead = f"{_subject(row, dv)} ({comparison}) was {verdict}, b = {estimate} {row['unit']}"
+        lead = f"{_subject(row, dv)}, {comparison}, was {verdict}, b = {estimate} {row['unit']}"
     parts = [lead, f"95% CI {limits}", f"t({_df(row['df'])}) = {row['t']:z.2f}", p]
     if row["effect_size_name"] in _SYMBOLS:
         decimals = (

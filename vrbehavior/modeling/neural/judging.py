@@ -20,7 +20,7 @@ class PairsFile:
     """A table whose columns ``target`` and ``movable`` name images, absolutely or from itself."""
 
     def __init__(self, path: Path) -> None:
-        self._sheet = sheet = Opener(frozenset(ROLES)).sheet(path)
+        self._sheet = sheet = Opener(frozenset(ROLES), is_typed=True).sheet(path)
         if sheet.damaged:
             raise InputError(sheet.damaged)
         self.paths: dict[str, list[Path]] = {}
