@@ -62,9 +62,7 @@ def _budget(run: Run) -> dict[str, Any]:
 
 
 def _read_scores(folder: Path) -> pd.DataFrame:
-    return pd.read_csv(
-        folder / _SCORES_FILE, dtype={"weights_sha256": str}, float_precision="round_trip"
-    )
+    return pd.read_csv(folder / _SCORES_FILE, dtype={"weights_sha256": str})
 
 
 def _ablate_one(name: str, folder: Path, weights: Path, machine: Machine, report: Report) -> None:
