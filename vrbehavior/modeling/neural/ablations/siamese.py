@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import affine_grid, cross_entropy, grid_sample
 
 from vrbehavior.modeling import camera, rendering, shapes, stimuli
 from vrbehavior.modeling.neural.evaluation import Drawing, responses_to
@@ -18,20 +18,17 @@ from vrbehavior.modeling.neural.recipe import Schedule
 from vrbehavior.modeling.neural.renderer import convolution, to_ink
 from vrbehavior.modeling.neural.stages import Batch
 
-EPOCHS = 100
 WIDTHS = (16, 32, 64, 96)
 
 
-def schedule(n_pairs: int, most_steps: int) -> Schedule:
-    """The paper's epochs and optimiser, but no more steps than the whole agent was given."""
-    steps = min(EPOCHS * n_pairs // 32, most_steps)
+def schedule(steps: int) -> Schedule:
+    """The agent's own optimiser: with the paper's SGD, the in-plane task stays near chance."""
     return Schedule(
         steps=steps,
         batch_size=32,
-        optimizer="sgd",
-        learning_rate=0.01,
-        weight_decay=5e-4,
-        checkpoint_every=math.ceil(steps / 8),
+        learning_rate=0.003,
+        weight_decay=0.05,
+        checkpoint_every=math.ceil(steps / 20),
         validation_size=min(steps, 480),
     )
 
@@ -46,6 +43,15 @@ def in_plane(trials: pd.DataFrame) -> Pairs:
         for axes in (pose, camera.roll(turn_deg) @ pose)
     )
     return targets, stimuli.flipped_where_mirrored(movables, trials)
+
+
+def _rolled(ink: Tensor, roll_deg: NDArray[np.float64]) -> Tensor:
+    """Both images of each pair (2, pair, 1, row, column), turned alike in their plane."""
+    views = ink[:, :, 0].transpose(0, 1)
+    affine = torch.from_numpy(camera.roll(roll_deg)[:, :2]).float()
+    grid = affine_grid(affine, list(views.shape), align_corners=False)
+    turned = grid_sample(views, grid, mode="bicubic", align_corners=False).clamp(0, 1)
+    return turned.transpose(0, 1)[:, :, None]
 
 
 class _Block(nn.Module):
@@ -102,7 +108,10 @@ class SiameseModel(nn.Module):
 
 
 class Pairing:
-    """Learns a fixed set of pairs, in either order and with both images flipped or neither."""
+    """Learns a fixed set of pairs, in either order and with both images flipped or neither.
+
+    In the plane, a pair stays a pair of the task when both images are turned, so they are.
+    """
 
     def __init__(
         self, model: SiameseModel, schedule: Schedule, pairs: pd.DataFrame, draw: Drawing
@@ -117,6 +126,8 @@ class Pairing:
         pair = torch.from_numpy(rng.integers(len(self._pairs), size=size))
         swap, flip = torch.from_numpy(rng.random((2, size, 1, 1, 1)) < 0.5)
         ink = torch.where(swap, self._ink[:, pair].flip(0), self._ink[:, pair])
+        if self._draw is in_plane:
+            ink = _rolled(ink, rng.uniform(0, 360, size))
         return *torch.where(flip, ink.flip(-1), ink), self._is_mirror[pair]
 
     def loss(self, batch: Batch) -> Tensor:

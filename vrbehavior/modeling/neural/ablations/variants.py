@@ -91,7 +91,9 @@ def _no_renderer(networks: Networks, recipe: CompactRecipe) -> Variant:
 
 def _siamese(_: Networks, recipe: CompactRecipe, n_pairs: int, draw: Drawing) -> Variant:
     model = seeded(recipe.seed, siamese.SiameseModel)
-    schedule = siamese.schedule(n_pairs, recipe.renderer.steps + recipe.symbolic.steps)
+    # In the plane, it solves the task in network I's steps. In depth, it also gets network II's.
+    more_steps = 0 if draw is siamese.in_plane else recipe.symbolic.steps
+    schedule = siamese.schedule(recipe.renderer.steps + more_steps)
     pairs: pd.DataFrame = stimuli.paper_trials("train", seed=recipe.seed + 1).sample(
         n_pairs, random_state=recipe.seed
     )
