@@ -12,6 +12,7 @@ from tests.helpers import analyzed
 from vrbehavior.cli import main
 
 os.environ.setdefault("MPLBACKEND", "agg")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # test files run in parallel, one to a core
 plt.switch_backend("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

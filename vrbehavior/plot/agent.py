@@ -52,7 +52,8 @@ def quadrants(shape: str, *, offset_deg: float = 25.0, ax: Axes | None = None) -
 def _choices(panel: Axes, probabilities: dict[str, float]) -> None:
     best = max(probabilities, key=probabilities.__getitem__)
     colours = [style.COLOURS[0] if choice == best else "0.7" for choice in probabilities]
-    panel.bar(list(probabilities), list(probabilities.values()), color=colours)
+    places = range(len(probabilities))
+    panel.bar(places, list(probabilities.values()), color=colours, tick_label=list(probabilities))
     panel.set(ylim=(0, 1), yticks=[0, 1])
     panel.set_xlabel(f"Chooses {best}", fontsize=9)
     panel.tick_params(labelsize=7)
