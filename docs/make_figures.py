@@ -1,4 +1,4 @@
-"""Draw the figures of the README and the model card: ``python -m docs.make_figures``."""
+"""Draw the figures of the README and the docs: ``python -m docs.make_figures``."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import torch
 
 import vrbehavior as vb
+from docs import make_ablations
 from vrbehavior.modeling.neural.renderer import to_ink
 from vrbehavior.modeling.neural.weights import load_networks
 
@@ -52,6 +53,7 @@ if __name__ == "__main__":
         "quadrants": vb.plot.quadrants("bbbdddrrb").figure,
         "thinking": vb.plot.thinking(trial).figure,
         "imagined": imagined(),
+        "ablations": make_ablations.figure(),
     }
     for name, figure in figures.items():
         figure.savefig(FIGURES / f"{name}.png", dpi=110)

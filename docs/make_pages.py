@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import vrbehavior as vb
+from docs import make_ablations
 
 DOCS = Path(__file__).parent
 WHEN = {"analysed": " Added by analysis.", "agent": " In an agent's tables only."}
@@ -82,7 +83,7 @@ def api_page():
     return "\n".join([API_LEAD, *_entries("vb", vb)])
 
 
-PAGES = {"columns.md": columns_page, "api.md": api_page}
+PAGES = {"columns.md": columns_page, "api.md": api_page, "ablations.md": make_ablations.page}
 
 if __name__ == "__main__":
     for file, make in PAGES.items():

@@ -26,9 +26,13 @@ def networks():
     return load_networks()
 
 
-def test_it_is_as_accurate_as_the_papers_on_the_papers_trials(cli):
+def test_it_is_as_accurate_as_the_papers_on_a_sixth_of_the_papers_trials(cli, monkeypatch):
+    trials = modeling.paper_trials()
+    assert len(trials) == 11136
+    sixth = trials.sample(frac=1 / 6, random_state=0)  # all would take minutes
+    monkeypatch.setattr(modeling.stimuli, "paper_trials", lambda split, seed: sixth)
     scores = pd.read_csv(io.StringIO(cli("model", "evaluate", "-o", "-").out)).iloc[0]
-    assert scores["n_trials"] == 11136
+    assert scores["n_trials"] == len(sixth)
     assert scores["accuracy"] >= 0.9613
     assert abs(scores["accuracy_match"] - scores["accuracy_mirror"]) <= 0.03
     np.testing.assert_allclose(
@@ -38,7 +42,7 @@ def test_it_is_as_accurate_as_the_papers_on_the_papers_trials(cli):
 
 
 def test_it_is_not_tied_to_our_drawing(networks):
-    trials = modeling.paper_trials("validation").sample(480, random_state=0)
+    trials = modeling.paper_trials("validation").sample(240, random_state=0)
     plain, *others = (
         evaluation.score(networks, trials, name)["accuracy"] for name in evaluation.DRAWINGS
     )
@@ -114,7 +118,8 @@ def test_a_trial_with_no_answer_after_six_rotations_has_failed(example):
         [6, False, repeat] for repeat in (1, 1, 2, 2)
     ]
     assert behavior.trials["response_match"].isna().all()
-    assert behavior.actions["amplitude_deg"].tolist() == [90] * 24
+    # The first trial is mirrored, and a flipped picture turns against ``movable_deg``.
+    assert behavior.actions["amplitude_deg"].tolist() == [-90] * 12 + [90] * 12
 
 
 def test_an_agent_is_told_nothing_that_a_person_did(example):

@@ -23,7 +23,8 @@ def _say_curves(table: "pd.DataFrame") -> None:
             f"Setup {setup}: " * (setup != "default")
             + f"Power to find a difference of {first['difference']:g} in {first['measure']} "
             f"between two groups, at p < {first['alpha']:g}.\nSimulated from "
-            f"the {first['filter']} of {first['pilot_participants']}. {first['note']}".strip()
+            f"the {first['filter']} of {first['pilot_participants']} participants. "
+            f"{first['note']}".strip()
             + "\n"
         )
         terminal.table(
