@@ -119,7 +119,7 @@ def test_a_trial_with_no_answer_after_six_rotations_has_failed(example):
     ]
     assert behavior.trials["response_match"].isna().all()
     # The first trial is mirrored, and a flipped picture turns against ``movable_deg``.
-    assert behavior.actions["amplitude_deg"].tolist() == [-90] * 12 + [90] * 12
+    assert behavior.actions["amplitude_deg"].tolist() == ([-90] * 6 + [90] * 6) * 2
 
 
 def test_an_agent_is_told_nothing_that_a_person_did(example):
