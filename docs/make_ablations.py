@@ -36,7 +36,8 @@ def page():
 
 def figure():
     """Accuracy on test and on training objects, beside the paper's."""
-    results = 100 * _results().select_dtypes("number")
+    table = _results()
+    results = 100 * table.select_dtypes("number")
     ax, rows = style.axes(None, (8, 4.6)), pd.RangeIndex(len(results))
     accuracy = results["accuracy"]
     reach = [accuracy - results["ci_low"], results["ci_high"] - accuracy]
@@ -47,7 +48,7 @@ def figure():
     ax.plot(trained_on, rows + 0.25, "o", fillstyle="none", label="Training objects", **ours)
     paper = {"color": style.COLOURS[1], "markersize": 5}
     ax.plot(results["paper_accuracy"], rows - 0.25, "D", label="The paper's test", **paper)
-    for row, words in enumerate(_results()["paper_says"].fillna("")):
+    for row, words in enumerate(table["paper_says"].fillna("")):
         ax.text(102, row, words and f"paper: {words}", va="center", color=paper["color"], size=9)
     ax.hlines(rows[1:] - 0.5, 0, 101, color="0.9", linewidth=0.8)
     ax.set_yticks(rows, results.index)
