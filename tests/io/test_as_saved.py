@@ -117,7 +117,7 @@ def test_a_last_row_cut_anywhere_is_never_silent(sample):
         ("rt,correct\n1,yes\n2,timeout\n", r'correct = \["timeout"\] under \[false_values\]'),
         ("rt,correct\n1,yes\n2,no\n3,yse\n", "row 4, column correct"),
         ("rt,is_match,response_match,correct\n1,1,1,0\n", "contradicts"),
-        (gzip.compress(b"subject,rt\nA,1\n")[:-9], "damaged or cut off"),
+        (gzip.compress(b"subject,rt\nA,1\n", mtime=0)[:-9], "damaged or cut off"),
         (b"PK\x03\x04 not really", "not an Excel workbook"),
     ],
 )
