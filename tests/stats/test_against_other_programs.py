@@ -90,6 +90,17 @@ def test_when_balanced_the_mixed_model_equals_the_t_test_of_slopes(study):
     np.testing.assert_allclose(*(table[["estimate", "se", "ci_low"]] for table in both), rtol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("seed", "se_ms_per_deg"), [(45, 1.2011), (63, 1.3129), (792, 1.6957), (847, 0.7829)]
+)
+def test_a_singular_fit_has_lme4s_standard_error(seed, se_ms_per_deg):
+    # From lmer(rt_s ~ turn + (turn | participant)) on the same simulated trials.
+    study = vb.synthetic.response_times(15, slope_ms_per_deg=12.0, seed=seed)
+    row = stats.rotation_slope(study).iloc[0]
+    assert row["se"] == pytest.approx(se_ms_per_deg, rel=1e-3)
+    assert "singular" in row["note"]
+
+
 def test_a_fit_that_no_second_optimiser_confirms_is_not_reported(study, monkeypatch):
     likelihoods = iter(range(4))
     monkeypatch.setattr(

@@ -14,6 +14,7 @@ from vrbehavior.stats.tables import NoResultError
 from vrbehavior.traces import Floats, Integers
 
 OPTIMISERS = ("lbfgs", "powell", "nm", "bfgs")
+_TOLERANCE = 1e-9  # at its default, Powell stops short of a singular fit
 _SAME_LOG_LIKELIHOOD = 0.01
 _SAME_SE = 0.01  # relative
 
@@ -43,7 +44,7 @@ def _fit_with(optimiser: str, x: Floats, y: Floats, group: Integers) -> Line | N
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
             model = MixedLM((y - y.mean()) / y.std(), design, group, exog_re=design)
-            fit = model.fit(reml=True, method=[optimiser], maxiter=2000)
+            fit = model.fit(reml=True, method=[optimiser], maxiter=2000, ftol=_TOLERANCE)
             covariance = np.asarray(fit.cov_re)
             se = _slope_se(design, group, covariance, fit.scale)
         except (np.linalg.LinAlgError, ValueError):
