@@ -6,7 +6,7 @@ import torch
 
 from benchmarks.processes import medians, python
 from vrbehavior import modeling
-from vrbehavior.modeling.neural.networks import BATCH_SIZE
+from vrbehavior.modeling.neural.networks.model import BATCH_SIZE
 from vrbehavior.modeling.neural.weights import load_networks
 
 N_TRIALS = 512

@@ -8,10 +8,10 @@ import time
 
 import numpy as np
 
-from vrbehavior.modeling.neural.machine import machine_for
-from vrbehavior.modeling.neural.optimizer import Optimizer
 from vrbehavior.modeling.neural.recipe import load_recipe
-from vrbehavior.modeling.neural.training import course_of
+from vrbehavior.modeling.neural.training.machine import machine_for
+from vrbehavior.modeling.neural.training.optimizer import Optimizer
+from vrbehavior.modeling.neural.training.train import course_of
 
 STAGES = ("renderer", "symbolic", "decision")
 

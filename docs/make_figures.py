@@ -7,7 +7,7 @@ import torch
 
 import vrbehavior as vb
 from docs import make_ablations
-from vrbehavior.modeling.neural.renderer import to_ink
+from vrbehavior.modeling.neural.networks.renderer import to_ink
 from vrbehavior.modeling.neural.weights import load_networks
 
 FIGURES = Path(__file__).parent / "figures"

@@ -9,17 +9,17 @@ from vrbehavior._lazy import lazy_attributes
 
 if TYPE_CHECKING:
     from vrbehavior import datasets, exclude, modeling, plot, stats, synthetic
-    from vrbehavior.actions import detect_actions
-    from vrbehavior.analysis import analyze
-    from vrbehavior.behavior import Behavior, load
     from vrbehavior.comparison import Comparison, compare
+    from vrbehavior.data.behavior import Behavior, load
+    from vrbehavior.data.study import Study
+    from vrbehavior.detection.actions import detect_actions
+    from vrbehavior.detection.analysis import analyze
+    from vrbehavior.detection.kinematics import resample, velocity
+    from vrbehavior.detection.phases import split_phases
     from vrbehavior.errors import DataWarning, InputError
-    from vrbehavior.io.reading import read
-    from vrbehavior.kinematics import resample, velocity
-    from vrbehavior.phases import split_phases
+    from vrbehavior.io.assemble.reading import read
     from vrbehavior.report import write_report
     from vrbehavior.reproduction import reproduce
-    from vrbehavior.study import Study
 
 __version__ = "0.1.0"
 __all__ = [
@@ -49,26 +49,26 @@ __all__ = [
 __getattr__ = lazy_attributes(
     __name__,
     {
-        "Behavior": "behavior",
+        "Behavior": "data.behavior",
         "Comparison": "comparison",
         "DataWarning": "errors",
         "InputError": "errors",
-        "Study": "study",
-        "analyze": "analysis",
+        "Study": "data.study",
+        "analyze": "detection.analysis",
         "compare": "comparison",
         "datasets": "datasets",
-        "detect_actions": "actions",
+        "detect_actions": "detection.actions",
         "exclude": "exclude",
-        "load": "behavior",
+        "load": "data.behavior",
         "modeling": "modeling",
         "plot": "plot",
-        "read": "io.reading",
+        "read": "io.assemble.reading",
         "reproduce": "reproduction",
-        "resample": "kinematics",
-        "split_phases": "phases",
+        "resample": "detection.kinematics",
+        "split_phases": "detection.phases",
         "stats": "stats",
         "synthetic": "synthetic",
-        "velocity": "kinematics",
+        "velocity": "detection.kinematics",
         "write_report": "report",
     },
 )

@@ -11,7 +11,7 @@ def lazy_attributes(package: str, homes: Mapping[str, str]) -> Callable[[str], A
     def attribute(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        module = importlib.import_module(f"{package}.{homes[name]}")
+        module = importlib.import_module(f".{homes[name]}", package)
         return module if homes[name] == name else getattr(module, name)
 
     return attribute

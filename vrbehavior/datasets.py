@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from vrbehavior._utils.files import sha256_of, shipped
 from vrbehavior.errors import refuse
-from vrbehavior.files import sha256_of, shipped
 
 __all__ = ["example_log", "khazoum_2025"]
 

@@ -11,11 +11,11 @@ from typing import TypeVar
 
 import pandas as pd
 
-from vrbehavior import selection
+from vrbehavior.data import selection
+from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.traces import MAX_TRIAL_S
+from vrbehavior.detection.kinematics import check_range
 from vrbehavior.errors import DataWarning, refuse
-from vrbehavior.kinematics import check_range
-from vrbehavior.record import Record, contents_of
-from vrbehavior.traces import MAX_TRIAL_S
 
 __all__ = ["by_accuracy", "by_interquartile_rule", "by_rt_limits", "by_rt_spread"]
 

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from vrbehavior import datasets, selection, stats
-from vrbehavior.analysis import analyze
-from vrbehavior.behavior import Behavior
+from vrbehavior import datasets, stats
+from vrbehavior._utils.files import PathLike
+from vrbehavior.data import selection
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import refuse
-from vrbehavior.files import PathLike
-from vrbehavior.io.reading import read
+from vrbehavior.io.assemble.reading import read
 
 SETUPS = ("Action", "No-Action")
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
-from vrbehavior.behavior import Behavior
+from vrbehavior._utils.toml_settings import Settings
+from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.io.layout_file import Words
-from vrbehavior.settings_files import Settings
+from vrbehavior.io.layout.layout_file import Words
 
 MAX_TESTS = 100
 
@@ -99,7 +99,7 @@ class StudyFile(Settings):
 
     def input_files(self) -> list[Path]:
         """Every file that may be read, and so must not be replaced."""
-        from vrbehavior.io.reading import input_files
+        from vrbehavior.io.assemble.reading import input_files
 
         others = filter(None, [self.data.layout, self.data.participants])
         return [*input_files([Path(log) for log in self.data.logs]), *map(Path, others)]
@@ -135,8 +135,8 @@ class StudyFile(Settings):
 
     def run(self) -> Behavior:
         """Read, analyse, and then exclude: participants first, and then trials."""
-        from vrbehavior.analysis import analyze
-        from vrbehavior.io.reading import read
+        from vrbehavior.detection.analysis import analyze
+        from vrbehavior.io.assemble.reading import read
 
         study = read(self.data.logs, **self.data.model_dump(exclude={"logs"}))
         return self._after_exclusions(analyze(study, **self.detector.model_dump(exclude_none=True)))

@@ -17,8 +17,9 @@ from tests.helpers import KEY, write
 from vrbehavior import modeling
 from vrbehavior.modeling.neural import evaluation
 from vrbehavior.modeling.neural.agent import NeuralAgent
-from vrbehavior.modeling.neural.stages.imagining import novel_view_errors
+from vrbehavior.modeling.neural.training.renderer_stage import novel_view_errors
 from vrbehavior.modeling.neural.weights import load_networks, weights_path
+from vrbehavior.stimuli import trial_lists
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def test_it_is_as_accurate_as_the_papers_on_a_sixth_of_the_papers_trials(cli, mo
     trials = modeling.paper_trials()
     assert len(trials) == 11136
     sixth = trials.sample(frac=1 / 6, random_state=0)  # all would take minutes
-    monkeypatch.setattr(modeling.stimuli, "paper_trials", lambda split, seed: sixth)
+    monkeypatch.setattr(trial_lists, "paper_trials", lambda split, seed: sixth)
     scores = pd.read_csv(io.StringIO(cli("model", "evaluate", "-o", "-").out)).iloc[0]
     assert scores["n_trials"] == len(sixth)
     assert scores["accuracy"] >= 0.9613

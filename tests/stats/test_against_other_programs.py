@@ -11,7 +11,7 @@ from statsmodels.stats.anova import AnovaRM
 import vrbehavior as vb
 from tests.helpers import analyzed
 from vrbehavior import stats
-from vrbehavior.stats import mixed
+from vrbehavior.stats._estimators import mixed
 
 
 @pytest.fixture(scope="module")

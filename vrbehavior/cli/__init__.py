@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vrbehavior import __version__
-from vrbehavior.cli import comparing, logs, models, planning, results, terminal
+from vrbehavior.cli import compare, count_actions, model, power, report, terminal
 from vrbehavior.errors import DataWarning, InputError, MissingExtraError
 
 BAD_INPUT = 2
@@ -20,17 +20,17 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    logs.count_actions,
-    logs.check,
-    logs.convert,
-    results.report,
-    results.reproduce,
-    comparing.compare,
-    planning.power,
-    models.stimuli,
+    count_actions.count_actions,
+    count_actions.check,
+    count_actions.convert,
+    report.report,
+    report.reproduce,
+    compare.compare,
+    power.power,
+    model.stimuli,
 ):
     app.command()(command)
-app.add_typer(models.app, name="model")
+app.add_typer(model.app, name="model")
 
 
 def _print_version(wanted: bool) -> None:

@@ -4,10 +4,10 @@ import itertools
 
 import pandas as pd
 
-from vrbehavior.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
-from vrbehavior.behavior import Behavior
+from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior.cli import terminal
-from vrbehavior.schema import describe_key, natural_key
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.schema import describe_key, natural_key
 
 MAX_REASONS_SHOWN = 50
 

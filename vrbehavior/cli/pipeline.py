@@ -13,7 +13,7 @@ from vrbehavior.cli import options
 from vrbehavior.errors import refuse
 
 if TYPE_CHECKING:
-    from vrbehavior.behavior import Behavior
+    from vrbehavior.data.behavior import Behavior
     from vrbehavior.study_file import StudyFile
 
 

@@ -1,6 +1,6 @@
 """People against agents, on held-out participants, beside the human noise ceiling."""
 
-from vrbehavior.comparison.comparing import compare
 from vrbehavior.comparison.result import Comparison
+from vrbehavior.comparison.splits import compare
 
 __all__ = ["Comparison", "compare"]

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior import schema, storage
-from vrbehavior.behavior import Behavior, load
+from vrbehavior._utils.files import sha256_of
+from vrbehavior.data import schema, storage
+from vrbehavior.data.behavior import Behavior, load
+from vrbehavior.data.record import check_unique, trial_positions
+from vrbehavior.detection.phases import split_all
 from vrbehavior.errors import InputError, Problem, refuse
-from vrbehavior.files import sha256_of
-from vrbehavior.io.plain_tables import read_plain_table
-from vrbehavior.phases import split_all
-from vrbehavior.record import check_unique, trial_positions
+from vrbehavior.io.formats.plain_tables import read_plain_table
 
 _ALL_COLUMNS = ("always", "analysed", "agent")
 _REQUIRED = {

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior.behavior import Behavior
-from vrbehavior.comparison.contestants import PEOPLE
+from vrbehavior.comparison.models import PEOPLE
 from vrbehavior.comparison.tallies import MEANS, Design, Tallies, mean_key
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.traces import Flags, Floats
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.stats import intervals
 from vrbehavior.stats.tables import excluded_text
-from vrbehavior.traces import Flags, Floats
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from vrbehavior.data.traces import Floats, Integers
 from vrbehavior.modeling import histograms
 from vrbehavior.modeling.running import Columns
-from vrbehavior.traces import Floats, Integers
 
 MEANS = ("n_actions", "shorter_way", *histograms.TIME_MEASURES)
 

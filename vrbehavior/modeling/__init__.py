@@ -10,15 +10,15 @@ from vrbehavior._lazy import lazy_attributes
 if TYPE_CHECKING:
     from vrbehavior.modeling import quadrature
     from vrbehavior.modeling.agent import Agent
-    from vrbehavior.modeling.clock import Clock
-    from vrbehavior.modeling.corrective import CorrectiveAgent
+    from vrbehavior.modeling.agents.clocks import Clock
+    from vrbehavior.modeling.agents.corrective import CorrectiveAgent
+    from vrbehavior.modeling.agents.neural_noisy import NoisyNeuralAgent
+    from vrbehavior.modeling.agents.timed import TimedAgent
     from vrbehavior.modeling.fitting import fit
-    from vrbehavior.modeling.neural_noisy import NoisyNeuralAgent
-    from vrbehavior.modeling.rendering import render
-    from vrbehavior.modeling.shapes import describe, mirror, objects
     from vrbehavior.modeling.simulation import simulate
-    from vrbehavior.modeling.stimuli import balanced_trials, paper_trials, render_pairs
-    from vrbehavior.modeling.timed import TimedAgent
+    from vrbehavior.stimuli.rendering import render
+    from vrbehavior.stimuli.shapes import describe, mirror, objects
+    from vrbehavior.stimuli.trial_lists import balanced_trials, paper_trials, render_pairs
 
 __all__ = [
     "Agent",
@@ -42,19 +42,19 @@ __getattr__ = lazy_attributes(
     __name__,
     {
         "Agent": "agent",
-        "Clock": "clock",
-        "CorrectiveAgent": "corrective",
-        "NoisyNeuralAgent": "neural_noisy",
-        "TimedAgent": "timed",
-        "balanced_trials": "stimuli",
-        "describe": "shapes",
+        "Clock": "agents.clocks",
+        "CorrectiveAgent": "agents.corrective",
+        "NoisyNeuralAgent": "agents.neural_noisy",
+        "TimedAgent": "agents.timed",
+        "balanced_trials": ".stimuli.trial_lists",
+        "describe": ".stimuli.shapes",
         "fit": "fitting",
-        "mirror": "shapes",
-        "objects": "shapes",
-        "paper_trials": "stimuli",
+        "mirror": ".stimuli.shapes",
+        "objects": ".stimuli.shapes",
+        "paper_trials": ".stimuli.trial_lists",
         "quadrature": "quadrature",
-        "render": "rendering",
-        "render_pairs": "stimuli",
+        "render": ".stimuli.rendering",
+        "render_pairs": ".stimuli.trial_lists",
         "simulate": "simulation",
     },
 )

@@ -6,9 +6,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
-from vrbehavior import angles
+from vrbehavior._utils import angles
+from vrbehavior.data.traces import Floats, Integers
 from vrbehavior.errors import refuse
-from vrbehavior.traces import Floats, Integers
 
 Acts = tuple[pd.DataFrame, pd.DataFrame]
 

@@ -9,15 +9,15 @@ from typing import TypeVar
 import numpy as np
 import scipy.optimize
 
-from vrbehavior.behavior import Behavior
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import Contents
+from vrbehavior.data.traces import Floats, Integers
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.modeling.agent import Agent
 from vrbehavior.modeling.parameters import bounds_of, with_parameters
 from vrbehavior.modeling.running import Columns, run_agent
-from vrbehavior.modeling.stimuli import generator
-from vrbehavior.record import Contents
-from vrbehavior.traces import Floats, Integers
+from vrbehavior.stimuli.trial_lists import generator
 
 N_SIMULATED_TRIALS = 6000
 

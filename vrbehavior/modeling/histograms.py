@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vrbehavior import angles, schema
+from vrbehavior._utils import angles
+from vrbehavior.data import schema
+from vrbehavior.data.record import Contents
+from vrbehavior.data.traces import Flags, Floats, Integers
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.modeling import stimuli as stimulus_tables
 from vrbehavior.modeling.agent import shorter_turn_deg
 from vrbehavior.modeling.running import Columns, Run
 from vrbehavior.modeling.simulation import shown_trials
-from vrbehavior.record import Contents
 from vrbehavior.stats.tables import SUBSETS, choose, some_names
-from vrbehavior.traces import Flags, Floats, Integers
+from vrbehavior.stimuli import trial_lists as stimulus_tables
 
 _PHASE_EDGES_S = (0.25, 0.5, 1, 2, 4)
 # The lower edge of each bin but the first, which starts at 0. The last bin has no upper edge.

@@ -3,18 +3,18 @@
 import importlib
 from importlib.util import find_spec
 
+from vrbehavior._utils.files import PathLike
 from vrbehavior.errors import MissingExtraError, quoted, refuse
-from vrbehavior.files import PathLike
 from vrbehavior.modeling.agent import Agent
 
 _HOMES = {
     "neural": ("neural.agent", "NeuralAgent"),
-    "neural-noisy": ("neural_noisy", "NoisyNeuralAgent"),
-    "quadrant": ("baselines", "QuadrantAgent"),
-    "quadrature": ("quadrature.cubes", "QuadratureAgent"),
-    "hill-climbing": ("quadrature.cubes", "HillClimbingAgent"),
-    "oracle": ("baselines", "OracleAgent"),
-    "corrective": ("corrective", "CorrectiveAgent"),
+    "neural-noisy": ("agents.neural_noisy", "NoisyNeuralAgent"),
+    "quadrant": ("agents.baselines", "QuadrantAgent"),
+    "quadrature": ("agents.search", "QuadratureAgent"),
+    "hill-climbing": ("agents.search", "HillClimbingAgent"),
+    "oracle": ("agents.baselines", "OracleAgent"),
+    "corrective": ("agents.corrective", "CorrectiveAgent"),
 }
 NAMES = tuple(_HOMES)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vrbehavior import angles
+from vrbehavior._utils import angles
+from vrbehavior.data.traces import Floats, Integers
+from vrbehavior.detection.phases import split_all
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.modeling.agent import Agent, shorter_turn_deg
-from vrbehavior.phases import split_all
-from vrbehavior.traces import Floats, Integers
 
 Columns = dict[str, Floats]
 

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior import angles, schema
-from vrbehavior.behavior import Behavior
+from vrbehavior._utils import angles
+from vrbehavior._utils.files import PathLike
+from vrbehavior.data import schema
+from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import refuse
-from vrbehavior.files import PathLike
-from vrbehavior.modeling import stimuli
 from vrbehavior.modeling.agent import Agent
 from vrbehavior.modeling.parameters import parameters_of
 from vrbehavior.modeling.registry import name_of, named_agent
 from vrbehavior.modeling.running import Run, repeated, run_agent
+from vrbehavior.stimuli import trial_lists
 
 MAX_SIMULATED_TRIALS = 5_000_000
 
@@ -30,7 +31,7 @@ def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """The key and the stimulus of each trial, without anything that a person did."""
     if not isinstance(trials, pd.DataFrame):
         raise refuse("simulate needs a table of trials", "Pass study.trials, not the study")
-    shown = trials.filter([*schema.KEY, "cohort", *stimuli.COLUMNS])
+    shown = trials.filter([*schema.KEY, "cohort", *trial_lists.COLUMNS])
     defaults: dict[str, Any] = {
         "participant": "simulated",
         "trial": np.arange(len(trials)) + 1,
@@ -77,7 +78,7 @@ def simulate(
         Its tables add ``model`` and ``repeat``, and leave the times missing unless the agent has a
         clock. A failed trial has no ``response_match``, and is not ``correct``.
     """
-    shown, rng = shown_trials(trials), stimuli.generator(seed)
+    shown, rng = shown_trials(trials), trial_lists.generator(seed)
     check_repeats(repeats, len(shown))
     name = agent if isinstance(agent, str) else name_of(agent)
     if isinstance(agent, str):
@@ -87,7 +88,9 @@ def simulate(
         raise refuse(what, "Give a name with or without weights, or an Agent alone")
     repeat = np.repeat(np.arange(repeats) + 1, len(shown))
     shown = repeated(shown, repeats).assign(model=name, repeat=repeat)
-    contents = Behavior(*_tables(shown, run_agent(agent, shown[stimuli.COLUMNS], rng)))._contents
+    contents = Behavior(
+        *_tables(shown, run_agent(agent, shown[trial_lists.COLUMNS], rng))
+    )._contents
     settings: dict[str, Any] = {"agent": name, "repeats": int(repeats), "seed": int(seed)}
     if parameters := parameters_of(agent):
         settings["parameters"] = parameters

@@ -4,12 +4,7 @@ Colours are safe for colour-blind readers. Save with ``ax.figure.savefig("name.p
 data cannot give a figure, the Axes says why.
 """
 
-from vrbehavior.plot.agent import quadrants, thinking
-from vrbehavior.plot.cohorts import cohort_actions, cohort_response_times
-from vrbehavior.plot.models import ceiling_ratios
-from vrbehavior.plot.observers import belief, effort_by_angle, effort_by_shape, similarity
-from vrbehavior.plot.planning import power_curve
-from vrbehavior.plot.results import (
+from vrbehavior.plot.by_disparity import (
     action_counts,
     amplitudes,
     phases,
@@ -17,7 +12,12 @@ from vrbehavior.plot.results import (
     response_times,
     rt_by_actions,
 )
-from vrbehavior.plot.specifications import specification_curve
+from vrbehavior.plot.cohorts import cohort_actions, cohort_response_times
+from vrbehavior.plot.models import ceiling_ratios
+from vrbehavior.plot.neural_agent import quadrants, thinking
+from vrbehavior.plot.power import power_curve
+from vrbehavior.plot.quadrature import belief, effort_by_angle, effort_by_shape, similarity
+from vrbehavior.plot.sensitivity import specification_curve
 from vrbehavior.plot.traces import trial
 
 __all__ = [

@@ -4,8 +4,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
+from vrbehavior.data.record import Record
 from vrbehavior.plot import style
-from vrbehavior.record import Record
 from vrbehavior.stats.agreement import cohort_pairs
 from vrbehavior.stats.tables import NoResultError
 

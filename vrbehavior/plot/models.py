@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from vrbehavior.comparison import Comparison
-from vrbehavior.comparison.contestants import PEOPLE
+from vrbehavior.comparison.models import PEOPLE
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.plot import style

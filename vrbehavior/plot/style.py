@@ -12,9 +12,9 @@ import scipy.stats
 import seaborn as sns
 from matplotlib.axes import Axes
 
-from vrbehavior.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
+from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import counted, refuse
-from vrbehavior.record import Record, contents_of
 from vrbehavior.stats.measures import VALUE, having, trials_of
 from vrbehavior.stats.tables import NoResultError, choose, some_names
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from vrbehavior import schema, selection
-from vrbehavior.behavior import Behavior
+from vrbehavior.data import schema, selection
+from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import refuse
 from vrbehavior.plot import style
 from vrbehavior.stats.tables import NoResultError

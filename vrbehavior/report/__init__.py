@@ -8,11 +8,11 @@ import jinja2
 from markupsafe import Markup, escape
 
 from vrbehavior import __version__
-from vrbehavior.behavior import Behavior
-from vrbehavior.comparison.contestants import Models
+from vrbehavior._utils.files import PathLike, check_outputs, sha256_of, whole_file
+from vrbehavior._utils.progress import progress
+from vrbehavior.comparison.models import Models
+from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import refuse
-from vrbehavior.files import PathLike, check_outputs, sha256_of, whole_file
-from vrbehavior.progress import progress
 from vrbehavior.report import methods, planned, sections, viewer
 from vrbehavior.report import models as model_sections
 from vrbehavior.report.blocks import Section

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from vrbehavior import __version__
-from vrbehavior.behavior import Behavior
+from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import counted
 from vrbehavior.stats.tables import choose, excluded_text
 

@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from vrbehavior import plot
-from vrbehavior.behavior import Behavior
+from vrbehavior._utils.files import PathLike
 from vrbehavior.comparison import Comparison, compare
-from vrbehavior.comparison.contestants import Models
-from vrbehavior.files import PathLike
+from vrbehavior.comparison.models import Models
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.schema import natural_key
 from vrbehavior.report.blocks import Columns, Section, picture, plain_table
-from vrbehavior.schema import natural_key
 
 _MODEL: Columns = {"model": ("Model", "{}")}
 _INTERVAL: Columns = {"ci_low": ("95% from", "{:z.2f}"), "ci_high": ("to", "{:z.2f}")}

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from vrbehavior import plot, stats
-from vrbehavior.angles import MAX_DISPARITIES, bin_centres
-from vrbehavior.behavior import Behavior
+from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.schema import natural_key
 from vrbehavior.errors import InputError, counted
 from vrbehavior.report.blocks import (
     Columns,
@@ -16,10 +17,9 @@ from vrbehavior.report.blocks import (
     plain_table,
     result_table,
 )
-from vrbehavior.schema import natural_key
+from vrbehavior.stats.apa import p_value
 from vrbehavior.stats.factors import EmptyCellError
 from vrbehavior.stats.quality import FAST_S
-from vrbehavior.stats.sentences import p_value
 from vrbehavior.stats.tables import some_names
 
 MAX_SETUPS_DRAWN = 6

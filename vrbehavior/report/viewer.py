@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior import schema
-from vrbehavior.behavior import Behavior
-from vrbehavior.kinematics import resample_whole
-from vrbehavior.traces import Floats
+from vrbehavior.data import schema
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.traces import Floats
+from vrbehavior.detection.kinematics import resample_whole
 
 MAX_TRIALS = 2000
 MAX_POINTS = 200_000

@@ -7,14 +7,15 @@ result that the data cannot give is missing, and ``note`` says why.
 """
 
 from vrbehavior.stats.agreement import cohort_agreement, session_agreement
-from vrbehavior.stats.consistency import reliability
+from vrbehavior.stats.anova import anova
+from vrbehavior.stats.apa import apa
 from vrbehavior.stats.contrasts import contrast
 from vrbehavior.stats.hypotheses import quadrant_test, rt_action_correlation
-from vrbehavior.stats.planning import power
+from vrbehavior.stats.power import power
 from vrbehavior.stats.quality import quality
 from vrbehavior.stats.regression import binomial_model, count_model, mixed_model
+from vrbehavior.stats.reliability import reliability
 from vrbehavior.stats.sensitivity import sensitivity
-from vrbehavior.stats.sentences import apa
 from vrbehavior.stats.slopes import participant_slopes, rotation_slope
 from vrbehavior.stats.summaries import (
     accuracy,
@@ -27,7 +28,6 @@ from vrbehavior.stats.summaries import (
     response_times,
     strategies,
 )
-from vrbehavior.stats.variance import anova
 from vrbehavior.stats.wide import wide
 
 __all__ = [

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from vrbehavior import schema
-from vrbehavior.record import Record, contents_of
+from vrbehavior.data import schema
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import (

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vrbehavior.data.traces import Floats
 from vrbehavior.stats.factors import Factors, level_name, levels_of
 from vrbehavior.stats.tables import NoResultError
-from vrbehavior.traces import Floats
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 
-from vrbehavior import selection
+from vrbehavior.data import selection
+from vrbehavior.data.record import Record
+from vrbehavior.detection.kinematics import check_range
 from vrbehavior.errors import refuse
-from vrbehavior.kinematics import check_range
-from vrbehavior.record import Record
 from vrbehavior.stats import coding, intervals
-from vrbehavior.stats.corrections import corrected
+from vrbehavior.stats._estimators.corrections import corrected
 from vrbehavior.stats.factors import (
     MAX_CELLS,
     Factors,

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior import schema, selection
+from vrbehavior.data import schema, selection
+from vrbehavior.data.record import Record
 from vrbehavior.errors import InputError, Problem, quoted, refuse
-from vrbehavior.record import Record
 from vrbehavior.stats.measures import VALUE, having, trials_of
 from vrbehavior.stats.slopes import own_lines, slope_name
 from vrbehavior.stats.tables import By, NoResultError, left_out_note, some_names

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from vrbehavior import angles
-from vrbehavior.kinematics import check_range
-from vrbehavior.record import Record
+from vrbehavior._utils import angles
+from vrbehavior.data.record import Record
+from vrbehavior.detection.kinematics import check_range
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import (

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from vrbehavior import angles, schema
+from vrbehavior._utils import angles
+from vrbehavior.data import schema
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.record import Record, contents_of
 from vrbehavior.stats.tables import NoResultError
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 
-from vrbehavior import schema, selection
-from vrbehavior.io.clock import SLOWEST_GOOD_RATE_HZ
-from vrbehavior.io.rotation import LONGEST_FRAME_S
-from vrbehavior.kinematics import check_range
-from vrbehavior.record import Contents, Record, contents_of
+from vrbehavior.data import schema, selection
+from vrbehavior.data.record import Contents, Record, contents_of
+from vrbehavior.detection.kinematics import check_range
+from vrbehavior.io.assemble.clocks import SLOWEST_GOOD_RATE_HZ
+from vrbehavior.io.formats.rotation import LONGEST_FRAME_S
 from vrbehavior.stats.summaries import CHANCE
 from vrbehavior.stats.tables import By
 

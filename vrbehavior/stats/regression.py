@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 
-from vrbehavior import schema, selection
+from vrbehavior.data import schema, selection
+from vrbehavior.data.record import Record
+from vrbehavior.data.traces import Floats, Integers
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.record import Record
 from vrbehavior.stats import coding, intervals
-from vrbehavior.stats.corrections import corrected
+from vrbehavior.stats._estimators.corrections import corrected
+from vrbehavior.stats._estimators.cr2 import RobustFit, fit_robust
+from vrbehavior.stats._estimators.reml import MixedFit, fit_mixed
 from vrbehavior.stats.factors import Factors
 from vrbehavior.stats.measures import VALUE, column_of, condition_of, having, trials_of
-from vrbehavior.stats.reml import MixedFit, fit_mixed
-from vrbehavior.stats.sandwich import RobustFit, fit_robust
 from vrbehavior.stats.tables import (
     SUBSETS,
     By,
@@ -27,7 +28,6 @@ from vrbehavior.stats.tables import (
     need_participants,
     tabulate,
 )
-from vrbehavior.traces import Floats, Integers
 
 MAX_RANDOM_EFFECTS = 16
 

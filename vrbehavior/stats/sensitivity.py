@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from vrbehavior.actions import METHODS
-from vrbehavior.analysis import analyze
-from vrbehavior.behavior import Behavior
+from vrbehavior._utils.progress import progress
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.study import Study
+from vrbehavior.detection.actions import METHODS
+from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import DataWarning, InputError, quoted, refuse
-from vrbehavior.progress import progress
-from vrbehavior.study import Study
 
 # The first value of each option is its default.
 GRID: dict[str, Sequence[Any]] = {

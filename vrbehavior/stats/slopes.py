@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from vrbehavior.data.record import Record
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.record import Record
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import (
@@ -58,7 +58,7 @@ def own_lines(used: pd.DataFrame, keys: Sequence[str] = ("participant",)) -> pd.
 
 
 def _mixed(used: pd.DataFrame, scale: float) -> Row:
-    from vrbehavior.stats.mixed import fit_line  # statsmodels' models are slow to import
+    from vrbehavior.stats._estimators.mixed import fit_line
 
     need_participants(len(own_lines(used)), 3, " with two disparities")
     if used[VALUE].nunique() < 2:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
-from vrbehavior.record import Record
+from vrbehavior.data.record import Record
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import (
     OF_ACTIONS,

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior import schema, selection
+from vrbehavior.data import schema, selection
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import counted, quoted, refuse
-from vrbehavior.record import Record, contents_of
 
 By = str | Sequence[str] | None
 Row = dict[str, Any]

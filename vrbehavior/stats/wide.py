@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from vrbehavior import schema, selection
+from vrbehavior.data import schema, selection
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import refuse
-from vrbehavior.record import Record, contents_of
 from vrbehavior.stats.measures import column_of, trials_of
 from vrbehavior.stats.slopes import participant_slopes, slope_name
 from vrbehavior.stats.tables import By, choose, excluded_text, groups_of

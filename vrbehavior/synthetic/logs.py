@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from vrbehavior import angles, schema
+from vrbehavior._utils import angles
+from vrbehavior.data import schema
+from vrbehavior.data.traces import Floats
+from vrbehavior.detection.kinematics import check_range
 from vrbehavior.errors import refuse
-from vrbehavior.kinematics import check_range
-from vrbehavior.traces import Floats
 
 CONDITIONS = list(itertools.product((0, 60, 120, 180), (True, False)))
 _SHAPES = ("bbbdddrrb", "uuubbrrrf", "lbbddllll", "ffuulllbb")

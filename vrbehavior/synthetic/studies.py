@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from vrbehavior import schema
-from vrbehavior.behavior import Behavior
-from vrbehavior.kinematics import check_range
-from vrbehavior.study import Study
+from vrbehavior.data import schema
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.study import Study
+from vrbehavior.data.traces import Floats
+from vrbehavior.detection.kinematics import check_range
 from vrbehavior.synthetic.logs import ACCURACY, CONDITIONS, participant_names
-from vrbehavior.traces import Floats
 
 
 def response_times(

@@ -7,13 +7,13 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from vrbehavior.files import PathLike, sha256_of
-from vrbehavior.modeling import stimuli as stimulus_images
+from vrbehavior._utils.files import PathLike, sha256_of
 from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
-from vrbehavior.modeling.neural.decision import CHOICES
+from vrbehavior.modeling.neural.networks.decision import CHOICES
+from vrbehavior.modeling.neural.networks.symbolic import to_descriptions
 from vrbehavior.modeling.neural.outcomes import run_trials
-from vrbehavior.modeling.neural.symbolic import to_descriptions
 from vrbehavior.modeling.neural.weights import load_networks, weights_path
+from vrbehavior.stimuli import trial_lists as stimulus_images
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from vrbehavior.modeling import images, stimuli
 from vrbehavior.modeling.neural.outcomes import Pairs, Thinker, run_trials
-from vrbehavior.modeling.rendering import LINE_WIDTH_PX
+from vrbehavior.stimuli import images, trial_lists
+from vrbehavior.stimuli.rendering import LINE_WIDTH_PX
 
 Drawing = Callable[[pd.DataFrame], Pairs]
 
@@ -16,7 +16,9 @@ _ONE_PIXEL_SHIFTS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1
 
 
 def _each_image(trials: pd.DataFrame, change: Callable[[np.ndarray], np.ndarray]) -> Pairs:
-    targets, movables = (np.stack([*map(change, views)]) for views in stimuli.render_pairs(trials))
+    targets, movables = (
+        np.stack([*map(change, views)]) for views in trial_lists.render_pairs(trials)
+    )
     return targets, movables
 
 
@@ -26,9 +28,13 @@ def _shifted(trials: pd.DataFrame) -> Pairs:
 
 
 DRAWINGS: dict[str, Drawing] = {
-    "plain": stimuli.render_pairs,
-    "thin lines": lambda trials: stimuli.render_pairs(trials, line_width_px=LINE_WIDTH_PX * 2 / 3),
-    "thick lines": lambda trials: stimuli.render_pairs(trials, line_width_px=LINE_WIDTH_PX * 4 / 3),
+    "plain": trial_lists.render_pairs,
+    "thin lines": lambda trials: trial_lists.render_pairs(
+        trials, line_width_px=LINE_WIDTH_PX * 2 / 3
+    ),
+    "thick lines": lambda trials: trial_lists.render_pairs(
+        trials, line_width_px=LINE_WIDTH_PX * 4 / 3
+    ),
     "shifted": _shifted,
     "JPEG": lambda trials: _each_image(
         trials, lambda image: images.through_jpeg(image, JPEG_QUALITY)

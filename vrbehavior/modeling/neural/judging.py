@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.errors import InputError, Problem, refuse
-from vrbehavior.io.layout import named
-from vrbehavior.io.opening import Opener
-from vrbehavior.modeling.images import read_image
-from vrbehavior.modeling.neural.networks import Networks
+from vrbehavior.io.layout.columns import named
+from vrbehavior.io.sheets.opening import Opener
+from vrbehavior.modeling.neural.networks.model import Networks
 from vrbehavior.modeling.neural.outcomes import Pairs, run_trials
+from vrbehavior.stimuli.images import read_image
 
 ROLES = ("target", "movable")
 ADDED = ["response_match", "n_actions"]

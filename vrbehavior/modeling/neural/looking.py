@@ -8,16 +8,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from vrbehavior.files import PathLike
-from vrbehavior.modeling import stimuli as stimulus_images
-from vrbehavior.modeling import viewpoints
+from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.progress import progress
+from vrbehavior.data.traces import Floats, Integers
 from vrbehavior.modeling.agent import distinct_rows
+from vrbehavior.modeling.agents import viewpoints
+from vrbehavior.modeling.agents.viewpoints import N_TURNS, STEP_DEG, VIEWPOINT_STEPS
 from vrbehavior.modeling.neural.agent import NeuralAgent
-from vrbehavior.modeling.neural.decision import MIRROR, SAME
-from vrbehavior.modeling.neural.networks import Networks
-from vrbehavior.modeling.viewpoints import N_TURNS, STEP_DEG, VIEWPOINT_STEPS
-from vrbehavior.progress import progress
-from vrbehavior.traces import Floats, Integers
+from vrbehavior.modeling.neural.networks.decision import MIRROR, SAME
+from vrbehavior.modeling.neural.networks.model import Networks
+from vrbehavior.stimuli import trial_lists as stimulus_images
 
 _PAIRS_AT_ONCE = 64
 

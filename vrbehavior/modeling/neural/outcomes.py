@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vrbehavior.modeling.neural.decision import MIRROR, SAME, TURN_DEG
-from vrbehavior.modeling.neural.networks import BATCH_SIZE, MAX_ROTATIONS, Look
-from vrbehavior.progress import progress
+from vrbehavior._utils.progress import progress
+from vrbehavior.modeling.neural.networks.decision import MIRROR, SAME, TURN_DEG
+from vrbehavior.modeling.neural.networks.model import BATCH_SIZE, MAX_ROTATIONS, Look
 
 Pairs = tuple[NDArray[np.uint8], NDArray[np.uint8]]
 

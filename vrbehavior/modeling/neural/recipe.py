@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from vrbehavior._utils.files import PathLike, shipped
+from vrbehavior._utils.toml_settings import Settings, read_toml
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.files import PathLike, shipped
-from vrbehavior.settings_files import Settings, read_toml
 
 # The upper bounds keep a mistyped recipe, or a foreign weights file, from filling the memory.
 Width = Annotated[int, Field(ge=1, le=2048)]

@@ -12,9 +12,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
+from vrbehavior._utils.files import PathLike, shipped, whole_file
 from vrbehavior.errors import refuse
-from vrbehavior.files import PathLike, shipped, whole_file
-from vrbehavior.modeling.neural.networks import Networks
+from vrbehavior.modeling.neural.networks.model import Networks
 from vrbehavior.modeling.neural.recipe import Recipe, recipe_from
 
 FORMAT_VERSION = 1

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior import angles
+from vrbehavior._utils import angles
+from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.progress import progress
 from vrbehavior.errors import refuse
-from vrbehavior.files import PathLike
-from vrbehavior.io.plain_tables import read_plain_table
+from vrbehavior.io.formats.plain_tables import read_plain_table
 from vrbehavior.modeling.quadrature import shapes
 from vrbehavior.modeling.quadrature.constants import DEFAULTS, RING_DEG, WHOLE_DEGREES, Constants
 from vrbehavior.modeling.quadrature.observers import OBSERVERS
-from vrbehavior.progress import progress
 
 GOLD = "gold standard"
 PAIR = ["shape", "angle_deg", "is_match"]

@@ -10,8 +10,8 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from vrbehavior.data.traces import Floats, Integers
 from vrbehavior.modeling.quadrature.constants import N_POSITIONS, STEP_DEG, Constants
-from vrbehavior.traces import Floats, Integers
 
 GRID_DEG = np.arange(128) * 360 / 128
 Z_95 = 1.96

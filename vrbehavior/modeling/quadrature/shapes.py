@@ -5,8 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from vrbehavior.data.traces import Floats
+from vrbehavior.detection.kinematics import check_range
 from vrbehavior.errors import refuse
-from vrbehavior.kinematics import check_range
 from vrbehavior.modeling.quadrature.constants import (
     CLEAR_RATIO,
     DEFAULTS,
@@ -15,7 +16,6 @@ from vrbehavior.modeling.quadrature.constants import (
     WHOLE_DEGREES,
     Constants,
 )
-from vrbehavior.traces import Floats
 
 MAX_SHAPES = 1000
 

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vrbehavior.modeling import shapes
-from vrbehavior.modeling.neural.networks import Networks
+from vrbehavior.modeling.neural.networks.model import Networks
+from vrbehavior.modeling.neural.networks.renderer import EquivariantRenderer, convolution, to_ink
+from vrbehavior.modeling.neural.networks.symbolic import Describer, VisionSymbolicModel, to_tokens
 from vrbehavior.modeling.neural.recipe import SymbolicRecipe
-from vrbehavior.modeling.neural.renderer import EquivariantRenderer, convolution, to_ink
-from vrbehavior.modeling.neural.stages import Batch
-from vrbehavior.modeling.neural.stages.describing import shares_read, step_loss
-from vrbehavior.modeling.neural.stages.views import random_views
-from vrbehavior.modeling.neural.symbolic import Describer, VisionSymbolicModel, to_tokens
+from vrbehavior.modeling.neural.training.stage import Batch
+from vrbehavior.modeling.neural.training.symbolic_stage import shares_read, step_loss
+from vrbehavior.modeling.neural.training.views import random_views
+from vrbehavior.stimuli import shapes
 
 Features = Callable[[VisionSymbolicModel, Tensor, Tensor], Tensor]
 

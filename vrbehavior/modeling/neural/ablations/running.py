@@ -7,17 +7,17 @@ from typing import Any
 
 import pandas as pd
 
+from vrbehavior._utils.files import PathLike, sha256_of
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.files import PathLike, sha256_of
-from vrbehavior.io.writing import write_tables
-from vrbehavior.modeling import shapes, stimuli
+from vrbehavior.io.export.tables import write_tables
 from vrbehavior.modeling.neural.ablations.variants import ABLATIONS, Variant
 from vrbehavior.modeling.neural.evaluation import responses_to, summarised
-from vrbehavior.modeling.neural.loop import Report, Run
-from vrbehavior.modeling.neural.machine import Machine
 from vrbehavior.modeling.neural.recipe import CompactRecipe
+from vrbehavior.modeling.neural.training.loop import Report, Run
+from vrbehavior.modeling.neural.training.machine import Machine
 from vrbehavior.modeling.neural.weights import load_networks, weights_path
 from vrbehavior.stats.intervals import mean_of
+from vrbehavior.stimuli import shapes, trial_lists
 
 TABLE_FILE = "ablations.csv"
 N_TRAINING_TRIALS = 2048
@@ -35,9 +35,10 @@ def _interval(done: pd.DataFrame) -> dict[str, float]:
 
 def _scores(variant: Variant) -> dict[str, Any]:
     model: Any = variant.course.model
-    trained_on = stimuli.paper_trials("train").sample(N_TRAINING_TRIALS, random_state=0)
+    trained_on = trial_lists.paper_trials("train").sample(N_TRAINING_TRIALS, random_state=0)
     test, train = (
-        responses_to(model, trials, variant.draw) for trials in (stimuli.paper_trials(), trained_on)
+        responses_to(model, trials, variant.draw)
+        for trials in (trial_lists.paper_trials(), trained_on)
     )
     summary, by_disparity = summarised(test), test.groupby("disparity_deg")["correct"].mean()
     return {

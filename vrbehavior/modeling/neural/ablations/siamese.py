@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, cross_entropy, grid_sample
 
-from vrbehavior.modeling import camera, rendering, shapes, stimuli
 from vrbehavior.modeling.neural.evaluation import Drawing, responses_to
-from vrbehavior.modeling.neural.networks import Look
+from vrbehavior.modeling.neural.networks.model import Look
+from vrbehavior.modeling.neural.networks.renderer import convolution, to_ink
 from vrbehavior.modeling.neural.outcomes import Pairs
 from vrbehavior.modeling.neural.recipe import Schedule
-from vrbehavior.modeling.neural.renderer import convolution, to_ink
-from vrbehavior.modeling.neural.stages import Batch
+from vrbehavior.modeling.neural.training.stage import Batch
+from vrbehavior.stimuli import camera, rendering, shapes, trial_lists
 
 WIDTHS = (16, 32, 64, 96)
 
@@ -42,7 +42,7 @@ def in_plane(trials: pd.DataFrame) -> Pairs:
         rendering.draw_cubes(centres @ axes.swapaxes(1, 2), axes, rendering.LINE_WIDTH_PX)
         for axes in (pose, camera.roll(turn_deg) @ pose)
     )
-    return targets, stimuli.flipped_where_mirrored(movables, trials)
+    return targets, trial_lists.flipped_where_mirrored(movables, trials)
 
 
 def _rolled(ink: Tensor, roll_deg: NDArray[np.float64]) -> Tensor:
@@ -137,7 +137,7 @@ class Pairing:
 
     def validate(self) -> dict[str, float]:
         """Accuracy on trials of the validation objects."""
-        trials = stimuli.paper_trials("validation").sample(
+        trials = trial_lists.paper_trials("validation").sample(
             self._schedule.validation_size, random_state=0
         )
         return {"accuracy": float(responses_to(self._model, trials, self._draw)["correct"].mean())}

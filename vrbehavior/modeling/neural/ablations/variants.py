@@ -7,17 +7,17 @@ from typing import Any, cast
 
 import pandas as pd
 
-from vrbehavior.modeling import stimuli
-from vrbehavior.modeling.neural import latent
 from vrbehavior.modeling.neural.ablations import readers, siamese
-from vrbehavior.modeling.neural.decision import DecisionNetwork
 from vrbehavior.modeling.neural.evaluation import Drawing, responses_to
-from vrbehavior.modeling.neural.loop import Course
-from vrbehavior.modeling.neural.networks import Networks, seeded
+from vrbehavior.modeling.neural.networks import latent
+from vrbehavior.modeling.neural.networks.decision import DecisionNetwork
+from vrbehavior.modeling.neural.networks.model import Networks, seeded
+from vrbehavior.modeling.neural.networks.symbolic import VisionSymbolicModel
 from vrbehavior.modeling.neural.recipe import CompactRecipe
-from vrbehavior.modeling.neural.stages.deciding import Deciding
-from vrbehavior.modeling.neural.stages.describing import shares_read
-from vrbehavior.modeling.neural.symbolic import VisionSymbolicModel
+from vrbehavior.modeling.neural.training.decision_stage import Deciding
+from vrbehavior.modeling.neural.training.loop import Course
+from vrbehavior.modeling.neural.training.symbolic_stage import shares_read
+from vrbehavior.stimuli import trial_lists
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Variant:
     """An ablated model, how its trials are drawn, and the scores that only it has."""
 
     course: Course
-    draw: Drawing = stimuli.render_pairs
+    draw: Drawing = trial_lists.render_pairs
     keeps_weights: bool = True
     own_scores: Callable[[], dict[str, float]] = dict
 
@@ -94,7 +94,7 @@ def _siamese(_: Networks, recipe: CompactRecipe, n_pairs: int, draw: Drawing) ->
     # In the plane, it solves the task in network I's steps. In depth, it also gets network II's.
     more_steps = 0 if draw is siamese.in_plane else recipe.symbolic.steps
     schedule = siamese.schedule(recipe.renderer.steps + more_steps)
-    pairs: pd.DataFrame = stimuli.paper_trials("train", seed=recipe.seed + 1).sample(
+    pairs: pd.DataFrame = trial_lists.paper_trials("train", seed=recipe.seed + 1).sample(
         n_pairs, random_state=recipe.seed
     )
     stage = schedule, lambda: siamese.Pairing(model, schedule, pairs, draw)
@@ -108,7 +108,7 @@ def _siamese(_: Networks, recipe: CompactRecipe, n_pairs: int, draw: Drawing) ->
 ABLATIONS = {
     "full": Ablation(_full, 0.9613),
     "siamese-depth": Ablation(
-        partial(_siamese, n_pairs=2048, draw=stimuli.render_pairs), paper_says="chance"
+        partial(_siamese, n_pairs=2048, draw=trial_lists.render_pairs), paper_says="chance"
     ),
     "siamese-plane": Ablation(
         partial(_siamese, n_pairs=1024, draw=siamese.in_plane), paper_says="solves it"

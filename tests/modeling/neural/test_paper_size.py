@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from vrbehavior import modeling
+from vrbehavior.modeling.neural.networks import paper_renderer
+from vrbehavior.modeling.neural.recipe import PaperRecipe, load_recipe, shortened
+from vrbehavior.modeling.neural.training import train
+from vrbehavior.modeling.neural.training.machine import machine_for
+from vrbehavior.stimuli import camera, shapes
+
+
+def test_the_networks_and_data_have_the_papers_sizes():
+    course = train.course_of(load_recipe("paper"))
+    networks = course.model
+    latent = networks.see(modeling.render("bbbdddrrb", [20]))
+    assert latent.shape == (1, 64, 32, 32, 32)
+    with torch.no_grad():
+        assert networks.symbolic._encode(latent, torch.zeros(1)).shape == (1, 65, 384)
+        assert networks.symbolic.read(latent, torch.zeros(1)).shape == (1, 9, 6)
+        assert networks.renderer.imagine(latent, torch.ones(1)).shape == (1, 3, 128, 128)
+    imagining, describing, deciding = (make() for _, make in course.stages.values())
+    sizes = imagining.azimuth_deg.size, describing.azimuth_deg.size, len(deciding.trials)
+    assert sizes == (50_000, 201_600, 38_400)
+
+
+def test_turning_the_latent_moves_it_as_the_camera_moves():
+    def occupancy(azimuth_deg):
+        centres = shapes.cube_centres("bbbdddrrb") @ camera.world_to_camera([azimuth_deg])[0].T
+        axis = (np.arange(32) + 0.5) / 2 - 8
+        depth, row, column = np.meshgrid(axis, axis, axis, indexing="ij")
+        apart = np.stack([column, -row, depth], axis=-1)[..., None, :] - centres
+        return torch.tensor(np.exp(-np.square(apart).sum(axis=-1)).sum(axis=-1))
+
+    turned = paper_renderer.turned(occupancy(20)[None, None], torch.tensor([70.0])).flatten()
+    right, wrong = (np.corrcoef(turned, occupancy(angle).flatten())[0, 1] for angle in (90, -50))
+    assert right > 0.99
+    assert wrong < 0.7
+
+
+@pytest.fixture
+def narrow():
+    """The paper's layers, losses and optimisers, with few channels."""
+    values = shortened(load_recipe("paper"), 2).model_dump()
+    values["renderer"] |= {"widths_2d": [4] * 5, "widths_3d": [2] * 3, "projection": [8] * 3}
+    values["renderer"] |= {"inverse_projection": [8, 8, 32]}
+    values["symbolic"] |= {"head_width": 4, "encoder_layers": 1, "decoder_layers": 1}
+    for stage in ("renderer", "symbolic", "decision"):
+        values[stage]["batch_size"] = 2
+    return PaperRecipe.model_validate(values)
+
+
+def test_each_stage_takes_steps_and_resumes(narrow, tmp_path):
+    def keep_a_copy(record):
+        if record["step"] == 1:
+            shutil.copytree(tmp_path / "whole", tmp_path / record["stage"])
+
+    with machine_for("cpu", 1, None) as machine:
+        whole = train.train(train.course_of(narrow), tmp_path / "whole", machine, keep_a_copy)
+        for stage in ("renderer", "symbolic", "decision"):
+            halfway = load_file(tmp_path / stage / "checkpoint.safetensors")
+            resumed = load_file(train.train(train.course_of(narrow), tmp_path / stage, machine))
+            torch.testing.assert_close(resumed, load_file(whole), rtol=0, atol=0)
+            assert any(not x.equal(halfway[n]) for n, x in resumed.items() if n.startswith(stage))
+    log = (tmp_path / "whole" / "log.jsonl").read_text().splitlines()
+    assert np.isfinite([json.loads(line)["loss"] for line in log]).sum() == 6
+    trials = modeling.balanced_trials(8).head(2)
+    assert len(modeling.simulate("neural", trials, weights=whole).trials) == 2

@@ -1,0 +1,152 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+import vrbehavior as vb
+from tests.helpers import ROOT, write
+from vrbehavior import modeling
+from vrbehavior.modeling.neural import weights
+from vrbehavior.modeling.neural.networks import latent
+from vrbehavior.modeling.neural.networks.decision import CHOICES
+from vrbehavior.modeling.neural.recipe import load_recipe
+from vrbehavior.modeling.neural.training import train as training
+from vrbehavior.modeling.neural.training.decision_stage import right_choice
+from vrbehavior.modeling.neural.training.machine import machine_for
+from vrbehavior.stimuli import camera, shapes
+
+SMOKE = (ROOT / "modeling" / "smoke.toml").read_text()
+STAGES = ("renderer", "symbolic", "decision")
+FORMAT_1 = ROOT / "tests" / "formats" / "run_1"
+
+
+def train(recipe, folder, **options):
+    with machine_for("cpu", 1, None) as machine:
+        return training.train(training.course_of(load_recipe(recipe)), folder, machine, **options)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return train("smoke", tmp_path_factory.mktemp("run")).parent
+
+
+def test_every_stage_learns_and_is_logged(run):
+    log = [json.loads(line) for line in (run / "log.jsonl").read_text().splitlines()]
+    for stage, score in zip(STAGES, ("novel_view_error", "read_exactly", "accuracy"), strict=True):
+        records = [record for record in log if record["stage"] == stage]
+        assert records[-1]["loss"] < records[0]["loss"]
+        assert 0 <= records[-1][score] <= 1
+
+
+def test_a_run_killed_in_each_stage_ends_with_the_same_weights(run, tmp_path):
+    command = [sys.executable, "-m", "vrbehavior", "model", "train", "smoke", "-o", tmp_path]
+    for stage in STAGES:
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            assert any(line.startswith(stage) for line in process.stderr)
+            process.kill()
+        assert not (tmp_path / "weights.safetensors").exists()
+    resumed, whole = (
+        load_file(train("smoke", tmp_path)),
+        load_file(run / "weights.safetensors"),
+    )
+    torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
+
+
+def test_another_recipe_cannot_resume_a_run(run, tmp_path):
+    with pytest.raises(vb.InputError, match="'seed' differs"):
+        train(write(tmp_path / "other.toml", SMOKE.replace("seed = 0", "seed = 1")), run)
+
+
+def test_a_users_own_weights_are_used(run, example):
+    trials = example.trials.head(16)
+    ours, theirs = (modeling.simulate("neural", trials, weights=path) for path in (None, run))
+    assert theirs.trials["correct"].sum() < ours.trials["correct"].sum()
+    assert list(theirs.sources) == [str(run / "weights.safetensors")]
+
+
+def test_format_1_still_resumes_and_loads(tmp_path):
+    folder = shutil.copytree(FORMAT_1, tmp_path / "run")
+    steps = []
+    train(
+        folder / "recipe.toml",
+        folder,
+        report=lambda record: steps.append((record["stage"], record["step"])),
+    )
+    assert steps == [("symbolic", 2), ("decision", 1), ("decision", 2)]
+    stored, resumed = (weights.load_networks(path).state_dict() for path in (FORMAT_1, folder))
+    assert stored.keys() == resumed.keys()
+    assert all(
+        torch.equal(stored[name], resumed[name]) for name in stored if name.startswith("renderer")
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text.replace("heads =", "haeds ="), "unknown key 'symbolic.haeds'"),
+        (lambda text: text.replace("steps = 40", "steps = 0"), "'decision.steps' cannot be '0'"),
+        (lambda text: text.replace("seed = 0", ""), "'seed' is missing"),
+    ],
+)
+def test_a_bad_recipe_is_refused_before_any_work(cli, in_tmp, change, message):
+    done = cli("model", "train", write("recipe.toml", change(SMOKE)), "-o", "run")
+    assert (done.code, (in_tmp / "run").exists()) == (2, False)
+    assert message in done.err
+
+
+def _rewritten(path, change):
+    tensors, facts = weights.read_tensors(FORMAT_1 / "weights.safetensors", "weights")
+    change(tensors, facts)
+    save_file(tensors, path, {"vrbehavior": json.dumps(facts)})
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda path: None, "no such file"),
+        (lambda path: write(path, (FORMAT_1 / "weights.safetensors").read_bytes()[:-9]), "broken"),
+        (lambda path: torch.save({"a": torch.ones(1)}, path), "not safetensors"),
+        (lambda path: save_file({"a": torch.ones(1)}, path), "not a vrbehavior weights file"),
+        (lambda path: _rewritten(path, lambda tensors, _: tensors.popitem()), "do not fit"),
+        (
+            lambda path: _rewritten(path, lambda t, _: t["symbolic.step_place"].fill_(np.nan)),
+            "not finite",
+        ),
+        (
+            lambda path: _rewritten(path, lambda _, facts: facts.update(format_version=2)),
+            "later release",
+        ),
+    ],
+)
+def test_broken_or_foreign_weights_are_refused(cli, in_tmp, make, message):
+    make(in_tmp / "file")
+    done = cli("model", "evaluate", "--weights", "file")
+    assert done.code == 2
+    assert message in done.err
+
+
+def test_turning_a_latent_moves_it_as_the_camera_moves():
+    def occupancy(azimuth_deg):
+        pose = torch.tensor(camera.world_to_camera([azimuth_deg]), dtype=torch.float32)
+        centres = torch.tensor(shapes.cube_centres("bbbdddrrb"), dtype=torch.float32) @ pose.mT
+        return latent.true_occupancy(centres, pose)
+
+    turned = latent.turn(occupancy(20)[:, None], torch.tensor([70.0]), latent.ALONG_RAYS).flatten()
+    right, wrong = (np.corrcoef(turned, occupancy(angle).flatten())[0, 1] for angle in (90, -50))
+    assert right > 0.95
+    assert wrong < 0.5
+
+
+@pytest.mark.parametrize(
+    ("movable_deg", "choice"), [(10, "same"), (-90, "+90°"), (90, "-90°"), (180, "180°")]
+)
+def test_the_right_choice_brings_the_views_into_one_quadrant(movable_deg, choice):
+    target = modeling.describe("bbbdddrrb", 0)
+    assert CHOICES[right_choice(target, modeling.describe("bbbdddrrb", movable_deg))] == choice
+    mirrored = modeling.describe(modeling.mirror("bbbdddrrb"), movable_deg)
+    assert CHOICES[right_choice(target, mirrored)] == choice.replace("same", "mirror")

@@ -1,0 +1,40 @@
+"""Run by torchrun: trains `smoke`, and notes each process's batches and last weights.
+
+The arguments are the folder, and the number of batches after which every process dies.
+"""
+
+import hashlib
+import json
+import os
+import sys
+from pathlib import Path
+
+from vrbehavior.modeling.neural.recipe import load_recipe
+from vrbehavior.modeling.neural.training import loop, train
+from vrbehavior.modeling.neural.training.machine import machine_for
+
+
+def digest(tensors):
+    return hashlib.sha256(b"".join(x.numpy().tobytes() for x in tensors)).hexdigest()
+
+
+def main(folder, last_batch):
+    batches, draw = [], loop.Run._batch
+
+    def noted(run, stage, name, number):
+        if len(batches) == last_batch:
+            os._exit(1)
+        batch = draw(run, stage, name, number)
+        batches.append(digest(batch[:1]))
+        return batch
+
+    loop.Run._batch = noted
+    course = train.course_of(load_recipe("smoke"))
+    with machine_for("cpu", 1, None) as machine:
+        train.train(course, folder, machine)
+    facts = {"batches": batches, "weights": digest(course.model.state_dict().values())}
+    Path(f"{folder}-{machine.rank}.json").write_text(json.dumps(facts))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]))

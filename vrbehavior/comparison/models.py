@@ -1,0 +1,128 @@
+"""Whatever a user names as a model, and its runs of people's trials."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils import angles
+from vrbehavior._utils.files import PathLike
+from vrbehavior.comparison.predictions import files_of, read_predictions
+from vrbehavior.comparison.tallies import Design
+from vrbehavior.data import schema
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.traces import Integers
+from vrbehavior.errors import DataWarning, quoted, refuse
+from vrbehavior.modeling import histograms, registry
+from vrbehavior.modeling.agent import Agent, shorter_turn_deg
+from vrbehavior.modeling.running import Columns
+from vrbehavior.stimuli import trial_lists
+
+Model = Agent | Behavior | PathLike
+Models = Model | Iterable[Model] | Mapping[str, Model]
+
+PEOPLE = "people"
+_SAME_STIMULUS = ["disparity_deg", "is_match"]
+
+
+def _resolved(model: Model, weights: PathLike | None) -> tuple[str, Agent | Behavior]:
+    if isinstance(model, str) and (model in registry.NAMES or not os.path.exists(model)):  # noqa: PTH110
+        if model not in registry.NAMES:
+            remedy = f"Choose {', '.join(registry.NAMES)}, or give a folder of predictions"
+            raise refuse(f"there is no agent or folder {quoted(model)}", remedy)
+        return model, registry.named_agent(model, weights if registry.is_neural(model) else None)
+    if isinstance(model, str | os.PathLike):
+        return Path(model).resolve().name, read_predictions(Path(model))
+    if isinstance(model, Behavior):
+        return str(model.settings.get("agent", "predictions")), model
+    if isinstance(model, Agent) and not isinstance(model, type):
+        return registry.name_of(model), model
+    what = f"a {type(model).__name__} is not a model"
+    raise refuse(what, "Give a name, an object with an act method, a Behavior, or a folder")
+
+
+def files_read(models: Iterable[str] | None, weights: Path | None) -> list[Path]:
+    """Every file that named models may read, and that an output must not replace."""
+    paths = [Path(model) for model in models or [] if model not in registry.NAMES]
+    tables = [file for path in paths for file in files_of(path).values()]
+    return [*tables, *filter(None, [weights])]
+
+
+def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behavior]:
+    """Agents and predictions, each under the name that results will show."""
+    given: list[tuple[str | None, Model]]
+    if isinstance(models, Mapping):
+        given = [(str(name), model) for name, model in models.items()]
+    elif isinstance(models, Iterable) and not isinstance(models, str | pd.DataFrame):
+        given = [(None, model) for model in models]
+    else:
+        given = [(None, models)]
+    if not given:
+        raise refuse("no model was named", f"Choose from {', '.join(registry.NAMES)}")
+    if weights is not None and not any(registry.is_neural(model) for _, model in given):
+        raise refuse("no model takes the weights", "Name neural or neural-noisy, or leave them out")
+    named: dict[str, Agent | Behavior] = {}
+    for name, model in given:
+        own_name, resolved = _resolved(model, weights)
+        if (name := name or own_name) in (*named, PEOPLE):
+            raise refuse(
+                f"the name {quoted(name)} is taken", "Give each model once, by its own name"
+            )
+        named[name] = resolved
+    return named
+
+
+def _differs(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
+    first, second = (t[_SAME_STIMULUS].to_numpy(float, na_value=np.nan) for t in (ours, theirs))
+    return np.asarray((np.abs(first - second) > angles.SAME_DEG).any(axis=1))
+
+
+def predicted(
+    name: str, predictions: Behavior, people: pd.DataFrame, design: Design
+) -> tuple[Columns, Integers]:
+    """Each prediction of one of people's trials, and that trial's position."""
+    contents, shown = predictions._contents, design.task.stimuli
+    trials = contents.trials
+    if "model" in contents.key and trials["model"].nunique() > 1:
+        raise refuse(f"{quoted(name)} holds several models", "Give each one its own tables")
+    # Another program need not know of a setup or a session that all of people's trials share.
+    key = [
+        column
+        for column in schema.KEY
+        if people[column].nunique() > 1
+        or not (trials[column] == schema.KEY_DEFAULTS.get(column)).all()
+    ]
+    trial = schema.positions_in(people, trials, key)
+    lacking = design.task.is_shown & ~np.isin(design.every_trial, trial)
+    if lacking.any():
+        first = schema.describe_key(people.iloc[int(lacking.argmax())])
+        what = f"{quoted(name)} lacks {lacking.sum():,} of people's trials, such as {first}"
+        raise refuse(what, "Predict the very trials that people saw, and keep their key columns")
+    known = trial >= 0
+    wrong = known & _differs(shown.take(trial), trials)
+    if wrong.any():
+        first = schema.describe_key(trials.iloc[int(wrong.argmax())])
+        what = f"{quoted(name)} has another disparity_deg or is_match than people saw in {first}"
+        raise refuse(what, "Predict the very trials that people saw")
+    own_stimuli = shown.take(trial).reset_index(drop=True)[trial_lists.COLUMNS]
+    run = histograms.run_of(contents)
+    turned_deg = np.bincount(run.stimulus, run.actions["amplitude_deg"], len(trials))
+    implied_deg = angles.wrap(turned_deg - shorter_turn_deg(own_stimuli))
+    run.trials["residual_deg"] = trials["residual_deg"].fillna(pd.Series(implied_deg)).to_numpy()
+    values = histograms.measures_of(run, own_stimuli)
+    if np.isnan(values["correct"]).all():
+        says = trials["response_match"].to_numpy(float, na_value=np.nan)
+        if np.isnan(says).all():
+            raise refuse(f"{quoted(name)} has no answers", "Give each trial a response_match")
+        values["correct"] = 1.0 * (says == own_stimuli["is_match"].to_numpy(float, na_value=np.nan))
+    return {name: column[known] for name, column in values.items()}, trial[known]
+
+
+def warn_of_absent(name: str, values: Columns, measures: Iterable[str]) -> None:
+    """An empty histogram scores 1, which would pass for a poor fit."""
+    if absent := [measure for measure in measures if np.isnan(values[measure]).all()]:
+        message = f"{quoted(name)} gives no {', '.join(absent)}, so its distance there is 1."
+        warnings.warn(message, DataWarning, stacklevel=2)

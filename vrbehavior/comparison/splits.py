@@ -1,0 +1,190 @@
+"""Split the participants, fit each agent on one half, and run it on the other's trials."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.progress import progress
+from vrbehavior.comparison import models as contestants
+from vrbehavior.comparison.result import Comparison, Entry
+from vrbehavior.comparison.tallies import Design
+from vrbehavior.data import schema
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import Contents
+from vrbehavior.data.traces import Flags, Integers
+from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.modeling import fitting, histograms
+from vrbehavior.modeling.agent import Agent
+from vrbehavior.modeling.agents.clocks import rising_line
+from vrbehavior.modeling.parameters import parameters_of
+from vrbehavior.modeling.running import Columns, repeated, run_agent
+from vrbehavior.modeling.simulation import check_repeats
+from vrbehavior.stimuli.trial_lists import generator
+
+FEWEST_PARTICIPANTS = 4  # so that each half keeps one when another is left out for the interval
+MAX_SPLITS = 1000
+
+
+@dataclass(frozen=True)
+class _Contest:
+    people: Contents
+    values: Columns
+    design: Design
+    held_out: Flags  # (split, participant)
+    subset: str
+    measures: list[str]
+    repeats: int
+    seed: int
+
+    def _simulated(self, agent: Agent, split: int) -> tuple[Columns, Integers]:
+        stimuli = repeated(self.design.task.stimuli, self.repeats)
+        run = run_agent(agent, stimuli, np.random.default_rng([self.seed, 2, split]))
+        return histograms.measures_of(run, stimuli), np.tile(self.design.every_trial, self.repeats)
+
+    def _fitted(self, agent: Agent, in_fit: Flags) -> Agent:
+        # Rebuilt, so that no held-out trial is even listed in what the agent is handed.
+        half = Behavior._of(self.people)._keeping(in_fit, "held out")._contents
+        half = replace(half, exclusions=half.exclusions.head(0))
+        return fitting.fitted(agent, Behavior._of(half), self.subset, self.seed)
+
+    def _fixed_times(self, values: Columns, trial: Integers, in_fit: Flags) -> dict[str, float]:
+        """The paper's fixed time per action, from the fitting half's response times."""
+        counted = in_fit & self.design.task.scored(self.values, self.design.every_trial)
+        if not np.isnan(values["rt_s"]).all() or np.isnan(self.values["rt_s"][counted]).all():
+            return {}
+        expected = pd.Series(values["n_actions"]).groupby(trial).mean().reindex(range(len(in_fit)))
+        line = rising_line(np.asarray(expected, float)[counted], self.values["rt_s"][counted])
+        return dict(zip(("base_s", "per_action_s"), line, strict=True))
+
+    def entry(self, name: str, model: Agent | Behavior, advance: Callable[[float], None]) -> Entry:
+        if isinstance(model, Behavior):
+            values, trial = contestants.predicted(name, model, self.people.trials, self.design)
+        tallies, parameters = [], []
+        for split, held_out in enumerate(self.held_out):
+            in_fit, own = ~held_out[self.design.participant], {}
+            if not isinstance(model, Behavior) and (split == 0 or fitting.is_free(model)):
+                agent = self._fitted(model, in_fit)
+                (values, trial), own = self._simulated(agent, split), parameters_of(agent)
+            times, timed = self._fixed_times(values, trial, in_fit), values
+            if times:
+                timed = values | {
+                    "rt_s": times["base_s"] + times["per_action_s"] * values["n_actions"]
+                }
+            tallies.append(self.design.tally(timed, trial))
+            parameters.append(own | times)
+            advance(1)
+        contestants.warn_of_absent(name, timed, self.measures)
+        stacked = {key: np.stack([split[key] for split in tallies]) for key in tallies[0]}
+        return Entry(stacked, pd.DataFrame(parameters), dict(getattr(model, "sources", {})))
+
+
+def _checked_measures(measures: str | Sequence[str]) -> list[str]:
+    names = list(dict.fromkeys([measures] if isinstance(measures, str) else measures))
+    for name in names or [""]:
+        if name not in histograms.EDGES:
+            raise refuse(
+                f"there is no measure {quoted(name)}", f"Choose {', '.join(histograms.EDGES)}"
+            )
+    return names
+
+
+def _design_of(people: Contents, subset: str, measures: list[str]) -> tuple[Design, Columns]:
+    task = histograms.Task.of(people.trials, subset)
+    participants = sorted(people.trials["participant"].unique(), key=schema.natural_key)
+    design = Design(
+        task, participants, pd.Index(participants).get_indexer(people.trials["participant"])
+    )
+    values = histograms.measures_of(histograms.run_of(people), task.stimuli)
+    above_zero = task.scored(values, design.every_trial) & (
+        task.disparities_deg[task.disparity] > 0
+    )
+    for measure in measures:
+        count = len(np.unique(design.participant[above_zero & ~np.isnan(values[measure])]))
+        if count < FEWEST_PARTICIPANTS:
+            raise refuse(
+                f"a noise ceiling needs {FEWEST_PARTICIPANTS} participants with a value of "
+                f"{measure} in {task.label} above 0°, and there are {count}",
+                "Give more participants, or choose other measures or trials",
+            )
+    return design, values
+
+
+def compare(
+    humans: Behavior,
+    models: contestants.Models,
+    *,
+    subset: str = "correct_match",
+    measures: str | Sequence[str] = histograms.ACTION_MEASURES,
+    n_splits: int = 20,
+    repeats: int = 20,
+    seed: int = 0,
+    weights: PathLike | None = None,
+) -> Comparison:
+    """How near each model comes to people, beside how near people come to each other.
+
+    The participants are split at random into halves. Each agent is fitted on one half, and its
+    histograms for the other half's trials are compared with theirs. The ceiling is the distance
+    between the halves.
+
+    Parameters
+    ----------
+    humans
+        From ``analyze``, of one setup. If only some trials have a trace, those are used.
+    models
+        A model, a list of them, or a dict by the names to show. A model is a shipped agent's
+        name, an ``Agent``, a ``Behavior`` from ``modeling.simulate``, or a folder with the
+        ``trials.csv`` and ``actions.csv`` of another program.
+    subset
+        The trials to fit and score, as in ``stats``.
+    measures
+        Of ``n_actions``, ``first_amplitude``, ``residual``, ``planning_s``, ``action_s``,
+        ``decision_s`` and ``rt_s``. A model without times is fitted a fixed time per action.
+    repeats
+        How many times an agent does each trial. With few, its own chance adds to its distance.
+    weights
+        For the neural agents, where they are given by name: your own training run.
+    """
+    people, names = fitting.people_to_fit(humans), _checked_measures(measures)
+    if people.key != schema.KEY and people.trials.duplicated(schema.KEY).any():
+        raise refuse(
+            "these stand-ins for people do a trial more than once", "Simulate them with repeats=1"
+        )
+    if not isinstance(n_splits, int | np.integer) or not 1 <= n_splits <= MAX_SPLITS:
+        raise refuse(
+            f"the number of splits is {n_splits}", f"Give a whole number from 1 to {MAX_SPLITS:,}"
+        )
+    check_repeats(repeats, len(people.trials))
+    entrants, rng = contestants.by_name(models, weights), generator(seed)
+    design, values = _design_of(people, subset, names)
+    n_people = len(design.participants)
+    held_out = np.array([rng.permutation(n_people) >= n_people // 2 for _ in range(n_splits)])
+    contest = _Contest(people, values, design, held_out, subset, names, repeats, seed)
+    entries = {}
+    with progress("Comparing", n_splits * len(entrants)) as advance:
+        for name, model in entrants.items():
+            try:
+                entries[name] = contest.entry(name, model, advance)
+            except InputError as error:
+                raise InputError(
+                    [_about(name, fault, people) for fault in error.problems]
+                ) from None
+    settings = {
+        "subset": subset,
+        "measures": names,
+        "n_splits": n_splits,
+        "repeats": repeats,
+        "seed": seed,
+    }
+    tallies = design.tally(values, design.every_trial)
+    return Comparison(Behavior._of(people), design, held_out, tallies, entries, settings)
+
+
+def _about(name: str, fault: Problem, people: Contents) -> Problem:
+    """Say which agent objects, and name the trial by its key in place of a row of our own table."""
+    if fault.file != "the trials table" or fault.row is None:
+        return fault
+    trial = schema.describe_key(people.trials.iloc[(fault.row - 2) % len(people.trials)])
+    return replace(fault, file=f"{quoted(name)} cannot do {trial}", row=None)

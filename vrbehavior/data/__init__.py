@@ -1,0 +1,1 @@
+"""What the tables are: their schema, records, traces, measures and storage."""

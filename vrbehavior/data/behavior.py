@@ -1,0 +1,100 @@
+"""What people or a model did: trials with their phases, and their actions."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, cast
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.files import PathLike
+from vrbehavior.data import schema, selection, storage
+from vrbehavior.data.record import Contents, Record, check_unique, traces_of, trial_positions
+from vrbehavior.data.study import Study
+from vrbehavior.data.traces import Traces
+from vrbehavior.detection.kinematics import RATE_HZ, resample_whole
+from vrbehavior.errors import InputError, refuse
+
+
+class Behavior(Record):
+    """The result of ``vrbehavior.analyze`` or ``modeling.simulate``.
+
+    To make one from tables that are already in our columns, call ``Behavior(trials, actions)``.
+    """
+
+    _TRIAL_COLUMNS = ("always", "analysed")
+    _FIXED: ClassVar[list[str]] = [*Study._FIXED, "rt_s", "target_deg", "movable_deg"]
+
+    def __init__(
+        self, trials: pd.DataFrame, actions: pd.DataFrame, samples: pd.DataFrame | None = None
+    ) -> None:
+        trials = schema.conform(trials.copy(), "trials", self._TRIAL_COLUMNS)
+        actions = schema.conform(actions.copy(), "actions")
+        contents = Contents(trials, Traces.empty(len(trials)), actions)
+        key = contents.key
+        for name in set(key) - set(trials):
+            raise refuse("there is no such column", "Add it", file="the trials table", column=name)
+        check_unique(trials, key)
+        counts = np.bincount(
+            trial_positions(trials, actions, key, "actions"), minlength=len(trials)
+        )
+        wrong = trials["n_actions"].fillna(-1) != np.where(trials["has_trace"], counts, -1)
+        if wrong.any():
+            raise refuse(
+                "the count disagrees with the actions table",
+                "Count the trial's actions where has_trace is True, and leave it missing elsewhere",
+                file="the trials table",
+                row=int(wrong.argmax()) + 2,
+                column="n_actions",
+            )
+        contents = replace(contents, traces=traces_of(trials, samples, key))
+        object.__setattr__(self, "_contents", contents)
+
+    @property
+    def actions(self) -> pd.DataFrame:
+        """One row for each action."""
+        return cast("pd.DataFrame", self._contents.actions).copy()
+
+    def velocity(self, **selectors: Any) -> pd.DataFrame:
+        """``time_s``, ``angle_deg`` and ``velocity_deg_s`` from stimulus onset to the response.
+
+        Rate and smoothing are those of the analysis. The angle is unwrapped whatever the method,
+        and each velocity is that from its row's time to the next step. Selectors, as in
+        ``filter``, choose trials: ``.velocity(participant="0xFB", session=2, trial=3)``.
+        """
+        contents = self._contents
+        trials, detector = contents.trials, contents.settings.get("detector", {})
+        if trials["n_actions"].sum() and not contents.traces.lengths.any():
+            what = "these actions came with no samples, as an agent's do, so there is no velocity"
+            raise refuse(what, "Use the actions table")
+        chosen = np.flatnonzero(selection.select(trials, selectors) & trials["has_trace"])
+        rate_hz = detector.get("rate_hz", RATE_HZ)
+        even = resample_whole(
+            contents.traces.take(chosen),
+            trials["rt_s"].to_numpy()[chosen],
+            rate_hz,
+            detector.get("smooth_s", 0.0),
+        )
+        has_next = np.ones(len(even.time_s), bool)
+        has_next[np.cumsum(even.lengths) - 1] = False
+        return contents.keyed(
+            even.per_sample(chosen)[has_next],
+            {
+                "time_s": even.time_s[has_next],
+                "angle_deg": even.angle_deg[has_next],
+                "velocity_deg_s": np.diff(even.angle_deg, append=0)[has_next] * rate_hz,
+            },
+        )
+
+
+def load(folder: PathLike) -> Study | Behavior:
+    """Open what ``Study.save`` or ``Behavior.save`` wrote."""
+    tables, facts = storage.load_folder(Path(folder))
+    try:
+        exclusions = schema.conform(tables.pop("exclusions"), "exclusions")
+        record = Behavior(**tables) if "actions" in tables else Study(**tables)
+    except InputError as error:
+        placed = [replace(fault, file=f"{folder}, {fault.file}") for fault in error.problems]
+        raise InputError(placed) from None
+    facts["warnings"] = tuple(facts["warnings"])
+    return record._of(replace(record._contents, exclusions=exclusions, **facts))

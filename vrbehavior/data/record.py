@@ -1,0 +1,222 @@
+"""What a Study and a Behavior share: trials, their traces, and where both came from."""
+
+import copy
+import html
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from vrbehavior._utils.files import PathLike
+from vrbehavior.data import schema, selection, storage
+from vrbehavior.data.traces import Flags, Traces
+from vrbehavior.errors import counted, quoted, refuse
+
+
+def no_exclusions() -> pd.DataFrame:
+    """An exclusions table with no rows."""
+    return schema.conform(pd.DataFrame(), "exclusions")
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Checked tables, shared between records and never changed. Traces follow the trials' rows."""
+
+    trials: pd.DataFrame
+    traces: Traces
+    actions: pd.DataFrame | None = None
+    exclusions: pd.DataFrame = field(default_factory=no_exclusions)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    sources: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> list[str]:
+        """The columns that identify a trial. An agent's tables have two more."""
+        of_agent = self.actions is not None and set(schema.AGENT_KEY) <= set(self.actions)
+        return schema.KEY + schema.AGENT_KEY if of_agent else schema.KEY
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether any trial is marked in a ``simulated`` column, which survives every export."""
+        return "simulated" in self.trials and bool(self.trials["simulated"].eq(True).any())
+
+    def keyed(self, trial: ArrayLike, columns: Mapping[str, Any]) -> pd.DataFrame:
+        """A table of ``columns``, each row led by the key of the trial at its position."""
+        keys = self.trials[self.key].take(np.asarray(trial)).reset_index(drop=True)
+        return keys.assign(**columns)
+
+
+def check_unique(trials: pd.DataFrame, key: list[str]) -> None:
+    """Refuse a trials table in which a key repeats."""
+    repeats = trials.duplicated(key).to_numpy()
+    if repeats.any():
+        what = f"{schema.describe_key(trials[repeats].iloc[0])} occurs twice"
+        remedy = "Give each trial its own key"
+        raise refuse(what, remedy, file="the trials table", row=int(repeats.argmax()) + 2)
+
+
+def trial_positions(trials: pd.DataFrame, rows: pd.DataFrame, key: list[str], table: str) -> Any:
+    """The position of each row's trial, which must be in ``trials`` and have a trace."""
+    position = schema.positions_in(trials, rows, key)
+    orphans = ~np.append(trials["has_trace"], False)[position]
+    if orphans.any():
+        what = f"no trial with has_trace has {schema.describe_key(rows[orphans].iloc[0])}"
+        remedy = "Add that trial, or remove its rows"
+        raise refuse(what, remedy, file=f"the {table} table", row=int(orphans.argmax()) + 2)
+    return position
+
+
+def traces_of(trials: pd.DataFrame, samples: pd.DataFrame | None, key: list[str]) -> Traces:
+    """Check a samples table, and sort it by the rows of ``trials``."""
+    if samples is None or samples.empty:
+        return Traces.empty(len(trials))
+    samples = schema.conform(samples, "samples")
+    position = trial_positions(trials, samples, key, "samples")
+    order = np.argsort(position, kind="stable")
+    time_s, angle_deg = (samples[name].to_numpy()[order] for name in ("time_s", "angle_deg"))
+    traces = Traces(time_s, angle_deg, np.bincount(position, minlength=len(trials)))
+    for _, wrong, what, remedy in traces.faults():
+        if wrong.any():
+            raise refuse(what, remedy, file="the samples table", row=int(order[wrong.argmax()]) + 2)
+    return traces
+
+
+class Record:
+    """The immutable base of ``Study`` and ``Behavior``. Each table is handed out as a copy."""
+
+    _contents: Contents
+    _TRIAL_COLUMNS: ClassVar[tuple[str, ...]]
+    _FIXED: ClassVar[list[str]]
+
+    @classmethod
+    def _of(cls, contents: Contents) -> Self:
+        record = object.__new__(cls)
+        object.__setattr__(record, "_contents", contents)
+        return record
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A {type(self).__name__} cannot change: use .assign() or .filter().")
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """One row for each trial."""
+        return self._contents.trials.copy()
+
+    @property
+    def samples(self) -> pd.DataFrame:
+        """One row for each logged sample: ``time_s`` and the unwrapped ``angle_deg``."""
+        traces = self._contents.traces
+        return self._contents.keyed(
+            traces.per_sample(np.arange(len(traces.lengths))),
+            {"time_s": traces.time_s.copy(), "angle_deg": traces.angle_deg.copy()},
+        )
+
+    @property
+    def exclusions(self) -> pd.DataFrame:
+        """The key of every trial that was left out, with its ``reason``."""
+        return self._contents.exclusions.copy()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options that made these tables."""
+        return copy.deepcopy(dict(self._contents.settings))
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """The SHA-256 hash of each input file, by its path."""
+        return dict(self._contents.sources)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What reading and analysis had to say about the data."""
+        return self._contents.warnings
+
+    def assign(self, **columns: Any) -> Self:
+        """Add or replace trial columns, as ``DataFrame.assign`` does."""
+        for name in columns.keys() & {*self._FIXED, *self._contents.key}:
+            raise refuse(
+                f"the column {quoted(name)} cannot be assigned, since other results rest on it",
+                "Choose another name, or change it before reading or analysing",
+            )
+        trials = schema.conform(self.trials.assign(**columns), "trials", self._TRIAL_COLUMNS)
+        return self._of(replace(self._contents, trials=trials))
+
+    def filter(
+        self,
+        keep: ArrayLike | Callable[[pd.DataFrame], ArrayLike] | None = None,
+        /,
+        *,
+        reason: str | None = None,
+        **selectors: Any,
+    ) -> Self:
+        """Keep some trials, and list the others under ``exclusions``.
+
+        ``keep`` is true or false for each trial, or a function of the trials table that says so;
+        missing counts as false. Each selector names a column, and a value or a list of values:
+        ``.filter(correct=True, disparity_deg=[60, 120])``.
+        """
+        kept = selection.select(self._contents.trials, selectors)
+        rules = [f"{name}={value!r}" for name, value in selectors.items()]
+        if keep is not None:
+            kept &= selection.as_mask(
+                self._contents.trials, keep(self.trials) if callable(keep) else keep
+            )
+            rules.insert(0, "a condition")
+        return self._keeping(kept, reason or f"filtered by {', '.join(rules)}")
+
+    def _keeping(self, kept: Flags, reason: str) -> Self:
+        old = self._contents
+        trials = old.trials[kept].reset_index(drop=True)
+        dropped = old.keyed(np.flatnonzero(~kept), {"reason": reason})
+        exclusions = pd.concat([old.exclusions, dropped])
+        actions = old.actions
+        if actions is not None:
+            stays = schema.positions_in(trials, actions, old.key) >= 0
+            actions = actions[stays].reset_index(drop=True)
+        return self._of(
+            replace(
+                old,
+                trials=trials,
+                traces=old.traces.take(np.flatnonzero(kept)),
+                actions=actions,
+                exclusions=schema.conform(exclusions, "exclusions"),
+            )
+        )
+
+    def save(self, folder: PathLike) -> None:
+        """Write CSV tables and one JSON file, which ``vrbehavior.load`` reads back."""
+        contents = self._contents
+        tables = {"trials": contents.trials, "samples": self.samples, "exclusions": self.exclusions}
+        if contents.actions is not None:
+            tables["actions"] = contents.actions
+        facts = {"settings": self.settings, "sources": self.sources, "warnings": self.warnings}
+        storage.save_folder(Path(folder), tables, facts)
+
+    def _counts(self) -> Iterable[str]:
+        trials = self._contents.trials
+        yield counted(len(trials), "trial")
+        yield counted(trials["participant"].nunique(), "participant")
+        if self._contents.actions is not None:
+            yield counted(len(self._contents.actions), "action")
+        yield f"{len(self._contents.exclusions):,} excluded"
+
+    def __repr__(self) -> str:
+        simulated = "simulated, " if self._contents.is_simulated else ""
+        return f"{type(self).__name__}({simulated}{', '.join(self._counts())})"
+
+    def _repr_html_(self) -> str:
+        shown = self._contents.trials[schema.names("trials", self._TRIAL_COLUMNS)].head()
+        return f"<p>{html.escape(repr(self))}</p>{shown.to_html(index=False, na_rep='')}"
+
+
+def contents_of(data: Record) -> Contents:
+    """The tables behind a Study or a Behavior."""
+    if not isinstance(data, Record):
+        what = f"this needs a Behavior or a Study, not a {type(data).__name__}"
+        raise refuse(what, "Pass the result of analyze itself, and not one of its tables")
+    return data._contents

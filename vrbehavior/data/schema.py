@@ -1,0 +1,158 @@
+"""The tables' columns, types and bounds, as ``data_schema/`` defines them."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from vrbehavior._utils.files import shipped
+from vrbehavior.errors import InputError, Problem, quoted, refuse
+
+KEY = ["participant", "setup", "session", "trial"]
+AGENT_KEY = ["model", "repeat"]
+KEY_DEFAULTS = {"setup": "default", "session": "1"}
+DTYPES: dict[str, Any] = {
+    "string": "str",
+    "number": "float64",
+    "integer": "Int64",
+    "boolean": "boolean",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column. ``when`` is "always", "analysed" or "agent"."""
+
+    name: str
+    type: str
+    description: str
+    when: str = "always"
+    required: bool = False
+    minimum: float = -np.inf
+    maximum: float = np.inf
+
+
+@cache
+def fields(table: str, when: tuple[str, ...] = ("always",)) -> tuple[Field, ...]:
+    """The columns of ``trials``, ``samples``, ``actions`` or ``exclusions``, in order."""
+    definition = json.loads((shipped("data_schema") / f"{table}.json").read_text("utf-8"))
+    every = (
+        Field(
+            field["name"],
+            field["type"],
+            field["description"],
+            field.get("when", "always"),
+            **field.get("constraints", {}),
+        )
+        for field in definition["fields"]
+    )
+    return tuple(field for field in every if field.when in when)
+
+
+def names(table: str, when: tuple[str, ...] = ("always",)) -> list[str]:
+    """The names of ``fields``."""
+    return [field.name for field in fields(table, when)]
+
+
+def type_of(column: "pd.Series[Any]") -> str:
+    """The one of our four types that can hold a column."""
+    kinds = {"boolean": "boolean", "integer": "integer", "floating": "number"}
+    kinds["mixed-integer-float"] = "number"
+    return kinds.get(pd.api.types.infer_dtype(column, skipna=True), "string")
+
+
+def as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Values as identifiers: 2 and 2.0 are both "2", and empty text is missing."""
+    text = column.astype("str")
+    if type_of(column) == "number":
+        text = text.str.removesuffix(".0")
+    empty = text == ""
+    return text.mask(empty) if empty.any() else text
+
+
+def _typed(column: "pd.Series[Any]", kind: str, table: str) -> "pd.Series[Any]":
+    try:
+        return as_text(column) if kind == "string" else column.astype(DTYPES[kind])
+    except (TypeError, ValueError, OverflowError) as error:
+        raise refuse(
+            f"its values are not all of the type {kind}",
+            "Correct them, or let vrbehavior.read convert the table",
+            file=f"the {table} table",
+            column=str(column.name),
+        ) from error
+
+
+def _violations(frame: pd.DataFrame, field: Field) -> Iterator[tuple[NDArray[np.bool_], str, str]]:
+    if field.required:
+        yield frame[field.name].isna().to_numpy(), "the value is missing", "Fill it in"
+    if field.type in ("number", "integer"):
+        values = frame[field.name].to_numpy(float, na_value=np.nan)
+        yield np.isinf(values), "the value is infinite", "Give a finite number"
+        yield values < field.minimum, f"the value is below {field.minimum:g}", "Correct it"
+        yield values > field.maximum, f"the value is above {field.maximum:g}", "Correct it"
+
+
+def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)) -> pd.DataFrame:
+    """A checked copy with our columns first, each of its type. Absent ones are added as missing."""
+    place = f"the {table} table"
+    frame = frame.rename(columns=str).reset_index(drop=True)
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise refuse("two columns have this name", "Rename one", file=place, column=twice)
+    columns = {}
+    for field in fields(table, when):
+        if field.name in frame:
+            column = frame[field.name]
+        elif field.required and field.name not in KEY_DEFAULTS and len(frame):
+            raise refuse("there is no such column", "Add it", file=place, column=field.name)
+        else:
+            column = pd.Series(KEY_DEFAULTS.get(field.name), frame.index, DTYPES[field.type])
+        columns[field.name] = _typed(column, field.type, table)
+    for name in frame.columns.difference(list(columns), sort=False):
+        columns[name] = _typed(frame[name], type_of(frame[name]), table)
+    result = pd.DataFrame(columns, copy=False)
+    problems = [
+        Problem(what, remedy, place, int(wrong.argmax()) + 2, field.name)
+        for field in fields(table, when)
+        for wrong, what, remedy in _violations(result, field)
+        if wrong.any()
+    ]
+    if problems:
+        raise InputError(problems)
+    return result.astype(
+        {f.name: bool for f in fields(table) if f.required and f.type == "boolean"}
+    )
+
+
+def natural_key(text: str) -> tuple[list[Any], str]:
+    """Sorts "2" before "10", and "P2" before "P10"."""
+    parts = re.split(r"([0-9]+)", text)
+    digits = [(len(part.lstrip("0")), part.lstrip("0")) for part in parts[1::2]]
+    return list(zip(parts[::2], [*digits, (-1, "")], strict=True)), text
+
+
+def natural_order(frame: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
+    """Row positions that sort a table naturally by text ``columns`` with no missing values."""
+    ranks = []
+    for column in reversed(columns):
+        codes, values = pd.factorize(frame[column])
+        keys = [natural_key(str(value)) for value in values.tolist()]
+        ranks.append(np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[codes])
+    return np.lexsort(ranks)
+
+
+def describe_key(row: "Mapping[Any, Any] | pd.Series[Any]") -> str:
+    """A trial's key, for a message."""
+    return ", ".join(f"{name} {quoted(row[name])}" for name in KEY if name in row)
+
+
+def positions_in(trials: pd.DataFrame, other: pd.DataFrame, key: Sequence[str]) -> NDArray[np.intp]:
+    """For each row of ``other``, the position of its trial in ``trials``, or -1."""
+    index = pd.MultiIndex.from_frame(trials[list(key)])
+    return index.get_indexer(pd.MultiIndex.from_frame(other[list(key)]))

@@ -1,0 +1,63 @@
+"""Choose trials by the values in their columns."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data import schema
+from vrbehavior.data.traces import Flags
+from vrbehavior.errors import quoted, refuse
+
+_MAX_LISTED = 12
+
+
+def _holds(column: "pd.Series[Any]", wanted: list[Any]) -> Flags:
+    if schema.type_of(column) != "string":
+        try:
+            numbers = [float(value) for value in wanted]
+        except (TypeError, ValueError) as error:
+            what = f"the column {quoted(column.name)} holds no text"
+            raise refuse(what, "Select by a number, True or False") from error
+        return np.isin(column.to_numpy(float, na_value=np.nan), numbers)
+    texts = [schema.as_text(pd.Series([value])).iloc[0] for value in wanted]
+    present = set(column.dropna().unique())
+    for text in texts:
+        if text not in present:
+            some = ", ".join(map(quoted, sorted(present, key=schema.natural_key)[:_MAX_LISTED]))
+            more = ", ..." if len(present) > _MAX_LISTED else ""
+            raise refuse(f"no trial has {column.name} {quoted(text)}", f"Choose from {some}{more}")
+    return column.isin(texts).to_numpy()
+
+
+def column_names(trials: pd.DataFrame, *names: str | Sequence[str] | None) -> list[str]:
+    """Names and lists of names as one list without repeats, once each is known to be a column."""
+    lists = ([name] if isinstance(name, str) else name or [] for name in names)
+    columns = list(dict.fromkeys(itertools.chain.from_iterable(lists)))
+    for name in columns:
+        if name not in trials:
+            known = ", ".join(trials.columns)
+            raise refuse(f"there is no column {quoted(name)}", f"Choose from {known}")
+    return columns
+
+
+def select(trials: pd.DataFrame, selectors: Mapping[str, Any]) -> Flags:
+    """Rows in which each named column holds the value given, or one of a list of values."""
+    chosen = np.ones(len(trials), bool)
+    for name, value in selectors.items():
+        column_names(trials, name)
+        chosen &= _holds(trials[name], list(value) if pd.api.types.is_list_like(value) else [value])
+    return chosen
+
+
+def as_mask(trials: pd.DataFrame, keep: Any) -> Flags:
+    """Check that ``keep`` is true, false or missing for each trial."""
+    flags = keep.sort_index() if isinstance(keep, pd.Series) else pd.Series(keep)
+    if not flags.index.equals(trials.index) or (len(flags) and schema.type_of(flags) != "boolean"):
+        raise refuse(
+            "the condition is not one True or False for each trial",
+            "Write it as, for example, lambda trials: trials.rt_s < 10",
+        )
+    return flags.astype("boolean").to_numpy(bool, na_value=False)

@@ -1,0 +1,79 @@
+"""The folder that holds a saved Study or Behavior: CSV tables, and one JSON file about them."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from vrbehavior import __version__
+from vrbehavior._utils.files import whole_folder
+from vrbehavior.data import schema
+from vrbehavior.data.csv_tables import read_csv, write_csv
+from vrbehavior.errors import refuse
+
+FORMAT_VERSION = 1
+MANIFEST = "vrbehavior.json"
+TABLES = ("trials", "samples", "exclusions", "actions")
+
+_REMEDY = "Restore the folder as vrbehavior saved it, or save the results again"
+
+
+def save_folder(folder: Path, tables: Mapping[str, pd.DataFrame], facts: Mapping[str, Any]) -> None:
+    """Write a new folder, or replace one that holds an earlier save and nothing else."""
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "written_by": f"vrbehavior {__version__}",
+        **facts,
+        "tables": {
+            name: {
+                "rows": len(table),
+                "columns": {column: schema.type_of(table[column]) for column in table.columns},
+            }
+            for name, table in tables.items()
+        },
+    }
+    ours = [MANIFEST, *(f"{name}.csv" for name in TABLES)] if (folder / MANIFEST).exists() else []
+    with whole_folder(folder, replaceable=ours) as draft:
+        for name, table in tables.items():
+            with (draft / f"{name}.csv").open("wb") as stream:
+                write_csv(table, stream)
+        (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """The tables and the facts that ``save_folder`` wrote."""
+    path = folder / MANIFEST
+    if not path.is_file():
+        what = f"this is not a saved folder: it has no {MANIFEST}"
+        raise refuse(what, "Give a folder that .save() wrote; for logs, use read", file=folder)
+    try:
+        manifest = json.loads(path.read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise refuse("a later release wrote this", "Upgrade vrbehavior", file=path)
+        listed = manifest["tables"]
+        tables = {
+            name: read_csv(folder / f"{name}.csv", listed[name]["columns"])
+            for name in TABLES
+            if name != "actions" or name in listed
+        }
+        for name, table in tables.items():
+            if len(table) != listed[name]["rows"]:
+                what = f"it has {len(table)} rows, but {listed[name]['rows']} were saved"
+                raise refuse(what, _REMEDY, file=folder / f"{name}.csv")
+        facts = {
+            "settings": {**manifest["settings"]},
+            "sources": {**manifest["sources"]},
+            "warnings": [*manifest["warnings"]],
+        }
+    except (
+        OSError,
+        json.JSONDecodeError,
+        UnicodeError,
+        KeyError,
+        TypeError,
+        AttributeError,
+    ) as error:
+        raise refuse(f"this is damaged ({error!r})", _REMEDY, file=path) from error
+    return tables, facts

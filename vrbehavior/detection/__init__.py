@@ -1,0 +1,1 @@
+"""From traces to actions and phases: pure functions of arrays, then ``analyze``."""

@@ -1,0 +1,55 @@
+"""Split a response time into planning, action and decision (Khazoum et al. 2025, Appendix A.3)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vrbehavior.data.traces import Floats, Integers
+from vrbehavior.detection.actions import NOISE_FREE_DECIMALS
+from vrbehavior.errors import refuse
+
+
+class Phases(NamedTuple):
+    """Seconds before, during and after a trial's actions. They sum to its response time."""
+
+    planning_s: float
+    action_s: float
+    decision_s: float
+
+
+def split_all(
+    trial: Integers, onset_s: Floats, offset_s: Floats, rt_s: Floats
+) -> dict[str, Floats]:
+    """Every trial's phases, from actions that each name the position of their trial."""
+    first_onset_s, last_offset_s = np.full((2, len(rt_s)), np.nan)
+    np.fmin.at(first_onset_s, trial, onset_s)
+    np.fmax.at(last_offset_s, trial, offset_s)
+    return {
+        "planning_s": first_onset_s,
+        "action_s": (last_offset_s - first_onset_s).round(NOISE_FREE_DECIMALS),
+        "decision_s": (rt_s - last_offset_s).round(NOISE_FREE_DECIMALS),
+    }
+
+
+def split_phases(onset_s: ArrayLike, offset_s: ArrayLike, rt_s: float | None = None) -> Phases:
+    """The phases of one trial, from the onsets and offsets of its actions.
+
+    All three are NaN without an action, and ``decision_s`` is NaN without a response time.
+
+    >>> split_phases([1.5, 2.5], [2.0, 2.75], rt_s=4.0)
+    Phases(planning_s=1.5, action_s=1.25, decision_s=1.25)
+    """
+    onsets, offsets, response = (
+        np.array(x, dtype=float).ravel() for x in (onset_s, offset_s, rt_s)
+    )
+    if len(onsets) != len(offsets) or len(response) != 1:
+        what = "these are not the actions of one trial"
+        raise refuse(what, "Give one offset for each onset, and one response time")
+    if not (
+        (onsets >= 0) & (onsets <= offsets) & np.isfinite(offsets) & ~(offsets > response)
+    ).all():
+        what = "an action does not lie between stimulus onset and the response"
+        raise refuse(what, "Give seconds with 0 <= onset <= offset <= rt_s")
+    phases = split_all(np.zeros(len(onsets), np.int64), onsets, offsets, response)
+    return Phases(**{name: float(values[0]) for name, values in phases.items()})

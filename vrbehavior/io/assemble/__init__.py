@@ -1,0 +1,1 @@
+"""From the parts that the formats give to one Study."""

@@ -1,0 +1,129 @@
+"""Put frames on their trial's clock, and check that traces and response times fit together."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data.traces import MAX_RATE_HZ, MAX_TRIAL_S, Flags, Floats
+from vrbehavior.io.formats.rotation import typical_step
+from vrbehavior.io.layout.columns import layout_lines
+from vrbehavior.io.layout.findings import FAULT, ROW, START, Findings, Part, counted_rows
+
+SLOWEST_GOOD_RATE_HZ = 40.0
+
+_LATE_FRAME_S = 0.05  # the last frame may follow the response by this much on the same clock
+_FEWEST_SAMPLES_FOR_A_RATE = 10
+_FEWEST_TRIALS_FOR_A_CLOCK = 5
+_HOLE_S = 0.25
+
+
+def _sessions(part: Part) -> "pd.Series[int]":
+    """A number for each sitting. Each may have been logged in its own way."""
+    return part.trials.groupby(["participant", "setup", "session"], dropna=False).ngroup()
+
+
+def _clock_runs_on(part: Part, session: "pd.Series[int]") -> Flags:
+    """For each trial, whether time runs on from the one before, and does not restart at onset."""
+    traces = part.traces
+    spans = pd.DataFrame({"first": traces.first(traces.time_s), "last": traces.last(traces.time_s)})
+    spans = spans.assign(session=session, end=part.trials["rt_s"] + _LATE_FRAME_S).dropna(
+        subset="first"
+    )
+
+    def follows(ordered: pd.DataFrame) -> "pd.Series[float]":
+        before = ordered.groupby("session")["last"].shift()
+        return (ordered["first"] >= before).astype(float).where(before.notna())
+
+    signs = pd.DataFrame(
+        {
+            "fits": spans["last"] <= spans["end"],
+            "late": spans["first"] > spans["end"],
+            "apart": follows(spans.sort_values("first")),
+            "onward": follows(spans),
+        }
+    )
+    own = signs.groupby(spans["session"]).mean()
+    # A session of a few trials can look either way by chance, so the others decide for it.
+    telling = (spans.groupby("session").size() >= _FEWEST_TRIALS_FOR_A_CLOCK) | (own["late"] > 0)
+    apart, onward = (own[name].where(telling, signs[name].mean()) for name in ("apart", "onward"))
+    # "onward" finds a clock that restarts only now and then, such as with each block.
+    runs_on = (own["fits"] < 1) & (~(apart < 1) | (onward > 0.5))
+    return session.isin(runs_on.index[runs_on]).to_numpy()
+
+
+def _most_of(session: "pd.Series[int]", these: Flags, among: Flags) -> Flags:
+    """For each trial, whether ``these`` are half or more of its session's trials ``among``."""
+    share = pd.Series(these, dtype=float).where(among).groupby(session).transform("mean")
+    return (share >= 0.5).to_numpy()
+
+
+def _onsets_s(part: Part, findings: Findings) -> Floats:
+    traces, session = part.traces, _sessions(part)
+    start_s, runs_on = part.trials[START].to_numpy(), _clock_runs_on(part, session)
+    first_s, last_s = traces.first(traces.time_s), traces.last(traces.time_s)
+    has_start = session.isin(session[~np.isnan(start_s)]).to_numpy() | (
+        "start_time" in part.columns
+    )
+    on_another_clock = ~runs_on & _most_of(session, last_s < start_s, traces.lengths > 0)
+    by_start = has_start & ~on_another_clock & (traces.lengths > 0)
+    wrong = by_start & ~(start_s <= last_s)
+    what = "the start time is no number, or comes after all of the trial's frames"
+    remedy = "Give it on the frames' clock, in their unit"
+    part.reject(findings, wrong, what, remedy, part.columns.get("start_time"))
+    return np.where(by_start & ~wrong, start_s, np.where(runs_on, first_s, 0))
+
+
+def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
+    """Where a log has every frame up to the response, a hole is lost data and not a rest."""
+    traces = part.traces
+    has_hole = part.trials["rt_s"].to_numpy() - traces.last(traces.time_s) > _HOLE_S
+    has_hole[traces.trial_of(np.flatnonzero(traces.steps(traces.time_s) > _HOLE_S))] = True
+    logged = traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE
+    if 0 < (has_hole & logged).sum() <= logged.sum() / 4:
+        rows = counted_rows(part.trials[ROW].to_numpy()[has_hole & logged])
+        what = f"frames are missing for over {_HOLE_S} s in the trials at {rows}"
+        findings.warn(what, "Actions in that time are not counted: check those trials", part.file)
+
+
+def start_at_onset(part: Part, findings: Findings) -> None:
+    """Count time from stimulus onset, and the angle from the first sample after it."""
+    traces = part.traces
+    # Rounding undoes the subtraction's noise, which could put the last frame after the response.
+    time_s = (traces.time_s - traces.per_sample(_onsets_s(part, findings))).round(9)
+    traces = replace(traces, time_s=time_s).without(time_s < 0)
+    angle_deg = traces.angle_deg - traces.per_sample(traces.first(traces.angle_deg))
+    part.traces, part.on_own_clock = replace(traces, angle_deg=angle_deg), False
+    _warn_of_lost_frames(part, findings)
+
+
+def check_timing(part: Part, findings: Findings) -> None:
+    """Hold traces to the limits, and point out those that do not fit their response times."""
+    traces, column = part.traces, part.columns.get("time")
+    first_s, last_s = traces.first(traces.time_s), traces.last(traces.time_s)
+    what = "the trace passes the limit of 1 hour"
+    part.reject(
+        findings, last_s > MAX_TRIAL_S, what, "Check the unit of time, or split the trial", column
+    )
+    too_fast = (traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE) & (
+        traces.lengths - 2 > (last_s - first_s) * MAX_RATE_HZ
+    )
+    what = "the samples pass the limit of 10,000 a second"
+    part.reject(findings, too_fast, what, "Check the unit of time, or log fewer", column)
+    rt_s = part.trials["rt_s"].where(part.trials[FAULT].isna()).to_numpy()
+    rows, all_late = part.trials[ROW].to_numpy(), first_s > rt_s
+    if all_late.sum() > 1:
+        all_late &= _most_of(_sessions(part), all_late, ~np.isnan(first_s + rt_s))
+    if all_late.sum() > 1:
+        what = "most traces begin after their response, so the two are on different clocks"
+        remedy = layout_lines("units", 'time = "ms" if so, or name start_time under [columns]')
+        part.reject(findings, all_late, what, remedy, column)
+    elif (late := last_s > rt_s + _LATE_FRAME_S).any():
+        what = f"samples go on after the response in the trials at {counted_rows(rows[late])}"
+        findings.warn(what, "Those samples do not count", part.file, column)
+    step_s = typical_step(traces)
+    if step_s > 1 / SLOWEST_GOOD_RATE_HZ and traces.lengths.max() >= _FEWEST_SAMPLES_FOR_A_RATE:
+        what = f"there are only about {1 / step_s:.0f} samples a second"
+        findings.warn(
+            what, "Onsets will be coarse, and brief actions may be missed", part.file, column
+        )

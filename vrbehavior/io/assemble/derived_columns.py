@@ -1,0 +1,97 @@
+"""Work out the columns that follow from others, and say which a file does not give."""
+
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils import angles
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.layout.columns import QUATERNION, TRACE_KINDS, Layout, layout_lines
+from vrbehavior.io.layout.findings import ROW, Findings, Part, counted_rows
+from vrbehavior.io.sheets.sheet import plain
+
+_DISPARITY_TOLERANCE_DEG = 1.0
+
+
+def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> None:
+    """Each column that the layout names must be there, except a trace's in a file without any."""
+    optional = () if with_traces else ("time", "start_time", *TRACE_KINDS, *QUATERNION)
+    for name, column in layout.columns.items():
+        if name not in part.columns and name not in optional:
+            what = f"there is no such column, which the layout gives for {name}"
+            remedy = "Correct its name under [columns]"
+            raise refuse(what, remedy, file=part.file, column=quoted(column))
+
+
+def warn_of_near_twins(trials: pd.DataFrame, findings: Findings) -> None:
+    """A slip such as "action" for "Action" would otherwise make a setup or a person unnoticed."""
+    for column in ("participant", "setup"):
+        seen: dict[str, str] = {}
+        for name in trials[column].unique():
+            twin = seen.setdefault(plain(unicodedata.normalize("NFKC", name)), name)
+            if twin != name:
+                what = f"{quoted(twin)} and {quoted(name)} count as two values of {column}"
+                findings.warn(what, "If they are one, spell them alike")
+
+
+def warn_of_uneven_columns(trials: pd.DataFrame, findings: Findings) -> None:
+    """A participant whose file lacks what the others have would drop out of the results."""
+    counts = trials.groupby("participant")[["is_match", "correct", "disparity_deg", "rt_s"]].count()
+    for column in counts.columns[(counts > 0).any() & (counts == 0).any()]:
+        names = counts.index[counts[column] == 0]
+        what = f"{len(names)} of the participants, such as {quoted(names[0])}, have no {column}"
+        findings.warn(what, "Check that their files name its column as the others do")
+
+
+def _complete_answers(part: Part, findings: Findings) -> None:
+    trials = part.trials
+    is_match, response, correct = trials["is_match"], trials["response_match"], trials["correct"]
+    contradicts = ((is_match == response) != correct).to_numpy(bool, na_value=False)
+    what = "this contradicts the trial's condition and its response"
+    remedy = "Correct one of the three, or check the layout's true and false values"
+    part.reject(findings, contradicts, what, remedy, part.columns.get("correct"))
+    # Programs log a time-out as incorrect, and that must not become an answer.
+    answered = correct.where(trials["rt_s"].notna()) if "rt" in part.columns else correct
+    trials["correct"] = correct.fillna(is_match == response)
+    trials["response_match"] = response.fillna(is_match == answered)
+    trials["is_match"] = is_match.fillna(response == correct)
+
+
+def _complete_disparity(part: Part, findings: Findings) -> None:
+    trials = part.trials
+    implied = angles.fold(trials["movable_deg"] - trials["target_deg"])
+    stated = trials["disparity_deg"].to_numpy()
+    differs = np.abs(stated - implied) > _DISPARITY_TOLERANCE_DEG
+    if differs.any():
+        rows = counted_rows(trials[ROW].to_numpy()[differs])
+        what = f"the disparity is not the angle between the two objects in {rows}"
+        findings.warn(
+            what, "Check which is right: residual_deg rests on the objects' angles", part.file
+        )
+    trials["disparity_deg"] = np.where(np.isnan(stated), implied, stated)
+
+
+def complete(part: Part, findings: Findings) -> None:
+    """Any two of is_match, response_match and correct give the third; two angles, the disparity."""
+    has_traces = bool(part.columns.keys() & set(TRACE_KINDS))
+    if not has_traces:
+        part.trials["has_trace"] = False
+    if "rt" not in part.columns and not has_traces:
+        what = "no column is known to hold the response time, or a rotation"
+        remedy = (
+            layout_lines("columns", 'rt = "..."') + ". `vrbehavior check` prints one to start from"
+        )
+        raise refuse(what, remedy, file=part.file)
+    _complete_answers(part, findings)
+    _complete_disparity(part, findings)
+    lacking = {
+        "participant": "participant" not in part.columns,
+        "disparity": part.trials["disparity_deg"].isna().all(),
+        "correct": part.trials["correct"].isna().all(),
+        "rt": part.trials["rt_s"].isna().all(),
+    }
+    if names := [name for name, lacks in lacking.items() if lacks]:
+        stand_in = " (the file's name serves as the participant)" if lacking["participant"] else ""
+        what = f"no values were found for {', '.join(names)}{stand_in}"
+        findings.warn(what, "If the files have them, name them under [columns] in a layout file")

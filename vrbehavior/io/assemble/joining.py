@@ -1,0 +1,118 @@
+"""Join frame logs to the trial-level files that were given with them."""
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data import schema
+from vrbehavior.data.traces import Traces
+from vrbehavior.errors import refuse
+from vrbehavior.io.layout.findings import (
+    BOOKKEEPING,
+    FAULT,
+    FILE,
+    ROW,
+    START,
+    Findings,
+    Part,
+    counted_rows,
+)
+
+
+def combined(parts: list[Part]) -> Part:
+    """Several parts as one, with the fields that all of them have."""
+    shared = set.intersection(*(set(part.columns) for part in parts))
+    return Part(
+        parts[0].file if len(parts) == 1 else f"{parts[0].file} and {len(parts) - 1} more",
+        pd.concat([part.trials for part in parts], ignore_index=True),
+        Traces.concatenate([part.traces for part in parts]),
+        {name: column for name, column in parts[0].columns.items() if name in shared},
+    )
+
+
+def _shared_key(frames: Part, table: Part) -> list[str]:
+    key = [
+        name
+        for name in schema.KEY
+        if name == "trial" or name in frames.columns.keys() & table.columns.keys()
+    ]
+    if (
+        "participant" not in key
+        and frames.trials["participant"].isin(table.trials["participant"]).all()
+    ):
+        key.insert(0, "participant")  # the files are named after the participants
+    return key
+
+
+def _check_one_to_one(part: Part, key: list[str]) -> None:
+    repeats = part.trials[part.trials.duplicated(key)]
+    if len(repeats):
+        first = repeats.iloc[0]
+        raise refuse(
+            f"frames cannot be joined to trials, as {schema.describe_key(first[key])} occurs twice",
+            f"Give both files the columns that tell trials apart: {', '.join(schema.KEY)}",
+            file=first[FILE],
+            row=int(first[ROW]),
+        )
+
+
+def _fill_in(table: Part, from_frames: pd.DataFrame, findings: Findings) -> None:
+    ours = schema.names("trials")
+    for name in from_frames.columns.difference(
+        [*schema.KEY, *BOOKKEEPING, "has_trace"], sort=False
+    ):
+        theirs = from_frames[name]
+        if name not in table.trials:
+            table.trials[name] = theirs
+        elif name in ours:
+            own = table.trials[name]
+            differs = ~np.isclose(own, theirs) if own.dtype == float else own != theirs
+            wrong = (own.notna() & theirs.notna() & differs).to_numpy(bool, na_value=False)
+            table.reject(findings, wrong, f"its {name} differs from the frame log's", "Correct one")
+            table.trials[name] = own.fillna(theirs)
+    for name in (FAULT, START):
+        table.trials[name] = table.trials[name].fillna(from_frames[name])
+
+
+def _warn_of_absent_frames(table: Part, found: "pd.Series[bool]", findings: Findings) -> None:
+    trials = table.trials
+    absent = ~found & trials["setup"].isin(trials["setup"][found].unique())
+    if "has_trace" not in table.columns and absent.any():
+        rows = counted_rows(trials[ROW][absent].to_numpy())
+        what = f"no frames belong to {rows}, so their actions are unknown"
+        remedy = "If nothing moved in them, add a has_trace column that says True"
+        findings.warn(what, remedy, table.file)
+
+
+def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> list[Part]:
+    """One part if the files describe the same trials, or else the parts as they were."""
+    frames, table = combined(frame_logs), combined(tables)
+    key = _shared_key(frames, table)
+    if "rt" in frames.columns and not ("participant" in key and "trial" in table.columns):
+        return [*frame_logs, *tables]  # whole logs, with nothing to say that they share trials
+    if "trial" not in table.columns:
+        what = "frames cannot be joined to it by the order of its rows"
+        raise refuse(what, "Give it the frame log's trial column", file=table.file)
+    has_row = schema.positions_in(table.trials.drop_duplicates(key), frames.trials, key) >= 0
+    if not has_row.any():
+        if "rt" in frames.columns:
+            return [*frame_logs, *tables]
+        what = f"none of its trials is in {table.file}"
+        raise refuse(what, f"Spell {', '.join(key)} alike in both files", file=frames.file)
+    _check_one_to_one(frames, key)
+    _check_one_to_one(table, key)
+    position = schema.positions_in(frames.trials, table.trials, key)
+    from_frames = frames.trials.reindex(position).reset_index(drop=True)
+    found = pd.Series(position >= 0)
+    for name in (frames.columns.keys() - table.columns.keys()) & set(schema.KEY):
+        table.trials[name] = from_frames[name].fillna(table.trials[name])
+    _fill_in(table, from_frames, findings)
+    _warn_of_absent_frames(table, found, findings)
+    table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]
+    if not has_row.all():
+        findings.exclude(frames.trials[~has_row], f"it has frames, but no row in {table.file}")
+        what = f"left out {(~has_row).sum():,} trials that have no row in {table.file}"
+        findings.warn(what, "They are listed among the exclusions", frames.file)
+    columns = frames.columns | table.columns
+    return [
+        Part(table.file, table.trials, frames.traces.take(position), columns, on_own_clock=True)
+    ]

@@ -1,0 +1,170 @@
+"""A participants sheet: one row for each participant, or for each of their sessions."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from vrbehavior.data import schema
+from vrbehavior.errors import InputError, Problem, quoted
+from vrbehavior.io.layout.columns import USUAL_NAMES, named
+from vrbehavior.io.layout.findings import Findings
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.opening import Opener
+from vrbehavior.io.sheets.sheet import Sheet, Text, plain
+
+_KEY_NAMES = {"participant": USUAL_NAMES["participant"], "session": USUAL_NAMES["session"]}
+_KNOWN = frozenset({"id", "group", "age"}).union(*_KEY_NAMES.values())
+_MAX_NAMED = 50
+
+
+def one_spelling(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A level is the same in any letter case. The commonest spelling stands for all."""
+    common = {
+        text.casefold(): text
+        for text in values.value_counts(sort=False)
+        .sort_values(ascending=False, kind="stable")
+        .index[::-1]
+    }
+    return values.str.casefold().map(common).astype("str")
+
+
+def _values(text: Text) -> "pd.Series[Any]":
+    text = cells.trimmed(text)
+    missing = cells.is_missing(text)
+    words, (numbers, wrong) = cells.as_series(text, missing), cells.numbers(text, ",")
+    if not (wrong | cells.maybe_thousands(text)).any() and not words.str.match(r"0\d").any():
+        values = pd.Series(numbers)
+        return values.astype("Int64") if (values.dropna() % 1 == 0).all() else values
+    # "None" is a fair name for a group, as in a sheet of treatments.
+    every = pd.Series(text, dtype="str")
+    return one_spelling(words.mask(every.str.lower() == "none", every))
+
+
+def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
+    found = {
+        key: [c for c in sheet.columns if plain(c) in names] for key, names in _KEY_NAMES.items()
+    }
+    if not found["participant"]:
+        found["participant"] = list(
+            filter(None, [named(sheet, stated or "id") or named(sheet, "id")])
+        )
+    if len(found["participant"]) != 1 or len(found["session"]) > 1:
+        what = "no single column names the participant, or several name the session"
+        raise sheet.error(what, "Call one column participant, and at most one session")
+    return {key: columns[0] for key, columns in found.items() if columns}
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"(?<![0-9a-f])0+(?=\d)|(?<=[a-z])0+(?=\d)|\.0$", "", name.casefold())
+
+
+def _as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A spreadsheet turns 007 into 7, and people type p7 for P7. An exact match comes first."""
+    names, typed = (
+        pd.Series(logged.unique()),
+        schema.as_text(pd.Series(cells.trimmed(text), dtype="str")),
+    )
+    loose = names.map(_loosely)
+    unique = dict(
+        zip(loose[~loose.duplicated(keep=False)], names[~loose.duplicated(keep=False)], strict=True)
+    )
+    return typed.where(
+        typed.isin(names), typed.map(_loosely, "ignore").map(unique).fillna(typed)
+    ).astype("str")
+
+
+def _check_rows(keys: pd.DataFrame, sheet: Sheet) -> None:
+    problems, seen = list(sheet.damaged), dict[tuple[str, ...], int]()
+    for row, key in zip(sheet.rows.tolist(), keys.to_dict("records"), strict=True):
+        if any(map(pd.isna, key.values())):
+            problems.append(
+                Problem(
+                    f"it has no {' or no '.join(keys.columns)}", "Fill that in", sheet.file, row
+                )
+            )
+        elif (first := seen.setdefault(tuple(key.values()), row)) != row:
+            what = f"this is a duplicate of row {first}, for {schema.describe_key(key)}"
+            problems.append(Problem(what, "Keep one of the two rows", sheet.file, row))
+    if problems:
+        raise InputError(problems)
+
+
+def _warn_of_strangers(
+    keys: pd.DataFrame, logged: pd.DataFrame, sheet: Sheet, findings: Findings
+) -> None:
+    both = keys.merge(logged.drop_duplicates(), how="outer", indicator=True)
+    for side, what, remedy in (
+        ("left_only", "in this sheet and not in the logs", "Check that no log is missing"),
+        (
+            "right_only",
+            "in the logs and not in this sheet",
+            "Add them, or tests of its columns leave them out",
+        ),
+    ):
+        names = [
+            schema.describe_key(row) for row in both[both["_merge"] == side].to_dict("records")
+        ]
+        if names:
+            more = f"; and {len(names) - _MAX_NAMED} more" * (len(names) > _MAX_NAMED)
+            findings.warn(f"{what}: {'; '.join(names[:_MAX_NAMED])}{more}", remedy, sheet.file)
+
+
+def _merged(
+    trials: pd.DataFrame, name: str, values: "pd.Series[Any]", sheet: Sheet, column: str
+) -> pd.DataFrame:
+    """A column that the logs also have must agree with them."""
+    own = next((c for c in trials.columns if plain(c) == plain(name)), None)
+    if own in set(schema.names("trials", ("always", "analysed"))) - {
+        "cohort"
+    } or name in schema.names("trials", ("analysed",)):
+        raise sheet.error("the trials table has a column of this name", "Rename it", column)
+    if own is not None:
+        theirs, ours = (schema.as_text(v).str.casefold() for v in (trials[own], values))
+        if (differs := theirs.notna() & ours.notna() & (theirs != ours)).any():
+            who = quoted(trials["participant"][differs].iloc[0])
+            raise sheet.error(
+                f"the logs give participant {who} another value of this",
+                "Correct one, or rename the column",
+                column,
+            )
+        values = (
+            values.where(values.notna(), trials[own])
+            if schema.type_of(values) == schema.type_of(trials[own])
+            else values
+        )
+    return trials.assign(**{name: values})
+
+
+def with_participants(
+    trials: pd.DataFrame, path: Path, stated: str | None, findings: Findings
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The trials with the sheet's columns, named in lower case, and the sheet's hash.
+
+    ``stated`` is what a layout file calls the participant's column.
+    """
+    opener = Opener(_KNOWN | {plain(stated or "id")}, is_typed=True)
+    sheet = opener.sheet(path)
+    key_columns = _key_columns(sheet, stated)
+    keys = pd.DataFrame(
+        {
+            key: _as_in_logs(sheet.columns[column], trials[key])
+            for key, column in key_columns.items()
+        }
+    )
+    _check_rows(keys, sheet)
+    row = schema.positions_in(keys, trials, list(key_columns))
+    if (row < 0).all():
+        what = (
+            "it has none of the logs' participants, such as "
+            f"{quoted(trials['participant'].iloc[0])}"
+        )
+        raise sheet.error(what, "Spell them as the logs do", key_columns["participant"])
+    findings.warnings += sheet.warnings
+    _warn_of_strangers(keys, trials[list(keys)], sheet, findings)
+    for column in (column for column in sheet.columns if column not in key_columns.values()):
+        name = re.sub(r"\W+", "_", str(named(sheet, column)).casefold()).strip("_") or column
+        values = _values(sheet.columns[column]).reindex(row).set_axis(trials.index)
+        trials = _merged(trials, name, values, sheet, column)
+    return schema.conform(trials, "trials"), opener.sources

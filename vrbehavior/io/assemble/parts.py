@@ -1,0 +1,131 @@
+"""Open one file, tell which shape of input it is, and hand it to that shape's reader."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vrbehavior.data import schema
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.formats import frames, quest, uxf
+from vrbehavior.io.formats.trial_table import read_trial_table
+from vrbehavior.io.layout.columns import TRACE_KINDS, Layout, layout_lines, named, toml_text
+from vrbehavior.io.layout.fields import Fields
+from vrbehavior.io.layout.findings import Findings, Part, counted_rows
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.opening import Opener
+from vrbehavior.io.sheets.sheet import Sheet, flags, plain, sheet_of_frame
+
+_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
+
+
+class PartReader:
+    """Reads the files of one call to ``read``."""
+
+    def __init__(self, layout: Layout, findings: Findings) -> None:
+        self.layout, self.findings = layout, findings
+        self.opener = Opener(layout.known_names)
+        self._keep_columns_seen: set[str] = set()
+
+    def _kept(self, sheet: Sheet) -> Sheet:
+        keep = np.ones(len(sheet.rows), bool)
+        for stated, values in self.layout.section("keep").items():
+            if (column := named(sheet, stated)) is None:
+                if "rt" in self.layout.find(sheet):
+                    what = f"all rows were kept, as there is no column {quoted(stated)} for [keep]"
+                    self.findings.warn(what, "Check that this is right", sheet.file)
+                continue
+            self._keep_columns_seen.add(stated)
+            words = pc.utf8_lower(cells.trimmed(sheet.columns[column]))
+            wanted = [value.strip().lower() + end for value in values for end in ("", ".0", ",0")]
+            keep &= flags(pc.is_in(words, pa.array(wanted, pa.string())))
+            if len(keep) and not keep.any():
+                found = ", ".join(map(quoted, words.unique()[:6].to_pylist()))
+                what = f"[keep] leaves no row, as the column holds {found}"
+                raise sheet.error(what, "Correct the layout, or leave out this file", column)
+        if not keep.all():
+            what = f"left out {counted_rows(sheet.rows[~keep])}"
+            self.findings.warn(what, "The layout's [keep] section asks for that", sheet.file)
+        return sheet.keeping(keep)
+
+    def _without_totals(self, sheet: Sheet) -> Sheet:
+        """A row of totals under a table would pass for a very slow trial."""
+        for text in sheet.columns.values():
+            if len(text) < 2 or not text[-1].as_py().strip():
+                continue
+            if plain(text[-1].as_py()) in _TOTALS and text[-1] != text[-2]:
+                what = f"left out row {sheet.rows[-1]}, which begins with {quoted(text[-1])}"
+                self.findings.warn(what, "Check that it is no trial", sheet.file)
+                return self._without_totals(sheet.keeping(sheet.rows != sheet.rows[-1]))
+            break
+        return sheet
+
+    def check_keep_was_used(self) -> None:
+        """A misspelt column under [keep] must not let every row through."""
+        for stated in self.layout.section("keep").keys() - self._keep_columns_seen:
+            what = f"no file has the column {quoted(stated)}, which the layout names under [keep]"
+            raise refuse(what, "Correct its name")
+
+    def _fields(self, sheet: Sheet) -> Fields:
+        self.findings.invalid += sheet.damaged
+        self.findings.warnings += sheet.warnings
+        sheet = self._kept(self._without_totals(sheet))
+        return Fields(sheet, self.layout.find(sheet), self.layout, self.findings)
+
+    def _open(self, path: Path) -> Fields:
+        return self._fields(self.opener.sheet(path))
+
+    def _settle_bare_angle(self, fields: Fields) -> None:
+        column = fields.columns.get("angle", "")
+        if (
+            plain(column) != "angle"
+            or "angle" in self.layout.columns
+            or frames.angle_is_a_trace(fields)
+        ):
+            return
+        if "disparity" in fields and "time" not in fields:
+            del fields.columns["angle"]
+            return
+        lines = (f"{name} = {toml_text(column)}" for name in ("disparity", "angle"))
+        what = "this could be the disparity, or the object's rotation in a frame log"
+        raise fields.sheet.error(what, layout_lines("columns", *lines), column)
+
+    def _by_shape(self, fields: Fields, path: Path | None) -> Part:
+        if (
+            path is not None
+            and uxf.is_results(fields)
+            and (uxf.is_results_file(path) or "time" not in fields)
+        ):
+            return uxf.read_session(fields, path, self._open)
+        if quest.has_lists(fields) or plain(fields.columns.get("time", "")) == "thumbsticktimesec":
+            if quest.is_quest_log(fields):
+                quest.check_columns(fields)
+            if quest.has_lists(fields) or cells.is_missing(fields.text("time")).all():
+                return quest.read_lists(fields)
+        self._settle_bare_angle(fields)
+        if any(kind in fields for kind in TRACE_KINDS):
+            return frames.read_frames(fields)
+        if quest.is_quest_log(fields):
+            quest.check_columns(fields)
+        return read_trial_table(fields)
+
+    def part(self, source: Path | pd.DataFrame, name: str) -> Part:
+        """The trials in a file, or in a DataFrame that messages call ``name``."""
+        path = source if isinstance(source, Path) else None
+        fields = (
+            self._open(source)
+            if isinstance(source, Path)
+            else self._fields(sheet_of_frame(source, name))
+        )
+        sheet = fields.sheet
+        if not len(sheet.rows):
+            raise sheet.error("there are no usable rows under its header", "Give a log with trials")
+        if sheet.damaged:
+            reasons = pd.Series(map(str, sheet.damaged))
+            self.findings.exclude(pd.DataFrame(index=reasons.index, columns=schema.KEY), reasons)
+        part = self._by_shape(fields, path)
+        if part.trials.empty:
+            raise sheet.error("none of its rows is a trial", "Check which columns were chosen")
+        return part

@@ -1,0 +1,47 @@
+"""Write result tables as CSV or Excel files: all of them, or none."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+
+from vrbehavior._utils.files import check_outputs, whole_file
+from vrbehavior.data.csv_tables import write_csv
+from vrbehavior.errors import refuse
+
+STANDARD_OUTPUT = Path("-")
+
+
+def check_table_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
+    """Refuse, before any work is done, names that tables cannot be written to."""
+    paths = [path for path in outputs if path is not None]
+    if paths.count(STANDARD_OUTPUT) > 1:
+        raise refuse("only one table can go to standard output", "Give the others file names")
+    files = [path for path in paths if path != STANDARD_OUTPUT]
+    check_outputs(files, inputs)
+    for path in files:
+        if path.suffix.lower() not in (".csv", ".xlsx", ".txt", ""):
+            raise refuse(
+                "tables are not written in this format", "End it in .csv or .xlsx", file=path
+            )
+
+
+def write_tables(outputs: Mapping[Path, Mapping[str, pd.DataFrame]]) -> None:
+    """A workbook gets a sheet for each of its tables, and a CSV file gets the first."""
+    with ExitStack() as drafts:
+        for path, tables in outputs.items():
+            if path == STANDARD_OUTPUT:
+                continue
+            draft = drafts.enter_context(whole_file(path))
+            if path.suffix.lower() == ".xlsx":
+                from vrbehavior.io.sheets.workbook import write_workbook
+
+                write_workbook(tables, draft)
+            else:
+                with draft.open("wb") as stream:
+                    write_csv(next(iter(tables.values())), stream)
+    if STANDARD_OUTPUT in outputs:
+        write_csv(next(iter(outputs[STANDARD_OUTPUT].values())), sys.stdout.buffer)
+        sys.stdout.buffer.flush()

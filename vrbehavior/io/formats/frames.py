@@ -1,0 +1,165 @@
+"""A frame log: one row a frame, with the trial's own columns repeated on each row."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vrbehavior.data import schema
+from vrbehavior.data.traces import Flags, Integers, Traces
+from vrbehavior.io.formats import rotation
+from vrbehavior.io.formats.trial_table import read_trials, stated_has_trace
+from vrbehavior.io.layout.columns import QUATERNION, layout_lines, toml_text
+from vrbehavior.io.layout.fields import Fields
+from vrbehavior.io.layout.findings import Part, counted_rows
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.sheet import Text, flags
+
+PER_FRAME = ("time", "angle", "stick", *QUATERNION)
+
+_ROWS_TO_JUDGE_BY = 20_000
+_UNIT_LENGTH_TOLERANCE = 0.1
+_INTERLEAVED_SHARE = 0.45  # two objects logged in each frame make half the rows repeat a time
+
+
+def _changes(text: Text) -> Flags:
+    """Rows that differ from the row before."""
+    changes = np.zeros(len(text), bool)
+    changes[1:] = flags(pc.not_equal(text[1:], text[:-1]))
+    return changes
+
+
+def _begins_trial(fields: Fields) -> Flags:
+    names = [name for name in schema.KEY if name in fields]
+    if "trial" not in fields and "start_time" in fields:
+        names.append("start_time")
+    begins = np.zeros(len(fields.sheet.rows), bool)
+    begins[:1] = True
+    for name in names:
+        begins |= _changes(fields.text(name))
+    return begins
+
+
+def angle_is_a_trace(fields: Fields) -> bool:
+    """Whether a column called just "angle" changes within a trial, as no disparity can."""
+    if "time" not in fields:
+        return False
+    within_trial = ~_begins_trial(fields)
+    if "trial" not in fields:
+        time = cells.numbers(fields.text("time")[:_ROWS_TO_JUDGE_BY], ",").values
+        each_row_answers = "rt" in fields and _changes(fields.text("rt")).mean() > 0.5
+        if each_row_answers or (np.diff(time) < 0).sum() > 0.2 * len(time):
+            return False
+    changes = _changes(fields.text("angle")) & within_trial
+    return bool(within_trial.mean() > 0.5 and changes.any())
+
+
+def read_samples(fields: Fields, starts: Integers) -> Traces:
+    """The traces of trials that begin at the rows ``starts``. A blank frame is no sample."""
+    kind = rotation.kind_of(fields)
+    fields.trial_starts = starts
+    time = fields.numbers("time")
+    raw = Traces(time, time, np.diff(starts, append=len(time)))
+    if kind == "qx":
+        quaternion = [fields.numbers(name) for name in QUATERNION]
+        off_unit = np.abs(np.sqrt(sum(part**2 for part in quaternion)) - 1) > _UNIT_LENGTH_TOLERANCE
+        remedy = "Check that the four columns are x, y, z and w of one rotation"
+        fields.reject(kind, off_unit, "the quaternion's length is not 1", remedy)
+        values = np.where(np.isnan(sum(quaternion)), np.nan, rotation.yaw_deg(quaternion, raw))
+        rotation.warn_of_other_axes(fields, quaternion, replace(raw, angle_deg=values))
+    else:
+        values = fields.numbers(kind)
+    blank = np.isnan(time) & np.isnan(values)
+
+    def reject(name: str, wrong: Flags, what: str, remedy: str) -> None:
+        if wrong.any():
+            rows = np.zeros(len(blank), bool)
+            rows[~blank] = wrong
+            fields.reject(name, rows, what, remedy)
+
+    traces = rotation.in_degrees(fields, replace(raw, angle_deg=values).without(blank), reject)
+    same_time = traces.steps(traces.time_s) == 0
+    same_time[traces.first_samples] = False
+    if same_time.any() and kind != "stick":
+        n_moves = np.count_nonzero(moves := traces.steps(traces.angle_deg))
+        if np.count_nonzero(moves[same_time]) > max(_INTERLEAVED_SHARE * n_moves, 10):
+            what = "many rows repeat a time with another angle, as if several objects were logged"
+            remedy = "Choose one under [keep] in a layout file, or log time more finely"
+            raise fields.sheet.error(what, remedy, fields.columns["time"])
+    return traces
+
+
+def _one_value_a_trial(text: Text, begins: Flags) -> tuple[Text, Flags]:
+    """Each trial's value, which may be on only some of its rows, and the rows that differ."""
+    contradicts = _changes(text) & ~begins
+    if not contradicts.any():
+        return text.filter(pa.array(begins)), contradicts
+    filled = ~cells.is_missing(text)
+    text, trial = text.filter(pa.array(filled)), (np.cumsum(begins) - 1)[filled]
+    first = np.diff(trial, prepend=-1) != 0
+    contradicts[:] = False
+    contradicts[filled] = _changes(text) & ~first
+    place = np.full(begins.sum(), -1)
+    place[trial[first]] = np.arange(first.sum())
+    values = text.filter(pa.array(first)).take(pa.array(place, mask=place < 0))
+    return values.fill_null(""), contradicts
+
+
+def _per_trial(fields: Fields, begins: Flags) -> Fields:
+    """The columns that hold one value for each trial. The others describe frames, and are left."""
+    field_of = {column: name for name, column in fields.columns.items()}
+    columns = {}
+    for column, text in fields.sheet.columns.items():
+        name, head = field_of.get(column), slice(_ROWS_TO_JUDGE_BY)
+        if name in PER_FRAME or (
+            not name and _one_value_a_trial(text[head], begins[head])[1].any()
+        ):
+            continue
+        values, contradicts = _one_value_a_trial(text, begins)
+        if name:
+            what = "its value changes within the trial"
+            remedy = "Give each trial its own key, and one value in this column"
+            fields.reject(name, contradicts, what, remedy)
+        if name or not contradicts.any():
+            columns[column] = values
+    sheet = replace(fields.sheet, columns=columns, rows=fields.sheet.rows[begins])
+    return replace(fields, sheet=sheet, trial_starts=None)
+
+
+def _spoil_trials_beside_damaged_rows(fields: Fields, starts: Integers) -> None:
+    """A damaged row does not say whose frame it was, so neither neighbour can be trusted."""
+    rows = fields.sheet.rows
+    for problem in fields.sheet.damaged if len(rows) else ():
+        beside = (np.searchsorted(rows, problem.row or 0) - np.arange(2)).clip(0, len(rows) - 1)
+        for trial in np.searchsorted(starts, beside, side="right") - 1:
+            fields.faults.setdefault(int(trial), problem)
+
+
+def read_frames(fields: Fields) -> Part:
+    """Trials with their traces, still on the log's own clock."""
+    kind = rotation.kind_of(fields)
+    if "trial" in fields:
+        between = flags(pc.equal(cells.trimmed(fields.text("trial")), ""))
+        if between.any():
+            what = f"left out {counted_rows(fields.sheet.rows[between])} with no trial"
+            fields.findings.warn(what, "Check that they lie between trials", fields.sheet.file)
+            fields.sheet = fields.sheet.keeping(~between)
+    begins = _begins_trial(fields)
+    _spoil_trials_beside_damaged_rows(fields, np.flatnonzero(begins))
+    traces = read_samples(fields, np.flatnonzero(begins))
+    if begins.all() and len(traces.time_s) > 1:
+        what = "no trial has more than one row, so this cannot be a frame log"
+        line = f"disparity = {toml_text(fields.columns[kind])} if that is what it holds"
+        raise fields.sheet.error(what, layout_lines("columns", line), fields.columns[kind])
+    per_trial = _per_trial(fields, begins)
+    fields.sheet.columns.clear()  # the text of a long log is most of the memory in use
+    part = read_trials(per_trial, traces, has_trace=traces.lengths > 0)
+    setup, moved = part.trials["setup"], part.trials["has_trace"]
+    # A blank frame stands for a trial without movement, in a setup where something does move.
+    recorded = (
+        stated_has_trace(per_trial) if "has_trace" in fields else setup.isin(setup[moved].unique())
+    )
+    part.trials["has_trace"] = moved | recorded
+    part.on_own_clock = True
+    return part

@@ -1,0 +1,66 @@
+"""Read a table whose columns have fixed names and types, however a person saved it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data.traces import Flags
+from vrbehavior.errors import InputError, Problem, quoted
+from vrbehavior.io.layout.columns import named
+from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.opening import Opener
+from vrbehavior.io.sheets.sheet import Sheet, Text, plain
+
+_BOOLEANS = dict.fromkeys(TRUE_WORDS, True) | dict.fromkeys(FALSE_WORDS, False)
+_WORDS = {"number": "a plain number", "integer": "a whole number", "boolean": "True or False"}
+
+
+def _typed(text: Text, kind: str) -> tuple["pd.Series[Any]", Flags]:
+    """The values, and which cells are not of the type."""
+    text = cells.trimmed(text)
+    if kind == "string":
+        words = pd.Series(text, dtype="str")
+        return words.mask(words == ""), np.zeros(len(words), bool)
+    if kind == "boolean":
+        values = pd.Series(text, dtype="str").str.lower().map(_BOOLEANS).astype("boolean")
+        return values, values.isna().to_numpy() & ~cells.is_missing(text)
+    numbers, wrong = cells.numbers(text, ",")
+    wrong = wrong | (np.abs(numbers) > cells.LARGEST_NUMBER) | cells.maybe_thousands(text)
+    if kind == "integer":
+        wrong |= np.abs(numbers - np.rint(np.where(wrong, 0, numbers))) > 0
+    valid = pd.Series(numbers).mask(wrong)
+    return valid.astype("Int64") if kind == "integer" else valid, wrong
+
+
+def typed_columns(
+    sheet: Sheet, types: Mapping[str, str], required: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Those of the columns in ``types`` that a sheet has, indexed by their rows' numbers."""
+    columns, problems = {}, list(sheet.damaged)
+    for name, kind in types.items():
+        if (column := named(sheet, name)) is None:
+            if name in required:
+                raise sheet.error("this column is missing", "Add it", name)
+            continue
+        text = sheet.columns[column]
+        columns[name], wrong = _typed(text, kind)
+        for place in np.flatnonzero(wrong | (columns[name].isna().to_numpy() & (name in required))):
+            what = (
+                f"{quoted(text[place].as_py())} cannot be read" if wrong[place] else "it is empty"
+            )
+            remedy = f"Write {_WORDS.get(kind, 'its value')}"
+            problems.append(Problem(what, remedy, sheet.file, int(sheet.rows[place]), column))
+    if problems:
+        raise InputError(problems)
+    return pd.DataFrame(columns, range(len(sheet.rows))).set_axis(sheet.rows)
+
+
+def read_plain_table(
+    path: Path, types: Mapping[str, str], required: Sequence[str] = ()
+) -> pd.DataFrame:
+    """``typed_columns`` of a text or Excel file."""
+    return typed_columns(Opener(frozenset(map(plain, types))).sheet(path), types, required)

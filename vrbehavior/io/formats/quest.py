@@ -1,0 +1,150 @@
+"""The Quest trial log: one row a trial, with its samples as two lists."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow.compute as pc
+
+from vrbehavior._utils import angles
+from vrbehavior.data.traces import Flags, Traces, starts_of
+from vrbehavior.errors import InputError, Problem
+from vrbehavior.io.formats import rotation
+from vrbehavior.io.formats.trial_table import drop_other_rows, read_trials
+from vrbehavior.io.layout.columns import layout_lines
+from vrbehavior.io.layout.fields import Fields
+from vrbehavior.io.layout.findings import Part, counted_rows
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.sheet import flags, plain
+
+_REQUIRED = {
+    "participant": "subject_ID",
+    "trial": "trial_ID",
+    "rt": "response_time_sec",
+    "is_match": "trial_condition",
+    "response_match": "response_decision",
+    "disparity": "angular_disparity",
+}
+_STAND_INS = {"response_match": "correct", "is_match": "correct", "disparity": "orientations"}
+_TRACE = {"time": "thumbstick_time_sec", "angle": "thumbstick_angle"}
+_TELLING_NAMES = {
+    "vrsetup",
+    "objectangles",
+    "shapedescription",
+    "responsedecision",
+    "trialcondition",
+}
+_FIRST_STEP_DEG = 15.0  # three frames at full deflection
+
+
+def has_lists(fields: Fields) -> bool:
+    """Whether the cells of time or of the rotation are lists."""
+    heads = (fields.text(name)[:1000] for name in ("time", "angle", "stick") if name in fields)
+    return any(flags(pc.starts_with(cells.trimmed(head), "[")).any() for head in heads)
+
+
+def is_quest_log(fields: Fields) -> bool:
+    """Whether the header is that of the study's own application."""
+    return len(_TELLING_NAMES & set(map(plain, fields.sheet.columns))) >= 3
+
+
+def check_columns(fields: Fields) -> None:
+    """The application always writes these, so the lack of one is a fault and not a choice."""
+    needed = _REQUIRED | (_TRACE if "time" in fields or "angle" in fields else {})
+    problems = [
+        Problem(
+            "this column is missing",
+            "Export the log with it. If it has another name: "
+            + layout_lines("columns", f'{name} = "its name"').replace("In a", "in a", 1),
+            fields.sheet.file,
+            fields.sheet.header_row,
+            column,
+        )
+        for name, column in needed.items()
+        if name not in fields and _STAND_INS.get(name, "") not in fields
+    ]
+    if problems:
+        raise InputError(problems)
+
+
+def _lists(fields: Fields, name: str) -> cells.Lists:
+    lists = cells.number_lists(fields.text(name))
+
+    def what(row: int) -> str:
+        if len(fields.text(name)[row].as_py()) == cells.EXCEL_CELL_CHARACTERS:
+            return "the list was cut off at Excel's limit of 32,767 characters"
+        return f"{fields.cell(name, row)} is not a whole list"
+
+    remedy = "Restore it from the original log, as [0.0, 2.5, 6.3], or [] for no movement"
+    fields.reject(name, lists.broken, what, remedy)
+    return lists
+
+
+def _paired(fields: Fields, kind: str) -> tuple[Traces, Flags]:
+    times, values = _lists(fields, "time"), _lists(fields, kind)
+    unequal = (times.lengths != values.lengths) & ~times.broken & ~values.broken
+    fields.reject(
+        kind,
+        unequal,
+        lambda row: (
+            f"it has {values.lengths[row]} values, "
+            f"but {fields.columns['time']} has {times.lengths[row]}"
+        ),
+        "Give one time for each value",
+    )
+    usable = times.lengths == values.lengths
+    time, value = (
+        lists.values if usable.all() else lists.values[np.repeat(usable, lists.lengths)]
+        for lists in (times, values)
+    )
+    return Traces(time, value, times.lengths * usable), ~(times.missing & values.missing)
+
+
+def _rejecter(fields: Fields, traces: Traces) -> Callable[[str, Flags, str, str], None]:
+    def reject(name: str, wrong: Flags, what: str, remedy: str) -> None:
+        samples = np.flatnonzero(wrong)
+        if not len(samples):
+            return
+        trials, firsts = np.unique(traces.trial_of(samples), return_index=True)
+        item = dict(
+            zip(trials, samples[firsts] - starts_of(traces.lengths)[trials] + 1, strict=True)
+        )
+        rows = np.isin(np.arange(len(traces.lengths)), trials)
+        fields.reject(name, rows, lambda row: f"{what}, at item {item[row]} of the list", remedy)
+
+    return reject
+
+
+def _warn_of_oddities(part: Part, fields: Fields) -> None:
+    rows, warn = fields.sheet.rows, fields.findings.warn
+    off_zero = np.abs(part.traces.first(part.traces.angle_deg, 0)) > _FIRST_STEP_DEG
+    if off_zero.any():
+        what = f"the angle does not start near 0 in {counted_rows(rows[off_zero])}"
+        remedy = "It must be the rotation since stimulus onset, or residual_deg is wrong"
+        warn(what, remedy, part.file, fields.columns.get("angle"))
+    has_trace, setup = part.trials["has_trace"], part.trials["setup"]
+    if not has_trace.all():
+        lost = (~has_trace & setup.isin(setup[has_trace].unique())).to_numpy()
+        if lost.any():
+            what = f"there is no list in {counted_rows(rows[lost])}, so their actions are unknown"
+            warn(what, "Write [] where nothing moved", part.file, fields.columns["time"])
+
+
+def read_lists(fields: Fields) -> Part:
+    """Trials with their traces, whose times count from stimulus onset."""
+    kind = rotation.kind_of(fields)
+    drop_other_rows(fields)
+    raw, has_trace = _paired(fields, kind)
+    reject = _rejecter(fields, raw)
+    reject("time", raw.time_s < 0, "a time is negative", "Count time from stimulus onset")
+    traces = rotation.in_degrees(fields, raw, reject)
+    first_deg = traces.first(traces.angle_deg, 0)
+    if (np.abs(first_deg) > 180).any():  # a first step to the left is logged as 357, not -3
+        turns_deg = traces.per_sample(first_deg - angles.wrap(first_deg))
+        traces = Traces(traces.time_s, traces.angle_deg - turns_deg, traces.lengths)
+    if "setup" in fields:
+        # The stick does nothing in this setup, whatever a merged file holds in its cells.
+        setup = pc.ascii_lower(cells.trimmed(fields.text("setup")))
+        has_trace &= ~(flags(pc.equal(setup, "no-action")) & (raw.lengths == 0))
+    part = read_trials(fields, traces, has_trace)
+    _warn_of_oddities(part, fields)
+    return part

@@ -1,0 +1,197 @@
+"""Read the columns that describe a trial, from a sheet with one row for each."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from vrbehavior._utils import angles
+from vrbehavior.data import schema
+from vrbehavior.data.traces import MAX_TRIAL_S, Floats, Traces
+from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, unit_in_name
+from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
+from vrbehavior.io.layout.findings import FAULT, FILE, ROW, START, Part, counted_rows
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.sheet import flags, plain
+
+STIMULUS = ("disparity", "target", "movable", "orientations", "is_match")
+ANSWER = ("response_match", "correct")
+# What the authors of the Quest log worked out from its traces. Our results never rest on these.
+_AUTHORS_RESULTS = {
+    "actioncount",
+    "actionangles",
+    "actiondurations",
+    "firstactiononset",
+    "lastactionoffset",
+    "actiontimeintervals",
+}
+_PLAUSIBLE_MEDIAN_RT_S = (0.02, 100.0)
+
+
+def file_stem(file: str) -> str:
+    """A file's name without .csv, .csv.gz or the like."""
+    return Path(file.removesuffix(".gz")).stem
+
+
+def drop_other_rows(fields: Fields) -> None:
+    """Leave out and count instructions, questionnaires and the like: rows that show nothing."""
+    telling = [name for name in (*STIMULUS, *ANSWER, *TRACE_KINDS) if name in fields]
+    if "rt" in fields and not set(telling) & set(STIMULUS):
+        telling = [*telling, "rt", *(["trial"] if "trial" in fields else [])]
+    no_trial = np.full(len(fields.sheet.rows), bool(telling))
+    for name in telling:
+        if no_trial.any():
+            no_trial &= cells.is_missing(fields.text(name))
+    if no_trial.any():
+        columns = ", ".join(fields.columns[name] for name in telling)
+        what = f"left out {counted_rows(fields.sheet.rows[no_trial])} with nothing in {columns}"
+        fields.findings.warn(what, "Check that they are not trials", fields.sheet.file)
+        fields.sheet = fields.sheet.keeping(~no_trial)
+
+
+def _key(fields: Fields) -> dict[str, Any]:
+    key = {
+        "participant": file_stem(fields.sheet.file),
+        **schema.KEY_DEFAULTS,
+        "trial": pd.Series(np.arange(len(fields.sheet.rows)) + 1).astype("str"),
+    }
+    return {name: fields.identifiers(name) if name in fields else key[name] for name in schema.KEY}
+
+
+def _label(fields: Fields, name: str) -> "pd.Series[Any]":
+    text = cells.trimmed(fields.text(name))
+    if name == "shape":
+        return cells.as_series(text, cells.is_missing(text))
+    # A program that re-saves a cohort column with gaps in it writes 1 as 1.0.
+    codes, distinct = pd.factorize(cells.as_series(text, cells.is_missing(text)))
+    labels = pd.Series(distinct).str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
+    return labels.mask(labels == "-1").reindex(codes).reset_index(drop=True)
+
+
+def _response_times(fields: Fields) -> Floats:
+    values, unit = fields.numbers("rt"), fields.unit("rt", "rt")
+    rt_s = values / 1000 if unit == "ms" else values
+    if (rt_s > 0).any():
+        median_s, (low_s, high_s) = np.median(rt_s[rt_s > 0]), _PLAUSIBLE_MEDIAN_RT_S
+        stated = "rt" in fields.layout.section("units")
+        if median_s > high_s and unit != "ms" and not stated:
+            why = f"the typical response time is {median_s:g}, which looks like milliseconds"
+            raise fields.doubt_unit("rt", "rt", why, ("ms", "s"))
+        if median_s < low_s and unit == "ms":
+            why = f"the typical response time is {median_s * 1000:g} ms, "
+            why += "which looks like seconds, or like a mark for thousands"
+            raise fields.doubt_unit("rt", "rt", why, ("s",))
+    fields.reject(
+        "rt",
+        rt_s < 0,
+        lambda row: f"the response time {fields.cell('rt', row)} is negative",
+        "Correct it, or empty the cell if there was no response",
+    )
+    what = "the response time passes the limit of 1 hour"
+    fields.reject("rt", rt_s > MAX_TRIAL_S, what, "Check its unit, or remove the trial")
+    return rt_s
+
+
+def _orientation(fields: Fields, name: str) -> Floats:
+    values, unit = fields.numbers(name), unit_in_name(fields.columns[name])
+    if unit not in ("deg", "rad"):
+        unit = fields.layout.section("units").get("angle")
+        # The layout's unit may be that of the trace alone.
+        if unit == "rad" and not within_a_turn_of_radians(values):
+            unit = "deg"
+    return fields.degrees(name, values, unit)
+
+
+def _stimulus_angles(fields: Fields) -> dict[str, Floats]:
+    found = {}
+    if "orientations" in fields:
+        target, movable, wrong = cells.orientations(fields.text("orientations"))
+        fields.reject(
+            "orientations",
+            wrong,
+            lambda row: f"{fields.cell('orientations', row)} is not a pair of angles",
+            "Write it as {'1': 217.1, '2': 97.1}, for the target and the movable object",
+        )
+        found = {"target_deg": target, "movable_deg": movable}
+    for name in ("target", "movable", "disparity"):
+        if name in fields:
+            found[f"{name}_deg"] = _orientation(fields, name)
+    if "disparity_deg" in found:
+        found["disparity_deg"] = angles.fold(found["disparity_deg"])
+    return found
+
+
+def _other_columns(fields: Fields) -> dict[str, "pd.Series[Any]"]:
+    used = {column for name, column in fields.columns.items() if name != "start_time"}
+    ours = schema.names("trials", ("always", "analysed"))
+    others = {}
+    for column, text in fields.sheet.columns.items():
+        if column not in used and plain(column) not in _AUTHORS_RESULTS:
+            name = column
+            while name in ours or (name != column and name in fields.sheet.columns):
+                name += "_in_file"
+            others[name] = cells.riding_along(text)
+    return others
+
+
+def _start_times(fields: Fields) -> Floats:
+    """In seconds. Text that is no number matters only once frames need it, so it is not refused."""
+    if "start_time" not in fields:
+        return np.full(len(fields.sheet.rows), np.nan)
+    values = cells.numbers(fields.text("start_time"), fields.decimal_marks).values
+    values = np.where(np.abs(values) > cells.LARGEST_NUMBER, np.nan, values)
+    return values / 1000 if fields.unit("start_time", "time") == "ms" else values
+
+
+def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = False) -> Part:
+    """The trials of a sheet. Each column is read even if another cannot be, to find every fault."""
+    sheet = fields.sheet
+    columns = _key(fields)
+    columns |= {name: _label(fields, name) for name in ("cohort", "shape") if name in fields}
+    with fields.findings.going_on():
+        columns |= _stimulus_angles(fields)
+    for name in ("is_match", *ANSWER):
+        with fields.findings.going_on():
+            if name in fields:
+                columns[name] = fields.booleans(name)
+    with fields.findings.going_on():
+        if "rt" in fields:
+            columns["rt_s"] = _response_times(fields)
+    index = pd.RangeIndex(len(sheet.rows))
+    for field in schema.fields("trials"):
+        columns.setdefault(field.name, pd.Series(None, index, schema.DTYPES[field.type]))
+    columns |= {"has_trace": has_trace, **_other_columns(fields)}
+    faults = pd.Series({trial: str(fault) for trial, fault in fields.faults.items()}, dtype="str")
+    columns |= {FILE: sheet.file, ROW: sheet.rows, FAULT: faults, START: _start_times(fields)}
+    trials = pd.DataFrame(columns, index)
+    return Part(sheet.file, trials, traces or Traces.empty(len(index)), fields.columns)
+
+
+def _repeats_like_frames(fields: Fields) -> bool:
+    name = next((name for name in ("trial", "rt") if name in fields), None)
+    if name is None or "time" not in fields or len(fields.sheet.rows) < 10:
+        return False
+    text = fields.text(name)
+    return bool(flags(pc.equal(text[1:], text[:-1])).mean() > 0.8)
+
+
+def read_trial_table(fields: Fields) -> Part:
+    """A table with no traces."""
+    if _repeats_like_frames(fields):
+        lines = ('angle = "..."', 'stick = "..."', 'quaternion = ["x", "y", "z", "w"]')
+        what = "this looks like a frame log, but no column is known to hold the rotation"
+        raise fields.sheet.error(what, layout_lines("columns", *lines))
+    fields.columns.pop("time", None)
+    drop_other_rows(fields)
+    return read_trials(fields, has_trace=stated_has_trace(fields))
+
+
+def stated_has_trace(fields: Fields) -> Any:
+    """The file's own has_trace column, which counts once frames are joined to it."""
+    return (
+        fields.booleans("has_trace").to_numpy(bool, na_value=False)
+        if "has_trace" in fields
+        else False
+    )

@@ -1,0 +1,159 @@
+"""Find which of a file's columns is which: by the layout file, or else by their usual names."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.io.sheets.sheet import Sheet, plain
+
+QUATERNION = ("qx", "qy", "qz", "qw")
+TRACE_KINDS = ("angle", "stick", "qx")
+_SECONDS, _MILLISECONDS = ("s", "sec", "secs", "seconds"), ("ms", "msec", "milliseconds")
+_UNIT_OF_SUFFIX = dict.fromkeys(_SECONDS, "s") | dict.fromkeys(_MILLISECONDS, "ms")
+_UNIT_OF_SUFFIX |= {"deg": "deg", "degrees": "deg", "rad": "rad", "radians": "rad"}
+
+
+def _usual(stems: str, suffixes: tuple[str, ...] = ()) -> frozenset[str]:
+    return frozenset(stem + suffix for stem in stems.split() for suffix in ("", *suffixes))
+
+
+_NUMBERED = ("id", "num", "number", "nr", "no")
+_TIMED, _ANGULAR = (*_SECONDS, *_MILLISECONDS), ("deg", "degrees", "rad", "radians")
+USUAL_NAMES = {
+    "participant": _usual("participant subject subj", _NUMBERED) | {"ppid"},
+    "setup": _usual("setup vrsetup"),
+    "session": _usual("session", _NUMBERED),
+    "trial": _usual("trial", (*_NUMBERED, "index")),
+    "cohort": _usual("cohort", ("id",)),
+    "shape": _usual("shape shapedescription"),
+    "start_time": _usual("starttime", _TIMED),
+    "disparity": _usual("disparity angulardisparity", _ANGULAR),
+    "target": _usual("target targetangle", _ANGULAR),
+    "movable": _usual("movable movableangle", _ANGULAR),
+    "orientations": _usual("objectangles"),
+    "is_match": _usual("ismatch trialcondition"),
+    "response_match": _usual("responsematch responsedecision"),
+    "correct": _usual("correct iscorrect accuracy"),
+    "rt": _usual("rt responsetime reactiontime", _TIMED),
+    "has_trace": _usual("hastrace"),
+    "time": _usual("time timestamp thumbsticktime", _TIMED) | {"t"},
+    "angle": _usual("angle thumbstickangle", _ANGULAR),
+    "stick": _usual("stick"),
+    **{name: _usual(name) for name in QUATERNION},
+}
+
+
+def toml_text(text: str) -> str:
+    """Text as a TOML string."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def layout_lines(section: str, *lines: str) -> str:
+    """A remedy that gives the lines to add to a layout file."""
+    return f"In a layout file (--layout), under [{section}], write {' or '.join(lines)}"
+
+
+def unit_in_name(column: str) -> str | None:
+    """The unit that a column's name ends in, as ``rt_ms`` and ``Time (s)`` do."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold())
+    if len(words) > 1:
+        return _UNIT_OF_SUFFIX.get(words[-1])
+    # A lone "s" after a name is more often a plural than seconds.
+    joined = re.fullmatch(r"(?:rt|.*time|timestamp|.*angle|.*disparity)(\w\w+)", plain(column))
+    return _UNIT_OF_SUFFIX.get(joined[1]) if joined else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a layout file states, by section. Without a file, every section is empty."""
+
+    stated: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_file(cls, path: Path) -> Self:
+        """Read and check a layout file."""
+        from vrbehavior.io.layout.layout_file import LayoutFile
+
+        layout = cls(LayoutFile.from_file(path).model_dump(mode="json", exclude_defaults=True))
+        if len(layout.columns.keys() & TRACE_KINDS) > 1:
+            what = "it names more than one of angle, stick and quaternion"
+            raise refuse(what, "Keep the one that is the object's rotation", file=path)
+        if layout.section("trace").get("gain_deg_s") == 0:
+            what = "'trace.gain_deg_s' cannot be 0"
+            raise refuse(what, "Give the speed of rotation at full deflection", file=path)
+        for name, words in layout.section("true_values").items():
+            false_words = layout.section("false_values").get(name, ())
+            for word in set(map(str.casefold, words)) & set(map(str.casefold, false_words)):
+                what = f"{quoted(word)} is both true and false for {name}"
+                raise refuse(what, "Remove it from one list", file=path)
+        return layout
+
+    def section(self, name: str) -> Mapping[str, Any]:
+        """One section's keys and values."""
+        values: Mapping[str, Any] = self.stated.get(name, {})
+        return values
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The stated column of each field, with a quaternion as four fields."""
+        columns = dict(self.section("columns"))
+        return dict(zip(QUATERNION, columns.pop("quaternion", ()), strict=False)) | columns
+
+    @property
+    def known_names(self) -> frozenset[str]:
+        """Every plain name that could mark a header."""
+        stated = map(plain, [*self.columns.values(), *self.section("keep")])
+        return frozenset(stated).union(*USUAL_NAMES.values(), ["roty"]) - {""}
+
+    def find(self, sheet: Sheet) -> dict[str, str]:
+        """The sheet's column for each field that it has. Two candidates are an error."""
+        found = {
+            name: column
+            for name, stated in self.columns.items()
+            if (column := named(sheet, stated)) is not None
+        }
+        settled = set(self.columns)
+        if settled & set(TRACE_KINDS):
+            settled |= {*TRACE_KINDS, *QUATERNION}
+        free = [column for column in sheet.columns if column not in found.values()]
+        problems = []
+        for name in (name for name in USUAL_NAMES if name not in settled):
+            candidates = [column for column in free if plain(column) in USUAL_NAMES[name]]
+            if len(candidates) == 1:
+                found[name] = candidates[0]
+            elif candidates and (name not in ("time", "start_time") or self._has_trace(sheet)):
+                what = f"{' and '.join(map(quoted, candidates))} could each be the {name}"
+                lines = (f"{name} = {toml_text(column)}" for column in candidates)
+                problems.append(
+                    Problem(what, layout_lines("columns", *lines), sheet.file, sheet.header_row)
+                )
+        if problems:
+            raise InputError(problems)
+        if (
+            plain(found.get("target", "")) == "target"
+            and "target" not in settled
+            and "movable" not in found
+        ):
+            del found["target"]  # alone, a column of this name is usually a picture
+        return found
+
+    def _has_trace(self, sheet: Sheet) -> bool:
+        stated = self.columns
+        if stated.keys() & TRACE_KINDS:
+            return True
+        free = {plain(column) for column in sheet.columns} - set(map(plain, stated.values()))
+        return any(free & USUAL_NAMES[kind] for kind in TRACE_KINDS)
+
+
+def named(sheet: Sheet, stated: str) -> str | None:
+    """The column that a person means by a name: itself, or the one that differs only in style."""
+    if stated in sheet.columns and f"{stated}_" not in sheet.columns:
+        return stated
+    alike = [column for column in sheet.columns if plain(column) == plain(stated)]
+    if len(alike) > 1:
+        raise sheet.error(f"several columns are called {quoted(stated)}", "Rename all but one")
+    return alike[0] if alike else None

@@ -1,0 +1,89 @@
+"""What one read has found wrong so far, and the trials that it has got from each file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data import schema
+from vrbehavior.data.traces import Flags, Integers, Traces
+from vrbehavior.errors import InputError, Problem, counted
+
+# Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.
+FILE, ROW, FAULT, START = " file", " row", " fault", " start_s"
+BOOKKEEPING = [FILE, ROW, FAULT, START]
+
+_MAX_ROWS_LISTED = 6
+
+
+@dataclass
+class Findings:
+    """``fatal`` problems stop a read. ``invalid`` ones spoil one trial, which can be skipped."""
+
+    fatal: list[Problem] = field(default_factory=list)
+    invalid: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    exclusions: list[pd.DataFrame] = field(default_factory=list)
+
+    @contextmanager
+    def going_on(self) -> Iterator[None]:
+        """Note a fatal problem and go on, so that the other files' problems are found too."""
+        try:
+            yield
+        except InputError as error:
+            self.fatal += [problem for problem in error.problems if problem not in self.fatal]
+
+    def problems(self) -> list[Problem]:
+        """The fatal problems, and then the others by file and row."""
+        return self.fatal + sorted(
+            self.invalid, key=lambda fault: (fault.file or "", fault.row or 0)
+        )
+
+    def warn(
+        self, what: str, remedy: str, file: str | None = None, column: str | None = None
+    ) -> None:
+        """Note something that the user should know."""
+        self.warnings.append(str(Problem(what, remedy, file, None, column)))
+
+    def exclude(self, trials: pd.DataFrame, reason: "str | pd.Series[str]") -> None:
+        """List trials that are left out."""
+        self.exclusions.append(trials[schema.KEY].assign(reason=reason))
+
+
+def counted_rows(rows: Integers) -> str:
+    """A count of rows with the first few numbers, such as "2 rows (5, 9)"."""
+    listed = ", ".join(map(str, rows[:_MAX_ROWS_LISTED]))
+    more = ", ..." if len(rows) > _MAX_ROWS_LISTED else ""
+    return f"{counted(len(rows), 'row')} ({listed}{more})"
+
+
+@dataclass
+class Part:
+    """Trials on their way into a Study. ``columns`` names the file's column for each field."""
+
+    file: str
+    trials: pd.DataFrame
+    traces: Traces
+    columns: dict[str, str]
+    on_own_clock: bool = False  # frames, whose time need not start at stimulus onset
+
+    def reject(
+        self,
+        findings: Findings,
+        wrong: Flags,
+        what: str | Callable[[int], str],
+        remedy: str,
+        column: str | None = None,
+    ) -> None:
+        """Mark trials as invalid. ``what`` may be a function of a trial's position."""
+        if not wrong.any():
+            return
+        places = self.trials.loc[wrong, [FILE, ROW]].itertuples(index=False)
+        problems = [
+            Problem(what if isinstance(what, str) else what(int(trial)), remedy, file, row, column)
+            for trial, (file, row) in zip(np.flatnonzero(wrong), places, strict=True)
+        ]
+        self.trials.loc[wrong, FAULT] = list(map(str, problems))
+        findings.invalid += problems

@@ -1,0 +1,75 @@
+"""A layout file says which of a lab's columns is which, in what units, and what its words mean."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from vrbehavior._utils.toml_settings import Settings
+
+
+def _as_words(value: object) -> object:
+    """Lets a person write 1 for "1", and "hit" for ["hit"]."""
+    items = value if isinstance(value, list) else [value]
+    return [str(item) if isinstance(item, int | float) else item for item in items]
+
+
+Words = Annotated[tuple[str, ...], BeforeValidator(_as_words)]
+
+
+class Columns(Settings):
+    """Our field, and the file's column that holds it."""
+
+    participant: str | None = None
+    setup: str | None = None
+    session: str | None = None
+    trial: str | None = None
+    cohort: str | None = None
+    shape: str | None = None
+    start_time: str | None = None
+    disparity: str | None = None
+    target: str | None = None
+    movable: str | None = None
+    is_match: str | None = None
+    response_match: str | None = None
+    correct: str | None = None
+    rt: str | None = None
+    time: str | None = None
+    angle: str | None = None
+    stick: str | None = None
+    quaternion: tuple[str, str, str, str] | None = None
+
+
+class Units(Settings):
+    """``time`` is also the unit of ``start_time``."""
+
+    rt: Literal["s", "ms"] | None = None
+    time: Literal["s", "ms"] | None = None
+    angle: Literal["deg", "rad"] | None = None
+
+
+class Meanings(Settings):
+    """Cells that mean true, or false, beyond the usual ones."""
+
+    is_match: Words = ()
+    response_match: Words = ()
+    correct: Words = ()
+
+
+class Trace(Settings):
+    """How a stick turns the object, and which UXF tracker to read."""
+
+    gain_deg_s: Annotated[float, Field(ge=-1e5, le=1e5)] = 360.0
+    dead_zone: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    tracker: str | None = None
+
+
+class LayoutFile(Settings):
+    """The contents of a layout file. Every section is optional."""
+
+    version: Literal[1] = 1
+    columns: Columns = Columns()
+    units: Units = Units()
+    true_values: Meanings = Meanings()
+    false_values: Meanings = Meanings()
+    keep: dict[str, Words] = Field(default_factory=dict)
+    trace: Trace = Trace()

@@ -1,0 +1,157 @@
+"""Parse columns of text into numbers, lists and orientations. Nothing here runs a user's text."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vrbehavior.data.traces import Flags, Floats, Integers
+from vrbehavior.io.sheets.sheet import Text, flags
+
+MISSING_WORDS = pa.array(["", "na", "n/a", "#n/a", "nan", "none", "null", "<na>"])
+EXCEL_CELL_CHARACTERS = 32_767
+LARGEST_NUMBER = 1e15  # no time or angle is larger, and arithmetic on those that are can overflow
+
+_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_NOT_IDENTIFIER = r"^-?(0|[1-9]\d{0,14})([.,]\d+([eE][+-]?\d+)?)?$|^-?\d[eE]-\d+$"
+
+
+class Numbers(NamedTuple):
+    """Missing cells are NaN. So are ``wrong`` ones, which hold something that is no number."""
+
+    values: Floats
+    wrong: Flags
+
+
+def trimmed(text: Text) -> Text:
+    """Without the spaces around each cell."""
+    return pc.utf8_trim_whitespace(text)
+
+
+def is_missing(text: Text) -> Flags:
+    """Cells that are empty, or say NA, None, null or the like."""
+    missing = np.zeros(len(text), bool)
+    short = flags(pc.less(pc.binary_length(text), 16))  # spares the work on long lists
+    words = pc.ascii_lower(trimmed(text if short.all() else text.filter(pa.array(short))))
+    missing[short] = flags(pc.is_in(words, MISSING_WORDS))
+    return missing
+
+
+def _cast(text: Text) -> Floats | None:
+    try:
+        return np.asarray(pc.cast(text, pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def _matches(text: Text, pattern: str) -> Flags:
+    return flags(pc.match_substring_regex(text, pattern))
+
+
+def numbers(text: Text, decimal_marks: str = "") -> Numbers:
+    """Parse numbers with a decimal point, or with one of ``decimal_marks`` throughout."""
+    # A failing cast is slow, so a few cells say first whether it may succeed.
+    values = _cast(text) if _cast(text[:100]) is not None else None
+    if values is not None:
+        return Numbers(values, np.zeros(len(values), bool))
+    missing = is_missing(text)
+    text = pc.if_else(missing, None, trimmed(text))
+    if not pc.any(pc.match_substring(text, ".")).as_py():
+        for mark in decimal_marks:
+            text = pc.replace_substring(text, mark, ".")
+    values = _cast(text)
+    if values is not None:
+        return Numbers(values, np.zeros(len(values), bool))
+    text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
+    valid = _matches(text, f"^{_NUMBER}$")
+    return Numbers(
+        np.asarray(pc.cast(pc.if_else(valid, text, None), pa.float64())), ~valid & ~missing
+    )
+
+
+def maybe_thousands(text: Text) -> Flags:
+    """Cells like 1,234 or 1.234 among cells like 987, whose mark may stand for thousands."""
+    grouped, bare = r"[1-9]\d{0,2}[.,]\d{3}", r"[1-9]\d\d"
+    either = rf"^\s*-?({grouped}|\d{{1,3}})\s*$"
+    for part in (text[:100], text):
+        if not (_matches(part, either) | is_missing(part)).all():
+            return np.zeros(len(text), bool)
+    return _matches(text, grouped) & _matches(text, rf"^\s*{bare}\s*$").any()
+
+
+class Lists(NamedTuple):
+    """Cells like [1.5, 2], laid end to end. A missing or ``broken`` cell has no values."""
+
+    values: Floats
+    lengths: Integers
+    missing: Flags
+    broken: Flags
+
+
+def _lists_in(chunk: Text) -> tuple[Floats, Integers, Flags]:
+    cells = pc.ascii_trim_whitespace(chunk)
+    bracketed = flags(pc.starts_with(cells, "[")) & flags(pc.ends_with(cells, "]"))
+    inside = pc.binary_slice(cells.view(pa.binary()).filter(bracketed), 1, -1)
+    inside = pc.ascii_trim_whitespace(inside.view(pa.string()))
+    filled = flags(pc.greater(pc.binary_length(inside), 0))
+    items = pc.split_pattern(inside.filter(filled), ",")
+    lengths = np.zeros(len(chunk), np.int64)
+    lengths[np.flatnonzero(bracketed)[filled]] = np.diff(items.offsets)
+    return numbers(pc.ascii_trim_whitespace(items.flatten())).values, lengths, ~bracketed
+
+
+def number_lists(text: Text) -> Lists:
+    """Parse lists of numbers. An item that is no number becomes NaN."""
+    missing = is_missing(text)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # each chunk is one block of the file
+        chunks = pool.map(_lists_in, text.chunks or [pa.array([], pa.string())])
+        values, lengths, unbracketed = map(np.concatenate, zip(*chunks, strict=True))
+    return Lists(values, lengths, missing, unbracketed & ~missing)
+
+
+def orientations(text: Text) -> tuple[Floats, Floats, Flags]:
+    """Parse cells like {'1': 217.1, '2': 97.1} into both angles, and say which cells are wrong."""
+    codes, distinct = pd.factorize(pd.array(text, "str"))
+    entry = r"""\s*['"]?(?P<key{0}>[12])['"]?\s*:\s*(?P<value{0}>[^,{{}}]+)"""
+    found = pc.extract_regex(
+        pa.array(distinct), rf"^\s*\{{{entry.format('A')},{entry.format('B')},?\s*\}}\s*$"
+    )
+    keys = [pc.struct_field(found, f"key{part}") for part in "AB"]
+    first, second = (
+        numbers(pc.struct_field(found, f"value{part}").fill_null("")).values for part in "AB"
+    )
+    valid = flags(pc.not_equal(*keys)) & (np.abs([first, second]) <= LARGEST_NUMBER).all(axis=0)
+    in_order = flags(pc.equal(keys[0], "1"))
+    pair = np.where(valid, np.where(in_order, [first, second], [second, first]), np.nan)
+    return pair[0][codes], pair[1][codes], ~valid[codes] & ~is_missing(text)
+
+
+def as_series(text: Text, missing: Flags) -> "pd.Series[Any]":
+    """Text for pandas."""
+    return pd.Series(pc.if_else(missing, None, text) if missing.any() else text, dtype="str")
+
+
+def riding_along(text: Text) -> "pd.Series[Any]":
+    """A column that means nothing to us: numbers or booleans if all are plainly so, else text.
+
+    Spellings that a number would lose, such as 002 and 1e3, keep the whole column text.
+    """
+    text, missing = trimmed(text), is_missing(text)
+    present = text.filter(pa.array(~missing)).unique()
+    lower = pc.ascii_lower(present)
+    if len(present) and flags(pc.is_in(lower, pa.array(["true", "false"]))).all():
+        is_true = flags(pc.equal(pc.ascii_lower(text), "true"))
+        return pd.Series(is_true, dtype="boolean").mask(missing)
+    if (
+        len(present)
+        and _matches(present, _NOT_IDENTIFIER).all()
+        and not maybe_thousands(text).any()
+    ):
+        parsed = numbers(text, ",")
+        if not parsed.wrong.any():
+            whole = not _matches(present, "[.,eE]").any()
+            return pd.Series(parsed.values).astype("Int64" if whole else "float64")
+    return as_series(text, flags(pc.equal(text, "")))

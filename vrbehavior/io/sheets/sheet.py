@@ -1,0 +1,113 @@
+"""A table as a person saved it: every cell as text, and every row with its number."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vrbehavior.data.traces import Flags, Integers
+from vrbehavior.errors import InputError, Problem, refuse
+
+MAX_BYTES = 4 * 10**9
+MAX_TITLE_ROWS = 100
+
+_WORD = re.compile(r"[\W_]*[^\W\d_]")
+_LONGEST_NAME = 100
+
+Text = Any  # a pyarrow array of strings; pyarrow ships no type information
+
+
+def plain(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def flags(array: Any) -> Flags:
+    """A pyarrow array of booleans for NumPy, with missing as false."""
+    return np.asarray(pc.fill_null(array, False))
+
+
+def too_large(file: object) -> InputError:
+    """The error for input past ``MAX_BYTES``."""
+    what = f"the input passes the limit of {MAX_BYTES / 1e9:g} GB, once unpacked"
+    return refuse(what, "Read it in parts, such as a participant at a time", file=file)
+
+
+def header_score(row: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
+    """Higher for a row that looks more like a header: first by known names, then by words."""
+    words = list(filter(_WORD.match, row))
+    n_known = len({plain(word[:_LONGEST_NAME]) for word in words} & known)
+    return (n_known, len(words)) if n_known >= 2 else (0, len(words) + n_known)
+
+
+def distinct_names(header: Iterable[str]) -> list[str]:
+    """Trimmed names, with "" kept for an unnamed column, and a repeated name made distinct."""
+    names: dict[str, None] = {}
+    result = []
+    for cell in header:
+        name = " ".join(cell.split())
+        while name and name in names:
+            name += "_"
+        names[name] = None
+        result.append(name)
+    return result
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Named columns of text. ``damaged`` lists the rows that could not be split into them."""
+
+    file: str
+    columns: dict[str, Text]
+    rows: Integers
+    header_row: int = 1
+    damaged: tuple[Problem, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    def keeping(self, keep: Flags) -> Self:
+        """Only some rows."""
+        if keep.all():
+            return self
+        mask = pa.array(keep)
+        columns = {name: column.filter(mask) for name, column in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[keep])
+
+    def take(self, positions: Integers) -> Self:
+        """The rows at some positions."""
+        columns = {name: column.take(positions) for name, column in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[positions])
+
+    def without_empty_rows(self) -> Self:
+        """Without rows in which every cell is blank."""
+        empty = np.ones(len(self.rows), bool)
+        for column in self.columns.values():
+            if empty.any():
+                cells = column if empty.all() else column.filter(empty)
+                empty[empty] = flags(pc.equal(pc.utf8_trim_whitespace(cells), ""))
+        return self.keeping(~empty)
+
+    def error(self, what: str, remedy: str, column: str | None = None) -> InputError:
+        """An error about the header, or about a column as a whole."""
+        return refuse(what, remedy, file=self.file, row=self.header_row, column=column)
+
+
+def _cells_of(column: "pd.Series[Any]") -> Text:
+    if column.dtype == object:
+        column = column.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+    if column.dtype.kind not in "iuf":
+        column = column.astype("str")
+    return pa.chunked_array(pa.table({"cells": column})["cells"].cast(pa.string()).fill_null(""))
+
+
+def sheet_of_frame(frame: pd.DataFrame, name: str) -> Sheet:
+    """A DataFrame, with its rows numbered as they would be in a CSV file."""
+    if any(frame.index.names):
+        frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
+    names = distinct_names(map(str, frame.columns))
+    columns = {name: _cells_of(frame.iloc[:, i]) for i, name in enumerate(names) if name}
+    return Sheet(name, columns, np.arange(len(frame)) + 2).without_empty_rows()

@@ -1,0 +1,1 @@
+"""The agents that need no PyTorch, and the parts that they share."""

@@ -1,0 +1,64 @@
+"""Look, turn with a human hand, and look again: the loop that our two noisy agents share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from vrbehavior.data.traces import Floats, Integers
+from vrbehavior.detection.kinematics import check_range
+from vrbehavior.modeling.parameters import Bounds
+
+MAX_TURNS = 6
+
+# From some trials' positions and how far each has been turned, the turn that each seems to need.
+Sight = Callable[[Integers, Floats], Floats]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hand:
+    """The parameters of the loop. Spreads and noises without a unit are SDs of a logarithm."""
+
+    tolerance_deg: float
+    tolerance_spread: float
+    later_tolerance_deg: float
+    gain: float
+    gain_noise: float
+    wrong_way: float
+    answer_at_once: float
+
+    bounds: ClassVar[Bounds] = {
+        "tolerance_deg": (5, 100),
+        "tolerance_spread": (0, 1.2),
+        "later_tolerance_deg": (5, 100),
+        "gain": (0.3, 1.5),
+        "gain_noise": (0, 1),
+        "wrong_way": (0, 0.5),
+        "answer_at_once": (0, 1),
+    }
+
+    def __post_init__(self) -> None:
+        for name in self.bounds:
+            is_share = name in ("wrong_way", "answer_at_once", "error_rate")
+            most, unit = (
+                (180, "°") if name.endswith("_deg") else (1 if is_share else 5, "(no unit)")
+            )
+            check_range(name, getattr(self, name), 0, most, unit)
+
+    def _turns_deg(self, sight: Sight, n_trials: int, rng: np.random.Generator) -> Floats:
+        """Turns (trial, turn), with 0 once a trial has stopped."""
+        # Drawing for all trials, stopped or not, gives each the same luck whatever the parameters.
+        strictness = np.exp(self.tolerance_spread * rng.standard_normal(n_trials))
+        trial = np.flatnonzero(rng.random(n_trials) >= self.answer_at_once)
+        turns_deg, turned_deg = np.zeros((n_trials, MAX_TURNS)), np.zeros(n_trials)
+        for turn in range(MAX_TURNS):
+            seen_deg = sight(trial, turned_deg[trial])
+            tolerance_deg = self.later_tolerance_deg if turn else self.tolerance_deg
+            goes_on = np.abs(seen_deg) > tolerance_deg * strictness[trial]
+            trial, seen_deg = trial[goes_on], seen_deg[goes_on]
+            gain = self.gain * np.exp(self.gain_noise * rng.standard_normal(n_trials)[trial])
+            way = np.where(rng.random(n_trials)[trial] < self.wrong_way, -1, 1)
+            turns_deg[trial, turn] = way * gain * seen_deg
+            turned_deg += turns_deg[:, turn]
+        return turns_deg

@@ -1,0 +1,93 @@
+"""The two observers on Shepard-Metzler objects, which turn about the vertical."""
+
+import itertools
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from vrbehavior._utils.progress import progress
+from vrbehavior.data.traces import Floats
+from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
+from vrbehavior.modeling.quadrature import observers, shapes
+from vrbehavior.modeling.quadrature.constants import (
+    CLEAR_RATIO,
+    DEFAULTS,
+    RING_DEG,
+    STEP_DEG,
+    WHOLE_DEGREES,
+    Constants,
+)
+from vrbehavior.stimuli import camera
+from vrbehavior.stimuli import shapes as objects
+from vrbehavior.stimuli import trial_lists as stimulus_tables
+
+
+def _posed(shape: str, azimuth_deg: float) -> Floats:
+    """Cube centres as x, z and y: more azimuth turns them anticlockwise in the first two."""
+    centres = shapes.normalised(objects.cube_centres(shape))
+    return (centres @ camera.world_to_camera(azimuth_deg, 0).T)[:, [0, 2, 1]]
+
+
+def _similarity(movable: Floats, target: Floats, angle_deg: ArrayLike) -> Floats:
+    return shapes.summed_similarity(np.stack([movable, movable[::-1]]), target, angle_deg)
+
+
+@cache
+def _threshold(shape: str) -> float:
+    centres = _posed(shape, 0)
+    return float(_similarity(centres, centres, WHOLE_DEGREES).mean() / CLEAR_RATIO)
+
+
+def _ring(trial: Any) -> Floats:
+    # Flipping the target, in place of the movable view, keeps turns in the sense of movable_deg.
+    target = _posed(trial.shape, trial.target_deg) * (1 if trial.is_match else -1, 1, 1)
+    return _similarity(_posed(trial.shape, trial.movable_deg), target, RING_DEG)
+
+
+def stretches_deg(path: list[int]) -> list[float]:
+    """The signed size of each stretch of a path that keeps one direction.
+
+    >>> stretches_deg([0, 2, 3, -2, -3, 4])
+    [33.75, -67.5, 78.75]
+    """
+    steps = np.diff(path).tolist()
+    return [STEP_DEG * sum(run) for _, run in itertools.groupby(steps, lambda step: step > 0)]
+
+
+def _search_all(
+    stimuli: pd.DataFrame, observer: Callable[[Floats, float, Constants], observers.Search]
+) -> Acts:
+    stimulus_tables.check_drawable(stimuli)
+    distinct, which = distinct_rows(stimuli, stimulus_tables.DRAWN_FROM)
+    responses, actions = [], []
+    with progress("Searching the ring", len(distinct)) as advance:
+        for stimulus, trial in enumerate(distinct.itertuples()):
+            search = observer(_ring(trial), _threshold(str(trial.shape)), DEFAULTS)
+            responses.append((search.says_match, search.effort))
+            actions += [(stimulus, turn_deg) for turn_deg in stretches_deg(search.path)]
+            advance(1)
+    acts = (
+        pd.DataFrame(responses, columns=["response_match", "steps"]),
+        pd.DataFrame(actions, columns=["stimulus", "amplitude_deg"]).astype({"stimulus": int}),
+    )
+    return for_every_row(acts, which)
+
+
+class QuadratureAgent:
+    """Bayesian quadrature. It is given both objects' cube centres, and not the angle or answer."""
+
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """See ``Agent.act``. ``steps`` is the number of angles seen."""
+        return _search_all(stimuli, observers.integrate)
+
+
+class HillClimbingAgent:
+    """The hill-climber. It is given both objects' cube centres, and not the angle or answer."""
+
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """See ``Agent.act``. ``steps`` is the number of angles seen."""
+        return _search_all(stimuli, observers.climb)

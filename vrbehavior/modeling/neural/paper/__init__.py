@@ -1,1 +1,0 @@
-"""Networks I and II with the architecture of Khazoum et al. 2025."""

@@ -1,0 +1,137 @@
+"""The optimisers that a recipe can name, and their learning rates.
+
+"muon" (Jordan et al. 2024) takes weight matrices and kernels, and leaves the rest to AdamW.
+torch's own Muon takes no kernels and works in bfloat16, which is slow on most processors.
+"""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from vrbehavior.modeling.neural.recipe import Schedule
+from vrbehavior.modeling.neural.training.machine import Machine
+
+_MOMENTUM = 0.95
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+_ADAM_UPDATE_RMS = 0.2  # scaling Muon's update to this lets both share one learning rate
+_NARROWEST_MATRIX = 16
+_WARM_UP_SHARE, _DECAY_SHARE = 0.02, 0.6
+
+
+def _orthogonalised(matrix: Tensor) -> Tensor:
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    linear, cubic, quintic = _NEWTON_SCHULZ
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        factor = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
+        matrix = torch.addmm(matrix, factor, matrix, beta=linear)
+    return matrix
+
+
+class _Muon(torch.optim.Optimizer):
+    def __init__(self, groups: list[dict[str, Any]], weight_decay: float) -> None:
+        super().__init__(groups, {"lr": 0.0, "weight_decay": weight_decay})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        (group,) = self.param_groups
+        for weight in group["params"]:
+            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+            momentum.lerp_(weight.grad, 1 - _MOMENTUM)
+            update = _orthogonalised(weight.grad.lerp(momentum, _MOMENTUM).flatten(1))
+            size = group["lr"] * _ADAM_UPDATE_RMS * max(update.shape) ** 0.5
+            weight.mul_(1 - group["lr"] * group["weight_decay"])
+            weight.sub_(update.reshape(weight.shape), alpha=size)
+
+
+def _parts(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.optim.Optimizer]:
+    """The optimisers, with the full learning rate of each group under ``peak``."""
+    rate, decay = schedule.learning_rate, schedule.weight_decay
+    if schedule.optimizer == "muon":
+        matrices = {
+            name: weight
+            for name, weight in weights.items()
+            if name.endswith("weight") and min(len(weight), weight[0].numel()) >= _NARROWEST_MATRIX
+        }
+        others = [value for name, value in weights.items() if name not in matrices]
+        adam = torch.optim.AdamW(
+            [{"params": others, "peak": rate}], betas=(0.9, 0.99), weight_decay=0
+        )
+        return [_Muon([{"params": [*matrices.values()], "peak": rate}], decay), adam]
+    rates = {False: rate, True: getattr(schedule, "decoder_learning_rate", rate)}
+    groups: list[dict[str, Any]] = [
+        {
+            "params": [
+                w for name, w in weights.items() if name.startswith("decoder") == is_decoder
+            ],
+            "peak": peak,
+        }
+        for is_decoder, peak in rates.items()
+    ]
+    if schedule.optimizer == "sgd":
+        return [torch.optim.SGD(groups, momentum=0.9, weight_decay=decay)]
+    kind = torch.optim.AdamW if schedule.optimizer == "adamw" else torch.optim.Adam
+    return [kind(groups, weight_decay=decay)]
+
+
+def rate_share(schedule: Schedule, step: int) -> float:
+    """The share of the full learning rate. A trapezoid warms up, holds, and falls to zero."""
+    steps = schedule.steps
+    return {
+        "trapezoid": min(
+            1, (step + 1) / (_WARM_UP_SHARE * steps), (1 - step / steps) / _DECAY_SHARE
+        ),
+        "cosine": (1 + math.cos(math.pi * step / steps)) / 2,
+        "constant": 1,
+    }[schedule.rate_schedule]
+
+
+class Optimizer:
+    """A network's optimisers under one schedule."""
+
+    def __init__(self, network: nn.Module, schedule: Schedule, machine: Machine) -> None:
+        self._schedule, self._scaler = schedule, machine.gradient_scaler()
+        self._speed_up = math.sqrt(machine.n_processes)  # the paper's rule for a larger batch
+        self._parameters = dict(network.named_parameters())
+        self._parts = _parts(self._parameters, schedule)
+        owner = {
+            w: part for part in self._parts for group in part.param_groups for w in group["params"]
+        }
+        self._part_of = {name: owner[weight] for name, weight in self._parameters.items()}
+
+    def step(self, loss: Tensor, step: int) -> None:
+        """Take step number ``step``, counted from 0."""
+        share = rate_share(self._schedule, step) * self._speed_up
+        torch.autograd.backward(self._scaler.scale(loss))
+        used = [part for part in self._parts if part in self._part_of.values()]
+        for part in used:
+            self._scaler.unscale_(part)
+        if self._schedule.optimizer == "muon":
+            nn.utils.clip_grad_norm_(self._parameters.values(), 1.0)
+        for part in used:
+            for group in part.param_groups:
+                group["lr"] = share * group["peak"]
+            self._scaler.step(part)
+            part.zero_grad()
+        self._scaler.update()
+
+    def state(self) -> dict[str, Tensor]:
+        """The running averages, for a checkpoint."""
+        return {
+            f"{name}/{key}": value
+            for name, parameter in self._parameters.items()
+            for key, value in self._part_of[name].state[parameter].items()
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        """Take up what ``state`` returned."""
+        for label, value in state.items():
+            name, key = label.split("/")
+            parameter = self._parameters[name]
+            # Keeping the parameter's memory layout keeps the arithmetic the same to the bit.
+            kept = torch.empty_like(parameter).copy_(value) if value.ndim else value.clone()
+            self._part_of[name].state[parameter][key] = kept

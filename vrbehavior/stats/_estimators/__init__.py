@@ -1,0 +1,1 @@
+"""Estimators that take arrays and return numbers."""

@@ -1,0 +1,164 @@
+"""Analysis of variance on participants' cell means, with groups and covariates."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import scipy.linalg
+import scipy.optimize
+import scipy.stats
+
+from vrbehavior.data.record import Record
+from vrbehavior.data.traces import Floats
+from vrbehavior.errors import refuse
+from vrbehavior.stats import coding
+from vrbehavior.stats._estimators.corrections import corrected
+from vrbehavior.stats.factors import Factors, cell_values, levels_of, measured_trials, usable
+from vrbehavior.stats.measures import condition_of
+from vrbehavior.stats.tables import (
+    By,
+    Row,
+    counts_of,
+    leading,
+    left_out_note,
+    need_participants,
+    tabulate,
+)
+
+
+def _eta_squared_bound(f: float, df1: float, df2: float, share_below: float) -> float:
+    """Partial eta squared at which the observed F would be that quantile (Steiger 2004)."""
+
+    def excess(noncentrality: float) -> float:
+        return float(scipy.stats.ncf.cdf(f, df1, df2, noncentrality) - share_below)
+
+    if not excess(1e-9) > 0:
+        return 0.0
+    if f > 1e6:  # scipy's series gives up here, where the bound is 1 to four digits
+        return 1.0
+    noncentrality = scipy.optimize.brentq(excess, 1e-9, 100 + 20 * f * df1)
+    return float(noncentrality / (noncentrality + df1 + df2 + 1))
+
+
+def _test(explained: float, errors: Floats, df1: int, df2: int) -> Row:
+    """``errors`` are the sums of squares and products of the residuals."""
+    f = explained / df1 / (np.trace(errors) / df2)
+    epsilon = np.trace(errors) ** 2 / (len(errors) * np.square(errors).sum())
+    return {
+        "estimate": f * df1 / (f * df1 + df2),
+        "ci_low": _eta_squared_bound(f, epsilon * df1, epsilon * df2, 0.975),
+        "ci_high": _eta_squared_bound(f, epsilon * df1, epsilon * df2, 0.025),
+        "F": f,
+        "df1": df1,
+        "df2": df2,
+        "epsilon": epsilon,
+        "p": scipy.stats.f.sf(f, epsilon * df1, epsilon * df2),
+        "p_uncorrected": scipy.stats.f.sf(f, df1, df2),
+    }
+
+
+def _stratum(scores: Floats, terms: list[coding.Term], size: float) -> Iterator[Row]:
+    """Test each between term on participants' scores for one within effect's contrasts."""
+    design = coding.stacked(terms)
+    inverse = np.linalg.inv(design.T @ design)
+    effects = inverse @ design.T @ scores
+    residuals = scores - design @ effects
+    errors, df_error = residuals.T @ residuals, len(design) - len(inverse)
+    for place in coding.places(terms):
+        if np.trace(errors) <= 1e-18 * size * df_error:
+            yield {"note": "The effect does not vary between participants, so there is no test."}
+            continue
+        explained = (effects[place] * np.linalg.solve(inverse[place, place], effects[place])).sum()
+        yield _test(explained, errors, effects[place].size, df_error * len(errors))
+
+
+def _effects(cells: Floats, sizes: dict[str, int], terms: list[coding.Term]) -> Iterator[Row]:
+    for order in range(len(sizes) + 1):
+        for effect in itertools.combinations(sizes, order):
+            bases = [
+                scipy.linalg.helmert(size) if name in effect else np.full((1, size), size**-0.5)
+                for name, size in sizes.items()
+            ]
+            scores = cells @ functools.reduce(np.kron, bases or [np.ones((1, 1))]).T
+            rows = _stratum(scores, terms, np.square(cells).mean())
+            for term, row in zip(terms, rows, strict=True):
+                if names := term.factors + effect:
+                    yield row | {"effect": " x ".join(names)}
+
+
+def _complete_cells(used: pd.DataFrame, dv: str, levels: dict[str, list[object]]) -> pd.DataFrame:
+    """A row for each participant who has a value in every cell."""
+    people, values = used["participant"].unique().tolist(), cell_values(used, dv, list(levels))
+    cells = values.reindex(
+        pd.MultiIndex.from_product([people, *levels.values()]) if levels else people
+    )
+    return pd.DataFrame(cells.to_numpy().reshape(len(people), -1), people).dropna()
+
+
+def anova(
+    data: Record,
+    *,
+    dv: str = "rt_s",
+    within: By = "disparity_deg",
+    between: By = None,
+    covariates: By = None,
+    correction: str | None = None,
+    by: By = None,
+    subset: str = "correct_match",
+) -> pd.DataFrame:
+    """ANOVA of type III on participants' cell means, a row for each effect.
+
+    ``p`` has the Greenhouse-Geisser correction: its degrees of freedom are ``df1`` and ``df2``
+    times ``epsilon``. The estimate is partial eta squared. A participant with an empty cell is
+    left out, and named. A cell that is empty for everyone is an error.
+
+    Parameters
+    ----------
+    dv
+        A measure, as in ``means``, or ``"slope_ms_per_deg"`` for each cell's rotation slope.
+    within
+        Columns that vary within a participant, or None. The paper's design is
+        ``["disparity_deg", "setup"]``.
+    between
+        Columns with one level for each participant, such as ``"group"``.
+    covariates
+        Columns with one number for each participant, such as ``"age"``. They are centred, and
+        crossed with the within factors.
+    correction
+        ``"holm"``, ``"bonferroni"`` or ``"fdr"`` adds ``p_adjusted``, over all the table's tests.
+    """
+    all_trials = measured_trials(data, dv)
+    factors = Factors.of(all_trials, dv, within, between, covariates)
+    if not factors.names:
+        raise refuse("the ANOVA has no factor", "Give one, such as within='disparity_deg'")
+
+    def compute(trials: pd.DataFrame) -> Iterator[Row]:
+        measured = usable(trials, dv)
+        used, note = factors.complete(measured)
+        factors.check_cells(used, [*factors.between, *factors.within])
+        levels = {name: levels_of(used[name]) for name in factors.within}
+        cells = _complete_cells(used, dv, levels)
+        need_participants(len(cells), 2, " with trials in every cell")
+        people = factors.people(used).loc[cells.index]
+        factors.check_groups_remain(used, people)
+        lacking = set(measured["participant"]) - set(used["participant"])
+        note += " " + left_out_note(trials, {*cells.index, *lacking}, "an empty cell")
+        context = counts_of(used[used["participant"].isin(cells.index)]) | {"note": note.strip()}
+        sizes = {name: len(some) for name, some in levels.items()}
+        for row in _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people)):
+            yield context | row | {"also": condition_of(dv)}
+
+    table = tabulate(
+        data,
+        all_trials,
+        compute,
+        measure=f"partial_eta_squared of {dv}",
+        subset=subset,
+        by=[by],
+        weighting="participant means",
+        columns=["effect", "F", "df1", "df2", "epsilon", "p", "p_uncorrected"],
+        across=factors.names,
+    )
+    return corrected(leading(table, "effect"), correction)

@@ -1,0 +1,61 @@
+"""Image files as the neural agent takes them: 128 x 128, grey, dark lines on white."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from vrbehavior.errors import refuse
+from vrbehavior.stimuli.camera import IMAGE_PX
+
+MAX_PIXELS = 25_000_000
+MIN_SIDE_PX = 48
+FORMATS = ["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"]
+
+_LEAST_CONTRAST = 24  # of 255
+_REMEDY = "Give a picture of a shape, drawn in dark lines on a light or transparent background"
+
+
+def through_jpeg(image: NDArray[np.uint8], quality: int) -> NDArray[np.uint8]:
+    """The image after it has been saved as JPEG and opened again."""
+    buffer = io.BytesIO()
+    Image.fromarray(image).save(buffer, "JPEG", quality=quality)
+    return np.asarray(Image.open(buffer))
+
+
+def _grey(path: Path) -> Image.Image:
+    with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as stored:
+        if stored.width * stored.height > MAX_PIXELS or min(stored.size) < MIN_SIDE_PX:
+            raise refuse(
+                f"the image has {stored.width} x {stored.height} pixels",
+                f"Give one of {MIN_SIDE_PX} or more a side, and at most {MAX_PIXELS:,} in all",
+                file=path,
+            )
+        image = ImageOps.exif_transpose(stored)
+        if image.mode.startswith("I;16"):  # converting would clip these, not scale them
+            return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        white = Image.new("RGBA", image.size, "white")
+        return Image.alpha_composite(white, image.convert("RGBA")).convert("L")
+
+
+def read_image(path: Path) -> NDArray[np.uint8]:
+    """Any common image, as grey on white. Its shorter side spans the camera's field of view."""
+    try:
+        image = _grey(path)
+    except FileNotFoundError as error:
+        raise refuse("there is no such file", "Check its name and folder", file=path) from error
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        what = f"this cannot be read as an image ({error})"
+        raise refuse(what, "Save it as PNG or JPEG", file=path) from error
+    fitted = ImageOps.fit(image, (IMAGE_PX, IMAGE_PX), Image.Resampling.HAMMING)
+    grey = np.asarray(fitted, dtype=float)
+    background, darkest = np.median(grey), grey.min()
+    if grey.max() - darkest < _LEAST_CONTRAST:
+        raise refuse("the image is blank", _REMEDY, file=path)
+    if background < 128 or background - darkest < _LEAST_CONTRAST:
+        raise refuse("the image has no dark lines on a light background", _REMEDY, file=path)
+    stretched = (grey - darkest) / (background - darkest) * 255
+    return np.asarray(stretched.clip(0, 255).round(), dtype=np.uint8)
