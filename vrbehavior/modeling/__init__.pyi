@@ -1,0 +1,15 @@
+from . import quadrature as quadrature
+from ._stimuli import balanced_trials as balanced_trials
+from ._stimuli import describe as describe
+from ._stimuli import mirror as mirror
+from ._stimuli import objects as objects
+from ._stimuli import paper_trials as paper_trials
+from ._stimuli import render as render
+from ._stimuli import render_pairs as render_pairs
+from .agent import Agent as Agent
+from .agents.clocks import Clock as Clock
+from .agents.corrective import CorrectiveAgent as CorrectiveAgent
+from .agents.neural_noisy import NoisyNeuralAgent as NoisyNeuralAgent
+from .agents.timed import TimedAgent as TimedAgent
+from .fitting import fit as fit
+from .simulation import simulate as simulate
