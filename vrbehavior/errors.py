@@ -1,5 +1,6 @@
 """Errors and warnings whose messages say where the fault is and how to mend it."""
 
+import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -72,3 +73,13 @@ def quoted(value: object) -> str:
 def counted(number: int, noun: str) -> str:
     """A count with its noun, such as "1 trial" or "1,450 trials"."""
     return f"{number:,} {noun}{'s' * int(number != 1)}"
+
+
+def check_range(name: str, value: float, low: float, high: float, unit: str) -> None:
+    """Refuse an option that is not a number from ``low`` to ``high``."""
+    if not isinstance(value, numbers.Real) or not low <= value <= high:
+        raise refuse(f"{name} is {quoted(value)}", f"Give a number from {low:g} to {high:g} {unit}")
+
+
+class NoResultError(Exception):
+    """The data cannot give a result. The message says why, for the table's ``note``."""

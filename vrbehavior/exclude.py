@@ -12,10 +12,9 @@ from typing import TypeVar
 import pandas as pd
 
 from vrbehavior.data import selection
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.record import Record, contents_of, record_of
 from vrbehavior.data.traces import MAX_TRIAL_S
-from vrbehavior.detection.kinematics import check_range
-from vrbehavior.errors import DataWarning, refuse
+from vrbehavior.errors import DataWarning, check_range, refuse
 
 __all__ = ["by_accuracy", "by_interquartile_rule", "by_rt_limits", "by_rt_spread"]
 
@@ -30,9 +29,11 @@ _LARGEST_LOWER_LIMIT_S = 60  # a larger one was surely meant as milliseconds
 
 def _without(data: Data, dropped: "pd.Series[bool]", reason: str) -> Data:
     """The rule is recorded even if it drops nothing, since a Methods section must name it."""
-    contents = data.filter(~dropped, reason=reason)._contents
+    contents = contents_of(data.filter(~dropped, reason=reason))
     rules = [*contents.settings.get("exclusion_rules", []), reason]
-    return data._of(replace(contents, settings={**contents.settings, "exclusion_rules": rules}))
+    return record_of(
+        type(data), replace(contents, settings={**contents.settings, "exclusion_rules": rules})
+    )
 
 
 def _warn_of_unjudged(trials: pd.DataFrame, judged: "pd.Series[float]", lacking: str) -> None:

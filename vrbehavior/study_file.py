@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from vrbehavior._utils.toml_settings import Settings
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import contents_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.layout.layout_file import Words
 
@@ -109,7 +110,7 @@ class StudyFile(Settings):
 
         rules = self.exclusions
         for name, reason in rules.participants.items():
-            if not (is_theirs := behavior._contents.trials["participant"] == name).any():
+            if not (is_theirs := contents_of(behavior).trials["participant"] == name).any():
                 raise refuse(
                     f"there is no participant {quoted(name)} to exclude",
                     "Spell the name as the logs do",
@@ -129,7 +130,7 @@ class StudyFile(Settings):
         if (rules.trim_sd, rules.trim_mad, rules.trim_within) != (None, None, None):
             cells = {} if rules.trim_within is None else {"within": rules.trim_within}
             behavior = exclude.by_rt_spread(behavior, sd=rules.trim_sd, mad=rules.trim_mad, **cells)
-        if behavior._contents.trials.empty:
+        if contents_of(behavior).trials.empty:
             raise refuse("no trial is left after the exclusions", "Loosen them")
         return behavior
 

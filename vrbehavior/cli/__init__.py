@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 from vrbehavior import __version__
-from vrbehavior.cli import compare, count_actions, model, power, report, terminal
+from vrbehavior.cli import (
+    check,
+    compare,
+    convert,
+    count_actions,
+    model,
+    power,
+    report,
+    reproduce,
+    stimuli,
+    terminal,
+)
 from vrbehavior.errors import DataWarning, InputError, MissingExtraError
 
 BAD_INPUT = 2
@@ -21,13 +32,13 @@ app = typer.Typer(
 )
 for command in (
     count_actions.count_actions,
-    count_actions.check,
-    count_actions.convert,
+    check.check,
+    convert.convert,
     report.report,
-    report.reproduce,
+    reproduce.reproduce,
     compare.compare,
     power.power,
-    model.stimuli,
+    stimuli.stimuli,
 ):
     app.command()(command)
 app.add_typer(model.app, name="model")

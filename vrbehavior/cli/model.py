@@ -1,19 +1,10 @@
-"""Commands for stimuli and for the neural agent."""
-
-from pathlib import Path
-from typing import Annotated
+"""The model command, which groups the commands that need PyTorch."""
 
 import typer
-from typer import Argument, Option
 
-from vrbehavior.cli import model_train, options, terminal
-from vrbehavior.cli.options import Seed, Weights
-
-_NOVEL_VIEWS = 2048
+from vrbehavior.cli import model_ablate, model_evaluate, model_judge, model_train
 
 app = typer.Typer(no_args_is_help=True, help="Run, score or train the neural agent.")
-
-Split = Annotated[str, Option(metavar="NAME", help="The objects: test, validation, train or all.")]
 
 
 @app.callback()
@@ -23,102 +14,5 @@ def _needs_torch() -> None:
     require_torch()
 
 
-def stimuli(
-    output: options.OutputFolder,
-    pairs: Annotated[int, Option(metavar="N", help="How many pairs: a multiple of 8.")] = 96,
-    split: Split = "test",
-    seed: Seed = 0,
-) -> None:
-    """Draw Shepard-Metzler image pairs, balanced over disparity and answer, with a pairs.csv."""
-    from vrbehavior.stimuli.trial_lists import balanced_trials, write_stimuli
-
-    table = write_stimuli(balanced_trials(pairs, split, seed=seed), output)
-    terminal.note(f"Wrote {pairs:,} pairs, listed in {table}")
-
-
-@app.command()
-def evaluate(
-    weights: Weights = None,
-    split: Split = "test",
-    seed: Seed = 0,
-    robustness: Annotated[
-        bool, Option("--robustness", help="Also score thin, thick, shifted and JPEG images.")
-    ] = False,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the scores as CSV.")
-    ] = None,
-) -> None:
-    """Score the agent, from pixels, on the paper's trials."""
-    import pandas as pd
-
-    from vrbehavior.io.export import tables
-    from vrbehavior.modeling.neural.evaluation import DRAWINGS, score
-    from vrbehavior.modeling.neural.training.renderer_stage import novel_view_errors
-    from vrbehavior.modeling.neural.weights import load_networks, weights_path
-    from vrbehavior.stimuli.trial_lists import paper_trials
-
-    tables.check_table_outputs([output], [weights_path(weights)])
-    networks, trials = load_networks(weights), paper_trials(split, seed=seed)
-    errors = novel_view_errors(networks, split, _NOVEL_VIEWS, seed)
-    facts = {"split": split, "seed": seed, "n_trials": len(trials)}
-    scores = pd.DataFrame(
-        {"images": drawing, **facts, **score(networks, trials, drawing)}
-        | (errors if drawing == "plain" else {})
-        for drawing in (DRAWINGS if robustness else ["plain"])
-    )
-    tables.write_tables({output: {"scores": scores}} if output else {})
-    if output == tables.STANDARD_OUTPUT:
-        return
-    terminal.say(f"The neural agent on {len(trials):,} trials of the {split} objects.\n")
-    shares, actions = scores.filter(regex="^accuracy|^failed"), scores.filter(regex="^actions")
-    terminal.table(
-        ["Images", "Correct", "Match", "Mirror", "Failed", "Actions at\n0/60/120/180°"],
-        [
-            [
-                name,
-                *(f"{x:.2%}" for x in share),
-                " / ".join(terminal.number(x, ".2f") for x in mean),
-            ]
-            for name, share, mean in zip(
-                scores["images"], shares.to_numpy(), actions.to_numpy(), strict=True
-            )
-        ],
-        n_left=1,
-    )
-    terminal.say("\nFailed trials count as wrong. Actions are means over the correct match trials.")
-    terminal.say(
-        f"Squared error of views imagined after a turn: {errors['novel_view_error']:.4f} "
-        f"(best constant image: {errors['constant_image_error']:.4f})."
-    )
-
-
-@app.command()
-def judge(
-    pairs: Annotated[
-        Path, Argument(metavar="PAIRS.csv", help="Image files, in columns target and movable.")
-    ],
-    output: Annotated[
-        Path,
-        Option("--output", "-o", metavar="FILE", help="The table to write; - is standard output."),
-    ] = Path("-"),
-    weights: Weights = None,
-) -> None:
-    """Say "same" or "mirror" to pairs of images: adds response_match and n_actions to each row."""
-    from vrbehavior.io.export import tables
-    from vrbehavior.modeling.neural.judging import PairsFile
-    from vrbehavior.modeling.neural.weights import load_networks, weights_path
-
-    listed = PairsFile(pairs)
-    images = [path for paths in listed.paths.values() for path in paths]
-    tables.check_table_outputs([output], [pairs, weights_path(weights), *images])
-    judged = listed.judged(load_networks(weights))
-    tables.write_tables({output: {"pairs": judged}})
-    answers = judged["response_match"]
-    terminal.note(
-        f"Judged {len(judged):,} pairs: {answers.sum():,} same, {(~answers).sum():,} mirror, "
-        f"{answers.isna().sum():,} with no answer after six rotations."
-    )
-
-
-app.command()(model_train.train)
-app.command()(model_train.ablate)
+for command in (model_evaluate.evaluate, model_judge.judge, model_train.train, model_ablate.ablate):
+    app.command()(command)

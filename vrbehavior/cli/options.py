@@ -58,3 +58,6 @@ def chosen_logs(logs: list[Path] | None, example: bool) -> list[Path]:
         what = "both a log and --example were given" if example else "no log was given"
         raise refuse(what, "Name your log files, or try the simulated one with --example")
     return logs or [example_log()]
+
+
+Split = Annotated[str, Option(metavar="NAME", help="The objects: test, validation, train or all.")]

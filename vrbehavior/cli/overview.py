@@ -5,9 +5,11 @@ import itertools
 import pandas as pd
 
 from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
+from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.cli import terminal
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.schema import describe_key, natural_key
+from vrbehavior.data.record import contents_of
+from vrbehavior.data.schema import describe_key
 
 MAX_REASONS_SHOWN = 50
 
@@ -45,7 +47,7 @@ def _print_table(title: str, trials: pd.DataFrame, *, binned: bool) -> None:
 
 def print_overview(behavior: Behavior) -> None:
     """Pooled means for each setup: of all trials, and of the correct match trials."""
-    contents = behavior._contents
+    contents = contents_of(behavior)
     trials = contents.trials
     simulated = "Simulated data. " if contents.is_simulated else ""
     n_traces = int(trials["has_trace"].sum())

@@ -95,6 +95,7 @@ def power(
     ] = None,
 ) -> None:
     """Simulate, from a pilot, how many participants and trials a study of two groups needs."""
+    from vrbehavior import stats
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.io.export import tables
 

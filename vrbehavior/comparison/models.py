@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.comparison.predictions import files_of, read_predictions
 from vrbehavior.comparison.tallies import Design
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.traces import Integers
+from vrbehavior.data.record import contents_of
 from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.modeling import histograms, registry
 from vrbehavior.modeling.agent import Agent, shorter_turn_deg
@@ -84,7 +85,7 @@ def predicted(
     name: str, predictions: Behavior, people: pd.DataFrame, design: Design
 ) -> tuple[Columns, Integers]:
     """Each prediction of one of people's trials, and that trial's position."""
-    contents, shown = predictions._contents, design.task.stimuli
+    contents, shown = contents_of(predictions), design.task.stimuli
     trials = contents.trials
     if "model" in contents.key and trials["model"].nunique() > 1:
         raise refuse(f"{quoted(name)} holds several models", "Give each one its own tables")

@@ -10,7 +10,7 @@ import pandas as pd
 from vrbehavior._utils.files import sha256_of
 from vrbehavior.data import schema, storage
 from vrbehavior.data.behavior import Behavior, load
-from vrbehavior.data.record import check_unique, trial_positions
+from vrbehavior.data.record import check_unique, contents_of, record_of, trial_positions
 from vrbehavior.detection.phases import split_all
 from vrbehavior.errors import InputError, Problem, refuse
 from vrbehavior.io.formats.plain_tables import read_plain_table
@@ -72,10 +72,10 @@ def read_predictions(path: Path) -> Behavior:
         return replace(fault, file=str(files[name]), row=row)
 
     try:
-        contents = _completed(
-            *(table.reset_index(drop=True) for table in tables.values())
-        )._contents
+        contents = contents_of(
+            _completed(*(table.reset_index(drop=True) for table in tables.values()))
+        )
     except InputError as error:
         raise InputError([placed(fault) for fault in error.problems]) from None
     sources = {str(file): sha256_of(file) for file in files.values()}
-    return Behavior._of(replace(contents, sources=sources))
+    return record_of(Behavior, replace(contents, sources=sources))

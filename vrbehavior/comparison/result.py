@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.comparison.models import PEOPLE
 from vrbehavior.comparison.tallies import MEANS, Design, Tallies, mean_key
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.traces import Flags, Floats
+from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.stats import intervals
@@ -86,7 +87,7 @@ class Comparison:
         return np.where(ceiling > 1e-6, ceiling, np.nan)
 
     def _context(self) -> dict[str, Any]:
-        contents = self._humans._contents
+        contents = contents_of(self._humans)
         return {
             "n_participants": len(self._design.participants),
             "filter": self._design.task.label + " (simulated)" * contents.is_simulated,
@@ -197,7 +198,9 @@ class Comparison:
         return histograms.shares(_pooled(self._people[measure], halves))
 
     def __repr__(self) -> str:
-        people = "simulated participant" if self._humans._contents.is_simulated else "participant"
+        people = (
+            "simulated participant" if contents_of(self._humans).is_simulated else "participant"
+        )
         size = counted(len(self._design.participants), people)
         return f"Comparison({size}, {counted(len(self._entries), 'model')})"
 

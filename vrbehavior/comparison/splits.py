@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.natural_order import natural_key
 from vrbehavior._utils.progress import progress
 from vrbehavior.comparison import models as contestants
 from vrbehavior.comparison.result import Comparison, Entry
 from vrbehavior.comparison.tallies import Design
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import Contents
-from vrbehavior.data.traces import Flags, Integers
+from vrbehavior.data.record import Contents, contents_of, record_of
 from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.modeling import fitting, histograms
 from vrbehavior.modeling.agent import Agent
@@ -46,9 +47,9 @@ class _Contest:
 
     def _fitted(self, agent: Agent, in_fit: Flags) -> Agent:
         # Rebuilt, so that no held-out trial is even listed in what the agent is handed.
-        half = Behavior._of(self.people)._keeping(in_fit, "held out")._contents
+        half = contents_of(record_of(Behavior, self.people).filter(in_fit, reason="held out"))
         half = replace(half, exclusions=half.exclusions.head(0))
-        return fitting.fitted(agent, Behavior._of(half), self.subset, self.seed)
+        return fitting.fitted(agent, record_of(Behavior, half), self.subset, self.seed)
 
     def _fixed_times(self, values: Columns, trial: Integers, in_fit: Flags) -> dict[str, float]:
         """The paper's fixed time per action, from the fitting half's response times."""
@@ -93,7 +94,7 @@ def _checked_measures(measures: str | Sequence[str]) -> list[str]:
 
 def _design_of(people: Contents, subset: str, measures: list[str]) -> tuple[Design, Columns]:
     task = histograms.Task.of(people.trials, subset)
-    participants = sorted(people.trials["participant"].unique(), key=schema.natural_key)
+    participants = sorted(people.trials["participant"].unique(), key=natural_key)
     design = Design(
         task, participants, pd.Index(participants).get_indexer(people.trials["participant"])
     )
@@ -179,7 +180,7 @@ def compare(
         "seed": seed,
     }
     tallies = design.tally(values, design.every_trial)
-    return Comparison(Behavior._of(people), design, held_out, tallies, entries, settings)
+    return Comparison(record_of(Behavior, people), design, held_out, tallies, entries, settings)
 
 
 def _about(name: str, fault: Problem, people: Contents) -> Problem:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vrbehavior.data.traces import Floats, Integers
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.modeling import histograms
 from vrbehavior.modeling.running import Columns
 

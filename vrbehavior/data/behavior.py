@@ -9,10 +9,18 @@ import pandas as pd
 
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import schema, selection, storage
-from vrbehavior.data.record import Contents, Record, check_unique, traces_of, trial_positions
+from vrbehavior.data.record import (
+    Contents,
+    Record,
+    check_unique,
+    contents_of,
+    record_of,
+    traces_of,
+    trial_positions,
+)
+from vrbehavior.data.resampling import RATE_HZ, resample_whole
 from vrbehavior.data.study import Study
 from vrbehavior.data.traces import Traces
-from vrbehavior.detection.kinematics import RATE_HZ, resample_whole
 from vrbehavior.errors import InputError, refuse
 
 
@@ -97,4 +105,4 @@ def load(folder: PathLike) -> Study | Behavior:
         placed = [replace(fault, file=f"{folder}, {fault.file}") for fault in error.problems]
         raise InputError(placed) from None
     facts["warnings"] = tuple(facts["warnings"])
-    return record._of(replace(record._contents, exclusions=exclusions, **facts))
+    return record_of(type(record), replace(contents_of(record), exclusions=exclusions, **facts))

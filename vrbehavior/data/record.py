@@ -5,15 +5,16 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from vrbehavior._utils.arrays import Flags
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import schema, selection, storage
-from vrbehavior.data.traces import Flags, Traces
+from vrbehavior.data.traces import Traces
 from vrbehavior.errors import counted, quoted, refuse
 
 
@@ -93,12 +94,6 @@ class Record:
     _TRIAL_COLUMNS: ClassVar[tuple[str, ...]]
     _FIXED: ClassVar[list[str]]
 
-    @classmethod
-    def _of(cls, contents: Contents) -> Self:
-        record = object.__new__(cls)
-        object.__setattr__(record, "_contents", contents)
-        return record
-
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A {type(self).__name__} cannot change: use .assign() or .filter().")
 
@@ -144,7 +139,7 @@ class Record:
                 "Choose another name, or change it before reading or analysing",
             )
         trials = schema.conform(self.trials.assign(**columns), "trials", self._TRIAL_COLUMNS)
-        return self._of(replace(self._contents, trials=trials))
+        return record_of(type(self), replace(self._contents, trials=trials))
 
     def filter(
         self,
@@ -178,14 +173,15 @@ class Record:
         if actions is not None:
             stays = schema.positions_in(trials, actions, old.key) >= 0
             actions = actions[stays].reset_index(drop=True)
-        return self._of(
+        return record_of(
+            type(self),
             replace(
                 old,
                 trials=trials,
                 traces=old.traces.take(np.flatnonzero(kept)),
                 actions=actions,
                 exclusions=schema.conform(exclusions, "exclusions"),
-            )
+            ),
         )
 
     def save(self, folder: PathLike) -> None:
@@ -220,3 +216,13 @@ def contents_of(data: Record) -> Contents:
         what = f"this needs a Behavior or a Study, not a {type(data).__name__}"
         raise refuse(what, "Pass the result of analyze itself, and not one of its tables")
     return data._contents
+
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+def record_of(kind: type[AnyRecord], contents: Contents) -> AnyRecord:
+    """Wrap tables that are already checked as a Study or a Behavior."""
+    record = object.__new__(kind)
+    object.__setattr__(record, "_contents", contents)
+    return record

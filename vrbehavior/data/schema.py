@@ -1,7 +1,6 @@
 """The tables' columns, types and bounds, as ``data_schema/`` defines them."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -130,23 +129,6 @@ def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)
     )
 
 
-def natural_key(text: str) -> tuple[list[Any], str]:
-    """Sorts "2" before "10", and "P2" before "P10"."""
-    parts = re.split(r"([0-9]+)", text)
-    digits = [(len(part.lstrip("0")), part.lstrip("0")) for part in parts[1::2]]
-    return list(zip(parts[::2], [*digits, (-1, "")], strict=True)), text
-
-
-def natural_order(frame: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
-    """Row positions that sort a table naturally by text ``columns`` with no missing values."""
-    ranks = []
-    for column in reversed(columns):
-        codes, values = pd.factorize(frame[column])
-        keys = [natural_key(str(value)) for value in values.tolist()]
-        ranks.append(np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[codes])
-    return np.lexsort(ranks)
-
-
 def describe_key(row: "Mapping[Any, Any] | pd.Series[Any]") -> str:
     """A trial's key, for a message."""
     return ", ".join(f"{name} {quoted(row[name])}" for name in KEY if name in row)
@@ -156,3 +138,15 @@ def positions_in(trials: pd.DataFrame, other: pd.DataFrame, key: Sequence[str]) 
     """For each row of ``other``, the position of its trial in ``trials``, or -1."""
     index = pd.MultiIndex.from_frame(trials[list(key)])
     return index.get_indexer(pd.MultiIndex.from_frame(other[list(key)]))
+
+
+def require(trials: pd.DataFrame, columns: Sequence[str], purpose: str) -> None:
+    """Refuse trials that lack a value in some columns, naming the first such row."""
+    for column in columns:
+        lacking = trials[column].isna().to_numpy() if column in trials else np.ones(1, bool)
+        if lacking.any():
+            remedy = f"{purpose} takes each trial's {', '.join(columns)}"
+            row = int(lacking.argmax()) + 2
+            raise refuse(
+                "the value is missing", remedy, file="the trials table", row=row, column=column
+            )

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.arrays import Flags
+from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema
-from vrbehavior.data.traces import Flags
 from vrbehavior.errors import quoted, refuse
 
 _MAX_LISTED = 12
@@ -26,7 +27,7 @@ def _holds(column: "pd.Series[Any]", wanted: list[Any]) -> Flags:
     present = set(column.dropna().unique())
     for text in texts:
         if text not in present:
-            some = ", ".join(map(quoted, sorted(present, key=schema.natural_key)[:_MAX_LISTED]))
+            some = ", ".join(map(quoted, sorted(present, key=natural_key)[:_MAX_LISTED]))
             more = ", ..." if len(present) > _MAX_LISTED else ""
             raise refuse(f"no trial has {column.name} {quoted(text)}", f"Choose from {some}{more}")
     return column.isin(texts).to_numpy()

@@ -7,30 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
+
 MAX_TRIAL_S = 3600.0
 MAX_RATE_HZ = 10_000.0
 MAX_ANGLE_DEG = 1e9  # far past any real turn; beyond it, floats lose the steps between samples
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-
-
-def starts_of(lengths: Integers) -> Integers:
-    """Where each of several stretches begins when they are laid end to end."""
-    return np.cumsum(lengths) - lengths
-
-
-def counting_from(firsts: Integers, lengths: Integers) -> Integers:
-    """``arange(first, first + length)`` for each pair, laid end to end."""
-    return np.arange(lengths.sum()) + np.repeat(firsts - starts_of(lengths), lengths)
-
-
-def batches(sizes: Integers, batch_size: int) -> Iterator[slice]:
-    """Consecutive slices of items whose sizes sum to about ``batch_size``. At least one."""
-    cuts = np.flatnonzero(np.diff(starts_of(sizes) // batch_size)) + 1
-    for start, stop in zip([0, *cuts], [*cuts, len(sizes)], strict=True):
-        yield slice(int(start), int(stop))
 
 
 @dataclass(frozen=True)

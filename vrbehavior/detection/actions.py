@@ -9,26 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from vrbehavior.data.traces import (
-    MAX_TRIAL_S,
-    Flags,
-    Floats,
-    Integers,
-    Traces,
-    batches,
-    counting_from,
-    starts_of,
-)
-from vrbehavior.detection.kinematics import (
-    RATE_HZ,
-    check_range,
-    one_trace,
-    resample_windows,
-    smoothing_reach,
-    step_at_or_after,
-)
+from vrbehavior._utils.arrays import Flags, Floats, Integers, batches, counting_from, starts_of
+from vrbehavior.data.resampling import RATE_HZ, resample_windows, smoothing_reach, step_at_or_after
+from vrbehavior.data.traces import MAX_TRIAL_S, Traces
+from vrbehavior.detection.kinematics import one_trace
 from vrbehavior.detection.peaks import find_peaks
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import check_range, quoted, refuse
 
 METHODS = ("hysteresis", "crossing", "published")
 THRESHOLD_DEG_S = 150.0  # Khazoum et al. 2025, Appendix A.3

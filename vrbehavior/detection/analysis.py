@@ -10,10 +10,10 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.progress import progress
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import Record
+from vrbehavior.data.record import Record, contents_of, record_of
+from vrbehavior.data.resampling import RATE_HZ
 from vrbehavior.data.study import Study
 from vrbehavior.detection.actions import THRESHOLD_DEG_S, Detector, detect_all
-from vrbehavior.detection.kinematics import RATE_HZ
 from vrbehavior.detection.phases import split_all
 from vrbehavior.errors import DataWarning, refuse
 
@@ -76,7 +76,7 @@ def analyze(
     )
     if not isinstance(study, Record):
         raise refuse("analyze needs a Study", "Read the data first: analyze(read(...))")
-    contents = study._contents
+    contents = contents_of(study)
     trials, traces = contents.trials, contents.traces
     if contents.actions is not None and len(contents.actions) and not traces.lengths.any():
         raise refuse("these actions came with no samples to analyse", "Use them as they are")
@@ -101,12 +101,13 @@ def analyze(
     for message in noise:
         warnings.warn(message, DataWarning, stacklevel=2)
     options = {k: v if k == "method" else float(v) for k, v in asdict(detector).items()}
-    return Behavior._of(
+    return record_of(
+        Behavior,
         replace(
             contents,
             trials=schema.conform(trials, "trials", ("always", "analysed")),
             actions=schema.conform(actions, "actions"),
             settings={**contents.settings, "detector": options},
             warnings=(*(old for old in contents.warnings if not old.startswith(_NOISY)), *noise),
-        )
+        ),
     )

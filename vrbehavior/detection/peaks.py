@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vrbehavior.data.traces import Floats, Integers
+from vrbehavior._utils.arrays import Floats, Integers
 
 
 def _local_maxima(values: Floats, starts: Integers, height: float) -> Integers:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vrbehavior.data.traces import Floats, Integers
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.detection.actions import NOISE_FREE_DECIMALS
 from vrbehavior.errors import refuse
 

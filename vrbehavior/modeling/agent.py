@@ -1,14 +1,13 @@
 """What a model must offer to take part in the task."""
 
-from collections.abc import Sequence
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
-from vrbehavior.data.traces import Floats, Integers
-from vrbehavior.errors import refuse
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data.schema import require
 
 Acts = tuple[pd.DataFrame, pd.DataFrame]
 
@@ -32,18 +31,6 @@ class Agent(Protocol):
         An agent with a clock adds ``rt_s`` to the responses, and may add ``onset_s`` and
         ``offset_s`` to the actions. Take all chance from ``rng``.
         """
-
-
-def require(stimuli: pd.DataFrame, columns: Sequence[str], purpose: str) -> None:
-    """Refuse trials that lack a value in some columns, naming the first such row."""
-    for column in columns:
-        lacking = stimuli[column].isna().to_numpy() if column in stimuli else np.ones(1, bool)
-        if lacking.any():
-            remedy = f"{purpose} takes each trial's {', '.join(columns)}"
-            row = int(lacking.argmax()) + 2
-            raise refuse(
-                "the value is missing", remedy, file="the trials table", row=row, column=column
-            )
 
 
 def shorter_turn_deg(stimuli: pd.DataFrame) -> Floats:

@@ -9,9 +9,9 @@ from typing import TypeVar
 import numpy as np
 import scipy.optimize
 
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import Contents
-from vrbehavior.data.traces import Floats, Integers
+from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.modeling.agent import Agent
@@ -34,10 +34,10 @@ def people_to_fit(behavior: Behavior) -> Contents:
     if not isinstance(behavior, Behavior):
         what = f"this needs a Behavior, not a {type(behavior).__name__}"
         raise refuse(what, "Pass the result of analyze(study)")
-    has_trace = behavior._contents.trials["has_trace"]
+    has_trace = contents_of(behavior).trials["has_trace"]
     if has_trace.any() and not has_trace.all():
         behavior = behavior.filter(has_trace, reason="no movement was recorded")
-    return behavior._contents
+    return contents_of(behavior)
 
 
 def _counts(task: histograms.Task, values: Columns, trial: Integers) -> dict[str, Floats]:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.record import Contents
-from vrbehavior.data.traces import Flags, Floats, Integers
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling.agent import shorter_turn_deg
 from vrbehavior.modeling.running import Columns, Run
@@ -28,7 +28,7 @@ EDGES: dict[str, tuple[float, ...]] = {
     "rt_s": (1.5, 2, 3, 4, 6),
 }
 ACTION_MEASURES = ("n_actions", "first_amplitude", "residual")
-TIME_MEASURES = tuple(name for name in EDGES if name not in ACTION_MEASURES)
+TIME_MEASURES: tuple[str, ...] = tuple(name for name in EDGES if name not in ACTION_MEASURES)
 
 
 def measures_of(run: Run, stimuli: pd.DataFrame) -> Columns:

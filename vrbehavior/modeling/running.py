@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
-from vrbehavior.data.traces import Floats, Integers
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.detection.phases import split_all
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.modeling.agent import Agent, shorter_turn_deg

@@ -10,6 +10,7 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Agent
 from vrbehavior.modeling.parameters import parameters_of
@@ -88,10 +89,12 @@ def simulate(
         raise refuse(what, "Give a name with or without weights, or an Agent alone")
     repeat = np.repeat(np.arange(repeats) + 1, len(shown))
     shown = repeated(shown, repeats).assign(model=name, repeat=repeat)
-    contents = Behavior(
-        *_tables(shown, run_agent(agent, shown[trial_lists.COLUMNS], rng))
-    )._contents
+    contents = contents_of(
+        Behavior(*_tables(shown, run_agent(agent, shown[trial_lists.COLUMNS], rng)))
+    )
     settings: dict[str, Any] = {"agent": name, "repeats": int(repeats), "seed": int(seed)}
     if parameters := parameters_of(agent):
         settings["parameters"] = parameters
-    return Behavior._of(replace(contents, settings=settings, sources=getattr(agent, "sources", {})))
+    return record_of(
+        Behavior, replace(contents, settings=settings, sources=getattr(agent, "sources", {}))
+    )

@@ -10,11 +10,12 @@ from matplotlib.axes import Axes
 from vrbehavior.comparison import Comparison
 from vrbehavior.data import selection
 from vrbehavior.data.record import Record
+from vrbehavior.errors import NoResultError
 from vrbehavior.plot import style
 from vrbehavior.plot.models import beside_people
 from vrbehavior.stats.measures import ALIGNED_DEG, VALUE, column_of, having
 from vrbehavior.stats.summaries import PHASES
-from vrbehavior.stats.tables import By, NoResultError, groups_of
+from vrbehavior.stats.tables import By, groups_of
 
 _MOST_ACTIONS = 4  # this many or more share a bar
 _BIN_DEG = 15

@@ -5,9 +5,9 @@ import seaborn as sns
 from matplotlib.axes import Axes
 
 from vrbehavior.data.record import Record
+from vrbehavior.errors import NoResultError
 from vrbehavior.plot import style
 from vrbehavior.stats.agreement import cohort_pairs
-from vrbehavior.stats.tables import NoResultError
 
 _MOST_ACTIONS = 3
 

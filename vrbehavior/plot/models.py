@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 
 from vrbehavior.comparison import Comparison
 from vrbehavior.comparison.models import PEOPLE
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.plot import style
-from vrbehavior.stats.tables import NoResultError
 
 _MEASURE_LABELS = {
     "n_actions": "Number of actions",

@@ -4,9 +4,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from vrbehavior.errors import refuse
+from vrbehavior.errors import NoResultError, refuse
 from vrbehavior.plot import style
-from vrbehavior.stats.tables import NoResultError
 
 USUAL_POWER = 0.8
 

@@ -5,8 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from vrbehavior.detection.kinematics import check_range
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import check_range, quoted, refuse
 from vrbehavior.modeling.quadrature import experiment, observers, shapes
 from vrbehavior.modeling.quadrature.constants import (
     DEFAULTS,

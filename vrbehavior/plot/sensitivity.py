@@ -8,9 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from vrbehavior.data import selection
-from vrbehavior.errors import refuse
+from vrbehavior.errors import NoResultError, refuse
 from vrbehavior.plot import style
-from vrbehavior.stats.tables import NoResultError
 
 _OPTIONS = {
     "method": "{}",

@@ -14,9 +14,9 @@ from matplotlib.axes import Axes
 
 from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import counted, refuse
+from vrbehavior.errors import NoResultError, counted, refuse
 from vrbehavior.stats.measures import VALUE, having, trials_of
-from vrbehavior.stats.tables import NoResultError, choose, some_names
+from vrbehavior.stats.tables import choose, some_names
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 
 from vrbehavior.data import schema, selection
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.errors import refuse
+from vrbehavior.errors import NoResultError, refuse
 from vrbehavior.plot import style
-from vrbehavior.stats.tables import NoResultError
 
 
 def _one_trial(behavior: Behavior, selectors: dict[str, Any]) -> Behavior:

@@ -12,6 +12,7 @@ from vrbehavior._utils.files import PathLike, check_outputs, sha256_of, whole_fi
 from vrbehavior._utils.progress import progress
 from vrbehavior.comparison.models import Models
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import contents_of
 from vrbehavior.errors import refuse
 from vrbehavior.report import methods, planned, sections, viewer
 from vrbehavior.report import models as model_sections
@@ -70,7 +71,7 @@ def write_page(
     page = _template().render(
         version=__version__,
         title=(study and study.title) or "Mental rotation report",
-        simulated=behavior._contents.is_simulated,
+        simulated=contents_of(behavior).is_simulated,
         overview=methods.overview(behavior),
         quality=sections.quality(behavior),
         results=results,

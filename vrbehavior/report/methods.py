@@ -7,6 +7,7 @@ from typing import Any
 
 from vrbehavior import __version__
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted
 from vrbehavior.stats.tables import choose, excluded_text
 
@@ -48,7 +49,7 @@ def overview(behavior: Behavior) -> str:
     """The size of the study."""
     trials = behavior.trials
     people = trials["participant"].nunique()
-    kind = "simulated " * behavior._contents.is_simulated
+    kind = "simulated " * contents_of(behavior).is_simulated
     return f"{counted(len(trials), 'trial')} of {counted(people, kind + 'participant')}"
 
 

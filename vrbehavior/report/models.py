@@ -8,10 +8,10 @@ import pandas as pd
 
 from vrbehavior import plot
 from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.comparison import Comparison, compare
 from vrbehavior.comparison.models import Models
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.schema import natural_key
 from vrbehavior.report.blocks import Columns, Section, picture, plain_table
 
 _MODEL: Columns = {"model": ("Model", "{}")}

@@ -6,8 +6,9 @@ from typing import Any
 
 from vrbehavior import plot, stats
 from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
+from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.schema import natural_key
+from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import InputError, counted
 from vrbehavior.report.blocks import (
     Columns,
@@ -76,10 +77,13 @@ def _pictures(behavior: Behavior, figures: dict[str, Callable[..., Any]]) -> lis
     pictures = []
     for setup in traced[:MAX_SETUPS_DRAWN]:
         # Choosing a setup for a figure excludes nothing from the study.
-        contents = replace(behavior.filter(setup=setup)._contents, exclusions=behavior.exclusions)
+        contents = replace(
+            contents_of(behavior.filter(setup=setup)), exclusions=behavior.exclusions
+        )
         suffix = "" if setup == "default" else f", {setup}"
         pictures += [
-            picture(name + suffix, draw, Behavior._of(contents)) for name, draw in figures.items()
+            picture(name + suffix, draw, record_of(Behavior, contents))
+            for name, draw in figures.items()
         ]
     return pictures
 

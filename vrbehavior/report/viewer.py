@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.traces import Floats
-from vrbehavior.detection.kinematics import resample_whole
+from vrbehavior.data.record import contents_of
+from vrbehavior.data.resampling import resample_whole
 
 MAX_TRIALS = 2000
 MAX_POINTS = 200_000
@@ -39,7 +40,7 @@ def _outline(time_s: Floats, angle_deg: Floats, rate_hz: float, most: int) -> li
 
 def trials_for_viewer(behavior: Behavior) -> dict[str, Any]:
     """Every trial with a trace or, of a large study, an evenly spaced choice."""
-    contents, detector = behavior._contents, behavior.settings["detector"]
+    contents, detector = contents_of(behavior), behavior.settings["detector"]
     traced = np.flatnonzero(contents.trials["has_trace"])
     chosen = traced[
         np.linspace(0, len(traced) - 1, min(len(traced), MAX_TRIALS)).round().astype(int)

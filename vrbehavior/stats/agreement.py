@@ -5,18 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data import schema
+from vrbehavior._utils.natural_order import natural_key, natural_order
 from vrbehavior.data.record import Record, contents_of
+from vrbehavior.errors import NoResultError
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
-from vrbehavior.stats.tables import (
-    By,
-    NoResultError,
-    Row,
-    counts_of,
-    left_out_note,
-    tabulate,
-)
+from vrbehavior.stats.tables import By, Row, counts_of, left_out_note, tabulate
 
 MAX_PAIRS = 5_000_000
 _STIMULUS = ["shape", "target_deg", "movable_deg", "is_match"]
@@ -27,7 +21,7 @@ def cohort_pairs(trials: pd.DataFrame) -> pd.DataFrame:
 
     The second's columns end in ``_2``.
     """
-    cohorts = sorted(trials["cohort"].dropna().unique(), key=schema.natural_key)
+    cohorts = sorted(trials["cohort"].dropna().unique(), key=natural_key)
     if len(cohorts) != 2:
         raise NoResultError(f"This needs exactly 2 cohorts, and has {len(cohorts)}.")
     known = trials.dropna(subset=["cohort", *_STIMULUS]).round({"target_deg": 6, "movable_deg": 6})
@@ -104,7 +98,7 @@ def cohort_agreement(data: Record, *, by: By = None, subset: str = "correct_matc
 def _between_sessions(trials: pd.DataFrame, dv: str) -> Row:
     used = having(trials, dv)
     means = used.groupby(["participant", "session"], as_index=False)[[VALUE]].mean()
-    means = means.take(schema.natural_order(means, ["participant", "session"]))
+    means = means.take(natural_order(means, ["participant", "session"]))
     means["place"] = means.groupby("participant").cumcount()
     two = (
         means.pivot(index="participant", columns="place", values=VALUE)

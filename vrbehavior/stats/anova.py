@@ -10,8 +10,8 @@ import scipy.linalg
 import scipy.optimize
 import scipy.stats
 
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.record import Record
-from vrbehavior.data.traces import Floats
 from vrbehavior.errors import refuse
 from vrbehavior.stats import coding
 from vrbehavior.stats._estimators.corrections import corrected

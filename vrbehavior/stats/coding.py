@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.traces import Floats
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.errors import NoResultError
 from vrbehavior.stats.factors import Factors, level_name, levels_of
-from vrbehavior.stats.tables import NoResultError
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,7 @@ import scipy.stats
 
 from vrbehavior.data import selection
 from vrbehavior.data.record import Record
-from vrbehavior.detection.kinematics import check_range
-from vrbehavior.errors import refuse
+from vrbehavior.errors import NoResultError, check_range, refuse
 from vrbehavior.stats import coding, intervals
 from vrbehavior.stats._estimators.corrections import corrected
 from vrbehavior.stats.factors import (
@@ -28,7 +27,6 @@ from vrbehavior.stats.measures import condition_of
 from vrbehavior.stats.tables import (
     TEST,
     By,
-    NoResultError,
     Row,
     leading,
     left_out_note,

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record
-from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.errors import InputError, NoResultError, Problem, quoted, refuse
 from vrbehavior.stats.measures import VALUE, having, trials_of
 from vrbehavior.stats.slopes import own_lines, slope_name
-from vrbehavior.stats.tables import By, NoResultError, left_out_note, some_names
+from vrbehavior.stats.tables import By, left_out_note, some_names
 
 MAX_CELLS = 200
 SLOPE = slope_name("rt_s")
@@ -36,9 +37,7 @@ def levels_of(column: "pd.Series[Any]") -> list[Any]:
     levels = column.dropna().unique().tolist()
     if schema.type_of(column) != "string":
         return sorted(levels)
-    return sorted(
-        levels, key=lambda text: (text.lower() not in _FIRST_LEVELS, schema.natural_key(text))
-    )
+    return sorted(levels, key=lambda text: (text.lower() not in _FIRST_LEVELS, natural_key(text)))
 
 
 def cell_name(factors: Sequence[str], levels: Sequence[Any]) -> str:

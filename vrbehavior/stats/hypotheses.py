@@ -8,13 +8,12 @@ import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior.data.record import Record
-from vrbehavior.detection.kinematics import check_range
+from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import (
     TEST,
     By,
-    NoResultError,
     Row,
     counts_of,
     left_out_note,

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 
-from vrbehavior.errors import quoted, refuse
-from vrbehavior.stats.tables import WEIGHTINGS, NoResultError, Row, need_participants
+from vrbehavior.errors import NoResultError, quoted, refuse
+from vrbehavior.stats.tables import WEIGHTINGS, Row, need_participants
 
 
 def weighting_label(weighting: str) -> str:

@@ -8,8 +8,7 @@ import pandas as pd
 from vrbehavior._utils import angles
 from vrbehavior.data import schema
 from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import quoted, refuse
-from vrbehavior.stats.tables import NoResultError
+from vrbehavior.errors import NoResultError, quoted, refuse
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3
 # Helper columns. No column from a file can begin with a space.

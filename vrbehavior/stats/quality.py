@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 
-from vrbehavior.data import schema, selection
+from vrbehavior._utils.natural_order import natural_order
+from vrbehavior.data import selection
 from vrbehavior.data.record import Contents, Record, contents_of
-from vrbehavior.detection.kinematics import check_range
+from vrbehavior.errors import check_range
 from vrbehavior.io.assemble.clocks import SLOWEST_GOOD_RATE_HZ
 from vrbehavior.io.formats.rotation import LONGEST_FRAME_S
 from vrbehavior.stats.summaries import CHANCE
@@ -67,4 +68,4 @@ def quality(data: Record, *, by: By = None, fast_s: float = FAST_S) -> pd.DataFr
         }
     )
     table["flags"] = ["; ".join(flags.columns[row]) for row in flags.to_numpy(bool)]
-    return table.take(schema.natural_order(table, ["participant", "setup"])).reset_index(drop=True)
+    return table.take(natural_order(table, ["participant", "setup"])).reset_index(drop=True)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record
-from vrbehavior.data.traces import Floats, Integers
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats import coding, intervals
 from vrbehavior.stats._estimators.corrections import corrected
 from vrbehavior.stats._estimators.cr2 import RobustFit, fit_robust
@@ -20,7 +20,6 @@ from vrbehavior.stats.measures import VALUE, column_of, condition_of, having, tr
 from vrbehavior.stats.tables import (
     SUBSETS,
     By,
-    NoResultError,
     Row,
     counts_of,
     leading,

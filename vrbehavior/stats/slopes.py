@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data.record import Record
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import (
     TEST,
     By,
-    NoResultError,
     Row,
     counts_of,
     left_out_note,

@@ -7,6 +7,7 @@ import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
 from vrbehavior.data.record import Record
+from vrbehavior.errors import NoResultError
 from vrbehavior.stats import intervals
 from vrbehavior.stats.measures import (
     OF_ACTIONS,
@@ -17,7 +18,7 @@ from vrbehavior.stats.measures import (
     having,
     trials_of,
 )
-from vrbehavior.stats.tables import By, NoResultError, Row, counts_of, left_out_note, tabulate
+from vrbehavior.stats.tables import By, Row, counts_of, left_out_note, tabulate
 
 PHASES = ("planning_s", "action_s", "decision_s")
 CHANCE = 0.5

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data import schema, selection
+from vrbehavior._utils.natural_order import natural_key
+from vrbehavior.data import selection
 from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import counted, quoted, refuse
+from vrbehavior.errors import NoResultError, counted, quoted, refuse
 
 By = str | Sequence[str] | None
 Row = dict[str, Any]
@@ -28,10 +29,6 @@ CONTEXT = ["n_participants", "n_trials", "filter", "weighting", "excluded", "not
 
 _MAX_REASONS = 8
 _MAX_NAMES = 10
-
-
-class NoResultError(Exception):
-    """The data cannot give a result. The message says why, for the table's ``note``."""
 
 
 def choose(trials: pd.DataFrame, subset: str) -> tuple[pd.DataFrame, str]:
@@ -61,7 +58,7 @@ def excluded_text(exclusions: pd.DataFrame) -> str:
 
 def some_names(names: Iterable[str]) -> str:
     """Participants, for a note."""
-    ordered = sorted(names, key=schema.natural_key)
+    ordered = sorted(names, key=natural_key)
     more = f" and {len(ordered) - _MAX_NAMES} more" if len(ordered) > _MAX_NAMES else ""
     return ", ".join(ordered[:_MAX_NAMES]) + more
 
@@ -93,7 +90,7 @@ def groups_of(trials: pd.DataFrame, columns: list[str]) -> Iterator[tuple[Row, p
         return [
             (1, 0)
             if pd.isna(value)
-            else (0, schema.natural_key(value) if isinstance(value, str) else value)
+            else (0, natural_key(value) if isinstance(value, str) else value)
             for value in group[0]
         ]
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import refuse
@@ -57,9 +58,7 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
     if len(cells) > MAX_CELLS:
         what = f"the design has {len(cells):,} cells, and a wide table holds {MAX_CELLS}"
         raise refuse(what, "Use the long table, or put the disparities in bins with .assign")
-    people = pd.Index(
-        sorted(trials["participant"].unique(), key=schema.natural_key), name="participant"
-    )
+    people = pd.Index(sorted(trials["participant"].unique(), key=natural_key), name="participant")
     columns = []
     for measure in ("correct", "n_trials", *measures):
         for cell, own in cells:

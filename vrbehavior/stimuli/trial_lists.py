@@ -13,8 +13,8 @@ from PIL import Image
 from vrbehavior._utils.files import PathLike, whole_folder
 from vrbehavior._utils.progress import progress
 from vrbehavior.data.csv_tables import write_csv
+from vrbehavior.data.schema import require
 from vrbehavior.errors import InputError, refuse
-from vrbehavior.modeling.agent import require
 from vrbehavior.stimuli import rendering, shapes
 
 COLUMNS = ["shape", "target_deg", "movable_deg", "disparity_deg", "is_match"]

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema
-from vrbehavior.data.traces import Floats
-from vrbehavior.detection.kinematics import check_range
-from vrbehavior.errors import refuse
+from vrbehavior.errors import check_range, refuse
 
 CONDITIONS = list(itertools.product((0, 60, 120, 180), (True, False)))
 _SHAPES = ("bbbdddrrb", "uuubbrrrf", "lbbddllll", "ffuulllbb")

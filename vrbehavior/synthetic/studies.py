@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.study import Study
-from vrbehavior.data.traces import Floats
-from vrbehavior.detection.kinematics import check_range
+from vrbehavior.errors import check_range
 from vrbehavior.synthetic.logs import ACCURACY, CONDITIONS, participant_names
 
 

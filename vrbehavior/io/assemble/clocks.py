@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.traces import MAX_RATE_HZ, MAX_TRIAL_S, Flags, Floats
+from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior.data.traces import MAX_RATE_HZ, MAX_TRIAL_S
 from vrbehavior.io.formats.rotation import typical_step
 from vrbehavior.io.layout.columns import layout_lines
 from vrbehavior.io.layout.findings import FAULT, ROW, START, Findings, Part, counted_rows

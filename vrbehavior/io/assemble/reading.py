@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.natural_order import natural_key, natural_order
 from vrbehavior._utils.progress import progress
 from vrbehavior.data import schema, storage
 from vrbehavior.data.behavior import load
-from vrbehavior.data.record import Contents, no_exclusions
+from vrbehavior.data.record import Contents, contents_of, no_exclusions, record_of
 from vrbehavior.data.study import Study
 from vrbehavior.errors import DataWarning, InputError, refuse
 from vrbehavior.io.assemble import clocks, derived_columns, joining
@@ -55,7 +56,7 @@ def _files_in(folder: Path) -> list[Path]:
     if not found:
         what = f"this folder holds no file that ends in {', '.join(TABLE_SUFFIXES)}"
         raise refuse(what, "Give the folder of the logs, or name the files", file=folder)
-    return sorted(found, key=lambda path: schema.natural_key(str(path)))
+    return sorted(found, key=lambda path: natural_key(str(path)))
 
 
 def expand(source: Source | Iterable[Source]) -> list[Path | pd.DataFrame]:
@@ -103,7 +104,7 @@ def input_files(paths: list[Path]) -> list[Path]:
 
 
 def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
-    contents = load(folder)._contents
+    contents = contents_of(load(folder))
     if contents.key != schema.KEY:
         raise refuse("this holds an agent's results, not logs", "Open it with load", file=folder)
     trials = contents.trials.drop(columns=schema.names("trials", ("analysed",)), errors="ignore")
@@ -192,7 +193,7 @@ def survey(
     _reject_duplicates(whole, findings)
     valid = whole.trials[FAULT].isna()
     findings.exclude(whole.trials[~valid], whole.trials[FAULT][~valid])
-    order = np.flatnonzero(valid)[schema.natural_order(whole.trials[valid], schema.KEY)]
+    order = np.flatnonzero(valid)[natural_order(whole.trials[valid], schema.KEY)]
     trials = schema.conform(whole.trials.drop(columns=BOOKKEEPING).take(order), "trials")
     derived_columns.warn_of_near_twins(trials, findings)
     derived_columns.warn_of_uneven_columns(trials, findings)
@@ -214,7 +215,7 @@ def survey(
         sources=reader.opener.sources,
         warnings=tuple(dict.fromkeys(findings.warnings)),
     )
-    return Study._of(contents), findings
+    return record_of(Study, contents), findings
 
 
 def read(
@@ -248,7 +249,9 @@ def read(
         With the file, row, column and remedy of every problem.
     """
     study, findings = survey(source, layout, participants, name_pattern)
-    if study is None or (findings.invalid and (not skip_invalid or study._contents.trials.empty)):
+    if study is None or (
+        findings.invalid and (not skip_invalid or contents_of(study).trials.empty)
+    ):
         raise InputError(findings.problems())
     for message in study.warnings:
         warnings.warn(message, DataWarning, stacklevel=2)

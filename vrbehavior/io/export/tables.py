@@ -36,7 +36,7 @@ def write_tables(outputs: Mapping[Path, Mapping[str, pd.DataFrame]]) -> None:
                 continue
             draft = drafts.enter_context(whole_file(path))
             if path.suffix.lower() == ".xlsx":
-                from vrbehavior.io.sheets.workbook import write_workbook
+                from vrbehavior.io.export.excel import write_workbook
 
                 write_workbook(tables, draft)
             else:

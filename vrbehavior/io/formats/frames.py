@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
-from vrbehavior.data.traces import Flags, Integers, Traces
+from vrbehavior.data.traces import Traces
 from vrbehavior.io.formats import rotation
 from vrbehavior.io.formats.trial_table import read_trials, stated_has_trace
 from vrbehavior.io.layout.columns import QUATERNION, layout_lines, toml_text

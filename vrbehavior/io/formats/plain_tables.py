@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.traces import Flags
+from vrbehavior._utils.arrays import Flags
 from vrbehavior.errors import InputError, Problem, quoted
 from vrbehavior.io.layout.columns import named
 from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS

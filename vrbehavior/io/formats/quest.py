@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
-from vrbehavior.data.traces import Flags, Traces, starts_of
+from vrbehavior._utils.arrays import Flags, starts_of
+from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, Problem
 from vrbehavior.io.formats import rotation
 from vrbehavior.io.formats.trial_table import drop_other_rows, read_trials

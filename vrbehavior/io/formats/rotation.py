@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.angles import wrap
-from vrbehavior.data.traces import Flags, Floats, Traces
+from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior.data.traces import Traces
 from vrbehavior.io.layout.columns import QUATERNION, TRACE_KINDS, layout_lines, toml_text
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.sheets.sheet import plain

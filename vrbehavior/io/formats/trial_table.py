@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema
-from vrbehavior.data.traces import MAX_TRIAL_S, Floats, Traces
+from vrbehavior.data.traces import MAX_TRIAL_S, Traces
 from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
 from vrbehavior.io.layout.findings import FAULT, FILE, ROW, START, Part, counted_rows

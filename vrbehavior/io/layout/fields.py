@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vrbehavior.data.traces import Flags, Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.errors import Problem, quoted
 from vrbehavior.io.layout.columns import Layout, layout_lines, toml_text, unit_in_name
 from vrbehavior.io.layout.findings import Findings

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
-from vrbehavior.data.traces import Flags, Integers, Traces
+from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, Problem, counted
 
 # Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.

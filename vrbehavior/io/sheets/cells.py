@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vrbehavior.data.traces import Flags, Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.io.sheets.sheet import Text, flags
 
 MISSING_WORDS = pa.array(["", "na", "n/a", "#n/a", "nan", "none", "null", "<na>"])

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from vrbehavior._utils.arrays import Integers
 from vrbehavior.data.csv_tables import BLOCK_BYTES
-from vrbehavior.data.traces import Integers
 from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.io.sheets.sheet import (
     MAX_TITLE_ROWS,

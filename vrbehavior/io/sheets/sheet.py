@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vrbehavior.data.traces import Flags, Integers
+from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.errors import InputError, Problem, refuse
 
 MAX_BYTES = 4 * 10**9

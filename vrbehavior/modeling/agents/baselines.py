@@ -5,8 +5,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils import angles
-from vrbehavior.data.traces import Floats
-from vrbehavior.modeling.agent import Acts, actions_table, require, true_turn_deg
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.schema import require
+from vrbehavior.modeling.agent import Acts, actions_table, true_turn_deg
 
 _QUARTER_TURNS_DEG = np.array([0.0, 90.0, 180.0, -90.0])
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy.optimize
 
-from vrbehavior.data.traces import MAX_TRIAL_S, Flags, Floats
-from vrbehavior.detection.kinematics import check_range
+from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior.data.traces import MAX_TRIAL_S
+from vrbehavior.errors import check_range
 from vrbehavior.modeling.agent import Acts
 from vrbehavior.modeling.running import Run
 

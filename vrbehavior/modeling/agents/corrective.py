@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.traces import Floats, Integers
 from vrbehavior.modeling import fitting, histograms
 from vrbehavior.modeling.agent import Acts, actions_table, true_turn_deg
 from vrbehavior.modeling.agents.clocks import Clock

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from vrbehavior.data.traces import Floats, Integers
-from vrbehavior.detection.kinematics import check_range
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.errors import check_range
 from vrbehavior.modeling.parameters import Bounds
 
 MAX_TURNS = 6

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.progress import progress
-from vrbehavior.data.traces import Floats
 from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
 from vrbehavior.modeling.quadrature import observers, shapes
 from vrbehavior.modeling.quadrature.constants import (

@@ -5,8 +5,8 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.traces import Floats, Integers
-from vrbehavior.modeling.agent import require
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data.schema import require
 
 N_TURNS = 32  # a turn is seen as the nearest of these
 STEP_DEG = 360 / N_TURNS

@@ -8,9 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.progress import progress
-from vrbehavior.data.traces import Floats, Integers
 from vrbehavior.modeling.agent import distinct_rows
 from vrbehavior.modeling.agents import viewpoints
 from vrbehavior.modeling.agents.viewpoints import N_TURNS, STEP_DEG, VIEWPOINT_STEPS

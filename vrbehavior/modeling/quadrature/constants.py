@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vrbehavior.detection.kinematics import check_range
+from vrbehavior.errors import check_range
 
 RADIUS = 0.9
 VARIANCE = 0.15

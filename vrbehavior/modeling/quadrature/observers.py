@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from vrbehavior.data.traces import Floats, Integers
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.modeling.quadrature.constants import N_POSITIONS, STEP_DEG, Constants
 
 GRID_DEG = np.arange(128) * 360 / 128

@@ -5,9 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vrbehavior.data.traces import Floats
-from vrbehavior.detection.kinematics import check_range
-from vrbehavior.errors import refuse
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.errors import check_range, refuse
 from vrbehavior.modeling.quadrature.constants import (
     CLEAR_RATIO,
     DEFAULTS,

@@ -11,8 +11,8 @@ import numpy as np
 from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 
-from vrbehavior.data.traces import Floats, Integers
-from vrbehavior.stats.tables import NoResultError
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.errors import NoResultError
 
 _NEXT_TO_NOTHING = 1e-6
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from statsmodels.regression.mixed_linear_model import MixedLM
 
-from vrbehavior.data.traces import Floats, Integers
-from vrbehavior.stats.tables import NoResultError
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.errors import NoResultError
 
 OPTIMISERS = ("lbfgs", "powell", "nm", "bfgs")
 _TOLERANCE = 1e-9  # at its default, Powell stops short of a singular fit

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import scipy.optimize
 
-from vrbehavior.data.traces import Floats, Integers
-from vrbehavior.stats.tables import NoResultError
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.errors import NoResultError
 
 _STARTS = (1.0, 0.3, 3.0, 0.1)
 _SAME_DEVIANCE = 0.01

@@ -1,0 +1,27 @@
+"""Array types, and the indexing of stretches that are laid end to end."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def starts_of(lengths: Integers) -> Integers:
+    """Where each of several stretches begins when they are laid end to end."""
+    return np.cumsum(lengths) - lengths
+
+
+def counting_from(firsts: Integers, lengths: Integers) -> Integers:
+    """``arange(first, first + length)`` for each pair, laid end to end."""
+    return np.arange(lengths.sum()) + np.repeat(firsts - starts_of(lengths), lengths)
+
+
+def batches(sizes: Integers, batch_size: int) -> Iterator[slice]:
+    """Consecutive slices of items whose sizes sum to about ``batch_size``. At least one."""
+    cuts = np.flatnonzero(np.diff(starts_of(sizes) // batch_size)) + 1
+    for start, stop in zip([0, *cuts], [*cuts, len(sizes)], strict=True):
+        yield slice(int(start), int(stop))

@@ -1,0 +1,53 @@
+"""The check command."""
+
+from pathlib import Path
+
+import typer
+
+from vrbehavior.cli import options, terminal
+from vrbehavior.errors import InputError
+
+
+def _offer_layout(logs: list[Path]) -> None:
+    from vrbehavior.io.assemble.reading import expand
+    from vrbehavior.io.layout.columns import Layout
+    from vrbehavior.io.layout.starter import starter_layout
+    from vrbehavior.io.sheets.opening import Opener
+
+    try:
+        sheet = Opener(Layout().known_names).sheet(Path(str(expand(logs)[0])))
+    except InputError:
+        return  # already listed among the problems
+    terminal.say("\n# Save from here on as lab.toml, correct it, and add --layout lab.toml")
+    terminal.say(starter_layout(sheet))
+
+
+def check(
+    logs: options.Logs = None,
+    example: options.Example = False,
+    layout: options.LayoutPath = None,
+    participants: options.Participants = None,
+    name_pattern: options.NamePattern = None,
+) -> None:
+    """List every problem and warning in the logs, and offer a layout file."""
+    import warnings
+
+    from vrbehavior.detection.analysis import analyze
+    from vrbehavior.io.assemble.reading import survey
+
+    logs = options.chosen_logs(logs, example)
+    study, findings = survey(logs, layout, participants, name_pattern)
+    problems, notes = findings.problems(), findings.warnings
+    if study is not None:
+        with warnings.catch_warnings(action="ignore"):
+            notes = list(analyze(study).warnings)
+    for problem in problems:
+        terminal.say(f"Problem: {problem}")
+    for message in notes:
+        terminal.say(f"Warning: {message}")
+    readable = "" if study is None else f" Readable trials: {len(study.trials):,}."
+    terminal.say(f"Problems: {len(problems):,}. Warnings: {len(notes):,}.{readable}")
+    if layout is None and any("layout file" in str(item) for item in [*problems, *notes]):
+        _offer_layout(logs)
+    if problems:
+        raise typer.Exit(2)

@@ -1,0 +1,32 @@
+"""The convert command."""
+
+from vrbehavior.cli import options, terminal
+from vrbehavior.errors import refuse
+
+
+def convert(
+    output: options.OutputFolder,
+    logs: options.Logs = None,
+    example: options.Example = False,
+    layout: options.LayoutPath = None,
+    participants: options.Participants = None,
+    name_pattern: options.NamePattern = None,
+    skip_invalid: options.SkipInvalid = False,
+) -> None:
+    """Save the logs in our own tables, as a folder that every command reads."""
+    from vrbehavior.cli import overview
+    from vrbehavior.io.assemble.reading import read
+
+    logs = options.chosen_logs(logs, example)
+    if any(path.resolve().is_relative_to(output.resolve()) for path in logs):
+        raise refuse("this is, or holds, an input", "Name a new folder", file=output)
+    study = read(
+        logs,
+        layout=layout,
+        participants=participants,
+        name_pattern=name_pattern,
+        skip_invalid=skip_invalid,
+    )
+    study.save(output)
+    overview.note_exclusions(study.exclusions, "exclusions.csv lists each.")
+    terminal.note(f"Wrote {study} to {output}")
