@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 MAX_PROBLEMS_SHOWN = 10
 MAX_QUOTED_CHARACTERS = 40
@@ -10,13 +11,18 @@ MAX_QUOTED_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class Problem:
-    """One fault in an input. Rows are counted as a spreadsheet shows them, from 1."""
+    """One fault in an input. Rows are counted as a spreadsheet shows them, from 1.
+
+    ``kind`` names the cause for code that must tell causes apart, and is empty otherwise. It is
+    ``"layout"`` where a layout file is the remedy.
+    """
 
     what: str
     remedy: str
     file: str | None = None
     row: int | None = None
     column: str | None = None
+    kind: str = ""
 
     def __str__(self) -> str:
         parts = (
@@ -26,6 +32,18 @@ class Problem:
         )
         place = ", ".join(part for part in parts if part)
         return f"{place}{': ' if place else ''}{self.what}. {self.remedy}."
+
+
+class Notice(str):
+    """The text of a warning, with the ``kind`` of its cause, as a ``Problem`` has."""
+
+    kind: str
+
+    def __new__(cls, text: object, kind: str = "") -> Self:
+        """``text`` may be a ``Problem``, whose kind is then kept."""
+        notice = super().__new__(cls, text)
+        notice.kind = kind or getattr(text, "kind", "")
+        return notice
 
 
 class InputError(ValueError):
@@ -57,9 +75,11 @@ def refuse(
     file: object = None,
     row: int | None = None,
     column: str | None = None,
+    kind: str = "",
 ) -> InputError:
     """Build the error for a single problem."""
-    return InputError([Problem(what, remedy, None if file is None else str(file), row, column)])
+    place = None if file is None else str(file)
+    return InputError([Problem(what, remedy, place, row, column, kind)])
 
 
 def quoted(value: object) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from vrbehavior.cli import options, terminal
-from vrbehavior.errors import InputError
+from vrbehavior.errors import InputError, Notice, Problem
 
 
 def _offer_layout(logs: list[Path]) -> None:
@@ -37,7 +37,7 @@ def check(
 
     logs = options.chosen_logs(logs, example)
     study, findings = survey(logs, layout, participants, name_pattern)
-    problems, notes = findings.problems(), findings.warnings
+    problems, notes = findings.problems(), list[str](findings.warnings)
     if study is not None:
         with warnings.catch_warnings(action="ignore"):
             notes = list(analyze(study).warnings)
@@ -47,7 +47,8 @@ def check(
         terminal.say(f"Warning: {message}")
     readable = "" if study is None else f" Readable trials: {len(study.trials):,}."
     terminal.say(f"Problems: {len(problems):,}. Warnings: {len(notes):,}.{readable}")
-    if layout is None and any("layout file" in str(item) for item in [*problems, *notes]):
+    found: list[Problem | Notice] = [*problems, *findings.warnings]
+    if layout is None and any(item.kind == "layout" for item in found):
         _offer_layout(logs)
     if problems:
         raise typer.Exit(2)

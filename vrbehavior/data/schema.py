@@ -16,8 +16,10 @@ from vrbehavior.errors import InputError, Problem, quoted, refuse
 KEY = ["participant", "setup", "session", "trial"]
 AGENT_KEY = ["model", "repeat"]
 KEY_DEFAULTS = {"setup": "default", "session": "1"}
+# What pandas 3 calls "str". To pandas 2 that name means objects, with NaN turned into "nan".
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 DTYPES: dict[str, Any] = {
-    "string": "str",
+    "string": TEXT,
     "number": "float64",
     "integer": "Int64",
     "boolean": "boolean",
@@ -68,7 +70,7 @@ def type_of(column: "pd.Series[Any]") -> str:
 
 def as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """Values as identifiers: 2 and 2.0 are both "2", and empty text is missing."""
-    text = column.astype("str")
+    text = column.astype(TEXT)
     if type_of(column) == "number":
         text = text.str.removesuffix(".0")
     empty = text == ""

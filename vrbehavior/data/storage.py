@@ -11,7 +11,7 @@ from vrbehavior import __version__
 from vrbehavior._utils.files import whole_folder
 from vrbehavior.data import schema
 from vrbehavior.data.csv_tables import read_csv, write_csv
-from vrbehavior.errors import refuse
+from vrbehavior.errors import Notice, refuse
 
 FORMAT_VERSION = 1
 MANIFEST = "vrbehavior.json"
@@ -26,6 +26,7 @@ def save_folder(folder: Path, tables: Mapping[str, pd.DataFrame], facts: Mapping
         "format_version": FORMAT_VERSION,
         "written_by": f"vrbehavior {__version__}",
         **facts,
+        "warning_kinds": [Notice(text).kind for text in facts["warnings"]],
         "tables": {
             name: {
                 "rows": len(table),
@@ -40,6 +41,13 @@ def save_folder(folder: Path, tables: Mapping[str, pd.DataFrame], facts: Mapping
             with (draft / f"{name}.csv").open("wb") as stream:
                 write_csv(table, stream)
         (draft / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def _warnings_of(manifest: Mapping[str, Any]) -> list[Notice]:
+    texts = manifest["warnings"]
+    # Folders without kinds get the only one that is needed again: analysis replaces that warning.
+    noisy = ["noisy" if text.startswith("The traces may be too noisy") else "" for text in texts]
+    return list(map(Notice, texts, manifest.get("warning_kinds", noisy)))
 
 
 def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
@@ -65,7 +73,7 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
         facts = {
             "settings": {**manifest["settings"]},
             "sources": {**manifest["sources"]},
-            "warnings": [*manifest["warnings"]],
+            "warnings": _warnings_of(manifest),
         }
     except (
         OSError,

@@ -118,7 +118,7 @@ def check_timing(part: Part, findings: Findings) -> None:
     if all_late.sum() > 1:
         what = "most traces begin after their response, so the two are on different clocks"
         remedy = layout_lines("units", 'time = "ms" if so, or name start_time under [columns]')
-        part.reject(findings, all_late, what, remedy, column)
+        part.reject(findings, all_late, what, remedy, column, "layout")
     elif (late := last_s > rt_s + _LATE_FRAME_S).any():
         what = f"samples go on after the response in the trials at {counted_rows(rows[late])}"
         findings.warn(what, "Those samples do not count", part.file, column)

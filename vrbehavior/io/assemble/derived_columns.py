@@ -82,7 +82,7 @@ def complete(part: Part, findings: Findings) -> None:
         remedy = (
             layout_lines("columns", 'rt = "..."') + ". `vrbehavior check` prints one to start from"
         )
-        raise refuse(what, remedy, file=part.file)
+        raise refuse(what, remedy, file=part.file, kind="layout")
     _complete_answers(part, findings)
     _complete_disparity(part, findings)
     lacking = {
@@ -94,4 +94,8 @@ def complete(part: Part, findings: Findings) -> None:
     if names := [name for name, lacks in lacking.items() if lacks]:
         stand_in = " (the file's name serves as the participant)" if lacking["participant"] else ""
         what = f"no values were found for {', '.join(names)}{stand_in}"
-        findings.warn(what, "If the files have them, name them under [columns] in a layout file")
+        findings.warn(
+            what,
+            "If the files have them, name them under [columns] in a layout file",
+            kind="layout",
+        )

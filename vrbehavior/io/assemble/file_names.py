@@ -80,7 +80,7 @@ def _set(part: Part, name: str, value: str) -> None:
             )
         if name in _OF_SCHEMA:
             return
-    part.trials[name] = pd.Series(value, part.trials.index, "str")
+    part.trials[name] = pd.Series(value, part.trials.index, schema.TEXT)
     if name in _OF_SCHEMA:
         part.columns[name] = name
 

@@ -27,7 +27,7 @@ def one_spelling(values: "pd.Series[Any]") -> "pd.Series[Any]":
         .sort_values(ascending=False, kind="stable")
         .index[::-1]
     }
-    return values.str.casefold().map(common).astype("str")
+    return values.str.casefold().map(common).astype(schema.TEXT)
 
 
 def _values(text: Text) -> "pd.Series[Any]":
@@ -38,7 +38,7 @@ def _values(text: Text) -> "pd.Series[Any]":
         values = pd.Series(numbers)
         return values.astype("Int64") if (values.dropna() % 1 == 0).all() else values
     # "None" is a fair name for a group, as in a sheet of treatments.
-    every = pd.Series(text, dtype="str")
+    every = pd.Series(text, dtype=schema.TEXT)
     return one_spelling(words.mask(every.str.lower() == "none", every))
 
 
@@ -64,7 +64,7 @@ def _as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
     """A spreadsheet turns 007 into 7, and people type p7 for P7. An exact match comes first."""
     names, typed = (
         pd.Series(logged.unique()),
-        schema.as_text(pd.Series(cells.trimmed(text), dtype="str")),
+        schema.as_text(pd.Series(cells.trimmed(text), dtype=schema.TEXT)),
     )
     loose = names.map(_loosely)
     unique = dict(
@@ -72,7 +72,7 @@ def _as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
     )
     return typed.where(
         typed.isin(names), typed.map(_loosely, "ignore").map(unique).fillna(typed)
-    ).astype("str")
+    ).astype(schema.TEXT)
 
 
 def _check_rows(keys: pd.DataFrame, sheet: Sheet) -> None:

@@ -90,7 +90,7 @@ class PartReader:
             return
         lines = (f"{name} = {toml_text(column)}" for name in ("disparity", "angle"))
         what = "this could be the disparity, or the object's rotation in a frame log"
-        raise fields.sheet.error(what, layout_lines("columns", *lines), column)
+        raise fields.sheet.error(what, layout_lines("columns", *lines), column, "layout")
 
     def _by_shape(self, fields: Fields, path: Path | None) -> Part:
         if (

@@ -16,7 +16,7 @@ from vrbehavior.data import schema, storage
 from vrbehavior.data.behavior import load
 from vrbehavior.data.record import Contents, contents_of, no_exclusions, record_of
 from vrbehavior.data.study import Study
-from vrbehavior.errors import DataWarning, InputError, refuse
+from vrbehavior.errors import DataWarning, InputError, Notice, refuse
 from vrbehavior.io.assemble import clocks, derived_columns, joining
 from vrbehavior.io.assemble.file_names import NamePattern, add_named_factors
 from vrbehavior.io.assemble.participants import with_participants
@@ -109,9 +109,11 @@ def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
         raise refuse("this holds an agent's results, not logs", "Open it with load", file=folder)
     trials = contents.trials.drop(columns=schema.names("trials", ("analysed",)), errors="ignore")
     place: dict[str, Any] = {FILE: str(folder / "trials.csv"), ROW: np.arange(len(trials)) + 2}
-    trials = trials.reindex(columns=[*trials, *BOOKKEEPING]).assign(**place).astype({FAULT: "str"})
+    trials = (
+        trials.reindex(columns=[*trials, *BOOKKEEPING]).assign(**place).astype({FAULT: schema.TEXT})
+    )
     reader.findings.exclusions.append(contents.exclusions)
-    reader.findings.warnings += contents.warnings
+    reader.findings.warnings += map(Notice, contents.warnings)
     reader.opener.sources |= contents.sources
     return Part(str(folder), trials, contents.traces, {}), contents
 
@@ -143,7 +145,7 @@ def _reject_duplicates(whole: Part, findings: Findings) -> None:
     if not repeated.any():
         return
     copies = trials.loc[repeated, [*schema.KEY, FILE, ROW]]
-    places = (copies[FILE] + ", row " + copies[ROW].astype("str")).groupby(
+    places = (copies[FILE] + ", row " + copies[ROW].astype(schema.TEXT)).groupby(
         [copies[k] for k in schema.KEY]
     )
     other = places.shift(1).fillna(places.transform("last"))

@@ -87,7 +87,7 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
         if np.count_nonzero(moves[same_time]) > max(_INTERLEAVED_SHARE * n_moves, 10):
             what = "many rows repeat a time with another angle, as if several objects were logged"
             remedy = "Choose one under [keep] in a layout file, or log time more finely"
-            raise fields.sheet.error(what, remedy, fields.columns["time"])
+            raise fields.sheet.error(what, remedy, fields.columns["time"], "layout")
     return traces
 
 
@@ -152,7 +152,9 @@ def read_frames(fields: Fields) -> Part:
     if begins.all() and len(traces.time_s) > 1:
         what = "no trial has more than one row, so this cannot be a frame log"
         line = f"disparity = {toml_text(fields.columns[kind])} if that is what it holds"
-        raise fields.sheet.error(what, layout_lines("columns", line), fields.columns[kind])
+        raise fields.sheet.error(
+            what, layout_lines("columns", line), fields.columns[kind], "layout"
+        )
     per_trial = _per_trial(fields, begins)
     fields.sheet.columns.clear()  # the text of a long log is most of the memory in use
     part = read_trials(per_trial, traces, has_trace=traces.lengths > 0)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Flags
+from vrbehavior.data import schema
 from vrbehavior.errors import InputError, Problem, quoted
 from vrbehavior.io.layout.columns import named
 from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS
@@ -23,10 +24,10 @@ def _typed(text: Text, kind: str) -> tuple["pd.Series[Any]", Flags]:
     """The values, and which cells are not of the type."""
     text = cells.trimmed(text)
     if kind == "string":
-        words = pd.Series(text, dtype="str")
+        words = pd.Series(text, dtype=schema.TEXT)
         return words.mask(words == ""), np.zeros(len(words), bool)
     if kind == "boolean":
-        values = pd.Series(text, dtype="str").str.lower().map(_BOOLEANS).astype("boolean")
+        values = pd.Series(text, dtype=schema.TEXT).str.lower().map(_BOOLEANS).astype("boolean")
         return values, values.isna().to_numpy() & ~cells.is_missing(text)
     numbers, wrong = cells.numbers(text, ",")
     wrong = wrong | (np.abs(numbers) > cells.LARGEST_NUMBER) | cells.maybe_thousands(text)

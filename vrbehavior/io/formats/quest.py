@@ -59,6 +59,7 @@ def check_columns(fields: Fields) -> None:
             fields.sheet.file,
             fields.sheet.header_row,
             column,
+            "layout",
         )
         for name, column in needed.items()
         if name not in fields and _STAND_INS.get(name, "") not in fields

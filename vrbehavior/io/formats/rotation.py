@@ -31,15 +31,15 @@ def kind_of(fields: Fields) -> str:
     if len(kinds) != 1:
         what = f"{'several columns could' if kinds else 'no column is known to'} hold the rotation"
         raise fields.sheet.error(
-            what, layout_lines("columns", *map(lines.__getitem__, kinds or lines))
+            what, layout_lines("columns", *map(lines.__getitem__, kinds or lines)), kind="layout"
         )
     if kinds == ["qx"] and not all(name in fields for name in QUATERNION):
         raise fields.sheet.error(
-            "the quaternion lacks a column", layout_lines("columns", lines["qx"])
+            "the quaternion lacks a column", layout_lines("columns", lines["qx"]), kind="layout"
         )
     if "time" not in fields:
         what = "no column is known to hold the samples' times"
-        raise fields.sheet.error(what, layout_lines("columns", 'time = "..."'))
+        raise fields.sheet.error(what, layout_lines("columns", 'time = "..."'), kind="layout")
     return kinds[0]
 
 

@@ -56,7 +56,7 @@ def _key(fields: Fields) -> dict[str, Any]:
     key = {
         "participant": file_stem(fields.sheet.file),
         **schema.KEY_DEFAULTS,
-        "trial": pd.Series(np.arange(len(fields.sheet.rows)) + 1).astype("str"),
+        "trial": pd.Series(np.arange(len(fields.sheet.rows)) + 1).astype(schema.TEXT),
     }
     return {name: fields.identifiers(name) if name in fields else key[name] for name in schema.KEY}
 
@@ -164,7 +164,9 @@ def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = F
     for field in schema.fields("trials"):
         columns.setdefault(field.name, pd.Series(None, index, schema.DTYPES[field.type]))
     columns |= {"has_trace": has_trace, **_other_columns(fields)}
-    faults = pd.Series({trial: str(fault) for trial, fault in fields.faults.items()}, dtype="str")
+    faults = pd.Series(
+        {trial: str(fault) for trial, fault in fields.faults.items()}, dtype=schema.TEXT
+    )
     columns |= {FILE: sheet.file, ROW: sheet.rows, FAULT: faults, START: _start_times(fields)}
     trials = pd.DataFrame(columns, index)
     return Part(sheet.file, trials, traces or Traces.empty(len(index)), fields.columns)
@@ -183,7 +185,7 @@ def read_trial_table(fields: Fields) -> Part:
     if _repeats_like_frames(fields):
         lines = ('angle = "..."', 'stick = "..."', 'quaternion = ["x", "y", "z", "w"]')
         what = "this looks like a frame log, but no column is known to hold the rotation"
-        raise fields.sheet.error(what, layout_lines("columns", *lines))
+        raise fields.sheet.error(what, layout_lines("columns", *lines), kind="layout")
     fields.columns.pop("time", None)
     drop_other_rows(fields)
     return read_trials(fields, has_trace=stated_has_trace(fields))

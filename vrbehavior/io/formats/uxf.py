@@ -69,7 +69,7 @@ def _tracker_files(fields: Fields, session: Path) -> dict[int, Path]:
         else f"there is no tracker {quoted(stated)}"
     )
     lines = (f"tracker = {toml_text(name)}" for name in trackers)
-    raise refuse(what, layout_lines("trace", *lines), file=session)
+    raise refuse(what, layout_lines("trace", *lines), file=session, kind="layout")
 
 
 def _read_tracker(fields: Fields) -> tuple[Traces, str | None]:
@@ -93,7 +93,7 @@ def _use_trial_length_as_rt(part: Part, fields: Fields) -> None:
     part.reject(fields.findings, rt_s < 0, "the trial ends before it starts", "Correct it", end)
     part.trials["rt_s"], part.columns["rt"] = rt_s, end
     what = "no column is known to hold the response time, so end_time minus start_time serves"
-    fields.findings.warn(what, layout_lines("columns", 'rt = "..." to use another'))
+    fields.findings.warn(what, layout_lines("columns", 'rt = "..." to use another'), kind="layout")
 
 
 def read_session(fields: Fields, path: Path, open_fields: Callable[[Path], Fields]) -> Part:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.errors import InputError, quoted, refuse
 from vrbehavior.io.sheets.sheet import Sheet, plain
 
 QUATERNION = ("qx", "qy", "qz", "qw")
@@ -128,9 +128,9 @@ class Layout:
             elif candidates and (name not in ("time", "start_time") or self._has_trace(sheet)):
                 what = f"{' and '.join(map(quoted, candidates))} could each be the {name}"
                 lines = (f"{name} = {toml_text(column)}" for column in candidates)
-                problems.append(
-                    Problem(what, layout_lines("columns", *lines), sheet.file, sheet.header_row)
-                )
+                problems += sheet.error(
+                    what, layout_lines("columns", *lines), kind="layout"
+                ).problems
         if problems:
             raise InputError(problems)
         if (

@@ -57,7 +57,7 @@ class Fields:
         return quoted(self.text(name)[position].as_py())
 
     def reject(
-        self, name: str, wrong: Flags, what: str | Callable[[int], str], remedy: str
+        self, name: str, wrong: Flags, what: str | Callable[[int], str], remedy: str, kind: str = ""
     ) -> None:
         """Mark some rows' trials as invalid. ``what`` may be a function of a row's position."""
         positions = trials = np.flatnonzero(wrong)
@@ -72,6 +72,7 @@ class Fields:
                 self.sheet.file,
                 int(self.sheet.rows[position]),
                 self.columns[name],
+                kind,
             )
             earlier = self.faults.setdefault(trial, problem)
             if earlier is problem or (earlier.row, earlier.column) != (problem.row, problem.column):
@@ -106,7 +107,7 @@ class Fields:
     def doubt_unit(self, name: str, key: str, why: str, units: tuple[str, ...]) -> Exception:
         """The error for values that do not look like their unit."""
         lines = (f'{key} = "{unit}"' for unit in units)
-        return self.sheet.error(why, layout_lines("units", *lines), self.columns[name])
+        return self.sheet.error(why, layout_lines("units", *lines), self.columns[name], "layout")
 
     def degrees(self, name: str, values: Floats, unit: str | None) -> Floats:
         """Angles in degrees. With no unit, values that all fit in 2 pi are not guessed at."""
@@ -142,19 +143,23 @@ class Fields:
                 remedy = layout_lines("false_values", f"{name} = [{toml_text(word)}]")
                 what = f"{quoted(word)} was read as false, being the only other value"
                 self.findings.warn(
-                    what, f"{remedy} to confirm", self.sheet.file, self.columns[name]
+                    what, f"{remedy} to confirm", self.sheet.file, self.columns[name], "layout"
                 )
         if unlisted.any():
             remedy = _remedy_for_words(name, others)
             if not (is_true | is_false).any():
                 raise self.sheet.error(
-                    "no value is a known word for true or false", remedy, self.columns[name]
+                    "no value is a known word for true or false",
+                    remedy,
+                    self.columns[name],
+                    "layout",
                 )
             self.reject(
                 name,
                 unlisted,
                 lambda row: f"{self.cell(name, row)} is neither true nor false",
                 remedy,
+                "layout",
             )
         return pd.Series(pd.arrays.BooleanArray(is_true, ~(is_true | is_false)))
 

@@ -10,7 +10,7 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, Problem, counted
+from vrbehavior.errors import InputError, Notice, Problem, counted
 
 # Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.
 FILE, ROW, FAULT, START = " file", " row", " fault", " start_s"
@@ -25,7 +25,7 @@ class Findings:
 
     fatal: list[Problem] = field(default_factory=list)
     invalid: list[Problem] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     exclusions: list[pd.DataFrame] = field(default_factory=list)
 
     @contextmanager
@@ -43,10 +43,15 @@ class Findings:
         )
 
     def warn(
-        self, what: str, remedy: str, file: str | None = None, column: str | None = None
+        self,
+        what: str,
+        remedy: str,
+        file: str | None = None,
+        column: str | None = None,
+        kind: str = "",
     ) -> None:
         """Note something that the user should know."""
-        self.warnings.append(str(Problem(what, remedy, file, None, column)))
+        self.warnings.append(Notice(Problem(what, remedy, file, None, column, kind)))
 
     def exclude(self, trials: pd.DataFrame, reason: "str | pd.Series[str]") -> None:
         """List trials that are left out."""
@@ -77,14 +82,15 @@ class Part:
         what: str | Callable[[int], str],
         remedy: str,
         column: str | None = None,
+        kind: str = "",
     ) -> None:
         """Mark trials as invalid. ``what`` may be a function of a trial's position."""
         if not wrong.any():
             return
         places = self.trials.loc[wrong, [FILE, ROW]].itertuples(index=False)
         problems = [
-            Problem(what if isinstance(what, str) else what(int(trial)), remedy, file, row, column)
-            for trial, (file, row) in zip(np.flatnonzero(wrong), places, strict=True)
+            Problem(what if isinstance(what, str) else what(trial), remedy, *place, column, kind)
+            for trial, place in zip(np.flatnonzero(wrong).tolist(), places, strict=True)
         ]
         self.trials.loc[wrong, FAULT] = list(map(str, problems))
         findings.invalid += problems

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.data import schema
 from vrbehavior.io.sheets.sheet import Text, flags
 
 MISSING_WORDS = pa.array(["", "na", "n/a", "#n/a", "nan", "none", "null", "<na>"])
@@ -114,7 +115,7 @@ def number_lists(text: Text) -> Lists:
 
 def orientations(text: Text) -> tuple[Floats, Floats, Flags]:
     """Parse cells like {'1': 217.1, '2': 97.1} into both angles, and say which cells are wrong."""
-    codes, distinct = pd.factorize(pd.array(text, "str"))
+    codes, distinct = pd.factorize(pd.array(text, schema.TEXT))
     entry = r"""\s*['"]?(?P<key{0}>[12])['"]?\s*:\s*(?P<value{0}>[^,{{}}]+)"""
     found = pc.extract_regex(
         pa.array(distinct), rf"^\s*\{{{entry.format('A')},{entry.format('B')},?\s*\}}\s*$"
@@ -131,7 +132,7 @@ def orientations(text: Text) -> tuple[Floats, Floats, Flags]:
 
 def as_series(text: Text, missing: Flags) -> "pd.Series[Any]":
     """Text for pandas."""
-    return pd.Series(pc.if_else(missing, None, text) if missing.any() else text, dtype="str")
+    return pd.Series(pc.if_else(missing, None, text) if missing.any() else text, dtype=schema.TEXT)
 
 
 def riding_along(text: Text) -> "pd.Series[Any]":

@@ -16,7 +16,7 @@ import pyarrow.csv
 
 from vrbehavior._utils.arrays import Integers
 from vrbehavior.data.csv_tables import BLOCK_BYTES
-from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.errors import InputError, Notice, Problem, quoted, refuse
 from vrbehavior.io.sheets.sheet import (
     MAX_TITLE_ROWS,
     Sheet,
@@ -162,7 +162,7 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
         return replace(sheet.keeping(sheet.rows != row), damaged=(*sheet.damaged, problem))
     what = f"the file ends in {cell} with no line break"
     warning = Problem(what, "Check that a crash did not cut it", sheet.file, row, last_name)
-    return replace(sheet, warnings=(str(warning),))
+    return replace(sheet, warnings=(Notice(warning),))
 
 
 def read_delimited(

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Integers
-from vrbehavior.errors import InputError, Problem, refuse
+from vrbehavior.data import schema
+from vrbehavior.errors import InputError, Notice, Problem, refuse
 
 MAX_BYTES = 4 * 10**9
 MAX_TITLE_ROWS = 100
@@ -67,7 +68,7 @@ class Sheet:
     rows: Integers
     header_row: int = 1
     damaged: tuple[Problem, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()
 
     def keeping(self, keep: Flags) -> Self:
         """Only some rows."""
@@ -91,16 +92,18 @@ class Sheet:
                 empty[empty] = flags(pc.equal(pc.utf8_trim_whitespace(cells), ""))
         return self.keeping(~empty)
 
-    def error(self, what: str, remedy: str, column: str | None = None) -> InputError:
+    def error(
+        self, what: str, remedy: str, column: str | None = None, kind: str = ""
+    ) -> InputError:
         """An error about the header, or about a column as a whole."""
-        return refuse(what, remedy, file=self.file, row=self.header_row, column=column)
+        return refuse(what, remedy, file=self.file, row=self.header_row, column=column, kind=kind)
 
 
 def _cells_of(column: "pd.Series[Any]") -> Text:
     if column.dtype == object:
         column = column.map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
     if column.dtype.kind not in "iuf":
-        column = column.astype("str")
+        column = column.astype(schema.TEXT)
     return pa.chunked_array(pa.table({"cells": column})["cells"].cast(pa.string()).fill_null(""))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pyarrow as pa
 
-from vrbehavior.errors import InputError, quoted, refuse
+from vrbehavior.errors import InputError, Notice, quoted, refuse
 from vrbehavior.io.sheets.sheet import (
     MAX_BYTES,
     MAX_TITLE_ROWS,
@@ -70,5 +70,5 @@ def read_workbook(data: bytes, file: str, known: frozenset[str]) -> Sheet:
     }
     rows = np.arange(header + 1, len(sheets[title])) + 1
     unread = (name for name in tables if name not in (title, "actions", "exclusions"))
-    notes = tuple(f"{file}: the sheet {quoted(name)} was not read." for name in unread)
+    notes = tuple(Notice(f"{file}: the sheet {quoted(name)} was not read.") for name in unread)
     return Sheet(file, columns, rows, header + 1, warnings=notes).without_empty_rows()
