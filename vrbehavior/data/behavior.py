@@ -64,7 +64,7 @@ class Behavior(Record):
         return cast("pd.DataFrame", self._contents.actions).copy()
 
     def velocity(self, **selectors: Any) -> pd.DataFrame:
-        """``time_s``, ``angle_deg`` and ``velocity_deg_s`` from stimulus onset to the response.
+        """Return ``time_s``, ``angle_deg`` and ``velocity_deg_s`` from onset to the response.
 
         Rate and smoothing are those of the analysis. The angle is unwrapped whatever the method,
         and each velocity is that from its row's time to the next step. Selectors, as in

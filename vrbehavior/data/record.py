@@ -19,7 +19,7 @@ from vrbehavior.errors import counted, quoted, refuse
 
 
 def no_exclusions() -> pd.DataFrame:
-    """An exclusions table with no rows."""
+    """Return an exclusions table with no rows."""
     return schema.conform(pd.DataFrame(), "exclusions")
 
 
@@ -47,7 +47,7 @@ class Contents:
         return "simulated" in self.trials and bool(self.trials["simulated"].eq(True).any())
 
     def keyed(self, trial: ArrayLike, columns: Mapping[str, Any]) -> pd.DataFrame:
-        """A table of ``columns``, each row led by the key of the trial at its position."""
+        """Return a table of ``columns``, led by the keys of the trials at positions ``trial``."""
         keys = self.trials[self.key].take(np.asarray(trial)).reset_index(drop=True)
         return keys.assign(**columns)
 
@@ -62,7 +62,7 @@ def check_unique(trials: pd.DataFrame, key: list[str]) -> None:
 
 
 def trial_positions(trials: pd.DataFrame, rows: pd.DataFrame, key: list[str], table: str) -> Any:
-    """The position of each row's trial, which must be in ``trials`` and have a trace."""
+    """Return the position of each row's trial, which must be in ``trials`` and have a trace."""
     position = schema.positions_in(trials, rows, key)
     orphans = ~np.append(trials["has_trace"], False)[position]
     if orphans.any():
@@ -211,7 +211,7 @@ class Record:
 
 
 def contents_of(data: Record) -> Contents:
-    """The tables behind a Study or a Behavior."""
+    """Return the tables behind a Study or a Behavior, without copying them."""
     if not isinstance(data, Record):
         what = f"this needs a Behavior or a Study, not a {type(data).__name__}"
         raise refuse(what, "Pass the result of analyze itself, and not one of its tables")

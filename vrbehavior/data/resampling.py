@@ -12,7 +12,7 @@ _SAME_S = 1e-12  # samples nearer than this repeat a timestamp
 
 
 def smoothing_reach(smooth_s: float, rate_hz: float) -> int:
-    """How many steps a moving average of that width takes in on each side."""
+    """Return how many steps a moving average of that width takes in on each side."""
     check_range("the rate", rate_hz, 1, MAX_RATE_HZ, "Hz")
     check_range("the smoothing", smooth_s, 0, MAX_SMOOTH_S, "s")
     reach = int(round(smooth_s * rate_hz, 9) // 2)
@@ -25,7 +25,7 @@ def smoothing_reach(smooth_s: float, rate_hz: float) -> int:
 
 
 def step_at_or_after(time_s: Floats, rate_hz: float) -> Integers:
-    """The least k with k / rate >= time, in the very arithmetic that makes the clock."""
+    """Return the least k with k / rate >= time, rounded as the resampled clock is."""
     nearest = np.rint(time_s * rate_hz)
     return (nearest + (nearest / rate_hz < time_s)).astype(np.int64)
 
@@ -57,7 +57,7 @@ def _interpolate(
 def resample_windows(
     traces: Traces, first_step: Integers, n_points: Integers, rate_hz: float, reach: int = 0
 ) -> Floats:
-    """Each trace's angle at ``n_points`` steps from ``first_step``, laid end to end.
+    """Return each trace's angle at ``n_points`` steps from ``first_step``, end to end.
 
     Every trace must have a sample. With ``reach``, each point is a centred moving average.
     """
@@ -70,7 +70,7 @@ def resample_windows(
 
 
 def resample_whole(traces: Traces, rt_s: Floats, rate_hz: float, smooth_s: float) -> Traces:
-    """Traces from stimulus onset to the first step at or after their end. Empty ones stay at 0."""
+    """Resample traces from stimulus onset to their end. One with no samples stays at 0."""
     reach = smoothing_reach(smooth_s, rate_hz)
     traces = traces.until(rt_s)
     end_s = np.where(np.isnan(rt_s), traces.last(traces.time_s, 0), rt_s).clip(0)

@@ -41,7 +41,7 @@ class Field:
 
 @cache
 def fields(table: str, when: tuple[str, ...] = ("always",)) -> tuple[Field, ...]:
-    """The columns of ``trials``, ``samples``, ``actions`` or ``exclusions``, in order."""
+    """Return the columns of ``trials``, ``samples``, ``actions`` or ``exclusions``, in order."""
     definition = json.loads((shipped("data_schema") / f"{table}.json").read_text("utf-8"))
     every = (
         Field(
@@ -57,19 +57,19 @@ def fields(table: str, when: tuple[str, ...] = ("always",)) -> tuple[Field, ...]
 
 
 def names(table: str, when: tuple[str, ...] = ("always",)) -> list[str]:
-    """The names of ``fields``."""
+    """Return the names of a table's columns, in order."""
     return [field.name for field in fields(table, when)]
 
 
 def type_of(column: "pd.Series[Any]") -> str:
-    """The one of our four types that can hold a column."""
+    """Return the schema type that holds a column: "boolean", "integer", "number" or "string"."""
     kinds = {"boolean": "boolean", "integer": "integer", "floating": "number"}
     kinds["mixed-integer-float"] = "number"
     return kinds.get(pd.api.types.infer_dtype(column, skipna=True), "string")
 
 
 def as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Values as identifiers: 2 and 2.0 are both "2", and empty text is missing."""
+    """Return values as text identifiers: 2 and 2.0 are both "2", and empty text is missing."""
     text = column.astype(TEXT)
     if type_of(column) == "number":
         text = text.str.removesuffix(".0")
@@ -100,7 +100,7 @@ def _violations(frame: pd.DataFrame, field: Field) -> Iterator[tuple[NDArray[np.
 
 
 def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)) -> pd.DataFrame:
-    """A checked copy with our columns first, each of its type. Absent ones are added as missing."""
+    """Return a checked copy with the schema's columns first. Absent ones are added as missing."""
     place = f"the {table} table"
     frame = frame.rename(columns=str).reset_index(drop=True)
     if frame.columns.has_duplicates:
@@ -132,12 +132,12 @@ def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)
 
 
 def describe_key(row: "Mapping[Any, Any] | pd.Series[Any]") -> str:
-    """A trial's key, for a message."""
+    """Return a trial's key in words, for a message."""
     return ", ".join(f"{name} {quoted(row[name])}" for name in KEY if name in row)
 
 
 def positions_in(trials: pd.DataFrame, other: pd.DataFrame, key: Sequence[str]) -> NDArray[np.intp]:
-    """For each row of ``other``, the position of its trial in ``trials``, or -1."""
+    """Return the position in ``trials`` of each row of ``other``, or -1 where there is none."""
     index = pd.MultiIndex.from_frame(trials[list(key)])
     return index.get_indexer(pd.MultiIndex.from_frame(other[list(key)]))
 

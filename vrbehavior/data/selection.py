@@ -34,7 +34,7 @@ def _holds(column: "pd.Series[Any]", wanted: list[Any]) -> Flags:
 
 
 def column_names(trials: pd.DataFrame, *names: str | Sequence[str] | None) -> list[str]:
-    """Names and lists of names as one list without repeats, once each is known to be a column."""
+    """Flatten names and lists of names into one list, and refuse any that is no column."""
     lists = ([name] if isinstance(name, str) else name or [] for name in names)
     columns = list(dict.fromkeys(itertools.chain.from_iterable(lists)))
     for name in columns:
@@ -45,7 +45,7 @@ def column_names(trials: pd.DataFrame, *names: str | Sequence[str] | None) -> li
 
 
 def select(trials: pd.DataFrame, selectors: Mapping[str, Any]) -> Flags:
-    """Rows in which each named column holds the value given, or one of a list of values."""
+    """Return a mask of the rows whose columns hold the value, or one of the values, given."""
     chosen = np.ones(len(trials), bool)
     for name, value in selectors.items():
         column_names(trials, name)

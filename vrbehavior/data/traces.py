@@ -16,7 +16,7 @@ MAX_ANGLE_DEG = 1e9  # far past any real turn; beyond it, floats lose the steps 
 
 @dataclass(frozen=True)
 class Traces:
-    """Trial i owns the next ``lengths[i]`` samples."""
+    """The samples of many trials, end to end: trial i owns the next ``lengths[i]``."""
 
     time_s: Floats
     angle_deg: Floats
@@ -24,12 +24,12 @@ class Traces:
 
     @classmethod
     def empty(cls, n_trials: int) -> Self:
-        """Trials with no samples."""
+        """Return traces for ``n_trials`` with no samples."""
         return cls(np.empty(0), np.empty(0), np.zeros(n_trials, np.int64))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        """The trials of several, one after another."""
+        """Return the trials of all ``parts``, one after another."""
         if len(parts) == 1:
             return parts[0]
         return cls(
@@ -44,27 +44,27 @@ class Traces:
         return starts_of(self.lengths)[self.lengths > 0]
 
     def per_sample(self, per_trial: ArrayLike) -> NDArray[Any]:
-        """Each trial's value, once for each of its samples."""
+        """Repeat each trial's value once for each of its samples."""
         return np.repeat(per_trial, self.lengths)
 
     def trial_of(self, samples: Integers) -> Integers:
-        """The trial that owns each of some samples."""
+        """Return the position of the trial that owns each of ``samples``."""
         return np.searchsorted(np.cumsum(self.lengths), samples, side="right")
 
     def first(self, values: Floats, otherwise: float = np.nan) -> Floats:
-        """Of one value for each sample, each trial's first."""
+        """Return each trial's first of ``values``, which holds one for each sample."""
         result = np.full(len(self.lengths), otherwise, dtype=float)
         result[self.lengths > 0] = values[self.first_samples]
         return result
 
     def last(self, values: Floats, otherwise: float = np.nan) -> Floats:
-        """Of one value for each sample, each trial's last."""
+        """Return each trial's last of ``values``, which holds one for each sample."""
         result = np.full(len(self.lengths), otherwise, dtype=float)
         result[self.lengths > 0] = values[np.cumsum(self.lengths)[self.lengths > 0] - 1]
         return result
 
     def steps(self, values: Floats) -> Floats:
-        """The change since the sample before, and 0 at a trial's first sample."""
+        """Return each value minus the one before, and 0 at a trial's first sample."""
         steps = np.empty_like(values)
         with np.errstate(invalid="ignore", over="ignore"):
             np.subtract(values[1:], values[:-1], out=steps[1:])
@@ -72,7 +72,7 @@ class Traces:
         return steps
 
     def take(self, trials: Integers) -> Self:
-        """Some trials, in any order. The position -1 gives a trial with no samples."""
+        """Return the trials at these positions. The position -1 gives one with no samples."""
         if np.array_equal(trials, np.arange(len(self.lengths))):
             return self
         lengths = np.append(self.lengths, 0)
@@ -80,27 +80,27 @@ class Traces:
         return type(self)(self.time_s[samples], self.angle_deg[samples], lengths[trials])
 
     def split(self, parts: Sequence[slice]) -> Iterator[Self]:
-        """Consecutive slices of trials, without copying."""
+        """Yield consecutive slices of trials, without copying."""
         bounds = np.append(0, np.cumsum(self.lengths))
         for part in parts:
             samples = slice(bounds[part.start], bounds[part.stop])
             yield type(self)(self.time_s[samples], self.angle_deg[samples], self.lengths[part])
 
     def without(self, unwanted: Flags) -> Self:
-        """The same trials, less some samples."""
+        """Return the same trials without the ``unwanted`` samples."""
         if not unwanted.any():
             return self
         lost = np.bincount(self.trial_of(np.flatnonzero(unwanted)), minlength=len(self.lengths))
         return type(self)(self.time_s[~unwanted], self.angle_deg[~unwanted], self.lengths - lost)
 
     def until(self, end_s: Floats) -> Self:
-        """Without the samples after each trial's end. A missing end keeps them all."""
+        """Drop the samples after each trial's ``end_s``. A missing end keeps them all."""
         if not (self.last(self.time_s) > end_s).any():
             return self
         return self.without(self.time_s > self.per_sample(end_s))
 
     def unwrapped(self) -> Self:
-        """With every step between samples taken the shorter way round."""
+        """Unwrap the angle, taking every step between samples the shorter way round."""
         steps = self.steps(self.angle_deg)
         wraps = np.flatnonzero((steps > 180) | (steps < -180))
         if not len(wraps):
@@ -114,7 +114,7 @@ class Traces:
         return replace(self, angle_deg=np.add(turns, self.angle_deg, out=turns))
 
     def faults(self) -> Iterator[tuple[str, Flags, str, str]]:
-        """For each check: "time" or "angle", the samples that fail it, why, and the remedy."""
+        """Yield each check's column ("time" or "angle"), failing samples, fault and remedy."""
         remedy = "Correct or remove that sample"
         yield "time", ~np.isfinite(self.time_s), "a time is not a finite number", remedy
         yield "angle", ~np.isfinite(self.angle_deg), "a sample is not a finite number", remedy

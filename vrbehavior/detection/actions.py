@@ -28,7 +28,7 @@ _POINTS_AT_ONCE = 100_000  # keeps the working arrays in the processor's cache
 
 @dataclass(frozen=True)
 class Detector:
-    """A method and its options, checked."""
+    """A detection method with its options, which are checked on construction."""
 
     method: str
     threshold_deg_s: float
@@ -45,11 +45,9 @@ class Detector:
             raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(METHODS)}")
         if edge is None:
             edge = threshold if method == "crossing" else EDGE_THRESHOLD_DEG_S
-        detector = cls(method, threshold, edge, **options)
-        detector._check()
-        return detector
+        return cls(method, threshold, edge, **options)
 
-    def _check(self) -> None:
+    def __post_init__(self) -> None:
         threshold, edge = self.threshold_deg_s, self.edge_threshold_deg_s
         check_range("the threshold", threshold, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
         check_range("the edge threshold", edge, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
@@ -64,9 +62,7 @@ class Detector:
         if self.method == "crossing" and edge != threshold:
             what = "the crossing method has one threshold"
             raise refuse(what, "Leave out the edge threshold, or use hysteresis")
-        if self.method == "published" and (
-            self.smooth_s or self.min_gap_s or self.min_amplitude_deg
-        ):
+        if self.method == "published" and self.smooth_s + self.min_gap_s + self.min_amplitude_deg:
             what = "the published method has no smoothing, least gap or least amplitude"
             raise refuse(what, "Leave them out, or use hysteresis")
 
@@ -83,7 +79,7 @@ class _Runs(NamedTuple):
 
 
 def _runs(velocity: Floats, edge_deg_s: float) -> _Runs:
-    """Longest stretches beyond the edge threshold in one direction. The last velocity is 0."""
+    """Return the longest stretches above the edge threshold in one direction."""
     direction = (velocity > edge_deg_s).view(np.int8) - (velocity < -edge_deg_s).view(np.int8)
     changes = np.flatnonzero(np.diff(direction, prepend=np.int8(0)) != 0)
     peaks = np.maximum.reduceat(np.abs(velocity), changes)
@@ -124,7 +120,7 @@ def _actions(angle: Floats, velocity: Floats, starts: Integers, detector: Detect
 
 
 def _windows(traces: Traces, end_s: Floats, detector: Detector) -> tuple[Integers, Integers]:
-    """The first step and the number of steps outside which each trace's velocity is 0."""
+    """Return each trace's first step and number of steps; outside them it does not move."""
     rate_hz = detector.rate_hz
     reach = smoothing_reach(detector.smooth_s, rate_hz)
     first = (step_at_or_after(traces.first(traces.time_s), rate_hz) - reach - 2).clip(0)
@@ -139,7 +135,7 @@ def _windows(traces: Traces, end_s: Floats, detector: Detector) -> tuple[Integer
 def _detect_in_batch(
     traces: Traces, first_step: Integers, n_points: Integers, detector: Detector
 ) -> tuple[Integers, Integers, Integers, Floats, Floats]:
-    """For each action: its trace, its steps of onset and offset, its amplitude and its peak."""
+    """Return each action's trace, onset step, offset step, amplitude and peak speed."""
     if detector.method == "published":
         # Rounding gives back the logged decimals, whose last bits decide between equal peaks.
         logged_deg = (traces.angle_deg % 360).round(9)
@@ -162,7 +158,7 @@ def detect_all(
     detector: Detector,
     advance: Callable[[float], None] = lambda n_samples: None,
 ) -> pd.DataFrame:
-    """The actions of unwrapped traces, indexed by the position of their trial."""
+    """Return the actions of unwrapped traces, indexed by the position of their trial."""
     traces = traces.until(rt_s)
     moved = np.flatnonzero(traces.lengths)
     traces = replace(traces, lengths=traces.lengths[moved])
@@ -175,10 +171,8 @@ def detect_all(
         found.append((trace + part.start, *rest))
         advance(len(batch.time_s))
     trace, onset, offset, amplitude_deg, peak_deg_s = map(np.concatenate, zip(*found, strict=True))
-    onset_s, offset_s = (
-        onset / detector.rate_hz,
-        np.minimum(offset / detector.rate_hz, end_s[trace]),
-    )
+    onset_s = onset / detector.rate_hz
+    offset_s = np.minimum(offset / detector.rate_hz, end_s[trace])
     counts = np.bincount(trace)
     return pd.DataFrame(
         {
@@ -207,7 +201,7 @@ def detect_actions(
     smooth_s: float = 0.0,
     unwrap: bool = True,
 ) -> pd.DataFrame:
-    """The actions in one trial, a row each, from its times since stimulus onset and its angles.
+    """Return one trial's actions, a row each, from its times since onset and its angles.
 
     The options are those of ``analyze``. Samples after ``rt_s`` do not count. Pass
     ``unwrap=False`` if the angle can really change by more than 180 between two samples.

@@ -1,4 +1,4 @@
-"""From a Study to a Behavior."""
+"""``analyze``: find the actions and phases of a Study, and return a Behavior."""
 
 import warnings
 from dataclasses import asdict, replace
@@ -87,14 +87,12 @@ def analyze(
     counted = traces.until(rt_s)
     final_deg = trials["movable_deg"] + counted.last(counted.angle_deg, 0)
     has_trace = trials["has_trace"]
+    n_actions = pd.Series(np.bincount(trial, minlength=len(trials)), dtype="Int64")
+    residual_deg = angles.wrap(final_deg - trials["target_deg"]).round(9)
     trials = trials.assign(
-        n_actions=pd.Series(np.bincount(trial, minlength=len(trials)), dtype="Int64").where(
-            has_trace
-        ),
+        n_actions=n_actions.where(has_trace),
         **split_all(trial, found["onset_s"].to_numpy(), found["offset_s"].to_numpy(), rt_s),
-        residual_deg=np.where(
-            has_trace, angles.wrap(final_deg - trials["target_deg"]).round(9), np.nan
-        ),
+        residual_deg=np.where(has_trace, residual_deg, np.nan),
     )
     actions = contents.keyed(trial, {name: found[name].to_numpy() for name in found.columns})
     noise = _noise_warnings(found, rate_hz)

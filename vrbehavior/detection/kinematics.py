@@ -56,7 +56,7 @@ def resample(
     smooth_s: float = 0.0,
     unwrap: bool = True,
 ) -> tuple[Floats, Floats]:
-    """Times k / ``rate_hz`` from stimulus onset, and the angle interpolated at each.
+    """Return the times k / ``rate_hz`` from stimulus onset, and the angle interpolated at each.
 
     The times run to the first at or after ``rt_s``, or else the last sample. The first and last
     angles are held outside the samples. ``smooth_s`` is the width of a centred moving average.
@@ -70,7 +70,7 @@ def resample(
 
 
 def velocity(angle_deg: ArrayLike, *, rate_hz: float = RATE_HZ) -> Floats:
-    """Degrees a second from each resampled angle to the next: one value fewer than the angles.
+    """Return the velocity, in °/s, from each resampled angle to the next: one value fewer.
 
     >>> velocity([0, 0, 3, 6])
     array([  0., 300., 300.])

@@ -1,4 +1,4 @@
-"""The peaks that ``scipy.signal.find_peaks(height=, distance=)`` finds, in many signals at once."""
+"""Peaks as in ``scipy.signal.find_peaks``, which is slower to import than a log is to analyse."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 
 
 def _local_maxima(values: Floats, starts: Integers, height: float) -> Integers:
-    """A flat top counts once, at its middle. A signal's first value is never a peak."""
+    """Return the maxima of at least ``height``. A flat top counts once, at its middle."""
     levels = np.flatnonzero(np.diff(values, prepend=np.nan) != 0)
     left, after = levels[1:-1], levels[2:]
     level = values[left]
@@ -16,7 +16,7 @@ def _local_maxima(values: Floats, starts: Integers, height: float) -> Integers:
 
 
 def find_peaks(values: Floats, starts: Integers, height: float, distance: int) -> Integers:
-    """Peaks of signals laid end to end from ``starts``, each of which must end in 0.
+    """Return the peaks of signals laid end to end from ``starts``. Each must end in 0.
 
     Of two peaks nearer than ``distance``, the higher stays, and of two equal ones the later.
     """

@@ -21,7 +21,7 @@ class Phases(NamedTuple):
 def split_all(
     trial: Integers, onset_s: Floats, offset_s: Floats, rt_s: Floats
 ) -> dict[str, Floats]:
-    """Every trial's phases, from actions that each name the position of their trial."""
+    """Return every trial's phases. ``trial`` holds the position of each action's trial."""
     first_onset_s, last_offset_s = np.full((2, len(rt_s)), np.nan)
     np.fmin.at(first_onset_s, trial, onset_s)
     np.fmax.at(last_offset_s, trial, offset_s)
@@ -33,7 +33,7 @@ def split_all(
 
 
 def split_phases(onset_s: ArrayLike, offset_s: ArrayLike, rt_s: float | None = None) -> Phases:
-    """The phases of one trial, from the onsets and offsets of its actions.
+    """Return one trial's phases, from the onsets and offsets of its actions.
 
     All three are NaN without an action, and ``decision_s`` is NaN without a response time.
 

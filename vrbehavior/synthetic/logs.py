@@ -35,7 +35,7 @@ class _Movement(NamedTuple):
 
 
 def _movements(remaining_deg: float, eagerness: float, rng: np.random.Generator) -> list[_Movement]:
-    """Aimed turns, now and then an extra full circle, a turn straight back, or a slow drift."""
+    """Draw aimed turns, now and then with a full circle, a turn straight back or a slow drift."""
     movements: list[_Movement] = []
     while abs(remaining_deg) > 30 and len(movements) < 4 and rng.random() < eagerness:
         amplitude_deg = np.sign(remaining_deg) * max(
@@ -52,7 +52,7 @@ def _movements(remaining_deg: float, eagerness: float, rng: np.random.Generator)
 
 
 def _steps_deg(movement: _Movement, frame_rate_hz: float, rng: np.random.Generator) -> Floats:
-    """The turn in each frame. An action starts at half its speed, as a flicked stick does."""
+    """Return the turn in each frame. An action starts at half speed, as a flicked stick does."""
     speed_deg_s = (
         rng.uniform(10, 90) if movement.is_drift else rng.uniform(0.7, 1) * _FULL_SPEED_DEG_S
     )
@@ -64,7 +64,7 @@ def _steps_deg(movement: _Movement, frame_rate_hz: float, rng: np.random.Generat
 def _logged(
     movements: list[_Movement], frame_rate_hz: float, jitter_s: float, rng: np.random.Generator
 ) -> tuple[list[float], list[float], list[tuple[float, float, float]]]:
-    """Times and unwrapped angles of the frames with movement, and each action's truth."""
+    """Return the times and unwrapped angles of the frames with movement, and the true actions."""
     time_s: list[float] = []
     angle_deg: list[float] = []
     actions = []
@@ -86,7 +86,7 @@ def _logged(
 
 
 def participant_names(n_participants: int, n_trials: int, seed: int) -> list[str]:
-    """Once the size of the simulation is known to be possible."""
+    """Check the size and seed of a simulation, and return its participants' names."""
     if min(n_participants, n_trials) < 1 or n_participants * n_trials > _MAX_TRIALS or seed < 0:
         raise refuse(
             f"cannot simulate {n_participants} participants x {n_trials} trials with seed {seed}",
@@ -103,7 +103,7 @@ def quest_log(
     jitter_s: float = 0.0005,
     seed: int = 0,
 ) -> SimulatedLog:
-    """A simulated Quest trial log, with ``n_trials`` for each participant.
+    """Simulate a Quest trial log, with ``n_trials`` for each participant.
 
     As on a headset, the angle wraps at 360, samples come only during movement, and each time is
     off by up to ``jitter_s``. Some turns pass a full circle, some go straight back, and some

@@ -20,7 +20,7 @@ def response_times(
     slope_sd_ms_per_deg: float = 5.0,
     seed: int = 0,
 ) -> Study:
-    """A simulated study with no traces, whose response times have a known mean slope.
+    """Simulate a study with no traces, whose response times have a known mean slope.
 
     Participants differ in slope and in intercept, and the noise is skewed as real times are.
     """
@@ -55,7 +55,7 @@ def training_study(
     effect_ms_per_deg: float = 0.0,
     seed: int = 0,
 ) -> Behavior:
-    """A simulated study with the columns ``group``, ``visit`` and ``age``.
+    """Simulate a training study, with the columns ``group``, ``visit`` and ``age``.
 
     Each visit has ``n_trials``. From pre to post, the training group's slope falls by
     ``effect_ms_per_deg`` more than the control group's. Nothing else differs between groups or
@@ -71,14 +71,16 @@ def training_study(
     disparity_deg, is_match = conditions[..., 0], conditions[..., 1] == 1
     age, trains = rng.integers(18, 45, len(names))[person], person >= n_control
 
-    def own(sd: float) -> Floats:
-        """A person's level, and half as much again that belongs to one visit."""
+    def person_effect(sd: float) -> Floats:
+        """Draw an effect for each person, plus one of half that SD for each of their visits."""
         return rng.normal(0, sd, (len(names), 1, 1)) + rng.normal(0, sd / 2, (len(names), 2, 1))
 
-    slope = (14 + own(4) - effect_ms_per_deg * trains * visit) / 1000
-    rt_s = 0.03 * age + 0.6 * np.exp(own(0.4)) + slope * disparity_deg + rng.lognormal(0, 0.6, size)
-    correct = rng.random(size) < expit(2.8 + own(0.5) - disparity_deg / 180)
-    n_actions = rng.poisson(np.exp(-1 + own(0.4) + (0.008 + own(0.001)) * disparity_deg))
+    slope = (14 + person_effect(4) - effect_ms_per_deg * trains * visit) / 1000
+    intercept_s = 0.03 * age + 0.6 * np.exp(person_effect(0.4))
+    rt_s = intercept_s + slope * disparity_deg + rng.lognormal(0, 0.6, size)
+    correct = rng.random(size) < expit(2.8 + person_effect(0.5) - disparity_deg / 180)
+    log_rate = -1 + person_effect(0.4) + (0.008 + person_effect(0.001)) * disparity_deg
+    n_actions = rng.poisson(np.exp(log_rate))
     columns = {
         "participant": np.array(names)[person],
         "session": visit + 1,

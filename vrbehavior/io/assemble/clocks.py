@@ -20,12 +20,12 @@ _HOLE_S = 0.25
 
 
 def _sessions(part: Part) -> "pd.Series[int]":
-    """A number for each sitting. Each may have been logged in its own way."""
+    """Number the sessions, each of which may have been logged in its own way."""
     return part.trials.groupby(["participant", "setup", "session"], dropna=False).ngroup()
 
 
 def _clock_runs_on(part: Part, session: "pd.Series[int]") -> Flags:
-    """For each trial, whether time runs on from the one before, and does not restart at onset."""
+    """Return a mask of the trials whose clock runs on, instead of restarting at onset."""
     traces = part.traces
     spans = pd.DataFrame({"first": traces.first(traces.time_s), "last": traces.last(traces.time_s)})
     spans = spans.assign(session=session, end=part.trials["rt_s"] + _LATE_FRAME_S).dropna(
@@ -54,7 +54,7 @@ def _clock_runs_on(part: Part, session: "pd.Series[int]") -> Flags:
 
 
 def _most_of(session: "pd.Series[int]", these: Flags, among: Flags) -> Flags:
-    """For each trial, whether ``these`` are half or more of its session's trials ``among``."""
+    """Return a mask of the trials in sessions where half or more of ``among`` are ``these``."""
     share = pd.Series(these, dtype=float).where(among).groupby(session).transform("mean")
     return (share >= 0.5).to_numpy()
 
@@ -76,7 +76,7 @@ def _onsets_s(part: Part, findings: Findings) -> Floats:
 
 
 def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
-    """Where a log has every frame up to the response, a hole is lost data and not a rest."""
+    """Warn of holes in a log that otherwise has every frame up to the response."""
     traces = part.traces
     has_hole = part.trials["rt_s"].to_numpy() - traces.last(traces.time_s) > _HOLE_S
     has_hole[traces.trial_of(np.flatnonzero(traces.steps(traces.time_s) > _HOLE_S))] = True

@@ -25,7 +25,7 @@ _INTERLEAVED_SHARE = 0.45  # two objects logged in each frame make half the rows
 
 
 def _changes(text: Text) -> Flags:
-    """Rows that differ from the row before."""
+    """Return a mask of the rows that differ from the row before."""
     changes = np.zeros(len(text), bool)
     changes[1:] = flags(pc.not_equal(text[1:], text[:-1]))
     return changes
@@ -43,7 +43,7 @@ def _begins_trial(fields: Fields) -> Flags:
 
 
 def angle_is_a_trace(fields: Fields) -> bool:
-    """Whether a column called just "angle" changes within a trial, as no disparity can."""
+    """Return whether a column called just "angle" changes within a trial, unlike a disparity."""
     if "time" not in fields:
         return False
     within_trial = ~_begins_trial(fields)
@@ -57,7 +57,7 @@ def angle_is_a_trace(fields: Fields) -> bool:
 
 
 def read_samples(fields: Fields, starts: Integers) -> Traces:
-    """The traces of trials that begin at the rows ``starts``. A blank frame is no sample."""
+    """Return the traces of trials that begin at the rows ``starts``, without blank frames."""
     kind = rotation.kind_of(fields)
     fields.trial_starts = starts
     time = fields.numbers("time")
@@ -92,7 +92,7 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
 
 
 def _one_value_a_trial(text: Text, begins: Flags) -> tuple[Text, Flags]:
-    """Each trial's value, which may be on only some of its rows, and the rows that differ."""
+    """Return each trial's value, which only some rows may hold, and a mask of rows that differ."""
     contradicts = _changes(text) & ~begins
     if not contradicts.any():
         return text.filter(pa.array(begins)), contradicts
@@ -108,7 +108,7 @@ def _one_value_a_trial(text: Text, begins: Flags) -> tuple[Text, Flags]:
 
 
 def _per_trial(fields: Fields, begins: Flags) -> Fields:
-    """The columns that hold one value for each trial. The others describe frames, and are left."""
+    """Return the columns that hold one value for each trial, with one row a trial."""
     field_of = {column: name for name, column in fields.columns.items()}
     columns = {}
     for column, text in fields.sheet.columns.items():
@@ -128,8 +128,8 @@ def _per_trial(fields: Fields, begins: Flags) -> Fields:
     return replace(fields, sheet=sheet, trial_starts=None)
 
 
-def _spoil_trials_beside_damaged_rows(fields: Fields, starts: Integers) -> None:
-    """A damaged row does not say whose frame it was, so neither neighbour can be trusted."""
+def _reject_trials_beside_damaged_rows(fields: Fields, starts: Integers) -> None:
+    """Mark the trials on both sides of a damaged row as invalid: it could belong to either."""
     rows = fields.sheet.rows
     for problem in fields.sheet.damaged if len(rows) else ():
         beside = (np.searchsorted(rows, problem.row or 0) - np.arange(2)).clip(0, len(rows) - 1)
@@ -138,7 +138,7 @@ def _spoil_trials_beside_damaged_rows(fields: Fields, starts: Integers) -> None:
 
 
 def read_frames(fields: Fields) -> Part:
-    """Trials with their traces, still on the log's own clock."""
+    """Return the trials with their traces, still on the log's own clock."""
     kind = rotation.kind_of(fields)
     if "trial" in fields:
         between = flags(pc.equal(cells.trimmed(fields.text("trial")), ""))
@@ -147,7 +147,7 @@ def read_frames(fields: Fields) -> Part:
             fields.findings.warn(what, "Check that they lie between trials", fields.sheet.file)
             fields.sheet = fields.sheet.keeping(~between)
     begins = _begins_trial(fields)
-    _spoil_trials_beside_damaged_rows(fields, np.flatnonzero(begins))
+    _reject_trials_beside_damaged_rows(fields, np.flatnonzero(begins))
     traces = read_samples(fields, np.flatnonzero(begins))
     if begins.all() and len(traces.time_s) > 1:
         what = "no trial has more than one row, so this cannot be a frame log"

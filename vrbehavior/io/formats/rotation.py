@@ -24,7 +24,7 @@ Reject = Callable[[str, Flags, str, str], None]
 
 
 def kind_of(fields: Fields) -> str:
-    """Which of ``TRACE_KINDS`` a sheet holds. It must hold exactly one, and a time."""
+    """Return which of ``TRACE_KINDS`` a sheet holds. It must hold exactly one, and a time."""
     kinds = [kind for kind in TRACE_KINDS if kind in fields]
     lines = {kind: f"{kind} = {toml_text(fields.columns.get(kind, '...'))}" for kind in TRACE_KINDS}
     lines["qx"] = 'quaternion = ["qx", "qy", "qz", "qw"]'
@@ -44,7 +44,7 @@ def kind_of(fields: Fields) -> str:
 
 
 def typical_step(traces: Traces) -> float:
-    """The median time between samples, or NaN where there are no two."""
+    """Return the median time between samples, or NaN where there are no two."""
     n_trials = int(np.searchsorted(np.cumsum(traces.lengths), _STEPS_TO_JUDGE_BY)) + 1
     (some,) = traces.split([slice(0, min(n_trials, len(traces.lengths)))])
     steps = some.steps(some.time_s)
@@ -52,7 +52,7 @@ def typical_step(traces: Traces) -> float:
 
 
 def yaw_deg(quaternion: list[Floats], traces: Traces) -> Floats:
-    """The turn about the vertical axis, up to a constant, whatever the object's own tilt."""
+    """Return the turn about Y, up to a constant. SciPy's Euler angles fail on a tilted object."""
     x, y, z, w = quaternion
     # A turn about y rotates the pairs (w, y) and (x, -z) alike. Upside down, the first is zero.
     upside_down = traces.per_sample(np.hypot(traces.first(w), traces.first(y)) < 0.5)
@@ -61,7 +61,7 @@ def yaw_deg(quaternion: list[Floats], traces: Traces) -> Floats:
 
 
 def warn_of_other_axes(fields: Fields, quaternion: list[Floats], yaw: Traces) -> None:
-    """An object that turns about X or Z would seem not to move at all."""
+    """Warn if the object turns mostly about X or Z, where it would seem not to move."""
     head = slice(_STEPS_TO_JUDGE_BY)
     parts = np.stack([part[head] for part in quaternion])
     # q and -q are one rotation. For small steps, the chord between two is half the angle.
@@ -78,7 +78,7 @@ def warn_of_other_axes(fields: Fields, quaternion: list[Floats], yaw: Traces) ->
 
 
 def _integrated(fields: Fields, stick: Traces) -> Traces:
-    """Each deflection turns the object until the next frame."""
+    """Integrate a stick's deflection to an angle: each turns the object until the next frame."""
     options = fields.layout.section("trace")
     deflection = np.where(np.abs(stick.angle_deg) > options.get("dead_zone", 0), stick.angle_deg, 0)
     held, elapsed_s = np.roll(deflection, 1), stick.steps(stick.time_s)

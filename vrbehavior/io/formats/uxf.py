@@ -25,17 +25,17 @@ _PATH_COLUMN = re.compile(r"_(relpath|filename|location_\d+)$", re.IGNORECASE)
 
 
 def is_results_file(path: Path) -> bool:
-    """Whether a file is named as UXF names a session's results."""
+    """Return whether a file is named as UXF names a session's results."""
     return path.name.lower().partition(".")[0] == RESULTS_STEM
 
 
 def is_tracker_file(path: Path) -> bool:
-    """Whether a file is named as UXF names one trial's tracker."""
+    """Return whether a file is named as UXF names one trial's tracker."""
     return bool(_TRACKER_NAME.fullmatch(path.name))
 
 
 def is_results(fields: Fields) -> bool:
-    """Whether a sheet has the columns that UXF always writes."""
+    """Return whether a sheet has the columns that UXF always writes."""
     return {"trialnum", "starttime", "endtime"} <= set(map(plain, fields.sheet.columns))
 
 
@@ -44,7 +44,7 @@ def _object_name(tracker: str) -> str:
 
 
 def _tracker_files(fields: Fields, session: Path) -> dict[int, Path]:
-    """The chosen tracker's file for each trial number. Stored paths go stale, so names decide."""
+    """Return the chosen tracker's file for each trial number, by name: stored paths go stale."""
     trackers: dict[str, dict[int, Path]] = defaultdict(dict)
     for path in sorted([*session.glob("*"), *session.glob("[Tt]rackers/*")]):
         if (match := _TRACKER_NAME.fullmatch(path.name)) and not path.name.startswith((".", "~$")):
@@ -73,7 +73,7 @@ def _tracker_files(fields: Fields, session: Path) -> dict[int, Path]:
 
 
 def _read_tracker(fields: Fields) -> tuple[Traces, str | None]:
-    """One trial's trace, and the fault that spoils it, if there is one."""
+    """Return one trial's trace, and the fault that makes it invalid, if there is one."""
     fields.decimal_marks = DECIMAL_MARKS
     fields.columns = {name: column for name, column in fields.columns.items() if name in PER_FRAME}
     if not fields.layout.columns.keys() & set(TRACE_KINDS) and (
@@ -97,7 +97,7 @@ def _use_trial_length_as_rt(part: Part, fields: Fields) -> None:
 
 
 def read_session(fields: Fields, path: Path, open_fields: Callable[[Path], Fields]) -> Part:
-    """A session's trials, with the rotation of one tracker."""
+    """Return a session's trials, with the rotation of one tracker."""
     fields.decimal_marks = DECIMAL_MARKS
     fields.columns = {
         name: column for name, column in fields.columns.items() if name not in PER_FRAME
