@@ -1,0 +1,58 @@
+"""Time commands beside an earlier release, on the Action log of Khazoum et al. 2025.
+
+git worktree add ../release 4470f72
+python -m benchmarks.against_release ../release [report compare count-actions]
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks.processes import medians, python
+from vrbehavior import datasets
+
+JOBS = {
+    "count-actions": ["-o", "{folder}/trials.csv"],
+    "report": ["-o", "{folder}/report.html"],
+    "compare": ["--model", "corrective"],
+}
+_RUN_CHECKOUT = """
+import runpy, sys
+checkout = sys.argv.pop(1)
+sys.path.insert(0, checkout)
+import vrbehavior
+assert vrbehavior.__file__.startswith(checkout), vrbehavior.__file__
+runpy.run_module("vrbehavior", run_name="__main__")
+"""
+
+
+def time_over_release(release, arguments, rounds):
+    """Run ``vrbehavior ARGUMENTS`` in both checkouts in turn, and print the ratios of medians."""
+    checkouts = {"release": release.resolve(), "now": Path(__file__).resolve().parents[1]}
+    commands = {
+        f"{arguments[0]}, {name}": python(_RUN_CHECKOUT, checkout, *arguments)
+        for name, checkout in checkouts.items()
+    }
+    before, now = medians(commands, rounds).values()
+    print(
+        f"Now over release: {now.wall_s / before.wall_s:.2f} (cpu {now.cpu_s / before.cpu_s:.2f})"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("release", type=Path, help="a checkout of the earlier release")
+    parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(JOBS)}; all by default")
+    parser.add_argument("--rounds", type=int, default=3)
+    chosen = parser.parse_args()
+    if not (chosen.release / "vrbehavior").is_dir() or not set(chosen.jobs) <= set(JOBS):
+        parser.error(f"give a checkout of vrbehavior, and then any of {', '.join(JOBS)}")
+    log = datasets.khazoum_2025()[0]
+    with tempfile.TemporaryDirectory() as folder:
+        for job in chosen.jobs or JOBS:
+            options = [option.format(folder=folder) for option in JOBS[job]]
+            time_over_release(chosen.release, [job, log, *options], chosen.rounds)
+
+
+if __name__ == "__main__":
+    main()
