@@ -100,7 +100,7 @@ class StudyFile(Settings):
 
     def input_files(self) -> list[Path]:
         """Every file that may be read, and so must not be replaced."""
-        from vrbehavior.io.assemble.reading import input_files
+        from vrbehavior.io.assemble.discovery import input_files
 
         others = filter(None, [self.data.layout, self.data.participants])
         return [*input_files([Path(log) for log in self.data.logs]), *map(Path, others)]

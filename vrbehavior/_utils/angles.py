@@ -9,13 +9,13 @@ SAME_DEG = 0.01  # angles nearer than this differ only in how a file rounded the
 
 
 def wrap(angle_deg: ArrayLike) -> NDArray[np.float64]:
-    """The same direction, from -180 to 180."""
+    """Wrap angles to the range from -180 to 180."""
     angle = np.asarray(angle_deg, dtype=float)
     return np.asarray(angle - 360 * np.rint(angle / 360))
 
 
 def fold(angle_deg: ArrayLike) -> NDArray[np.float64]:
-    """The distance from 0, the shorter way round. Rounding makes equal angles compare equal."""
+    """Fold angles to the range from 0 to 180, rounded so that equal angles compare equal."""
     return np.abs(wrap(angle_deg)).round(6)
 
 

@@ -1,4 +1,4 @@
-"""Sort text as people do: 2 before 10."""
+"""Sort text as people do: 2 before 10. Four lines do not earn a dependency."""
 
 import re
 from collections.abc import Sequence
@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 
 def natural_key(text: str) -> tuple[list[Any], str]:
-    """Sorts "2" before "10", and "P2" before "P10"."""
+    """Return a key that sorts "2" before "10", and "P2" before "P10"."""
     parts = re.split(r"([0-9]+)", text)
     digits = [(len(part.lstrip("0")), part.lstrip("0")) for part in parts[1::2]]
     return list(zip(parts[::2], [*digits, (-1, "")], strict=True)), text
 
 
 def natural_order(frame: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
-    """Row positions that sort a table naturally by text ``columns`` with no missing values."""
+    """Return the row positions that sort a table by text ``columns`` with no missing values."""
     ranks = []
     for column in reversed(columns):
         codes, values = pd.factorize(frame[column])

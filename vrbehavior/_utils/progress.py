@@ -17,7 +17,7 @@ def _in_notebook() -> bool:
 
 
 def _show_in_terminal(description: str, share: Callable[[], float], over: threading.Event) -> None:
-    """Runs beside the work, so that it also moves during one long call."""
+    """Draw the bar from its own thread, so that it also moves during one long call."""
     if over.wait(DELAY_S):
         return
     from rich.console import Console
@@ -41,15 +41,6 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], None]
     if not _showing.acquire(blocking=False):
         yield lambda amount: None
         return
-    try:
-        with _shown(description, total) as advance:
-            yield advance
-    finally:
-        _showing.release()
-
-
-@contextmanager
-def _shown(description: str, total: float) -> Iterator[Callable[[float], None]]:
     done, next_line_s, line = 0.0, time.monotonic() + DELAY_S, ""
 
     def advance(amount: float) -> None:
@@ -70,6 +61,7 @@ def _shown(description: str, total: float) -> Iterator[Callable[[float], None]]:
         yield advance
     finally:
         over.set()
+        _showing.release()
         if bar.is_alive():
             bar.join()
         if line:

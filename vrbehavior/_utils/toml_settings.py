@@ -13,7 +13,7 @@ MAX_BYTES = 1_000_000
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """A file's values, not yet checked."""
+    """Read a file's values, without checking them."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise refuse("this is too large for settings", "Give a TOML file", file=path)

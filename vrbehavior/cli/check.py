@@ -9,13 +9,13 @@ from vrbehavior.errors import InputError, Notice, Problem
 
 
 def _offer_layout(logs: list[Path]) -> None:
-    from vrbehavior.io.assemble.reading import expand
+    from vrbehavior.io.assemble.discovery import find_sources
     from vrbehavior.io.layout.columns import Layout
     from vrbehavior.io.layout.starter import starter_layout
     from vrbehavior.io.sheets.opening import Opener
 
     try:
-        sheet = Opener(Layout().known_names).sheet(Path(str(expand(logs)[0])))
+        sheet = Opener(Layout().known_names).sheet(Path(str(find_sources(logs)[0])))
     except InputError:
         return  # already listed among the problems
     terminal.say("\n# Save from here on as lab.toml, correct it, and add --layout lab.toml")
@@ -33,10 +33,10 @@ def check(
     import warnings
 
     from vrbehavior.detection.analysis import analyze
-    from vrbehavior.io.assemble.reading import survey
+    from vrbehavior.io.assemble.reading import read_with_findings
 
     logs = options.chosen_logs(logs, example)
-    study, findings = survey(logs, layout, participants, name_pattern)
+    study, findings = read_with_findings(logs, layout, participants, name_pattern)
     problems, notes = findings.problems(), list[str](findings.warnings)
     if study is not None:
         with warnings.catch_warnings(action="ignore"):

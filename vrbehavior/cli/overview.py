@@ -46,7 +46,7 @@ def _print_table(title: str, trials: pd.DataFrame, *, binned: bool) -> None:
 
 
 def print_overview(behavior: Behavior) -> None:
-    """Pooled means for each setup: of all trials, and of the correct match trials."""
+    """Print pooled means for each setup: of all trials, and of the correct match trials."""
     contents = contents_of(behavior)
     trials = contents.trials
     simulated = "Simulated data. " if contents.is_simulated else ""

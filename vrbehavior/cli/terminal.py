@@ -13,7 +13,7 @@ def tolerate_any_character() -> None:
 
 
 def printable(text: str) -> str:
-    """With control characters escaped, so that a file cannot steer the terminal."""
+    """Escape control characters, so that a file cannot steer the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
@@ -43,5 +43,5 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], n_left: int = 0
 
 
 def number(value: float, pattern: str) -> str:
-    """A number, or a dash where it is missing."""
+    """Format a number, or a dash where it is missing."""
     return "-" if value != value else format(value, pattern)

@@ -11,7 +11,7 @@ from vrbehavior import __version__
 from vrbehavior._utils.files import whole_folder
 from vrbehavior.data import schema
 from vrbehavior.data.csv_tables import read_csv, write_csv
-from vrbehavior.errors import Notice, refuse
+from vrbehavior.errors import InputError, Notice, refuse
 
 FORMAT_VERSION = 1
 MANIFEST = "vrbehavior.json"
@@ -51,7 +51,7 @@ def _warnings_of(manifest: Mapping[str, Any]) -> list[Notice]:
 
 
 def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    """The tables and the facts that ``save_folder`` wrote."""
+    """Read the tables and the facts that ``save_folder`` wrote."""
     path = folder / MANIFEST
     if not path.is_file():
         what = f"this is not a saved folder: it has no {MANIFEST}"
@@ -75,13 +75,8 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
             "sources": {**manifest["sources"]},
             "warnings": _warnings_of(manifest),
         }
-    except (
-        OSError,
-        json.JSONDecodeError,
-        UnicodeError,
-        KeyError,
-        TypeError,
-        AttributeError,
-    ) as error:
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise refuse(f"this is damaged ({error!r})", _REMEDY, file=path) from error
     return tables, facts

@@ -15,7 +15,7 @@ _DISPARITY_TOLERANCE_DEG = 1.0
 
 
 def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> None:
-    """Each column that the layout names must be there, except a trace's in a file without any."""
+    """Refuse a file that lacks a column of the layout. Trace columns count ``with_traces``."""
     optional = () if with_traces else ("time", "start_time", *TRACE_KINDS, *QUATERNION)
     for name, column in layout.columns.items():
         if name not in part.columns and name not in optional:
@@ -24,8 +24,8 @@ def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> No
             raise refuse(what, remedy, file=part.file, column=quoted(column))
 
 
-def warn_of_near_twins(trials: pd.DataFrame, findings: Findings) -> None:
-    """A slip such as "action" for "Action" would otherwise make a setup or a person unnoticed."""
+def warn_of_similar_names(trials: pd.DataFrame, findings: Findings) -> None:
+    """Warn of participants or setups that differ only in case or punctuation."""
     for column in ("participant", "setup"):
         seen: dict[str, str] = {}
         for name in trials[column].unique():
@@ -36,7 +36,7 @@ def warn_of_near_twins(trials: pd.DataFrame, findings: Findings) -> None:
 
 
 def warn_of_uneven_columns(trials: pd.DataFrame, findings: Findings) -> None:
-    """A participant whose file lacks what the others have would drop out of the results."""
+    """Warn of participants who lack a column that others have, and so drop out of results."""
     counts = trials.groupby("participant")[["is_match", "correct", "disparity_deg", "rt_s"]].count()
     for column in counts.columns[(counts > 0).any() & (counts == 0).any()]:
         names = counts.index[counts[column] == 0]
@@ -73,11 +73,10 @@ def _complete_disparity(part: Part, findings: Findings) -> None:
 
 
 def complete(part: Part, findings: Findings) -> None:
-    """Any two of is_match, response_match and correct give the third; two angles, the disparity."""
-    has_traces = bool(part.columns.keys() & set(TRACE_KINDS))
-    if not has_traces:
+    """Derive the third of is_match, response_match and correct, and the disparity from angles."""
+    if not part.has_traces:
         part.trials["has_trace"] = False
-    if "rt" not in part.columns and not has_traces:
+    if "rt" not in part.columns and not part.has_traces:
         what = "no column is known to hold the response time, or a rotation"
         remedy = (
             layout_lines("columns", 'rt = "..."') + ". `vrbehavior check` prints one to start from"
@@ -94,8 +93,5 @@ def complete(part: Part, findings: Findings) -> None:
     if names := [name for name, lacks in lacking.items() if lacks]:
         stand_in = " (the file's name serves as the participant)" if lacking["participant"] else ""
         what = f"no values were found for {', '.join(names)}{stand_in}"
-        findings.warn(
-            what,
-            "If the files have them, name them under [columns] in a layout file",
-            kind="layout",
-        )
+        remedy = "If the files have them, name them under [columns] in a layout file"
+        findings.warn(what, remedy, kind="layout")

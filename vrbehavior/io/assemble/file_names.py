@@ -7,8 +7,7 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.io.assemble.participants import one_spelling
-from vrbehavior.io.layout.columns import TRACE_KINDS
+from vrbehavior.io.assemble.participants import unify_case
 from vrbehavior.io.layout.findings import Part
 
 MAX_GAPS = 8
@@ -21,10 +20,8 @@ class NamePattern:
     """Matches the end of a path, in any letter case. The suffix may be left out."""
 
     def __init__(self, pattern: str) -> None:
-        self._text, self._pieces = (
-            pattern,
-            re.split(r"(\{\w+\}|\*)", str(pattern).replace("\\", "/")),
-        )
+        self._text = pattern
+        self._pieces = re.split(r"(\{\w+\}|\*)", str(pattern).replace("\\", "/"))
         self.names = [piece[1:-1].lower() for piece in self._pieces[1::2] if piece != "*"]
         taken = set(schema.names("trials", ("always", "analysed"))) - set(_OF_SCHEMA)
         if (
@@ -53,11 +50,8 @@ class NamePattern:
         """What a file's name says of each factor."""
         shortest, longest = self._match(path, "?"), self._match(path, "")
         if shortest is None:
-            raise refuse(
-                f"its name does not fit the pattern {self._text!r}",
-                "Rename the file, or change the pattern",
-                file=path,
-            )
+            what = f"its name does not fit the pattern {self._text!r}"
+            raise refuse(what, "Rename the file, or change the pattern", file=path)
         if shortest != longest:
             what = f"the pattern can read its name as {shortest} or as {longest}"
             raise refuse(what, "Give the pattern one part for each part of the name", file=path)
@@ -69,15 +63,9 @@ def _set(part: Part, name: str, value: str) -> None:
     if is_in_file:
         own = schema.as_text(part.trials[name]).dropna()
         if len(other := own[own.str.casefold().str.lstrip("0") != value.casefold().lstrip("0")]):
-            what = (
-                f"its name gives the {name} {quoted(value)}, and its rows give "
-                f"{quoted(other.iloc[0])}"
-            )
-            raise refuse(
-                what,
-                "Correct one. In the pattern, use * or another word for that part",
-                file=part.file,
-            )
+            what = f"its name gives the {name} {quoted(value)}, and its rows give "
+            remedy = "Correct one. In the pattern, use * or another word for that part"
+            raise refuse(what + quoted(other.iloc[0]), remedy, file=part.file)
         if name in _OF_SCHEMA:
             return
     part.trials[name] = pd.Series(value, part.trials.index, schema.TEXT)
@@ -85,21 +73,11 @@ def _set(part: Part, name: str, value: str) -> None:
         part.columns[name] = name
 
 
-def _part_sessions(parts: list[Part], factors: list[str]) -> None:
+def _split_sessions(parts: list[Part], factors: list[str]) -> None:
     """If two visits number their trials alike, the visit becomes part of the session."""
-    kinds = [" traced", " clocked"]
-    keyed = pd.concat(
-        part.trials[[*schema.KEY, *factors]].assign(
-            **dict(
-                zip(
-                    kinds,
-                    (bool(part.columns.keys() & set(TRACE_KINDS)), part.on_own_clock),
-                    strict=True,
-                )
-            )
-        )
-        for part in parts
-    )
+    files = [(part.has_traces, part.on_own_clock) for part in parts]
+    keyed = pd.concat([p.trials[[*schema.KEY, *factors]] for p in parts], keys=files)
+    kinds = [keyed.index.get_level_values(level) for level in (0, 1)]
     differs = keyed.groupby([*schema.KEY, *kinds])[factors].nunique().max() > 1
     for name in differs.index[differs][::-1]:
         for part in parts:
@@ -118,7 +96,7 @@ def add_named_factors(parts: list[Part], pattern: NamePattern | None) -> None:
         [pattern.values(Path(part.file)) for part in parts], columns=pattern.names
     )
     for name in pattern.names:
-        for part, value in zip(parts, one_spelling(values[name]), strict=True):
+        for part, value in zip(parts, unify_case(values[name]), strict=True):
             _set(part, name, value)
     if factors := [name for name in pattern.names if name not in schema.KEY]:
-        _part_sessions(parts, factors)
+        _split_sessions(parts, factors)

@@ -19,7 +19,7 @@ from vrbehavior.io.layout.findings import (
 
 
 def combined(parts: list[Part]) -> Part:
-    """Several parts as one, with the fields that all of them have."""
+    """Concatenate parts, naming the fields that all of them have."""
     shared = set.intersection(*(set(part.columns) for part in parts))
     return Part(
         parts[0].file if len(parts) == 1 else f"{parts[0].file} and {len(parts) - 1} more",
@@ -55,7 +55,7 @@ def _check_one_to_one(part: Part, key: list[str]) -> None:
         )
 
 
-def _fill_in(table: Part, from_frames: pd.DataFrame, findings: Findings) -> None:
+def _copy_from_frames(table: Part, from_frames: pd.DataFrame, findings: Findings) -> None:
     ours = schema.names("trials")
     for name in from_frames.columns.difference(
         [*schema.KEY, *BOOKKEEPING, "has_trace"], sort=False
@@ -84,7 +84,7 @@ def _warn_of_absent_frames(table: Part, found: "pd.Series[bool]", findings: Find
 
 
 def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> list[Part]:
-    """One part if the files describe the same trials, or else the parts as they were."""
+    """Join the files into one part if they describe the same trials, or else return them."""
     frames, table = combined(frame_logs), combined(tables)
     key = _shared_key(frames, table)
     if "rt" in frames.columns and not ("participant" in key and "trial" in table.columns):
@@ -105,7 +105,7 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     found = pd.Series(position >= 0)
     for name in (frames.columns.keys() - table.columns.keys()) & set(schema.KEY):
         table.trials[name] = from_frames[name].fillna(table.trials[name])
-    _fill_in(table, from_frames, findings)
+    _copy_from_frames(table, from_frames, findings)
     _warn_of_absent_frames(table, found, findings)
     table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]
     if not has_row.all():

@@ -19,14 +19,10 @@ _KNOWN = frozenset({"id", "group", "age"}).union(*_KEY_NAMES.values())
 _MAX_NAMED = 50
 
 
-def one_spelling(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """A level is the same in any letter case. The commonest spelling stands for all."""
-    common = {
-        text.casefold(): text
-        for text in values.value_counts(sort=False)
-        .sort_values(ascending=False, kind="stable")
-        .index[::-1]
-    }
+def unify_case(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Give values that differ only in letter case their commonest spelling."""
+    counts = values.value_counts(sort=False).sort_values(ascending=False, kind="stable")
+    common = {text.casefold(): text for text in counts.index[::-1]}
     return values.str.casefold().map(common).astype(schema.TEXT)
 
 
@@ -39,7 +35,7 @@ def _values(text: Text) -> "pd.Series[Any]":
         return values.astype("Int64") if (values.dropna() % 1 == 0).all() else values
     # "None" is a fair name for a group, as in a sheet of treatments.
     every = pd.Series(text, dtype=schema.TEXT)
-    return one_spelling(words.mask(every.str.lower() == "none", every))
+    return unify_case(words.mask(every.str.lower() == "none", every))
 
 
 def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
@@ -56,22 +52,18 @@ def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
     return {key: columns[0] for key, columns in found.items() if columns}
 
 
-def _loosely(name: str) -> str:
+def _without_case_or_zeros(name: str) -> str:
     return re.sub(r"(?<![0-9a-f])0+(?=\d)|(?<=[a-z])0+(?=\d)|\.0$", "", name.casefold())
 
 
-def _as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
-    """A spreadsheet turns 007 into 7, and people type p7 for P7. An exact match comes first."""
-    names, typed = (
-        pd.Series(logged.unique()),
-        schema.as_text(pd.Series(cells.trimmed(text), dtype=schema.TEXT)),
-    )
-    loose = names.map(_loosely)
-    unique = dict(
-        zip(loose[~loose.duplicated(keep=False)], names[~loose.duplicated(keep=False)], strict=True)
-    )
+def _spell_as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Match 7 to the logs' 007 and p7 to their P7, unless there is an exact match."""
+    names = pd.Series(logged.unique())
+    typed = schema.as_text(pd.Series(cells.trimmed(text), dtype=schema.TEXT))
+    loose = names.map(_without_case_or_zeros)
+    unique = names.set_axis(loose)[~loose.duplicated(keep=False).to_numpy()]
     return typed.where(
-        typed.isin(names), typed.map(_loosely, "ignore").map(unique).fillna(typed)
+        typed.isin(names), typed.map(_without_case_or_zeros, "ignore").map(unique).fillna(typed)
     ).astype(schema.TEXT)
 
 
@@ -79,11 +71,8 @@ def _check_rows(keys: pd.DataFrame, sheet: Sheet) -> None:
     problems, seen = list(sheet.damaged), dict[tuple[str, ...], int]()
     for row, key in zip(sheet.rows.tolist(), keys.to_dict("records"), strict=True):
         if any(map(pd.isna, key.values())):
-            problems.append(
-                Problem(
-                    f"it has no {' or no '.join(keys.columns)}", "Fill that in", sheet.file, row
-                )
-            )
+            what = f"it has no {' or no '.join(keys.columns)}"
+            problems.append(Problem(what, "Fill that in", sheet.file, row))
         elif (first := seen.setdefault(tuple(key.values()), row)) != row:
             what = f"this is a duplicate of row {first}, for {schema.describe_key(key)}"
             problems.append(Problem(what, "Keep one of the two rows", sheet.file, row))
@@ -91,7 +80,7 @@ def _check_rows(keys: pd.DataFrame, sheet: Sheet) -> None:
         raise InputError(problems)
 
 
-def _warn_of_strangers(
+def _warn_of_unmatched(
     keys: pd.DataFrame, logged: pd.DataFrame, sheet: Sheet, findings: Findings
 ) -> None:
     both = keys.merge(logged.drop_duplicates(), how="outer", indicator=True)
@@ -111,36 +100,28 @@ def _warn_of_strangers(
             findings.warn(f"{what}: {'; '.join(names[:_MAX_NAMED])}{more}", remedy, sheet.file)
 
 
-def _merged(
+def _merge_column(
     trials: pd.DataFrame, name: str, values: "pd.Series[Any]", sheet: Sheet, column: str
 ) -> pd.DataFrame:
-    """A column that the logs also have must agree with them."""
+    """Add a column to the trials. Where the logs also have it, the two must agree."""
     own = next((c for c in trials.columns if plain(c) == plain(name)), None)
-    if own in set(schema.names("trials", ("always", "analysed"))) - {
-        "cohort"
-    } or name in schema.names("trials", ("analysed",)):
+    if (own or name) in set(schema.names("trials", ("always", "analysed"))) - {"cohort"}:
         raise sheet.error("the trials table has a column of this name", "Rename it", column)
     if own is not None:
         theirs, ours = (schema.as_text(v).str.casefold() for v in (trials[own], values))
         if (differs := theirs.notna() & ours.notna() & (theirs != ours)).any():
             who = quoted(trials["participant"][differs].iloc[0])
-            raise sheet.error(
-                f"the logs give participant {who} another value of this",
-                "Correct one, or rename the column",
-                column,
-            )
-        values = (
-            values.where(values.notna(), trials[own])
-            if schema.type_of(values) == schema.type_of(trials[own])
-            else values
-        )
+            what = f"the logs give participant {who} another value of this"
+            raise sheet.error(what, "Correct one, or rename the column", column)
+        if schema.type_of(values) == schema.type_of(trials[own]):
+            values = values.where(values.notna(), trials[own])
     return trials.assign(**{name: values})
 
 
 def with_participants(
     trials: pd.DataFrame, path: Path, stated: str | None, findings: Findings
 ) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The trials with the sheet's columns, named in lower case, and the sheet's hash.
+    """Return the trials with the sheet's columns, named in lower case, and the sheet's hash.
 
     ``stated`` is what a layout file calls the participant's column.
     """
@@ -149,22 +130,19 @@ def with_participants(
     key_columns = _key_columns(sheet, stated)
     keys = pd.DataFrame(
         {
-            key: _as_in_logs(sheet.columns[column], trials[key])
+            key: _spell_as_in_logs(sheet.columns[column], trials[key])
             for key, column in key_columns.items()
         }
     )
     _check_rows(keys, sheet)
     row = schema.positions_in(keys, trials, list(key_columns))
     if (row < 0).all():
-        what = (
-            "it has none of the logs' participants, such as "
-            f"{quoted(trials['participant'].iloc[0])}"
-        )
+        what = f"it has none of the logs' participants, such as {quoted(trials['participant'][0])}"
         raise sheet.error(what, "Spell them as the logs do", key_columns["participant"])
     findings.warnings += sheet.warnings
-    _warn_of_strangers(keys, trials[list(keys)], sheet, findings)
+    _warn_of_unmatched(keys, trials[list(keys)], sheet, findings)
     for column in (column for column in sheet.columns if column not in key_columns.values()):
         name = re.sub(r"\W+", "_", str(named(sheet, column)).casefold()).strip("_") or column
         values = _values(sheet.columns[column]).reindex(row).set_axis(trials.index)
-        trials = _merged(trials, name, values, sheet, column)
+        trials = _merge_column(trials, name, values, sheet, column)
     return schema.conform(trials, "trials"), opener.sources

@@ -29,7 +29,7 @@ class PartReader:
         self.opener = Opener(layout.known_names)
         self._keep_columns_seen: set[str] = set()
 
-    def _kept(self, sheet: Sheet) -> Sheet:
+    def _apply_keep(self, sheet: Sheet) -> Sheet:
         keep = np.ones(len(sheet.rows), bool)
         for stated, values in self.layout.section("keep").items():
             if (column := named(sheet, stated)) is None:
@@ -51,7 +51,7 @@ class PartReader:
         return sheet.keeping(keep)
 
     def _without_totals(self, sheet: Sheet) -> Sheet:
-        """A row of totals under a table would pass for a very slow trial."""
+        """Drop rows of totals under a table, which would pass for very slow trials."""
         for text in sheet.columns.values():
             if len(text) < 2 or not text[-1].as_py().strip():
                 continue
@@ -63,7 +63,7 @@ class PartReader:
         return sheet
 
     def check_keep_was_used(self) -> None:
-        """A misspelt column under [keep] must not let every row through."""
+        """Refuse a column under [keep] that no file has, which would let every row through."""
         for stated in self.layout.section("keep").keys() - self._keep_columns_seen:
             what = f"no file has the column {quoted(stated)}, which the layout names under [keep]"
             raise refuse(what, "Correct its name")
@@ -71,13 +71,13 @@ class PartReader:
     def _fields(self, sheet: Sheet) -> Fields:
         self.findings.invalid += sheet.damaged
         self.findings.warnings += sheet.warnings
-        sheet = self._kept(self._without_totals(sheet))
+        sheet = self._apply_keep(self._without_totals(sheet))
         return Fields(sheet, self.layout.find(sheet), self.layout, self.findings)
 
     def _open(self, path: Path) -> Fields:
         return self._fields(self.opener.sheet(path))
 
-    def _settle_bare_angle(self, fields: Fields) -> None:
+    def _resolve_bare_angle(self, fields: Fields) -> None:
         column = fields.columns.get("angle", "")
         if (
             plain(column) != "angle"
@@ -92,7 +92,7 @@ class PartReader:
         what = "this could be the disparity, or the object's rotation in a frame log"
         raise fields.sheet.error(what, layout_lines("columns", *lines), column, "layout")
 
-    def _by_shape(self, fields: Fields, path: Path | None) -> Part:
+    def _read_by_format(self, fields: Fields, path: Path | None) -> Part:
         if (
             path is not None
             and uxf.is_results(fields)
@@ -104,7 +104,7 @@ class PartReader:
                 quest.check_columns(fields)
             if quest.has_lists(fields) or cells.is_missing(fields.text("time")).all():
                 return quest.read_lists(fields)
-        self._settle_bare_angle(fields)
+        self._resolve_bare_angle(fields)
         if any(kind in fields for kind in TRACE_KINDS):
             return frames.read_frames(fields)
         if quest.is_quest_log(fields):
@@ -112,7 +112,7 @@ class PartReader:
         return read_trial_table(fields)
 
     def part(self, source: Path | pd.DataFrame, name: str) -> Part:
-        """The trials in a file, or in a DataFrame that messages call ``name``."""
+        """Read the trials in a file, or in a DataFrame that messages call ``name``."""
         path = source if isinstance(source, Path) else None
         fields = (
             self._open(source)
@@ -125,7 +125,7 @@ class PartReader:
         if sheet.damaged:
             reasons = pd.Series(map(str, sheet.damaged))
             self.findings.exclude(pd.DataFrame(index=reasons.index, columns=schema.KEY), reasons)
-        part = self._by_shape(fields, path)
+        part = self._read_by_format(fields, path)
         if part.trials.empty:
             raise sheet.error("none of its rows is a trial", "Check which columns were chosen")
         return part

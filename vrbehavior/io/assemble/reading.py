@@ -4,103 +4,26 @@ import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior._utils.natural_order import natural_key, natural_order
+from vrbehavior._utils.natural_order import natural_order
 from vrbehavior._utils.progress import progress
-from vrbehavior.data import schema, storage
+from vrbehavior.data import schema
 from vrbehavior.data.behavior import load
 from vrbehavior.data.record import Contents, contents_of, no_exclusions, record_of
 from vrbehavior.data.study import Study
 from vrbehavior.errors import DataWarning, InputError, Notice, refuse
 from vrbehavior.io.assemble import clocks, derived_columns, joining
+from vrbehavior.io.assemble.discovery import Source, find_sources, is_saved
 from vrbehavior.io.assemble.file_names import NamePattern, add_named_factors
 from vrbehavior.io.assemble.participants import with_participants
 from vrbehavior.io.assemble.parts import PartReader
-from vrbehavior.io.formats import uxf
-from vrbehavior.io.layout.columns import TRACE_KINDS, Layout
+from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
-
-Source = PathLike | pd.DataFrame
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".gz")
-
-
-def _is_saved(path: Path) -> bool:
-    return (path / storage.MANIFEST).is_file()
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """The tables in a folder and below it. Of a UXF experiment, only the sessions' results."""
-    files = [
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in TABLE_SUFFIXES
-        and path.is_file()
-        and not any(name.startswith((".", "~$")) for name in path.relative_to(folder).parts)
-    ]
-    sessions = {path.parent for path in files if uxf.is_results_file(path)}
-    for path in files if sessions else ():
-        if uxf.is_tracker_file(path) and not sessions & set(path.parents):
-            what = "this UXF tracker's session has no trial_results.csv, as after a crash"
-            raise refuse(what, "Move that session's folder out of the experiment", file=path)
-    saved = {path.parent for path in files if _is_saved(path.parent)}
-    found = saved | {
-        path
-        for path in files
-        if uxf.is_results_file(path) or not (path.parent in saved or sessions & set(path.parents))
-    }
-    if not found:
-        what = f"this folder holds no file that ends in {', '.join(TABLE_SUFFIXES)}"
-        raise refuse(what, "Give the folder of the logs, or name the files", file=folder)
-    return sorted(found, key=lambda path: natural_key(str(path)))
-
-
-def expand(source: Source | Iterable[Source]) -> list[Path | pd.DataFrame]:
-    """Every file, saved folder and DataFrame that a read takes in."""
-    kinds = (str, os.PathLike, pd.DataFrame)
-    is_one = isinstance(source, kinds) or not isinstance(source, Iterable)
-    given: list[Any] = [source] if is_one else list(cast("Iterable[Source]", source))
-    if not all(isinstance(item, kinds) for item in given):
-        raise refuse("this is not something to read", "Give a path, a DataFrame, or a list of them")
-    if not given:
-        raise refuse("no log was given", "Name a file or a folder")
-    sources: list[Path | pd.DataFrame] = []
-    for item in given:
-        if isinstance(item, pd.DataFrame):
-            sources.append(item)
-        else:
-            path = Path(item).expanduser()
-            sources += _files_in(path) if path.is_dir() and not _is_saved(path) else [path]
-    return sources
-
-
-def _apart_from(
-    sheet: Path | None, sources: list[Path | pd.DataFrame]
-) -> list[Path | pd.DataFrame]:
-    """A participants sheet often lies among the logs."""
-    logs = [
-        s for s in sources if not (sheet and isinstance(s, Path) and s.resolve() == sheet.resolve())
-    ]
-    if not logs:
-        raise refuse("this is the only table that was given", "Also name the logs", file=sheet)
-    return logs
-
-
-def input_files(paths: list[Path]) -> list[Path]:
-    """Every file that reading these may open: of a saved folder or a UXF session, all in it."""
-    files = []
-    for path in (source for source in expand(paths) if isinstance(source, Path)):
-        folder = path if path.is_dir() else path.parent if uxf.is_results_file(path) else None
-        files += (
-            [path]
-            if folder is None
-            else [file for file in folder.rglob("*") if file.suffix != ".html"]
-        )
-    return files
 
 
 def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
@@ -118,19 +41,20 @@ def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
     return Part(str(folder), trials, contents.traces, {}), contents
 
 
-def _finished(parts: list[Part], layout: Layout, findings: Findings) -> list[Part]:
-    """Join frames to their trials, and then do what needs both."""
-    traced = [part for part in parts if part.columns.keys() & set(TRACE_KINDS)]
+def _join_and_complete(parts: list[Part], layout: Layout, findings: Findings) -> list[Part]:
+    """Join frames to their trials, derive the missing columns, and set the clocks."""
+    traced = [part for part in parts if part.has_traces]
     frame_logs = [part for part in traced if part.on_own_clock and "rt" not in part.columns]
-    tables = [part for part in parts if not any(part is other for other in traced)]
+    tables = [part for part in parts if not part.has_traces]
     frame_logs = frame_logs or [part for part in traced if part.on_own_clock]
     if frame_logs and tables:
-        others = [part for part in traced if not any(part is log for log in frame_logs)]
+        others = [part for part in traced if part not in frame_logs]
         parts = others + joining.joined(frame_logs, tables, findings)
     for part in parts:
-        with findings.going_on():
-            has_traces = bool(part.columns.keys() & set(TRACE_KINDS))
-            derived_columns.check_stated_columns(part, layout, with_traces=has_traces or not traced)
+        with findings.collect_errors():
+            derived_columns.check_stated_columns(
+                part, layout, with_traces=part.has_traces or not traced
+            )
             derived_columns.complete(part, findings)
             if part.on_own_clock:
                 clocks.start_at_onset(part, findings)
@@ -139,7 +63,7 @@ def _finished(parts: list[Part], layout: Layout, findings: Findings) -> list[Par
 
 
 def _reject_duplicates(whole: Part, findings: Findings) -> None:
-    """Every copy is invalid, since nothing says which is right."""
+    """Mark every copy of a repeated key as invalid, since nothing says which is right."""
     trials = whole.trials
     repeated = trials.duplicated(schema.KEY, keep=False) & trials[schema.KEY].notna().all(axis=1)
     if not repeated.any():
@@ -158,7 +82,7 @@ def _reject_duplicates(whole: Part, findings: Findings) -> None:
     whole.reject(findings, repeated.to_numpy(), what, remedy, whole.columns.get("trial"))
 
 
-def survey(
+def read_with_findings(
     source: Source | Iterable[Source],
     layout: PathLike | None = None,
     participants: PathLike | None = None,
@@ -174,20 +98,20 @@ def survey(
     pattern = None if name_pattern is None else NamePattern(name_pattern)
     findings = Findings()
     reader = PartReader(Layout() if layout is None else Layout.from_file(Path(layout)), findings)
-    sources, parts, saved = _apart_from(sheet, expand(source)), [], []
+    sources, parts, saved = find_sources(source, sheet), [], []
     with progress("Reading", len(sources)) as advance:
         for number, item in enumerate(sources, 1):
-            with findings.going_on():
-                if isinstance(item, Path) and _is_saved(item):
+            with findings.collect_errors():
+                if isinstance(item, Path) and is_saved(item):
                     saved.append(_saved_part(item, reader))
                 else:
                     parts.append(reader.part(item, f"table {number}"))
             advance(1)
     if parts and not findings.fatal:
-        with findings.going_on():
+        with findings.collect_errors():
             reader.check_keep_was_used()
             add_named_factors(parts, pattern)
-            parts = _finished(parts, reader.layout, findings)
+            parts = _join_and_complete(parts, reader.layout, findings)
     findings.warnings = list(dict.fromkeys(findings.warnings))
     if findings.fatal:
         return None, findings
@@ -197,7 +121,7 @@ def survey(
     findings.exclude(whole.trials[~valid], whole.trials[FAULT][~valid])
     order = np.flatnonzero(valid)[natural_order(whole.trials[valid], schema.KEY)]
     trials = schema.conform(whole.trials.drop(columns=BOOKKEEPING).take(order), "trials")
-    derived_columns.warn_of_near_twins(trials, findings)
+    derived_columns.warn_of_similar_names(trials, findings)
     derived_columns.warn_of_uneven_columns(trials, findings)
     if sheet is not None and len(trials):
         stated = reader.layout.columns.get("participant")
@@ -250,7 +174,7 @@ def read(
     InputError
         With the file, row, column and remedy of every problem.
     """
-    study, findings = survey(source, layout, participants, name_pattern)
+    study, findings = read_with_findings(source, layout, participants, name_pattern)
     if study is None or (
         findings.invalid and (not skip_invalid or contents_of(study).trials.empty)
     ):

@@ -29,7 +29,7 @@ def check_table_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) 
 
 
 def write_tables(outputs: Mapping[Path, Mapping[str, pd.DataFrame]]) -> None:
-    """A workbook gets a sheet for each of its tables, and a CSV file gets the first."""
+    """Write each output: a workbook gets a sheet for each table, and a CSV file the first."""
     with ExitStack() as drafts:
         for path, tables in outputs.items():
             if path == STANDARD_OUTPUT:

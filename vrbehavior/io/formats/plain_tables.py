@@ -40,7 +40,7 @@ def _typed(text: Text, kind: str) -> tuple["pd.Series[Any]", Flags]:
 def typed_columns(
     sheet: Sheet, types: Mapping[str, str], required: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Those of the columns in ``types`` that a sheet has, indexed by their rows' numbers."""
+    """Parse those of the columns in ``types`` that a sheet has, indexed by their rows' numbers."""
     columns, problems = {}, list(sheet.damaged)
     for name, kind in types.items():
         if (column := named(sheet, name)) is None:
@@ -63,5 +63,5 @@ def typed_columns(
 def read_plain_table(
     path: Path, types: Mapping[str, str], required: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """``typed_columns`` of a text or Excel file."""
+    """Read the ``typed_columns`` of a text or Excel file."""
     return typed_columns(Opener(frozenset(map(plain, types))).sheet(path), types, required)

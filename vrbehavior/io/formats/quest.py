@@ -27,7 +27,7 @@ _REQUIRED = {
 }
 _STAND_INS = {"response_match": "correct", "is_match": "correct", "disparity": "orientations"}
 _TRACE = {"time": "thumbstick_time_sec", "angle": "thumbstick_angle"}
-_TELLING_NAMES = {
+_DISTINCTIVE_NAMES = {
     "vrsetup",
     "objectangles",
     "shapedescription",
@@ -45,17 +45,17 @@ def has_lists(fields: Fields) -> bool:
 
 def is_quest_log(fields: Fields) -> bool:
     """Whether the header is that of the study's own application."""
-    return len(_TELLING_NAMES & set(map(plain, fields.sheet.columns))) >= 3
+    return len(_DISTINCTIVE_NAMES & set(map(plain, fields.sheet.columns))) >= 3
 
 
 def check_columns(fields: Fields) -> None:
-    """The application always writes these, so the lack of one is a fault and not a choice."""
+    """Refuse a Quest log that lacks a column that the application always writes."""
     needed = _REQUIRED | (_TRACE if "time" in fields or "angle" in fields else {})
     problems = [
         Problem(
             "this column is missing",
-            "Export the log with it. If it has another name: "
-            + layout_lines("columns", f'{name} = "its name"').replace("In a", "in a", 1),
+            "Export the log with it. "
+            + layout_lines("columns", f'{name} = "..." if it has another name'),
             fields.sheet.file,
             fields.sheet.header_row,
             column,
@@ -81,7 +81,7 @@ def _lists(fields: Fields, name: str) -> cells.Lists:
     return lists
 
 
-def _paired(fields: Fields, kind: str) -> tuple[Traces, Flags]:
+def _pair_lists(fields: Fields, kind: str) -> tuple[Traces, Flags]:
     times, values = _lists(fields, "time"), _lists(fields, kind)
     unequal = (times.lengths != values.lengths) & ~times.broken & ~values.broken
     fields.reject(
@@ -116,7 +116,7 @@ def _rejecter(fields: Fields, traces: Traces) -> Callable[[str, Flags, str, str]
     return reject
 
 
-def _warn_of_oddities(part: Part, fields: Fields) -> None:
+def _warn_of_odd_lists(part: Part, fields: Fields) -> None:
     rows, warn = fields.sheet.rows, fields.findings.warn
     off_zero = np.abs(part.traces.first(part.traces.angle_deg, 0)) > _FIRST_STEP_DEG
     if off_zero.any():
@@ -132,10 +132,10 @@ def _warn_of_oddities(part: Part, fields: Fields) -> None:
 
 
 def read_lists(fields: Fields) -> Part:
-    """Trials with their traces, whose times count from stimulus onset."""
+    """Read trials with their traces, whose times count from stimulus onset."""
     kind = rotation.kind_of(fields)
     drop_other_rows(fields)
-    raw, has_trace = _paired(fields, kind)
+    raw, has_trace = _pair_lists(fields, kind)
     reject = _rejecter(fields, raw)
     reject("time", raw.time_s < 0, "a time is negative", "Count time from stimulus onset")
     traces = rotation.in_degrees(fields, raw, reject)
@@ -148,5 +148,5 @@ def read_lists(fields: Fields) -> Part:
         setup = pc.ascii_lower(cells.trimmed(fields.text("setup")))
         has_trace &= ~(flags(pc.equal(setup, "no-action")) & (raw.lengths == 0))
     part = read_trials(fields, traces, has_trace)
-    _warn_of_oddities(part, fields)
+    _warn_of_odd_lists(part, fields)
     return part

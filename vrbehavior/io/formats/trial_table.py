@@ -133,12 +133,12 @@ def _other_columns(fields: Fields) -> dict[str, "pd.Series[Any]"]:
             name = column
             while name in ours or (name != column and name in fields.sheet.columns):
                 name += "_in_file"
-            others[name] = cells.riding_along(text)
+            others[name] = cells.infer_type(text)
     return others
 
 
 def _start_times(fields: Fields) -> Floats:
-    """In seconds. Text that is no number matters only once frames need it, so it is not refused."""
+    """Parse start times as seconds. Other text is refused only once frames need it."""
     if "start_time" not in fields:
         return np.full(len(fields.sheet.rows), np.nan)
     values = cells.numbers(fields.text("start_time"), fields.decimal_marks).values
@@ -147,17 +147,17 @@ def _start_times(fields: Fields) -> Floats:
 
 
 def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = False) -> Part:
-    """The trials of a sheet. Each column is read even if another cannot be, to find every fault."""
+    """Read a sheet's trials, going on past a bad column so as to find every fault."""
     sheet = fields.sheet
     columns = _key(fields)
     columns |= {name: _label(fields, name) for name in ("cohort", "shape") if name in fields}
-    with fields.findings.going_on():
+    with fields.findings.collect_errors():
         columns |= _stimulus_angles(fields)
     for name in ("is_match", *ANSWER):
-        with fields.findings.going_on():
+        with fields.findings.collect_errors():
             if name in fields:
                 columns[name] = fields.booleans(name)
-    with fields.findings.going_on():
+    with fields.findings.collect_errors():
         if "rt" in fields:
             columns["rt_s"] = _response_times(fields)
     index = pd.RangeIndex(len(sheet.rows))
@@ -181,7 +181,7 @@ def _repeats_like_frames(fields: Fields) -> bool:
 
 
 def read_trial_table(fields: Fields) -> Part:
-    """A table with no traces."""
+    """Read a table with no traces."""
     if _repeats_like_frames(fields):
         lines = ('angle = "..."', 'stick = "..."', 'quaternion = ["x", "y", "z", "w"]')
         what = "this looks like a frame log, but no column is known to hold the rotation"
@@ -193,8 +193,4 @@ def read_trial_table(fields: Fields) -> Part:
 
 def stated_has_trace(fields: Fields) -> Any:
     """The file's own has_trace column, which counts once frames are joined to it."""
-    return (
-        fields.booleans("has_trace").to_numpy(bool, na_value=False)
-        if "has_trace" in fields
-        else False
-    )
+    return "has_trace" in fields and fields.booleans("has_trace").to_numpy(bool, na_value=False)

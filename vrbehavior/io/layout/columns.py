@@ -48,12 +48,12 @@ USUAL_NAMES = {
 
 
 def toml_text(text: str) -> str:
-    """Text as a TOML string."""
+    """Quote text as a TOML string."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def layout_lines(section: str, *lines: str) -> str:
-    """A remedy that gives the lines to add to a layout file."""
+    """Word a remedy that gives the lines to add to a layout file."""
     return f"In a layout file (--layout), under [{section}], write {' or '.join(lines)}"
 
 
@@ -110,7 +110,7 @@ class Layout:
         return frozenset(stated).union(*USUAL_NAMES.values(), ["roty"]) - {""}
 
     def find(self, sheet: Sheet) -> dict[str, str]:
-        """The sheet's column for each field that it has. Two candidates are an error."""
+        """Find the sheet's column for each field that it has. Two candidates are an error."""
         found = {
             name: column
             for name, stated in self.columns.items()
@@ -150,7 +150,7 @@ class Layout:
 
 
 def named(sheet: Sheet, stated: str) -> str | None:
-    """The column that a person means by a name: itself, or the one that differs only in style."""
+    """Find a column by its name, exactly or else ignoring case, spaces and punctuation."""
     if stated in sheet.columns and f"{stated}_" not in sheet.columns:
         return stated
     alike = [column for column in sheet.columns if plain(column) == plain(stated)]

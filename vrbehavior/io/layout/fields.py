@@ -66,20 +66,15 @@ class Fields:
             trials, firsts = np.unique(owners, return_index=True)
             positions = positions[firsts]
         for trial, position in zip(trials.tolist(), positions.tolist(), strict=True):
-            problem = Problem(
-                what if isinstance(what, str) else what(position),
-                remedy,
-                self.sheet.file,
-                int(self.sheet.rows[position]),
-                self.columns[name],
-                kind,
-            )
+            place = self.sheet.file, int(self.sheet.rows[position]), self.columns[name]
+            said = what if isinstance(what, str) else what(position)
+            problem = Problem(said, remedy, *place, kind)
             earlier = self.faults.setdefault(trial, problem)
             if earlier is problem or (earlier.row, earlier.column) != (problem.row, problem.column):
                 self.findings.invalid.append(problem)
 
     def numbers(self, name: str) -> Floats:
-        """Finite numbers, or NaN."""
+        """Parse a field as finite numbers, with NaN for the other cells."""
         text = self.text(name)
         values, wrong = cells.numbers(text, self.decimal_marks)
         if (grouped := cells.maybe_thousands(text)).any():
@@ -110,14 +105,14 @@ class Fields:
         return self.sheet.error(why, layout_lines("units", *lines), self.columns[name], "layout")
 
     def degrees(self, name: str, values: Floats, unit: str | None) -> Floats:
-        """Angles in degrees. With no unit, values that all fit in 2 pi are not guessed at."""
+        """Convert angles to degrees. With no unit, refuse values that all fit in 2 pi."""
         if unit is None and within_a_turn_of_radians(values) and (np.abs(values) > 0).any():
             why = "no angle is above 6.3, so they may be radians"
             raise self.doubt_unit(name, "angle", why, ("rad", "deg"))
         return np.degrees(values) if unit == "rad" else values
 
     def identifiers(self, name: str) -> "pd.Series[Any]":
-        """Text as it is spelled. Only an empty cell is missing: NA may be someone's initials."""
+        """Return the text as spelled. Only an empty cell is missing: NA may be initials."""
         text = cells.trimmed(self.text(name))
         empty = flags(pc.equal(text, ""))
         if (flags(pc.match_substring_regex(text.unique(), r"^(\d+[.,]0)?$"))).all():
@@ -126,7 +121,7 @@ class Fields:
         return cells.as_series(text, empty)
 
     def booleans(self, name: str) -> "pd.Series[Any]":
-        """True, false or missing, by the usual words and the layout's."""
+        """Parse a field as true, false or missing, by the usual words and the layout's."""
         words = pc.utf8_lower(cells.trimmed(self.text(name)))
         stated_true, stated_false = (
             {word.strip().lower() for word in self.layout.section(section).get(name, ())}
@@ -148,12 +143,8 @@ class Fields:
         if unlisted.any():
             remedy = _remedy_for_words(name, others)
             if not (is_true | is_false).any():
-                raise self.sheet.error(
-                    "no value is a known word for true or false",
-                    remedy,
-                    self.columns[name],
-                    "layout",
-                )
+                what = "no value is a known word for true or false"
+                raise self.sheet.error(what, remedy, self.columns[name], "layout")
             self.reject(
                 name,
                 unlisted,

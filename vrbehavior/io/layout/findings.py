@@ -11,6 +11,7 @@ from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, Notice, Problem, counted
+from vrbehavior.io.layout.columns import TRACE_KINDS
 
 # Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.
 FILE, ROW, FAULT, START = " file", " row", " fault", " start_s"
@@ -29,7 +30,7 @@ class Findings:
     exclusions: list[pd.DataFrame] = field(default_factory=list)
 
     @contextmanager
-    def going_on(self) -> Iterator[None]:
+    def collect_errors(self) -> Iterator[None]:
         """Note a fatal problem and go on, so that the other files' problems are found too."""
         try:
             yield
@@ -55,7 +56,10 @@ class Findings:
 
     def exclude(self, trials: pd.DataFrame, reason: "str | pd.Series[str]") -> None:
         """List trials that are left out."""
-        self.exclusions.append(trials[schema.KEY].assign(reason=reason))
+        if len(trials):
+            self.exclusions.append(
+                schema.conform(trials[schema.KEY].assign(reason=reason), "exclusions")
+            )
 
 
 def counted_rows(rows: Integers) -> str:
@@ -65,7 +69,7 @@ def counted_rows(rows: Integers) -> str:
     return f"{counted(len(rows), 'row')} ({listed}{more})"
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
     """Trials on their way into a Study. ``columns`` names the file's column for each field."""
 
@@ -74,6 +78,11 @@ class Part:
     traces: Traces
     columns: dict[str, str]
     on_own_clock: bool = False  # frames, whose time need not start at stimulus onset
+
+    @property
+    def has_traces(self) -> bool:
+        """Whether the file has a column of rotation."""
+        return bool(self.columns.keys() & set(TRACE_KINDS))
 
     def reject(
         self,

@@ -28,12 +28,12 @@ class Numbers(NamedTuple):
 
 
 def trimmed(text: Text) -> Text:
-    """Without the spaces around each cell."""
+    """Remove the spaces around each cell."""
     return pc.utf8_trim_whitespace(text)
 
 
 def is_missing(text: Text) -> Flags:
-    """Cells that are empty, or say NA, None, null or the like."""
+    """Flag the cells that are empty, or say NA, None, null or the like."""
     missing = np.zeros(len(text), bool)
     short = flags(pc.less(pc.binary_length(text), 16))  # spares the work on long lists
     words = pc.ascii_lower(trimmed(text if short.all() else text.filter(pa.array(short))))
@@ -74,7 +74,7 @@ def numbers(text: Text, decimal_marks: str = "") -> Numbers:
 
 
 def maybe_thousands(text: Text) -> Flags:
-    """Cells like 1,234 or 1.234 among cells like 987, whose mark may stand for thousands."""
+    """Flag cells like 1,234 or 1.234 among cells like 987, whose mark may stand for thousands."""
     grouped, bare = r"[1-9]\d{0,2}[.,]\d{3}", r"[1-9]\d\d"
     either = rf"^\s*-?({grouped}|\d{{1,3}})\s*$"
     for part in (text[:100], text):
@@ -131,12 +131,12 @@ def orientations(text: Text) -> tuple[Floats, Floats, Flags]:
 
 
 def as_series(text: Text, missing: Flags) -> "pd.Series[Any]":
-    """Text for pandas."""
+    """Convert text to a Series, with NaN in the ``missing`` cells."""
     return pd.Series(pc.if_else(missing, None, text) if missing.any() else text, dtype=schema.TEXT)
 
 
-def riding_along(text: Text) -> "pd.Series[Any]":
-    """A column that means nothing to us: numbers or booleans if all are plainly so, else text.
+def infer_type(text: Text) -> "pd.Series[Any]":
+    """Convert a lab's own column to numbers or booleans if all cells are plainly so, else text.
 
     Spellings that a number would lose, such as 002 and 1e3, keep the whole column text.
     """

@@ -1,14 +1,12 @@
-"""Split delimited text into a Sheet, whatever its separator, encoding and title."""
+"""Split delimited text into a Sheet, whatever its separator and title."""
 
 import contextlib
 import csv
 import io
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,12 +25,9 @@ from vrbehavior.io.sheets.sheet import (
 )
 
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by priority: valid UTF-8 is never anything else
 MAX_DAMAGED_ROWS = 1000
 
-_SAMPLE_BYTES = 2**23
-_HEAD_CHARACTERS = 2**17 - 2  # within the csv module's limit for one cell
-_SAVE_AS = "Save it as CSV (UTF-8) or as .xlsx"
+_HEAD_BYTES = 2**17 - 2  # within the csv module's limit for one cell
 _RAGGED_REMEDY = (
     "Give every row one cell for each header. Decimal commas in a comma-separated file cause "
     "this, and cannot be undone: log with decimal points. So does a crash, in the last row"
@@ -74,14 +69,13 @@ def _find_header(head: str, known: frozenset[str], file: str) -> _Header:
     return _Header(separator, index + 1, rows[index][1], names)
 
 
-def _parse(stream: Any, encoding: str, header: _Header, on_ragged_row: Any = None) -> Any:
+def _parse(data: bytes, header: _Header, on_ragged_row: Any = None) -> Any:
     places = [str(place) for place in range(len(header.names))]
     return pyarrow.csv.read_csv(
-        stream,
+        pa.BufferReader(data),
         pyarrow.csv.ReadOptions(
             column_names=places,
             skip_rows=header.n_lines,
-            encoding="utf8" if encoding == "utf_8" else encoding,
             block_size=BLOCK_BYTES,
             use_threads=on_ragged_row is None,  # with threads, pyarrow cannot number the rows
         ),
@@ -95,12 +89,10 @@ def _parse(stream: Any, encoding: str, header: _Header, on_ragged_row: Any = Non
     )
 
 
-def _split(
-    reopen: Callable[[], Any], encoding: str, header: _Header, file: str
-) -> tuple[Any, dict[int, Problem | None]]:
-    """The rows that have the header's width, and for each other row its fault, or None if blank."""
-    with contextlib.suppress(pa.ArrowInvalid, UnicodeError):
-        return _parse(reopen(), encoding, header), {}
+def _split(data: bytes, header: _Header, file: str) -> tuple[Any, dict[int, Problem | None]]:
+    """Return the rows of the header's width, and each other row's fault, or None if blank."""
+    with contextlib.suppress(pa.ArrowInvalid):
+        return _parse(data, header), {}
     skipped: dict[int, Problem | None] = {}
     damaged: list[Problem] = []
 
@@ -114,26 +106,22 @@ def _split(
         return "skip" if len(damaged) < MAX_DAMAGED_ROWS else "error"
 
     try:
-        return _parse(reopen(), encoding, header, skip), skipped
-    except (pa.ArrowInvalid, UnicodeError) as error:
+        return _parse(data, header, skip), skipped
+    except pa.ArrowInvalid as error:
         if damaged:
             raise InputError(damaged) from None
-        if isinstance(error, UnicodeError) or "UTF8" in str(error):
-            raise refuse(
-                "its text changes encoding part of the way", _SAVE_AS, file=file
-            ) from error
         what = "it has no rows, an unclosed quote, or a row of more than 16 MB"
         raise refuse(what, "Check the rows after its header", file=file, row=header.row) from error
 
 
 def _has_line_breaks(column: Text) -> bool:
-    """From the raw bytes, which is many times as fast as searching cell by cell."""
+    """Search the raw bytes, which is many times as fast as searching cell by cell."""
     texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in column.chunks)
     return any(text.min(initial=255) <= ord("\r") for text in texts)
 
 
 def _refuse_swallowed_rows(table: Any, rows: Integers, header: _Header, file: str) -> None:
-    """A lone quote mark turns the rows after it into the text of one cell."""
+    """Refuse a lone quote mark that turns the rows after it into the text of one cell."""
     for name, column in zip(header.names, table.columns, strict=True):
         if not _has_line_breaks(column):
             continue
@@ -165,25 +153,13 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
     return replace(sheet, warnings=(Notice(warning),))
 
 
-def read_delimited(
-    reopen: Callable[[], Any], file: str, known: frozenset[str], *, is_typed: bool = False
-) -> Sheet:
-    """Read the pyarrow file that ``reopen`` gives. Plain names in ``known`` mark its header.
+def read_delimited(data: bytes, file: str, known: frozenset[str], *, is_typed: bool) -> Sheet:
+    """Split UTF-8 text into columns. The plain names in ``known`` mark its header.
 
     A file that a person typed often ends with no line break, which in a log is a sign of a crash.
     """
-    with reopen() as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-        tail = stream.read_at(min(4, stream.size()), max(stream.size() - 4, 0))
-    if len(sample) == _SAMPLE_BYTES:
-        sample = sample.rstrip(bytes(range(128, 256)))  # so that it ends on a whole character
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1000)
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    head = "\0" if match is None else str(match)[:_HEAD_CHARACTERS].removeprefix("\ufeff")
-    if match is None or "\0" in head:
-        raise refuse("this is not a text table", _SAVE_AS, file=file)
-    header = _find_header(head, known, file)
-    table, skipped = _split(reopen, match.encoding, header, file)
+    header = _find_header(data[:_HEAD_BYTES].decode(errors="ignore"), known, file)
+    table, skipped = _split(data, header, file)
     rows = np.arange(table.num_rows + len(skipped)) + header.row + 1
     rows = np.delete(rows, np.array(list(skipped), int) - header.row - 1)
     _refuse_swallowed_rows(table, rows, header, file)
@@ -198,7 +174,7 @@ def read_delimited(
     columns = {name: cells for name, cells in zip(header.names, table.columns, strict=True) if name}
     sheet = Sheet(file, columns, rows, header.row, tuple(damaged)).keeping(~overlong)
     sheet = sheet.without_empty_rows()
-    ends_in_cell = not is_typed and not tail.rstrip(b"\0").endswith((b"\n", b"\r", b'"'))
+    ends_in_cell = not is_typed and not data.endswith((b"\n", b"\r", b'"'))
     last_row = header.row + table.num_rows + len(skipped)
     if ends_in_cell and header.names and header.names[-1] and last_row in sheet.rows[-1:]:
         return _with_last_row_checked(sheet, header.names[-1])

@@ -2,10 +2,11 @@
 
 import gzip
 import zlib
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
+import charset_normalizer
 import pyarrow as pa
 
 from vrbehavior._utils.files import sha256_of
@@ -13,8 +14,20 @@ from vrbehavior.errors import refuse
 from vrbehavior.io.sheets.delimited import read_delimited
 from vrbehavior.io.sheets.sheet import MAX_BYTES, Sheet, too_large
 
+ENCODINGS = ("utf_8", "utf_16", "cp1252")
+
 _GZIP_MAGIC, _ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
 _PIECE_BYTES = 2**20
+
+
+def _decode(data: bytes, encodings: Sequence[str], path: Path) -> str:
+    # With no sample to guess from, the first encoding in which every byte is valid is taken.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=list(encodings), preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in str(match)[:1000]:
+        raise refuse("this is not a text table", "Save it as CSV (UTF-8) or as .xlsx", file=path)
+    return str(match)
 
 
 class Opener:
@@ -25,40 +38,35 @@ class Opener:
         self._known, self._is_typed = known, is_typed
         self._bytes_left = MAX_BYTES
 
-    def _spend(self, n_bytes: int, path: Path) -> None:
+    def _count_bytes(self, n_bytes: int, path: Path) -> None:
         self._bytes_left -= n_bytes
         if self._bytes_left < 0:
             raise too_large(path)
 
-    def _unpacked(self, path: Path) -> bytes:
-        # Measuring first keeps a small file from filling the memory before it is refused.
-        with pa.input_stream(path, compression="gzip") as stream:
-            while piece := stream.read_buffer(_PIECE_BYTES):
-                self._spend(piece.size, path)
-        return gzip.decompress(path.read_bytes())
-
-    def _parsed(self, path: Path) -> Sheet:
-        with path.open("rb") as file:
-            magic = file.read(len(_ZIP_MAGIC))
-        read = partial(read_delimited, file=str(path), known=self._known, is_typed=self._is_typed)
-        if magic.startswith(_GZIP_MAGIC):
-            data = self._unpacked(path)
-            return read(lambda: pa.BufferReader(data))
-        if magic == _ZIP_MAGIC:
+    def _parse(self, path: Path) -> Sheet:
+        data = path.read_bytes()
+        if data.startswith(_ZIP_MAGIC):
             from vrbehavior.io.sheets.workbook import read_workbook
 
-            return read_workbook(path.read_bytes(), str(path), self._known)
-        return read(lambda: pa.OSFile(str(path)))
+            return read_workbook(data, str(path), self._known)
+        if data.startswith(_GZIP_MAGIC):
+            # Measuring first keeps a small file from filling the memory before it is refused.
+            with pa.input_stream(path, compression="gzip") as stream:
+                while piece := stream.read_buffer(_PIECE_BYTES):
+                    self._count_bytes(piece.size, path)
+            data = gzip.decompress(data)
+        data = _decode(data, ENCODINGS, path).encode()
+        return read_delimited(data, str(path), self._known, is_typed=self._is_typed)
 
     def sheet(self, path: Path) -> Sheet:
-        """The table in a text, gzip or Excel file."""
+        """Read the table in a text, gzip or Excel file."""
         try:
-            self._spend(path.stat().st_size, path)
+            self._count_bytes(path.stat().st_size, path)
             if not path.is_file():
                 raise refuse("this is not an ordinary file", "Give a CSV or Excel file", file=path)
-            with ThreadPoolExecutor(1) as beside:
-                digest = beside.submit(sha256_of, path)
-                sheet = self._parsed(path)
+            with ThreadPoolExecutor(1) as pool:
+                digest = pool.submit(sha256_of, path)
+                sheet = self._parse(path)
             self.sources[str(path)] = digest.result()
         except FileNotFoundError as error:
             raise refuse("there is no such file", "Check its name and folder", file=path) from error

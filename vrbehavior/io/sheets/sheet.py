@@ -24,12 +24,12 @@ Text = Any  # a pyarrow array of strings; pyarrow ships no type information
 
 
 def plain(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
+    """Return a column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def flags(array: Any) -> Flags:
-    """A pyarrow array of booleans for NumPy, with missing as false."""
+    """Convert a pyarrow array of booleans to NumPy, with missing as false."""
     return np.asarray(pc.fill_null(array, False))
 
 
@@ -40,14 +40,14 @@ def too_large(file: object) -> InputError:
 
 
 def header_score(row: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
-    """Higher for a row that looks more like a header: first by known names, then by words."""
+    """Score how much a row looks like a header: first by known names, then by words."""
     words = list(filter(_WORD.match, row))
     n_known = len({plain(word[:_LONGEST_NAME]) for word in words} & known)
     return (n_known, len(words)) if n_known >= 2 else (0, len(words) + n_known)
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:
-    """Trimmed names, with "" kept for an unnamed column, and a repeated name made distinct."""
+    """Trim the names, keep "" for an unnamed column, and add "_" to a repeated name."""
     names: dict[str, None] = {}
     result = []
     for cell in header:
@@ -71,7 +71,7 @@ class Sheet:
     warnings: tuple[Notice, ...] = ()
 
     def keeping(self, keep: Flags) -> Self:
-        """Only some rows."""
+        """Return the rows that ``keep`` flags."""
         if keep.all():
             return self
         mask = pa.array(keep)
@@ -79,12 +79,12 @@ class Sheet:
         return replace(self, columns=columns, rows=self.rows[keep])
 
     def take(self, positions: Integers) -> Self:
-        """The rows at some positions."""
+        """Return the rows at some positions."""
         columns = {name: column.take(positions) for name, column in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[positions])
 
     def without_empty_rows(self) -> Self:
-        """Without rows in which every cell is blank."""
+        """Drop the rows in which every cell is blank."""
         empty = np.ones(len(self.rows), bool)
         for column in self.columns.values():
             if empty.any():
@@ -95,7 +95,7 @@ class Sheet:
     def error(
         self, what: str, remedy: str, column: str | None = None, kind: str = ""
     ) -> InputError:
-        """An error about the header, or about a column as a whole."""
+        """Build an error about the header, or about a column as a whole."""
         return refuse(what, remedy, file=self.file, row=self.header_row, column=column, kind=kind)
 
 
@@ -108,7 +108,7 @@ def _cells_of(column: "pd.Series[Any]") -> Text:
 
 
 def sheet_of_frame(frame: pd.DataFrame, name: str) -> Sheet:
-    """A DataFrame, with its rows numbered as they would be in a CSV file."""
+    """Convert a DataFrame, with its rows numbered as they would be in a CSV file."""
     if any(frame.index.names):
         frame = frame.reset_index(drop=set(frame.index.names) <= set(frame.columns))
     names = distinct_names(map(str, frame.columns))
