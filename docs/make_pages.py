@@ -54,8 +54,19 @@ def _markdown(docstring):
 def _signature(function):
     signature = inspect.signature(function)
     empty = inspect.Signature.empty
-    kept = [p.replace(annotation=empty) for p in signature.parameters.values() if p.name != "self"]
-    return str(inspect.Signature(kept))
+    kept = [
+        parameter.replace(annotation=empty)
+        for name, parameter in signature.parameters.items()
+        if name != "self" and not name.startswith("_")
+    ]
+    return str(inspect.Signature(kept)).replace("<factory>", "...")
+
+
+def _is_called(thing):
+    """Whether users call this: a function, or a class that is no protocol, error or result."""
+    if not inspect.isclass(thing):
+        return inspect.isfunction(thing)
+    return not issubclass(thing, Exception) and thing not in (vb.Comparison, vb.modeling.Agent)
 
 
 def _entries(name, thing):
@@ -65,9 +76,7 @@ def _entries(name, thing):
         for member in sorted(members, key=lambda member: inspect.ismodule(members[member])):
             yield from _entries(f"{name}.{member}", members[member])
         return
-    call = (
-        f"`{name.rpartition('.')[2]}{_signature(thing)}`\n\n" if inspect.isfunction(thing) else ""
-    )
+    call = f"`{name.rpartition('.')[2]}{_signature(thing)}`\n\n" if _is_called(thing) else ""
     yield f"### {name}\n\n{call}{_markdown(inspect.getdoc(thing))}\n"
     if thing in (vb.Study, vb.Behavior, vb.Comparison, vb.modeling.Agent):
         for member in dir(thing):

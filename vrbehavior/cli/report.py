@@ -24,10 +24,14 @@ def report(
     A study file (.toml) can stand in place of the logs, and adds its planned tests.
     """
     from vrbehavior.cli.overview import note_exclusions
-    from vrbehavior.comparison.models import files_read
     from vrbehavior.report import write_page
 
-    check_outputs([output], [*pipeline.input_files(), *files_read(model, weights)])
+    inputs = pipeline.input_files()
+    if model or weights:
+        from vrbehavior.comparison.models import files_read
+
+        inputs += files_read(model, weights)
+    check_outputs([output], inputs)
     behavior = pipeline.run()
     write_page(behavior, output, pipeline.study_file, model, weights)
     note_exclusions(behavior.exclusions, "The report lists them.")

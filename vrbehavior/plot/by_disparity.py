@@ -1,21 +1,22 @@
 """The behavioural figures of Khazoum et al. 2025, by disparity."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from vrbehavior.comparison import Comparison
 from vrbehavior.data import selection
-from vrbehavior.data.record import Record
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.plot import style
-from vrbehavior.plot.models import beside_people
 from vrbehavior.stats.measures import ALIGNED_DEG, VALUE, column_of, having
 from vrbehavior.stats.summaries import PHASES
 from vrbehavior.stats.tables import By, groups_of
+
+if TYPE_CHECKING:
+    from vrbehavior.comparison import Comparison
 
 _MOST_ACTIONS = 4  # this many or more share a bar
 _BIN_DEG = 15
@@ -25,19 +26,14 @@ _OUTLINED: dict[str, Any] = {"markeredgecolor": "black", "ecolor": "black"}
 
 def _means(ax: Axes, trials: pd.DataFrame, offset: float, series: int, **look: Any) -> Any:
     cells = style.within_participant(trials, ["disparity_deg"], look.pop("value", VALUE))
-    defaults: dict[str, Any] = {
-        "color": style.COLOURS[series % len(style.COLOURS)],
-        "marker": style.MARKERS[series % len(style.MARKERS)],
-        "capsize": 3,
-        "zorder": 3,
-    }
+    defaults = style.look(series) | {"capsize": 3, "zorder": 3}
     return ax.errorbar(cells.index + offset, cells["mean"], cells["reach"], **defaults | look)
 
 
 def _cloud(ax: Axes, trials: pd.DataFrame, offset: float, series: int, width: float) -> None:
     shown = style.some_of(trials)
     x = shown["disparity_deg"] + offset + style.jitter(len(shown), 0.7 * width)
-    colour = style.COLOURS[series % len(style.COLOURS)]
+    colour = style.look(series)["color"]
     ax.scatter(x, shown[VALUE], s=7, color=colour, alpha=0.25, linewidths=0, rasterized=True)
 
 
@@ -78,6 +74,15 @@ def response_times(
     return ax
 
 
+def _beside_people(result: "Comparison", *arguments: Any) -> Axes:
+    from vrbehavior.comparison import Comparison  # slow to import
+    from vrbehavior.plot.models import beside_people
+
+    if not isinstance(result, Comparison):
+        contents_of(result)  # refuses it
+    return beside_people(result, *arguments)
+
+
 def _count_label(n_actions: int, most: int = _MOST_ACTIONS) -> str:
     return f"{n_actions} or more" if n_actions == most else str(n_actions)
 
@@ -104,20 +109,20 @@ def rt_by_actions(data: Record, *, subset: str = "correct_match", ax: Axes | Non
 
 
 def action_counts(
-    data: Record | Comparison, *, subset: str = "correct_match", ax: Axes | None = None
+    data: "Record | Comparison", *, subset: str = "correct_match", ax: Axes | None = None
 ) -> Axes:
     """The share of trials with each number of actions, by disparity (Figure 4).
 
     The result of ``compare`` gives people beside the models (Figure 10).
     """
-    if isinstance(data, Comparison):
-        return beside_people(data, "n_actions", subset, ax)
+    if not isinstance(data, Record):
+        return _beside_people(data, "n_actions", subset, ax)
     ax = style.axes(ax)
     with style.explaining(ax):
         trials, label = style.drawn_trials(data, "n_actions", subset)
         style.check_one_setup(trials)
         offsets, width = style.disparity_axis(ax, trials, _MOST_ACTIONS + 1)
-        colours, bars = sns.color_palette("cividis", _MOST_ACTIONS + 1), []
+        colours, bars = colormaps["cividis"](np.linspace(1, 5, _MOST_ACTIONS + 1) / 6), []
         for count, offset in enumerate(offsets):
             has_count = 100.0 * (trials[VALUE].clip(upper=_MOST_ACTIONS) == count)
             cells = style.within_participant(trials.assign(**{VALUE: has_count}), ["disparity_deg"])
@@ -170,8 +175,10 @@ def _above_zero(trials: pd.DataFrame) -> pd.DataFrame:
     return turned if len(turned) else trials
 
 
-def _ridges(ax: Axes, trials: pd.DataFrame, column: str, edges: np.ndarray) -> list[pd.DataFrame]:
-    """A histogram for each disparity, one above the other. Returns the trials of each."""
+def _stacked_histograms(
+    ax: Axes, trials: pd.DataFrame, column: str, edges: np.ndarray
+) -> list[pd.DataFrame]:
+    """Draw a histogram for each disparity, one above the other, and return the trials of each."""
     levels, groups = zip(*trials.groupby("disparity_deg"), strict=True)
     shares = [np.histogram(group[column], edges)[0] / len(group) for group in groups]
     for row, share in enumerate(shares):
@@ -185,20 +192,22 @@ def _ridges(ax: Axes, trials: pd.DataFrame, column: str, edges: np.ndarray) -> l
 
 
 def amplitudes(
-    data: Record | Comparison, *, subset: str = "correct_match", ax: Axes | None = None
+    data: "Record | Comparison", *, subset: str = "correct_match", ax: Axes | None = None
 ) -> Axes:
     """The size of the first action, a histogram for each disparity. The last bar is open-ended.
 
     The result of ``compare`` gives people beside the models.
     """
-    if isinstance(data, Comparison):
-        return beside_people(data, "first_amplitude", subset, ax)
+    if not isinstance(data, Record):
+        return _beside_people(data, "first_amplitude", subset, ax)
     ax = style.axes(ax)
     with style.explaining(ax):
         trials, label = style.drawn_trials(data, "first_amplitude_deg", subset)
         style.check_one_setup(trials)
         trials = _above_zero(trials.assign(size_deg=trials[VALUE].clip(upper=360)))
-        for row, group in enumerate(_ridges(ax, trials, "size_deg", np.arange(0, 361, _BIN_DEG))):
+        for row, group in enumerate(
+            _stacked_histograms(ax, trials, "size_deg", np.arange(0, 361, _BIN_DEG))
+        ):
             text = f"Median of {len(group):,}:\n{group[VALUE].median():.0f}°"
             ax.text(358, row + 0.45, text, ha="right", va="center", fontsize=9)
         ax.set(xlabel="Size of the first action (°)")
@@ -207,21 +216,23 @@ def amplitudes(
 
 
 def residuals(
-    data: Record | Comparison, *, subset: str = "correct_match", ax: Axes | None = None
+    data: "Record | Comparison", *, subset: str = "correct_match", ax: Axes | None = None
 ) -> Axes:
     """The disparity left after the last action, a histogram for each disparity (Figure 3).
 
     The result of ``compare`` gives people beside the models.
     """
-    if isinstance(data, Comparison):
-        return beside_people(data, "residual", subset, ax)
+    if not isinstance(data, Record):
+        return _beside_people(data, "residual", subset, ax)
     ax = style.axes(ax)
     with style.explaining(ax):
         trials, label = style.drawn_trials(data, "aligned", subset)
         style.check_one_setup(trials)
         ax.axvspan(-ALIGNED_DEG, ALIGNED_DEG, color="0.9", linewidth=0)
         edges = np.arange(-180, 181, _BIN_DEG)
-        for row, group in enumerate(_ridges(ax, _above_zero(trials), "residual_deg", edges)):
+        for row, group in enumerate(
+            _stacked_histograms(ax, _above_zero(trials), "residual_deg", edges)
+        ):
             text = f"{group[VALUE].mean():.0%} of {len(group):,}\nwithin ±{ALIGNED_DEG:g}°"
             ax.text(178, row + 0.45, text, ha="right", va="center", fontsize=9)
         ax.set(xlabel="Disparity after the last action (°)")

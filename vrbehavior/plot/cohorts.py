@@ -1,7 +1,7 @@
 """Two cohorts on the same trials: the paper's Figures 17 and 18."""
 
+import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 
 from vrbehavior.data.record import Record
@@ -18,10 +18,8 @@ def _pairs(
     trials, label = style.drawn_trials(data, measure, subset)
     style.check_one_setup(trials)
     if disparity_deg is not None:
-        trials, label = (
-            trials[trials["disparity_deg"] == disparity_deg],
-            f"{label}, at {disparity_deg:g}°",
-        )
+        trials = trials[trials["disparity_deg"] == disparity_deg]
+        label += f", at {disparity_deg:g}°"
         if trials.empty:
             raise NoResultError(f"There are no such trials at {disparity_deg:g}°.")
     pairs = cohort_pairs(trials)
@@ -48,17 +46,12 @@ def cohort_actions(
         levels = range(_MOST_ACTIONS + 1)
         table = counts.unstack(fill_value=0).reindex(index=levels, columns=levels, fill_value=0)
         ticks = [*map(str, levels[:-1]), f"{_MOST_ACTIONS}+"]
-        sns.heatmap(
-            table.astype(int),
-            annot=True,
-            fmt=",d",
-            cmap="Blues",
-            cbar=False,
-            xticklabels=ticks,
-            yticklabels=ticks,
-            ax=ax,
-        )
-        ax.invert_yaxis()
+        cells = table.to_numpy(int)
+        ax.pcolormesh(levels, levels, cells, cmap="Blues", vmin=0)
+        for (y, x), count in np.ndenumerate(cells):
+            colour = "white" if count > 0.6 * cells.max() else "black"
+            ax.text(x, y, f"{count:,}", ha="center", va="center", color=colour)
+        ax.set(xticks=levels, xticklabels=ticks, yticks=levels, yticklabels=ticks)
         _label_axes(ax, pairs, "Actions")
         style.caption(ax, data, label)
     return ax
@@ -77,19 +70,9 @@ def cohort_response_times(
         pairs, label = _pairs(data, "rt_s", subset, disparity_deg)
         handles, labels = [], []
         for series, (level, group) in enumerate(pairs.groupby("disparity_deg")):
-            shown, look = style.some_of(group), series % len(style.COLOURS)
-            handles.append(
-                ax.scatter(
-                    shown["rt_s"],
-                    shown["rt_s_2"],
-                    s=14,
-                    color=style.COLOURS[look],
-                    marker=style.MARKERS[look],
-                    alpha=0.6,
-                    linewidths=0,
-                    rasterized=True,
-                )
-            )
+            shown = style.some_of(group)
+            look = style.look(series) | {"s": 14, "alpha": 0.6, "lw": 0, "rasterized": True}
+            handles.append(ax.scatter(shown["rt_s"], shown["rt_s_2"], **look))
             r = group[["rt_s", "rt_s_2"]].corr(min_periods=4).to_numpy()[0, 1]
             labels.append(f"{level:g}°" + ("" if pd.isna(r) else f", r = {r:.2f}"))
         limit_s = 1.05 * pairs[["rt_s", "rt_s_2"]].to_numpy().max()

@@ -11,7 +11,7 @@ USUAL_POWER = 0.8
 
 
 def power_curve(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """The result of ``stats.power``: a line for each number of trials, with the pilot's doubt."""
+    """The result of ``stats.power``: a line for each number of trials, with a band for the SD."""
     if not isinstance(table, pd.DataFrame) or "power_low" not in table:
         raise refuse("this is not a table of power", "Pass what stats.power returns")
     ax = style.axes(ax)
@@ -21,17 +21,10 @@ def power_curve(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
             raise NoResultError(table["note"].iloc[0])
         handles, labels = [], []
         for series, (_, rows) in enumerate(known.groupby(["setup", "n_trials"], sort=False)):
-            colour, first = style.COLOURS[series % len(style.COLOURS)], rows.iloc[0]
-            marker = style.MARKERS[series % len(style.MARKERS)]
-            handles += ax.plot(rows["group_size"], rows["power"], color=colour, marker=marker)
-            ax.fill_between(
-                rows["group_size"],
-                rows["power_low"],
-                rows["power_high"],
-                color=colour,
-                alpha=0.12,
-                lw=0,
-            )
+            look, first, size = style.look(series), rows.iloc[0], rows["group_size"]
+            handles += ax.plot(size, rows["power"], **look)
+            low, high = rows["power_low"], rows["power_high"]
+            ax.fill_between(size, low, high, color=look["color"], alpha=0.12, lw=0)
             labels.append(
                 f"{first['setup']}, " * (known["setup"].nunique() > 1)
                 + f"{first['n_trials']:.0f} trials"

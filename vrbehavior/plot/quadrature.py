@@ -34,8 +34,8 @@ def _true_curve(ax: Axes, first: np.ndarray, second: np.ndarray) -> None:
     ax.set(xlim=(-180, 180), ylim=(-0.1, 1.6), yticks=[0, 0.5, 1])
 
 
-def _say(ax: Axes, text: str) -> None:
-    ax.set_title(text, loc="left", fontsize=9, color=style.GREY)
+def _caption_and_legend(ax: Axes, text: str) -> None:
+    style.title(ax, text)
     ax.legend(frameon=False, fontsize=8, loc="upper left", ncols=2)
 
 
@@ -59,11 +59,13 @@ def similarity(
         inset.fill(*points.T, facecolor="0.85", edgecolor="black")
         inset.set_aspect("equal")
         inset.set_axis_off()
-    _say(ax, f"{_KINDS[bool(is_match)]} pair at {angle_deg:g}°. Likelihood ratio {ratio:.2f}.")
+    _caption_and_legend(
+        ax, f"{_KINDS[bool(is_match)]} pair at {angle_deg:g}°. Likelihood ratio {ratio:.2f}."
+    )
     return ax
 
 
-def _round_the_ring(ax: Axes, grid_deg: np.ndarray, mean: np.ndarray, *band: np.ndarray) -> None:
+def _draw_estimate(ax: Axes, grid_deg: np.ndarray, mean: np.ndarray, *band: np.ndarray) -> None:
     estimate, *limits = (np.interp(_CURVE_DEG, grid_deg, y, period=360) for y in (mean, *band))
     ax.plot(_CURVE_DEG, estimate, color=style.COLOURS[1], label="Estimate")
     if limits:
@@ -105,15 +107,15 @@ def belief(
     if observer == "quadrature":
         state = list(observers.beliefs(ring, threshold, constants))[: int(n_seen) - 2][-1]
         curves = np.expm1([state.mean + z * observers.Z_95 * state.sd for z in (0, -1, 1)])
-        _round_the_ring(ax, observers.GRID_DEG, *curves)
+        _draw_estimate(ax, observers.GRID_DEG, *curves)
     else:
         state = observers.climb(ring, threshold, constants)
-        _round_the_ring(ax, RING_DEG, observers.interpolated(ring, state.seen))
+        _draw_estimate(ax, RING_DEG, observers.interpolated(ring, state.seen))
     seen = np.unique(state.seen % N_POSITIONS)
     seen_deg = (seen * STEP_DEG + 180) % 360 - 180
     ax.plot(seen_deg, ring[seen], "o", color=style.COLOURS[1], markersize=4, label="Seen")
     verdict = {None: "undecided", True: 'says "same"', False: 'says "mirror"'}[state.says_match]
-    _say(ax, f"{observer.capitalize()}, after {len(seen)} angles: {verdict}.")
+    _caption_and_legend(ax, f"{observer.capitalize()}, after {len(seen)} angles: {verdict}.")
     return ax
 
 
@@ -139,7 +141,9 @@ def effort_by_angle(
         xlabel=style.DISPARITY_LABEL, ylabel=_EFFORT_LABEL, xticks=range(0, 181, 60), ylim=(0, 40)
     )
     rho = experiment.scores(pairs)["rho"].max()
-    _say(ax, f"{observer.capitalize()}, simulated, correct pairs. Mean and SD; r = {rho:.2f}.")
+    _caption_and_legend(
+        ax, f"{observer.capitalize()}, simulated, correct pairs. Mean and SD; r = {rho:.2f}."
+    )
     return ax
 
 
@@ -156,5 +160,5 @@ def effort_by_shape(
     ax.set(
         xlabel=style.DISPARITY_LABEL, ylabel=_EFFORT_LABEL, xticks=range(0, 181, 60), ylim=(0, 40)
     )
-    _say(ax, f'{observer.capitalize()}, simulated, correct "same" pairs.')
+    _caption_and_legend(ax, f'{observer.capitalize()}, simulated, correct "same" pairs.')
     return ax

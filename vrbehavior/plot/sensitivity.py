@@ -33,13 +33,8 @@ def _draw_options(ax: Axes, rows: pd.DataFrame) -> None:
         values = sorted(rows[name].dropna().unique())
         for value in values if len(values) > 1 else []:
             ranks = np.flatnonzero(rows[name] == value) + 1
-            ax.plot(
-                ranks,
-                [len(labels)] * len(ranks),
-                "|",
-                color=("black", style.COLOURS[0])[option % 2],
-                ms=5,
-            )
+            colour = ("black", style.COLOURS[0])[option % 2]
+            ax.plot(ranks, [len(labels)] * len(ranks), "|", color=colour, ms=5)
             labels.append(pattern.format(value))
     ax.set_yticks(range(len(labels)), labels, fontsize=8)
     ax.set(ylim=(len(labels), -1), xlabel="Specifications, in order of their estimate")
@@ -83,6 +78,5 @@ def specification_curve(
             facts.append(f"p < {_ALPHA} in {(rows['p'] < _ALPHA).sum()}")
         if "excluded" in rows and rows["excluded"].iloc[0] != "none":
             facts.append(f"excluded {rows['excluded'].iloc[0]}")
-        text = textwrap.fill("; ".join(facts) + ".", 90)
-        ax.set_title(text, loc="left", fontsize=8, color=style.GREY, parse_math=False)
+        style.title(ax, "; ".join(facts) + ".")
     return ax

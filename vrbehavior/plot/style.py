@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import scipy.stats
-import seaborn as sns
 from matplotlib.axes import Axes
+from scipy.special import stdtrit
 
 from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior.data.record import Record, contents_of
@@ -32,10 +30,12 @@ _FEWEST_FOR_A_BAR = 3
 
 
 def axes(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Axes:
-    """The user's Axes, or those of a new figure."""
+    """Return the user's Axes, or those of a new figure, without the top and right spines."""
     if ax is None:
+        import matplotlib.pyplot as plt  # slow to import, and the report does without
+
         ax = plt.subplots(figsize=size_in, layout="constrained")[1]
-    sns.despine(ax=ax)
+    ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
@@ -50,8 +50,13 @@ def explaining(ax: Axes) -> Iterator[None]:
         ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes, parse_math=False)
 
 
+def look(series: int) -> dict[str, Any]:
+    """Return the colour and marker of the series with this number."""
+    return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
+
+
 def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str], **options: Any) -> None:
-    """A legend whose labels stay text, even with dollar signs or a leading underscore."""
+    """Add a legend whose labels stay text, even with dollar signs or a leading underscore."""
     box = ax.legend(handles, ["x"] * len(labels), **{"frameon": False, "fontsize": 9} | options)
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set(text=label, parse_math=False)
@@ -69,7 +74,7 @@ def caption(ax: Axes, data: Record, *facts: str) -> None:
 
 
 def title(ax: Axes, text: str) -> None:
-    """Small grey lines above the Axes."""
+    """Write a caption in small grey lines above the Axes, as its left title."""
     characters = max(int(ax.bbox.width / ax.figure.dpi * 17), 30)
     ax.set_title(
         textwrap.fill(text, characters), loc="left", fontsize=8, color=GREY, parse_math=False
@@ -77,7 +82,7 @@ def title(ax: Axes, text: str) -> None:
 
 
 def drawn_trials(data: Record, measure: str, subset: str, *others: str) -> tuple[pd.DataFrame, str]:
-    """The trials that have a measure and a disparity, and words for them."""
+    """Return the trials that have a measure and a disparity, and their description."""
     chosen, label = choose(trials_of(data, measure, *others), subset)
     if chosen.empty:
         raise NoResultError(f"There are no {label}.")
@@ -91,11 +96,10 @@ def drawn_trials(data: Record, measure: str, subset: str, *others: str) -> tuple
 
 
 def check_one_setup(trials: pd.DataFrame) -> None:
-    """A figure with no place for setups must not pool them."""
+    """Refuse several setups, for a figure that could only pool them."""
     if trials["setup"].nunique() > 1:
-        what = (
-            f"this figure shows one setup, and the data have {some_names(trials['setup'].unique())}"
-        )
+        setups = some_names(trials["setup"].unique())
+        what = f"this figure shows one setup, and the data have {setups}"
         raise refuse(what, "Choose one with .filter(setup=...)")
 
 
@@ -111,19 +115,19 @@ def within_participant(trials: pd.DataFrame, cells: list[str], value: str = VALU
     # Centring deviations, and not the means themselves, also holds where some cells are empty.
     centred = deviation - deviation.groupby("participant").transform("mean")
     spread = (centred * np.sqrt(n_cells / (n_cells - 1).replace(0, np.nan))).groupby(cells)
-    reach = spread.sem() * scipy.stats.t.ppf(0.975, spread.count() - 1)
+    reach = spread.sem() * stdtrit(spread.count() - 1, 0.975)
     return pd.DataFrame(
         {"mean": by_cell.mean(), "reach": reach.where(spread.count() >= _FEWEST_FOR_A_BAR)}
     )
 
 
 def some_of(trials: pd.DataFrame) -> pd.DataFrame:
-    """At most ``MAX_POINTS`` rows, the same ones each time."""
+    """Return at most ``MAX_POINTS`` rows, the same ones each time."""
     return trials if len(trials) <= MAX_POINTS else trials.sample(MAX_POINTS, random_state=0)
 
 
 def jitter(n: int, width: float) -> np.ndarray:
-    """Sideways offsets for a cloud of points, the same ones each time."""
+    """Return sideways offsets for a cloud of points, the same ones each time."""
     return np.random.default_rng(0).uniform(-width / 2, width / 2, n)
 
 

@@ -25,16 +25,15 @@ def _one_trial(behavior: Behavior, selectors: dict[str, Any]) -> Behavior:
     return behavior.filter(chosen)
 
 
-def _mark_phases(ax: Axes, row: "pd.Series[Any]") -> list[Any]:
-    """A band along the top, in the colours of the phases."""
-    bounds_s = np.cumsum([0, row["planning_s"], row["action_s"], row["decision_s"]])
-    return [
-        ax.axvspan(start_s, stop_s, 0.96, 1, color=colour, linewidth=0)
-        for start_s, stop_s, colour in zip(
-            bounds_s, bounds_s[1:], style.PHASE_COLOURS.values(), strict=False
-        )
-        if not np.isnan(stop_s)
-    ]
+def _mark_phases(ax: Axes, row: "pd.Series[Any]") -> dict[str, Any]:
+    """Draw the phases as a band along the top, and return each part by its label."""
+    bands, start_s = {}, 0.0
+    for phase, colour in style.PHASE_COLOURS.items():
+        if not np.isnan(duration_s := row[f"{phase.lower()}_s"]):
+            band = ax.axvspan(start_s, start_s + duration_s, 0.96, 1, color=colour, linewidth=0)
+            bands[f"{phase} {duration_s:.2f} s"] = band
+            start_s += duration_s
+    return bands
 
 
 def trial(behavior: Behavior, *, ax: Axes | None = None, **selectors: Any) -> Axes:
@@ -50,11 +49,7 @@ def trial(behavior: Behavior, *, ax: Axes | None = None, **selectors: Any) -> Ax
         even, samples = one.velocity(), one.samples
         right = ax.twinx()
         right.spines[["top", "left"]].set_visible(False)
-        line: dict[str, Any] = {
-            "color": style.COLOURS[3],
-            "linewidth": 1,
-            "drawstyle": "steps-post",
-        }
+        line: dict[str, Any] = {"color": style.COLOURS[3], "lw": 1, "drawstyle": "steps-post"}
         drawn: dict[str, Any] = {
             "Logged": ax.plot(samples["time_s"], samples["angle_deg"], "k.", markersize=3)[0],
             "Resampled angle": ax.plot(even["time_s"], even["angle_deg"], "k", linewidth=0.8)[0],
@@ -69,10 +64,7 @@ def trial(behavior: Behavior, *, ax: Axes | None = None, **selectors: Any) -> Ax
             drawn["An action"] = ax.axvspan(
                 onset_s, offset_s, facecolor="0.9", edgecolor="0.7", zorder=0
             )
-        for (phase, _), band in zip(
-            style.PHASE_COLOURS.items(), _mark_phases(ax, row), strict=False
-        ):
-            drawn[f"{phase} {row[f'{phase.lower()}_s']:.2f} s"] = band
+        drawn |= _mark_phases(ax, row)
         for side, least in ((ax, 10), (right, 1)):  # with 0 at the same height on both
             reach = 1.15 * max(*np.abs(side.get_ylim()), least)
             side.set_ylim(-reach, reach)

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import jinja2
 from markupsafe import Markup, escape
@@ -10,14 +11,14 @@ from markupsafe import Markup, escape
 from vrbehavior import __version__
 from vrbehavior._utils.files import PathLike, check_outputs, sha256_of, whole_file
 from vrbehavior._utils.progress import progress
-from vrbehavior.comparison.models import Models
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import refuse
 from vrbehavior.report import methods, planned, sections, viewer
-from vrbehavior.report import models as model_sections
-from vrbehavior.report.blocks import Section
 from vrbehavior.study_file import StudyFile
+
+if TYPE_CHECKING:
+    from vrbehavior.comparison.models import Models
 
 _SYMBOL = re.compile(
     r"(?<= )(F|t)(?=\()|(?<= )(p|b|dz?|OR)(?= (?:=|&lt;|&gt;) )|^(F|t|p|r|N|df\d?|Note\.)(?=$|[, ])"
@@ -25,7 +26,7 @@ _SYMBOL = re.compile(
 
 
 def _italic_symbols(text: str) -> Markup:
-    """Escaped first, so that the only tags are ours."""
+    """Return the text escaped, with its statistical symbols in italics."""
     return Markup(_SYMBOL.sub(r"<i>\g<0></i>", str(escape(text))).replace("ηp²", "η<sub>p</sub>²"))
 
 
@@ -41,33 +42,30 @@ def _template() -> jinja2.Template:
     return templates.get_template("page.html")
 
 
-def _descriptions(behavior: Behavior) -> list[Section]:
-    results = []
-    with progress("Writing the report", len(sections.RESULTS)) as advance:
-        for section in sections.RESULTS:
-            results.append(section(behavior))
-            advance(1)
-    return results
-
-
 def write_page(
     behavior: Behavior,
     path: Path,
     study_file: Path | None,
-    models: Models | None,
+    models: "Models | None",
     weights: PathLike | None,
 ) -> None:
-    """The report of ``behavior``, with the tests of the study file that it came from, if any."""
+    """Write the report of ``behavior``, with the planned tests of its study file, if any."""
     study = study_file and StudyFile.beside(study_file)
     sources = behavior.sources | ({str(study_file): sha256_of(study_file)} if study_file else {})
     check_outputs([path], map(Path, sources))
     tests = study.tests if study else ()
     results = [planned.section(behavior, tests, study_file)] if tests and study_file else []
-    compared = model_sections.comparisons(behavior, models, weights)
-    results += _descriptions(behavior)
-    results += [model_sections.section(result, len(compared) > 1) for result in compared]
-    further = [*planned.methods(tests), *map(model_sections.method, compared[:1])]
-    has_sandwich = any("McCaffrey" in sentence for sentence in further)
+    further = planned.methods(tests)
+    with progress("Writing the report", len(sections.RESULTS)) as advance:
+        for section in sections.RESULTS:
+            results.append(section(behavior))
+            advance(1)
+    if models is not None or weights is not None:
+        from vrbehavior.report import models as of_models  # slow to import
+
+        compared = of_models.comparisons(behavior, models, weights)
+        results += [of_models.section(result, len(compared) > 1) for result in compared]
+        further.append(of_models.method(compared[0]))
     page = _template().render(
         version=__version__,
         title=(study and study.title) or "Mental rotation report",
@@ -77,7 +75,7 @@ def write_page(
         results=results,
         viewer=viewer.trials_for_viewer(behavior),
         methods=methods.paragraph(behavior, further),
-        references=sorted([*methods.REFERENCES, *[planned.SANDWICH_REFERENCE] * has_sandwich]),
+        references=sorted([*methods.REFERENCES, *planned.references(tests)]),
         # Names only: a page that is passed on should not show the folders of its author.
         sources=[(Path(name).name, digest) for name, digest in sources.items()],
     )
@@ -89,7 +87,7 @@ def write_report(
     behavior: Behavior | PathLike,
     path: PathLike,
     *,
-    models: Models | None = None,
+    models: "Models | None" = None,
     weights: PathLike | None = None,
 ) -> None:
     """Write the report of an analysed study, or of a study file, as one offline HTML file.

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from vrbehavior import stats
+from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import InputError, quoted, refuse
 from vrbehavior.report.blocks import Columns, Section, Table, plain_table
@@ -53,7 +54,7 @@ _KINDS = {
         "correction, and test-retest reliability was ICC(3,1).",
     ),
 }
-SANDWICH_REFERENCE = (
+_CR2_REFERENCE = (
     "Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear "
     "regression with multi-stage samples. Survey Methodology, 28(2), 169-181."
 )
@@ -127,7 +128,7 @@ def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
                 " ".join(with_interval(row)) if pd.notna(row["ci_low"]) else None
                 for row in result.to_dict("records")
             ],
-            "str",
+            schema.TEXT,
         ),
     )
     if "epsilon" in result:
@@ -147,7 +148,7 @@ def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
 
 
 def section(behavior: Behavior, tests: tuple[PlannedTest, ...], file: Path) -> Section:
-    """A fault in any test stops the report, and names that test."""
+    """Run the tests. A fault in any of them raises an error that names that test."""
     tables, problems = [], []
     for number, test in enumerate(tests, 1):
         try:
@@ -161,7 +162,10 @@ def section(behavior: Behavior, tests: tuple[PlannedTest, ...], file: Path) -> S
 
 
 def methods(tests: tuple[PlannedTest, ...]) -> list[str]:
-    """A sentence for each kind of test that was run."""
-    return [
-        sentence for kind, (*_, sentence) in _KINDS.items() if kind in {test.kind for test in tests}
-    ]
+    """Return a sentence for each kind of test that was run."""
+    return list(dict.fromkeys(_KINDS[test.kind][2] for test in tests))
+
+
+def references(tests: tuple[PlannedTest, ...]) -> list[str]:
+    """Return the references that those sentences cite."""
+    return [_CR2_REFERENCE] * any(test.kind in ("binomial_model", "count_model") for test in tests)

@@ -15,12 +15,13 @@ MAX_TRIALS = 2000
 MAX_POINTS = 200_000
 MAX_POINTS_A_TRIAL = 1000
 
+_BATCH = 100  # trials resampled at once
 _FACTS = ["disparity_deg", "is_match", "correct", "rt_s", "planning_s", "action_s", "decision_s"]
 _ACTION = ["onset_s", "offset_s", "amplitude_deg"]
 
 
-def _outline(time_s: Floats, angle_deg: Floats, rate_hz: float, most: int) -> list[list[float]]:
-    """The points at which velocity changes. If they are too many, each stretch's two extremes."""
+def _outline(angle_deg: Floats, rate_hz: float, most: int) -> list[list[float]]:
+    """Return time, angle and velocity where velocity changes, thinned to its extremes if many."""
     velocity = (np.diff(angle_deg, append=angle_deg[-1]) * rate_hz).round()
     changes = np.diff(velocity, prepend=np.nan) != 0
     changes[-1] = True
@@ -32,14 +33,14 @@ def _outline(time_s: Floats, angle_deg: Floats, rate_hz: float, most: int) -> li
         ]
         kept = np.unique([kept[0], *extremes, kept[-1]])
     return [
-        time_s[kept].round(4).tolist(),
+        (kept / rate_hz).round(4).tolist(),
         angle_deg[kept].round(1).tolist(),
         velocity[kept].astype(int).tolist(),
     ]
 
 
 def trials_for_viewer(behavior: Behavior) -> dict[str, Any]:
-    """Every trial with a trace or, of a large study, an evenly spaced choice."""
+    """Return every trial with a trace or, of a large study, an evenly spaced choice."""
     contents, detector = contents_of(behavior), behavior.settings["detector"]
     traced = np.flatnonzero(contents.trials["has_trace"])
     chosen = traced[
@@ -54,11 +55,12 @@ def trials_for_viewer(behavior: Behavior) -> dict[str, Any]:
     )
     facts = trials[[*schema.KEY, *_FACTS]].round(3).astype(object)
     shown = facts.where(facts.notna(), None).to_dict("records")
-    traces, rt_s = contents.traces.take(chosen), trials["rt_s"].to_numpy()
-    for place, trace in enumerate(traces.split([slice(n, n + 1) for n in range(len(chosen))])):
-        even = resample_whole(
-            trace, rt_s[place : place + 1], detector["rate_hz"], detector["smooth_s"]
-        )
-        shown[place]["points"] = _outline(even.time_s, even.angle_deg, detector["rate_hz"], most)
-        shown[place]["actions"] = bounds[actions_of.get(place, [])].tolist()
+    rt_s, rate_hz = trials["rt_s"].to_numpy(), detector["rate_hz"]
+    for start in range(0, len(chosen), _BATCH):
+        batch = slice(start, start + _BATCH)
+        traces = contents.traces.take(chosen[batch])
+        even = resample_whole(traces, rt_s[batch], rate_hz, detector["smooth_s"])
+        for place, angle_deg in enumerate(np.split(even.angle_deg, even.first_samples[1:]), start):
+            shown[place]["points"] = _outline(angle_deg, rate_hz, most)
+            shown[place]["actions"] = bounds[actions_of.get(place, [])].tolist()
     return {"trials": shown, "n_traced": len(traced), "threshold": detector["threshold_deg_s"]}
