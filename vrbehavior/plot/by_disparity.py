@@ -43,6 +43,7 @@ def response_times(
     by: By = None,
     subset: str = "correct_match",
     show_trials: bool = True,
+    caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Each trial's response time and the means, by disparity and setup (Figures 2 and 15).
@@ -70,7 +71,7 @@ def response_times(
         ax.set(ylabel=style.RT_LABEL, ylim=(0, None))
         if columns:
             style.legend(ax, handles, labels, loc="upper left")
-        style.caption(ax, data, label, style.BARS)
+        style.caption(ax, data, label, style.BARS, show=caption)
     return ax
 
 
@@ -87,7 +88,9 @@ def _count_label(n_actions: int, most: int = _MOST_ACTIONS) -> str:
     return f"{n_actions} or more" if n_actions == most else str(n_actions)
 
 
-def rt_by_actions(data: Record, *, subset: str = "correct_match", ax: Axes | None = None) -> Axes:
+def rt_by_actions(
+    data: Record, *, subset: str = "correct_match", caption: bool = True, ax: Axes | None = None
+) -> Axes:
     """Response times by the number of actions, at each disparity (Figure 16)."""
     ax = style.axes(ax)
     with style.explaining(ax):
@@ -104,19 +107,23 @@ def rt_by_actions(data: Record, *, subset: str = "correct_match", ax: Axes | Non
         ax.set(ylabel=style.RT_LABEL, ylim=(0, 1.15 * ax.get_ylim()[1]))
         labels = [_count_label(count, 3) for count in counts]
         style.legend(ax, handles, labels, title="Actions", loc="upper left", ncols=2)
-        style.caption(ax, data, label, style.BARS)
+        style.caption(ax, data, label, style.BARS, show=caption)
     return ax
 
 
 def action_counts(
-    data: "Record | Comparison", *, subset: str = "correct_match", ax: Axes | None = None
+    data: "Record | Comparison",
+    *,
+    subset: str = "correct_match",
+    caption: bool = True,
+    ax: Axes | None = None,
 ) -> Axes:
     """The share of trials with each number of actions, by disparity (Figure 4).
 
     The result of ``compare`` gives people beside the models (Figure 10).
     """
     if not isinstance(data, Record):
-        return _beside_people(data, "n_actions", subset, ax)
+        return _beside_people(data, "n_actions", subset, ax, caption)
     ax = style.axes(ax)
     with style.explaining(ax):
         trials, label = style.drawn_trials(data, "n_actions", subset)
@@ -133,11 +140,13 @@ def action_counts(
         ax.set(ylabel="Trials (%)", ylim=(0, 105))
         labels = list(map(_count_label, range(len(bars))))
         style.legend(ax, bars, labels, title="Actions", loc="upper right", ncols=3)
-        style.caption(ax, data, label, style.BARS)
+        style.caption(ax, data, label, style.BARS, show=caption)
     return ax
 
 
-def phases(data: Record, *, subset: str = "correct_match", ax: Axes | None = None) -> Axes:
+def phases(
+    data: Record, *, subset: str = "correct_match", caption: bool = True, ax: Axes | None = None
+) -> Axes:
     """Planning, action and decision times above 0°, and the whole time at 0° (Figures 5 and 13).
 
     Under each disparity stands the share of its trials with an action: only those have phases.
@@ -166,7 +175,7 @@ def phases(data: Record, *, subset: str = "correct_match", ax: Axes | None = Non
         ax.set(xlabel=f"{style.DISPARITY_LABEL}, with the share of trials with an action")
         ax.set(ylabel="Time (s)", ylim=(0, 1.25 * ax.get_ylim()[1]))
         style.legend(ax, handles, labels, loc="upper center", ncols=2)
-        style.caption(ax, data, label, style.BARS)
+        style.caption(ax, data, label, style.BARS, show=caption)
     return ax
 
 
@@ -192,14 +201,18 @@ def _stacked_histograms(
 
 
 def amplitudes(
-    data: "Record | Comparison", *, subset: str = "correct_match", ax: Axes | None = None
+    data: "Record | Comparison",
+    *,
+    subset: str = "correct_match",
+    caption: bool = True,
+    ax: Axes | None = None,
 ) -> Axes:
     """The size of the first action, a histogram for each disparity. The last bar is open-ended.
 
     The result of ``compare`` gives people beside the models.
     """
     if not isinstance(data, Record):
-        return _beside_people(data, "first_amplitude", subset, ax)
+        return _beside_people(data, "first_amplitude", subset, ax, caption)
     ax = style.axes(ax)
     with style.explaining(ax):
         trials, label = style.drawn_trials(data, "first_amplitude_deg", subset)
@@ -211,19 +224,25 @@ def amplitudes(
             text = f"Median of {len(group):,}:\n{group[VALUE].median():.0f}°"
             ax.text(358, row + 0.45, text, ha="right", va="center", fontsize=9)
         ax.set(xlabel="Size of the first action (°)")
-        style.caption(ax, data, label, "Heights are shares of the trials with an action")
+        style.caption(
+            ax, data, label, "Heights are shares of the trials with an action", show=caption
+        )
     return ax
 
 
 def residuals(
-    data: "Record | Comparison", *, subset: str = "correct_match", ax: Axes | None = None
+    data: "Record | Comparison",
+    *,
+    subset: str = "correct_match",
+    caption: bool = True,
+    ax: Axes | None = None,
 ) -> Axes:
     """The disparity left after the last action, a histogram for each disparity (Figure 3).
 
     The result of ``compare`` gives people beside the models.
     """
     if not isinstance(data, Record):
-        return _beside_people(data, "residual", subset, ax)
+        return _beside_people(data, "residual", subset, ax, caption)
     ax = style.axes(ax)
     with style.explaining(ax):
         trials, label = style.drawn_trials(data, "aligned", subset)
@@ -236,5 +255,7 @@ def residuals(
             text = f"{group[VALUE].mean():.0%} of {len(group):,}\nwithin ±{ALIGNED_DEG:g}°"
             ax.text(178, row + 0.45, text, ha="right", va="center", fontsize=9)
         ax.set(xlabel="Disparity after the last action (°)")
-        style.caption(ax, data, label, "Heights are shares of the trials with an action")
+        style.caption(
+            ax, data, label, "Heights are shares of the trials with an action", show=caption
+        )
     return ax

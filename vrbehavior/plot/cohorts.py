@@ -36,6 +36,7 @@ def cohort_actions(
     *,
     disparity_deg: float | None = None,
     subset: str = "correct_match",
+    caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """How often each pair of action counts occurs, at one disparity or at all (Figure 17)."""
@@ -53,7 +54,7 @@ def cohort_actions(
             ax.text(x, y, f"{count:,}", ha="center", va="center", color=colour)
         ax.set(xticks=levels, xticklabels=ticks, yticks=levels, yticklabels=ticks)
         _label_axes(ax, pairs, "Actions")
-        style.caption(ax, data, label)
+        style.caption(ax, data, label, show=caption)
     return ax
 
 
@@ -62,6 +63,7 @@ def cohort_response_times(
     *,
     disparity_deg: float | None = None,
     subset: str = "correct_match",
+    caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """One cohort's response times against the other's, with r for each disparity (Figure 18)."""
@@ -80,5 +82,5 @@ def cohort_response_times(
         ax.set(xlim=(0, limit_s), ylim=(0, limit_s))
         _label_axes(ax, pairs, style.RT_LABEL)
         style.legend(ax, handles, labels, loc="upper right", frameon=True)
-        style.caption(ax, data, label)
+        style.caption(ax, data, label, show=caption)
     return ax

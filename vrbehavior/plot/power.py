@@ -10,7 +10,7 @@ from vrbehavior.plot import style
 USUAL_POWER = 0.8
 
 
-def power_curve(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+def power_curve(table: pd.DataFrame, *, caption: bool = True, ax: Axes | None = None) -> Axes:
     """The result of ``stats.power``: a line for each number of trials, with a band for the SD."""
     if not isinstance(table, pd.DataFrame) or "power_low" not in table:
         raise refuse("this is not a table of power", "Pass what stats.power returns")
@@ -41,5 +41,6 @@ def power_curve(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
             f"{first['measure']}, at p < {first['alpha']:g}. "
             f"Bands: the 95% interval of the SD in a pilot of {first['pilot_participants']}, "
             f"{first['filter']}.",
+            show=caption,
         )
     return ax

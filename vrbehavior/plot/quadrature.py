@@ -34,8 +34,8 @@ def _true_curve(ax: Axes, first: np.ndarray, second: np.ndarray) -> None:
     ax.set(xlim=(-180, 180), ylim=(-0.1, 1.6), yticks=[0, 0.5, 1])
 
 
-def _caption_and_legend(ax: Axes, text: str) -> None:
-    style.title(ax, text)
+def _caption_and_legend(ax: Axes, caption: bool, text: str) -> None:
+    style.title(ax, text, show=caption)
     ax.legend(frameon=False, fontsize=8, loc="upper left", ncols=2)
 
 
@@ -45,6 +45,7 @@ def similarity(
     *,
     is_match: bool = True,
     constants: Constants = DEFAULTS,
+    caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """A polygon and its turned partner, and how alike they are at every imagined rotation."""
@@ -60,7 +61,9 @@ def similarity(
         inset.set_aspect("equal")
         inset.set_axis_off()
     _caption_and_legend(
-        ax, f"{_KINDS[bool(is_match)]} pair at {angle_deg:g}°. Likelihood ratio {ratio:.2f}."
+        ax,
+        caption,
+        f"{_KINDS[bool(is_match)]} pair at {angle_deg:g}°. Likelihood ratio {ratio:.2f}.",
     )
     return ax
 
@@ -88,6 +91,7 @@ def belief(
     observer: str = "quadrature",
     n_seen: int = N_POSITIONS,
     constants: Constants = DEFAULTS,
+    caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """What an observer makes of the similarity curve when it answers (the paper's Figure 2).
@@ -115,7 +119,9 @@ def belief(
     seen_deg = (seen * STEP_DEG + 180) % 360 - 180
     ax.plot(seen_deg, ring[seen], "o", color=style.COLOURS[1], markersize=4, label="Seen")
     verdict = {None: "undecided", True: 'says "same"', False: 'says "mirror"'}[state.says_match]
-    _caption_and_legend(ax, f"{observer.capitalize()}, after {len(seen)} angles: {verdict}.")
+    _caption_and_legend(
+        ax, caption, f"{observer.capitalize()}, after {len(seen)} angles: {verdict}."
+    )
     return ax
 
 
@@ -125,7 +131,11 @@ def _correct_pairs(results: pd.DataFrame, observer: str) -> pd.DataFrame:
 
 
 def effort_by_angle(
-    results: pd.DataFrame, *, observer: str = "quadrature", ax: Axes | None = None
+    results: pd.DataFrame,
+    *,
+    observer: str = "quadrature",
+    caption: bool = True,
+    ax: Axes | None = None,
 ) -> Axes:
     """Mean effort and its SD at each disparity, from ``quadrature.run`` (the paper's Figure 3b)."""
     pairs, ax = _correct_pairs(results, observer), style.axes(ax)
@@ -142,13 +152,19 @@ def effort_by_angle(
     )
     rho = experiment.scores(pairs)["rho"].max()
     _caption_and_legend(
-        ax, f"{observer.capitalize()}, simulated, correct pairs. Mean and SD; r = {rho:.2f}."
+        ax,
+        caption,
+        f"{observer.capitalize()}, simulated, correct pairs. Mean and SD; r = {rho:.2f}.",
     )
     return ax
 
 
 def effort_by_shape(
-    results: pd.DataFrame, *, observer: str = "quadrature", ax: Axes | None = None
+    results: pd.DataFrame,
+    *,
+    observer: str = "quadrature",
+    caption: bool = True,
+    ax: Axes | None = None,
 ) -> Axes:
     """Each shape's effort on correct "same" pairs, from ``quadrature.run`` (Figure 3a)."""
     pairs, ax = _correct_pairs(results, observer), style.axes(ax)
@@ -160,5 +176,5 @@ def effort_by_shape(
     ax.set(
         xlabel=style.DISPARITY_LABEL, ylabel=_EFFORT_LABEL, xticks=range(0, 181, 60), ylim=(0, 40)
     )
-    _caption_and_legend(ax, f'{observer.capitalize()}, simulated, correct "same" pairs.')
+    _caption_and_legend(ax, caption, f'{observer.capitalize()}, simulated, correct "same" pairs.')
     return ax

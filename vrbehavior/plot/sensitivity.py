@@ -42,7 +42,12 @@ def _draw_options(ax: Axes, rows: pd.DataFrame) -> None:
 
 
 def specification_curve(
-    sweep: pd.DataFrame, *, value: str = "estimate", ax: Axes | None = None, **selectors: Any
+    sweep: pd.DataFrame,
+    *,
+    value: str = "estimate",
+    caption: bool = True,
+    ax: Axes | None = None,
+    **selectors: Any,
 ) -> Axes:
     """The estimates from ``stats.sensitivity`` in order, over the options that gave each.
 
@@ -78,5 +83,5 @@ def specification_curve(
             facts.append(f"p < {_ALPHA} in {(rows['p'] < _ALPHA).sum()}")
         if "excluded" in rows and rows["excluded"].iloc[0] != "none":
             facts.append(f"excluded {rows['excluded'].iloc[0]}")
-        style.title(ax, "; ".join(facts) + ".")
+        style.title(ax, "; ".join(facts) + ".", show=caption)
     return ax

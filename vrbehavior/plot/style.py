@@ -62,7 +62,7 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str], **options: A
         text.set(text=label, parse_math=False)
 
 
-def caption(ax: Axes, data: Record, *facts: str) -> None:
+def caption(ax: Axes, data: Record, *facts: str, show: bool = True) -> None:
     """State above the Axes what was drawn, whether it is simulated, and what was excluded."""
     contents = contents_of(data)
     parts = ["Simulated data"] * contents.is_simulated + list(facts)
@@ -70,15 +70,15 @@ def caption(ax: Axes, data: Record, *facts: str) -> None:
         reasons = contents.exclusions["reason"].unique()
         why = textwrap.shorten("; ".join(reasons[:5]), 170, placeholder=" ...")
         parts.append(f"{counted(len(contents.exclusions), 'trial')} excluded: {why}")
-    title(ax, ". ".join(part[:1].upper() + part[1:] for part in parts) + ".")
+    title(ax, ". ".join(part[:1].upper() + part[1:] for part in parts) + ".", show=show)
 
 
-def title(ax: Axes, text: str) -> None:
+def title(ax: Axes, text: str, *, show: bool = True) -> None:
     """Write a caption in small grey lines above the Axes, as its left title."""
     characters = max(int(ax.bbox.width / ax.figure.dpi * 17), 30)
-    ax.set_title(
-        textwrap.fill(text, characters), loc="left", fontsize=8, color=GREY, parse_math=False
-    )
+    lines = textwrap.fill(text, characters, break_long_words=False, break_on_hyphens=False)
+    if show:
+        ax.set_title(lines, loc="left", fontsize=8, color=GREY, parse_math=False)
 
 
 def drawn_trials(data: Record, measure: str, subset: str, *others: str) -> tuple[pd.DataFrame, str]:

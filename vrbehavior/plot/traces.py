@@ -36,7 +36,9 @@ def _mark_phases(ax: Axes, row: "pd.Series[Any]") -> dict[str, Any]:
     return bands
 
 
-def trial(behavior: Behavior, *, ax: Axes | None = None, **selectors: Any) -> Axes:
+def trial(
+    behavior: Behavior, *, caption: bool = True, ax: Axes | None = None, **selectors: Any
+) -> Axes:
     """One trial's samples, resampled angle and velocity, with actions and phases (Figure 14).
 
     Choose it as in ``filter``: ``trial(behavior, participant="0xFB", session=2, trial=3)``.
@@ -75,5 +77,5 @@ def trial(behavior: Behavior, *, ax: Axes | None = None, **selectors: Any) -> Ax
         style.legend(ax, list(drawn.values()), list(drawn), **below)
     key = ", ".join(f"{name} {row[name]}" for name in schema.KEY)
     disparity = [] if pd.isna(row["disparity_deg"]) else [f"disparity {row['disparity_deg']:g}°"]
-    style.caption(ax, behavior, key, *disparity)
+    style.caption(ax, behavior, key, *disparity, show=caption)
     return ax
