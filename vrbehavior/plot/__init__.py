@@ -1,8 +1,8 @@
 """Figures. Each takes ``ax=``, draws on it or on a new figure, and returns the Axes.
 
 Colours are safe for colour-blind readers. Save with ``ax.figure.savefig("name.pdf")``. Where the
-data cannot give a figure, the Axes says why. The caption above it states what was drawn and what was
-excluded, and ``caption=False`` leaves it out.
+data cannot give a figure, the Axes says why. The caption above it states what was drawn and what
+was excluded, and ``caption=False`` leaves it out.
 """
 
 import lazy_loader

@@ -40,7 +40,9 @@ def _draw_people(ax: Axes, x: np.ndarray, people: np.ndarray, halves: np.ndarray
     return [bars, ax.bar(x.ravel(), high - low, 0.9, bottom=low, color="0.82", zorder=1)]
 
 
-def beside_people(result: Comparison, measure: str, subset: str, ax: Axes | None) -> Axes:
+def beside_people(
+    result: Comparison, measure: str, subset: str, ax: Axes | None, caption: bool
+) -> Axes:
     """One of the histograms that are scored, at each disparity."""
     if subset not in ("correct_match", result._settings["subset"]):
         raise refuse(f"this comparison is not of {quoted(subset)}", "Give compare that subset")
@@ -75,11 +77,11 @@ def beside_people(result: Comparison, measure: str, subset: str, ax: Axes | None
         style.legend(ax, handles, names, loc="center left", bbox_to_anchor=(1, 0.5))
         facts = f"{result._design.task.label}, n = {len(result._design.participants)}"
         ceiling_is = "The ceiling is the distance between two halves"
-        style.caption(ax, result._humans, facts, "Models are simulated", ceiling_is)
+        style.caption(ax, result._humans, facts, "Models are simulated", ceiling_is, show=caption)
     return ax
 
 
-def ceiling_ratios(result: Comparison, *, ax: Axes | None = None) -> Axes:
+def ceiling_ratios(result: Comparison, *, caption: bool = True, ax: Axes | None = None) -> Axes:
     """Each model's distance from held-out people over the noise ceiling, with a 95% interval."""
     if not isinstance(result, Comparison):
         raise refuse("this figure needs a Comparison", "Pass the result of compare")
@@ -96,5 +98,7 @@ def ceiling_ratios(result: Comparison, *, ax: Axes | None = None) -> Axes:
         ax.set(xlabel="Distance from people ÷ noise ceiling", xlim=(0, None))
         ax.set_ylim(len(summary) - 0.5, -0.5)
         facts = f"{result._design.task.label}, n = {len(result._design.participants)}"
-        style.caption(ax, result._humans, facts, "At 1, a model is as near as other people are")
+        style.caption(
+            ax, result._humans, facts, "At 1, a model is as near as other people are", show=caption
+        )
     return ax
