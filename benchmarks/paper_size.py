@@ -11,17 +11,17 @@ import numpy as np
 from vrbehavior.modeling.neural.recipe import load_recipe
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.modeling.neural.training.optimizer import Optimizer
-from vrbehavior.modeling.neural.training.train import course_of
+from vrbehavior.modeling.neural.training.train import training_plan
 
 STAGES = ("renderer", "symbolic", "decision")
 
 
 def step_cost(recipe, name):
     """Of a stage's second step, with its batch. The first also sets the optimiser up."""
-    course = course_of(load_recipe(recipe))
-    schedule, make_stage = course.stages[name]
+    plan = training_plan(load_recipe(recipe))
+    schedule, make_stage = plan.stages[name]
     with machine_for("cpu", 1, None) as machine:
-        stage, network = make_stage(), course.model.get_submodule(name).train()
+        stage, network = make_stage(), plan.model.get_submodule(name).train()
         optimizer = Optimizer(network, schedule, machine)
         for step in range(2):
             began_s = time.process_time()

@@ -33,7 +33,11 @@ def ablate(
         table = running.ablate(names or [], output, machine, weights, note_record)
     if table is None:
         return
-    papers = table["paper_says"].astype("str").fillna(table["paper_accuracy"].map("{:.2%}".format))
+    papers = (
+        table["paper_accuracy"]
+        .map("{:.2%}".format)
+        .where(table["paper_says"].isna(), table["paper_says"])
+    )
     terminal.table(
         ["Ablation", "Test\nobjects", "95% interval", "Training\nobjects", "Paper"],
         [

@@ -38,8 +38,8 @@ def train(
     from vrbehavior.modeling.neural.training.machine import machine_for
 
     settings = load_recipe(recipe)
-    course = training.course_of(settings if max_steps is None else shortened(settings, max_steps))
+    plan = training.training_plan(settings if max_steps is None else shortened(settings, max_steps))
     with machine_for(device, threads, mixed_precision) as machine:
-        weights = training.train(course, output, machine, note_record)
+        weights = training.train(plan, output, machine, note_record)
     if not machine.rank:
         terminal.say(f"Weights: {weights}")

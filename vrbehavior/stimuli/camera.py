@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
 
 DISTANCE = 25.0
 ELEVATION_DEG = 25.0
@@ -10,20 +11,17 @@ IMAGE_PX = 128
 HALF_FIELD_TANGENT = 0.5
 
 
-def _rotation(angle_deg: ArrayLike, first: int, second: int) -> NDArray[np.float64]:
-    angle = np.radians(np.asarray(angle_deg, dtype=float))
-    matrix = np.tile(np.eye(3), (*angle.shape, 1, 1))
-    matrix[..., first, first] = matrix[..., second, second] = np.cos(angle)
-    matrix[..., second, first] = np.sin(angle)
-    matrix[..., first, second] = -np.sin(angle)
-    return matrix
+def _rotation(angle_deg: ArrayLike, axis: tuple[int, int, int]) -> NDArray[np.float64]:
+    vectors = np.multiply.outer(np.radians(np.asarray(angle_deg, dtype=float)), axis)
+    matrices = Rotation.from_rotvec(vectors.reshape(-1, 3)).as_matrix()
+    return np.asarray(matrices).reshape(*vectors.shape, 3)
 
 
 def world_to_camera(
     azimuth_deg: ArrayLike, elevation_deg: ArrayLike = ELEVATION_DEG
 ) -> NDArray[np.float64]:
     """Rotations ``(..., 3, 3)`` into the frame in which the camera is at (0, 0, DISTANCE)."""
-    return _rotation(elevation_deg, 1, 2) @ _rotation(azimuth_deg, 0, 2)
+    return _rotation(elevation_deg, (1, 0, 0)) @ _rotation(azimuth_deg, (0, -1, 0))
 
 
 def orbit(turn_deg: ArrayLike) -> NDArray[np.float64]:
@@ -33,7 +31,7 @@ def orbit(turn_deg: ArrayLike) -> NDArray[np.float64]:
 
 def roll(angle_deg: ArrayLike) -> NDArray[np.float64]:
     """Rotations of the camera's frame that turn the picture anticlockwise in its plane."""
-    return _rotation(angle_deg, 0, 1)
+    return _rotation(angle_deg, (0, 0, 1))
 
 
 def to_pixels(points: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -15,15 +15,15 @@ from vrbehavior.stimuli import camera, shapes
 
 
 def test_the_networks_and_data_have_the_papers_sizes():
-    course = train.course_of(load_recipe("paper"))
-    networks = course.model
+    plan = train.training_plan(load_recipe("paper"))
+    networks = plan.model
     latent = networks.see(modeling.render("bbbdddrrb", [20]))
     assert latent.shape == (1, 64, 32, 32, 32)
     with torch.no_grad():
         assert networks.symbolic._encode(latent, torch.zeros(1)).shape == (1, 65, 384)
         assert networks.symbolic.read(latent, torch.zeros(1)).shape == (1, 9, 6)
         assert networks.renderer.imagine(latent, torch.ones(1)).shape == (1, 3, 128, 128)
-    imagining, describing, deciding = (make() for _, make in course.stages.values())
+    imagining, describing, deciding = (make() for _, make in plan.stages.values())
     sizes = imagining.azimuth_deg.size, describing.azimuth_deg.size, len(deciding.trials)
     assert sizes == (50_000, 201_600, 38_400)
 
@@ -60,10 +60,10 @@ def test_each_stage_takes_steps_and_resumes(narrow, tmp_path):
             shutil.copytree(tmp_path / "whole", tmp_path / record["stage"])
 
     with machine_for("cpu", 1, None) as machine:
-        whole = train.train(train.course_of(narrow), tmp_path / "whole", machine, keep_a_copy)
+        whole = train.train(train.training_plan(narrow), tmp_path / "whole", machine, keep_a_copy)
         for stage in ("renderer", "symbolic", "decision"):
             halfway = load_file(tmp_path / stage / "checkpoint.safetensors")
-            resumed = load_file(train.train(train.course_of(narrow), tmp_path / stage, machine))
+            resumed = load_file(train.train(train.training_plan(narrow), tmp_path / stage, machine))
             torch.testing.assert_close(resumed, load_file(whole), rtol=0, atol=0)
             assert any(not x.equal(halfway[n]) for n, x in resumed.items() if n.startswith(stage))
     log = (tmp_path / "whole" / "log.jsonl").read_text().splitlines()

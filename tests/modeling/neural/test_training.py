@@ -27,7 +27,9 @@ FORMAT_1 = ROOT / "tests" / "formats" / "run_1"
 
 def train(recipe, folder, **options):
     with machine_for("cpu", 1, None) as machine:
-        return training.train(training.course_of(load_recipe(recipe)), folder, machine, **options)
+        return training.train(
+            training.training_plan(load_recipe(recipe)), folder, machine, **options
+        )
 
 
 @pytest.fixture(scope="module")

@@ -29,10 +29,10 @@ def main(folder, last_batch):
         return batch
 
     loop.Run._batch = noted
-    course = train.course_of(load_recipe("smoke"))
+    plan = train.training_plan(load_recipe("smoke"))
     with machine_for("cpu", 1, None) as machine:
-        train.train(course, folder, machine)
-    facts = {"batches": batches, "weights": digest(course.model.state_dict().values())}
+        train.train(plan, folder, machine)
+    facts = {"batches": batches, "weights": digest(plan.model.state_dict().values())}
     Path(f"{folder}-{machine.rank}.json").write_text(json.dumps(facts))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from vrbehavior.modeling.neural.outcomes import Pairs, Thinker, run_trials
+from vrbehavior.modeling.neural.outcomes import PairModel, Pairs, run_trials
 from vrbehavior.stimuli import images, trial_lists
 from vrbehavior.stimuli.rendering import LINE_WIDTH_PX
 
@@ -42,7 +42,7 @@ DRAWINGS: dict[str, Drawing] = {
 }
 
 
-def responses_to(networks: Thinker, trials: pd.DataFrame, draw: Drawing) -> pd.DataFrame:
+def responses_to(networks: PairModel, trials: pd.DataFrame, draw: Drawing) -> pd.DataFrame:
     """The trials with ``response_match``, ``n_actions`` and ``correct``: a failed one is wrong."""
     responses, _ = run_trials(networks, len(trials), lambda part: draw(trials[part]))
     done = trials.reset_index(drop=True).join(responses)
@@ -64,6 +64,6 @@ def summarised(done: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def score(networks: Thinker, trials: pd.DataFrame, drawing: str = "plain") -> dict[str, float]:
+def score(networks: PairModel, trials: pd.DataFrame, drawing: str = "plain") -> dict[str, float]:
     """The summary of some trials, in one of ``DRAWINGS``."""
     return summarised(responses_to(networks, trials, DRAWINGS[drawing]))

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from vrbehavior.data.schema import TEXT
 from vrbehavior.errors import InputError, Problem, refuse
 from vrbehavior.io.layout.columns import named
 from vrbehavior.io.sheets.opening import Opener
@@ -60,7 +61,7 @@ class PairsFile:
         """The rows as they were, with the agent's answer and its number of rotations."""
         responses, _ = run_trials(networks, len(self._sheet.rows), self._pairs)
         rows = pd.DataFrame(
-            {name: pd.array(text, "str") for name, text in self._sheet.columns.items()}
+            {name: pd.array(text, TEXT) for name, text in self._sheet.columns.items()}
         )
         for name in ADDED:  # a table of people's trials has these too, and keeps them
             kept = name

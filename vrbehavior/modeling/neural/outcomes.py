@@ -14,7 +14,7 @@ from vrbehavior.modeling.neural.networks.model import BATCH_SIZE, MAX_ROTATIONS,
 Pairs = tuple[NDArray[np.uint8], NDArray[np.uint8]]
 
 
-class Thinker(Protocol):
+class PairModel(Protocol):
     """The networks, or an ablation of them."""
 
     def think(self, targets: NDArray[np.uint8], movables: NDArray[np.uint8]) -> list[Look]:
@@ -22,7 +22,7 @@ class Thinker(Protocol):
 
 
 def run_trials(
-    networks: Thinker, n_trials: int, pairs_of: Callable[[slice], Pairs]
+    networks: PairModel, n_trials: int, pairs_of: Callable[[slice], Pairs]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Responses, a row a trial, and actions, which name their trial's position in ``stimulus``.
 

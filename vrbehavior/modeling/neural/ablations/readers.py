@@ -11,7 +11,7 @@ from vrbehavior.modeling.neural.networks.renderer import EquivariantRenderer, co
 from vrbehavior.modeling.neural.networks.symbolic import Describer, VisionSymbolicModel, to_tokens
 from vrbehavior.modeling.neural.recipe import SymbolicRecipe
 from vrbehavior.modeling.neural.training.stage import Batch
-from vrbehavior.modeling.neural.training.symbolic_stage import shares_read, step_loss
+from vrbehavior.modeling.neural.training.symbolic_stage import description_accuracy, step_loss
 from vrbehavior.modeling.neural.training.views import random_views
 from vrbehavior.stimuli import shapes
 
@@ -27,7 +27,7 @@ class Projection(Describer):
         self.project = nn.Linear(n_features, shapes.N_STEPS * len(shapes.LETTERS))
 
     def read(self, latent: Tensor, turn_deg: Tensor) -> Tensor:
-        """In the form of a description's logits, which they are not."""
+        """Return the projection, shaped like a description's logits."""
         numbers: Tensor = self.project(self.features(self.symbolic, latent, turn_deg).flatten(1))
         return numbers.view(len(latent), shapes.N_STEPS, -1)
 
@@ -39,7 +39,7 @@ class NoRenderer(EquivariantRenderer):
         nn.Module.__init__(self)
 
     def encode(self, ink: Tensor) -> tuple[Tensor, Tensor]:
-        """The ink itself."""
+        """Return the ink unchanged."""
         return ink, ink
 
 
@@ -57,12 +57,12 @@ class PixelReader(VisionSymbolicModel):
         self.stem.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def patches(self, latent: Tensor, turn_deg: Tensor) -> Tensor:
-        """Of the image, which cannot be turned."""
+        """Embed the image. It cannot be turned, so the turn is ignored."""
         patches: Tensor = self.stem(latent).flatten(2).mT
         return patches
 
 
-class DescribingPixels:
+class PixelSymbolicStage:
     """Stage II on fresh views. They give it the variety that turned latents give the full agent."""
 
     def __init__(self, networks: Networks) -> None:
@@ -80,5 +80,7 @@ class DescribingPixels:
         return step_loss(self._networks, batch)
 
     def validate(self) -> dict[str, float]:
-        """See ``shares_read``."""
-        return shares_read(self._networks, "validation", self._recipe.validation_size, turned=False)
+        """See ``description_accuracy``."""
+        return description_accuracy(
+            self._networks, "validation", self._recipe.validation_size, turned=False
+        )

@@ -26,7 +26,7 @@ _SCORES_FILE = "scores.csv"
 
 
 def _interval(done: pd.DataFrame) -> dict[str, float]:
-    """Trials of an object and of its mirror image are not independent, so they count as one."""
+    """Return the 95% interval of accuracy, with an object and its mirror image as one cluster."""
     names = {shape: shapes.mirror_pair(shape) for shape in done["shape"].unique()}
     correct = done["correct"].astype(float)
     row = mean_of(correct, correct * 0 + 1, done["shape"].map(names), "trials")
@@ -34,7 +34,7 @@ def _interval(done: pd.DataFrame) -> dict[str, float]:
 
 
 def _scores(variant: Variant) -> dict[str, Any]:
-    model: Any = variant.course.model
+    model: Any = variant.plan.model
     trained_on = trial_lists.paper_trials("train").sample(N_TRAINING_TRIALS, random_state=0)
     test, train = (
         responses_to(model, trials, variant.draw)
@@ -53,10 +53,10 @@ def _scores(variant: Variant) -> dict[str, Any]:
 
 
 def _budget(run: Run) -> dict[str, Any]:
-    stages = run.course.stages.items()
+    stages = run.plan.stages.items()
     parts = [f"{name} {schedule.steps} x {schedule.batch_size}" for name, (schedule, _) in stages]
     return {
-        "seed": run.course.recipe.seed,
+        "seed": run.plan.recipe.seed,
         "training_budget": "; ".join(parts) or "none",
         "core_minutes": round(run.log[-1]["core_s"] / 60, 1) if run.log else 0,
     }
@@ -73,8 +73,8 @@ def _ablate_one(name: str, folder: Path, weights: Path, machine: Machine, report
         raise refuse(what, "Give the weights of a compact recipe", file=weights)
     variant = ablation.build(networks, networks.recipe)
     digest = sha256_of(weights) if variant.keeps_weights else ""
-    course = replace(variant.course, origin={"ablation": name, "weights": digest})
-    run = Run(course, folder, machine, lambda record: report({"ablation": name} | record))
+    plan = replace(variant.plan, origin={"ablation": name, "weights": digest})
+    run = Run(plan, folder, machine, lambda record: report({"ablation": name} | record))
     run.finish()
     is_scored = (folder / _SCORES_FILE).exists()
     if machine.rank or (

@@ -22,7 +22,7 @@ WIDTHS = (16, 32, 64, 96)
 
 
 def schedule(steps: int) -> Schedule:
-    """The agent's own optimiser: with the paper's SGD, the in-plane task stays near chance."""
+    """Return a schedule with Muon: with the paper's SGD, the in-plane task stays near chance."""
     return Schedule(
         steps=steps,
         batch_size=32,
@@ -107,7 +107,7 @@ class SiameseModel(nn.Module):
         return [Look(torch.arange(n_trials), nothing, nothing, nothing, logits)]
 
 
-class Pairing:
+class SiameseStage:
     """Learns a fixed set of pairs, in either order and with both images flipped or neither.
 
     In the plane, a pair stays a pair of the task when both images are turned, so they are.

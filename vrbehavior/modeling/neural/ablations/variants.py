@@ -14,9 +14,9 @@ from vrbehavior.modeling.neural.networks.decision import DecisionNetwork
 from vrbehavior.modeling.neural.networks.model import Networks, seeded
 from vrbehavior.modeling.neural.networks.symbolic import VisionSymbolicModel
 from vrbehavior.modeling.neural.recipe import CompactRecipe
-from vrbehavior.modeling.neural.training.decision_stage import Deciding
-from vrbehavior.modeling.neural.training.loop import Course
-from vrbehavior.modeling.neural.training.symbolic_stage import shares_read
+from vrbehavior.modeling.neural.training.decision_stage import DecisionStage
+from vrbehavior.modeling.neural.training.loop import TrainingPlan
+from vrbehavior.modeling.neural.training.symbolic_stage import description_accuracy
 from vrbehavior.stimuli import trial_lists
 
 
@@ -24,7 +24,7 @@ from vrbehavior.stimuli import trial_lists
 class Variant:
     """An ablated model, how its trials are drawn, and the scores that only it has."""
 
-    course: Course
+    plan: TrainingPlan
     draw: Drawing = trial_lists.render_pairs
     keeps_weights: bool = True
     own_scores: Callable[[], dict[str, float]] = dict
@@ -41,11 +41,13 @@ class Ablation:
 
 def _reading_scores(networks: Networks, *, turned: bool) -> Callable[[], dict[str, float]]:
     n_views = 2 * networks.recipe.symbolic.validation_size
-    return partial(shares_read, networks, "test", n_views, turned=turned)
+    return partial(description_accuracy, networks, "test", n_views, turned=turned)
 
 
 def _full(networks: Networks, recipe: CompactRecipe) -> Variant:
-    return Variant(Course(networks, recipe, {}), own_scores=_reading_scores(networks, turned=False))
+    return Variant(
+        TrainingPlan(networks, recipe, {}), own_scores=_reading_scores(networks, turned=False)
+    )
 
 
 def _new_decision(
@@ -53,8 +55,8 @@ def _new_decision(
 ) -> Variant:
     widths = recipe.decision.hidden_widths[:n_layers]
     networks.decision = seeded(recipe.seed, DecisionNetwork, widths, **options)
-    stage = recipe.decision, lambda: Deciding(networks, recipe.decision)
-    return Variant(Course(networks, recipe, {"decision": stage}))
+    stage = recipe.decision, lambda: DecisionStage(networks, recipe.decision)
+    return Variant(TrainingPlan(networks, recipe, {"decision": stage}))
 
 
 def _projected(
@@ -71,22 +73,22 @@ def _projected(
     networks.symbolic = seeded(
         recipe.seed, readers.Projection, trained, features or voxels, n_features
     )
-    return _new_decision(networks, recipe, takes_chances=False)
+    return _new_decision(networks, recipe, softmax=False)
 
 
 def _no_renderer(networks: Networks, recipe: CompactRecipe) -> Variant:
     networks.renderer = readers.NoRenderer()
     networks.symbolic = seeded(recipe.seed, readers.PixelReader, recipe.symbolic)
     _new_decision(networks, recipe, acts=False)
-    course = Course(
+    plan = TrainingPlan(
         networks,
         recipe,
         {
-            "symbolic": (recipe.symbolic, lambda: readers.DescribingPixels(networks)),
-            "decision": (recipe.decision, lambda: Deciding(networks, recipe.decision, [0.0])),
+            "symbolic": (recipe.symbolic, lambda: readers.PixelSymbolicStage(networks)),
+            "decision": (recipe.decision, lambda: DecisionStage(networks, recipe.decision, [0.0])),
         },
     )
-    return Variant(course, keeps_weights=False, own_scores=_reading_scores(networks, turned=False))
+    return Variant(plan, keeps_weights=False, own_scores=_reading_scores(networks, turned=False))
 
 
 def _siamese(_: Networks, recipe: CompactRecipe, n_pairs: int, draw: Drawing) -> Variant:
@@ -97,12 +99,12 @@ def _siamese(_: Networks, recipe: CompactRecipe, n_pairs: int, draw: Drawing) ->
     pairs: pd.DataFrame = trial_lists.paper_trials("train", seed=recipe.seed + 1).sample(
         n_pairs, random_state=recipe.seed
     )
-    stage = schedule, lambda: siamese.Pairing(model, schedule, pairs, draw)
+    stage = schedule, lambda: siamese.SiameseStage(model, schedule, pairs, draw)
 
     def own_scores() -> dict[str, float]:
         return {"accuracy_training_pairs": responses_to(model, pairs, draw)["correct"].mean()}
 
-    return Variant(Course(model, recipe, {"siamese": stage}), draw, False, own_scores)
+    return Variant(TrainingPlan(model, recipe, {"siamese": stage}), draw, False, own_scores)
 
 
 ABLATIONS = {

@@ -17,10 +17,10 @@ class DecisionNetwork(nn.Module):
     """A multi-layer perceptron with one output for each of ``CHOICES``, or for the two answers."""
 
     def __init__(
-        self, hidden_widths: Sequence[int], *, takes_chances: bool = True, acts: bool = True
+        self, hidden_widths: Sequence[int], *, softmax: bool = True, acts: bool = True
     ) -> None:
         super().__init__()
-        self.takes_chances, self.acts = takes_chances, acts
+        self.softmax, self.acts = softmax, acts
         widths = (2 * N_STEPS * len(LETTERS), *hidden_widths)
         self.layers = nn.Sequential()
         for n_in, n_out in itertools.pairwise(widths):
@@ -32,6 +32,6 @@ class DecisionNetwork(nn.Module):
     def forward(self, target_logits: Tensor, movable_logits: Tensor) -> Tensor:
         """Two descriptions (trial, 9, 6) to logits (trial, 5)."""
         letters = torch.cat([target_logits, movable_logits], dim=1)
-        letters = letters.softmax(dim=-1) if self.takes_chances else letters
+        letters = letters.softmax(dim=-1) if self.softmax else letters
         logits: Tensor = self.layers(letters.flatten(1))
         return logits

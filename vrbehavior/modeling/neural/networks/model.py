@@ -34,7 +34,7 @@ class Look:
 
 
 def seeded(seed: int, make: Callable[..., Module], *arguments: Any, **options: Any) -> Module:
-    """Seeding each network anew keeps its start the same when another one is resized."""
+    """Build a network from its own seed, so that resizing another does not change it."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         return make(*arguments, **options)
@@ -58,7 +58,7 @@ class Networks(nn.Module):
             self.renderer = seeded(recipe.seed, EquivariantRenderer, recipe.renderer)
             self.symbolic = seeded(recipe.seed, VisionSymbolicModel, recipe.symbolic, channels)
         widths, is_compact = recipe.decision.hidden_widths, recipe.architecture == "compact"
-        self.decision = seeded(recipe.seed, DecisionNetwork, widths, takes_chances=is_compact)
+        self.decision = seeded(recipe.seed, DecisionNetwork, widths, softmax=is_compact)
         self.eval()
 
     @torch.no_grad()

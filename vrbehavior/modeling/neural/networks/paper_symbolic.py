@@ -15,7 +15,7 @@ PATCH = 8
 
 
 class PaperSymbolicModel(Describer):
-    """The parts whose names begin with "decoder" take the decoder's learning rate."""
+    """Network II. Parts whose names begin with "decoder" take the decoder's learning rate."""
 
     def __init__(self, recipe: PaperSymbolicRecipe, latent_channels: int) -> None:
         super().__init__()

@@ -30,7 +30,7 @@ def to_ink(images: NDArray[np.uint8]) -> Tensor:
 
 
 def convolution(n_in: int, n_out: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    """With batch normalisation and a rectifier."""
+    """Return a convolution with batch normalisation and a ReLU."""
     return nn.Sequential(
         nn.Conv2d(n_in, n_out, kernel, stride, (kernel - 1) // 2, bias=False),
         nn.BatchNorm2d(n_out),

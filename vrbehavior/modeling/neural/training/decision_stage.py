@@ -23,7 +23,7 @@ _OPPOSITE_LETTER = [shapes.LETTERS.index(shapes.backwards(letter)) for letter in
 
 
 def _pose(description: str) -> str:
-    """The same name for a description from either end."""
+    """Return one spelling for a description, whichever end it is read from."""
     return min(description, shapes.backwards(description))
 
 
@@ -43,7 +43,7 @@ def _miscounted(logits: Tensor, rng: np.random.Generator) -> Tensor:
     return logits[torch.arange(len(logits))[:, None], torch.from_numpy(source)]
 
 
-class Choosing:
+class DecisionTask:
     """The loss and the validation of any decision network."""
 
     def __init__(self, networks: Networks) -> None:
@@ -60,7 +60,7 @@ class Choosing:
         return score(self._networks, trials.head(self._networks.recipe.decision.validation_size))
 
 
-class Deciding(Choosing):
+class DecisionStage(DecisionTask):
     """Trains the decision network on pairs of readings of one object, or of it and its mirror."""
 
     def __init__(
@@ -105,7 +105,7 @@ class Deciding(Choosing):
     def _some_reading(self, pose: np.ndarray, rng: np.random.Generator) -> Tensor:
         reading = self._readings_by_pose[self._starts[pose] + rng.integers(self._counts[pose])]
         logits = self._logits[torch.from_numpy(reading)]
-        if not self._networks.decision.takes_chances:  # these numbers are not letters
+        if not self._networks.decision.softmax:  # these numbers are not letters
             return logits
         logits = _miscounted(logits, rng)
         # Which end is nearer is often a close call, so a chain must be known from both.

@@ -33,7 +33,7 @@ Report = Callable[[Record], None]
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingPlan:
     """What to train: by the name of each part of ``model``, its schedule and its task."""
 
     model: nn.Module
@@ -60,10 +60,10 @@ def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
 
 
 class Run:
-    """A course in a folder, taken up from the checkpoint there if there is one."""
+    """A plan in a folder, taken up from the checkpoint there if there is one."""
 
-    def __init__(self, course: Course, folder: Path, machine: Machine, report: Report) -> None:
-        self.course, self.folder, self.machine, self.report = course, folder, machine, report
+    def __init__(self, plan: TrainingPlan, folder: Path, machine: Machine, report: Report) -> None:
+        self.plan, self.folder, self.machine, self.report = plan, folder, machine, report
         self.log: list[Record] = []
         self._optimizer_state: dict[str, Tensor] = {}
         try:
@@ -73,7 +73,7 @@ class Run:
             raise refuse(what, "Name a folder", file=folder) from error
         if (folder / CHECKPOINT_FILE).exists():
             self._resume(folder / CHECKPOINT_FILE)
-        course.model.to(machine.device).eval()
+        plan.model.to(machine.device).eval()
         self._clock_zero_s = time.process_time() - (self.log[-1]["core_s"] if self.log else 0)
 
     def _resume(self, path: Path) -> None:
@@ -82,13 +82,13 @@ class Run:
         self.log, self._optimizer_state = facts["log"], _under("optimizer/", tensors)
         begun = list(dict.fromkeys(record["stage"] for record in self.log))
         before = dict(recipe_from(facts.get("recipe"), path)) | facts.get("origin", {})
-        now = dict(self.course.recipe) | dict(self.course.origin)
+        now = dict(self.plan.recipe) | dict(self.plan.origin)
         for key in ("ablation", "weights", "seed", *begun):
             if before.get(key) != now.get(key):
                 remedy = "Resume with the same recipe and options, or train into a new folder"
                 raise refuse(f"this run began otherwise: '{key}' differs", remedy, file=path)
         for name in begun:
-            network, own = self.course.model.get_submodule(name), _under(f"{name}.", tensors)
+            network, own = self.plan.model.get_submodule(name), _under(f"{name}.", tensors)
             check_tensors(network, own, path)
             network.load_state_dict(own)
 
@@ -96,19 +96,19 @@ class Run:
         """Write the model and the log."""
         if self.machine.rank:
             return
-        tensors = {**self.course.model.state_dict(), **extra}
-        facts = {"recipe": self.course.recipe.model_dump(), "origin": self.course.origin}
+        tensors = {**self.plan.model.state_dict(), **extra}
+        facts = {"recipe": self.plan.recipe.model_dump(), "origin": self.plan.origin}
         write_tensors(self.folder / file, kind, tensors, **facts, log=self.log)
         with whole_file(self.folder / LOG_FILE) as draft:
             draft.write_text("".join(json.dumps(record) + "\n" for record in self.log))
 
     def _batch(self, stage: Stage, name: str, number: int) -> Batch:
-        seed = [self.course.recipe.seed, 1, *name.encode(), number]
+        seed = [self.plan.recipe.seed, 1, *name.encode(), number]
         torch.manual_seed(np.random.SeedSequence(seed).generate_state(1)[0])  # for dropout
         return stage.batch(np.random.default_rng(seed))
 
     def _train(self, name: str, schedule: Schedule, stage: Stage, done: int) -> None:
-        network, machine = self.course.model.get_submodule(name), self.machine
+        network, machine = self.plan.model.get_submodule(name), self.machine
         learner = machine.shared(_Learner(network, stage, machine))
         optimizer, losses = Optimizer(network, schedule, machine), []
         optimizer.restore(self._optimizer_state if done else {})
@@ -145,7 +145,7 @@ class Run:
 
     def finish(self) -> None:
         """Train each part in turn, with the others frozen."""
-        for name, (schedule, make_stage) in self.course.stages.items():
+        for name, (schedule, make_stage) in self.plan.stages.items():
             done = max((line["step"] for line in self.log if line["stage"] == name), default=0)
             if done < schedule.steps:
                 self._train(name, schedule, make_stage(), done)

@@ -30,15 +30,15 @@ class Machine:
         return torch.autocast(self.device.type, self.half_type, enabled=self.half_type is not None)
 
     def gradient_scaler(self) -> torch.amp.GradScaler:
-        """Only float16, which older GPUs use, needs its gradients scaled."""
+        """Return a scaler, which is on only for float16, as older GPUs use."""
         return torch.amp.GradScaler(self.device.type, enabled=self.half_type == torch.float16)
 
     def shared(self, module: nn.Module) -> nn.Module:
-        """With its gradients averaged over the processes."""
+        """Wrap a module so that its gradients are averaged over the processes."""
         return module if self.n_processes == 1 else nn.parallel.DistributedDataParallel(module)
 
     def mean(self, value: Tensor) -> float:
-        """Over the processes, so that all of them see a failure."""
+        """Average a value over the processes, so that all of them see a failure."""
         total = value.detach().float().clone()
         if self.n_processes > 1:
             distributed.all_reduce(total)

@@ -78,7 +78,7 @@ def _parts(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.o
     return [kind(groups, weight_decay=decay)]
 
 
-def rate_share(schedule: Schedule, step: int) -> float:
+def learning_rate_factor(schedule: Schedule, step: int) -> float:
     """The share of the full learning rate. A trapezoid warms up, holds, and falls to zero."""
     steps = schedule.steps
     return {
@@ -105,7 +105,7 @@ class Optimizer:
 
     def step(self, loss: Tensor, step: int) -> None:
         """Take step number ``step``, counted from 0."""
-        share = rate_share(self._schedule, step) * self._speed_up
+        share = learning_rate_factor(self._schedule, step) * self._speed_up
         torch.autograd.backward(self._scaler.scale(loss))
         used = [part for part in self._parts if part in self._part_of.values()]
         for part in used:

@@ -9,14 +9,14 @@ from vrbehavior.modeling.neural.networks.model import Networks
 from vrbehavior.modeling.neural.networks.paper_renderer import PaperRenderer, rotated
 from vrbehavior.modeling.neural.networks.symbolic import to_tokens
 from vrbehavior.modeling.neural.recipe import PaperRecipe
-from vrbehavior.modeling.neural.training.decision_stage import Choosing, right_choice
+from vrbehavior.modeling.neural.training.decision_stage import DecisionTask, right_choice
 from vrbehavior.modeling.neural.training.renderer_stage import novel_view_errors
 from vrbehavior.modeling.neural.training.stage import Batch
-from vrbehavior.modeling.neural.training.symbolic_stage import shares_read, step_loss
+from vrbehavior.modeling.neural.training.symbolic_stage import description_accuracy, step_loss
 from vrbehavior.stimuli import camera, rendering, shapes, trial_lists
 
 
-class Imagining:
+class RendererStage:
     """Predicts one view of an object from another. The views lie all over the sphere."""
 
     def __init__(self, networks: Networks, recipe: PaperRecipe) -> None:
@@ -51,7 +51,7 @@ class Imagining:
         return novel_view_errors(self._networks, "validation", self._recipe.validation_size, seed=0)
 
 
-class Describing:
+class SymbolicStage:
     """Reads latents as they were seen. At 8 MB each, they are too large to keep."""
 
     def __init__(self, networks: Networks, recipe: PaperRecipe) -> None:
@@ -73,11 +73,11 @@ class Describing:
         return step_loss(self._networks, batch, self._recipe.label_smoothing)
 
     def validate(self) -> dict[str, float]:
-        """See ``shares_read``."""
-        return shares_read(self._networks, "validation", self._recipe.validation_size)
+        """See ``description_accuracy``."""
+        return description_accuracy(self._networks, "validation", self._recipe.validation_size)
 
 
-class Deciding(Choosing):
+class DecisionStage(DecisionTask):
     """Learns the first choice in each of the paper's trials of the training objects."""
 
     def __init__(self, networks: Networks) -> None:
@@ -87,7 +87,7 @@ class Deciding(Choosing):
 
     @torch.no_grad()
     def _read(self, row: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Alone, so that a reading does not depend on the batch in which it was first wanted."""
+        """Read one trial alone, so that its reading does not depend on the batch."""
         trial = self.trials[row : row + 1]
         latent = self._networks.see(np.concatenate(trial_lists.render_pairs(trial)))
         target, movable = self._networks.symbolic.read(latent, torch.zeros(2)).cpu()

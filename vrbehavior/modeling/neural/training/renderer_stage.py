@@ -30,7 +30,7 @@ def novel_view_errors(networks: Networks, split: str, n_views: int, seed: int) -
     }
 
 
-class Imagining:
+class RendererStage:
     """Trains the equivariant renderer on fresh views."""
 
     def __init__(self, networks: Networks, recipe: RendererRecipe) -> None:

@@ -17,7 +17,7 @@ LABEL_SMOOTHING = 0.02
 
 
 @torch.no_grad()
-def shares_read(
+def description_accuracy(
     networks: Networks, split: str, n_views: int, *, turned: bool = True
 ) -> dict[str, float]:
     """Shares of descriptions read exactly, and read rightly from either end."""
@@ -40,7 +40,7 @@ def step_loss(networks: Networks, batch: Batch, label_smoothing: float = LABEL_S
     return cross_entropy(logits.mT, steps, label_smoothing=label_smoothing)
 
 
-class Describing:
+class SymbolicStage:
     """Trains the vision symbolic model. The encoder is frozen, so latents are computed once."""
 
     def __init__(self, networks: Networks, recipe: CompactRecipe) -> None:
@@ -68,5 +68,5 @@ class Describing:
         return step_loss(self._networks, batch)
 
     def validate(self) -> dict[str, float]:
-        """See ``shares_read``."""
-        return shares_read(self._networks, "validation", self._recipe.validation_size)
+        """See ``description_accuracy``."""
+        return description_accuracy(self._networks, "validation", self._recipe.validation_size)

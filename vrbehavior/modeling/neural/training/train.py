@@ -7,40 +7,40 @@ from vrbehavior.errors import refuse
 from vrbehavior.modeling.neural.networks.model import Networks
 from vrbehavior.modeling.neural.recipe import PaperRecipe, Recipe
 from vrbehavior.modeling.neural.training import paper_stages
-from vrbehavior.modeling.neural.training.decision_stage import Deciding
-from vrbehavior.modeling.neural.training.loop import CHECKPOINT_FILE, Course, Report, Run
+from vrbehavior.modeling.neural.training.decision_stage import DecisionStage
+from vrbehavior.modeling.neural.training.loop import CHECKPOINT_FILE, Report, Run, TrainingPlan
 from vrbehavior.modeling.neural.training.machine import Machine
-from vrbehavior.modeling.neural.training.renderer_stage import Imagining
-from vrbehavior.modeling.neural.training.symbolic_stage import Describing
+from vrbehavior.modeling.neural.training.renderer_stage import RendererStage
+from vrbehavior.modeling.neural.training.symbolic_stage import SymbolicStage
 from vrbehavior.modeling.neural.weights import WEIGHTS_FILE
 
 
-def course_of(recipe: Recipe) -> Course:
+def training_plan(recipe: Recipe) -> TrainingPlan:
     """New networks, and the three stages of their architecture."""
     networks = Networks(recipe)
     if isinstance(recipe, PaperRecipe):
-        return Course(
+        return TrainingPlan(
             networks,
             recipe,
             {
-                "renderer": (recipe.renderer, lambda: paper_stages.Imagining(networks, recipe)),
-                "symbolic": (recipe.symbolic, lambda: paper_stages.Describing(networks, recipe)),
-                "decision": (recipe.decision, lambda: paper_stages.Deciding(networks)),
+                "renderer": (recipe.renderer, lambda: paper_stages.RendererStage(networks, recipe)),
+                "symbolic": (recipe.symbolic, lambda: paper_stages.SymbolicStage(networks, recipe)),
+                "decision": (recipe.decision, lambda: paper_stages.DecisionStage(networks)),
             },
         )
-    return Course(
+    return TrainingPlan(
         networks,
         recipe,
         {
-            "renderer": (recipe.renderer, lambda: Imagining(networks, recipe.renderer)),
-            "symbolic": (recipe.symbolic, lambda: Describing(networks, recipe)),
-            "decision": (recipe.decision, lambda: Deciding(networks, recipe.decision)),
+            "renderer": (recipe.renderer, lambda: RendererStage(networks, recipe.renderer)),
+            "symbolic": (recipe.symbolic, lambda: SymbolicStage(networks, recipe)),
+            "decision": (recipe.decision, lambda: DecisionStage(networks, recipe.decision)),
         },
     )
 
 
 def train(
-    course: Course, folder: PathLike, machine: Machine, report: Report = lambda record: None
+    plan: TrainingPlan, folder: PathLike, machine: Machine, report: Report = lambda record: None
 ) -> Path:
     """Train, or resume the run in ``folder``, and return the weights file.
 
@@ -50,7 +50,7 @@ def train(
     folder = Path(folder)
     if (folder / WEIGHTS_FILE).exists() and not (folder / CHECKPOINT_FILE).exists():
         raise refuse("this already holds weights", "Train into a new folder", file=folder)
-    run = Run(course, folder, machine, report)
+    run = Run(plan, folder, machine, report)
     run.finish()
     run.save(WEIGHTS_FILE, "weights", {})
     return folder / WEIGHTS_FILE
