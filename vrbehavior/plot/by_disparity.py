@@ -8,10 +8,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from vrbehavior.data import selection
+from vrbehavior.data.measures import ALIGNED_DEG, VALUE, column_of, having
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.plot import style
-from vrbehavior.stats.measures import ALIGNED_DEG, VALUE, column_of, having
 from vrbehavior.stats.summaries import PHASES
 from vrbehavior.stats.tables import By, groups_of
 

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from scipy.special import stdtrit
 
 from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
+from vrbehavior.data.measures import VALUE, having, trials_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, counted, refuse
-from vrbehavior.stats.measures import VALUE, having, trials_of
 from vrbehavior.stats.tables import choose, some_names
 
 # Okabe and Ito's palette.

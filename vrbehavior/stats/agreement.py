@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.natural_order import natural_key, natural_order
+from vrbehavior.data.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats import intervals
-from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import By, Row, counts_of, left_out_note, tabulate
 
 MAX_PAIRS = 5_000_000

@@ -10,6 +10,7 @@ import pandas as pd
 import scipy.stats
 
 from vrbehavior.data import selection
+from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, check_range, refuse
 from vrbehavior.stats import coding, intervals
@@ -23,7 +24,6 @@ from vrbehavior.stats.factors import (
     measured_trials,
     usable,
 )
-from vrbehavior.stats.measures import condition_of
 from vrbehavior.stats.tables import (
     TEST,
     By,

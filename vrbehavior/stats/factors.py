@@ -10,9 +10,9 @@ import pandas as pd
 
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
+from vrbehavior.data.measures import VALUE, having, trials_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import InputError, NoResultError, Problem, quoted, refuse
-from vrbehavior.stats.measures import VALUE, having, trials_of
 from vrbehavior.stats.slopes import own_lines, slope_name
 from vrbehavior.stats.tables import By, left_out_note, some_names
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior.data.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats import intervals
-from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import (
     TEST,
     By,

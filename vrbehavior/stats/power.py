@@ -10,10 +10,10 @@ import scipy.stats
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior._utils.progress import progress
+from vrbehavior.data.measures import VALUE, condition_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, check_range, quoted, refuse
 from vrbehavior.stats.factors import SLOPE, Factors, cell_values, levels_of, measured_trials, usable
-from vrbehavior.stats.measures import VALUE, condition_of
 from vrbehavior.stats.reliability import group_scores
 from vrbehavior.stats.tables import (
     By,

@@ -9,6 +9,7 @@ import scipy.stats
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data import schema, selection
+from vrbehavior.data.measures import VALUE, column_of, condition_of, having, trials_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats import coding, intervals
@@ -16,7 +17,6 @@ from vrbehavior.stats._estimators.corrections import corrected
 from vrbehavior.stats._estimators.cr2 import RobustFit, fit_robust
 from vrbehavior.stats._estimators.reml import MixedFit, fit_mixed
 from vrbehavior.stats.factors import Factors
-from vrbehavior.stats.measures import VALUE, column_of, condition_of, having, trials_of
 from vrbehavior.stats.tables import (
     SUBSETS,
     By,

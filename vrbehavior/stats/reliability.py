@@ -9,10 +9,10 @@ import scipy.stats
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data import selection
+from vrbehavior.data.measures import VALUE, condition_of, trials_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats.factors import SLOPE, cell_values, level_name, levels_of, usable
-from vrbehavior.stats.measures import VALUE, condition_of, trials_of
 from vrbehavior.stats.tables import By, Row, counts_of, left_out_note, need_participants, tabulate
 
 N_SPLITS = 200

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from vrbehavior.data.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats import intervals
-from vrbehavior.stats.measures import VALUE, condition_of, having, trials_of
 from vrbehavior.stats.tables import (
     TEST,
     By,

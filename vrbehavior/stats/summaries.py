@@ -6,10 +6,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
-from vrbehavior.data.record import Record
-from vrbehavior.errors import NoResultError
-from vrbehavior.stats import intervals
-from vrbehavior.stats.measures import (
+from vrbehavior.data.measures import (
     OF_ACTIONS,
     TURNED_DEG,
     VALUE,
@@ -18,6 +15,9 @@ from vrbehavior.stats.measures import (
     having,
     trials_of,
 )
+from vrbehavior.data.record import Record
+from vrbehavior.errors import NoResultError
+from vrbehavior.stats import intervals
 from vrbehavior.stats.tables import By, Row, counts_of, left_out_note, tabulate
 
 PHASES = ("planning_s", "action_s", "decision_s")

@@ -7,9 +7,9 @@ import pandas as pd
 
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
+from vrbehavior.data.measures import column_of, trials_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import refuse
-from vrbehavior.stats.measures import column_of, trials_of
 from vrbehavior.stats.slopes import participant_slopes, slope_name
 from vrbehavior.stats.tables import By, choose, excluded_text, groups_of
 
