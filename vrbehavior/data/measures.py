@@ -1,97 +1,208 @@
-"""One number a trial: any numeric column, or one of the measures derived here."""
+"""The one definition of every per-trial measure, for statistics, figures and the comparison.
 
-from collections.abc import Callable
+To add a measure, add a line to ``MEASURES``. Any other numeric trial column is a measure too.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data import schema
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.record import Contents, Record, contents_of
 from vrbehavior.errors import NoResultError, quoted, refuse
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3
-# Helper columns. No column from a file can begin with a space.
-VALUE, FIRST_DEG, TURNED_DEG = " value", " first_deg", " turned_deg"
+VALUE = " value"  # a helper column: no column from a file can begin with a space
 
 
-def _needed_deg(trials: pd.DataFrame) -> "pd.Series[float]":
-    """The signed turn that would align the objects, the shorter way round."""
-    return pd.Series(
-        angles.wrap(trials["target_deg"] - trials["movable_deg"]).round(6), trials.index
-    )
+@dataclass(frozen=True)
+class TrialArrays:
+    """The columns of trials and of their actions as floats, with NaN for missing.
+
+    Actions are sorted by trial, then by number. ``trial_of_action`` gives their trials' positions.
+    """
+
+    trials: Mapping[str, Floats]
+    actions: Mapping[str, Floats]
+    trial_of_action: Integers
+
+    @classmethod
+    def of(cls, contents: Contents) -> "TrialArrays":
+        """Return the arrays of a Behavior's tables, whatever the order of its actions' rows."""
+        actions = contents.actions
+        assert actions is not None
+        position = schema.positions_in(contents.trials, actions, contents.key)
+        order = np.lexsort((_FloatColumns(actions)["action"], position))
+        return cls(_FloatColumns(contents.trials), _FloatColumns(actions, order), position[order])
+
+    def measure(self, name: str) -> Floats:
+        """Return each trial's value of a measure: its own column if it has one."""
+        derive = None if name in self.trials else MEASURES[name].derive
+        return self.trials[name] if derive is None else derive(self)
+
+    def first(self, column: str) -> Floats:
+        """Return an action column's value for each trial's first action, or NaN without one."""
+        is_first = np.diff(self.trial_of_action, prepend=-1) > 0
+        values = np.full(len(self.trials["n_actions"]), np.nan)
+        values[self.trial_of_action[is_first]] = self.actions[column][is_first]
+        return values
+
+    def total(self, values: Floats) -> Floats:
+        """Return the sum of one value for each action over each trial, or NaN without actions."""
+        sums = np.bincount(self.trial_of_action, values, len(self.trials["n_actions"]))
+        return self.if_acted(sums.astype(float))
+
+    def if_acted(self, values: Floats) -> Floats:
+        """Return ``values`` for the trials with an action, and NaN for the others."""
+        return np.where(self.trials["n_actions"] > 0, values, np.nan)
 
 
-def _if_acted(trials: pd.DataFrame, values: "pd.Series[float]") -> "pd.Series[float]":
-    return values.where(trials[FIRST_DEG].notna())
+class _FloatColumns(Mapping[str, Floats]):
+    """A table's numeric columns, each converted only when it is asked for."""
+
+    def __init__(self, table: pd.DataFrame, rows: Integers | slice = slice(None)) -> None:
+        self._table, self._rows = table, rows
+
+    def __getitem__(self, name: str) -> Floats:
+        if schema.type_of(self._table[name]) == "string":
+            raise KeyError(name)
+        return np.asarray(self._table[name].to_numpy(float, na_value=np.nan)[self._rows])
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._table.columns if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
-def _shorter_way(trials: pd.DataFrame) -> "pd.Series[float]":
-    needed_deg = _needed_deg(trials)
-    has_one = needed_deg.abs().between(0, 180, inclusive="neither")
-    return _if_acted(trials, (needed_deg * trials[FIRST_DEG] > 0).astype(float).where(has_one))
+@dataclass(frozen=True)
+class Measure:
+    """What a measure is called and, unless it is a trial column, how it is derived.
+
+    ``needs`` says which trials have a value: all with an ``"answer"``, those with a ``"trace"``,
+    or those with an ``"action"``. A share is 0 or 1 on each trial.
+    """
+
+    words: str
+    unit: str = ""
+    needs: Literal["answer", "trace", "action"] = "action"
+    derive: Callable[[TrialArrays], Floats] | None = None
+    is_share: bool = False
 
 
-def _aligned(trials: pd.DataFrame) -> "pd.Series[float]":
-    residual_deg = _if_acted(trials, trials["residual_deg"]).abs()
-    return (residual_deg <= ALIGNED_DEG).astype(float).where(residual_deg.notna())
+def _flag(is_true: Flags, known: Floats) -> Floats:
+    return np.where(np.isnan(known), np.nan, is_true)
 
 
-DERIVED: dict[str, Callable[[pd.DataFrame], "pd.Series[float]"]] = {
-    "acted": lambda trials: trials["n_actions"].clip(upper=1),
-    "first_amplitude_deg": lambda trials: trials[FIRST_DEG].abs(),
-    "absolute_residual_deg": lambda trials: _if_acted(trials, trials["residual_deg"].abs()),
-    "aligned": _aligned,
-    "shorter_way": _shorter_way,
-    "positive_way": lambda trials: _if_acted(trials, (trials[FIRST_DEG] > 0).astype(float)),
-    "gain": lambda trials: trials[FIRST_DEG].abs() / trials["disparity_deg"].replace(0, np.nan),
-    "rt_outside_actions_s": lambda trials: trials["rt_s"] - trials["action_s"],
+def _acted(a: TrialArrays) -> Floats:
+    return np.minimum(a.trials["n_actions"], 1)
+
+
+def _first_amplitude_deg(a: TrialArrays) -> Floats:
+    return np.abs(a.first("amplitude_deg"))
+
+
+def _total_amplitude_deg(a: TrialArrays) -> Floats:
+    return a.total(np.abs(a.actions["amplitude_deg"]))
+
+
+def _absolute_residual_deg(a: TrialArrays) -> Floats:
+    return a.if_acted(np.abs(a.trials["residual_deg"]))
+
+
+def _aligned(a: TrialArrays) -> Floats:
+    residual_deg = _absolute_residual_deg(a)
+    return _flag(residual_deg <= ALIGNED_DEG, residual_deg)
+
+
+def _shorter_way(a: TrialArrays) -> Floats:
+    needed_deg = angles.wrap(a.trials["target_deg"] - a.trials["movable_deg"]).round(6)
+    has_shorter_way = (needed_deg != 0) & (np.abs(needed_deg) < 180)
+    product = np.where(has_shorter_way, needed_deg * a.first("amplitude_deg"), np.nan)
+    return _flag(product > 0, product)
+
+
+def _positive_way(a: TrialArrays) -> Floats:
+    first_deg = a.first("amplitude_deg")
+    return _flag(first_deg > 0, first_deg)
+
+
+def _gain(a: TrialArrays) -> Floats:
+    disparity_deg = a.trials["disparity_deg"]
+    return _first_amplitude_deg(a) / np.where(disparity_deg == 0, np.nan, disparity_deg)
+
+
+def _rt_outside_actions_s(a: TrialArrays) -> Floats:
+    return a.trials["rt_s"] - a.trials["action_s"]
+
+
+MEASURES = {
+    "rt_s": Measure("response time", "s", "answer"),
+    "correct": Measure("accuracy", needs="answer", is_share=True),
+    "n_actions": Measure("number of actions", needs="trace"),
+    "planning_s": Measure("planning time", "s"),
+    "action_s": Measure("action time", "s"),
+    "decision_s": Measure("decision time", "s"),
+    "residual_deg": Measure("signed disparity left", "°", "trace"),
+    "acted": Measure("share of trials with an action", "", "trace", _acted, is_share=True),
+    "first_amplitude_deg": Measure("size of the first action", "°", derive=_first_amplitude_deg),
+    "total_amplitude_deg": Measure("summed size of the actions", "°", derive=_total_amplitude_deg),
+    "absolute_residual_deg": Measure("disparity left", "°", derive=_absolute_residual_deg),
+    "aligned": Measure("share aligned within 45°", derive=_aligned, is_share=True),
+    "shorter_way": Measure("share turned the shorter way", derive=_shorter_way, is_share=True),
+    "positive_way": Measure("share turned the positive way", derive=_positive_way, is_share=True),
+    "gain": Measure("gain of the first action", derive=_gain),
+    "rt_outside_actions_s": Measure("time outside actions", "s", derive=_rt_outside_actions_s),
 }
-OF_TRACES = {*DERIVED, *schema.names("trials", ("analysed",))}
-OF_ACTIONS = OF_TRACES - {"acted", "n_actions", "residual_deg"}
+
+
+def describe(name: str) -> Measure:
+    """Return a measure's entry in ``MEASURES``, or one made from the name of a user's column."""
+    return MEASURES.get(name) or Measure(name.replace("_", " "), needs="answer")
 
 
 def trials_of(data: Record, *measures: str) -> pd.DataFrame:
-    """The trials with a float column for each measure, named by ``column_of``."""
+    """Return the trials with a float column for each measure, named by ``column_of``."""
     contents = contents_of(data)
-    trials, actions = contents.trials, contents.actions
-    if actions is not None:
-        position = schema.positions_in(trials, actions, contents.key)
-        amplitudes = actions["amplitude_deg"].groupby(position)
-        turned_deg = actions["amplitude_deg"].abs().groupby(position).sum()
-        trials = trials.assign(**{FIRST_DEG: amplitudes.first(), TURNED_DEG: turned_deg})
+    own, arrays, columns = _FloatColumns(contents.trials), None, {}
+    derived = [name for name, measure in MEASURES.items() if measure.derive]
     for name in measures:
-        if name in trials and schema.type_of(trials[name]) != "string":
-            values = trials[name]
-        elif name in OF_TRACES and actions is None:
+        if name in own:
+            columns[column_of(name)] = own[name]
+        elif describe(name).needs != "answer" and contents.actions is None:
             raise refuse(f"a Study has no {name}", "Pass the result of analyze(study)")
-        elif name in DERIVED:
-            values = DERIVED[name](trials)
+        elif name in derived:
+            arrays = arrays or TrialArrays.of(contents)
+            columns[column_of(name)] = arrays.measure(name)
         else:
-            numeric = [c for c in contents.trials if schema.type_of(trials[c]) != "string"]
-            known = ", ".join(map(str, [*numeric, *DERIVED]))
+            known = ", ".join([*own, *derived])
             raise refuse(f"there is no numeric measure {quoted(name)}", f"Choose from {known}")
-        trials = trials.assign(**{column_of(name): values.astype(float)})
-    return trials
+    return contents.trials.assign(**columns)
 
 
 def column_of(measure: str) -> str:
-    """Where ``trials_of`` puts a measure."""
+    """Return the name of the column in which ``trials_of`` puts a measure."""
     return f" {measure}"
 
 
 def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """The trials that have a measure, with it in ``VALUE``. If none has, the reason."""
+    """Return the trials that have a measure, with it in ``VALUE``, or say why none has."""
     present = trials[trials[column_of(measure)].notna()]
     if len(present):
         return present.assign(**{VALUE: present[column_of(measure)]})
-    if measure in OF_TRACES and not trials["has_trace"].any():
+    needs = describe(measure).needs
+    if needs != "answer" and not trials["has_trace"].any():
         raise NoResultError("No movement was recorded in these trials.")
-    if measure in OF_ACTIONS and not trials["n_actions"].any():
+    if needs == "action" and not trials["n_actions"].any():
         raise NoResultError("None of these trials has an action.")
     raise NoResultError(f"None of these trials has a value of {measure}.")
 
 
 def condition_of(measure: str) -> str:
-    """The words that a measure adds to its result's filter."""
-    return " with an action" if measure in OF_ACTIONS else ""
+    """Return the words that a measure adds to its result's filter."""
+    return " with an action" if describe(measure).needs == "action" else ""

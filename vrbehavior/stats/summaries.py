@@ -7,11 +7,10 @@ import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
 from vrbehavior.data.measures import (
-    OF_ACTIONS,
-    TURNED_DEG,
     VALUE,
     column_of,
     condition_of,
+    describe,
     having,
     trials_of,
 )
@@ -23,14 +22,13 @@ from vrbehavior.stats.tables import By, Row, counts_of, left_out_note, tabulate
 PHASES = ("planning_s", "action_s", "decision_s")
 CHANCE = 0.5
 
-_SHARES = ("correct", "acted", "aligned", "shorter_way", "positive_way")
 _STRATEGY = ("acted", "shorter_way", "positive_way", "gain")
 
 
 def _mean(trials: pd.DataFrame, measure: str, weighting: str) -> Row:
     used = having(trials, measure)
     row = intervals.mean_of(used[VALUE], used[VALUE] * 0 + 1, used["participant"], weighting)
-    if measure in _SHARES and "ci_low" in row:
+    if describe(measure).is_share and "ci_low" in row:
         row |= {"ci_low": max(row["ci_low"], 0), "ci_high": min(row["ci_high"], 1)}
     row.setdefault(
         "note", left_out_note(trials, used["participant"].unique(), "having no such trial")
@@ -68,7 +66,7 @@ def means(
         ``"participants"`` for the mean of their means, or ``"trials"`` to pool trials.
     """
     measures = [dv] if isinstance(dv, str) else list(dv)
-    needs_share = bool(OF_ACTIONS & set(measures))
+    needs_share = any(describe(measure).needs == "action" for measure in measures)
 
     def compute(trials: pd.DataFrame) -> Iterator[Row]:
         share = (
@@ -171,9 +169,9 @@ def amplitudes(
     """The mean size of an action, without its sign. Options as in ``means``."""
 
     def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        used = having(trials, "first_amplitude_deg")
+        used = having(trials, "total_amplitude_deg")
         n_actions = used["n_actions"].astype(float)
-        row = intervals.mean_of(used[TURNED_DEG], n_actions, used["participant"], weighting)
+        row = intervals.mean_of(used[VALUE], n_actions, used["participant"], weighting)
         row.setdefault(
             "note", left_out_note(trials, used["participant"].unique(), "having no action")
         )
@@ -181,7 +179,7 @@ def amplitudes(
 
     return tabulate(
         data,
-        trials_of(data, "first_amplitude_deg"),
+        trials_of(data, "total_amplitude_deg"),
         compute,
         measure="absolute_amplitude_deg",
         subset=subset,
@@ -221,7 +219,7 @@ def count_distribution(
 
 
 def _own_mean(values: "pd.Series[float]", measure: str) -> Row:
-    if measure in _SHARES:
+    if describe(measure).is_share:
         low, high = proportion_confint(values.sum(), len(values), method="wilson")
         return {"estimate": values.mean(), "ci_low": low, "ci_high": high}
     if len(values) < 2:

@@ -1,0 +1,45 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import vrbehavior as vb
+from vrbehavior.data.measures import MEASURES, TrialArrays, column_of, trials_of
+
+NAN = np.nan
+ARRAYS = TrialArrays(
+    {
+        "n_actions": np.array([2, 0, 1, 1, NAN]),
+        "target_deg": np.array([60.0, 60, 350, 180, 60]),
+        "movable_deg": np.array([0.0, 0, 110, 0, 0]),
+        "disparity_deg": np.array([60.0, 60, 120, 180, 60]),
+        "residual_deg": np.array([-45, -60, -150, 0, NAN]),
+    },
+    {"amplitude_deg": np.array([30.0, -15, 90, -180])},
+    np.array([0, 0, 2, 3]),
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("acted", [1, 0, 1, 1, NAN]),
+        ("first_amplitude_deg", [30, NAN, 90, 180, NAN]),
+        ("total_amplitude_deg", [45, NAN, 90, 180, NAN]),
+        ("absolute_residual_deg", [45, NAN, 150, 0, NAN]),
+        ("aligned", [1, NAN, 0, 1, NAN]),
+        ("shorter_way", [1, NAN, 0, NAN, NAN]),
+        ("positive_way", [1, NAN, 1, 0, NAN]),
+        ("gain", [0.5, NAN, 0.75, 1, NAN]),
+    ],
+)
+def test_measures_of_known_trials(name, expected):
+    np.testing.assert_array_equal(ARRAYS.measure(name), expected)
+
+
+def test_no_measure_depends_on_the_order_of_the_action_rows(example):
+    backwards = vb.Behavior(example.trials, example.actions[::-1])
+    columns = [column_of(name) for name in MEASURES]
+    assert example.trials["n_actions"].max() > 1
+    pd.testing.assert_frame_equal(
+        trials_of(backwards, *MEASURES)[columns], trials_of(example, *MEASURES)[columns]
+    )
