@@ -1,4 +1,4 @@
-"""Image files as the neural agent takes them: 128 x 128, grey, dark lines on white."""
+"""Read image files."""
 
 import io
 import warnings
@@ -8,15 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from vrbehavior.errors import refuse
+from vrbehavior.errors import InputError, refuse
 from vrbehavior.stimuli.camera import IMAGE_PX
 
 MAX_PIXELS = 25_000_000
 MIN_SIDE_PX = 48
 FORMATS = ["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"]
+SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
 _LEAST_CONTRAST = 24  # of 255
-_REMEDY = "Give a picture of a shape, drawn in dark lines on a light or transparent background"
+_REMEDY = (
+    "Give a picture of a shape, drawn in dark lines on a light or transparent background, "
+    "or add --agent general, which takes any style"
+)
 
 
 def through_jpeg(image: NDArray[np.uint8], quality: int) -> NDArray[np.uint8]:
@@ -26,7 +30,7 @@ def through_jpeg(image: NDArray[np.uint8], quality: int) -> NDArray[np.uint8]:
     return np.asarray(Image.open(buffer))
 
 
-def _grey(path: Path) -> Image.Image:
+def _opened(path: Path) -> Image.Image:
     with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as stored:
         if stored.width * stored.height > MAX_PIXELS or min(stored.size) < MIN_SIDE_PX:
             raise refuse(
@@ -36,20 +40,36 @@ def _grey(path: Path) -> Image.Image:
             )
         image = ImageOps.exif_transpose(stored)
         if image.mode.startswith("I;16"):  # converting would clip these, not scale them
-            return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        white = Image.new("RGBA", image.size, "white")
-        return Image.alpha_composite(white, image.convert("RGBA")).convert("L")
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return image.convert("RGBA" if image.has_transparency_data else "RGB")
+
+
+def read_picture(path: Path, *, on_white: bool = False) -> Image.Image:
+    """Any common image as RGB. A transparent ground becomes white, or black for a light figure."""
+    try:
+        image = _opened(path)
+    except FileNotFoundError as error:
+        raise refuse("there is no such file", "Check its name and folder", file=path) from error
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        if isinstance(error, InputError):
+            raise
+        what = f"this cannot be read as an image ({error})"
+        raise refuse(what, "Save it as PNG or JPEG", file=path) from error
+    if image.mode == "RGB":
+        return image
+    opaque = image.getchannel("A").point(lambda alpha: 255 * (alpha > 127))
+    levels = image.convert("L").histogram(opaque)
+    is_light = not on_white and sum(levels[:128]) < 0.03 * sum(levels)
+    ground = Image.new("RGBA", image.size, "black" if is_light else "white")
+    return Image.alpha_composite(ground, image).convert("RGB")
 
 
 def read_image(path: Path) -> NDArray[np.uint8]:
-    """Any common image, as grey on white. Its shorter side spans the camera's field of view."""
-    try:
-        image = _grey(path)
-    except FileNotFoundError as error:
-        raise refuse("there is no such file", "Check its name and folder", file=path) from error
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        what = f"this cannot be read as an image ({error})"
-        raise refuse(what, "Save it as PNG or JPEG", file=path) from error
+    """An image as the compact agent takes it: 128 x 128, with dark lines on white.
+
+    Its shorter side spans the camera's field of view.
+    """
+    image = read_picture(path, on_white=True).convert("L")
     fitted = ImageOps.fit(image, (IMAGE_PX, IMAGE_PX), Image.Resampling.HAMMING)
     grey = np.asarray(fitted, dtype=float)
     background, darkest = np.median(grey), grey.min()

@@ -21,7 +21,7 @@ LETTERS = "rludfb"
 N_STEPS = 9
 SPLITS = ("train", "validation", "test")
 
-_STEP = dict(
+STEP = dict(
     zip(LETTERS, [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)], strict=True)
 )
 _OPPOSITE = str.maketrans("rludfb", "lrdubf")
@@ -44,14 +44,16 @@ _SEEN_BY_PEOPLE = """
 _N_VALIDATION_PAIRS = 15
 
 
-def _cells(shape: str) -> NDArray[np.int64]:
-    return np.cumsum([(0, 0, 0), *(_STEP[letter] for letter in shape)], axis=0)
+def cells(shape: str) -> NDArray[np.int64]:
+    """Each cube's place (cube, xyz) on the grid, from the first at the origin."""
+    return np.cumsum([(0, 0, 0), *(STEP[letter] for letter in shape)], axis=0)
 
 
-def _only_neighbours_touch(shape: str) -> bool:
-    cells = _cells(shape)
-    steps_apart = np.abs(cells[:, None] - cells[None]).sum(axis=-1)
-    return bool((steps_apart[np.triu_indices(len(cells), 2)] > 1).all())
+def only_neighbours_touch(shape: str) -> bool:
+    """Whether no cubes share a face or a place, but for consecutive ones."""
+    places = cells(shape)
+    steps_apart = np.abs(places[:, None] - places[None]).sum(axis=-1)
+    return bool((steps_apart[np.triu_indices(len(places), 2)] > 1).all())
 
 
 @cache
@@ -63,7 +65,7 @@ def checked(shape: str) -> str:
             f"the shape {quoted(shape)} is not nine steps",
             "Spell it with nine of the letters r, l, u, d, f and b, as in 'bbbdddrrb'",
         )
-    if not _only_neighbours_touch(spelling):
+    if not only_neighbours_touch(spelling):
         raise refuse(
             f"the shape {quoted(shape)} is impossible: its chain runs into or against itself",
             "Correct its steps, so that only consecutive cubes share a face",
@@ -74,8 +76,8 @@ def checked(shape: str) -> str:
 @cache
 def cube_centres(shape: str) -> NDArray[np.float64]:
     """The ten centres ``(10, 3)`` in chain order, with their mean at the origin."""
-    cells = _cells(checked(shape))
-    centres: NDArray[np.float64] = camera.CUBE_EDGE * (cells - cells.mean(axis=0))
+    places = cells(checked(shape))
+    centres: NDArray[np.float64] = camera.CUBE_EDGE * (places - places.mean(axis=0))
     centres.flags.writeable = False
     return centres
 
@@ -142,10 +144,10 @@ def _all_objects() -> tuple[str, ...]:
         lengths = np.diff([0, *elbows, N_STEPS])
         # Any chain can be turned so that its first two arms go right and up.
         for third, fourth in itertools.product("rlfb", LETTERS):
-            if np.dot(_STEP[third], _STEP[fourth]):
+            if np.dot(STEP[third], STEP[fourth]):
                 continue
             shape = "".join(a * n for a, n in zip(f"ru{third}{fourth}", lengths, strict=True))
-            if _only_neighbours_touch(shape) and object_name(shape) != object_name(mirror(shape)):
+            if only_neighbours_touch(shape) and object_name(shape) != object_name(mirror(shape)):
                 names.add(object_name(shape))
     return tuple(sorted(names - set(map(object_name, _HAIRPINS.split()))))
 

@@ -2,17 +2,12 @@
 
 import itertools
 from dataclasses import replace
-from pathlib import Path
 from typing import cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from PIL import Image
 
-from vrbehavior._utils.files import PathLike, whole_folder
-from vrbehavior._utils.progress import progress
-from vrbehavior.data.csv_tables import write_csv
 from vrbehavior.data.schema import require
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.stimuli import rendering, shapes
@@ -101,17 +96,3 @@ def flipped_where_mirrored(images: NDArray[np.uint8], trials: pd.DataFrame) -> N
 def azimuth_sign(trials: pd.DataFrame) -> NDArray[np.float64]:
     """How a turn of the movable picture adds to ``movable_deg``: a flipped one turns against it."""
     return np.where(trials["is_match"].to_numpy(bool), 1.0, -1.0)
-
-
-def write_stimuli(trials: pd.DataFrame, folder: PathLike) -> Path:
-    """Write each trial's two PNG files to a new folder, and return the path of its pairs.csv."""
-    roles = ("target", "movable")
-    files = {role: [f"{n + 1:05}_{role}.png" for n in range(len(trials))] for role in roles}
-    with whole_folder(Path(folder)) as draft, progress("Drawing", len(trials)) as advance:
-        for row in range(len(trials)):
-            for role, images in zip(roles, render_pairs(trials[row : row + 1]), strict=True):
-                Image.fromarray(images[0]).save(draft / files[role][row])
-            advance(1)
-        with (draft / "pairs.csv").open("wb") as stream:
-            write_csv(trials.assign(**files)[[*roles, *trials.columns]], stream)
-    return Path(folder) / "pairs.csv"

@@ -1,0 +1,104 @@
+"""Pictures of things that are not cube figures, from which an agent learns to tell them apart."""
+
+import string
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+SIDE_PX = 160
+
+Colour = tuple[int, ...]
+
+
+def _colour(rng: np.random.Generator) -> Colour:
+    if rng.random() < 0.3:
+        return (int(rng.choice([0, 255])),) * 3
+    return tuple(np.resize(rng.integers(256, size=rng.choice([1, 3])), 3).tolist())
+
+
+def _outline(rng: np.random.Generator, n_corners: int, roughness: float) -> np.ndarray:
+    angle = np.sort(rng.uniform(0, 2 * np.pi, n_corners))
+    radius = 70 * (1 - roughness * rng.random(n_corners))
+    return np.asarray(np.c_[np.cos(angle), np.sin(angle)] * radius[:, None] + SIDE_PX / 2)
+
+
+def _polygon(picture: Image.Image, rng: np.random.Generator) -> None:
+    corners = _outline(rng, rng.integers(3, 20), rng.random()).ravel().tolist()
+    fill = _colour(rng) if rng.random() < 0.6 else None
+    outline = _colour(rng) if fill is None or rng.random() < 0.4 else None
+    ImageDraw.Draw(picture).polygon(corners, fill, outline, int(rng.integers(1, 5)))
+
+
+def _facets(picture: Image.Image, rng: np.random.Generator) -> None:
+    """Shaded or outlined faces that no cubes could have."""
+    pen, base = ImageDraw.Draw(picture), np.array(_colour(rng))
+    outline, is_flat = _colour(rng) if rng.random() < 0.6 else None, rng.random() < 0.3
+    corners = _outline(rng, rng.integers(4, 12), rng.uniform(0, 0.7))
+    hubs = rng.normal(SIDE_PX / 2, 18, (rng.integers(1, 4), 2))
+    for first, second in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+        fill = base if is_flat else base * rng.uniform(0.3, 1) + rng.uniform(0, 40)
+        face = np.vstack([first, second, rng.permutation(hubs)[: rng.integers(1, 3)]])
+        pen.polygon(face.ravel().tolist(), tuple(fill.clip(0, 255).astype(int).tolist()), outline)
+
+
+def _letters(picture: Image.Image, rng: np.random.Generator) -> None:
+    alphabet = list(string.ascii_uppercase * 2 + string.ascii_lowercase + string.digits + "#&?%")
+    text = "".join(rng.choice(alphabet, rng.choice([1, 1, 1, 2, 3])))
+    mask = Image.new("L", picture.size)
+    font, bold = ImageFont.load_default(130 // len(text)), int(rng.integers(8 // len(text)))
+    hollow = bold > 1 and rng.random() < 0.3
+    ImageDraw.Draw(mask).text(
+        (80, 80), text, 0 if hollow else 255, font, "mm", stroke_width=bold, stroke_fill=255
+    )
+    if rng.random() < 0.3:
+        mask = mask.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    angle_deg = rng.uniform(0, 360) * (rng.random() < 0.6)
+    picture.paste(_colour(rng), mask=mask.rotate(angle_deg, Image.Resampling.BILINEAR))
+
+
+def _noise(picture: Image.Image, rng: np.random.Generator) -> None:
+    """Noise of any grain, over the whole picture or within an outline."""
+    grain = int(np.exp(rng.uniform(np.log(3), np.log(SIDE_PX))))
+    values = rng.integers(256, size=(grain, grain, rng.choice([1, 3])), dtype=np.uint8)
+    smooth = Image.Resampling.BICUBIC if rng.random() < 0.7 else Image.Resampling.NEAREST
+    field = Image.fromarray(np.repeat(values, 3 // values.shape[2], 2)).resize(picture.size, smooth)
+    mask = Image.new("L", picture.size, 255 * (rng.random() < 0.4))
+    ImageDraw.Draw(mask).polygon(_outline(rng, 24, rng.uniform(0, 0.6)).ravel().tolist(), 255)
+    picture.paste(field, mask=mask)
+
+
+def _strokes(picture: Image.Image, rng: np.random.Generator) -> None:
+    steps = rng.normal(0, 1, (rng.integers(3, 25), 2))
+    if rng.random() < 0.4:
+        steps *= np.eye(2)[np.arange(len(steps)) % 2]
+    path = steps.cumsum(axis=0)
+    path = 15 + 130 * (path - path.min(axis=0)) / np.ptp(path, axis=0).max()
+    width = int(np.exp(rng.uniform(0, 3)))
+    ImageDraw.Draw(picture).line(path.ravel().tolist(), _colour(rng), width, "curve")
+
+
+def _heap(picture: Image.Image, rng: np.random.Generator) -> None:
+    pen, outline = ImageDraw.Draw(picture), _colour(rng) if rng.random() < 0.6 else None
+    for _ in range(rng.integers(1, 9)):
+        middle, half = rng.normal(SIDE_PX / 2, 20, 2), rng.uniform(8, 45, 2)
+        draw = pen.ellipse if rng.random() < 0.6 else pen.rectangle
+        fill = None if outline and rng.random() < 0.4 else _colour(rng)
+        draw([*(middle - half), *(middle + half)], fill, outline, int(rng.integers(1, 4)))
+
+
+KINDS: dict[str, Callable[[Image.Image, np.random.Generator], None]] = {
+    "polygon": _polygon,
+    "facets": _facets,
+    "letters": _letters,
+    "noise": _noise,
+    "strokes": _strokes,
+    "heap": _heap,
+}
+
+
+def distractor(kind: str, rng: np.random.Generator) -> Image.Image:
+    """One thing of a kind, on a plain ground."""
+    picture = Image.new("RGB", (SIDE_PX, SIDE_PX), _colour(rng))
+    KINDS[kind](picture, rng)
+    return picture
