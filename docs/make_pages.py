@@ -9,7 +9,14 @@ import vrbehavior as vb
 from docs import make_ablations
 
 DOCS = Path(__file__).parent
-WHEN = {"analysed": " Added by analysis.", "agent": " In an agent's tables only."}
+WHEN = {
+    "analysed": " Added by analysis.",
+    "agent": " In an agent's tables only.",
+    "orientation": " Only where orientations were logged.",
+    "held": " Only where grabs were logged.",
+    "target": " Only where a target in 3D was logged.",
+    "tracking": " Only in a study that has any.",
+}
 COLUMNS_LEAD = """# Columns
 
 People and models produce the same tables. This page is made from their definitions in

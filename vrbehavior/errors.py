@@ -1,11 +1,12 @@
 """Errors and warnings whose messages say where the fault is and how to mend it."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 MAX_PROBLEMS_SHOWN = 10
+MAX_NAMES_SHOWN = 5
 MAX_QUOTED_CHARACTERS = 40
 
 
@@ -93,6 +94,15 @@ def quoted(value: object) -> str:
 def counted(number: int, noun: str) -> str:
     """A count with its noun, such as "1 trial" or "1,450 trials"."""
     return f"{number:,} {noun}{'s' * int(number != 1)}"
+
+
+def listed(names: Iterable[object], noun: str) -> str:
+    """Return a count with the first few names, such as "2 participants ('P1', 'P2')"."""
+    every = list(names)
+    some = ", ".join(map(quoted, every[:MAX_NAMES_SHOWN])) + ", ..." * (
+        len(every) > MAX_NAMES_SHOWN
+    )
+    return f"{counted(len(every), noun)} ({some})"
 
 
 def check_range(name: str, value: float, low: float, high: float, unit: str) -> None:

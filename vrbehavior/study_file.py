@@ -50,6 +50,7 @@ class Detector(Settings):
     min_gap_s: float | None = None
     min_amplitude_deg: float | None = None
     smooth_s: float | None = None
+    low_pass_hz: float | None = None
 
 
 class PlannedTest(Settings):

@@ -135,7 +135,7 @@ def test_format_1_still_opens():
         ("trials.csv", lambda text: text.replace("2.25", "-2"), "row 2, column rt_s"),
         ("actions.csv", lambda text: text.replace(",10,", ",11,"), "no trial .* '11'"),
         ("vrbehavior.json", lambda text: text[:50], "damaged"),
-        ("vrbehavior.json", lambda text: json.dumps({"format_version": 2}), "later release"),
+        ("vrbehavior.json", lambda text: json.dumps({"format_version": 99}), "later release"),
     ],
 )
 def test_a_damaged_folder_is_refused(file, change, message, tmp_path):

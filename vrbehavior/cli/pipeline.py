@@ -32,20 +32,30 @@ class Pipeline:
     name_pattern: options.NamePattern = None
     skip_invalid: options.SkipInvalid = False
     method: Annotated[
-        str, _option("NAME", "hysteresis, crossing (the paper's prose) or published (its numbers).")
+        str,
+        _option(
+            "NAME",
+            "hysteresis for a stick, hand for tracked hands, crossing (the paper's prose) or "
+            "published (its numbers).",
+        ),
     ] = "hysteresis"
-    threshold: Annotated[float, _option("DEG/S", "The speed that an action must exceed.")] = 150.0
+    threshold: Annotated[
+        float | None, _option("DEG/S", "The speed that an action must exceed: 150, or 40 for hand.")
+    ] = None
     edge_threshold: Annotated[
-        float | None, _option("DEG/S", "The speed at which an action starts and ends: 25.")
+        float | None, _option("DEG/S", "The speed at which it starts and ends: 25, or 15 for hand.")
     ] = None
     rate: Annotated[float, _option("HZ", "The rate of resampling.")] = 100.0
     min_gap: Annotated[
         float, _option("SECONDS", "Merge actions in one direction with a shorter rest between.")
     ] = 0.0
-    min_amplitude: Annotated[float, _option("DEGREES", "Drop smaller actions.")] = 0.0
-    smooth: Annotated[
-        float, _option("SECONDS", "Average the angle over this long, for tracked hands.")
-    ] = 0.0
+    min_amplitude: Annotated[
+        float | None, _option("DEGREES", "Drop smaller actions: 0, or 10 for hand.")
+    ] = None
+    smooth: Annotated[float, _option("SECONDS", "Average the rotation over this long.")] = 0.0
+    low_pass: Annotated[
+        float | None, _option("HZ", "Filter out faster changes: 0 for none, or 5 for hand.")
+    ] = None
     exclude_iqr: Annotated[
         bool,
         Option("--exclude-iqr", help="Exclude participants by the paper's interquartile rule."),
@@ -104,6 +114,7 @@ class Pipeline:
                 min_gap_s=self.min_gap,
                 min_amplitude_deg=self.min_amplitude,
                 smooth_s=self.smooth,
+                low_pass_hz=self.low_pass,
             ),
         )
 

@@ -1,6 +1,6 @@
 """What people or a model did: trials with their phases, and their actions."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import schema, selection, storage
+from vrbehavior.data import schema, selection, storage, targets
 from vrbehavior.data.record import (
     Contents,
     Record,
@@ -18,7 +18,7 @@ from vrbehavior.data.record import (
     traces_of,
     trial_positions,
 )
-from vrbehavior.data.resampling import RATE_HZ, resample_whole
+from vrbehavior.data.resampling import Resampling, angular_velocity, resample_whole, signed_length
 from vrbehavior.data.study import Study
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, refuse
@@ -28,16 +28,27 @@ class Behavior(Record):
     """The result of ``vrbehavior.analyze`` or ``modeling.simulate``.
 
     To make one from tables that are already in our columns, call ``Behavior(trials, actions)``.
+    Actions without the columns ``axis_x``, ``axis_y`` and ``axis_z`` turn about Y.
     """
 
     _TRIAL_COLUMNS = ("always", "analysed")
-    _FIXED: ClassVar[list[str]] = [*Study._FIXED, "rt_s", "target_deg", "movable_deg"]
+    _FIXED: ClassVar[list[str]] = [
+        *Study._FIXED,
+        "rt_s",
+        "target_deg",
+        "movable_deg",
+        *targets.TARGET,
+        *targets.MOVABLE,
+    ]
 
     def __init__(
         self, trials: pd.DataFrame, actions: pd.DataFrame, samples: pd.DataFrame | None = None
     ) -> None:
         trials = schema.conform(trials.copy(), "trials", self._TRIAL_COLUMNS)
+        if not set(targets.AXIS) & set(actions.columns):
+            actions = actions.assign(axis_x=0.0, axis_y=1.0, axis_z=0.0)
         actions = schema.conform(actions.copy(), "actions")
+        actions["path_deg"] = actions["path_deg"].fillna(actions["amplitude_deg"].abs())
         contents = Contents(trials, Traces.empty(len(trials)), actions)
         key = contents.key
         for name in set(key) - set(trials):
@@ -66,33 +77,31 @@ class Behavior(Record):
     def velocity(self, **selectors: Any) -> pd.DataFrame:
         """Return ``time_s``, ``angle_deg`` and ``velocity_deg_s`` from onset to the response.
 
-        Rate and smoothing are those of the analysis. The angle is unwrapped whatever the method,
-        and each velocity is that from its row's time to the next step. Selectors, as in
-        ``filter``, choose trials: ``.velocity(participant="0xFB", session=2, trial=3)``.
+        Rate and filters are those of the analysis. The angle is unwrapped whatever the method, and
+        each velocity is that from its row's time to the next step. In a trial that keeps to none
+        of X, Y and Z it is the speed; ``velocity_x_deg_s`` and so on then give its direction.
+        Selectors, as in ``filter``, choose trials: ``.velocity(participant="0xFB", trial=3)``.
         """
         contents = self._contents
-        trials, detector = contents.trials, contents.settings.get("detector", {})
+        trials, resampling = contents.trials, Resampling.of(contents.settings)
         if trials["n_actions"].sum() and not contents.traces.lengths.any():
             what = "these actions came with no samples, as an agent's do, so there is no velocity"
             raise refuse(what, "Use the actions table")
         chosen = np.flatnonzero(selection.select(trials, selectors) & trials["has_trace"])
-        rate_hz = detector.get("rate_hz", RATE_HZ)
-        even = resample_whole(
-            contents.traces.take(chosen),
-            trials["rt_s"].to_numpy()[chosen],
-            rate_hz,
-            detector.get("smooth_s", 0.0),
-        )
+        rt_s = trials["rt_s"].to_numpy()[chosen]
+        even = resample_whole(contents.traces.take(chosen), rt_s, *astuple(resampling))
+        omega = angular_velocity(even, resampling.rate_hz)
+        columns = {
+            "time_s": even.time_s,
+            "angle_deg": even.angle_deg,
+            "velocity_deg_s": signed_length(omega, even.per_sample(even.axes)),
+        }
+        if even.orientation is not None:
+            columns |= {f"velocity_{x}_deg_s": row for x, row in zip("xyz", omega, strict=True)}
         has_next = np.ones(len(even.time_s), bool)
         has_next[np.cumsum(even.lengths) - 1] = False
-        return contents.keyed(
-            even.per_sample(chosen)[has_next],
-            {
-                "time_s": even.time_s[has_next],
-                "angle_deg": even.angle_deg[has_next],
-                "velocity_deg_s": np.diff(even.angle_deg, append=0)[has_next] * rate_hz,
-            },
-        )
+        trial = even.per_sample(chosen)[has_next]
+        return contents.keyed(trial, {name: values[has_next] for name, values in columns.items()})
 
 
 def load(folder: PathLike) -> Study | Behavior:

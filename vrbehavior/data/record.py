@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Flags
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import schema, selection, storage
-from vrbehavior.data.traces import Traces
+from vrbehavior.data.traces import Traces, quaternion_faults
 from vrbehavior.errors import counted, quoted, refuse
 
 
@@ -76,15 +77,27 @@ def traces_of(trials: pd.DataFrame, samples: pd.DataFrame | None, key: list[str]
     """Check a samples table, and sort it by the rows of ``trials``."""
     if samples is None or samples.empty:
         return Traces.empty(len(trials))
-    samples = schema.conform(samples, "samples")
-    position = trial_positions(trials, samples, key, "samples")
+    in_3d = bool(set(quaternions.PARTS) & set(samples.columns))
+    given = samples.assign(angle_deg=0.0) if in_3d else samples  # it follows from the orientation
+    checked = schema.conform(given, "samples", ("always", "orientation") if in_3d else ("always",))
+    position = trial_positions(trials, checked, key, "samples")
     order = np.argsort(position, kind="stable")
-    time_s, angle_deg = (samples[name].to_numpy()[order] for name in ("time_s", "angle_deg"))
+    time_s, angle_deg = (checked[name].to_numpy()[order] for name in ("time_s", "angle_deg"))
     traces = Traces(time_s, angle_deg, np.bincount(position, minlength=len(trials)))
-    for _, wrong, what, remedy in traces.faults():
+    if "held" in checked:
+        held = schema.conform(checked[["held"]], "samples", ("held",))["held"]
+        traces = replace(traces, held=held.to_numpy(float, na_value=np.nan)[order])
+    faults = [fault[1:] for fault in traces.faults()]
+    if in_3d:
+        poses = np.array([checked[name].to_numpy()[order] for name in quaternions.PARTS])
+        faults += quaternion_faults(poses)
+    for wrong, what, remedy in faults:
         if wrong.any():
             raise refuse(what, remedy, file="the samples table", row=int(order[wrong.argmax()]) + 2)
-    return traces
+    if not in_3d:
+        return traces
+    norm = quaternions.length(poses)  # those of length 1 stay as they are, to the last bit
+    return replace(traces, orientation=poses / np.where(abs(norm - 1) < 1e-12, 1, norm)).oriented()
 
 
 class Record:
@@ -104,12 +117,15 @@ class Record:
 
     @property
     def samples(self) -> pd.DataFrame:
-        """One row for each logged sample: ``time_s`` and the unwrapped ``angle_deg``."""
+        """One row for each logged sample: ``time_s``, ``angle_deg``, any orientation and grab."""
         traces = self._contents.traces
-        return self._contents.keyed(
-            traces.per_sample(np.arange(len(traces.lengths))),
-            {"time_s": traces.time_s.copy(), "angle_deg": traces.angle_deg.copy()},
-        )
+        columns: dict[str, Any] = {"time_s": traces.time_s, "angle_deg": traces.angle_deg}
+        if traces.orientation is not None:
+            columns |= dict(zip(quaternions.PARTS, traces.orientation, strict=True))
+        if traces.held is not None:
+            columns["held"] = pd.arrays.BooleanArray(traces.held == 1, np.isnan(traces.held))
+        trial = traces.per_sample(np.arange(len(traces.lengths)))
+        return self._contents.keyed(trial, {name: c.copy() for name, c in columns.items()})
 
     @property
     def exclusions(self) -> pd.DataFrame:

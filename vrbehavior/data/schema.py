@@ -28,7 +28,7 @@ DTYPES: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Field:
-    """One column. ``when`` is "always", "analysed" or "agent"."""
+    """One column. ``when`` names the tables that have it, such as "always" or "analysed"."""
 
     name: str
     type: str

@@ -13,7 +13,7 @@ from vrbehavior.data import schema
 from vrbehavior.data.csv_tables import read_csv, write_csv
 from vrbehavior.errors import InputError, Notice, refuse
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 added orientations, grabs and axes, which a reader of 1 would pass over
 MANIFEST = "vrbehavior.json"
 TABLES = ("trials", "samples", "exclusions", "actions")
 

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import pandas as pd
 
-from vrbehavior.data import schema
+from vrbehavior.data import schema, targets
 from vrbehavior.data.record import Contents, Record, check_unique, traces_of
 from vrbehavior.errors import refuse
 
@@ -13,7 +13,8 @@ class Study(Record):
     """Trials and samples, before any analysis. ``vrbehavior.read`` makes one from files.
 
     To make one from tables that are already in our columns, call ``Study(trials, samples)``.
-    ``trials`` must say in ``has_trace`` where movement was being recorded.
+    ``trials`` must say in ``has_trace`` where movement was being recorded. ``samples`` holds
+    ``angle_deg``, or the orientation as ``qx``, ``qy``, ``qz`` and ``qw``.
     """
 
     _TRIAL_COLUMNS = ("always",)
@@ -27,5 +28,5 @@ class Study(Record):
             raise refuse(what, "Drop or rename the column", file="the trials table", column=name)
         trials = schema.conform(trials.copy(), "trials")
         check_unique(trials, schema.KEY)
-        contents = Contents(trials, traces_of(trials, samples, schema.KEY))
-        object.__setattr__(self, "_contents", contents)
+        traces = traces_of(trials, samples, schema.KEY)
+        object.__setattr__(self, "_contents", Contents(targets.with_start(trials, traces), traces))

@@ -1,4 +1,4 @@
-"""Many trials' samples in two flat arrays, so that one NumPy call serves them all."""
+"""Many trials' samples in flat arrays, so that one NumPy call serves them all."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,20 +7,34 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
+from vrbehavior._utils import angles, quaternions
+from vrbehavior._utils.arrays import Flags, Floats, Integers, batches, counting_from, starts_of
 
 MAX_TRIAL_S = 3600.0
 MAX_RATE_HZ = 10_000.0
 MAX_ANGLE_DEG = 1e9  # far past any real turn; beyond it, floats lose the steps between samples
+SAMPLES_AT_ONCE = 50_000  # keeps the working arrays in the processor's cache
+X, Y, Z, FREE = 0, 1, 2, -1  # the axis that a trial keeps to
+ON_AXIS_DEG = 1.0  # well above the error of a quaternion that is rounded to three decimals
+
+_UNIT_LENGTH_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)
 class Traces:
-    """The samples of many trials, end to end: trial i owns the next ``lengths[i]``."""
+    """The samples of many trials, end to end: trial i owns the next ``lengths[i]``.
+
+    Without ``orientation``, which holds a unit quaternion a sample, ``angle_deg`` is a turn about
+    Y. With it, ``oriented`` derives ``angle_deg`` and each trial's ``axis``. ``held`` is 1 where
+    the object is grabbed, 0 where it is not, and NaN where that was not logged.
+    """
 
     time_s: Floats
     angle_deg: Floats
     lengths: Integers
+    orientation: Floats | None = None
+    held: Floats | None = None
+    axis: Integers | None = None
 
     @classmethod
     def empty(cls, n_trials: int) -> Self:
@@ -32,11 +46,32 @@ class Traces:
         """Return the trials of all ``parts``, one after another."""
         if len(parts) == 1:
             return parts[0]
+        orientation = held = axis = None
+        if any(part.orientation is not None for part in parts):
+            orientation = np.concatenate([part.quaternions for part in parts], axis=1)
+            axis = np.concatenate([part.axes for part in parts])
+        if any(part.held is not None for part in parts):
+            held = np.concatenate([p.time_s * np.nan if p.held is None else p.held for p in parts])
         return cls(
             np.concatenate([part.time_s for part in parts]),
             np.concatenate([part.angle_deg for part in parts]),
             np.concatenate([part.lengths for part in parts]),
+            orientation,
+            held,
+            axis,
         )
+
+    @property
+    def quaternions(self) -> Floats:
+        """The orientation of each sample, or else its angle as a turn about Y."""
+        if self.orientation is None:
+            return quaternions.about(Y, self.angle_deg)
+        return self.orientation
+
+    @property
+    def axes(self) -> Integers:
+        """The axis that each trial keeps to: ``X``, ``Y``, ``Z`` or ``FREE``."""
+        return np.full(len(self.lengths), Y) if self.axis is None else self.axis
 
     @property
     def first_samples(self) -> Integers:
@@ -71,27 +106,74 @@ class Traces:
         steps[self.first_samples] = 0
         return steps
 
+    def total(self, values: Floats, reduce: np.ufunc = np.add) -> Floats:
+        """Return each trial's sum of ``values``, or another reduction. It is 0 without samples."""
+        result = np.zeros((*values.shape[:-1], len(self.lengths)))
+        result[..., self.lengths > 0] = reduce.reduceat(values, self.first_samples, axis=-1)
+        return result
+
+    def _select(self, samples: Any, lengths: Integers, trials: Any = slice(None)) -> Self:
+        return type(self)(
+            self.time_s[samples],
+            self.angle_deg[samples],
+            lengths,
+            None if self.orientation is None else self.orientation[:, samples],
+            None if self.held is None else self.held[samples],
+            None if self.axis is None else self.axis[trials],
+        )
+
     def take(self, trials: Integers) -> Self:
         """Return the trials at these positions. The position -1 gives one with no samples."""
         if np.array_equal(trials, np.arange(len(self.lengths))):
             return self
         lengths = np.append(self.lengths, 0)
         samples = counting_from(starts_of(lengths)[trials], lengths[trials])
-        return type(self)(self.time_s[samples], self.angle_deg[samples], lengths[trials])
+        padded = replace(self, axis=None if self.axis is None else np.append(self.axis, Y))
+        return padded._select(samples, lengths[trials], trials)
 
-    def split(self, parts: Sequence[slice]) -> Iterator[Self]:
-        """Yield consecutive slices of trials, without copying."""
+    def split(self, parts: Sequence[slice] | None = None) -> Iterator[Self]:
+        """Yield consecutive slices of trials, without copying. By default they fit the cache."""
         bounds = np.append(0, np.cumsum(self.lengths))
-        for part in parts:
-            samples = slice(bounds[part.start], bounds[part.stop])
-            yield type(self)(self.time_s[samples], self.angle_deg[samples], self.lengths[part])
+        for part in batches(self.lengths, SAMPLES_AT_ONCE) if parts is None else parts:
+            yield self._select(
+                slice(bounds[part.start], bounds[part.stop]), self.lengths[part], part
+            )
 
     def without(self, unwanted: Flags) -> Self:
         """Return the same trials without the ``unwanted`` samples."""
         if not unwanted.any():
             return self
         lost = np.bincount(self.trial_of(np.flatnonzero(unwanted)), minlength=len(self.lengths))
-        return type(self)(self.time_s[~unwanted], self.angle_deg[~unwanted], self.lengths - lost)
+        return self._select(~unwanted, self.lengths - lost)
+
+    def final(self) -> Self:
+        """Return each trial's last sample. A trial with none gets one at 0, with no orientation."""
+        angle_deg = self.last(self.angle_deg, 0)
+        orientation = None
+        if self.orientation is not None:
+            orientation = np.array([self.last(part) for part in self.orientation])
+        time_s, ones = self.last(self.time_s, 0), np.ones_like(self.lengths)
+        return type(self)(time_s, angle_deg, ones, orientation, axis=self.axis)
+
+    def turns_deg(self, start: Any, end: Any) -> Floats:
+        """Return the shortest turns between pairs of samples, in one row or as rotation vectors."""
+        if self.orientation is None:
+            return angles.wrap(self.angle_deg[end] - self.angle_deg[start])[None]
+        poses = self.orientation
+        return quaternions.to_vectors(quaternions.between(poses[:, start], poses[:, end]))
+
+    def step_turns_deg(self) -> Floats:
+        """Return the turn from the sample before to each sample, and 0 at a trial's first."""
+        steps = np.zeros((1 if self.orientation is None else 3, len(self.time_s)))
+        steps[:, 1:] = self.turns_deg(slice(-1), slice(1, None))
+        steps[:, self.first_samples] = 0
+        return steps
+
+    def integral_deg(self) -> Floats:
+        """Return ∫ω dt at each sample, up to a constant for each trial. For one axis, the angle."""
+        if self.orientation is None:
+            return self.angle_deg[None]
+        return np.cumsum(self.step_turns_deg(), axis=1)
 
     def until(self, end_s: Floats) -> Self:
         """Drop the samples after each trial's ``end_s``. A missing end keeps them all."""
@@ -113,6 +195,15 @@ class Traces:
         turns *= -360
         return replace(self, angle_deg=np.add(turns, self.angle_deg, out=turns))
 
+    def oriented(self) -> Self:
+        """Find the axis that each trial keeps to, and each sample's angle from the trial's first.
+
+        The angle is signed and unwrapped about X, Y or Z. In a ``FREE`` trial it is from 0 to 180.
+        """
+        found = [_angle_and_axis(batch) for batch in self.split()]
+        angle_deg, axis = map(np.concatenate, zip(*found, strict=True))
+        return replace(self, angle_deg=angle_deg, axis=axis)
+
     def faults(self) -> Iterator[tuple[str, Flags, str, str]]:
         """Yield each check's column ("time" or "angle"), failing samples, fault and remedy."""
         remedy = "Correct or remove that sample"
@@ -122,3 +213,30 @@ class Traces:
         yield "angle", huge, "a sample is too large to be an angle", remedy
         backwards = self.steps(self.time_s) < 0
         yield "time", backwards, "time runs backwards", "Put the trial's samples in order of time"
+
+
+def quaternion_faults(parts: Floats) -> Iterator[tuple[Flags, str, str]]:
+    """Yield the failing columns, fault and remedy of each check. Four missing parts pass."""
+    length = quaternions.length(parts)
+    incomplete = np.isnan(length)
+    incomplete[incomplete] = ~np.isnan(parts[:, incomplete]).all(axis=0)
+    yield incomplete, "a component of the quaternion is missing", "Give all of x, y, z and w"
+    what = "the quaternion's length is not 1, so it is no rotation"
+    remedy = "Check that the four columns are x, y, z and w of one rotation"
+    yield np.abs(length - 1) > _UNIT_LENGTH_TOLERANCE, what, remedy
+
+
+def _angle_and_axis(traces: Traces) -> tuple[Floats, Integers]:
+    poses, counts = traces.quaternions, traces.lengths[traces.lengths > 0]
+    turn = quaternions.between(np.repeat(poses[:, traces.first_samples], counts, axis=1), poses)
+    turn *= -1  # so that a first sample is (0, 0, 0, 1), whose angle is 0 and not 360
+    squares = turn[:3] ** 2
+    sine_squared = squares.sum(axis=0)
+    off_axis = traces.total(sine_squared - squares, np.maximum)
+    keeps = off_axis < np.sin(np.radians(ON_AXIS_DEG / 2)) ** 2
+    axis = np.select([keeps[Y], keeps[X], keeps[Z]], [Y, X, Z], FREE)
+    own = traces.per_sample(axis)
+    free = own == FREE
+    sine = np.where(free, np.sqrt(sine_squared), np.take_along_axis(turn, own[None], 0)[0])
+    angle_deg = np.arctan2(sine, np.where(free, np.abs(turn[3]), turn[3])) * (360 / np.pi)
+    return replace(traces, angle_deg=angle_deg).unwrapped().angle_deg + 0.0, axis

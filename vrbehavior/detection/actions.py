@@ -1,70 +1,40 @@
-"""Find ballistic actions in rotations. ``docs/method.md`` defines the three detectors."""
+"""Find ballistic actions in turns about one axis or three, as ``docs/method.md`` defines them.
+
+Angular velocity, ω, has one row for an angle and three for orientations. All else is shared.
+"""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers, batches, counting_from, starts_of
-from vrbehavior.data.resampling import RATE_HZ, resample_windows, smoothing_reach, step_at_or_after
-from vrbehavior.data.traces import MAX_TRIAL_S, Traces
+from vrbehavior._utils.quaternions import dot, length
+from vrbehavior.data import targets
+from vrbehavior.data.resampling import (
+    RATE_HZ,
+    Windows,
+    end_times_s,
+    resample_windows,
+    signed_length,
+    step_at_or_after,
+)
+from vrbehavior.data.traces import FREE, Traces
+from vrbehavior.detection.detector import Detector
 from vrbehavior.detection.kinematics import one_trace
 from vrbehavior.detection.peaks import find_peaks
-from vrbehavior.errors import check_range, quoted, refuse
 
-METHODS = ("hysteresis", "crossing", "published")
-THRESHOLD_DEG_S = 150.0  # Khazoum et al. 2025, Appendix A.3
-EDGE_THRESHOLD_DEG_S = 25.0  # these two were recovered from the released data
-PEAK_SPACING_S = 0.3
-MAX_THRESHOLD_DEG_S = 100_000.0
+PEAK_SPACING_S = 0.3  # recovered from the data of Khazoum et al. 2025
 NOISE_FREE_DECIMALS = 12  # so that 0.59 is not written as 0.5899999999999999
 
 _POINTS_AT_ONCE = 100_000  # keeps the working arrays in the processor's cache
-
-
-@dataclass(frozen=True)
-class Detector:
-    """A detection method with its options, which are checked on construction."""
-
-    method: str
-    threshold_deg_s: float
-    edge_threshold_deg_s: float
-    rate_hz: float
-    min_gap_s: float
-    min_amplitude_deg: float
-    smooth_s: float
-
-    @classmethod
-    def of(cls, method: str, threshold: float, edge: float | None, **options: float) -> Self:
-        """Fill in the method's own edge threshold, and refuse options that make no sense."""
-        if method not in METHODS:
-            raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(METHODS)}")
-        if edge is None:
-            edge = threshold if method == "crossing" else EDGE_THRESHOLD_DEG_S
-        return cls(method, threshold, edge, **options)
-
-    def __post_init__(self) -> None:
-        threshold, edge = self.threshold_deg_s, self.edge_threshold_deg_s
-        check_range("the threshold", threshold, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
-        check_range("the edge threshold", edge, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
-        check_range("the least gap", self.min_gap_s, 0, MAX_TRIAL_S, "s")
-        check_range("the least amplitude", self.min_amplitude_deg, 0, 3600, "degrees")
-        smoothing_reach(self.smooth_s, self.rate_hz)
-        if edge > threshold:
-            raise refuse(
-                f"the edge threshold ({edge:g}°/s) is above the threshold ({threshold:g}°/s)",
-                "Lower the edge threshold, or raise the threshold",
-            )
-        if self.method == "crossing" and edge != threshold:
-            what = "the crossing method has one threshold"
-            raise refuse(what, "Leave out the edge threshold, or use hysteresis")
-        if self.method == "published" and self.smooth_s + self.min_gap_s + self.min_amplitude_deg:
-            what = "the published method has no smoothing, least gap or least amplitude"
-            raise refuse(what, "Leave them out, or use hysteresis")
+_NEAR_A_WHOLE_TURN_DEG = 20.0  # within this of one, end · start⁻¹ says little about the axis
+_REVERSAL_COSINE = -0.01  # just past 90°, so that rounding does not decide a right angle
 
 
 class _Runs(NamedTuple):
@@ -72,57 +42,65 @@ class _Runs(NamedTuple):
 
     start: Integers
     stop: Integers
-    peak_deg_s: Floats
 
     def where(self, keep: Flags) -> "_Runs":
-        return _Runs(self.start[keep], self.stop[keep], self.peak_deg_s[keep])
+        return _Runs(self.start[keep], self.stop[keep])
+
+    def reduce(self, reduce: np.ufunc, values: Floats) -> Floats:
+        """Return each run's sum or maximum of ``values``."""
+        return np.asarray(reduce.reduceat(values, np.column_stack(self).ravel())[::2])
+
+    def change(self, values: Floats) -> Floats:
+        """Return each row of ``values`` at each run's stop, minus that at its start."""
+        return values[:, self.stop] - values[:, self.start]
 
 
-def _runs(velocity: Floats, edge_deg_s: float) -> _Runs:
-    """Return the longest stretches above the edge threshold in one direction."""
-    direction = (velocity > edge_deg_s).view(np.int8) - (velocity < -edge_deg_s).view(np.int8)
-    changes = np.flatnonzero(np.diff(direction, prepend=np.int8(0)) != 0)
-    peaks = np.maximum.reduceat(np.abs(velocity), changes)
-    return _Runs(changes[:-1], changes[1:], peaks[:-1]).where(direction[changes[:-1]] != 0)
+def _runs(omega: Floats, speed: Floats, edge_deg_s: float) -> _Runs:
+    """Return the longest stretches above the edge threshold in which ω turns by at most 90°."""
+    moving = speed > edge_deg_s
+    changes = np.diff(moving, prepend=False)
+    products = dot(omega[:, :-1], omega[:, 1:])
+    back = np.flatnonzero(products < 0)
+    changes[back + 1] |= products[back] < _REVERSAL_COSINE * speed[back] * speed[back + 1]
+    bounds = np.flatnonzero(changes)
+    return _Runs(bounds[:-1], bounds[1:]).where(moving[bounds[:-1]])
 
 
-def _merged(runs: _Runs, velocity: Floats, window_starts: Integers, gap_steps: float) -> _Runs:
+def _merged(runs: _Runs, integral_deg: Floats, window_starts: Integers, gap_steps: float) -> _Runs:
     window = np.searchsorted(window_starts, runs.start, side="right")
+    turns = runs.change(integral_deg)
     continues = (
         (np.diff(window) == 0)
-        & (np.diff(np.sign(velocity[runs.start])) == 0)
+        & (dot(turns[:, :-1], turns[:, 1:]) > 0)
         & (runs.start[1:] - runs.stop[:-1] < gap_steps)
     )
-    first = np.flatnonzero(np.append(True, ~continues))
-    last = np.flatnonzero(np.append(~continues, True))
-    return _Runs(runs.start[first], runs.stop[last], np.maximum.reduceat(runs.peak_deg_s, first))
+    return _Runs(runs.start[np.append(True, ~continues)], runs.stop[np.append(~continues, True)])
 
 
-def _actions_as_published(velocity: Floats, window_starts: Integers, detector: Detector) -> _Runs:
-    speed = np.abs(velocity)
+def _actions_as_published(speed: Floats, window_starts: Integers, detector: Detector) -> _Runs:
     spacing = math.ceil(round(PEAK_SPACING_S * detector.rate_hz, 9))
     peaks = find_peaks(speed, window_starts, detector.threshold_deg_s, spacing)
-    runs = _runs(speed, detector.edge_threshold_deg_s)
+    runs = _runs(speed[None], speed, detector.edge_threshold_deg_s)
     runs = runs.where(np.searchsorted(peaks, runs.stop) > np.searchsorted(peaks, runs.start))
     # The authors' onset is one step early, except at stimulus onset, which has no step before it.
     return runs._replace(start=runs.start - ~np.isin(runs.start, window_starts))
 
 
-def _actions(angle: Floats, velocity: Floats, starts: Integers, detector: Detector) -> _Runs:
-    if detector.method == "published":
-        return _actions_as_published(velocity, starts, detector)
-    runs = _runs(velocity, detector.edge_threshold_deg_s)
-    runs = runs.where(runs.peak_deg_s > detector.threshold_deg_s)
-    if detector.min_gap_s and len(runs.start):
-        runs = _merged(runs, velocity, starts, round(detector.min_gap_s * detector.rate_hz, 9))
-    amplitude_deg = np.abs(angle[runs.stop] - angle[runs.start]).round(9)
-    return runs.where(amplitude_deg >= detector.min_amplitude_deg)
+def _net_turns_deg(windows: Windows, runs: _Runs) -> Floats:
+    """Return the rotation vector of end · start⁻¹, plus the whole turns that ∫ω dt shows."""
+    integral = runs.change(windows.integral_deg)
+    if len(integral) == 1:
+        return integral
+    shortest = quaternions.to_vectors(quaternions.between(*map(windows.orientation, runs)))
+    angle_deg, axis = length(shortest), quaternions.directions(shortest)
+    whole_turns = np.rint((dot(integral, axis) - angle_deg) / 360)
+    near_whole = (angle_deg < _NEAR_A_WHOLE_TURN_DEG) & (length(integral) > 180)
+    return np.where(near_whole, integral, axis * (angle_deg + 360 * whole_turns))
 
 
 def _windows(traces: Traces, end_s: Floats, detector: Detector) -> tuple[Integers, Integers]:
     """Return each trace's first step and number of steps; outside them it does not move."""
-    rate_hz = detector.rate_hz
-    reach = smoothing_reach(detector.smooth_s, rate_hz)
+    rate_hz, reach = detector.rate_hz, detector.resampling.reach
     first = (step_at_or_after(traces.first(traces.time_s), rate_hz) - reach - 2).clip(0)
     last = step_at_or_after(traces.last(traces.time_s), rate_hz)
     if detector.method == "published":
@@ -134,22 +112,45 @@ def _windows(traces: Traces, end_s: Floats, detector: Detector) -> tuple[Integer
 
 def _detect_in_batch(
     traces: Traces, first_step: Integers, n_points: Integers, detector: Detector
-) -> tuple[Integers, Integers, Integers, Floats, Floats]:
-    """Return each action's trace, onset step, offset step, amplitude and peak speed."""
+) -> dict[str, Any]:
+    """Return the actions' columns, with onsets and offsets in steps, and each trace's path."""
     if detector.method == "published":
         # Rounding gives back the logged decimals, whose last bits decide between equal peaks.
         logged_deg = (traces.angle_deg % 360).round(9)
-        traces = replace(traces, angle_deg=np.minimum(logged_deg, 360 - logged_deg))
-    reach = smoothing_reach(detector.smooth_s, detector.rate_hz)
-    angle = resample_windows(traces, first_step, n_points, detector.rate_hz, reach)
+        folded_deg = np.minimum(logged_deg, 360 - logged_deg)
+        traces = replace(traces, angle_deg=folded_deg, orientation=None)
+    windows = resample_windows(traces, first_step, n_points, detector.resampling)
     starts = starts_of(n_points)
-    velocity = np.diff(angle, append=0) * detector.rate_hz
-    velocity[starts + n_points - 1] = 0  # no run passes from one trial into the next
-    runs = _actions(angle, velocity, starts, detector)
+    omega = np.diff(windows.integral_deg, append=0) * detector.rate_hz
+    omega[:, starts + n_points - 1] = 0  # no run passes from one trial into the next
+    # Rounded, so that a speed just at a threshold falls on the same side in every frame.
+    speed = length(omega) if len(omega) == 1 else length(omega).round(7)
+    if detector.method == "published":
+        runs = _actions_as_published(speed, starts, detector)
+    else:
+        runs = _runs(omega, speed, detector.edge_threshold_deg_s)
+        runs = runs.where(runs.reduce(np.maximum, speed) > detector.threshold_deg_s)
+    if detector.min_gap_s and len(runs.start):
+        gap_steps = round(detector.min_gap_s * detector.rate_hz, 9)
+        runs = _merged(runs, windows.integral_deg, starts, gap_steps)
+    turns_deg = _net_turns_deg(windows, runs)
+    large = length(turns_deg).round(9) >= detector.min_amplitude_deg
+    runs, turns_deg = runs.where(large), turns_deg[:, large]
     trace = np.searchsorted(starts, runs.start, side="right") - 1
-    to_step = (first_step - starts)[trace]
-    amplitude_deg = angle[runs.stop] - angle[runs.start]
-    return trace, runs.start + to_step, runs.stop + to_step, amplitude_deg, runs.peak_deg_s
+    to_step, axis = (first_step - starts)[trace], traces.axes[trace]
+    amplitude_deg, unit = signed_length(turns_deg, axis), targets.unit_vectors(axis)
+    if len(turns_deg) == 3:
+        unit = np.where(axis == FREE, quaternions.directions(turns_deg), unit)
+    return {
+        "trace": trace,
+        "onset": runs.start + to_step,
+        "offset": runs.stop + to_step,
+        "amplitude_deg": np.where(axis == FREE, np.abs(amplitude_deg), amplitude_deg),
+        "peak_velocity_deg_s": runs.reduce(np.maximum, speed),
+        **dict(zip(targets.AXIS, unit, strict=True)),
+        "path_deg": runs.reduce(np.add, speed) / detector.rate_hz,
+        "whole_path_deg": np.add.reduceat(speed, starts) / detector.rate_hz,
+    }
 
 
 def detect_all(
@@ -157,34 +158,33 @@ def detect_all(
     rt_s: Floats,
     detector: Detector,
     advance: Callable[[float], None] = lambda n_samples: None,
-) -> pd.DataFrame:
-    """Return the actions of unwrapped traces, indexed by the position of their trial."""
+) -> tuple[pd.DataFrame, Floats]:
+    """Return the actions, indexed by the position of their trial, and each trial's whole path."""
     traces = traces.until(rt_s)
     moved = np.flatnonzero(traces.lengths)
-    traces = replace(traces, lengths=traces.lengths[moved])
-    end_s = np.where(np.isnan(rt_s[moved]), traces.last(traces.time_s), rt_s[moved])
+    traces = replace(traces, lengths=traces.lengths[moved], held=None, axis=traces.axes[moved])
+    end_s = end_times_s(traces, rt_s[moved])
     first_step, n_points = _windows(traces, end_s, detector)
     parts = list(batches(n_points + traces.lengths, _POINTS_AT_ONCE))
     found = []
     for part, batch in zip(parts, traces.split(parts), strict=True):
-        trace, *rest = _detect_in_batch(batch, first_step[part], n_points[part], detector)
-        found.append((trace + part.start, *rest))
+        found.append(_detect_in_batch(batch, first_step[part], n_points[part], detector))
+        found[-1]["trace"] += part.start
         advance(len(batch.time_s))
-    trace, onset, offset, amplitude_deg, peak_deg_s = map(np.concatenate, zip(*found, strict=True))
-    onset_s = onset / detector.rate_hz
-    offset_s = np.minimum(offset / detector.rate_hz, end_s[trace])
+    columns = {name: np.concatenate([batch[name] for batch in found]) for name in found[0]}
+    trace, path_deg = columns.pop("trace"), np.zeros(len(rt_s))
+    path_deg[moved] = columns.pop("whole_path_deg")
+    onset_s = columns.pop("onset") / detector.rate_hz
+    offset_s = np.minimum(columns.pop("offset") / detector.rate_hz, end_s[trace])
     counts = np.bincount(trace)
-    return pd.DataFrame(
-        {
-            "action": counting_from(np.ones_like(counts), counts),
-            "onset_s": onset_s,
-            "offset_s": offset_s,
-            "duration_s": (offset_s - onset_s).round(NOISE_FREE_DECIMALS),
-            "amplitude_deg": amplitude_deg.round(9),
-            "peak_velocity_deg_s": peak_deg_s.round(9),
-        },
-        index=moved[trace],
-    )
+    actions = {
+        "action": counting_from(np.ones_like(counts), counts),
+        "onset_s": onset_s,
+        "offset_s": offset_s,
+        "duration_s": (offset_s - onset_s).round(NOISE_FREE_DECIMALS),
+        **{name: values.round(9) for name, values in columns.items()},
+    }
+    return pd.DataFrame(actions, index=moved[trace]), path_deg
 
 
 def detect_actions(
@@ -193,12 +193,13 @@ def detect_actions(
     *,
     rt_s: float | None = None,
     method: str = "hysteresis",
-    threshold_deg_s: float = THRESHOLD_DEG_S,
+    threshold_deg_s: float | None = None,
     edge_threshold_deg_s: float | None = None,
     rate_hz: float = RATE_HZ,
     min_gap_s: float = 0.0,
-    min_amplitude_deg: float = 0.0,
+    min_amplitude_deg: float | None = None,
     smooth_s: float = 0.0,
+    low_pass_hz: float | None = None,
     unwrap: bool = True,
 ) -> pd.DataFrame:
     """Return one trial's actions, a row each, from its times since onset and its angles.
@@ -212,12 +213,13 @@ def detect_actions(
     """
     detector = Detector.of(
         method,
-        threshold_deg_s,
-        edge_threshold_deg_s,
+        threshold_deg_s=threshold_deg_s,
+        edge_threshold_deg_s=edge_threshold_deg_s,
         rate_hz=rate_hz,
         min_gap_s=min_gap_s,
         min_amplitude_deg=min_amplitude_deg,
         smooth_s=smooth_s,
+        low_pass_hz=low_pass_hz,
     )
     traces, response_s = one_trace(time_s, angle_deg, rt_s, unwrap=unwrap)
-    return detect_all(traces, response_s, detector).reset_index(drop=True)
+    return detect_all(traces, response_s, detector)[0].reset_index(drop=True)

@@ -32,6 +32,10 @@ _DEFINITIONS = {
         "An action was a movement in one direction faster than {threshold_deg_s:g}°/s "
         "(Khazoum et al., 2025)."
     ),
+    "hand": (
+        "An action was a movement without a reversal, faster than {edge_threshold_deg_s:g}°/s, "
+        "that somewhere exceeded {threshold_deg_s:g}°/s."
+    ),
     "published": (
         "As in the released data of Khazoum et al. (2025), the angle was folded to 0-180°, and an "
         "action was a movement faster than {edge_threshold_deg_s:g}°/s that held a peak of at "
@@ -39,6 +43,8 @@ _DEFINITIONS = {
     ),
 }
 _OPTIONS = {
+    "low_pass_hz": "The velocity was first low-pass filtered at {:g} Hz (second-order Butterworth, "
+    "forwards and backwards).",
     "smooth_s": "The angle was first smoothed with a moving average over {:g} s.",
     "min_gap_s": "Actions in the same direction less than {:g} s apart were merged.",
     "min_amplitude_deg": "Actions smaller than {:g}° were dropped.",
@@ -58,7 +64,7 @@ def _detection(detector: Mapping[str, Any]) -> list[str]:
         f"The object's angle was resampled at {detector['rate_hz']:g} Hz by linear interpolation, "
         "and differenced to give its velocity.",
         _DEFINITIONS[detector["method"]].format(**detector),
-        *(text.format(detector[name]) for name, text in _OPTIONS.items() if detector[name]),
+        *(text.format(detector[name]) for name, text in _OPTIONS.items() if detector.get(name)),
         "On trials with an action, response time was split into planning (until the first action), "
         "action (until the end of the last) and decision (the rest).",
     ]

@@ -1,0 +1,82 @@
+"""The detection methods, with their defaults and the checks of their options."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from vrbehavior.data.resampling import Resampling
+from vrbehavior.data.traces import MAX_TRIAL_S
+from vrbehavior.errors import check_range, quoted, refuse
+
+# 150°/s is from Khazoum et al. 2025, Appendix A.3, and 25°/s was recovered from their data.
+_STICK = {
+    "threshold_deg_s": 150.0,
+    "edge_threshold_deg_s": 25.0,
+    "min_amplitude_deg": 0.0,
+    "low_pass_hz": 0.0,
+}
+# Hands turn more slowly than a stick does, and tremble at 8 to 12 Hz.
+_HAND = {
+    "threshold_deg_s": 40.0,
+    "edge_threshold_deg_s": 15.0,
+    "min_amplitude_deg": 10.0,
+    "low_pass_hz": 5.0,
+}
+DEFAULTS = {"hysteresis": _STICK, "crossing": _STICK, "published": _STICK, "hand": _HAND}
+MAX_THRESHOLD_DEG_S = 100_000.0
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A detection method with its options, which are checked on construction."""
+
+    method: str
+    threshold_deg_s: float
+    edge_threshold_deg_s: float
+    rate_hz: float
+    min_gap_s: float
+    min_amplitude_deg: float
+    smooth_s: float
+    low_pass_hz: float
+
+    @classmethod
+    def of(cls, method: str, **options: Any) -> Self:
+        """Return a detector in which each option that is None has the method's default."""
+        if method not in list(DEFAULTS):
+            raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(DEFAULTS)}")
+        filled = options | {k: v for k, v in DEFAULTS[method].items() if options[k] is None}
+        if method == "crossing" and options["edge_threshold_deg_s"] is None:
+            filled["edge_threshold_deg_s"] = filled["threshold_deg_s"]
+        return cls(method, **filled)
+
+    @cached_property
+    def resampling(self) -> Resampling:
+        """The rate and the filters."""
+        return Resampling(self.rate_hz, self.smooth_s, self.low_pass_hz)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The arguments of ``analyze`` that give this detector."""
+        settings = {k: v if k == "method" else float(v) for k, v in asdict(self).items()}
+        if self.low_pass_hz == DEFAULTS[self.method]["low_pass_hz"] == 0:
+            del settings["low_pass_hz"]
+        return settings
+
+    def __post_init__(self) -> None:
+        threshold, edge = self.threshold_deg_s, self.edge_threshold_deg_s
+        check_range("the threshold", threshold, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
+        check_range("the edge threshold", edge, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
+        check_range("the least gap", self.min_gap_s, 0, MAX_TRIAL_S, "s")
+        check_range("the least amplitude", self.min_amplitude_deg, 0, 3600, "degrees")
+        filtered = self.resampling.reach > 0
+        if edge > threshold:
+            raise refuse(
+                f"the edge threshold ({edge:g}°/s) is above the threshold ({threshold:g}°/s)",
+                "Lower the edge threshold, or raise the threshold",
+            )
+        if self.method == "crossing" and edge != threshold:
+            what = "the crossing method has one threshold"
+            raise refuse(what, "Leave out the edge threshold, or use hysteresis")
+        if self.method == "published" and (filtered or self.min_gap_s or self.min_amplitude_deg):
+            what = "the published method has no smoothing, filter, least gap or least amplitude"
+            raise refuse(what, "Leave them out, or use hysteresis")
