@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError
-from vrbehavior.plot import style
+from vrbehavior.plot import selection, style
 from vrbehavior.stats.agreement import cohort_pairs
 
 _MOST_ACTIONS = 3
@@ -15,8 +15,8 @@ _MOST_ACTIONS = 3
 def _pairs(
     data: Record, measure: str, subset: str, disparity_deg: float | None
 ) -> tuple[pd.DataFrame, str]:
-    trials, label = style.drawn_trials(data, measure, subset)
-    style.check_one_setup(trials)
+    trials, label = selection.by_disparity(data, measure, subset)
+    selection.check_one_setup(trials)
     if disparity_deg is not None:
         trials = trials[trials["disparity_deg"] == disparity_deg]
         label += f", at {disparity_deg:g}°"
@@ -39,7 +39,7 @@ def cohort_actions(
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """How often each pair of action counts occurs, at one disparity or at all (Figure 17)."""
+    """Draw how often each pair of action counts occurs, at one disparity or at all (Figure 17)."""
     ax = style.axes(ax, (4.8, 4.2))
     with style.explaining(ax):
         pairs, label = _pairs(data, "n_actions", subset, disparity_deg)
@@ -66,7 +66,7 @@ def cohort_response_times(
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """One cohort's response times against the other's, with r for each disparity (Figure 18)."""
+    """Draw one cohort's response times against the other's, with r by disparity (Figure 18)."""
     ax = style.axes(ax, (4.8, 4.6))
     with style.explaining(ax):
         pairs, label = _pairs(data, "rt_s", subset, disparity_deg)

@@ -5,13 +5,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from vrbehavior.errors import NoResultError, refuse
-from vrbehavior.plot import style
+from vrbehavior.plot import labels, style
 
 USUAL_POWER = 0.8
 
 
 def power_curve(table: pd.DataFrame, *, caption: bool = True, ax: Axes | None = None) -> Axes:
-    """The result of ``stats.power``: a line for each number of trials, with a band for the SD."""
+    """Draw the result of ``stats.power``: a line for each number of trials, and a band."""
     if not isinstance(table, pd.DataFrame) or "power_low" not in table:
         raise refuse("this is not a table of power", "Pass what stats.power returns")
     ax = style.axes(ax)
@@ -19,13 +19,13 @@ def power_curve(table: pd.DataFrame, *, caption: bool = True, ax: Axes | None = 
         known = table.dropna(subset="power")
         if known.empty:
             raise NoResultError(table["note"].iloc[0])
-        handles, labels = [], []
+        handles, names = [], []
         for series, (_, rows) in enumerate(known.groupby(["setup", "n_trials"], sort=False)):
             look, first, size = style.look(series), rows.iloc[0], rows["group_size"]
             handles += ax.plot(size, rows["power"], **look)
             low, high = rows["power_low"], rows["power_high"]
             ax.fill_between(size, low, high, color=look["color"], alpha=0.12, lw=0)
-            labels.append(
+            names.append(
                 f"{first['setup']}, " * (known["setup"].nunique() > 1)
                 + f"{first['n_trials']:.0f} trials"
             )
@@ -34,11 +34,13 @@ def power_curve(table: pd.DataFrame, *, caption: bool = True, ax: Axes | None = 
         ax.set(xscale="log", xlabel="Participants in each group", ylabel="Power", ylim=(0, 1.02))
         ax.set_xticks(sizes, [f"{size:.0f}" for size in sizes])
         ax.xaxis.set_minor_locator(NullLocator())
-        style.legend(ax, handles, labels, loc="best")
+        style.legend(ax, handles, names, loc="best")
+        words, unit = labels.words_and_unit(first["measure"])
+        difference = labels.with_unit(f"{first['difference']:g}", unit)
         style.title(
             ax,
-            f"Simulated studies of a difference of {first['difference']:g} in "
-            f"{first['measure']}, at p < {first['alpha']:g}. "
+            f"Simulated studies of a difference of {difference} in {words}, "
+            f"at p < {first['alpha']:g}. "
             f"Bands: the 95% interval of the SD in a pilot of {first['pilot_participants']}, "
             f"{first['filter']}.",
             show=caption,

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from vrbehavior.data import selection
 from vrbehavior.errors import NoResultError, refuse
-from vrbehavior.plot import style
+from vrbehavior.plot import labels, style
 
 _OPTIONS = {
     "method": "{}",
@@ -28,16 +28,16 @@ def _draw_options(ax: Axes, rows: pd.DataFrame) -> None:
     rows = rows.assign(
         edge_threshold_deg_s=rows["edge_threshold_deg_s"].mask(rows["method"] == "crossing")
     )
-    labels: list[str] = []
+    names: list[str] = []
     for option, (name, pattern) in enumerate(_OPTIONS.items()):
         values = sorted(rows[name].dropna().unique())
         for value in values if len(values) > 1 else []:
             ranks = np.flatnonzero(rows[name] == value) + 1
             colour = ("black", style.COLOURS[0])[option % 2]
-            ax.plot(ranks, [len(labels)] * len(ranks), "|", color=colour, ms=5)
-            labels.append(pattern.format(value))
-    ax.set_yticks(range(len(labels)), labels, fontsize=8)
-    ax.set(ylim=(len(labels), -1), xlabel="Specifications, in order of their estimate")
+            ax.plot(ranks, [len(names)] * len(ranks), "|", color=colour, ms=5)
+            names.append(pattern.format(value))
+    ax.set_yticks(range(len(names)), names, fontsize=8)
+    ax.set(ylim=(len(names), -1), xlabel="Specifications, in order of their estimate")
     ax.spines[["top", "right"]].set_visible(False)
 
 
@@ -49,19 +49,19 @@ def specification_curve(
     ax: Axes | None = None,
     **selectors: Any,
 ) -> Axes:
-    """The estimates from ``stats.sensitivity`` in order, over the options that gave each.
+    """Draw the estimates from ``stats.sensitivity`` in order, over the options that gave each.
 
     If the statistic has several rows, choose one as in ``filter``: ``disparity_deg=120``.
     """
     selection.column_names(sweep, "specification", value)
     rows = sweep[selection.select(sweep, selectors)].dropna(subset=value).sort_values(value)
     if rows["specification"].duplicated().any():
-        labels = [
+        names = [
             c
             for c in ("setup", "disparity_deg", "measure", "effect")
             if c in rows and rows[c].nunique() > 1
         ]
-        remedy = f"Choose one by its columns, such as {', '.join(labels) or 'those of by='}"
+        remedy = f"Choose one by its columns, such as {', '.join(names) or 'those of by='}"
         raise refuse("the statistic has several rows for each specification", remedy)
     ax = style.axes(ax, (7.0, 6.5))
     with style.explaining(ax):
@@ -76,7 +76,8 @@ def specification_curve(
         if value == "estimate" and {"ci_low", "ci_high"} <= set(rows):
             curve.vlines(rank, rows["ci_low"], rows["ci_high"], color="0.75", linewidth=1)
         curve.plot(rank, rows[value], ".", color=style.COLOURS[0])
-        name = rows["measure"].iloc[0] if value == "estimate" and "measure" in rows else value
+        is_named = value == "estimate" and "measure" in rows
+        name = labels.of_column(rows["measure"].iloc[0] if is_named else value)
         curve.set_ylabel(textwrap.fill(name, 30), parse_math=False)
         facts = [f"{len(rows)} specifications", *rows.get("filter", pd.Series()).unique()[:1]]
         if "p" in rows:

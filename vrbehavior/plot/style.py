@@ -1,20 +1,18 @@
-"""What all figures share: colours, legends, captions, and within-participant error bars."""
+"""What all figures share: colours, axes, legends and captions."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from scipy.special import stdtrit
+from matplotlib.ticker import MaxNLocator
 
-from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
-from vrbehavior.data.measures import VALUE, having, trials_of
 from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import NoResultError, counted, refuse
-from vrbehavior.stats.tables import choose, some_names
+from vrbehavior.errors import NoResultError, counted
+from vrbehavior.plot import labels
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -23,10 +21,9 @@ GREY = "#595959"
 PHASE_COLOURS = {"Planning": COLOURS[0], "Action": COLOURS[1], "Decision": COLOURS[2]}
 DISPARITY_LABEL = "Angular disparity (°)"
 RT_LABEL = "Response time (s)"
-BARS = "Participant means with within-participant 95% intervals"
+REASON = "no-result"  # the gid of the text that says why there is no figure
 
 MAX_POINTS = 4000  # drawn of a cloud; means use every trial
-_FEWEST_FOR_A_BAR = 3
 
 
 def axes(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Axes:
@@ -46,8 +43,9 @@ def explaining(ax: Axes) -> Iterator[None]:
         yield
     except NoResultError as reason:
         ax.set_axis_off()
-        text = textwrap.fill(str(reason), 50)
-        ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes, parse_math=False)
+        text = textwrap.fill(str(reason), 50, break_on_hyphens=False)
+        middle: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
+        ax.text(0.5, 0.5, text, gid=REASON, parse_math=False, **middle)
 
 
 def look(series: int) -> dict[str, Any]:
@@ -55,70 +53,42 @@ def look(series: int) -> dict[str, Any]:
     return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
 
 
-def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str], **options: Any) -> None:
+def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **options: Any) -> None:
     """Add a legend whose labels stay text, even with dollar signs or a leading underscore."""
-    box = ax.legend(handles, ["x"] * len(labels), **{"frameon": False, "fontsize": 9} | options)
-    for text, label in zip(box.get_texts(), labels, strict=True):
+    box = ax.legend(handles, ["x"] * len(names), **{"frameon": False, "fontsize": 9} | options)
+    for text, label in zip(box.get_texts(), names, strict=True):
         text.set(text=label, parse_math=False)
 
 
-def caption(ax: Axes, data: Record, *facts: str, show: bool = True) -> None:
+def caption(
+    ax: Axes, data: Record, *facts: str, show: bool = True, panels: Iterable[Axes] = ()
+) -> None:
     """State above the Axes what was drawn, whether it is simulated, and what was excluded."""
     contents = contents_of(data)
-    parts = ["Simulated data"] * contents.is_simulated + list(facts)
+    parts = ["Simulated data"] * contents.is_simulated + list(filter(None, facts))
     if len(contents.exclusions):
-        reasons = contents.exclusions["reason"].unique()
-        why = textwrap.shorten("; ".join(reasons[:5]), 170, placeholder=" ...")
+        why = "; ".join(list(labels.exclusion_reasons(contents))[:5])
+        why = textwrap.shorten(why, 170, placeholder=" ...")
         parts.append(f"{counted(len(contents.exclusions), 'trial')} excluded: {why}")
-    title(ax, ". ".join(part[:1].upper() + part[1:] for part in parts) + ".", show=show)
+    title(ax, ". ".join(map(labels.capitalised, parts)) + ".", show=show, panels=panels)
 
 
-def title(ax: Axes, text: str, *, show: bool = True) -> None:
-    """Write a caption in small grey lines above the Axes, as its left title."""
-    characters = max(int(ax.bbox.width / ax.figure.dpi * 17), 30)
+def title(ax: Axes, text: str, *, show: bool = True, panels: Iterable[Axes] = ()) -> None:
+    """Write a caption in small grey lines, as the left title of ``ax`` and over any ``panels``."""
+    width_in = (max(panel.bbox.x1 for panel in (ax, *panels)) - ax.bbox.x0) / ax.figure.dpi
+    characters = max(int(width_in * 17), 30)
     lines = textwrap.fill(text, characters, break_long_words=False, break_on_hyphens=False)
     if show:
+        lines += "\n\n" * bool(ax.get_title())  # above the panel's name
         ax.set_title(lines, loc="left", fontsize=8, color=GREY, parse_math=False)
 
 
-def drawn_trials(data: Record, measure: str, subset: str, *others: str) -> tuple[pd.DataFrame, str]:
-    """Return the trials that have a measure and a disparity, and their description."""
-    chosen, label = choose(trials_of(data, measure, *others), subset)
-    if chosen.empty:
-        raise NoResultError(f"There are no {label}.")
-    trials = having(chosen, measure).dropna(subset="disparity_deg")
-    if trials.empty:
-        raise NoResultError("No trial has a disparity.")
-    if trials["disparity_deg"].nunique() > MAX_DISPARITIES:
-        trials = trials.assign(disparity_deg=bin_centres(trials["disparity_deg"]))
-        label += f" in bins of {BIN_DEG}°"
-    return trials, f"{label}, n = {trials['participant'].nunique()}"
-
-
-def check_one_setup(trials: pd.DataFrame) -> None:
-    """Refuse several setups, for a figure that could only pool them."""
-    if trials["setup"].nunique() > 1:
-        setups = some_names(trials["setup"].unique())
-        what = f"this figure shows one setup, and the data have {setups}"
-        raise refuse(what, "Choose one with .filter(setup=...)")
-
-
-def within_participant(trials: pd.DataFrame, cells: list[str], value: str = VALUE) -> pd.DataFrame:
-    """For each cell, the ``mean`` of participants' means and the ``reach`` of its 95% interval.
-
-    Each one's own level is taken out first (Cousineau 2005), with Morey's (2008) correction.
-    """
-    own = trials.groupby(["participant", *cells])[value].mean().dropna()
-    n_cells = own.groupby("participant").transform("size")
-    by_cell = own.groupby(cells)
-    deviation = own - by_cell.transform("mean")
-    # Centring deviations, and not the means themselves, also holds where some cells are empty.
-    centred = deviation - deviation.groupby("participant").transform("mean")
-    spread = (centred * np.sqrt(n_cells / (n_cells - 1).replace(0, np.nan))).groupby(cells)
-    reach = spread.sem() * stdtrit(spread.count() - 1, 0.975)
-    return pd.DataFrame(
-        {"mean": by_cell.mean(), "reach": reach.where(spread.count() >= _FEWEST_FOR_A_BAR)}
-    )
+def percent_axis(ax: Axes) -> None:
+    """Write the shares on the y axis as percentages, with no tick outside 0 to 100."""
+    low, high = ax.get_ylim()
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(max(low, 0), min(high, 1))
+    ax.set_yticks([tick for tick in ticks if max(low, -1e-9) <= tick <= min(high, 1 + 1e-9)])
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:z.4g}")
 
 
 def some_of(trials: pd.DataFrame) -> pd.DataFrame:

@@ -39,7 +39,7 @@ def _mark_phases(ax: Axes, row: "pd.Series[Any]") -> dict[str, Any]:
 def trial(
     behavior: Behavior, *, caption: bool = True, ax: Axes | None = None, **selectors: Any
 ) -> Axes:
-    """One trial's samples, resampled angle and velocity, with actions and phases (Figure 14).
+    """Draw one trial's samples, angle and velocity, with its actions and phases (Figure 14).
 
     Choose it as in ``filter``: ``trial(behavior, participant="0xFB", session=2, trial=3)``.
     """

@@ -1,0 +1,163 @@
+import inspect
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import vrbehavior as vb
+from tests.helpers import HOSTILE
+from tests.plot.test_plot import svg_of
+from vrbehavior import plot
+from vrbehavior.data.measures import VALUE
+from vrbehavior.plot.error_bars import within_participant
+
+NEW = [plot.means, plot.accuracy, plot.learning, plot.rt_distribution, plot.speed_accuracy]
+
+
+@pytest.fixture(scope="module")
+def study():
+    return vb.synthetic.training_study(5, 7, 32, effect_ms_per_deg=5)
+
+
+def bars(container):
+    """Rows of mean, lower end and upper end."""
+    ends = np.array(container.lines[2][0].get_segments())[:, :, 1]
+    return np.column_stack([container.lines[0].get_ydata().astype(float), ends])
+
+
+def texts(items):
+    return [item.get_text() for item in items]
+
+
+def caption_of(ax):
+    return " ".join(ax.get_title("left").split())
+
+
+@pytest.mark.parametrize("dv", ["rt_s", "correct", "first_amplitude_deg"])
+def test_between_groups_the_bars_are_the_intervals_of_the_table(study, dv):
+    ax = plot.means(study, dv, by="group")
+    subset = "all" if dv == "correct" else "correct_match"
+    table = vb.stats.means(study, dv, by="group", by_disparity=False, subset=subset)
+    np.testing.assert_allclose(bars(ax.containers[0]), table[["estimate", "ci_low", "ci_high"]])
+    assert "between-participant" in caption_of(ax)
+    assert len(ax.collections[0].get_offsets()) == 12
+
+
+def test_in_a_mixed_design_each_groups_bars_follow_from_its_paired_t_test(study):
+    ax = plot.means(study, "rt_s", by=["visit", "group"], subset="all")
+    assert texts(ax.get_xticklabels()) == ["pre", "post"]
+    assert texts(ax.get_legend().get_texts()) == ["control", "training"]
+    assert "not for comparing by group" in caption_of(ax)
+    own = study.trials.pivot_table("rt_s", ["group", "participant"], "visit")
+    for container, group in zip(ax.containers, ["control", "training"], strict=True):
+        pre, post = own.loc[group, "pre"], own.loc[group, "post"]
+        low, high = scipy.stats.ttest_rel(pre, post).confidence_interval()
+        mean, _, top = bars(container).T
+        np.testing.assert_allclose(mean, [pre.mean(), post.mean()])
+        np.testing.assert_allclose(top - mean, (high - low) / 2 / 2**0.5)
+
+
+@settings(max_examples=10)
+@given(st.integers(3, 9), st.integers(2, 5), st.integers(0, 99))
+def test_within_bars_are_moreys_whatever_peoples_own_levels(n, m, seed):
+    rng = np.random.default_rng(seed)
+    y = rng.normal(size=(n, m))
+    normalised = y - y.mean(axis=1, keepdims=True)
+    expected = scipy.stats.sem(normalised) * (m / (m - 1)) ** 0.5 * scipy.stats.t.ppf(0.975, n - 1)
+    who, cell = np.indices(y.shape).reshape(2, -1)
+    shifted = (y + rng.normal(0, 50, (n, 1))).ravel()
+    trials = pd.DataFrame({"participant": who, "cell": cell, VALUE: shifted})
+    np.testing.assert_allclose(within_participant(trials, ["cell"])["reach"], expected)
+
+
+def test_panels_are_in_order_and_slopes_are_those_of_the_table(study):
+    other, ax = plt.subplots(2, layout="constrained")[1]
+    assert plot.means(study, "slope_ms_per_deg", by="group", panels="visit", ax=ax) is ax
+    panels = [panel for panel in ax.figure.axes if panel is not other]
+    assert [panel.get_title() for panel in panels] == ["pre", "post"]
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Group", "Rotation slope (ms/°)")
+    table = vb.stats.rotation_slope(study, by=["group", "visit"], method="participants")
+    for panel in panels:
+        rows = table.loc[table["visit"] == panel.get_title(), ["estimate", "ci_low", "ci_high"]]
+        np.testing.assert_allclose(bars(panel.containers[0]), rows)
+
+
+def test_learning_bins_trials_by_their_place_and_excluded_trials_keep_theirs():
+    who, place = np.indices((3, 12)).reshape(2, -1)
+    trials = pd.DataFrame({"participant": who, "trial": 100 * who + place, "rt_s": 20.0 - place})
+    study = vb.Study(trials.assign(block=place // 6 + 9)[::-1]).filter(lambda t: t["rt_s"] < 20)
+    line = plot.learning(study, bin_trials=4).containers[0].lines[0]
+    np.testing.assert_allclose(line.get_xydata(), [[2.5, 18], [6.5, 14.5], [10.5, 10.5]])
+    ax = plot.learning(study, over="block")
+    assert texts(ax.get_xticklabels()) == ["9", "10"]
+    np.testing.assert_allclose(ax.containers[0].lines[0].get_ydata().astype(float), [17, 11.5])
+
+
+def test_accuracy_speed_and_distribution_show_the_trials_values(study):
+    trials = study.trials.astype({"correct": float})
+    ax = plot.accuracy(study, by="is_match")
+    assert texts(ax.get_legend().get_texts()) == ["Match", "Mirror"]
+    expected = vb.stats.means(study, "correct", subset="mirror")["estimate"]
+    np.testing.assert_allclose(bars(ax.containers[1])[:, 0], expected)
+    assert bars(ax.containers[1]).max() <= 1
+    own = trials.groupby("participant")[["rt_s", "correct"]].mean()
+    np.testing.assert_allclose(plot.speed_accuracy(study).lines[0].get_xydata(), own)
+    ax = plot.rt_distribution(study, by="visit", subset="all")
+    assert texts(ax.get_yticklabels()) == ["pre", "post"]
+    pre = trials.query("visit == 'pre'")["rt_s"]
+    assert texts(ax.texts)[0] == f"Median {pre.median():.2f} s\n(384 trials)"
+    heights, edges, _ = ax.patches[0].get_data()
+    assert heights[:12].sum() / heights.sum() == pytest.approx((pre < edges[12]).mean())
+
+
+def test_every_figure_with_a_caption_can_leave_it_out(study):
+    for name in set(plot.__all__) - {"quadrants", "thinking"}:
+        assert "caption" in inspect.signature(getattr(plot, name)).parameters, name
+    for draw in [*NEW, plot.response_times, plot.action_counts, plot.amplitudes]:
+        assert draw(study, caption=False).get_title("left") == ""
+
+
+@pytest.mark.parametrize("draw", NEW)
+def test_labels_are_words_and_users_text_stays_text(study, draw):
+    named = study.assign(test_site=lambda t: t["group"].map({"control": HOSTILE, "training": "B"}))
+    ax = draw(named, by="visit", panels="test_site")
+    svg = svg_of(ax)
+    assert f">{HOSTILE}<" in svg
+    assert ">test site B<" in svg
+    assert "_" not in ax.get_xlabel() + ax.get_ylabel() + caption_of(ax)
+    assert caption_of(ax).startswith("Simulated data")
+
+
+def test_setups_are_not_pooled_and_trials_with_no_level_are_counted(study):
+    trials = study.trials[["participant", "trial", "rt_s", "group", "visit"]]
+    trials = trials.assign(setup=trials["visit"], group=trials["group"].mask(trials.index < 3))
+    ax = plot.means(vb.Study(trials), by="group", subset="all")
+    assert texts(ax.get_legend().get_texts()) == ["pre", "post"]
+    assert "without 3 trials with no group" in caption_of(ax)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"dv": "speed"}, "no numeric measure 'speed'"),
+        ({"by": "grup"}, "no column 'grup'"),
+        ({"by": "group", "panels": "group"}, "'group' twice"),
+        ({"dv": "slope_ms_per_deg", "by": "disparity_deg"}, "across the disparities"),
+        ({"by": ["visit", "rt_s"]}, "lines"),
+        ({"intervals": "se"}, "auto, within or between"),
+    ],
+)
+def test_a_figure_that_makes_no_sense_is_refused(study, options, message):
+    with pytest.raises(vb.InputError, match=message):
+        plot.means(study, **options)
+
+
+def test_a_measure_that_no_trial_has_is_explained(study):
+    ax = plot.means(study, "planning_s", panels="visit")
+    assert "None of these trials" in texts(ax.texts)[0]
+    ax.figure.savefig(io.BytesIO())

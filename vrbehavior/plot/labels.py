@@ -1,0 +1,97 @@
+"""Columns and their levels in words, for figures and the report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data.measures import describe
+from vrbehavior.data.record import Contents
+from vrbehavior.stats.factors import SLOPE, level_name, levels_of
+
+_COLUMNS = {
+    "disparity_deg": ("angular disparity", "°"),
+    "is_match": ("trial type", ""),
+    "response_match": ("answer", ""),
+    SLOPE: ("rotation slope", "ms/°"),
+}
+_UNITS = {"_deg_s": "°/s", "_deg": "°", "_ms": "ms", "_s": "s", "_hz": "Hz", "_years": "years"}
+_FALSE_AND_TRUE = {
+    "is_match": ("Mirror", "Match"),
+    "response_match": ("Answered mirror", "Answered match"),
+    "correct": ("Wrong", "Correct"),
+    "acted": ("No action", "With an action"),
+}
+
+
+def capitalised(text: str) -> str:
+    """Return the text with a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def words_and_unit(column: str) -> tuple[str, str]:
+    """Return what a column is called, and its unit. A user's column may end in its unit."""
+    measure = describe(column)
+    if column in _COLUMNS or measure.unit:
+        return _COLUMNS.get(column, (measure.words, measure.unit))
+    for ending, unit in _UNITS.items():
+        if column.endswith(ending):
+            return describe(column.removesuffix(ending)).words, unit
+    return measure.words, ""
+
+
+def with_unit(number: str, unit: str) -> str:
+    """Return "2 s" or "60°"."""
+    return f"{number}{' ' * (unit != '°')}{unit}".rstrip()
+
+
+def of_column(column: str) -> str:
+    """Return an axis label, such as "Response time (s)"."""
+    words, unit = words_and_unit(column)
+    return capitalised(f"{words} ({unit})" if unit else words)
+
+
+def of_measure(measure: str) -> str:
+    """Return the label of an axis of means, on which a share is a percentage."""
+    return of_column(measure) + " (%)" * describe(measure).is_share
+
+
+def levels(column: "pd.Series[Any]") -> list[Any]:
+    """Return a column's levels in the order of the statistics, but match before mirror."""
+    ordered = levels_of(column)
+    return ordered[::-1] if column.name in ("is_match", "response_match", "correct") else ordered
+
+
+def of_level(column: str, level: Any) -> str:
+    """Return a level, for a place where its column is named already."""
+    if isinstance(level, bool | np.bool_):
+        return _FALSE_AND_TRUE.get(column, ("No", "Yes"))[int(level)]
+    return "Not given" if pd.isna(level) else level_name(level)
+
+
+def of_cell(cell: Mapping[str, Any]) -> str:
+    """Return levels for a legend, such as "control, session 2". A number gets its column's name."""
+    parts = []
+    for column, level in cell.items():
+        (words, unit), text = words_and_unit(column), of_level(column, level)
+        if pd.isna(level):
+            text = f"no {words}"
+        elif column == "disparity_deg":
+            text += unit
+        elif column not in _FALSE_AND_TRUE and (not isinstance(level, str) or _is_vague(level)):
+            text = f"{words} {with_unit(text, unit)}"
+        parts.append(text)
+    return ", ".join(parts)
+
+
+def exclusion_reasons(contents: Contents) -> dict[str, int]:
+    """Return the number of trials for each reason. Faults met in reading share one reason."""
+    reasons = contents.exclusions["reason"]
+    in_reading = reasons.isin(contents.settings.get("reading_exclusions", []))
+    counts = reasons.mask(in_reading, "the log was damaged or incomplete").value_counts(sort=False)
+    return {str(reason): int(n) for reason, n in counts.items()}
+
+
+def _is_vague(level: str) -> bool:
+    return len(level) == 1 or level.lower() in ("yes", "no") or level.lstrip("-").isdigit()
