@@ -1,12 +1,13 @@
 """Errors and warnings whose messages say where the fault is and how to mend it."""
 
 import numbers
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 MAX_PROBLEMS_SHOWN = 10
-MAX_NAMES_SHOWN = 5
+MAX_PLACES_SHOWN = 5
 MAX_QUOTED_CHARACTERS = 40
 
 
@@ -35,6 +36,27 @@ class Problem:
         return f"{place}{': ' if place else ''}{self.what}. {self.remedy}."
 
 
+def _with_places(alike: list[Problem]) -> Problem:
+    first, places = alike[0], []
+    for before, problem in zip([first, *alike], alike[: MAX_PLACES_SHOWN + 1], strict=False):
+        file = problem.file if problem.file != before.file or problem.row is None else None
+        places.append(" ".join(filter(None, [file, problem.row and f"row {problem.row}"])))
+    more = f". This occurs {len(alike):,} times: {first_few(places)}".removesuffix(", ...")
+    more += f", and {len(alike) - MAX_PLACES_SHOWN:,} more" * (len(alike) > MAX_PLACES_SHOWN)
+    return replace(first, remedy=first.remedy + more) if len(alike) > 1 else first
+
+
+def one_per_cause(problems: Iterable[Problem]) -> list[Problem]:
+    """Merge problems of one kind, column and remedy into the first, with a count and places."""
+    causes: dict[object, list[Problem]] = defaultdict(list)
+    at_place: Counter[object] = Counter()
+    for problem in dict.fromkeys(problems):
+        cause = (problem.kind, problem.column, problem.remedy, problem.file is None)
+        at_place[place := (cause, problem.file, problem.row)] += 1
+        causes[cause, at_place[place]].append(problem)  # two in one place have different causes
+    return list(map(_with_places, causes.values()))
+
+
 class Notice(str):
     """The text of a warning, with the ``kind`` of its cause, as a ``Problem`` has."""
 
@@ -55,9 +77,10 @@ class InputError(ValueError):
         self.problems = tuple(problems)
 
     def __str__(self) -> str:
-        lines = [str(problem) for problem in self.problems[:MAX_PROBLEMS_SHOWN]]
-        if len(self.problems) > MAX_PROBLEMS_SHOWN:
-            lines.append(f"And {len(self.problems) - MAX_PROBLEMS_SHOWN:,} more problems.")
+        causes = one_per_cause(self.problems)
+        lines = [str(problem) for problem in causes[:MAX_PROBLEMS_SHOWN]]
+        if len(causes) > MAX_PROBLEMS_SHOWN:
+            lines.append(f"And {len(causes) - MAX_PROBLEMS_SHOWN:,} more problems.")
         return "\n".join(lines)
 
 
@@ -99,10 +122,14 @@ def counted(number: int, noun: str) -> str:
 def listed(names: Iterable[object], noun: str) -> str:
     """Return a count with the first few names, such as "2 participants ('P1', 'P2')"."""
     every = list(names)
-    some = ", ".join(map(quoted, every[:MAX_NAMES_SHOWN])) + ", ..." * (
-        len(every) > MAX_NAMES_SHOWN
-    )
+    some = first_few(list(map(quoted, every)))
     return f"{counted(len(every), noun)} ({some})"
+
+
+def first_few(items: Sequence[object], separator: str = ", ") -> str:
+    """List the first few items, with dots for any others."""
+    more = ["..."] * (len(items) > MAX_PLACES_SHOWN)
+    return separator.join([*map(str, items[:MAX_PLACES_SHOWN]), *more])
 
 
 def check_range(name: str, value: float, low: float, high: float, unit: str) -> None:

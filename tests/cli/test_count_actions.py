@@ -61,7 +61,6 @@ BAD_CELLS = {
     "a word in a list": ("thumbstick_angle", "[0.0, up, 50.0]", "not a finite number"),
     "a duplicate key": ("trial_ID", "1", "duplicate key"),
     "an empty key": ("subject_ID", "", "participant is empty"),
-    "a negative time": ("response_time_sec", "-2.25", "negative"),
     "a word for a time": ("response_time_sec", "slow", "'slow' is not a finite number"),
     "a typing error": ("response_decision", "Mtach", "neither true nor false"),
     "a huge angle": ("object_angles", "{'1': 1e308, '2': -1e308}", "not a pair of angles"),
@@ -181,7 +180,7 @@ def test_every_command_reads_a_converted_folder(cli):
 
 def test_check_lists_every_problem_of_every_file(cli):
     write(
-        "a.csv", small_log(response_time_sec="-1", thumbstick_angle="[0, 1", response_decision="?")
+        "a.csv", small_log(response_time_sec="?", thumbstick_angle="[0, 1", response_decision="?")
     )
     write("b.csv", "")
     done = cli("check", "a.csv", "b.csv")

@@ -26,6 +26,11 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is hidden, or one that an operating system or Excel leaves."""
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+
+
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     """Refuse output files that would replace an input, each other or a folder."""
     existing_inputs = [path for path in inputs if path.exists()]

@@ -28,5 +28,5 @@ def convert(
         skip_invalid=skip_invalid,
     )
     study.save(output)
-    overview.note_exclusions(study.exclusions, "exclusions.csv lists each.")
+    overview.note_exclusions(study, "exclusions.csv lists each.")
     terminal.note(f"Wrote {study} to {output}")

@@ -43,9 +43,7 @@ def count_actions(
 
         outputs[wide] = {"wide": stats.wide(behavior), "exclusions": tables["exclusions"]}
     writing.write_tables(outputs)
-    overview.note_exclusions(
-        behavior.exclusions, "" if exclusions else "--exclusions FILE lists each."
-    )
+    overview.note_exclusions(behavior, "" if exclusions else "--exclusions FILE lists each.")
     if writing.STANDARD_OUTPUT not in outputs:
         overview.print_overview(behavior)
     for path in (path for path in outputs if path != writing.STANDARD_OUTPUT):

@@ -8,7 +8,7 @@ from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.cli import terminal
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import contents_of
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.schema import describe_key
 
 MAX_REASONS_SHOWN = 50
@@ -74,9 +74,13 @@ def print_overview(behavior: Behavior) -> None:
     terminal.say(f"\nMeans over trials.{phases}")
 
 
-def note_exclusions(exclusions: pd.DataFrame, where_listed: str) -> None:
+def note_exclusions(data: Record | pd.DataFrame, where_listed: str) -> None:
     """Give on standard error each reason for leaving out trials, with how many went."""
-    reasons = exclusions.groupby("reason", sort=False)
+    exclusions = data.exclusions if isinstance(data, Record) else data
+    said = data.settings.get("reading_exclusions", []) if isinstance(data, Record) else []
+    # Reading has already warned of its own, once for each cause.
+    by_rules = exclusions[~exclusions["reason"].isin(said)]
+    reasons = by_rules.groupby("reason", sort=False)
     for reason, rows in itertools.islice(reasons, MAX_REASONS_SHOWN):
         one = describe_key(rows.iloc[0].dropna()) or "a row"
         terminal.note(f"Left out {one if len(rows) == 1 else f'{len(rows):,} trials'}: {reason}")

@@ -16,6 +16,7 @@ from vrbehavior.errors import InputError, Notice, refuse
 FORMAT_VERSION = 2  # 2 added orientations, grabs and axes, which a reader of 1 would pass over
 MANIFEST = "vrbehavior.json"
 TABLES = ("trials", "samples", "exclusions", "actions")
+FILES = (MANIFEST, *(f"{name}.csv" for name in TABLES))
 
 _REMEDY = "Restore the folder as vrbehavior saved it, or save the results again"
 

@@ -77,7 +77,7 @@ def test_the_same_result(sample, form):
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them():
-    content = '"A title\nof two lines"\n\n' + text(small_log(response_time_sec="-1")).replace(
+    content = '"A title\nof two lines"\n\n' + text(small_log(response_time_sec="?")).replace(
         "\n", "\n\n"
     )
     with pytest.raises(vb.InputError) as caught:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.formats.trial_table import ANSWER
 from vrbehavior.io.layout.columns import QUATERNION, TRACE_KINDS, Layout, layout_lines
-from vrbehavior.io.layout.findings import ROW, Findings, Part, counted_rows
+from vrbehavior.io.layout.findings import ROW, SIGNED, Findings, Part, counted_rows
 from vrbehavior.io.sheets.sheet import plain
 
 _DISPARITY_TOLERANCE_DEG = 1.0
@@ -72,12 +73,20 @@ def _complete_disparity(part: Part, findings: Findings) -> None:
     trials["disparity_deg"] = np.where(np.isnan(stated), implied, stated)
 
 
+def with_signed_disparity(trials: pd.DataFrame) -> pd.DataFrame:
+    """Keep the disparity's sign in a column of its own, if the files give any as negative."""
+    name = "signed_disparity_deg"
+    if SIGNED in trials and (trials[SIGNED] < 0).any():
+        trials = trials.assign(**{name: trials.get(name, trials[SIGNED]).fillna(trials[SIGNED])})
+    return trials.drop(columns=SIGNED, errors="ignore")
+
+
 def complete(part: Part, findings: Findings) -> None:
     """Derive the third of is_match, response_match and correct, and the disparity from angles."""
     if not part.has_traces:
         part.trials["has_trace"] = False
-    if "rt" not in part.columns and not part.has_traces:
-        what = "no column is known to hold the response time, or a rotation"
+    if not part.columns.keys() & {"rt", *ANSWER} and not part.has_traces:
+        what = "no column is known to hold the response time, the answer or a rotation"
         remedy = (
             layout_lines("columns", 'rt = "..."') + ". `vrbehavior check` prints one to start from"
         )

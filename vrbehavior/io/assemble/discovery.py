@@ -1,56 +1,102 @@
 """Find the files behind what a user names: files, folders, saved folders and DataFrames."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
 import pandas as pd
 
-from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.files import PathLike, is_clutter
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import storage
-from vrbehavior.errors import refuse
+from vrbehavior.errors import Problem, counted, first_few, refuse
 from vrbehavior.io.formats import uxf
 
 Source = PathLike | pd.DataFrame
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".gz")
+TEXT_SUFFIXES = (".txt", ".dat", ".iqdat", ".tab")  # may hold a log, or just notes
+
+# Tried only in a folder with nothing else, so that the refusal names their format.
+_OTHER_LOG_SUFFIXES = (".log", ".json", ".jsonl", ".xls", ".sav", ".mat", ".edat2", ".edat3")
+
+
+@dataclass
+class Found:
+    """What to read. ``optional`` ones need not be logs, and ``notes`` list what is passed over."""
+
+    sources: list[Path | pd.DataFrame] = field(default_factory=list)
+    optional: set[Path] = field(default_factory=set)
+    notes: list[Problem] = field(default_factory=list)
 
 
 def is_saved(path: Path) -> bool:
-    """Whether ``save`` or ``convert`` wrote this folder."""
-    return (path / storage.MANIFEST).is_file()
+    """Whether ``save`` or ``convert`` wrote this folder, even if its manifest is now lost."""
+    ours = [storage.MANIFEST], ["trials.csv", "samples.csv", "exclusions.csv"]
+    return any(all(os.path.isfile(path / name) for name in names) for names in ours)  # noqa: PTH113
 
 
-def _files_in(folder: Path) -> list[Path]:
-    """The tables in a folder and below it. Of a UXF experiment, only the sessions' results."""
-    files = [
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in TABLE_SUFFIXES
-        and path.is_file()
-        and not any(name.startswith((".", "~$")) for name in path.relative_to(folder).parts)
-    ]
+def _walk(folder: Path, found: Found) -> list[Path]:
+    """List the files in and below a folder, following links once, and note unreadable folders."""
+
+    def note(error: OSError) -> None:
+        what, remedy = f"this folder cannot be read ({error.strerror})", "Check its permissions"
+        if Path(error.filename) == folder:
+            raise refuse(what, remedy, file=folder)
+        found.notes.append(Problem(f"{what}, and was passed over", remedy, error.filename))
+
+    files, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=note, followlinks=True):
+        is_new = (real := Path(parent).resolve()) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and not is_clutter(name))
+        files += [Path(parent, name) for name in names if is_new and not is_clutter(name)]
+    return sorted(files, key=lambda path: natural_key(str(path)))
+
+
+def _outside_uxf_sessions(files: list[Path]) -> list[Path]:
+    """Of a UXF session keep only the results, whose reader opens the other files."""
     sessions = {path.parent for path in files if uxf.is_results_file(path)}
-    for path in files if sessions else ():
-        if uxf.is_tracker_file(path) and not sessions & set(path.parents):
+    kept = [p for p in files if uxf.is_results_file(p) or not sessions & set(p.parents)]
+    for path in kept if sessions else ():
+        if uxf.is_tracker_file(path):
             what = "this UXF tracker's session has no trial_results.csv, as after a crash"
             raise refuse(what, "Move that session's folder out of the experiment", file=path)
-    saved = {path.parent for path in files if is_saved(path.parent)}
-    found = saved | {
-        path
-        for path in files
-        if uxf.is_results_file(path) or not (path.parent in saved or sessions & set(path.parents))
-    }
-    if not found:
-        what = f"this folder holds no file that ends in {', '.join(TABLE_SUFFIXES)}"
+    return kept
+
+
+def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
+    by_suffix = defaultdict(list)
+    for path in files:
+        by_suffix[path.suffix.lower()].append(str(path.relative_to(folder)))
+    by_suffix.pop(".toml", None)  # our own layout and study files
+    if by_suffix:
+        listed = "; ".join(map(first_few, by_suffix.values()))
+        what = f"passed over {counted(sum(map(len, by_suffix.values())), 'file')} ({listed})"
+        found.notes.append(Problem(what, "If any is a log, give it by name", str(folder)))
+
+
+def _add_folder(folder: Path, found: Found) -> None:
+    files = _outside_uxf_sessions(_walk(folder, found))
+    saved = set(filter(is_saved, {path.parent for path in files}))
+    files = [path for path in files if not (path.parent in saved and path.name in storage.FILES)]
+
+    def ending_in(suffixes: tuple[str, ...]) -> set[Path]:
+        return {p for p in files if p.suffix.lower() in suffixes and p.parent not in saved}
+
+    optional = ending_in(TEXT_SUFFIXES)
+    logs = saved | ending_in(TABLE_SUFFIXES) | optional or ending_in(_OTHER_LOG_SUFFIXES)
+    if not logs:
+        what = f"this folder holds no readable {', '.join(TABLE_SUFFIXES + TEXT_SUFFIXES)} file"
         raise refuse(what, "Give the folder of the logs, or name the files", file=folder)
-    return sorted(found, key=lambda path: natural_key(str(path)))
+    found.sources += sorted(logs, key=lambda path: natural_key(str(path)))
+    found.optional |= optional
+    _note_passed_over([path for path in files if path not in logs], folder, found)
 
 
-def find_sources(
-    source: Source | Iterable[Source], sheet: Path | None = None
-) -> list[Path | pd.DataFrame]:
+def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -> Found:
     """List every file, saved folder and DataFrame to read, except the participants ``sheet``."""
     kinds = (str, os.PathLike, pd.DataFrame)
     is_one = isinstance(source, kinds) or not isinstance(source, Iterable)
@@ -59,24 +105,27 @@ def find_sources(
         raise refuse("this is not something to read", "Give a path, a DataFrame, or a list of them")
     if not given:
         raise refuse("no log was given", "Name a file or a folder")
-    sources: list[Path | pd.DataFrame] = []
+    found = Found()
     for item in given:
-        if isinstance(item, pd.DataFrame):
-            sources.append(item)
+        path = item if isinstance(item, pd.DataFrame) else Path(item).expanduser()
+        # Unlike Path.is_dir, this leaves a name that cannot be looked up for the reader to explain.
+        if isinstance(path, Path) and os.path.isdir(path) and not is_saved(path):  # noqa: PTH112
+            _add_folder(path, found)
         else:
-            path = Path(item).expanduser()
-            sources += _files_in(path) if path.is_dir() and not is_saved(path) else [path]
+            found.sources.append(path)
     if sheet:
-        sources = [s for s in sources if not isinstance(s, Path) or s.resolve() != sheet.resolve()]
-    if not sources:
+        found.sources = [
+            s for s in found.sources if not isinstance(s, Path) or s.resolve() != sheet.resolve()
+        ]
+    if not found.sources:
         raise refuse("this is the only table that was given", "Also name the logs", file=sheet)
-    return sources
+    return found
 
 
 def input_files(paths: list[Path]) -> list[Path]:
     """List the files that reading may open, which include all of a saved folder or UXF session."""
     files = []
-    for path in (source for source in find_sources(paths) if isinstance(source, Path)):
-        folder = path if path.is_dir() else path.parent if uxf.is_results_file(path) else None
+    for path in (source for source in find_sources(paths).sources if isinstance(source, Path)):
+        folder = path if is_saved(path) else path.parent if uxf.is_results_file(path) else None
         files += [f for f in folder.rglob("*") if f.suffix != ".html"] if folder else [path]
     return files

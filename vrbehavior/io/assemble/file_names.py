@@ -7,7 +7,7 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.io.assemble.participants import unify_case
+from vrbehavior.io.assemble.labels import unify_case
 from vrbehavior.io.layout.findings import Part
 
 MAX_GAPS = 8
@@ -42,7 +42,9 @@ class NamePattern:
             for n, piece in enumerate(self._pieces)
         )
         tail = "/".join(path.absolute().parts[-1 - regex.replace("[^/]", "").count("/") :])
-        stem = re.sub(r"(\.(csv|tsv|txt|xlsx))?(\.gz)?$", "", tail, flags=re.IGNORECASE)
+        stem = re.sub(
+            r"(\.(csv|tsv|txt|dat|iqdat|tab|xlsx))?(\.gz)?$", "", tail, flags=re.IGNORECASE
+        )
         found = re.fullmatch(regex, stem, re.IGNORECASE) or re.fullmatch(regex, tail, re.IGNORECASE)
         return found.groups() if found else None
 

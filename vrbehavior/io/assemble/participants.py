@@ -8,22 +8,15 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.errors import InputError, Problem, quoted
-from vrbehavior.io.layout.columns import USUAL_NAMES, named
+from vrbehavior.io.assemble.labels import unify_case
+from vrbehavior.io.layout.columns import USUAL_NAMES, Layout, named
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.opening import Opener
-from vrbehavior.io.sheets.sheet import Sheet, Text, plain
+from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, Text, plain
 
 _KEY_NAMES = {"participant": USUAL_NAMES["participant"], "session": USUAL_NAMES["session"]}
 _KNOWN = frozenset({"id", "group", "age"}).union(*_KEY_NAMES.values())
-_MAX_NAMED = 50
-
-
-def unify_case(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Give values that differ only in letter case their commonest spelling."""
-    counts = values.value_counts(sort=False).sort_values(ascending=False, kind="stable")
-    common = {text.casefold(): text for text in counts.index[::-1]}
-    return values.str.casefold().map(common).astype(schema.TEXT)
 
 
 def _values(text: Text) -> "pd.Series[Any]":
@@ -96,8 +89,7 @@ def _warn_of_unmatched(
             schema.describe_key(row) for row in both[both["_merge"] == side].to_dict("records")
         ]
         if names:
-            more = f"; and {len(names) - _MAX_NAMED} more" * (len(names) > _MAX_NAMED)
-            findings.warn(f"{what}: {'; '.join(names[:_MAX_NAMED])}{more}", remedy, sheet.file)
+            findings.warn(f"{what}: {'; '.join(names)}", remedy, sheet.file)
 
 
 def _merge_column(
@@ -119,13 +111,13 @@ def _merge_column(
 
 
 def with_participants(
-    trials: pd.DataFrame, path: Path, stated: str | None, findings: Findings
+    trials: pd.DataFrame, path: Path, layout: Layout, findings: Findings
 ) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Return the trials with the sheet's columns, named in lower case, and the sheet's hash.
-
-    ``stated`` is what a layout file calls the participant's column.
-    """
-    opener = Opener(_KNOWN | {plain(stated or "id")}, is_typed=True)
+    """Return the trials with the sheet's columns, named in lower case, and the sheet's hash."""
+    stated = layout.columns.get("participant")
+    # Another program saved this sheet, so the logs' encoding stands in only for Windows-1252.
+    encodings = (*ENCODINGS[:-1], layout.stated.get("encoding", ENCODINGS[-1]))
+    opener = Opener(_KNOWN | {plain(stated or "id")}, is_typed=True, encodings=encodings)
     sheet = opener.sheet(path)
     key_columns = _key_columns(sheet, stated)
     keys = pd.DataFrame(

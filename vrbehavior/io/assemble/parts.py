@@ -8,17 +8,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior.data import schema
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import InputError, quoted, refuse
 from vrbehavior.io.formats import frames, quest, uxf
 from vrbehavior.io.formats.trial_table import read_trial_table
-from vrbehavior.io.layout.columns import TRACE_KINDS, Layout, layout_lines, named, toml_text
-from vrbehavior.io.layout.fields import Fields
+from vrbehavior.io.layout.columns import (
+    TRACE_KINDS,
+    USUAL_NAMES,
+    Layout,
+    layout_lines,
+    named,
+    toml_text,
+)
+from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS, Fields
 from vrbehavior.io.layout.findings import Findings, Part, counted_rows
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.opening import Opener
-from vrbehavior.io.sheets.sheet import Sheet, flags, plain, sheet_of_frame
+from vrbehavior.io.sheets.header import without_repeated_headers
+from vrbehavior.io.sheets.sheet import Sheet, Text, flags, plain, sheet_of_frame
 
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
+_MEASURED = ("rt", "time", "correct", "response_match")
+
+
+def _has_values(text: Text) -> bool:
+    words = pc.utf8_lower(cells.trimmed(text[:1000])).to_pylist()
+    return any(word in TRUE_WORDS | FALSE_WORDS or word.lstrip("[")[:1].isdigit() for word in words)
+
+
+def _refuse_headerless(fields: Fields) -> None:
+    names = pa.array(list(fields.sheet.columns), pa.string())
+    is_number = np.isfinite(cells.numbers(names, ",").values)
+    if not fields.columns.keys() & _MEASURED and is_number.sum() >= max(len(names) / 3, 1):
+        what = "the file has no header, as its rows begin with numbers"
+        remedy = 'Begin a layout file (--layout) with names = ["participant", "..."], one a column'
+        raise refuse(what, remedy, file=fields.sheet.file)
 
 
 class PartReader:
@@ -26,12 +48,12 @@ class PartReader:
 
     def __init__(self, layout: Layout, findings: Findings) -> None:
         self.layout, self.findings = layout, findings
-        self.opener = Opener(layout.known_names)
+        self.opener = layout.opener()
         self._keep_columns_seen: set[str] = set()
 
     def _apply_keep(self, sheet: Sheet) -> Sheet:
         keep = np.ones(len(sheet.rows), bool)
-        for stated, values in self.layout.section("keep").items():
+        for stated, wanted in self.layout.kept_cells.items():
             if (column := named(sheet, stated)) is None:
                 if "rt" in self.layout.find(sheet):
                     what = f"all rows were kept, as there is no column {quoted(stated)} for [keep]"
@@ -39,14 +61,13 @@ class PartReader:
                 continue
             self._keep_columns_seen.add(stated)
             words = pc.utf8_lower(cells.trimmed(sheet.columns[column]))
-            wanted = [value.strip().lower() + end for value in values for end in ("", ".0", ",0")]
             keep &= flags(pc.is_in(words, pa.array(wanted, pa.string())))
             if len(keep) and not keep.any():
                 found = ", ".join(map(quoted, words.unique()[:6].to_pylist()))
                 what = f"[keep] leaves no row, as the column holds {found}"
                 raise sheet.error(what, "Correct the layout, or leave out this file", column)
-        if not keep.all():
-            what = f"left out {counted_rows(sheet.rows[~keep])}"
+        if len(left_out := np.sort([*sheet.rows[~keep], *sheet.unkept_rows])):
+            what = f"left out {counted_rows(left_out)}"
             self.findings.warn(what, "The layout's [keep] section asks for that", sheet.file)
         return sheet.keeping(keep)
 
@@ -111,15 +132,36 @@ class PartReader:
             quest.check_columns(fields)
         return read_trial_table(fields)
 
+    def is_log(self, path: Path) -> bool:
+        """Whether a text file has values under a column of times or answers. If not, say so."""
+        why = "it has no column of times or answers"
+        try:
+            sheet = self.layout.opener().sheet(path)
+            names = {plain(self.layout.columns.get(name, "")) for name in _MEASURED} - {""}
+            names = names.union(*(USUAL_NAMES[name] for name in _MEASURED))
+            values = (text for name, text in sheet.columns.items() if plain(name) in names)
+            if len(sheet.columns) > 1 and any(map(_has_values, values)):
+                return True
+        except InputError as error:
+            if error.problems[0].kind == "too_large":
+                raise
+            why = error.problems[0].what
+        remedy = "If it is a log, give it by name to see what it needs"
+        self.findings.warn(f"passed over, as {why}", remedy, str(path))
+        return False
+
     def part(self, source: Path | pd.DataFrame, name: str) -> Part:
         """Read the trials in a file, or in a DataFrame that messages call ``name``."""
         path = source if isinstance(source, Path) else None
         fields = (
             self._open(source)
             if isinstance(source, Path)
-            else self._fields(sheet_of_frame(source, name))
+            else self._fields(without_repeated_headers(sheet_of_frame(source, name)))
         )
+        _refuse_headerless(fields)
         sheet = fields.sheet
+        if not len(sheet.rows) and sheet.damaged:
+            raise InputError(sheet.damaged)
         if not len(sheet.rows):
             raise sheet.error("there are no usable rows under its header", "Give a log with trials")
         if sheet.damaged:

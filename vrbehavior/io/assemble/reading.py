@@ -16,12 +16,15 @@ from vrbehavior.data import schema
 from vrbehavior.data.behavior import load
 from vrbehavior.data.record import Contents, contents_of, no_exclusions, record_of
 from vrbehavior.data.study import Study
+from vrbehavior.data.traces import Traces
 from vrbehavior.errors import DataWarning, InputError, Notice, refuse
-from vrbehavior.io.assemble import clocks, derived_columns, joining
-from vrbehavior.io.assemble.discovery import Source, find_sources, is_saved
+from vrbehavior.io.assemble import clocks, derived_columns, joining, labels
+from vrbehavior.io.assemble.discovery import Found, Source, find_sources, is_saved
 from vrbehavior.io.assemble.file_names import NamePattern, add_named_factors
 from vrbehavior.io.assemble.participants import with_participants
 from vrbehavior.io.assemble.parts import PartReader
+from vrbehavior.io.assemble.plausibility import warn_of_implausible
+from vrbehavior.io.assemble.time_outs import mark_time_outs
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
 
@@ -35,8 +38,7 @@ def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
     trials = (
         trials.reindex(columns=[*trials, *BOOKKEEPING]).assign(**place).astype({FAULT: schema.TEXT})
     )
-    reader.findings.exclusions.append(contents.exclusions)
-    reader.findings.warnings += map(Notice, contents.warnings)
+    reader.findings.saved_warnings += map(Notice, contents.warnings)
     reader.opener.sources |= contents.sources
     return Part(str(folder), trials, contents.traces, {}), contents
 
@@ -50,6 +52,7 @@ def _join_and_complete(parts: list[Part], layout: Layout, findings: Findings) ->
     if frame_logs and tables:
         others = [part for part in traced if part not in frame_logs]
         parts = others + joining.joined(frame_logs, tables, findings)
+    mark_time_outs(parts, findings)
     for part in parts:
         with findings.collect_errors():
             derived_columns.check_stated_columns(
@@ -78,8 +81,45 @@ def _reject_duplicates(whole: Part, findings: Findings) -> None:
     def what(trial: int) -> str:
         return f"the duplicate key {schema.describe_key(keys[trial])} is also at {other[trial]}"
 
-    remedy = "Remove one copy, or give each trial its own participant, setup, session or trial"
-    whole.reject(findings, repeated.to_numpy(), what, remedy, whole.columns.get("trial"))
+    remedy = (
+        "Remove one copy, or give each trial its own participant, setup, session, block or trial"
+    )
+    later = repeated & trials.duplicated(schema.KEY)
+    # A later copy's problem names the first copy too, which so needs no problem of its own.
+    for rows, noted in ((repeated & ~later, Findings()), (later, findings)):
+        whole.reject(noted, rows.to_numpy(), what, remedy, whole.columns.get("trial"))
+
+
+def _read_parts(found: Found, reader: PartReader) -> tuple[list[Part], list[tuple[Part, Contents]]]:
+    """Read each source, into the parts of logs and those of saved folders."""
+    findings, parts, saved = reader.findings, [], []
+    findings.warnings += found.notes
+    sources = [
+        item
+        for item in found.sources
+        if not (isinstance(item, Path) and item in found.optional) or reader.is_log(item)
+    ]
+    if not sources:  # with no log at all, say what each text file lacks
+        sources, findings.warnings = found.sources, found.notes
+    with progress("Reading", len(sources)) as advance:
+        for number, item in enumerate(sources, 1):
+            with findings.collect_errors():
+                if isinstance(item, Path) and is_saved(item):
+                    saved.append(_saved_part(item, reader))
+                else:
+                    parts.append(reader.part(item, f"table {number}"))
+            advance(1)
+    return parts, saved
+
+
+def _valid_trials(whole: Part, findings: Findings) -> tuple[pd.DataFrame, Traces]:
+    """List the invalid trials as exclusions, and return the others, sorted, with their traces."""
+    _reject_duplicates(whole, findings)
+    valid = whole.trials[FAULT].isna()
+    findings.exclude(whole.trials[~valid], whole.trials[FAULT][~valid])
+    order = np.flatnonzero(valid)[natural_order(whole.trials[valid], schema.KEY)]
+    trials = derived_columns.with_signed_disparity(whole.trials.drop(columns=BOOKKEEPING))
+    return schema.conform(trials.take(order), "trials"), whole.traces.take(order)
 
 
 def read_with_findings(
@@ -91,55 +131,50 @@ def read_with_findings(
     """Read as far as possible: the valid trials, unless a problem is fatal, and all findings."""
     for name, given in {"layout": layout, "participants sheet": participants}.items():
         if not isinstance(given, str | os.PathLike | None):
-            raise refuse(
-                f"the {name} is not a path", "Write it to a file, and give that file's name"
-            )
+            remedy = "Write it to a file, and give that file's name"
+            raise refuse(f"the {name} is not a path", remedy)
     sheet = None if participants is None else Path(participants).expanduser()
     pattern = None if name_pattern is None else NamePattern(name_pattern)
     findings = Findings()
     reader = PartReader(Layout() if layout is None else Layout.from_file(Path(layout)), findings)
-    sources, parts, saved = find_sources(source, sheet), [], []
-    with progress("Reading", len(sources)) as advance:
-        for number, item in enumerate(sources, 1):
-            with findings.collect_errors():
-                if isinstance(item, Path) and is_saved(item):
-                    saved.append(_saved_part(item, reader))
-                else:
-                    parts.append(reader.part(item, f"table {number}"))
-            advance(1)
+    parts, saved = _read_parts(find_sources(source, sheet), reader)
     if parts and not findings.fatal:
         with findings.collect_errors():
             reader.check_keep_was_used()
             add_named_factors(parts, pattern)
+            labels.number_trials_by_block(parts)
             parts = _join_and_complete(parts, reader.layout, findings)
-    findings.warnings = list(dict.fromkeys(findings.warnings))
     if findings.fatal:
         return None, findings
     whole = joining.combined(parts + [part for part, _ in saved])
-    _reject_duplicates(whole, findings)
-    valid = whole.trials[FAULT].isna()
-    findings.exclude(whole.trials[~valid], whole.trials[FAULT][~valid])
-    order = np.flatnonzero(valid)[natural_order(whole.trials[valid], schema.KEY)]
-    trials = schema.conform(whole.trials.drop(columns=BOOKKEEPING).take(order), "trials")
+    if parts:
+        labels.unify_levels(whole.trials, findings)
+    trials, traces = _valid_trials(whole, findings)
     derived_columns.warn_of_similar_names(trials, findings)
     derived_columns.warn_of_uneven_columns(trials, findings)
+    if parts:
+        warn_of_implausible(trials, traces, findings)
     if sheet is not None and len(trials):
-        stated = reader.layout.columns.get("participant")
-        trials, digest = with_participants(trials, sheet, stated, findings)
+        trials, digest = with_participants(trials, sheet, reader.layout, findings)
         reader.opener.sources |= digest
-    settings = dict(saved[0][1].settings) if saved and not parts else {}
-    settings |= {"name_pattern": name_pattern} if name_pattern and parts else {}
+    earlier = [contents for _, contents in saved]
+    reasons = [reason for c in earlier for reason in c.settings.get("reading_exclusions", ())]
+    reasons += [reason for table in findings.exclusions for reason in table["reason"]]
+    settings = dict(earlier[0].settings) if earlier and not parts else {}
     settings.pop("detector", None)
-    if reader.layout.stated:
-        settings["layout"] = reader.layout.stated
-    exclusions = pd.concat([no_exclusions(), *findings.exclusions])
+    stated = {
+        "name_pattern": name_pattern if parts else None,
+        "layout": reader.layout.stated,
+        "reading_exclusions": list(dict.fromkeys(reasons)),
+    }
+    exclusions = [no_exclusions(), *(c.exclusions for c in earlier), *findings.exclusions]
     contents = Contents(
         trials,
-        whole.traces.take(order),
-        exclusions=schema.conform(exclusions, "exclusions").drop_duplicates(ignore_index=True),
-        settings=settings,
+        traces,
+        exclusions=schema.conform(pd.concat(exclusions).drop_duplicates(), "exclusions"),
+        settings=settings | {name: value for name, value in stated.items() if value},
         sources=reader.opener.sources,
-        warnings=tuple(dict.fromkeys(findings.warnings)),
+        warnings=findings.notices(),
     )
     return record_of(Study, contents), findings
 
@@ -183,5 +218,5 @@ def read(
         warnings.warn(message, DataWarning, stacklevel=2)
     if findings.invalid:
         message = f"Invalid trials or rows left out: {len(study.exclusions):,}. See the exclusions."
-        warnings.warn(message, DataWarning, stacklevel=2)
+        warnings.warn(f"{message}\n{InputError(findings.problems())}", DataWarning, stacklevel=2)
     return study

@@ -1,10 +1,12 @@
 """Read the columns that describe a trial, from a sheet with one row for each."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
@@ -13,9 +15,9 @@ from vrbehavior.data import schema
 from vrbehavior.data.traces import MAX_TRIAL_S, Traces
 from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
-from vrbehavior.io.layout.findings import FAULT, FILE, ROW, START, Part, counted_rows
+from vrbehavior.io.layout.findings import BLOCK, FAULT, FILE, ROW, SIGNED, START, Part, counted_rows
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import flags, plain
+from vrbehavior.io.sheets.sheet import Text, flags, plain
 
 STIMULUS = ("disparity", "target", "movable", "orientations", "is_match")
 ANSWER = ("response_match", "correct")
@@ -28,7 +30,7 @@ _AUTHORS_RESULTS = {
     "lastactionoffset",
     "actiontimeintervals",
 }
-_PLAUSIBLE_MEDIAN_RT_S = (0.02, 100.0)
+PLAUSIBLE_MEDIAN_RT_S = (0.02, 100.0)
 
 
 def file_stem(file: str) -> str:
@@ -71,11 +73,38 @@ def _label(fields: Fields, name: str) -> "pd.Series[Any]":
     return labels.mask(labels == "-1").reindex(codes).reset_index(drop=True)
 
 
+def _replace_text(fields: Fields, name: str, text: Text) -> None:
+    columns = fields.sheet.columns | {fields.columns[name]: text}
+    fields.sheet = replace(fields.sheet, columns=columns)
+
+
+def _unwrap_lists(fields: Fields) -> None:
+    """Read a list of one value as that value, and reject a list of several."""
+    for name in (name for name in ("rt", "is_match", *ANSWER) if name in fields):
+        if pc.any(pc.match_substring(fields.text(name), "[")).as_py():
+            text = cells.without_list_brackets(fields.text(name))
+            several = flags(pc.match_substring_regex(text, r"^\s*\[.*,.*\]\s*$"))
+            what = "it holds a list of several values, as after several key presses"
+            fields.reject(name, several, what, "Keep the one that counts, or store only one key")
+            _replace_text(fields, name, pc.if_else(several, "", text))
+
+
+def _zero_time_out_codes(fields: Fields) -> None:
+    """Write the layout's codes for no answer as 0, which is what marks a time-out later."""
+    if codes := fields.layout.section("time_outs").get("rt"):
+        text, codes = fields.text("rt"), pa.array([code.strip().lower() for code in codes])
+        as_words = flags(pc.is_in(pc.utf8_lower(cells.trimmed(text)), codes))
+        values = cells.numbers(text, fields.decimal_marks).values
+        is_code = as_words | np.isin(values, cells.numbers(codes).values)
+        _replace_text(fields, "rt", pc.if_else(is_code, "0", text))
+
+
 def _response_times(fields: Fields) -> Floats:
+    _zero_time_out_codes(fields)
     values, unit = fields.numbers("rt"), fields.unit("rt", "rt")
     rt_s = values / 1000 if unit == "ms" else values
     if (rt_s > 0).any():
-        median_s, (low_s, high_s) = np.median(rt_s[rt_s > 0]), _PLAUSIBLE_MEDIAN_RT_S
+        median_s, (low_s, high_s) = np.median(rt_s[rt_s > 0]), PLAUSIBLE_MEDIAN_RT_S
         stated = "rt" in fields.layout.section("units")
         if median_s > high_s and unit != "ms" and not stated:
             why = f"the typical response time is {median_s:g}, which looks like milliseconds"
@@ -84,14 +113,9 @@ def _response_times(fields: Fields) -> Floats:
             why = f"the typical response time is {median_s * 1000:g} ms, "
             why += "which looks like seconds, or like a mark for thousands"
             raise fields.doubt_unit("rt", "rt", why, ("s",))
-    fields.reject(
-        "rt",
-        rt_s < 0,
-        lambda row: f"the response time {fields.cell('rt', row)} is negative",
-        "Correct it, or empty the cell if there was no response",
-    )
     what = "the response time passes the limit of 1 hour"
-    fields.reject("rt", rt_s > MAX_TRIAL_S, what, "Check its unit, or remove the trial")
+    remedy = f"Check its unit. {layout_lines('time_outs', 'rt = [9999] if that means no answer')}"
+    fields.reject("rt", rt_s > MAX_TRIAL_S, what, remedy, "layout")
     return rt_s
 
 
@@ -120,12 +144,15 @@ def _stimulus_angles(fields: Fields) -> dict[str, Floats]:
         if name in fields:
             found[f"{name}_deg"] = _orientation(fields, name)
     if "disparity_deg" in found:
+        found[SIGNED] = angles.wrap(found["disparity_deg"]).round(6)
         found["disparity_deg"] = angles.fold(found["disparity_deg"])
     return found
 
 
 def _other_columns(fields: Fields) -> dict[str, "pd.Series[Any]"]:
-    used = {column for name, column in fields.columns.items() if name != "start_time"}
+    used = {
+        column for name, column in fields.columns.items() if name not in ("start_time", "block")
+    }
     ours = schema.names("trials", ("always", "analysed"))
     others = {}
     for column, text in fields.sheet.columns.items():
@@ -149,7 +176,8 @@ def _start_times(fields: Fields) -> Floats:
 def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = False) -> Part:
     """Read a sheet's trials, going on past a bad column so as to find every fault."""
     sheet = fields.sheet
-    columns = _key(fields)
+    _unwrap_lists(fields)
+    columns = _key(fields) | ({BLOCK: _label(fields, "block")} if "block" in fields else {})
     columns |= {name: _label(fields, name) for name in ("cohort", "shape") if name in fields}
     with fields.findings.collect_errors():
         columns |= _stimulus_angles(fields)

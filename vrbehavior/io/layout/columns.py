@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from vrbehavior.errors import InputError, quoted, refuse
-from vrbehavior.io.sheets.sheet import Sheet, plain
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.opening import Opener
+from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, plain
 
 QUATERNION = ("qx", "qy", "qz", "qw")
 TRACE_KINDS = ("angle", "stick", "qx")
@@ -27,6 +29,7 @@ USUAL_NAMES = {
     "participant": _usual("participant subject subj", _NUMBERED) | {"ppid"},
     "setup": _usual("setup vrsetup"),
     "session": _usual("session", _NUMBERED),
+    "block": _usual("block", (*_NUMBERED, "index")),
     "trial": _usual("trial", (*_NUMBERED, "index")),
     "cohort": _usual("cohort", ("id",)),
     "shape": _usual("shape shapedescription"),
@@ -57,9 +60,14 @@ def layout_lines(section: str, *lines: str) -> str:
     return f"In a layout file (--layout), under [{section}], write {' or '.join(lines)}"
 
 
+def words_in(column: str) -> list[str]:
+    """Split a column's name into words in lower case, at punctuation and capitals."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold())
+
+
 def unit_in_name(column: str) -> str | None:
     """The unit that a column's name ends in, as ``rt_ms`` and ``Time (s)`` do."""
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).casefold())
+    words = words_in(column)
     if len(words) > 1:
         return _UNIT_OF_SUFFIX.get(words[-1])
     # A lone "s" after a name is more often a plural than seconds.
@@ -109,6 +117,20 @@ class Layout:
         stated = map(plain, [*self.columns.values(), *self.section("keep")])
         return frozenset(stated).union(*USUAL_NAMES.values(), ["roty"]) - {""}
 
+    @property
+    def kept_cells(self) -> dict[str, list[str]]:
+        """For each column under [keep], its wanted cells in lower case, with 2 also as 2.0."""
+        return {
+            column: [value.strip().lower() + end for value in values for end in ("", ".0", ",0")]
+            for column, values in self.section("keep").items()
+        }
+
+    def opener(self) -> Opener:
+        """Make an opener for the logs that this layout describes."""
+        encodings = [self.stated["encoding"]] if "encoding" in self.stated else ENCODINGS
+        names = self.stated.get("names", ())
+        return Opener(self.known_names, names=names, encodings=encodings, keep=self.kept_cells)
+
     def find(self, sheet: Sheet) -> dict[str, str]:
         """Find the sheet's column for each field that it has. Two candidates are an error."""
         found = {
@@ -123,7 +145,9 @@ class Layout:
         problems = []
         for name in (name for name in USUAL_NAMES if name not in settled):
             candidates = [column for column in free if plain(column) in USUAL_NAMES[name]]
-            if len(candidates) == 1:
+            if name == "correct" and len(candidates) > 1:
+                candidates = [c for c in candidates if not _is_percentage(sheet, c)] or candidates
+            if len(candidates) == 1 or (candidates and name == "block"):
                 found[name] = candidates[0]
             elif candidates and (name not in ("time", "start_time") or self._has_trace(sheet)):
                 what = f"{' and '.join(map(quoted, candidates))} could each be the {name}"
@@ -147,6 +171,12 @@ class Layout:
             return True
         free = {plain(column) for column in sheet.columns} - set(map(plain, stated.values()))
         return any(free & USUAL_NAMES[kind] for kind in TRACE_KINDS)
+
+
+def _is_percentage(sheet: Sheet, column: str) -> bool:
+    """Whether a column holds numbers other than 0 and 1, as OpenSesame's running accuracy does."""
+    values = cells.numbers(sheet.columns[column], ",").values
+    return plain(column) == "accuracy" and bool(((values > 0) & (values != 1)).any())
 
 
 def named(sheet: Sheet, stated: str) -> str | None:

@@ -10,14 +10,13 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, Notice, Problem, counted
+from vrbehavior.errors import InputError, Notice, Problem, counted, first_few, one_per_cause
 from vrbehavior.io.layout.columns import TRACE_KINDS
 
 # Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.
 FILE, ROW, FAULT, START = " file", " row", " fault", " start_s"
 BOOKKEEPING = [FILE, ROW, FAULT, START]
-
-_MAX_ROWS_LISTED = 6
+BLOCK, SIGNED = " block", " signed_deg"  # only where the file has a block, or a disparity
 
 
 @dataclass
@@ -26,7 +25,8 @@ class Findings:
 
     fatal: list[Problem] = field(default_factory=list)
     invalid: list[Problem] = field(default_factory=list)
-    warnings: list[Notice] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    saved_warnings: list[Notice] = field(default_factory=list)
     exclusions: list[pd.DataFrame] = field(default_factory=list)
 
     @contextmanager
@@ -35,12 +35,17 @@ class Findings:
         try:
             yield
         except InputError as error:
-            self.fatal += [problem for problem in error.problems if problem not in self.fatal]
+            self.fatal += error.problems
 
     def problems(self) -> list[Problem]:
         """The fatal problems, and then the others by file and row."""
-        return self.fatal + sorted(
-            self.invalid, key=lambda fault: (fault.file or "", fault.row or 0)
+        invalid = sorted(self.invalid, key=lambda fault: (fault.file or "", fault.row or 0))
+        return list(dict.fromkeys([*self.fatal, *invalid]))
+
+    def notices(self) -> tuple[Notice, ...]:
+        """Return the warnings as text, one for each cause."""
+        return tuple(
+            dict.fromkeys([*self.saved_warnings, *map(Notice, one_per_cause(self.warnings))])
         )
 
     def warn(
@@ -52,7 +57,7 @@ class Findings:
         kind: str = "",
     ) -> None:
         """Note something that the user should know."""
-        self.warnings.append(Notice(Problem(what, remedy, file, None, column, kind)))
+        self.warnings.append(Problem(what, remedy, file, None, column, kind))
 
     def exclude(self, trials: pd.DataFrame, reason: "str | pd.Series[str]") -> None:
         """List trials that are left out."""
@@ -64,9 +69,7 @@ class Findings:
 
 def counted_rows(rows: Integers) -> str:
     """A count of rows with the first few numbers, such as "2 rows (5, 9)"."""
-    listed = ", ".join(map(str, rows[:_MAX_ROWS_LISTED]))
-    more = ", ..." if len(rows) > _MAX_ROWS_LISTED else ""
-    return f"{counted(len(rows), 'row')} ({listed}{more})"
+    return f"{counted(len(rows), 'row')} ({first_few(rows.tolist())})"
 
 
 @dataclass(eq=False)

@@ -1,8 +1,9 @@
 """A layout file says which of a lab's columns is which, in what units, and what its words mean."""
 
+import codecs
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from vrbehavior._utils.toml_settings import Settings
 
@@ -16,12 +17,21 @@ def _as_words(value: object) -> object:
 Words = Annotated[tuple[str, ...], BeforeValidator(_as_words)]
 
 
+def _codec(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError('Give an encoding that Python knows, such as "cp1250"') from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
 class Columns(Settings):
     """Our field, and the file's column that holds it."""
 
     participant: str | None = None
     setup: str | None = None
     session: str | None = None
+    block: str | None = None
     trial: str | None = None
     cohort: str | None = None
     shape: str | None = None
@@ -55,6 +65,12 @@ class Meanings(Settings):
     correct: Words = ()
 
 
+class TimeOuts(Settings):
+    """Cells that stand for no answer, beyond times of 0 or less."""
+
+    rt: Words = ()
+
+
 class Trace(Settings):
     """How a stick turns the object, and which UXF tracker to read."""
 
@@ -71,5 +87,8 @@ class LayoutFile(Settings):
     units: Units = Units()
     true_values: Meanings = Meanings()
     false_values: Meanings = Meanings()
+    time_outs: TimeOuts = TimeOuts()
     keep: dict[str, Words] = Field(default_factory=dict)
     trace: Trace = Trace()
+    names: tuple[str, ...] = ()
+    encoding: Annotated[str, AfterValidator(_codec)] | None = None

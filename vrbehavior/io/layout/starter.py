@@ -1,24 +1,28 @@
 """A layout file to start from, for a file whose columns are not the usual ones."""
 
-from vrbehavior.io.layout.columns import USUAL_NAMES, toml_text
+import re
+
+from vrbehavior.io.layout.columns import USUAL_NAMES, toml_text, words_in
 from vrbehavior.io.sheets.sheet import Sheet, plain
 
-# For each field, what it holds, and parts of names that hint at it.
+# For each field, what it holds, and patterns for the words of a name that hint at it, best first.
 _FIELDS = {
-    "participant": ("who did the trial", "particip subj ppid"),
-    "session": ("the sitting, if there are several", "session"),
-    "trial": ("the trial's number; without it, the row order serves", "trial"),
-    "disparity": ("the angle between the two objects", "dispar deg angle"),
-    "is_match": ("whether the objects are the same", "match same"),
-    "response_match": ("whether the answer was 'same'", "resp answer"),
-    "correct": ("whether the answer was right", "corr acc"),
-    "rt": ("the response time", "rt reaction responsetime"),
-    "time": ("frame logs only: each frame's time", "time"),
-    "angle": (
-        "frame logs only: the object's rotation; or stick, or quaternion",
-        "yaw roty rotationy",
-    ),
+    "participant": ("who did the trial", ["particip|subj|ppid", "^[ps]?id$|^vp$"]),
+    "session": ("the sitting, if there are several", ["session"]),
+    "trial": ("the trial's number; without it, the row order serves", [r"trial\b", "trialn"]),
+    "disparity": ("the angle between the two objects", ["dispar", r"deg|angle|rotation\b(?! .$)"]),
+    "is_match": ("whether the objects are the same", [r"match|same\b|mirror|corr ans"]),
+    "response_match": ("whether the answer was 'same'", [r"(resp|answer)\w*$", "keys$"]),
+    "correct": ("whether the answer was right", [r"(corr|correct|acc|accuracy)$", "corr"]),
+    "rt": ("the response time", [r"rt\b|reaction|response ?time|latency", r"time\b"]),
+    "time": ("frame logs only: each frame's time", [r"^time\b|timestamp|^t$|clock", r"time\b"]),
+    "angle": ("frame logs only: the object's rotation", [r"yaw|(rot|rotation|euler) ?y$"]),
+    "stick": ("in place of angle: the stick's deflection", [r"\w*stick\b.*(x|horizontal)$"]),
 }
+# Columns about the program, another trial or a running mean, which hold none of our fields.
+_NEVER = re.compile(
+    r"\b(version|last|prev|previous|prior|next|lag|avg|average|mean|total|started|stopped)\b"
+)
 _MAX_HINTS = 4
 _REST = """
 [units]
@@ -31,26 +35,42 @@ _REST = """
 
 [false_values]  # beyond 0, false, f, no, mismatch, mirror, different
 # is_match = ["d"]
+
+[time_outs]  # beyond times of 0 or less
+# rt = [9999]
 """
 
 
-def _hints(sheet: Sheet, parts: list[str]) -> list[str]:
-    def hints_at(name: str) -> bool:
-        return any(name.endswith(part) if len(part) < 3 else part in name for part in parts)
+def _hints(words: dict[str, str], patterns: list[str]) -> list[str]:
+    found = (c for pattern in patterns for c in words if re.search(rf"\b(?:{pattern})", words[c]))
+    return list(dict.fromkeys(found))[:_MAX_HINTS]
 
-    return [column for column in sheet.columns if hints_at(plain(column))][:_MAX_HINTS]
+
+def _quaternions(sheet: Sheet) -> list[list[str]]:
+    """Find each four columns whose names differ only in a last x, y, z or w."""
+    columns = {plain(column): column for column in sheet.columns}
+    fours = ([name[:-1] + axis for axis in "xyzw"] for name in columns if name.endswith("w"))
+    return [[columns[name] for name in four] for four in fours if columns.keys() >= set(four)]
 
 
 def starter_layout(sheet: Sheet) -> str:
-    """Valid TOML that sets only the certain columns, and offers the rest as comments."""
-    lines = ["version = 1", "", f"# The file's columns: {', '.join(map(toml_text, sheet.columns))}"]
-    lines += ["# Remove the # before each line that is right.", "[columns]"]
-    for name, (meaning, parts) in _FIELDS.items():
+    """Write valid TOML that sets only the certain columns, and offers the rest as comments."""
+    lines = ["version = 1", "", "# Remove the # before each line that is right.", "[columns]"]
+    quaternions = _quaternions(sheet)
+    words = {
+        column: name
+        for column in sheet.columns
+        if not _NEVER.search(name := " ".join(words_in(column)))
+        and not any(column in four for four in quaternions)
+    }
+    for name, (meaning, patterns) in _FIELDS.items():
         usual = [column for column in sheet.columns if plain(column) in USUAL_NAMES[name]]
-        if len(usual) == 1 and name not in ("time", "angle"):
+        if len(usual) == 1 and name not in ("time", "angle", "stick"):
             lines.append(f"{name} = {toml_text(usual[0])}")
             continue
-        first, *others = map(toml_text, usual or _hints(sheet, parts.split()) or ["..."])
+        first, *others = map(toml_text, usual or _hints(words, patterns) or ["..."])
         alternatives = f"; or {', '.join(others)}" if others else ""
         lines.append(f"# {name} = {first}  # {meaning}{alternatives}")
+    for four in quaternions[:_MAX_HINTS]:
+        lines.append(f"# quaternion = [{', '.join(map(toml_text, four))}]  # in place of angle")
     return "\n".join(lines) + "\n" + _REST

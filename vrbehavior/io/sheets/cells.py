@@ -130,6 +130,12 @@ def orientations(text: Text) -> tuple[Floats, Floats, Flags]:
     return pair[0][codes], pair[1][codes], ~valid[codes] & ~is_missing(text)
 
 
+def without_list_brackets(text: Text) -> Text:
+    """Turn lists of one value, as PsychoPy writes them, into that value, and [] into nothing."""
+    value = r"""(?:np\.\w+\()?['"]?([^,'"()]*)['"]?\)?"""
+    return pc.replace_substring_regex(text, rf"^\s*\[\s*{value}\s*\]\s*$", r"\1")
+
+
 def as_series(text: Text, missing: Flags) -> "pd.Series[Any]":
     """Convert text to a Series, with NaN in the ``missing`` cells."""
     return pd.Series(pc.if_else(missing, None, text) if missing.any() else text, dtype=schema.TEXT)

@@ -2,9 +2,8 @@
 
 import contextlib
 import csv
-import io
-import itertools
-from dataclasses import dataclass, replace
+import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,62 +13,18 @@ import pyarrow.csv
 
 from vrbehavior._utils.arrays import Integers
 from vrbehavior.data.csv_tables import BLOCK_BYTES
-from vrbehavior.errors import InputError, Notice, Problem, quoted, refuse
-from vrbehavior.io.sheets.sheet import (
-    MAX_TITLE_ROWS,
-    Sheet,
-    Text,
-    distinct_names,
-    flags,
-    header_score,
-)
+from vrbehavior.errors import InputError, Problem, counted, quoted, refuse
+from vrbehavior.io.sheets.header import Header, find_header
+from vrbehavior.io.sheets.sheet import Hints, Sheet, Text, flags, plain
 
-SEPARATORS = ",;\t|"
 MAX_DAMAGED_ROWS = 1000
 
 _HEAD_BYTES = 2**17 - 2  # within the csv module's limit for one cell
-_RAGGED_REMEDY = (
-    "Give every row one cell for each header. Decimal commas in a comma-separated file cause "
-    "this, and cannot be undone: log with decimal points. So does a crash, in the last row"
-)
+_END_MARKS = ("END OF FILE", "\x1a")  # of Gorilla, and of old Windows programs
+_SPARE_SPACES = re.compile(rb"(?m)^ +| +(?=\r|$)| (?= )")
 
 
-@dataclass(frozen=True)
-class _Header:
-    separator: str
-    row: int
-    n_lines: int  # a quoted title can hold line breaks
-    names: list[str]
-
-
-def _first_rows(head: str, separator: str) -> list[tuple[list[str], int]]:
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
-    return [(row, reader.line_num) for row in itertools.islice(reader, MAX_TITLE_ROWS)]
-
-
-def _find_header(head: str, known: frozenset[str], file: str) -> _Header:
-    candidates = [
-        (header_score(row, known), separator, index, rows)
-        for separator in [mark for mark in SEPARATORS if mark in head] or SEPARATORS[0]
-        for rows in [_first_rows(head, separator)]
-        for index, (row, _) in enumerate(rows)
-        if "".join(row).strip()
-    ]
-    if not head.strip(f"{SEPARATORS} \r\n") or not candidates:
-        raise refuse("the file is empty", "Give a log with a header and one row or more", file=file)
-    _, separator, index, rows = max(candidates, key=lambda candidate: candidate[0])
-    names = distinct_names(rows[index][0])
-    while names and not names[-1]:
-        names.pop()
-    # A trailing separator, on the header, the rows or both, adds columns that must stay empty.
-    body = (row for row, _ in rows[index + 1 :] if "".join(row).strip())
-    first_row = next(body, rows[index][0])
-    if not "".join(first_row[len(names) :]).strip():
-        names += [""] * (len(first_row) - len(names))
-    return _Header(separator, index + 1, rows[index][1], names)
-
-
-def _parse(data: bytes, header: _Header, on_ragged_row: Any = None) -> Any:
+def _parse(data: bytes, header: Header, on_ragged_row: Any = None) -> Any:
     places = [str(place) for place in range(len(header.names))]
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),
@@ -89,27 +44,60 @@ def _parse(data: bytes, header: _Header, on_ragged_row: Any = None) -> Any:
     )
 
 
-def _split(data: bytes, header: _Header, file: str) -> tuple[Any, dict[int, Problem | None]]:
-    """Return the rows of the header's width, and each other row's fault, or None if blank."""
-    with contextlib.suppress(pa.ArrowInvalid):
-        return _parse(data, header), {}
-    skipped: dict[int, Problem | None] = {}
+def _ragged(what: str, is_long: bool, header: Header, file: str, row: int) -> Problem:
+    cause = "A cell left out causes this, and so does a crash while the row was written"
+    if is_long and header.separator == ",":
+        cause = "Decimal commas can cause this, and cannot be undone: log with decimal points"
+    elif is_long:
+        cause = "A column without a name causes this, and so does a separator inside a cell"
+    return Problem(what, f"Give every row one cell for each header. {cause}", file, row)
+
+
+def _is_unkept(text: str, header: Header, hints: Hints, *, may_be_cut: bool) -> bool:
+    """Whether the layout's [keep] drops a row of the wrong width, wherever its cells belong."""
+    if not hints.keep:
+        return False
+    cells = next(csv.reader([text[:_HEAD_BYTES]], delimiter=header.separator))
+    names, n_extra = list(map(plain, header.names)), max(len(cells) - len(header.names), 0)
+    for name, wanted in hints.keep.items():
+        if plain(name) in names:
+            place = names.index(plain(name))
+            own = {cell.strip().lower() for cell in cells[place : place + n_extra + 1]}
+            if own.isdisjoint(wanted) and not (may_be_cut and len(cells) <= place + 1):
+                return True
+    return False
+
+
+def _split(
+    data: bytes, header: Header, hints: Hints, file: str
+) -> tuple[Any, list[int], list[int], list[Problem]]:
+    """Return the rows of the header's width, and the blank, unkept and damaged other rows."""
+    blank: list[int] = []
+    unkept: list[int] = []
     damaged: list[Problem] = []
+    with contextlib.suppress(pa.ArrowInvalid):
+        return _parse(data, header), blank, unkept, damaged
 
     def skip(row: Any) -> str:
         number = row.number - header.n_lines + header.row
-        skipped[number] = None
-        if row.text.strip(f"{header.separator} \t\r\n"):
-            what = f"it has {row.actual_columns} cells, but the header has {row.expected_columns}"
-            damaged.append(Problem(what, _RAGGED_REMEDY, file, number))
-            skipped[number] = damaged[-1]
+        text = row.text.strip(f"{header.separator} \t\r\n")
+        if not text or text.strip('"') in _END_MARKS:
+            blank.append(number)
+        elif _is_unkept(row.text, header, hints, may_be_cut=data.endswith(row.text.encode())):
+            unkept.append(number)
+        else:
+            cells = counted(row.actual_columns, "cell")
+            what = f"it has {cells}, but the header has {row.expected_columns}"
+            is_long = row.actual_columns > row.expected_columns
+            damaged.append(_ragged(what, is_long, header, file, number))
         return "skip" if len(damaged) < MAX_DAMAGED_ROWS else "error"
 
     try:
-        return _parse(data, header, skip), skipped
+        return _parse(data, header, skip), blank, unkept, damaged
     except pa.ArrowInvalid as error:
         if damaged:
-            raise InputError(damaged) from None
+            what = f"reading stopped at the limit of {MAX_DAMAGED_ROWS:,} rows of the wrong width"
+            raise InputError([*damaged, Problem(what, "Correct them", file)]) from None
         what = "it has no rows, an unclosed quote, or a row of more than 16 MB"
         raise refuse(what, "Check the rows after its header", file=file, row=header.row) from error
 
@@ -120,7 +108,7 @@ def _has_line_breaks(column: Text) -> bool:
     return any(text.min(initial=255) <= ord("\r") for text in texts)
 
 
-def _refuse_swallowed_rows(table: Any, rows: Integers, header: _Header, file: str) -> None:
+def _refuse_swallowed_rows(table: Any, rows: Integers, header: Header, file: str) -> None:
     """Refuse a lone quote mark that turns the rows after it into the text of one cell."""
     for name, column in zip(header.names, table.columns, strict=True):
         if not _has_line_breaks(column):
@@ -135,13 +123,14 @@ def _refuse_swallowed_rows(table: Any, rows: Integers, header: _Header, file: st
 
 
 def _looks_cut(column: Text) -> bool:
-    """Whether the last cell is shorter than all the others, as it is when cut off."""
-    lengths = np.asarray(pc.binary_length(column))
-    return len(lengths) > 1 and bool(lengths[-1] < lengths[:-1].min())
+    """Whether the last cell lacks the decimals that all the others have."""
+    has_decimals = flags(pc.match_substring_regex(column[-1000:], r"\d[.,]\d"))
+    is_number = re.fullmatch(r"\s*\d+[.,]?", column[-1].as_py())
+    return bool(is_number and len(column) > 2 and has_decimals[:-1].all())
 
 
 def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
-    """A file that a crash cut inside its last cell has no line break at its end."""
+    """Warn of a last row with no line break, which a crash may have cut, or refuse a cut one."""
     cell, row = quoted(sheet.columns[last_name][-1].as_py()), int(sheet.rows[-1])
     if _looks_cut(sheet.columns[last_name]):
         what = f"the file ends in {cell} with no line break, so its last row looks cut off"
@@ -150,31 +139,30 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
         return replace(sheet.keeping(sheet.rows != row), damaged=(*sheet.damaged, problem))
     what = f"the file ends in {cell} with no line break"
     warning = Problem(what, "Check that a crash did not cut it", sheet.file, row, last_name)
-    return replace(sheet, warnings=(Notice(warning),))
+    return replace(sheet, warnings=(warning,))
 
 
-def read_delimited(data: bytes, file: str, known: frozenset[str], *, is_typed: bool) -> Sheet:
-    """Split UTF-8 text into columns. The plain names in ``known`` mark its header.
-
-    A file that a person typed often ends with no line break, which in a log is a sign of a crash.
-    """
-    header = _find_header(data[:_HEAD_BYTES].decode(errors="ignore"), known, file)
-    table, skipped = _split(data, header, file)
+def read_delimited(data: bytes, file: str, hints: Hints) -> Sheet:
+    """Split UTF-8 text into columns."""
+    header = find_header(data[:_HEAD_BYTES].decode(errors="ignore"), hints, file)
+    if header.separator == " ":
+        data = _SPARE_SPACES.sub(b"", data)
+    table, blank, unkept, damaged = _split(data, header, hints, file)
+    skipped = [*blank, *unkept, *(problem.row for problem in damaged)]
     rows = np.arange(table.num_rows + len(skipped)) + header.row + 1
-    rows = np.delete(rows, np.array(list(skipped), int) - header.row - 1)
+    rows = np.delete(rows, np.array(skipped, int) - header.row - 1)
     _refuse_swallowed_rows(table, rows, header, file)
-    damaged = [problem for problem in skipped.values() if problem]
     overlong = np.zeros(len(rows), bool)
     for name, column in zip(reversed(header.names), reversed(table.columns), strict=True):
         if name:
             break
         overlong |= flags(pc.not_equal(pc.utf8_trim_whitespace(column), ""))
     what = "it has more cells than the header"
-    damaged += [Problem(what, _RAGGED_REMEDY, file, int(row)) for row in rows[overlong]]
+    damaged += [_ragged(what, True, header, file, int(row)) for row in rows[overlong]]
     columns = {name: cells for name, cells in zip(header.names, table.columns, strict=True) if name}
-    sheet = Sheet(file, columns, rows, header.row, tuple(damaged)).keeping(~overlong)
-    sheet = sheet.without_empty_rows()
-    ends_in_cell = not is_typed and not data.endswith((b"\n", b"\r", b'"'))
+    sheet = Sheet(file, columns, rows, header.row, tuple(damaged), unkept_rows=tuple(unkept))
+    sheet = sheet.keeping(~overlong).without_empty_rows()
+    ends_in_cell = not hints.is_typed and not data.endswith((b"\n", b"\r", b'"'))
     last_row = header.row + table.num_rows + len(skipped)
     if ends_in_cell and header.names and header.names[-1] and last_row in sheet.rows[-1:]:
         return _with_last_row_checked(sheet, header.names[-1])

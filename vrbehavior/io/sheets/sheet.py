@@ -1,8 +1,8 @@
 """A table as a person saved it: every cell as text, and every row with its number."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,15 +12,27 @@ import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
-from vrbehavior.errors import InputError, Notice, Problem, refuse
+from vrbehavior.errors import InputError, Problem, refuse
 
 MAX_BYTES = 4 * 10**9
 MAX_TITLE_ROWS = 100
+ENCODINGS = ("utf_8", "utf_16", "cp1252")
 
 _WORD = re.compile(r"[\W_]*[^\W\d_]")
 _LONGEST_NAME = 100
 
 Text = Any  # a pyarrow array of strings; pyarrow ships no type information
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known of a file before it is opened."""
+
+    known: frozenset[str]  # plain names of columns, by which a header is told from a title
+    is_typed: bool = False  # by a person, so that a missing last line break is no sign of a crash
+    names: Sequence[str] = ()  # of the columns, where there is no header
+    encodings: Sequence[str] = ENCODINGS
+    keep: Mapping[str, Sequence[str]] = field(default_factory=dict)  # wanted cells, in lower case
 
 
 def plain(name: str) -> str:
@@ -36,7 +48,20 @@ def flags(array: Any) -> Flags:
 def too_large(file: object) -> InputError:
     """The error for input past ``MAX_BYTES``."""
     what = f"the input passes the limit of {MAX_BYTES / 1e9:g} GB, once unpacked"
-    return refuse(what, "Read it in parts, such as a participant at a time", file=file)
+    return refuse(
+        what, "Read it in parts, such as a participant at a time", file=file, kind="too_large"
+    )
+
+
+def empty_file(file: object) -> InputError:
+    """Build the error for a file with nothing in it."""
+    return refuse("the file is empty", "Give a log with a header and one row or more", file=file)
+
+
+def unfitting_names(names: Sequence[str], n_columns: int, file: object) -> InputError:
+    """Build the error for a file that has more or fewer columns than the layout has names."""
+    what = f"the layout gives {len(names)} names, but the file has {n_columns} columns"
+    return refuse(what, "Give one name for each column", file=file)
 
 
 def header_score(row: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
@@ -68,7 +93,8 @@ class Sheet:
     rows: Integers
     header_row: int = 1
     damaged: tuple[Problem, ...] = ()
-    warnings: tuple[Notice, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    unkept_rows: tuple[int, ...] = ()  # of the wrong width, but not wanted anyway
 
     def keeping(self, keep: Flags) -> Self:
         """Return the rows that ``keep`` flags."""
@@ -96,7 +122,8 @@ class Sheet:
         self, what: str, remedy: str, column: str | None = None, kind: str = ""
     ) -> InputError:
         """Build an error about the header, or about a column as a whole."""
-        return refuse(what, remedy, file=self.file, row=self.header_row, column=column, kind=kind)
+        row = self.header_row or None
+        return refuse(what, remedy, file=self.file, row=row, column=column, kind=kind)
 
 
 def _cells_of(column: "pd.Series[Any]") -> Text:

@@ -1,0 +1,118 @@
+"""One pass that asks whether each participant's data are plausible.
+
+Each check looks at every session, and returns what it saw in those that fail it. To add a check,
+write such a function and list it in ``_CHECKS``.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import counting_from, starts_of
+from vrbehavior.data.traces import Traces
+from vrbehavior.errors import counted, quoted
+from vrbehavior.io.formats.trial_table import PLAUSIBLE_MEDIAN_RT_S
+from vrbehavior.io.layout.findings import Findings
+
+SLOWEST_GOOD_RATE_HZ = 40.0
+
+_FEWEST_SAMPLES_FOR_A_RATE, _STEPS_TO_JUDGE_BY = 10, 16
+_SESSION = ["participant", "setup", "session"]
+
+
+@dataclass(frozen=True)
+class Sessions:
+    """A study's trials and traces, with the number of each trial's session."""
+
+    trials: pd.DataFrame
+    traces: Traces
+    number: "pd.Series[int]"
+
+    def grouped(self, per_trial: Any) -> Any:
+        """Group one value for each trial by session."""
+        return pd.Series(per_trial, self.trials.index).groupby(self.number)
+
+
+def _below_chance(sessions: Sessions) -> "pd.Series[str]":
+    correct = sessions.grouped(sessions.trials["correct"].astype(float))
+    share, n = correct.mean(), correct.count()
+    z = (share - 0.5) / (0.5 / np.sqrt(n))  # against guessing between two answers
+    return share[(z < -2.4) & (share < 1 / 3)].map("{:.0%} correct".format)
+
+
+def _other_unit_of_time(sessions: Sessions) -> "pd.Series[str]":
+    median_s = sessions.grouped(sessions.trials["rt_s"]).median().dropna()
+    return median_s[~median_s.between(*PLAUSIBLE_MEDIAN_RT_S)].map("typically {:g} s".format)
+
+
+def _unmarked_time_outs(sessions: Sessions) -> "pd.Series[str]":
+    """Find a longest time that is all nines, or that recurs although other times rarely do."""
+    rt_s = sessions.trials["rt_s"]
+    longest = rt_s == rt_s.max()
+    others = rt_s[~longest].dropna()
+    is_code = f"{rt_s.max():.3f}".replace(".", "").rstrip("0") in ("999", "9999", "99999", "999999")
+    recurs = len(others) >= 5 and longest.sum() >= max(3, 3 * len(others) / others.nunique())
+    counts = sessions.grouped(longest & ((is_code and rt_s.max() > 1) or recurs)).sum()
+    return counts[counts > 0].map(lambda n: f"{counted(n, 'trial')} of {rt_s.max():g} s")
+
+
+def _slow_sampling(sessions: Sessions) -> "pd.Series[str]":
+    traces = sessions.traces
+    n_steps = np.clip(traces.lengths - 1, 0, _STEPS_TO_JUDGE_BY)
+    samples = counting_from(
+        starts_of(traces.lengths) + (traces.lengths - n_steps - 1) // 2, n_steps
+    )
+    steps_s = traces.time_s[samples + 1] - traces.time_s[samples]
+    steps = pd.Series(steps_s, np.repeat(sessions.number.to_numpy(), n_steps))[steps_s > 0]
+    enough = sessions.grouped(traces.lengths).max() >= _FEWEST_SAMPLES_FOR_A_RATE
+    rate_hz = (1 / steps.groupby(level=0).median()).where(enough).round(3)
+    slow_hz = rate_hz[rate_hz < SLOWEST_GOOD_RATE_HZ]
+    return slow_hz.map("{0:.0f} Hz, only about {0:.0f} samples a second".format)
+
+
+# For each kind of warning: its check, what is wrong, and the remedy.
+_CHECKS: dict[str, tuple[Callable[[Sessions], "pd.Series[str]"], str, str]] = {
+    "below_chance": (
+        _below_chance,
+        "accuracy is far below chance",
+        "Check whether the buttons were swapped, or the layout's true and false values",
+    ),
+    "rt_unit": (
+        _other_unit_of_time,
+        "the response times look like another unit",
+        "Give all participants' times in one unit, and state it under [units] in a layout file",
+    ),
+    "unmarked_time_outs": (
+        _unmarked_time_outs,
+        "the longest response time looks like a deadline or a code for no answer",
+        "If it is, list it as the file spells it under [time_outs] in a layout file: rt = [9999]",
+    ),
+    "slow_sampling": (
+        _slow_sampling,
+        "the samples were logged slowly",
+        "Onsets will be coarse, and brief actions may be missed",
+    ),
+}
+
+
+def _labels(sessions: Sessions) -> "pd.Series[str]":
+    """Name each session's participant, with the setup and session where they have several."""
+    keys = sessions.trials[_SESSION].groupby(sessions.number).first()
+    labels = keys["participant"].map(quoted)
+    for name in _SESSION[1:]:
+        several = keys.groupby("participant")[name].transform("nunique") > 1
+        labels = labels.where(~several, labels + f" in {name} " + keys[name].map(quoted))
+    return labels
+
+
+def warn_of_implausible(trials: pd.DataFrame, traces: Traces, findings: Findings) -> None:
+    """Give one warning for each check that fails, naming every participant who fails it."""
+    sessions = Sessions(trials, traces, trials.groupby(_SESSION, sort=False).ngroup())
+    for kind, (check, what, remedy) in _CHECKS.items():
+        if len(trials) and len(seen := check(sessions)):
+            labels = _labels(sessions)[seen.index]
+            who = "; ".join(f"{name} ({text})" for name, text in zip(labels, seen, strict=True))
+            findings.warn(f"{what} for participant {who}", remedy, kind=kind)
