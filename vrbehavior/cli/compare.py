@@ -86,6 +86,7 @@ def compare(
     from vrbehavior import comparison
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.comparison.models import files_read
+    from vrbehavior.comparison.result import results_of
     from vrbehavior.io.export import tables as writing
     from vrbehavior.modeling.histograms import ACTION_MEASURES
 
@@ -108,4 +109,4 @@ def compare(
     if output != writing.STANDARD_OUTPUT:
         _say_summary(result)
         _say_actions(result)
-    note_exclusions(result._humans.exclusions, "The comparison leaves them out.")
+    note_exclusions(results_of(result).humans.exclusions, "The comparison leaves them out.")

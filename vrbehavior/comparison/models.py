@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,21 +13,18 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.comparison.predictions import files_of, read_predictions
-from vrbehavior.comparison.tallies import Design
+from vrbehavior.comparison.tallies import PEOPLE, Design
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.modeling import histograms, registry
-from vrbehavior.modeling.agent import Agent, shorter_turn_deg
-from vrbehavior.modeling.running import Columns
-from vrbehavior.stimuli import trial_lists
+from vrbehavior.modeling.agent import Agent, Columns
+from vrbehavior.modeling.running import completed
 
 Model = Agent | Behavior | PathLike
 Models = Model | Iterable[Model] | Mapping[str, Model]
-
-PEOPLE = "people"
-_SAME_STIMULUS = ["disparity_deg", "is_match"]
 
 
 def _resolved(model: Model, weights: PathLike | None) -> tuple[str, Agent | Behavior]:
@@ -46,14 +44,14 @@ def _resolved(model: Model, weights: PathLike | None) -> tuple[str, Agent | Beha
 
 
 def files_read(models: Iterable[str] | None, weights: Path | None) -> list[Path]:
-    """Every file that named models may read, and that an output must not replace."""
+    """Return every file that named models may read, and that an output must not replace."""
     paths = [Path(model) for model in models or [] if model not in registry.NAMES]
     tables = [file for path in paths for file in files_of(path).values()]
     return [*tables, *filter(None, [weights])]
 
 
 def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behavior]:
-    """Agents and predictions, each under the name that results will show."""
+    """Return agents and predictions, each under the name that results will show."""
     given: list[tuple[str | None, Model]]
     if isinstance(models, Mapping):
         given = [(str(name), model) for name, model in models.items()]
@@ -76,16 +74,11 @@ def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behav
     return named
 
 
-def _differs(ours: pd.DataFrame, theirs: pd.DataFrame) -> np.ndarray:
-    first, second = (t[_SAME_STIMULUS].to_numpy(float, na_value=np.nan) for t in (ours, theirs))
-    return np.asarray((np.abs(first - second) > angles.SAME_DEG).any(axis=1))
-
-
 def predicted(
     name: str, predictions: Behavior, people: pd.DataFrame, design: Design
 ) -> tuple[Columns, Integers]:
-    """Each prediction of one of people's trials, and that trial's position."""
-    contents, shown = contents_of(predictions), design.task.stimuli
+    """Return the measures of each prediction of one of people's trials, and its position."""
+    contents = contents_of(predictions)
     trials = contents.trials
     if "model" in contents.key and trials["model"].nunique() > 1:
         raise refuse(f"{quoted(name)} holds several models", "Give each one its own tables")
@@ -97,33 +90,33 @@ def predicted(
         or not (trials[column] == schema.KEY_DEFAULTS.get(column)).all()
     ]
     trial = schema.positions_in(people, trials, key)
-    lacking = design.task.is_shown & ~np.isin(design.every_trial, trial)
+    lacking = design.task.is_shown & ~np.isin(np.arange(len(people)), trial)
     if lacking.any():
         first = schema.describe_key(people.iloc[int(lacking.argmax())])
         what = f"{quoted(name)} lacks {lacking.sum():,} of people's trials, such as {first}"
         raise refuse(what, "Predict the very trials that people saw, and keep their key columns")
-    known = trial >= 0
-    wrong = known & _differs(shown.take(trial), trials)
+    known, shown, given = trial >= 0, design.task.stimuli.take(trial), TrialArrays.of(contents)
+    apart = [np.abs(given.measure(name) - shown[name]) for name in ("disparity_deg", "is_match")]
+    wrong = known & (np.fmax(*apart) > angles.SAME_DEG)
     if wrong.any():
         first = schema.describe_key(trials.iloc[int(wrong.argmax())])
         what = f"{quoted(name)} has another disparity_deg or is_match than people saw in {first}"
         raise refuse(what, "Predict the very trials that people saw")
-    own_stimuli = shown.take(trial).reset_index(drop=True)[trial_lists.COLUMNS]
-    run = histograms.run_of(contents)
-    turned_deg = np.bincount(run.stimulus, run.actions["amplitude_deg"], len(trials))
-    implied_deg = angles.wrap(turned_deg - shorter_turn_deg(own_stimuli))
-    run.trials["residual_deg"] = trials["residual_deg"].fillna(pd.Series(implied_deg)).to_numpy()
-    values = histograms.measures_of(run, own_stimuli)
-    if np.isnan(values["correct"]).all():
-        says = trials["response_match"].to_numpy(float, na_value=np.nan)
-        if np.isnan(says).all():
-            raise refuse(f"{quoted(name)} has no answers", "Give each trial a response_match")
-        values["correct"] = 1.0 * (says == own_stimuli["is_match"].to_numpy(float, na_value=np.nan))
+    if trials[["correct", "response_match"]].isna().all(axis=None):
+        raise refuse(f"{quoted(name)} has no answers", "Give each trial a response_match")
+    responses = {name: given.measure(name) for name in ("response_match", "rt_s")}
+    run = completed(shown, responses, {**given.actions, "stimulus": given.trial_of_action})
+    stated = {name: given.measure(name) for name in ("n_actions", *histograms.TIME_MEASURES)}
+    if trials["correct"].notna().any():
+        stated["correct"] = given.measure("correct")
+    residual_deg = trials["residual_deg"].fillna(pd.Series(run.trials["residual_deg"])).to_numpy()
+    run = replace(run, trials={**run.trials, **stated, "residual_deg": residual_deg})
+    values = histograms.measures_of(run)
     return {name: column[known] for name, column in values.items()}, trial[known]
 
 
 def warn_of_absent(name: str, values: Columns, measures: Iterable[str]) -> None:
-    """An empty histogram scores 1, which would pass for a poor fit."""
+    """Warn of measures that a model lacks, whose distance of 1 would pass for a poor fit."""
     if absent := [measure for measure in measures if np.isnan(values[measure]).all()]:
         message = f"{quoted(name)} gives no {', '.join(absent)}, so its distance there is 1."
         warnings.warn(message, DataWarning, stacklevel=2)

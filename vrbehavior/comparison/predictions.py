@@ -23,7 +23,7 @@ _REQUIRED = {
 
 
 def files_of(path: Path) -> dict[str, Path]:
-    """The two tables of a folder, or a trials table with the actions.csv beside it."""
+    """Return the two tables of a folder, or a trials table with the actions.csv beside it."""
     folder = path if path.is_dir() else path.parent
     trials = folder / "trials.csv" if path.is_dir() else path
     return {"trials": trials, "actions": folder / "actions.csv"}
@@ -56,7 +56,7 @@ def _completed(trials: pd.DataFrame, actions: pd.DataFrame) -> Behavior:
 
 
 def read_predictions(path: Path) -> Behavior:
-    """A saved Behavior, or two tables that another program wrote."""
+    """Read a saved Behavior, or two tables that another program wrote."""
     if (path / storage.MANIFEST).is_file():
         if isinstance(saved := load(path), Behavior):
             return saved

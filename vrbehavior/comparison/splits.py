@@ -10,18 +10,19 @@ from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior._utils.progress import progress
-from vrbehavior.comparison import models as contestants
-from vrbehavior.comparison.result import Comparison, Entry
-from vrbehavior.comparison.tallies import Design
+from vrbehavior.comparison import models as given
+from vrbehavior.comparison.result import Comparison
+from vrbehavior.comparison.tallies import Design, ModelResult, Results
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import Contents, contents_of, record_of
 from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.modeling import fitting, histograms
-from vrbehavior.modeling.agent import Agent
-from vrbehavior.modeling.agents.clocks import rising_line
+from vrbehavior.modeling.agent import Agent, Columns
+from vrbehavior.modeling.agents.clocks import nonnegative_line
 from vrbehavior.modeling.parameters import parameters_of
-from vrbehavior.modeling.running import Columns, repeated, run_agent
+from vrbehavior.modeling.running import run_agent
 from vrbehavior.modeling.simulation import check_repeats
 from vrbehavior.stimuli.trial_lists import generator
 
@@ -30,20 +31,20 @@ MAX_SPLITS = 1000
 
 
 @dataclass(frozen=True)
-class _Contest:
+class _Scorer:
     people: Contents
     values: Columns
     design: Design
-    held_out: Flags  # (split, participant)
     subset: str
     measures: list[str]
     repeats: int
     seed: int
 
     def _simulated(self, agent: Agent, split: int) -> tuple[Columns, Integers]:
-        stimuli = repeated(self.design.task.stimuli, self.repeats)
-        run = run_agent(agent, stimuli, np.random.default_rng([self.seed, 2, split]))
-        return histograms.measures_of(run, stimuli), np.tile(self.design.every_trial, self.repeats)
+        trial = np.tile(np.arange(len(self.people.trials)), self.repeats)
+        rng = np.random.default_rng([self.seed, 2, split])
+        run = run_agent(agent, self.design.task.stimuli.take(trial), rng)
+        return histograms.measures_of(run), trial
 
     def _fitted(self, agent: Agent, in_fit: Flags) -> Agent:
         # Rebuilt, so that no held-out trial is even listed in what the agent is handed.
@@ -52,19 +53,21 @@ class _Contest:
         return fitting.fitted(agent, record_of(Behavior, half), self.subset, self.seed)
 
     def _fixed_times(self, values: Columns, trial: Integers, in_fit: Flags) -> dict[str, float]:
-        """The paper's fixed time per action, from the fitting half's response times."""
-        counted = in_fit & self.design.task.scored(self.values, self.design.every_trial)
+        """Fit the fixed time per action of Khazoum et al. 2025, for a model without a clock."""
+        counted = in_fit & self.design.task.scored(self.values["correct"])
         if not np.isnan(values["rt_s"]).all() or np.isnan(self.values["rt_s"][counted]).all():
             return {}
         expected = pd.Series(values["n_actions"]).groupby(trial).mean().reindex(range(len(in_fit)))
-        line = rising_line(np.asarray(expected, float)[counted], self.values["rt_s"][counted])
+        line = nonnegative_line(np.asarray(expected, float)[counted], self.values["rt_s"][counted])
         return dict(zip(("base_s", "per_action_s"), line, strict=True))
 
-    def entry(self, name: str, model: Agent | Behavior, advance: Callable[[float], None]) -> Entry:
+    def score(
+        self, name: str, model: Agent | Behavior, advance: Callable[..., None]
+    ) -> ModelResult:
         if isinstance(model, Behavior):
-            values, trial = contestants.predicted(name, model, self.people.trials, self.design)
+            values, trial = given.predicted(name, model, self.people.trials, self.design)
         tallies, parameters = [], []
-        for split, held_out in enumerate(self.held_out):
+        for split, held_out in enumerate(self.design.held_out):
             in_fit, own = ~held_out[self.design.participant], {}
             if not isinstance(model, Behavior) and (split == 0 or fitting.is_free(model)):
                 agent = self._fitted(model, in_fit)
@@ -77,13 +80,15 @@ class _Contest:
             tallies.append(self.design.tally(timed, trial))
             parameters.append(own | times)
             advance(1)
-        contestants.warn_of_absent(name, timed, self.measures)
+        given.warn_of_absent(name, timed, self.measures)
         stacked = {key: np.stack([split[key] for split in tallies]) for key in tallies[0]}
-        return Entry(stacked, pd.DataFrame(parameters), dict(getattr(model, "sources", {})))
+        return ModelResult(stacked, pd.DataFrame(parameters))
 
 
 def _checked_measures(measures: str | Sequence[str]) -> list[str]:
-    names = list(dict.fromkeys([measures] if isinstance(measures, str) else measures))
+    short = {full: name for name, full in histograms.FULL_NAMES.items()}
+    measures = [measures] if isinstance(measures, str) else measures
+    names = list(dict.fromkeys(short.get(name, name) for name in measures))
     for name in names or [""]:
         if name not in histograms.EDGES:
             raise refuse(
@@ -92,16 +97,16 @@ def _checked_measures(measures: str | Sequence[str]) -> list[str]:
     return names
 
 
-def _design_of(people: Contents, subset: str, measures: list[str]) -> tuple[Design, Columns]:
-    task = histograms.Task.of(people.trials, subset)
-    participants = sorted(people.trials["participant"].unique(), key=natural_key)
-    design = Design(
-        task, participants, pd.Index(participants).get_indexer(people.trials["participant"])
-    )
-    values = histograms.measures_of(histograms.run_of(people), task.stimuli)
-    above_zero = task.scored(values, design.every_trial) & (
-        task.disparities_deg[task.disparity] > 0
-    )
+def _design_of(people: Contents, subset: str, n_splits: int, seed: int) -> Design:
+    task, rng = histograms.Task.of(people.trials, subset), generator(seed)
+    names = sorted(people.trials["participant"].unique(), key=natural_key)
+    held_out = np.array([rng.permutation(len(names)) >= len(names) // 2 for _ in range(n_splits)])
+    return Design(task, names, pd.Index(names).get_indexer(people.trials["participant"]), held_out)
+
+
+def _check_ceiling(design: Design, values: Columns, measures: list[str]) -> None:
+    task = design.task
+    above_zero = task.scored(values["correct"]) & (task.disparities_deg[task.disparity] > 0)
     for measure in measures:
         count = len(np.unique(design.participant[above_zero & ~np.isnan(values[measure])]))
         if count < FEWEST_PARTICIPANTS:
@@ -110,12 +115,11 @@ def _design_of(people: Contents, subset: str, measures: list[str]) -> tuple[Desi
                 f"{measure} in {task.label} above 0°, and there are {count}",
                 "Give more participants, or choose other measures or trials",
             )
-    return design, values
 
 
 def compare(
     humans: Behavior,
-    models: contestants.Models,
+    models: given.Models,
     *,
     subset: str = "correct_match",
     measures: str | Sequence[str] = histograms.ACTION_MEASURES,
@@ -124,7 +128,7 @@ def compare(
     seed: int = 0,
     weights: PathLike | None = None,
 ) -> Comparison:
-    """How near each model comes to people, beside how near people come to each other.
+    """Score how near each model comes to people, beside how near people come to each other.
 
     The participants are split at random into halves. Each agent is fitted on one half, and its
     histograms for the other half's trials are compared with theirs. The ceiling is the distance
@@ -141,8 +145,9 @@ def compare(
     subset
         The trials to fit and score, as in ``stats``.
     measures
-        Of ``n_actions``, ``first_amplitude``, ``residual``, ``planning_s``, ``action_s``,
-        ``decision_s`` and ``rt_s``. A model without times is fitted a fixed time per action.
+        Of ``n_actions``, ``first_amplitude`` (``first_amplitude_deg`` in ``stats``), ``residual``
+        (``absolute_residual_deg``), ``planning_s``, ``action_s``, ``decision_s`` and ``rt_s``. A
+        model without times is fitted a fixed time per action.
     repeats
         How many times an agent does each trial. With few, its own chance adds to its distance.
     weights
@@ -158,16 +163,14 @@ def compare(
             f"the number of splits is {n_splits}", f"Give a whole number from 1 to {MAX_SPLITS:,}"
         )
     check_repeats(repeats, len(people.trials))
-    entrants, rng = contestants.by_name(models, weights), generator(seed)
-    design, values = _design_of(people, subset, names)
-    n_people = len(design.participants)
-    held_out = np.array([rng.permutation(n_people) >= n_people // 2 for _ in range(n_splits)])
-    contest = _Contest(people, values, design, held_out, subset, names, repeats, seed)
-    entries = {}
-    with progress("Comparing", n_splits * len(entrants)) as advance:
-        for name, model in entrants.items():
+    named, design = given.by_name(models, weights), _design_of(people, subset, n_splits, seed)
+    values = histograms.measures_of(TrialArrays.of(people))
+    _check_ceiling(design, values, names)
+    scorer, results = _Scorer(people, values, design, subset, names, repeats, seed), {}
+    with progress("Comparing", n_splits * len(named)) as advance:
+        for name, model in named.items():
             try:
-                entries[name] = contest.entry(name, model, advance)
+                results[name] = scorer.score(name, model, advance)
             except InputError as error:
                 raise InputError(
                     [_about(name, fault, people) for fault in error.problems]
@@ -179,8 +182,8 @@ def compare(
         "repeats": repeats,
         "seed": seed,
     }
-    tallies = design.tally(values, design.every_trial)
-    return Comparison(record_of(Behavior, people), design, held_out, tallies, entries, settings)
+    tallies = design.tally(values, np.arange(len(people.trials)))
+    return Comparison(Results(record_of(Behavior, people), design, tallies, results, settings))
 
 
 def _about(name: str, fault: Problem, people: Contents) -> Problem:

@@ -1,14 +1,17 @@
 """Counts by participant and disparity: all that a comparison keeps of anyone's trials."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import histograms
-from vrbehavior.modeling.running import Columns
+from vrbehavior.modeling.agent import Columns
 
+PEOPLE = "people"
 MEANS = ("n_actions", "shorter_way", *histograms.TIME_MEASURES)
 
 # Arrays (..., participant, disparity, bin). Under "mean of ..." the bins are a sum and a count.
@@ -16,38 +19,90 @@ Tallies = dict[str, Floats]
 
 
 def mean_key(name: str) -> str:
-    """Where the tallies keep a mean."""
+    """Return the key under which tallies hold a measure's sum and count."""
     return f"mean of {name}"
 
 
 @dataclass(frozen=True)
 class Design:
-    """People's trials, and whose each is."""
+    """People's trials, whose each is, and who is held out in each split."""
 
     task: histograms.Task
     participants: list[str]
     participant: Integers
-
-    @cached_property
-    def every_trial(self) -> Integers:
-        """Each trial's own position."""
-        return np.arange(len(self.participant))
+    held_out: Flags  # (split, participant)
 
     def tally(self, values: Columns, trial: Integers) -> Tallies:
-        """``trial`` gives the position, among people's trials, of each row of ``values``."""
+        """Count ``values``, whose rows are runs of people's trials at the positions ``trial``."""
         shape = (len(self.participants), len(self.task.disparities_deg))
-        cell, n_cells = (
-            self.participant[trial] * shape[1] + self.task.disparity[trial],
-            np.prod(shape),
-        )
-        scored = self.task.scored(values, trial)
+        n_cells = shape[0] * shape[1]
+        cell = (self.participant * shape[1] + self.task.disparity)[trial]
+        scored = self.task.scored(values["correct"], trial)
         tallies = {
-            name: histograms.tally(name, values[name][scored], cell[scored], int(n_cells))
+            name: histograms.tally(name, values[name][scored], cell[scored], n_cells)
             for name in histograms.EDGES
         }
+        weight = 1 / np.bincount(trial)[trial]  # a trial counts once, however often it is run
         for name in (*MEANS, "correct"):
-            counted = ~np.isnan(values[name]) & (scored | (name == "correct"))
-            terms = (values[name][counted], None)
-            sums = [np.bincount(cell[counted], weights, n_cells) for weights in terms]
+            counted = np.flatnonzero(~np.isnan(values[name]) & (scored | (name == "correct")))
+            terms = (values[name] * weight, weight)
+            sums = [np.bincount(cell[counted], term[counted], n_cells) for term in terms]
             tallies[mean_key(name)] = np.stack(sums, axis=-1).astype(float)
         return {name: counts.reshape(*shape, -1) for name, counts in tallies.items()}
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    """One model's tallies and parameters, for each split."""
+
+    tallies: Tallies
+    parameters: pd.DataFrame
+
+
+def known_mean(values: Floats, axis: int | tuple[int, ...]) -> Floats:
+    """Return ``nanmean``, without its warning where every value is NaN."""
+    count = (~np.isnan(values)).sum(axis)
+    return np.asarray(np.nansum(values, axis) / np.where(count > 0, count, np.nan))
+
+
+def _pooled(counts: Floats, members: Flags) -> Floats:
+    return np.asarray(np.einsum("...p,...pdb->...db", members.astype(float), counts))
+
+
+@dataclass(frozen=True)
+class Results:
+    """What a ``Comparison`` holds, for its tables, its figures and the report."""
+
+    humans: Behavior
+    design: Design
+    people: Tallies
+    models: dict[str, ModelResult]
+    settings: dict[str, Any]
+
+    def distances(self, model: str, measure: str, without: int | None = None) -> Floats:
+        """Return the mean distance at each disparity, over splits with trials in both halves.
+
+        That of ``PEOPLE`` is the ceiling. ``without`` leaves out one participant.
+        """
+        stays = np.arange(len(self.design.participants)) != without
+        held, other = self.design.held_out & stays, ~self.design.held_out & stays
+        observed, of_others = (_pooled(self.people[measure], half) for half in (held, other))
+        rival = of_others if model == PEOPLE else _pooled(self.models[model].tallies[measure], held)
+        distances = histograms.distance(observed, rival)
+        return known_mean(np.where(of_others.any(axis=-1), distances, np.nan), 0)
+
+    def totals(self, model: str, key: str) -> Floats:
+        """Return the counts (disparity, bin) of all participants' trials, each counted once.
+
+        A model's are averaged over the splits that hold the participant out, or else over all.
+        """
+        if model == PEOPLE:
+            return np.asarray(self.people[key].sum(axis=0))
+        used = self.design.held_out | ~self.design.held_out.any(axis=0)
+        counts = self.models[model].tallies[key]
+        return np.asarray(np.einsum("sp,spdb->db", used / used.sum(axis=0), counts))
+
+    def half_shares(self, measure: str) -> Floats:
+        """Return the histograms (half, disparity, bin) of every half of the participants."""
+        halves = np.concatenate([self.design.held_out, ~self.design.held_out])
+        return histograms.shares(_pooled(self.people[measure], halves))

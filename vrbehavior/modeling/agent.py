@@ -1,6 +1,9 @@
 """What a model must offer to take part in the task."""
 
-from typing import Protocol, runtime_checkable
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self, TypeVar, cast, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,8 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.schema import require
 
 Acts = tuple[pd.DataFrame, pd.DataFrame]
+Columns = dict[str, Any]  # a table as a dict of arrays
+Result = TypeVar("Result")
 
 
 @runtime_checkable
@@ -33,32 +38,75 @@ class Agent(Protocol):
         """
 
 
-def shorter_turn_deg(stimuli: pd.DataFrame) -> Floats:
-    """The signed turn that aligns each trial's objects. NaN without their orientations."""
-    return angles.wrap(stimuli["target_deg"].to_numpy() - stimuli["movable_deg"].to_numpy())
+@dataclass(frozen=True)
+class Stimuli:
+    """A run of trials, each of which shows one ``row`` of ``table``."""
+
+    table: pd.DataFrame
+    row: Integers
+    _cache: dict[object, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Self:
+        """Return a run that shows each row of ``table`` once."""
+        return cls(table, np.arange(len(table)))
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def take(self, trial: Integers) -> Self:
+        """Return a run of the trials at these positions."""
+        return replace(self, row=self.row[trial])
+
+    def cached(self, compute: Callable[[pd.DataFrame], Result]) -> Result:
+        """Return ``compute(table)``, which is called once for all runs of this table."""
+        if compute not in self._cache:
+            self._cache[compute] = compute(self.table)
+        return cast("Result", self._cache[compute])
+
+    def __getitem__(self, column: str) -> Floats:
+        if column not in self._cache:
+            self._cache[column] = self.table[column].to_numpy(float, na_value=np.nan)
+        return np.asarray(self._cache[column][self.row])
+
+
+class ArrayAgent(ABC):
+    """An agent that works on arrays, so that its thousands of runs in a fit build no table."""
+
+    @abstractmethod
+    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
+        """Return the columns of ``act``'s two tables, with the actions in trial order."""
+
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """See ``Agent.act``."""
+        responses, actions = self.respond(Stimuli.of(stimuli), rng)
+        return pd.DataFrame(responses), pd.DataFrame(actions)
 
 
 def true_turn_deg(stimuli: pd.DataFrame) -> Floats:
-    """The turn that an agent is told. With a disparity and no orientations, it is positive."""
+    """Return the shorter turn that aligns the objects, or the disparity if they have no angles."""
     require(stimuli, ["disparity_deg", "is_match"], "This agent")
-    turn_deg = shorter_turn_deg(stimuli).round(6)
+    turn_deg = angles.wrap(stimuli["target_deg"] - stimuli["movable_deg"]).round(6)
     return np.where(np.isnan(turn_deg), stimuli["disparity_deg"], turn_deg)
 
 
-def actions_table(turns_deg: Floats) -> pd.DataFrame:
-    """The actions in an array (stimulus, turn), in which 0 is no turn."""
-    stimulus, turn = np.nonzero(turns_deg)
-    return pd.DataFrame({"stimulus": stimulus, "amplitude_deg": turns_deg[stimulus, turn]})
+def acts_of(says_match: Any, turns_deg: Floats) -> tuple[Columns, Columns]:
+    """Return the responses and actions for an array of turns (trial, turn), in which 0 is none."""
+    place = np.flatnonzero(turns_deg != 0)
+    stimulus = place // turns_deg.shape[1]
+    responses = {"response_match": says_match}
+    responses["steps"] = 1 + np.bincount(stimulus, minlength=len(turns_deg))
+    return responses, {"stimulus": stimulus, "amplitude_deg": turns_deg.ravel()[place]}
 
 
 def distinct_rows(stimuli: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, Integers]:
-    """Each different stimulus once, and the position among them of every row."""
+    """Return each different stimulus once, and every row's position among those."""
     which = np.asarray(stimuli.groupby(columns, sort=False).ngroup(), np.int64)
     return stimuli.drop_duplicates(columns), which
 
 
 def for_every_row(acts: Acts, which: Integers) -> Acts:
-    """Hand what a deterministic agent did with each of ``distinct_rows`` to all its copies."""
+    """Copy what a deterministic agent did with each of ``distinct_rows`` to all its rows."""
     responses, actions = acts
     shown = pd.DataFrame({"stimulus": np.arange(len(which)), "distinct": which})
     actions = shown.merge(actions.rename(columns={"stimulus": "distinct"}), on="distinct")

@@ -4,19 +4,20 @@ import copy
 import inspect
 import math
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.optimize
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import histograms
-from vrbehavior.modeling.agent import Agent
+from vrbehavior.modeling.agent import Agent, Columns
 from vrbehavior.modeling.parameters import bounds_of, with_parameters
-from vrbehavior.modeling.running import Columns, run_agent
+from vrbehavior.modeling.running import run_agent, works_on_arrays
 from vrbehavior.stimuli.trial_lists import generator
 
 N_SIMULATED_TRIALS = 6000
@@ -24,13 +25,12 @@ N_SIMULATED_TRIALS = 6000
 _STARTS_PER_PARAMETER = 4
 _MAX_STEPS = 14
 _PROBE = 0.04  # of a parameter's range: wide enough to move many trials across a bin's edge
-_ANSCOMBE = 3 / 8  # the square root of a count plus this has nearly constant variance
 
 Model = TypeVar("Model", bound=Agent)
 
 
 def people_to_fit(behavior: Behavior) -> Contents:
-    """The tables of the trials in which people could act, or of all trials if none could."""
+    """Return the trials in which people could act, or of all trials if none could."""
     if not isinstance(behavior, Behavior):
         what = f"this needs a Behavior, not a {type(behavior).__name__}"
         raise refuse(what, "Pass the result of analyze(study)")
@@ -40,35 +40,57 @@ def people_to_fit(behavior: Behavior) -> Contents:
     return contents_of(behavior)
 
 
-def _counts(task: histograms.Task, values: Columns, trial: Integers) -> dict[str, Floats]:
-    scored, n_cells = task.scored(values, trial), len(task.disparities_deg)
-    cell = task.disparity[trial[scored]]
-    counts = {
-        name: histograms.tally(name, values[name][scored], cell, n_cells)
-        for name in histograms.EDGES
-    }
-    flags = {
-        "correct": values["correct"][task.is_shown[trial]],
-        "shorter_way": values["shorter_way"][scored],
-    }
-    return counts | {
-        name: np.array([[(flag == 0).sum(), (flag == 1).sum()]], float)
-        for name, flag in flags.items()
-    }
+class _Replay:
+    """Repeats a generator's draws on each run, since drawing them anew is half of a run's cost.
+
+    It serves agents whose calls of the generator do not depend on their parameters.
+    """
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.rng, self.draws, self.n_calls = rng, dict[object, Floats](), 0
+
+    def __getattr__(self, distribution: str) -> Callable[..., Floats]:
+        def draw(*arguments: object) -> Floats:
+            self.n_calls += 1
+            if (call := (self.n_calls, distribution, arguments)) not in self.draws:
+                self.draws[call] = getattr(self.rng, distribution)(*arguments)
+            return self.draws[call]
+
+        return draw
 
 
-def _misfits(people: dict[str, Floats], agent: dict[str, Floats], names: list[str]) -> Floats:
-    """Differences of root counts, whose squares sum to a chi-square (Freeman and Tukey 1950)."""
+def _counts(task: histograms.Task, run: TrialArrays, trial: Integers, names: list[str]) -> Columns:
+    """Return each measure's histogram at each disparity, and each share's two counts."""
+    values = histograms.measures_of(run, (*names, *histograms.SHARES))
+    scored = np.flatnonzero(task.scored(values["correct"], trial))
+    cell, n_cells = task.disparity[trial[scored]], len(task.disparities_deg)
+    counts = {name: histograms.tally(name, values[name][scored], cell, n_cells) for name in names}
+    for name, counted in (("correct", task.is_shown[trial]), ("shorter_way", scored)):
+        flags = values[name][counted]
+        counts[name] = np.array([[(flags == 0).sum(), (flags == 1).sum()]], float)
+    return counts
+
+
+def _misfits(people: Columns, agent: Columns) -> Floats:
+    """Return sqrt(E + 3/8) - sqrt(O + 3/8) for each bin's expected count E and observed count O.
+
+    This is Anscombe's (1948) transform, which gives a Poisson count a variance of about 1/4. So
+    four times the sum of squares is about a chi-square.
+    """
     parts = []
-    for name in names:
-        total = people[name].sum(axis=-1, keepdims=True)
-        expected = total * np.nan_to_num(histograms.shares(agent[name]))
-        parts.append((np.sqrt(expected + _ANSCOMBE) - np.sqrt(people[name] + _ANSCOMBE)).ravel())
+    for name, counts in agent.items():
+        observed = people[name]
+        total = observed.sum(axis=-1, keepdims=True)
+        expected = total * counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+        parts.append((np.sqrt(expected + 3 / 8) - np.sqrt(observed + 3 / 8)).ravel())
     return np.concatenate(parts)
 
 
 def _least_squares(misfits: Callable[[Floats], Floats], starts: Floats) -> Floats:
-    """From the best of some points in the unit cube. Slopes are taken over a wide step."""
+    """Minimise the squared misfits in the unit cube, from the best of some starting points.
+
+    Misfits are step functions of the parameters, so their slopes are taken over a wide step.
+    """
     latest: dict[bytes, Floats] = {}
 
     def remembered(point: Floats) -> Floats:
@@ -92,7 +114,7 @@ def _least_squares(misfits: Callable[[Floats], Floats], starts: Floats) -> Float
 
 
 def fit(agent: Model, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Model:
-    """A copy of ``agent`` whose parameters fit a group, or ``behavior.filter(participant=...)``.
+    """Return a copy of ``agent`` fitted to a group, or to ``behavior.filter(participant=...)``.
 
     The agent declares them as ``bounds = {"gain": (0.2, 1.5)}``, and has an attribute for each.
     Their present values play no part. The fit matches accuracy, the share of first actions that
@@ -106,19 +128,21 @@ def fit(agent: Model, behavior: Behavior, *, subset: str = "correct_match", seed
         raise refuse(what, 'Give it an act method and, for example, bounds = {"gain": (0.2, 1.5)}')
     contents, rng = people_to_fit(behavior), generator(seed)
     task = histograms.Task.of(contents.trials, subset)
-    values = histograms.measures_of(histograms.run_of(contents), task.stimuli)
-    people = _counts(task, values, np.arange(len(task.stimuli)))
+    every_trial, names = np.arange(len(task.stimuli)), list(histograms.EDGES)
+    people = _counts(task, TrialArrays.of(contents), every_trial, names)
     shown = rng.permutation(np.flatnonzero(task.is_shown))
     trial = np.tile(shown, math.ceil(N_SIMULATED_TRIALS / len(shown)))[:N_SIMULATED_TRIALS]
-    stimuli = task.stimuli.take(trial).reset_index(drop=True)
+    stimuli = task.stimuli.take(trial)
+    replay: Any = _Replay(np.random.default_rng([seed, 1]))
     low, high = np.array(list(bounds.values()), float).T
 
     def at(point: Floats) -> Model:
         return with_parameters(agent, dict(zip(bounds, low + point * (high - low), strict=True)))
 
-    def counts_at(point: Floats) -> dict[str, Floats]:
-        run = run_agent(at(point), stimuli, np.random.default_rng([seed, 1]))
-        return _counts(task, histograms.measures_of(run, stimuli), trial)
+    def counts_at(point: Floats) -> Columns:
+        replay.n_calls = 0
+        noise = replay if works_on_arrays(agent) else np.random.default_rng([seed, 1])
+        return _counts(task, run_agent(at(point), stimuli, noise), trial, names)
 
     starts = rng.uniform(0.1, 0.9, (_STARTS_PER_PARAMETER * len(bounds) + 8, len(bounds)))
     given = counts_at(starts[0])
@@ -127,17 +151,16 @@ def fit(agent: Model, behavior: Behavior, *, subset: str = "correct_match", seed
     if not names:
         what = f"the {task.label} have no recorded movement, and no times that this agent predicts"
         raise refuse(what, "Fit it to trials in which people could turn the object")
-    names += ["correct", "shorter_way"]
-    return at(_least_squares(lambda point: _misfits(people, counts_at(point), names), starts))
+    return at(_least_squares(lambda point: _misfits(people, counts_at(point)), starts))
 
 
 def is_free(agent: Agent) -> bool:
-    """Whether ``fitted`` can change an agent."""
+    """Return whether ``fitted`` can change an agent."""
     return hasattr(agent, "fit") or bool(bounds_of(agent))
 
 
 def fitted(agent: Agent, behavior: Behavior, subset: str, seed: int) -> Agent:
-    """By the agent's own ``fit``, or else by its ``bounds``. One with neither stays as it is."""
+    """Return the agent fitted by its own ``fit`` or by its ``bounds``, or as it is with neither."""
     if not hasattr(agent, "fit"):
         return fit(agent, behavior, subset=subset, seed=seed) if is_free(agent) else agent
     taken = inspect.signature(agent.fit).parameters

@@ -1,20 +1,19 @@
 """The histograms by which an agent is fitted to people and scored against them."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import rel_entr
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats, Integers
-from vrbehavior.data import schema
-from vrbehavior.data.record import Contents
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.modeling.agent import shorter_turn_deg
-from vrbehavior.modeling.running import Columns, Run
-from vrbehavior.modeling.simulation import shown_trials
+from vrbehavior.modeling.agent import Columns, Stimuli
+from vrbehavior.modeling.simulation import stimuli_of
 from vrbehavior.stats.tables import SUBSETS, choose, some_names
-from vrbehavior.stimuli import trial_lists as stimulus_tables
 
 _PHASE_EDGES_S = (0.25, 0.5, 1, 2, 4)
 # The lower edge of each bin but the first, which starts at 0. The last bin has no upper edge.
@@ -27,46 +26,23 @@ EDGES: dict[str, tuple[float, ...]] = {
     "decision_s": _PHASE_EDGES_S,
     "rt_s": (1.5, 2, 3, 4, 6),
 }
-ACTION_MEASURES = ("n_actions", "first_amplitude", "residual")
+# The names in ``data.measures`` of the two that a comparison shows by shorter ones.
+FULL_NAMES = {"first_amplitude": "first_amplitude_deg", "residual": "absolute_residual_deg"}
+ACTION_MEASURES = ("n_actions", *FULL_NAMES)
 TIME_MEASURES: tuple[str, ...] = tuple(name for name in EDGES if name not in ACTION_MEASURES)
+SHARES = ("correct", "shorter_way")
 
 
-def measures_of(run: Run, stimuli: pd.DataFrame) -> Columns:
-    """Each trial's value of every measure, with ``correct`` and ``shorter_way``."""
-    first_deg = np.full(len(stimuli), np.nan)
-    is_first = np.diff(run.stimulus, prepend=-1) > 0
-    first_deg[run.stimulus[is_first]] = run.actions["amplitude_deg"][is_first]
-    acted, needed_deg = ~np.isnan(first_deg), shorter_turn_deg(stimuli).round(6)
-    has_shorter_way = acted & (np.abs(needed_deg) > 0) & (np.abs(needed_deg) < 180)
-    return {name: run.trials[name] for name in ("correct", "n_actions", *TIME_MEASURES)} | {
-        "first_amplitude": np.abs(first_deg),
-        "residual": np.where(acted, np.abs(run.trials["residual_deg"]), np.nan),
-        "shorter_way": np.where(has_shorter_way, first_deg * needed_deg > 0, np.nan),
-    }
-
-
-def _floats(table: pd.DataFrame, names: tuple[str, ...]) -> Columns:
-    return {name: table[name].to_numpy(float, na_value=np.nan) for name in names}
-
-
-def run_of(contents: Contents) -> Run:
-    """A Behavior's tables, in the form of an agent's run."""
-    assert contents.actions is not None
-    actions = contents.actions.sort_values("action", kind="stable")
-    position = schema.positions_in(contents.trials, actions, contents.key)
-    order = np.argsort(position, kind="stable")
-    return Run(
-        _floats(contents.trials, ("correct", "n_actions", "residual_deg", *TIME_MEASURES)),
-        position[order],
-        _floats(actions.take(order), ("onset_s", "offset_s", "amplitude_deg")),
-    )
+def measures_of(run: TrialArrays, names: tuple[str, ...] = (*EDGES, *SHARES)) -> Columns:
+    """Return each trial's value of the measures that are fitted and scored."""
+    return {name: run.measure(FULL_NAMES.get(name, name)) for name in names}
 
 
 @dataclass(frozen=True)
 class Task:
     """People's trials as an agent is given them, and which of them a subset scores."""
 
-    stimuli: pd.DataFrame
+    stimuli: Stimuli
     disparities_deg: Floats
     disparity: Integers  # each trial's position among those
     is_shown: Flags  # whether it is of the subset's kind: match, mirror or either
@@ -74,18 +50,16 @@ class Task:
     label: str
 
     @classmethod
-    def of(cls, trials: pd.DataFrame, subset: str) -> "Task":
-        """Disparities are put in bins of 30° if they are many."""
+    def of(cls, trials: pd.DataFrame, subset: str) -> Self:
+        """Return the task of some trials. Many different disparities are put in bins of 30°."""
         if trials["setup"].nunique() > 1:
             what = f"the trials are of several setups: {some_names(trials['setup'].unique())}"
             raise refuse(what, "Choose one with .filter(setup=...), or with --setup")
-        label = choose(trials, subset)[1]
-        stimuli = shown_trials(trials)[stimulus_tables.COLUMNS]
-        disparity_deg = stimuli["disparity_deg"].to_numpy().round(6)
+        label, stimuli = choose(trials, subset)[1], stimuli_of(trials)
+        disparity_deg = stimuli["disparity_deg"].round(6)
         is_shown = ~np.isnan(disparity_deg)
         if "is_match" in SUBSETS[subset]:
-            of_kind = stimuli["is_match"] == SUBSETS[subset]["is_match"]
-            is_shown &= of_kind.to_numpy(bool, na_value=False)
+            is_shown &= stimuli["is_match"] == SUBSETS[subset]["is_match"]
         if not is_shown.any():
             what = f"no trial of the subset {quoted(subset)} has both disparity_deg and is_match"
             raise refuse(what, "Read the logs with those columns, or choose another subset")
@@ -95,35 +69,32 @@ class Task:
         position = np.searchsorted(levels, disparity_deg).clip(max=len(levels) - 1)
         return cls(stimuli, levels, position, is_shown, "correct" in SUBSETS[subset], label)
 
-    def scored(self, values: Columns, trial: Integers) -> Flags:
-        """Which of some runs of these trials count. Each doer keeps its own correct ones."""
-        return np.asarray(
-            self.is_shown[trial] & ((values["correct"] == 1) | (not self.only_correct))
-        )
+    def scored(self, correct: Floats, trial: Integers | slice = slice(None)) -> Flags:
+        """Return which runs of the trials at ``trial`` count, given which were ``correct``."""
+        return np.asarray(self.is_shown[trial] & ((correct == 1) | (not self.only_correct)))
 
 
 def tally(measure: str, values: Floats, cell: Integers, n_cells: int) -> Floats:
-    """Counts (cell, bin) of the values that are not NaN. Bins are closed on the left."""
-    present, n_bins = ~np.isnan(values), len(EDGES[measure]) + 1
-    bins = np.searchsorted(EDGES[measure], values[present].round(6), side="right")
+    """Return counts (cell, bin) of the values that are not NaN. Bins are closed on the left."""
+    present, n_bins = np.flatnonzero(~np.isnan(values)), len(EDGES[measure]) + 1
+    bins = (values[present].round(6) >= np.array(EDGES[measure])[:, None]).sum(axis=0)
     counts = np.bincount(cell[present] * n_bins + bins, minlength=n_cells * n_bins)
     return counts.reshape(n_cells, n_bins).astype(float)
 
 
 def shares(counts: Floats) -> Floats:
-    """Along the last axis. NaN for an empty histogram."""
+    """Return counts as shares along the last axis, or NaN for an empty histogram."""
     total = counts.sum(axis=-1, keepdims=True)
     return np.asarray(counts / np.where(total > 0, total, np.nan))
 
 
 def distance(people: Floats, other: Floats) -> Floats:
-    """Jensen-Shannon distance (base 2) of counts: 1 if ``other`` is empty, NaN if people's is."""
-    first, second = shares(people), shares(other)
-    middle = (first + second) / 2
+    """Return the Jensen-Shannon distance of counts: 1 if ``other`` is empty, NaN if people's is.
 
-    def from_middle(share: Floats) -> Floats:
-        ratio = np.divide(share, middle, out=np.ones_like(middle), where=share > 0)
-        return np.asarray((share * np.log2(ratio)).sum(axis=-1))
-
-    between = np.sqrt(np.maximum(from_middle(first) + from_middle(second), 0) / 2)
-    return np.where(people.any(axis=-1) & ~other.any(axis=-1), 1.0, between)
+    With shares P and Q, and M = (P + Q) / 2, it is sqrt((KL(P, M) + KL(Q, M)) / 2) in bits
+    (Endres and Schindelin 2003). SciPy's is NaN where rounding takes the sum below 0.
+    """
+    p, q = shares(people), shares(other)
+    m = (p + q) / 2
+    bits = (rel_entr(p, m) + rel_entr(q, m)).sum(axis=-1) / np.log(4)
+    return np.where(people.any(axis=-1) & ~other.any(axis=-1), 1.0, np.sqrt(np.maximum(bits, 0)))

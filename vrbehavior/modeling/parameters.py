@@ -15,7 +15,7 @@ Model = TypeVar("Model")
 
 
 def bounds_of(agent: object) -> Bounds:
-    """The checked declaration, which is empty for an agent without free parameters."""
+    """Return an agent's checked ``bounds``, which are empty if it has no free parameters."""
     bounds = getattr(agent, "bounds", {})
     remedy = 'Declare them as bounds = {"gain": (0.2, 1.5)}, and give the agent each attribute'
     if not isinstance(bounds, Mapping):
@@ -31,14 +31,14 @@ def bounds_of(agent: object) -> Bounds:
 
 
 def parameters_of(agent: object) -> dict[str, float]:
-    """The values of the free parameters, and those of the clock, if there is one."""
+    """Return the values of the free parameters, and those of the clock, if there is one."""
     values = {name: float(getattr(agent, name)) for name in bounds_of(agent)}
     clock = getattr(agent, "clock", None)
     return values | (asdict(clock) if is_dataclass(clock) and not isinstance(clock, type) else {})
 
 
 def with_parameters(agent: Model, values: Mapping[str, float]) -> Model:
-    """A copy with other values. It works on frozen dataclasses too."""
+    """Return a copy of an agent, even a frozen dataclass, with other parameter values."""
     changed = copy.copy(agent)
     for name, value in values.items():
         object.__setattr__(changed, name, float(value))

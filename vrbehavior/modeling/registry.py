@@ -7,7 +7,7 @@ from vrbehavior._utils.files import PathLike
 from vrbehavior.errors import MissingExtraError, quoted, refuse
 from vrbehavior.modeling.agent import Agent
 
-_HOMES = {
+_CLASSES = {
     "neural": ("neural.agent", "NeuralAgent"),
     "neural-noisy": ("agents.neural_noisy", "NoisyNeuralAgent"),
     "quadrant": ("agents.baselines", "QuadrantAgent"),
@@ -16,7 +16,7 @@ _HOMES = {
     "oracle": ("agents.baselines", "OracleAgent"),
     "corrective": ("agents.corrective", "CorrectiveAgent"),
 }
-NAMES = tuple(_HOMES)
+NAMES = tuple(_CLASSES)
 
 
 def require_torch() -> None:
@@ -29,26 +29,26 @@ def require_torch() -> None:
 
 
 def is_neural(name: object) -> bool:
-    """Whether this names an agent that takes weights."""
+    """Return whether this names an agent that takes weights."""
     return isinstance(name, str) and name in NAMES and name.startswith("neural")
 
 
 def named_agent(name: str, weights: PathLike | None = None) -> Agent:
-    """A shipped agent, with its default parameters. Only the neural ones take ``weights``."""
+    """Return a shipped agent with its default parameters. Only neural ones take ``weights``."""
     if name not in NAMES:
         raise refuse(f"there is no agent {quoted(name)}", f"Choose {', '.join(NAMES)}")
     if is_neural(name):
         require_torch()
     elif weights is not None:
         raise refuse(f"the agent {quoted(name)} has no weights", "Leave them out")
-    module, class_name = _HOMES[name]
+    module, class_name = _CLASSES[name]
     make = getattr(importlib.import_module(f"{__package__}.{module}"), class_name)
     agent: Agent = make(weights=weights) if is_neural(name) else make()
     return agent
 
 
 def name_of(agent: object) -> str:
-    """A shipped agent's name, or else the name of its class."""
+    """Return a shipped agent's name, or else the name of its class."""
     kind = type(agent)
-    home = (kind.__module__.removeprefix(f"{__package__}."), kind.__name__)
-    return next((name for name in NAMES if _HOMES[name] == home), kind.__name__)
+    path = (kind.__module__.removeprefix(f"{__package__}."), kind.__name__)
+    return next((name for name in NAMES if _CLASSES[name] == path), kind.__name__)

@@ -1,35 +1,26 @@
 """Run an agent once, check what it returns, and derive what people's trials also have."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.detection.phases import split_all
 from vrbehavior.errors import InputError, refuse
-from vrbehavior.modeling.agent import Agent, shorter_turn_deg
+from vrbehavior.modeling.agent import Agent, ArrayAgent, Columns, Stimuli
 
-Columns = dict[str, Floats]
-
-
-@dataclass(frozen=True)
-class Run:
-    """Trials' and actions' columns as floats, with NaN for missing. Actions are in trial order."""
-
-    trials: Columns
-    stimulus: Integers
-    actions: Columns
+_RESPONSE_COLUMNS = ("response_match", "rt_s", "steps")
+_ACTION_COLUMNS = ("onset_s", "offset_s", "amplitude_deg")
 
 
 def _broken(what: str) -> InputError:
     return refuse(f"the agent's act method {what}", "Make it return what Agent.act describes")
 
 
-def _floats(table: pd.DataFrame, name: str, *, required: bool = False) -> Floats:
+def _floats(table: pd.DataFrame, name: str) -> Floats:
     if name not in table:
-        if required and len(table):
+        if name in ("response_match", "stimulus", "amplitude_deg") and len(table):
             raise _broken(f"gave no column {name}")
         return np.full(len(table), np.nan)
     try:
@@ -41,52 +32,59 @@ def _floats(table: pd.DataFrame, name: str, *, required: bool = False) -> Floats
     return values
 
 
-def _checked_actions(actions: pd.DataFrame, rt_s: Floats) -> tuple[Integers, Columns]:
-    stimulus, amplitude_deg = (
-        _floats(actions, name, required=True) for name in ("stimulus", "amplitude_deg")
-    )
-    if not ((stimulus >= 0) & (stimulus < len(rt_s)) & (stimulus % 1 == 0)).all():
+def _checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
+    """Return the columns of what ``act`` gave, with the actions in trial order."""
+    match acts:
+        case (pd.DataFrame() as first, pd.DataFrame() as second):
+            if len(first) != n_trials:
+                raise _broken(f"gave {len(first):,} responses to {n_trials:,} stimuli")
+        case _:
+            raise _broken("did not return two DataFrames")
+    responses = {name: _floats(first, name) for name in _RESPONSE_COLUMNS}
+    actions: Columns = {name: _floats(second, name) for name in ("stimulus", *_ACTION_COLUMNS)}
+    says_match, rt_s, stimulus = responses["response_match"], responses["rt_s"], actions["stimulus"]
+    if not ((says_match == 0) | (says_match == 1) | np.isnan(says_match)).all():
+        raise _broken("gave a response_match that is not True, False or missing")
+    if not ((stimulus >= 0) & (stimulus < n_trials) & (stimulus % 1 == 0)).all():
         raise _broken("gave an action whose stimulus is not the position of a row")
-    if np.isnan(amplitude_deg).any():
+    if np.isnan(actions["amplitude_deg"]).any():
         raise _broken("gave an action without an amplitude_deg")
-    trial = stimulus.astype(np.int64)
-    onset_s, offset_s = _floats(actions, "onset_s"), _floats(actions, "offset_s")
+    trial = actions["stimulus"] = stimulus.astype(np.int64)
+    onset_s, offset_s = actions["onset_s"], actions["offset_s"]
     if (rt_s < 0).any() or ((onset_s < 0) | (offset_s < onset_s) | (offset_s > rt_s[trial])).any():
         raise _broken("gave times that break 0 <= onset_s <= offset_s <= rt_s")
     order = np.argsort(trial, kind="stable")
-    columns = {"onset_s": onset_s, "offset_s": offset_s, "amplitude_deg": amplitude_deg}
-    return trial[order], {name: values[order] for name, values in columns.items()}
+    return responses, {name: values[order] for name, values in actions.items()}
 
 
-def run_agent(agent: Agent, stimuli: pd.DataFrame, rng: np.random.Generator) -> Run:
-    """What an agent does with ``stimuli``, whose index must count from 0."""
-    acts: object = agent.act(stimuli.copy(deep=False), rng)
-    match acts:
-        case (pd.DataFrame() as responses, pd.DataFrame() as actions):
-            n_trials = len(stimuli)
-        case _:
-            raise _broken("did not return two DataFrames")
-    if len(responses) != n_trials:
-        raise _broken(f"gave {len(responses):,} responses to {n_trials:,} stimuli")
-    says_match = _floats(responses, "response_match", required=True)
-    failed = np.isnan(says_match)
-    if not ((says_match == 0) | (says_match == 1) | failed).all():
-        raise _broken("gave a response_match that is not True, False or missing")
-    rt_s, is_match = _floats(responses, "rt_s"), _floats(stimuli, "is_match")
-    stimulus, moves = _checked_actions(actions, rt_s)
-    turned_deg = np.bincount(stimulus, moves["amplitude_deg"], n_trials)
+def works_on_arrays(agent: Agent) -> bool:
+    """Return whether ``respond`` can stand in for ``act``: a subclass may have replaced that."""
+    return getattr(agent.act, "__func__", None) is ArrayAgent.act
+
+
+def run_agent(agent: Agent, stimuli: Stimuli, rng: np.random.Generator) -> TrialArrays:
+    """Return the trials and actions of one run of an agent."""
+    if isinstance(agent, ArrayAgent) and works_on_arrays(agent):
+        return completed(stimuli, *agent.respond(stimuli, rng))
+    table = stimuli.table.take(stimuli.row).reset_index(drop=True)
+    return completed(stimuli, *_checked(agent.act(table, rng), len(stimuli)))
+
+
+def completed(stimuli: Stimuli, responses: Columns, actions: Columns) -> TrialArrays:
+    """Add the columns that follow from responses and actions: correctness, phases and residual."""
+    n_trials, trial = len(stimuli), actions["stimulus"]
     trials = {
-        "response_match": says_match,
-        "correct": np.where(failed, 0, 1 - np.abs(says_match - is_match)),
-        "rt_s": rt_s,
-        "n_actions": np.bincount(stimulus, minlength=n_trials).astype(float),
-        **split_all(stimulus, moves["onset_s"], moves["offset_s"], rt_s),
-        "residual_deg": angles.wrap(turned_deg - shorter_turn_deg(stimuli)).round(9),
-        "steps": _floats(responses, "steps"),
+        name: np.asarray(responses.get(name, np.full(n_trials, np.nan)), float)
+        for name in _RESPONSE_COLUMNS
     }
-    return Run(trials, stimulus, moves)
-
-
-def repeated(table: pd.DataFrame, repeats: int) -> pd.DataFrame:
-    """A table, so many times over."""
-    return table.take(np.tile(np.arange(len(table)), repeats)).reset_index(drop=True)
+    moves = {name: actions.get(name, np.full(len(trial), np.nan)) for name in _ACTION_COLUMNS}
+    trials |= {name: stimuli[name] for name in ("target_deg", "movable_deg", "disparity_deg")}
+    says_match = trials["response_match"]
+    last_deg = trials["movable_deg"] + np.bincount(trial, moves["amplitude_deg"], n_trials)
+    trials |= {
+        "correct": np.where(np.isnan(says_match), 0, 1 - np.abs(says_match - stimuli["is_match"])),
+        "n_actions": np.bincount(trial, minlength=n_trials).astype(float),
+        **split_all(trial, moves["onset_s"], moves["offset_s"], trials["rt_s"]),
+        "residual_deg": angles.wrap(last_deg - trials["target_deg"]).round(9),
+    }
+    return TrialArrays(trials, moves, trial)

@@ -10,12 +10,13 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import refuse
-from vrbehavior.modeling.agent import Agent
+from vrbehavior.modeling.agent import Agent, Stimuli
 from vrbehavior.modeling.parameters import parameters_of
 from vrbehavior.modeling.registry import name_of, named_agent
-from vrbehavior.modeling.running import Run, repeated, run_agent
+from vrbehavior.modeling.running import run_agent
 from vrbehavior.stimuli import trial_lists
 
 MAX_SIMULATED_TRIALS = 5_000_000
@@ -29,7 +30,7 @@ def check_repeats(repeats: int, n_trials: int) -> None:
 
 
 def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
-    """The key and the stimulus of each trial, without anything that a person did."""
+    """Return the key and the stimulus of each trial, without anything that a person did."""
     if not isinstance(trials, pd.DataFrame):
         raise refuse("simulate needs a table of trials", "Pass study.trials, not the study")
     shown = trials.filter([*schema.KEY, "cohort", *trial_lists.COLUMNS])
@@ -44,10 +45,15 @@ def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     return shown.assign(disparity_deg=shown["disparity_deg"].fillna(implied))
 
 
-def _tables(shown: pd.DataFrame, run: Run) -> tuple[pd.DataFrame, pd.DataFrame]:
+def stimuli_of(trials: pd.DataFrame) -> Stimuli:
+    """Return all that an agent is told of some trials."""
+    return Stimuli.of(shown_trials(trials)[trial_lists.COLUMNS])
+
+
+def _tables(shown: pd.DataFrame, run: TrialArrays) -> tuple[pd.DataFrame, pd.DataFrame]:
     trials = shown.assign(**run.trials, simulated=True).astype({"steps": "Int64"})
-    actions = shown[schema.KEY + schema.AGENT_KEY].take(run.stimulus).assign(**run.actions)
-    actions["action"] = actions.groupby(run.stimulus).cumcount() + 1
+    actions = shown[schema.KEY + schema.AGENT_KEY].take(run.trial_of_action).assign(**run.actions)
+    actions["action"] = actions.groupby(run.trial_of_action).cumcount() + 1
     return trials, actions.assign(duration_s=actions["offset_s"] - actions["onset_s"])
 
 
@@ -59,7 +65,7 @@ def simulate(
     seed: int = 0,
     weights: PathLike | None = None,
 ) -> Behavior:
-    """What a model does on the very trials that people saw.
+    """Return what a model does on the very trials that people saw.
 
     Parameters
     ----------
@@ -87,11 +93,10 @@ def simulate(
     elif not isinstance(agent, Agent) or weights is not None:
         what = "this agent has no act method, or takes no weights"
         raise refuse(what, "Give a name with or without weights, or an Agent alone")
-    repeat = np.repeat(np.arange(repeats) + 1, len(shown))
-    shown = repeated(shown, repeats).assign(model=name, repeat=repeat)
-    contents = contents_of(
-        Behavior(*_tables(shown, run_agent(agent, shown[trial_lists.COLUMNS], rng)))
-    )
+    repeat, trial = np.indices((repeats, len(shown))).reshape(2, -1)
+    run = run_agent(agent, stimuli_of(shown).take(trial), rng)
+    shown = shown.take(trial).assign(model=name, repeat=repeat + 1)
+    contents = contents_of(Behavior(*_tables(shown, run)))
     settings: dict[str, Any] = {"agent": name, "repeats": int(repeats), "seed": int(seed)}
     if parameters := parameters_of(agent):
         settings["parameters"] = parameters

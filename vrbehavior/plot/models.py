@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from vrbehavior.comparison import Comparison
-from vrbehavior.comparison.models import PEOPLE
+from vrbehavior.comparison.result import Comparison, results_of
+from vrbehavior.comparison.tallies import PEOPLE
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.plot import style
@@ -43,22 +43,23 @@ def _draw_people(ax: Axes, x: np.ndarray, people: np.ndarray, halves: np.ndarray
 def beside_people(
     result: Comparison, measure: str, subset: str, ax: Axes | None, caption: bool
 ) -> Axes:
-    """One of the histograms that are scored, at each disparity."""
-    if subset not in ("correct_match", result._settings["subset"]):
+    """Draw one of the histograms that are scored, at each disparity."""
+    results = results_of(result)
+    if subset not in ("correct_match", results.settings["subset"]):
         raise refuse(f"this comparison is not of {quoted(subset)}", "Give compare that subset")
     ax = style.axes(ax, (9.0, 4.4))
     with style.explaining(ax):
-        counts, levels = result._all_held_out(PEOPLE, measure), result._design.task.disparities_deg
+        counts, levels = results.totals(PEOPLE, measure), results.design.task.disparities_deg
         # At 0° nearly nobody acts, so only the counts say anything there.
         drawn = counts.any(axis=1) & ((levels > 0) | (measure == "n_actions"))
         if not drawn.any():
             raise NoResultError(f"No participant has a value of {measure}.")
         labels = _bin_labels(measure)
         x = np.arange(drawn.sum())[:, None] * (len(labels) + 1) + np.arange(len(labels))
-        people, halves = histograms.shares(counts)[drawn], result._half_shares(measure)[:, drawn]
-        handles, names = _draw_people(ax, x, people, halves), list(result._entries)
+        people, halves = histograms.shares(counts)[drawn], results.half_shares(measure)[:, drawn]
+        handles, names = _draw_people(ax, x, people, halves), list(results.models)
         for series, name in enumerate(names):
-            shares = histograms.shares(result._all_held_out(name, measure))[drawn]
+            shares = histograms.shares(results.totals(name, measure))[drawn]
             offset = 0.75 * ((series + 0.5) / len(names) - 0.5)
             look: dict[str, Any] = _model_look(series) | {"markersize": 6 if len(names) < 4 else 4}
             handles += ax.plot(
@@ -67,7 +68,7 @@ def beside_people(
         ax.set_xticks(
             x.ravel(), labels * len(x), fontsize=8, rotation=90 * (measure != "n_actions")
         )
-        ceilings = result._cells(PEOPLE, measure)[drawn]
+        ceilings = results.distances(PEOPLE, measure)[drawn]
         for middle, level, ceiling in zip(x.mean(axis=1), levels[drawn], ceilings, strict=True):
             text = f"{level:g}°\nceiling {ceiling:.2f}".removesuffix("\nceiling nan")
             ax.text(middle, 118, text, ha="center", va="top", fontsize=9 if len(x) < 7 else 6)
@@ -75,17 +76,15 @@ def beside_people(
         ax.set(ylim=(0, 118), yticks=range(0, 101, 20))
         names = ["People", "95% of halves\nof the people", *names]
         style.legend(ax, handles, names, loc="center left", bbox_to_anchor=(1, 0.5))
-        facts = f"{result._design.task.label}, n = {len(result._design.participants)}"
+        facts = f"{results.design.task.label}, n = {len(results.design.participants)}"
         ceiling_is = "The ceiling is the distance between two halves"
-        style.caption(ax, result._humans, facts, "Models are simulated", ceiling_is, show=caption)
+        style.caption(ax, results.humans, facts, "Models are simulated", ceiling_is, show=caption)
     return ax
 
 
 def ceiling_ratios(result: Comparison, *, caption: bool = True, ax: Axes | None = None) -> Axes:
     """Each model's distance from held-out people over the noise ceiling, with a 95% interval."""
-    if not isinstance(result, Comparison):
-        raise refuse("this figure needs a Comparison", "Pass the result of compare")
-    summary = result.summary()
+    results, summary = results_of(result), result.summary()
     ax = style.axes(ax, (6.0, 1.6 + 0.35 * len(summary)))
     with style.explaining(ax):
         if summary["ratio"].isna().all():
@@ -97,8 +96,8 @@ def ceiling_ratios(result: Comparison, *, caption: bool = True, ax: Axes | None 
         ax.set_yticks(rows, summary["model"], parse_math=False)
         ax.set(xlabel="Distance from people ÷ noise ceiling", xlim=(0, None))
         ax.set_ylim(len(summary) - 0.5, -0.5)
-        facts = f"{result._design.task.label}, n = {len(result._design.participants)}"
+        facts = f"{results.design.task.label}, n = {len(results.design.participants)}"
         style.caption(
-            ax, result._humans, facts, "At 1, a model is as near as other people are", show=caption
+            ax, results.humans, facts, "At 1, a model is as near as other people are", show=caption
         )
     return ax

@@ -11,6 +11,7 @@ from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.comparison import Comparison, compare
 from vrbehavior.comparison.models import Models
+from vrbehavior.comparison.result import results_of
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.report.blocks import Columns, Section, picture, plain_table
 
@@ -45,8 +46,8 @@ _MEANS: Columns = {
 _PARAMETERS: Columns = {
     **_MODEL,
     "parameter": ("Parameter", "{}"),
-    "mean": ("Mean over splits", "{:.3g}"),
-    "std": ("SD", "{:.2g}"),
+    "mean": ("Mean over splits", "{:.3f}"),
+    "std": ("SD", "{:.3f}"),
 }
 _FIGURES: dict[str, Callable[..., Any]] = {
     "Distance from people": plot.ceiling_ratios,
@@ -59,7 +60,7 @@ _FIGURES: dict[str, Callable[..., Any]] = {
 def comparisons(
     behavior: Behavior, models: Models | None, weights: PathLike | None
 ) -> list[Comparison]:
-    """One for each setup in which people could act."""
+    """Return a comparison for each setup in which people could act."""
     if models is None and weights is None:
         return []
     setups = sorted(behavior.trials.query("has_trace")["setup"].unique(), key=natural_key)
@@ -68,7 +69,7 @@ def comparisons(
 
 
 def section(result: Comparison, names_setup: bool) -> Section:
-    """Scores, figures and fitted parameters."""
+    """Return the scores, figures and fitted parameters."""
     summary = result.summary()
     first = summary.iloc[0]
     basis = f"From {first['filter']} of {first['n_participants']} people. Correct is of all trials."
@@ -87,19 +88,20 @@ def section(result: Comparison, names_setup: bool) -> Section:
         "participants, so a model with a ratio of 1 is as near to people as other people are."
     )
     pictures = [picture(name, draw, result) for name, draw in _FIGURES.items()]
-    setup = f", {result._humans.trials['setup'].iloc[0]}" * names_setup
+    setup = f", {results_of(result).humans.trials['setup'].iloc[0]}" * names_setup
     return Section(f"People and models{setup}", lead, pictures, tables)
 
 
 def method(result: Comparison) -> str:
-    """How the comparison was made."""
-    settings = result._settings
+    """Return the Methods sentences on the comparison."""
+    results = results_of(result)
+    settings = results.settings
     return (
-        f"To compare models ({', '.join(result._entries)}) with people, we split the participants "
+        f"To compare models ({', '.join(results.models)}) with people, we split the participants "
         f"into halves {settings['n_splits']} times (seed {settings['seed']}), fitted any free "
         f"parameters on one half, and simulated each trial of the other {settings['repeats']} "
         f"times. We took Jensen-Shannon distances between histograms of "
-        f"{', '.join(settings['measures'])} in {result._design.task.label} at each disparity above "
+        f"{', '.join(settings['measures'])} in {results.design.task.label} at each disparity above "
         "0°, divided their mean by that between the two halves, and jackknifed participants for "
         "its interval."
     )

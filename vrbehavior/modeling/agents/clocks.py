@@ -1,21 +1,19 @@
 """Times for an agent's actions: a clock with three phases, or the paper's fixed time per action."""
 
 from dataclasses import dataclass, fields
-from typing import Self
 
 import numpy as np
-import pandas as pd
 import scipy.optimize
 
 from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.traces import MAX_TRIAL_S
 from vrbehavior.errors import check_range
-from vrbehavior.modeling.agent import Acts
-from vrbehavior.modeling.running import Run
+from vrbehavior.modeling.agent import Columns
 
 
-def rising_line(x: Floats, y: Floats) -> tuple[float, float]:
-    """The least-squares intercept and slope that are not negative. Both are 0 without a point."""
+def nonnegative_line(x: Floats, y: Floats) -> tuple[float, float]:
+    """Return the least-squares intercept and slope, neither below 0. Both are 0 without a point."""
     known = ~np.isnan(x + y)
     if not known.any():
         return 0.0, 0.0
@@ -25,7 +23,10 @@ def rising_line(x: Floats, y: Floats) -> tuple[float, float]:
 
 
 def _mean_and_spread(times_s: Floats) -> tuple[float, float]:
-    """Those of the log-normal distribution with the same mean and variance."""
+    """Return the mean and sigma of the log-normal distribution that matches ``times_s``.
+
+    For their mean m and variance v, sigma = sqrt(ln(1 + v / m²)).
+    """
     times_s = times_s[~np.isnan(times_s)]
     if not times_s.any():
         return 0.0, 0.0
@@ -62,48 +63,46 @@ class Clock:
         for field in fields(self):
             check_range(field.name, getattr(self, field.name), 0, MAX_TRIAL_S, "")
 
-    @classmethod
-    def _from_people(cls, run: Run, disparity_deg: Floats, counted: Flags) -> Self | None:
-        """Each part from its own times in the ``counted`` trials. None if they have no phases."""
-        trials = {name: values[counted] for name, values in run.trials.items()}
-        if np.isnan(trials["decision_s"]).all():
-            return None
-        trial = run.stimulus[counted[run.stimulus]]
-        moves = {name: values[counted[run.stimulus]] for name, values in run.actions.items()}
-        rests_s = (moves["onset_s"][1:] - moves["offset_s"][:-1])[np.diff(trial) == 0].clip(0)
-        values: dict[str, float] = {}
-        waits = {
-            "planning": trials["planning_s"],
-            "rest": rests_s,
-            "decision": trials["decision_s"],
-        }
-        for name, times_s in waits.items():
-            values[f"{name}_s"], values[f"{name}_spread"] = _mean_and_spread(times_s)
-        values["movement_s"], values["movement_s_per_deg"] = rising_line(
-            np.abs(moves["amplitude_deg"]), moves["offset_s"] - moves["onset_s"]
-        )
-        still = (trials["n_actions"] == 0) & (trials["rt_s"] > 0)
-        still_deg, still_s = disparity_deg[counted][still], trials["rt_s"][still]
-        base_s, slope = rising_line(still_deg, still_s)
-        if not still.any():  # people who always act show only how long they plan and decide
-            base_s = values["planning_s"] + values["decision_s"]
-        spread = _mean_and_spread(still_s / np.maximum(base_s + slope * still_deg, 1e-3))[1]
-        return cls(**values, unaided_s=base_s, unaided_s_per_deg=slope, unaided_spread=spread)
 
-    def _timed(self, acts: Acts, disparity_deg: Floats, rng: np.random.Generator) -> Acts:
-        """Add the times to responses, and to actions that are in trial order."""
-        responses, actions = acts
-        trial, n_trials, n_actions = actions["stimulus"], len(responses), len(actions)
-        wait_s = np.where(
-            trial.duplicated(),
-            _draw(self.rest_s, self.rest_spread, n_actions, rng),
-            _draw(self.planning_s, self.planning_spread, n_actions, rng),
-        )
-        duration_s = self.movement_s + self.movement_s_per_deg * actions["amplitude_deg"].abs()
-        offset_s = (duration_s + wait_s).groupby(trial).cumsum()
-        last_s = offset_s.groupby(trial).max().reindex(range(n_trials))
-        unaided_s = self.unaided_s + self.unaided_s_per_deg * disparity_deg
-        rt_s = last_s + _draw(self.decision_s, self.decision_spread, n_trials, rng)
-        rt_s = rt_s.fillna(pd.Series(_draw(unaided_s, self.unaided_spread, n_trials, rng)))
-        times = {"onset_s": (offset_s - duration_s).clip(lower=0), "offset_s": offset_s}
-        return responses.assign(rt_s=rt_s.to_numpy()), actions.assign(**times)
+def fit_clock(people: TrialArrays, disparity_deg: Floats, counted: Flags) -> Clock | None:
+    """Fit each part of a clock to its times in the ``counted`` trials. None without phases."""
+    names = ("planning_s", "decision_s", "rt_s", "n_actions")
+    planning_s, decision_s, rt_s, n_actions = (people.measure(name)[counted] for name in names)
+    if np.isnan(decision_s).all():
+        return None
+    kept = counted[people.trial_of_action]
+    onset_s, offset_s = people.actions["onset_s"][kept], people.actions["offset_s"][kept]
+    rest_s = (onset_s[1:] - offset_s[:-1])[np.diff(people.trial_of_action[kept]) == 0].clip(0)
+    values: dict[str, float] = {}
+    for name, times_s in {"planning": planning_s, "rest": rest_s, "decision": decision_s}.items():
+        values[f"{name}_s"], values[f"{name}_spread"] = _mean_and_spread(times_s)
+    values["movement_s"], values["movement_s_per_deg"] = nonnegative_line(
+        np.abs(people.actions["amplitude_deg"][kept]), offset_s - onset_s
+    )
+    still = (n_actions == 0) & (rt_s > 0)
+    still_deg, still_s = disparity_deg[counted][still], rt_s[still]
+    base_s, slope = nonnegative_line(still_deg, still_s)
+    if not still.any():  # people who always act show only how long they plan and decide
+        base_s = values["planning_s"] + values["decision_s"]
+    spread = _mean_and_spread(still_s / np.maximum(base_s + slope * still_deg, 1e-3))[1]
+    return Clock(**values, unaided_s=base_s, unaided_s_per_deg=slope, unaided_spread=spread)
+
+
+def add_times(
+    clock: Clock, responses: Columns, actions: Columns, angle_deg: Floats, rng: np.random.Generator
+) -> tuple[Columns, Columns]:
+    """Return responses with ``rt_s``, and actions with ``onset_s`` and ``offset_s``."""
+    trial, n_trials = actions["stimulus"], len(angle_deg)
+    is_first = np.diff(trial, prepend=-1) > 0
+    rest_s = _draw(clock.rest_s, clock.rest_spread, len(trial), rng)
+    planning_s = _draw(clock.planning_s, clock.planning_spread, len(trial), rng)
+    duration_s = clock.movement_s + clock.movement_s_per_deg * np.abs(actions["amplitude_deg"])
+    step_s = np.where(is_first, planning_s, rest_s) + duration_s
+    total_s = np.bincount(trial, step_s, n_trials)
+    offset_s = (np.cumsum(step_s) - (np.cumsum(total_s) - total_s)[trial]).clip(0, total_s[trial])
+    decision_s = _draw(clock.decision_s, clock.decision_spread, n_trials, rng)
+    unaided_s = clock.unaided_s + clock.unaided_s_per_deg * angle_deg
+    rt_s = _draw(unaided_s, clock.unaided_spread, n_trials, rng)
+    rt_s[trial] = (total_s + decision_s)[trial]
+    times = {"onset_s": (offset_s - duration_s).clip(0), "offset_s": offset_s}
+    return responses | {"rt_s": rt_s}, actions | times

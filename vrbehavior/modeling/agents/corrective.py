@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.modeling import fitting, histograms
-from vrbehavior.modeling.agent import Acts, actions_table, true_turn_deg
-from vrbehavior.modeling.agents.clocks import Clock
+from vrbehavior.modeling.agent import Columns, Stimuli, acts_of, true_turn_deg
+from vrbehavior.modeling.agents.clocks import Clock, add_times, fit_clock
 from vrbehavior.modeling.agents.hand import Hand
 from vrbehavior.modeling.parameters import Bounds
 
@@ -64,28 +64,23 @@ class CorrectiveAgent(Hand):
         "error_rate": (0, 0.5),
     }
 
-    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
-        """See ``Agent.act``."""
-        needed_deg, n_trials = true_turn_deg(stimuli), len(stimuli)
+    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
+        """See ``ArrayAgent.respond``."""
+        needed_deg, n_trials = stimuli.cached(true_turn_deg)[stimuli.row], len(stimuli)
 
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
             noise_deg = self.perceptual_noise_deg * rng.standard_normal(n_trials)[trial]
             return angles.wrap(needed_deg[trial] - turned_deg + noise_deg)
 
         turns_deg = self._turns_deg(sight, n_trials, rng)
-        says_match = stimuli["is_match"].to_numpy(bool) ^ (rng.random(n_trials) < self.error_rate)
-        steps = 1 + np.count_nonzero(turns_deg, axis=1)
-        acts = (
-            pd.DataFrame({"response_match": says_match, "steps": steps}),
-            actions_table(turns_deg),
-        )
-        return acts if self.clock is None else self.clock._timed(acts, np.abs(needed_deg), rng)
+        says_match = (stimuli["is_match"] == 1) ^ (rng.random(n_trials) < self.error_rate)
+        acts = acts_of(says_match, turns_deg)
+        return acts if self.clock is None else add_times(self.clock, *acts, np.abs(needed_deg), rng)
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
-        """A copy whose actions are fitted by ``modeling.fit``, and its clock to people's times."""
+        """Return a copy with its actions fitted to people's, and its clock to their times."""
         fitted = fitting.fit(replace(self, clock=None), behavior, subset=subset, seed=seed)
         contents = fitting.people_to_fit(behavior)
-        task, run = histograms.Task.of(contents.trials, subset), histograms.run_of(contents)
-        counted = task.scored(run.trials, np.arange(len(task.stimuli)))
-        disparity_deg = task.stimuli["disparity_deg"].to_numpy()
-        return replace(fitted, clock=Clock._from_people(run, disparity_deg, counted))
+        task, run = histograms.Task.of(contents.trials, subset), TrialArrays.of(contents)
+        counted = task.scored(run.measure("correct"))
+        return replace(fitted, clock=fit_clock(run, task.stimuli["disparity_deg"], counted))

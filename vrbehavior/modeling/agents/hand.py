@@ -8,16 +8,17 @@ import numpy as np
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.errors import check_range
+from vrbehavior.modeling.agent import ArrayAgent
 from vrbehavior.modeling.parameters import Bounds
 
 MAX_TURNS = 6
 
-# From some trials' positions and how far each has been turned, the turn that each seems to need.
+# Given trials' positions and how far each has been turned, returns the turn each seems to need.
 Sight = Callable[[Integers, Floats], Floats]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hand:
+class Hand(ArrayAgent):
     """The parameters of the loop. Spreads and noises without a unit are SDs of a logarithm."""
 
     tolerance_deg: float
@@ -47,18 +48,23 @@ class Hand:
             check_range(name, getattr(self, name), 0, most, unit)
 
     def _turns_deg(self, sight: Sight, n_trials: int, rng: np.random.Generator) -> Floats:
-        """Turns (trial, turn), with 0 once a trial has stopped."""
-        # Drawing for all trials, stopped or not, gives each the same luck whatever the parameters.
-        strictness = np.exp(self.tolerance_spread * rng.standard_normal(n_trials))
+        """Return the turns (trial, turn), with 0 once a trial has stopped.
+
+        A trial goes on while |s| > tolerance * exp(tolerance_spread * z), where s is the turn
+        that it seems to need, and turns by ±gain * exp(gain_noise * z') * s. z is a standard
+        normal deviate for the trial, and z' one for the turn.
+        """
+        # Drawing for all trials, stopped or not, gives each the same noise whatever the parameters.
+        leniency = np.exp(self.tolerance_spread * rng.standard_normal(n_trials))
         trial = np.flatnonzero(rng.random(n_trials) >= self.answer_at_once)
         turns_deg, turned_deg = np.zeros((n_trials, MAX_TURNS)), np.zeros(n_trials)
         for turn in range(MAX_TURNS):
             seen_deg = sight(trial, turned_deg[trial])
             tolerance_deg = self.later_tolerance_deg if turn else self.tolerance_deg
-            goes_on = np.abs(seen_deg) > tolerance_deg * strictness[trial]
+            goes_on = np.flatnonzero(np.abs(seen_deg) > tolerance_deg * leniency[trial])
             trial, seen_deg = trial[goes_on], seen_deg[goes_on]
             gain = self.gain * np.exp(self.gain_noise * rng.standard_normal(n_trials)[trial])
             way = np.where(rng.random(n_trials)[trial] < self.wrong_way, -1, 1)
-            turns_deg[trial, turn] = way * gain * seen_deg
-            turned_deg += turns_deg[:, turn]
+            turns_deg[trial, turn] = turn_deg = way * gain * seen_deg
+            turned_deg[trial] += turn_deg
         return turns_deg

@@ -10,7 +10,7 @@ import pandas as pd
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import fitting
-from vrbehavior.modeling.agent import Acts, actions_table
+from vrbehavior.modeling.agent import Columns, Stimuli, acts_of
 from vrbehavior.modeling.agents import viewpoints
 from vrbehavior.modeling.agents.hand import Hand
 from vrbehavior.modeling.registry import require_torch
@@ -36,38 +36,35 @@ class NoisyNeuralAgent(Hand):
     answer_at_once: float = 0.18
     weights: PathLike | None = None
     # Fitted copies share it, and so share what it remembers of each stimulus.
-    _eyes: Callable[[pd.DataFrame], viewpoints.Looks] | None = field(
+    _vision: Callable[[pd.DataFrame], viewpoints.Looks] | None = field(
         default=None, repr=False, compare=False
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self._eyes is None:
+        if self._vision is None:
             require_torch()
-            from vrbehavior.modeling.neural.looking import PixelEyes
+            from vrbehavior.modeling.neural.looking import PixelVision
 
-            object.__setattr__(self, "_eyes", PixelEyes(self.weights))
+            object.__setattr__(self, "_vision", PixelVision(self.weights))
 
     @property
     def sources(self) -> dict[str, str]:
         """The hash of its weights."""
-        return dict(getattr(self._eyes, "sources", {}))
+        return dict(getattr(self._vision, "sources", {}))
 
-    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
-        """See ``Agent.act``."""
-        assert self._eyes is not None
-        looks, n_trials = self._eyes(stimuli), len(stimuli)
-        turns_deg = self._turns_deg(looks.turn_deg, n_trials, rng)
-        evidence = looks.evidence(turns_deg.sum(axis=1))
+    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
+        """See ``ArrayAgent.respond``."""
+        assert self._vision is not None
+        looks, row, n_trials = stimuli.cached(self._vision), stimuli.row, len(stimuli)
+        turns_deg = self._turns_deg(lambda at, deg: looks.turn_deg(row[at], deg), n_trials, rng)
+        evidence = looks.evidence(row, turns_deg.sum(axis=1))
         says_match = np.where(evidence == 0, rng.random(n_trials) < 0.5, evidence > 0)
-        steps = 1 + np.count_nonzero(turns_deg, axis=1)
-        return pd.DataFrame({"response_match": says_match, "steps": steps}), actions_table(
-            turns_deg
-        )
+        return acts_of(says_match, turns_deg)
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
-        """A copy whose hand is fitted by ``modeling.fit``, with perfect vision."""
-        seeing_all = replace(self, _eyes=viewpoints.PerfectLooks)
+        """Return a copy whose hand is fitted with perfect vision in place of the networks."""
+        perfect = replace(self, _vision=viewpoints.PerfectLooks)
         return replace(
-            fitting.fit(seeing_all, behavior, subset=subset, seed=seed), _eyes=self._eyes
+            fitting.fit(perfect, behavior, subset=subset, seed=seed), _vision=self._vision
         )

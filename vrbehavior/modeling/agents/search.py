@@ -21,13 +21,12 @@ from vrbehavior.modeling.quadrature.constants import (
     WHOLE_DEGREES,
     Constants,
 )
-from vrbehavior.stimuli import camera
+from vrbehavior.stimuli import camera, trial_lists
 from vrbehavior.stimuli import shapes as objects
-from vrbehavior.stimuli import trial_lists as stimulus_tables
 
 
 def _posed(shape: str, azimuth_deg: float) -> Floats:
-    """Cube centres as x, z and y: more azimuth turns them anticlockwise in the first two."""
+    """Return cube centres as x, z and y. More azimuth turns them anticlockwise in x and z."""
     centres = shapes.normalised(objects.cube_centres(shape))
     return (centres @ camera.world_to_camera(azimuth_deg, 0).T)[:, [0, 2, 1]]
 
@@ -48,10 +47,10 @@ def _ring(trial: Any) -> Floats:
     return _similarity(_posed(trial.shape, trial.movable_deg), target, RING_DEG)
 
 
-def stretches_deg(path: list[int]) -> list[float]:
-    """The signed size of each stretch of a path that keeps one direction.
+def path_turns_deg(path: list[int]) -> list[float]:
+    """Return the signed size of each part of a path that keeps one direction.
 
-    >>> stretches_deg([0, 2, 3, -2, -3, 4])
+    >>> path_turns_deg([0, 2, 3, -2, -3, 4])
     [33.75, -67.5, 78.75]
     """
     steps = np.diff(path).tolist()
@@ -61,14 +60,14 @@ def stretches_deg(path: list[int]) -> list[float]:
 def _search_all(
     stimuli: pd.DataFrame, observer: Callable[[Floats, float, Constants], observers.Search]
 ) -> Acts:
-    stimulus_tables.check_drawable(stimuli)
-    distinct, which = distinct_rows(stimuli, stimulus_tables.DRAWN_FROM)
+    trial_lists.check_drawable(stimuli)
+    distinct, which = distinct_rows(stimuli, trial_lists.DRAWN_FROM)
     responses, actions = [], []
     with progress("Searching the ring", len(distinct)) as advance:
         for stimulus, trial in enumerate(distinct.itertuples()):
             search = observer(_ring(trial), _threshold(str(trial.shape)), DEFAULTS)
             responses.append((search.says_match, search.effort))
-            actions += [(stimulus, turn_deg) for turn_deg in stretches_deg(search.path)]
+            actions += [(stimulus, turn_deg) for turn_deg in path_turns_deg(search.path)]
             advance(1)
     acts = (
         pd.DataFrame(responses, columns=["response_match", "steps"]),

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import fitting, histograms
-from vrbehavior.modeling.agent import Acts, Agent
-from vrbehavior.modeling.agents.clocks import rising_line
+from vrbehavior.modeling.agent import Acts, Agent, Stimuli
+from vrbehavior.modeling.agents.clocks import nonnegative_line
 from vrbehavior.modeling.registry import named_agent
-from vrbehavior.modeling.running import repeated, run_agent
+from vrbehavior.modeling.running import run_agent
 from vrbehavior.stimuli.trial_lists import generator
 
 _REPEATS = 20
@@ -31,21 +32,22 @@ class TimedAgent:
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``."""
-        run = run_agent(self._inner(), stimuli, rng)
+        run = run_agent(self._inner(), Stimuli.of(stimuli), rng)
         responses = pd.DataFrame(run.trials)[["response_match", "steps"]]
         rt_s = self.base_s + self.per_action_s * run.trials["n_actions"]
-        actions = {"stimulus": run.stimulus, "amplitude_deg": run.actions["amplitude_deg"]}
+        actions = {"stimulus": run.trial_of_action, "amplitude_deg": run.actions["amplitude_deg"]}
         return responses.assign(rt_s=rt_s), pd.DataFrame(actions)
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
         """Fit the agent, and then regress people's times on its mean actions in their trials."""
         agent = fitting.fitted(self._inner(), behavior, subset, seed)
         contents = fitting.people_to_fit(behavior)
-        task, people = histograms.Task.of(contents.trials, subset), histograms.run_of(contents)
-        counted = task.scored(people.trials, np.arange(len(task.stimuli)))
-        rt_s = people.trials["rt_s"][counted]
+        task, people = histograms.Task.of(contents.trials, subset), TrialArrays.of(contents)
+        counted = np.flatnonzero(task.scored(people.measure("correct")))
+        rt_s = people.measure("rt_s")[counted]
         if np.isnan(rt_s).all():
             raise refuse(f"none of the {task.label} has a response time", "Fit it to people's data")
-        run = run_agent(agent, repeated(task.stimuli[counted], _REPEATS), generator(seed))
-        base_s, each_s = rising_line(run.trials["n_actions"].reshape(_REPEATS, -1).mean(0), rt_s)
+        run = run_agent(agent, task.stimuli.take(np.tile(counted, _REPEATS)), generator(seed))
+        n_actions = run.trials["n_actions"].reshape(_REPEATS, -1).mean(axis=0)
+        base_s, each_s = nonnegative_line(n_actions, rt_s)
         return replace(self, agent=agent, base_s=base_s, per_action_s=each_s)

@@ -19,19 +19,19 @@ class Looks(Protocol):
     """The looks at one table of stimuli."""
 
     def turn_deg(self, trial: Integers, turned_deg: Floats) -> Floats:
-        """For some trials, the mean of the rotations that the viewpoints ask for."""
+        """Return, for some rows, the mean of the rotations that the viewpoints ask for."""
 
-    def evidence(self, turned_deg: Floats) -> Floats:
-        """For every trial: above 0 for "same", below for "mirror", and 0 for no idea."""
+    def evidence(self, trial: Integers, turned_deg: Floats) -> Floats:
+        """Return a value above 0 for "same", below for "mirror", and 0 for no idea."""
 
 
 def nearest_step(turned_deg: Floats) -> Integers:
-    """From 0 to ``N_TURNS`` - 1."""
+    """Return the nearest of the steps, from 0 to ``N_TURNS`` - 1."""
     return np.rint(turned_deg / STEP_DEG).astype(np.int64) % N_TURNS
 
 
 def mean_turn_deg(quarter_turns: Integers) -> Floats:
-    """The mean on the circle, over the last axis. Turns that cancel give 0."""
+    """Return the circular mean over the last axis. Turns that cancel give 0."""
     return np.asarray(np.angle(_QUARTER_TURNS[quarter_turns].sum(axis=-1), deg=True))
 
 
@@ -46,10 +46,10 @@ class PerfectLooks:
 
     @staticmethod
     def _step_of(azimuth_deg: Floats) -> Integers:
-        """The step of 11.25° that holds each azimuth, counted so that 8 make up a quadrant."""
+        """Return the step of 11.25° that holds each azimuth. Each 8 make up a quadrant."""
         return np.ceil((azimuth_deg + 45) / STEP_DEG).astype(np.int64) - 1
 
-    def _quarter_turns(self, trial: Integers | slice, turned_deg: Floats) -> Integers:
+    def _quarter_turns(self, trial: Integers, turned_deg: Floats) -> Integers:
         target, movable = self._target[trial], self._movable[trial] + nearest_step(turned_deg)
         quadrants = [
             (step[:, None] + VIEWPOINT_STEPS) // (N_TURNS // 4) for step in (target, movable)
@@ -60,8 +60,7 @@ class PerfectLooks:
         """See ``Looks``."""
         return mean_turn_deg(self._quarter_turns(trial, turned_deg))
 
-    def evidence(self, turned_deg: Floats) -> Floats:
+    def evidence(self, trial: Integers, turned_deg: Floats) -> Floats:
         """See ``Looks``. Only a viewpoint that has both views in one quadrant can tell."""
-        return np.asarray(
-            self._truth * (self._quarter_turns(slice(None), turned_deg) == 0).any(axis=1)
-        )
+        can_tell = (self._quarter_turns(trial, turned_deg) == 0).any(axis=1)
+        return np.asarray(self._truth[trial] * can_tell)

@@ -13,7 +13,7 @@ from vrbehavior.modeling.neural.networks.decision import CHOICES
 from vrbehavior.modeling.neural.networks.symbolic import to_descriptions
 from vrbehavior.modeling.neural.outcomes import run_trials
 from vrbehavior.modeling.neural.weights import load_networks, weights_path
-from vrbehavior.stimuli import trial_lists as stimulus_images
+from vrbehavior.stimuli import trial_lists
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,17 @@ class NeuralAgent:
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
-        stimulus_images.check_drawable(stimuli)
-        distinct, which = distinct_rows(stimuli, stimulus_images.DRAWN_FROM)
+        trial_lists.check_drawable(stimuli)
+        distinct, which = distinct_rows(stimuli, trial_lists.DRAWN_FROM)
         responses, actions = run_trials(
-            self.networks, len(distinct), lambda part: stimulus_images.render_pairs(distinct[part])
+            self.networks, len(distinct), lambda part: trial_lists.render_pairs(distinct[part])
         )
-        actions["amplitude_deg"] *= stimulus_images.azimuth_sign(distinct)[actions["stimulus"]]
+        actions["amplitude_deg"] *= trial_lists.azimuth_sign(distinct)[actions["stimulus"]]
         return for_every_row((responses, actions), which)
 
     @torch.no_grad()
     def thoughts(self, target: NDArray[np.uint8], movable: NDArray[np.uint8]) -> list[Thought]:
-        """Each look that the agent takes at one pair of images."""
+        """Return each look that the agent takes at one pair of images."""
         latent = self.networks.see(movable[None])
         return [
             Thought(

@@ -17,7 +17,7 @@ from vrbehavior.modeling.agents.viewpoints import N_TURNS, STEP_DEG, VIEWPOINT_S
 from vrbehavior.modeling.neural.agent import NeuralAgent
 from vrbehavior.modeling.neural.networks.decision import MIRROR, SAME
 from vrbehavior.modeling.neural.networks.model import Networks
-from vrbehavior.stimuli import trial_lists as stimulus_images
+from vrbehavior.stimuli import trial_lists
 
 _PAIRS_AT_ONCE = 64
 
@@ -26,7 +26,7 @@ _PAIRS_AT_ONCE = 64
 def look_all_round(
     networks: Networks, targets: NDArray[np.uint8], movables: NDArray[np.uint8]
 ) -> Floats:
-    """The mean rotation and the evidence for "same" (pair, 2, turn), from pixels alone."""
+    """Return the mean rotation and the evidence for "same" (pair, 2, turn), from pixels alone."""
 
     def readings(images: NDArray[np.uint8], steps: Integers) -> Tensor:
         latent = networks.see(images)
@@ -44,7 +44,7 @@ def look_all_round(
 
 
 @dataclass(frozen=True)
-class _RememberedLooks:
+class _StoredLooks:
     seen: Floats  # as look_all_round gives it, for each distinct stimulus
     which: Integers
     sign: Floats  # turns the picture's rotations into those of movable_deg, and back
@@ -53,11 +53,12 @@ class _RememberedLooks:
         step = viewpoints.nearest_step(self.sign[trial] * turned_deg)
         return np.asarray(self.sign[trial] * self.seen[self.which[trial], 0, step])
 
-    def evidence(self, turned_deg: Floats) -> Floats:
-        return np.asarray(self.seen[self.which, 1, viewpoints.nearest_step(self.sign * turned_deg)])
+    def evidence(self, trial: Integers, turned_deg: Floats) -> Floats:
+        step = viewpoints.nearest_step(self.sign[trial] * turned_deg)
+        return np.asarray(self.seen[self.which[trial], 1, step])
 
 
-class PixelEyes:
+class PixelVision:
     """Draws stimuli and looks at them, each once: a study shows the same ones many times."""
 
     def __init__(self, weights: PathLike | None) -> None:
@@ -66,17 +67,17 @@ class PixelEyes:
         self._seen: dict[tuple[object, ...], Floats] = {}
 
     def __call__(self, stimuli: pd.DataFrame) -> viewpoints.Looks:
-        """The looks at these stimuli."""
-        stimulus_images.check_drawable(stimuli)
-        distinct, which = distinct_rows(stimuli, stimulus_images.DRAWN_FROM)
-        keys = list(distinct[stimulus_images.DRAWN_FROM].itertuples(index=False, name=None))
+        """Return the looks at these stimuli."""
+        trial_lists.check_drawable(stimuli)
+        distinct, which = distinct_rows(stimuli, trial_lists.DRAWN_FROM)
+        keys = list(distinct[trial_lists.DRAWN_FROM].itertuples(index=False, name=None))
         new = [row for row, key in enumerate(keys) if key not in self._seen]
         with progress("Looking at the pairs from all round", len(new)) as advance:
             for start in range(0, len(new), _PAIRS_AT_ONCE):
                 rows = new[start : start + _PAIRS_AT_ONCE]
-                pairs = stimulus_images.render_pairs(distinct.take(rows))
+                pairs = trial_lists.render_pairs(distinct.take(rows))
                 for row, seen in zip(rows, look_all_round(self._networks, *pairs), strict=True):
                     self._seen[keys[row]] = seen
                 advance(len(rows))
         remembered = np.array([self._seen[key] for key in keys]).reshape(-1, 2, N_TURNS)
-        return _RememberedLooks(remembered, which, stimulus_images.azimuth_sign(stimuli))
+        return _StoredLooks(remembered, which, trial_lists.azimuth_sign(stimuli))

@@ -67,9 +67,9 @@ def _r(first: Any, second: Any) -> float:
 
 
 def scores(results: pd.DataFrame) -> pd.DataFrame:
-    """Each observer's ``error``, and how its effort follows the angle on correct "same" pairs.
+    """Return each observer's ``error``, and how its effort follows the angle of "same" pairs.
 
-    ``rho`` is the paper's score: Pearson's r over the mean effort at each disparity.
+    ``rho`` is the paper's score: Pearson's r over the mean effort of correct pairs at each angle.
     ``trial_r`` is the same over single pairs.
     """
     rows = []
@@ -89,7 +89,7 @@ def scores(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def against_people(results: pd.DataFrame, people: PathLike) -> pd.DataFrame:
-    """Pearson's r of each observer's effort, and of the angle alone, with people's mean time.
+    """Return Pearson's r of each observer's effort, and of the angle, with people's mean time.
 
     ``people`` is a table with a row for each pair in ``results``: ``stimulus`` (the shape, from
     0), ``theta`` (degrees), ``flipped`` ("same" or "flipped") and ``rt_ms``. Those are the terms

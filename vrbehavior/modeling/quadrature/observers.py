@@ -37,7 +37,7 @@ class Search:
 
 
 def interpolated(ring: Floats, seen: Integers) -> Floats:
-    """The hill-climber's picture of the whole ring: straight lines between what it saw."""
+    """Return the whole ring, interpolated linearly between the positions ``seen``."""
     known = np.unique(seen % N_POSITIONS)
     return np.asarray(np.interp(np.arange(N_POSITIONS), known, ring[known], period=N_POSITIONS))
 
@@ -71,6 +71,7 @@ class Belief:
 
 
 def _kernel(first_deg: Floats, second_deg: Floats, width_deg: float) -> Floats:
+    """Return the periodic kernel h² exp(-2 sin²((a - b) / 2) / w²), of height h and width w."""
     half_apart = np.radians(first_deg[:, None] - second_deg) / 2
     return np.asarray(_HEIGHT**2 * np.exp(-2 * (np.sin(half_apart) / np.radians(width_deg)) ** 2))
 
@@ -90,7 +91,7 @@ def _candidates(n_seen: int, max_width_deg: float) -> tuple[Floats, Floats, Floa
 
 @lru_cache(maxsize=512)
 def _posterior(n_seen: int, width_deg: float) -> tuple[Floats, Floats]:
-    """The weights from an arc that starts at 0 to the grid, and the covariance left there."""
+    """Return the posterior mean's weights and the covariance on the grid, given an arc from 0."""
     across = _kernel(GRID_DEG, STEP_DEG * np.arange(n_seen, dtype=float), width_deg)
     weights = np.linalg.solve(_seen_covariance(n_seen, width_deg), across.T).T.astype(float)
     return weights, _kernel(GRID_DEG, GRID_DEG, width_deg) - weights @ across.T
@@ -103,7 +104,12 @@ def _verdict(evidence: float, down: float, up: float, threshold: float) -> bool 
 
 
 def beliefs(ring: Floats, threshold: float, constants: Constants) -> Iterator[Belief]:
-    """The belief after each look. The last one has the answer."""
+    """Yield the belief after each look. The last one has the answer.
+
+    A Gaussian process models ln(1 + S). The evidence Z is the mean of S round the ring, and its
+    errors follow by linearising about the posterior mean. The next look is at the end of the arc
+    that most lowers the variance of Z (Hamrick & Griffiths 2013).
+    """
     first, last = -1, 1
     while True:
         seen = np.arange(first, last + 1)

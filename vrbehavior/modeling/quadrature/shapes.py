@@ -20,19 +20,23 @@ MAX_SHAPES = 1000
 
 
 def normalised(points: Floats) -> Floats:
-    """About their mean, with the farthest at ``RADIUS``."""
+    """Return points centred on their mean, and scaled to put the farthest at ``RADIUS``."""
     centred = points - points.mean(axis=0)
     return np.asarray(RADIUS * centred / np.linalg.norm(centred, axis=1).max())
 
 
 def partner(polygon: Floats, angle_deg: float, is_match: bool) -> Floats:
-    """The polygon, or its mirror image, turned anticlockwise."""
+    """Return the polygon, or its mirror image, turned anticlockwise."""
     points = (polygon @ (1 if is_match else -1, 1j)) * np.exp(1j * np.radians(angle_deg))
     return np.column_stack([points.real, points.imag])
 
 
 def summed_similarity(orders: Floats, second: Floats, angle_deg: ArrayLike) -> Floats:
-    """Over point sets (order, point, axis), each turned in the plane of its first two axes."""
+    """Return S(θ) = Σ exp(-|R(θ) X - Y|² / 2v) (Hamrick & Griffiths 2013).
+
+    The sum is over ``orders`` X (order, point, axis). Y is ``second``, v is ``VARIANCE``, and
+    R(θ) turns by ``angle_deg`` in the plane of the first two axes.
+    """
     cross = ((orders[..., :2] @ (1, 1j)) * (second[:, :2] @ (1, -1j))).sum(axis=1)
     unturned = np.square(orders[0]).sum() + np.square(second).sum()
     unturned -= 2 * (orders[..., 2:] * second[:, 2:]).sum(axis=(1, 2))
@@ -41,7 +45,7 @@ def summed_similarity(orders: Floats, second: Floats, angle_deg: ArrayLike) -> F
 
 
 def similarity(first: ArrayLike, second: ArrayLike, angle_deg: ArrayLike) -> Floats:
-    """How alike two polygons (vertex, xy) are once the first is turned: about 1 at a match.
+    """Return how alike two polygons (vertex, xy) are once the first is turned: 1 at a match.
 
     It sums a Gaussian of the vertices' distances over every way to pair them round the outline.
     """
@@ -54,7 +58,10 @@ def similarity(first: ArrayLike, second: ArrayLike, angle_deg: ArrayLike) -> Flo
 
 
 def threshold(n_vertices: int, constants: Constants) -> float:
-    """The mean similarity round the circle above which "same" is the likelier answer."""
+    """Return the mean similarity round the circle above which "same" is the likelier answer.
+
+    For n vertices it is n p / 2πv, where p = n! / (2π)ⁿ is the prior density of a polygon.
+    """
     prior = math.factorial(n_vertices) / (2 * math.pi) ** n_vertices
     spread = 2 * math.pi * VARIANCE
     return (
@@ -63,12 +70,12 @@ def threshold(n_vertices: int, constants: Constants) -> float:
 
 
 def likelihood_ratio(first: Floats, second: Floats, constants: Constants) -> float:
-    """The gold standard, from all 360 whole degrees. Above 1 favours "same"."""
+    """Return the mean similarity at all 360 degrees over ``threshold``. Above 1 favours "same"."""
     return float(similarity(first, second, WHOLE_DEGREES).mean() / threshold(len(first), constants))
 
 
 def polygons(n_shapes: int = 20, *, seed: int = 0, constants: Constants = DEFAULTS) -> list[Floats]:
-    """Random polygons (vertex, xy). The defaults give those of the authors' 2014 experiment."""
+    """Return random polygons (vertex, xy): by default, those of the authors' 2014 experiment."""
     check_range("n_shapes", n_shapes, 1, MAX_SHAPES, "shapes")
     check_range("the seed", seed, 0, 2**32 - 1, "(a whole number)")
     rng = np.random.RandomState(seed)  # the generator that the authors' shapes came from
