@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Columns, Stimuli, acts_of
-from vrbehavior.modeling.agents import viewpoints
 from vrbehavior.modeling.agents.hand import Hand
+from vrbehavior.modeling.agents.viewpoints import nearest_step, perfect_looks
 from vrbehavior.modeling.registry import require_torch
 
 
@@ -36,7 +37,7 @@ class NoisyNeuralAgent(Hand):
     answer_at_once: float = 0.18
     weights: PathLike | None = None
     # Fitted copies share it, and so share what it remembers of each stimulus.
-    _vision: Callable[[pd.DataFrame], viewpoints.Looks] | None = field(
+    _vision: Callable[[pd.DataFrame], Floats] | None = field(
         default=None, repr=False, compare=False
     )
 
@@ -50,21 +51,25 @@ class NoisyNeuralAgent(Hand):
 
     @property
     def sources(self) -> dict[str, str]:
-        """The hash of its weights."""
+        """The hash of its weights, by their name."""
         return dict(getattr(self._vision, "sources", {}))
 
     def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
         """See ``ArrayAgent.respond``."""
         assert self._vision is not None
         looks, row, n_trials = stimuli.cached(self._vision), stimuli.row, len(stimuli)
-        turns_deg = self._turns_deg(lambda at, deg: looks.turn_deg(row[at], deg), n_trials, rng)
-        evidence = looks.evidence(row, turns_deg.sum(axis=1))
+
+        def sight(trial: Integers, turned_deg: Floats) -> Floats:
+            return looks[row[trial], 0, nearest_step(turned_deg)]
+
+        turns_deg = self._turns_deg(sight, n_trials, rng)
+        evidence = looks[row, 1, nearest_step(turns_deg.sum(axis=1))]
         says_match = np.where(evidence == 0, rng.random(n_trials) < 0.5, evidence > 0)
         return acts_of(says_match, turns_deg)
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
         """Return a copy whose hand is fitted with perfect vision in place of the networks."""
-        perfect = replace(self, _vision=viewpoints.PerfectLooks)
+        perfect = replace(self, _vision=perfect_looks)
         return replace(
             fitting.fit(perfect, behavior, subset=subset, seed=seed), _vision=self._vision
         )

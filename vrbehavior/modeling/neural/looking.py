@@ -1,7 +1,5 @@
 """What the networks make of a pair of images from four viewpoints, after every turn."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import torch
@@ -43,21 +41,6 @@ def look_all_round(
     return np.stack([turn_deg, (chances[..., SAME] - chances[..., MIRROR]).sum(axis=-1)], axis=1)
 
 
-@dataclass(frozen=True)
-class _StoredLooks:
-    seen: Floats  # as look_all_round gives it, for each distinct stimulus
-    which: Integers
-    sign: Floats  # turns the picture's rotations into those of movable_deg, and back
-
-    def turn_deg(self, trial: Integers, turned_deg: Floats) -> Floats:
-        step = viewpoints.nearest_step(self.sign[trial] * turned_deg)
-        return np.asarray(self.sign[trial] * self.seen[self.which[trial], 0, step])
-
-    def evidence(self, trial: Integers, turned_deg: Floats) -> Floats:
-        step = viewpoints.nearest_step(self.sign[trial] * turned_deg)
-        return np.asarray(self.seen[self.which[trial], 1, step])
-
-
 class PixelVision:
     """Draws stimuli and looks at them, each once: a study shows the same ones many times."""
 
@@ -66,8 +49,8 @@ class PixelVision:
         self._networks, self.sources = agent.networks, agent.sources
         self._seen: dict[tuple[object, ...], Floats] = {}
 
-    def __call__(self, stimuli: pd.DataFrame) -> viewpoints.Looks:
-        """Return the looks at these stimuli."""
+    def __call__(self, stimuli: pd.DataFrame) -> Floats:
+        """Return the looks (stimulus, 2, step), with turns in the sense of ``movable_deg``."""
         trial_lists.check_drawable(stimuli)
         distinct, which = distinct_rows(stimuli, trial_lists.DRAWN_FROM)
         keys = list(distinct[trial_lists.DRAWN_FROM].itertuples(index=False, name=None))
@@ -79,5 +62,7 @@ class PixelVision:
                 for row, seen in zip(rows, look_all_round(self._networks, *pairs), strict=True):
                     self._seen[keys[row]] = seen
                 advance(len(rows))
-        remembered = np.array([self._seen[key] for key in keys]).reshape(-1, 2, N_TURNS)
-        return _StoredLooks(remembered, which, trial_lists.azimuth_sign(stimuli))
+        looks = np.array([self._seen[key] for key in keys]).reshape(-1, 2, N_TURNS)
+        flipped = trial_lists.azimuth_sign(distinct) < 0
+        looks[flipped] = looks[flipped][..., -np.arange(N_TURNS)] * [[-1], [1]]
+        return looks[which]
