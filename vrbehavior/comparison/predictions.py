@@ -39,17 +39,14 @@ def _completed(trials: pd.DataFrame, actions: pd.DataFrame) -> Behavior:
     absent = set(schema.names("trials", _ALL_COLUMNS)) - set(trials)
     trials, key = schema.conform(trials, "trials", _ALL_COLUMNS), schema.KEY + schema.AGENT_KEY
     if "action" not in actions:
-        actions["action"] = (
-            actions.groupby([name for name in key if name in actions]).cumcount() + 1
-        )
+        actions["action"] = actions.groupby(list(actions.filter(key))).cumcount() + 1
     actions = schema.conform(actions, "actions", _ALL_COLUMNS)
     check_unique(trials, key)
     position = trial_positions(trials, actions, key, "actions")
     times_s = (actions["onset_s"].to_numpy(), actions["offset_s"].to_numpy())
+    n_actions = pd.Series(np.bincount(position, minlength=len(trials)))
     derived: dict[str, Any] = {
-        "n_actions": pd.Series(np.bincount(position, minlength=len(trials))).where(
-            trials["has_trace"]
-        ),
+        "n_actions": n_actions.where(trials["has_trace"]),
         **split_all(position, *times_s, trials["rt_s"].to_numpy()),
     }
     return Behavior(trials.assign(**{k: v for k, v in derived.items() if k in absent}), actions)

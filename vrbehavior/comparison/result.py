@@ -74,20 +74,15 @@ class Comparison:
 
     def distances(self) -> pd.DataFrame:
         """Return the ``distance`` and the ``ceiling`` for each model, measure and disparity."""
-        parts = [
-            pd.DataFrame(
-                {
-                    "model": model,
-                    "measure": measure,
-                    "disparity_deg": self._design.task.disparities_deg,
-                    "distance": self._results.distances(model, measure),
-                    "ceiling": self._results.distances(PEOPLE, measure),
-                }
-            )
+        distances, levels = self._results.distances, self._design.task.disparities_deg
+        rows = [
+            (model, name, *cell)
             for model in self._results.models
-            for measure in self._results.settings["measures"]
+            for name in self._results.settings["measures"]
+            for cell in zip(levels, distances(model, name), distances(PEOPLE, name), strict=True)
         ]
-        table = pd.concat(parts, ignore_index=True)
+        columns = ["model", "measure", "disparity_deg", "distance", "ceiling"]
+        table = pd.DataFrame(rows, columns=columns)
         ratio = table["distance"] / table["ceiling"].where(table["ceiling"] > 1e-6)
         return table.assign(ratio=ratio, **self._context())
 
@@ -98,9 +93,8 @@ class Comparison:
         """
         for model in (first, second):
             if model not in self._results.models:
-                raise refuse(
-                    f"{quoted(model)} was not compared", f"Choose {', '.join(self._results.models)}"
-                )
+                known = ", ".join(self._results.models)
+                raise refuse(f"{quoted(model)} was not compared", f"Choose {known}")
         apart = (self._overall(first) - self._overall(second)) / self._ceiling()
         row = intervals.t_interval(apart[0], _jackknife_se(apart[1:]), len(apart) - 2)
         nearer = first if row["ci_high"] < 0 else second if row["ci_low"] > 0 else None

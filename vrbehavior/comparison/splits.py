@@ -23,7 +23,7 @@ from vrbehavior.modeling.agent import Agent, Columns
 from vrbehavior.modeling.agents.clocks import nonnegative_line
 from vrbehavior.modeling.parameters import parameters_of
 from vrbehavior.modeling.running import run_agent
-from vrbehavior.modeling.simulation import check_repeats
+from vrbehavior.modeling.simulation import check_count, most_repeats
 from vrbehavior.stimuli.trial_lists import generator
 
 FEWEST_PARTICIPANTS = 4  # so that each half keeps one when another is left out for the interval
@@ -74,9 +74,8 @@ class _Scorer:
                 (values, trial), own = self._simulated(agent, split), parameters_of(agent)
             times, timed = self._fixed_times(values, trial, in_fit), values
             if times:
-                timed = values | {
-                    "rt_s": times["base_s"] + times["per_action_s"] * values["n_actions"]
-                }
+                rt_s = times["base_s"] + times["per_action_s"] * values["n_actions"]
+                timed = values | {"rt_s": rt_s}
             tallies.append(self.design.tally(timed, trial))
             parameters.append(own | times)
             advance(1)
@@ -91,9 +90,8 @@ def _checked_measures(measures: str | Sequence[str]) -> list[str]:
     names = list(dict.fromkeys(short.get(name, name) for name in measures))
     for name in names or [""]:
         if name not in histograms.EDGES:
-            raise refuse(
-                f"there is no measure {quoted(name)}", f"Choose {', '.join(histograms.EDGES)}"
-            )
+            known = ", ".join(histograms.EDGES)
+            raise refuse(f"there is no measure {quoted(name)}", f"Choose {known}")
     return names
 
 
@@ -155,14 +153,10 @@ def compare(
     """
     people, names = fitting.people_to_fit(humans), _checked_measures(measures)
     if people.key != schema.KEY and people.trials.duplicated(schema.KEY).any():
-        raise refuse(
-            "these stand-ins for people do a trial more than once", "Simulate them with repeats=1"
-        )
-    if not isinstance(n_splits, int | np.integer) or not 1 <= n_splits <= MAX_SPLITS:
-        raise refuse(
-            f"the number of splits is {n_splits}", f"Give a whole number from 1 to {MAX_SPLITS:,}"
-        )
-    check_repeats(repeats, len(people.trials))
+        what = "these stand-ins for people do a trial more than once"
+        raise refuse(what, "Simulate them with repeats=1")
+    check_count("the number of splits", n_splits, MAX_SPLITS)
+    check_count("repeats", repeats, most_repeats(len(people.trials)))
     named, design = given.by_name(models, weights), _design_of(people, subset, n_splits, seed)
     values = histograms.measures_of(TrialArrays.of(people))
     _check_ceiling(design, values, names)
@@ -175,13 +169,8 @@ def compare(
                 raise InputError(
                     [_about(name, fault, people) for fault in error.problems]
                 ) from None
-    settings = {
-        "subset": subset,
-        "measures": names,
-        "n_splits": n_splits,
-        "repeats": repeats,
-        "seed": seed,
-    }
+    settings = {"subset": subset, "measures": names, "n_splits": n_splits}
+    settings |= {"repeats": repeats, "seed": seed}
     tallies = design.tally(values, np.arange(len(people.trials)))
     return Comparison(Results(record_of(Behavior, people), design, tallies, results, settings))
 

@@ -4,6 +4,7 @@ import copy
 import inspect
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -91,12 +92,10 @@ def _least_squares(misfits: Callable[[Floats], Floats], starts: Floats) -> Float
 
     Misfits are step functions of the parameters, so their slopes are taken over a wide step.
     """
-    latest: dict[bytes, Floats] = {}
+    cached = cache(lambda *point: misfits(np.array(point)))
 
     def remembered(point: Floats) -> Floats:
-        if point.tobytes() not in latest:
-            latest[point.tobytes()] = misfits(point)
-        return latest[point.tobytes()]
+        return cached(*point)
 
     def slopes(point: Floats) -> Floats:
         steps = np.diag(np.where(point < 0.5, _PROBE, -_PROBE))

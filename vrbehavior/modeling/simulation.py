@@ -22,11 +22,15 @@ from vrbehavior.stimuli import trial_lists
 MAX_SIMULATED_TRIALS = 5_000_000
 
 
-def check_repeats(repeats: int, n_trials: int) -> None:
-    """Refuse a number of repeats that is no count, or that would fill the memory."""
-    most = max(MAX_SIMULATED_TRIALS // max(n_trials, 1), 1)
-    if not isinstance(repeats, int | np.integer) or not 1 <= repeats <= most:
-        raise refuse(f"repeats is {repeats}", f"Give a whole number from 1 to {most:,}")
+def check_count(name: str, count: int, most: int) -> None:
+    """Refuse an option that is not a whole number from 1 to ``most``."""
+    if not isinstance(count, int | np.integer) or not 1 <= count <= most:
+        raise refuse(f"{name} is {count}", f"Give a whole number from 1 to {most:,}")
+
+
+def most_repeats(n_trials: int) -> int:
+    """Return how many runs of so many trials fit in the memory."""
+    return max(MAX_SIMULATED_TRIALS // max(n_trials, 1), 1)
 
 
 def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
@@ -86,7 +90,7 @@ def simulate(
         clock. A failed trial has no ``response_match``, and is not ``correct``.
     """
     shown, rng = shown_trials(trials), trial_lists.generator(seed)
-    check_repeats(repeats, len(shown))
+    check_count("repeats", repeats, most_repeats(len(shown)))
     name = agent if isinstance(agent, str) else name_of(agent)
     if isinstance(agent, str):
         agent = named_agent(agent, weights)
@@ -100,6 +104,5 @@ def simulate(
     settings: dict[str, Any] = {"agent": name, "repeats": int(repeats), "seed": int(seed)}
     if parameters := parameters_of(agent):
         settings["parameters"] = parameters
-    return record_of(
-        Behavior, replace(contents, settings=settings, sources=getattr(agent, "sources", {}))
-    )
+    sources = getattr(agent, "sources", {})
+    return record_of(Behavior, replace(contents, settings=settings, sources=sources))
