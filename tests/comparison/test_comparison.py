@@ -117,6 +117,33 @@ def test_predictions_from_files_score_as_the_behavior_does(example, predictions)
     assert result.difference("corrective", "theirs")["nearer"].isna().all()
 
 
+@pytest.mark.parametrize("tables", [["trials"], ["actions"], ["trials", "actions"]])
+def test_predictions_may_write_whole_numbers_as_decimals(example, predictions, tables):
+    model, folder = predictions
+    for name in tables:
+        table = getattr(model, name)[["participant", "trial", "repeat"]].astype({"trial": float})
+        value = getattr(model, name).filter(["response_match", "amplitude_deg"])
+        write(folder / f"{name}.csv", table.join(value))
+    ours, theirs = vb.compare(example, [model, folder], n_splits=2).summary()["distance"]
+    assert theirs == pytest.approx(ours)
+
+
+def test_a_models_means_are_weighted_as_peoples(example):
+    people = modeling.simulate("corrective", example.trials)
+    means = vb.compare(people, people, n_splits=3).means().set_index("model")
+    assert means.loc["corrective", "rt_s"].tolist() == pytest.approx(
+        list(means.loc["people", "rt_s"])
+    )
+
+
+def test_measures_go_by_their_names_in_stats_too(example):
+    short, full = (
+        vb.compare(example, "quadrant", measures=name, n_splits=2).distances()
+        for name in ("first_amplitude", "first_amplitude_deg")
+    )
+    pd.testing.assert_frame_equal(short, full)
+
+
 def test_faulty_predictions_are_refused(example, predictions):
     model, folder = predictions
     with pytest.raises(vb.InputError, match="lacks .* trials, such as participant"):

@@ -1,3 +1,4 @@
+import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -59,6 +60,48 @@ def test_a_users_agent_is_fitted_to_one_participant():
     agent = Scaler()
     assert modeling.fit(agent, person).gain == pytest.approx(0.6, abs=0.05)
     assert agent.gain == 1
+
+
+def test_fit_uses_the_agents_own_method(example):
+    agent = modeling.CorrectiveAgent()
+    assert modeling.fit(agent, example, seed=2) == agent.fit(example, seed=2)
+
+
+def test_a_fit_method_that_calls_fit_runs_once_however_it_is_reached():
+    class Doubler(Scaler):
+        def fit(self, behavior):
+            return Doubler(2 * modeling.fit(self, behavior).gain)
+
+    person = simulated_people(Scaler(0.6), 1, 400)
+    assert Doubler().fit(person).gain == pytest.approx(1.2, abs=0.1)
+    assert modeling.fit(Doubler(), person).gain == pytest.approx(1.2, abs=0.1)
+
+
+@pytest.mark.filterwarnings("ignore:The agent's 'lock' cannot be copied")
+@pytest.mark.parametrize("lock", [None, threading.Lock()], ids=["plain", "with a lock"])
+def test_no_split_remembers_the_people_of_another(example, lock):
+    sizes = []
+
+    class Hoarder(Scaler):
+        def fit(self, behavior):
+            self.seen.update(behavior.trials["participant"])
+            sizes.append(len(self.seen))
+            return self
+
+    agent = Hoarder()
+    agent.seen, agent.lock = set(), lock
+    vb.compare(example, agent, n_splits=4, repeats=1)
+    assert sizes == [example.trials["participant"].nunique() // 2] * 4
+    assert not agent.seen
+
+
+def test_a_subclass_that_replaces_act_is_run_by_it(example):
+    class Contrary(modeling.CorrectiveAgent):
+        def act(self, stimuli, rng):
+            responses, actions = super().act(stimuli, rng)
+            return responses.assign(response_match=~stimuli["is_match"]), actions
+
+    assert not modeling.simulate(Contrary(), example.trials).trials["correct"].any()
 
 
 def test_a_fixed_time_per_action_is_recovered():

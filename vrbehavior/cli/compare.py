@@ -109,4 +109,4 @@ def compare(
     if output != writing.STANDARD_OUTPUT:
         _say_summary(result)
         _say_actions(result)
-    note_exclusions(results_of(result).humans.exclusions, "The comparison leaves them out.")
+    note_exclusions(results_of(result).humans, "The comparison leaves them out.")

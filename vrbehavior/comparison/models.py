@@ -12,7 +12,7 @@ import pandas as pd
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.files import PathLike
-from vrbehavior.comparison.predictions import files_of, read_predictions
+from vrbehavior.comparison.predictions import files_of, read_predictions, spelled_as
 from vrbehavior.comparison.tallies import PEOPLE, Design
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
@@ -79,7 +79,7 @@ def predicted(
 ) -> tuple[Columns, Integers]:
     """Return the measures of each prediction of one of people's trials, and its position."""
     contents = contents_of(predictions)
-    trials = contents.trials
+    trials = spelled_as(contents.trials, people)
     if "model" in contents.key and trials["model"].nunique() > 1:
         raise refuse(f"{quoted(name)} holds several models", "Give each one its own tables")
     # Another program need not know of a setup or a session that all of people's trials share.

@@ -29,9 +29,27 @@ def files_of(path: Path) -> dict[str, Path]:
     return {"trials": trials, "actions": folder / "actions.csv"}
 
 
+def spelled_as(table: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """Respell the numbers in a table's key as ``known`` does: programs write 1 as 1.0, 02 as 2."""
+
+    def numbers(names: "pd.Series[str]") -> "pd.Series[float]":
+        return pd.to_numeric(names.str.replace(",", "."), errors="coerce").astype(float)
+
+    for column in table.columns.intersection(schema.KEY).intersection(known.columns):
+        ours, theirs = known[column].drop_duplicates(), table[column]
+        by_number = ours.set_axis(numbers(ours))
+        by_number = by_number[by_number.index.notna() & ~by_number.index.duplicated(keep=False)]
+        respelled = numbers(theirs).map(by_number).astype(schema.TEXT).fillna(theirs)
+        table = table.assign(**{column: theirs.where(theirs.isin(ours), respelled)})
+    return table
+
+
 def _completed(trials: pd.DataFrame, actions: pd.DataFrame) -> Behavior:
     """Work out the columns that follow from the others, where they are absent."""
-    trials = trials.assign(has_trace=trials.get("has_trace", True))
+    trials, actions = (
+        trials.assign(has_trace=trials.get("has_trace", True)),
+        spelled_as(actions, trials),
+    )
     trials, actions = (
         table.assign(model=table.get("model", "predictions"), repeat=table.get("repeat", 1))
         for table in (trials, actions)

@@ -1,11 +1,11 @@
 """Fit any agent that declares its parameters, by simulation with fixed random numbers."""
 
-import copy
 import inspect
 import math
+import traceback
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import scipy.optimize
@@ -17,7 +17,7 @@ from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.modeling.agent import Agent, Columns
-from vrbehavior.modeling.parameters import bounds_of, with_parameters
+from vrbehavior.modeling.parameters import bounds_of, independent_copy, with_parameters
 from vrbehavior.modeling.running import run_agent, works_on_arrays
 from vrbehavior.stimuli.trial_lists import generator
 
@@ -112,15 +112,8 @@ def _least_squares(misfits: Callable[[Floats], Floats], starts: Floats) -> Float
     return np.asarray(best.x)
 
 
-def fit(agent: Model, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Model:
-    """Return a copy of ``agent`` fitted to a group, or to ``behavior.filter(participant=...)``.
-
-    The agent declares them as ``bounds = {"gain": (0.2, 1.5)}``, and has an attribute for each.
-    Their present values play no part. The fit matches accuracy, the share of first actions that
-    go the shorter way, and at each disparity the histograms of ``compare``, times included if the
-    agent gives them. It runs the agent on 6,000 trials up to 20 times for each parameter, so
-    ``act`` should work on whole columns.
-    """
+def fit_bounds(agent: Model, behavior: Behavior, subset: str, seed: int) -> Model:
+    """Return a copy of an agent with the parameters in its ``bounds`` fitted. See ``fit``."""
     bounds = bounds_of(agent)
     if not bounds or not isinstance(agent, Agent):
         what = "this is not an agent with free parameters"
@@ -153,19 +146,49 @@ def fit(agent: Model, behavior: Behavior, *, subset: str = "correct_match", seed
     return at(_least_squares(lambda point: _misfits(people, counts_at(point)), starts))
 
 
+def _own_fit(agent: Any, behavior: Behavior, **options: object) -> Agent:
+    taken = inspect.signature(agent.fit).parameters
+    takes_any = any(option.kind is option.VAR_KEYWORD for option in taken.values())
+    result = agent.fit(behavior, **{k: v for k, v in options.items() if takes_any or k in taken})
+    if not isinstance(result, Agent):
+        raise refuse("the agent's fit method returned no agent", "Make it return a fitted copy")
+    return result
+
+
+def _inside_own_fit(agent: Agent) -> bool:
+    """Return whether a ``fit`` method of the agent's class is among the present callers.
+
+    A flag would not do: the user may have called that method directly, and it must not run twice.
+    """
+    methods = (getattr(kind, "fit", None) for kind in type(agent).__mro__)
+    codes = {getattr(inspect.unwrap(method), "__code__", None) for method in methods if method}
+    return any(
+        frame.f_code in codes
+        or (frame.f_code is _own_fit.__code__ and type(frame.f_locals["agent"]) is type(agent))
+        for frame, _ in traceback.walk_stack(inspect.currentframe())
+    )
+
+
+def fit(agent: Model, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Model:
+    """Return a copy of ``agent`` fitted to a group, or to ``behavior.filter(participant=...)``.
+
+    An agent with a ``fit`` method is fitted by that. Any other, and one whose ``fit`` calls this
+    function, declares ``bounds = {"gain": (0.2, 1.5)}`` and has an attribute for each parameter.
+    Their present values play no part. The fit matches accuracy, the share of first actions that
+    go the shorter way, and at each disparity the histograms of ``compare``, times included if the
+    agent gives them. It runs the agent on 6,000 trials up to 20 times for each parameter, so
+    ``act`` should work on whole columns.
+    """
+    if hasattr(agent, "fit") and not _inside_own_fit(agent):
+        return cast("Model", _own_fit(independent_copy(agent), behavior, subset=subset, seed=seed))
+    return fit_bounds(independent_copy(agent), behavior, subset, seed)
+
+
 def is_free(agent: Agent) -> bool:
-    """Return whether ``fitted`` can change an agent."""
+    """Return whether an agent has anything to fit."""
     return hasattr(agent, "fit") or bool(bounds_of(agent))
 
 
 def fitted(agent: Agent, behavior: Behavior, subset: str, seed: int) -> Agent:
-    """Return the agent fitted by its own ``fit`` or by its ``bounds``, or as it is with neither."""
-    if not hasattr(agent, "fit"):
-        return fit(agent, behavior, subset=subset, seed=seed) if is_free(agent) else agent
-    taken = inspect.signature(agent.fit).parameters
-    options = {"subset": subset, "seed": seed}
-    # A copy keeps a fit method that changes its own agent from carrying one fit into the next.
-    result = copy.copy(agent).fit(behavior, **{k: v for k, v in options.items() if k in taken})
-    if not isinstance(result, Agent):
-        raise refuse("the agent's fit method returned no agent", "Make it return a fitted copy")
-    return result
+    """Return the agent fitted, or as it is if it has nothing to fit."""
+    return fit(agent, behavior, subset=subset, seed=seed) if is_free(agent) else agent

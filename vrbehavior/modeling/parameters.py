@@ -1,6 +1,7 @@
 """The free parameters that an agent declares in ``bounds``."""
 
 import copy
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, is_dataclass
 from numbers import Real
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import DataWarning, quoted, refuse
 
 Bounds = Mapping[str, tuple[float, float]]
 Model = TypeVar("Model")
@@ -35,6 +36,24 @@ def parameters_of(agent: object) -> dict[str, float]:
     values = {name: float(getattr(agent, name)) for name in bounds_of(agent)}
     clock = getattr(agent, "clock", None)
     return values | (asdict(clock) if is_dataclass(clock) and not isinstance(clock, type) else {})
+
+
+def independent_copy(agent: Model) -> Model:
+    """Return a deep copy of an agent, so that what one fit learns cannot reach another."""
+    try:
+        return copy.deepcopy(agent)
+    except (TypeError, RuntimeError):  # it holds an open file, a lock, a module or the like
+        twin = copy.copy(agent)
+    for name, value in getattr(agent, "__dict__", {}).items():
+        try:
+            vars(twin)[name] = copy.deepcopy(value, {id(agent): twin})
+        except (TypeError, RuntimeError):
+            message = (
+                f"The agent's {quoted(name)} cannot be copied, so all its fits share it. If it "
+                "keeps anything of the data, held-out scores are too good."
+            )
+            warnings.warn(message, DataWarning, stacklevel=2)
+    return twin
 
 
 def with_parameters(agent: Model, values: Mapping[str, float]) -> Model:

@@ -79,7 +79,7 @@ class CorrectiveAgent(Hand):
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
         """Return a copy with its actions fitted to people's, and its clock to their times."""
-        fitted = fitting.fit(replace(self, clock=None), behavior, subset=subset, seed=seed)
+        fitted = fitting.fit_bounds(replace(self, clock=None), behavior, subset, seed)
         contents = fitting.people_to_fit(behavior)
         task, run = histograms.Task.of(contents.trials, subset), TrialArrays.of(contents)
         counted = task.scored(run.measure("correct"))

@@ -70,6 +70,4 @@ class NoisyNeuralAgent(Hand):
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
         """Return a copy whose hand is fitted with perfect vision in place of the networks."""
         perfect = replace(self, _vision=perfect_looks)
-        return replace(
-            fitting.fit(perfect, behavior, subset=subset, seed=seed), _vision=self._vision
-        )
+        return replace(fitting.fit_bounds(perfect, behavior, subset, seed), _vision=self._vision)

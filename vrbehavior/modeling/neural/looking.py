@@ -49,6 +49,9 @@ class PixelVision:
         self._networks, self.sources = agent.networks, agent.sources
         self._seen: dict[tuple[object, ...], Floats] = {}
 
+    def __deepcopy__(self, memo: object) -> "PixelVision":
+        return self  # it holds nothing of people, and its memory is what makes a refit quick
+
     def __call__(self, stimuli: pd.DataFrame) -> Floats:
         """Return the looks (stimulus, 2, step), with turns in the sense of ``movable_deg``."""
         trial_lists.check_drawable(stimuli)
