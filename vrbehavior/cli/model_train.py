@@ -23,7 +23,7 @@ def note_record(record: dict[str, Any]) -> None:
 
 
 def train(
-    recipe: Annotated[str, Argument(help="compact, paper, smoke, or the path of a TOML file.")],
+    recipe: Annotated[str, Argument(help="compact, general, paper, smoke, or a TOML file.")],
     output: options.OutputFolder,
     threads: Threads = 1,
     device: Device = "cpu",
@@ -32,7 +32,7 @@ def train(
         int | None, Option(metavar="N", help="Try the recipe out, with N steps in each stage.")
     ] = None,
 ) -> None:
-    """Train the three networks in turn. Run it again to resume. It also runs under torchrun."""
+    """Train an agent's networks in turn. Run it again to resume. It also runs under torchrun."""
     from vrbehavior.modeling.neural.recipe import load_recipe, shortened
     from vrbehavior.modeling.neural.training import train as training
     from vrbehavior.modeling.neural.training.machine import machine_for

@@ -12,4 +12,5 @@ from .agents.corrective import CorrectiveAgent as CorrectiveAgent
 from .agents.neural_noisy import NoisyNeuralAgent as NoisyNeuralAgent
 from .agents.timed import TimedAgent as TimedAgent
 from .fitting import fit as fit
+from .judging import judge as judge
 from .simulation import simulate as simulate

@@ -1,15 +1,21 @@
 """What the neural agent sees, imagines and reads."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from PIL import Image
 
 from vrbehavior._utils.files import PathLike
+from vrbehavior.errors import refuse
 from vrbehavior.modeling import registry
 from vrbehavior.plot import style
+from vrbehavior.plot.general_agent import draw_judgement, size_in
 from vrbehavior.stimuli import camera, rendering, shapes, trial_lists
+from vrbehavior.stimuli.images import read_picture
+from vrbehavior.stimuli.pairs import ROLES
 
 _MARGIN_PX = 16
 _MIDDLE = slice(_MARGIN_PX, camera.IMAGE_PX - _MARGIN_PX)
@@ -61,16 +67,53 @@ def _choices(panel: Axes, probabilities: dict[str, float]) -> None:
     panel.spines[["top", "right"]].set_visible(False)
 
 
-def thinking(trial: Any, *, weights: PathLike | None = None, ax: Axes | None = None) -> Axes:
-    """The neural agent on one trial: both views, what it imagines and reads, and its choices.
+def thinking(
+    trial: Any,
+    *,
+    agent: str | None = None,
+    weights: PathLike | None = None,
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """A neural agent on one pair: the pictures, what it imagines and reads, and its choices.
 
-    ``trial`` is a row of a trials table, or a dict, with ``shape``, ``target_deg``,
-    ``movable_deg`` and ``is_match``.
+    ``trial`` is a picture file with both figures, or a row of a table (or a dict) that names files
+    in ``image``, or in ``target`` and ``movable``. These go to the ``"general"`` agent. A row with
+    ``shape``, ``target_deg``, ``movable_deg`` and ``is_match`` is drawn as in the paper, and goes
+    to the ``"compact"`` agent unless you name the other.
     """
     registry.require_torch()
+    from vrbehavior.modeling.neural.general import judgement
+    from vrbehavior.modeling.neural.weights import chosen_agent, load_general
+
+    row: dict[str, Any] = {"image": trial} if isinstance(trial, str | Path) else dict(trial)
+    names = ROLES if set(ROLES) <= set(row) else {"image"} & set(row)
+    is_drawn = not names or (agent != "general" and set(trial_lists.DRAWN_FROM[:3]) <= set(row))
+    agent = chosen_agent(agent, weights, "compact" if is_drawn else "general")
+    if is_drawn:
+        target, movable = (x[0] for x in trial_lists.render_pairs(pd.DataFrame([row])))
+        if agent == "compact":
+            return _compact_thinking(
+                target, movable, row["is_match"] if caption else None, weights, ax
+            )
+        pictures = [Image.fromarray(target), Image.fromarray(movable)]
+    elif agent == "compact":
+        raise refuse("this figure shows picture files to the general agent only", "Leave out agent")
+    else:
+        pictures = [read_picture(Path(row[name])) for name in names]
+    judged = judgement.judge_pictures(load_general(weights), pictures)
+    return draw_judgement(judged, style.axes(ax, size_in(judged)), caption)
+
+
+def _compact_thinking(
+    target: np.ndarray,
+    movable: np.ndarray,
+    is_match: bool | None,
+    weights: PathLike | None,
+    ax: Axes | None,
+) -> Axes:
     from vrbehavior.modeling.neural.agent import NeuralAgent
 
-    (target,), (movable,) = trial_lists.render_pairs(pd.DataFrame([dict(trial)]))
     thoughts = NeuralAgent(weights).thoughts(target, movable)
     n_places = 2 + len(thoughts)
     ax = style.axes(ax, (2.1 * n_places, 3.9))
@@ -87,6 +130,7 @@ def thinking(trial: Any, *, weights: PathLike | None = None, ax: Axes | None = N
         panel.set_ylabel("Probability" if place == 2 else "", fontsize=8)
     for place, picture in enumerate(pictures):
         _picture(_panel(ax, place, n_places, 0.36, 0.64), *picture)
-    truth = "the same" if trial["is_match"] else "mirror images"
-    ax.text(0.02, 0.1, f"The objects are {truth}.", transform=ax.transAxes, fontsize=9)
+    if is_match is not None:
+        truth = "the same" if is_match else "mirror images"
+        ax.text(0.02, 0.1, f"The objects are {truth}.", transform=ax.transAxes, fontsize=9)
     return ax

@@ -15,7 +15,7 @@ MIN_FIGURE_PX = 24
 _SEARCH_PX = 640  # larger pictures are reduced by a whole factor for the search
 _LEAST_CONTRAST = 10  # of 255
 _PLAIN_SHARE, _PLAIN_WITHIN = 0.6, 24  # of the border, in levels from its median
-_SMALLEST = 0.3  # of the largest region's size: smaller ones are labels and fixation marks
+_SMALLEST = 0.12  # of the largest region's box: smaller ones are labels and fixation marks
 _THINNEST = 0.06  # of its own length: thinner ones are dividing lines
 _WIDEST_GAP = 0.03  # of its size, between the pieces of one figure
 _MOST_PIECES = 40
@@ -87,8 +87,8 @@ def _regions(foreground: Flags) -> list[_Region]:
 
 
 def _large(regions: list[_Region]) -> list[_Region]:
-    largest = max((region.size for region in regions), default=0)
-    return [region for region in regions if region.size >= _SMALLEST * largest]
+    areas = [np.prod(region.high - region.low) for region in regions]
+    return [one for one, area in zip(regions, areas, strict=True) if area >= _SMALLEST * max(areas)]
 
 
 def _whole_figures(regions: list[_Region], expected: int) -> list[_Region]:

@@ -40,9 +40,10 @@ def picture(scene: Scene, style: str | Style, side_px: int = SIDE_PX) -> Image.I
 
 
 def every_cube_shows(scene: Scene) -> bool:
-    """Whether some of each cube can be seen, at 64 pixels across the figure."""
+    """Whether as much of each cube can be seen as a twentieth of a face at the figure's middle."""
     low, high = scene.bounds()
-    return len(np.unique(cast(scene, low, high - low, 64).cube)) == len(scene.cells)
+    seen_px = np.bincount(cast(scene, low, high - low, 64).cube, minlength=len(scene.cells))
+    return bool(seen_px.min() / 64**2 * np.prod(high - low) * scene.centre[2] ** 2 >= 0.05)
 
 
 def _scenes(trial: "pd.Series[Any]", axis: str, rng: np.random.Generator) -> tuple[Scene, Scene]:

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -105,6 +106,29 @@ def _rewritten(path, change):
     tensors, facts = weights.read_tensors(FORMAT_1 / "weights.safetensors", "weights")
     change(tensors, facts)
     save_file(tensors, path, {"vrbehavior": json.dumps(facts)})
+
+
+def test_weights_that_lost_half_their_bytes_are_refused_with_or_without_a_checksum(tmp_path):
+    data = weights.weights_path(None).read_bytes()
+    halved = write(tmp_path / "halved", data[: len(data) // 2].ljust(len(data), b"\0"))
+    with pytest.raises(vb.InputError, match="damaged"):
+        weights.load_networks(halved)
+    tensors, facts = weights.read_tensors(FORMAT_1 / "weights.safetensors", "weights")
+    weights.write_tensors(tmp_path / "new", "weights", tensors, recipe=facts["recipe"])
+    weights.load_networks(tmp_path / "new")
+    data = (tmp_path / "new").read_bytes()
+    with pytest.raises(vb.InputError, match="damaged"):
+        weights.load_networks(
+            write(tmp_path / "one bit", data[:-4] + bytes([data[-4] ^ 1]) + data[-3:])
+        )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists the mapped files")
+def test_a_checkpoint_that_was_read_is_no_longer_mapped(tmp_path):
+    path = shutil.copy(FORMAT_1 / "checkpoint.safetensors", tmp_path)
+    tensors, _ = weights.read_tensors(Path(path), "checkpoint")
+    assert tensors
+    assert path not in Path("/proc/self/maps").read_text()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
-"""Run by torchrun: trains `smoke`, and notes each process's batches and last weights.
+"""Run by torchrun: trains a recipe, and notes each process's batches and last weights.
 
-The arguments are the folder, and the number of batches after which every process dies.
+The arguments are the folder, the number of batches after which every process dies, and the recipe.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ def digest(tensors):
     return hashlib.sha256(b"".join(x.numpy().tobytes() for x in tensors)).hexdigest()
 
 
-def main(folder, last_batch):
+def main(folder, last_batch, recipe):
     batches, draw = [], loop.Run._batch
 
     def noted(run, stage, name, number):
@@ -29,7 +29,7 @@ def main(folder, last_batch):
         return batch
 
     loop.Run._batch = noted
-    plan = train.training_plan(load_recipe("smoke"))
+    plan = train.training_plan(load_recipe(recipe))
     with machine_for("cpu", 1, None) as machine:
         train.train(plan, folder, machine)
     facts = {"batches": batches, "weights": digest(plan.model.state_dict().values())}
@@ -37,4 +37,4 @@ def main(folder, last_batch):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    main(sys.argv[1], int(sys.argv[2]), sys.argv[3])

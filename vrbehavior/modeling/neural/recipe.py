@@ -1,4 +1,4 @@
-"""A recipe sizes the three networks and says how each is trained."""
+"""A recipe sizes an agent's networks and says how each is trained."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -88,10 +88,20 @@ class PaperDecisionRecipe(Schedule):
     hidden_widths: Annotated[tuple[Width, ...], Field(min_length=1, max_length=8)]
 
 
+class VisionRecipe(Schedule):
+    """The general agent's networks I and II, which attend to ``patches`` of the 100."""
+
+    stem_widths: tuple[Narrow, Narrow]
+    patches: Annotated[int, Field(ge=1, le=100)]
+    heads: Layers
+    head_width: Annotated[int, Field(ge=1, le=128)]
+    layers: Layers
+
+
 class _Recipe(Settings):
     version: Literal[1]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
-    architecture: Literal["compact", "paper"] = "compact"
+    architecture: Literal["compact", "paper", "general"] = "compact"
 
 
 class CompactRecipe(_Recipe):
@@ -110,13 +120,23 @@ class PaperRecipe(_Recipe):
     decision: PaperDecisionRecipe
 
 
-Recipe = CompactRecipe | PaperRecipe
+class GeneralRecipe(_Recipe):
+    """A recipe file with ``architecture = "general"``."""
+
+    vision: VisionRecipe
+    decision: DecisionRecipe
+
+
+ReplicationRecipe = CompactRecipe | PaperRecipe  # of the paper's own task
+Recipe = ReplicationRecipe | GeneralRecipe
 
 
 def recipe_from(values: object, path: Path) -> Recipe:
     """Check a recipe that came from ``path``."""
-    is_papers = isinstance(values, dict) and values.get("architecture") == "paper"
-    return (PaperRecipe if is_papers else CompactRecipe).from_values(values, path)
+    architecture = values.get("architecture") if isinstance(values, dict) else None
+    if architecture == "general":
+        return GeneralRecipe.from_values(values, path)
+    return (PaperRecipe if architecture == "paper" else CompactRecipe).from_values(values, path)
 
 
 def shortened(recipe: Recipe, max_steps: int) -> Recipe:

@@ -14,7 +14,7 @@ from vrbehavior.modeling.neural.networks.paper_renderer import PaperRenderer
 from vrbehavior.modeling.neural.networks.paper_symbolic import PaperSymbolicModel
 from vrbehavior.modeling.neural.networks.renderer import EquivariantRenderer
 from vrbehavior.modeling.neural.networks.symbolic import Describer, VisionSymbolicModel
-from vrbehavior.modeling.neural.recipe import PaperRecipe, Recipe
+from vrbehavior.modeling.neural.recipe import PaperRecipe, ReplicationRecipe
 
 MAX_ROTATIONS = 6
 BATCH_SIZE = 64
@@ -46,7 +46,7 @@ class Networks(nn.Module):
     renderer: EquivariantRenderer | PaperRenderer
     symbolic: Describer
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: ReplicationRecipe) -> None:
         super().__init__()
         self.recipe = recipe
         if isinstance(recipe, PaperRecipe):

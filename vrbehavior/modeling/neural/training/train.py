@@ -1,11 +1,14 @@
-"""Train the three networks one after another, each frozen in turn."""
+"""Train an agent's networks one after another, each frozen in turn."""
 
 from pathlib import Path
 
 from vrbehavior._utils.files import PathLike
 from vrbehavior.errors import refuse
+from vrbehavior.modeling.neural.general import decision_stage as general_decision
+from vrbehavior.modeling.neural.general.model import GeneralNetworks
+from vrbehavior.modeling.neural.general.vision_stage import VisionStage
 from vrbehavior.modeling.neural.networks.model import Networks
-from vrbehavior.modeling.neural.recipe import PaperRecipe, Recipe
+from vrbehavior.modeling.neural.recipe import GeneralRecipe, PaperRecipe, Recipe
 from vrbehavior.modeling.neural.training import paper_stages
 from vrbehavior.modeling.neural.training.decision_stage import DecisionStage
 from vrbehavior.modeling.neural.training.loop import CHECKPOINT_FILE, Report, Run, TrainingPlan
@@ -16,7 +19,17 @@ from vrbehavior.modeling.neural.weights import WEIGHTS_FILE
 
 
 def training_plan(recipe: Recipe) -> TrainingPlan:
-    """New networks, and the three stages of their architecture."""
+    """New networks, and the stages of their architecture."""
+    if isinstance(recipe, GeneralRecipe):
+        general = GeneralNetworks(recipe)
+        return TrainingPlan(
+            general,
+            recipe,
+            {
+                "vision": (recipe.vision, lambda: VisionStage(general.vision, recipe.vision)),
+                "decision": (recipe.decision, lambda: general_decision.DecisionStage(general)),
+            },
+        )
     networks = Networks(recipe)
     if isinstance(recipe, PaperRecipe):
         return TrainingPlan(

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw, ImageOps
+
+from vrbehavior.stimuli import camera, pairs
+from vrbehavior.stimuli.figures import NoFiguresError, find_figures
+from vrbehavior.stimuli.images import read_picture, through_jpeg
+from vrbehavior.stimuli.ray_casting import Scene
+from vrbehavior.stimuli.styles import STYLES
+
+
+def cut(style, azimuth_deg=30, side_px=256):
+    scene = Scene("bbbdddrrb", camera.world_to_camera(azimuth_deg), pairs.CENTRE)
+    whole = pairs.picture(scene, style, side_px)
+    differs = (np.asarray(whole) != whole.getpixel((0, 0))).any(axis=-1)
+    return whole.crop(Image.fromarray(differs).getbbox()), whole.getpixel((0, 0))
+
+
+def page(style, places, size=(500, 300)):
+    figure, ground = cut(style)
+    picture = Image.new("RGB", size, ground)
+    for place in places:
+        picture.paste(figure, place)
+    return picture
+
+
+def assert_at(picture, places, within_px=4):
+    found = [(figure.left, figure.top) for figure in find_figures(picture, len(places))]
+    np.testing.assert_allclose(found, places, atol=within_px)
+
+
+@settings(max_examples=20)
+@given(st.sampled_from(list(STYLES)), st.integers(0, 100), st.integers(0, 150), st.integers(0, 150))
+def test_figures_are_found_wherever_they_are_and_on_any_ground(style, left, top, other_top):
+    places = [(left, top), (left + 220, other_top)]
+    assert_at(page(style, places), places)
+
+
+@pytest.mark.parametrize("style", ["lines", "shaded", "colour"])
+def test_marks_frames_and_compression_are_not_figures(style):
+    places = [(60, 80), (320, 90)]
+    picture = page(style, places)
+    pen = ImageDraw.Draw(picture)
+    pen.text((20, 270), "Trial 12: same?", "red")
+    pen.ellipse((236, 146, 242, 152), "red")
+    assert_at(Image.fromarray(through_jpeg(np.asarray(picture), 75)), places, 8)
+    pen.line((250, 20, 250, 250), "red", 2)
+    assert_at(picture, places)
+    assert_at(ImageOps.expand(picture, 3, "grey"), np.add(places, 3))
+
+
+def test_figures_in_discs_are_found_on_the_discs_ground():
+    picture, (figure, ground) = Image.new("RGB", (520, 260), "white"), cut("shaded")
+    for left in (10, 270):
+        ImageDraw.Draw(picture).ellipse((left, 10, left + 240, 250), ground)
+        picture.paste(figure, (left + 75, 75))
+    assert_at(picture, [(85, 75), (345, 75)])
+    assert find_figures(picture, 2)[0].ground.tolist() == [0, 0, 0]
+
+
+def test_one_above_the_other_and_small_in_a_screenshot():
+    places = [(1510, 200), (1490, 900)]
+    assert_at(page("grey", places, (2064, 2208)), places, 9)
+
+
+@pytest.mark.parametrize(
+    ("places", "message"),
+    [([], "no figure"), ([(9, 9)], "one figure"), ([(9, 9), (170, 9), (330, 9)], "3 figures")],
+)
+def test_another_number_of_figures_is_named(places, message):
+    with pytest.raises(NoFiguresError, match=f"holds {message}, and should hold two"):
+        find_figures(page("grey", places), 2)
+
+
+def test_noise_has_no_ground():
+    noise = np.random.default_rng(0).integers(256, size=(99, 99, 3), dtype=np.uint8)
+    with pytest.raises(NoFiguresError, match="no plain ground"):
+        find_figures(Image.fromarray(noise), 1)
+
+
+@pytest.mark.parametrize("colour", ["white", "black"])
+def test_lines_on_a_transparent_ground_stay_visible(colour, tmp_path):
+    picture = Image.new("RGBA", (500, 300), colour)
+    picture.putalpha(page("chalk", [(60, 80)]).convert("L"))
+    picture.save(tmp_path / "lines.png")
+    assert_at(read_picture(tmp_path / "lines.png"), [(60, 80)])
+
+
+def test_every_picture_of_ganis_and_kievit_has_two_figures(data):
+    paths = sorted((data / "ganis-kievit-images" / "choose").glob("*.jpg"))
+    assert len(paths) == 64
+    for path in paths:
+        left, right = find_figures(read_picture(path), 2)
+        assert left.left < 250 < right.left

@@ -1,0 +1,1 @@
+"""The general agent, which judges chains of cubes in any style, turned about any axis."""
