@@ -15,7 +15,7 @@ from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import refuse
 from vrbehavior.stats import coding
-from vrbehavior.stats._estimators.corrections import corrected
+from vrbehavior.stats.corrections import corrected
 from vrbehavior.stats.factors import Factors, cell_values, levels_of, measured_trials, usable
 from vrbehavior.stats.tables import (
     By,

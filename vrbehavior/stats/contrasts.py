@@ -14,7 +14,7 @@ from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, check_range, refuse
 from vrbehavior.stats import coding, intervals
-from vrbehavior.stats._estimators.corrections import corrected
+from vrbehavior.stats.corrections import corrected
 from vrbehavior.stats.factors import (
     MAX_CELLS,
     Factors,

@@ -13,9 +13,9 @@ from vrbehavior.data.measures import VALUE, column_of, condition_of, having, tri
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats import coding, intervals
-from vrbehavior.stats._estimators.corrections import corrected
 from vrbehavior.stats._estimators.cr2 import RobustFit, fit_robust
 from vrbehavior.stats._estimators.reml import MixedFit, fit_mixed
+from vrbehavior.stats.corrections import corrected
 from vrbehavior.stats.factors import Factors
 from vrbehavior.stats.tables import (
     SUBSETS,
