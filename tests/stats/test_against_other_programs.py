@@ -11,7 +11,8 @@ from statsmodels.stats.anova import AnovaRM
 import vrbehavior as vb
 from tests.helpers import analyzed
 from vrbehavior import stats
-from vrbehavior.stats._estimators import mixed
+from vrbehavior.stats._estimators import reml
+from vrbehavior.stats.intervals import wilson_interval
 
 
 @pytest.fixture(scope="module")
@@ -101,14 +102,27 @@ def test_a_singular_fit_has_lme4s_standard_error(seed, se_ms_per_deg):
     assert "singular" in row["note"]
 
 
-def test_a_fit_that_no_second_optimiser_confirms_is_not_reported(study, monkeypatch):
-    likelihoods = iter(range(4))
-    monkeypatch.setattr(
-        mixed, "_fit_with", lambda *_: mixed.Line(1, 1, 1, 1, False, next(likelihoods))
-    )
+def test_a_fit_that_no_second_start_confirms_is_not_reported(study, monkeypatch):
+    monkeypatch.setattr(reml, "_SAME_DEVIANCE", -1)
     row = stats.rotation_slope(study).iloc[0]
     assert np.isnan(row["estimate"])
     assert "did not converge" in row["note"]
+
+
+def test_the_repeated_measures_correlation_equals_pingouins(example):
+    ours = stats.rt_action_correlation(example, subset="all").iloc[-1]
+    own = example.trials.query("disparity_deg == 180")[["participant", "n_actions", "rt_s"]]
+    own = own.astype({"n_actions": float, "participant": object})
+    theirs = pingouin.rm_corr(own, x="n_actions", y="rt_s", subject="participant").iloc[0]
+    assert ours[["estimate", "df", "p"]].tolist() == pytest.approx(
+        theirs[["r", "dof", "pval"]].tolist()
+    )
+
+
+@pytest.mark.parametrize(("k", "n"), [(0, 5), (3, 10), (40, 40)])
+def test_wilsons_interval_equals_scipys(k, n):
+    ours, theirs = wilson_interval(k, n), scipy.stats.binomtest(k, n).proportion_ci(method="wilson")
+    assert (ours["ci_low"], ours["ci_high"]) == pytest.approx(theirs)
 
 
 def test_session_agreement_equals_scipys(study):

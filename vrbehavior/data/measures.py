@@ -17,6 +17,7 @@ from vrbehavior.data.record import Contents, Record, contents_of
 from vrbehavior.errors import NoResultError, quoted, refuse
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3
+NO_MOVEMENT = "No movement was recorded in these trials."
 VALUE = " value"  # a helper column: no column from a file can begin with a space
 
 
@@ -197,7 +198,7 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
         return present.assign(**{VALUE: present[column_of(measure)]})
     needs = describe(measure).needs
     if needs != "answer" and not trials["has_trace"].any():
-        raise NoResultError("No movement was recorded in these trials.")
+        raise NoResultError(NO_MOVEMENT)
     if needs == "action" and not trials["n_actions"].any():
         raise NoResultError("None of these trials has an action.")
     raise NoResultError(f"None of these trials has a value of {measure}.")

@@ -8,31 +8,27 @@ import numpy as np
 import pandas as pd
 import scipy.linalg
 import scipy.optimize
-import scipy.stats
+from scipy.special import fdtrc, ncfdtr
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import refuse
 from vrbehavior.stats import coding
 from vrbehavior.stats.corrections import corrected
-from vrbehavior.stats.factors import Factors, cell_values, levels_of, measured_trials, usable
-from vrbehavior.stats.tables import (
-    By,
-    Row,
-    counts_of,
-    leading,
-    left_out_note,
-    need_participants,
-    tabulate,
-)
+from vrbehavior.stats.factors import Factors
+from vrbehavior.stats.levels import levels_of
+from vrbehavior.stats.scores import cell_values
+from vrbehavior.stats.tables import By, Row, Sample, need_participants, tabulate
 
 
 def _eta_squared_bound(f: float, df1: float, df2: float, share_below: float) -> float:
-    """Partial eta squared at which the observed F would be that quantile (Steiger 2004)."""
+    """Return a bound of partial eta squared, λ / (λ + df1 + df2 + 1) (Steiger 2004).
+
+    λ is the noncentrality at which ``share_below`` of the F distribution lies below ``f``.
+    """
 
     def excess(noncentrality: float) -> float:
-        return float(scipy.stats.ncf.cdf(f, df1, df2, noncentrality) - share_below)
+        return float(ncfdtr(df1, df2, noncentrality, f) - share_below)
 
     if not excess(1e-9) > 0:
         return 0.0
@@ -43,7 +39,10 @@ def _eta_squared_bound(f: float, df1: float, df2: float, share_below: float) -> 
 
 
 def _test(explained: float, errors: Floats, df1: int, df2: int) -> Row:
-    """``errors`` are the sums of squares and products of the residuals."""
+    """Return an F test, from the k by k sums of squares and products of the residuals, E.
+
+    Its degrees of freedom are corrected by ε = tr(E)² / (k tr(E²)) (Greenhouse and Geisser 1959).
+    """
     f = explained / df1 / (np.trace(errors) / df2)
     epsilon = np.trace(errors) ** 2 / (len(errors) * np.square(errors).sum())
     return {
@@ -54,8 +53,8 @@ def _test(explained: float, errors: Floats, df1: int, df2: int) -> Row:
         "df1": df1,
         "df2": df2,
         "epsilon": epsilon,
-        "p": scipy.stats.f.sf(f, epsilon * df1, epsilon * df2),
-        "p_uncorrected": scipy.stats.f.sf(f, df1, df2),
+        "p": fdtrc(epsilon * df1, epsilon * df2, f),
+        "p_uncorrected": fdtrc(df1, df2, f),
     }
 
 
@@ -89,7 +88,7 @@ def _effects(cells: Floats, sizes: dict[str, int], terms: list[coding.Term]) -> 
 
 
 def _complete_cells(used: pd.DataFrame, dv: str, levels: dict[str, list[object]]) -> pd.DataFrame:
-    """A row for each participant who has a value in every cell."""
+    """Return a row for each participant who has a value in every cell."""
     people, values = used["participant"].unique().tolist(), cell_values(used, dv, list(levels))
     cells = values.reindex(
         pd.MultiIndex.from_product([people, *levels.values()]) if levels else people
@@ -129,36 +128,32 @@ def anova(
     correction
         ``"holm"``, ``"bonferroni"`` or ``"fdr"`` adds ``p_adjusted``, over all the table's tests.
     """
-    all_trials = measured_trials(data, dv)
-    factors = Factors.of(all_trials, dv, within, between, covariates)
+    factors = Factors.of(data, dv, within, between, covariates)
     if not factors.names:
         raise refuse("the ANOVA has no factor", "Give one, such as within='disparity_deg'")
 
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        measured = usable(trials, dv)
-        used, note = factors.complete(measured)
+    def compute(sample: Sample) -> Iterator[Row]:
+        used = factors.complete(sample)
         factors.check_cells(used, [*factors.between, *factors.within])
         levels = {name: levels_of(used[name]) for name in factors.within}
         cells = _complete_cells(used, dv, levels)
         need_participants(len(cells), 2, " with trials in every cell")
         people = factors.people(used).loc[cells.index]
         factors.check_groups_remain(used, people)
-        lacking = set(measured["participant"]) - set(used["participant"])
-        note += " " + left_out_note(trials, {*cells.index, *lacking}, "an empty cell")
-        context = counts_of(used[used["participant"].isin(cells.index)]) | {"note": note.strip()}
+        sample.keep_people(used, cells.index, "an empty cell")
         sizes = {name: len(some) for name, some in levels.items()}
-        for row in _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people)):
-            yield context | row | {"also": condition_of(dv)}
+        return _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people))
 
     table = tabulate(
+        "anova",
         data,
-        all_trials,
         compute,
-        measure=f"partial_eta_squared of {dv}",
-        subset=subset,
-        by=[by],
-        weighting="participant means",
-        columns=["effect", "F", "df1", "df2", "epsilon", "p", "p_uncorrected"],
+        dv,
+        subset,
+        by,
+        measure="partial_eta_squared of {}",
+        labels=["effect"],
+        columns=["F", "df1", "df2", "epsilon", "p", "p_uncorrected"],
         across=factors.names,
     )
-    return corrected(leading(table, "effect"), correction)
+    return corrected(table, correction)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.errors import refuse
-from vrbehavior.stats.factors import SLOPE, level_name
+from vrbehavior.stats.levels import level_name
+from vrbehavior.stats.scores import SLOPE
 
 ALPHA = 0.05
 

@@ -10,7 +10,9 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import NoResultError
-from vrbehavior.stats.factors import Factors, level_name, levels_of
+from vrbehavior.stats.factors import Factors
+from vrbehavior.stats.levels import level_name, levels_of
+from vrbehavior.stats.tables import need_participants
 
 
 @dataclass(frozen=True)
@@ -25,16 +27,12 @@ class Term:
     def __mul__(self, other: "Term") -> "Term":
         columns = self.columns[:, :, None] * other.columns[:, None, :]
         parts = [mine + theirs for mine, theirs in itertools.product(self.parts, other.parts)]
-        return Term(
-            self.factors + other.factors,
-            columns.reshape(len(columns), -1),
-            parts,
-            self.scale * other.scale,
-        )
+        factors, scale = self.factors + other.factors, self.scale * other.scale
+        return Term(factors, columns.reshape(len(columns), -1), parts, scale)
 
     @property
     def labels(self) -> list[str]:
-        """Such as "post - pre", or "(training - control) x (post - pre)"."""
+        """Each column's label, such as "post - pre" or "(training - control) x (post - pre)"."""
         return [
             " x ".join(f"({part})" if len(parts) > 1 and " - " in part else part for part in parts)
             for parts in self.parts
@@ -42,12 +40,12 @@ class Term:
 
     @property
     def name(self) -> str:
-        """Such as "group x visit"."""
+        """The effect's name, such as "group x visit"."""
         return " x ".join(self.factors)
 
 
 def _categories(column: "pd.Series[Any]") -> Term:
-    """Each coefficient is a level minus the first. Centred, they give tests of type III."""
+    """Code each level against the first. The columns are centred, for tests of type III."""
     levels = levels_of(column)
     is_level = np.column_stack([(column == level).to_numpy(float) for level in levels[1:]])
     labels = [(f"{level_name(level)} - {level_name(levels[0])}",) for level in levels[1:]]
@@ -58,12 +56,12 @@ def _number(column: "pd.Series[Any]", centre: float) -> Term:
     values = column.to_numpy(float) - centre
     if not np.ptp(values) > 0:
         raise NoResultError(f"The values of {column.name} do not vary.")
-    reach = float(np.abs(values).max())
-    return Term((str(column.name),), values[:, None] / reach, [(f"per {column.name}",)], reach)
+    scale = float(np.abs(values).max())
+    return Term((str(column.name),), values[:, None] / scale, [(f"per {column.name}",)], scale)
 
 
 def _crossed(singles: Sequence[Term], n_rows: int) -> list[Term]:
-    """The intercept, the main effects, and all their interactions."""
+    """Return the intercept, the main effects, and all their interactions."""
     terms = [Term((), np.ones((n_rows, 1)), [()])]
     for single in singles:
         terms += [term * single for term in terms]
@@ -71,21 +69,18 @@ def _crossed(singles: Sequence[Term], n_rows: int) -> list[Term]:
 
 
 def between_terms(rows: pd.DataFrame, factors: Factors, people: pd.DataFrame) -> list[Term]:
-    """Groups crossed, and covariates beside them, each centred on its mean over ``people``."""
+    """Return the crossed groups, and then each covariate, centred on its mean over ``people``."""
     terms = _crossed([_categories(rows[name]) for name in factors.between], len(rows))
     terms += [_number(rows[name], people[name].astype(float).mean()) for name in factors.covariates]
     design = stacked(terms)
     if np.linalg.matrix_rank(design) < design.shape[1]:
         raise NoResultError("A covariate follows from the other covariates and groups.")
-    if len(people) <= design.shape[1]:
-        raise NoResultError(
-            f"This needs {design.shape[1] + 1} participants, and has {len(people)}."
-        )
+    need_participants(len(people), design.shape[1] + 1)
     return terms
 
 
 def within_terms(rows: pd.DataFrame, within: list[str], slopes: list[str]) -> list[Term]:
-    """All crossed. A factor among ``slopes`` is a number, centred on the middle of its range."""
+    """Return the crossed factors. One among ``slopes`` is a number, centred on its mid-range."""
     singles = [
         _number(rows[name], (rows[name].min() + rows[name].max()) / 2)
         if name in slopes
@@ -96,11 +91,11 @@ def within_terms(rows: pd.DataFrame, within: list[str], slopes: list[str]) -> li
 
 
 def stacked(terms: Sequence[Term]) -> Floats:
-    """The design matrix."""
+    """Return the design matrix."""
     return np.hstack([term.columns for term in terms])
 
 
 def places(terms: Sequence[Term]) -> list[slice]:
-    """Where each term's columns lie in the design matrix."""
+    """Return where each term's columns lie in the design matrix."""
     ends = np.cumsum([0, *(len(term.labels) for term in terms)])
     return [slice(*pair) for pair in itertools.pairwise(ends)]

@@ -1,5 +1,6 @@
 """Planned contrasts of participants' cell means, within people and between groups."""
 
+import copy
 import itertools
 from collections.abc import Iterator, Mapping
 from numbers import Real
@@ -7,32 +8,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.stats
+from scipy.special import stdtr, stdtrit
 
+from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import selection
-from vrbehavior.data.measures import condition_of
-from vrbehavior.data.record import Record
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, check_range, refuse
 from vrbehavior.stats import coding, intervals
 from vrbehavior.stats.corrections import corrected
-from vrbehavior.stats.factors import (
-    MAX_CELLS,
-    Factors,
-    cell_values,
-    level_name,
-    levels_of,
-    measured_trials,
-    usable,
-)
-from vrbehavior.stats.tables import (
-    TEST,
-    By,
-    Row,
-    leading,
-    left_out_note,
-    need_participants,
-    tabulate,
-)
+from vrbehavior.stats.factors import MAX_CELLS, Factors
+from vrbehavior.stats.levels import level_name, levels_of
+from vrbehavior.stats.scores import cell_values
+from vrbehavior.stats.tables import TEST, By, Row, Sample, need_participants, tabulate
 
 Weights = Mapping[Any, float]
 
@@ -65,12 +52,12 @@ def _pairs(trials: pd.DataFrame, names: list[str]) -> list[Weights]:
     ]
 
 
-def _rows_at(trials: pd.DataFrame, names: list[str], level: Any) -> "pd.Series[bool]":
+def _rows_at(trials: pd.DataFrame, names: list[str], level: Any) -> Flags:
     levels = level if isinstance(level, tuple) else (level,)
     if len(levels) != len(names):
         what = f"the weight of {level!r} does not name one level of each of {', '.join(names)}"
         raise refuse(what, 'With two factors, write keys such as ("post", 180)')
-    return pd.Series(selection.select(trials, dict(zip(names, levels, strict=True))), trials.index)
+    return selection.select(trials, dict(zip(names, levels, strict=True)))
 
 
 def _label(weights: Weights) -> str:
@@ -85,8 +72,12 @@ def _label(weights: Weights) -> str:
 def _adjusted_test(
     scores: "pd.Series[float]", people: pd.DataFrame, factors: Factors, weights: Weights
 ) -> Row:
-    """Welch's test of weighted group means, adjusted for covariates with HC2 errors."""
-    members = [_rows_at(people, factors.between, level).to_numpy() for level in weights]
+    """Return Welch's test of weighted group means, adjusted for covariates.
+
+    The estimate is Σ a y over participants' scores y. Its variance is Σ a² e² / (1 - h), with
+    residuals e and leverages h (HC2: MacKinnon and White 1985).
+    """
+    members = [_rows_at(people, factors.between, level) for level in weights]
     is_in = np.column_stack(members or [np.ones(len(people), bool)])
     need_participants(is_in.sum(axis=0).min(), 2, _IN_EVERY_CELL + " in each group")
     covariates = coding.between_terms(people, Factors([], [], factors.covariates), people)[1:]
@@ -95,10 +86,10 @@ def _adjusted_test(
     leverage, df_error = (design * solver.T).sum(axis=1), len(design) - design.shape[1]
     if np.linalg.matrix_rank(design) < design.shape[1] or leverage.max() > 1 - 1e-9:
         raise NoResultError("The covariates leave too few participants, or follow from the groups.")
-    share = np.array(list(weights.values()) or [1.0]) @ solver[: len(sizes)]
+    a = np.array(list(weights.values()) or [1.0]) @ solver[: len(sizes)]
     residuals = scores.to_numpy() - design @ solver @ scores.to_numpy()
-    variances = (share**2 * residuals**2 / (1 - leverage)) @ is_in
-    estimate, se = float(share @ scores), np.sqrt(variances.sum())
+    variances = (a**2 * residuals**2 / (1 - leverage)) @ is_in
+    estimate, se = float(a @ scores), np.sqrt(variances.sum())
     if not se > 1e-9 * scores.abs().max():
         return intervals.t_test(estimate, 0, 0)
     df = se**4 / (variances**2 / (sizes - 1)).sum() * df_error / (sizes - 1).sum()
@@ -108,44 +99,38 @@ def _adjusted_test(
 
 
 def _equivalence(row: Row, bound: float | None) -> Row:
-    """Two one-sided tests (Schuirmann 1987)."""
+    """Return two one-sided tests (Schuirmann 1987)."""
     size, df = abs(row["estimate"]), row["df"]
-    se = (row["ci_high"] - row["estimate"]) / scipy.stats.t.ppf(0.975, df)
-    result = {
-        "equivalent_within": size + scipy.stats.t.ppf(0.95, df) * se,
-        "equivalence_bound": bound,
-    }
-    return result | (
-        {} if bound is None else {"p_equivalence": scipy.stats.t.sf((bound - size) / se, df)}
+    se = (row["ci_high"] - row["estimate"]) / stdtrit(df, 0.975)
+    result = {"equivalent_within": size + stdtrit(df, 0.95) * se, "equivalence_bound": bound}
+    return result | ({} if bound is None else {"p_equivalence": stdtr(df, (size - bound) / se)})
+
+
+def _one_contrast(sample: Sample, factors: Factors, of_cells: Weights, of_groups: Weights) -> Row:
+    cells, groups = (
+        {level: _rows_at(sample.table, names, level) for level in weights}
+        for names, weights in ((factors.within, of_cells), (factors.between, of_groups))
     )
-
-
-def _one_contrast(
-    trials: pd.DataFrame,
-    dv: str,
-    factors: Factors,
-    cells: list[tuple[float, "pd.Series[bool]"]],
-    groups: dict[Any, tuple[float, "pd.Series[bool]"]],
-) -> Row:
-    """``cells`` and ``groups`` hold each weight with the trials that it is for."""
-    measured = usable(trials, dv)
-    known, note = factors.complete(measured)
-    in_groups = [rows[known.index] for _, rows in groups.values()]
-    used = known[pd.concat(in_groups, axis=1).any(axis=1)] if groups else known
-    parts = [(weight, used[rows[used.index]]) for weight, rows in cells] or [(1.0, used)]
-    terms = [weight * cell_values(part, dv, []) for weight, part in parts]
+    used = factors.complete(sample)
+    for level, rows in (*cells.items(), *groups.items()):
+        if not rows[used.index].any():
+            raise NoResultError(f"There are no such trials at {level}.")
+    n_people = len(sample.people(sample.group_rows)) - len(sample.people())
+    if groups:  # those in other groups are not left out: the contrast is not about them
+        used = sample.keep(used[np.any(list(groups.values()), axis=0)[used.index]])
+    n_people += len(sample.people())
+    parts = [(of_cells[level], used[rows[used.index]]) for level, rows in cells.items()] or [
+        (1, used)
+    ]
+    terms = [weight * cell_values(part, sample.dv, []) for weight, part in parts]
     scores = pd.concat(terms, axis=1).dropna().sum(axis=1)
     need_participants(len(scores), 2, _IN_EVERY_CELL)
-    people, weights = (
-        factors.people(used).loc[scores.index],
-        {level: w for level, (w, _) in groups.items()},
-    )
+    people = factors.people(used).loc[scores.index]
     factors.check_groups_remain(used, people)
-    row = _adjusted_test(scores, people, factors, weights)
-    elsewhere = set(measured["participant"]) - set(used["participant"])
-    note += " " + left_out_note(trials, {*scores.index, *elsewhere}, "an empty cell")
-    n_trials = sum(part["participant"].isin(scores.index).sum() for _, part in parts)
-    return {"note": note.strip(), "n_participants": len(scores), "n_trials": n_trials} | row
+    sample.keep_people(pd.concat(part for _, part in parts), scores.index, "an empty cell")
+    return _adjusted_test(scores, people, factors, of_groups) | {
+        "n_left_out": n_people - len(scores)
+    }
 
 
 def contrast(
@@ -175,48 +160,38 @@ def contrast(
     _check_weights(weights)
     if equivalence_bound is not None:
         check_range("the equivalence bound", equivalence_bound, 1e-9, 1e9, f"in the unit of {dv}")
-    all_trials = measured_trials(data, dv)
-    factors = Factors.of(all_trials, dv, within, between, covariates)
+    all_trials = contents_of(data).trials
+    factors = Factors.of(data, dv, within, between, covariates)
     if not factors.within and not factors.between:
         raise refuse("the contrast has no factor", "Give within or between")
     given = [weights] if isinstance(weights, Mapping) else None
     of_cells = given if given and factors.within else _pairs(all_trials, factors.within)
     of_groups = given if given and not factors.within else _pairs(all_trials, factors.between)
 
-    def located(some: Weights, names: list[str]) -> dict[Any, tuple[float, "pd.Series[bool]"]]:
-        return {
-            level: (weight, _rows_at(all_trials, names, level)) for level, weight in some.items()
-        }
-
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
+    def compute(sample: Sample) -> Iterator[Row]:
         if not of_cells or not of_groups:
             raise NoResultError("This needs 2 levels of each factor.")
         for cell_weights, group_weights in itertools.product(of_cells, of_groups):
-            cells, groups = (
-                located(cell_weights, factors.within),
-                located(group_weights, factors.between),
-            )
-            labels = [_label(some) for some in (group_weights, cell_weights) if some]
+            own = copy.copy(sample)  # each contrast loses its own participants
+            own.notes = ()
             try:
-                for level, (_, rows) in (*cells.items(), *groups.items()):
-                    if not rows[trials.index].any():
-                        raise NoResultError(f"There are no such trials at {level}.")
-                row = _one_contrast(trials, dv, factors, list(cells.values()), groups)
+                row = _one_contrast(own, factors, cell_weights, group_weights)
             except NoResultError as reason:
                 row = {"note": str(reason)}
             row |= _equivalence(row, equivalence_bound) if "t" in row else {}
+            labels = [_label(some) for some in (group_weights, cell_weights) if some]
             name = labels[0] if len(labels) == 1 else " x ".join(f"({label})" for label in labels)
-            yield row | {"contrast": name, "also": condition_of(dv)}
+            yield own.completed(row) | {"contrast": name}
 
     table = tabulate(
+        "contrast",
         data,
-        all_trials,
         compute,
-        measure=dv,
-        subset=subset,
-        by=[by],
-        weighting="participant means",
-        columns=["contrast", *TEST, "equivalent_within", "equivalence_bound", "p_equivalence"],
+        dv,
+        subset,
+        by,
+        labels=["contrast"],
+        columns=[*TEST, "equivalent_within", "equivalence_bound", "p_equivalence"],
         across=factors.names,
     )
-    return corrected(leading(table, "contrast"), correction)
+    return corrected(table, correction)

@@ -1,4 +1,4 @@
-"""The factors of a design: their levels, their checks, and participants' values in its cells."""
+"""The factors of a design: which column has which part, and whether its cells are filled."""
 
 import itertools
 from collections.abc import Sequence
@@ -8,72 +8,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
-from vrbehavior.data.measures import VALUE, having, trials_of
-from vrbehavior.data.record import Record
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import InputError, NoResultError, Problem, quoted, refuse
-from vrbehavior.stats.slopes import own_lines, slope_name
-from vrbehavior.stats.tables import By, left_out_note, some_names
+from vrbehavior.stats.levels import level_name, levels_of
+from vrbehavior.stats.scores import SLOPE
+from vrbehavior.stats.tables import By, Sample, some_names
 
 MAX_CELLS = 200
-SLOPE = slope_name("rt_s")
-
-# Others are compared with these, so that a difference reads "post - pre".
-_FIRST_LEVELS = ("pre", "pretest", "pre-test", "before", "baseline", "control")
 
 
 class EmptyCellError(InputError):
     """No participant has a trial in some cell of the design."""
 
 
-def level_name(level: Any) -> str:
-    """A level, as a result shows it."""
-    return f"{level:g}" if isinstance(level, float) else str(level)
-
-
-def levels_of(column: "pd.Series[Any]") -> list[Any]:
-    """In natural order, except that a baseline comes first."""
-    levels = column.dropna().unique().tolist()
-    if schema.type_of(column) != "string":
-        return sorted(levels)
-    return sorted(levels, key=lambda text: (text.lower() not in _FIRST_LEVELS, natural_key(text)))
-
-
 def cell_name(factors: Sequence[str], levels: Sequence[Any]) -> str:
-    """Such as "group control, visit post"."""
-    return ", ".join(
-        f"{name} {level_name(level)}" for name, level in zip(factors, levels, strict=True)
-    )
-
-
-def measured_trials(data: Record, dv: str) -> pd.DataFrame:
-    """``trials_of``, for a ``dv`` that may also be the rotation slope."""
-    return trials_of(data, "rt_s" if dv == SLOPE else dv)
-
-
-def usable(trials: pd.DataFrame, dv: str) -> pd.DataFrame:
-    """``having``, for a ``dv`` that may also be the rotation slope."""
-    return (
-        having(trials, "rt_s").dropna(subset="disparity_deg") if dv == SLOPE else having(trials, dv)
-    )
-
-
-def cell_values(used: pd.DataFrame, dv: str, cells: list[str]) -> "pd.Series[float]":
-    """Each participant's mean, or rotation slope in ms/°, in each cell that can give one."""
-    keys = ["participant", *cells]
-    return (
-        1000 * own_lines(used, keys)["slope"] if dv == SLOPE else used.groupby(keys)[VALUE].mean()
-    )
+    """Return a cell in words, such as "group control, visit post"."""
+    pairs = zip(factors, levels, strict=True)
+    return ", ".join(f"{name} {level_name(level)}" for name, level in pairs)
 
 
 def _check_constant(trials: pd.DataFrame, name: str, role: str) -> None:
     counts = trials.groupby("participant")[name].nunique()
     if (counts > 1).any():
-        what = (
-            f"{quoted(name)} cannot be {role}: it varies within participant "
-            f"{some_names(counts.index[counts > 1])}"
-        )
+        names = some_names(counts.index[counts > 1])
+        what = f"{quoted(name)} cannot be {role}: it varies within participant {names}"
         raise refuse(what, "Pass it as within, or give each participant one value of it")
 
 
@@ -101,10 +60,9 @@ class Factors:
     covariates: list[str]
 
     @classmethod
-    def of(
-        cls, trials: pd.DataFrame, dv: str, within: By, between: By, covariates: By
-    ) -> "Factors":
+    def of(cls, data: Record, dv: str, within: By, between: By, covariates: By) -> "Factors":
         """Check each name against what its column holds."""
+        trials = contents_of(data).trials
         factors = cls(
             *(selection.column_names(trials, names) for names in (within, between, covariates))
         )
@@ -125,19 +83,18 @@ class Factors:
 
     @property
     def names(self) -> list[str]:
-        """All of them."""
+        """The names of all the factors."""
         return [*self.between, *self.covariates, *self.within]
 
-    def complete(self, used: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-        """The trials that have a value of every factor, and a note on the others."""
-        notes = []
-        for name in self.names:
-            kept = used.dropna(subset=name)
-            note = left_out_note(used, kept["participant"].unique(), f"having no {name}")
-            stray = (used[name].isna() & used["participant"].isin(kept["participant"])).sum()
-            notes += [note, f"Trials left out for having no {name}: {stray:,}." if stray else ""]
-            used = kept
-        return used, " ".join(filter(None, notes))
+    def complete(self, sample: Sample) -> pd.DataFrame:
+        """Narrow a sample to the trials with a value of its measure and of every factor."""
+        used = sample.measured()
+        for name in (name for name in self.names if used[name].hasnans):
+            lacking = used.loc[used[name].isna(), "participant"]
+            used = sample.keep(used.dropna(subset=name), f"having no {name}")
+            if n_stray := lacking.isin(sample.people()).sum():
+                sample.notes += (f"Trials left out for having no {name}: {n_stray:,}.",)
+        return used
 
     def check_cells(self, used: pd.DataFrame, crossed: list[str]) -> None:
         """Refuse a design in which some combination of the ``crossed`` factors has no trial."""
@@ -165,6 +122,6 @@ class Factors:
             raise EmptyCellError([Problem(what, "Use fewer within factors, or the mixed model")])
 
     def people(self, used: pd.DataFrame) -> pd.DataFrame:
-        """Each participant's groups and covariates."""
+        """Return each participant's groups and covariates."""
         own = used.drop_duplicates("participant").set_index("participant")
         return own[[*self.between, *self.covariates]]

@@ -1,25 +1,17 @@
 """Two claims of Khazoum et al. 2025, tested within participants."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
-from vrbehavior.data.measures import VALUE, condition_of, having, trials_of
+from vrbehavior.data.measures import VALUE, having
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats import intervals
-from vrbehavior.stats.tables import (
-    TEST,
-    By,
-    Row,
-    counts_of,
-    left_out_note,
-    need_participants,
-    tabulate,
-)
+from vrbehavior.stats.scores import group_means
+from vrbehavior.stats.tables import TEST, By, Row, Sample, need_participants, tabulate
 
 
 def rt_action_correlation(
@@ -35,46 +27,38 @@ def rt_action_correlation(
     ``pooled_r`` over all trials. Moving takes time by itself: ``subtract_action_time`` keeps the
     trials with an action, and takes ``action_s`` off their response time.
     """
-    import pingouin  # slow to import
-
     dv = "rt_outside_actions_s" if subtract_action_time else "rt_s"
 
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        used = having(having(trials, "n_actions"), dv)
-        pairs = pd.DataFrame(
-            {"who": used["participant"], "x": used["n_actions"].astype(float), "y": used[VALUE]}
-        )
-        need_participants(pairs["who"].nunique(), 3)
-        if (pairs.groupby("who")[["x", "y"]].nunique().max() < 2).any():
+    def compute(sample: Sample) -> Iterator[Row]:
+        having(sample.trials(), "n_actions")
+        used = sample.keep(sample.measured().dropna(subset="n_actions"), "having no trace")
+        person, people = pd.factorize(used["participant"])
+        need_participants(len(people), 3)
+        # pingouin's rm_corr fits a column for each participant, in time that grows as their cube.
+        # Centring both measures on each participant's mean gives the same r.
+        pooled = used["n_actions"].to_numpy(float), used[VALUE].to_numpy()
+        x, y = (values - group_means(person, values, len(people))[person] for values in pooled)
+        if not min(np.ptp(x), np.ptp(y)) > 1e-12:
             raise NoResultError("No participant's trials vary in both measures.")
-        if len(pairs) - pairs["who"].nunique() < 4:
+        if (df := len(used) - len(people) - 1) < 3:
             raise NoResultError("There are too few trials for each participant.")
-        with warnings.catch_warnings(action="ignore"):  # about pandas, or an r of exactly 1
-            result = pingouin.rm_corr(pairs, x="x", y="y", subject="who").iloc[0]
-        # pingouin rounds its interval to two digits; this is its formula.
-        reach = 1.959964 / np.sqrt(result["dof"] - 3 + 1e-12)
-        low, high = np.tanh(
-            np.arctanh(np.clip(result["r"], -0.999999, 0.999999)) + np.array([-reach, reach])
-        )
-        yield counts_of(used) | {
-            "estimate": result["r"],
-            "ci_low": low,
-            "ci_high": high,
-            "df": result["dof"],
-            "p": result["pval"],
-            "pooled_r": pairs["x"].corr(pairs["y"]),
-            "also": condition_of(dv),
-        }
+        r = intervals.pearson_r(x, y)
+        # Fisher's interval with df - 3, which is a little wider than pingouin's with df - 1.
+        row = intervals.fisher_interval(r, df) | {"df": df, "p": intervals.p_of_r(r, df)}
+        yield row | {"pooled_r": intervals.pearson_r(*pooled)}
 
     return tabulate(
+        "rt_action_correlation",
         data,
-        trials_of(data, dv, "n_actions"),
         compute,
-        measure=f"rm_corr of {dv} with n_actions",
-        subset=subset,
-        by=[by, "disparity_deg"],
+        dv,
+        subset,
+        by,
+        "disparity_deg",
+        measure="rm_corr of {} with n_actions",
         weighting="trials within participants",
         columns=["df", "p", "pooled_r"],
+        needs=["n_actions"],
     )
 
 
@@ -96,8 +80,8 @@ def quadrant_test(
     check_range("the disparity", disparity_deg, 1, 89, "degrees, so that both cases occur")
     check_range("the boundary's shift", boundary_shift_deg, -360, 360, "degrees")
 
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        used = having(trials, "acted").dropna(subset=["target_deg", "movable_deg"])
+    def compute(sample: Sample) -> Iterator[Row]:
+        used = sample.measured().dropna(subset=["target_deg", "movable_deg"])
         used = used[used["disparity_deg"] == disparity_deg]
         if used.empty:
             raise NoResultError(f"No trial at {disparity_deg:g}° has both objects' orientations.")
@@ -105,24 +89,25 @@ def quadrant_test(
             used[["target_deg", "movable_deg"]] - boundary_shift_deg
         ).T
         sides = {"within": used[target == movable], "across": used[target != movable]}
-        row = counts_of(used) | {"also": f" at {disparity_deg:g}°"}
+        row: Row = {"also": f" at {disparity_deg:g}°", "n_trials": len(used)}
         for name, side in sides.items():
             row |= {f"acted_{name}": side[VALUE].mean(), f"n_{name}": len(side)}
         within, across = (side.groupby("participant")[VALUE].mean() for side in sides.values())
         scores = (across - within).dropna()
-        row["note"] = left_out_note(used, scores.index, "lacking one of the two cases")
+        sample.keep_people(used, scores.index, "lacking one of the two cases")
         try:
-            yield row | intervals.one_sample_test(scores, " with trials of both cases")
+            need_participants(len(scores), 2, " with trials of both cases")
+            yield row | intervals.one_sample_test(scores.to_numpy())
         except NoResultError as reason:
             yield row | {"note": str(reason)}
 
     return tabulate(
+        "quadrant_test",
         data,
-        trials_of(data, "acted"),
         compute,
+        "acted",
+        subset,
+        by,
         measure="acted across minus within quadrants",
-        subset=subset,
-        by=[by],
-        weighting="participant means",
         columns=[*TEST, "acted_within", "n_within", "acted_across", "n_across"],
     )

@@ -1,74 +1,86 @@
-"""Means with intervals that respect that trials come in participants."""
+"""95% intervals and t tests, each as the columns of a result's row.
+
+The distributions come from ``scipy.special``, since ``scipy.stats`` is slow to import.
+"""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.stats
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtr, stdtrit
 
-from vrbehavior.errors import NoResultError, quoted, refuse
-from vrbehavior.stats.tables import WEIGHTINGS, Row, need_participants
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.errors import NoResultError
 
+Row = dict[str, Any]
 
-def weighting_label(weighting: str) -> str:
-    """Check a user's ``weighting``, and return its description."""
-    if weighting not in WEIGHTINGS:
-        raise refuse(
-            f"there is no weighting {quoted(weighting)}", f"Choose {', '.join(WEIGHTINGS)}"
-        )
-    return WEIGHTINGS[weighting]
+_Z = ndtri(0.975)
 
 
 def t_interval(estimate: float, se: float, df: float) -> Row:
-    """An estimate with its 95% interval."""
-    reach = scipy.stats.t.ppf(0.975, df) * se
-    return {"estimate": estimate, "ci_low": estimate - reach, "ci_high": estimate + reach}
+    """Return an estimate with its 95% interval."""
+    margin = stdtrit(df, 0.975) * se
+    return {"estimate": estimate, "ci_low": estimate - margin, "ci_high": estimate + margin}
 
 
 def t_test(estimate: float, se: float, df: float) -> Row:
-    """An estimate with its interval, and its two-sided test against 0."""
+    """Return an estimate with its interval, and its two-sided test against 0."""
     if not se > 1e-9 * abs(estimate):
         return {"estimate": estimate, "note": "The values do not vary, so there is no test."}
     t = estimate / se
-    return t_interval(estimate, se, df) | {"t": t, "df": df, "p": 2 * scipy.stats.t.sf(abs(t), df)}
+    return t_interval(estimate, se, df) | {"t": t, "df": df, "p": 2 * stdtr(df, -abs(t))}
 
 
-def one_sample_test(scores: "pd.Series[float]", having: str) -> Row:
-    """Whether one score from each participant is 0 on average, with Cohen's dz."""
-    need_participants(len(scores), 2, having)
-    row = t_test(scores.mean(), scores.std() / np.sqrt(len(scores)), len(scores) - 1)
-    if "t" in row:
-        row |= {"effect_size": scores.mean() / scores.std(), "effect_size_name": "Cohen's dz"}
-    return row | {"n_participants": len(scores)}
+def one_sample_test(scores: Floats) -> Row:
+    """Return the test of whether one score from each participant is 0 on average, with dz."""
+    n, mean, sd = len(scores), scores.mean(), scores.std(ddof=1)
+    row = t_test(mean, sd / np.sqrt(n), n - 1) | {"n_participants": n}
+    return row | (
+        {"effect_size": mean / sd, "effect_size_name": "Cohen's dz"} if "t" in row else {}
+    )
 
 
-def mean_of(
-    sums: "pd.Series[float]",
-    counts: "pd.Series[float]",
-    participant: "pd.Series[str]",
-    weighting: str,
-) -> Row:
-    """The mean of observations, of which each row holds ``counts`` with the total ``sums``.
+def mean_of(sums: ArrayLike, counts: ArrayLike, cluster: Any, weighting: str) -> Row:
+    """Return the mean of observations, of which each row holds ``counts`` with the total ``sums``.
 
-    For pooled trials the standard error is that of a ratio over participants, since trials of
-    one person are not independent. Either way, t has participants - 1 degrees of freedom.
+    With totals y and counts x in each of n clusters, such as participants, the mean is
+    R = Σy / Σx, and se² = n / (n - 1) · Σ(y - R x)² / (Σx)², as for a ratio in a cluster sample
+    (Cochran 1977). The weighting "participants" takes each cluster's mean as y, and 1 as x.
     """
-    totals, weights = sums.groupby(participant).sum(), counts.groupby(participant).sum()
-    own_means = totals / weights
+    codes = pd.factorize(cluster)[0]
+    y, x = (np.bincount(codes, np.asarray(values, float)) for values in (sums, counts))
+    own_means, n = y / x, len(x)
     if weighting == "participants":
-        totals, weights = own_means, weights * 0 + 1
-    estimate, n = totals.sum() / weights.sum(), len(totals)
+        y, x = own_means, np.ones(n)
+    ratio = y.sum() / x.sum()
     if n < 2:
-        return {"estimate": estimate, "note": "One participant gives no interval."}
-    se = np.sqrt(n / (n - 1) * ((totals - estimate * weights) ** 2).sum()) / weights.sum()
-    return t_interval(estimate, se, n - 1) | {"sd_participants": own_means.std()}
+        return {"estimate": ratio, "note": "One participant gives no interval."}
+    se = np.sqrt(n / (n - 1) * np.square(y - ratio * x).sum()) / x.sum()
+    return t_interval(ratio, se, n - 1) | {"sd_participants": own_means.std(ddof=1)}
 
 
-def correlation(first: "pd.Series[float]", second: "pd.Series[float]", n_independent: int) -> Row:
-    """Pearson's r, with Fisher's interval for so many independent pairs."""
-    if n_independent < 4:
-        raise NoResultError(f"A correlation needs 4 pairs, and has {n_independent}.")
-    if first.nunique() < 2 or second.nunique() < 2:
-        raise NoResultError("The values do not vary, so there is no correlation.")
-    r = float(np.corrcoef(first, second)[0, 1])
-    reach = scipy.stats.norm.ppf(0.975) / np.sqrt(n_independent - 3)
-    low, high = np.tanh(np.arctanh(np.clip(r, -1 + 1e-15, 1 - 1e-15)) + np.array([-reach, reach]))
+def wilson_interval(k: float, n: int) -> Row:
+    """Return the share k / n, within (k + z²/2 ± z √(k (n - k) / n + z²/4)) / (n + z²)."""
+    margin = _Z * np.sqrt(k * (n - k) / n + _Z**2 / 4)
+    low, high = ((k + _Z**2 / 2 + sign * margin) / (n + _Z**2) for sign in (-1, 1))
+    return {"estimate": k / n, "ci_low": max(low, 0), "ci_high": min(high, 1)}
+
+
+def fisher_interval(r: float, n: float) -> Row:
+    """Return a correlation of n independent pairs, within tanh(artanh r ± z / √(n - 3))."""
+    margin = _Z / np.sqrt(n - 3 + 1e-12)
+    low, high = np.tanh(np.arctanh(np.clip(r, -1 + 1e-9, 1 - 1e-9)) + np.array([-margin, margin]))
     return {"estimate": r, "ci_low": low, "ci_high": high}
+
+
+def pearson_r(x: Floats, y: Floats) -> float:
+    """Return Pearson's correlation, or say that there is none."""
+    if not min(np.ptp(x), np.ptp(y)) > 1e-12:
+        raise NoResultError("The values do not vary, so there is no correlation.")
+    return float(np.corrcoef(x, y)[0, 1])
+
+
+def p_of_r(r: float, df: float) -> float:
+    """Return the two-sided p of a correlation, from t = r √(df / (1 - r²))."""
+    return float(2 * stdtr(df, -abs(r) * np.sqrt(df / max(1 - r**2, 1e-300))))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-import scipy.stats
+from scipy.special import bdtrc
 
 from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import selection
@@ -57,7 +57,7 @@ def quality(data: Record, *, by: By = None, fast_s: float = FAST_S) -> pd.DataFr
         n_time_outs=rt_s.isna().groupby(group).sum(),
         n_traces=trials["has_trace"].groupby(group).sum(),
     ).join(_sampling(contents, group.to_numpy()))
-    p_chance = scipy.stats.binom.sf(correct.sum() - 1, correct.count(), CHANCE)
+    p_chance = bdtrc(correct.sum() - 1, correct.count(), CHANCE)
     flags = pd.DataFrame(
         {
             "accuracy near chance": (p_chance >= 0.05) & table["accuracy"].notna(),

@@ -1,31 +1,27 @@
 """How fast response time grows with disparity."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.measures import VALUE, condition_of, having, trials_of
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data.measures import VALUE, column_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats import intervals
-from vrbehavior.stats.tables import (
-    TEST,
-    By,
-    Row,
-    counts_of,
-    left_out_note,
-    need_participants,
-    tabulate,
-)
+from vrbehavior.stats._estimators.reml import fit_mixed
+from vrbehavior.stats.scores import SLOPE, group_means, group_slopes
+from vrbehavior.stats.tables import TEST, By, Row, Sample, need_participants, tabulate
 
 _METHODS = {"mixed": "mixed model", "participants": "participant slopes"}
+_SINGULAR = "The fit is singular: slopes barely differ, or follow from intercepts."
 
 
 def slope_name(dv: str) -> str:
-    """With its unit. Slopes of times are in milliseconds a degree, as papers give them."""
+    """Return the name of a measure's slope. Those of times are in ms/°, as papers give them."""
     if dv == "rt_s":
-        return "slope_ms_per_deg"
+        return SLOPE
     return f"{dv.removesuffix('_s')}_slope_{'ms_' if dv.endswith('_s') else ''}per_deg"
 
 
@@ -33,61 +29,59 @@ def _scale(dv: str) -> float:
     return 1000.0 if dv.endswith("_s") else 1.0
 
 
-def _points(trials: pd.DataFrame, dv: str) -> pd.DataFrame:
-    used = having(trials, dv).dropna(subset="disparity_deg")
+def _points(sample: Sample) -> tuple[Integers, Floats, Floats, Floats]:
+    """Return each trial's participant, disparity and value, and each participant's slope."""
+    used = sample.keep(sample.measured().dropna(subset="disparity_deg"), "having no disparity")
     if (n_disparities := used["disparity_deg"].nunique()) < 2:
         raise NoResultError(f"A slope needs 2 disparities, and has {n_disparities}.")
-    return used
+    person, people = pd.factorize(used["participant"])
+    x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
+    return person, x, y, group_slopes(person, x, y, len(people))
 
 
-def own_lines(used: pd.DataFrame, keys: Sequence[str] = ("participant",)) -> pd.DataFrame:
-    """Least squares for each participant, or each cell of ``keys``, that has two disparities."""
-    person, pair = [used[key] for key in keys], used[["disparity_deg", VALUE]]
-    centres = pair.groupby(person).mean()
-    x, y = (pair - pair.groupby(person).transform("mean")).to_numpy().T
-    sums = (
-        pd.DataFrame({"xx": x * x, "xy": x * y, "yy": y * y, "n": 1}, used.index)
-        .groupby(person)
-        .sum()
-    )
-    sums = sums[used.groupby(person)["disparity_deg"].nunique() > 1]
-    slope = sums["xy"] / sums["xx"]
-    intercept = (centres[VALUE] - slope * centres["disparity_deg"]).dropna()
-    return sums.assign(slope=slope, intercept=intercept)
-
-
-def _mixed(used: pd.DataFrame, scale: float) -> Row:
-    from vrbehavior.stats._estimators.mixed import fit_line
-
-    need_participants(len(own_lines(used)), 3, " with two disparities")
-    if used[VALUE].nunique() < 2:
+def _mixed(sample: Sample) -> Iterator[Row]:
+    (person, x, y, slopes), scale = _points(sample), _scale(sample.dv)
+    need_participants(np.isfinite(slopes).sum(), 3, " with two disparities")
+    if np.ptp(y) == 0:
         raise NoResultError("The values do not vary, so there is no model.")
-    group, people = pd.factorize(used["participant"])
-    line = fit_line(used["disparity_deg"].to_numpy(), used[VALUE].to_numpy(), group)
-    df = len(people) - 1
-    row = intervals.t_test(line.slope * scale, line.slope_se * scale, df)
-    if line.is_singular:
-        row["note"] = "The fit is singular: slopes barely differ, or follow from intercepts."
-    return row | {
-        "se": line.slope_se * scale,
-        "intercept": line.intercept,
-        "sd_participants": line.slope_sd * scale,
-        "effect_size": line.slope / np.hypot(line.slope, line.slope_se * np.sqrt(df)),
+    design = np.column_stack([np.ones(len(x)), (x - x.mean()) / x.std()])
+    fit, per_deg, df = fit_mixed(design, design, y, person), scale / x.std(), len(slopes) - 1
+    slope, se = fit.coefficients[1] * per_deg, np.sqrt(fit.covariance[1, 1]) * per_deg
+    yield intervals.t_test(slope, se, df) | {
+        "se": se,
+        "intercept": fit.coefficients[0] - slope / scale * x.mean(),
+        "sd_participants": fit.random_sds[1] * per_deg,
+        "effect_size": slope / np.hypot(slope, se * np.sqrt(df)),
         "effect_size_name": "r from t",
+        "singular": fit.is_singular,
+        "note": _SINGULAR * fit.is_singular,
     }
 
 
-def _mean_of_own(used: pd.DataFrame, scale: float) -> Row:
-    lines = own_lines(used)
-    slopes = lines["slope"] * scale
-    row = intervals.one_sample_test(slopes, " with two disparities")
-    row.setdefault("note", left_out_note(used, lines.index, "having one disparity"))
-    return row | {
-        "se": slopes.std() / np.sqrt(len(slopes)),
-        "intercept": lines["intercept"].mean(),
-        "sd_participants": slopes.std(),
-        "n_trials": lines["n"].sum(),
+def _mean_of_own(sample: Sample) -> Iterator[Row]:
+    person, x, y, slopes = _points(sample)
+    intercepts, has = group_means(person, y - slopes[person] * x, len(slopes)), np.isfinite(slopes)
+    need_participants(has.sum(), 2, " with two disparities")
+    sample.keep(sample.trials()[has[person]], "having one disparity")
+    slopes = slopes[has] * _scale(sample.dv)
+    yield intervals.one_sample_test(slopes) | {
+        "se": slopes.std(ddof=1) / np.sqrt(len(slopes)),
+        "intercept": intercepts[has].mean(),
+        "sd_participants": slopes.std(ddof=1),
     }
+
+
+def _own_line(x: Floats, y: Floats, scale: float) -> Row:
+    """Return b = Sxy / Sxx, with se² = (Syy - b Sxy) / (n - 2) / Sxx."""
+    centred, df = np.array([x - x.mean(), y - y.mean()]), len(x) - 2.0
+    (sxx, sxy), (_, syy) = centred @ centred.T
+    b = sxy / sxx
+    row: Row = {"estimate": b * scale, "note": "Two trials give no interval."}
+    if df:
+        row = intervals.t_test(b * scale, np.sqrt(max(syy - b * sxy, 0) / df / sxx) * scale, df)
+    if syy > 0:
+        row |= {"effect_size": sxy / np.sqrt(sxx * syy), "effect_size_name": "Pearson's r"}
+    return row | {"intercept": y.mean() - b * x.mean(), "n_trials": len(x)}
 
 
 def rotation_slope(
@@ -98,57 +92,50 @@ def rotation_slope(
     by: By = None,
     subset: str = "correct_match",
 ) -> pd.DataFrame:
-    """Milliseconds of response time for each degree of disparity.
+    """Return the milliseconds of response time for each degree of disparity.
 
-    ``method="mixed"`` fits ``rt_s ~ disparity_deg + (disparity_deg | participant)`` by REML, and
-    reports it only if two optimisers agree. ``"participants"`` takes the mean of each one's own
-    slope. Both use t with participants - 1 degrees of freedom. ``intercept`` is in ``dv``'s unit.
+    ``method="mixed"`` fits ``rt_s ~ disparity_deg + (disparity_deg | participant)`` by REML.
+    ``"participants"`` takes the mean of each one's own slope. Both use t with participants - 1
+    degrees of freedom. ``intercept`` is in ``dv``'s unit.
     """
     if method not in _METHODS:
         raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(_METHODS)}")
-
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        used = _points(trials, dv)
-        row = (_mixed if method == "mixed" else _mean_of_own)(used, _scale(dv))
-        yield counts_of(used) | row | {"also": condition_of(dv)}
-
     return tabulate(
+        "rotation_slope",
         data,
-        trials_of(data, dv),
-        compute,
+        _mixed if method == "mixed" else _mean_of_own,
+        dv,
+        subset,
+        by,
         measure=slope_name(dv),
-        subset=subset,
-        by=[by],
         weighting=_METHODS[method],
         columns=["se", *TEST, "intercept", "sd_participants"],
+        estimator=method,
+        singular=False,
     )
 
 
 def participant_slopes(
     data: Record, *, dv: str = "rt_s", by: By = None, subset: str = "correct_match"
 ) -> pd.DataFrame:
-    """Each participant's least-squares slope, in the unit of ``rotation_slope``."""
+    """Return each participant's least-squares slope, in the unit of ``rotation_slope``."""
 
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        used = _points(trials, dv)
-        line = own_lines(used).iloc[0]
-        slope, df = line["slope"] * _scale(dv), line["n"] - 2
-        row: Row = {"estimate": slope, "note": "Two trials give no interval."}
-        if df:
-            se = np.sqrt(max(line["yy"] - line["slope"] * line["xy"], 0) / df / line["xx"])
-            row = intervals.t_test(slope, se * _scale(dv), df)
-        if line["yy"] > 0:
-            r = line["xy"] / np.sqrt(line["xx"] * line["yy"])
-            row |= {"effect_size": r, "effect_size_name": "Pearson's r"}
-        yield row | counts_of(used) | {"intercept": line["intercept"], "also": condition_of(dv)}
+    def compute(sample: Sample) -> Iterator[Row]:
+        x, y = sample.column("disparity_deg"), sample.column(column_of(dv))
+        known = ~np.isnan(x + y)
+        if len(np.unique(x[known])) < 2:
+            _points(sample)  # says why there is no slope
+        yield _own_line(x[known], y[known], _scale(dv))
 
     return tabulate(
+        "participant_slopes",
         data,
-        trials_of(data, dv),
         compute,
+        dv,
+        subset,
+        by,
+        "participant",
         measure=slope_name(dv),
-        subset=subset,
-        by=[by, "participant"],
         weighting="the participant's trials",
         columns=[*TEST, "intercept"],
     )

@@ -4,40 +4,33 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.proportion import proportion_confint
 
-from vrbehavior.data.measures import (
-    VALUE,
-    column_of,
-    condition_of,
-    describe,
-    having,
-    trials_of,
-)
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of, describe, having
 from vrbehavior.data.record import Record
-from vrbehavior.errors import NoResultError
+from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats import intervals
-from vrbehavior.stats.tables import By, Row, counts_of, left_out_note, tabulate
+from vrbehavior.stats.tables import By, Row, Sample, listed, tabulate
 
 PHASES = ("planning_s", "action_s", "decision_s")
 CHANCE = 0.5
 
-_STRATEGY = ("acted", "shorter_way", "positive_way", "gain")
+_NO_TRIALS = {"n_participants": 0, "n_trials": 0}
+_WEIGHTINGS = {"participants": "participant means", "trials": "pooled trials"}
 
 
-def _mean(trials: pd.DataFrame, measure: str, weighting: str) -> Row:
-    used = having(trials, measure)
-    row = intervals.mean_of(used[VALUE], used[VALUE] * 0 + 1, used["participant"], weighting)
-    if describe(measure).is_share and "ci_low" in row:
+def _weighting_label(weighting: str) -> str:
+    if weighting not in _WEIGHTINGS:
+        remedy = f"Choose {', '.join(_WEIGHTINGS)}"
+        raise refuse(f"there is no weighting {quoted(weighting)}", remedy)
+    return _WEIGHTINGS[weighting]
+
+
+def _mean(used: pd.DataFrame, values: "pd.Series[float]", weighting: str, is_share: bool) -> Row:
+    row = intervals.mean_of(values, np.ones(len(used)), used["participant"], weighting)
+    if is_share and "ci_low" in row:
         row |= {"ci_low": max(row["ci_low"], 0), "ci_high": min(row["ci_high"], 1)}
-    row.setdefault(
-        "note", left_out_note(trials, used["participant"].unique(), "having no such trial")
-    )
-    return row | counts_of(used)
-
-
-def _or_note(measure: str, reason: NoResultError) -> Row:
-    return {"measure": measure, "note": str(reason), "n_participants": 0, "n_trials": 0}
+    return row
 
 
 def means(
@@ -49,7 +42,7 @@ def means(
     subset: str = "correct_match",
     weighting: str = "participants",
 ) -> pd.DataFrame:
-    """The mean of one or more measures, for each setup and disparity.
+    """Return the mean of one or more measures, for each setup and disparity.
 
     Parameters
     ----------
@@ -65,38 +58,37 @@ def means(
     weighting
         ``"participants"`` for the mean of their means, or ``"trials"`` to pool trials.
     """
-    measures = [dv] if isinstance(dv, str) else list(dv)
-    needs_share = any(describe(measure).needs == "action" for measure in measures)
+    needs_share = any(describe(name).needs == "action" for name in listed(dv))
 
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        share = (
-            {"share_with_action": _mean(trials, "acted", weighting)["estimate"]}
-            if needs_share
-            else {}
-        )
-        for measure in measures:
-            try:
-                row = _mean(trials, measure, weighting)
-            except NoResultError as reason:
-                row = _or_note(measure, reason)
-            yield row | share | {"measure": measure, "also": condition_of(measure)}
+    def compute(sample: Sample) -> Iterator[Row]:
+        row: Row = {}
+        try:
+            if needs_share:
+                traced = having(sample.trials(), "acted")
+                row["share_with_action"] = _mean(traced, traced[VALUE], weighting, True)["estimate"]
+            used = sample.measured()
+            yield row | _mean(used, used[VALUE], weighting, describe(sample.dv).is_share)
+        except NoResultError as reason:
+            yield row | {"note": str(reason)} | _NO_TRIALS
 
     return tabulate(
+        "means",
         data,
-        trials_of(data, *measures, *["acted"] * needs_share),
         compute,
-        measure=", ".join(measures),
-        subset=subset,
-        by=[by, "disparity_deg" if by_disparity else None],
-        weighting=intervals.weighting_label(weighting),
+        dv,
+        subset,
+        by,
+        "disparity_deg" if by_disparity else None,
+        weighting=_weighting_label(weighting),
         columns=["sd_participants", *["share_with_action"] * needs_share],
+        needs=["acted"] * needs_share,
     )
 
 
 def accuracy(
     data: Record, *, by: By = None, subset: str = "all", weighting: str = "participants"
 ) -> pd.DataFrame:
-    """The share of answers that are correct, with Cohen's d against a chance of one half.
+    """Return the share of answers that are correct, with Cohen's d against a chance of one half.
 
     ``by="is_match"`` gives the rows of the paper's Table 1.
     """
@@ -116,7 +108,7 @@ def response_times(
     subset: str = "correct_match",
     weighting: str = "participants",
 ) -> pd.DataFrame:
-    """Mean response times. The options are those of ``means``."""
+    """Return mean response times. The options are those of ``means``."""
     return means(data, "rt_s", by=by, by_disparity=by_disparity, subset=subset, weighting=weighting)
 
 
@@ -128,7 +120,7 @@ def action_counts(
     subset: str = "correct_match",
     weighting: str = "participants",
 ) -> pd.DataFrame:
-    """The mean number of actions, and the share of trials with any. Options as in ``means``."""
+    """Return the mean number of actions, and the share of trials with any, as ``means`` does."""
     dv = ["n_actions", "acted"]
     return means(data, dv, by=by, by_disparity=by_disparity, subset=subset, weighting=weighting)
 
@@ -141,7 +133,7 @@ def phases(
     subset: str = "correct_match",
     weighting: str = "participants",
 ) -> pd.DataFrame:
-    """Planning, action and decision times, beside the share of trials that have them."""
+    """Return planning, action and decision times, beside the share of trials that have them."""
     return means(data, PHASES, by=by, by_disparity=by_disparity, subset=subset, weighting=weighting)
 
 
@@ -153,7 +145,7 @@ def residuals(
     subset: str = "correct_match",
     weighting: str = "participants",
 ) -> pd.DataFrame:
-    """After the actions: the size of the disparity left, and the share ``aligned`` within 45°."""
+    """Return the disparity left by the actions, and the share ``aligned`` within 45°."""
     dv = ["absolute_residual_deg", "aligned"]
     return means(data, dv, by=by, by_disparity=by_disparity, subset=subset, weighting=weighting)
 
@@ -166,25 +158,24 @@ def amplitudes(
     subset: str = "correct_match",
     weighting: str = "participants",
 ) -> pd.DataFrame:
-    """The mean size of an action, without its sign. Options as in ``means``."""
+    """Return the mean size of an action, without its sign. Options as in ``means``."""
 
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        used = having(trials, "total_amplitude_deg")
+    def compute(sample: Sample) -> Iterator[Row]:
+        used = sample.measured()
         n_actions = used["n_actions"].astype(float)
         row = intervals.mean_of(used[VALUE], n_actions, used["participant"], weighting)
-        row.setdefault(
-            "note", left_out_note(trials, used["participant"].unique(), "having no action")
-        )
-        yield row | counts_of(used) | {"n_actions": n_actions.sum(), "also": " with an action"}
+        yield row | {"n_actions": n_actions.sum()}
 
     return tabulate(
+        "amplitudes",
         data,
-        trials_of(data, "total_amplitude_deg"),
         compute,
+        "total_amplitude_deg",
+        subset,
+        by,
+        "disparity_deg" if by_disparity else None,
         measure="absolute_amplitude_deg",
-        subset=subset,
-        by=[by, "disparity_deg" if by_disparity else None],
-        weighting=intervals.weighting_label(weighting).replace("trials", "actions"),
+        weighting=_weighting_label(weighting).replace("trials", "actions"),
         columns=["sd_participants", "n_actions"],
     )
 
@@ -197,61 +188,64 @@ def count_distribution(
     subset: str = "correct_match",
     weighting: str = "trials",
 ) -> pd.DataFrame:
-    """The ``count`` and the share of trials with 0, 1, 2, ... actions: the paper's Figure 4."""
+    """Return the ``count`` and share of trials with 0, 1, 2, ... actions: the paper's Figure 4."""
 
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        used = having(trials, "n_actions")
+    def compute(sample: Sample) -> Iterator[Row]:
+        used = sample.measured()
         for n_actions in range(int(used[VALUE].max()) + 1):
             has_n = (used[VALUE] == n_actions).astype(float)
-            row = _mean(used.assign(**{column_of("acted"): has_n}), "acted", weighting)
+            row = _mean(used, has_n, weighting, is_share=True)
             yield row | {"n_actions": n_actions, "count": int(has_n.sum())}
 
     return tabulate(
+        "count_distribution",
         data,
-        trials_of(data, "n_actions"),
         compute,
+        "n_actions",
+        subset,
+        by,
+        "disparity_deg" if by_disparity else None,
         measure="share_of_trials",
-        subset=subset,
-        by=[by, "disparity_deg" if by_disparity else None],
-        weighting=intervals.weighting_label(weighting),
+        weighting=_weighting_label(weighting),
         columns=["n_actions", "count"],
     )
 
 
-def _own_mean(values: "pd.Series[float]", measure: str) -> Row:
-    if describe(measure).is_share:
-        low, high = proportion_confint(values.sum(), len(values), method="wilson")
-        return {"estimate": values.mean(), "ci_low": low, "ci_high": high}
-    if len(values) < 2:
+def _own_mean(values: Floats, is_share: bool) -> Row:
+    n = len(values)
+    if is_share:
+        return intervals.wilson_interval(values.sum(), n)
+    if n < 2:
         return {"estimate": values.mean(), "note": "One trial gives no interval."}
-    return intervals.t_interval(values.mean(), values.std() / np.sqrt(len(values)), len(values) - 1)
+    return intervals.t_interval(values.mean(), values.std(ddof=1) / np.sqrt(n), n - 1)
 
 
 def strategies(data: Record, *, by: By = None, subset: str = "correct_match") -> pd.DataFrame:
-    """Each participant's way of using the stick, on trials with a disparity above 0.
+    """Return each participant's way of using the stick, on trials with a disparity above 0.
 
     The measures are the share of trials with an action (``acted``); the shares of first actions
     that go the ``shorter_way`` round, and the ``positive_way``; and the ``gain``, which is the
     first action's size over the disparity. Shares have Wilson's interval.
     """
+    measures = ("acted", "shorter_way", "positive_way", "gain")
 
-    def compute(trials: pd.DataFrame) -> Iterator[Row]:
-        having(trials, "acted")
-        for measure in _STRATEGY:
-            also = f"{condition_of(measure)}, above 0°"
-            try:
-                used = having(trials[trials["disparity_deg"] != 0], measure)
-                row = _own_mean(used[VALUE], measure) | counts_of(used)
-            except NoResultError as reason:
-                row = _or_note(measure, reason)
-            yield row | {"measure": measure, "also": also}
+    def compute(sample: Sample) -> Iterator[Row]:
+        values = sample.column(column_of(sample.dv))[sample.column("disparity_deg") != 0]
+        values, row = values[~np.isnan(values)], {"also": f"{condition_of(sample.dv)}, above 0°"}
+        if len(values):
+            yield row | _own_mean(values, describe(sample.dv).is_share) | {"n_trials": len(values)}
+        elif not np.isnan(sample.column(column_of("acted"))).all():
+            yield row | _NO_TRIALS | {"note": "None of these trials has such an action."}
+        elif sample.dv == "acted":  # said once, and not for each measure
+            yield {"measure": "strategy", "also": "", "note": NO_MOVEMENT}
 
     return tabulate(
+        "strategies",
         data,
-        trials_of(data, *_STRATEGY),
         compute,
-        measure="strategy",
-        subset=subset,
-        by=[by, "participant"],
+        measures,
+        subset,
+        by,
+        "participant",
         weighting="the participant's trials",
     )

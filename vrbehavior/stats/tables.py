@@ -1,15 +1,20 @@
 """What all statistics share: choosing trials, splitting them into groups, and the table's form."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import selection
+from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
+from vrbehavior.stats.levels import rows_by_group
+from vrbehavior.stats.scores import measured_trials, usable
 
 By = str | Sequence[str] | None
 Row = dict[str, Any]
@@ -22,33 +27,88 @@ SUBSETS = {
     "mirror": {"is_match": False},
     "all": {},
 }
-WEIGHTINGS = {"participants": "participant means", "trials": "pooled trials"}
 ESTIMATE = ["measure", "estimate", "ci_low", "ci_high"]
 TEST = ["t", "df", "p", "effect_size", "effect_size_name"]
 CONTEXT = ["n_participants", "n_trials", "filter", "weighting", "excluded", "note"]
+# What code needs to know of a row, so that it never reads the prose above.
+FACTS = ["n_left_out", "is_simulated", "dv", "result_of"]
 
+_NAME = " participant"  # as plain objects, which are quick to index
 _MAX_REASONS = 8
 _MAX_NAMES = 10
 
 
-def choose(trials: pd.DataFrame, subset: str) -> tuple[pd.DataFrame, str]:
-    """A subset of trials, and its name. A default does not ask for what the task never records."""
+class Sample:
+    """The trials behind one result. As they are narrowed, it counts them and notes who is lost.
+
+    ``rows`` are their positions in ``table``, among the ``group_rows`` of all the group's trials.
+    """
+
+    def __init__(self, dv: str, table: pd.DataFrame, rows: Integers, group_rows: Integers) -> None:
+        self.dv, self.table, self.rows, self.group_rows = dv, table, rows, group_rows
+        self.notes: tuple[str, ...] = ()
+
+    def column(self, name: str) -> Floats:
+        """Return one column of numbers, which is far quicker than making ``trials``."""
+        return np.asarray(self.table[name].to_numpy()[self.rows])
+
+    def people(self, rows: Integers | None = None) -> set[str]:
+        """Return the participants of these trials, or of other ``rows``."""
+        return set(self.table[_NAME].to_numpy()[self.rows if rows is None else rows])
+
+    def trials(self) -> pd.DataFrame:
+        """Return the trials as a table."""
+        return self.table.take(self.rows)
+
+    def keep(self, used: pd.DataFrame, why: str = "") -> pd.DataFrame:
+        """Narrow the trials to those ``used``, and return them. ``why`` explains who is lost."""
+        before, self.rows = self.rows, used.index.to_numpy()
+        if why:
+            self.note_lost(before, why)
+        return used
+
+    def note_lost(self, before: Integers, why: str) -> None:
+        """Name everyone who had one of the rows ``before``, and has none now."""
+        if len(self.rows) and (lost := self.people(before) - self.people()):
+            self.notes += (f"Left out for {why}: {', '.join(sorted(lost, key=natural_key))}.",)
+
+    def keep_people(self, used: pd.DataFrame, people: Any, why: str) -> pd.DataFrame:
+        """Narrow the trials to those of ``used`` that belong to some ``people``."""
+        return self.keep(used[used["participant"].isin(people)], why)
+
+    def measured(self) -> pd.DataFrame:
+        """Narrow the trials to those with a value of ``dv``, and return them with it in VALUE."""
+        return self.keep(usable(self.trials(), self.dv), "having no such trial")
+
+    def completed(self, row: Row) -> Row:
+        """Return a row with the counts and notes as they now stand."""
+        n, note = len(self.people()), " ".join(filter(None, [row.get("note"), *self.notes]))
+        return {"n_participants": n, "n_trials": len(self.rows)} | row | {"note": note}
+
+
+def in_subset(trials: pd.DataFrame, subset: str) -> tuple[Flags, str]:
+    """Return which trials are in a subset, and its name.
+
+    The default subset does not ask for an answer that the task never records.
+    """
     if subset not in SUBSETS:
         raise refuse(f"there is no subset {quoted(subset)}", f"Choose {', '.join(SUBSETS)}")
     wanted = SUBSETS[subset]
     if subset == "correct_match" and len(trials):
         wanted = {name: value for name, value in wanted.items() if trials[name].notna().any()}
-    words = {
-        ("correct", True): "correct",
-        ("is_match", True): "match",
-        ("is_match", False): "mirror",
-    }
-    label = " ".join(words[item] for item in wanted.items()) or "all"
-    return trials[selection.select(trials, wanted)], f"{label} trials"
+    words = {"correct": "correct", "is_match": "match" if wanted.get("is_match") else "mirror"}
+    label = " ".join(words[name] for name in wanted) or "all"
+    return selection.select(trials, wanted), f"{label} trials"
+
+
+def choose(trials: pd.DataFrame, subset: str) -> tuple[pd.DataFrame, str]:
+    """Return the trials of a subset, and its name."""
+    chosen, label = in_subset(trials, subset)
+    return trials[chosen], label
 
 
 def excluded_text(exclusions: pd.DataFrame) -> str:
-    """How many trials were left out before, and why."""
+    """Return how many trials were left out before, and why."""
     counts = exclusions["reason"].value_counts(sort=False)
     parts = [f"{counted(n, 'trial')}: {reason}" for reason, n in counts.head(_MAX_REASONS).items()]
     if len(counts) > _MAX_REASONS:
@@ -57,16 +117,10 @@ def excluded_text(exclusions: pd.DataFrame) -> str:
 
 
 def some_names(names: Iterable[str]) -> str:
-    """Participants, for a note."""
+    """Return the first few names, and how many more there are, for a message."""
     ordered = sorted(names, key=natural_key)
     more = f" and {len(ordered) - _MAX_NAMES} more" if len(ordered) > _MAX_NAMES else ""
     return ", ".join(ordered[:_MAX_NAMES]) + more
-
-
-def left_out_note(trials: pd.DataFrame, used: Iterable[str], why: str) -> str:
-    """Names the participants who are in ``trials`` but not among those ``used``."""
-    absent = set(trials["participant"].unique()) - set(used)
-    return f"Left out for {why}: {some_names(absent)}." if absent else ""
 
 
 def need_participants(count: int, least: int, having: str = "") -> None:
@@ -75,80 +129,60 @@ def need_participants(count: int, least: int, having: str = "") -> None:
         raise NoResultError(f"This needs {least} participants{having}, and has {count}.")
 
 
-def counts_of(trials: pd.DataFrame) -> Row:
-    """The n of a result."""
-    return {"n_participants": trials["participant"].nunique(), "n_trials": len(trials)}
-
-
-def groups_of(trials: pd.DataFrame, columns: list[str]) -> Iterator[tuple[Row, pd.DataFrame]]:
-    """Groups in natural order. A missing value makes a group of its own, and comes last."""
-    if not columns or trials.empty:
-        yield {}, trials
-        return
-
-    def order(group: tuple[tuple[Any, ...], pd.DataFrame]) -> list[Any]:
-        return [
-            (1, 0)
-            if pd.isna(value)
-            else (0, natural_key(value) if isinstance(value, str) else value)
-            for value in group[0]
-        ]
-
-    for values, group in sorted(trials.groupby(columns, dropna=False, sort=False), key=order):
-        yield dict(zip(columns, values, strict=True)), group
-
-
-def leading(table: pd.DataFrame, *names: str) -> pd.DataFrame:
-    """With the columns that say what a row is about moved to just before ``measure``."""
-    for name in names:
-        table.insert(table.columns.tolist().index("measure"), name, table.pop(name))
-    return table
+def listed(dv: str | Sequence[str]) -> list[str]:
+    """Return one measure's name, or several, as a list."""
+    return [dv] if isinstance(dv, str) else list(dv)
 
 
 def tabulate(
+    result_of: str,
     data: Record,
-    trials: pd.DataFrame,
-    compute: Callable[[pd.DataFrame], Iterable[Row]],
-    *,
-    measure: str,
+    compute: Callable[[Sample], Iterable[Row]],
+    dv: str | Sequence[str],
     subset: str,
-    by: Sequence[By],
-    weighting: str,
+    *by: By,
+    weighting: str = "participant means",
+    measure: str = "{}",
+    labels: Sequence[str] = (),
     columns: Sequence[str] = (),
     across: Sequence[str] = (),
+    needs: Sequence[str] = (),
+    **facts: Any,
 ) -> pd.DataFrame:
-    """The rows that ``compute`` gives for each group of ``trials``, with their context.
+    """Return the rows that ``compute`` gives for each group and each ``dv``, with their context.
 
     Setups and models are never pooled, unless they are among the factors compared ``across``.
-    A row's ``also`` names a further condition on its trials.
+    ``labels`` are the columns that say what a row is about, ``needs`` are measures besides ``dv``,
+    and ``facts`` are further columns with their usual values. A row's ``also`` names a further
+    condition on its trials.
     """
-    contents = contents_of(data)
+    contents, trials = contents_of(data), measured_trials(data, *listed(dv), *needs)
     apart = [name for name in ("model", "setup") if name in contents.key and name not in across]
     grouping = selection.column_names(contents.trials, apart, *by)
-    layout = [*ESTIMATE, *columns, *CONTEXT]
+    layout = [*labels, *ESTIMATE, *columns, *CONTEXT, *FACTS, *facts]
     for name in set(grouping) & {*layout, *across}:
         what = f"the result cannot be split by {quoted(name)}, which it already uses"
         raise refuse(what, "Leave it out of by, or copy it to another name with .assign")
-    context = {"measure": measure, "weighting": weighting, "note": ""}
-    context["excluded"] = excluded_text(contents.exclusions)
-    simulated = " (simulated)" if contents.is_simulated else ""
-    in_subset, subset_label = choose(trials, subset)
-    is_chosen = pd.Series(trials.index.isin(in_subset.index), trials.index)
-    rows = []
-    for key, group in groups_of(trials, grouping):
-        chosen = group[is_chosen[group.index]]
-        base = key | context | counts_of(chosen)
-        absent = left_out_note(group, chosen["participant"].unique(), f"having no {subset_label}")
+    facts |= {"result_of": result_of, "weighting": weighting, "is_simulated": contents.is_simulated}
+    facts["excluded"] = excluded_text(contents.exclusions)
+    trials[_NAME] = trials["participant"].astype(object)
+    (is_chosen, label), table = in_subset(trials, subset), []
+    for (key, rows), name in itertools.product(rows_by_group(trials, grouping), listed(dv)):
+        sample = Sample(name, trials, rows[is_chosen[rows]], rows)
+        sample.note_lost(rows, f"having no {label}")
         try:
-            if chosen.empty:
-                raise NoResultError(f"There are no {subset_label} here.")
-            results = list(compute(chosen))
+            if not len(sample.rows):
+                raise NoResultError(f"There are no {label} here.")
+            results = [sample.completed(row) for row in compute(sample)]
         except NoResultError as reason:
-            results = [{"note": str(reason)}]
-        for result in results:
-            also = result.pop("also", "")
-            if len(chosen):
-                result["note"] = f"{result.get('note', '')} {absent}".strip()
-            rows.append(base | result | {"filter": f"{subset_label}{also}{simulated}"})
-    table = pd.DataFrame(rows).reindex(columns=[*grouping, *layout])
-    return table.replace([np.inf, -np.inf], np.nan)
+            results = [sample.completed({"note": str(reason)})]
+        for row in results:
+            condition = row.get("also", condition_of(name)) + " (simulated)" * facts["is_simulated"]
+            context: Row = {
+                "dv": name,
+                "measure": measure.replace("{}", name),
+                "filter": label + condition,
+            }
+            context["n_left_out"] = len(sample.people(rows)) - row["n_participants"]
+            table.append(key | facts | context | row)
+    return pd.DataFrame(table, columns=[*grouping, *layout]).replace([np.inf, -np.inf], np.nan)

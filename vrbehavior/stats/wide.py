@@ -10,30 +10,25 @@ from vrbehavior.data import schema, selection
 from vrbehavior.data.measures import column_of, trials_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import refuse
-from vrbehavior.stats.slopes import participant_slopes, slope_name
-from vrbehavior.stats.tables import By, choose, excluded_text, groups_of
+from vrbehavior.stats.levels import groups_of, level_name
+from vrbehavior.stats.scores import SLOPE, USUAL_ACTION_MEASURES
+from vrbehavior.stats.slopes import participant_slopes
+from vrbehavior.stats.tables import By, excluded_text, in_subset
 
 MAX_CELLS = 500
-_OF_TRACES = ("n_actions", "acted", "planning_s", "action_s", "decision_s", "absolute_residual_deg")
 
 
 def _name(measure: str, cell: dict[str, Any]) -> str:
-    """Letters, digits and underscores only, which SPSS asks for."""
+    """Return a column's name in letters, digits and underscores only, which SPSS asks for."""
     parts = [measure]
     for factor, value in cell.items():
-        text = (
-            "unknown"
-            if pd.isna(value)
-            else f"{value:g}"
-            if isinstance(value, float)
-            else str(value)
-        )
+        text = "unknown" if pd.isna(value) else level_name(value)
         parts.append({"disparity_deg": f"{text}deg", "setup": text}.get(factor, f"{factor}_{text}"))
     return re.sub(r"\W+", "_", "_".join(parts)).rstrip("_")
 
 
 def _describing_participants(trials: pd.DataFrame) -> pd.DataFrame:
-    """The files' own columns that have one value for each participant, such as a group."""
+    """Return the files' own columns that have one value for each participant, such as a group."""
     own = trials.columns.difference(schema.names("trials", ("always", "analysed")), sort=False)
     people = trials.groupby("participant")[own.tolist()]
     return people.first().loc[:, people.nunique(dropna=False).max() <= 1]
@@ -48,9 +43,9 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
     """
     contents = contents_of(data)
     analysed = contents.actions is not None
-    measures = ["rt_s", *(_OF_TRACES if analysed else ())]
+    measures = ["rt_s", *(USUAL_ACTION_MEASURES if analysed else ())]
     trials = trials_of(data, "correct", *measures)
-    chosen, label = choose(trials, subset)
+    is_chosen, label = in_subset(trials, subset)
     factors = selection.column_names(
         trials, "setup" if trials["setup"].nunique() > 1 else None, within
     )
@@ -62,20 +57,15 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
     columns = []
     for measure in ("correct", "n_trials", *measures):
         for cell, own in cells:
-            counted = (own if measure == "correct" else own[own.index.isin(chosen.index)]).groupby(
-                "participant"
-            )
+            counted = own if measure == "correct" else own[is_chosen[own.index]]
+            by_person = counted.groupby("participant")
+            name = _name("accuracy" if measure == "correct" else measure, cell)
             if measure == "n_trials":
-                columns.append(
-                    counted.size().reindex(people, fill_value=0).rename(_name(measure, cell))
-                )
-            elif measure not in _OF_TRACES or own["has_trace"].any():
-                name = _name("accuracy" if measure == "correct" else measure, cell)
-                columns.append(counted[column_of(measure)].mean().rename(name))
+                columns.append(by_person.size().reindex(people, fill_value=0).rename(name))
+            elif measure not in USUAL_ACTION_MEASURES or own["has_trace"].any():
+                columns.append(by_person[column_of(measure)].mean().rename(name))
     for cell, slopes in groups_of(participant_slopes(data, by=within, subset=subset), factors):
-        columns.append(
-            slopes.set_index("participant")["estimate"].rename(_name(slope_name("rt_s"), cell))
-        )
+        columns.append(slopes.set_index("participant")["estimate"].rename(_name(SLOPE, cell)))
     table = pd.concat([_describing_participants(contents.trials), *columns], axis=1).reindex(people)
     if table.columns.has_duplicates:
         what = f"two columns would both be called {table.columns[table.columns.duplicated()][0]}"

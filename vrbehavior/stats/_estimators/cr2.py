@@ -8,8 +8,6 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from statsmodels.genmod import families
-from statsmodels.genmod.generalized_linear_model import GLM
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.errors import NoResultError
@@ -27,7 +25,10 @@ class RobustFit:
     is_singular = False
 
     def joint_test(self, place: slice) -> tuple[float, float]:
-        """F and its second degrees of freedom for some coefficients, as for Hotelling's T²."""
+        """Return F = W / q · (df - q + 1) / df and its second df, for Wald's W of q coefficients.
+
+        This is Hotelling's T² as Pustejovsky and Tipton 2018 use it, here with their mean df.
+        """
         own, df = self.coefficients[place], self.dfs[place].mean()
         df2 = df - len(own) + 1
         if df2 <= 0 or np.linalg.matrix_rank(self.covariance[place, place]) < len(own):
@@ -37,14 +38,22 @@ class RobustFit:
 
 
 def _power(matrices: Floats, exponent: float) -> Floats:
-    """Of symmetric matrices. A direction that one participant alone decides is dropped."""
+    """Return a power of symmetric matrices, without their null directions."""
     values, axes = np.linalg.eigh(matrices)
     powers = np.where(values > 1e-10, values.clip(1e-10) ** exponent, 0)
     return np.asarray(axes * powers[..., None, :] @ axes.mT)
 
 
 def fit_robust(design: Floats, y: Floats, group: Integers, *, binomial: bool) -> RobustFit:
-    """Trials are treated as independent in the estimates, and not in their errors."""
+    """Fit trials as independent, and take the coefficients' covariance over participants.
+
+    With R = (X'WX)^(-1/2), participant i has information H = R X'WX R and score s = R X'(y - μ),
+    over their own rows. With A = (I - H)^(-1/2) R, the covariance is Σ A's s'A. A coefficient with
+    column a of A has df = tr(G)² / tr(G²), where G[i, j] = [i = j] a'Ha - (Ha)[i] · (Ha)[j].
+    """
+    from statsmodels.genmod import families  # slow to import
+    from statsmodels.genmod.generalized_linear_model import GLM
+
     family = families.Binomial() if binomial else families.Poisson()
     with warnings.catch_warnings(action="ignore"):
         fit = GLM(y, design, family).fit(tol=1e-10)
@@ -54,18 +63,13 @@ def fit_robust(design: Floats, y: Floats, group: Integers, *, binomial: bool) ->
             "In some cell every trial has the same value, so its estimate would be infinite. "
             "Leave that cell out, use fewer factors, or use the ANOVA."
         )
-    # In these coordinates the information of all participants together is the identity.
     root = _power(design.T * weight @ design, -0.5)
-    own = [(design[group == person] @ root, group == person) for person in range(group.max() + 1)]
-    shares = np.array([x.T * weight[rows] @ x for x, rows in own])
-    scores = np.array([(y - fit.mu)[rows] @ x for x, rows in own])
-    stretch = _power(np.eye(len(root)) - shares, -0.5) @ root
-    influence = np.einsum("pi,pic->pc", scores, stretch)
-    pulled = (shares @ stretch).transpose(2, 0, 1)  # (coefficient, participant, direction)
-    alone, overlap = np.einsum("cpi,pic->cp", pulled, stretch), np.square(pulled).sum(axis=2)
-    squares = (alone * (alone - 2 * overlap)).sum(axis=1) + np.square(pulled.mT @ pulled).sum(
-        axis=(1, 2)
-    )
-    return RobustFit(
-        fit.params, influence.T @ influence, (alone - overlap).sum(axis=1) ** 2 / squares
-    )
+    own = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
+    x, residuals = design @ root, y - fit.mu
+    h = np.array([x[rows].T * weight[rows] @ x[rows] for rows in own])
+    a = _power(np.eye(len(root)) - h, -0.5) @ root
+    influence = np.einsum("pi,pic->pc", [residuals[rows] @ x[rows] for rows in own], a)
+    ha = (h @ a).transpose(2, 0, 1)  # (coefficient, participant, direction)
+    aha, haha = np.einsum("cpi,pic->cp", ha, a), np.square(ha).sum(axis=2)
+    trace_g2 = (aha * (aha - 2 * haha)).sum(axis=1) + np.square(ha.mT @ ha).sum(axis=(1, 2))
+    return RobustFit(fit.params, influence.T @ influence, (aha - haha).sum(axis=1) ** 2 / trace_g2)

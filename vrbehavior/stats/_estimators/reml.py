@@ -1,7 +1,10 @@
 """A linear mixed model with one grouping, by REML, with Satterthwaite's degrees of freedom.
 
-statsmodels gives no such degrees of freedom, and takes seconds over four correlated random
-effects. This works on each participant's sums of products, after Bates et al. 2015.
+This is ours because statsmodels gives no such degrees of freedom, is a hundred times slower, and
+can stop far from the optimum. It works on each participant's sums of products.
+
+The symbols are those of Bates et al. 2015: y = Xβ + ZΛu + e, where u and e are independent with
+variance σ², and θ is the lower triangle of Λ's block for one participant.
 """
 
 from dataclasses import dataclass
@@ -19,14 +22,17 @@ _NUDGE = 1e-4
 
 
 class _Deviance:
-    """Of the lower triangle of the random effects' Cholesky factor, relative to the residual SD."""
+    """The REML criterion: log|Λ'Z'ZΛ + I| + log|X'V⁻¹X| + (n - p) log σ² + r² / σ².
+
+    Here V = I + ZΛΛ'Z', and r² = (y - Xβ)'V⁻¹(y - Xβ).
+    """
 
     def __init__(self, fixed: Floats, random: Floats, y: Floats, group: Integers) -> None:
-        both = np.column_stack([fixed, y])
+        xy = np.column_stack([fixed, y])
         own = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
         self.zz = np.array([random[rows].T @ random[rows] for rows in own])
-        self.zx = np.array([random[rows].T @ both[rows] for rows in own])
-        self.xx, self.df = both.T @ both, len(y) - fixed.shape[1]
+        self.zx = np.array([random[rows].T @ xy[rows] for rows in own])
+        self.xx, self.df = xy.T @ xy, len(y) - fixed.shape[1]
         self.identity = np.eye(random.shape[1])
         self.lower = np.tril_indices(len(self.identity))
 
@@ -36,28 +42,26 @@ class _Deviance:
         return factor
 
     def solved(self, theta: Floats) -> tuple[Floats, Floats, float, float, Floats]:
-        """Coefficients, their relative covariance, the residual sum, log sizes, and shrinkers."""
+        """Return β, (X'V⁻¹X)⁻¹, r², the two log determinants' sum, and S in V⁻¹ = I - ZSZ'."""
         factor = self.factor(theta)
         inner = self.identity + factor.T @ self.zz @ factor
-        shrink = factor @ np.linalg.solve(inner, factor.T)
-        reduced = self.xx - np.tensordot(self.zx, shrink @ self.zx, ([0, 1], [0, 1]))
-        covariance = np.linalg.inv(reduced[:-1, :-1])
-        coefficients = covariance @ reduced[:-1, -1]
-        residual = float(reduced[-1, -1] - coefficients @ reduced[:-1, -1])
-        log_size = np.linalg.slogdet(inner)[1].sum() - np.linalg.slogdet(covariance)[1]
-        return coefficients, covariance, residual, float(log_size), shrink
+        s = factor @ np.linalg.solve(inner, factor.T)
+        xvx = self.xx - np.tensordot(self.zx, s @ self.zx, ([0, 1], [0, 1]))
+        covariance = np.linalg.inv(xvx[:-1, :-1])
+        beta = covariance @ xvx[:-1, -1]
+        log_det = np.linalg.slogdet(inner)[1].sum() - np.linalg.slogdet(covariance)[1]
+        return beta, covariance, float(xvx[-1, -1] - beta @ xvx[:-1, -1]), float(log_det), s
 
     def __call__(self, theta: Floats, variance: float | None = None) -> tuple[float, Floats]:
-        """The deviance and its gradient. Without ``variance``, at the best one."""
-        coefficients, covariance, residual, log_size, shrink = self.solved(theta)
-        variance = residual / self.df if variance is None else variance
-        keep = self.identity - self.zz @ shrink
-        zx = keep @ self.zx
-        scores = zx @ np.append(-coefficients, 1)
-        slope = (keep @ self.zz - zx[..., :-1] @ covariance @ zx[..., :-1].mT).sum(axis=0)
-        slope -= scores.T @ scores / variance
-        deviance = log_size + self.df * np.log(variance) + residual / variance
-        return float(deviance), (2 * slope @ self.factor(theta))[self.lower]
+        """Return the criterion and its gradient in θ, at ``variance`` or else at the best σ²."""
+        beta, covariance, r2, log_det, s = self.solved(theta)
+        variance = r2 / self.df if variance is None else variance
+        to_v = self.identity - self.zz @ s  # Z'V⁻¹ = to_v Z'
+        zvx = to_v @ self.zx
+        zvr = zvx @ np.append(-beta, 1)
+        zpz = (to_v @ self.zz - zvx[..., :-1] @ covariance @ zvx[..., :-1].mT).sum(axis=0)
+        gradient = 2 * (zpz - zvr.T @ zvr / variance) @ self.factor(theta)
+        return float(log_det + self.df * np.log(variance) + r2 / variance), gradient[self.lower]
 
 
 @dataclass(frozen=True)
@@ -66,18 +70,22 @@ class MixedFit:
 
     coefficients: Floats
     covariance: Floats
+    random_sds: Floats
     is_singular: bool
-    _covariance_slopes: Floats  # (parameter, coefficient, coefficient)
+    _covariance_gradient: Floats  # (parameter, coefficient, coefficient)
     _parameter_covariance: Floats
 
     def df(self, weights: Floats) -> float:
-        """Of one weighted sum of the coefficients."""
-        slopes = self._covariance_slopes @ weights @ weights
+        """Return 2 v² / (g'Ag), Satterthwaite's degrees of freedom for a sum of the coefficients.
+
+        v is its variance, g is v's gradient in the variance parameters, and A is their covariance.
+        """
+        g = self._covariance_gradient @ weights @ weights
         variance = weights @ self.covariance @ weights
-        return float(2 * variance**2 / (slopes @ self._parameter_covariance @ slopes))
+        return float(2 * variance**2 / (g @ self._parameter_covariance @ g))
 
     def joint_test(self, place: slice) -> tuple[float, float]:
-        """F and its second degrees of freedom for some coefficients (Fai and Cornelius 1996)."""
+        """Return F and its second df for some coefficients (Fai and Cornelius 1996)."""
         variances, axes = np.linalg.eigh(self.covariance[place, place])
         directions = axes.T @ np.eye(len(self.coefficients))[place]
         f = float(np.mean((directions @ self.coefficients) ** 2 / variances))
@@ -89,7 +97,7 @@ class MixedFit:
 
 
 def _optimum(deviance: _Deviance) -> Floats:
-    """The best fit, once two starts have reached it."""
+    """Return the best θ, once two starts have reached it."""
     fits: list[Any] = []
     for size in _STARTS:
         start = size * deviance.identity[deviance.lower]
@@ -104,11 +112,13 @@ def _optimum(deviance: _Deviance) -> Floats:
         fits = sorted([*fits, fit] if np.isfinite(fit.fun) else fits, key=lambda fit: fit.fun)
         if len(fits) > 1 and fits[1].fun - fits[0].fun < _SAME_DEVIANCE:
             return np.asarray(fits[0].x)
-    raise NoResultError("The mixed model did not converge. Use fewer random slopes, or the ANOVA.")
+    raise NoResultError(
+        "The mixed model did not converge. Use fewer random effects, or participants' means."
+    )
 
 
 def fit_mixed(fixed: Floats, random: Floats, y: Floats, group: Integers) -> MixedFit:
-    """The first column of ``fixed`` is the intercept, which comes back less y's mean."""
+    """Fit the model. The first column of ``fixed`` is the intercept."""
     unit = y.std()
     deviance = _Deviance(fixed, random, (y - y.mean()) / unit, group)
     theta = _optimum(deviance)
@@ -117,7 +127,7 @@ def fit_mixed(fixed: Floats, random: Floats, y: Floats, group: Integers) -> Mixe
         raise NoResultError("No variance is left for single trials, so there is no model.")
 
     def at(point: Floats) -> tuple[Floats, Floats]:
-        """The deviance's gradient and the coefficients' covariance, at theta and a log variance."""
+        """Return the criterion's gradient and the covariance of β, at θ and log σ²."""
         variance, (_, relative, left, *_) = float(np.exp(point[-1])), deviance.solved(point[:-1])
         gradient = np.append(deviance(point[:-1], variance)[1], deviance.df - left / variance)
         return gradient, variance * relative
@@ -130,8 +140,9 @@ def fit_mixed(fixed: Floats, random: Floats, y: Floats, group: Integers) -> Mixe
     curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
     firm = curvatures > 1e-9 * curvatures.max()  # a singular fit is flat in some directions
     return MixedFit(
-        coefficients * unit,
+        coefficients * unit + y.mean() * (np.arange(len(coefficients)) == 0),
         covariance * residual / deviance.df * unit**2,
+        np.linalg.norm(deviance.factor(theta), axis=1) * np.sqrt(residual / deviance.df) * unit,
         bool(np.linalg.svd(deviance.factor(theta), compute_uv=False).min() < 1e-3),
         slopes * unit**2,
         2 * (axes[:, firm] / curvatures[firm]) @ axes[:, firm].T,

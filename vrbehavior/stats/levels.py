@@ -1,0 +1,60 @@
+"""The order of a factor's levels, which tests, tables and figures share."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Integers
+from vrbehavior._utils.natural_order import natural_key
+
+# Other levels are compared with the first, so that a difference reads "post - pre".
+_PLACES = {
+    r"pre(test|training|[\W_].*)?|before|baseline|control": 0,
+    r"mid(test|[\W_].*)?|during": 1,
+    r"follow[\W_]?up.*|retention.*|delayed.*": 3,
+}
+
+
+def level_name(level: Any) -> str:
+    """Return a level as a result shows it."""
+    return f"{level:g}" if isinstance(level, float) else str(level)
+
+
+def _place(level: Any) -> tuple[int, Any]:
+    if pd.isna(level):
+        return 4, 0
+    if not isinstance(level, str):
+        return 2, level
+    places = (place for words, place in _PLACES.items() if re.fullmatch(words, level.lower()))
+    return next(places, 2), natural_key(level)
+
+
+def levels_of(column: "pd.Series[Any]") -> list[Any]:
+    """Return a column's values in natural order, but visits in the order of time."""
+    return sorted(column.dropna().unique().tolist(), key=_place)
+
+
+def rows_by_group(
+    table: pd.DataFrame, columns: Sequence[str]
+) -> Iterator[tuple[dict[str, Any], Integers]]:
+    """Yield each group's levels and row positions, in order. Missing is a level, and the last."""
+    if not columns or table.empty:
+        yield {}, np.arange(len(table))
+        return
+    group = (
+        table.groupby(list(columns), dropna=False, sort=False, observed=True).ngroup().to_numpy()
+    )
+    rows = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
+    keys = table[list(columns)].take([own[0] for own in rows]).itertuples(index=False, name=None)
+    for key, own in sorted(zip(keys, rows, strict=True), key=lambda pair: [*map(_place, pair[0])]):
+        yield dict(zip(columns, key, strict=True)), own
+
+
+def groups_of(
+    table: pd.DataFrame, columns: Sequence[str]
+) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Yield each group's levels and its part of the table, in the order of ``rows_by_group``."""
+    return ((key, table.take(rows)) for key, rows in rows_by_group(table, columns))
