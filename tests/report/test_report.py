@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 import vrbehavior as vb
 from tests.helpers import HOSTILE, LAYOUTS, analyzed, write
 from vrbehavior.report import viewer
-from vrbehavior.stats._estimators import mixed
+from vrbehavior.stats._estimators import reml
 
 SECTIONS = [
     "Data quality",
@@ -39,7 +39,7 @@ def test_thin_data_still_give_every_section(thin, tmp_path):
 
 
 def test_a_model_that_does_not_converge_is_explained(example, tmp_path, monkeypatch):
-    monkeypatch.setattr(mixed, "_fit_with", lambda *_: None)
+    monkeypatch.setattr(reml, "_SAME_DEVIANCE", -1)
     page = report_of(example, tmp_path)
     assert "did not converge" in page
     assert "Weighting: participant slopes" in page

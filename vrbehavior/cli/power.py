@@ -134,4 +134,4 @@ def power(
     tables.write_tables({output: {"power": table}} if output else {})
     if output != tables.STANDARD_OUTPUT:
         _say_curves(table)
-    note_exclusions(pilot.exclusions, "")
+    note_exclusions(pilot, "")

@@ -12,7 +12,7 @@ from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.plot import error_bars, labels, selection, style
 from vrbehavior.plot.layout import Layout, label_y, legend, rows_of
-from vrbehavior.stats.factors import SLOPE, cell_values
+from vrbehavior.stats.scores import SLOPE, cell_values
 from vrbehavior.stats.tables import By
 
 MAX_LEVELS = 200

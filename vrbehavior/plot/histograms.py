@@ -13,7 +13,7 @@ from vrbehavior.errors import counted, refuse
 from vrbehavior.plot import labels, selection, style
 from vrbehavior.plot.by_disparity import beside_people
 from vrbehavior.plot.layout import Layout, label_y, rows_of
-from vrbehavior.stats.factors import SLOPE
+from vrbehavior.stats.scores import SLOPE
 from vrbehavior.stats.tables import By
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.selection import column_names
 from vrbehavior.errors import NoResultError, counted, refuse
 from vrbehavior.plot import labels
-from vrbehavior.stats.factors import SLOPE, measured_trials, usable
+from vrbehavior.stats.scores import SLOPE, measured_trials, usable
 from vrbehavior.stats.tables import By, choose, some_names
 
 

@@ -13,7 +13,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import InputError, quoted, refuse
 from vrbehavior.report.blocks import Columns, Section, Table, plain_table
 from vrbehavior.stats.apa import p_value, with_interval, words
-from vrbehavior.stats.factors import level_name
+from vrbehavior.stats.levels import level_name
 from vrbehavior.study_file import PlannedTest
 
 # For each kind of test: its name, the header of its estimate, and its sentence in the Methods.
