@@ -1,16 +1,26 @@
 """Find the files that ship with the package, and write outputs whole or not at all."""
 
+import errno
 import hashlib
 import os
 import shutil
+import signal
+import sys
+import threading
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from vrbehavior.errors import refuse
+from vrbehavior.errors import first_few, refuse
 
 PathLike = str | os.PathLike[str]
+
+_CLUTTER = (".ds_store", ".localized", "__macosx", "thumbs.db", "desktop.ini")
+_REMEDIES = {
+    errno.ENOSPC: "The disk is full: free some space, or choose another disk",
+    errno.ENAMETOOLONG: "Choose a shorter name",
+}
 
 
 def shipped(folder: str) -> Path:
@@ -27,21 +37,49 @@ def sha256_of(path: Path) -> str:
 
 
 def is_clutter(name: str) -> bool:
-    """Whether a file or folder is hidden, or one that an operating system or Excel leaves."""
-    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+    """Whether an operating system or Excel left this in a folder, so that nobody would miss it."""
+    return name.startswith(("._", "~$")) or name.lower() in _CLUTTER
+
+
+@contextmanager
+def _explaining_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = _REMEDIES.get(error.errno or 0) or (
+            "Close it if it is open in another program, or choose a folder that you may write to"
+        )
+        raise refuse(f"cannot be written ({error.strerror or error})", remedy, file=path) from error
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """Turn SIGTERM into an exception, since by default it ends the process with no clean-up."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     """Refuse output files that would replace an input, each other or a folder."""
-    existing_inputs = [path for path in inputs if path.exists()]
+    existing_inputs = list(filter(os.path.exists, inputs))
     seen: set[Path] = set()
     for output in outputs:
-        if output.is_dir():
-            raise refuse("this is a folder", "Give the name of a file to write", file=output)
-        if not output.parent.is_dir():
-            raise refuse("its folder does not exist", "Create the folder first", file=output)
-        if output.exists() and any(output.samefile(path) for path in existing_inputs):
-            raise refuse("this is also an input", "Choose another output name", file=output)
+        with _explaining_failures(output):
+            if output.is_dir():
+                raise refuse("this is a folder", "Give the name of a file to write", file=output)
+            if not output.parent.is_dir():
+                raise refuse("its folder does not exist", "Create the folder first", file=output)
+            if not os.access(output.resolve().parent, os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            if output.exists() and any(output.samefile(path) for path in existing_inputs):
+                raise refuse("this is also an input", "Choose another output name", file=output)
         if output.resolve() in seen:
             raise refuse("two outputs have this name", "Give each its own name", file=output)
         seen.add(output.resolve())
@@ -52,24 +90,13 @@ def _draft_beside(path: Path) -> Path:
 
 
 @contextmanager
-def _explaining_failures(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise refuse(
-            f"cannot be written ({error.strerror or error})",
-            "Close it if it is open in another program, or choose another place",
-            file=path,
-        ) from error
-
-
-@contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of ``path`` only if the block succeeds."""
-    if path.exists() and not path.is_file():
-        raise refuse("this is not an ordinary file", "Give the name of a file to write", file=path)
-    draft = _draft_beside(path.resolve())
-    with _explaining_failures(path):
+    with _explaining_failures(path), _unwinding_on_sigterm():
+        if path.exists() and not path.is_file():
+            what = "this is not an ordinary file"
+            raise refuse(what, "Give the name of a file to write", file=path)
+        draft = _draft_beside(path.resolve())
         try:
             yield draft
             draft.replace(path.resolve())
@@ -83,23 +110,25 @@ def whole_folder(path: Path, replaceable: Iterable[str] = ()) -> Iterator[Path]:
 
     An existing folder may hold only files named in ``replaceable``, so nothing else is lost.
     """
-    target = path.resolve()
-    if target.exists() and (
-        not target.is_dir() or {entry.name for entry in target.iterdir()} - set(replaceable)
-    ):
-        raise refuse("this exists and is not an empty folder", "Name a new folder", file=path)
-    if target == Path.cwd():
-        raise refuse("this is the current folder", "Name a new folder inside it", file=path)
-    draft, previous = _draft_beside(target), _draft_beside(target)
-    with _explaining_failures(path):
+    with _explaining_failures(path), _unwinding_on_sigterm():
+        target = path.resolve()
+        held = {entry.name for entry in target.iterdir()} if target.is_dir() else set()
+        others = sorted(name for name in held - set(replaceable) if not is_clutter(name))
+        if others or (target.exists() and not target.is_dir()):
+            what = "this exists and is not an empty folder"
+            what += f": it holds {first_few(others)}" if others else ""
+            raise refuse(what, "Name a new folder", file=path)
+        if target == Path.cwd():
+            raise refuse("this is the current folder", "Name a new folder inside it", file=path)
+        draft, previous = _draft_beside(target), _draft_beside(target)
         try:
             draft.mkdir(parents=True)
             yield draft
             if target.exists():
                 target.rename(previous)
             draft.rename(target)
-            shutil.rmtree(previous, ignore_errors=True)
         finally:
             if previous.exists() and not target.exists():
                 previous.rename(target)
-            shutil.rmtree(draft, ignore_errors=True)
+            for spare in (draft, previous):
+                shutil.rmtree(spare, ignore_errors=True)

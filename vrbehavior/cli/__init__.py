@@ -68,7 +68,14 @@ def main(arguments: list[str] | None = None) -> None:
     with warnings.catch_warnings(action="always", category=DataWarning):
         warnings.showwarning = lambda message, *_, **__: terminal.note(f"Warning: {message}")
         try:
-            app(arguments, prog_name="vrbehavior")
+            try:
+                app(arguments, prog_name="vrbehavior")
+            finally:
+                sys.stdout.flush()  # so that a full disk shows here, and not at exit
+        except OSError as error:
+            terminal.note(f"Error: {terminal.explain(error)}")
+            terminal.discard_unwritable_output()
+            sys.exit(BAD_INPUT)
         except (InputError, MissingExtraError) as error:
             terminal.note(f"Error: {error}")
             sys.exit(BAD_INPUT)

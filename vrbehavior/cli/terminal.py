@@ -1,6 +1,7 @@
 """Print results to standard output and notes to standard error. Users' text stays text."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -25,6 +26,21 @@ def say(text: str = "") -> None:
 def note(text: str) -> None:
     """Print progress, a warning or an error."""
     print(printable(text), file=sys.stderr)
+
+
+def explain(error: OSError) -> str:
+    """Word a failure of the system that no reader or writer has explained."""
+    place = f"{error.filename}: " if error.filename else ""
+    remedy = "Check the names, the permissions and the free space on the disk"
+    return f"{place}{error.strerror or error}. {remedy}."
+
+
+def discard_unwritable_output() -> None:
+    """Keep Python from failing once more, at exit, on results that cannot be written."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]], n_left: int = 0) -> None:

@@ -1,6 +1,7 @@
 """The folder that holds a saved Study or Behavior: CSV tables, and one JSON file about them."""
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -36,8 +37,7 @@ def save_folder(folder: Path, tables: Mapping[str, pd.DataFrame], facts: Mapping
             for name, table in tables.items()
         },
     }
-    ours = [MANIFEST, *(f"{name}.csv" for name in TABLES)] if (folder / MANIFEST).exists() else []
-    with whole_folder(folder, replaceable=ours) as draft:
+    with whole_folder(folder, FILES if os.path.exists(folder / MANIFEST) else ()) as draft:  # noqa: PTH110
         for name, table in tables.items():
             with (draft / f"{name}.csv").open("wb") as stream:
                 write_csv(table, stream)
@@ -48,15 +48,24 @@ def _warnings_of(manifest: Mapping[str, Any]) -> list[Notice]:
     texts = manifest["warnings"]
     # Folders without kinds get the only one that is needed again: analysis replaces that warning.
     noisy = ["noisy" if text.startswith("The traces may be too noisy") else "" for text in texts]
-    return list(map(Notice, texts, manifest.get("warning_kinds", noisy)))
+    kinds = manifest.get("warning_kinds", noisy)
+    return [Notice(text, kind) for text, kind in zip(texts, kinds, strict=True)]
+
+
+def _settings_of(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings, having checked those that later steps compute with."""
+    settings = {**manifest["settings"]}
+    for name, value in settings.get("detector", {}).items():
+        if not isinstance(value, str if name == "method" else int | float | None):
+            raise TypeError(f"detector.{name}")
+    if not all(isinstance(reason, str) for reason in settings.get("reading_exclusions", ())):
+        raise TypeError("reading_exclusions")
+    return settings
 
 
 def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """Read the tables and the facts that ``save_folder`` wrote."""
     path = folder / MANIFEST
-    if not path.is_file():
-        what = f"this is not a saved folder: it has no {MANIFEST}"
-        raise refuse(what, "Give a folder that .save() wrote; for logs, use read", file=folder)
     try:
         manifest = json.loads(path.read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
@@ -72,12 +81,19 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
                 what = f"it has {len(table)} rows, but {listed[name]['rows']} were saved"
                 raise refuse(what, _REMEDY, file=folder / f"{name}.csv")
         facts = {
-            "settings": {**manifest["settings"]},
-            "sources": {**manifest["sources"]},
+            "settings": _settings_of(manifest),
+            "sources": {name: str(digest) for name, digest in manifest["sources"].items()},
             "warnings": _warnings_of(manifest),
         }
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (FileNotFoundError, NotADirectoryError) as error:
+        what = f"this is not a saved folder: it has no {MANIFEST}"
+        remedy = "Restore that file, or give a folder that .save() wrote; for logs, use read"
+        raise refuse(what, remedy, file=folder) from error
+    except OSError as error:
+        what = f"cannot be read ({error.strerror})"
+        raise refuse(what, "Check its name, and that you may read it", file=path) from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise refuse(f"this is damaged ({error!r})", _REMEDY, file=path) from error
     return tables, facts

@@ -38,6 +38,10 @@ def is_saved(path: Path) -> bool:
     return any(all(os.path.isfile(path / name) for name in names) for names in ours)  # noqa: PTH113
 
 
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and not is_clutter(name)
+
+
 def _walk(folder: Path, found: Found) -> list[Path]:
     """List the files in and below a folder, following links once, and note unreadable folders."""
 
@@ -51,8 +55,8 @@ def _walk(folder: Path, found: Found) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=note, followlinks=True):
         is_new = (real := Path(parent).resolve()) not in seen
         seen.add(real)
-        folders[:] = sorted(name for name in folders if is_new and not is_clutter(name))
-        files += [Path(parent, name) for name in names if is_new and not is_clutter(name)]
+        folders[:] = sorted(name for name in folders if is_new and _is_visible(name))
+        files += [Path(parent, name) for name in names if is_new and _is_visible(name)]
     return sorted(files, key=lambda path: natural_key(str(path)))
 
 
