@@ -1,12 +1,37 @@
 """The count-actions command."""
 
+import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from vrbehavior.cli import terminal
 from vrbehavior.cli.pipeline import Pipeline, with_pipeline
+from vrbehavior.errors import refuse
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from vrbehavior.data.behavior import Behavior
+
+
+def _wide_table(behavior: "Behavior", factors: list[str], *, spss: bool) -> "pd.DataFrame":
+    """Make the wide table, and warn of the factors that it pools over."""
+    from vrbehavior import stats
+    from vrbehavior.data.pooling import pooled_factors
+    from vrbehavior.io.export.spss import spss_names
+
+    trials = behavior.trials
+    # A factor between participants, such as a group, is a column of the table anyway.
+    within = [name for name in factors if trials.groupby("participant")[name].nunique().max() > 1]
+    table = stats.wide(behavior, within=within)
+    if pooled := pooled_factors(trials, within):
+        flags = " or ".join(f"--by {shlex.quote(name)}" for name in pooled)
+        terminal.note(
+            f"Warning: the wide table pools over {', '.join(pooled)}. To split it, add {flags}."
+        )
+    return table.set_axis(spss_names(table.columns), axis=1) if spss else table
 
 
 @with_pipeline
@@ -28,23 +53,35 @@ def count_actions(
     wide: Annotated[
         Path | None, Option(metavar="FILE", help="Write one row a participant, for JASP or SPSS.")
     ] = None,
+    spss: Annotated[
+        bool, Option("--spss", help="Give the wide table column names that are legal in SPSS.")
+    ] = False,
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="Split the means and the wide table by a factor. Repeatable."
+        ),
+    ] = None,
 ) -> None:
     """Count each trial's actions, and split its response time into phases."""
     from vrbehavior.cli import overview
+    from vrbehavior.data import selection
     from vrbehavior.io.export import tables as writing
 
+    if spss and not wide:
+        raise refuse("--spss is about the wide table", "Add --wide FILE")
     wanted = {"trials": output, "actions": actions, "exclusions": exclusions, "wide": wide}
     writing.check_table_outputs(wanted.values(), pipeline.input_files())
     behavior = pipeline.run()
     tables = {name: getattr(behavior, name) for name in ("trials", "actions", "exclusions")}
+    factors = selection.column_names(tables["trials"], by)
     outputs = {path: {name: tables[name]} | tables for name in tables if (path := wanted[name])}
     if wide:
-        from vrbehavior import stats
-
-        outputs[wide] = {"wide": stats.wide(behavior), "exclusions": tables["exclusions"]}
+        table = _wide_table(behavior, factors, spss=spss)
+        outputs[wide] = {"wide": table, "exclusions": tables["exclusions"]}
     writing.write_tables(outputs)
     overview.note_exclusions(behavior, "" if exclusions else "--exclusions FILE lists each.")
     if writing.STANDARD_OUTPUT not in outputs:
-        overview.print_overview(behavior)
+        overview.print_overview(behavior, factors)
     for path in (path for path in outputs if path != writing.STANDARD_OUTPUT):
         terminal.note(f"Wrote {path}")

@@ -1,6 +1,7 @@
 """The table by disparity that ``count-actions`` prints."""
 
 import itertools
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ MAX_REASONS_SHOWN = 50
 
 _COLUMNS = {
     "trials": ("Trials", ",.0f"),
+    "correct": ("Correct", ".0%"),
     "rt_s": ("Response\ntime (s)", ".2f"),
     "n_actions": ("Actions\nper trial", ".2f"),
     "acted": ("With an\naction", ".0%"),
@@ -28,12 +30,15 @@ def _print_table(title: str, trials: pd.DataFrame, *, binned: bool) -> None:
     disparity = trials["disparity_deg"]
     if binned:
         disparity = pd.Series(bin_centres(disparity) - BIN_DEG / 2, trials.index)
-    measures = trials[["rt_s", "n_actions", "planning_s", "action_s", "decision_s"]].astype(float)
+    measures = trials[trials.columns.intersection(list(_COLUMNS))].astype(float)
     groups = measures.assign(acted=measures["n_actions"].clip(upper=1)).groupby(
         disparity, dropna=False
     )
+    has_times = trials["rt_s"].notna().any() or trials["correct"].isna().all()
     means = groups.mean().assign(trials=groups.size())
-    shown = list(_COLUMNS) if trials["has_trace"].any() else ["trials", "rt_s"]
+    shown = list(_COLUMNS) if trials["has_trace"].any() else ["trials", "correct", "rt_s"]
+    # Accuracy stands in for the times where a study has none.
+    shown = [name for name in shown if name != ("correct" if has_times else "rt_s")]
     rows = []
     for angle, values in zip(means.index, means[shown].to_numpy(), strict=True):
         label = f"{angle:g}-{angle + BIN_DEG:g}°" if binned else f"{angle:g}°"
@@ -45,8 +50,8 @@ def _print_table(title: str, trials: pd.DataFrame, *, binned: bool) -> None:
     terminal.table(["Disparity", *(_COLUMNS[name][0] for name in shown)], rows)
 
 
-def print_overview(behavior: Behavior) -> None:
-    """Print pooled means for each setup: of all trials, and of the correct match trials."""
+def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
+    """Print means for each setup and level of ``by``, of all and of correct match trials."""
     contents = contents_of(behavior)
     trials = contents.trials
     simulated = "Simulated data. " if contents.is_simulated else ""
@@ -61,13 +66,16 @@ def print_overview(behavior: Behavior) -> None:
         )
     )
     binned = trials["disparity_deg"].nunique() > MAX_DISPARITIES
-    for setup in sorted(trials["setup"].unique(), key=natural_key):
-        own = trials[trials["setup"] == setup]
-        prefix = "" if setup == "default" else f"Setup {setup}: "
+    factors = list(dict.fromkeys(["setup", *by]))
+    groups = trials.groupby(factors, dropna=False)
+    for levels, own in sorted(groups, key=lambda group: [natural_key(str(v)) for v in group[0]]):
+        named = [] if levels[0] == "default" else [f"Setup {levels[0]}"]
+        named += [f"{name} {level}" for name, level in zip(factors[1:], levels[1:], strict=True)]
+        prefix = f"{', '.join(named)}: " if named else ""
         _print_table(f"{prefix}all trials" if prefix else "All trials", own, binned=binned)
         has_condition = own["is_match"].notna().any()
         right = own[own["correct"] & own["is_match"]] if has_condition else own[own["correct"]]
-        if len(right):
+        if right["rt_s"].notna().any() or right["has_trace"].any():
             title = "correct match trials" if has_condition else "correct trials"
             _print_table(prefix + title if prefix else title.capitalize(), right, binned=binned)
     phases = " Phases are of the trials with an action." if n_traces else ""

@@ -1,25 +1,19 @@
 """Write tables as an Excel workbook."""
 
+import io
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-import openpyxl
 import pandas as pd
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+import xlsxwriter
 
 from vrbehavior.errors import quoted, refuse
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
-
-def _cell(sheet: Any, value: Any) -> Any:
-    if not isinstance(value, str):
-        return None if pd.isna(value) else value
-    cell = WriteOnlyCell(sheet, value)
-    cell.data_type = "s"  # else "=1+1" would become a formula
-    cell.number_format = "@"
-    return cell
+# Control characters, and what XlsxWriter would pass on as its own markup for rich text.
+_UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|\A<r>.*</r>\Z", re.DOTALL)
 
 
 def _check_fits(title: str, table: pd.DataFrame) -> None:
@@ -28,20 +22,26 @@ def _check_fits(title: str, table: pd.DataFrame) -> None:
     for name, column in table.items():
         for text in [name, *column.unique()]:
             if isinstance(text, str) and (
-                len(text) > MAX_CELL_CHARACTERS or ILLEGAL_CHARACTERS_RE.search(text)
+                len(text) > MAX_CELL_CHARACTERS or _UNWRITABLE.search(text)
             ):
                 what = f"Excel cannot hold {quoted(text)}, in the {title} table"
                 raise refuse(what, "Write it as CSV", column=quoted(name))
 
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
-    """Write one sheet for each table. Text stays text."""
+    """Write one sheet for each table. Text stays text, in the shared strings that JASP needs."""
     for title, table in tables.items():
         _check_fits(title, table)
-    book = openpyxl.Workbook(write_only=True)
-    for title, table in tables.items():
-        sheet = book.create_sheet(title)
-        sheet.freeze_panes = "A2"
-        for row in [tuple(table.columns), *table.astype(object).itertuples(False, None)]:
-            sheet.append([_cell(sheet, value) for value in row])
-    book.save(path)
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        as_text = book.add_format({"num_format": "@"})
+        for title, table in tables.items():
+            sheet = book.add_worksheet(title)
+            sheet.freeze_panes(1, 0)
+            for place, (name, column) in enumerate(table.items()):
+                for row, value in enumerate([name, *column.tolist()]):
+                    if isinstance(value, str):
+                        sheet.write_string(row, place, value, as_text)
+                    elif not pd.isna(value):
+                        sheet.write(row, place, value)
+    path.write_bytes(content.getbuffer())

@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import vrbehavior as vb
+from tests.helpers import read_quietly
+
+
+def two_people(rate_hz=72, **second):
+    """Twelve trials each, with one turn in every trial. The second person's can be changed."""
+    trials = pd.DataFrame({"trial": range(12), "disparity": 90, "correct": True})
+    trials["rt_s"] = 2 + trials["trial"] / 7
+    logs = []
+    for name, hz, changes in (("Ada", 72, {}), ("Bo", rate_hz, second)):
+        time_s = np.arange(0, 2, 1 / hz)
+        frames = pd.DataFrame({"time_s": time_s, "angle_deg": np.interp(time_s, [1, 1.4], [0, 90])})
+        logs.append(trials.assign(participant=name, **changes).merge(frames, how="cross"))
+    return pd.concat(logs)
+
+
+def test_plausible_data_earn_no_warning():
+    assert vb.read(two_people(correct=[True, False] * 6)).warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("changes", "kind", "seen"),
+    [
+        ({"rate_hz": 10}, "slow_sampling", "10 Hz"),
+        ({"correct": [True] + [False] * 11}, "below_chance", "8% correct"),
+        ({"rt_s": [9.999, *np.arange(11) / 9 + 2]}, "unmarked_time_outs", "1 trial of 9.999 s"),
+        ({"rt_s": [5] * 4 + [*np.arange(8) / 9 + 2]}, "unmarked_time_outs", "4 trials of 5 s"),
+    ],
+)
+def test_the_one_implausible_participant_is_named(changes, kind, seen):
+    (warning,) = read_quietly(two_people(**changes)).warnings
+    assert warning.kind == kind
+    assert f"participant 'Bo' ({seen}" in warning
+    assert "Ada" not in warning
+
+
+def test_one_participant_in_milliseconds_is_named():
+    log = pd.DataFrame({"subject": [*"AAAB"], "disparity": 0, "correct": 1, "rt": [1, 2, 3, 1500]})
+    with pytest.warns(vb.DataWarning, match=r"another unit for participant 'B' \(typically 1500"):
+        vb.read(log)

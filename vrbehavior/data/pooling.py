@@ -1,0 +1,34 @@
+"""Find the factors of a study that a mean for each participant and disparity pools over."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from vrbehavior.data import schema
+
+MAX_LEVELS = 8  # a column with more values is a counter, a stimulus or a measure
+
+_ALREADY_TOLD_APART = ["setup", "disparity_deg", "is_match", "response_match", "correct"]
+
+
+def pooled_factors(trials: pd.DataFrame, split: Iterable[str] = ()) -> list[str]:
+    """List the session and the lab's own columns that have a few levels within participants.
+
+    Left out are those that the columns in ``split``, the condition or the answer determine.
+    """
+    ours = schema.names("trials", ("always", "analysed", "agent"))
+    cell = trials.groupby(["participant", *_ALREADY_TOLD_APART, *split], dropna=False).ngroup()
+    person = trials.groupby("participant").ngroup()
+
+    def is_pooled(column: "pd.Series[object]") -> bool:
+        codes, levels = pd.factorize(column)
+        level = pd.Series(codes, trials.index).where(codes >= 0)
+        most = level.groupby(person).nunique().max()
+        recurs = len(levels) <= max(MAX_LEVELS, len(trials) / 4) and most <= MAX_LEVELS
+        return bool(recurs and level.groupby(cell).nunique().max() > 1)
+
+    return [
+        name
+        for name in ["session", *trials.columns.drop(ours, errors="ignore")]
+        if is_pooled(trials[name])
+    ]
