@@ -1,8 +1,8 @@
 """Planned contrasts of participants' cell means, within people and between groups."""
 
-import copy
 import itertools
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -172,8 +172,7 @@ def contrast(
         if not of_cells or not of_groups:
             raise NoResultError("This needs 2 levels of each factor.")
         for cell_weights, group_weights in itertools.product(of_cells, of_groups):
-            own = copy.copy(sample)  # each contrast loses its own participants
-            own.notes = ()
+            own = replace(sample, notes=())  # each contrast loses its own participants
             try:
                 row = _one_contrast(own, factors, cell_weights, group_weights)
             except NoResultError as reason:

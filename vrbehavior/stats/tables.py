@@ -1,7 +1,9 @@
 """What all statistics share: choosing trials, splitting them into groups, and the table's form."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,28 +35,31 @@ CONTEXT = ["n_participants", "n_trials", "filter", "weighting", "excluded", "not
 # What code needs to know of a row, so that it never reads the prose above.
 FACTS = ["n_left_out", "is_simulated", "dv", "result_of"]
 
-_NAME = " participant"  # as plain objects, which are quick to index
 _MAX_REASONS = 8
 _MAX_NAMES = 10
 
 
+@dataclass
 class Sample:
     """The trials behind one result. As they are narrowed, it counts them and notes who is lost.
 
     ``rows`` are their positions in ``table``, among the ``group_rows`` of all the group's trials.
     """
 
-    def __init__(self, dv: str, table: pd.DataFrame, rows: Integers, group_rows: Integers) -> None:
-        self.dv, self.table, self.rows, self.group_rows = dv, table, rows, group_rows
-        self.notes: tuple[str, ...] = ()
+    dv: str
+    table: pd.DataFrame
+    array_of: Callable[[str], Any]  # a whole column of the table
+    rows: Integers
+    group_rows: Integers
+    notes: tuple[str, ...] = ()
 
     def column(self, name: str) -> Floats:
         """Return one column of numbers, which is far quicker than making ``trials``."""
-        return np.asarray(self.table[name].to_numpy()[self.rows])
+        return np.asarray(self.array_of(name)[self.rows])
 
     def people(self, rows: Integers | None = None) -> set[str]:
         """Return the participants of these trials, or of other ``rows``."""
-        return set(self.table[_NAME].to_numpy()[self.rows if rows is None else rows])
+        return set(self.array_of("participant")[self.rows if rows is None else rows])
 
     def trials(self) -> pd.DataFrame:
         """Return the trials as a table."""
@@ -165,10 +170,10 @@ def tabulate(
         raise refuse(what, "Leave it out of by, or copy it to another name with .assign")
     facts |= {"result_of": result_of, "weighting": weighting, "is_simulated": contents.is_simulated}
     facts["excluded"] = excluded_text(contents.exclusions)
-    trials[_NAME] = trials["participant"].astype(object)
+    array_of = functools.cache(lambda name: trials[name].to_numpy())
     (is_chosen, label), table = in_subset(trials, subset), []
     for (key, rows), name in itertools.product(rows_by_group(trials, grouping), listed(dv)):
-        sample = Sample(name, trials, rows[is_chosen[rows]], rows)
+        sample = Sample(name, trials, array_of, rows[is_chosen[rows]], rows)
         sample.note_lost(rows, f"having no {label}")
         try:
             if not len(sample.rows):
