@@ -12,7 +12,7 @@ import vrbehavior as vb
 from tests.helpers import analyzed
 from vrbehavior import stats
 from vrbehavior.stats._estimators import reml
-from vrbehavior.stats.intervals import wilson_interval
+from vrbehavior.stats._estimators.intervals import wilson_interval
 
 
 @pytest.fixture(scope="module")

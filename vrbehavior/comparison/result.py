@@ -9,7 +9,7 @@ from vrbehavior._utils.arrays import Floats
 from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, known_mean, mean_key
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted, quoted, refuse
-from vrbehavior.stats import intervals
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.tables import excluded_text
 
 

@@ -10,7 +10,7 @@ from vrbehavior.data import schema
 from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
-from vrbehavior.stats import intervals
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.tables import By, Row, Sample, need_participants, tabulate
 
 MAX_PAIRS = 5_000_000

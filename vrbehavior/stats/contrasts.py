@@ -14,7 +14,8 @@ from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, check_range, refuse
-from vrbehavior.stats import coding, intervals
+from vrbehavior.stats import coding
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.corrections import corrected
 from vrbehavior.stats.factors import MAX_CELLS, Factors
 from vrbehavior.stats.levels import level_name, levels_of

@@ -9,7 +9,7 @@ from vrbehavior._utils import angles
 from vrbehavior.data.measures import VALUE, having
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, check_range
-from vrbehavior.stats import intervals
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.scores import group_means
 from vrbehavior.stats.tables import TEST, By, Row, Sample, need_participants, tabulate
 

@@ -12,7 +12,8 @@ from vrbehavior.data import schema, selection
 from vrbehavior.data.measures import VALUE, column_of, trials_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
-from vrbehavior.stats import coding, intervals
+from vrbehavior.stats import coding
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.cr2 import RobustFit, fit_robust
 from vrbehavior.stats._estimators.reml import MixedFit, fit_mixed
 from vrbehavior.stats.corrections import corrected

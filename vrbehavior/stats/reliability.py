@@ -11,7 +11,7 @@ from vrbehavior.data import selection
 from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
-from vrbehavior.stats import intervals
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.levels import level_name, levels_of
 from vrbehavior.stats.scores import SLOPE, USUAL_ACTION_MEASURES, cell_values, group_scores
 from vrbehavior.stats.tables import By, Row, Sample, listed, need_participants, tabulate

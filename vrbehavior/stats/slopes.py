@@ -9,7 +9,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.measures import VALUE, column_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
-from vrbehavior.stats import intervals
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.reml import fit_mixed
 from vrbehavior.stats.scores import SLOPE, group_means, group_slopes
 from vrbehavior.stats.tables import TEST, By, Row, Sample, need_participants, tabulate

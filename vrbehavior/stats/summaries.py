@@ -9,7 +9,7 @@ from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of, describe, having
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
-from vrbehavior.stats import intervals
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.tables import By, Row, Sample, listed, tabulate
 
 PHASES = ("planning_s", "action_s", "decision_s")

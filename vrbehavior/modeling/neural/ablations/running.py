@@ -16,7 +16,7 @@ from vrbehavior.modeling.neural.recipe import CompactRecipe
 from vrbehavior.modeling.neural.training.loop import Report, Run
 from vrbehavior.modeling.neural.training.machine import Machine
 from vrbehavior.modeling.neural.weights import load_networks, weights_path
-from vrbehavior.stats.intervals import mean_of
+from vrbehavior.stats._estimators.intervals import mean_of
 from vrbehavior.stimuli import shapes, trial_lists
 
 TABLE_FILE = "ablations.csv"
