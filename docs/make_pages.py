@@ -15,6 +15,7 @@ WHEN = {
     "orientation": " Only where orientations were logged.",
     "held": " Only where grabs were logged.",
     "target": " Only where a target in 3D was logged.",
+    "movable": " Only where the file gives it, and in a Quest log.",
     "tracking": " Only in a study that has any.",
 }
 COLUMNS_LEAD = """# Columns

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.files import sha256_of
-from vrbehavior.data import schema, storage
+from vrbehavior.data import schema, storage, targets
 from vrbehavior.data.behavior import Behavior, load
 from vrbehavior.data.record import check_unique, contents_of, record_of, trial_positions
 from vrbehavior.detection.phases import split_all
@@ -58,6 +58,8 @@ def _completed(trials: pd.DataFrame, actions: pd.DataFrame) -> Behavior:
     trials, key = schema.conform(trials, "trials", _ALL_COLUMNS), schema.KEY + schema.AGENT_KEY
     if "action" not in actions:
         actions["action"] = actions.groupby(list(actions.filter(key))).cumcount() + 1
+    if not set(targets.AXIS) & set(actions):  # the trials that people saw will give the axes
+        actions = actions.assign(**dict.fromkeys(targets.AXIS, np.nan))
     actions = schema.conform(actions, "actions", _ALL_COLUMNS)
     check_unique(trials, key)
     position = trial_positions(trials, actions, key, "actions")

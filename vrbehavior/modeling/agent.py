@@ -11,6 +11,7 @@ import pandas as pd
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.schema import require
+from vrbehavior.stimuli import trial_lists
 
 Acts = tuple[pd.DataFrame, pd.DataFrame]
 Columns = dict[str, Any]  # a table as a dict of arrays
@@ -29,10 +30,16 @@ class Agent(Protocol):
         """Do the trials in ``stimuli``, and return the responses and the actions.
 
         ``stimuli`` has ``shape``, ``target_deg``, ``movable_deg``, ``disparity_deg`` and
-        ``is_match``, and nothing that a person did. The responses have a row for each stimulus,
-        in order, with ``response_match`` (missing for a failed trial) and optionally ``steps``.
-        The actions have a row each, in order within a trial, with ``stimulus`` (the position of
-        its row in ``stimuli``, from 0) and ``amplitude_deg``, which adds to ``movable_deg``.
+        ``is_match``, and nothing that a person did. Where the trials have them, it also has
+        ``movable_shape``, and the orientations ``target_qx`` to ``movable_qw``.
+
+        The responses have a row for each stimulus, in order, with ``response_match`` (missing for
+        a failed trial) and optionally ``steps``. The actions have a row each, in order within a
+        trial, with ``stimulus`` (the position of its row in ``stimuli``, from 0) and
+        ``amplitude_deg``, which adds to ``movable_deg``. In a trial with only orientations, it
+        goes along the shortest turn from the start to the target. To turn about another axis,
+        add ``axis_x``, ``axis_y`` and ``axis_z``, in the orientations' frame.
+
         An agent with a clock adds ``rt_s`` to the responses, and may add ``onset_s`` and
         ``offset_s`` to the actions. Take all chance from ``rng``.
         """
@@ -99,14 +106,15 @@ def acts_of(says_match: Any, turns_deg: Floats) -> tuple[Columns, Columns]:
     return responses, {"stimulus": stimulus, "amplitude_deg": turns_deg.ravel()[place]}
 
 
-def distinct_rows(stimuli: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, Integers]:
-    """Return each different stimulus once, and every row's position among those."""
-    which = np.asarray(stimuli.groupby(columns, sort=False).ngroup(), np.int64)
-    return stimuli.drop_duplicates(columns), which
+def distinct_views(stimuli: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
+    """Return each different pair of views once, and every stimulus's position among those."""
+    views = trial_lists.views_of(stimuli)
+    which = np.asarray(views.groupby(list(views), sort=False).ngroup(), np.int64)
+    return views.drop_duplicates(), which
 
 
 def for_every_row(acts: Acts, which: Integers) -> Acts:
-    """Copy what a deterministic agent did with each of ``distinct_rows`` to all its rows."""
+    """Copy what a deterministic agent did with each of ``distinct_views`` to all its rows."""
     responses, actions = acts
     shown = pd.DataFrame({"stimulus": np.arange(len(which)), "distinct": which})
     actions = shown.merge(actions.rename(columns={"stimulus": "distinct"}), on="distinct")

@@ -5,13 +5,16 @@ import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.data import targets
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.detection.phases import split_all
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.modeling.agent import Agent, ArrayAgent, Columns, Stimuli
+from vrbehavior.modeling.turns import in_three_dimensions
 
 _RESPONSE_COLUMNS = ("response_match", "rt_s", "steps")
 _ACTION_COLUMNS = ("onset_s", "offset_s", "amplitude_deg")
+_GEOMETRY = ("target_deg", "movable_deg", "disparity_deg", *targets.TARGET, *targets.MOVABLE)
 
 
 def _broken(what: str) -> InputError:
@@ -53,6 +56,11 @@ def _checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
     onset_s, offset_s = actions["onset_s"], actions["offset_s"]
     if (rt_s < 0).any() or ((onset_s < 0) | (offset_s < onset_s) | (offset_s > rt_s[trial])).any():
         raise _broken("gave times that break 0 <= onset_s <= offset_s <= rt_s")
+    if set(targets.AXIS) & set(second):
+        axes = np.array([_floats(second, name) for name in targets.AXIS])
+        if not (np.isnan(axes).all(axis=0) | (np.square(axes).sum(axis=0) > 0)).all():
+            raise _broken("gave an axis of length 0, or without all of axis_x, axis_y and axis_z")
+        actions |= dict(zip(targets.AXIS, axes, strict=True))
     order = np.argsort(trial, kind="stable")
     return responses, {name: values[order] for name, values in actions.items()}
 
@@ -78,13 +86,17 @@ def completed(stimuli: Stimuli, responses: Columns, actions: Columns) -> TrialAr
         for name in _RESPONSE_COLUMNS
     }
     moves = {name: actions.get(name, np.full(len(trial), np.nan)) for name in _ACTION_COLUMNS}
-    trials |= {name: stimuli[name] for name in ("target_deg", "movable_deg", "disparity_deg")}
+    trials |= {name: stimuli[name] for name in _GEOMETRY if name in stimuli.table}
     says_match = trials["response_match"]
     last_deg = trials["movable_deg"] + np.bincount(trial, moves["amplitude_deg"], n_trials)
+    residual_deg = angles.wrap(last_deg - trials["target_deg"])
+    if targets.TARGET[0] in trials or targets.AXIS[0] in actions:
+        turns, residual_deg = in_three_dimensions(stimuli, actions)
+        moves |= turns
     trials |= {
         "correct": np.where(np.isnan(says_match), 0, 1 - np.abs(says_match - stimuli["is_match"])),
         "n_actions": np.bincount(trial, minlength=n_trials).astype(float),
         **split_all(trial, moves["onset_s"], moves["offset_s"], trials["rt_s"]),
-        "residual_deg": angles.wrap(last_deg - trials["target_deg"]).round(9),
+        "residual_deg": residual_deg.round(9),
     }
     return TrialArrays(trials, moves, trial)

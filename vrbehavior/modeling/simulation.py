@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils import angles
+from vrbehavior._utils import quaternions
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import schema
+from vrbehavior.data import schema, targets
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of, record_of
@@ -20,6 +20,8 @@ from vrbehavior.modeling.running import run_agent
 from vrbehavior.stimuli import trial_lists
 
 MAX_SIMULATED_TRIALS = 5_000_000
+
+_STIMULUS = [*trial_lists.COLUMNS, "movable_shape", *targets.TARGET, *targets.MOVABLE]
 
 
 def check_count(name: str, count: int, most: int) -> None:
@@ -37,7 +39,7 @@ def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the key and the stimulus of each trial, without anything that a person did."""
     if not isinstance(trials, pd.DataFrame):
         raise refuse("simulate needs a table of trials", "Pass study.trials, not the study")
-    shown = trials.filter([*schema.KEY, "cohort", *trial_lists.COLUMNS])
+    shown = trials.filter([*schema.KEY, "cohort", *_STIMULUS])
     defaults: dict[str, Any] = {
         "participant": "simulated",
         "trial": np.arange(len(trials)) + 1,
@@ -45,13 +47,13 @@ def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     }
     shown = shown.assign(**{name: value for name, value in defaults.items() if name not in shown})
     shown = schema.conform(shown, "trials")
-    implied = pd.Series(angles.fold(shown["movable_deg"] - shown["target_deg"]))
+    implied = pd.Series(quaternions.length(targets.needed_turns_deg(shown)).round(5))
     return shown.assign(disparity_deg=shown["disparity_deg"].fillna(implied))
 
 
 def stimuli_of(trials: pd.DataFrame) -> Stimuli:
     """Return all that an agent is told of some trials."""
-    return Stimuli.of(shown_trials(trials)[trial_lists.COLUMNS])
+    return Stimuli.of(shown_trials(trials).filter(_STIMULUS))
 
 
 def _tables(shown: pd.DataFrame, run: TrialArrays) -> tuple[pd.DataFrame, pd.DataFrame]:

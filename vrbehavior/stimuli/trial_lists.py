@@ -2,13 +2,14 @@
 
 import itertools
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vrbehavior.data.schema import require
+from vrbehavior._utils import quaternions
+from vrbehavior.data import schema, targets
+from vrbehavior.data.traces import ON_AXIS_DEG
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.stimuli import rendering, shapes
 
@@ -22,7 +23,7 @@ _AZIMUTHS_PER_SIDE = 4
 
 
 def generator(seed: int) -> np.random.Generator:
-    """The random numbers for a user's seed."""
+    """Return the random generator for a user's seed."""
     if seed < 0:
         raise refuse(f"the seed is {seed}", "Give a whole number from 0 up")
     return np.random.default_rng(seed)
@@ -37,13 +38,13 @@ def _in_every_condition(stances: list[str], target_deg: NDArray[np.float64]) -> 
 
 
 def paper_trials(split: str = "test", *, seed: int = 0) -> pd.DataFrame:
-    """The paper's design: objects x 6 sides x 4 random azimuths x 4 disparities x match, mirror."""
+    """Return the paper's trials: objects x 6 sides x 4 azimuths x 4 disparities x 2 answers."""
     stances = [stance for stance in shapes.all_stances(split) for _ in range(_AZIMUTHS_PER_SIDE)]
     return _in_every_condition(stances, generator(seed).uniform(0, 360, len(stances)))
 
 
 def balanced_trials(n_pairs: int, split: str = "test", *, seed: int = 0) -> pd.DataFrame:
-    """Shuffled trials, as many in each disparity and answer, with objects used in turn.
+    """Return shuffled trials, as many in each disparity and answer, with objects used in turn.
 
     Each view is turned one way at all its disparities, and the views alternate between the ways.
     """
@@ -61,38 +62,70 @@ def balanced_trials(n_pairs: int, split: str = "test", *, seed: int = 0) -> pd.D
     return trials.take(rng.permutation(n_pairs)).reset_index(drop=True)
 
 
-def check_drawable(trials: pd.DataFrame) -> None:
-    """Refuse trials that lack what it takes to draw them, naming the first such row."""
-    require(trials, DRAWN_FROM, "Drawing the objects")
-    for row, shape in trials["shape"].set_axis(range(2, len(trials) + 2)).drop_duplicates().items():
+def require_vertical(trials: pd.DataFrame, purpose: str) -> None:
+    """Refuse trials that give their objects as 3D orientations, and not as two azimuths."""
+    if set(targets.TARGET + targets.MOVABLE) <= set(trials):
+        trials = trials.reindex(columns=trials.columns.union(["target_deg", "movable_deg"]))
+        tilt_deg = quaternions.length(targets.needed_turns_deg(trials)[[0, 2]])
+        free = (tilt_deg > ON_AXIS_DEG) | (trials["target_deg"].isna() & ~np.isnan(tilt_deg))
+        if free.any():
+            raise refuse(
+                f"{purpose} needs a single axis, the vertical, and this trial is in 3D",
+                "Choose an agent for any axis, such as corrective, oracle or neural-general, or "
+                "keep to trials about the vertical that have target_deg and movable_deg",
+                file="the trials table",
+                row=int(free.argmax()) + 2,
+            )
+
+
+def _checked_shapes(names: "pd.Series[str]", column: str) -> None:
+    for row, shape in names.set_axis(range(2, len(names) + 2)).drop_duplicates().items():
         try:
             shapes.checked(shape)
         except InputError as error:
-            (fault,) = error.problems
-            place = replace(fault, file="the trials table", row=cast("int", row), column="shape")
-            raise InputError([place]) from None
+            place = {"file": "the trials table", "row": row, "column": column}
+            raise InputError([replace(error.problems[0], **place)]) from None  # type: ignore[arg-type]
+
+
+def views_of(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return all that each trial shows, or refuse the first row that cannot be drawn.
+
+    That is ``shape`` at ``target_deg``, and ``movable_shape`` at ``movable_deg``. A trial that
+    names no movable shape shows its own, and on a mirror trial that picture is ``flipped``.
+    """
+    require_vertical(trials, "this agent or drawing")
+    given = trials.reindex(columns=[*DRAWN_FROM, "movable_shape"])
+    is_named = given["movable_shape"].notna()
+    given["is_match"] = given["is_match"].astype("boolean") | is_named
+    schema.require(given, DRAWN_FROM, "Drawing the objects")
+    given["movable_shape"] = np.where(is_named, given["movable_shape"], given["shape"])
+    for column in ("shape", "movable_shape"):
+        _checked_shapes(given[column], column)
+    return given.assign(flipped=~given["is_match"].to_numpy(bool)).drop(columns="is_match")
+
+
+def render_views(
+    views: pd.DataFrame, line_width_px: float = rendering.LINE_WIDTH_PX
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Return the target and the movable image of each row of ``views_of``."""
+    target, movable = (
+        rendering.render(views[shape].tolist(), views[azimuth], line_width_px=line_width_px)
+        for shape, azimuth in (("shape", "target_deg"), ("movable_shape", "movable_deg"))
+    )
+    return target, np.where(views["flipped"].to_numpy()[:, None, None], movable[..., ::-1], movable)
 
 
 def render_pairs(
     trials: pd.DataFrame, *, line_width_px: float = rendering.LINE_WIDTH_PX
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """The target and the movable image of each trial.
+    """Return the target and the movable image of each trial.
 
-    A mirror trial's movable image is the matching one, flipped left to right.
+    The movable image shows ``movable_shape`` at ``movable_deg``. Without that column it shows
+    ``shape``, and on a mirror trial is flipped left to right.
     """
-    check_drawable(trials)
-    targets, movables = (
-        rendering.render(trials["shape"].tolist(), trials[column], line_width_px=line_width_px)
-        for column in ("target_deg", "movable_deg")
-    )
-    return targets, flipped_where_mirrored(movables, trials)
+    return render_views(views_of(trials), line_width_px)
 
 
 def flipped_where_mirrored(images: NDArray[np.uint8], trials: pd.DataFrame) -> NDArray[np.uint8]:
-    """Images (trial, row, column), with those of the mirror trials flipped left to right."""
+    """Return images (trial, row, column), with the mirror trials' flipped left to right."""
     return np.where(trials["is_match"].to_numpy(bool)[:, None, None], images, images[..., ::-1])
-
-
-def azimuth_sign(trials: pd.DataFrame) -> NDArray[np.float64]:
-    """How a turn of the movable picture adds to ``movable_deg``: a flipped one turns against it."""
-    return np.where(trials["is_match"].to_numpy(bool), 1.0, -1.0)

@@ -7,6 +7,7 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.schema import require
 from vrbehavior.modeling.agent import ArrayAgent, Columns, Stimuli, acts_of, true_turn_deg
+from vrbehavior.stimuli.trial_lists import require_vertical
 
 _QUARTER_TURNS_DEG = np.array([0.0, 90.0, 180.0, -90.0])
 
@@ -30,6 +31,7 @@ class QuadrantAgent(ArrayAgent):
 
     def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
         """See ``ArrayAgent.respond``."""
+        require_vertical(stimuli.table, "the quadrant agent")
         require(stimuli.table, ["target_deg", "movable_deg", "is_match"], "The quadrant agent")
         turn_deg = quadrant_turn_deg(stimuli["target_deg"], stimuli["movable_deg"])
         return acts_of(stimuli["is_match"] == 1, turn_deg[:, None])

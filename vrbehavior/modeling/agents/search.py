@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.progress import progress
-from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
+from vrbehavior.modeling.agent import Acts, distinct_views, for_every_row
 from vrbehavior.modeling.quadrature import observers, shapes
 from vrbehavior.modeling.quadrature.constants import (
     CLEAR_RATIO,
@@ -21,7 +21,7 @@ from vrbehavior.modeling.quadrature.constants import (
     WHOLE_DEGREES,
     Constants,
 )
-from vrbehavior.stimuli import camera, trial_lists
+from vrbehavior.stimuli import camera
 from vrbehavior.stimuli import shapes as objects
 
 
@@ -43,8 +43,8 @@ def _threshold(shape: str) -> float:
 
 def _ring(trial: Any) -> Floats:
     # Flipping the target, in place of the movable view, keeps turns in the sense of movable_deg.
-    target = _posed(trial.shape, trial.target_deg) * (1 if trial.is_match else -1, 1, 1)
-    return _similarity(_posed(trial.shape, trial.movable_deg), target, RING_DEG)
+    target = _posed(trial.shape, trial.target_deg) * (-1 if trial.flipped else 1, 1, 1)
+    return _similarity(_posed(trial.movable_shape, trial.movable_deg), target, RING_DEG)
 
 
 def path_turns_deg(path: list[int]) -> list[float]:
@@ -60,8 +60,7 @@ def path_turns_deg(path: list[int]) -> list[float]:
 def _search_all(
     stimuli: pd.DataFrame, observer: Callable[[Floats, float, Constants], observers.Search]
 ) -> Acts:
-    trial_lists.check_drawable(stimuli)
-    distinct, which = distinct_rows(stimuli, trial_lists.DRAWN_FROM)
+    distinct, which = distinct_views(stimuli)
     responses, actions = [], []
     with progress("Searching the ring", len(distinct)) as advance:
         for stimulus, trial in enumerate(distinct.itertuples()):

@@ -6,6 +6,7 @@ import pandas as pd
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.schema import require
+from vrbehavior.stimuli.trial_lists import require_vertical
 
 N_TURNS = 32  # a turn is seen as the nearest of these
 STEP_DEG = 360 / N_TURNS
@@ -30,6 +31,7 @@ def perfect_looks(stimuli: pd.DataFrame) -> Floats:
     After each step of turning, a look gives the mean rotation that the viewpoints ask for, and
     the evidence for "same". That is 0 unless a viewpoint has both views in one quadrant.
     """
+    require_vertical(stimuli, "this agent")
     require(stimuli, ["target_deg", "movable_deg", "is_match"], "Fitting neural-noisy")
     target_deg, movable_deg = stimuli[["target_deg", "movable_deg"]].to_numpy().T[..., None, None]
     steps = np.arange(N_TURNS)[:, None] + VIEWPOINT_STEPS

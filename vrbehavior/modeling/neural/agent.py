@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from vrbehavior._utils.files import PathLike, sha256_of
-from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
+from vrbehavior.modeling.agent import Acts, distinct_views, for_every_row
 from vrbehavior.modeling.neural.networks.decision import CHOICES
 from vrbehavior.modeling.neural.networks.symbolic import to_descriptions
 from vrbehavior.modeling.neural.outcomes import run_trials
@@ -38,12 +38,12 @@ class NeuralAgent:
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
-        trial_lists.check_drawable(stimuli)
-        distinct, which = distinct_rows(stimuli, trial_lists.DRAWN_FROM)
+        views, which = distinct_views(stimuli)
         responses, actions = run_trials(
-            self.networks, len(distinct), lambda part: trial_lists.render_pairs(distinct[part])
+            self.networks, len(views), lambda part: trial_lists.render_views(views[part])
         )
-        actions["amplitude_deg"] *= trial_lists.azimuth_sign(distinct)[actions["stimulus"]]
+        # A flipped picture turns against movable_deg.
+        actions["amplitude_deg"] *= np.where(views["flipped"], -1, 1)[actions["stimulus"]]
         return for_every_row((responses, actions), which)
 
     @torch.no_grad()

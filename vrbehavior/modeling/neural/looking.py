@@ -9,7 +9,7 @@ from torch import Tensor
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.progress import progress
-from vrbehavior.modeling.agent import distinct_rows
+from vrbehavior.modeling.agent import distinct_views
 from vrbehavior.modeling.agents import viewpoints
 from vrbehavior.modeling.agents.viewpoints import N_TURNS, STEP_DEG, VIEWPOINT_STEPS
 from vrbehavior.modeling.neural.agent import NeuralAgent
@@ -54,18 +54,17 @@ class PixelVision:
 
     def __call__(self, stimuli: pd.DataFrame) -> Floats:
         """Return the looks (stimulus, 2, step), with turns in the sense of ``movable_deg``."""
-        trial_lists.check_drawable(stimuli)
-        distinct, which = distinct_rows(stimuli, trial_lists.DRAWN_FROM)
-        keys = list(distinct[trial_lists.DRAWN_FROM].itertuples(index=False, name=None))
+        distinct, which = distinct_views(stimuli)
+        keys = list(distinct.itertuples(index=False, name=None))
         new = [row for row, key in enumerate(keys) if key not in self._seen]
         with progress("Looking at the pairs from all round", len(new)) as advance:
             for start in range(0, len(new), _PAIRS_AT_ONCE):
                 rows = new[start : start + _PAIRS_AT_ONCE]
-                pairs = trial_lists.render_pairs(distinct.take(rows))
+                pairs = trial_lists.render_views(distinct.take(rows))
                 for row, seen in zip(rows, look_all_round(self._networks, *pairs), strict=True):
                     self._seen[keys[row]] = seen
                 advance(len(rows))
         looks = np.array([self._seen[key] for key in keys]).reshape(-1, 2, N_TURNS)
-        flipped = trial_lists.azimuth_sign(distinct) < 0
+        flipped = distinct["flipped"].to_numpy()
         looks[flipped] = looks[flipped][..., -np.arange(N_TURNS)] * [[-1], [1]]
         return looks[which]
