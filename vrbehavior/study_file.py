@@ -1,14 +1,16 @@
 """A study file states the logs, factors, exclusions, detector and tests, to be preregistered."""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
 from vrbehavior._utils.toml_settings import Settings
-from vrbehavior.data.behavior import Behavior
+from vrbehavior.data import schema
+from vrbehavior.data.behavior import Behavior, load
 from vrbehavior.data.record import contents_of
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.io.layout.layout_file import Words
 
 MAX_TESTS = 100
@@ -135,10 +137,28 @@ class StudyFile(Settings):
             raise refuse("no trial is left after the exclusions", "Loosen them")
         return behavior
 
+    def _given_actions(self) -> Behavior | None:
+        """Return the one saved folder, if it holds actions but no samples to find them in again."""
+        from vrbehavior.io.assemble.discovery import is_saved
+
+        folder = Path(self.data.logs[0]).expanduser()
+        if self.data.model_dump(exclude_defaults=True).keys() != {"logs"} or self.data.logs[1:]:
+            return None
+        saved = load(folder) if is_saved(folder) and (folder / "actions.csv").exists() else None
+        if not isinstance(saved, Behavior) or not contents_of(saved).has_actions_without_samples:
+            return None
+        if contents_of(saved).key != schema.KEY:
+            return None  # an agent's results, which reading refuses
+        message = f"{folder}: its actions came with no samples, so they are used as they are."
+        warnings.warn(message, DataWarning, stacklevel=3)
+        return saved
+
     def run(self) -> Behavior:
         """Read, analyse, and then exclude: participants first, and then trials."""
         from vrbehavior.detection.analysis import analyze
         from vrbehavior.io.assemble.reading import read
 
+        if given := self._given_actions():
+            return self._after_exclusions(given)
         study = read(self.data.logs, **self.data.model_dump(exclude={"logs"}))
         return self._after_exclusions(analyze(study, **self.detector.model_dump(exclude_none=True)))

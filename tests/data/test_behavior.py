@@ -162,3 +162,12 @@ def test_jupyter_shows_text_as_text():
 def test_the_residual_keeps_its_fraction():
     trials = analyzed(small_log(thumbstick_angle="[0, 25, 50.75]")).trials
     assert trials.loc[1, "residual_deg"] == -9.25
+
+
+def test_saved_actions_without_samples_never_become_no_actions(cli, tmp_path):
+    study = vb.synthetic.training_study(2, 2, 8)
+    study.save(tmp_path / "saved")
+    done = cli("count-actions", tmp_path / "saved")
+    assert f"Actions: {len(study.actions)} (as saved)" in done.out
+    with pytest.warns(vb.DataWarning, match="came with no samples"):
+        assert vb.analyze(vb.read(tmp_path / "saved")).trials["n_actions"].isna().all()

@@ -53,3 +53,10 @@ def test_phases_are_missing_without_an_action_or_a_response():
     np.testing.assert_array_equal(vb.split_phases([1], [1.5]), [1, 0.5, np.nan])
     with pytest.raises(vb.InputError, match="between stimulus onset and the response"):
         vb.split_phases([1], [3], 2)
+
+
+@pytest.mark.parametrize("rate_hz", [45, 72, 100, 250])
+@pytest.mark.parametrize("smooth_s", [0.05, 0.1])
+def test_smoothing_spans_the_same_time_at_every_rate(rate_hz, smooth_s):
+    angles = vb.resample([1, 1.001], [0, 10], rt_s=2, rate_hz=rate_hz, smooth_s=smooth_s)[1]
+    assert vb.velocity(angles, rate_hz=rate_hz).max() == pytest.approx(10 / smooth_s)

@@ -55,15 +55,12 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
     contents = contents_of(behavior)
     trials = contents.trials
     simulated = "Simulated data. " if contents.is_simulated else ""
+    method = behavior.settings.get("detector", {}).get("method", "as saved")
     n_traces = int(trials["has_trace"].sum())
     terminal.say(
         f"{simulated}Participants: {trials['participant'].nunique():,}. Trials: {len(trials):,}"
         + ("." if n_traces == len(trials) else f" ({n_traces:,} with a trace).")
-        + (
-            f" Actions: {trials['n_actions'].sum():,} ({behavior.settings['detector']['method']})."
-            if n_traces
-            else ""
-        )
+        + (f" Actions: {trials['n_actions'].sum():,} ({method})." if n_traces else "")
     )
     binned = trials["disparity_deg"].nunique() > MAX_DISPARITIES
     factors = list(dict.fromkeys(["setup", *by]))

@@ -47,6 +47,11 @@ class Contents:
         """Whether any trial is marked in a ``simulated`` column, which survives every export."""
         return "simulated" in self.trials and bool(self.trials["simulated"].eq(True).any())
 
+    @property
+    def has_actions_without_samples(self) -> bool:
+        """Whether the actions were given, as an agent's are, and so cannot be found again."""
+        return self.actions is not None and len(self.actions) > 0 and not self.traces.lengths.any()
+
     def keyed(self, trial: ArrayLike, columns: Mapping[str, Any]) -> pd.DataFrame:
         """Return a table of ``columns``, led by the keys of the trials at positions ``trial``."""
         keys = self.trials[self.key].take(np.asarray(trial)).reset_index(drop=True)

@@ -14,6 +14,8 @@ AXIS = ["axis_x", "axis_y", "axis_z"]
 TARGET = [f"target_{part}" for part in quaternions.PARTS]
 MOVABLE = [f"movable_{part}" for part in quaternions.PARTS]
 
+_ROUNDED_DEG = 0.15  # the error of two quaternions with three decimals
+
 
 def rows_of(table: pd.DataFrame, columns: Sequence[str]) -> Floats:
     """Return some columns as the rows of an array. One that is absent, or text, is NaN."""
@@ -36,6 +38,8 @@ def with_start(trials: pd.DataFrame, traces: Traces) -> pd.DataFrame:
         first = np.array([traces.first(part) for part in traces.orientation])
         start = np.where(np.isnan(first), start, first)
     turn_deg = quaternions.length(quaternions.to_vectors(quaternions.between(start, target)))
+    if not (np.abs(turn_deg - turn_deg.round()) > _ROUNDED_DEG).any():
+        turn_deg = turn_deg.round()  # a design's levels stay levels, however the log rounded them
     disparity_deg = trials["disparity_deg"].fillna(pd.Series(turn_deg.round(6), trials.index))
     return trials.assign(disparity_deg=disparity_deg, **dict(zip(MOVABLE, start, strict=True)))
 

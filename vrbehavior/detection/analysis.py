@@ -71,7 +71,7 @@ def analyze(
         raise refuse("analyze needs a Study", "Read the data first: analyze(read(...))")
     contents = contents_of(study)
     trials, traces = contents.trials, contents.traces
-    if contents.actions is not None and len(contents.actions) and not traces.lengths.any():
+    if contents.has_actions_without_samples:
         raise refuse("these actions came with no samples to analyse", "Use them as they are")
     rt_s = trials["rt_s"].to_numpy()
     with progress("Finding actions", len(traces.time_s)) as advance:

@@ -8,7 +8,7 @@ from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import selection
 from vrbehavior.data.record import Contents, Record, contents_of
 from vrbehavior.errors import check_range
-from vrbehavior.io.assemble.clocks import SLOWEST_GOOD_RATE_HZ
+from vrbehavior.io.assemble.plausibility import SLOWEST_GOOD_RATE_HZ
 from vrbehavior.io.formats.rotation import LONGEST_FRAME_S
 from vrbehavior.stats.summaries import CHANCE
 from vrbehavior.stats.tables import By

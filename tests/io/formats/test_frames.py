@@ -139,8 +139,8 @@ def test_only_columns_that_describe_the_trial_ride_along():
             "row 9, column time: time runs back",
         ),
         (
-            two_trials(angle=lambda f: f["angle"].mask(f.index == 7)),
-            "row 9, column angle: a sample is not",
+            two_trials(angle=lambda f: f["angle"].mask(f.index == 7, np.inf)),
+            "row 9, column angle: 'inf' is not a finite number",
         ),
         (two_trials(time=lambda f: f["time"] / 1000), "10,000 a second"),
         (two_trials(stick=32767).drop(columns="angle"), "outside -1 to 1"),
@@ -223,10 +223,64 @@ def test_a_trial_with_a_damaged_frame_is_skipped_whole():
     assert study.exclusions["trial"].dropna().tolist() == ["2"]
 
 
-def test_lost_frames_and_other_axes_earn_warnings():
+def test_missing_rows_earn_a_warning():
     frames = pd.concat([two_trials(), two_trials(participant="B")], ignore_index=True)
     with pytest.warns(vb.DataWarning, match=r"frames are missing .* 1 row \(302\)"):
         vb.read(frames.head(340))
-    half_turn = np.radians(frames.pop("angle")) / 2
-    with pytest.warns(vb.DataWarning, match="another axis than Y"):
-        vb.read(frames.assign(qx=np.sin(half_turn), qy=0, qz=0, qw=np.cos(half_turn)))
+
+
+def test_spaces_round_a_name_and_blocks_decide_where_a_trial_begins():
+    frames = two_trials(participant=np.where(np.arange(200) % 3, "A", " A "), trial=1)
+    trials = analyzed(frames.assign(block=np.repeat([1, 2], 100))).trials
+    assert trials[["participant", "trial", "n_actions"]].to_numpy().tolist() == [
+        ["A", "1-1", 1],
+        ["A", "2-1", 1],
+    ]
+
+
+def clock(start, spelling):
+    times = pd.Timestamp(start) + pd.to_timedelta(np.arange(200) * 10, "ms")
+    return times.strftime(spelling).str.replace("000|", "")
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        clock("2031-05-06 10:00", "%Y-%m-%dT%H:%M:%S.%f+02:00"),
+        clock("2031-05-06 10:00", "%d.%m.%Y %H:%M:%S,%f"),
+        clock("2031-05-06 10:00", "%H:%M:%S:%f|"),
+        clock("2031-05-06 10:00", "%M:%S.%f"),
+        clock("2031-05-06 12:59:59.4", "%m/%d/%Y %I:%M:%S.%f %p"),
+        clock("2031-05-06 23:59:59.4", "%Y-%m-%d %H:%M:%S.%f"),
+        pd.date_range("2031-05-06 10:00", periods=200, freq="10ms"),
+    ],
+    ids=["ISO", "German", "Unity's", "Excel's", "past 1 pm", "past midnight", "datetimes"],
+)
+def test_a_clock_as_text(time):
+    frames = two_trials(time=time)
+    for log in (frames, frames.assign(start_time=np.repeat(time[::100], 100))):
+        assert analyzed(log).trials["planning_s"].tolist() == [0.5, 0.5]
+
+
+def test_frame_numbers_need_their_rate():
+    frames = two_trials(frame=np.arange(200) + 7000).drop(columns="time")
+    layout = '[columns]\ntime = "frame"\nangle = "angle"\n'
+    with pytest.raises(vb.InputError, match="frame_rate_hz"):
+        vb.read(frames, layout=write("lab.toml", layout))
+    write("lab.toml", layout + "[trace]\nframe_rate_hz = 100")
+    assert analyzed(frames, layout="lab.toml").trials["planning_s"].tolist() == [0.5, 0.5]
+    with pytest.raises(vb.InputError, match="holds no frame numbers"):
+        vb.read(frames.assign(frame=frames["frame"] / 100), layout="lab.toml")
+
+
+def test_a_running_clock_may_step_back_between_trials():
+    frames = two_trials(time=lambda f: f["time"] + 0.97 * (f["trial"] - 1))
+    assert analyzed(frames).trials["planning_s"].tolist() == [0.5, 0.5]
+
+
+def test_a_running_clock_of_movement_alone_needs_start_time():
+    frames = two_trials().query("0.49 < time < 0.71")
+    frames = frames.assign(time=frames["time"] + 10 * frames["trial"])
+    with pytest.warns(vb.DataWarning, match="cover only 20% .* start_time is needed"):
+        vb.read(frames)
+    vb.read(frames.assign(start_time=10 * frames["trial"]))

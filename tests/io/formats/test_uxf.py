@@ -84,3 +84,44 @@ def test_what_a_crash_leaves_is_named():
     write("study/009/S001/trackers/cube_movement_T001.csv", TRACKER)
     with pytest.raises(vb.InputError, match="009.* has no trial_results.csv"):
         vb.read("study")
+
+
+@pytest.mark.parametrize("folder", ["session_info/", "participantdetails/", ""])
+@pytest.mark.parametrize("form", COMMA_FORMS.values(), ids=COMMA_FORMS)
+def test_details_and_other_results_become_columns(folder, form):
+    session(form)
+    write(
+        "study/007/S001/trial_results.csv",
+        form(RESULTS.replace("ppid", "sure,ppid").replace("007", "0.25,007")),
+    )
+    write(f"study/007/S001/{folder}participant_details.csv", form("ppid,height,arm\n7,1.75,b\n"))
+    trial = analyzed("study").trials.iloc[0]
+    assert trial[["participant", "sure", "height", "arm"]].tolist() == ["007", 0.25, 1.75, "b"]
+
+
+@pytest.mark.parametrize("folder", ["other/", ""])
+def test_the_participant_list_and_saved_tables_are_no_logs(folder):
+    session()
+    results = RESULTS.replace("ppid", "keys_location_0,ppid").replace(
+        "007", f"S001/{folder}keys_T001.csv,007"
+    )
+    write("study/007/S001/trial_results.csv", results)
+    write(f"study/007/S001/{folder}keys_T001.csv", "key,when\nA,1\n")
+    write("study/participant_list.csv", "ppid,age\n007,30\n")
+    behavior = analyzed("study")
+    assert_read_rightly(behavior)
+    assert any("participant_list.csv" in warning for warning in behavior.warnings)
+
+
+def test_trackers_alone_give_actions():
+    session()
+    Path("study/007/S001/trial_results.csv").unlink()
+    write("study/008/S002/trackers/cube_movement_T003.csv", TRACKER)
+    behavior = analyzed("study")
+    assert behavior.trials[
+        ["participant", "session", "trial", "planning_s"]
+    ].to_numpy().tolist() == [
+        ["007", "1", "1", 0.1],
+        ["008", "2", "3", 0.1],
+    ]
+    assert any("no trial_results.csv" in warning for warning in behavior.warnings)

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior._utils.arrays import Flags, Floats, starts_of
 from vrbehavior.data.traces import MAX_RATE_HZ, MAX_TRIAL_S
-from vrbehavior.io.formats.rotation import typical_step
+from vrbehavior.io.formats.times import DAY_S
 from vrbehavior.io.layout.columns import layout_lines
 from vrbehavior.io.layout.findings import FAULT, ROW, START, Findings, Part, counted_rows
-
-SLOWEST_GOOD_RATE_HZ = 40.0
 
 _LATE_FRAME_S = 0.05  # the last frame may follow the response by this much on the same clock
 _FEWEST_SAMPLES_FOR_A_RATE = 10
 _FEWEST_TRIALS_FOR_A_CLOCK = 5
 _HOLE_S = 0.25
+_BEFORE_MIDNIGHT_S = 60.0  # a trial may start before midnight, and its frames after
+_OVERLAP_S = 0.25  # a running clock may step back between trials, but not by more
 
 
 def _sessions(part: Part) -> "pd.Series[int]":
@@ -33,8 +33,9 @@ def _clock_runs_on(part: Part, session: "pd.Series[int]") -> Flags:
     )
 
     def follows(ordered: pd.DataFrame) -> "pd.Series[float]":
-        before = ordered.groupby("session")["last"].shift()
-        return (ordered["first"] >= before).astype(float).where(before.notna())
+        before = ordered.groupby("session")[["first", "last"]].shift()
+        end_s = before["last"] - ((before["last"] - before["first"]) / 10).clip(upper=_OVERLAP_S)
+        return (ordered["first"] >= end_s).astype(float).where(end_s.notna())
 
     signs = pd.DataFrame(
         {
@@ -63,6 +64,7 @@ def _onsets_s(part: Part, findings: Findings) -> Floats:
     traces, session = part.traces, _sessions(part)
     start_s, runs_on = part.trials[START].to_numpy(), _clock_runs_on(part, session)
     first_s, last_s = traces.first(traces.time_s), traces.last(traces.time_s)
+    start_s = start_s - DAY_S * (np.abs(start_s - DAY_S - first_s) < _BEFORE_MIDNIGHT_S)
     has_start = session.isin(session[~np.isnan(start_s)]).to_numpy() | (
         "start_time" in part.columns
     )
@@ -87,15 +89,31 @@ def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
         findings.warn(what, "Actions in that time are not counted: check those trials", part.file)
 
 
+def _warn_of_unknown_onsets(part: Part, findings: Findings) -> None:
+    """Warn where time counts from the first frame, but frames are logged only during movement."""
+    traces = part.traces
+    several = traces.lengths >= 3
+    first = starts_of(traces.lengths)[several]
+    at_once = np.zeros(len(several), bool)
+    at_once[several] = (traces.time_s[first] == 0) & (traces.time_s[first + 2] < 0.1)
+    at_once[several] &= (np.abs(traces.turns_deg(first, first + 2)) > 0.2).any(axis=0)
+    covered = traces.last(traces.time_s) / part.trials["rt_s"].where(part.trials["rt_s"] > 0)
+    at_once &= (covered < 0.8).to_numpy() & part.trials[START].isna().to_numpy()
+    if at_once.any() and (at_once := at_once & _most_of(_sessions(part), at_once, several)).any():
+        what = f"the samples cover only {covered[at_once].median():.0%} of each trial and begin in "
+        what += "movement, so start_time is needed: without it, planning counts as 0 s"
+        remedy = "Log each stimulus onset on the frames' clock, in a column called start_time"
+        findings.warn(what, remedy, part.file, part.columns.get("time"), "onset")
+
+
 def start_at_onset(part: Part, findings: Findings) -> None:
-    """Count time from stimulus onset, and the angle from the first sample after it."""
+    """Count time from stimulus onset, and drop the frames before it."""
     traces = part.traces
     # Rounding undoes the subtraction's noise, which could put the last frame after the response.
     time_s = (traces.time_s - traces.per_sample(_onsets_s(part, findings))).round(9)
-    traces = replace(traces, time_s=time_s).without(time_s < 0)
-    angle_deg = traces.angle_deg - traces.per_sample(traces.first(traces.angle_deg))
-    part.traces, part.on_own_clock = replace(traces, angle_deg=angle_deg), False
+    part.traces, part.on_own_clock = replace(traces, time_s=time_s).without(time_s < 0), False
     _warn_of_lost_frames(part, findings)
+    _warn_of_unknown_onsets(part, findings)
 
 
 def check_timing(part: Part, findings: Findings) -> None:
@@ -122,9 +140,3 @@ def check_timing(part: Part, findings: Findings) -> None:
     elif (late := last_s > rt_s + _LATE_FRAME_S).any():
         what = f"samples go on after the response in the trials at {counted_rows(rows[late])}"
         findings.warn(what, "Those samples do not count", part.file, column)
-    step_s = typical_step(traces)
-    if step_s > 1 / SLOWEST_GOOD_RATE_HZ and traces.lengths.max() >= _FEWEST_SAMPLES_FOR_A_RATE:
-        what = f"there are only about {1 / step_s:.0f} samples a second"
-        findings.warn(
-            what, "Onsets will be coarse, and brief actions may be missed", part.file, column
-        )

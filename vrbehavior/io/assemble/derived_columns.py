@@ -8,7 +8,7 @@ import pandas as pd
 from vrbehavior._utils import angles
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.trial_table import ANSWER
-from vrbehavior.io.layout.columns import QUATERNION, TRACE_KINDS, Layout, layout_lines
+from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, Layout, layout_lines
 from vrbehavior.io.layout.findings import ROW, SIGNED, Findings, Part, counted_rows
 from vrbehavior.io.sheets.sheet import plain
 
@@ -17,7 +17,9 @@ _DISPARITY_TOLERANCE_DEG = 1.0
 
 def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> None:
     """Refuse a file that lacks a column of the layout. Trace columns count ``with_traces``."""
-    optional = () if with_traces else ("time", "start_time", *TRACE_KINDS, *QUATERNION)
+    optional = (
+        () if with_traces else ("time", "start_time", "held", *TRACE_KINDS, *QUATERNION, *EULER)
+    )
     for name, column in layout.columns.items():
         if name not in part.columns and name not in optional:
             what = f"there is no such column, which the layout gives for {name}"

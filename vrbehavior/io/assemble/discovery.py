@@ -82,8 +82,11 @@ def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
         found.notes.append(Problem(what, "If any is a log, give it by name", str(folder)))
 
 
-def _add_folder(folder: Path, found: Found) -> None:
+def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
     files = _outside_uxf_sessions(_walk(folder, found))
+    bare = set(filter(None, map(uxf.session_of, files)))  # UXF sessions with only their trackers
+    files = [path for path in files if not (bare and uxf.is_read_with_its_session(path))]
+    no_logs = {p for p in files if uxf.is_participant_list(p) or bare & set(p.absolute().parents)}
     saved = set(filter(is_saved, {path.parent for path in files}))
     files = [path for path in files if not (path.parent in saved and path.name in storage.FILES)]
 
@@ -91,13 +94,16 @@ def _add_folder(folder: Path, found: Found) -> None:
         return {p for p in files if p.suffix.lower() in suffixes and p.parent not in saved}
 
     optional = ending_in(TEXT_SUFFIXES)
-    logs = saved | ending_in(TABLE_SUFFIXES) | optional or ending_in(_OTHER_LOG_SUFFIXES)
+    logs = (saved | bare | ending_in(TABLE_SUFFIXES) | optional) - no_logs or ending_in(
+        _OTHER_LOG_SUFFIXES
+    )
     if not logs:
         what = f"this folder holds no readable {', '.join(TABLE_SUFFIXES + TEXT_SUFFIXES)} file"
         raise refuse(what, "Give the folder of the logs, or name the files", file=folder)
     found.sources += sorted(logs, key=lambda path: natural_key(str(path)))
     found.optional |= optional
-    _note_passed_over([path for path in files if path not in logs], folder, found)
+    others = [p for p in files if p not in logs and not (sheet and p.resolve() == sheet.resolve())]
+    _note_passed_over(others, folder, found)
 
 
 def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -> Found:
@@ -114,7 +120,7 @@ def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -
         path = item if isinstance(item, pd.DataFrame) else Path(item).expanduser()
         # Unlike Path.is_dir, this leaves a name that cannot be looked up for the reader to explain.
         if isinstance(path, Path) and os.path.isdir(path) and not is_saved(path):  # noqa: PTH112
-            _add_folder(path, found)
+            _add_folder(path, found, sheet)
         else:
             found.sources.append(path)
     if sheet:
@@ -130,6 +136,7 @@ def input_files(paths: list[Path]) -> list[Path]:
     """List the files that reading may open, which include all of a saved folder or UXF session."""
     files = []
     for path in (source for source in find_sources(paths).sources if isinstance(source, Path)):
-        folder = path if is_saved(path) else path.parent if uxf.is_results_file(path) else None
+        folder = path.parent if uxf.is_results_file(path) else None
+        folder = path if is_saved(path) or uxf.is_session_folder(path) else folder
         files += [f for f in folder.rglob("*") if f.suffix != ".html"] if folder else [path]
     return files

@@ -12,7 +12,6 @@ from vrbehavior.errors import InputError, quoted, refuse
 from vrbehavior.io.formats import frames, quest, uxf
 from vrbehavior.io.formats.trial_table import read_trial_table
 from vrbehavior.io.layout.columns import (
-    TRACE_KINDS,
     USUAL_NAMES,
     Layout,
     layout_lines,
@@ -119,14 +118,14 @@ class PartReader:
             and uxf.is_results(fields)
             and (uxf.is_results_file(path) or "time" not in fields)
         ):
-            return uxf.read_session(fields, path, self._open)
+            return uxf.read_session(fields, path.parent, self._open)
         if quest.has_lists(fields) or plain(fields.columns.get("time", "")) == "thumbsticktimesec":
             if quest.is_quest_log(fields):
                 quest.check_columns(fields)
             if quest.has_lists(fields) or cells.is_missing(fields.text("time")).all():
                 return quest.read_lists(fields)
         self._resolve_bare_angle(fields)
-        if any(kind in fields for kind in TRACE_KINDS):
+        if frames.holds_frames(fields):
             return frames.read_frames(fields)
         if quest.is_quest_log(fields):
             quest.check_columns(fields)
@@ -153,6 +152,8 @@ class PartReader:
     def part(self, source: Path | pd.DataFrame, name: str) -> Part:
         """Read the trials in a file, or in a DataFrame that messages call ``name``."""
         path = source if isinstance(source, Path) else None
+        if path and uxf.is_session_folder(path):
+            return uxf.read_session(self._fields(uxf.results_from_trackers(path)), path, self._open)
         fields = (
             self._open(source)
             if isinstance(source, Path)

@@ -14,12 +14,14 @@ import pandas as pd
 from vrbehavior._utils.arrays import counting_from, starts_of
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import counted, quoted
+from vrbehavior.io.assemble import trace_checks
 from vrbehavior.io.formats.trial_table import PLAUSIBLE_MEDIAN_RT_S
 from vrbehavior.io.layout.findings import Findings
 
 SLOWEST_GOOD_RATE_HZ = 40.0
 
 _FEWEST_SAMPLES_FOR_A_RATE, _STEPS_TO_JUDGE_BY = 10, 16
+_FEWEST_STILL_TRIALS, _RADIANS_SPAN = 5, 15.0
 _SESSION = ["participant", "setup", "session"]
 
 
@@ -73,6 +75,29 @@ def _slow_sampling(sessions: Sessions) -> "pd.Series[str]":
     return slow_hz.map("{0:.0f} Hz, only about {0:.0f} samples a second".format)
 
 
+def _hardly_moving(sessions: Sessions) -> "pd.Series[str]":
+    """Find traces that stay within what a few turns in radians would span."""
+    traces = sessions.traces
+    range_deg = sessions.grouped(trace_checks.range_deg(traces)).max()
+    logged = sessions.grouped(traces.lengths).sum() >= _FEWEST_SAMPLES_FOR_A_RATE
+    n_traces = sessions.grouped(sessions.trials["has_trace"]).sum()
+    # Where only movement is logged, one short session without any is no surprise.
+    whole = pd.Series(traces.lengths).groupby(sessions.trials["participant"]).transform("sum") == 0
+    silent = sessions.grouped(whole).all() & (n_traces >= _FEWEST_STILL_TRIALS)
+    return range_deg[(logged | silent) & (range_deg < _RADIANS_SPAN)].map("at most {:.2g}°".format)
+
+
+def _drifting(sessions: Sessions) -> "pd.Series[str]":
+    drift = trace_checks.drift_deg_s(sessions.traces, sessions.trials["rt_s"].to_numpy())
+    drift_deg_s = sessions.grouped(drift).median()
+    return drift_deg_s[drift_deg_s > 0].map("{:.0f}°/s".format)
+
+
+def _coarse_clock(sessions: Sessions) -> "pd.Series[str]":
+    share = sessions.grouped(trace_checks.has_coarse_clock(sessions.traces)).mean()
+    return share[share >= 0.25].map("{:.0%} of trials".format)
+
+
 # For each kind of warning: its check, what is wrong, and the remedy.
 _CHECKS: dict[str, tuple[Callable[[Sessions], "pd.Series[str]"], str, str]] = {
     "below_chance": (
@@ -95,6 +120,23 @@ _CHECKS: dict[str, tuple[Callable[[Sessions], "pd.Series[str]"], str, str]] = {
         "the samples were logged slowly",
         "Onsets will be coarse, and brief actions may be missed",
     ),
+    "hardly_moving": (
+        _hardly_moving,
+        "the tracker never moves, or its angles are not degrees,",
+        'Check which object was logged. For radians, write angle = "rad" under [units] in a '
+        "layout file. One part of a quaternion is no angle: name all four under [columns]",
+    ),
+    "drift": (
+        _drifting,
+        "the object never rests, but drifts one way,",
+        "That shifts onsets, amplitudes and residuals. Check the tracker, or the stick's dead zone",
+    ),
+    "coarse_clock": (
+        _coarse_clock,
+        "the clock is too coarse, with only hundredths of a second,",
+        "Speeds then jump from frame to frame, which can make false actions. Smooth over 0.05 s, "
+        "and log time with more digits: a 32-bit float loses them after three hours",
+    ),
 }
 
 
@@ -112,7 +154,8 @@ def warn_of_implausible(trials: pd.DataFrame, traces: Traces, findings: Findings
     """Give one warning for each check that fails, naming every participant who fails it."""
     sessions = Sessions(trials, traces, trials.groupby(_SESSION, sort=False).ngroup())
     for kind, (check, what, remedy) in _CHECKS.items():
-        if len(trials) and len(seen := check(sessions)):
+        is_said = any(warning.kind == kind for warning in findings.warnings)  # by a reader
+        if len(trials) and not is_said and len(seen := check(sessions)):
             labels = _labels(sessions)[seen.index]
             who = "; ".join(f"{name} ({text})" for name, text in zip(labels, seen, strict=True))
             findings.warn(f"{what} for participant {who}", remedy, kind=kind)

@@ -18,12 +18,13 @@ from vrbehavior.data.record import Contents, contents_of, no_exclusions, record_
 from vrbehavior.data.study import Study
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import DataWarning, InputError, Notice, refuse
-from vrbehavior.io.assemble import clocks, derived_columns, joining, labels
+from vrbehavior.io.assemble import bridging, clocks, derived_columns, joining, labels
 from vrbehavior.io.assemble.discovery import Found, Source, find_sources, is_saved
 from vrbehavior.io.assemble.file_names import NamePattern, add_named_factors
 from vrbehavior.io.assemble.participants import with_participants
 from vrbehavior.io.assemble.parts import PartReader
 from vrbehavior.io.assemble.plausibility import warn_of_implausible
+from vrbehavior.io.assemble.target_orientations import add_targets
 from vrbehavior.io.assemble.time_outs import mark_time_outs
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
@@ -34,6 +35,11 @@ def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
     if contents.key != schema.KEY:
         raise refuse("this holds an agent's results, not logs", "Open it with load", file=folder)
     trials = contents.trials.drop(columns=schema.names("trials", ("analysed",)), errors="ignore")
+    if contents.has_actions_without_samples:
+        trials["has_trace"] = False
+        what = "its actions came with no samples, so reading it as a log leaves them unknown"
+        remedy = "To keep them, give this folder alone to a command, or open it with load"
+        reader.findings.warn(what, remedy, str(folder))
     place: dict[str, Any] = {FILE: str(folder / "trials.csv"), ROW: np.arange(len(trials)) + 2}
     trials = (
         trials.reindex(columns=[*trials, *BOOKKEEPING]).assign(**place).astype({FAULT: schema.TEXT})
@@ -58,9 +64,12 @@ def _join_and_complete(parts: list[Part], layout: Layout, findings: Findings) ->
             derived_columns.check_stated_columns(
                 part, layout, with_traces=part.has_traces or not traced
             )
-            derived_columns.complete(part, findings)
             if part.on_own_clock:
                 clocks.start_at_onset(part, findings)
+                bridging.finish_frames(part, layout, findings)
+            else:
+                add_targets(part, layout, findings)
+            derived_columns.complete(part, findings)
             clocks.check_timing(part, findings)
     return parts
 
@@ -150,6 +159,7 @@ def read_with_findings(
     if parts:
         labels.unify_levels(whole.trials, findings)
     trials, traces = _valid_trials(whole, findings)
+    bridging.fill_counts(trials)
     derived_columns.warn_of_similar_names(trials, findings)
     derived_columns.warn_of_uneven_columns(trials, findings)
     if parts:

@@ -9,18 +9,19 @@ import pyarrow.compute as pc
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
-from vrbehavior.io.formats import rotation
+from vrbehavior.io.formats import rotation, times
+from vrbehavior.io.formats.target_columns import find_target
 from vrbehavior.io.formats.trial_table import read_trials, stated_has_trace
-from vrbehavior.io.layout.columns import QUATERNION, layout_lines, toml_text
+from vrbehavior.io.layout.columns import EULER, QUATERNION, layout_lines, toml_text
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.layout.findings import Part, counted_rows
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import Text, flags
+from vrbehavior.io.sheets.sheet import Text, flags, plain
 
-PER_FRAME = ("time", "angle", "stick", *QUATERNION)
+PER_FRAME = ("time", "angle", "stick", "held", *QUATERNION, *EULER)
 
 _ROWS_TO_JUDGE_BY = 20_000
-_UNIT_LENGTH_TOLERANCE = 0.1
+_TARGET_TOLERANCE = 0.02
 _INTERLEAVED_SHARE = 0.45  # two objects logged in each frame make half the rows repeat a time
 
 
@@ -31,46 +32,67 @@ def _changes(text: Text) -> Flags:
     return changes
 
 
+def _changes_but_for_spaces(text: Text) -> Flags:
+    """Like ``_changes``, but " Anna " is "Anna". Only the rows that differ are trimmed."""
+    changes = _changes(text)
+    changes[:1] = True
+    changes[changes] = _changes(cells.trimmed(text.filter(pa.array(changes))))
+    return changes
+
+
 def _begins_trial(fields: Fields) -> Flags:
     names = [name for name in schema.KEY if name in fields]
+    if "trial" in fields and "block" in fields:
+        names.append("block")
     if "trial" not in fields and "start_time" in fields:
         names.append("start_time")
     begins = np.zeros(len(fields.sheet.rows), bool)
     begins[:1] = True
     for name in names:
-        begins |= _changes(fields.text(name))
+        begins |= _changes_but_for_spaces(fields.text(name))
     return begins
 
 
-def angle_is_a_trace(fields: Fields) -> bool:
-    """Return whether a column called just "angle" changes within a trial, unlike a disparity."""
-    if "time" not in fields:
-        return False
-    within_trial = ~_begins_trial(fields)
+def holds_frames(fields: Fields) -> bool:
+    """Return whether a sheet is a frame log, and claim its Euler angles if they are the trace.
+
+    In a table of trials, rot_x, rot_y and rot_z describe the stimulus.
+    """
+    may_be_euler = not rotation.kinds_in(fields) and {"rotx", "rotz"} & set(
+        map(plain, fields.sheet.columns)
+    )
+    if may_be_euler and "time" in fields and _has_several_rows_a_trial(fields):
+        rotation.claim_unity_columns(fields)
+    kinds = rotation.kinds_in(fields)
+    return any(kind in fields for kind in kinds) or bool(kinds and "time" in fields)
+
+
+def _has_several_rows_a_trial(fields: Fields) -> bool:
     if "trial" not in fields:
         time = cells.numbers(fields.text("time")[:_ROWS_TO_JUDGE_BY], ",").values
         each_row_answers = "rt" in fields and _changes(fields.text("rt")).mean() > 0.5
         if each_row_answers or (np.diff(time) < 0).sum() > 0.2 * len(time):
             return False
-    changes = _changes(fields.text("angle")) & within_trial
-    return bool(within_trial.mean() > 0.5 and changes.any())
+    return bool(_begins_trial(fields).mean() < 0.5)
+
+
+def angle_is_a_trace(fields: Fields) -> bool:
+    """Return whether a column called just "angle" changes within a trial, unlike a disparity."""
+    if "time" not in fields or not _has_several_rows_a_trial(fields):
+        return False
+    return bool((_changes(fields.text("angle")) & ~_begins_trial(fields)).any())
 
 
 def read_samples(fields: Fields, starts: Integers) -> Traces:
-    """Return the traces of trials that begin at the rows ``starts``, without blank frames."""
+    """Return the traces of trials that begin at the rows ``starts``, as they were logged."""
     kind = rotation.kind_of(fields)
     fields.trial_starts = starts
-    time = fields.numbers("time")
-    raw = Traces(time, time, np.diff(starts, append=len(time)))
-    if kind == "qx":
-        quaternion = [fields.numbers(name) for name in QUATERNION]
-        off_unit = np.abs(np.sqrt(sum(part**2 for part in quaternion)) - 1) > _UNIT_LENGTH_TOLERANCE
-        remedy = "Check that the four columns are x, y, z and w of one rotation"
-        fields.reject(kind, off_unit, "the quaternion's length is not 1", remedy)
-        values = np.where(np.isnan(sum(quaternion)), np.nan, rotation.yaw_deg(quaternion, raw))
-        rotation.warn_of_other_axes(fields, quaternion, replace(raw, angle_deg=values))
-    else:
-        values = fields.numbers(kind)
+    time, orientation = times.frame_times(fields), None
+    if kind in rotation.COMPONENTS:
+        orientation = rotation.read_orientations(fields, kind)
+    values = fields.numbers(kind) if orientation is None else orientation[3] * 0  # NaN where lost
+    lengths = np.diff(starts, append=len(time))
+    raw = Traces(time, values, lengths, orientation, rotation.read_held(fields))
     blank = np.isnan(time) & np.isnan(values)
 
     def reject(name: str, wrong: Flags, what: str, remedy: str) -> None:
@@ -79,11 +101,14 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
             rows[~blank] = wrong
             fields.reject(name, rows, what, remedy)
 
-    traces = rotation.in_degrees(fields, replace(raw, angle_deg=values).without(blank), reject)
+    traces = rotation.in_degrees(fields, raw.without(blank), reject, as_frames=True)
     same_time = traces.steps(traces.time_s) == 0
     same_time[traces.first_samples] = False
     if same_time.any() and kind != "stick":
-        n_moves = np.count_nonzero(moves := traces.steps(traces.angle_deg))
+        moves = np.concatenate(
+            [(batch.step_turns_deg() ** 2).sum(0) > 0 for batch in traces.split()]
+        )
+        n_moves = np.count_nonzero(moves)
         if np.count_nonzero(moves[same_time]) > max(_INTERLEAVED_SHARE * n_moves, 10):
             what = "many rows repeat a time with another angle, as if several objects were logged"
             remedy = "Choose one under [keep] in a layout file, or log time more finely"
@@ -97,7 +122,7 @@ def _one_value_a_trial(text: Text, begins: Flags) -> tuple[Text, Flags]:
     if not contradicts.any():
         return text.filter(pa.array(begins)), contradicts
     filled = ~cells.is_missing(text)
-    text, trial = text.filter(pa.array(filled)), (np.cumsum(begins) - 1)[filled]
+    text, trial = cells.trimmed(text.filter(pa.array(filled))), (np.cumsum(begins) - 1)[filled]
     first = np.diff(trial, prepend=-1) != 0
     contradicts[:] = False
     contradicts[filled] = _changes(text) & ~first
@@ -107,12 +132,30 @@ def _one_value_a_trial(text: Text, begins: Flags) -> tuple[Text, Flags]:
     return values.fill_null(""), contradicts
 
 
+def _target_of_each_trial(fields: Fields, column: str, begins: Flags) -> Text:
+    """Return each trial's first value. Later ones may differ in sign and in their last digits."""
+    text = fields.sheet.columns[column]
+    first, contradicts = _one_value_a_trial(text, begins)
+    if contradicts.any():
+        last = text.filter(pa.array(np.roll(begins, -1)))
+        start, end = (np.abs(cells.numbers(t, fields.decimal_marks).values) for t in (first, last))
+        if (np.abs(end - start) > _TARGET_TOLERANCE).any():
+            what = "the target changes within trials, and its first value in each was taken"
+            fields.findings.warn(what, "Check that this is the target", fields.sheet.file)
+    return first
+
+
 def _per_trial(fields: Fields, begins: Flags) -> Fields:
     """Return the columns that hold one value for each trial, with one row a trial."""
-    field_of = {column: name for name, column in fields.columns.items()}
+    field_of = {column: name for name, column in fields.columns.items() if name != "block"}
+    form, target = find_target(fields.sheet.columns, fields.layout)
+    is_orientation = form != "axis" and rotation.kind_of(fields) in rotation.COMPONENTS
     columns = {}
     for column, text in fields.sheet.columns.items():
         name, head = field_of.get(column), slice(_ROWS_TO_JUDGE_BY)
+        if is_orientation and column in target.values():
+            columns[column] = _target_of_each_trial(fields, column, begins)
+            continue
         if name in PER_FRAME or (
             not name and _one_value_a_trial(text[head], begins[head])[1].any()
         ):
@@ -124,6 +167,8 @@ def _per_trial(fields: Fields, begins: Flags) -> Fields:
             fields.reject(name, contradicts, what, remedy)
         if name or not contradicts.any():
             columns[column] = values
+    if fields.columns.get("block") not in columns:
+        fields.columns.pop("block", None)  # it changes within trials, so it is something else
     sheet = replace(fields.sheet, columns=columns, rows=fields.sheet.rows[begins])
     return replace(fields, sheet=sheet, trial_starts=None)
 

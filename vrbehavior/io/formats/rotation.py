@@ -1,46 +1,136 @@
-"""From a logged angle, quaternion or stick deflection to an unwrapped angle in degrees."""
+"""From a logged angle, stick deflection, quaternion or Euler angles to a trace."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
-from vrbehavior._utils.angles import wrap
+from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Flags, Floats
-from vrbehavior.data.traces import Traces
-from vrbehavior.io.layout.columns import QUATERNION, TRACE_KINDS, layout_lines, toml_text
-from vrbehavior.io.layout.fields import Fields
+from vrbehavior.data.traces import SAMPLES_AT_ONCE, Traces, quaternion_faults
+from vrbehavior.errors import counted, quoted
+from vrbehavior.io.formats import times
+from vrbehavior.io.layout.columns import (
+    EULER,
+    QUATERNION,
+    TRACE_KINDS,
+    layout_lines,
+    named,
+    toml_text,
+)
+from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS, Fields
+from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import plain
 
 GAIN_DEG_S = 360.0  # the study's application, at full deflection
 LONGEST_FRAME_S = 0.1  # a longer wait between samples is a rest, not a few dropped frames
+COMPONENTS = {"qx": QUATERNION, "rot_x": EULER}  # of the kinds that take several columns
 
 _MAX_DEFLECTION = 1.05
+_CENTRED, _SLIGHT = 0.01, 0.3  # deflections
 _LONGEST_PLAUSIBLE_FRAME_S = 0.5
 _STEPS_TO_JUDGE_BY = 100_000
+_FRAME_NUMBERS = "For frame numbers, also write frame_rate_hz = 72, or your rate, under [trace]"
 
 Reject = Callable[[str, Flags, str, str], None]
 
 
+def claim_unity_columns(fields: Fields, *, yaw_alone: bool = False) -> None:
+    """Take rot_x, rot_y and rot_z as the rotation, unless another column holds it.
+
+    With rot_w they are a quaternion. ``yaw_alone`` lets rot_y serve where the others are absent.
+    """
+    taken = fields.columns.keys() | fields.layout.columns.keys()
+    if taken & {*TRACE_KINDS, *QUATERNION}:
+        return
+    x, y, z, w = (named(fields.sheet, name) for name in (*EULER, "rot_w"))
+    found = dict(zip(QUATERNION if w else EULER, (x, y, z, w), strict=False))
+    if yaw_alone and y and not (w or (x and z)):
+        fields.columns["angle"] = y
+    elif sum(map(bool, found.values())) >= 2:
+        fields.columns |= {name: column for name, column in found.items() if column}
+
+
+def kinds_in(fields: Fields) -> list[str]:
+    """Return those of ``TRACE_KINDS`` of which a sheet holds any column."""
+    return [kind for kind in TRACE_KINDS if fields.columns.keys() & COMPONENTS.get(kind, [kind])]
+
+
 def kind_of(fields: Fields) -> str:
     """Return which of ``TRACE_KINDS`` a sheet holds. It must hold exactly one, and a time."""
-    kinds = [kind for kind in TRACE_KINDS if kind in fields]
+    kinds = kinds_in(fields)
+    kinds = [kind for kind in kinds if kind in fields] or kinds
     lines = {kind: f"{kind} = {toml_text(fields.columns.get(kind, '...'))}" for kind in TRACE_KINDS}
     lines["qx"] = 'quaternion = ["qx", "qy", "qz", "qw"]'
+    lines["rot_x"] = 'euler = ["rot_x", "rot_y", "rot_z"]'
     if len(kinds) != 1:
         what = f"{'several columns could' if kinds else 'no column is known to'} hold the rotation"
-        raise fields.sheet.error(
-            what, layout_lines("columns", *map(lines.__getitem__, kinds or lines)), kind="layout"
-        )
-    if kinds == ["qx"] and not all(name in fields for name in QUATERNION):
-        raise fields.sheet.error(
-            "the quaternion lacks a column", layout_lines("columns", lines["qx"]), kind="layout"
-        )
+        remedy = layout_lines("columns", *map(lines.__getitem__, kinds or lines))
+        raise fields.sheet.error(what, remedy, kind="layout")
+    (kind,) = kinds
+    if absent := [name for name in COMPONENTS.get(kind, ()) if name not in fields]:
+        names = " and ".join(quoted(fields.layout.columns.get(name, name)) for name in absent)
+        what = f"the {'quaternion lacks' if kind == 'qx' else 'Euler angles lack'} a column"
+        remedy = f"Log every component. {layout_lines('columns', lines[kind])} to name them"
+        raise fields.sheet.error(f"{what}: the component {names} is missing", remedy, kind="layout")
     if "time" not in fields:
         what = "no column is known to hold the samples' times"
-        raise fields.sheet.error(what, layout_lines("columns", 'time = "..."'), kind="layout")
-    return kinds[0]
+        remedy = layout_lines("columns", 'time = "..."')
+        raise fields.sheet.error(what, f"{remedy}. {_FRAME_NUMBERS}", kind="layout")
+    return kind
+
+
+def _degrees(fields: Fields, name: str, values: Floats) -> Floats:
+    unit = fields.unit(name, "angle")
+    if plain(fields.columns[name]) in ("thumbstickangle", "rotx", "roty"):  # Unity writes degrees
+        unit = unit or "deg"
+    return fields.degrees(name, values, unit)
+
+
+def read_orientations(fields: Fields, kind: str) -> Floats:
+    """Return each row's unit quaternion, or NaN where its cells are empty or are four zeros."""
+    parts = np.empty((4, len(fields.sheet.rows)))
+    for row, name in zip(parts, COMPONENTS[kind], strict=False):
+        row[:] = fields.numbers(name)
+    if kind == "qx":
+        parts[:, ~parts.any(axis=0)] = np.nan
+        for wrong, what, remedy in quaternion_faults(parts):
+            fields.reject(kind, wrong, what, remedy)
+        parts /= quaternions.length(parts)
+        return parts
+    xyz_deg = _degrees(fields, kind, parts[:3])
+    n_empty, what = np.isnan(xyz_deg).sum(axis=0), "a component of the Euler angles is missing"
+    fields.reject(kind, (n_empty > 0) & (n_empty < 3), what, "Give all of x, y and z")
+    order = fields.layout.section("trace").get("euler_order", quaternions.UNITY_EULER_ORDER)
+    for start in range(0, parts.shape[1], SAMPLES_AT_ONCE):
+        rows = slice(start, start + SAMPLES_AT_ONCE)
+        parts[:, rows] = quaternions.from_euler(xyz_deg[:, rows], order)
+    return parts
+
+
+def read_held(fields: Fields) -> Floats | None:
+    """Return 1 for the rows in which the object is grabbed, 0 or NaN, if the log says so."""
+    column = fields.columns.get("held") or named(fields.sheet, "held")
+    if column is None:
+        return None
+    text = fields.sheet.columns[column]
+    distinct = text.unique()
+    words = pd.Series(pc.utf8_lower(cells.trimmed(distinct)).to_pylist(), dtype=object)
+    pressure = cells.numbers(distinct, fields.decimal_marks).values  # a grip runs from 0 to 1
+    held = np.select(
+        [words.isin(TRUE_WORDS), words.isin(FALSE_WORDS), (pressure >= 0) & (pressure <= 1)],
+        [1, 0, pressure >= 0.5],
+        np.nan,
+    )
+    if (unread := np.isnan(held) & ~cells.is_missing(distinct)).any():
+        what = f"grabs were not read, as {quoted(words[unread].iloc[0])} is neither true nor false"
+        fields.findings.warn(
+            what, "Log 1 while the object is held, else 0", fields.sheet.file, column
+        )
+        return None
+    return np.asarray(held[np.asarray(pc.index_in(text, distinct))])
 
 
 def typical_step(traces: Traces) -> float:
@@ -51,69 +141,71 @@ def typical_step(traces: Traces) -> float:
     return float(np.median(steps[steps > 0])) if (steps > 0).any() else np.nan
 
 
-def yaw_deg(quaternion: list[Floats], traces: Traces) -> Floats:
-    """Return the turn about Y, up to a constant. SciPy's Euler angles fail on a tilted object."""
-    x, y, z, w = quaternion
-    # A turn about y rotates the pairs (w, y) and (x, -z) alike. Upside down, the first is zero.
-    upside_down = traces.per_sample(np.hypot(traces.first(w), traces.first(y)) < 0.5)
-    half_turn: Floats = np.arctan2(np.where(upside_down, -z, y), np.where(upside_down, x, w))
-    return np.degrees(2 * half_turn) % 360
-
-
-def warn_of_other_axes(fields: Fields, quaternion: list[Floats], yaw: Traces) -> None:
-    """Warn if the object turns mostly about X or Z, where it would seem not to move."""
-    head = slice(_STEPS_TO_JUDGE_BY)
-    parts = np.stack([part[head] for part in quaternion])
-    # q and -q are one rotation. For small steps, the chord between two is half the angle.
-    chords = np.minimum(
-        *(np.linalg.norm(parts[:, 1:] - sign * parts[:, :-1], axis=0) for sign in (1, -1))
-    )
-    within_trial = yaw.per_sample(np.arange(len(yaw.lengths)))[head]
-    counted = (np.diff(within_trial) == 0) & ~np.isnan(chords)
-    total_deg = np.degrees(2 * chords[counted].sum())
-    if total_deg > 10 and np.abs(wrap(np.diff(yaw.angle_deg[head])))[counted].sum() < total_deg / 4:
-        what = "the object turns mostly about another axis than Y, and only Y is measured"
-        remedy = "To measure another, swap its column with y in the layout's quaternion"
-        fields.findings.warn(what, remedy, fields.sheet.file)
+def _warn_of_drift(fields: Fields, stick: Traces, deflection: Floats) -> None:
+    """Warn of trials in which the stick is never centred, but stays at one slight deflection."""
+    slight = np.where(np.abs(deflection) < _SLIGHT, deflection, 0)
+    n_slight = stick.total(1.0 * (np.abs(slight) > _CENTRED))
+    n_centred = stick.total(1.0 * (np.abs(deflection) <= _CENTRED))
+    level = stick.total(slight) / np.maximum(n_slight, 1)
+    spread = np.sqrt((stick.total(slight**2) / np.maximum(n_slight, 1) - level**2).clip(0))
+    rests = (n_slight >= np.maximum(30, 0.4 * stick.lengths)) & (n_centred < n_slight)
+    if (rests := rests & (spread < 0.05)).any():
+        dead_zone = np.max(np.abs(level[rests]) + 3 * spread[rests]) + 0.02
+        what = f"the stick rests at {np.median(level[rests]):.2g} and not at 0, in "
+        what += f"{counted(rests.sum(), 'trial')}. That drift counts as turning"
+        remedy = layout_lines("trace", f"dead_zone = {dead_zone:.2f}", "your application's own")
+        fields.findings.warn(what, remedy, fields.sheet.file, fields.columns["stick"], "drift")
 
 
 def _integrated(fields: Fields, stick: Traces) -> Traces:
     """Integrate a stick's deflection to an angle: each turns the object until the next frame."""
-    options = fields.layout.section("trace")
-    deflection = np.where(np.abs(stick.angle_deg) > options.get("dead_zone", 0), stick.angle_deg, 0)
+    options, place = fields.layout.section("trace"), (fields.sheet.file, fields.columns["stick"])
+    if "gain_deg_s" not in options:
+        what = f"the stick's gain was assumed: {GAIN_DEG_S:g}°/s at full deflection"
+        remedy = layout_lines("trace", f"gain_deg_s = {GAIN_DEG_S:g}", "your application's own")
+        fields.findings.warn(what, remedy, *place)
+    logged = pd.Series(stick.angle_deg).ffill().to_numpy()
+    deflection = np.where(np.abs(logged) > options.get("dead_zone", 0), logged, 0)
+    _warn_of_drift(fields, stick, deflection)
     held, elapsed_s = np.roll(deflection, 1), stick.steps(stick.time_s)
     frame_s = np.nan_to_num(typical_step(stick), nan=LONGEST_FRAME_S)
     rests = elapsed_s > max(LONGEST_FRAME_S, 2 * frame_s)
     if n_rests := np.count_nonzero(held[rests]):
         what = f"the stick was deflected before {n_rests:,} gaps in the log, each taken as a rest"
-        fields.findings.warn(
-            what, "Log every frame to be sure", fields.sheet.file, fields.columns["stick"]
-        )
+        fields.findings.warn(what, "Log every frame to be sure", *place)
     steps_deg = held * np.where(rests, frame_s, elapsed_s) * options.get("gain_deg_s", GAIN_DEG_S)
     trial = stick.per_sample(np.arange(len(stick.lengths)))
-    return replace(stick, angle_deg=pd.Series(steps_deg).groupby(trial).cumsum().to_numpy())
+    angle_deg = pd.Series(steps_deg).groupby(trial).cumsum().to_numpy()
+    return replace(stick, angle_deg=np.where(np.isnan(stick.angle_deg), np.nan, angle_deg))
 
 
-def in_degrees(fields: Fields, raw: Traces, reject: Reject) -> Traces:
-    """Check logged samples, and convert them to seconds and degrees. Invalid trials lose theirs."""
+def in_degrees(fields: Fields, raw: Traces, reject: Reject, *, as_frames: bool = False) -> Traces:
+    """Check logged samples, and convert them to seconds and degrees. Invalid trials lose theirs.
+
+    Angles come back unwrapped. ``as_frames`` leaves them as logged, and lets empty ones pass as
+    NaN, for the step that bridges lost tracking.
+    """
     kind = kind_of(fields)
-    for column, wrong, what, remedy in raw.faults():
+    checked = replace(raw, angle_deg=np.nan_to_num(raw.angle_deg)) if as_frames else raw
+    for column, wrong, what, remedy in checked.faults():
         reject("time" if column == "time" else kind, wrong, what, remedy)
     if kind == "stick":
         what, remedy = "a deflection is outside -1 to 1", "Divide the column by its full deflection"
         reject(kind, np.abs(raw.angle_deg) > _MAX_DEFLECTION, what, remedy)
     if fields.faults:
         raw = raw.without(raw.per_sample(np.isin(np.arange(len(raw.lengths)), list(fields.faults))))
-    unit = fields.unit("time", "time")
-    if unit is None and (step := typical_step(raw)) > _LONGEST_PLAUSIBLE_FRAME_S:
-        why = f"samples are typically {step:g} apart, which looks like milliseconds"
-        raise fields.doubt_unit("time", "time", why, ("ms", "s"))
-    traces = replace(raw, time_s=raw.time_s / 1000) if unit == "ms" else raw
+    step, place = typical_step(raw), (fields.columns["time"], "layout")
+    if "frame_rate_hz" in fields.layout.section("trace"):
+        if step < 1:
+            what = "the layout gives a frame rate, but this column holds no frame numbers"
+            raise fields.sheet.error(what, "Remove frame_rate_hz from the layout", *place)
+    elif fields.unit("time", "time") is None and step > _LONGEST_PLAUSIBLE_FRAME_S:
+        what = f"samples are typically {step:g} apart, which looks like milliseconds or frames"
+        remedy = layout_lines("units", 'time = "ms"', 'time = "s"')
+        raise fields.sheet.error(what, f"{remedy}. {_FRAME_NUMBERS} instead", *place)
+    traces = replace(raw, time_s=times.in_seconds(fields, "time", raw.time_s))
     if kind == "stick":
         return _integrated(fields, traces)
     if kind == "angle":
-        unit = fields.unit(kind, "angle")
-        if plain(fields.columns[kind]) in ("thumbstickangle", "roty"):  # Unity writes degrees
-            unit = unit or "deg"
-        traces = replace(traces, angle_deg=fields.degrees(kind, traces.angle_deg, unit))
-    return traces.unwrapped()
+        traces = replace(traces, angle_deg=_degrees(fields, kind, traces.angle_deg))
+    return traces if as_frames else traces.unwrapped()

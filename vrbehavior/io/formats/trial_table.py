@@ -13,6 +13,7 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema
 from vrbehavior.data.traces import MAX_TRIAL_S, Traces
+from vrbehavior.io.formats import times
 from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
 from vrbehavior.io.layout.findings import BLOCK, FAULT, FILE, ROW, SIGNED, START, Part, counted_rows
@@ -168,9 +169,11 @@ def _start_times(fields: Fields) -> Floats:
     """Parse start times as seconds. Other text is refused only once frames need it."""
     if "start_time" not in fields:
         return np.full(len(fields.sheet.rows), np.nan)
+    if (time_of_day_s := times.times_of_day_s(fields.text("start_time"))) is not None:
+        return time_of_day_s
     values = cells.numbers(fields.text("start_time"), fields.decimal_marks).values
     values = np.where(np.abs(values) > cells.LARGEST_NUMBER, np.nan, values)
-    return values / 1000 if fields.unit("start_time", "time") == "ms" else values
+    return times.in_seconds(fields, "start_time", values)
 
 
 def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = False) -> Part:
@@ -211,7 +214,12 @@ def _repeats_like_frames(fields: Fields) -> bool:
 def read_trial_table(fields: Fields) -> Part:
     """Read a table with no traces."""
     if _repeats_like_frames(fields):
-        lines = ('angle = "..."', 'stick = "..."', 'quaternion = ["x", "y", "z", "w"]')
+        lines = (
+            'angle = "..."',
+            'stick = "..."',
+            'quaternion = ["x", "y", "z", "w"]',
+            'euler = ["x", "y", "z"]',
+        )
         what = "this looks like a frame log, but no column is known to hold the rotation"
         raise fields.sheet.error(what, layout_lines("columns", *lines), kind="layout")
     fields.columns.pop("time", None)

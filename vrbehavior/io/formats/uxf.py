@@ -3,25 +3,33 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, quoted, refuse
+from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.io.formats.frames import PER_FRAME, read_samples
+from vrbehavior.io.formats.rotation import claim_unity_columns
 from vrbehavior.io.formats.trial_table import read_trials
-from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, named, toml_text
+from vrbehavior.io.layout.columns import layout_lines, named, toml_text
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.layout.findings import FAULT, ROW, START, Part, counted_rows
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import plain
+from vrbehavior.io.sheets.sheet import Sheet, flags, plain
 
 RESULTS_STEM = "trial_results"
 DECIMAL_MARKS = ",_"  # versions 2.0 to 2.1.3 write 1_5 for 1.5 where the locale has a comma
 
 _TRACKER_NAME = re.compile(r"(?P<tracker>.+)_T(?P<trial>\d+)\.(csv|csv\.gz|xlsx)", re.IGNORECASE)
 _PATH_COLUMN = re.compile(r"_(relpath|filename|location_\d+)$", re.IGNORECASE)
+_DETAILS = "participant_details.csv"
+_SESSION_FOLDER = re.compile(r"S0*(\d+)")
+_UNDERSCORED = r"^\s*(-?\d+(_\d+)?([eE][+-]?\d+)?)?\s*$"
 
 
 def is_results_file(path: Path) -> bool:
@@ -34,6 +42,29 @@ def is_tracker_file(path: Path) -> bool:
     return bool(_TRACKER_NAME.fullmatch(path.name))
 
 
+def is_participant_list(path: Path) -> bool:
+    """Return whether a file is named as UXF names its list of participants, which is no log."""
+    return "participantlist" in plain(path.name)
+
+
+def is_session_folder(path: Path) -> bool:
+    """Return whether a path is a folder that is named as UXF names a session's."""
+    return bool(_SESSION_FOLDER.fullmatch(path.name)) and path.is_dir()
+
+
+def session_of(tracker: Path) -> Path | None:
+    """Return the session folder of a movement tracker's file, if it lies in one."""
+    folder = tracker.absolute().parent
+    folder = folder.parent if folder.name.lower() == "trackers" else folder
+    is_ours = is_tracker_file(tracker) and "movement" in tracker.name.lower()
+    return folder if is_ours and is_session_folder(folder) else None
+
+
+def is_read_with_its_session(path: Path) -> bool:
+    """Return whether ``read_session`` opens this file."""
+    return bool(session_of(path)) or path.name == _DETAILS
+
+
 def is_results(fields: Fields) -> bool:
     """Return whether a sheet has the columns that UXF always writes."""
     return {"trialnum", "starttime", "endtime"} <= set(map(plain, fields.sheet.columns))
@@ -43,22 +74,37 @@ def _object_name(tracker: str) -> str:
     return tracker.lower().removesuffix("_movement").removeprefix("movement_")
 
 
-def _tracker_files(fields: Fields, session: Path) -> dict[int, Path]:
-    """Return the chosen tracker's file for each trial number, by name: stored paths go stale."""
+def _trackers(fields: Fields, session: Path) -> tuple[dict[str, dict[int, Path]], set[str]]:
+    """Return each tracker's file for each trial number, and which trackers log movement.
+
+    Files are found by name, since stored paths go stale. The others may be saved tables.
+    """
+    found = sorted([*session.glob("*"), *session.glob("[Tt]rackers/*")])
+    # A tracker that the results name still counts when all its files are gone.
+    stored = [
+        PureWindowsPath(cell.strip())
+        for column, text in fields.sheet.columns.items()
+        for cell in (text[:1].to_pylist() if _PATH_COLUMN.search(column) else ())
+    ]
     trackers: dict[str, dict[int, Path]] = defaultdict(dict)
-    for path in sorted([*session.glob("*"), *session.glob("[Tt]rackers/*")]):
+    of_movement = set()
+    for path in [*found, *(path for path in stored if path.parent.name != "other")]:
         if (match := _TRACKER_NAME.fullmatch(path.name)) and not path.name.startswith((".", "~$")):
-            files = trackers[_object_name(match["tracker"])]
-            if files.setdefault(int(match["trial"]), path) != path:
+            files = trackers[name := _object_name(match["tracker"])]
+            if "movement" in path.name.lower() or path.parent.name.lower() == "trackers":
+                of_movement.add(name)
+            if isinstance(path, Path) and files.setdefault(int(match["trial"]), path) != path:
                 what = f"this and {files[int(match['trial'])]} are the same trial's tracker"
                 raise refuse(what, "Remove one", file=path)
-    # A tracker that the results name still counts when all its files are gone.
-    for column, text in fields.sheet.columns.items():
-        if _PATH_COLUMN.search(column):
-            for stored in text[:1].to_pylist():
-                if match := _TRACKER_NAME.fullmatch(PureWindowsPath(stored.strip()).name):
-                    trackers.setdefault(_object_name(match["tracker"]), {})
+    return trackers, of_movement
+
+
+def _tracker_files(fields: Fields, session: Path) -> dict[int, Path]:
+    """Return the chosen tracker's file for each trial number."""
+    trackers, of_movement = _trackers(fields, session)
     stated = fields.layout.section("trace").get("tracker")
+    if stated is None and of_movement:
+        trackers = {name: files for name, files in trackers.items() if name in of_movement}
     if stated is None and len(trackers) <= 1:
         return next(iter(trackers.values()), {})
     if stated is not None and (not trackers or _object_name(stated) in trackers):
@@ -76,11 +122,7 @@ def _read_tracker(fields: Fields) -> tuple[Traces, str | None]:
     """Return one trial's trace, and the fault that makes it invalid, if there is one."""
     fields.decimal_marks = DECIMAL_MARKS
     fields.columns = {name: column for name, column in fields.columns.items() if name in PER_FRAME}
-    if not fields.layout.columns.keys() & set(TRACE_KINDS) and (
-        yaw := named(fields.sheet, "rot_y")
-    ):
-        fields.columns = {name: fields.columns[name] for name in fields.columns.keys() & {"time"}}
-        fields.columns["angle"] = yaw
+    claim_unity_columns(fields, yaw_alone=True)
     traces = read_samples(fields, np.zeros(1, np.int64))
     faults = [*fields.sheet.damaged, *fields.faults.values()]
     return traces, str(faults[0]) if faults else None
@@ -96,13 +138,57 @@ def _use_trial_length_as_rt(part: Part, fields: Fields) -> None:
     fields.findings.warn(what, layout_lines("columns", 'rt = "..." to use another'), kind="layout")
 
 
-def read_session(fields: Fields, path: Path, open_fields: Callable[[Path], Fields]) -> Part:
+def _with_details(sheet: Sheet, session: Path, open_fields: Callable[[Path], Fields]) -> Sheet:
+    """Add what the experimenter typed about the participant, unless the results have it too."""
+    columns, taken = dict(sheet.columns), set(map(plain, sheet.columns))
+    for path in sorted(session.glob(f"**/{_DETAILS}"))[:1]:
+        if len(path.read_bytes().strip()) <= 3:  # blank, but for a byte-order mark
+            continue
+        for name, text in open_fields(path).sheet.columns.items():
+            if len(text) and plain(name) not in taken:
+                columns[name] = text.take(np.zeros(len(sheet.rows), np.int64))
+    return replace(sheet, columns=columns)
+
+
+def _with_decimal_points(fields: Fields) -> Sheet:
+    """Where the times show that 1_5 means 1.5, respell the columns that no field reads."""
+    sheet = fields.sheet
+    times = (sheet.columns[str(named(sheet, name))] for name in ("start_time", "end_time"))
+    if not any(flags(pc.match_substring(text, "_")).any() for text in times):
+        return sheet
+    keys = {fields.columns.get(name) for name in (*schema.KEY, "cohort", "shape")}
+    respelled = {
+        name: pc.replace_substring(text, "_", ".")
+        for name, text in sheet.columns.items()
+        if name not in keys
+        and (flags(pc.match_substring_regex(text, _UNDERSCORED)) | cells.is_missing(text)).all()
+    }
+    return replace(sheet, columns=sheet.columns | respelled)
+
+
+def results_from_trackers(session: Path) -> Sheet:
+    """Return a table with only the keys of a session's trials, from its trackers' names."""
+    names = (_TRACKER_NAME.fullmatch(p.name) for p in session.rglob("*") if session_of(p))
+    numbers = sorted({int(match["trial"]) for match in names if match})
+    keys = {"ppid": session.parent.name, "session_num": _SESSION_FOLDER.sub(r"\1", session.name)}
+    columns = {name: [value] * len(numbers) for name, value in keys.items()}
+    columns["trial_num"] = list(map(str, numbers))
+    what = f"there is no {RESULTS_STEM}.csv, so each tracker file is a trial from its first frame"
+    lacks = Problem(what, "Restore that file for answers and response times", str(session))
+    text = {name: pa.chunked_array([values]) for name, values in columns.items()}
+    return Sheet(str(session), text, np.array(numbers), warnings=(lacks,))
+
+
+def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fields]) -> Part:
     """Return a session's trials, with the rotation of one tracker."""
     fields.decimal_marks = DECIMAL_MARKS
     fields.columns = {
         name: column for name, column in fields.columns.items() if name not in PER_FRAME
     }
-    files = _tracker_files(fields, path.parent)
+    fields.sheet = _with_details(fields.sheet, session, open_fields)
+    if has_times := is_results(fields):
+        fields.sheet = _with_decimal_points(fields)
+    files = _tracker_files(fields, session)
     numbers = cells.numbers(fields.sheet.columns[str(named(fields.sheet, "trial_num"))]).values
     paths = [files.get(number) for number in numbers.tolist()]
     part = read_trials(fields, has_trace=np.array([path is not None for path in paths], bool))
@@ -124,7 +210,7 @@ def read_session(fields: Fields, path: Path, open_fields: Callable[[Path], Field
         if fault:
             part.trials.loc[position, FAULT] = fault
     part.traces, part.on_own_clock = Traces.concatenate(traces), True
-    if "rt" not in fields and "rt" not in fields.layout.columns:
+    if has_times and "rt" not in fields and "rt" not in fields.layout.columns:
         _use_trial_length_as_rt(part, fields)
     absent = ~part.trials["has_trace"]
     if absent.any():

@@ -13,7 +13,8 @@ from vrbehavior.io.sheets.opening import Opener
 from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, plain
 
 QUATERNION = ("qx", "qy", "qz", "qw")
-TRACE_KINDS = ("angle", "stick", "qx")
+EULER = ("rot_x", "rot_y", "rot_z")
+TRACE_KINDS = ("angle", "stick", "qx", "rot_x")
 _SECONDS, _MILLISECONDS = ("s", "sec", "secs", "seconds"), ("ms", "msec", "milliseconds")
 _UNIT_OF_SUFFIX = dict.fromkeys(_SECONDS, "s") | dict.fromkeys(_MILLISECONDS, "ms")
 _UNIT_OF_SUFFIX |= {"deg": "deg", "degrees": "deg", "rad": "rad", "radians": "rad"}
@@ -88,8 +89,11 @@ class Layout:
 
         layout = cls(LayoutFile.from_file(path).model_dump(mode="json", exclude_defaults=True))
         if len(layout.columns.keys() & TRACE_KINDS) > 1:
-            what = "it names more than one of angle, stick and quaternion"
+            what = "it names more than one of angle, stick, quaternion and euler"
             raise refuse(what, "Keep the one that is the object's rotation", file=path)
+        if len(layout.section("target")) > 1:
+            what = "[target] names more than one of quaternion, euler and axis"
+            raise refuse(what, "Keep one", file=path)
         if layout.section("trace").get("gain_deg_s") == 0:
             what = "'trace.gain_deg_s' cannot be 0"
             raise refuse(what, "Give the speed of rotation at full deflection", file=path)
@@ -107,15 +111,17 @@ class Layout:
 
     @property
     def columns(self) -> dict[str, str]:
-        """The stated column of each field, with a quaternion as four fields."""
+        """The stated column of each field, with a field for each component of an orientation."""
         columns = dict(self.section("columns"))
-        return dict(zip(QUATERNION, columns.pop("quaternion", ()), strict=False)) | columns
+        for key, components in (("quaternion", QUATERNION), ("euler", EULER)):
+            columns |= dict(zip(components, columns.pop(key, ()), strict=False))
+        return columns
 
     @property
     def known_names(self) -> frozenset[str]:
         """Every plain name that could mark a header."""
         stated = map(plain, [*self.columns.values(), *self.section("keep")])
-        return frozenset(stated).union(*USUAL_NAMES.values(), ["roty"]) - {""}
+        return frozenset(stated).union(*USUAL_NAMES.values(), map(plain, EULER)) - {""}
 
     @property
     def kept_cells(self) -> dict[str, list[str]]:
@@ -170,7 +176,7 @@ class Layout:
         if stated.keys() & TRACE_KINDS:
             return True
         free = {plain(column) for column in sheet.columns} - set(map(plain, stated.values()))
-        return any(free & USUAL_NAMES[kind] for kind in TRACE_KINDS)
+        return any(free & USUAL_NAMES.get(kind, {plain(kind)}) for kind in TRACE_KINDS)
 
 
 def _is_percentage(sheet: Sheet, column: str) -> bool:

@@ -47,6 +47,16 @@ class Columns(Settings):
     angle: str | None = None
     stick: str | None = None
     quaternion: tuple[str, str, str, str] | None = None
+    euler: tuple[str, str, str] | None = None
+    held: str | None = None
+
+
+class Target(Settings):
+    """The columns of a target in 3D. ``axis`` is one column of letters, or three of numbers."""
+
+    quaternion: tuple[str, str, str, str] | None = None
+    euler: tuple[str, str, str] | None = None
+    axis: Annotated[tuple[str] | tuple[str, str, str], BeforeValidator(_as_words)] | None = None
 
 
 class Units(Settings):
@@ -72,11 +82,15 @@ class TimeOuts(Settings):
 
 
 class Trace(Settings):
-    """How a stick turns the object, and which UXF tracker to read."""
+    """How a stick turns the object, how frames were logged, and which UXF tracker to read."""
 
-    gain_deg_s: Annotated[float, Field(ge=-1e5, le=1e5)] = 360.0
+    gain_deg_s: Annotated[float, Field(ge=-1e5, le=1e5)] | None = None
     dead_zone: Annotated[float, Field(ge=0, lt=1)] = 0.0
     tracker: str | None = None
+    euler_order: Annotated[
+        Literal["xyz", "xzy", "yxz", "yzx", "zxy", "zyx"], BeforeValidator(lambda v: str(v).lower())
+    ] = "zxy"
+    frame_rate_hz: Annotated[float, Field(ge=1, le=10_000)] | None = None
 
 
 class LayoutFile(Settings):
@@ -90,5 +104,6 @@ class LayoutFile(Settings):
     time_outs: TimeOuts = TimeOuts()
     keep: dict[str, Words] = Field(default_factory=dict)
     trace: Trace = Trace()
+    target: Target = Target()
     names: tuple[str, ...] = ()
     encoding: Annotated[str, AfterValidator(_codec)] | None = None

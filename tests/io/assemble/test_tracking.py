@@ -1,0 +1,205 @@
+"""Traces of known actions, corrupted as trackers and loggers corrupt them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+import vrbehavior as vb
+from tests.helpers import analyzed, write
+
+RATE_HZ = 90
+TIME_S = np.arange(3 * RATE_HZ + 1) / RATE_HZ
+QUATERNION = ["qx", "qy", "qz", "qw"]
+either_form = pytest.mark.parametrize("form", ["angle", "quaternion", "euler"])
+
+
+def turning(time_s=TIME_S, speed_deg_s=270):
+    """From 140°, a turn that starts at 1 s and lasts 0.4 s: 108° by default."""
+    return 140 + speed_deg_s * (time_s - 1).clip(0, 0.4)
+
+
+def log(angle_deg, form="angle", time_s=TIME_S):
+    """One trial, in which an angle of 0 becomes the identity, and NaN becomes empty cells."""
+    frames = pd.DataFrame({"participant": "A", "trial": 1, "time_s": time_s})
+    frames = frames.assign(rt_s=3.0, disparity=100, correct=True)
+    if form == "angle":
+        return frames.assign(angle_deg=angle_deg % 360)
+    turn = Rotation.from_rotvec(np.outer(np.nan_to_num(angle_deg), [0.6, 0, 0.8]), degrees=True)
+    if form == "quaternion":
+        columns, values = QUATERNION, turn.as_quat()
+    else:
+        columns, values = ["rot_z", "rot_x", "rot_y"], turn.as_euler("zxy", degrees=True) % 360
+    frames[columns] = np.where(np.isnan(angle_deg)[:, None], np.nan, values)
+    return frames
+
+
+def lose(angle_deg, start_s, n_frames, how):
+    angle_deg, first = angle_deg.copy(), round(start_s * RATE_HZ)
+    before = angle_deg[first - 1]
+    logged = {"empty": np.nan, "zero": 0, "last pose": before, "elsewhere": before + 70}
+    angle_deg[first : first + n_frames] = logged[how]
+    return angle_deg
+
+
+def kinds(record):
+    return {warning.kind for warning in record.warnings}
+
+
+def actions(behavior):
+    return behavior.actions[["onset_s", "offset_s", "amplitude_deg"]].to_numpy()
+
+
+@either_form
+@pytest.mark.parametrize("how", ["empty", "zero", "last pose", "elsewhere"])
+def test_a_brief_loss_is_bridged_and_counted(form, how):
+    angle_deg = lose(lose(turning(), 1.1, 8, how), 1.3, 1, how)
+    behavior = analyzed(log(angle_deg, form))
+    np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]])
+    assert behavior.actions["peak_velocity_deg_s"][0] == pytest.approx(270, abs=1e-3)
+    assert behavior.trials["n_lost_frames"].tolist() == [9]
+    assert kinds(behavior) == {"lost_tracking"}
+
+
+@pytest.mark.parametrize("form", ["angle", "quaternion"])
+@pytest.mark.parametrize("how", ["empty", "zero"])
+@pytest.mark.parametrize("start_s", [0, 0.5, 2.97])
+def test_a_loss_at_rest_or_at_either_end_is_no_action(form, how, start_s):
+    behavior = analyzed(log(lose(turning(), start_s, 4, how), form))
+    np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]])
+    assert behavior.samples["angle_deg"].iloc[[0, -1]].tolist() == pytest.approx([0, 108])
+
+
+def test_four_zeros_are_a_lost_quaternion():
+    frames = log(turning(), "quaternion")
+    frames.loc[100:103, QUATERNION] = 0.0
+    np.testing.assert_allclose(actions(analyzed(frames)), [[1, 1.4, 108]])
+
+
+@pytest.mark.parametrize("form", ["angle", "quaternion"])
+@pytest.mark.parametrize("how", ["empty", "zero", "last pose", "no rows"])
+def test_a_long_loss_makes_only_its_own_trial_unknown(form, how):
+    frames = log(lose(turning(), 1.1, 18, "empty" if how == "no rows" else how), form)
+    frames = frames.dropna() if how == "no rows" else frames
+    behavior = analyzed(pd.concat([frames, log(turning(), form).assign(trial=2)]))
+    assert behavior.trials["n_actions"].tolist() == [pd.NA, 1]
+    assert "unknown_actions" in kinds(behavior)
+
+
+def test_a_long_loss_after_the_response_hides_nothing_and_a_total_one_everything():
+    late = log(lose(turning(), 2.5, 90, "empty")).assign(rt_s=2.4)
+    never = log(TIME_S * np.nan).assign(trial=2)
+    assert analyzed(pd.concat([late, never])).trials["n_actions"].tolist() == [1, pd.NA]
+
+
+@pytest.mark.parametrize("form", ["angle", "quaternion"])
+@pytest.mark.parametrize("tracker_hz", [30, 50, 60, 72])
+def test_a_tracker_that_is_slower_than_the_log(form, tracker_hz):
+    seen_s = np.floor(TIME_S * tracker_hz + 1e-6) / tracker_hz
+    behavior = analyzed(log(turning(seen_s), form))
+    np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]], atol=0.04, rtol=0.002)
+    speed = behavior.velocity().query("1.1 < time_s < 1.3")["velocity_deg_s"]
+    np.testing.assert_allclose(speed, 270, rtol=0.1)
+
+
+@pytest.mark.parametrize("form", ["angle", "quaternion"])
+def test_a_jump_that_stays_counts_and_is_said(form):
+    behavior = analyzed(log(turning() - 45 * (TIME_S > 2), form))
+    assert behavior.actions["amplitude_deg"].abs().round(6).tolist() == [108, 45]
+    assert behavior.trials["n_jumps"].tolist() == [1]
+    assert kinds(behavior) == {"jump"}
+
+
+def test_real_rests_and_reversals_are_left_alone():
+    speeds = np.repeat([0, 360, 0, 360, -360, 0, 360, 0], [50, 10, 6, 10, 20, 5, 12, 158])
+    angle_deg = np.cumsum(speeds / RATE_HZ)  # back to exactly 0, and off again
+    study = vb.read(log(angle_deg))
+    np.testing.assert_allclose(study.samples["angle_deg"], angle_deg)
+
+
+def test_an_empty_cell_of_a_stick_is_bridged(tmp_path):
+    stick = np.where((TIME_S >= 1) & (TIME_S < 1.4), 0.75, 0)
+    frames = log(TIME_S).drop(columns="angle_deg").assign(stick=lose(stick, 1.2, 3, "empty"))
+    behavior = analyzed(frames, layout=write(tmp_path / "lab.toml", "[trace]\ngain_deg_s = 360"))
+    np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]])
+    assert kinds(behavior) == {"lost_tracking"}
+
+
+def test_a_stick_that_rests_off_centre_and_an_assumed_gain_are_said(tmp_path):
+    rest = np.random.default_rng(0).normal(-0.07, 0.005, len(TIME_S))
+    frames = log(TIME_S).drop(columns="angle_deg")
+    frames["stick"] = np.where((TIME_S >= 1) & (TIME_S < 1.4), 0.75, rest)
+    gain, drift = analyzed(frames).warnings
+    assert "gain was assumed" in gain
+    assert "rests at -0.07" in drift
+    offered = drift.partition("write ")[2].partition(" or")[0]
+    behavior = analyzed(frames, layout=write(tmp_path / "lab.toml", f"[trace]\n{offered}"))
+    np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]])
+    assert "drift" not in kinds(behavior)
+
+
+@pytest.mark.parametrize(
+    ("frames", "message"),
+    [
+        (log(np.radians(turning(speed_deg_s=1100))), "not degrees, .* 'A' .at most 7.7°"),
+        (log(np.sin(np.radians(turning()) / 2)), "not degrees"),
+        (log(TIME_S * 0 + 30), "never moves"),
+        (log(turning() - 12 * TIME_S), "drifts one way, .* 'A' .12°/s"),
+        (log(turning(), time_s=TIME_S.round(2)), "clock is too coarse"),
+    ],
+    ids=["radians past a turn", "a quaternion's part", "frozen", "drift", "hundredths"],
+)
+def test_one_participants_implausible_traces_are_said(frames, message):
+    with pytest.warns(vb.DataWarning, match=message) as said:
+        vb.read(pd.concat([frames, log(turning()).assign(participant="B")]))
+    assert not any("'B'" in str(warning.message) for warning in said)
+
+
+def test_tremor_is_said_and_the_hand_method_sees_through_it():
+    frames = log(turning() + 3 * np.sin(2 * np.pi * 9 * TIME_S))
+    with pytest.warns(vb.DataWarning, match="too noisy .* --method hand"):
+        behavior = vb.analyze(vb.read(frames))
+    behavior = vb.analyze(behavior, method="hand")
+    assert behavior.actions["amplitude_deg"].tolist() == pytest.approx([108], abs=3)
+    assert not behavior.warnings
+
+
+LOSSES = st.tuples(
+    st.floats(0.05, 2.9), st.integers(1, 60), st.sampled_from(["empty", "zero", "last pose"])
+)
+
+
+@given(
+    form=st.sampled_from(["angle", "quaternion"]),
+    speed_deg_s=st.sampled_from([-400, -200, 200, 330]),
+    losses=st.lists(LOSSES, max_size=3),
+    tracker_hz=st.sampled_from([RATE_HZ, RATE_HZ, 50, 60]),
+    drift_deg_s=st.sampled_from([0, 0, 0.5, -8, 40]),
+    unit=st.sampled_from(["", "", "", "radians", "milliseconds"]),
+)
+def test_a_corrupted_trace_is_right_or_unknown_or_its_cause_is_named(
+    form, speed_deg_s, losses, tracker_hz, drift_deg_s, unit
+):
+    seen_s = np.floor(TIME_S * tracker_hz + 1e-6) / tracker_hz
+    angle_deg = turning(seen_s, speed_deg_s) + drift_deg_s * seen_s
+    for loss in losses:
+        angle_deg = lose(angle_deg, *loss)
+    frames = log(np.radians(angle_deg) if unit == "radians" else angle_deg, form)
+    if unit == "milliseconds":
+        with pytest.raises(vb.InputError, match="milliseconds"):
+            vb.read(frames.assign(time=frames.pop("time_s") * 1000))
+        return
+    behavior = analyzed(frames)
+    found, said = np.abs(actions(behavior)), kinds(behavior)
+    if not behavior.trials["has_trace"][0]:
+        assert losses
+        assert "unknown_actions" in said
+    elif (
+        len(found) != 1
+        or (abs(found[0] - [1, 1.4, abs(speed_deg_s) * 0.4]) > [0.11, 0.11, 3]).any()
+    ):
+        # Saying that a loss was bridged is no excuse for a wrong result.
+        causes = {"jump": losses, "drift": drift_deg_s, "hardly_moving": unit}
+        assert any(cause and kind in said for kind, cause in causes.items())

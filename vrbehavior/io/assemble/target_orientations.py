@@ -1,0 +1,108 @@
+"""Give trials their target's orientation, from a quaternion, Euler angles or an axis."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from vrbehavior._utils import angles, quaternions
+from vrbehavior._utils.arrays import Floats
+from vrbehavior._utils.quaternions import between, length, to_vectors
+from vrbehavior.data import schema, targets
+from vrbehavior.data.traces import quaternion_faults
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.formats.target_columns import find_target
+from vrbehavior.io.layout.columns import Layout
+from vrbehavior.io.layout.fields import within_a_turn_of_radians
+from vrbehavior.io.layout.findings import ROW, SIGNED, Findings, Part, counted_rows
+from vrbehavior.io.sheets import cells
+
+_DISPARITY_TOLERANCE_DEG = 2.0
+_LETTERS = {sign + letter: n for n, letter in enumerate("xyz") for sign in ("", "+", "-")}
+
+
+def _numbers(part: Part, columns: list[str], findings: Findings) -> Floats:
+    rows = []
+    for column in columns:
+        text = pa.array(part.trials[column].astype(schema.TEXT).fillna("").tolist(), pa.string())
+        values, wrong = cells.numbers(text, ",")
+        wrong = wrong | (np.abs(values) > cells.LARGEST_NUMBER)
+        part.reject(findings, wrong, "this is not a finite number", "Write a plain number", column)
+        rows.append(np.where(wrong, np.nan, values))
+    return np.array(rows)
+
+
+def _axes(part: Part, columns: list[str], is_stated: bool, findings: Findings) -> Floats | None:
+    """Return unit axes from three numbers or a letter, or None if a usual name holds neither."""
+    if len(columns) == 3:
+        return quaternions.directions(_numbers(part, columns, findings))
+    words = part.trials[columns[0]].astype(schema.TEXT).str.strip().str.lower()
+    axis = words.map(_LETTERS)
+    wrong = (words.notna() & axis.isna()).to_numpy()
+    if wrong.any() and not is_stated:
+        return None
+    what, remedy = "this is not an axis", "Write x, y or z, with a minus for the other way round"
+    part.reject(findings, wrong, what, remedy, columns[0])
+    sign = np.where(words.fillna("").str.startswith("-"), -1, 1)
+    return np.asarray(sign * targets.unit_vectors(axis.fillna(-1).to_numpy(np.int64)))
+
+
+def _from_axes(part: Part, axis: Floats, column: str, findings: Findings) -> Floats | None:
+    """Return the start, turned about ``axis``, unless people often turn to the other side."""
+    trials, traces = part.trials, part.traces
+    signed_deg = pd.Series(angles.wrap(trials["target_deg"] - trials["movable_deg"]), trials.index)
+    turn_deg = axis * signed_deg.fillna(trials.get(SIGNED, np.nan)).to_numpy()
+    start = np.array([traces.first(row) for row in traces.quaternions])
+    made_deg = to_vectors(between(start, traces.final().quaternions))
+    telling = (length(made_deg) > 20) & (np.abs(length(turn_deg) - 90) < 70)
+    telling &= trials["is_match"].to_numpy(bool, na_value=True)
+    n_opposite = np.count_nonzero(quaternions.dot(made_deg, turn_deg)[telling] < 0)
+    if n_opposite >= max(0.3 * telling.sum(), 2):
+        what = f"{n_opposite / telling.sum():.0%} of the turns go against this axis, so the "
+        what += "disparity seems to lack its sign. The targets' orientations are unknown"
+        remedy = "Sign the disparity as the turn from start to target, or log the target itself"
+        findings.warn(what, remedy, part.file, column)
+        return None
+    return quaternions.multiply(quaternions.from_vectors(turn_deg), start)
+
+
+def _read(
+    part: Part, form: str, columns: list[str], layout: Layout, findings: Findings
+) -> Floats | None:
+    if form == "axis":
+        axis = _axes(part, columns, bool(layout.section("target")), findings)
+        return None if axis is None else _from_axes(part, axis, columns[0], findings)
+    values = _numbers(part, columns, findings)
+    if form == "quaternion":
+        for wrong, what, remedy in quaternion_faults(values):
+            part.reject(findings, wrong, what, remedy, columns[0])
+        return quaternions.directions(values)
+    n_empty, what = np.isnan(values).sum(axis=0), "a component of the Euler angles is missing"
+    part.reject(findings, (n_empty > 0) & (n_empty < 3), what, "Give all of x, y and z", columns[0])
+    if layout.section("units").get("angle") == "rad" and within_a_turn_of_radians(values):
+        values = np.degrees(values)
+    order = layout.section("trace").get("euler_order", quaternions.UNITY_EULER_ORDER)
+    return quaternions.from_euler(values, order)
+
+
+def add_targets(part: Part, layout: Layout, findings: Findings) -> None:
+    """Add the orientations of target and start, and the disparity where the file gives none."""
+    form, found = find_target(part.trials.columns, layout)
+    has_start = form != "axis" and set(targets.MOVABLE) <= set(part.trials.columns)
+    if not form or (part.traces.orientation is None and not has_start):
+        return
+    for name in (name for name, column in found.items() if column is None):
+        what = f"the target lacks a column: the component {quoted(name)} is missing"
+        remedy = "Log every component, or name the columns under [target] in a layout file"
+        raise refuse(what, remedy, file=part.file, kind="layout")
+    target = _read(part, form, list(map(str, found.values())), layout, findings)
+    if target is None:
+        return
+    trials = part.trials.assign(**dict(zip(targets.TARGET, target, strict=True)))
+    part.trials = targets.with_start(trials, part.traces)
+    implied_deg = length(targets.needed_turns_deg(part.trials))
+    differs = np.abs(trials["disparity_deg"].to_numpy() - implied_deg) > _DISPARITY_TOLERANCE_DEG
+    if differs.any():
+        rows = counted_rows(trials[ROW].to_numpy()[differs])
+        what = f"the disparity is not the angle from the first frame to the target in {rows}"
+        remedy = "Check which is right: residual_deg rests on the target's orientation"
+        findings.warn(what, remedy, part.file)
