@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
 import pandas as pd
 
-from vrbehavior.data import selection
-from vrbehavior.data.record import Record, contents_of, record_of
+from vrbehavior.data import schema, selection
+from vrbehavior.data.record import EXCLUDED_PREFIX, Record, contents_of, record_of
 from vrbehavior.data.traces import MAX_TRIAL_S
+from vrbehavior.data.words import in_words
 from vrbehavior.errors import DataWarning, check_range, refuse
 
 __all__ = ["by_accuracy", "by_interquartile_rule", "by_rt_limits", "by_rt_spread"]
@@ -28,12 +30,15 @@ _LARGEST_LOWER_LIMIT_S = 60  # a larger one was surely meant as milliseconds
 
 
 def _without(data: Data, dropped: "pd.Series[bool]", reason: str) -> Data:
-    """The rule is recorded even if it drops nothing, since a Methods section must name it."""
-    contents = contents_of(data.filter(~dropped, reason=reason))
+    """Leave trials out. Even a rule that drops none is recorded, for the Methods section."""
+    old, contents = contents_of(data), contents_of(data.filter(~dropped, reason=reason))
+    gone = old.trials[dropped].drop(columns=old.key).dropna(axis=1, how="all")
+    columns = {EXCLUDED_PREFIX + name: gone[name].array for name in gone.columns}
+    listed = old.keyed(np.flatnonzero(dropped), {"reason": reason, **columns})
+    exclusions = schema.conform(pd.concat([old.exclusions, listed]), "exclusions")
     rules = [*contents.settings.get("exclusion_rules", []), reason]
-    return record_of(
-        type(data), replace(contents, settings={**contents.settings, "exclusion_rules": rules})
-    )
+    settings = {**contents.settings, "exclusion_rules": rules}
+    return record_of(type(data), replace(contents, exclusions=exclusions, settings=settings))
 
 
 def _warn_of_unjudged(trials: pd.DataFrame, judged: "pd.Series[float]", lacking: str) -> None:
@@ -134,5 +139,5 @@ def by_rt_spread(
         )
         warnings.warn(message, DataWarning, stacklevel=2)
     rule = "scaled MADs from the median" if mad else "SDs from the mean"
-    reason = f"the response time is more than {limit:g} {rule} for its {', '.join(columns)}"
+    reason = f"the response time is more than {limit:g} {rule} for its {in_words(columns)}"
     return _without(data, (distance_s > limit * spread_s) & (spread_s > 0), reason)

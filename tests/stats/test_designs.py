@@ -1,5 +1,7 @@
 """Groups and visits, against R's afex, lmerTest and clubSandwich, and against SciPy."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -151,6 +153,17 @@ def test_a_misplaced_factor_is_named(study, test, options, message):
 def test_an_empty_cell_is_named(study, test):
     with pytest.raises(vb.InputError, match=r"cell group training, visit post.* is empty"):
         test(without(study, "group == 'training' and visit == 'post'"), **DESIGN)
+
+
+@pytest.mark.parametrize("sizes", [(1, 5), (1, 1)])
+@pytest.mark.parametrize("covariates", [None, "age"])
+def test_a_group_of_one_gives_a_note_and_no_number(sizes, covariates):
+    study = vb.synthetic.training_study(*sizes, 32)
+    pairwise = partial(stats.contrast, weights="pairwise")
+    for test in (*MODELS, pairwise):
+        table = test(study, between="group", within="visit", covariates=covariates)
+        assert table["p"].isna().all()
+        assert table["note"].str.contains("needs 2 participants.*group control has 1").all()
 
 
 def test_sentences_are_in_apa_style(study):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -127,3 +129,78 @@ def test_quality_flags_guessing_haste_and_slow_sampling():
         "slow sampling",
     ]
     np.testing.assert_allclose(table["rate_hz"], [72, 72, 72, 30], rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    "statistic",
+    [
+        lambda data, **options: stats.means(data, "correct", **options),
+        lambda data, **options: stats.contrast(data, "pairwise", dv="correct", **options),
+        *(
+            partial(getattr(stats, name), dv="correct")
+            for name in ("anova", "mixed_model", "rotation_slope", "session_agreement")
+        ),
+    ],
+)
+def test_accuracy_is_over_all_trials_wherever_it_is_asked_for(statistic):
+    study = vb.synthetic.training_study(3, 3, 32)
+    pd.testing.assert_frame_equal(statistic(study), statistic(study, subset="all"))
+
+
+def test_each_measure_has_its_own_default_trials(example):
+    table = stats.means(example, ["correct", "rt_s"], by_disparity=False)
+    assert table["estimate"][0] == pytest.approx(example.trials["correct"].mean())
+    assert table["n_trials"].tolist() == [240, len(example.trials.query("correct and is_match"))]
+    assert "same value" in stats.means(example, "correct", subset="correct")["note"][0]
+
+
+@pytest.fixture(scope="module")
+def guesser():
+    """At the second visit, the third participant guesses on half the trials, in 0.2 s."""
+    trials = vb.synthetic.training_study(2, 1, 32).trials.dropna(axis=1).drop(columns="n_actions")
+    guess = trials.eval("participant == 'simulated-03' and session == '2'") & (
+        trials.index % 2 == 0
+    )
+    return vb.Study(trials.assign(rt_s=trials["rt_s"].mask(guess, 0.2), has_trace=False))
+
+
+def test_quality_is_judged_before_exclusions(guesser, tmp_path):
+    trimmed = vb.exclude.by_rt_limits(guesser, min_s=0.25, max_s=4)
+    trimmed.save(tmp_path / "saved")
+    assert trimmed.exclusions.columns.tolist() == guesser.exclusions.columns.tolist()
+    for by in (None, "visit", "disparity_deg"):
+        before = stats.quality(guesser, by=by).drop(columns="n_excluded")
+        for data in (trimmed, vb.load(tmp_path / "saved")):
+            after = stats.quality(data, by=by)
+            assert after.pop("n_excluded").sum() == len(trimmed.exclusions)
+            pd.testing.assert_frame_equal(after, before)
+    assert stats.quality(trimmed)["flags"].tolist() == ["", "", "implausibly fast answers"]
+
+
+def test_quality_leaves_out_what_a_filter_took_away(guesser):
+    trimmed = vb.exclude.by_rt_limits(guesser, min_s=0.25)
+    assert stats.quality(trimmed.filter(visit="pre"))["flags"].tolist() == ["", "", ""]
+    later = stats.quality(trimmed.assign(day=lambda t: "day " + t["session"]), by="day")
+    assert later["fast"].tolist() == [0, 0, 0, 0, 0, 0.5]
+
+
+def test_without_times_a_time_out_is_a_trial_without_an_answer(guesser):
+    trials = guesser.trials.assign(rt_s=np.nan)
+    trials.loc[:2, ["response_match", "correct"]] = pd.NA
+    assert stats.quality(vb.Study(trials))["n_time_outs"].tolist() == [3, 0, 0]
+
+
+def test_pooling_over_visits_is_said_and_can_be_split():
+    trials = vb.synthetic.response_times(3, 32).trials
+    is_pre = trials["trial"].astype(int) <= 16
+    rt_s = 1 + np.where(is_pre, 0.02, 0.01) * trials["disparity_deg"]
+    study = vb.Study(trials.assign(visit=np.where(is_pre, "pre", "post"), rt_s=rt_s))
+    for slopes in (stats.participant_slopes, partial(stats.rotation_slope, method="participants")):
+        assert slopes(study)["note"].str.contains("Pooled over visit").all()
+        split = slopes(study, by="visit", subset="all")
+        assert split["estimate"].iloc[[0, -1]].tolist() == pytest.approx([20, 10])
+        assert (split["pooled_over"] == "").all()
+    with pytest.warns(vb.DataWarning, match=r"pools over visit.*within=\['visit'\]"):
+        assert (stats.wide(study)["pooled_over"] == "visit").all()
+    wide = stats.wide(study, within="visit", subset="all")
+    np.testing.assert_allclose(wide.filter(like="slope"), [[20, 10]] * 3)

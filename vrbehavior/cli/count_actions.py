@@ -1,6 +1,7 @@
 """The count-actions command."""
 
 import shlex
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +9,7 @@ from typer import Option
 
 from vrbehavior.cli import terminal
 from vrbehavior.cli.pipeline import Pipeline, with_pipeline
-from vrbehavior.errors import refuse
+from vrbehavior.errors import DataWarning, refuse
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,8 @@ def _wide_table(behavior: "Behavior", factors: list[str], *, spss: bool) -> "pd.
     trials = behavior.trials
     # A factor between participants, such as a group, is a column of the table anyway.
     within = [name for name in factors if trials.groupby("participant")[name].nunique().max() > 1]
-    table = stats.wide(behavior, within=within)
+    with warnings.catch_warnings(action="ignore", category=DataWarning):  # it names no flag
+        table = stats.wide(behavior, within=within)
     if pooled := pooled_factors(trials, within):
         flags = " or ".join(f"--by {shlex.quote(name)}" for name in pooled)
         terminal.note(

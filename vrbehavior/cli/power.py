@@ -85,7 +85,9 @@ def power(
     ] = None,
     alpha: Annotated[float, Option(metavar="P", help="The two-sided level of the test.")] = 0.05,
     setup: options.Setup = None,
-    subset: options.Subset = "correct_match",
+    subset: Annotated[
+        str | None, Option(metavar="NAME", help="By default correct_match, and all for correct.")
+    ] = None,
     seed: options.Seed = 0,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the table as CSV.")

@@ -18,6 +18,10 @@ from vrbehavior.data import schema, selection, storage
 from vrbehavior.data.traces import Traces, quaternion_faults
 from vrbehavior.errors import counted, quoted, refuse
 
+# A rule of vb.exclude keeps a trial's columns in Contents.exclusions under this prefix, so that
+# quality can be judged on every trial. They are saved, and Record.exclusions leaves them out.
+EXCLUDED_PREFIX = "trial_"
+
 
 def no_exclusions() -> pd.DataFrame:
     """Return an exclusions table with no rows."""
@@ -135,7 +139,8 @@ class Record:
     @property
     def exclusions(self) -> pd.DataFrame:
         """The key of every trial that was left out, with its ``reason``."""
-        return self._contents.exclusions.copy()
+        table = self._contents.exclusions
+        return table.loc[:, ~table.columns.str.startswith(EXCLUDED_PREFIX)].copy()
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -208,7 +213,11 @@ class Record:
     def save(self, folder: PathLike) -> None:
         """Write CSV tables and one JSON file, which ``vrbehavior.load`` reads back."""
         contents = self._contents
-        tables = {"trials": contents.trials, "samples": self.samples, "exclusions": self.exclusions}
+        tables = {
+            "trials": contents.trials,
+            "samples": self.samples,
+            "exclusions": contents.exclusions,
+        }
         if contents.actions is not None:
             tables["actions"] = contents.actions
         facts = {"settings": self.settings, "sources": self.sources, "warnings": self.warnings}

@@ -124,7 +124,7 @@ def _between_sessions(sample: Sample) -> Iterator[Row]:
 
 
 def session_agreement(
-    data: Record, *, dv: str | Sequence[str] = "rt_s", by: By = None, subset: str = "correct_match"
+    data: Record, *, dv: str | Sequence[str] = "rt_s", by: By = None, subset: str | None = None
 ) -> pd.DataFrame:
     """Over participants, the correlation of their means in their first and second sessions.
 

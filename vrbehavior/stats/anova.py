@@ -105,7 +105,7 @@ def anova(
     covariates: By = None,
     correction: str | None = None,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
 ) -> pd.DataFrame:
     """ANOVA of type III on participants' cell means, a row for each effect.
 
@@ -139,7 +139,7 @@ def anova(
         cells = _complete_cells(used, dv, levels)
         need_participants(len(cells), 2, " with trials in every cell")
         people = factors.people(used).loc[cells.index]
-        factors.check_groups_remain(used, people)
+        factors.check_groups(used, people)
         sample.keep_people(used, cells.index, "an empty cell")
         sizes = {name: len(some) for name, some in levels.items()}
         return _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people))

@@ -127,7 +127,7 @@ def _one_contrast(sample: Sample, factors: Factors, of_cells: Weights, of_groups
     scores = pd.concat(terms, axis=1).dropna().sum(axis=1)
     need_participants(len(scores), 2, _IN_EVERY_CELL)
     people = factors.people(used).loc[scores.index]
-    factors.check_groups_remain(used, people)
+    factors.check_groups(used, people)
     sample.keep_people(pd.concat(part for _, part in parts), scores.index, "an empty cell")
     return _adjusted_test(scores, people, factors, of_groups) | {
         "n_left_out": n_people - len(scores)
@@ -145,7 +145,7 @@ def contrast(
     correction: str | None = "holm",
     equivalence_bound: float | None = None,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
 ) -> pd.DataFrame:
     """A planned contrast of participants' means, such as ``{180: 1, 120: -1}``, or ``"pairwise"``.
 

@@ -11,7 +11,7 @@ import pandas as pd
 from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import InputError, NoResultError, Problem, quoted, refuse
-from vrbehavior.stats.levels import level_name, levels_of
+from vrbehavior.stats.levels import level_name, levels_of, rows_by_group
 from vrbehavior.stats.scores import SLOPE
 from vrbehavior.stats.tables import By, Sample, some_names
 
@@ -112,14 +112,18 @@ class Factors:
             whats = (f"the cell {cell_name(crossed, cell)} is empty" for cell in empty)
             raise EmptyCellError([Problem(what, remedy) for what in whats])
 
-    def check_groups_remain(self, used: pd.DataFrame, people: pd.DataFrame) -> None:
-        """Refuse if ``people``, those with a value in every cell, lack one of the groups."""
+    def check_groups(self, used: pd.DataFrame, people: pd.DataFrame) -> None:
+        """Stop if ``people``, those with a value in every cell, are too few for some group."""
         before, after = (
             set(t[self.between].itertuples(index=False, name=None)) for t in (used, people)
         )
         for group in before - after:
             what = f"everyone with {cell_name(self.between, group)} has an empty cell"
             raise EmptyCellError([Problem(what, "Use fewer within factors, or the mixed model")])
+        for group, members in rows_by_group(people, self.between):
+            if group and len(members) < 2:
+                name = cell_name(self.between, list(group.values()))
+                raise NoResultError(f"This needs 2 participants in each group, and {name} has 1.")
 
     def people(self, used: pd.DataFrame) -> pd.DataFrame:
         """Return each participant's groups and covariates."""

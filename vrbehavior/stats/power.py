@@ -129,7 +129,7 @@ def power(
     group_sizes: int | Sequence[int] = GROUP_SIZES,
     n_trials: int | Sequence[int] | None = None,
     alpha: float = 0.05,
-    subset: str = "correct_match",
+    subset: str | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Return the share of 4,000 simulated studies that find a ``difference`` between two groups.

@@ -85,7 +85,7 @@ def _effect_rows(fit: Fit, terms: list[coding.Term], model: _Model) -> Iterator[
             )
 
 
-def _table(data: Record, model: _Model, slopes: By, by: By, subset: str) -> pd.DataFrame:
+def _table(data: Record, model: _Model, slopes: By, by: By, subset: str | None) -> pd.DataFrame:
     all_trials, factors = trials_of(data, model.dv), model.factors
     numeric = selection.column_names(all_trials, slopes)
     for name in numeric:
@@ -102,8 +102,7 @@ def _table(data: Record, model: _Model, slopes: By, by: By, subset: str) -> pd.D
             used, [name for name in (*factors.between, *factors.within) if name not in numeric]
         )
         people, y = factors.people(used), used[VALUE].to_numpy()
-        if factors.between:
-            need_participants(people.groupby(factors.between).size().min(), 2, " in each group")
+        factors.check_groups(used, people)
         need_participants(len(people), 3)
         within = coding.within_terms(used, factors.within, numeric)
         between = coding.between_terms(used, factors, people)
@@ -142,7 +141,7 @@ def mixed_model(
     random: By = None,
     correction: str | None = None,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
 ) -> pd.DataFrame:
     """A linear mixed model of single trials, by REML, with Satterthwaite's degrees of freedom.
 
@@ -186,10 +185,10 @@ def binomial_model(
     with errors clustered by participant and corrected for small samples (CR2). ``subset`` is all
     trials for ``correct``, and the correct match trials otherwise.
     """
-    trials, subset = trials_of(data, dv), subset or ("all" if dv == "correct" else "correct_match")
+    trials = trials_of(data, dv)
     if not trials[column_of(dv)].dropna().isin([0, 1]).all():
         raise refuse(f"{quoted(dv)} is not yes or no", "Choose correct or acted, or another model")
-    if dv in SUBSETS.get(subset, {}):
+    if dv in SUBSETS.get(subset or "", {}):
         raise refuse(f"every trial of {quoted(subset)} has the same {dv}", "Choose the subset all")
     model = _Model(
         "binomial_model", dv, Factors.of(data, dv, within, between, covariates), "binomial"

@@ -87,7 +87,7 @@ def reliability(
     dv: str | Sequence[str] | None = None,
     retest: str | None = None,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Split-half reliability of each measure, or with ``retest="visit"`` that between visits.
@@ -98,7 +98,7 @@ def reliability(
     ``by="group"``.
 
     ``dv`` is a measure or a list of them, as in ``anova``. The default is the rotation slope, the
-    response time, and the measures of actions. For accuracy, give ``dv="correct", subset="all"``.
+    response time, and the measures of actions.
     """
     contents = contents_of(data)
     has_actions = contents.actions is not None and bool(contents.trials["has_trace"].any())

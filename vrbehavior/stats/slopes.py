@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data import selection
 from vrbehavior.data.measures import VALUE, column_of
-from vrbehavior.data.record import Record
+from vrbehavior.data.pooling import pooled_factors
+from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.reml import fit_mixed
@@ -84,19 +86,25 @@ def _own_line(x: Floats, y: Floats, scale: float) -> Row:
     return row | {"intercept": y.mean() - b * x.mean(), "n_trials": len(x)}
 
 
+def _pooled_over(data: Record, by: By) -> str:
+    trials = contents_of(data).trials
+    return ", ".join(pooled_factors(trials, selection.column_names(trials, by)))
+
+
 def rotation_slope(
     data: Record,
     *,
     dv: str = "rt_s",
     method: str = "mixed",
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
 ) -> pd.DataFrame:
     """Return the milliseconds of response time for each degree of disparity.
 
     ``method="mixed"`` fits ``rt_s ~ disparity_deg + (disparity_deg | participant)`` by REML.
     ``"participants"`` takes the mean of each one's own slope. Both use t with participants - 1
-    degrees of freedom. ``intercept`` is in ``dv``'s unit.
+    degrees of freedom. ``intercept`` is in ``dv``'s unit. ``pooled_over`` names the factors that
+    vary within participants and are not in ``by``, such as a visit.
     """
     if method not in _METHODS:
         raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(_METHODS)}")
@@ -112,11 +120,12 @@ def rotation_slope(
         columns=["se", *TEST, "intercept", "sd_participants"],
         estimator=method,
         singular=False,
+        pooled_over=_pooled_over(data, by),
     )
 
 
 def participant_slopes(
-    data: Record, *, dv: str = "rt_s", by: By = None, subset: str = "correct_match"
+    data: Record, *, dv: str = "rt_s", by: By = None, subset: str | None = None
 ) -> pd.DataFrame:
     """Return each participant's least-squares slope, in the unit of ``rotation_slope``."""
 
@@ -138,4 +147,5 @@ def participant_slopes(
         measure=slope_name(dv),
         weighting="the participant's trials",
         columns=[*TEST, "intercept"],
+        pooled_over=_pooled_over(data, by),
     )

@@ -39,7 +39,7 @@ def means(
     *,
     by: By = None,
     by_disparity: bool = True,
-    subset: str = "correct_match",
+    subset: str | None = None,
     weighting: str = "participants",
 ) -> pd.DataFrame:
     """Return the mean of one or more measures, for each setup and disparity.
@@ -53,8 +53,8 @@ def means(
     by
         Further trial columns to split the result by.
     subset
-        ``"correct_match"``, as in the paper, or ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
+        ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``, ``"mirror"`` or
+        ``"all"``. The default is the first, as in the paper, but all trials for ``correct``.
     weighting
         ``"participants"`` for the mean of their means, or ``"trials"`` to pool trials.
     """

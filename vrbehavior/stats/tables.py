@@ -91,6 +91,11 @@ class Sample:
         return {"n_participants": n, "n_trials": len(self.rows)} | row | {"note": note}
 
 
+def default_subset(dv: str) -> str:
+    """Return the subset for a measure: as in the paper, but accuracy needs the errors too."""
+    return "all" if dv == "correct" else "correct_match"
+
+
 def in_subset(trials: pd.DataFrame, subset: str) -> tuple[Flags, str]:
     """Return which trials are in a subset, and its name.
 
@@ -144,7 +149,7 @@ def tabulate(
     data: Record,
     compute: Callable[[Sample], Iterable[Row]],
     dv: str | Sequence[str],
-    subset: str,
+    subset: str | None,
     *by: By,
     weighting: str = "participant means",
     measure: str = "{}",
@@ -171,10 +176,16 @@ def tabulate(
     facts |= {"result_of": result_of, "weighting": weighting, "is_simulated": contents.is_simulated}
     facts["excluded"] = excluded_text(contents.exclusions)
     array_of = functools.cache(lambda name: trials[name].to_numpy())
-    (is_chosen, label), table = in_subset(trials, subset), []
+    subsets = {name: in_subset(trials, subset or default_subset(name)) for name in listed(dv)}
+    table = []
     for (key, rows), name in itertools.product(rows_by_group(trials, grouping), listed(dv)):
+        is_chosen, label = subsets[name]
         sample = Sample(name, trials, array_of, rows[is_chosen[rows]], rows)
         sample.note_lost(rows, f"having no {label}")
+        if name in SUBSETS.get(subset or "", {}):
+            sample.notes += (f"All {label} have the same value of {name}: choose the subset all.",)
+        if pooled := facts.get("pooled_over"):
+            sample.notes += (f"Pooled over {pooled}: to split the result, use by.",)
         try:
             if not len(sample.rows):
                 raise NoResultError(f"There are no {label} here.")

@@ -1,6 +1,7 @@
 """One row a participant, for JASP, jamovi and SPSS."""
 
 import re
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -8,8 +9,9 @@ import pandas as pd
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
 from vrbehavior.data.measures import column_of, trials_of
+from vrbehavior.data.pooling import pooled_factors
 from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import refuse
+from vrbehavior.errors import DataWarning, refuse
 from vrbehavior.stats.levels import groups_of, level_name
 from vrbehavior.stats.scores import SLOPE, USUAL_ACTION_MEASURES
 from vrbehavior.stats.slopes import participant_slopes
@@ -35,11 +37,12 @@ def _describing_participants(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> pd.DataFrame:
-    """One column for each measure and cell, and each participant's slopes, after exclusions.
+    """Return a column for each measure and cell, and each participant's slopes, after exclusions.
 
     Cells are disparities, crossed with setups if there are several and with any columns in
     ``within``. Accuracy is over all trials, and the other measures over ``subset``, whose count is
-    in the ``n_trials`` columns. An empty cell is missing.
+    in the ``n_trials`` columns. An empty cell is missing. ``pooled_over`` names the other factors
+    that vary within participants, and any but the session gives a warning.
     """
     contents = contents_of(data)
     analysed = contents.actions is not None
@@ -70,8 +73,11 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
     if table.columns.has_duplicates:
         what = f"two columns would both be called {table.columns[table.columns.duplicated()][0]}"
         raise refuse(what, "Rename the levels that differ only in punctuation")
-    context = pd.DataFrame(
-        {"filter": label, "excluded": excluded_text(contents.exclusions)}, people
-    )
+    pooled = pooled_factors(contents.trials, factors)
+    if own := [name for name in pooled if name != "session"]:
+        message = f"The wide table pools over {', '.join(own)}. To split it, give within={own}."
+        warnings.warn(message, DataWarning, stacklevel=2)
+    facts = {"filter": label, "excluded": excluded_text(contents.exclusions)}
+    context = pd.DataFrame(facts | ({"pooled_over": ", ".join(pooled)} if pooled else {}), people)
     table = table.rename(columns={name: f"{name}_in_file" for name in context.columns})
     return table.join(context).reset_index()

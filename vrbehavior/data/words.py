@@ -1,0 +1,30 @@
+"""Columns, measures and scores in words, for sentences, figures and the reasons of exclusions."""
+
+from collections.abc import Sequence
+
+from vrbehavior.data.measures import describe
+
+_COLUMNS = {
+    "disparity_deg": ("angular disparity", "°"),
+    "is_match": ("trial type", ""),
+    "response_match": ("answer", ""),
+    "slope_ms_per_deg": ("rotation slope", "ms/°"),
+}
+_UNITS = {"_deg_s": "°/s", "_deg": "°", "_ms": "ms", "_s": "s", "_hz": "Hz", "_years": "years"}
+
+
+def words_and_unit(column: str) -> tuple[str, str]:
+    """Return what a column is called, and its unit. A user's column may end in its unit."""
+    measure = describe(column)
+    if column in _COLUMNS or measure.unit:
+        return _COLUMNS.get(column, (measure.words, measure.unit))
+    for ending, unit in _UNITS.items():
+        if column.endswith(ending):
+            return describe(column.removesuffix(ending)).words, unit
+    return measure.words, ""
+
+
+def in_words(columns: Sequence[str]) -> str:
+    """Return columns as a list in words, such as "participant, setup and trial type"."""
+    *others, last = (words_and_unit(column)[0] for column in columns)
+    return f"{', '.join(others)} and {last}" if others else last
