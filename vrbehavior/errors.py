@@ -38,10 +38,11 @@ class Problem:
 
 def _with_places(alike: list[Problem]) -> Problem:
     first, places = alike[0], []
-    for before, problem in zip([first, *alike], alike[: MAX_PLACES_SHOWN + 1], strict=False):
-        file = problem.file if problem.file != before.file or problem.row is None else None
+    in_one_file = all(problem.file == first.file for problem in alike)
+    for problem in alike[:MAX_PLACES_SHOWN]:
+        file = None if in_one_file and problem.row else problem.file
         places.append(" ".join(filter(None, [file, problem.row and f"row {problem.row}"])))
-    more = f". This occurs {len(alike):,} times: {first_few(places)}".removesuffix(", ...")
+    more = f". This occurs {len(alike):,} times: {', '.join(places)}"
     more += f", and {len(alike) - MAX_PLACES_SHOWN:,} more" * (len(alike) > MAX_PLACES_SHOWN)
     return replace(first, remedy=first.remedy + more) if len(alike) > 1 else first
 

@@ -19,6 +19,8 @@ def test_every_log_is_read_and_every_other_file_is_listed(in_tmp):
     (in_tmp / "logs/loop").symlink_to(in_tmp / "logs")
     others = {
         "README.txt": "Columns: subject, disparity, correct, rt\nAsk me, or Kim\n",
+        "diary.txt": "time\tevent\n10:00\tstarted\n",
+        "means.txt": "subject\taccuracy\nA\t0.93\n",
         "empty.txt": "",
         "binary.dat": b"\0\x81\x8d",
         "run.log": "started",

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp")
         ("rt_ms,response_match", "{},same", "4000,", ""),
         ("rt_ms,response_match", "{},same", "-99,mirror", ""),
         ("response_time_ms,response", "{},z", "4001,None", ""),
+        ("latency,response", "{},18", "4000,0", 'columns.rt = "latency"\nunits.rt = "ms"'),
         ("rt_ms,Timed Out", "{},", "4000,1", ""),
         ("Probe.RT,Probe.RESP", "{},j", "4000,", 'columns.rt = "Probe.RT"\nunits.rt = "ms"'),
         ("key.rt,key.keys", "[{}],['j']", "[4000],[]", 'columns.rt = "key.rt"\nunits.rt = "ms"'),

@@ -22,19 +22,27 @@ from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS, Fields
 from vrbehavior.io.layout.findings import Findings, Part, counted_rows
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.header import without_repeated_headers
-from vrbehavior.io.sheets.sheet import Sheet, Text, flags, plain, sheet_of_frame
+from vrbehavior.io.sheets.sheet import Sheet, flags, plain, sheet_of_frame
 
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
 _MEASURED = ("rt", "time", "correct", "response_match")
 
 
-def _has_values(text: Text) -> bool:
-    words = pc.utf8_lower(cells.trimmed(text[:1000])).to_pylist()
-    return any(word in TRUE_WORDS | FALSE_WORDS or word.lstrip("[")[:1].isdigit() for word in words)
+def _holds_trials(sheet: Sheet, layout: Layout) -> bool:
+    """Whether a sheet has numbers for response times or frames, or true and false for answers."""
+
+    def words(name: str) -> list[str]:
+        names = USUAL_NAMES[name] | {plain(layout.columns.get(name, name))}
+        found = (text for column, text in sheet.columns.items() if plain(column) in names)
+        return [cell.strip("[ ]").lower() for text in found for cell in text[:1000].to_pylist()]
+
+    timed = words("rt") + (words("time") if any(map(words, TRACE_KINDS)) else [])
+    answers = {*words("correct"), *words("response_match")} & (TRUE_WORDS | FALSE_WORDS)
+    return len(sheet.columns) > 1 and (bool(answers) or any(word[:1].isdigit() for word in timed))
 
 
 def _refuse_headerless(fields: Fields) -> None:
-    names = pa.array(list(fields.sheet.columns), pa.string())
+    names = pa.array(" ".join(fields.sheet.columns).split(), pa.string())
     is_number = np.isfinite(cells.numbers(names, ",").values)
     if not fields.columns.keys() & _MEASURED and is_number.sum() >= max(len(names) / 3, 1):
         what = "the file has no header, as its rows begin with numbers"
@@ -136,11 +144,10 @@ class PartReader:
         why = "it has no column of times or answers"
         try:
             sheet = self.layout.opener().sheet(path)
-            names = {plain(self.layout.columns.get(name, "")) for name in _MEASURED} - {""}
-            names = names.union(*(USUAL_NAMES[name] for name in _MEASURED))
-            values = (text for name, text in sheet.columns.items() if plain(name) in names)
-            if len(sheet.columns) > 1 and any(map(_has_values, values)):
+            if _holds_trials(sheet, self.layout):
                 return True
+            if sheet.damaged and len(sheet.columns) > 2:
+                why = "its rows do not fit its header"
         except InputError as error:
             if error.problems[0].kind == "too_large":
                 raise

@@ -14,7 +14,7 @@ from vrbehavior.io.sheets.sheet import plain
 
 _RT_IN_NAME = re.compile(r"(responsetime|reactiontime|latency|rt(?=(ms|s|sec)?$))(ms$|s$|sec$)?")
 _RESPONSE_WORDS = ("resp", "response", "keys")
-_RESPONSE_NAMES = ("response", "resp", "keypress", "responsekey")
+_RESPONSE_NAMES = ("response", "resp", "responsekey", "keypress", "keypressed", "key", "button")
 _FLAG_NAMES = ("timedout", "timeout", "istimeout")
 _NOTHING = [*MISSING_WORDS.to_pylist(), "[]", "timeout", "noresponse"]
 _MOST_CORRECT_WITHOUT_RESPONSE = 0.6  # a go/no-go task has half, and more is some other column
@@ -40,8 +40,14 @@ def _unanswered(part: Part) -> "pd.Series[bool]":
     others_answered = answers.groupby([trials["participant"], trials["setup"]], dropna=False)
     unanswered = ~answers & ~is_correct & others_answered.transform("any")
     if column := _response_column(part):
-        empty = _words(trials[column]).isin(_NOTHING)
-        judged = empty[is_correct] if is_correct.any() else empty
+        words = _words(trials[column])
+        empty = words.isin(_NOTHING)
+        if (
+            plain(part.columns["rt"]) == "latency"
+            and not (words.isin(["0", "1"]) & is_correct).any()
+        ):
+            empty |= words == "0"  # Inquisit logs a key's code, and 0 for none
+        judged = empty[is_correct] if is_correct.any() else words.isin(["", "0"])
         if judged.mean() <= _MOST_CORRECT_WITHOUT_RESPONSE:
             unanswered |= empty & ~answers
     for column in (column for column in trials if plain(column) in _FLAG_NAMES):

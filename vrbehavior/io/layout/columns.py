@@ -30,7 +30,7 @@ USUAL_NAMES = {
     "participant": _usual("participant subject subj", _NUMBERED) | {"ppid"},
     "setup": _usual("setup vrsetup"),
     "session": _usual("session", _NUMBERED),
-    "block": _usual("block", (*_NUMBERED, "index")),
+    "block": _usual("block", (*_NUMBERED, "index", "name", "code")),
     "trial": _usual("trial", (*_NUMBERED, "index")),
     "cohort": _usual("cohort", ("id",)),
     "shape": _usual("shape shapedescription"),
@@ -153,7 +153,9 @@ class Layout:
             candidates = [column for column in free if plain(column) in USUAL_NAMES[name]]
             if name == "correct" and len(candidates) > 1:
                 candidates = [c for c in candidates if not _is_percentage(sheet, c)] or candidates
-            if len(candidates) == 1 or (candidates and name == "block"):
+            if name == "block" and candidates:  # its name or its number, whichever tells more
+                candidates = [max(candidates, key=lambda c: len(sheet.columns[c].unique()))]
+            if len(candidates) == 1:
                 found[name] = candidates[0]
             elif candidates and (name not in ("time", "start_time") or self._has_trace(sheet)):
                 what = f"{' and '.join(map(quoted, candidates))} could each be the {name}"
@@ -180,9 +182,10 @@ class Layout:
 
 
 def _is_percentage(sheet: Sheet, column: str) -> bool:
-    """Whether a column holds numbers other than 0 and 1, as OpenSesame's running accuracy does."""
+    """Whether a column is a running percentage, as OpenSesame's accuracy is."""
     values = cells.numbers(sheet.columns[column], ",").values
-    return plain(column) == "accuracy" and bool(((values > 0) & (values != 1)).any())
+    of_opensesame = "avg_rt" in sheet.columns and not (values == 1).any()
+    return plain(column) == "accuracy" and (of_opensesame or ((values > 0) & (values != 1)).any())
 
 
 def named(sheet: Sheet, stated: str) -> str | None:

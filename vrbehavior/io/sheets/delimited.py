@@ -21,7 +21,7 @@ MAX_DAMAGED_ROWS = 1000
 
 _HEAD_BYTES = 2**17 - 2  # within the csv module's limit for one cell
 _END_MARKS = ("END OF FILE", "\x1a")  # of Gorilla, and of old Windows programs
-_SPARE_SPACES = re.compile(rb"(?m)^ +| +(?=\r|$)| (?= )")
+_SPARE_SPACES = re.compile(rb"(?<![^\r\n]) +| +(?![^\r\n])| (?= )")
 
 
 def _parse(data: bytes, header: Header, on_ragged_row: Any = None) -> Any:

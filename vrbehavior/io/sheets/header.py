@@ -16,6 +16,7 @@ from vrbehavior.io.sheets.sheet import (
     Sheet,
     distinct_names,
     empty_file,
+    first_header,
     flags,
     header_score,
     plain,
@@ -40,8 +41,9 @@ class Header:
 def _first_rows(head: str, separator: str) -> _Rows:
     """Return the first rows' cells, each with the number of its last line."""
     lines = io.StringIO(head, newline="")
+    bare = (line.removeprefix("# ").strip() for line in lines)  # NumPy starts a header with #
     reader = (
-        csv.reader(map(str.strip, lines), delimiter=" ", skipinitialspace=True)
+        csv.reader(bare, delimiter=" ", skipinitialspace=True)
         if separator == " "
         else csv.reader(lines, delimiter=separator)
     )
@@ -56,7 +58,7 @@ def _could_be_parted_by_spaces(rows: _Rows) -> bool:
     """Whether the first of some rows is a header. Titles and names hold spaces too."""
     first, *later = _filled(rows)
     is_plain = not set(SEPARATORS) & set("".join(first))
-    fits = [len(row) == len(first) for row in later[:5]]
+    fits = [len(row) - len(first) in (0, 1) for row in later[:5]]  # R adds the rows' names
     return is_plain and len(first) > 1 and sum(fits) > len(fits) / 2
 
 
@@ -100,6 +102,7 @@ def find_header(head: str, hints: Hints, file: str) -> Header:
         if mark != " " or _could_be_parted_by_spaces(split[mark][index:])
     )
     rows = split[separator]
+    index = first_header([row for row, _ in rows], index)
     first_row = (_filled(rows[index + 1 :]) or [rows[index][0]])[0]
     names = _padded(distinct_names(rows[index][0]), first_row)
     return Header(separator, index + 1, rows[index][1], names)

@@ -71,6 +71,13 @@ def header_score(row: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
     return (n_known, len(words)) if n_known >= 2 else (0, len(words) + n_known)
 
 
+def first_header(rows: Sequence[Sequence[str]], best: int) -> int:
+    """Find an earlier row than ``best`` with most of its names, as before a logger was changed."""
+    names = set(map(plain, rows[best])) - {""}
+    shared = (len(names.intersection(map(plain, row))) for row in rows[:best])
+    return next((i for i, n in enumerate(shared) if n >= max(len(names) * 2 / 3, 3)), best)
+
+
 def distinct_names(header: Iterable[str]) -> list[str]:
     """Trim the names, keep "" for an unnamed column, and add "_" to a repeated name."""
     names: dict[str, None] = {}

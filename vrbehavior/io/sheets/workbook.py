@@ -17,6 +17,7 @@ from vrbehavior.io.sheets.sheet import (
     Sheet,
     distinct_names,
     empty_file,
+    first_header,
     header_score,
     too_large,
     unfitting_names,
@@ -67,7 +68,8 @@ def read_workbook(data: bytes, file: str, hints: Hints) -> Sheet:
         what = f"several sheets hold a table: {', '.join(map(quoted, tables))}"
         raise refuse(what, "Save each as a file, or rename the one to read 'trials'", file=file)
     title = "trials" if "trials" in tables else tables[0]
-    header = -1 if hints.names else scores[title].index(max(scores[title]))
+    best = scores[title].index(max(scores[title]))
+    header = -1 if hints.names else first_header(sheets[title], best)
     names = distinct_names(hints.names or sheets[title][header])
     body = sheets[title][header + 1 :]
     if hints.names and (width := max(map(len, body))) != len(names):
