@@ -43,3 +43,11 @@ def test_the_sign_of_the_disparity_is_kept_where_there_is_one():
     assert trials["disparity_deg"].tolist() == [45, 90, 30]
     assert vb.read(trials).trials["signed_disparity_deg"].tolist() == [-45, -90, 30]
     assert "signed_disparity_deg" not in vb.read(table(disparity=[30])).trials
+
+
+def test_an_accent_is_the_same_however_it_is_stored():
+    logs = [
+        table(subject=name, group=name, trial=[n]) for n, name in enumerate(["Zoë", "Zoe\u0308"])
+    ]
+    trials = read_quietly(logs).trials
+    assert {*trials["participant"], *trials["group"]} == {"Zoë"}

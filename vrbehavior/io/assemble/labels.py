@@ -1,5 +1,6 @@
 """Make the trials' labels consistent across files: one spelling a level, one number a trial."""
 
+import unicodedata
 from typing import Any
 
 import pandas as pd
@@ -11,21 +12,31 @@ from vrbehavior.io.layout.findings import BLOCK, BOOKKEEPING, Findings, Part
 _SHORTEST_WORD = 3  # shorter labels can differ by case alone, as the letters "b" and "B" do
 
 
+def composed(text: str) -> str:
+    """Join accents to their letters, which macOS keeps apart in names that look the same."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _folded(text: str) -> str:
+    return composed(text).casefold()
+
+
 def unify_case(values: "pd.Series[Any]") -> "pd.Series[Any]":
     """Give values that differ only in letter case their commonest spelling."""
     counts = values.value_counts(sort=False).sort_values(ascending=False, kind="stable")
-    common = {text.casefold(): text for text in counts.index[::-1]}
-    return values.map({text: common[text.casefold()] for text in counts.index}).astype(schema.TEXT)
+    common = {_folded(text): text for text in counts.index[::-1]}
+    return values.map({text: common[_folded(text)] for text in counts.index}).astype(schema.TEXT)
 
 
 def unify_levels(trials: pd.DataFrame, findings: Findings) -> None:
     """Spell the levels of each factor one way, in place, and say which were changed."""
+    trials["participant"] = trials["participant"].map(composed, "ignore").astype(schema.TEXT)
     for name in trials.columns.difference(["participant", "trial", "shape", *BOOKKEEPING]):
         if schema.type_of(trials[name]) != "string":
             continue
         text = schema.as_text(trials[name])
         levels = text.dropna().unique().tolist()
-        if len(set(map(str.casefold, levels))) == len(levels):
+        if len(set(map(_folded, levels))) == len(levels):
             continue
         unified = unify_case(text)
         spellings = text.groupby([trials["participant"], unified]).transform("nunique")

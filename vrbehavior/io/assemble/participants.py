@@ -8,7 +8,7 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.errors import InputError, Problem, quoted
-from vrbehavior.io.assemble.labels import unify_case
+from vrbehavior.io.assemble.labels import composed, unify_case
 from vrbehavior.io.layout.columns import USUAL_NAMES, Layout, named
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.sheets import cells
@@ -46,7 +46,7 @@ def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
 
 
 def _without_case_or_zeros(name: str) -> str:
-    return re.sub(r"(?<![0-9a-f])0+(?=\d)|(?<=[a-z])0+(?=\d)|\.0$", "", name.casefold())
+    return re.sub(r"(?<![0-9a-f])0+(?=\d)|(?<=[a-z])0+(?=\d)|\.0$", "", composed(name).casefold())
 
 
 def _spell_as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
