@@ -12,6 +12,7 @@ from vrbehavior.errors import InputError, quoted, refuse
 from vrbehavior.io.formats import frames, quest, uxf
 from vrbehavior.io.formats.trial_table import read_trial_table
 from vrbehavior.io.layout.columns import (
+    TRACE_KINDS,
     USUAL_NAMES,
     Layout,
     layout_lines,
@@ -32,7 +33,7 @@ def _holds_trials(sheet: Sheet, layout: Layout) -> bool:
     """Whether a sheet has numbers for response times or frames, or true and false for answers."""
 
     def words(name: str) -> list[str]:
-        names = USUAL_NAMES[name] | {plain(layout.columns.get(name, name))}
+        names = USUAL_NAMES.get(name, frozenset()) | {plain(layout.columns.get(name, name))}
         found = (text for column, text in sheet.columns.items() if plain(column) in names)
         return [cell.strip("[ ]").lower() for text in found for cell in text[:1000].to_pylist()]
 

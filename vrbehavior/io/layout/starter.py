@@ -46,17 +46,17 @@ def _hints(words: dict[str, str], patterns: list[str]) -> list[str]:
     return list(dict.fromkeys(found))[:_MAX_HINTS]
 
 
-def _quaternions(sheet: Sheet) -> list[list[str]]:
-    """Find each four columns whose names differ only in a last x, y, z or w."""
+def _components(sheet: Sheet, axes: str) -> list[list[str]]:
+    """Find each set of columns whose names differ only in a last letter, one for each axis."""
     columns = {plain(column): column for column in sheet.columns}
-    fours = ([name[:-1] + axis for axis in "xyzw"] for name in columns if name.endswith("w"))
-    return [[columns[name] for name in four] for four in fours if columns.keys() >= set(four)]
+    sets = ([name[:-1] + axis for axis in axes] for name in columns if name.endswith("x"))
+    return [[columns[name] for name in names] for names in sets if columns.keys() >= set(names)]
 
 
 def starter_layout(sheet: Sheet) -> str:
     """Write valid TOML that sets only the certain columns, and offers the rest as comments."""
     lines = ["version = 1", "", "# Remove the # before each line that is right.", "[columns]"]
-    quaternions = _quaternions(sheet)
+    quaternions = _components(sheet, "xyzw")
     words = {
         column: name
         for column in sheet.columns
@@ -71,6 +71,12 @@ def starter_layout(sheet: Sheet) -> str:
         first, *others = map(toml_text, usual or _hints(words, patterns) or ["..."])
         alternatives = f"; or {', '.join(others)}" if others else ""
         lines.append(f"# {name} = {first}  # {meaning}{alternatives}")
-    for four in quaternions[:_MAX_HINTS]:
-        lines.append(f"# quaternion = [{', '.join(map(toml_text, four))}]  # in place of angle")
+    eulers = [
+        three
+        for three in _components(sheet, "xyz")
+        if three[0] in words and re.search("rot|euler|orient|angle", words[three[0]])
+    ]
+    for name, found in (("quaternion", quaternions), ("euler", eulers)):
+        for columns in found[:_MAX_HINTS]:
+            lines.append(f"# {name} = [{', '.join(map(toml_text, columns))}]  # in place of angle")
     return "\n".join(lines) + "\n" + _REST
