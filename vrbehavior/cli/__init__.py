@@ -1,5 +1,7 @@
 """The ``vrbehavior`` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import sys
 import warnings
 from typing import Annotated
@@ -64,6 +66,10 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2 and a message."""
+    if arguments is None:
+        # The process is ours. Collecting garbage during imports and at exit is a fifth of a run.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     terminal.tolerate_any_character()
     with warnings.catch_warnings(action="always", category=DataWarning):
         warnings.showwarning = lambda message, *_, **__: terminal.note(f"Warning: {message}")
