@@ -14,6 +14,7 @@ from vrbehavior.cli import (
     compare,
     convert,
     count_actions,
+    design,
     model,
     power,
     report,
@@ -41,6 +42,7 @@ for command in (
     compare.compare,
     power.power,
     stimuli.stimuli,
+    design.design,
 ):
     app.command()(command)
 app.add_typer(model.app, name="model")

@@ -50,6 +50,11 @@ Models = Annotated[
 ]
 
 
+def items(values: list[str] | None) -> list[str]:
+    """Return the items of an option that may be repeated, or hold several with commas between."""
+    return [item.strip() for value in values or [] for item in value.split(",") if item.strip()]
+
+
 def chosen_logs(logs: list[Path] | None, example: bool) -> list[Path]:
     """The user's logs, or the example."""
     from vrbehavior.datasets import example_log

@@ -35,7 +35,7 @@ _SIDES = [
 # Valid chains that the paper's set lacks.
 _HAIRPINS = "llllldfrr lllllldbr llllldbrr lllldfrrr lllldbrrr lllllldfr"
 # What people saw in Khazoum et al. 2025. These and their mirror images are the test objects.
-_SEEN_BY_PEOPLE = """
+SEEN_BY_PEOPLE = """
     bbbdddrrb bbddbblll bbdddbrrr bdddbllll bddddddrd bdddddfll bdddllbbb bddrbbbbb
     bddrddddd dbbbblllu ddbbddddl ffffuulff ffuubllll ffuubrrrr ffuulllbb ffuuuurrf
     lbbddllll llbbbbbru llbbbrruu lllbbbluu lllbbbubb lllllbbul rbbbbbbub rbbbbbldd
@@ -160,7 +160,7 @@ def mirror_pair(shape: str) -> str:
 @cache
 def _split_by_object() -> dict[str, str]:
     pair_of = {name: mirror_pair(name) for name in _all_objects()}
-    test = set(map(mirror_pair, _SEEN_BY_PEOPLE.split()))
+    test = set(map(mirror_pair, SEEN_BY_PEOPLE.split()))
     # A hash shuffles alike in every version of Python and NumPy.
     others = sorted(
         set(pair_of.values()) - test, key=lambda pair: hashlib.sha256(pair.encode()).digest()
