@@ -114,7 +114,8 @@ def test_a_trial_with_no_answer_after_six_rotations_has_failed(example):
     agent = NeuralAgent()
     with torch.no_grad():
         agent.networks.decision.layers[-1].bias[2] = 1e6
-    behavior = modeling.simulate(agent, example.trials.head(2), repeats=2)
+    trials = example.trials.head(2).drop(columns="movable_shape")
+    behavior = modeling.simulate(agent, trials, repeats=2)
     assert behavior.trials[["n_actions", "correct", "repeat"]].to_numpy().tolist() == [
         [6, False, repeat] for repeat in (1, 1, 2, 2)
     ]
@@ -131,7 +132,10 @@ def test_an_agent_is_told_nothing_that_a_person_did(example):
 
     idle = Idle()
     assert modeling.simulate(idle, example.trials).trials["correct"].all()
-    assert idle.told == ["shape", "target_deg", "movable_deg", "disparity_deg", "is_match"]
+    told = ["shape", "target_deg", "movable_deg", "disparity_deg", "is_match"]
+    assert idle.told == [*told, "movable_shape"]
+    modeling.simulate(idle, example.trials.drop(columns="movable_shape"))
+    assert idle.told == told
 
 
 @pytest.mark.parametrize(

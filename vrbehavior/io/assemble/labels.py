@@ -31,7 +31,8 @@ def unify_case(values: "pd.Series[Any]") -> "pd.Series[Any]":
 def unify_levels(trials: pd.DataFrame, findings: Findings) -> None:
     """Spell the levels of each factor one way, in place, and say which were changed."""
     trials["participant"] = trials["participant"].map(composed, "ignore").astype(schema.TEXT)
-    for name in trials.columns.difference(["participant", "trial", "shape", *BOOKKEEPING]):
+    no_factors = ["participant", "trial", "shape", "movable_shape", *BOOKKEEPING]
+    for name in trials.columns.difference(no_factors):
         if schema.type_of(trials[name]) != "string":
             continue
         text = schema.as_text(trials[name])

@@ -132,13 +132,13 @@ class PartReader:
             if quest.is_quest_log(fields):
                 quest.check_columns(fields)
             if quest.has_lists(fields) or cells.is_missing(fields.text("time")).all():
-                return quest.read_lists(fields)
+                return quest.with_movable_shapes(quest.read_lists(fields), fields)
         self._resolve_bare_angle(fields)
         if frames.holds_frames(fields):
             return frames.read_frames(fields)
         if quest.is_quest_log(fields):
             quest.check_columns(fields)
-        return read_trial_table(fields)
+        return quest.with_movable_shapes(read_trial_table(fields), fields)
 
     def is_log(self, path: Path) -> bool:
         """Whether a text file has values under a column of times or answers. If not, say so."""

@@ -48,6 +48,22 @@ def is_quest_log(fields: Fields) -> bool:
     return len(_DISTINCTIVE_NAMES & set(map(plain, fields.sheet.columns))) >= 3
 
 
+def with_movable_shapes(part: Part, fields: Fields) -> Part:
+    """Name the movable object in a log of the study's application, unless the log does.
+
+    On a mirror trial it is the shape with f and b swapped. That is inferred from where people
+    stopped turning it: see docs/comparing.md.
+    """
+    if is_quest_log(fields) and "shape" in fields and "movable_shape" not in fields:
+        trials, shape = part.trials, part.trials["shape"]
+        is_match = trials["is_match"].fillna(trials["response_match"] == trials["correct"])
+        is_mirror = (~is_match).to_numpy(bool, na_value=False)
+        is_known = is_match.notna() & shape.str.fullmatch("[rludfb]+", case=False)
+        swapped = shape.str.translate(str.maketrans("fbFB", "bfBF"))
+        trials["movable_shape"] = shape.mask(is_mirror, swapped).where(is_known)
+    return part
+
+
 def check_columns(fields: Fields) -> None:
     """Refuse a Quest log that lacks a column that the application always writes."""
     needed = _REQUIRED | (_TRACE if "time" in fields or "angle" in fields else {})

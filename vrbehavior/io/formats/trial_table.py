@@ -66,7 +66,7 @@ def _key(fields: Fields) -> dict[str, Any]:
 
 def _label(fields: Fields, name: str) -> "pd.Series[Any]":
     text = cells.trimmed(fields.text(name))
-    if name == "shape":
+    if name.endswith("shape"):
         return cells.as_series(text, cells.is_missing(text))
     # A program that re-saves a cohort column with gaps in it writes 1 as 1.0.
     codes, distinct = pd.factorize(cells.as_series(text, cells.is_missing(text)))
@@ -181,7 +181,8 @@ def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = F
     sheet = fields.sheet
     _unwrap_lists(fields)
     columns = _key(fields) | ({BLOCK: _label(fields, "block")} if "block" in fields else {})
-    columns |= {name: _label(fields, name) for name in ("cohort", "shape") if name in fields}
+    labels = ("cohort", "shape", "movable_shape")
+    columns |= {name: _label(fields, name) for name in labels if name in fields}
     with fields.findings.collect_errors():
         columns |= _stimulus_angles(fields)
     for name in ("is_match", *ANSWER):

@@ -34,6 +34,7 @@ USUAL_NAMES = {
     "trial": _usual("trial", (*_NUMBERED, "index")),
     "cohort": _usual("cohort", ("id",)),
     "shape": _usual("shape shapedescription"),
+    "movable_shape": _usual("movableshape"),
     "start_time": _usual("starttime", _TIMED),
     "disparity": _usual("disparity angulardisparity", _ANGULAR),
     "target": _usual("target targetangle", _ANGULAR),
