@@ -98,6 +98,16 @@ def test_learning_bins_trials_by_their_place_and_excluded_trials_keep_theirs():
     np.testing.assert_allclose(ax.containers[0].lines[0].get_ydata().astype(float), [17, 11.5])
 
 
+def test_learning_says_when_trials_are_numbered_by_stimulus_and_counts_own_sessions(study):
+    who, nth, place = np.indices((3, 2, 12)).reshape(3, -1)
+    columns = {"participant": who, "session": 9 + 2 * who + nth, "trial": place, "rt_s": 3.0 - nth}
+    listed = vb.Study(pd.DataFrame(columns | {"is_match": place < 6}))
+    assert "may not be the order" in plot.learning(listed).get_xlabel()
+    assert plot.learning(study).get_xlabel() == "Trial in the session"
+    line = plot.learning(listed, over="session").containers[0].lines[0]
+    np.testing.assert_allclose(line.get_xydata(), [[1, 3], [2, 2]])
+
+
 def test_accuracy_speed_and_distribution_show_the_trials_values(study):
     trials = study.trials.astype({"correct": float})
     ax = plot.accuracy(study, by="is_match")

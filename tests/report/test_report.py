@@ -1,13 +1,13 @@
+import html
 import json
 import re
-import shutil
 
-import pytest
-from playwright.sync_api import sync_playwright
+import numpy as np
+import pandas as pd
 
 import vrbehavior as vb
-from tests.helpers import HOSTILE, LAYOUTS, analyzed, write
-from vrbehavior.report import viewer
+from tests.helpers import LAYOUTS, write
+from vrbehavior.report import methods, quality, viewer
 from vrbehavior.stats._estimators import reml
 
 SECTIONS = [
@@ -19,8 +19,6 @@ SECTIONS = [
     "Single trials",
     "Methods",
 ]
-BREAKOUT = "</script><script>alert(1)</script>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
 def report_of(behavior, folder):
@@ -58,57 +56,62 @@ def test_the_viewers_size_is_bounded(example, monkeypatch):
     assert sum(len(trial["points"][0]) for trial in shown["trials"]) <= 400 + 2 * 50
 
 
-@pytest.fixture
-def page():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("chromium is not on the path")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page(
-            offline=True
-        )
+def two_visits(**columns):
+    """Three people whose slopes are about 20 ms/° before, and 10 after."""
+    who, after, step = np.indices((3, 2, 8)).reshape(3, -1)
+    trials = {"participant": who, "trial": 8 * after + step, "disparity_deg": 60.0 * (step % 4)}
+    rt_s = 1 + (20 - 10 * after + who - 1) / 1000 * trials["disparity_deg"]
+    phase = np.where(after, "post", "pre")
+    return pd.DataFrame({**trials, "rt_s": rt_s, **dict.fromkeys(columns, phase)})
 
 
-def test_the_page_works_offline_in_a_browser(page, cli, in_tmp):
-    log = vb.synthetic.quest_log(4, 24).log
-    log["subject_ID"] = log["subject_ID"].replace(
-        {"simulated-01": HOSTILE, "simulated-02": BREAKOUT}
+def rows_under(title, page):
+    table = re.search(f"<h3>{re.escape(title)}</h3>(.*?)</table>", html.unescape(page), re.S)[1]
+    return [
+        re.findall("<td[^>]*>([^<[]*?)(?: \\[.*?)?</td>", row) for row in table.split("<tr>")[2:]
+    ]
+
+
+def test_visits_get_a_section_and_pooling_over_them_is_said(tmp_path):
+    page = report_of(vb.analyze(vb.Study(two_visits(visit=True))), tmp_path)
+    assert "<h2>By visit</h2>" in page
+    slopes = rows_under("Mean of participants' slopes", page)
+    assert [row[:2] for row in slopes] == [["pre", "20.00"], ["post", "10.00"]]
+    assert "These results pool over visit. To split them, add --by visit" in page
+
+
+def test_by_splits_every_result(cli, in_tmp):
+    done = cli("report", write("log.csv", two_visits(phase=True)), "--by", "phase")
+    page = (in_tmp / "report.html").read_text("utf-8")
+    assert (done.code, "pool over" in page) == (0, False)
+    assert [row[:3] for row in rows_under("Response times", page)][3::4] == [
+        ["pre", "180°", "4.60"],
+        ["post", "180°", "2.80"],
+    ]
+    assert "no column 'faze'" in cli("report", "log.csv", "--by", "faze").err
+
+
+def test_methods_name_only_what_was_run_and_list_what_they_cite(example):
+    def methods_for(*results):
+        used = {key for result in results for key in methods.methods_of(result)}
+        text, references = methods.paragraph(example, used)
+        return text, [start.partition(",")[0] for start, *_ in references]
+
+    alone = example.filter(participant="simulated-01")
+    text, cited = methods_for(vb.stats.rotation_slope(alone), vb.stats.anova(alone))
+    assert not re.search("mixed model|ANOVA|Greenhouse|statsmodels|correlation", text)
+    assert cited == ["Khazoum"]
+    assert "mixed model" in methods_for(vb.stats.rotation_slope(example))[0]
+    assert methods_for(vb.stats.count_model(example))[1] == ["Bell", "Khazoum"]
+    named = vb.synthetic.training_study(4, 4).assign(angle=lambda t: t["disparity_deg"].map(str))
+    text, cited = methods_for(vb.stats.count_model(named, within="angle"))
+    assert "(Pustejovsky & Tipton, 2018)" in text
+    assert cited == ["Bell", "Khazoum", "Pustejovsky"]
+
+
+def test_quality_is_flagged_before_exclusions():
+    trials = two_visits().assign(
+        rt_s=lambda t: t["rt_s"].mask((t.index > 31) & (t.index % 2 == 1), 0.1)
     )
-    done = cli("report", write("log.csv", log), "--max-rt", 4.5, "--min-rt", 0.2, "--min-gap", 0.1)
-    assert done.code == 0
-    faults, requests = [], []
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda fault: faults.append(fault))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((in_tmp / "report.html").as_uri())
-
-    assert page.locator("h2").all_inner_texts() == SECTIONS
-    assert HOSTILE in page.locator("#quality td").all_inner_texts()
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    methods = page.inner_text("#methods-text")
-    for fact in (
-        "simulated",
-        "above 4.5 s",
-        "below 0.2 s, which removed nothing",
-        "0.1 s apart",
-        vb.__version__,
-    ):
-        assert fact in methods
-
-    page.select_option("#participant", HOSTILE)
-    page.uncheck("#moved")
-    own = analyzed(log).filter(lambda t: t["rt_s"] <= 4.5, participant=HOSTILE).trials
-    for trial in own.head(6).itertuples():
-        assert (
-            page.inner_text("#trial-title")
-            == f"Participant {HOSTILE}, setup Action, session 1, trial {trial.trial}"
-        )
-        assert page.locator("#chart .action").count() == trial.n_actions
-        page.click("#next")
-    page.keyboard.press("ArrowLeft")
-    assert page.input_value("#number") == "6"
-
-    page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert faults == []
-    assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
+    kept = vb.exclude.by_rt_limits(vb.analyze(vb.Study(trials)), min_s=0.3)
+    assert "Implausibly fast answers: 2." in quality.section(kept).alerts

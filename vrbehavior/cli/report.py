@@ -16,6 +16,10 @@ def report(
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="The page to write.")
     ] = Path("report.html"),
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Split every result by this, such as visit. Repeatable."),
+    ] = None,
     model: options.Models = None,
     weights: options.Weights = None,
 ) -> None:
@@ -33,6 +37,6 @@ def report(
         inputs += files_read(model, weights)
     check_outputs([output], inputs)
     behavior = pipeline.run()
-    write_page(behavior, output, pipeline.study_file, model, weights)
-    note_exclusions(behavior.exclusions, "The report lists them.")
+    write_page(behavior, output, pipeline.study_file, model, weights, by)
+    note_exclusions(behavior, "The report lists them.")
     terminal.note(f"Wrote {output}")

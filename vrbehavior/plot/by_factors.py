@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from vrbehavior.data import schema
 from vrbehavior.data.measures import VALUE, describe
 from vrbehavior.data.record import Record
+from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.plot import error_bars, labels, selection, style
 from vrbehavior.plot.layout import Layout, label_y, legend, rows_of
@@ -53,7 +54,7 @@ def draw_means(
     others = [name for name in layout.factors if name != "participant"]
     own = cell_values(trials, dv, others).dropna().rename(VALUE).reset_index()
     if own.empty:
-        raise NoResultError(f"No participant has the trials for a {labels.words_and_unit(dv)[0]}.")
+        raise NoResultError(f"No participant has the trials for a {words_and_unit(dv)[0]}.")
     if not layout.x:
         layout = Layout(layout.lines[:1], layout.lines[1:], layout.panels)
     x = layout.x[0] if layout.x else " "
@@ -90,9 +91,7 @@ def draw_means(
         style.percent_axis(ax)
     has_bars = bool(cells["reach"].notna().any())
     facts = error_bars.description(has_bars, is_within)
-    between = [
-        labels.words_and_unit(name)[0] for name in layout.x + layout.lines if not varies[name]
-    ]
+    between = [words_and_unit(name)[0] for name in layout.x + layout.lines if not varies[name]]
     if is_within and has_bars and between:
         facts += f", which are not for comparing by {' or '.join(between)}"
     return list(panels), facts + ". Dots are participants" * show_participants

@@ -8,28 +8,41 @@ from matplotlib.axes import Axes
 from matplotlib.container import ErrorbarContainer
 from scipy.special import stdtrit
 
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import VALUE
+from vrbehavior.stats.scores import group_means
 
 WITHIN = "within-participant-intervals"  # the gid of an Axes that has some
 _FEWEST_FOR_A_BAR = 3
 
 
-def _means_and_reach(own: "pd.Series[float]", spread: "pd.Series[float]") -> pd.DataFrame:
-    cells = list(range(1, own.index.nlevels))
-    n, sem = spread.groupby(level=cells).count(), spread.groupby(level=cells).sem()
-    reach = (sem * stdtrit(n - 1, 0.975)).where(n >= _FEWEST_FOR_A_BAR)
-    return pd.DataFrame({"mean": own.groupby(level=cells).mean(), "reach": reach})
+def _own_means(
+    trials: pd.DataFrame, cells: list[str], value: str
+) -> tuple[Floats, "pd.Index[Any]"]:
+    """Return each participant's mean in each cell, as a matrix with NaN for none, and the cells."""
+    trials = trials.loc[trials[value].notna(), list(dict.fromkeys(["participant", *cells, value]))]
+    groups, (person, people) = trials.groupby(cells), pd.factorize(trials["participant"])
+    place, shape = (
+        person * groups.ngroups + groups.ngroup().to_numpy(),
+        (len(people), groups.ngroups),
+    )
+    own = group_means(place, trials[value].to_numpy(float), shape[0] * shape[1])
+    return own.reshape(shape), groups.size().index
 
 
-def _own_means(trials: pd.DataFrame, cells: list[str], value: str) -> "pd.Series[float]":
-    who = trials["participant"].rename(" who")  # it may be one of the cells too
-    return trials.groupby([who, *cells])[value].mean().dropna()
+def _means_and_reach(own: Floats, spread: Floats, cells: "pd.Index[Any]") -> pd.DataFrame:
+    n = np.isfinite(spread).sum(axis=0)
+    enough, reach = n >= _FEWEST_FOR_A_BAR, np.full(len(n), np.nan)
+    if enough.any():
+        sem = np.nanstd(spread[:, enough], axis=0, ddof=1) / np.sqrt(n[enough])
+        reach[enough] = sem * stdtrit(n[enough] - 1, 0.975)
+    return pd.DataFrame({"mean": np.nanmean(own, axis=0), "reach": reach}, cells)
 
 
 def between_participants(trials: pd.DataFrame, cells: list[str]) -> pd.DataFrame:
     """Return each cell's ``mean`` of participants' means, and the ``reach`` of its t interval."""
-    own = _own_means(trials, cells, VALUE)
-    return _means_and_reach(own, own)
+    own, index = _own_means(trials, cells, VALUE)
+    return _means_and_reach(own, own, index)
 
 
 def within_participant(trials: pd.DataFrame, cells: list[str], value: str = VALUE) -> pd.DataFrame:
@@ -37,12 +50,12 @@ def within_participant(trials: pd.DataFrame, cells: list[str], value: str = VALU
 
     The variance is raised by M / (M - 1) for a participant with M cells (Morey 2008).
     """
-    own = _own_means(trials, cells, value)
-    m = own.groupby(level=0).transform("size")
-    deviation = own - own.groupby(cells).transform("mean")
+    own, index = _own_means(trials, cells, value)
+    m = np.isfinite(own).sum(axis=1, keepdims=True)
+    deviation = own - np.nanmean(own, axis=0)
     # Centring deviations, and not the means themselves, also holds where some cells are empty.
-    centred = deviation - deviation.groupby(level=0).transform("mean")
-    return _means_and_reach(own, centred * np.sqrt(m / (m - 1).replace(0, np.nan)))
+    centred = deviation - np.nanmean(deviation, axis=1, keepdims=True)
+    return _means_and_reach(own, centred * np.sqrt(m / np.where(m > 1, m - 1, np.nan)), index)
 
 
 def reaches(ax: Axes, cells: pd.DataFrame, is_within: bool, most: float = np.inf) -> np.ndarray:

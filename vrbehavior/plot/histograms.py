@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import ALIGNED_DEG, VALUE
 from vrbehavior.data.record import Record
+from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import counted, refuse
 from vrbehavior.plot import labels, selection, style
 from vrbehavior.plot.by_disparity import beside_people
@@ -132,7 +133,7 @@ def rt_distribution(
         trials, label = selection.by_factors(data, dv, subset, layout.factors)
         low, high = min(trials[VALUE].min(), 0), trials[VALUE].quantile(_LAST_BIN_FROM)
         edges = np.linspace(low, max(1.25 * high, low + 1e-9), 41)
-        cells, unit = [cell for cell, _ in layout.looks(trials)], labels.words_and_unit(dv)[1]
+        cells, unit = [cell for cell, _ in layout.looks(trials)], words_and_unit(dv)[1]
         drawn = layout.split(ax, trials)
         for panel, place in drawn.items():
             rows = [rows_of(trials, place | cell)[VALUE].to_numpy() for cell in cells]

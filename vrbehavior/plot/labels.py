@@ -8,15 +8,9 @@ import pandas as pd
 
 from vrbehavior.data.measures import describe
 from vrbehavior.data.record import Contents
-from vrbehavior.stats.factors import SLOPE, level_name, levels_of
+from vrbehavior.data.words import words_and_unit
+from vrbehavior.stats.factors import level_name, levels_of
 
-_COLUMNS = {
-    "disparity_deg": ("angular disparity", "°"),
-    "is_match": ("trial type", ""),
-    "response_match": ("answer", ""),
-    SLOPE: ("rotation slope", "ms/°"),
-}
-_UNITS = {"_deg_s": "°/s", "_deg": "°", "_ms": "ms", "_s": "s", "_hz": "Hz", "_years": "years"}
 _FALSE_AND_TRUE = {
     "is_match": ("Mirror", "Match"),
     "response_match": ("Answered mirror", "Answered match"),
@@ -28,17 +22,6 @@ _FALSE_AND_TRUE = {
 def capitalised(text: str) -> str:
     """Return the text with a capital first letter, and the rest as it is."""
     return text[:1].upper() + text[1:]
-
-
-def words_and_unit(column: str) -> tuple[str, str]:
-    """Return what a column is called, and its unit. A user's column may end in its unit."""
-    measure = describe(column)
-    if column in _COLUMNS or measure.unit:
-        return _COLUMNS.get(column, (measure.words, measure.unit))
-    for ending, unit in _UNITS.items():
-        if column.endswith(ending):
-            return describe(column.removesuffix(ending)).words, unit
-    return measure.words, ""
 
 
 def with_unit(number: str, unit: str) -> str:
@@ -85,12 +68,11 @@ def of_cell(cell: Mapping[str, Any]) -> str:
     return ", ".join(parts)
 
 
-def exclusion_reasons(contents: Contents) -> dict[str, int]:
-    """Return the number of trials for each reason. Faults met in reading share one reason."""
-    reasons = contents.exclusions["reason"]
-    in_reading = reasons.isin(contents.settings.get("reading_exclusions", []))
-    counts = reasons.mask(in_reading, "the log was damaged or incomplete").value_counts(sort=False)
-    return {str(reason): int(n) for reason, n in counts.items()}
+def reasons(contents: Contents) -> "pd.Series[str]":
+    """Return each excluded trial's reason, with one for all the faults that were met in reading."""
+    given = contents.exclusions["reason"]
+    in_reading = given.isin(contents.settings.get("reading_exclusions", []))
+    return given.mask(in_reading, "the log was damaged or incomplete")
 
 
 def _is_vague(level: str) -> bool:

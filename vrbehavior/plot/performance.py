@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -10,6 +11,7 @@ from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import schema
 from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.plot import labels, selection, style
 from vrbehavior.plot.by_factors import draw_means
@@ -18,7 +20,8 @@ from vrbehavior.stats.summaries import CHANCE
 from vrbehavior.stats.tables import By
 
 _USUAL_BINS = 8
-_PLACE = " place"
+_SESSION = ["participant", "setup", "session"]
+_MIDDLE, _NTH = " middle", " nth"  # helper columns
 
 
 def _mark_chance(panel: Axes) -> None:
@@ -55,13 +58,48 @@ def accuracy(
     return ax
 
 
-def _places_in_session(data: Record) -> pd.DataFrame:
-    """Return each trial's key and its place in its session, from 0. Excluded trials count."""
+def _in_order(trials: pd.DataFrame) -> pd.DataFrame:
+    return trials.take(natural_order(trials, schema.KEY))
+
+
+def numbered_by_condition(data: Record) -> bool:
+    """Return whether trials seem numbered by stimulus, with match and mirror trials apart."""
+    trials = _in_order(
+        contents_of(data).trials.drop_duplicates(schema.KEY).dropna(subset="is_match")
+    )
+    kind = trials["is_match"].astype(float).groupby([trials[name] for name in _SESSION])
+    changes = kind.diff().abs().groupby(kind.ngroup()).agg(["sum", "size"]).query("size >= 12")
+    return bool((changes["sum"] == 1).mean() > 0.5)
+
+
+def _with_bins(
+    data: Record, trials: pd.DataFrame, bin_trials: int | None
+) -> tuple[pd.DataFrame, int, int]:
+    """Return the trials with their bin's middle as ``trial``, a bin's size, and a session's."""
     contents = contents_of(data)
     keys = pd.concat([contents.trials[schema.KEY], contents.exclusions[schema.KEY]])
-    keys = keys.dropna().drop_duplicates()
-    keys = keys.take(natural_order(keys, schema.KEY))
-    return keys.assign(**{_PLACE: keys.groupby(schema.KEY[:-1]).cumcount().to_numpy()})
+    keys = _in_order(keys.dropna().drop_duplicates())  # excluded trials keep their places
+    place = keys.groupby(_SESSION).cumcount().to_numpy()
+    n_trials = int(place.max()) + 1
+    size = int(bin_trials or math.ceil(n_trials / _USUAL_BINS))
+    last_bin = max(round(n_trials / size), 1) - 1  # it takes in a short remainder
+    number = np.minimum(place // size, last_bin)
+    middle = (number * size + 1 + np.where(number == last_bin, n_trials, (number + 1) * size)) / 2
+    trials = trials.merge(keys.assign(**{_MIDDLE: middle}), on=schema.KEY)
+    return trials.assign(trial=trials[_MIDDLE]), size, n_trials
+
+
+def _with_own_sessions(data: Record, trials: pd.DataFrame) -> pd.DataFrame:
+    """Number each participant's sessions from 1, if the study names them all differently."""
+    contents = contents_of(data)
+    sessions = pd.concat([contents.trials[_SESSION], contents.exclusions[_SESSION]]).dropna()
+    order = {name: rank for rank, name in enumerate(labels.levels(sessions["session"]))}
+    sessions = sessions.drop_duplicates().sort_values("session", key=lambda names: names.map(order))
+    nth = sessions.groupby(_SESSION[:2]).cumcount().to_numpy() + 1
+    if nth.max() == len(order):
+        return trials
+    trials = trials.merge(sessions.assign(**{_NTH: nth}), on=_SESSION)
+    return trials.assign(session=trials[_NTH])
 
 
 def learning(
@@ -89,23 +127,25 @@ def learning(
     ax = layout.axes(ax, data)
     with style.explaining(ax):
         trials, label = selection.by_factors(data, dv, subset, layout.factors)
+        if "session" in layout.factors:
+            trials = _with_own_sessions(data, trials)
+            label += ". Each participant's sessions are counted from 1" * (_NTH in trials)
         if over == "trial":
-            places = _places_in_session(data)
-            n_trials = int(places[_PLACE].max()) + 1
-            size = int(bin_trials or math.ceil(n_trials / _USUAL_BINS))
-            trials = trials.merge(places, on=schema.KEY)
-            first = trials[_PLACE] // size * size + 1
-            trials["trial"] = (first + (first + size - 1).clip(upper=n_trials)) / 2
-            label += f". Bins of {size} trials" * (size > 1)
+            trials, size, n_trials = _with_bins(data, trials, bin_trials)
+            label += f". Bins of about {size} trials" * (size > 1)
+            x_label = "Trial in the session"
+            if numbered_by_condition(data):
+                x_label = "Trial number, which may not be the order"
+                label += ". Match and mirror trials are numbered apart, as in a list of stimuli"
         if trials[over].nunique() < 2:
-            raise NoResultError(f"This needs 2 levels of {labels.words_and_unit(over)[0]}.")
+            raise NoResultError(f"This needs 2 levels of {words_and_unit(over)[0]}.")
         drawn, facts = draw_means(
             ax, trials, dv, layout, intervals="auto", show_participants=show_participants
         )
         for panel in drawn if over == "trial" else []:
             panel.xaxis.set(major_locator=MaxNLocator(integer=True), major_formatter="{x:g}")
             panel.tick_params("x", labelrotation=0, labelsize=10)
-            panel.set(xlabel="Trial in the session", xlim=(0, n_trials + 1))
+            panel.set(xlabel=x_label, xlim=(0, n_trials + 1))
         style.caption(ax, data, label, facts, show=caption, panels=drawn)
     return ax
 

@@ -4,6 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
+from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError, refuse
 from vrbehavior.plot import labels, style
 
@@ -35,7 +36,7 @@ def power_curve(table: pd.DataFrame, *, caption: bool = True, ax: Axes | None = 
         ax.set_xticks(sizes, [f"{size:.0f}" for size in sizes])
         ax.xaxis.set_minor_locator(NullLocator())
         style.legend(ax, handles, names, loc="best")
-        words, unit = labels.words_and_unit(first["measure"])
+        words, unit = words_and_unit(first["measure"])
         difference = labels.with_unit(f"{first['difference']:g}", unit)
         style.title(
             ax,

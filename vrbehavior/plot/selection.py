@@ -6,10 +6,10 @@ from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior.data.measures import condition_of, having, trials_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.selection import column_names
+from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError, counted, refuse
-from vrbehavior.plot import labels
 from vrbehavior.stats.scores import SLOPE, measured_trials, usable
-from vrbehavior.stats.tables import By, choose, some_names
+from vrbehavior.stats.tables import By, choose, default_subset, some_names
 
 
 def _in_subset(trials: pd.DataFrame, subset: str) -> tuple[pd.DataFrame, str]:
@@ -23,7 +23,7 @@ def _complete(trials: pd.DataFrame, factors: list[str], label: str) -> tuple[pd.
     """Return the trials with a value of each factor, with many disparities put in bins."""
     left_out = ""
     for name in factors:
-        words, n_missing = labels.words_and_unit(name)[0], int(trials[name].isna().sum())
+        words, n_missing = words_and_unit(name)[0], int(trials[name].isna().sum())
         if n_missing == len(trials):
             raise NoResultError(f"No trial has a value of {words}.")
         if n_missing:
@@ -47,7 +47,7 @@ def by_factors(
     """Return the trials that have a measure and every factor, and their description."""
     if dv == SLOPE and "disparity_deg" in factors:
         raise refuse("a slope is fitted across the disparities", "Leave disparity_deg out")
-    subset = subset or ("all" if dv == "correct" else "correct_match")
+    subset = subset or default_subset(dv)
     chosen, label = _in_subset(measured_trials(data, dv), subset)
     return _complete(usable(chosen, dv), factors, label + condition_of(dv))
 

@@ -67,7 +67,7 @@ def caption(
     contents = contents_of(data)
     parts = ["Simulated data"] * contents.is_simulated + list(filter(None, facts))
     if len(contents.exclusions):
-        why = "; ".join(list(labels.exclusion_reasons(contents))[:5])
+        why = "; ".join(labels.reasons(contents).unique()[:5])
         why = textwrap.shorten(why, 170, placeholder=" ...")
         parts.append(f"{counted(len(contents.exclusions), 'trial')} excluded: {why}")
     title(ax, ". ".join(map(labels.capitalised, parts)) + ".", show=show, panels=panels)

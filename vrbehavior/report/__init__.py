@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,12 +16,17 @@ from vrbehavior._utils.files import PathLike, check_outputs, sha256_of, whole_fi
 from vrbehavior._utils.progress import progress
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
-from vrbehavior.errors import refuse
-from vrbehavior.report import methods, planned, sections, viewer
-from vrbehavior.study_file import StudyFile
+from vrbehavior.data.selection import column_names
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.report import factors, methods, planned, quality, sections, viewer
+from vrbehavior.report.blocks import Section
+from vrbehavior.stats.tables import By
+from vrbehavior.study_file import PlannedTest, StudyFile
 
 if TYPE_CHECKING:
     from vrbehavior.comparison.models import Models
+
+MAX_PARTS = 48
 
 _SYMBOL = re.compile(
     r"(?<= )(F|t)(?=\()|(?<= )(p|b|dz?|OR)(?= (?:=|&lt;|&gt;) )|^(F|t|p|r|N|df\d?|Note\.)(?=$|[, ])"
@@ -42,40 +50,64 @@ def _template() -> jinja2.Template:
     return templates.get_template("page.html")
 
 
+def _checked(behavior: Behavior, by: By) -> list[str]:
+    """Return the columns to split by, without those that every result is split by."""
+    trials = contents_of(behavior).trials
+    names = [name for name in column_names(trials, by) if name not in ("setup", "disparity_deg")]
+    if names and (n_parts := len(trials[names].drop_duplicates())) > MAX_PARTS:
+        what = f"{', '.join(map(quoted, names))} would split the report into {n_parts:,} parts"
+        raise refuse(what, f"It has room for {MAX_PARTS}: split by a factor, such as group")
+    return names
+
+
+def _results(behavior: Behavior, by: list[str], tests: Sequence[PlannedTest]) -> list[Section]:
+    trials = contents_of(behavior).trials
+    design = by or factors.of_design(trials, tests)
+    pooled = factors.pooling_note(trials, by, factors.of_design(trials, tests))
+    results = [factors.section(behavior, design, with_tables=not by)] if design else []
+    usual = [partial(sections.times, design=design), sections.tests, sections.actions]
+    with progress("Writing the report", len(usual) + 1) as advance:
+        for make in [*usual, sections.agreement]:
+            section = make(behavior, by)
+            has_results = any(table.rows for table in section.tables)
+            results.append(replace(section, pooled=pooled * has_results))
+            advance(1)
+    return results
+
+
 def write_page(
     behavior: Behavior,
     path: Path,
     study_file: Path | None,
     models: "Models | None",
     weights: PathLike | None,
+    by: By,
 ) -> None:
     """Write the report of ``behavior``, with the planned tests of its study file, if any."""
     study = study_file and StudyFile.beside(study_file)
     sources = behavior.sources | ({str(study_file): sha256_of(study_file)} if study_file else {})
     check_outputs([path], map(Path, sources))
-    tests = study.tests if study else ()
+    by, tests, further = _checked(behavior, by), study.tests if study else (), []
     results = [planned.section(behavior, tests, study_file)] if tests and study_file else []
-    further = planned.methods(tests)
-    with progress("Writing the report", len(sections.RESULTS)) as advance:
-        for section in sections.RESULTS:
-            results.append(section(behavior))
-            advance(1)
+    results += _results(behavior, by, tests)
     if models is not None or weights is not None:
         from vrbehavior.report import models as of_models  # slow to import
 
         compared = of_models.comparisons(behavior, models, weights)
         results += [of_models.section(result, len(compared) > 1) for result in compared]
         further.append(of_models.method(compared[0]))
+    used = {key for section in results for key in section.methods}
+    paragraph, references = methods.paragraph(behavior, used, further)
     page = _template().render(
         version=__version__,
         title=(study and study.title) or "Mental rotation report",
         simulated=contents_of(behavior).is_simulated,
         overview=methods.overview(behavior),
-        quality=sections.quality(behavior),
+        quality=quality.section(behavior),
         results=results,
         viewer=viewer.trials_for_viewer(behavior),
-        methods=methods.paragraph(behavior, further),
-        references=sorted([*methods.REFERENCES, *planned.references(tests)]),
+        methods=paragraph,
+        references=references,
         # Names only: a page that is passed on should not show the folders of its author.
         sources=[(Path(name).name, digest) for name, digest in sources.items()],
     )
@@ -87,17 +119,20 @@ def write_report(
     behavior: Behavior | PathLike,
     path: PathLike,
     *,
+    by: By = None,
     models: "Models | None" = None,
     weights: PathLike | None = None,
 ) -> None:
     """Write the report of an analysed study, or of a study file, as one offline HTML file.
 
+    ``by`` names columns, such as ``visit``, that split every result. Without it, a section shows
+    any ``group`` and ``visit``, and the others say what they pool over.
     ``models`` and ``weights`` are those of ``compare``, which runs for each setup with movement.
     """
     study_file = None
     if isinstance(behavior, str | os.PathLike):
         study_file = Path(behavior)
         behavior = StudyFile.beside(study_file).run()
-    if not isinstance(behavior, Behavior) or "detector" not in behavior.settings:
+    if not isinstance(behavior, Behavior) or "model" in contents_of(behavior).key:
         raise refuse("a report needs people's analysed data", "Pass the result of analyze(study)")
-    write_page(behavior, Path(path), study_file, models, weights)
+    write_page(behavior, Path(path), study_file, models, weights, by)

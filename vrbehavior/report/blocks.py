@@ -2,16 +2,27 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import matplotlib
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from vrbehavior.data.measures import describe
+from vrbehavior.errors import InputError
+from vrbehavior.plot import error_bars, labels, style
+from vrbehavior.report.methods import methods_of
+from vrbehavior.stats.apa import words
+
 MAX_ROWS = 2000
+FOLDED_ABOVE = 40  # rows
+
+_OF_TESTS = ("effect", "comparison", "contrast")
+_COUNT = "{:,.0f}"
+_FORMS = {"°": "{:.1f}", "°/s": "{:.0f}"}
 
 Format = str | Callable[[Any], str]
 Columns = Mapping[str, tuple[str, Format]]
@@ -29,14 +40,19 @@ class Table:
     notes: list[str] = field(default_factory=list)
     folded: bool = False
     sentences: list[str] = field(default_factory=list)  # a table that has some is in APA style
+    methods: list[str] = field(default_factory=list)  # keys of the Methods' sentences
+    links_participants: bool = False  # whether the first column leads to the viewer
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure as a data address."""
+    """A figure as a data address. Without an address, the caption says why there is none."""
 
     description: str
     address: str
+    caption: str
+    is_wide: bool = False
+    methods: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -48,6 +64,12 @@ class Section:
     pictures: list[Picture] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
+    pooled: str = ""  # the factors that its results pool over
+
+    @property
+    def methods(self) -> set[str]:
+        """The keys of the Methods' sentences that its results call for."""
+        return {key for part in (*self.pictures, *self.tables) for key in part.methods}
 
 
 def _text(value: Any, form: Format) -> str:
@@ -57,7 +79,7 @@ def _text(value: Any, form: Format) -> str:
 
 
 def plain_table(title: str, frame: pd.DataFrame, columns: Columns, **options: Any) -> Table:
-    """Some of a frame's columns, each with its header and format. An empty column is left out."""
+    """Return a frame's ``columns``, each with its header and format, leaving out empty ones."""
     shown = {
         name: spec for name, spec in columns.items() if name in frame and frame[name].notna().any()
     }
@@ -77,18 +99,72 @@ def plain_table(title: str, frame: pd.DataFrame, columns: Columns, **options: An
     return table
 
 
-def _notes(result: pd.DataFrame) -> list[str]:
-    """Each distinct note once, led by the rows that it is about."""
-    places: dict[tuple[str, str], dict[str, None]] = {}
-    for row in result[result["note"] != ""].to_dict("records"):
-        disparity = row.get("disparity_deg")
-        place = row.get("participant") or ("" if pd.isna(disparity) else f"{disparity:g}°")
-        places.setdefault((row.get("setup", ""), row["note"]), {})[place] = None
+def label_columns(result: pd.DataFrame) -> list[str]:
+    """Return the columns that say what a result's rows are about, without the default setup."""
+    names = result.columns.tolist()[: result.columns.tolist().index("measure")]
+    return [name for name in names if name != "setup" or (result[name] != "default").any()]
+
+
+def _in_words(text: Any) -> Any:
+    return None if pd.isna(text) else words(text).replace("per disparity_deg", "per degree")
+
+
+def labelled(
+    rows: pd.DataFrame, names: list[str]
+) -> tuple[pd.DataFrame, dict[str, tuple[str, Format]]]:
+    """Return the rows with their levels in words, and the headers of those columns."""
+    texts = {name: [labels.of_level(name, level) for level in rows[name]] for name in names}
+    columns: dict[str, tuple[str, Format]] = {n: (labels.of_column(n), "{}") for n in names}
+    if "disparity_deg" in names:
+        texts.pop("disparity_deg")
+        columns["disparity_deg"] = ("Disparity", "{:g}°")
+    for name in set(names) & set(_OF_TESTS):
+        texts[name] = [_in_words(text) for text in rows[name]]
+    return rows.assign(**texts), columns
+
+
+def notes_of(result: pd.DataFrame) -> list[str]:
+    """Return each distinct note once, led by the rows that it is about unless that is all."""
+    names = [name for name in label_columns(result) if result[name].nunique() > 1]
+    names = [name for name in names if name not in _OF_TESTS]
+    places = [
+        labels.of_cell(dict(zip(names, row, strict=True))) for row in result[names].to_numpy()
+    ]
     notes = []
-    for (setup, note), where in places.items():
-        parts = [setup if setup != "default" else "", *list(where)[:8], "..." * (len(where) > 8)]
-        notes.append(f"{', '.join(filter(None, parts))}: {note}".removeprefix(": "))
+    for note, where in pd.Series(places).groupby(result["note"].to_numpy(), sort=False):
+        is_everywhere = where.nunique() == len(set(places))
+        if note:
+            notes.append(f"{'; '.join(where.unique())}: " * (not is_everywhere) + str(note))
     return notes
+
+
+def with_interval(rows: pd.DataFrame, form: str) -> list[str | None]:
+    """Return each row's estimate with its interval in brackets, or None without one."""
+    write = form.replace("{:", "{:z").format  # never "-0.00"
+    return [
+        None
+        if pd.isna(value)
+        else write(value) + ("" if pd.isna(low) else f" [{write(low)}, {write(high)}]")
+        for value, low, high in rows[["estimate", "ci_low", "ci_high"]].to_numpy(float)
+    ]
+
+
+def _finished(
+    title: str, result: pd.DataFrame, rows: pd.DataFrame, own: Columns, folded: bool
+) -> Table:
+    """Return the table of a result's ``rows``: their labels, their ``own`` columns, and their n."""
+    rows, leading = labelled(rows, label_columns(result))
+    people = {} if "participant" in rows else {"n_participants": ("People", _COUNT)}
+    filters = "; ".join(result.loc[result["estimate"].notna(), "filter"].unique())
+    return plain_table(
+        title,
+        rows,
+        {**leading, **own, **people, "n_trials": ("Trials", _COUNT)},
+        basis=f"From {filters}. Weighting: {result['weighting'].iloc[0]}." if len(rows) else "",
+        notes=notes_of(result),
+        folded=folded or len(rows) > FOLDED_ABOVE,
+        methods=methods_of(result),
+    )
 
 
 def result_table(
@@ -98,49 +174,65 @@ def result_table(
     columns: Columns | None = None,
     *,
     form: str = "{:.2f}",
-    names: Mapping[str, tuple[str, str]] | None = None,
+    names: Mapping[str, str] | None = None,
     folded: bool = False,
 ) -> Table:
-    """A table from ``stats``. ``names`` gives each of several measures its label and format."""
+    """Return a table from ``stats``, with a line for each of its rows. ``names`` label each dv."""
     rows = result[result["estimate"].notna()]
-    if "participant" not in rows:  # a measure's disparities belong together
-        rows = rows.iloc[pd.factorize(rows["measure"])[0].argsort(kind="stable")]
-    looks = [(names or {}).get(measure, ("", form)) for measure in rows["measure"]]
-    looks = [(label, look.replace("{:", "{:z")) for label, look in looks]  # never "-0.00"
-    values = zip(looks, rows["estimate"], rows["ci_low"], rows["ci_high"], strict=True)
-    estimates = [
-        look.format(value) + ("" if pd.isna(low) else f" [{look.format(low)}, {look.format(high)}]")
-        for (_, look), value, low, high in values
-    ]
-    rows = rows.assign(estimate=estimates, measure=[label or np.nan for label, _ in looks])
-    if "setup" in rows:
-        rows = rows.assign(setup=rows["setup"].mask(rows["setup"] == "default"))
-    layout: Columns = {
-        "setup": ("Setup", "{}"),
-        "participant": ("Participant", "{}"),
-        "is_match": ("Trials", lambda is_match: "Match" if is_match else "Mirror"),
-        "disparity_deg": ("Disparity", "{:g}°"),
-        "effect": ("Effect", "{}"),
-        "measure": ("Measure", "{}"),
-        "estimate": (f"{estimate} [95% CI]", str),
-        **(columns or {}),
-        **({} if "participant" in rows else {"n_participants": ("People", "{:,.0f}")}),
-        "n_trials": ("n", "{:,.0f}"),
-    }
-    basis = f"From {'; '.join(rows['filter'].unique())}. Weighting: {result['weighting'].iloc[0]}."
-    return plain_table(
-        title, rows, layout, basis=basis if len(rows) else "", notes=_notes(result), folded=folded
+    rows = rows.assign(estimate=with_interval(rows, form), dv=rows["dv"].map(names or {}))
+    own = {"dv": ("Measure", "{}"), "estimate": (f"{estimate} [95% CI]", str), **(columns or {})}
+    return _finished(title, result, rows, own, folded)
+
+
+def measures_table(
+    title: str, result: pd.DataFrame, columns: Columns | None = None, *, folded: bool = False
+) -> Table:
+    """Return means from ``stats`` with a column for each measure, so each keeps one precision."""
+    rows, names = result[result["estimate"].notna()], label_columns(result)
+    rows = rows.set_axis(
+        rows.groupby(names, sort=False, dropna=False).ngroup() if names else [0] * len(rows)
     )
+    lines = rows[~rows.index.duplicated()].copy()
+    has_one_n = (rows.groupby(level=0)["n_trials"].nunique() == 1).all()
+    own: dict[str, tuple[str, Format]] = {}
+    for dv, part in rows.groupby("dv", sort=False):
+        measure = describe(str(dv))
+        form = "{:.0%}" if measure.is_share else _FORMS.get(measure.unit, "{:.2f}")
+        lines[f" {dv}"] = pd.Series(with_interval(part, form), part.index)
+        own[f" {dv}"] = (labels.of_column(str(dv)), str)
+        if not has_one_n:
+            lines[f" n {dv}"], own[f" n {dv}"] = part["n_trials"], ("Trials", _COUNT)
+    if not has_one_n:
+        lines = lines.assign(
+            n_trials=None, n_participants=rows.groupby(level=0)["n_participants"].max()
+        )
+    table = _finished(title, result, lines, {**own, **(columns or {})}, folded)
+    return replace(table, basis=table.basis and f"In brackets: 95% CIs. {table.basis}")
 
 
-def picture(description: str, draw: Callable[..., Any], *arguments: Any, **options: Any) -> Picture:
-    """Draw one of ``plot``'s figures, without touching pyplot's state."""
-    figure = Figure(figsize=(5.6, 3.9), layout="constrained")
-    draw(*arguments, ax=figure.subplots(), **options)
+def picture(
+    description: str, draw: Callable[..., Any], *arguments: Any, wide: bool = False, **options: Any
+) -> Picture:
+    """Draw one of ``plot``'s figures, with its caption as text, and without touching pyplot."""
+    figure = Figure(figsize=(8.0, 3.8) if wide else (4.8, 3.5))
+    ax = figure.subplots()
+    try:
+        draw(*arguments, ax=ax, **options)
+    except InputError as error:  # such as a factor with too many levels to draw
+        return Picture(description, "", labels.capitalised(error.problems[0].what) + ".")
+    for text in (text for text in ax.texts if text.get_gid() == style.REASON):
+        return Picture(description, "", text.get_text().replace("\n", " "))
+    caption = ax.get_title("left").strip().replace("\n", " ")
+    ax.set_title("", loc="left")
     buffer = io.BytesIO()
     # As text, labels are drawn by the browser, which has fonts for every script.
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "vrbehavior"}):
-        figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-    return Picture(
-        description, f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
-    )
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "vrbehavior"}),
+        warnings.catch_warnings(action="ignore", category=UserWarning),  # of matplotlib's fonts
+    ):
+        figure.tight_layout(pad=0.4)  # with no layout engine, saving draws once and not twice
+        figure.set_layout_engine(None)
+        figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+    address = f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    has_bars = any(panel.get_gid() == error_bars.WITHIN for panel in figure.axes)
+    return Picture(description, address, caption, wide, ["within_intervals"] * has_bars)

@@ -1,107 +1,202 @@
-"""A Methods paragraph that states what was done to this study."""
+"""A Methods paragraph that names what was done to this study, and nothing else."""
 
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from importlib.metadata import version
-from typing import Any
+
+import pandas as pd
 
 from vrbehavior import __version__
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import contents_of
-from vrbehavior.errors import counted
-from vrbehavior.stats.tables import choose, excluded_text
+from vrbehavior.data.record import Contents, contents_of
+from vrbehavior.data.traces import FREE
+from vrbehavior.errors import Notice, counted
+from vrbehavior.io.assemble.tracking import LONGEST_BRIDGE_S
+from vrbehavior.plot import labels
+from vrbehavior.report.references import Citations
+from vrbehavior.stats.tables import in_subset
 
-REFERENCES = (
-    "Bakdash, J. Z., & Marusich, L. R. (2017). Repeated measures correlation. "
-    "Frontiers in Psychology, 8, 456.",
-    "Khazoum, R., Fernandes, D., Krylov, A., Li, Q., & Deny, S. (2025). A deep learning model of "
-    "mental rotation informed by interactive VR experiments.",
-    "Morey, R. D. (2008). Confidence intervals from normalized data: A correction to Cousineau "
-    "(2005). Tutorials in Quantitative Methods for Psychology, 4(2), 61-64.",
-    "Seabold, S., & Perktold, J. (2010). statsmodels: Econometric and statistical modeling with "
-    "Python. Proceedings of the 9th Python in Science Conference.",
-    "Vallat, R. (2018). Pingouin: statistics in Python. "
-    "Journal of Open Source Software, 3(31), 1026.",
-)
+_MAX_REASONS = 8
+
 _DEFINITIONS = {
     "hysteresis": (
         "An action was a movement in one direction faster than {edge_threshold_deg_s:g}°/s that "
-        "somewhere exceeded {threshold_deg_s:g}°/s (adapted from Khazoum et al., 2025)."
+        "somewhere exceeded {threshold_deg_s:g}°/s (adapted from {{khazoum}})."
     ),
     "crossing": (
         "An action was a movement in one direction faster than {threshold_deg_s:g}°/s "
-        "(Khazoum et al., 2025)."
+        "({{khazoum}})."
     ),
     "hand": (
         "An action was a movement without a reversal, faster than {edge_threshold_deg_s:g}°/s, "
         "that somewhere exceeded {threshold_deg_s:g}°/s."
     ),
     "published": (
-        "As in the released data of Khazoum et al. (2025), the angle was folded to 0-180°, and an "
-        "action was a movement faster than {edge_threshold_deg_s:g}°/s that held a peak of at "
-        "least {threshold_deg_s:g}°/s, peaks being at least 0.3 s apart."
+        "As in the released data of the original study ({{khazoum}}), the angle was folded to "
+        "0-180°, and an action was a movement faster than {edge_threshold_deg_s:g}°/s that held a "
+        "peak of at least {threshold_deg_s:g}°/s, peaks being at least 0.3 s apart."
     ),
 }
-_OPTIONS = {
-    "low_pass_hz": "The velocity was first low-pass filtered at {:g} Hz (second-order Butterworth, "
+_ANGLES = (
+    "The object's angle was resampled at {:g} Hz by linear interpolation, and differenced to give "
+    "its velocity."
+)
+_ORIENTATIONS = (
+    "The object's orientation was resampled at {:g} Hz by interpolation on the sphere. Its angular "
+    "velocity was the rotation from each step to the next, in the world's frame."
+)
+_ANY_AXIS = (
+    "Turns about any axis counted: a movement ended where the direction of the angular velocity "
+    "changed by more than 90° in one step, and its amplitude and axis were those of its net turn."
+)
+_FILTERS = {
+    "smooth_s": "The movement was smoothed with a moving average over {:g} s.",
+    "low_pass_hz": "The velocity was low-pass filtered at {:g} Hz (second-order Butterworth, "
     "forwards and backwards).",
-    "smooth_s": "The angle was first smoothed with a moving average over {:g} s.",
+}
+_CLEANING = {
     "min_gap_s": "Actions in the same direction less than {:g} s apart were merged.",
     "min_amplitude_deg": "Actions smaller than {:g}° were dropped.",
 }
+# In the order in which they are told. Most keys are the ``result_of`` a table.
+_ANALYSES = {
+    "means": "Means were taken over participants' means, with 95% t intervals.",
+    "rotation_slope mixed": "The rotation slope came from a linear mixed model with random "
+    "intercepts and slopes for participants, fitted by REML and tested by t with one degree of "
+    "freedom fewer than there were participants.",
+    "participant_slopes": "Each participant's slope was fitted by least squares.",
+    "anova": "ANOVAs were of participants' cell means, with type III sums of squares.",
+    "sphericity": "Their degrees of freedom had the Greenhouse-Geisser correction.",
+    "contrast": "Contrasts were t tests of participants' scores.",
+    "welch": "Groups were compared with Welch's correction.",
+    "equivalence": "Equivalence was judged by two one-sided tests.",
+    "bf10": "Bayes factors used the JZS prior with a scale of 0.707 ({rouder}).",
+    "mixed_model": "Planned linear mixed models were fitted by REML, with centred predictors and "
+    "Satterthwaite's degrees of freedom.",
+    "binomial_model cr2": "Binary outcomes were analysed by logistic regression.",
+    "count_model cr2": "Counts were analysed by Poisson regression.",
+    "cr2": "The regressions' standard errors were clustered by participant, with a small-sample "
+    "correction and degrees of freedom (CR2; {bell}).",
+    "cr2 of several": "Several coefficients were tested at once by the approximate Hotelling test "
+    "({pustejovsky}).",
+    "holm": "Adjusted p values were Holm's ({holm}).",
+    "bonferroni": "Adjusted p values were Bonferroni's.",
+    "fdr": "Adjusted p values controlled the false discovery rate ({benjamini}).",
+    "split_half": "Split-half reliability was the mean r of 200 random splits, with the "
+    "Spearman-Brown correction.",
+    "icc": "Test-retest reliability was ICC(3,1).",
+    "rt_action_correlation": "Response time and number of actions were related within "
+    "participants by repeated-measures correlations ({bakdash}).",
+    "quadrant_test": "Acting across and within quadrants was compared by a paired t test.",
+    "cohort_agreement": "Cohorts were compared over all pairs of trials with the same stimulus.",
+    "session_agreement": "Participants' means in their first two sessions were correlated.",
+    "within_intervals": "Error bars of conditions within participants are within-participant 95% "
+    "intervals ({cousineau}; {morey}).",
+}
+_BY_STATSMODELS = {"cr2", "holm", "bonferroni", "fdr"}
+
+
+def methods_of(result: pd.DataFrame) -> list[str]:
+    """Return the keys of the analyses that gave the estimates in a table from ``stats``."""
+    keys = set()
+    for row in result[
+        result["estimate"].notna() | result.get("p", result["estimate"]).notna()
+    ].to_dict("records"):
+        kind, estimator = row["result_of"], row.get("estimator")
+        keys |= {kind, estimator, f"{kind} {estimator}"}
+        applies = {
+            "means": pd.notna(row.get("sd_participants")) and "t" not in row,
+            "sphericity": row.get("epsilon", 1) < 1 - 1e-9,
+            "equivalence": pd.notna(row.get("p_equivalence")),
+            "bf10": pd.notna(row.get("bf10")),
+            "cr2 of several": estimator == "cr2" and pd.notna(row.get("F")),
+            row.get("correction"): row.get("p_adjusted", 0) > row.get("p", 1),
+        }
+        keys |= {key for key, is_so in applies.items() if is_so}
+    return [key for key in _ANALYSES if key in keys]
 
 
 def overview(behavior: Behavior) -> str:
-    """The size of the study."""
-    trials = behavior.trials
-    people = trials["participant"].nunique()
-    kind = "simulated " * contents_of(behavior).is_simulated
-    return f"{counted(len(trials), 'trial')} of {counted(people, kind + 'participant')}"
+    """Return the size of the study, in words."""
+    contents = contents_of(behavior)
+    people = contents.trials["participant"].nunique()
+    kind = "simulated " * contents.is_simulated
+    return f"{counted(len(contents.trials), 'trial')} of {counted(people, kind + 'participant')}"
 
 
-def _detection(detector: Mapping[str, Any]) -> list[str]:
+def _tracking(contents: Contents) -> list[str]:
+    """Return sentences on the lost frames and jumps that reading met."""
+    trials = contents.trials[contents.trials["has_trace"]]
+    lost, jumps = (
+        trials.get(name, pd.Series([0])).fillna(0) for name in ("n_lost_frames", "n_jumps")
+    )
+    kinds = {Notice(warning).kind for warning in contents.warnings}
     return [
-        f"The object's angle was resampled at {detector['rate_hz']:g} Hz by linear interpolation, "
-        "and differenced to give its velocity.",
+        f"Where tracking was lost or repeated a pose ({counted(int(lost.sum()), 'frame')} in "
+        f"{counted(int((lost > 0).sum()), 'trial')}), it was bridged by interpolation."
+        * bool(lost.any()),
+        f"Where a loss of more than {LONGEST_BRIDGE_S:g} s could have hidden an action, the "
+        "trial's actions were treated as unknown." * ("unknown_actions" in kinds),
+        f"In {counted(int((jumps > 0).sum()), 'trial')} the object jumped within one frame, as in "
+        "a snap turn, which counted as movement." * bool(jumps.any()),
+    ]
+
+
+def _detection(contents: Contents) -> list[str]:
+    if (detector := contents.settings.get("detector")) is None:
+        return ["The actions were taken as they were given, and not detected from traces."]
+    is_3d, rate_hz = contents.traces.orientation is not None, detector["rate_hz"]
+    filters, cleaning = (
+        [text.format(detector[name]) for name, text in options.items() if detector.get(name)]
+        for options in (_FILTERS, _CLEANING)
+    )
+    return [
+        (_ORIENTATIONS if is_3d else _ANGLES).format(rate_hz),
+        *filters,
         _DEFINITIONS[detector["method"]].format(**detector),
-        *(text.format(detector[name]) for name, text in _OPTIONS.items() if detector.get(name)),
+        _ANY_AXIS * bool((contents.traces.axes == FREE).any()),
+        *cleaning,
         "On trials with an action, response time was split into planning (until the first action), "
-        "action (until the end of the last) and decision (the rest).",
+        "action (until the end of the last) and decision (the rest)."
+        * bool(contents.trials["decision_s"].notna().any()),
     ]
 
 
-def _exclusions(behavior: Behavior) -> list[str]:
-    exclusions = behavior.exclusions
-    reasons = set(exclusions["reason"])
-    idle = [rule for rule in behavior.settings.get("exclusion_rules", []) if rule not in reasons]
-    gone = set(exclusions["participant"].dropna()) - set(behavior.trials["participant"])
-    sentences = [
-        f"We excluded {excluded_text(exclusions)}." if reasons else "No trial was excluded."
+def _exclusions(contents: Contents) -> list[str]:
+    counts = labels.reasons(contents).value_counts(sort=False)
+    parts = [f"{counted(n, 'trial')}: {reason}" for reason, n in counts.head(_MAX_REASONS).items()]
+    if len(counts) > _MAX_REASONS:
+        parts.append(f"{counts.iloc[_MAX_REASONS:].sum():,} more, for other reasons")
+    idle = [rule for rule in contents.settings.get("exclusion_rules", []) if rule not in counts]
+    gone = set(contents.exclusions["participant"].dropna()) - set(contents.trials["participant"])
+    return [
+        f"We excluded {'; '.join(parts)}." if parts else "No trial was excluded.",
+        f"This removed {counted(len(gone), 'participant')} entirely." * bool(gone),
+        *(f"We also checked whether {rule}, which removed nothing." for rule in idle),
     ]
-    if gone:
-        sentences.append(f"This removed {counted(len(gone), 'participant')} entirely.")
-    return sentences + [f"We also checked whether {rule}, which removed nothing." for rule in idle]
 
 
-def paragraph(behavior: Behavior, further: Sequence[str] = ()) -> str:
-    """Settings, exclusions, models and versions, in sentences."""
-    trials = behavior.trials
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pandas", "scipy"))
+def paragraph(
+    behavior: Behavior, used: Collection[str], further: Sequence[str] = ()
+) -> tuple[str, list[list[str]]]:
+    """Return the paragraph for the analyses ``used``, and the references that it cites."""
+    contents, citations = contents_of(behavior), Citations()
+    trials = contents.trials
+    subset = in_subset(trials, "correct_match")[1]
+    ours = [
+        *_tracking(contents),
+        *(_detection(contents) if trials["has_trace"].any() else []),
+        f"Except for accuracy, and unless stated, the analyses used {subset}."
+        * bool(trials["correct"].notna().any() and trials["rt_s"].notna().any()),
+        *(sentence for key, sentence in _ANALYSES.items() if key in used),
+    ]
+    libraries = ["numpy", "pandas", "scipy", *["statsmodels"] * bool(_BY_STATSMODELS & set(used))]
     sentences = [
         f"We analysed {overview(behavior)}.",
-        *_exclusions(behavior),
-        *(_detection(behavior.settings["detector"]) if trials["has_trace"].any() else []),
-        "Except for accuracy, and unless stated, the analyses used "
-        f"{choose(trials, 'correct_match')[1]}.",
-        "Where the data allowed, the rotation slope came from a linear mixed model with random "
-        "intercepts and slopes for participants, fitted by REML and tested by t with "
-        "participants - 1 degrees of freedom.",
-        "Repeated-measures ANOVAs of cell means used the Greenhouse-Geisser correction, and "
-        "correlations within participants followed Bakdash and Marusich (2017).",
+        *_exclusions(contents),
+        *(sentence.format_map(citations) for sentence in ours),
         *further,
-        "Error bars are within-participant 95% intervals (Morey, 2008).",
         f"We used vrbehavior {__version__} on Python {platform.python_version()}, with "
-        f"{libraries}, statsmodels {version('statsmodels')} (Seabold & Perktold, 2010) and "
-        f"pingouin {version('pingouin')} (Vallat, 2018).",
+        f"{', '.join(f'{name} {version(name)}' for name in libraries)}.",
     ]
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences)), citations.references()

@@ -1,6 +1,7 @@
 """The tests that a study file plans, each as sentences and as a table in APA style."""
 
 import inspect
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,69 +9,39 @@ from typing import Any
 import pandas as pd
 
 from vrbehavior import stats
-from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import InputError, quoted, refuse
-from vrbehavior.report.blocks import Columns, Section, Table, plain_table
-from vrbehavior.stats.apa import p_value, with_interval, words
-from vrbehavior.stats.levels import level_name
+from vrbehavior.report.blocks import (
+    Columns,
+    Section,
+    Table,
+    label_columns,
+    labelled,
+    notes_of,
+    plain_table,
+    with_interval,
+)
+from vrbehavior.report.methods import methods_of
+from vrbehavior.stats.apa import p_value
 from vrbehavior.study_file import PlannedTest
 
-# For each kind of test: its name, the header of its estimate, and its sentence in the Methods.
+# For each kind of test: its name, and the header of its estimate.
 _KINDS = {
-    "anova": (
-        "ANOVA",
-        "Partial η²",
-        "Planned ANOVAs of cell means used type III sums of squares and the "
-        "Greenhouse-Geisser correction.",
-    ),
-    "mixed_model": (
-        "Mixed model",
-        "b",
-        "Planned linear mixed models were fitted by REML, with centred predictors and "
-        "Satterthwaite's degrees of freedom.",
-    ),
-    "binomial_model": (
-        "Binomial model",
-        "b",
-        "Logistic regressions had standard errors clustered by participant, with the "
-        "small-sample correction and degrees of freedom of Bell and McCaffrey (2002).",
-    ),
-    "count_model": (
-        "Count model",
-        "b",
-        "Poisson regressions had standard errors clustered by participant, corrected after "
-        "Bell and McCaffrey (2002).",
-    ),
-    "contrast": (
-        "Contrast",
-        "Estimate",
-        "Contrasts were t tests of participants' scores, with Welch's correction between groups.",
-    ),
-    "reliability": (
-        "Reliability",
-        "Reliability",
-        "Split-half reliability was the mean r of 200 random splits with the Spearman-Brown "
-        "correction, and test-retest reliability was ICC(3,1).",
-    ),
+    "anova": ("ANOVA", "Partial η²"),
+    "mixed_model": ("Mixed model", "b"),
+    "binomial_model": ("Binomial model", "b"),
+    "count_model": ("Count model", "b"),
+    "contrast": ("Contrast", "Estimate"),
+    "reliability": ("Reliability", "Reliability"),
 }
-_CR2_REFERENCE = (
-    "Bell, R. M., & McCaffrey, D. F. (2002). Bias reduction in standard errors for linear "
-    "regression with multi-stage samples. Survey Methodology, 28(2), 169-181."
-)
-
-
-def _df(df: float) -> str:
-    return f"{df:.2f}".removesuffix(".00")
-
-
 _STATISTICS: Columns = {
     "unit": ("Unit", "{}"),
     "t": ("t", "{:z.2f}"),
-    "df": ("df", _df),
+    "df": ("df", "{:.2f}"),
     "F": ("F", "{:.2f}"),
-    "df1": ("df1", _df),
-    "df2": ("df2", _df),
+    "df1": ("df1", "{:.2f}"),
+    "df2": ("df2", "{:.2f}"),
     "epsilon": ("ε", "{:.2f}"),
     "r": ("r", "{:z.2f}"),
     "p": ("p", p_value),
@@ -78,6 +49,7 @@ _STATISTICS: Columns = {
     "p_equivalence": ("p, equivalence", p_value),
     "n_participants": ("N", "{:,.0f}"),
 }
+_MOST_DECIMALS = 6
 
 
 def _level(text: str) -> Any:
@@ -108,42 +80,43 @@ def _result(behavior: Behavior, test: PlannedTest) -> pd.DataFrame:
     return result
 
 
+def _estimate_form(result: pd.DataFrame) -> str:
+    """Return one format for all rows, with two digits of the narrowest interval's reach."""
+    reach = (result["ci_high"] - result["ci_low"]) / 2
+    least = reach[reach > 1e-9].min()
+    decimals = 2 if pd.isna(least) else 1 - math.floor(math.log10(least))
+    return f"{{:.{min(max(decimals, 2), _MOST_DECIMALS)}f}}"
+
+
 def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
-    kind, estimate, _ = _KINDS[test.kind]
-    dv = words(result["measure"].iloc[0].removeprefix("partial_eta_squared of "))
-    title = test.name or (kind if test.kind == "reliability" else f"{kind} of {dv}")
-    columns_in = result.columns.tolist()
-    names = columns_in[: columns_in.index("measure") + (test.kind == "reliability")]
-    names = [name for name in names if name != "setup" or result[name].nunique() > 1]
-    shown = result.assign(
-        **{
-            name: result[name].map(
-                lambda level: words(level_name(level)).replace("per disparity_deg", "per degree"),
-                "ignore",
-            )
-            for name in names
-        },
-        estimate=pd.array(
-            [
-                " ".join(with_interval(row)) if pd.notna(row["ci_low"]) else None
-                for row in result.to_dict("records")
-            ],
-            schema.TEXT,
-        ),
+    kind, estimate = _KINDS[test.kind]
+    dvs = result["dv"].map(lambda dv: words_and_unit(dv)[0])
+    names = [
+        name for name in label_columns(result) if name != "setup" or result[name].nunique() > 1
+    ]
+    shown, columns = labelled(result, names)
+    form = "{:.2f}" if test.kind in ("anova", "reliability") else _estimate_form(result)
+    shown = shown.assign(
+        dv=dvs if dvs.nunique() > 1 else None, estimate=with_interval(result, form)
     )
-    if "epsilon" in result:
-        shown = shown.assign(
-            df1=result["df1"] * result["epsilon"], df2=result["df2"] * result["epsilon"]
-        )
-    columns: Columns = {name: (words(name).capitalize(), "{}") for name in names}
     basis = f"Note. From {'; '.join(result['filter'].unique())}; {result['weighting'].iloc[0]}."
+    if "epsilon" in result and (result["epsilon"] < 1).any():
+        shown[["df1", "df2"]] = result[["df1", "df2"]].mul(result["epsilon"], axis=0)
+        basis += " Degrees of freedom are corrected by ε."
+    columns = {**columns, "dv": ("Measure", "{}"), "estimate": (f"{estimate} [95% CI]", str)}
+    columns |= _STATISTICS
+    for name in ("df", "df1", "df2"):
+        if name in shown and (shown[name].astype(float).dropna().round(2) % 1 == 0).all():
+            columns[name] = (name, "{:.0f}")
+    methods = methods_of(result)
     return plain_table(
-        title,
+        test.name or (f"{kind} of {dvs.iloc[0]}" if dvs.nunique() == 1 else kind),
         shown,
-        {**columns, "estimate": (f"{estimate} [95% CI]", str), **_STATISTICS},
-        basis=basis + " Degrees of freedom are corrected by ε." * ("epsilon" in result),
-        notes=[note for note in result["note"].unique() if note],
+        columns,
+        basis=basis,
+        notes=notes_of(result),
         sentences=stats.apa(result),
+        methods=methods + ["welch"] * ("contrast" in methods and bool(test.between)),
     )
 
 
@@ -157,15 +130,4 @@ def section(behavior: Behavior, tests: tuple[PlannedTest, ...], file: Path) -> S
             problems += [replace(fault, file=f"{file}, test {number}") for fault in error.problems]
     if problems:
         raise InputError(problems)
-    lead = f"These are the tests of {file.name}. The later sections pool any groups and visits."
-    return Section("Planned tests", lead, [], tables)
-
-
-def methods(tests: tuple[PlannedTest, ...]) -> list[str]:
-    """Return a sentence for each kind of test that was run."""
-    return list(dict.fromkeys(_KINDS[test.kind][2] for test in tests))
-
-
-def references(tests: tuple[PlannedTest, ...]) -> list[str]:
-    """Return the references that those sentences cite."""
-    return [_CR2_REFERENCE] * any(test.kind in ("binomial_model", "count_model") for test in tests)
+    return Section("Planned tests", f"These are the tests of {file.name}.", [], tables)

@@ -2,13 +2,17 @@
 // Pages through single trials. Text from the logs is only ever set with textContent.
 (() => {
   const element = (id) => document.getElementById(id);
-  const { trials, threshold } = JSON.parse(element("trial-data").textContent);
+  const { trials, absent, threshold } = JSON.parse(element("trial-data").textContent);
   const chart = element("chart");
-  const LEFT = 62, RIGHT = 12, PANEL = 140, ANGLE_TOP = 34, VELOCITY_TOP = 196;
+  const LEFT = 62, RIGHT = 12, PANEL = 140, ANGLE_TOP = 34, VELOCITY_TOP = 196, HEIGHT = 380, PAPER_WIDTH = 680;
   const PHASES = [["Planning", "#0072B2"], ["Action", "#D55E00"], ["Decision", "#009E73"]];
   const hasMovement = (trial) => trial.points[2].some((speed) => speed !== 0);
-  let shown = [];
+  const natural = new Intl.Collator("en", { numeric: true }).compare;
+  const inOrder = (a, b) => natural(a.setup, b.setup) || natural(a.session, b.session) || natural(a.trial, b.trial);
+  let shown = []; // what Previous and Next go through
+  let listed = []; // one participant's trials, the absent ones too
   let place = 0;
+  let current;
 
   function add(name, attributes, text = "") {
     const node = document.createElementNS(chart.namespaceURI, name);
@@ -27,8 +31,8 @@
   }
 
   // Draws a panel's grid and label, and returns its scale.
-  function panel(top, values, least, label, right) {
-    const low = 1.1 * Math.min(-least, ...values), high = 1.1 * Math.max(least, ...values);
+  function panel(top, values, least, label, right, isSigned) {
+    const low = 1.1 * Math.min(isSigned ? -least : 0, ...values), high = 1.1 * Math.max(least, ...values);
     const y = (value) => top + (PANEL * (high - value)) / (high - low);
     for (const tick of ticks(low, high, 5)) {
       add("line", { x1: LEFT, x2: right, y1: y(tick), y2: y(tick), stroke: "#0002" });
@@ -50,9 +54,10 @@
     }
   }
 
-  function draw(trial) {
+  function draw(trial, width) {
+    chart.setAttribute("viewBox", `0 0 ${width} ${HEIGHT}`);
     const [time, angle, velocity] = trial.points;
-    const right = chart.clientWidth - RIGHT, bottom = VELOCITY_TOP + PANEL;
+    const right = width - RIGHT, bottom = VELOCITY_TOP + PANEL;
     const end = Math.max(time.at(-1), 0.01);
     const x = (seconds) => LEFT + ((right - LEFT) * seconds) / end;
     for (const [onset, offset] of trial.actions) {
@@ -60,9 +65,9 @@
       add("rect", { ...band, class: "action", fill: "#e4e4e4", stroke: "#aaa" });
     }
     drawPhases(trial, x);
-    const yAngle = panel(ANGLE_TOP, angle, 10, "Rotation (°)", right);
-    const yVelocity = panel(VELOCITY_TOP, velocity, threshold, "Velocity (°/s)", right);
-    for (const y of [yVelocity(threshold), yVelocity(-threshold)]) {
+    const yAngle = panel(ANGLE_TOP, angle, 10, trial.is_3d ? "Angle from the start (°)" : "Rotation (°)", right, !trial.is_3d);
+    const yVelocity = panel(VELOCITY_TOP, velocity, threshold, trial.is_3d ? "Speed (°/s)" : "Velocity (°/s)", right, !trial.is_3d);
+    for (const y of (trial.is_3d ? [threshold] : [threshold, -threshold]).map(yVelocity)) {
       add("line", { x1: LEFT, x2: right, y1: y, y2: y, stroke: "#A8437C", "stroke-dasharray": "3 3" });
     }
     const line = time.map((t, i) => `${x(t)},${yAngle(angle[i])}`).join(" ");
@@ -81,40 +86,86 @@
       trial.correct !== null && (trial.correct ? "Correct" : "Wrong"),
       trial.rt_s === null ? "No response time" : `Response at ${trial.rt_s.toFixed(2)} s`,
       sizes ? `Actions: ${sizes}` : "No action",
-      "Dotted lines: the threshold.",
+      trial.is_3d && "This trial turns about more than X, Y or Z alone, so its speed is shown",
+      "Dotted: the threshold.",
     ];
     return parts.filter(Boolean).join(". ");
   }
 
-  function show(wanted) {
-    place = Math.max(0, Math.min(wanted, shown.length - 1));
-    const trial = shown[place];
-    element("number").value = trial ? place + 1 : 0;
+  function whyAbsent(trial) {
+    if (trial.why === "excluded") return `This trial was excluded: ${trial.reason}`;
+    if (trial.why === "no trace") return "No movement was recorded in this trial.";
+    const key = ["participant", "setup", "session", "trial"].map((name) => `${name}=${JSON.stringify(trial[name])}`);
+    return `This trace is not in this page, which would grow too large. In Python, vb.plot.trial(behavior, ${key.join(", ")}) draws it.`;
+  }
+
+  // Lists every trial of the participant, so that none is absent without a word.
+  function list(who) {
+    const own = (item) => item.participant === who;
+    const others = absent.filter(own).flatMap((group) => group.trials.map((trial) => ({ ...group, trial })));
+    listed = [...trials.filter(own), ...others].sort(inOrder);
+    const varying = ["setup", "session"].filter((name) => listed.some((trial) => trial[name] !== listed[0][name]));
+    const label = (trial) => (varying.length ? [...varying, "trial"].map((name) => `${name} ${trial[name]}`).join(", ") : trial.trial) + (trial.why ? ` (${trial.why})` : "");
+    element("trial").replaceChildren();
+    listed.forEach((trial, n) => element("trial").add(new Option(label(trial), n)));
+    const lacking = others.filter((trial) => trial.why === "not in this page").length;
+    element("trial-count").hidden = !lacking;
+    element("trial-count").textContent = `Not in this page: ${lacking} of this participant's ${lacking + listed.length - others.length} traces. The list of trials marks them.`;
+  }
+
+  function display(trial, width = element("viewer").clientWidth) {
+    current = trial;
+    const who = trial?.participant ?? element("participant").value;
+    if (listed[0]?.participant !== who) list(who);
+    element("trial").value = listed.indexOf(trial);
+    element("number").value = trial?.points ? place + 1 : "";
     element("total").textContent = shown.length;
     element("trial-title").textContent = trial
       ? `Participant ${trial.participant}, setup ${trial.setup}, session ${trial.session}, trial ${trial.trial}`
-      : "No trial fits this choice.";
-    element("trial-facts").textContent = trial ? facts(trial) : "";
+      : "No trial in this page fits this choice. The list of trials has them all.";
+    element("trial-facts").className = trial?.why ? "absent" : "small";
+    element("trial-facts").textContent = !trial ? "" : trial.why ? whyAbsent(trial) : facts(trial);
     chart.replaceChildren();
-    if (trial) draw(trial);
+    chart.style.display = trial?.points ? "" : "none";
+    if (trial?.points) draw(trial, width);
   }
 
-  function choose() {
+  function show(wanted) {
+    place = Math.max(0, Math.min(wanted, shown.length - 1));
+    display(shown[place]);
+  }
+
+  function choose(trial) {
     const who = element("participant").value;
     shown = trials.filter((t) => (!who || t.participant === who) && (!element("moved").checked || hasMovement(t)));
-    show(0);
+    show(shown.indexOf(trial));
   }
 
-  for (const name of new Set(trials.map((trial) => trial.participant))) element("participant").add(new Option(name, name));
+  function goTo(trial) {
+    if (trial.why) return display(trial);
+    element("moved").checked &&= hasMovement(trial);
+    choose(trial);
+  }
+
+  const names = new Set([...trials, ...absent].map((item) => item.participant));
+  for (const name of [...names].sort(natural)) element("participant").add(new Option(name, name));
   element("moved").checked = trials.some(hasMovement);
   element("previous").onclick = () => show(place - 1);
   element("next").onclick = () => show(place + 1);
   element("number").onchange = (event) => show(Math.round(Number(event.target.value)) - 1);
-  element("participant").onchange = element("moved").onchange = choose;
-  addEventListener("resize", () => show(place));
-  addEventListener("keydown", (event) => {
+  element("participant").onchange = element("moved").onchange = () => choose();
+  element("trial").onchange = (event) => goTo(listed[event.target.value]);
+  element("viewer").onkeydown = (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (step && !event.target.matches("select, input[type=number]")) show(place + step);
-  });
+    if (step && !event.altKey && !event.target.matches("select, input[type=number]")) show(place + step);
+  };
+  for (const link of document.querySelectorAll("a.participant")) {
+    link.onclick = () => {
+      element("participant").value = link.textContent;
+      choose();
+    };
+  }
+  for (const event of ["resize", "afterprint"]) addEventListener(event, () => display(current));
+  addEventListener("beforeprint", () => display(current, PAPER_WIDTH));
   choose();
 })();

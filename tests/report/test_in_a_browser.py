@@ -1,0 +1,207 @@
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+import vrbehavior as vb
+from tests.helpers import HOSTILE, analyzed, write
+from tests.report.test_report import SECTIONS
+from vrbehavior.report import viewer
+
+BREAKOUT = "</script><script>alert(1)</script>"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+GUESSERS = [f"simulated-{n:02}" for n in range(1, 29)]
+STUDY = """version = 1
+data = { logs = "log.csv", skip_invalid = true }
+exclusions = { max_rt_s = 6 }
+[[tests]]
+kind = "mixed_model"
+name = "Model"
+between = "group"
+within = ["visit", "disparity_deg"]
+correction = "holm"
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("chromium is not on the path")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    page = browser.new_page(offline=True)
+    page.set_default_timeout(60_000)
+    yield page
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """The report of a study with long names, a damaged cell, and more traces than a page holds."""
+    folder, log = tmp_path_factory.mktemp("awkward"), vb.synthetic.quest_log(28, 32).log
+    number = log["subject_ID"].str[-2:].astype(int)
+    log["group"] = np.where(number % 2, "control", "the_group_that_trained_for_six_long_weeks")
+    log["visit"] = np.where(log.index % 32 < 16, "pre", "post")
+    log.loc[log["thumbstick_angle"] == "[]", "response_time_sec"] = 0.2
+    log.loc[5, "thumbstick_angle"] = "[1, oops]"
+    write(folder / "log.csv", log)
+    with pytest.MonkeyPatch.context() as patch, pytest.warns(vb.DataWarning):  # noqa: PT031
+        patch.setattr(viewer, "MAX_TRIALS", 400)
+        vb.write_report(write(folder / "study.toml", STUDY), folder / "report.html")
+    return folder / "report.html"
+
+
+@pytest.fixture
+def report(page, awkward):
+    page.goto(awkward.as_uri())
+    return page
+
+
+def squeezed(text):
+    return re.sub(r"\s", "", text)
+
+
+@pytest.mark.parametrize(("paper", "width_pt"), [("A4", 595), ("Letter", 612)])
+def test_printing_loses_nothing(report, paper, width_pt, tmp_path):
+    report.pdf(path=tmp_path / "report.pdf", format=paper)
+    printed = subprocess.run(
+        ["pdftotext", "-raw", tmp_path / "report.pdf", "-"], capture_output=True, check=True
+    )
+    printed = squeezed(printed.stdout.decode())
+    parts = "th, h2, h3, figcaption, td:last-child, main p:not([hidden]), #chart text"
+    wanted = report.locator(parts).all_text_contents()
+    assert "Every excluded trial" in report.locator("summary").all_text_contents()
+    assert [text for text in wanted if squeezed(text) not in printed] == []
+    assert report.locator("details[open]").count() == 0
+    # Chromium would shrink a page that is too wide, and other browsers would cut it off.
+    report.emulate_media(media="print")
+    report.set_viewport_size({"width": int((width_pt / 72 - 30 / 25.4) * 96), "height": 900})
+    assert report.evaluate(
+        """[...document.querySelectorAll("table, img, #chart *")].every(
+            (part) => part.getBoundingClientRect().right <= innerWidth + 1)"""
+    )
+    assert report.locator("details table").first.is_visible()
+
+
+def test_methods_quote_no_parser_and_can_be_copied_with_their_references(report):
+    methods = report.inner_text("#methods-text")
+    assert "1 trial: the log was damaged or incomplete" in methods
+    assert not re.search("oops|thumbstick|log.csv|row ", methods)
+    assert "thumbstick_angle" in report.text_content("#quality")
+    report.click("#methods button.copy")
+    assert report.inner_text("#methods button.copy") == "Copied"
+    copied = report.evaluate("getSelection().toString()")
+    assert methods in copied
+    assert "arXiv:2512.13517" in copied
+
+
+def test_a_long_list_of_names_can_be_read_to_its_end(report):
+    assert not re.search(r"and \d+ more", report.text_content("main"))
+    alert = report.locator("details.alert", has_text="Implausibly fast").first
+    assert GUESSERS[-1] not in alert.inner_text()
+    alert.locator("summary").click()
+    assert ", ".join(GUESSERS) in alert.inner_text()
+
+
+def test_every_trial_of_a_participant_is_two_choices_away_or_explained(report):
+    report.click("a.participant >> text=simulated-27")
+    assert report.inner_text("#trial-title").startswith("Participant simulated-27,")
+    trials = report.locator("#trial option").all_inner_texts()
+    assert len(trials) == 32
+    absent = [trial for trial in trials if "not in this page" in trial]
+    assert f"Not in this page: {len(absent)} of" in report.inner_text("#trial-count")
+    report.select_option("#trial", label=absent[0])
+    assert 'vb.plot.trial(behavior, participant="simulated-27"' in report.inner_text("#trial-facts")
+    assert not report.is_visible("#chart")
+    present = [trial for trial in trials if "(" not in trial][-1]
+    report.select_option("#trial", label=present)
+    assert report.inner_text("#trial-title").endswith(present)
+    assert report.is_visible("#chart")
+    report.select_option("#participant", "simulated-01")
+    report.select_option("#trial", index=5)
+    assert "excluded: the log was damaged" in report.inner_text("#trial-facts")
+
+
+def test_the_arrow_keys_page_the_viewer_only_when_it_has_the_focus(report):
+    report.keyboard.press("ArrowRight")
+    report.locator(".scroll").first.focus()
+    report.keyboard.press("ArrowRight")
+    assert report.input_value("#number") == "1"
+    report.click("#chart")
+    report.keyboard.press("ArrowRight")
+    assert report.input_value("#number") == "2"
+
+
+def test_a_phone_shows_captions_as_legible_text(report):
+    report.set_viewport_size({"width": 360, "height": 740})
+    report.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
+    assert report.evaluate("document.documentElement.scrollWidth") <= 360
+    captions = report.locator("figure:has(img) figcaption")
+    assert captions.count() == report.locator("img").count() > 10
+    assert all(text.startswith("Simulated data") for text in captions.all_inner_texts())
+    sizes = captions.evaluate_all("all => all.map((c) => parseFloat(getComputedStyle(c).fontSize))")
+    assert min(sizes) >= 14
+
+
+def test_no_column_mixes_precisions(report):
+    tables = report.locator("table").evaluate_all(
+        """all => all.map((table) => [...table.tBodies[0].rows].map((row) =>
+            [...row.cells].map((cell) => cell.matches(".text") ? "" : cell.textContent)))"""
+    )
+    assert len(tables) > 15
+    for column in (column for rows in tables for column in zip(*rows, strict=True)):
+        decimals = re.findall(r"(?:[\d,]*\.(\d+)|\d[\d,]*)", " ".join(column))
+        assert len(set(map(len, decimals))) <= 1, column
+
+
+def test_the_page_works_offline_in_a_browser(page, cli, in_tmp):
+    log = vb.synthetic.quest_log(4, 24).log
+    log["subject_ID"] = log["subject_ID"].replace(
+        {"simulated-01": HOSTILE, "simulated-02": BREAKOUT}
+    )
+    done = cli("report", write("log.csv", log), "--max-rt", 4.5, "--min-rt", 0.2, "--min-gap", 0.1)
+    assert done.code == 0
+    faults, requests = [], []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda fault: faults.append(fault))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((in_tmp / "report.html").as_uri())
+
+    assert page.locator("h2").all_inner_texts() == SECTIONS
+    assert HOSTILE in page.locator("#quality td").all_inner_texts()
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    methods = page.inner_text("#methods-text")
+    for fact in (
+        "simulated",
+        "above 4.5 s",
+        "below 0.2 s, which removed nothing",
+        "0.1 s apart",
+        vb.__version__,
+    ):
+        assert fact in methods
+
+    page.select_option("#participant", HOSTILE)
+    page.uncheck("#moved")
+    own = analyzed(log).filter(lambda t: t["rt_s"] <= 4.5, participant=HOSTILE).trials
+    for trial in own.head(6).itertuples():
+        assert (
+            page.inner_text("#trial-title")
+            == f"Participant {HOSTILE}, setup Action, session 1, trial {trial.trial}"
+        )
+        assert page.locator("#chart .action").count() == trial.n_actions
+        page.click("#next")
+    page.keyboard.press("ArrowLeft")
+    assert page.input_value("#number") == "6"
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert faults == []
+    assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
