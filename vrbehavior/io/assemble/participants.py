@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema
@@ -29,6 +30,14 @@ def _values(text: Text) -> "pd.Series[Any]":
     # "None" is a fair name for a group, as in a sheet of treatments.
     every = pd.Series(text, dtype=schema.TEXT)
     return unify_case(words.mask(every.str.lower() == "none", every))
+
+
+def _warn_of_words_among_numbers(sheet: Sheet, column: str, findings: Findings) -> None:
+    text = sheet.columns[column]
+    numbers, wrong = cells.numbers(text, ",")
+    if 0 < wrong.sum() <= np.isfinite(numbers).sum():
+        what = f"it was read as text, since {quoted(text[int(wrong.argmax())])} is no plain number"
+        findings.warn(what, "If it holds numbers, write them plainly", sheet.file, column)
 
 
 def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
@@ -136,5 +145,6 @@ def with_participants(
     for column in (column for column in sheet.columns if column not in key_columns.values()):
         name = re.sub(r"\W+", "_", str(named(sheet, column)).casefold()).strip("_") or column
         values = _values(sheet.columns[column]).reindex(row).set_axis(trials.index)
+        _warn_of_words_among_numbers(sheet, column, findings)
         trials = _merge_column(trials, name, values, sheet, column)
     return schema.conform(trials, "trials"), opener.sources
