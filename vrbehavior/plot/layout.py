@@ -1,6 +1,7 @@
 """Where a figure puts its factors: on the x axis, in lines, or in panels."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from vrbehavior.stats.tables import By, Row
 MAX_LINES = 28
 MAX_PANELS = 36
 _LINE_STYLES = ("-", "--", ":", "-.")
+_HANDLE = 7  # the room of a legend's line and marker, in characters
 _MOST_INSIDE = 6  # entries of a legend; more stand beside the figure
 
 
@@ -123,14 +125,17 @@ def label_y(panels: Sequence[Axes], label: str) -> None:
 
 def legend(panels: Sequence[Axes], handles: Sequence[Any], cells: Sequence[Row]) -> None:
     """Name the lines where that hides no data: in room made above them, or else to the right."""
-    names = [labels.of_cell(cell) for cell in cells]
-    room = panels[0].bbox.width / panels[0].figure.dpi * 13  # characters
-    columns = min(len(names), int(room // (max(map(len, names)) + 7)))
-    if len(names) > _MOST_INSIDE or not columns:
+    room = int(panels[0].bbox.width / panels[0].figure.dpi * 13)  # characters
+    is_inside = len(cells) <= _MOST_INSIDE
+    longest = max(room - _HANDLE, 12) if is_inside else 24
+    names = [textwrap.fill(labels.of_cell(cell), longest) for cell in cells]
+    if not is_inside:
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(names) // 15}
         style.legend(panels[_grid(len(panels))[1] - 1], handles, names, **beside)
         return
+    columns = max(room // (max(map(len, names)) + _HANDLE), 1)
     rows, (low, high) = math.ceil(len(names) / columns), panels[0].get_ylim()
-    panels[0].set_ylim(low, low + (high - low) / (0.97 - 0.075 * rows))
+    n_lines = rows + sum(name.count("\n") for name in names)
+    panels[0].set_ylim(low, low + (high - low) / max(0.97 - 0.075 * n_lines, 0.4))
     inside = {"loc": "upper left", "ncols": math.ceil(len(names) / rows), "borderaxespad": 0.2}
     style.legend(panels[0], handles, names, columnspacing=1, **inside)

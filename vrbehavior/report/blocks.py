@@ -21,6 +21,7 @@ MAX_ROWS = 2000
 FOLDED_ABOVE = 40  # rows
 
 _OF_TESTS = ("effect", "comparison", "contrast")
+_MOST_NOTES = 4
 _COUNT = "{:,.0f}"
 _FORMS = {"°": "{:.1f}", "°/s": "{:.0f}"}
 
@@ -100,9 +101,9 @@ def plain_table(title: str, frame: pd.DataFrame, columns: Columns, **options: An
 
 
 def label_columns(result: pd.DataFrame) -> list[str]:
-    """Return the columns that say what a result's rows are about, without the default setup."""
+    """Return the columns that say what a result's rows are about, without a sole setup."""
     names = result.columns.tolist()[: result.columns.tolist().index("measure")]
-    return [name for name in names if name != "setup" or (result[name] != "default").any()]
+    return [name for name in names if name != "setup" or result[name].nunique() > 1]
 
 
 def _in_words(text: Any) -> Any:
@@ -135,7 +136,7 @@ def notes_of(result: pd.DataFrame) -> list[str]:
         is_everywhere = where.nunique() == len(set(places))
         if note:
             notes.append(f"{'; '.join(where.unique())}: " * (not is_everywhere) + str(note))
-    return notes
+    return notes if len(notes) <= _MOST_NOTES else [" ".join(notes)]  # which the page folds
 
 
 def with_interval(rows: pd.DataFrame, form: str) -> list[str | None]:

@@ -91,10 +91,7 @@ def _estimate_form(result: pd.DataFrame) -> str:
 def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
     kind, estimate = _KINDS[test.kind]
     dvs = result["dv"].map(lambda dv: words_and_unit(dv)[0])
-    names = [
-        name for name in label_columns(result) if name != "setup" or result[name].nunique() > 1
-    ]
-    shown, columns = labelled(result, names)
+    shown, columns = labelled(result, label_columns(result))
     form = "{:.2f}" if test.kind in ("anova", "reliability") else _estimate_form(result)
     shown = shown.assign(
         dv=dvs if dvs.nunique() > 1 else None, estimate=with_interval(result, form)
@@ -108,6 +105,8 @@ def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
     for name in ("df", "df1", "df2"):
         if name in shown and (shown[name].astype(float).dropna().round(2) % 1 == 0).all():
             columns[name] = (name, "{:.0f}")
+    if "p_adjusted" in result and result["p_adjusted"].equals(result["p"]):
+        columns.pop("p_adjusted")
     methods = methods_of(result)
     return plain_table(
         test.name or (f"{kind} of {dvs.iloc[0]}" if dvs.nunique() == 1 else kind),
