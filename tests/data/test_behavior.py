@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import vrbehavior as vb
-from tests.helpers import KEY, ROOT, analyzed, small_log, write
+from tests.helpers import KEY, ROOT, analyzed, read_quietly, small_log, write
 
 
 @pytest.fixture
@@ -125,6 +125,34 @@ def test_format_1_still_opens():
     assert behavior.exclusions["reason"].tolist() == ["practice"]
     assert len(behavior.samples) == 7
     pd.testing.assert_frame_equal(vb.analyze(behavior).trials, behavior.trials)
+
+
+def test_format_2_still_opens():
+    behavior = vb.load(ROOT / "tests" / "formats" / "behavior_2")
+    columns = ["disparity_deg", "residual_deg", "n_lost_frames"]
+    np.testing.assert_allclose(
+        behavior.trials[columns].astype(float), [[60, -10, 0], [90, 0, 1]], atol=1e-3
+    )
+    turns = behavior.actions[["amplitude_deg", "axis_x", "axis_y", "axis_z"]]
+    np.testing.assert_allclose(turns, [[50, 0, 0, 1], [90, 0.6, 0.8, 0]], atol=1e-3)
+    assert behavior.samples["held"].sum() == 8
+    assert behavior.warnings[0].kind == "lost_tracking"
+    assert_same_tables(vb.analyze(behavior), behavior)
+
+
+def test_format_1_gets_the_axis_and_the_measures_of_its_samples():
+    behavior = vb.load(ROOT / "tests" / "formats" / "behavior_1")
+    columns = ["axis_x", "axis_y", "axis_z", "path_deg"]
+    assert behavior.actions[columns].to_numpy().tolist() == [[0, 1, 0, 50], [0, 1, 0, 90]]
+    assert behavior.kinematics()["path_deg"].tolist() == [50, 90]
+
+
+def test_orientations_targets_and_grabs_are_saved_exactly(tmp_path):
+    study = read_quietly(vb.synthetic.grabbing_log(1, 8, loss_share=0.5).log)
+    for record in (study, vb.analyze(study, method="hand")):
+        record.save(tmp_path / "saved")
+        assert_same_tables(vb.load(tmp_path / "saved"), record)
+    assert_same_tables(read_quietly(tmp_path / "saved"), study)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import schema, selection, storage, targets
+from vrbehavior.data import measures, schema, selection, storage, targets
+from vrbehavior.data.kinematics import N_TIME_POINTS, OF_EACH_ACTION, Kinematics
 from vrbehavior.data.record import (
     Contents,
     Record,
@@ -21,7 +22,7 @@ from vrbehavior.data.record import (
 from vrbehavior.data.resampling import Resampling, angular_velocity, resample_whole, signed_length
 from vrbehavior.data.study import Study
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, refuse
+from vrbehavior.errors import InputError, quoted, refuse
 
 
 class Behavior(Record):
@@ -102,6 +103,29 @@ class Behavior(Record):
         has_next[np.cumsum(even.lengths) - 1] = False
         trial = even.per_sample(chosen)[has_next]
         return contents.keyed(trial, {name: values[has_next] for name, values in columns.items()})
+
+    def kinematics(self, per: str = "trial") -> pd.DataFrame:
+        """Return the kinematic measures, with a row for each "trial", "action" or "time".
+
+        A trial has ``path_deg``, ``path_efficiency``, ``axis_error_deg``, ``peak_speed_deg_s``,
+        ``time_to_peak_s``, ``sparc``, ``mean_disparity_deg``, ``n_grabs``, ``first_grab_s`` and
+        ``held_s``, each of which every statistic takes by name. An action has its own columns,
+        ``time_to_peak_s`` and ``sparc``. With "time", ``disparity_deg`` is the angle to the target
+        at 100 even points of each trial, whose ``progress`` runs from 0 to 1. On a mirror trial
+        that angle depends on how the mirror object was made.
+        """
+        contents = self._contents
+        every_trial, found = np.arange(len(contents.trials)), Kinematics.of(contents)
+        if per == "trial":
+            arrays = measures.TrialArrays.of(contents)
+            return contents.keyed(every_trial, {n: arrays.measure(n) for n in measures.KINEMATIC})
+        if per == "action":
+            return self.actions.assign(**{name: found.of_speed[name] for name in OF_EACH_ACTION})
+        if per != "time":
+            raise refuse(f"there is no table per {quoted(per)}", "Choose trial, action or time")
+        progress = np.tile(np.linspace(0, 1, N_TIME_POINTS), len(every_trial))
+        columns = {"progress": progress, "disparity_deg": found.disparity_over_time_deg.ravel()}
+        return contents.keyed(every_trial.repeat(N_TIME_POINTS), columns)
 
 
 def load(folder: PathLike) -> Study | Behavior:

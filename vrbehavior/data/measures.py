@@ -5,19 +5,21 @@ To add a measure, add a line to ``MEASURES``. Any other numeric trial column is 
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils import angles
+from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers
-from vrbehavior.data import schema
+from vrbehavior.data import schema, targets
+from vrbehavior.data.kinematics import OF_EACH_ACTION, Kinematics
 from vrbehavior.data.record import Contents, Record, contents_of
 from vrbehavior.errors import NoResultError, quoted, refuse
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3
 NO_MOVEMENT = "No movement was recorded in these trials."
+NO_CLEAR_AXIS_DEG = 10.0  # this near 0 or 180, the shortest turn could go almost any way
 VALUE = " value"  # a helper column: no column from a file can begin with a space
 
 
@@ -31,6 +33,7 @@ class TrialArrays:
     trials: Mapping[str, Floats]
     actions: Mapping[str, Floats]
     trial_of_action: Integers
+    contents: Contents | None = None  # for the measures that need samples
 
     @classmethod
     def of(cls, contents: Contents) -> "TrialArrays":
@@ -39,7 +42,14 @@ class TrialArrays:
         assert actions is not None
         position = schema.positions_in(contents.trials, actions, contents.key)
         order = np.lexsort((_FloatColumns(actions)["action"], position))
-        return cls(_FloatColumns(contents.trials), _FloatColumns(actions, order), position[order])
+        columns = _FloatColumns(contents.trials), _ActionColumns(contents, order)
+        return cls(*columns, position[order], contents)
+
+    @property
+    def kinematics(self) -> Kinematics:
+        """The measures of the samples, which only the arrays of a Behavior have."""
+        assert self.contents is not None
+        return Kinematics.of(self.contents)
 
     def measure(self, name: str) -> Floats:
         """Return each trial's value of a measure: its own column if it has one."""
@@ -79,6 +89,19 @@ class _FloatColumns(Mapping[str, Floats]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+
+class _ActionColumns(_FloatColumns):
+    """The actions' columns, and those that their samples give."""
+
+    def __init__(self, contents: Contents, rows: Integers) -> None:
+        super().__init__(cast("pd.DataFrame", contents.actions), rows)
+        self._contents = contents
+
+    def __getitem__(self, name: str) -> Floats:
+        if name in OF_EACH_ACTION and name not in self._table:
+            return Kinematics.of(self._contents).of_speed[name][self._rows]
+        return super().__getitem__(name)
 
 
 @dataclass(frozen=True)
@@ -121,16 +144,54 @@ def _aligned(a: TrialArrays) -> Floats:
     return _flag(residual_deg <= ALIGNED_DEG, residual_deg)
 
 
-def _shorter_way(a: TrialArrays) -> Floats:
+def _signed_first_deg(a: TrialArrays) -> Floats:
+    """Return the first action's amplitude where it is signed: about X, Y or Z."""
+    first_deg = a.first("amplitude_deg")
+    if targets.AXIS[0] not in a.actions:
+        return first_deg
+    return np.where(
+        np.max([a.first(name) for name in targets.AXIS], axis=0) == 1, first_deg, np.nan
+    )
+
+
+def _aim(a: TrialArrays, margin_deg: float) -> Floats:
+    """Return the cosine of the angle between the first action and the shortest turn to the target.
+
+    It is NaN where that turn is within ``margin_deg`` of 0 or 180, and so has no clear axis.
+    """
     needed_deg = angles.wrap(a.trials["target_deg"] - a.trials["movable_deg"]).round(6)
-    has_shorter_way = (needed_deg != 0) & (np.abs(needed_deg) < 180)
-    product = np.where(has_shorter_way, needed_deg * a.first("amplitude_deg"), np.nan)
-    return _flag(product > 0, product)
+    cosine, size_deg = np.sign(needed_deg * _signed_first_deg(a)), np.abs(needed_deg)
+    if targets.MOVABLE[0] in a.trials and targets.AXIS[0] in a.actions:
+        start, goal = (
+            np.array([a.trials[n] for n in ns]) for ns in (targets.MOVABLE, targets.TARGET)
+        )
+        needed = quaternions.to_vectors(quaternions.between(start, goal))
+        made = np.array([a.first(name) for name in targets.AXIS]) * np.sign(
+            a.first("amplitude_deg")
+        )
+        in_3d = ~np.isnan(needed[0])
+        cosine = np.where(in_3d, quaternions.dot(made, quaternions.directions(needed)), cosine)
+        # Logged orientations are rounded, so 0 and 180 are not met exactly.
+        size_deg = np.where(in_3d, quaternions.length(needed).round(), size_deg)
+    return np.where(np.abs(size_deg - 90) < 90 - margin_deg, cosine, np.nan)
+
+
+def _shorter_way(a: TrialArrays) -> Floats:
+    cosine = _aim(a, margin_deg=0)
+    return _flag(cosine > 0, cosine)
+
+
+def _axis_error_deg(a: TrialArrays) -> Floats:
+    return np.degrees(np.arccos(_aim(a, NO_CLEAR_AXIS_DEG).clip(-1, 1)))
 
 
 def _positive_way(a: TrialArrays) -> Floats:
-    first_deg = a.first("amplitude_deg")
+    first_deg = _signed_first_deg(a)
     return _flag(first_deg > 0, first_deg)
+
+
+def _mean_disparity_deg(a: TrialArrays) -> Floats:
+    return np.asarray(a.kinematics.disparity_over_time_deg.mean(axis=1))
 
 
 def _gain(a: TrialArrays) -> Floats:
@@ -142,6 +203,26 @@ def _rt_outside_actions_s(a: TrialArrays) -> Floats:
     return a.trials["rt_s"] - a.trials["action_s"]
 
 
+KINEMATIC = {
+    "path_deg": Measure("path", "°", "trace", lambda a: a.kinematics.of_speed["path_deg"]),
+    "path_efficiency": Measure(
+        "path efficiency", "", "trace", lambda a: a.kinematics.of_speed["path_efficiency"]
+    ),
+    "axis_error_deg": Measure("axis error of the first action", "°", derive=_axis_error_deg),
+    "peak_speed_deg_s": Measure(
+        "peak speed of the first action", "°/s", derive=lambda a: a.first("peak_velocity_deg_s")
+    ),
+    "time_to_peak_s": Measure(
+        "time to the first action's peak speed", "s", derive=lambda a: a.first("time_to_peak_s")
+    ),
+    "sparc": Measure("smoothness of the first action (SPARC)", derive=lambda a: a.first("sparc")),
+    "mean_disparity_deg": Measure("mean disparity over time", "°", "trace", _mean_disparity_deg),
+    "n_grabs": Measure("number of grabs", "", "trace", lambda a: a.kinematics.grabs["n_grabs"]),
+    "first_grab_s": Measure(
+        "time to the first grab", "s", "trace", lambda a: a.kinematics.grabs["first_grab_s"]
+    ),
+    "held_s": Measure("time held", "s", "trace", lambda a: a.kinematics.grabs["held_s"]),
+}
 MEASURES = {
     "rt_s": Measure("response time", "s", "answer"),
     "correct": Measure("accuracy", needs="answer", is_share=True),
@@ -159,6 +240,7 @@ MEASURES = {
     "positive_way": Measure("share turned the positive way", derive=_positive_way, is_share=True),
     "gain": Measure("gain of the first action", derive=_gain),
     "rt_outside_actions_s": Measure("time outside actions", "s", derive=_rt_outside_actions_s),
+    **KINEMATIC,
 }
 
 
@@ -184,6 +266,17 @@ def trials_of(data: Record, *measures: str) -> pd.DataFrame:
             known = ", ".join([*own, *derived])
             raise refuse(f"there is no numeric measure {quoted(name)}", f"Choose from {known}")
     return contents.trials.assign(**columns)
+
+
+def usual_kinematics(data: Record) -> list[str]:
+    """Return the kinematic measures that tables show unasked: those of orientations and hands."""
+    contents = contents_of(data)
+    by_hand = contents.settings.get("detector", {}).get("method") == "hand"
+    logged = contents.traces.orientation is not None or contents.traces.held is not None
+    if contents.actions is None or not (by_hand or logged):
+        return []
+    arrays = TrialArrays.of(contents)
+    return [name for name in KINEMATIC if not np.isnan(arrays.measure(name)).all()]
 
 
 def column_of(measure: str) -> str:

@@ -39,6 +39,7 @@ class Contents:
     settings: Mapping[str, Any] = field(default_factory=dict)
     sources: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    derived: dict[type, Any] = field(default_factory=dict, init=False, repr=False)  # a cache
 
     @property
     def key(self) -> list[str]:

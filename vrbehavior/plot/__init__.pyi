@@ -8,6 +8,9 @@ from .cohorts import cohort_response_times as cohort_response_times
 from .histograms import amplitudes as amplitudes
 from .histograms import residuals as residuals
 from .histograms import rt_distribution as rt_distribution
+from .kinematics import disparity_over_time as disparity_over_time
+from .kinematics import speed as speed
+from .kinematics import turn_axes as turn_axes
 from .models import ceiling_ratios as ceiling_ratios
 from .neural_agent import quadrants as quadrants
 from .neural_agent import thinking as thinking

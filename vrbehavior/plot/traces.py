@@ -12,7 +12,8 @@ from vrbehavior.errors import NoResultError, refuse
 from vrbehavior.plot import style
 
 
-def _one_trial(behavior: Behavior, selectors: dict[str, Any]) -> Behavior:
+def one_trial(behavior: Behavior, selectors: dict[str, Any]) -> Behavior:
+    """Return the one trial that the selectors choose."""
     if not isinstance(behavior, Behavior):
         raise refuse("this figure needs a Behavior", "Pass the result of analyze(study)")
     trials = behavior.trials
@@ -25,7 +26,7 @@ def _one_trial(behavior: Behavior, selectors: dict[str, Any]) -> Behavior:
     return behavior.filter(chosen)
 
 
-def _mark_phases(ax: Axes, row: "pd.Series[Any]") -> dict[str, Any]:
+def mark_phases(ax: Axes, row: "pd.Series[Any]") -> dict[str, Any]:
     """Draw the phases as a band along the top, and return each part by its label."""
     bands, start_s = {}, 0.0
     for phase, colour in style.PHASE_COLOURS.items():
@@ -43,7 +44,7 @@ def trial(
 
     Choose it as in ``filter``: ``trial(behavior, participant="0xFB", session=2, trial=3)``.
     """
-    one = _one_trial(behavior, selectors)
+    one = one_trial(behavior, selectors)
     row, ax = one.trials.iloc[0], style.axes(ax, (7.0, 4.0))
     with style.explaining(ax):
         if not row["has_trace"]:
@@ -66,7 +67,7 @@ def trial(
             drawn["An action"] = ax.axvspan(
                 onset_s, offset_s, facecolor="0.9", edgecolor="0.7", zorder=0
             )
-        drawn |= _mark_phases(ax, row)
+        drawn |= mark_phases(ax, row)
         for side, least in ((ax, 10), (right, 1)):  # with 0 at the same height on both
             reach = 1.15 * max(*np.abs(side.get_ylim()), least)
             side.set_ylim(-reach, reach)

@@ -14,7 +14,7 @@ from vrbehavior.data import schema
 from vrbehavior.errors import check_range, refuse
 
 CONDITIONS = list(itertools.product((0, 60, 120, 180), (True, False)))
-_SHAPES = ("bbbdddrrb", "uuubbrrrf", "lbbddllll", "ffuulllbb")
+SHAPES = ("bbbdddrrb", "uuubbrrrf", "lbbddllll", "ffuulllbb")
 _FULL_SPEED_DEG_S = 360.0
 ACCURACY = 0.95
 _MAX_TRIALS = 1_000_000
@@ -85,12 +85,14 @@ def _logged(
     return time_s, angle_deg, actions
 
 
-def participant_names(n_participants: int, n_trials: int, seed: int) -> list[str]:
+def participant_names(
+    n_participants: int, n_trials: int, seed: int, most: int = _MAX_TRIALS
+) -> list[str]:
     """Check the size and seed of a simulation, and return its participants' names."""
-    if min(n_participants, n_trials) < 1 or n_participants * n_trials > _MAX_TRIALS or seed < 0:
+    if min(n_participants, n_trials) < 1 or n_participants * n_trials > most or seed < 0:
         raise refuse(
             f"cannot simulate {n_participants} participants x {n_trials} trials with seed {seed}",
-            f"Give counts from 1, with at most {_MAX_TRIALS:,} trials in all, and a seed from 0",
+            f"Give counts from 1, with at most {most:,} trials in all, and a seed from 0",
         )
     return [f"simulated-{number + 1:02}" for number in range(n_participants)]
 
@@ -134,7 +136,7 @@ def quest_log(
                     "session_ID": 1,
                     "trial_ID": trial,
                     "simulated": True,
-                    "shape_description": str(rng.choice(_SHAPES)),
+                    "shape_description": str(rng.choice(SHAPES)),
                     "trial_condition": "Match" if is_match else "Mismatch",
                     "angular_disparity": disparity_deg,
                     "object_angles": str(

@@ -1,0 +1,172 @@
+"""Measures that need the samples: path, time to peak speed, smoothness, grabs, disparity over time.
+
+They are worked out when first asked for, so that counting actions does not pay for them.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils import angles, quaternions
+from vrbehavior._utils.arrays import Floats, Integers, batches, counting_from, starts_of
+from vrbehavior._utils.quaternions import length
+from vrbehavior.data import schema, targets
+from vrbehavior.data.record import Contents
+from vrbehavior.data.resampling import (
+    Resampling,
+    Windows,
+    end_times_s,
+    resample_whole,
+    resample_windows,
+    step_at_or_after,
+)
+
+N_TIME_POINTS = 100  # Gardony et al. 2014
+OF_EACH_ACTION = ("time_to_peak_s", "sparc")
+SPARC_CUT_OFF_HZ, SPARC_LEAST_MAGNITUDE, SPARC_PADDING = 10.0, 0.05, 2**4
+
+_POINTS_AT_ONCE = 100_000
+_LEAST_PATH_DEG = 1.0  # below this, efficiency is a ratio of rounding errors
+
+
+def sparc(speed: Floats, lengths: Integers, rate_hz: float) -> Floats:
+    """Return the spectral arc length of speed profiles that are laid end to end.
+
+    SPARC = -Σ √((Δf / f_c)² + ΔV²), where V is the magnitude spectrum divided by its maximum, and
+    f_c is the last frequency up to 10 Hz with V of at least 0.05 (Balasubramanian et al. 2015).
+
+    >>> sparc(np.exp(-5 * np.arange(-1, 1, 0.01) ** 2), np.array([200]), 100).round(5)
+    array([-1.41403])
+    """
+    values, starts = np.full(len(lengths), np.nan), starts_of(lengths)
+    widths = 2 ** np.ceil(np.log2(lengths.clip(1))).astype(np.int64)
+    for width in np.unique(widths[lengths > 1]):
+        alike, n = np.flatnonzero((widths == width) & (lengths > 1)), width * SPARC_PADDING
+        padded = np.zeros((len(alike), width))
+        padded[np.arange(width) < lengths[alike, None]] = speed[
+            counting_from(starts[alike], lengths[alike])
+        ]
+        v = np.abs(np.fft.rfft(padded, n)[:, np.fft.rfftfreq(n, 1 / rate_hz) <= SPARC_CUT_OFF_HZ])
+        v /= np.where(v[:, :1] > 0, v[:, :1], np.nan)  # a speed's spectrum is highest at 0 Hz
+        bins = np.arange(v.shape[1])
+        cut = (bins * (v >= SPARC_LEAST_MAGNITUDE)).max(axis=1, keepdims=True).clip(1)
+        values[alike] = -(np.hypot(1 / cut, np.diff(v)) * (bins[1:] <= cut)).sum(axis=1)
+    return values
+
+
+def _speed(windows: Windows, rate_hz: float) -> Floats:
+    return length(np.diff(windows.integral_deg, append=0)) * rate_hz
+
+
+def _net_turn_deg(windows: Windows, first: Integers, last: Integers) -> Floats:
+    if len(windows.integral_deg) == 1:
+        return angles.fold(windows.integral_deg[0, last] - windows.integral_deg[0, first])
+    turn = quaternions.between(windows.orientation(first), windows.orientation(last))
+    return length(quaternions.to_vectors(turn))
+
+
+def _steps_to_peak(speed: Floats, lengths: Integers) -> Floats:
+    """Return the middle of each profile's fastest step. On a flat top that is the first."""
+    starts = starts_of(lengths)
+    near_peak = speed >= np.repeat(np.maximum.reduceat(speed, starts), lengths) * (1 - 1e-6)
+    places = np.where(near_peak, counting_from(0 * starts, lengths), np.inf)
+    return np.asarray(np.minimum.reduceat(places, starts) + 0.5)
+
+
+class Kinematics:
+    """The measures of a Behavior's samples, with NaN where a trial or an action has none."""
+
+    def __init__(self, contents: Contents) -> None:
+        self._trials, self._actions = contents.trials, cast("pd.DataFrame", contents.actions)
+        self._key, self._resampling = contents.key, Resampling.of(contents.settings)
+        rt_s = contents.trials["rt_s"].to_numpy()
+        self._traces = contents.traces.until(rt_s)
+        self._end_s = end_times_s(self._traces, rt_s)
+        # Where only movement is logged, a trial without samples is one without movement.
+        self._known = contents.trials["has_trace"].to_numpy() & (
+            not contents.has_actions_without_samples
+        )
+
+    @classmethod
+    def of(cls, contents: Contents) -> "Kinematics":
+        """Return the one instance that belongs to these tables."""
+        if cls not in contents.derived:
+            contents.derived[cls] = cls(contents)
+        return cast("Kinematics", contents.derived[cls])
+
+    @cached_property
+    def of_speed(self) -> dict[str, Floats]:
+        """Each trial's path_deg and path_efficiency, and each action's time_to_peak_s and sparc."""
+        actions, rate_hz = self._actions, self._resampling.rate_hz
+        logged = np.flatnonzero(self._traces.lengths)
+        traces, n_points = (
+            self._traces.take(logged),
+            step_at_or_after(self._end_s[logged], rate_hz) + 1,
+        )
+        place = np.full(len(self._trials), -1)
+        place[logged] = np.arange(len(logged))
+        owner = place[schema.positions_in(self._trials, actions, self._key)]
+        onset, offset = (
+            np.nan_to_num(actions[name].to_numpy()) for name in ("onset_s", "offset_s")
+        )
+        first = np.rint(onset * rate_hz).astype(np.int64)
+        stop = np.minimum(step_at_or_after(offset, rate_hz), np.append(n_points - 1, 0)[owner])
+        path_deg, net_deg = np.where(self._known, np.zeros((2, len(place))), np.nan)
+        to_peak_s, smoothness = np.full((2, len(actions)), np.nan)
+        parts = list(batches(n_points, _POINTS_AT_ONCE))
+        for part, batch in zip(parts, traces.split(parts), strict=True):
+            n, starts = n_points[part], starts_of(n_points[part])
+            windows = resample_windows(batch, 0 * n, n, self._resampling)
+            speed = unfiltered = _speed(windows, rate_hz)
+            if self._resampling.reach:
+                unfiltered = _speed(resample_windows(batch, 0 * n, n, Resampling(rate_hz)), rate_hz)
+            speed[starts + n - 1] = 0
+            path_deg[logged[part]] = np.add.reduceat(speed, starts) / rate_hz
+            net_deg[logged[part]] = _net_turn_deg(windows, starts, starts + n - 1)
+            own = np.flatnonzero((owner >= part.start) & (owner < part.stop) & (stop > first))
+            lengths = (stop - first)[own]
+            steps = counting_from(starts[owner[own] - part.start] + first[own], lengths)
+            to_peak_s[own] = _steps_to_peak(speed[steps], lengths) / rate_hz
+            smoothness[own] = sparc(unfiltered[steps], lengths, rate_hz)
+        efficiency = net_deg / np.where(path_deg >= _LEAST_PATH_DEG, path_deg, np.nan)
+        return {
+            "path_deg": path_deg.round(9),
+            "path_efficiency": efficiency.clip(max=1).round(9),
+            "time_to_peak_s": to_peak_s.round(9),
+            "sparc": smoothness.round(9),
+        }
+
+    @cached_property
+    def grabs(self) -> dict[str, Floats]:
+        """Each trial's ``n_grabs``, ``first_grab_s`` and ``held_s``, up to the response."""
+        traces, names = self._traces, ("n_grabs", "first_grab_s", "held_s")
+        if traces.held is None:
+            return dict.fromkeys(names, np.full(len(traces.lengths), np.nan))
+        trial = traces.per_sample(np.arange(len(traces.lengths)))
+        # An empty cell keeps the state before it, and so begins no new grab.
+        held = pd.Series(traces.held).groupby(trial).ffill().fillna(0).to_numpy()
+        begins = traces.steps(held) > 0
+        begins[traces.first_samples] = held[traces.first_samples] > 0
+        first_s = traces.total(np.where(begins, traces.time_s, np.nan), np.fmin)
+        held_s = traces.total(np.roll(held, 1) * traces.steps(traces.time_s))
+        logged = traces.total(1.0 * ~np.isnan(traces.held)) > 0
+        values = np.where(logged, [traces.total(1.0 * begins), first_s, held_s.round(9)], np.nan)
+        return dict(zip(names, values, strict=True))
+
+    @cached_property
+    def disparity_over_time_deg(self) -> Floats:
+        """The angle to the target at 100 even points from onset to response, a row a trial."""
+        last, rows = N_TIME_POINTS - 1.0, []
+        scale = last / np.where(self._end_s > 0, self._end_s, np.inf)
+        parts = list(batches(self._traces.lengths + N_TIME_POINTS, _POINTS_AT_ONCE))
+        for part, batch in zip(parts, self._traces.split(parts), strict=True):
+            time = np.minimum(batch.time_s * batch.per_sample(scale[part]), last)
+            even = resample_whole(
+                replace(batch, time_s=time), np.full(len(batch.lengths), last), rate_hz=1
+            )
+            rows.append(targets.remaining_deg(self._trials.iloc[part], even))
+        disparity_deg = np.abs(np.concatenate(rows)).reshape(-1, N_TIME_POINTS).round(9)
+        return np.where(self._known[:, None], disparity_deg, np.nan)
