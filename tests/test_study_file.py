@@ -7,6 +7,7 @@ import pytest
 import vrbehavior as vb
 from tests.helpers import HOSTILE, ROOT, write
 from vrbehavior import stats
+from vrbehavior.study_file import PlannedTest
 
 VERSION_1 = (ROOT / "tests" / "formats" / "study_1.toml").read_text()
 
@@ -44,6 +45,36 @@ def test_version_1_gives_what_the_functions_give(cli, folder, in_tmp):
     ):
         assert [line for line in stats.apa(result) if line not in text] == []
     assert "felt sick" in page
+
+
+@pytest.mark.parametrize(
+    ("keys", "arguments"),
+    [
+        ({"kind": "mixed_model", "items": "shape"}, {}),
+        ({"kind": "count_model", "method": "glmm", "items": "shape", "random": []}, {}),
+        ({"kind": "correlation", "dv": "exgauss_tau_s", "covariates": "age"}, {}),
+        ({"kind": "means", "dv": ["exgauss_mu_s", "correct"], "by_disparity": False}, {}),
+        (
+            {
+                "kind": "power",
+                "dv": "rt_s",
+                "difference": 0.3,
+                "group_sizes": 9,
+                "weights": {"180": 1, "0": -1},
+            },
+            {"weights": {180: 1, 0: -1}},
+        ),
+    ],
+    ids=lambda keys: keys.get("kind", ""),
+)
+def test_each_kind_of_test_runs_its_function(example, keys, arguments):
+    data = example.assign(
+        age=lambda t: t["participant"].str[-1].astype(int), shape=lambda t: t.index % 7
+    )
+    options = keys | arguments
+    expected = getattr(stats, options.pop("kind"))(data, **options)
+    assert stats.apa(PlannedTest(**keys).run(data)) == stats.apa(expected)
+    assert not any("no result" in sentence for sentence in stats.apa(expected))
 
 
 def test_the_example_in_the_docs_runs(cli, folder, in_tmp):

@@ -1,9 +1,11 @@
 """A study file states the logs, factors, exclusions, detector and tests, to be preregistered."""
 
+import inspect
 import warnings
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from vrbehavior._utils.toml_settings import Settings
@@ -14,6 +16,13 @@ from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.io.layout.layout_file import Words
 
 MAX_TESTS = 100
+
+# For the kinds of test that need a key: its name, and an example of its value.
+_REQUIRED = {
+    "contrast": ("weights", '{post = 1, pre = -1}, or "pairwise"'),
+    "means": ("dv", '"rt_s"'),
+    "power": ("difference", "5"),
+}
 
 Value = bool | float | str
 Values = Annotated[tuple[Value, ...], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
@@ -59,21 +68,61 @@ class PlannedTest(Settings):
     """``kind`` names a function of ``stats``, and the other keys but ``name`` are its arguments."""
 
     kind: Literal[
-        "anova", "mixed_model", "binomial_model", "count_model", "contrast", "reliability"
+        "anova",
+        "mixed_model",
+        "binomial_model",
+        "count_model",
+        "contrast",
+        "correlation",
+        "means",
+        "reliability",
+        "power",
     ]
     name: str | None = None
-    dv: str | None = None
+    dv: str | tuple[str, ...] | None = None
     within: Words | None = None
     between: Words | None = None
     covariates: Words | None = None
     slopes: Words | None = None
     random: Words | None = None
+    items: str | None = None
+    method: str | None = None
     weights: dict[str, float] | Literal["pairwise"] | None = None
     equivalence_bound: float | None = None
     correction: str | None = None
     retest: str | None = None
     by: Words | None = None
+    by_disparity: bool | None = None
+    weighting: str | None = None
     subset: str | None = None
+    difference: float | None = None
+    change_over: str | None = None
+    group_sizes: int | tuple[int, ...] | None = None
+    n_trials: int | tuple[int, ...] | None = None
+    alpha: float | None = None
+    seed: int | None = None
+
+    def run(self, behavior: Behavior) -> pd.DataFrame:
+        """Return the test's table."""
+        from vrbehavior import stats
+        from vrbehavior.stats.weights import from_text
+
+        function = getattr(stats, self.kind)
+        options = self.model_dump(exclude={"kind", "name"}, exclude_none=True)
+        _, *taken = inspect.signature(function).parameters
+        for key in options.keys() - set(taken):
+            known = ", ".join(name for name in taken if name in PlannedTest.model_fields)
+            raise refuse(f"unknown key {quoted(key)} for {self.kind}", f"Use one of {known}")
+        key, example = _REQUIRED.get(self.kind, ("", ""))
+        if key and key not in options:
+            raise refuse(f"the key {quoted(key)} is missing", f"Write {key} = {example}")
+        if isinstance(self.dv, tuple) and self.kind not in ("means", "correlation", "reliability"):
+            raise refuse(f"{self.kind} takes one dv, and not a list", "Write a test for each")
+        if isinstance(self.weights, dict):
+            weighted = self.between if self.within == () else self.within
+            options["weights"] = from_text(self.weights, len(weighted or ()))
+        table: pd.DataFrame = function(behavior, **options)
+        return table
 
 
 class StudyFile(Settings):

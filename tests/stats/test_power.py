@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pingouin
 import pytest
-from statsmodels.stats.power import TTestIndPower
+from statsmodels.stats.power import TTestIndPower, TTestPower
 
 import vrbehavior as vb
 from vrbehavior import stats
@@ -71,6 +71,27 @@ def test_the_pilots_own_groups_do_not_count_as_noise():
     assert spreads[1] == pytest.approx(spreads[0], rel=0.05)
 
 
+@pytest.mark.parametrize("weights", [{180: 1, 120: -1}, {180: 1, 60: -0.5, 0: -0.5}])
+def test_power_within_participants_is_that_of_a_paired_t_test(weights):
+    pilot = vb.synthetic.response_times(100, 48)
+    cells = pilot.trials.query("correct and is_match").pivot_table(
+        "rt_s", "participant", "disparity_deg"
+    )
+    sd_s = sum(weight * cells[level] for level, weight in weights.items()).std()
+    table = stats.power(pilot, sd_s / 2, dv="rt_s", weights=weights, group_sizes=[12, 40])
+    np.testing.assert_allclose(
+        table["power"], TTestPower().power(0.5, np.array([12, 40]), 0.05), atol=0.04
+    )
+
+
+def test_the_power_command_plans_a_contrast_within_participants(cli, example):
+    options = "--measure rt_s --difference 0.3 --weight 180=1 --weight 120=-1 --group-size 20"
+    done = cli("power", vb.datasets.example_log(), *options.split())
+    expected = stats.power(example, 0.3, dv="rt_s", weights={180: 1, 120: -1}, group_sizes=20)
+    assert "(180° - 120°) within participants" in done.out
+    assert f"{expected['power'].item():.0%}" in done.out
+
+
 def test_the_power_command_writes_its_table_and_figure(cli, in_tmp):
     log = vb.datasets.example_log()
     done = cli("power", log, "--slope-difference", 5, "-o", "power.csv", "--plot", "power.svg")
@@ -88,6 +109,8 @@ def test_the_power_command_writes_its_table_and_figure(cli, in_tmp):
         (["--difference", 1], "--measure"),
         (["--slope-difference", 5, "--group-size", 1], "group sizes"),
         (["--slope-difference", 5, "--trials", 10**6], "5,000"),
+        (["--slope-difference", 5, "--weight", "180"], "--weight 180=1"),
+        (["--difference", 1, "--measure", "rt_s", "--within", "disparity_deg"], "has 4 levels"),
     ],
 )
 def test_the_power_command_refuses_what_it_cannot_plan(cli, options, message):

@@ -7,6 +7,7 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import analyzed
+from tests.stats.test_apa import assert_is_prose
 from vrbehavior import stats
 
 EVERY_TABLE = {
@@ -26,6 +27,7 @@ def test_every_table_splits_by_any_column_and_states_its_basis(example, statisti
     assert table["filter"].str.contains(r"trials.*\(simulated\)").all()
     assert table["excluded"].str.fullmatch(r"\d+ trials: the response time is above 5 s").all()
     assert table[["weighting", "n_participants", "n_trials"]].notna().all(axis=None)
+    assert_is_prose(stats.apa(table), len(table))
 
 
 @pytest.mark.parametrize("statistic", EVERY_TABLE.values(), ids=EVERY_TABLE)
@@ -33,6 +35,7 @@ def test_a_missing_result_always_has_its_explanation(thin, statistic):
     table = statistic(thin)
     assert len(table)
     assert (table.loc[table[["estimate", "ci_low"]].isna().any(axis=1), "note"] != "").all()
+    assert_is_prose(stats.apa(table), len(table))
 
 
 def test_an_empty_cell_names_who_was_left_out(example):

@@ -8,7 +8,7 @@ from typer import Option
 from vrbehavior._utils.files import check_outputs, whole_file
 from vrbehavior.cli import options, terminal
 from vrbehavior.cli.pipeline import Pipeline, with_pipeline
-from vrbehavior.errors import refuse
+from vrbehavior.errors import quoted, refuse
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,20 +17,28 @@ _FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 
 
 def _say_curves(table: "pd.DataFrame") -> None:
-    for setup, rows in table.groupby("setup", sort=False):
+    from vrbehavior.data.words import words_and_unit
+
+    for setup, rows in (
+        table.groupby("setup", sort=False) if "setup" in table else [("default", table)]
+    ):
         first = rows.iloc[0]
+        is_paired, has_levels = first["estimator"] == "paired", bool(first["in_words"])
+        words, unit = words_and_unit(first["dv"])
+        target = f"{words} ({first['in_words']})" if has_levels else words
         terminal.say(
             f"Setup {setup}: " * (setup != "default")
-            + f"Power to find a difference of {first['difference']:g} in {first['measure']} "
-            f"between two groups, at p < {first['alpha']:g}.\nSimulated from "
+            + f"Power to find a difference of {first['difference']:g} {unit}".strip()
+            + f" in {target} {'within participants' if is_paired else 'between two groups'}, "
+            f"at p < {first['alpha']:g}.\nSimulated from "
             f"the {first['filter']} of {first['pilot_participants']} participants. "
             f"{first['note']}".strip()
             + "\n"
         )
         terminal.table(
             [
-                "People in\neach group",
-                "Trials\neach",
+                "People" if is_paired else "People in\neach group",
+                "Trials at\neach level" if has_levels else "Trials\neach",
                 "Power",
                 "Over the 95% interval\nof the pilot's SD",
             ],
@@ -45,6 +53,18 @@ def _say_curves(table: "pd.DataFrame") -> None:
             ],
         )
         terminal.say()
+
+
+def _weights(typed: list[str]) -> dict[str, float]:
+    weights = {}
+    for option in typed:
+        level, _, weight = option.rpartition("=")
+        try:
+            weights[level] = float(weight if level and level not in weights else "")
+        except ValueError:
+            what = f"--weight {quoted(option)} is not a new level with its weight"
+            raise refuse(what, "Write it as --weight 180=1 --weight 120=-1") from None
+    return weights
 
 
 def _draw(table: "pd.DataFrame", path: Path) -> None:
@@ -80,6 +100,14 @@ def power(
     change_over: Annotated[
         str | None, Option(metavar="COLUMN", help="Compare the groups' change over two visits.")
     ] = None,
+    within: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Plan one group, compared over this column's levels."),
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        Option(metavar="LEVEL=W", help="Plan that contrast: --weight 180=1 --weight 120=-1."),
+    ] = None,
     between: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="The pilot's own groups, if it has any.")
     ] = None,
@@ -96,10 +124,11 @@ def power(
         Path | None, Option(metavar="FILE", help="Draw the curves: .png, .pdf or .svg.")
     ] = None,
 ) -> None:
-    """Simulate, from a pilot, how many participants and trials a study of two groups needs."""
+    """Simulate, from a pilot, how many participants and trials a study needs."""
     from vrbehavior import stats
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.io.export import tables
+    from vrbehavior.stats.weights import from_text
 
     size = difference if slope_difference is None else slope_difference
     if size is None or [difference, measure].count(None) != (0 if slope_difference is None else 2):
@@ -119,6 +148,8 @@ def power(
         pilot,
         size,
         change_over=change_over,
+        within=within,
+        weights=from_text(_weights(weight), len(within or ())) if weight else None,
         between=between,
         alpha=alpha,
         subset=subset,

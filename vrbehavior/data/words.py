@@ -9,6 +9,9 @@ _COLUMNS = {
     "is_match": ("trial type", ""),
     "response_match": ("answer", ""),
     "slope_ms_per_deg": ("rotation slope", "ms/°"),
+    "exgauss_mu_s": ("ex-Gaussian μ", "s"),
+    "exgauss_sigma_s": ("ex-Gaussian \N{GREEK SMALL LETTER SIGMA}", "s"),
+    "exgauss_tau_s": ("ex-Gaussian τ", "s"),
 }
 _UNITS = {"_deg_s": "°/s", "_deg": "°", "_ms": "ms", "_s": "s", "_hz": "Hz", "_years": "years"}
 

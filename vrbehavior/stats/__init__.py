@@ -10,6 +10,7 @@ from vrbehavior.stats.agreement import cohort_agreement, session_agreement
 from vrbehavior.stats.anova import anova
 from vrbehavior.stats.apa import apa
 from vrbehavior.stats.contrasts import contrast
+from vrbehavior.stats.correlation import correlation
 from vrbehavior.stats.hypotheses import quadrant_test, rt_action_correlation
 from vrbehavior.stats.power import power
 from vrbehavior.stats.quality import quality
@@ -39,6 +40,7 @@ __all__ = [
     "binomial_model",
     "cohort_agreement",
     "contrast",
+    "correlation",
     "count_distribution",
     "count_model",
     "means",

@@ -83,7 +83,7 @@ def _count_agreement(cohorts: list[pd.DataFrame]) -> Row:
 
 
 def cohort_agreement(data: Record, *, by: By = None, subset: str = "correct_match") -> pd.DataFrame:
-    """The correlation of response times, and the share of equal action counts, across two cohorts.
+    """Return how two cohorts' response times correlate, and how often their counts are equal.
 
     It uses all pairs of trials, one from each cohort, with the same shape, orientations and
     answer. Pairs share trials, so the intervals count each stimulus once.
@@ -113,7 +113,7 @@ def cohort_agreement(data: Record, *, by: By = None, subset: str = "correct_matc
 
 def _between_sessions(sample: Sample) -> Iterator[Row]:
     used, key = sample.measured(), ["participant", "session"]
-    means = used.groupby(key, as_index=False)[[VALUE]].mean()
+    means = sample.scores(used, ["session"]).rename(VALUE).reset_index()
     means = means.take(natural_order(means, key)).groupby("participant").head(2)
     means = means[means.duplicated("participant", keep=False)]
     first, second = means[VALUE].to_numpy().reshape(-1, 2).T
@@ -126,7 +126,7 @@ def _between_sessions(sample: Sample) -> Iterator[Row]:
 def session_agreement(
     data: Record, *, dv: str | Sequence[str] = "rt_s", by: By = None, subset: str | None = None
 ) -> pd.DataFrame:
-    """Over participants, the correlation of their means in their first and second sessions.
+    """Return the correlation of participants' scores in their first and second sessions.
 
     Sessions are in natural order of their names. ``mean_change`` is the second minus the first.
     """

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,13 +12,14 @@ import scipy.optimize
 from scipy.special import fdtrc, ncfdtr
 
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record
 from vrbehavior.errors import refuse
 from vrbehavior.stats import coding
 from vrbehavior.stats.corrections import corrected
 from vrbehavior.stats.factors import Factors
-from vrbehavior.stats.levels import levels_of
-from vrbehavior.stats.scores import cell_values
+from vrbehavior.stats.formatting import cell_means
+from vrbehavior.stats.levels import cell_in_words, groups_of, levels_of
 from vrbehavior.stats.tables import By, Row, Sample, need_participants, tabulate
 
 
@@ -84,16 +86,25 @@ def _effects(cells: Floats, sizes: dict[str, int], terms: list[coding.Term]) -> 
             rows = _stratum(scores, terms, np.square(cells).mean())
             for term, row in zip(terms, rows, strict=True):
                 if names := term.factors + effect:
-                    yield row | {"effect": " x ".join(names)}
+                    yield row | {"effect": " x ".join(names), "factors": list(names)}
 
 
-def _complete_cells(used: pd.DataFrame, dv: str, levels: dict[str, list[object]]) -> pd.DataFrame:
+def _complete_cells(values: "pd.Series[float]", levels: dict[str, list[object]]) -> pd.DataFrame:
     """Return a row for each participant who has a value in every cell."""
-    people, values = used["participant"].unique().tolist(), cell_values(used, dv, list(levels))
+    people = values.index.unique("participant").tolist()
     cells = values.reindex(
         pd.MultiIndex.from_product([people, *levels.values()]) if levels else people
     )
-    return pd.DataFrame(cells.to_numpy().reshape(len(people), -1), people).dropna()
+    return pd.DataFrame(
+        cells.to_numpy().reshape(len(people), math.prod(map(len, levels.values()))), people
+    ).dropna()
+
+
+def _marginal_means(scores: pd.DataFrame, names: list[str], dv: str) -> str:
+    own = scores.groupby(["participant", *names], as_index=False, observed=True)[[VALUE]].mean()
+    return cell_means(
+        dv, {cell_in_words(cell): rows[VALUE] for cell, rows in groups_of(own, names)}
+    )
 
 
 def anova(
@@ -107,7 +118,7 @@ def anova(
     by: By = None,
     subset: str | None = None,
 ) -> pd.DataFrame:
-    """ANOVA of type III on participants' cell means, a row for each effect.
+    """Run an ANOVA of type III on participants' cell means, a row for each effect.
 
     ``p`` has the Greenhouse-Geisser correction: its degrees of freedom are ``df1`` and ``df2``
     times ``epsilon``. The estimate is partial eta squared. A participant with an empty cell is
@@ -116,7 +127,7 @@ def anova(
     Parameters
     ----------
     dv
-        A measure, as in ``means``, or ``"slope_ms_per_deg"`` for each cell's rotation slope.
+        A measure, as in ``means``. The slope and ex-Gaussian parameters are fitted in each cell.
     within
         Columns that vary within a participant, or None. The paper's design is
         ``["disparity_deg", "setup"]``.
@@ -136,13 +147,19 @@ def anova(
         used = factors.complete(sample)
         factors.check_cells(used, [*factors.between, *factors.within])
         levels = {name: levels_of(used[name]) for name in factors.within}
-        cells = _complete_cells(used, dv, levels)
+        values = sample.scores(used, factors.within)
+        cells = _complete_cells(values, levels)
         need_participants(len(cells), 2, " with trials in every cell")
         people = factors.people(used).loc[cells.index]
         factors.check_groups(used, people)
         sample.keep_people(used, cells.index, "an empty cell")
         sizes = {name: len(some) for name, some in levels.items()}
-        return _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people))
+        scores = values.rename(VALUE).reset_index().join(people, on="participant", how="inner")
+        for row in _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people)):
+            is_of_levels = not set(row["factors"]) & set(factors.covariates)
+            yield row | {
+                "cell_means": _marginal_means(scores, row["factors"], dv) if is_of_levels else ""
+            }
 
     table = tabulate(
         "anova",
@@ -155,5 +172,6 @@ def anova(
         labels=["effect"],
         columns=["F", "df1", "df2", "epsilon", "p", "p_uncorrected"],
         across=factors.names,
+        cell_means="",
     )
     return corrected(table, correction)

@@ -9,10 +9,16 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats.factors import Factors
-from vrbehavior.stats.levels import level_name, levels_of
+from vrbehavior.stats.levels import level_in_words, level_name, levels_of
 from vrbehavior.stats.tables import need_participants
+
+
+def product_name(parts: Sequence[str]) -> str:
+    """Return the name of a product of differences or slopes."""
+    return " x ".join(f"({part})" if len(parts) > 1 and " - " in part else part for part in parts)
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class Term:
 
     factors: tuple[str, ...]
     columns: Floats
-    parts: Sequence[tuple[str, ...]]  # of each column's label, one for each factor
+    parts: Sequence[tuple[tuple[str, str], ...]]  # for each column and factor: a label, and words
     scale: float = 1.0
 
     def __mul__(self, other: "Term") -> "Term":
@@ -33,10 +39,12 @@ class Term:
     @property
     def labels(self) -> list[str]:
         """Each column's label, such as "post - pre" or "(training - control) x (post - pre)"."""
-        return [
-            " x ".join(f"({part})" if len(parts) > 1 and " - " in part else part for part in parts)
-            for parts in self.parts
-        ]
+        return [product_name([label for label, _ in parts]) for parts in self.parts]
+
+    @property
+    def labels_in_words(self) -> list[str]:
+        """Each column's label for a sentence, such as "60° - 0°"."""
+        return [product_name([words for _, words in parts]) for parts in self.parts]
 
     @property
     def name(self) -> str:
@@ -48,7 +56,10 @@ def _categories(column: "pd.Series[Any]") -> Term:
     """Code each level against the first. The columns are centred, for tests of type III."""
     levels = levels_of(column)
     is_level = np.column_stack([(column == level).to_numpy(float) for level in levels[1:]])
-    labels = [(f"{level_name(level)} - {level_name(levels[0])}",) for level in levels[1:]]
+    names = [(level_name(level), level_in_words(str(column.name), level)) for level in levels]
+    labels = [
+        ((f"{name} - {names[0][0]}", f"{words} - {names[0][1]}"),) for name, words in names[1:]
+    ]
     return Term((str(column.name),), is_level - 1 / len(levels), labels)
 
 
@@ -57,7 +68,9 @@ def _number(column: "pd.Series[Any]", centre: float) -> Term:
     if not np.ptp(values) > 0:
         raise NoResultError(f"The values of {column.name} do not vary.")
     scale = float(np.abs(values).max())
-    return Term((str(column.name),), values[:, None] / scale, [(f"per {column.name}",)], scale)
+    name = str(column.name)
+    words = "degree" if name == "disparity_deg" else f"unit of {words_and_unit(name)[0]}"
+    return Term((name,), values[:, None] / scale, [((f"per {name}", f"per {words}"),)], scale)
 
 
 def _crossed(singles: Sequence[Term], n_rows: int) -> list[Term]:

@@ -2,72 +2,32 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from numbers import Real
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from vrbehavior._utils.arrays import Flags
-from vrbehavior.data import selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, check_range, refuse
 from vrbehavior.stats import coding
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
 from vrbehavior.stats.corrections import corrected
-from vrbehavior.stats.factors import MAX_CELLS, Factors
-from vrbehavior.stats.levels import level_name, levels_of
-from vrbehavior.stats.scores import cell_values
+from vrbehavior.stats.factors import Factors
+from vrbehavior.stats.formatting import cell_means
 from vrbehavior.stats.tables import TEST, By, Row, Sample, need_participants, tabulate
-
-Weights = Mapping[Any, float]
+from vrbehavior.stats.weights import (
+    Weights,
+    check_weights,
+    key_in_words,
+    label_of,
+    pairwise,
+    rows_at,
+    words_of,
+)
 
 _IN_EVERY_CELL = " with trials in every cell"
-
-
-def _check_weights(weights: object) -> None:
-    if isinstance(weights, str) and weights == "pairwise":
-        return
-    sizes = list(weights.values()) if isinstance(weights, Mapping) else []
-    are_numbers = all(isinstance(size, Real) and size for size in sizes)
-    if len(sizes) < 2 or not are_numbers or not abs(sum(sizes)) < 1e-9:
-        what = "a contrast needs a weight for each level; they must sum to 0, and none may be 0"
-        raise refuse(what, 'Write, for example, {180: 1, 120: -1}, or "pairwise"')
-
-
-def _cells_of(trials: pd.DataFrame, names: list[str]) -> list[Any]:
-    levels = [levels_of(trials[name]) for name in names]
-    if np.prod([len(some) for some in levels], dtype=float) ** 2 > 2 * MAX_CELLS:
-        raise refuse(f"{' x '.join(names)} has too many levels to compare in pairs", "Give weights")
-    return levels[0] if len(names) == 1 else list(itertools.product(*levels))
-
-
-def _pairs(trials: pd.DataFrame, names: list[str]) -> list[Weights]:
-    if not names:
-        return [{}]
-    return [
-        {later: 1, first: -1}
-        for first, later in itertools.combinations(_cells_of(trials, names), 2)
-    ]
-
-
-def _rows_at(trials: pd.DataFrame, names: list[str], level: Any) -> Flags:
-    levels = level if isinstance(level, tuple) else (level,)
-    if len(levels) != len(names):
-        what = f"the weight of {level!r} does not name one level of each of {', '.join(names)}"
-        raise refuse(what, 'With two factors, write keys such as ("post", 180)')
-    return selection.select(trials, dict(zip(names, levels, strict=True)))
-
-
-def _label(weights: Weights) -> str:
-    def name(level: Any) -> str:
-        return "/".join(map(level_name, level)) if isinstance(level, tuple) else level_name(level)
-
-    if sorted(weights.values()) == [-1, 1]:
-        return " - ".join(map(name, sorted(weights, key=lambda level: -weights[level])))
-    return ", ".join(f"{weight:+g} at {name(level)}" for level, weight in weights.items())
 
 
 def _adjusted_test(
@@ -76,9 +36,10 @@ def _adjusted_test(
     """Return Welch's test of weighted group means, adjusted for covariates.
 
     The estimate is Σ a y over participants' scores y. Its variance is Σ a² e² / (1 - h), with
-    residuals e and leverages h (HC2: MacKinnon and White 1985).
+    residuals e and leverages h (HC2: MacKinnon and White 1985). The Bayes factor takes equal
+    variances, as the JZS model does, so its t has the variance s² Σ a².
     """
-    members = [_rows_at(people, factors.between, level) for level in weights]
+    members = [rows_at(people, factors.between, level) for level in weights]
     is_in = np.column_stack(members or [np.ones(len(people), bool)])
     need_participants(is_in.sum(axis=0).min(), 2, _IN_EVERY_CELL + " in each group")
     covariates = coding.between_terms(people, Factors([], [], factors.covariates), people)[1:]
@@ -94,9 +55,15 @@ def _adjusted_test(
     if not se > 1e-9 * scores.abs().max():
         return intervals.t_test(estimate, 0, 0)
     df = se**4 / (variances**2 / (sizes - 1)).sum() * df_error / (sizes - 1).sum()
-    size = estimate / np.sqrt(residuals @ residuals / df_error)
-    name = "Cohen's d" if weights else "Cohen's dz"
-    return intervals.t_test(estimate, se, df) | {"effect_size": size, "effect_size_name": name}
+    s, one_side = (
+        np.sqrt(residuals @ residuals / df_error),
+        sum(map(abs, weights.values())) / 2 or 1,
+    )
+    return intervals.t_test(estimate, se, df) | {
+        "effect_size": estimate / s,
+        "effect_size_name": "Cohen's d" if weights else "Cohen's dz",
+        "bf10": jzs_bayes_factor(estimate / (s * np.sqrt(a @ a)), one_side**2 / (a @ a), df_error),
+    }
 
 
 def _equivalence(row: Row, bound: float | None) -> Row:
@@ -107,9 +74,9 @@ def _equivalence(row: Row, bound: float | None) -> Row:
     return result | ({} if bound is None else {"p_equivalence": stdtr(df, (size - bound) / se)})
 
 
-def _one_contrast(sample: Sample, factors: Factors, of_cells: Weights, of_groups: Weights) -> Row:
+def _one_contrast(factors: Factors, of_cells: Weights, of_groups: Weights, sample: Sample) -> Row:
     cells, groups = (
-        {level: _rows_at(sample.table, names, level) for level in weights}
+        {level: rows_at(sample.table, names, level) for level in weights}
         for names, weights in ((factors.within, of_cells), (factors.between, of_groups))
     )
     used = factors.complete(sample)
@@ -120,17 +87,27 @@ def _one_contrast(sample: Sample, factors: Factors, of_cells: Weights, of_groups
     if groups:  # those in other groups are not left out: the contrast is not about them
         used = sample.keep(used[np.any(list(groups.values()), axis=0)[used.index]])
     n_people += len(sample.people())
-    parts = [(of_cells[level], used[rows[used.index]]) for level, rows in cells.items()] or [
-        (1, used)
-    ]
-    terms = [weight * cell_values(part, sample.dv, []) for weight, part in parts]
-    scores = pd.concat(terms, axis=1).dropna().sum(axis=1)
+    parts = [used[rows[used.index]] for rows in cells.values()] or [used]
+    values = pd.concat([sample.scores(part) for part in parts], axis=1).dropna()
+    scores = (values * (list(of_cells.values()) or 1)).sum(axis=1)
     need_participants(len(scores), 2, _IN_EVERY_CELL)
     people = factors.people(used).loc[scores.index]
     factors.check_groups(used, people)
-    sample.keep_people(pd.concat(part for _, part in parts), scores.index, "an empty cell")
-    return _adjusted_test(scores, people, factors, of_groups) | {
-        "n_left_out": n_people - len(scores)
+    sample.keep_people(pd.concat(parts), scores.index, "an empty cell")
+    row = _adjusted_test(scores, people, factors, of_groups)
+    values.columns = pd.Index([key_in_words(factors.within, cell) for cell in cells] or [""])
+    members = {
+        key_in_words(factors.between, group): values[rows_at(people, factors.between, group)]
+        for group in groups
+    }
+    described = {
+        ", ".join(filter(None, [group, cell])): own[cell]
+        for group, own in (members or {"": values}).items()
+        for cell in values.columns
+    }
+    return row | {
+        "n_left_out": n_people - len(scores),
+        "cell_means": cell_means(sample.dv, described),
     }
 
 
@@ -147,7 +124,7 @@ def contrast(
     by: By = None,
     subset: str | None = None,
 ) -> pd.DataFrame:
-    """A planned contrast of participants' means, such as ``{180: 1, 120: -1}``, or ``"pairwise"``.
+    """Test a contrast of participants' means, such as ``{180: 1, 120: -1}``, or ``"pairwise"``.
 
     The weights are for the levels of ``within``; with several factors, a key is a tuple such as
     ``("post", 180)``. With ``between``, each row says how the contrast differs between two groups,
@@ -156,9 +133,11 @@ def contrast(
 
     A large ``p`` does not show that two conditions are alike. For that, give the smallest
     difference that matters as ``equivalence_bound``, in ``dv``'s unit, and read ``p_equivalence``.
-    ``equivalent_within`` is the smallest bound that would pass at the 5% level.
+    ``equivalent_within`` is the smallest bound that would pass at the 5% level. ``bf10`` is how
+    much better a difference predicts the data than none: the JZS Bayes factor, with a scale of
+    0.707. Between groups it assumes equal variances, and it is never corrected for other tests.
     """
-    _check_weights(weights)
+    check_weights(weights)
     if equivalence_bound is not None:
         check_range("the equivalence bound", equivalence_bound, 1e-9, 1e9, f"in the unit of {dv}")
     all_trials = contents_of(data).trials
@@ -166,22 +145,20 @@ def contrast(
     if not factors.within and not factors.between:
         raise refuse("the contrast has no factor", "Give within or between")
     given = [weights] if isinstance(weights, Mapping) else None
-    of_cells = given if given and factors.within else _pairs(all_trials, factors.within)
-    of_groups = given if given and not factors.within else _pairs(all_trials, factors.between)
+    of_cells = given if given and factors.within else pairwise(all_trials, factors.within)
+    of_groups = given if given and not factors.within else pairwise(all_trials, factors.between)
 
     def compute(sample: Sample) -> Iterator[Row]:
         if not of_cells or not of_groups:
             raise NoResultError("This needs 2 levels of each factor.")
         for cell_weights, group_weights in itertools.product(of_cells, of_groups):
-            own = replace(sample, notes=())  # each contrast loses its own participants
-            try:
-                row = _one_contrast(own, factors, cell_weights, group_weights)
-            except NoResultError as reason:
-                row = {"note": str(reason)}
+            row = sample.attempt(partial(_one_contrast, factors, cell_weights, group_weights))
             row |= _equivalence(row, equivalence_bound) if "t" in row else {}
-            labels = [_label(some) for some in (group_weights, cell_weights) if some]
-            name = labels[0] if len(labels) == 1 else " x ".join(f"({label})" for label in labels)
-            yield own.completed(row) | {"contrast": name}
+            sides = [(group_weights, factors.between), (cell_weights, factors.within)]
+            for column, name_of in (("contrast", label_of), ("in_words", words_of)):
+                names = [name_of(*side) for side in sides if side[0]]
+                row[column] = names[0] if len(names) == 1 else " x ".join(map("({})".format, names))
+            yield row
 
     table = tabulate(
         "contrast",
@@ -191,7 +168,9 @@ def contrast(
         subset,
         by,
         labels=["contrast"],
-        columns=[*TEST, "equivalent_within", "equivalence_bound", "p_equivalence"],
+        columns=[*TEST, "equivalent_within", "equivalence_bound", "p_equivalence", "bf10"],
         across=factors.names,
+        in_words="",
+        cell_means="",
     )
     return corrected(table, correction)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema, selection
+from vrbehavior.data.pooling import pooled_factors
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import InputError, NoResultError, Problem, quoted, refuse
 from vrbehavior.stats.levels import level_name, levels_of, rows_by_group
@@ -33,7 +34,7 @@ def _check_constant(trials: pd.DataFrame, name: str, role: str) -> None:
     if (counts > 1).any():
         names = some_names(counts.index[counts > 1])
         what = f"{quoted(name)} cannot be {role}: it varies within participant {names}"
-        raise refuse(what, "Pass it as within, or give each participant one value of it")
+        raise refuse(what, "Pass it as within or by, or give each participant one value of it")
 
 
 def _check_varies(trials: pd.DataFrame, name: str) -> None:
@@ -43,12 +44,20 @@ def _check_varies(trials: pd.DataFrame, name: str) -> None:
         raise refuse(what, "Pass it as between")
 
 
-def _check_numeric(trials: pd.DataFrame, name: str) -> None:
+def check_covariate(trials: pd.DataFrame, name: str) -> None:
+    """Refuse a column that does not hold one number for each participant."""
+    _check_constant(trials, name, "a covariate")
     if schema.type_of(trials[name]) == "string":
         texts = trials[name].dropna()
         odd = texts[pd.to_numeric(texts, errors="coerce").isna()].tolist() or texts.tolist() or [""]
         what = f"the covariate {quoted(name)} holds text, such as {quoted(odd[0])}"
         raise refuse(what, "Give it plain numbers, or pass it as between")
+
+
+def pooled_over(data: Record, by: By) -> str:
+    """Return the factors that vary within participants and that ``by`` does not split."""
+    trials = contents_of(data).trials
+    return ", ".join(pooled_factors(trials, selection.column_names(trials, by)))
 
 
 @dataclass(frozen=True)
@@ -69,8 +78,7 @@ class Factors:
         for name in factors.between:
             _check_constant(trials, name, "between")
         for name in factors.covariates:
-            _check_constant(trials, name, "a covariate")
-            _check_numeric(trials, name)
+            check_covariate(trials, name)
         for name in factors.within:
             _check_varies(trials, name)
         taken = ["participant", "disparity_deg" if dv == SLOPE else dv, *factors.names]
@@ -86,14 +94,17 @@ class Factors:
         """The names of all the factors."""
         return [*self.between, *self.covariates, *self.within]
 
-    def complete(self, sample: Sample) -> pd.DataFrame:
+    def complete(self, sample: Sample, *others: str) -> pd.DataFrame:
         """Narrow a sample to the trials with a value of its measure and of every factor."""
         used = sample.measured()
-        for name in (name for name in self.names if used[name].hasnans):
+        for name in (name for name in (*self.names, *others) if used[name].hasnans):
+            if used[name].isna().all():
+                raise NoResultError(f"None of these trials has a value of {name}.")
             lacking = used.loc[used[name].isna(), "participant"]
             used = sample.keep(used.dropna(subset=name), f"having no {name}")
             if n_stray := lacking.isin(sample.people()).sum():
                 sample.notes += (f"Trials left out for having no {name}: {n_stray:,}.",)
+                sample.n_trials_left_out += int(n_stray)
         return used
 
     def check_cells(self, used: pd.DataFrame, crossed: list[str]) -> None:

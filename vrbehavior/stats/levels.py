@@ -1,7 +1,7 @@
-"""The order of a factor's levels, which tests, tables and figures share."""
+"""The order and the names of a factor's levels, which tests, tables and figures share."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.natural_order import natural_key
+from vrbehavior.data.words import words_and_unit
 
 # Other levels are compared with the first, so that a difference reads "post - pre".
 _PLACES = {
@@ -16,11 +17,34 @@ _PLACES = {
     r"mid(test|[\W_].*)?|during": 1,
     r"follow[\W_]?up.*|retention.*|delayed.*": 3,
 }
+_FALSE_AND_TRUE = {
+    "is_match": ("mirror", "match"),
+    "response_match": ("answered mirror", "answered match"),
+    "correct": ("wrong", "correct"),
+}
 
 
 def level_name(level: Any) -> str:
     """Return a level as a result shows it."""
     return f"{level:g}" if isinstance(level, float) else str(level)
+
+
+def level_in_words(column: str, level: Any) -> str:
+    """Return a level for a sentence, such as "post", "60°", "mirror" or "session 2"."""
+    words, unit = words_and_unit(column)
+    if pd.isna(level):
+        return f"no {words}"
+    if isinstance(level, bool | np.bool_):
+        return _FALSE_AND_TRUE.get(column, (f"not {words}", words))[int(level)]
+    if column == "disparity_deg":
+        return f"{level_name(level)}°"
+    is_vague = len(text := level_name(level)) == 1 or text.lower() in ("yes", "no")
+    return f"{words} {text} {unit}".strip() if is_vague or text[-1].isdigit() else text
+
+
+def cell_in_words(cell: Mapping[str, Any]) -> str:
+    """Return the levels of several factors for a sentence, such as "control, post"."""
+    return ", ".join(level_in_words(column, level) for column, level in cell.items())
 
 
 def _place(level: Any) -> tuple[int, Any]:

@@ -13,10 +13,10 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.levels import level_name, levels_of
-from vrbehavior.stats.scores import SLOPE, USUAL_ACTION_MEASURES, cell_values, group_scores
+from vrbehavior.stats.scores import EX_GAUSSIAN, SLOPE, USUAL_ACTION_MEASURES, group_scores
 from vrbehavior.stats.tables import By, Row, Sample, listed, need_participants, tabulate
 
-N_SPLITS = 200
+N_SPLITS, N_SPLITS_OF_FITS = 200, 20
 
 _CONSTANT = "The values do not vary between participants, so they have no reliability."
 
@@ -32,7 +32,7 @@ def _split_half(used: pd.DataFrame, dv: str, seed: int) -> tuple[Row, "pd.Index[
     by_stratum, halves = np.argsort(stratum, kind="stable"), []
     stratum, x, y, person = (values[by_stratum] for values in (stratum, x, y, person))
     half = np.empty(len(y), int)
-    for _ in range(N_SPLITS):
+    for _ in range(N_SPLITS_OF_FITS if dv in EX_GAUSSIAN else N_SPLITS):
         # A stable sort of what is nearly in order takes linear time.
         shuffled = np.argsort(stratum + rng.random(len(y))[by_stratum], kind="stable")
         half[shuffled] = np.arange(len(y)) & 1
@@ -50,7 +50,7 @@ def _split_half(used: pd.DataFrame, dv: str, seed: int) -> tuple[Row, "pd.Index[
     return {name: 2 * v / (1 + v) for name, v in limits.items()} | {"r": r}, people[kept]
 
 
-def _retest(used: pd.DataFrame, dv: str, visits: str) -> tuple[Row, "pd.Index[str]"]:
+def _retest(sample: Sample, used: pd.DataFrame, visits: str) -> tuple[Row, "pd.Index[str]"]:
     """Return the intraclass correlations of n people at k visits (McGraw and Wong 1996).
 
     From the mean squares of rows, columns and error, consistency is (MSR - MSE) / (MSR + (k - 1)
@@ -59,7 +59,7 @@ def _retest(used: pd.DataFrame, dv: str, visits: str) -> tuple[Row, "pd.Index[st
     levels = levels_of(used[visits])
     if len(levels) < 2:
         raise NoResultError(f"This needs 2 levels of {visits}.")
-    scores = cell_values(used, dv, [visits]).unstack().reindex(columns=levels).dropna()
+    scores = sample.scores(used, [visits]).unstack().reindex(columns=levels).dropna()
     need_participants(
         len(scores), 4, f" with every {visits} ({', '.join(map(level_name, levels[:6]))})"
     )
@@ -90,9 +90,10 @@ def reliability(
     subset: str | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Split-half reliability of each measure, or with ``retest="visit"`` that between visits.
+    """Return each measure's split-half reliability, or with ``retest`` that between visits.
 
-    Split-half is the mean ``r`` over 200 random splits, raised by the Spearman-Brown formula.
+    Split-half is the mean ``r`` over 200 random splits (20 for ex-Gaussian parameters), raised by
+    the Spearman-Brown formula.
     Test-retest is the intraclass correlation of consistency, ICC(3,1), with ``agreement``, which
     is ICC(2,1), and Pearson's ``r``. A true difference between groups inflates either, so give
     ``by="group"``.
@@ -107,8 +108,10 @@ def reliability(
 
     def compute(sample: Sample) -> Iterator[Row]:
         name, used = sample.dv, sample.measured()
-        row, people = _retest(used, name, retest) if retest else _split_half(used, name, seed)
-        sample.keep_people(used, people, "too few such trials")
+        row, people = _retest(sample, used, retest) if retest else _split_half(used, name, seed)
+        used = sample.keep_people(used, people, "too few such trials")
+        if name in EX_GAUSSIAN and not retest:
+            sample.fewest_trials = used["participant"].value_counts().min() // 2
         yield row
 
     return tabulate(

@@ -1,4 +1,4 @@
-"""A participant's score in a cell: the mean of a per-trial measure, or the rotation slope."""
+"""A participant's score in a cell: a measure's mean, the rotation slope, or an ex-Gaussian fit."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,13 @@ import pandas as pd
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.measures import VALUE, having, trials_of
 from vrbehavior.data.record import Record
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
 
 SLOPE = "slope_ms_per_deg"
+EX_GAUSSIAN = ("exgauss_mu_s", "exgauss_sigma_s", "exgauss_tau_s")
+ENOUGH_FOR_EX_GAUSSIAN = 40  # trials
+OF_TIMES = (SLOPE, *EX_GAUSSIAN)  # the scores that no single trial has
 USUAL_ACTION_MEASURES = (
     "n_actions",
     "acted",
@@ -22,14 +27,21 @@ USUAL_ACTION_MEASURES = (
 
 def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
     """Return the trials with the measure that each score is made from, as ``trials_of`` does."""
-    return trials_of(data, *("rt_s" if dv == SLOPE else dv for dv in dvs))
+    return trials_of(data, *("rt_s" if dv in OF_TIMES else dv for dv in dvs))
+
+
+def check_per_trial(dv: str, purpose: str) -> None:
+    """Refuse a score that only a set of trials has."""
+    if dv in OF_TIMES:
+        what = f"{purpose} needs a value for each trial, and {quoted(dv)} has one for many"
+        raise refuse(what, "Choose rt_s, or test this measure with anova or contrast")
 
 
 def usable(trials: pd.DataFrame, dv: str) -> pd.DataFrame:
     """Return the trials that count towards a score, with their values in ``VALUE``."""
     if dv == SLOPE:
         return having(trials, "rt_s").dropna(subset="disparity_deg")
-    return having(trials, dv)
+    return having(trials, "rt_s" if dv in EX_GAUSSIAN else dv)
 
 
 def group_means(group: Integers, y: Floats, n_groups: int) -> Floats:
@@ -49,6 +61,9 @@ def group_scores(dv: str, group: Integers, disparity_deg: Floats, y: Floats, n: 
     """Return the score of each of ``n`` groups of trials, or NaN where it has none."""
     if dv == SLOPE:
         return 1000 * group_slopes(group, disparity_deg, y, n)
+    if dv in EX_GAUSSIAN:
+        own = np.split(y[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group, None, n)))
+        return np.array([fit_ex_gaussian(times)[EX_GAUSSIAN.index(dv)] for times in own[:-1]])
     return group_means(group, y, n)
 
 

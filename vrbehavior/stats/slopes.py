@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
-from vrbehavior.data import selection
 from vrbehavior.data.measures import VALUE, column_of
-from vrbehavior.data.pooling import pooled_factors
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats._estimators.random_effects import RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
-from vrbehavior.stats.scores import SLOPE, group_means, group_slopes
+from vrbehavior.stats.factors import pooled_over
+from vrbehavior.stats.scores import SLOPE, check_per_trial, group_means, group_slopes
 from vrbehavior.stats.tables import TEST, By, Row, Sample, need_participants, tabulate
 
 _METHODS = {"mixed": "mixed model", "participants": "participant slopes"}
@@ -47,7 +47,8 @@ def _mixed(sample: Sample) -> Iterator[Row]:
     if np.ptp(y) == 0:
         raise NoResultError("The values do not vary, so there is no model.")
     design = np.column_stack([np.ones(len(x)), (x - x.mean()) / x.std()])
-    fit, per_deg, df = fit_mixed(design, design, y, person), scale / x.std(), len(slopes) - 1
+    fit = fit_mixed(design, RandomEffects(design, person), y)
+    per_deg, df = scale / x.std(), len(slopes) - 1
     slope, se = fit.coefficients[1] * per_deg, np.sqrt(fit.covariance[1, 1]) * per_deg
     yield intervals.t_test(slope, se, df) | {
         "se": se,
@@ -86,11 +87,6 @@ def _own_line(x: Floats, y: Floats, scale: float) -> Row:
     return row | {"intercept": y.mean() - b * x.mean(), "n_trials": len(x)}
 
 
-def _pooled_over(data: Record, by: By) -> str:
-    trials = contents_of(data).trials
-    return ", ".join(pooled_factors(trials, selection.column_names(trials, by)))
-
-
 def rotation_slope(
     data: Record,
     *,
@@ -106,6 +102,7 @@ def rotation_slope(
     degrees of freedom. ``intercept`` is in ``dv``'s unit. ``pooled_over`` names the factors that
     vary within participants and are not in ``by``, such as a visit.
     """
+    check_per_trial(dv, "a slope")
     if method not in _METHODS:
         raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(_METHODS)}")
     return tabulate(
@@ -120,7 +117,7 @@ def rotation_slope(
         columns=["se", *TEST, "intercept", "sd_participants"],
         estimator=method,
         singular=False,
-        pooled_over=_pooled_over(data, by),
+        pooled_over=pooled_over(data, by),
     )
 
 
@@ -128,6 +125,7 @@ def participant_slopes(
     data: Record, *, dv: str = "rt_s", by: By = None, subset: str | None = None
 ) -> pd.DataFrame:
     """Return each participant's least-squares slope, in the unit of ``rotation_slope``."""
+    check_per_trial(dv, "a slope")
 
     def compute(sample: Sample) -> Iterator[Row]:
         x, y = sample.column("disparity_deg"), sample.column(column_of(dv))
@@ -147,5 +145,5 @@ def participant_slopes(
         measure=slope_name(dv),
         weighting="the participant's trials",
         columns=[*TEST, "intercept"],
-        pooled_over=_pooled_over(data, by),
+        pooled_over=pooled_over(data, by),
     )

@@ -10,7 +10,8 @@ from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.tables import By, Row, Sample, listed, tabulate
+from vrbehavior.stats.scores import OF_TIMES, SLOPE, check_per_trial
+from vrbehavior.stats.tables import By, Row, Sample, listed, need_participants, tabulate
 
 PHASES = ("planning_s", "action_s", "decision_s")
 CHANCE = 0.5
@@ -47,9 +48,11 @@ def means(
     Parameters
     ----------
     dv
-        Any numeric or boolean trial column, or ``acted``, ``first_amplitude_deg``,
-        ``absolute_residual_deg``, ``aligned``, ``shorter_way``, ``positive_way``, ``gain`` or
-        ``rt_outside_actions_s``.
+        Any numeric or boolean trial column, or a measure derived for each trial, such as ``acted``,
+        ``first_amplitude_deg``, ``absolute_residual_deg``, ``aligned``, ``shorter_way``,
+        ``positive_way``, ``gain`` or ``rt_outside_actions_s``. Or one fitted to each participant's
+        response times: ``slope_ms_per_deg``, which is never split by disparity, ``exgauss_mu_s``,
+        ``exgauss_sigma_s`` or ``exgauss_tau_s``.
     by
         Further trial columns to split the result by.
     subset
@@ -59,6 +62,9 @@ def means(
         ``"participants"`` for the mean of their means, or ``"trials"`` to pool trials.
     """
     needs_share = any(describe(name).needs == "action" for name in listed(dv))
+    by_disparity = by_disparity and SLOPE not in listed(dv)
+    for name in listed(dv) if weighting == "trials" else ():
+        check_per_trial(name, "pooling trials")
 
     def compute(sample: Sample) -> Iterator[Row]:
         row: Row = {}
@@ -67,6 +73,11 @@ def means(
                 traced = having(sample.trials(), "acted")
                 row["share_with_action"] = _mean(traced, traced[VALUE], weighting, True)["estimate"]
             used = sample.measured()
+            if sample.dv in OF_TIMES:
+                scores = sample.scores(used)
+                need_participants(len(scores), 1, " with enough trials for a fit")
+                sample.keep_people(used, scores.index, "too few such trials")
+                used = scores.rename(VALUE).reset_index()
             yield row | _mean(used, used[VALUE], weighting, describe(sample.dv).is_share)
         except NoResultError as reason:
             yield row | {"note": str(reason)} | _NO_TRIALS

@@ -3,7 +3,7 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,13 @@ from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
 from vrbehavior.stats.levels import rows_by_group
-from vrbehavior.stats.scores import measured_trials, usable
+from vrbehavior.stats.scores import (
+    ENOUGH_FOR_EX_GAUSSIAN,
+    EX_GAUSSIAN,
+    cell_values,
+    measured_trials,
+    usable,
+)
 
 By = str | Sequence[str] | None
 Row = dict[str, Any]
@@ -33,7 +39,7 @@ ESTIMATE = ["measure", "estimate", "ci_low", "ci_high"]
 TEST = ["t", "df", "p", "effect_size", "effect_size_name"]
 CONTEXT = ["n_participants", "n_trials", "filter", "weighting", "excluded", "note"]
 # What code needs to know of a row, so that it never reads the prose above.
-FACTS = ["n_left_out", "is_simulated", "dv", "result_of"]
+FACTS = ["n_left_out", "n_trials_left_out", "is_simulated", "dv", "result_of"]
 
 _MAX_REASONS = 8
 _MAX_NAMES = 10
@@ -52,6 +58,8 @@ class Sample:
     rows: Integers
     group_rows: Integers
     notes: tuple[str, ...] = ()
+    n_trials_left_out: int = 0  # of those who stay, for lack of a factor's value
+    fewest_trials: float = np.inf  # behind any ex-Gaussian score
 
     def column(self, name: str) -> Floats:
         """Return one column of numbers, which is far quicker than making ``trials``."""
@@ -85,10 +93,33 @@ class Sample:
         """Narrow the trials to those with a value of ``dv``, and return them with it in VALUE."""
         return self.keep(usable(self.trials(), self.dv), "having no such trial")
 
+    def scores(self, used: pd.DataFrame, cells: Sequence[str] = ()) -> "pd.Series[float]":
+        """Return each participant's score in each cell, and remember the fewest trials of one."""
+        scores = cell_values(used, self.dv, cells)
+        if self.dv in EX_GAUSSIAN and len(scores):
+            sizes = used.groupby(["participant", *cells], observed=True).size()
+            self.fewest_trials = min(self.fewest_trials, sizes[scores.index].min())
+        return scores
+
+    def attempt(self, compute: Callable[["Sample"], Row]) -> Row:
+        """Return one of several rows, each of which narrows the trials in its own way."""
+        own = replace(self, notes=())
+        try:
+            return own.completed(compute(own))
+        except NoResultError as reason:
+            return own.completed({"note": str(reason)})
+
     def completed(self, row: Row) -> Row:
         """Return a row with the counts and notes as they now stand."""
-        n, note = len(self.people()), " ".join(filter(None, [row.get("note"), *self.notes]))
-        return {"n_participants": n, "n_trials": len(self.rows)} | row | {"note": note}
+        notes = [row.get("note"), *self.notes]
+        if self.fewest_trials < ENOUGH_FOR_EX_GAUSSIAN:
+            notes.append(
+                f"Ex-Gaussian parameters are unreliable below {ENOUGH_FOR_EX_GAUSSIAN} trials, and "
+                f"a fit here has {self.fewest_trials:.0f}."
+            )
+        counts = {"n_participants": len(self.people()), "n_trials": len(self.rows)}
+        facts = {"n_trials_left_out": self.n_trials_left_out, "fewest_trials": self.fewest_trials}
+        return counts | facts | row | {"note": " ".join(filter(None, notes))}
 
 
 def default_subset(dv: str) -> str:
@@ -136,7 +167,7 @@ def some_names(names: Iterable[str]) -> str:
 def need_participants(count: int, least: int, having: str = "") -> None:
     """Stop a result that rests on too few people."""
     if count < least:
-        raise NoResultError(f"This needs {least} participants{having}, and has {count}.")
+        raise NoResultError(f"This needs {counted(least, 'participant')}{having}, and has {count}.")
 
 
 def listed(dv: str | Sequence[str]) -> list[str]:
@@ -170,6 +201,7 @@ def tabulate(
     apart = [name for name in ("model", "setup") if name in contents.key and name not in across]
     grouping = selection.column_names(contents.trials, apart, *by)
     layout = [*labels, *ESTIMATE, *columns, *CONTEXT, *FACTS, *facts]
+    layout += ["fewest_trials"] * any(name in EX_GAUSSIAN for name in listed(dv))
     for name in set(grouping) & {*layout, *across}:
         what = f"the result cannot be split by {quoted(name)}, which it already uses"
         raise refuse(what, "Leave it out of by, or copy it to another name with .assign")

@@ -46,5 +46,5 @@ robust <- function(fit, rows) {
 save(robust(glm(correct ~ group * visit * turn, binomial, trials), trials), "binomial.csv")
 save(robust(glm(n_actions ~ group * visit * turn, poisson, matches), matches), "count.csv")
 
-versions <- sapply(c("base", "afex", "lme4", "lmerTest", "clubSandwich"), \(p) format(packageVersion(p)))
+versions <- sapply(c("base", "afex", "lme4", "lmerTest", "clubSandwich", "BayesFactor"), \(p) format(packageVersion(p)))
 writeLines(paste(names(versions), versions), "versions.txt")

@@ -44,32 +44,39 @@ def _power(matrices: Floats, exponent: float) -> Floats:
     return np.asarray(axes * powers[..., None, :] @ axes.mT)
 
 
-def fit_robust(design: Floats, y: Floats, group: Integers, *, binomial: bool) -> RobustFit:
-    """Fit trials as independent, and take the coefficients' covariance over participants.
-
-    With R = (X'WX)^(-1/2), participant i has information H = R X'WX R and score s = R X'(y - μ),
-    over their own rows. With A = (I - H)^(-1/2) R, the covariance is Σ A's s'A. A coefficient with
-    column a of A has df = tr(G)² / tr(G²), where G[i, j] = [i = j] a'Ha - (Ha)[i] · (Ha)[j].
-    """
+def fit_glm(design: Floats, y: Floats, *, binomial: bool) -> tuple[Floats, Floats]:
+    """Return the coefficients and each trial's mean μ, with trials taken as independent."""
     from statsmodels.genmod import families  # slow to import
     from statsmodels.genmod.generalized_linear_model import GLM
 
     family = families.Binomial() if binomial else families.Poisson()
     with warnings.catch_warnings(action="ignore"):
         fit = GLM(y, design, family).fit(tol=1e-10)
-    weight = family.variance(fit.mu)
-    if not fit.converged or weight.min() < _NEXT_TO_NOTHING:
+    if not fit.converged or family.variance(fit.mu).min() < _NEXT_TO_NOTHING:
         raise NoResultError(
             "In some cell every trial has the same value, so its estimate would be infinite. "
             "Leave that cell out, use fewer factors, or use the ANOVA."
         )
+    return fit.params, fit.mu
+
+
+def robust_errors(
+    design: Floats, y: Floats, group: Integers, beta: Floats, mu: Floats, *, binomial: bool
+) -> RobustFit:
+    """Return the result of ``fit_glm`` with a covariance that is taken over participants.
+
+    With R = (X'WX)^(-1/2), participant i has information H = R X'WX R and score s = R X'(y - μ),
+    over their own rows. With A = (I - H)^(-1/2) R, the covariance is Σ A's s'A. A coefficient with
+    column a of A has df = tr(G)² / tr(G²), where G[i, j] = [i = j] a'Ha - (Ha)[i] · (Ha)[j].
+    """
+    weight = mu * (1 - mu) if binomial else mu
     root = _power(design.T * weight @ design, -0.5)
     own = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
-    x, residuals = design @ root, y - fit.mu
+    x, residuals = design @ root, y - mu
     h = np.array([x[rows].T * weight[rows] @ x[rows] for rows in own])
     a = _power(np.eye(len(root)) - h, -0.5) @ root
     influence = np.einsum("pi,pic->pc", [residuals[rows] @ x[rows] for rows in own], a)
     ha = (h @ a).transpose(2, 0, 1)  # (coefficient, participant, direction)
     aha, haha = np.einsum("cpi,pic->cp", ha, a), np.square(ha).sum(axis=2)
     trace_g2 = (aha * (aha - 2 * haha)).sum(axis=1) + np.square(ha.mT @ ha).sum(axis=(1, 2))
-    return RobustFit(fit.params, influence.T @ influence, (aha - haha).sum(axis=1) ** 2 / trace_g2)
+    return RobustFit(beta, influence.T @ influence, (aha - haha).sum(axis=1) ** 2 / trace_g2)

@@ -1,149 +1,101 @@
-"""A linear mixed model with one grouping, by REML, with Satterthwaite's degrees of freedom.
+"""A linear mixed model of participants and items, by REML, with Satterthwaite's df.
 
 This is ours because statsmodels gives no such degrees of freedom, is a hundred times slower, and
 can stop far from the optimum. It works on each participant's sums of products.
-
-The symbols are those of Bates et al. 2015: y = Xβ + ZΛu + e, where u and e are independent with
-variance σ², and θ is the lower triangle of Λ's block for one participant.
 """
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-import scipy.optimize
 
-from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import NoResultError
-
-_STARTS = (1.0, 0.3, 3.0, 0.1)
-_SAME_DEVIANCE = 0.01
-_NUDGE = 1e-4
+from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects, curvature, summing
 
 
 class _Deviance:
-    """The REML criterion: log|Λ'Z'ZΛ + I| + log|X'V⁻¹X| + (n - p) log σ² + r² / σ².
+    """The REML criterion of Bates et al. 2015: log|Λ'Z'ZΛ + I| + log|M| + df log σ² + r² / σ².
 
-    Here V = I + ZΛΛ'Z', and r² = (y - Xβ)'V⁻¹(y - Xβ).
+    Z holds the participants' effects, and V = I + ZΛΛ'Z'. X holds k indicators of the items, and
+    then the fixed effects. M is X'V⁻¹X, with the items' rows and columns scaled by their SD and 1
+    added to their diagonal. r² is the penalised sum of squared residuals.
     """
 
-    def __init__(self, fixed: Floats, random: Floats, y: Floats, group: Integers) -> None:
-        xy = np.column_stack([fixed, y])
-        own = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
-        self.zz = np.array([random[rows].T @ random[rows] for rows in own])
-        self.zx = np.array([random[rows].T @ xy[rows] for rows in own])
-        self.xx, self.df = xy.T @ xy, len(y) - fixed.shape[1]
-        self.identity = np.eye(random.shape[1])
-        self.lower = np.tril_indices(len(self.identity))
+    def __init__(self, fixed: Floats, effects: RandomEffects, y: Floats) -> None:
+        z, person, item, xy = effects.z, effects.person, effects.item, np.column_stack([fixed, y])
+        by_person = summing(person, m := person.max() + 1)
+        self.zz, self.zx = (
+            np.stack([by_person @ (column[:, None] * right) for column in z.T], axis=1)
+            for right in (z, xy)
+        )
+        self.effects, self.xx, self.df, self.k = effects, xy.T @ xy, len(y) - fixed.shape[1], 0
+        if item is not None:
+            k = self.k = int(item.max() + 1)
+            of_pairs = (summing(person * k + item, m * k) @ z).reshape(m, k, -1).mT
+            of_items = summing(item, k) @ xy
+            self.zx = np.concatenate([of_pairs, self.zx], axis=2)
+            self.xx = np.block([[np.diag(np.bincount(item)), of_items], [of_items.T, self.xx]])
 
-    def factor(self, theta: Floats) -> Floats:
-        factor = np.zeros_like(self.identity)
-        factor[self.lower] = theta
-        return factor
+    def __call__(self, theta: Floats) -> tuple[float, Floats]:
+        return self.evaluate(theta)[:2]
 
-    def solved(self, theta: Floats) -> tuple[Floats, Floats, float, float, Floats]:
-        """Return β, (X'V⁻¹X)⁻¹, r², the two log determinants' sum, and S in V⁻¹ = I - ZSZ'."""
-        factor = self.factor(theta)
-        inner = self.identity + factor.T @ self.zz @ factor
-        s = factor @ np.linalg.solve(inner, factor.T)
-        xvx = self.xx - np.tensordot(self.zx, s @ self.zx, ([0, 1], [0, 1]))
-        covariance = np.linalg.inv(xvx[:-1, :-1])
-        beta = covariance @ xvx[:-1, -1]
-        log_det = np.linalg.slogdet(inner)[1].sum() - np.linalg.slogdet(covariance)[1]
-        return beta, covariance, float(xvx[-1, -1] - beta @ xvx[:-1, -1]), float(log_det), s
+    def evaluate(
+        self, theta: Floats, variance: float | None = None
+    ) -> tuple[float, Floats, Floats, Floats, float]:
+        """Return the criterion, its gradient in θ, β, β's covariance, and r² / df.
 
-    def __call__(self, theta: Floats, variance: float | None = None) -> tuple[float, Floats]:
-        """Return the criterion and its gradient in θ, at ``variance`` or else at the best σ²."""
-        beta, covariance, r2, log_det, s = self.solved(theta)
-        variance = r2 / self.df if variance is None else variance
-        to_v = self.identity - self.zz @ s  # Z'V⁻¹ = to_v Z'
-        zvx = to_v @ self.zx
-        zvr = zvx @ np.append(-beta, 1)
-        zpz = (to_v @ self.zz - zvx[..., :-1] @ covariance @ zvx[..., :-1].mT).sum(axis=0)
-        gradient = 2 * (zpz - zvr.T @ zvr / variance) @ self.factor(theta)
-        return float(log_det + self.df * np.log(variance) + r2 / variance), gradient[self.lower]
-
-
-@dataclass(frozen=True)
-class MixedFit:
-    """The fixed effects, and what their tests need."""
-
-    coefficients: Floats
-    covariance: Floats
-    random_sds: Floats
-    is_singular: bool
-    _covariance_gradient: Floats  # (parameter, coefficient, coefficient)
-    _parameter_covariance: Floats
-
-    def df(self, weights: Floats) -> float:
-        """Return 2 v² / (g'Ag), Satterthwaite's degrees of freedom for a sum of the coefficients.
-
-        v is its variance, g is v's gradient in the variance parameters, and A is their covariance.
+        ``variance`` is σ², by default the best one, which is r² / df.
         """
-        g = self._covariance_gradient @ weights @ weights
-        variance = weights @ self.covariance @ weights
-        return float(2 * variance**2 / (g @ self._parameter_covariance @ g))
-
-    def joint_test(self, place: slice) -> tuple[float, float]:
-        """Return F and its second df for some coefficients (Fai and Cornelius 1996)."""
-        variances, axes = np.linalg.eigh(self.covariance[place, place])
-        directions = axes.T @ np.eye(len(self.coefficients))[place]
-        f = float(np.mean((directions @ self.coefficients) ** 2 / variances))
-        dfs = np.array([self.df(direction) for direction in directions])
-        if len(dfs) == 1 or dfs.min() <= 2:
-            return f, float(dfs.min())
-        mean = np.mean(dfs / (dfs - 2))
-        return f, float(2 * mean / (mean - 1))
-
-
-def _optimum(deviance: _Deviance) -> Floats:
-    """Return the best θ, once two starts have reached it."""
-    fits: list[Any] = []
-    for size in _STARTS:
-        start = size * deviance.identity[deviance.lower]
-        options = {"ftol": 1e-14, "gtol": 1e-7, "maxiter": 3000}
-        try:
-            with np.errstate(all="ignore"):
-                fit = scipy.optimize.minimize(
-                    deviance, start, jac=True, method="L-BFGS-B", options=options
-                )
-        except np.linalg.LinAlgError:
-            continue
-        fits = sorted([*fits, fit] if np.isfinite(fit.fun) else fits, key=lambda fit: fit.fun)
-        if len(fits) > 1 and fits[1].fun - fits[0].fun < _SAME_DEVIANCE:
-            return np.asarray(fits[0].x)
-    raise NoResultError(
-        "The mixed model did not converge. Use fewer random effects, or participants' means."
-    )
+        factor, k, identity = self.effects.factor(theta), self.k, np.eye(self.zz.shape[1])
+        own, item_sd = factor[:-1, :-1], factor[-1, -1]
+        inner = identity + own.T @ self.zz @ own
+        s = own @ np.linalg.solve(inner, own.T)  # V⁻¹ = I - ZSZ'
+        xvx = self.xx - np.tensordot(self.zx, s @ self.zx, ([0, 1], [0, 1]))
+        is_item = np.arange(len(xvx) - 1) < k
+        scale = np.outer(*[np.where(is_item, item_sd, 1)] * 2)
+        m = scale * xvx[:-1, :-1] + np.diag(is_item)
+        inverse = scale * np.linalg.inv(m)
+        beta = inverse @ xvx[:-1, -1]
+        r2 = float(xvx[-1, -1] - beta @ xvx[:-1, -1])
+        variance = r2 / self.df if variance is None else variance
+        log_det = np.linalg.slogdet(inner)[1].sum() + np.linalg.slogdet(m)[1]
+        # The gradient in Λ is 2 (Z'PZ - Z'Py y'PZ / σ²) Λ, where P projects X out of V⁻¹.
+        to_v, to_residual = identity - self.zz @ s, np.append(-beta, 1)
+        zvx, gradient = to_v @ self.zx, np.zeros_like(factor)
+        zpz = (to_v @ self.zz - zvx[..., :-1] @ inverse @ zvx[..., :-1].mT).sum(axis=0)
+        zpy, item_vx, item_py = zvx @ to_residual, xvx[:k, :-1], xvx[:k] @ to_residual
+        gradient[:-1, :-1] = zpz - zpy.T @ zpy / variance
+        item_pz = np.trace(item_vx) - (item_vx @ inverse * item_vx).sum()
+        gradient[-1, -1] = item_pz - item_py @ item_py / variance
+        return (
+            float(log_det + self.df * np.log(variance) + r2 / variance),
+            2 * (gradient @ factor)[self.effects.is_free],
+            beta[k:],
+            variance * inverse[k:, k:],
+            r2 / self.df,
+        )
 
 
-def fit_mixed(fixed: Floats, random: Floats, y: Floats, group: Integers) -> MixedFit:
+def fit_mixed(fixed: Floats, effects: RandomEffects, y: Floats) -> MixedFit:
     """Fit the model. The first column of ``fixed`` is the intercept."""
     unit = y.std()
-    deviance = _Deviance(fixed, random, (y - y.mean()) / unit, group)
-    theta = _optimum(deviance)
-    coefficients, covariance, residual, *_ = deviance.solved(theta)
-    if not residual > 1e-9 * deviance.df:
+    deviance = _Deviance(fixed, effects, (y - y.mean()) / unit)
+    theta = effects.optimum(deviance)
+    with np.errstate(all="ignore"):
+        *_, beta, covariance, variance = deviance.evaluate(theta)
+    if not variance > 1e-9:
         raise NoResultError("No variance is left for single trials, so there is no model.")
 
     def at(point: Floats) -> tuple[Floats, Floats]:
         """Return the criterion's gradient and the covariance of β, at θ and log σ²."""
-        variance, (_, relative, left, *_) = float(np.exp(point[-1])), deviance.solved(point[:-1])
-        gradient = np.append(deviance(point[:-1], variance)[1], deviance.df - left / variance)
-        return gradient, variance * relative
+        _, gradient, _, covariance, best = deviance.evaluate(point[:-1], np.exp(point[-1]))
+        return np.append(gradient, deviance.df * (1 - best / np.exp(point[-1]))), covariance
 
-    best = np.append(theta, np.log(residual / deviance.df))
-    sides = [(at(best + nudge), at(best - nudge)) for nudge in _NUDGE * np.eye(len(best))]
-    hessian, slopes = (
-        np.array([up[k] - down[k] for up, down in sides]) / (2 * _NUDGE) for k in (0, 1)
-    )
-    curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
-    firm = curvatures > 1e-9 * curvatures.max()  # a singular fit is flat in some directions
+    of_parameters, gradient = curvature(at, np.append(theta, np.log(variance)))
     return MixedFit(
-        coefficients * unit + y.mean() * (np.arange(len(coefficients)) == 0),
-        covariance * residual / deviance.df * unit**2,
-        np.linalg.norm(deviance.factor(theta), axis=1) * np.sqrt(residual / deviance.df) * unit,
-        bool(np.linalg.svd(deviance.factor(theta), compute_uv=False).min() < 1e-3),
-        slopes * unit**2,
-        2 * (axes[:, firm] / curvatures[firm]) @ axes[:, firm].T,
+        beta * unit + y.mean() * (np.arange(len(beta)) == 0),
+        covariance * unit**2,
+        np.linalg.norm(effects.factor(theta), axis=1) * np.sqrt(variance) * unit,
+        effects.is_singular(theta),
+        gradient * unit**2,
+        of_parameters,
+        deviance.df,
     )

@@ -1,0 +1,88 @@
+import io
+import re
+
+import pandas as pd
+import pytest
+
+import vrbehavior as vb
+from vrbehavior import stats
+
+
+def assert_is_prose(sentences, n_rows):
+    assert len(sentences) == n_rows
+    for sentence in sentences:
+        assert re.fullmatch(r"[A-Z][^_]*[^. ]\.", sentence)
+        assert not re.search(r"\b(nan|None|True|False|inf)\b|<NA>", sentence)
+
+
+def test_a_contrast_has_its_means_sds_and_bayes_factor(published):
+    (sentence,) = stats.apa(stats.contrast(published.filter(setup="Action"), {180: 1, 120: -1}))
+    assert sentence.replace("\N{MINUS SIGN}", "-") == (
+        "The contrast 180° - 120° in response time was not significant, estimate = 0.29 s, "
+        "95% CI [-0.09, 0.68], t(14) = 1.64, p = .123, dz = 0.42, BF₁₀ = 0.78 "
+        "(180°: M = 4.27 s, SD = 1.09 s; 120°: M = 3.97 s, SD = 1.51 s)."
+    )
+
+
+def test_an_anova_has_the_means_of_each_effects_levels():
+    study = vb.synthetic.training_study(4, 4, 32)
+    cells = study.trials.groupby(["visit", "participant", "disparity_deg"])["correct"].mean()
+    pre = 100 * cells["pre"].groupby("participant").mean().astype(float)
+    table = stats.anova(study, dv="correct", within=["visit", "disparity_deg"])
+    assert f"(pre: M = {pre.mean():.1f}%, SD = {pre.std():.1f}%; post: " in stats.apa(table)[0]
+
+
+def test_a_sentence_keeps_what_qualifies_it(example):
+    holed = example.filter(
+        lambda t: (t["participant"] < "simulated-03") | (t["disparity_deg"] < 180)
+    )
+    for table in (stats.anova(holed), stats.contrast(holed, {180: 1, 0: -1})):
+        assert "4 of 6 participants were left out" in stats.apa(table)[-1]
+    assert "the fit was singular" in stats.apa(stats.rotation_slope(example))[0]
+    assert (
+        "fits need 40 trials" in stats.apa(stats.means(example, "exgauss_tau_s", subset="all"))[0]
+    )
+
+
+def test_people_of_a_third_group_are_not_called_left_out(example):
+    data = example.assign(
+        site=lambda t: (t["participant"].str[-1].astype(int) % 3).map("abc".__getitem__)
+    )
+    table = stats.contrast(data, "pairwise", within=None, between="site")
+    assert table[["n_participants", "n_left_out"]].to_numpy().tolist() == [[4, 0]] * 3
+
+
+@pytest.mark.parametrize(
+    "statistic",
+    [
+        stats.quality,
+        stats.wide,
+        lambda data: stats.power(data, 5, group_sizes=8),
+        lambda data: stats.sensitivity(
+            data,
+            lambda found: len(found.actions),
+            method="published",
+            rate_hz=100,
+            threshold_deg_s=150,
+        ),
+        lambda data: stats.mixed_model(data, dv="n_actions", within="is_match", subset="all"),
+        stats.phases,
+    ],
+)
+def test_any_table_has_sentences_even_after_a_trip_through_csv(example, statistic):
+    table = statistic(example)
+    sentences = stats.apa(table)
+    assert_is_prose(sentences, len(table))
+    assert all("simulated data" in sentence for sentence in sentences) or "specification" in table
+    assert stats.apa(pd.read_csv(io.StringIO(table.to_csv(index=False)))) == sentences
+
+
+def test_a_table_without_the_columns_of_facts_still_has_sentences(example):
+    table = stats.anova(example)
+    (sentence,) = stats.apa(table.loc[:, :"note"])
+    assert stats.apa(table)[0].startswith(sentence.removesuffix("."))
+
+
+def test_other_tables_are_refused(example):
+    with pytest.raises(vb.InputError, match="not a table of results"):
+        stats.apa(example.trials)

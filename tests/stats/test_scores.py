@@ -1,0 +1,79 @@
+"""Ex-Gaussian scores, correlations with covariates, and the Bayes factor."""
+
+import numpy as np
+import pandas as pd
+import pingouin
+import pytest
+import scipy.stats
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vrbehavior as vb
+from vrbehavior import stats
+from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
+from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
+from vrbehavior.stats.levels import levels_of
+
+PARAMETERS = ["exgauss_mu_s", "exgauss_sigma_s", "exgauss_tau_s"]
+
+
+@pytest.mark.parametrize("tau", [0.2, 1.5])
+def test_the_ex_gaussian_fit_equals_scipys(tau):
+    rng = np.random.default_rng(0)
+    times = rng.normal(2, 0.3, 200) + rng.exponential(tau, 200)
+    k, mu, sigma = scipy.stats.exponnorm.fit(times)
+    np.testing.assert_allclose(fit_ex_gaussian(times), [mu, sigma, k * sigma], rtol=2e-3)
+
+
+@given(st.lists(st.floats(0.1, 60), min_size=5, max_size=30, unique_by=lambda t: round(t, 3)))
+def test_mu_plus_tau_is_the_mean_of_any_times(times):
+    mu, sigma, tau = fit_ex_gaussian(np.array(times))
+    assert min(sigma, tau) > 0
+    assert mu + tau == pytest.approx(np.mean(times), abs=0.02 * np.std(times))
+
+
+@pytest.mark.parametrize(("n_trials", "is_noted"), [(39, True), (40, False), (400, False)])
+def test_ex_gaussian_means_recover_the_truth_and_note_few_trials(n_trials, is_noted):
+    rng, trials = np.random.default_rng(1), vb.synthetic.response_times(12, n_trials).trials
+    rt_s = rng.normal(2, 0.3, len(trials)) + rng.exponential(1, len(trials))
+    table = stats.means(
+        vb.Study(trials.assign(rt_s=rt_s)), PARAMETERS, by_disparity=False, subset="all"
+    )
+    np.testing.assert_allclose(table["estimate"], [2, 0.3, 1], atol=0.8 / np.sqrt(n_trials))
+    assert table["note"].str.contains("below 40 trials").tolist() == [is_noted] * 3
+
+
+@pytest.mark.parametrize("method", ["pearson", "spearman"])
+def test_a_correlation_with_a_covariate_equals_scipys(method):
+    study = vb.synthetic.training_study(8, 8, 16)
+    study = study.assign(age=lambda t: t["age"].mask(t["participant"] == "simulated-05"))
+    people = (
+        study.trials.query("correct and is_match").groupby("participant")[["rt_s", "age"]].mean()
+    )
+    theirs = getattr(scipy.stats, f"{method}r")(*people.dropna().to_numpy(float).T)
+    (ours,) = stats.correlation(study, "rt_s", method=method).to_dict("records")
+    assert (ours["estimate"], ours["p"]) == pytest.approx((theirs.statistic, theirs.pvalue))
+    assert (ours["covariate"], ours["n_left_out"]) == ("age", 1)
+    assert "no age: simulated-05" in ours["note"]
+    if method == "pearson":
+        assert (ours["ci_low"], ours["ci_high"]) == pytest.approx(theirs.confidence_interval())
+
+
+def test_a_covariate_of_each_visit_needs_a_split():
+    study = vb.synthetic.training_study(3, 3, 16).assign(
+        score=lambda t: t["age"] + (t["visit"] == "pre")
+    )
+    assert stats.correlation(study, "rt_s", "score", by="visit")["p"].notna().all()
+    with pytest.raises(vb.InputError, match="varies within participant"):
+        stats.correlation(study, "rt_s", "score")
+
+
+@pytest.mark.parametrize(("t", "n"), [(0, 5), (2.5, 20), (-8, 200)])
+def test_the_bayes_factor_equals_pingouins(t, n):
+    theirs = float(pingouin.bayesfactor_ttest(t, n, r=np.sqrt(0.5)))
+    assert jzs_bayes_factor(t, n, n - 1) == pytest.approx(theirs, rel=1e-4)
+
+
+def test_visits_are_in_the_order_of_time():
+    visits = ["Pre-training", "mid", "post", "follow-up"]
+    assert levels_of(pd.Series(sorted(visits))) == visits

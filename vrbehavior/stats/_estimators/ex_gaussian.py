@@ -1,0 +1,47 @@
+"""The ex-Gaussian distribution of response times: a normal time plus an exponential one.
+
+This is ours because SciPy's ``exponnorm.fit``, which has no gradient, is too slow for every cell
+of every participant.
+"""
+
+import numpy as np
+import scipy.optimize
+from scipy.special import log_ndtr
+
+from vrbehavior._utils.arrays import Floats
+
+FEWEST_TIMES = 5
+_LOG_BOUNDS = (np.log(0.01), np.log(10))  # of sigma and tau, in SDs of the times
+
+
+def _cost(parameters: Floats, x: Floats) -> tuple[float, Floats]:
+    """Return minus the mean log density and its gradient, in mu, log sigma and log tau.
+
+    With z = (x - mu) / sigma and k = sigma / tau, the density is exp(k²/2 - kz) Φ(z - k) / tau.
+    """
+    mu, (sigma, tau) = parameters[0], np.exp(parameters[1:])
+    z, k = (x - mu) / sigma, sigma / tau
+    log_phi = log_ndtr(z - k)
+    hazard = np.exp(-np.square(z - k) / 2 - log_phi) / np.sqrt(2 * np.pi)
+    in_z, in_k = hazard - k, (k - z - hazard).mean()
+    gradient = [in_z.mean() / sigma, (in_z * z).mean() - in_k * k, in_k * k + 1]
+    return float(np.log(tau) - (k**2 / 2 - k * z + log_phi).mean()), np.array(gradient)
+
+
+def fit_ex_gaussian(times: Floats) -> Floats:
+    """Return mu, sigma and tau by maximum likelihood, or NaN for too few different times."""
+    if len(np.unique(times)) < FEWEST_TIMES:
+        return np.full(3, np.nan)
+    mean, sd = times.mean(), times.std()
+    x = (times - mean) / sd
+    tau = np.clip(np.cbrt((x**3).mean() / 2), 0.3, 0.8)  # by the method of moments
+    fit = scipy.optimize.minimize(
+        _cost,
+        [-tau, np.log(1 - tau**2) / 2, np.log(tau)],
+        args=(x,),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(-10, 10), _LOG_BOUNDS, _LOG_BOUNDS],
+        options={"ftol": 1e-12, "gtol": 1e-7},
+    )
+    return np.append(mean + sd * fit.x[0], sd * np.exp(fit.x[1:]))

@@ -1,0 +1,67 @@
+"""Numbers as APA style writes them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data.measures import describe
+from vrbehavior.data.words import words_and_unit
+
+MAX_CELLS_DESCRIBED = 8
+
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def p_value(p: float) -> str:
+    """Return a p value with three decimals and no leading zero, or its bound."""
+    return "< .001" if p < 0.001 else "> .999" if p > 0.999 else f"{p:.3f}".removeprefix("0")
+
+
+def p_is(p: float) -> str:
+    """Return "p = .032" or "p < .001"."""
+    return f"p {p_value(p)}" if p_value(p)[0] in "<>" else f"p = {p_value(p)}"
+
+
+def bounded(value: float) -> str:
+    """Return a number that cannot exceed 1, such as a correlation, without its leading zero."""
+    return f"{value:z.2f}".replace("0.", ".", abs(value) < 1)
+
+
+def degrees_of_freedom(df: float) -> str:
+    """Return degrees of freedom, with decimals only where they have some."""
+    return f"{df:.2f}".removesuffix(".00")
+
+
+def bayes_factor(bf10: float) -> str:
+    """Return a Bayes factor, with a power of ten from 1,000 on."""
+    if bf10 < 1000:
+        return f"{bf10:.{2 if bf10 >= 0.1 else 3}f}"
+    digits, power = f"{bf10:.2e}".split("e")
+    return f"{digits} \N{MULTIPLICATION SIGN} 10{str(int(power)).translate(_SUPERSCRIPTS)}"
+
+
+def unit_of(dv: str) -> str:
+    """Return a measure's unit in a sentence, where a share is a percentage."""
+    return "%" if describe(dv).is_share else words_and_unit(dv)[1]
+
+
+def quantity(value: float, unit: str, precision: float = np.nan, *, bare: bool = False) -> str:
+    """Return a value and, unless ``bare``, its unit. Two digits of ``precision`` are shown."""
+    scale, decimals = (100, 1) if unit == "%" else (1, 2)
+    if precision > 1e-9:
+        decimals = max(decimals, 1 - int(np.floor(np.log10(precision * scale))))
+    number = f"{value * scale:z.{decimals}f}"
+    return number if bare else f"{number}{' ' * (unit not in ('°', '%', ''))}{unit}"
+
+
+def cell_means(dv: str, scores: Mapping[str, "pd.Series[float]"]) -> str:
+    """Return the mean and SD of participants' scores in each of a few cells, named in words."""
+    if len(scores) > MAX_CELLS_DESCRIBED:
+        return ""
+    pairs = {name: (own.mean(), own.std()) for name, own in scores.items()}
+    unit, largest = unit_of(dv), max(sd for _, sd in pairs.values())
+    return "; ".join(
+        f"{name}: M = {quantity(mean, unit, largest)}, SD = {quantity(sd, unit, largest)}"
+        for name, (mean, sd) in pairs.items()
+    )
