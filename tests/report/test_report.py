@@ -8,7 +8,7 @@ import pandas as pd
 import vrbehavior as vb
 from tests.helpers import LAYOUTS, write
 from vrbehavior.report import methods, quality, viewer
-from vrbehavior.stats._estimators import reml
+from vrbehavior.stats._estimators import random_effects
 
 SECTIONS = [
     "Data quality",
@@ -37,7 +37,7 @@ def test_thin_data_still_give_every_section(thin, tmp_path):
 
 
 def test_a_model_that_does_not_converge_is_explained(example, tmp_path, monkeypatch):
-    monkeypatch.setattr(reml, "_SAME_DEVIANCE", -1)
+    monkeypatch.setattr(random_effects, "_SAME_DEVIANCE", -1)
     page = report_of(example, tmp_path)
     assert "did not converge" in page
     assert "Weighting: participant slopes" in page

@@ -11,7 +11,7 @@ from statsmodels.stats.anova import AnovaRM
 import vrbehavior as vb
 from tests.helpers import analyzed
 from vrbehavior import stats
-from vrbehavior.stats._estimators import reml
+from vrbehavior.stats._estimators import random_effects
 from vrbehavior.stats._estimators.intervals import wilson_interval
 
 
@@ -103,7 +103,7 @@ def test_a_singular_fit_has_lme4s_standard_error(seed, se_ms_per_deg):
 
 
 def test_a_fit_that_no_second_start_confirms_is_not_reported(study, monkeypatch):
-    monkeypatch.setattr(reml, "_SAME_DEVIANCE", -1)
+    monkeypatch.setattr(random_effects, "_SAME_DEVIANCE", -1)
     row = stats.rotation_slope(study).iloc[0]
     assert np.isnan(row["estimate"])
     assert "did not converge" in row["note"]

@@ -12,7 +12,7 @@ def assert_is_prose(sentences, n_rows):
     assert len(sentences) == n_rows
     for sentence in sentences:
         assert re.fullmatch(r"[A-Z][^_]*[^. ]\.", sentence)
-        assert not re.search(r"\b(nan|None|True|False|inf)\b|<NA>", sentence)
+        assert not re.search(r"\b(nan|None(?! of)|True|False|inf)\b|<NA>", sentence)
 
 
 def test_a_contrast_has_its_means_sds_and_bayes_factor(published):

@@ -51,7 +51,7 @@ def test_bayes_factors_equal_rs(real):
         stats.contrast(real["counts"], weights) for weights in ({180: 1, 120: -1}, {120: 2, 0: -2})
     ]
     ours.append(
-        stats.contrast(real["ganis"], "pairwise", within=None, between="sex", subset="correct")
+        stats.contrast(real["ganis"], "pairwise", within=None, between="Sex", subset="correct")
     )
     theirs = pd.read_csv(FROM_R / "real_bayes_factors.csv")
     np.testing.assert_allclose(pd.concat(ours)["bf10"], theirs["bf10"], rtol=1e-3)
@@ -118,7 +118,7 @@ def study():
         cell=lambda t: t["disparity_deg"],
         nothing=np.nan,
         is_older=lambda t: t["participant"] > "simulated-03",
-        always=lambda t: t["correct"] | (t["visit"] == "post"),
+        always=lambda t: (t.index % 3 == 0) | (t["visit"] == "post"),
     )
 
 

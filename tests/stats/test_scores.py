@@ -26,10 +26,13 @@ def test_the_ex_gaussian_fit_equals_scipys(tau):
 
 
 @given(st.lists(st.floats(0.1, 60), min_size=5, max_size=30, unique_by=lambda t: round(t, 3)))
-def test_mu_plus_tau_is_the_mean_of_any_times(times):
-    mu, sigma, tau = fit_ex_gaussian(np.array(times))
-    assert min(sigma, tau) > 0
-    assert mu + tau == pytest.approx(np.mean(times), abs=0.02 * np.std(times))
+def test_no_nearby_ex_gaussian_fits_any_times_better(times):
+    best = fit_ex_gaussian(np.array(times))
+    steps = 1e-3 * np.std(times) * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
+    points = best + steps
+    mu, sigma, tau = points[(points[:, 1:] > 0.0099 * np.std(times)).all(axis=1)].T[..., None]
+    likelihoods = scipy.stats.exponnorm.logpdf(times, tau / sigma, mu, sigma).mean(axis=1)
+    assert likelihoods.max() < likelihoods[0] + 1e-5
 
 
 @pytest.mark.parametrize(("n_trials", "is_noted"), [(39, True), (40, False), (400, False)])

@@ -16,7 +16,7 @@ def pooled_factors(trials: pd.DataFrame, split: Iterable[str] = ()) -> list[str]
 
     Left out are those that the columns in ``split``, the condition or the answer determine.
     """
-    ours = schema.names("trials", ("always", "analysed", "agent"))
+    ours = schema.names("trials", ("always", "analysed", "agent", "movable", "target", "tracking"))
     cell = trials.groupby(["participant", *_ALREADY_TOLD_APART, *split], dropna=False).ngroup()
     person = trials.groupby("participant").ngroup()
 

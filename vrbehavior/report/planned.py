@@ -1,17 +1,15 @@
 """The tests that a study file plans, each as sentences and as a table in APA style."""
 
-import inspect
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from vrbehavior import stats
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.words import words_and_unit
-from vrbehavior.errors import InputError, quoted, refuse
+from vrbehavior.errors import InputError
 from vrbehavior.report.blocks import (
     Columns,
     Section,
@@ -23,7 +21,7 @@ from vrbehavior.report.blocks import (
     with_interval,
 )
 from vrbehavior.report.methods import methods_of
-from vrbehavior.stats.apa import p_value
+from vrbehavior.stats.formatting import bayes_factor, p_value
 from vrbehavior.study_file import PlannedTest
 
 # For each kind of test: its name, and the header of its estimate.
@@ -33,6 +31,8 @@ _KINDS = {
     "binomial_model": ("Binomial model", "b"),
     "count_model": ("Count model", "b"),
     "contrast": ("Contrast", "Estimate"),
+    "correlation": ("Correlation", "r"),
+    "means": ("Means", "M"),
     "reliability": ("Reliability", "Reliability"),
 }
 _STATISTICS: Columns = {
@@ -47,37 +47,10 @@ _STATISTICS: Columns = {
     "p": ("p", p_value),
     "p_adjusted": ("p, adjusted", p_value),
     "p_equivalence": ("p, equivalence", p_value),
+    "bf10": ("BF₁₀", bayes_factor),
     "n_participants": ("N", "{:,.0f}"),
 }
 _MOST_DECIMALS = 6
-
-
-def _level(text: str) -> Any:
-    """A key in TOML is text, even where it stands for true or false."""
-    return {"true": True, "false": False}.get(text.strip(), text.strip())
-
-
-def _result(behavior: Behavior, test: PlannedTest) -> pd.DataFrame:
-    function, options = (
-        getattr(stats, test.kind),
-        test.model_dump(exclude={"kind", "name"}, exclude_none=True),
-    )
-    taken = list(inspect.signature(function).parameters)[1:]
-    for key in options.keys() - set(taken):
-        known = ", ".join(name for name in taken if name in PlannedTest.model_fields)
-        raise refuse(f"unknown key {quoted(key)} for {test.kind}", f"Use one of {known}")
-    if test.kind == "contrast" and test.weights is None:
-        raise refuse(
-            "the key 'weights' is missing", 'Write weights = {post = 1, pre = -1}, or "pairwise"'
-        )
-    if isinstance(test.weights, dict):
-        is_crossed = len((test.between or ()) if test.within == () else (test.within or ())) > 1
-        options["weights"] = {
-            tuple(map(_level, key.split("/"))) if is_crossed else _level(key): weight
-            for key, weight in test.weights.items()
-        }
-    result: pd.DataFrame = function(behavior, **options)
-    return result
 
 
 def _estimate_form(result: pd.DataFrame) -> str:
@@ -88,11 +61,38 @@ def _estimate_form(result: pd.DataFrame) -> str:
     return f"{{:.{min(max(decimals, 2), _MOST_DECIMALS)}f}}"
 
 
+def _power_table(test: PlannedTest, result: pd.DataFrame) -> Table:
+    in_groups = " in each group" * bool((result["estimator"] == "welch").any())
+    columns: Columns = (
+        {"setup": ("Setup", "{}")} if "setup" in result and result["setup"].nunique() > 1 else {}
+    )
+    columns |= {
+        "group_size": (f"Participants{in_groups}", "{:.0f}"),
+        "n_trials": ("Trials", "{:.0f}"),
+    }
+    columns |= {
+        "power": ("Power", "{:.0%}"),
+        "power_low": ("From", "{:.0%}"),
+        "power_high": ("To", "{:.0%}"),
+    }
+    return plain_table(
+        test.name or f"Power for {words_and_unit(result['dv'].iloc[0])[0]}",
+        result,
+        columns,
+        basis="Note. Simulated with this study as pilot, and over the 95% interval of its SD.",
+        notes=[note for note in result["note"].unique() if note],
+        sentences=stats.apa(result),
+    )
+
+
 def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
+    if test.kind == "power":
+        return _power_table(test, result)
     kind, estimate = _KINDS[test.kind]
     dvs = result["dv"].map(lambda dv: words_and_unit(dv)[0])
     shown, columns = labelled(result, label_columns(result))
-    form = "{:.2f}" if test.kind in ("anova", "reliability") else _estimate_form(result)
+    is_bounded = test.kind in ("anova", "correlation", "reliability")
+    form = "{:.2f}" if is_bounded else _estimate_form(result)
     shown = shown.assign(
         dv=dvs if dvs.nunique() > 1 else None, estimate=with_interval(result, form)
     )
@@ -124,7 +124,7 @@ def section(behavior: Behavior, tests: tuple[PlannedTest, ...], file: Path) -> S
     tables, problems = [], []
     for number, test in enumerate(tests, 1):
         try:
-            tables.append(_table(test, _result(behavior, test)))
+            tables.append(_table(test, test.run(behavior)))
         except InputError as error:
             problems += [replace(fault, file=f"{file}, test {number}") for fault in error.problems]
     if problems:

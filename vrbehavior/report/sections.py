@@ -22,8 +22,8 @@ from vrbehavior.report.blocks import (
     picture,
     result_table,
 )
-from vrbehavior.stats.apa import p_value
 from vrbehavior.stats.factors import EmptyCellError
+from vrbehavior.stats.formatting import p_value
 from vrbehavior.stats.levels import rows_by_group
 
 MAX_PARTS_DRAWN = 6

@@ -15,16 +15,17 @@ _LOG_BOUNDS = (np.log(0.01), np.log(10))  # of sigma and tau, in SDs of the time
 
 
 def _cost(parameters: Floats, x: Floats) -> tuple[float, Floats]:
-    """Return minus the mean log density and its gradient, in mu, log sigma and log tau.
+    """Return minus the mean log density of centred times, and its gradient in log sigma, log tau.
 
     With z = (x - mu) / sigma and k = sigma / tau, the density is exp(k²/2 - kz) Φ(z - k) / tau.
+    At its maximum mu + tau is the mean, so mu is -tau here.
     """
-    mu, (sigma, tau) = parameters[0], np.exp(parameters[1:])
-    z, k = (x - mu) / sigma, sigma / tau
+    sigma, tau = np.exp(parameters)
+    z, k = (x + tau) / sigma, sigma / tau
     log_phi = log_ndtr(z - k)
     hazard = np.exp(-np.square(z - k) / 2 - log_phi) / np.sqrt(2 * np.pi)
     in_z, in_k = hazard - k, (k - z - hazard).mean()
-    gradient = [in_z.mean() / sigma, (in_z * z).mean() - in_k * k, in_k * k + 1]
+    gradient = [(in_z * z).mean() - in_k * k, in_k * k + 1 - in_z.mean() / k]
     return float(np.log(tau) - (k**2 / 2 - k * z + log_phi).mean()), np.array(gradient)
 
 
@@ -37,11 +38,12 @@ def fit_ex_gaussian(times: Floats) -> Floats:
     tau = np.clip(np.cbrt((x**3).mean() / 2), 0.3, 0.8)  # by the method of moments
     fit = scipy.optimize.minimize(
         _cost,
-        [-tau, np.log(1 - tau**2) / 2, np.log(tau)],
+        [np.log(1 - tau**2) / 2, np.log(tau)],
         args=(x,),
         jac=True,
         method="L-BFGS-B",
-        bounds=[(-10, 10), _LOG_BOUNDS, _LOG_BOUNDS],
-        options={"ftol": 1e-12, "gtol": 1e-7},
+        bounds=[_LOG_BOUNDS] * 2,
+        options={"ftol": 1e-12, "gtol": 1e-7, "maxls": 50},
     )
-    return np.append(mean + sd * fit.x[0], sd * np.exp(fit.x[1:]))
+    sigma, tau = sd * np.exp(fit.x)
+    return np.array([mean - tau, sigma, tau])
