@@ -96,7 +96,7 @@ def _reject_duplicates(whole: Part, findings: Findings) -> None:
     later = repeated & trials.duplicated(schema.KEY)
     # A later copy's problem names the first copy too, which so needs no problem of its own.
     for rows, noted in ((repeated & ~later, Findings()), (later, findings)):
-        whole.reject(noted, rows.to_numpy(), what, remedy, whole.columns.get("trial"))
+        whole.reject(noted, rows.to_numpy(), what, remedy, whole.columns.get("trial"), "repeated")
 
 
 def _read_parts(found: Found, reader: PartReader) -> tuple[list[Part], list[tuple[Part, Contents]]]:
@@ -164,6 +164,7 @@ def read_with_findings(
     derived_columns.warn_of_uneven_columns(trials, findings)
     if parts:
         warn_of_implausible(trials, traces, findings)
+    logged = trials.columns
     if sheet is not None and len(trials):
         trials, digest = with_participants(trials, sheet, reader.layout, findings)
         reader.opener.sources |= digest
@@ -172,7 +173,9 @@ def read_with_findings(
     reasons += [reason for table in findings.exclusions for reason in table["reason"]]
     settings = dict(earlier[0].settings) if earlier and not parts else {}
     settings.pop("detector", None)
+    from_sheets = [name for c in earlier for name in c.settings.get("participant_columns", ())]
     stated = {
+        "participant_columns": sorted({*from_sheets, *trials.columns.difference(logged)}),
         "name_pattern": name_pattern if parts else None,
         "layout": reader.layout.stated,
         "reading_exclusions": list(dict.fromkeys(reasons)),

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vrbehavior._utils.arrays import Flags, Integers
+from vrbehavior._utils.arrays import Flags, Integers, starts_of
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
 from vrbehavior.io.formats import rotation, times
@@ -83,6 +83,18 @@ def angle_is_a_trace(fields: Fields) -> bool:
     return bool((_changes(fields.text("angle")) & ~_begins_trial(fields)).any())
 
 
+def _reject_restarted_trials(fields: Fields, raw: Traces) -> None:
+    """Mark the trials whose time goes back to its start, which were run twice in a row."""
+    rows = np.flatnonzero(raw.steps(raw.time_s) < 0)
+    if len(rows):
+        first = starts_of(raw.lengths)[raw.trial_of(rows)]
+        after, before = (raw.time_s[i] - raw.time_s[first] for i in (rows, rows - 1))
+        restarts = np.zeros(len(raw.time_s), bool)
+        restarts[rows] = (rows - first > 10) & (np.abs(after) < before / 10)
+        what = "time runs backwards to the trial's start, as if the trial were repeated"
+        fields.reject("time", restarts, what, "Remove one run, or give it its own key", "repeated")
+
+
 def read_samples(fields: Fields, starts: Integers) -> Traces:
     """Return the traces of trials that begin at the rows ``starts``, as they were logged."""
     kind = rotation.kind_of(fields)
@@ -101,6 +113,7 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
             rows[~blank] = wrong
             fields.reject(name, rows, what, remedy)
 
+    _reject_restarted_trials(fields, raw)
     traces = rotation.in_degrees(fields, raw.without(blank), reject, as_frames=True)
     same_time = traces.steps(traces.time_s) == 0
     same_time[traces.first_samples] = False
