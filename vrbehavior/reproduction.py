@@ -123,7 +123,7 @@ def _row(number: _Number) -> dict[str, Any]:
 
 
 def reproduce(folder: PathLike | None = None) -> pd.DataFrame:
-    """Each behavioural number of the paper beside ours, in the paper's units and unrounded.
+    """Return each behavioural number of the paper beside ours, in its units and unrounded.
 
     ``folder`` holds the study's two CSV files; without it, ``datasets.khazoum_2025`` finds them.
     A number ``agrees`` if ours rounds to it. Of what the paper says in words, "about" means within

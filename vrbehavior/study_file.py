@@ -39,7 +39,7 @@ class Data(Settings):
 
 
 class Exclusions(Settings):
-    """In the order in which they apply. ``participants`` gives a reason for each name."""
+    """Exclusion rules, in the order in which they apply. ``participants`` gives reasons by name."""
 
     participants: dict[str, str] = Field(default_factory=dict)
     min_accuracy: float | None = None
@@ -151,7 +151,7 @@ class StudyFile(Settings):
         return study.model_copy(update={"data": data})
 
     def input_files(self) -> list[Path]:
-        """Every file that may be read, and so must not be replaced."""
+        """Return every file that may be read, and so must not be replaced."""
         from vrbehavior.io.assemble.discovery import input_files
 
         others = filter(None, [self.data.layout, self.data.participants])

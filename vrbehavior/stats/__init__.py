@@ -3,7 +3,7 @@
 Each function returns a tidy table, with a row for each setup and each value of the columns in
 ``by``. Every row has an ``estimate`` of its ``measure`` with a 95% interval, and states its
 ``n_participants``, ``n_trials``, ``filter``, ``weighting`` and what was ``excluded`` before. A
-result that the data cannot give is missing, and ``note`` says why.
+result that the data cannot give is missing, and ``note`` says why. ``apa`` words any of them.
 """
 
 from vrbehavior.stats.agreement import cohort_agreement, session_agreement

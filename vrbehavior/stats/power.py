@@ -101,6 +101,9 @@ def _pilot(sample: Sample, factors: Factors, weights: Weights) -> tuple[list[_Ce
     parts = [(shown[rows[shown.index]], used[rows[used.index]]) for rows in in_cells] or [
         (shown, used)
     ]
+    for cell, (_, part) in zip(weights, parts, strict=False):
+        if part.empty:
+            raise NoResultError(f"There are no such trials at {cell}.")
     table = pd.concat([sample.scores(part) for _, part in parts], axis=1).dropna()
     scores = (table * (list(weights.values()) or 1)).sum(axis=1)
     people = factors.people(used).loc[scores.index]
