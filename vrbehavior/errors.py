@@ -41,7 +41,8 @@ def _with_places(alike: list[Problem]) -> Problem:
     in_one_file = all(problem.file == first.file for problem in alike)
     for problem in alike[:MAX_PLACES_SHOWN]:
         file = None if in_one_file and problem.row else problem.file
-        places.append(" ".join(filter(None, [file, problem.row and f"row {problem.row}"])))
+        row = f"row {problem.row}" if problem.row else None
+        places.append(" ".join(filter(None, [file, row])))
     more = f". This occurs {len(alike):,} times: {', '.join(places)}"
     more += f", and {len(alike) - MAX_PLACES_SHOWN:,} more" * (len(alike) > MAX_PLACES_SHOWN)
     return replace(first, remedy=first.remedy + more) if len(alike) > 1 else first

@@ -1,6 +1,7 @@
 """Find the factors of a study that a mean for each participant and disparity pools over."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ def pooled_factors(trials: pd.DataFrame, split: Iterable[str] = ()) -> list[str]
     cell = trials.groupby(["participant", *_ALREADY_TOLD_APART, *split], dropna=False).ngroup()
     person = trials.groupby("participant").ngroup()
 
-    def is_pooled(column: "pd.Series[object]") -> bool:
+    def is_pooled(column: "pd.Series[Any]") -> bool:
         codes, levels = pd.factorize(column)
         level = pd.Series(codes, trials.index).where(codes >= 0)
         most = level.groupby(person).nunique().max()

@@ -6,7 +6,7 @@ write such a function and list it in ``_CHECKS``.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,9 @@ from vrbehavior.errors import counted, quoted
 from vrbehavior.io.assemble import trace_checks
 from vrbehavior.io.formats.trial_table import PLAUSIBLE_MEDIAN_RT_S
 from vrbehavior.io.layout.findings import Findings
+
+if TYPE_CHECKING:
+    from pandas.api.typing import SeriesGroupBy
 
 SLOWEST_GOOD_RATE_HZ = 40.0
 
@@ -33,7 +36,7 @@ class Sessions:
     traces: Traces
     number: "pd.Series[int]"
 
-    def grouped(self, per_trial: Any) -> Any:
+    def grouped(self, per_trial: Any) -> "SeriesGroupBy[Any, Any]":
         """Group one value for each trial by session."""
         return pd.Series(per_trial, self.trials.index).groupby(self.number)
 

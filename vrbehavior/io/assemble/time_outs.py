@@ -26,7 +26,7 @@ def _words(column: "pd.Series[Any]") -> "pd.Series[Any]":
 
 def _response_column(part: Part) -> str | None:
     """Find the pressed key: Stim.RESP beside Stim.RT, key.keys beside key.rt, or a usual name."""
-    columns = {plain(column): column for column in part.trials}
+    columns = {plain(column): column for column in part.trials.columns}
     beside = (_RT_IN_NAME.sub(word, plain(part.columns["rt"]), 1) for word in _RESPONSE_WORDS)
     found = (columns.get(name) for name in (*beside, *_RESPONSE_NAMES))
     return next((name for name in found if name and name != part.columns["rt"]), None)
@@ -50,8 +50,8 @@ def _unanswered(part: Part) -> "pd.Series[bool]":
         judged = empty[is_correct] if is_correct.any() else words.isin(["", "0"])
         if judged.mean() <= _MOST_CORRECT_WITHOUT_RESPONSE:
             unanswered |= empty & ~answers
-    for column in (column for column in trials if plain(column) in _FLAG_NAMES):
-        words = _words(trials[column])
+    for flag in (name for name in trials.columns if plain(name) in _FLAG_NAMES):
+        words = _words(trials[flag])
         flagged = words.isin(["1", "true", "yes"])
         if (flagged | words.isin(["0", "false", "no", *_NOTHING])).all() and not flagged.all():
             unanswered |= flagged

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from vrbehavior.errors import InputError, quoted, refuse
+from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.opening import Opener
 from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, plain
@@ -149,7 +149,7 @@ class Layout:
         if settled & set(TRACE_KINDS):
             settled |= {*TRACE_KINDS, *QUATERNION}
         free = [column for column in sheet.columns if column not in found.values()]
-        problems = []
+        problems: list[Problem] = []
         for name in (name for name in USUAL_NAMES if name not in settled):
             candidates = [column for column in free if plain(column) in USUAL_NAMES[name]]
             if name == "correct" and len(candidates) > 1:

@@ -100,9 +100,10 @@ class Part:
         if not wrong.any():
             return
         places = self.trials.loc[wrong, [FILE, ROW]].itertuples(index=False)
+        texts = (what if isinstance(what, str) else what(int(n)) for n in np.flatnonzero(wrong))
         problems = [
-            Problem(what if isinstance(what, str) else what(trial), remedy, *place, column, kind)
-            for trial, place in zip(np.flatnonzero(wrong).tolist(), places, strict=True)
+            Problem(text, remedy, file, row, column, kind)
+            for text, (file, row) in zip(texts, places, strict=True)
         ]
         self.trials.loc[wrong, FAULT] = list(map(str, problems))
         findings.invalid += problems
