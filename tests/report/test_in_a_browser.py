@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import vrbehavior as vb
-from tests.helpers import HOSTILE, analyzed, write
+from tests.helpers import HOSTILE, analyzed, read_quietly, write
 from tests.report.test_report import SECTIONS
 from vrbehavior.report import viewer
 
@@ -160,6 +160,33 @@ def test_no_column_mixes_precisions(report):
     for column in (column for rows in tables for column in zip(*rows, strict=True)):
         decimals = re.findall(r"(?:[\d,]*\.(\d+)|\d[\d,]*)", " ".join(column))
         assert len(set(map(len, decimals))) <= 1, column
+
+
+def test_a_study_of_hands_shows_speed_kinematics_and_true_methods(page, tmp_path):
+    log = vb.synthetic.grabbing_log(3, 32, loss_share=0.3).log
+    behavior = vb.analyze(read_quietly(log), method="hand")
+    vb.write_report(behavior, tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    kinematics = page.locator("section", has=page.locator("h2", has_text="Kinematics"))
+    assert kinematics.locator("img").count() == 4
+    captions = kinematics.locator("figcaption").all_inner_texts()
+    assert ["mirror object" in caption for caption in captions] == [False, True, False, False]
+    sparc = vb.stats.means(behavior, "sparc")["estimate"].iloc[-1]
+    assert f"{sparc:.2f} [" in kinematics.locator("table").nth(1).locator("tr").last.inner_text()
+    methods, n_lost = page.inner_text("#methods-text"), behavior.trials["n_lost_frames"].sum()
+    for fact in ("on the sphere", "at 5 Hz", "40°/s", "any axis", f"({n_lost} frames", "SPARC"):
+        assert fact in methods
+    assert not re.search("linear interpolation|Khazoum|unknown", methods)
+    trial = behavior.trials.query("axis == 'oblique' and n_actions == 1 and ~is_match").iloc[0]
+    page.select_option("#participant", trial["participant"])
+    page.select_option("#trial", label=trial["trial"])
+    assert "Speed (°/s)" in page.text_content("#chart")
+    assert "how the mirror object was made" in page.inner_text("#trial-facts")
+    key = trial[["participant", "trial"]].to_dict()
+    (shown,) = viewer.trials_for_viewer(behavior.filter(**key))["trials"]
+    peak_deg_s = behavior.filter(**key).actions["peak_velocity_deg_s"].item()
+    assert min(shown["points"][2]) >= 0
+    assert max(shown["points"][2]) == pytest.approx(peak_deg_s, abs=1)
 
 
 def test_the_page_works_offline_in_a_browser(page, cli, in_tmp):

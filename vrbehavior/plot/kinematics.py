@@ -21,8 +21,6 @@ from vrbehavior.plot.traces import mark_phases, one_trial
 from vrbehavior.stats.levels import groups_of
 from vrbehavior.stats.tables import By
 
-MIRROR_NOTE = "on mirror trials the angle depends on how the mirror object was made"
-
 _MAX_SERIES = 14
 _BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 4}
 # The disc of axes is seen from (1, 1, 1), so that X, Y and Z all lie well inside its rim.
@@ -132,8 +130,7 @@ def disparity_over_time(
         ax.set(ylabel="Angle to the target (°)", ylim=(-3, 183), yticks=range(0, 181, 30))
         if factors:
             style.legend(ax, lines, [name for name, _ in groups], **_BELOW)
-        has_mirrors = any(own["is_match"].eq(False).any() for _, own in groups)
-        facts = [label, error_bars.description(has_bands, False), MIRROR_NOTE * has_mirrors]
+        facts = [label, error_bars.description(has_bands, False)]
     style.caption(ax, behavior, *facts, show=caption)
     return ax
 

@@ -11,6 +11,12 @@ from vrbehavior.data.record import Contents
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.stats.factors import level_name, levels_of
 
+MIRROR_NOTE = "on mirror trials, the angle to the target depends on how the mirror object was made"
+
+_OF_THE_TARGET = (
+    *("residual_deg", "absolute_residual_deg", "aligned", "shorter_way"),
+    *("axis_error_deg", "mean_disparity_deg"),
+)
 _FALSE_AND_TRUE = {
     "is_match": ("Mirror", "Match"),
     "response_match": ("Answered mirror", "Answered match"),
@@ -73,6 +79,12 @@ def reasons(contents: Contents) -> "pd.Series[str]":
     given = contents.exclusions["reason"]
     in_reading = given.isin(contents.settings.get("reading_exclusions", []))
     return given.mask(in_reading, "the log was damaged or incomplete")
+
+
+def mirror_note(measure: str, trials: pd.DataFrame) -> str:
+    """Return the caveat for a measure of the angle to the target, if some trials are mirrored."""
+    applies = measure in _OF_THE_TARGET and trials["is_match"].eq(False).any()
+    return capitalised(MIRROR_NOTE) if applies else ""
 
 
 def _is_vague(level: str) -> bool:

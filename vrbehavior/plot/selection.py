@@ -8,6 +8,7 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.selection import column_names
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError, counted, refuse
+from vrbehavior.plot import labels
 from vrbehavior.stats.scores import SLOPE, measured_trials, usable
 from vrbehavior.stats.tables import By, choose, default_subset, some_names
 
@@ -19,7 +20,9 @@ def _in_subset(trials: pd.DataFrame, subset: str) -> tuple[pd.DataFrame, str]:
     return chosen, label
 
 
-def _complete(trials: pd.DataFrame, factors: list[str], label: str) -> tuple[pd.DataFrame, str]:
+def _complete(
+    trials: pd.DataFrame, measure: str, factors: list[str], label: str
+) -> tuple[pd.DataFrame, str]:
     """Return the trials with a value of each factor, with many disparities put in bins."""
     left_out = ""
     for name in factors:
@@ -31,14 +34,15 @@ def _complete(trials: pd.DataFrame, factors: list[str], label: str) -> tuple[pd.
             left_out += f", without {counted(n_missing, 'trial')} with no {words}"
     if "disparity_deg" in factors and trials["disparity_deg"].nunique() > MAX_DISPARITIES:
         trials = trials.assign(disparity_deg=bin_centres(trials["disparity_deg"]))
-        label += f" in bins of {BIN_DEG}°"
-    return trials, f"{label}{left_out}, n = {trials['participant'].nunique():,}"
+        left_out = f", in bins of {BIN_DEG}°{left_out}"
+    label += f"{condition_of(measure)}{left_out}, n = {trials['participant'].nunique():,}"
+    return trials, ". ".join(filter(None, [label, labels.mirror_note(measure, trials)]))
 
 
 def by_disparity(data: Record, measure: str, subset: str, *others: str) -> tuple[pd.DataFrame, str]:
     """Return the trials that have a measure and a disparity, and their description."""
     chosen, label = _in_subset(trials_of(data, measure, *others), subset)
-    return _complete(having(chosen, measure), ["disparity_deg"], label + condition_of(measure))
+    return _complete(having(chosen, measure), measure, ["disparity_deg"], label)
 
 
 def by_factors(
@@ -49,7 +53,7 @@ def by_factors(
         raise refuse("a slope is fitted across the disparities", "Leave disparity_deg out")
     subset = subset or default_subset(dv)
     chosen, label = _in_subset(measured_trials(data, dv), subset)
-    return _complete(usable(chosen, dv), factors, label + condition_of(dv))
+    return _complete(usable(chosen, dv), dv, factors, label)
 
 
 def or_disparity(data: Record, by: By, panels: By) -> list[str]:

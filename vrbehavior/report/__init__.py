@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import column_names
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.report import factors, methods, planned, quality, sections, viewer
+from vrbehavior.report import factors, kinematics, methods, planned, quality, sections, viewer
 from vrbehavior.report.blocks import Section
 from vrbehavior.stats.tables import By
 from vrbehavior.study_file import PlannedTest, StudyFile
@@ -65,12 +65,18 @@ def _results(behavior: Behavior, by: list[str], tests: Sequence[PlannedTest]) ->
     design = by or factors.of_design(trials, tests)
     pooled = factors.pooling_note(trials, by, factors.of_design(trials, tests))
     results = [factors.section(behavior, design, with_tables=not by)] if design else []
-    usual = [partial(sections.times, design=design), sections.tests, sections.actions]
-    with progress("Writing the report", len(usual) + 1) as advance:
-        for make in [*usual, sections.agreement]:
-            section = make(behavior, by)
-            has_results = any(table.rows for table in section.tables)
-            results.append(replace(section, pooled=pooled * has_results))
+    usual: list[Callable[[Behavior, list[str]], Section | None]] = [
+        partial(sections.times, design=design),
+        sections.tests,
+        sections.actions,
+        kinematics.section,
+        sections.agreement,
+    ]
+    with progress("Writing the report", len(usual)) as advance:
+        for make in usual:
+            if section := make(behavior, by):
+                has_results = any(table.rows for table in section.tables)
+                results.append(replace(section, pooled=pooled * has_results))
             advance(1)
     return results
 

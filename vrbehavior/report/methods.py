@@ -14,6 +14,7 @@ from vrbehavior.errors import Notice, counted
 from vrbehavior.io.assemble.tracking import LONGEST_BRIDGE_S
 from vrbehavior.plot import labels
 from vrbehavior.report.references import Citations
+from vrbehavior.stats.scores import EX_GAUSSIAN
 from vrbehavior.stats.tables import in_subset
 
 _MAX_REASONS = 8
@@ -58,8 +59,18 @@ _CLEANING = {
     "min_gap_s": "Actions in the same direction less than {:g} s apart were merged.",
     "min_amplitude_deg": "Actions smaller than {:g}° were dropped.",
 }
-# In the order in which they are told. Most keys are the ``result_of`` a table.
+# In the order of telling. Most keys are a table's ``result_of``, ``estimator`` or ``dv``.
 _ANALYSES = {
+    "path_deg": "The path was the integral of speed over a trial, and its efficiency the angle "
+    "from the first to the last orientation divided by it.",
+    "axis_error_deg": "The axis error was the angle between the first action's rotation and the "
+    "shortest turn to the target.",
+    "sparc": "Smoothness was the spectral arc length of the first action's unfiltered speed "
+    "(SPARC; {balasubramanian}).",
+    "mean_disparity_deg": "The angle to the target was taken at 100 even points of each trial "
+    "({gardony}).",
+    "ex_gaussian": "Ex-Gaussian parameters were fitted to each participant's times in each cell by "
+    "maximum likelihood.",
     "means": "Means were taken over participants' means, with 95% t intervals.",
     "rotation_slope mixed": "The rotation slope came from a linear mixed model with random "
     "intercepts and slopes for participants, fitted by REML and tested by t with one degree of "
@@ -73,12 +84,21 @@ _ANALYSES = {
     "bf10": "Bayes factors used the JZS prior with a scale of 0.707 ({rouder}).",
     "mixed_model": "Planned linear mixed models were fitted by REML, with centred predictors and "
     "Satterthwaite's degrees of freedom.",
+    "binomial_model glmm": "Binary outcomes were analysed by logistic mixed models.",
+    "count_model glmm": "Counts were analysed by Poisson mixed models.",
+    "glmm": "These were fitted by the Laplace approximation, with random effects for participants.",
+    "items": "Mixed models with items had a random intercept for stimuli, crossed with "
+    "participants ({baayen}).",
     "binomial_model cr2": "Binary outcomes were analysed by logistic regression.",
     "count_model cr2": "Counts were analysed by Poisson regression.",
     "cr2": "The regressions' standard errors were clustered by participant, with a small-sample "
     "correction and degrees of freedom (CR2; {bell}).",
     "cr2 of several": "Several coefficients were tested at once by the approximate Hotelling test "
     "({pustejovsky}).",
+    "pearson": "Participants' scores were correlated with covariates by Pearson's r.",
+    "spearman": "Participants' scores were correlated with covariates by Spearman's rank method.",
+    "power": "Power was the share of 4,000 studies, simulated from these data, that found the "
+    "stated difference.",
     "holm": "Adjusted p values were Holm's ({holm}).",
     "bonferroni": "Adjusted p values were Bonferroni's.",
     "fdr": "Adjusted p values controlled the false discovery rate ({benjamini}).",
@@ -99,15 +119,17 @@ _BY_STATSMODELS = {"cr2", "holm", "bonferroni", "fdr"}
 def methods_of(result: pd.DataFrame) -> list[str]:
     """Return the keys of the analyses that gave the estimates in a table from ``stats``."""
     keys = set()
-    for row in result[
-        result["estimate"].notna() | result.get("p", result["estimate"]).notna()
-    ].to_dict("records"):
+    has_result = result.filter(["estimate", "p", "power"]).notna().any(axis=1)
+    for row in result[has_result].to_dict("records"):
         kind, estimator = row["result_of"], row.get("estimator")
-        keys |= {kind, estimator, f"{kind} {estimator}"}
+        estimator = None if kind == "power" else estimator  # that of the simulated studies
+        keys |= {kind, estimator, f"{kind} {estimator}", row["dv"]}
         applies = {
             "means": pd.notna(row.get("sd_participants")) and "t" not in row,
             "sphericity": row.get("epsilon", 1) < 1 - 1e-9,
             "equivalence": pd.notna(row.get("p_equivalence")),
+            "ex_gaussian": row["dv"] in EX_GAUSSIAN,
+            "items": bool(row.get("random_items")),
             "bf10": pd.notna(row.get("bf10")),
             "cr2 of several": estimator == "cr2" and pd.notna(row.get("F")),
             row.get("correction"): row.get("p_adjusted", 0) > row.get("p", 1),

@@ -87,7 +87,10 @@ def section(result: Comparison, names_setup: bool) -> Section:
         "The models' trials are simulated. The ceiling is the distance between two halves of the "
         "participants, so a model with a ratio of 1 is as near to people as other people are."
     )
-    pictures = [picture(name, draw, result) for name, draw in _FIGURES.items()]
+    pictures = [
+        picture(name, draw, result, wide=draw is not plot.ceiling_ratios)
+        for name, draw in _FIGURES.items()
+    ]
     setup = f", {results_of(result).humans.trials['setup'].iloc[0]}" * names_setup
     return Section(f"People and models{setup}", lead, pictures, tables)
 

@@ -2,7 +2,7 @@
 // Pages through single trials. Text from the logs is only ever set with textContent.
 (() => {
   const element = (id) => document.getElementById(id);
-  const { trials, absent, threshold } = JSON.parse(element("trial-data").textContent);
+  const { trials, absent, threshold, mirror_note } = JSON.parse(element("trial-data").textContent);
   const chart = element("chart");
   const LEFT = 62, RIGHT = 12, PANEL = 140, ANGLE_TOP = 34, VELOCITY_TOP = 196, HEIGHT = 380, PAPER_WIDTH = 680;
   const PHASES = [["Planning", "#0072B2"], ["Action", "#D55E00"], ["Decision", "#009E73"]];
@@ -81,12 +81,13 @@
   function facts(trial) {
     const sizes = trial.actions.map((action) => `${Math.round(action[2])}°`).join(", ");
     const parts = [
-      trial.disparity_deg !== null && `Disparity ${trial.disparity_deg}°`,
+      trial.disparity_deg !== null && `Disparity ${Number(trial.disparity_deg.toFixed(1))}°`,
       trial.is_match !== null && (trial.is_match ? "Match" : "Mirror"),
       trial.correct !== null && (trial.correct ? "Correct" : "Wrong"),
       trial.rt_s === null ? "No response time" : `Response at ${trial.rt_s.toFixed(2)} s`,
       sizes ? `Actions: ${sizes}` : "No action",
       trial.is_3d && "This trial turns about more than X, Y or Z alone, so its speed is shown",
+      trial.is_3d && trial.is_match === false && trial.disparity_deg !== null && mirror_note,
       "Dotted: the threshold.",
     ];
     return parts.filter(Boolean).join(". ");

@@ -87,6 +87,7 @@ def trials_for_viewer(behavior: Behavior) -> dict[str, Any]:
     return {
         "trials": shown,
         "absent": _absent(contents, chosen),
+        "mirror_note": labels.capitalised(labels.MIRROR_NOTE),
         "n_traced": len(traced),
         "threshold": detector["threshold_deg_s"],
     }
