@@ -111,7 +111,7 @@ def test_learning_says_when_trials_are_numbered_by_stimulus_and_counts_own_sessi
 def test_accuracy_speed_and_distribution_show_the_trials_values(study):
     trials = study.trials.astype({"correct": float})
     ax = plot.accuracy(study, by="is_match")
-    assert texts(ax.get_legend().get_texts()) == ["Match", "Mirror"]
+    assert texts(ax.get_legend().get_texts()) == ["match", "mirror"]
     expected = vb.stats.means(study, "correct", subset="mirror")["estimate"]
     np.testing.assert_allclose(bars(ax.containers[1])[:, 0], expected)
     assert bars(ax.containers[1]).max() <= 1

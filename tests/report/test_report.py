@@ -1,14 +1,17 @@
 import html
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import vrbehavior as vb
 from tests.helpers import LAYOUTS, write
-from vrbehavior.report import methods, quality, viewer
+from vrbehavior.report import methods, planned, quality, viewer
 from vrbehavior.stats._estimators import random_effects
+from vrbehavior.study_file import PlannedTest
 
 SECTIONS = [
     "Data quality",
@@ -115,3 +118,29 @@ def test_quality_is_flagged_before_exclusions():
     )
     kept = vb.exclude.by_rt_limits(vb.analyze(vb.Study(trials)), min_s=0.3)
     assert "Implausibly fast answers: 2." in quality.section(kept).alerts
+
+
+@pytest.mark.parametrize(
+    ("keys", "header", "method"),
+    [
+        ({"kind": "contrast", "weights": "pairwise"}, "BF₁₀", "Rouder et al., 2009"),
+        ({"kind": "mixed_model", "items": "shape"}, "b [95% CI]", "Baayen et al., 2008"),
+        ({"kind": "count_model", "method": "glmm", "random": []}, "Dispersion", "Poisson mixed"),
+        ({"kind": "correlation", "dv": "exgauss_tau_s"}, "Covariate", "Ex-Gaussian"),
+        ({"kind": "power", "difference": 5, "group_sizes": 10}, "Power", "4,000 studies"),
+    ],
+)
+def test_a_planned_test_brings_its_columns_and_its_methods(example, keys, header, method):
+    data = example.assign(age=lambda trials: trials["participant"].str[-1].astype(int) + 20)
+    section = planned.section(data, (PlannedTest(**keys),), Path("study.toml"))
+    assert header in section.tables[0].headers
+    assert "_" not in "".join(map("".join, section.tables[0].rows))
+    text = methods.paragraph(data, section.methods)[0]
+    assert method in text
+    assert not re.search("CR2|ANOVA|Welch", text)
+
+
+def test_a_planned_test_of_mirror_trials_targets_has_the_caveat(example):
+    tests = [PlannedTest(kind="means", dv="aligned", subset=subset) for subset in ("all", "match")]
+    tables = planned.section(example, tests, Path("study.toml")).tables
+    assert ["mirror object" in " ".join(table.notes) for table in tables] == [True, False]

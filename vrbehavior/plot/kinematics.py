@@ -18,7 +18,7 @@ from vrbehavior.data.selection import column_names
 from vrbehavior.errors import NoResultError, refuse
 from vrbehavior.plot import error_bars, labels, selection, style
 from vrbehavior.plot.traces import mark_phases, one_trial
-from vrbehavior.stats.levels import groups_of
+from vrbehavior.stats.levels import cell_in_words, groups_of
 from vrbehavior.stats.tables import By
 
 _MAX_SERIES = 14
@@ -85,7 +85,7 @@ def _series(
     cells = sorted(
         groups_of(trials, factors), key=lambda g: [order[n].index(g[0][n]) for n in factors]
     )
-    groups = [(labels.of_cell(cell), own) for cell, own in cells]
+    groups = [(cell_in_words(cell), own) for cell, own in cells]
     if len(groups) > _MAX_SERIES:
         what = f"{', '.join(factors)} would make {len(groups)} series"
         raise refuse(what, f"Choose factors with at most {_MAX_SERIES} combinations")

@@ -1,6 +1,5 @@
 """Columns and their levels in words, for figures and the report."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from vrbehavior.data.measures import describe
 from vrbehavior.data.record import Contents
 from vrbehavior.data.words import words_and_unit
-from vrbehavior.stats.factors import level_name, levels_of
+from vrbehavior.stats.levels import level_in_words, level_name, levels_of
 
 MIRROR_NOTE = "on mirror trials, the angle to the target depends on how the mirror object was made"
 
@@ -17,12 +16,6 @@ _OF_THE_TARGET = (
     *("residual_deg", "absolute_residual_deg", "aligned", "shorter_way"),
     *("axis_error_deg", "mean_disparity_deg"),
 )
-_FALSE_AND_TRUE = {
-    "is_match": ("Mirror", "Match"),
-    "response_match": ("Answered mirror", "Answered match"),
-    "correct": ("Wrong", "Correct"),
-    "acted": ("No action", "With an action"),
-}
 
 
 def capitalised(text: str) -> str:
@@ -55,23 +48,8 @@ def levels(column: "pd.Series[Any]") -> list[Any]:
 def of_level(column: str, level: Any) -> str:
     """Return a level, for a place where its column is named already."""
     if isinstance(level, bool | np.bool_):
-        return _FALSE_AND_TRUE.get(column, ("No", "Yes"))[int(level)]
+        return capitalised(level_in_words(column, level))
     return "Not given" if pd.isna(level) else level_name(level)
-
-
-def of_cell(cell: Mapping[str, Any]) -> str:
-    """Return levels for a legend, such as "control, session 2". A number gets its column's name."""
-    parts = []
-    for column, level in cell.items():
-        (words, unit), text = words_and_unit(column), of_level(column, level)
-        if pd.isna(level):
-            text = f"no {words}"
-        elif column == "disparity_deg":
-            text += unit
-        elif column not in _FALSE_AND_TRUE and (not isinstance(level, str) or _is_vague(level)):
-            text = f"{words} {with_unit(text, unit)}"
-        parts.append(text)
-    return ", ".join(parts)
 
 
 def reasons(contents: Contents) -> "pd.Series[str]":
@@ -85,7 +63,3 @@ def mirror_note(measure: str, trials: pd.DataFrame) -> str:
     """Return the caveat for a measure of the angle to the target, if some trials are mirrored."""
     applies = measure in _OF_THE_TARGET and trials["is_match"].eq(False).any()
     return capitalised(MIRROR_NOTE) if applies else ""
-
-
-def _is_vague(level: str) -> bool:
-    return len(level) == 1 or level.lower() in ("yes", "no") or level.lstrip("-").isdigit()

@@ -15,6 +15,7 @@ from vrbehavior.data import selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.plot import labels, style
+from vrbehavior.stats.levels import cell_in_words
 from vrbehavior.stats.tables import By, Row
 
 MAX_LINES = 28
@@ -88,7 +89,7 @@ class Layout:
             panel.tick_params(labelleft=number % grid.ncols == 0)
             panels[panel] = cell
         for panel, cell in panels.items():
-            panel.set_title(labels.of_cell(cell), fontsize=10, parse_math=False)
+            panel.set_title(cell_in_words(cell), fontsize=10, parse_math=False)
         return panels
 
 
@@ -128,7 +129,7 @@ def legend(panels: Sequence[Axes], handles: Sequence[Any], cells: Sequence[Row])
     room = int(panels[0].bbox.width / panels[0].figure.dpi * 13)  # characters
     is_inside = len(cells) <= _MOST_INSIDE
     longest = max(room - _HANDLE, 12) if is_inside else 24
-    names = [textwrap.fill(labels.of_cell(cell), longest) for cell in cells]
+    names = [textwrap.fill(cell_in_words(cell), longest) for cell in cells]
     if not is_inside:
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(names) // 15}
         style.legend(panels[_grid(len(panels))[1] - 1], handles, names, **beside)

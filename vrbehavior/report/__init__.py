@@ -29,13 +29,15 @@ if TYPE_CHECKING:
 MAX_PARTS = 48
 
 _SYMBOL = re.compile(
-    r"(?<= )(F|t)(?=\()|(?<= )(p|b|dz?|OR)(?= (?:=|&lt;|&gt;) )|^(F|t|p|r|N|df\d?|Note\.)(?=$|[, ])"
+    r"(?<= )(F|t|r)(?=(?:s|rm)?\()|(?<=[ (])(p|b|r|n|dz?|M|SD|OR)(?= (?:=|&lt;|&gt;) )"
+    r"|^(F|t|p|r|b|M|N|SD|d[fz]\d?|Note\.)(?=$|[, ])"
 )
 
 
 def _italic_symbols(text: str) -> Markup:
     """Return the text escaped, with its statistical symbols in italics."""
-    return Markup(_SYMBOL.sub(r"<i>\g<0></i>", str(escape(text))).replace("ηp²", "η<sub>p</sub>²"))
+    marked = _SYMBOL.sub(r"<i>\g<0></i>", str(escape(text))).replace("ηp²", "η<sub>p</sub>²")
+    return Markup(re.sub(r"(?<=<i>r</i>)(s|rm)", r"<sub>\1</sub>", marked))
 
 
 def _template() -> jinja2.Template:

@@ -16,11 +16,13 @@ from vrbehavior.errors import InputError
 from vrbehavior.plot import error_bars, labels, style
 from vrbehavior.report.methods import methods_of
 from vrbehavior.stats.apa import words
+from vrbehavior.stats.formatting import bayes_factor
+from vrbehavior.stats.levels import cell_in_words
 
 MAX_ROWS = 2000
 FOLDED_ABOVE = 40  # rows
 
-_OF_TESTS = ("effect", "comparison", "contrast")
+_OF_TESTS = ("effect", "comparison", "contrast", "covariate")
 _MOST_NOTES = 4
 _COUNT = "{:,.0f}"
 _FORMS = {"°": "{:.1f}", "°/s": "{:.0f}"}
@@ -106,8 +108,10 @@ def label_columns(result: pd.DataFrame) -> list[str]:
     return [name for name in names if name != "setup" or result[name].nunique() > 1]
 
 
-def _in_words(text: Any) -> Any:
-    return None if pd.isna(text) else words(text).replace("per disparity_deg", "per degree")
+def _signs(text: Any) -> Any:
+    if pd.isna(text):
+        return None
+    return text.replace(" x ", " \N{MULTIPLICATION SIGN} ").replace(" - ", " \N{MINUS SIGN} ")
 
 
 def labelled(
@@ -120,17 +124,26 @@ def labelled(
         texts.pop("disparity_deg")
         columns["disparity_deg"] = ("Disparity", "{:g}°")
     for name in set(names) & set(_OF_TESTS):
-        texts[name] = [_in_words(text) for text in rows[name]]
+        is_of_columns = name in ("effect", "covariate")
+        given = (
+            rows[name].map(words, "ignore")
+            if is_of_columns
+            else rows[name].where(~rows["in_words"].str.len().gt(0), rows["in_words"])
+        )
+        texts[name] = list(map(_signs, given))
     return rows.assign(**texts), columns
+
+
+def bayes_factor_cell(bf10: float) -> str:
+    """Return a Bayes factor with the two decimals of the others in its column."""
+    return "< 0.01" if bf10 < 0.01 else f"{bf10:.2f}" if bf10 < 1000 else bayes_factor(bf10)
 
 
 def notes_of(result: pd.DataFrame) -> list[str]:
     """Return each distinct note once, led by the rows that it is about unless that is all."""
     names = [name for name in label_columns(result) if result[name].nunique() > 1]
     names = [name for name in names if name not in _OF_TESTS]
-    places = [
-        labels.of_cell(dict(zip(names, row, strict=True))) for row in result[names].to_numpy()
-    ]
+    places = [cell_in_words(dict(zip(names, row, strict=True))) for row in result[names].to_numpy()]
     notes = []
     for note, where in pd.Series(places).groupby(result["note"].to_numpy(), sort=False):
         is_everywhere = where.nunique() == len(set(places))

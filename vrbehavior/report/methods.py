@@ -86,7 +86,8 @@ _ANALYSES = {
     "Satterthwaite's degrees of freedom.",
     "binomial_model glmm": "Binary outcomes were analysed by logistic mixed models.",
     "count_model glmm": "Counts were analysed by Poisson mixed models.",
-    "glmm": "These were fitted by the Laplace approximation, with random effects for participants.",
+    "glmm": "These had random effects for participants, were fitted by the Laplace approximation, "
+    "and were tested with Satterthwaite's degrees of freedom.",
     "items": "Mixed models with items had a random intercept for stimuli, crossed with "
     "participants ({baayen}).",
     "binomial_model cr2": "Binary outcomes were analysed by logistic regression.",
@@ -104,6 +105,7 @@ _ANALYSES = {
     "fdr": "Adjusted p values controlled the false discovery rate ({benjamini}).",
     "split_half": "Split-half reliability was the mean r of 200 random splits, with the "
     "Spearman-Brown correction.",
+    "fewer_splits": "For ex-Gaussian parameters there were 20 splits.",
     "icc": "Test-retest reliability was ICC(3,1).",
     "rt_action_correlation": "Response time and number of actions were related within "
     "participants by repeated-measures correlations ({bakdash}).",
@@ -129,6 +131,7 @@ def methods_of(result: pd.DataFrame) -> list[str]:
             "sphericity": row.get("epsilon", 1) < 1 - 1e-9,
             "equivalence": pd.notna(row.get("p_equivalence")),
             "ex_gaussian": row["dv"] in EX_GAUSSIAN,
+            "fewer_splits": row["dv"] in EX_GAUSSIAN and estimator == "split_half",
             "items": bool(row.get("random_items")),
             "bf10": pd.notna(row.get("bf10")),
             "cr2 of several": estimator == "cr2" and pd.notna(row.get("F")),

@@ -8,12 +8,15 @@ import pandas as pd
 
 from vrbehavior import stats
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import contents_of
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import InputError
+from vrbehavior.plot import labels
 from vrbehavior.report.blocks import (
     Columns,
     Section,
     Table,
+    bayes_factor_cell,
     label_columns,
     labelled,
     notes_of,
@@ -21,7 +24,8 @@ from vrbehavior.report.blocks import (
     with_interval,
 )
 from vrbehavior.report.methods import methods_of
-from vrbehavior.stats.formatting import bayes_factor, p_value
+from vrbehavior.stats.formatting import p_value
+from vrbehavior.stats.tables import choose, default_subset
 from vrbehavior.study_file import PlannedTest
 
 # For each kind of test: its name, and the header of its estimate.
@@ -47,7 +51,8 @@ _STATISTICS: Columns = {
     "p": ("p", p_value),
     "p_adjusted": ("p, adjusted", p_value),
     "p_equivalence": ("p, equivalence", p_value),
-    "bf10": ("BF₁₀", bayes_factor),
+    "bf10": ("BF₁₀", bayes_factor_cell),
+    "dispersion": ("Dispersion", "{:.2f}"),
     "n_participants": ("N", "{:,.0f}"),
 }
 _MOST_DECIMALS = 6
@@ -63,14 +68,11 @@ def _estimate_form(result: pd.DataFrame) -> str:
 
 def _power_table(test: PlannedTest, result: pd.DataFrame) -> Table:
     in_groups = " in each group" * bool((result["estimator"] == "welch").any())
-    columns: Columns = (
-        {"setup": ("Setup", "{}")} if "setup" in result and result["setup"].nunique() > 1 else {}
-    )
-    columns |= {
+    has_setups = "setup" in result and result["setup"].nunique() > 1
+    columns: Columns = {
+        **({"setup": ("Setup", "{}")} if has_setups else {}),
         "group_size": (f"Participants{in_groups}", "{:.0f}"),
         "n_trials": ("Trials", "{:.0f}"),
-    }
-    columns |= {
         "power": ("Power", "{:.0%}"),
         "power_low": ("From", "{:.0%}"),
         "power_high": ("To", "{:.0%}"),
@@ -82,6 +84,7 @@ def _power_table(test: PlannedTest, result: pd.DataFrame) -> Table:
         basis="Note. Simulated with this study as pilot, and over the 95% interval of its SD.",
         notes=[note for note in result["note"].unique() if note],
         sentences=stats.apa(result),
+        methods=methods_of(result),
     )
 
 
@@ -93,6 +96,7 @@ def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
     shown, columns = labelled(result, label_columns(result))
     is_bounded = test.kind in ("anova", "correlation", "reliability")
     form = "{:.2f}" if is_bounded else _estimate_form(result)
+    estimate = "r of ranks" if test.method == "spearman" else estimate
     shown = shown.assign(
         dv=dvs if dvs.nunique() > 1 else None, estimate=with_interval(result, form)
     )
@@ -101,6 +105,9 @@ def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
         shown[["df1", "df2"]] = result[["df1", "df2"]].mul(result["epsilon"], axis=0)
         basis += " Degrees of freedom are corrected by ε."
     columns = {**columns, "dv": ("Measure", "{}"), "estimate": (f"{estimate} [95% CI]", str)}
+    if test.kind == "means":
+        columns["sd_participants"] = ("SD", form)
+        shown["unit"] = [words_and_unit(dv)[1] or None for dv in result["dv"]]
     columns |= _STATISTICS
     for name in ("df", "df1", "df2"):
         if name in shown and (shown[name].astype(float).dropna().round(2) % 1 == 0).all():
@@ -119,12 +126,23 @@ def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
     )
 
 
+def _mirror_notes(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[str]:
+    trials = contents_of(behavior).trials
+    notes = {
+        labels.mirror_note(dv, choose(trials, test.subset or default_subset(dv))[0])
+        for dv in result["dv"].unique()
+    }
+    return [f"{note}." for note in notes if note]
+
+
 def section(behavior: Behavior, tests: tuple[PlannedTest, ...], file: Path) -> Section:
     """Run the tests. A fault in any of them raises an error that names that test."""
     tables, problems = [], []
     for number, test in enumerate(tests, 1):
         try:
-            tables.append(_table(test, test.run(behavior)))
+            result = test.run(behavior)
+            tables.append(_table(test, result))
+            tables[-1].notes.extend(_mirror_notes(behavior, test, result))
         except InputError as error:
             problems += [replace(fault, file=f"{file}, test {number}") for fault in error.problems]
     if problems:

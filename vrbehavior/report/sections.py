@@ -12,19 +12,20 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import InputError
-from vrbehavior.plot import labels
 from vrbehavior.plot.performance import numbered_by_condition
 from vrbehavior.report.blocks import (
     Columns,
+    Format,
     Picture,
     Section,
+    bayes_factor_cell,
     measures_table,
     picture,
     result_table,
 )
 from vrbehavior.stats.factors import EmptyCellError
 from vrbehavior.stats.formatting import p_value
-from vrbehavior.stats.levels import rows_by_group
+from vrbehavior.stats.levels import cell_in_words, rows_by_group
 
 MAX_PARTS_DRAWN = 6
 
@@ -53,7 +54,7 @@ def pictures_of_parts(
         # Choosing trials for a figure excludes nothing from the study.
         chosen = contents_of(behavior.filter(trials.index.isin(rows)))
         part = record_of(Behavior, replace(chosen, exclusions=exclusions))
-        name = labels.of_cell({k: v for k, v in key.items() if trials[k].nunique() > 1})
+        name = cell_in_words({k: v for k, v in key.items() if trials[k].nunique() > 1})
         pictures += [
             picture(f"{title} ({name})" if name else title, draw, part)
             for title, draw in figures.items()
@@ -150,7 +151,7 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
         return Section(
             "Tests", f"The usual tests do not fit this design: {error.problems[0].what}."
         )
-    columns: Columns = {
+    columns: dict[str, tuple[str, Format]] = {
         "F": ("F", "{:.2f}"),
         "df1": ("df1", "{:.0f}"),
         "df2": ("df2", "{:.0f}"),
@@ -165,6 +166,7 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
     if len(levels) > 2:
         contrast = stats.contrast(behavior, {levels[-1]: 1, levels[-2]: -1}, by=by)
         columns = {**_DZ, "equivalent_within": ("Equivalent within", "±{:.2f} s")}
+        columns |= {"bf10": ("BF₁₀", bayes_factor_cell)}
         title = f"Response time at {levels[-1]:g}° minus {levels[-2]:g}°"
         tables.append(result_table(title, contrast, "Seconds", columns))
     lead = (
