@@ -1,10 +1,11 @@
 """Pictures of things that are not cube figures, from which an agent learns to tell them apart."""
 
+import itertools
 import string
 from collections.abc import Callable
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 SIDE_PX = 160
 
@@ -87,6 +88,55 @@ def _heap(picture: Image.Image, rng: np.random.Generator) -> None:
         draw([*(middle - half), *(middle + half)], fill, outline, int(rng.integers(1, 4)))
 
 
+def _silhouette(rng: np.random.Generator) -> Image.Image:
+    """A mask: an outline, or a few thick bars joined end to end."""
+    mask = Image.new("L", (SIDE_PX, SIDE_PX))
+    if rng.random() < 0.6:
+        corners = _outline(rng, rng.integers(4, 24), rng.uniform(0, 0.7))
+        ImageDraw.Draw(mask).polygon(corners.ravel().tolist(), 255)
+    else:
+        path = rng.uniform(22, SIDE_PX - 22, (rng.integers(2, 6), 2))
+        ImageDraw.Draw(mask).line(path.ravel().tolist(), 255, int(rng.integers(12, 36)), "curve")
+    return mask
+
+
+def _paste_shades(
+    picture: Image.Image, shades: np.ndarray, mask: Image.Image, rng: np.random.Generator
+) -> None:
+    dark, light = np.array(_colour(rng)), np.array(_colour(rng))
+    if np.abs(dark - light).max() < 60:
+        light = (dark + 128) % 256
+    colours = dark + shades[..., None] * (light - dark)
+    picture.paste(Image.fromarray(colours.astype(np.uint8)), mask=mask)
+
+
+def _pattern(picture: Image.Image, rng: np.random.Generator) -> None:
+    """Stripes, checks or a mesh, which have the regular edges of cubes."""
+    places, angle = np.indices(picture.size).T, rng.uniform(0, np.pi) * (rng.random() < 0.7)
+    angles = angle + np.array([0, np.pi / 2 + rng.normal(0, 0.2) * (rng.random() < 0.5)])
+    waves = np.sin(places @ [np.cos(angles), np.sin(angles)] / rng.uniform(1, 8))
+    shades = [waves[..., 0] / 2 + 0.5, waves.prod(axis=-1) > 0, waves.max(axis=-1) > 0.9]
+    mask = _silhouette(rng) if rng.random() < 0.7 else Image.new("L", picture.size, 255)
+    _paste_shades(picture, shades[rng.integers(3)], mask, rng)
+
+
+def _rounded_solid(picture: Image.Image, rng: np.random.Generator) -> None:
+    mask = _silhouette(rng)
+    height = np.asarray(mask.filter(ImageFilter.GaussianBlur(rng.uniform(2, 14))), float)
+    slope = np.stack(np.gradient(height), axis=-1) @ rng.normal(size=2)
+    _paste_shades(picture, slope / (2 * np.abs(slope).max() + 1e-6) + 0.5, mask, rng)
+
+
+def _bars(picture: Image.Image, rng: np.random.Generator) -> None:
+    """Flat bars with outlines, which bend as a chain does and have no depth."""
+    pen, outline, fill = ImageDraw.Draw(picture), _colour(rng), _colour(rng)
+    path, width = rng.uniform(22, SIDE_PX - 22, (rng.integers(3, 7), 2)), rng.uniform(6, 16)
+    for start, end in itertools.pairwise(path):
+        aside = (end - start)[::-1] * (1, -1) * width / np.linalg.norm(end - start)
+        corners = np.array([start + aside, end + aside, end - aside, start - aside])
+        pen.polygon(corners.ravel().tolist(), fill, outline, int(rng.integers(1, 3)))
+
+
 KINDS: dict[str, Callable[[Image.Image, np.random.Generator], None]] = {
     "polygon": _polygon,
     "facets": _facets,
@@ -94,6 +144,9 @@ KINDS: dict[str, Callable[[Image.Image, np.random.Generator], None]] = {
     "noise": _noise,
     "strokes": _strokes,
     "heap": _heap,
+    "pattern": _pattern,
+    "rounded solid": _rounded_solid,
+    "bars": _bars,
 }
 
 
