@@ -7,10 +7,14 @@ from ._stimuli import paper_trials as paper_trials
 from ._stimuli import render as render
 from ._stimuli import render_pairs as render_pairs
 from .agent import Agent as Agent
+from .agents.aligner import AlignerAgent as AlignerAgent
+from .agents.aligner import NeuralAlignerAgent as NeuralAlignerAgent
+from .agents.aligner_clock import AlignerClock as AlignerClock
 from .agents.clocks import Clock as Clock
 from .agents.corrective import CorrectiveAgent as CorrectiveAgent
 from .agents.neural_noisy import NoisyNeuralAgent as NoisyNeuralAgent
 from .agents.timed import TimedAgent as TimedAgent
 from .fitting import fit as fit
 from .judging import judge as judge
+from .participants import fit_participants as fit_participants
 from .simulation import simulate as simulate

@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, Self, TypeVar, cast, runtime_checkable
+from typing import Any, ClassVar, Protocol, Self, TypeVar, cast, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.schema import require
 from vrbehavior.stimuli import trial_lists
 
@@ -47,23 +47,32 @@ class Agent(Protocol):
 
 @dataclass(frozen=True)
 class Stimuli:
-    """A run of trials, each of which shows one ``row`` of ``table``."""
+    """A run of trials, each of which shows one ``row`` of ``table`` to one ``person``, from 0."""
 
     table: pd.DataFrame
     row: Integers
+    person: Integers
+    has_stick: Flags  # whether the trial's setup lets the object be turned
     _cache: dict[object, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        """Return a run that shows each row of ``table`` once."""
-        return cls(table, np.arange(len(table)))
+        """Return a run that shows each row of ``table`` once, each to another person."""
+        return cls(table, np.arange(len(table)), np.arange(len(table)), np.ones(len(table), bool))
 
     def __len__(self) -> int:
         return len(self.row)
 
     def take(self, trial: Integers) -> Self:
         """Return a run of the trials at these positions."""
-        return replace(self, row=self.row[trial])
+        person, has_stick = self.person[trial], self.has_stick[trial]
+        return replace(self, row=self.row[trial], person=person, has_stick=has_stick)
+
+    def repeated(self, repeats: int) -> Self:
+        """Return these trials so many times over, with new people each time."""
+        repeat, trial = np.indices((repeats, len(self))).reshape(2, -1)
+        person = self.person[trial] + repeat * (self.person.max(initial=0) + 1)
+        return replace(self.take(trial), person=person)
 
     def cached(self, compute: Callable[[pd.DataFrame], Result]) -> Result:
         """Return ``compute(table)``, which is called once for all runs of this table."""
@@ -79,6 +88,8 @@ class Stimuli:
 
 class ArrayAgent(ABC):
     """An agent that works on arrays, so that its thousands of runs in a fit build no table."""
+
+    derived: ClassVar[tuple[str, ...]] = ()  # fitted parameters that are not in ``bounds``
 
     @abstractmethod
     def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:

@@ -4,7 +4,7 @@ import inspect
 import math
 import traceback
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -28,6 +28,8 @@ _MAX_STEPS = 14
 _PROBE = 0.04  # of a parameter's range: wide enough to move many trials across a bin's edge
 
 Model = TypeVar("Model", bound=Agent)
+# Returns the histograms of a run, given the position among people's trials of each of its own.
+Counts = Callable[[TrialArrays, Integers], Columns]
 
 
 def people_to_fit(behavior: Behavior) -> Contents:
@@ -87,7 +89,9 @@ def _misfits(people: Columns, agent: Columns) -> Floats:
     return np.concatenate(parts)
 
 
-def _least_squares(misfits: Callable[[Floats], Floats], starts: Floats) -> Floats:
+def _least_squares(
+    misfits: Callable[[Floats], Floats], starts: Floats, **options: object
+) -> Floats:
     """Minimise the squared misfits in the unit cube, from the best of some starting points.
 
     Misfits are step functions of the parameters, so their slopes are taken over a wide step.
@@ -106,22 +110,27 @@ def _least_squares(misfits: Callable[[Floats], Floats], starts: Floats) -> Float
     start = min(starts, key=lambda point: np.square(remembered(point)).sum())
     if not slopes(start).any():
         return np.asarray(start)
-    best = scipy.optimize.least_squares(
-        remembered, start, slopes, bounds=(0, 1), max_nfev=_MAX_STEPS, ftol=1e-3, xtol=1e-3
-    )
+    options = {"max_nfev": _MAX_STEPS, "ftol": 1e-3, "xtol": 1e-3} | options
+    best = scipy.optimize.least_squares(remembered, start, slopes, bounds=(0, 1), **options)
     return np.asarray(best.x)
 
 
-def fit_bounds(agent: Model, behavior: Behavior, subset: str, seed: int) -> Model:
-    """Return a copy of an agent with the parameters in its ``bounds`` fitted. See ``fit``."""
-    bounds = bounds_of(agent)
-    if not bounds or not isinstance(agent, Agent):
-        what = "this is not an agent with free parameters"
-        raise refuse(what, 'Give it an act method and, for example, bounds = {"gain": (0.2, 1.5)}')
-    contents, rng = people_to_fit(behavior), generator(seed)
-    task = histograms.Task.of(contents.trials, subset)
-    every_trial, names = np.arange(len(task.stimuli)), list(histograms.EDGES)
-    people = _counts(task, TrialArrays.of(contents), every_trial, names)
+def fit_counts(
+    agent: Model,
+    task: histograms.Task,
+    people: TrialArrays,
+    counts: Counts,
+    seed: int,
+    *,
+    from_middle: bool = False,
+) -> Model:
+    """Return a copy of an agent whose ``bounds`` are fitted so that its counts match people's.
+
+    The search starts from the best of many random points or, in half the time, ``from_middle``
+    of the bounds. That suits only bounds that are drawn about plausible values.
+    """
+    bounds, rng = bounds_of(agent), generator(seed)
+    observed = counts(people, np.arange(len(task.stimuli)))
     shown = rng.permutation(np.flatnonzero(task.is_shown))
     trial = np.tile(shown, math.ceil(N_SIMULATED_TRIALS / len(shown)))[:N_SIMULATED_TRIALS]
     stimuli = task.stimuli.take(trial)
@@ -131,19 +140,35 @@ def fit_bounds(agent: Model, behavior: Behavior, subset: str, seed: int) -> Mode
     def at(point: Floats) -> Model:
         return with_parameters(agent, dict(zip(bounds, low + point * (high - low), strict=True)))
 
-    def counts_at(point: Floats) -> Columns:
+    def misfits(point: Floats) -> Floats:
         replay.n_calls = 0
         noise = replay if works_on_arrays(agent) else np.random.default_rng([seed, 1])
-        return _counts(task, run_agent(at(point), stimuli, noise), trial, names)
+        return _misfits(observed, counts(run_agent(at(point), stimuli, noise), trial))
 
+    if from_middle:
+        middle = np.full((1, len(bounds)), 0.5)
+        return at(_least_squares(misfits, middle, method="dogbox", max_nfev=10, ftol=5e-3))
     starts = rng.uniform(0.1, 0.9, (_STARTS_PER_PARAMETER * len(bounds) + 8, len(bounds)))
-    given = counts_at(starts[0])
-    times = [name for name in histograms.TIME_MEASURES if given[name].any()]
-    names = [name for name in (*histograms.ACTION_MEASURES, *times) if people[name].any()]
+    return at(_least_squares(misfits, starts))
+
+
+def fit_bounds(agent: Model, behavior: Behavior, subset: str, seed: int) -> Model:
+    """Return a copy of an agent fitted to the histograms of ``compare``. See ``fit``."""
+    bounds = bounds_of(agent)
+    if not bounds or not isinstance(agent, Agent):
+        what = "this is not an agent with free parameters"
+        raise refuse(what, 'Give it an act method and, for example, bounds = {"gain": (0.2, 1.5)}')
+    contents = people_to_fit(behavior)
+    task, people = histograms.Task.of(contents.trials, subset), TrialArrays.of(contents)
+    observed = _counts(task, people, np.arange(len(task.stimuli)), list(histograms.EDGES))
+    middle = with_parameters(agent, {name: sum(ends) / 2 for name, ends in bounds.items()})
+    run = run_agent(middle, task.stimuli.take(np.flatnonzero(task.is_shown)), generator(seed))
+    times = [name for name in histograms.TIME_MEASURES if not np.isnan(run.measure(name)).all()]
+    names = [name for name in (*histograms.ACTION_MEASURES, *times) if observed[name].any()]
     if not names:
         what = f"the {task.label} have no recorded movement, and no times that this agent predicts"
         raise refuse(what, "Fit it to trials in which people could turn the object")
-    return at(_least_squares(lambda point: _misfits(people, counts_at(point)), starts))
+    return fit_counts(agent, task, people, partial(_counts, task, names=names), seed)
 
 
 def _own_fit(agent: Any, behavior: Behavior, **options: object) -> Agent:

@@ -31,6 +31,7 @@ FULL_NAMES = {"first_amplitude": "first_amplitude_deg", "residual": "absolute_re
 ACTION_MEASURES = ("n_actions", *FULL_NAMES)
 TIME_MEASURES: tuple[str, ...] = tuple(name for name in EDGES if name not in ACTION_MEASURES)
 SHARES = ("correct", "shorter_way")
+N_LANDING_BINS = 12
 
 
 def measures_of(run: TrialArrays, names: tuple[str, ...] = (*EDGES, *SHARES)) -> Columns:
@@ -74,10 +75,20 @@ class Task:
         return np.asarray(self.is_shown[trial] & ((correct == 1) | (not self.only_correct)))
 
 
+def landing_bin(residual_deg: Floats) -> Integers:
+    """Return which of 12 bins, centred on 0°, 30° and so on, holds each residual."""
+    return np.floor(residual_deg.round(6) / 30 + 0.5).astype(np.int64) % N_LANDING_BINS
+
+
 def tally(measure: str, values: Floats, cell: Integers, n_cells: int) -> Floats:
+    """Return ``count`` in the bins of a measure."""
+    return count(values, EDGES[measure], cell, n_cells)
+
+
+def count(values: Floats, edges: tuple[float, ...], cell: Integers, n_cells: int) -> Floats:
     """Return counts (cell, bin) of the values that are not NaN. Bins are closed on the left."""
-    present, n_bins = np.flatnonzero(~np.isnan(values)), len(EDGES[measure]) + 1
-    bins = (values[present].round(6) >= np.array(EDGES[measure])[:, None]).sum(axis=0)
+    present, n_bins = np.flatnonzero(~np.isnan(values)), len(edges) + 1
+    bins = (values[present].round(6) >= np.array(edges)[:, None]).sum(axis=0, dtype=np.int8)
     counts = np.bincount(cell[present] * n_bins + bins, minlength=n_cells * n_bins)
     return counts.reshape(n_cells, n_bins).astype(float)
 

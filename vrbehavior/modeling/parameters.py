@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from vrbehavior.errors import DataWarning, quoted, refuse
+from vrbehavior.modeling.agent import ArrayAgent
 
 Bounds = Mapping[str, tuple[float, float]]
 Model = TypeVar("Model")
@@ -33,7 +34,8 @@ def bounds_of(agent: object) -> Bounds:
 
 def parameters_of(agent: object) -> dict[str, float]:
     """Return the values of the free parameters, and those of the clock, if there is one."""
-    values = {name: float(getattr(agent, name)) for name in bounds_of(agent)}
+    names = [*bounds_of(agent), *(agent.derived if isinstance(agent, ArrayAgent) else ())]
+    values = {name: float(getattr(agent, name)) for name in names}
     clock = getattr(agent, "clock", None)
     return values | (asdict(clock) if is_dataclass(clock) and not isinstance(clock, type) else {})
 

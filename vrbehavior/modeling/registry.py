@@ -14,9 +14,12 @@ _CLASSES = {
     "quadrature": ("agents.search", "QuadratureAgent"),
     "hill-climbing": ("agents.search", "HillClimbingAgent"),
     "oracle": ("agents.baselines", "OracleAgent"),
+    "aligner": ("agents.aligner", "AlignerAgent"),
+    "neural-aligner": ("agents.aligner", "NeuralAlignerAgent"),
     "corrective": ("agents.corrective", "CorrectiveAgent"),
 }
 NAMES = tuple(_CLASSES)
+TOLD_THE_ANSWER = ("corrective", "oracle", "quadrant")
 
 
 def require_torch() -> None:

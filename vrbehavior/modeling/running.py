@@ -7,7 +7,7 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import targets
 from vrbehavior.data.measures import TrialArrays
-from vrbehavior.detection.phases import split_all
+from vrbehavior.detection.phases import Phases, split_all
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.modeling.agent import Agent, ArrayAgent, Columns, Stimuli
 from vrbehavior.modeling.turns import in_three_dimensions
@@ -83,7 +83,7 @@ def completed(stimuli: Stimuli, responses: Columns, actions: Columns) -> TrialAr
     n_trials, trial = len(stimuli), actions["stimulus"]
     trials = {
         name: np.asarray(responses.get(name, np.full(n_trials, np.nan)), float)
-        for name in _RESPONSE_COLUMNS
+        for name in (*_RESPONSE_COLUMNS, *responses)
     }
     moves = {name: actions.get(name, np.full(len(trial), np.nan)) for name in _ACTION_COLUMNS}
     trials |= {name: stimuli[name] for name in _GEOMETRY if name in stimuli.table}
@@ -93,10 +93,16 @@ def completed(stimuli: Stimuli, responses: Columns, actions: Columns) -> TrialAr
     if targets.TARGET[0] in trials or targets.AXIS[0] in actions:
         turns, residual_deg = in_three_dimensions(stimuli, actions)
         moves |= turns
+    phases = dict.fromkeys(Phases._fields, np.full(n_trials, np.nan))
+    if "onset_s" in actions:
+        phases = split_all(trial, moves["onset_s"], moves["offset_s"], trials["rt_s"])
     trials |= {
         "correct": np.where(np.isnan(says_match), 0, 1 - np.abs(says_match - stimuli["is_match"])),
         "n_actions": np.bincount(trial, minlength=n_trials).astype(float),
-        **split_all(trial, moves["onset_s"], moves["offset_s"], trials["rt_s"]),
+        **phases,
         "residual_deg": residual_deg.round(9),
     }
+    if "has_trace" in trials and not trials["has_trace"].all():
+        for name in ("n_actions", "residual_deg"):
+            trials[name] = np.where(trials["has_trace"], trials[name], np.nan)
     return TrialArrays(trials, moves, trial)

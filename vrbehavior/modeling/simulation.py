@@ -52,8 +52,13 @@ def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def stimuli_of(trials: pd.DataFrame) -> Stimuli:
-    """Return all that an agent is told of some trials."""
-    return Stimuli.of(shown_trials(trials).filter(_STIMULUS))
+    """Return the stimuli of some trials, with whose each is and whether its setup has a stick."""
+    shown = shown_trials(trials)
+    has_trace = trials["has_trace"].to_numpy(bool) if "has_trace" in trials else True
+    has_stick = shown.assign(has_trace=has_trace).groupby("setup")["has_trace"].transform("any")
+    person = pd.factorize(shown["participant"])[0]
+    stimuli = Stimuli.of(shown.filter(_STIMULUS))
+    return replace(stimuli, person=person, has_stick=has_stick.to_numpy(bool))
 
 
 def _tables(shown: pd.DataFrame, run: TrialArrays) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -76,12 +81,15 @@ def simulate(
     Parameters
     ----------
     agent
-        Any ``Agent``, or the name of a shipped one: ``"neural"``, ``"neural-noisy"``,
-        ``"quadrant"``, ``"quadrature"``, ``"hill-climbing"``, ``"oracle"`` or ``"corrective"``.
+        Any ``Agent``, or the name of a shipped one: ``"aligner"``, ``"neural-aligner"``,
+        ``"neural"``, ``"neural-noisy"``, ``"quadrant"``, ``"quadrature"``, ``"hill-climbing"``,
+        ``"oracle"`` or ``"corrective"``.
     trials
-        Such as ``study.trials``. Only the key, the cohort and the stimulus columns are used.
+        Such as ``study.trials``. Only the key, the cohort and the stimulus columns are used. The
+        aligners have no stick in a setup whose ``has_trace`` is all False.
     repeats
-        How many times each trial is simulated.
+        How many times each trial is simulated. The aligners draw each participant anew each
+        time, and give what they drew as ``true_pace`` and ``true_readiness``.
     weights
         For the neural agents: the folder or weights file of your own training run.
 
@@ -100,7 +108,7 @@ def simulate(
         what = "this agent has no act method, or takes no weights"
         raise refuse(what, "Give a name with or without weights, or an Agent alone")
     repeat, trial = np.indices((repeats, len(shown))).reshape(2, -1)
-    run = run_agent(agent, stimuli_of(shown).take(trial), rng)
+    run = run_agent(agent, stimuli_of(trials).repeated(repeats), rng)
     shown = shown.take(trial).assign(model=name, repeat=repeat + 1)
     contents = contents_of(Behavior(*_tables(shown, run)))
     settings: dict[str, Any] = {"agent": name, "repeats": int(repeats), "seed": int(seed)}

@@ -1,4 +1,4 @@
-"""Look, turn with a human hand, and look again: the loop that our two noisy agents share."""
+"""Look, turn with a human hand, and look again: the loop that the noisy agents share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,21 +41,27 @@ class Hand(ArrayAgent):
 
     def __post_init__(self) -> None:
         for name in self.bounds:
-            is_share = name in ("wrong_way", "answer_at_once", "error_rate")
+            is_share = name in ("wrong_way", "answer_at_once", "error_rate", "persistence")
             most, unit = (
                 (180, "°") if name.endswith("_deg") else (1 if is_share else 5, "(no unit)")
             )
             check_range(name, getattr(self, name), 0, most, unit)
 
-    def _turns_deg(self, sight: Sight, n_trials: int, rng: np.random.Generator) -> Floats:
+    def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
+        """Return ±gain * exp(gain_noise * z) * seen, for normal deviates z and uniform ones u."""
+        return (
+            np.where(u < self.wrong_way, -1, 1) * self.gain * np.exp(self.gain_noise * z) * seen_deg
+        )
+
+    def _turns_deg(self, sight: Sight, readiness: Floats, rng: np.random.Generator) -> Floats:
         """Return the turns (trial, turn), with 0 once a trial has stopped.
 
-        A trial goes on while |s| > tolerance * exp(tolerance_spread * z), where s is the turn
-        that it seems to need, and turns by ±gain * exp(gain_noise * z') * s. z is a standard
-        normal deviate for the trial, and z' one for the turn.
+        A trial goes on while the turn that it seems to need exceeds the tolerance times
+        exp(tolerance_spread * z - readiness), where z is a normal deviate for the trial.
         """
         # Drawing for all trials, stopped or not, gives each the same noise whatever the parameters.
-        leniency = np.exp(self.tolerance_spread * rng.standard_normal(n_trials))
+        n_trials = len(readiness)
+        leniency = np.exp(self.tolerance_spread * rng.standard_normal(n_trials) - readiness)
         trial = np.flatnonzero(rng.random(n_trials) >= self.answer_at_once)
         turns_deg, turned_deg = np.zeros((n_trials, MAX_TURNS)), np.zeros(n_trials)
         for turn in range(MAX_TURNS):
@@ -63,8 +69,7 @@ class Hand(ArrayAgent):
             tolerance_deg = self.later_tolerance_deg if turn else self.tolerance_deg
             goes_on = np.flatnonzero(np.abs(seen_deg) > tolerance_deg * leniency[trial])
             trial, seen_deg = trial[goes_on], seen_deg[goes_on]
-            gain = self.gain * np.exp(self.gain_noise * rng.standard_normal(n_trials)[trial])
-            way = np.where(rng.random(n_trials)[trial] < self.wrong_way, -1, 1)
-            turns_deg[trial, turn] = turn_deg = way * gain * seen_deg
+            z, u = rng.standard_normal(n_trials)[trial], rng.random(n_trials)[trial]
+            turns_deg[trial, turn] = turn_deg = self._movement_deg(seen_deg, z, u)
             turned_deg[trial] += turn_deg
         return turns_deg

@@ -13,7 +13,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Columns, Stimuli, acts_of
 from vrbehavior.modeling.agents.hand import Hand
-from vrbehavior.modeling.agents.viewpoints import nearest_step, perfect_looks
+from vrbehavior.modeling.agents.viewpoints import N_TURNS, nearest_step, perfect_looks
 from vrbehavior.modeling.registry import require_torch
 
 
@@ -37,7 +37,7 @@ class NoisyNeuralAgent(Hand):
     answer_at_once: float = 0.18
     weights: PathLike | None = None
     # Fitted copies share it, and so share what it remembers of each stimulus.
-    _vision: Callable[[pd.DataFrame], Floats] | None = field(
+    _vision: Callable[[pd.DataFrame], tuple[Floats, Integers]] | None = field(
         default=None, repr=False, compare=False
     )
 
@@ -45,9 +45,9 @@ class NoisyNeuralAgent(Hand):
         super().__post_init__()
         if self._vision is None:
             require_torch()
-            from vrbehavior.modeling.neural.looking import PixelVision
+            from vrbehavior.modeling.neural.looking import look_all_round, pixel_vision
 
-            object.__setattr__(self, "_vision", PixelVision(self.weights))
+            object.__setattr__(self, "_vision", pixel_vision(look_all_round, self.weights))
 
     @property
     def sources(self) -> dict[str, str]:
@@ -57,12 +57,13 @@ class NoisyNeuralAgent(Hand):
     def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
         """See ``ArrayAgent.respond``."""
         assert self._vision is not None
-        looks, row, n_trials = stimuli.cached(self._vision), stimuli.row, len(stimuli)
+        looks, which = stimuli.cached(self._vision)
+        looks, row, n_trials = looks.reshape(-1, 2, N_TURNS), which[stimuli.row], len(stimuli)
 
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
             return looks[row[trial], 0, nearest_step(turned_deg)]
 
-        turns_deg = self._turns_deg(sight, n_trials, rng)
+        turns_deg = self._turns_deg(sight, np.zeros(n_trials), rng)
         evidence = looks[row, 1, nearest_step(turns_deg.sum(axis=1))]
         says_match = np.where(evidence == 0, rng.random(n_trials) < 0.5, evidence > 0)
         return acts_of(says_match, turns_deg)

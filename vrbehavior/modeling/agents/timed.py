@@ -11,7 +11,7 @@ from vrbehavior.data.measures import TrialArrays
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import fitting, histograms
 from vrbehavior.modeling.agent import Acts, Agent, Stimuli
-from vrbehavior.modeling.agents.clocks import nonnegative_line
+from vrbehavior.modeling.agents.clocks import nonnegative_fit
 from vrbehavior.modeling.registry import named_agent
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.stimuli.trial_lists import generator
@@ -35,8 +35,8 @@ class TimedAgent:
         run = run_agent(self._inner(), Stimuli.of(stimuli), rng)
         responses = pd.DataFrame(run.trials)[["response_match", "steps"]]
         rt_s = self.base_s + self.per_action_s * run.trials["n_actions"]
-        actions = {"stimulus": run.trial_of_action, "amplitude_deg": run.actions["amplitude_deg"]}
-        return responses.assign(rt_s=rt_s), pd.DataFrame(actions)
+        actions = pd.DataFrame({"stimulus": run.trial_of_action, **run.actions})
+        return responses.assign(rt_s=rt_s), actions.drop(columns=["onset_s", "offset_s"])
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
         """Fit the agent, and then regress people's times on its mean actions in their trials."""
@@ -47,7 +47,7 @@ class TimedAgent:
         rt_s = people.measure("rt_s")[counted]
         if np.isnan(rt_s).all():
             raise refuse(f"none of the {task.label} has a response time", "Fit it to people's data")
-        run = run_agent(agent, task.stimuli.take(np.tile(counted, _REPEATS)), generator(seed))
+        run = run_agent(agent, task.stimuli.take(counted).repeated(_REPEATS), generator(seed))
         n_actions = run.trials["n_actions"].reshape(_REPEATS, -1).mean(axis=0)
-        base_s, each_s = nonnegative_line(n_actions, rt_s)
+        base_s, each_s = nonnegative_fit(rt_s, n_actions)
         return replace(self, agent=agent, base_s=base_s, per_action_s=each_s)

@@ -1,4 +1,7 @@
-"""What the networks make of a pair of images from four viewpoints, after every turn."""
+"""What the networks make of a pair of images, after every turn of the movable object."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,23 +11,71 @@ from torch import Tensor
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.files import PathLike
-from vrbehavior._utils.progress import progress
-from vrbehavior.modeling.agent import distinct_views
-from vrbehavior.modeling.agents import viewpoints
+from vrbehavior.errors import refuse
+from vrbehavior.modeling.agents import overlap, viewpoints
 from vrbehavior.modeling.agents.viewpoints import N_TURNS, STEP_DEG, VIEWPOINT_STEPS
 from vrbehavior.modeling.neural.agent import NeuralAgent
 from vrbehavior.modeling.neural.networks.decision import MIRROR, SAME
+from vrbehavior.modeling.neural.networks.latent import RADIUS, SIDE, UPRIGHT, sample, turn
 from vrbehavior.modeling.neural.networks.model import Networks
-from vrbehavior.stimuli import trial_lists
+from vrbehavior.modeling.vision import Vision, against_flipped
+from vrbehavior.stimuli import camera
+from vrbehavior.stimuli.trial_lists import render_views
 
-_PAIRS_AT_ONCE = 64
+_MISFIT_SCALE = 4.0  # gives 1 - similarity about the mean of the distance between cubes
+_FAINT_DIRECTION = 0.01  # a product of anisotropies below this is mostly noise
+
+
+def pixel_vision(
+    look: Callable[[Networks, pd.DataFrame], Floats], weights: PathLike | None
+) -> Vision:
+    """Return the vision that draws each pair, and hands the networks to ``look``."""
+    agent = NeuralAgent(weights)
+    return Vision(partial(look, agent.networks), agent.sources)
+
+
+def _on_rings(occupancy: Tensor) -> Floats:
+    """Resample (view, 1, ...) on level rings (view, ring, step), scaled to a norm of 1."""
+    ticks = ((np.arange(SIDE) + 0.5) * 2 / SIDE - 1) * RADIUS
+    height, radius, way = np.meshgrid(ticks, ticks[SIDE // 2 :], overlap.TURNS, indexing="ij")
+    points = np.stack([radius * way.real, height, radius * way.imag]).real.reshape(3, -1)
+    grid = torch.from_numpy(camera.world_to_camera(0.0) @ points).float()
+    rings = sample(occupancy, grid[None]).view(len(occupancy), -1).double().numpy()
+    rings *= np.sqrt(radius.real).ravel()  # a wider ring stands for more volume
+    rings /= np.linalg.norm(rings, axis=1, keepdims=True) + 1e-12
+    return np.asarray(rings.reshape(len(rings), -1, overlap.N_STEPS))
+
+
+def _arm_direction(occupancy: Tensor) -> NDArray[np.complex128]:
+    """Return Σ g² / Σ |g|² for the level gradients g = ∂x + i ∂z: twice the arms' direction."""
+    upright = turn(occupancy, torch.zeros(len(occupancy)), UPRIGHT)[:, 0].double().numpy()
+    along_z, along_x = np.gradient(upright, axis=(1, 3))
+    g = (along_x + 1j * along_z).reshape(len(upright), -1)
+    return np.asarray((g**2).sum(axis=1) / ((np.abs(g) ** 2).sum(axis=1) + 1e-12))
 
 
 @torch.no_grad()
-def look_all_round(
-    networks: Networks, targets: NDArray[np.uint8], movables: NDArray[np.uint8]
-) -> Floats:
-    """Return the mean rotation and the evidence for "same" (pair, 2, turn), from pixels alone."""
+def latent_fit(networks: Networks, views: pd.DataFrame) -> Floats:
+    """Return what ``overlap.cube_fit`` does, from the two latents' occupancy alone.
+
+    On rings about the vertical a turn is a shift, so one Fourier transform gives the cosine
+    similarity at every turn.
+    """
+    if networks.recipe.architecture != "compact":
+        what = "neural-aligner needs a latent whose first channel is occupancy"
+        raise refuse(what, "Give weights of the compact architecture, or none")
+    target, movable = (networks.see(images)[:, :1].cpu() for images in render_views(views))
+    spectrum = np.fft.rfft(_on_rings(target)) * np.fft.rfft(_on_rings(movable)).conj()
+    similarity = np.fft.irfft(spectrum.sum(axis=1), overlap.N_STEPS)
+    paired = _arm_direction(movable) * _arm_direction(target).conj()
+    parallel = ((paired / (np.abs(paired) + _FAINT_DIRECTION))[:, None] * overlap.TURNS**2).real
+    return against_flipped(np.stack([_MISFIT_SCALE * (1 - similarity), parallel], axis=1), views)
+
+
+@torch.no_grad()
+def look_all_round(networks: Networks, views: pd.DataFrame) -> Floats:
+    """Return the mean rotation and the evidence for "same" (pair, 2, step), from pixels alone."""
+    targets, movables = render_views(views)
 
     def readings(images: NDArray[np.uint8], steps: Integers) -> Tensor:
         latent = networks.see(images)
@@ -38,33 +89,6 @@ def look_all_round(
     logits = networks.decision(target.flatten(0, 2), movable.flatten(0, 2))
     chances = logits.double().softmax(dim=-1).view(*movable.shape[:3], -1).numpy()
     turn_deg = viewpoints.mean_turn_deg((chances.argmax(axis=-1) - MIRROR).clip(0))
-    return np.stack([turn_deg, (chances[..., SAME] - chances[..., MIRROR]).sum(axis=-1)], axis=1)
-
-
-class PixelVision:
-    """Draws stimuli and looks at them, each once: a study shows the same ones many times."""
-
-    def __init__(self, weights: PathLike | None) -> None:
-        agent = NeuralAgent(weights)
-        self._networks, self.sources = agent.networks, agent.sources
-        self._seen: dict[tuple[object, ...], Floats] = {}
-
-    def __deepcopy__(self, memo: object) -> "PixelVision":
-        return self  # it holds nothing of people, and its memory is what makes a refit quick
-
-    def __call__(self, stimuli: pd.DataFrame) -> Floats:
-        """Return the looks (stimulus, 2, step), with turns in the sense of ``movable_deg``."""
-        distinct, which = distinct_views(stimuli)
-        keys = list(distinct.itertuples(index=False, name=None))
-        new = [row for row, key in enumerate(keys) if key not in self._seen]
-        with progress("Looking at the pairs from all round", len(new)) as advance:
-            for start in range(0, len(new), _PAIRS_AT_ONCE):
-                rows = new[start : start + _PAIRS_AT_ONCE]
-                pairs = trial_lists.render_views(distinct.take(rows))
-                for row, seen in zip(rows, look_all_round(self._networks, *pairs), strict=True):
-                    self._seen[keys[row]] = seen
-                advance(len(rows))
-        looks = np.array([self._seen[key] for key in keys]).reshape(-1, 2, N_TURNS)
-        flipped = distinct["flipped"].to_numpy()
-        looks[flipped] = looks[flipped][..., -np.arange(N_TURNS)] * [[-1], [1]]
-        return looks[which]
+    turn_deg *= np.where(views["flipped"], -1, 1)[:, None]
+    evidence = (chances[..., SAME] - chances[..., MIRROR]).sum(axis=-1)
+    return against_flipped(np.stack([turn_deg, evidence], axis=1), views)

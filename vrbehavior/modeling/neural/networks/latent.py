@@ -33,10 +33,17 @@ def turn(latent: Tensor, turn_deg: Tensor, grid: Tensor) -> Tensor:
     """Latents as a camera would hold them on ``grid`` after ``turn_deg`` more azimuth."""
     back = camera.orbit(-turn_deg.numpy().astype(np.float64))
     with torch.autocast("cpu", enabled=False):  # half precision would misplace the voxels
-        x, y, z = (torch.from_numpy(back).float() @ grid).unbind(1)
+        points = torch.from_numpy(back).float() @ grid
+    return sample(latent, points).view(*latent.shape[:2], SIDE, SIDE, SIDE)
+
+
+def sample(latent: Tensor, points: Tensor) -> Tensor:
+    """Return latents (view, channel, point) at ``points`` (view or 1, xyz, point)."""
+    x, y, z = points.unbind(1)
     half_width = _HALF_FIELD * (camera.DISTANCE - z)
     places = torch.stack([x / half_width, -y / half_width, z / RADIUS], dim=-1).to(latent.device)
-    return functional.grid_sample(latent, places.view(-1, SIDE, SIDE, SIDE, 3), align_corners=False)
+    grid = places[:, None, None].expand(len(latent), -1, -1, -1, -1)
+    return functional.grid_sample(latent, grid, align_corners=False).flatten(2)
 
 
 def true_occupancy(centres: Tensor, pose: Tensor) -> Tensor:

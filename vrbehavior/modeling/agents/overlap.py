@@ -1,0 +1,44 @@
+"""How well two chains of cubes fit each other as one of them turns about the vertical."""
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.modeling.vision import against_flipped
+from vrbehavior.stimuli import camera, shapes
+
+N_STEPS = 72
+STEP_DEG = 360 / N_STEPS
+TURNS_DEG = angles.wrap(STEP_DEG * np.arange(N_STEPS))
+TURNS = np.exp(1j * np.radians(TURNS_DEG))
+
+
+def _posed(names: "pd.Series[str]", azimuth_deg: "pd.Series[float]") -> Floats:
+    centres = np.array([shapes.cube_centres(name) for name in names])
+    return centres @ camera.world_to_camera(azimuth_deg, 0).swapaxes(1, 2)
+
+
+def cube_fit(views: pd.DataFrame) -> Floats:
+    """Return the misfit d(θ) and the arms' parallelism (pair, 2, step), from cube centres alone.
+
+    d is the mean distance from each centre to the nearest of the other object's, both ways. The
+    parallelism is the mean of cos 2φ over the chains' level steps, where φ is the angle between a
+    step and its counterpart. The chains are paired from whichever end fits better.
+    """
+    target = _posed(views["shape"], views["target_deg"])
+    movable = _posed(views["movable_shape"], views["movable_deg"])
+    movable[views["flipped"].to_numpy(), :, 0] *= -1
+    t, m = target @ (1, 0, 1j), movable @ (1, 0, 1j)  # a turn by θ multiplies x + iz by exp(iθ)
+    level = t[:, :, None, None] - m[:, None, :, None] * TURNS
+    rise = target[:, :, None, None, 1] - movable[:, None, :, None, 1]
+    squares = level.real**2 + level.imag**2 + rise**2
+    misfit = (np.sqrt(squares.min(axis=1)) + np.sqrt(squares.min(axis=2))).mean(axis=1) / 2
+
+    t_steps, m_steps = np.diff(t), np.diff(m)
+    forwards, backwards = (
+        ((steps * t_steps.conj()) ** 2).sum(axis=1) for steps in (m_steps, m_steps[:, ::-1])
+    )
+    paired = np.where(np.abs(backwards) > np.abs(forwards) + 1e-6, backwards, forwards)
+    paired /= np.maximum((np.abs(t_steps) ** 4).sum(axis=1), 1e-6)
+    return against_flipped(np.stack([misfit, (paired[:, None] * TURNS**2).real], axis=1), views)
