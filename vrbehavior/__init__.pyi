@@ -6,6 +6,7 @@ from . import stats as stats
 from . import synthetic as synthetic
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
+from .comparison import compare_items as compare_items
 from .data.behavior import Behavior as Behavior
 from .data.behavior import load as load
 from .data.study import Study as Study

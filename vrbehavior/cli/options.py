@@ -44,9 +44,14 @@ Models = Annotated[
     Option(
         "--model",
         metavar="NAME",
-        help="corrective, neural, neural-noisy, quadrant, quadrature, hill-climbing, oracle, or a "
-        "folder with another program's trials.csv and actions.csv. Repeat it for several.",
+        help="aligner, neural-aligner, corrective, neural, neural-noisy, neural-general, quadrant, "
+        "quadrature, hill-climbing, oracle, or a folder with another program's trials.csv and "
+        "actions.csv. Repeat it for several.",
     ),
+]
+Strict = Annotated[
+    bool,
+    Option("--strict", help="Also score models on every trial: detectability, landing and spread."),
 ]
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.files import PathLike
+from vrbehavior.comparison.detectability import features_of
 from vrbehavior.comparison.predictions import files_of, read_predictions, spelled_as
 from vrbehavior.comparison.tallies import PEOPLE, Design
 from vrbehavior.data import schema
@@ -40,6 +41,8 @@ def _resolved(model: Model, weights: PathLike | None) -> tuple[str, Agent | Beha
     if isinstance(model, Agent) and not isinstance(model, type):
         return registry.name_of(model), model
     what = f"a {type(model).__name__} is not a model"
+    if isinstance(model, pd.DataFrame):
+        raise refuse(what, "For a table of answers to pictures, use compare_items")
     raise refuse(what, "Give a name, an object with an act method, a Behavior, or a folder")
 
 
@@ -62,7 +65,7 @@ def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behav
     if not given:
         raise refuse("no model was named", f"Choose from {', '.join(registry.NAMES)}")
     if weights is not None and not any(registry.is_neural(model) for _, model in given):
-        raise refuse("no model takes the weights", "Name neural or neural-noisy, or leave them out")
+        raise refuse("no model takes the weights", "Name a neural agent, or leave them out")
     named: dict[str, Agent | Behavior] = {}
     for name, model in given:
         own_name, resolved = _resolved(model, weights)
@@ -74,8 +77,14 @@ def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behav
     return named
 
 
+def told_the_answer(model: Agent | Behavior) -> bool | None:
+    """Return whether a shipped agent is told the answer, or None for any other model."""
+    name = model.settings.get("agent") if isinstance(model, Behavior) else registry.name_of(model)
+    return name in registry.TOLD_THE_ANSWER if name in registry.NAMES else None
+
+
 def predicted(
-    name: str, predictions: Behavior, people: pd.DataFrame, design: Design
+    name: str, predictions: Behavior, people: pd.DataFrame, design: Design, strict: bool
 ) -> tuple[Columns, Integers]:
     """Return the measures of each prediction of one of people's trials, and its position."""
     contents = contents_of(predictions)
@@ -90,7 +99,7 @@ def predicted(
         or not (trials[column] == schema.KEY_DEFAULTS.get(column)).all()
     ]
     trial = schema.positions_in(people, trials, key)
-    lacking = design.task.is_shown & ~np.isin(np.arange(len(people)), trial)
+    lacking = (design.task.is_shown | strict) & ~np.isin(np.arange(len(people)), trial)
     if lacking.any():
         first = schema.describe_key(people.iloc[int(lacking.argmax())])
         what = f"{quoted(name)} lacks {lacking.sum():,} of people's trials, such as {first}"
@@ -111,7 +120,7 @@ def predicted(
         stated["correct"] = given.measure("correct")
     residual_deg = trials["residual_deg"].fillna(pd.Series(run.trials["residual_deg"])).to_numpy()
     run = replace(run, trials={**run.trials, **stated, "residual_deg": residual_deg})
-    values = histograms.measures_of(run)
+    values = histograms.measures_of(run) | (features_of(run) if strict else {})
     return {name: column[known] for name, column in values.items()}, trial[known]
 
 

@@ -6,16 +6,11 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, known_mean, mean_key
+from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, jackknife_se, known_mean, mean_key
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.tables import excluded_text
-
-
-def _jackknife_se(left_out: Floats) -> float:
-    """Return sqrt((n - 1) var(θ)), for the n estimates θ that each leave out one participant."""
-    return float(np.sqrt((len(left_out) - 1) * np.var(left_out)))
 
 
 class Comparison:
@@ -61,7 +56,7 @@ class Comparison:
         for model in self._results.models:
             distance = self._overall(model)
             logs = np.log(np.maximum(distance, 1e-12) / ceiling)
-            limits = intervals.t_interval(logs[0], _jackknife_se(logs[1:]), len(logs) - 2)
+            limits = intervals.t_interval(logs[0], jackknife_se(logs[1:]), len(logs) - 2)
             rows.append(
                 {"model": model, "ratio": distance[0] / ceiling[0]}
                 | {name: np.exp(limits[name]) for name in ("ci_low", "ci_high")}
@@ -96,7 +91,7 @@ class Comparison:
                 known = ", ".join(self._results.models)
                 raise refuse(f"{quoted(model)} was not compared", f"Choose {known}")
         apart = (self._overall(first) - self._overall(second)) / self._ceiling()
-        row = intervals.t_interval(apart[0], _jackknife_se(apart[1:]), len(apart) - 2)
+        row = intervals.t_interval(apart[0], jackknife_se(apart[1:]), len(apart) - 2)
         nearer = first if row["ci_high"] < 0 else second if row["ci_low"] > 0 else None
         return pd.DataFrame(
             [{"first": first, "second": second, **row, "nearer": nearer} | self._context()]
@@ -115,6 +110,21 @@ class Comparison:
                 columns[name] = total / np.where(count > 0, count, np.nan)
             parts.append(pd.DataFrame(columns).rename(columns={"correct": "accuracy"}))
         return pd.concat(parts, ignore_index=True).assign(**self._context())
+
+    def strict_scores(self) -> pd.DataFrame:
+        """Return each model's detectability, landing and spread, from ``compare(strict=True)``.
+
+        Each ``score`` has an ``estimate`` and a 95% interval. A detectability of 0.5 is chance,
+        and ``given_away_by`` names the feature that tells a model from people. Landing is in nats
+        a trial above a uniform guess. Spreads are SDs between participants, and a model's
+        interval holds 95% of its simulated studies. The rows of ``people`` are for reference.
+        """
+        if self._results.strict is None:
+            raise refuse("the strict scores were not computed", "Call compare with strict=True")
+        context = self._context()
+        simulated = " (simulated)" * contents_of(self._results.humans).is_simulated
+        scores = self._results.strict.scores
+        return scores.assign(filter=f"all trials{simulated}", excluded=context["excluded"])
 
     def parameters(self) -> pd.DataFrame:
         """Return the ``value`` of each model's every ``parameter``, as fitted in each ``split``."""

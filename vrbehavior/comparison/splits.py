@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Flags, Integers
+from vrbehavior._utils.arrays import Flags, Integers, starts_of
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior._utils.progress import progress
 from vrbehavior.comparison import models as given
+from vrbehavior.comparison.detectability import features_of
 from vrbehavior.comparison.result import Comparison
-from vrbehavior.comparison.tallies import Design, ModelResult, Results
+from vrbehavior.comparison.strict import Runs, runs_per_fit, strict_results
+from vrbehavior.comparison.tallies import PEOPLE, Design, ModelResult, Results
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
@@ -20,7 +22,7 @@ from vrbehavior.data.record import Contents, contents_of, record_of
 from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.modeling import fitting, histograms
 from vrbehavior.modeling.agent import Agent, Columns
-from vrbehavior.modeling.agents.clocks import nonnegative_line
+from vrbehavior.modeling.agents.clocks import nonnegative_fit
 from vrbehavior.modeling.parameters import parameters_of
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.modeling.simulation import check_count, most_repeats
@@ -28,6 +30,8 @@ from vrbehavior.stimuli.trial_lists import generator
 
 FEWEST_PARTICIPANTS = 4  # so that each half keeps one when another is left out for the interval
 MAX_SPLITS = 1000
+
+_FOREST_WORK = 20  # for the progress bar: one detectability takes about as long as so many fits
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class _Scorer:
     def _simulated(self, agent: Agent, split: int) -> tuple[Columns, Integers]:
         trial = np.tile(np.arange(len(self.people.trials)), self.repeats)
         rng = np.random.default_rng([self.seed, 2, split])
-        run = run_agent(agent, self.design.task.stimuli.take(trial), rng)
+        run = run_agent(agent, self.design.task.stimuli.repeated(self.repeats), rng)
         return histograms.measures_of(run), trial
 
     def _fitted(self, agent: Agent, in_fit: Flags) -> Agent:
@@ -58,20 +62,48 @@ class _Scorer:
         if not np.isnan(values["rt_s"]).all() or np.isnan(self.values["rt_s"][counted]).all():
             return {}
         expected = pd.Series(values["n_actions"]).groupby(trial).mean().reindex(range(len(in_fit)))
-        line = nonnegative_line(np.asarray(expected, float)[counted], self.values["rt_s"][counted])
+        line = nonnegative_fit(self.values["rt_s"][counted], np.asarray(expected, float)[counted])
         return dict(zip(("base_s", "per_action_s"), line, strict=True))
 
+    def _strict_runs(self, agent: Agent, split: int, was_fitted: bool, runs: Runs) -> None:
+        held_out = self.design.held_out
+        if not was_fitted:  # it has seen nobody
+            held_out = np.ones_like(held_out[:1])
+        stimuli, rng = self.design.task.stimuli, np.random.default_rng([self.seed, 3, split])
+        n_runs = min(runs_per_fit(held_out), most_repeats(len(stimuli)))
+        features = features_of(run_agent(agent, stimuli.repeated(n_runs), rng))
+        runs.add({name: x.reshape(n_runs, -1) for name, x in features.items()}, held_out[split])
+
+    def _add_predictions(self, values: Columns, trial: Integers, runs: Runs) -> None:
+        """Use as many runs as every trial has."""
+        counts = np.bincount(trial)
+        rows = np.argsort(trial, kind="stable")[
+            starts_of(counts) + np.arange(counts.min())[:, None]
+        ]
+        everyone = np.ones(len(self.design.participants), bool)
+        runs.add({name: values[name][rows] for name in runs.people}, everyone)
+
     def score(
-        self, name: str, model: Agent | Behavior, advance: Callable[..., None]
+        self,
+        name: str,
+        model: Agent | Behavior,
+        runs: Runs | None,
+        advance: Callable[[float], None],
     ) -> ModelResult:
+        """Fit and tally a model in each split, and gather its ``runs`` for the strict scores."""
         if isinstance(model, Behavior):
-            values, trial = given.predicted(name, model, self.people.trials, self.design)
+            trials = self.people.trials
+            values, trial = given.predicted(name, model, trials, self.design, runs is not None)
+            if runs is not None:
+                self._add_predictions(values, trial, runs)
         tallies, parameters = [], []
         for split, held_out in enumerate(self.design.held_out):
             in_fit, own = ~held_out[self.design.participant], {}
             if not isinstance(model, Behavior) and (split == 0 or fitting.is_free(model)):
                 agent = self._fitted(model, in_fit)
                 (values, trial), own = self._simulated(agent, split), parameters_of(agent)
+                if runs is not None:
+                    self._strict_runs(agent, split, fitting.is_free(model), runs)
             times, timed = self._fixed_times(values, trial, in_fit), values
             if times:
                 rt_s = times["base_s"] + times["per_action_s"] * values["n_actions"]
@@ -81,7 +113,7 @@ class _Scorer:
             advance(1)
         given.warn_of_absent(name, timed, self.measures)
         stacked = {key: np.stack([split[key] for split in tallies]) for key in tallies[0]}
-        return ModelResult(stacked, pd.DataFrame(parameters))
+        return ModelResult(stacked, pd.DataFrame(parameters), given.told_the_answer(model))
 
 
 def _checked_measures(measures: str | Sequence[str]) -> list[str]:
@@ -111,7 +143,8 @@ def _check_ceiling(design: Design, values: Columns, measures: list[str]) -> None
             raise refuse(
                 f"a noise ceiling needs {FEWEST_PARTICIPANTS} participants with a value of "
                 f"{measure} in {task.label} above 0°, and there are {count}",
-                "Give more participants, or choose other measures or trials",
+                "Give more participants, or choose other measures or trials. A study of pictures "
+                "is compared with the table that `vrbehavior model judge` writes",
             )
 
 
@@ -125,6 +158,7 @@ def compare(
     repeats: int = 20,
     seed: int = 0,
     weights: PathLike | None = None,
+    strict: bool = False,
 ) -> Comparison:
     """Score how near each model comes to people, beside how near people come to each other.
 
@@ -150,6 +184,9 @@ def compare(
         How many times an agent does each trial. With few, its own chance adds to its distance.
     weights
         For the neural agents, where they are given by name: your own training run.
+    strict
+        Also score every trial by detectability, landing and spread: see
+        ``Comparison.strict_scores``. This takes about a minute for each model.
     """
     people, names = fitting.people_to_fit(humans), _checked_measures(measures)
     if people.key != schema.KEY and people.trials.duplicated(schema.KEY).any():
@@ -158,21 +195,30 @@ def compare(
     check_count("the number of splits", n_splits, MAX_SPLITS)
     check_count("repeats", repeats, most_repeats(len(people.trials)))
     named, design = given.by_name(models, weights), _design_of(people, subset, n_splits, seed)
-    values = histograms.measures_of(TrialArrays.of(people))
+    observed = TrialArrays.of(people)
+    values = histograms.measures_of(observed)
     _check_ceiling(design, values, names)
     scorer, results = _Scorer(people, values, design, subset, names, repeats, seed), {}
-    with progress("Comparing", n_splits * len(named)) as advance:
+    runs = {name: Runs(design, features_of(observed)) for name in (PEOPLE, *named) if strict}
+    rows = [{"model": PEOPLE} | row for row in runs[PEOPLE].peoples_scores()] if strict else []
+    with progress("Comparing", (n_splits + 2 * _FOREST_WORK * strict) * len(named)) as advance:
         for name, model in named.items():
             try:
-                results[name] = scorer.score(name, model, advance)
+                results[name] = scorer.score(name, model, runs.get(name), advance)
             except InputError as error:
                 raise InputError(
                     [_about(name, fault, people) for fault in error.problems]
                 ) from None
+            if strict:
+                scores = runs[name].scores(seed, lambda share: advance(_FOREST_WORK * share))
+                rows += [{"model": name} | row for row in scores]
     settings = {"subset": subset, "measures": names, "n_splits": n_splits}
     settings |= {"repeats": repeats, "seed": seed}
     tallies = design.tally(values, np.arange(len(people.trials)))
-    return Comparison(Results(record_of(Behavior, people), design, tallies, results, settings))
+    humans = record_of(Behavior, people)
+    return Comparison(
+        Results(humans, design, tallies, results, settings, strict_results(rows, runs))
+    )
 
 
 def _about(name: str, fault: Problem, people: Contents) -> Problem:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.behavior import Behavior
@@ -57,6 +58,21 @@ class ModelResult:
 
     tallies: Tallies
     parameters: pd.DataFrame
+    told_the_answer: bool | None  # None for a model that is not ours
+
+
+@dataclass(frozen=True)
+class StrictResults:
+    """The table of strict scores, and the shares of the landing bins by model."""
+
+    scores: pd.DataFrame
+    landings: dict[str, Floats]
+
+
+def jackknife_se(left_out: ArrayLike) -> float:
+    """Return sqrt((n - 1) var(θ)), for the n estimates θ that each leave out one participant."""
+    estimates = np.asarray(left_out, float)
+    return float(np.sqrt((len(estimates) - 1) * estimates.var()))
 
 
 def known_mean(values: Floats, axis: int | tuple[int, ...]) -> Floats:
@@ -78,6 +94,7 @@ class Results:
     people: Tallies
     models: dict[str, ModelResult]
     settings: dict[str, Any]
+    strict: StrictResults | None
 
     def distances(self, model: str, measure: str, without: int | None = None) -> Floats:
         """Return the mean distance at each disparity, over splits with trials in both halves.

@@ -23,4 +23,7 @@ from .quadrature import effort_by_angle as effort_by_angle
 from .quadrature import effort_by_shape as effort_by_shape
 from .quadrature import similarity as similarity
 from .sensitivity import specification_curve as specification_curve
+from .strict import detectability as detectability
+from .strict import landings as landings
+from .strict import spreads as spreads
 from .traces import trial as trial

@@ -26,7 +26,8 @@ def _bin_labels(measure: str) -> list[str]:
     return [*closed, f"{edges[-1]:g}+"]
 
 
-def _model_look(series: int) -> dict[str, Any]:
+def model_look(series: int) -> dict[str, Any]:
+    """Return the colour and the marker of a series."""
     return {
         "color": style.COLOURS[series % len(style.COLOURS)],
         "marker": style.MARKERS[(series + series // len(style.COLOURS)) % len(style.MARKERS)],
@@ -61,7 +62,7 @@ def beside_people(
         for series, name in enumerate(names):
             shares = histograms.shares(results.totals(name, measure))[drawn]
             offset = 0.75 * ((series + 0.5) / len(names) - 0.5)
-            look: dict[str, Any] = _model_look(series) | {"markersize": 6 if len(names) < 4 else 4}
+            look: dict[str, Any] = model_look(series) | {"markersize": 6 if len(names) < 4 else 4}
             handles += ax.plot(
                 x.ravel() + offset, 100 * shares.ravel(), ls="", clip_on=False, **look
             )

@@ -1,0 +1,182 @@
+"""Three scores that use every trial: detectability, landing and spread."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.comparison import detectability as forests
+from vrbehavior.comparison.detectability import ACTION_FEATURES, TIME_FEATURES, mean_over_trials
+from vrbehavior.comparison.tallies import Design, StrictResults, jackknife_se
+from vrbehavior.modeling.agent import Columns
+from vrbehavior.modeling.histograms import N_LANDING_BINS, landing_bin, shares
+from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.tables import Row
+
+N_RUNS = 200  # of each held-out participant's trials
+UNIFORM_SHARE = 0.1  # of the landing prediction, so that no landing is impossible
+LABELS = {
+    "detectability": "Detectability",
+    "detectability_with_times": "Detectability with times",
+    "landing": "Landing",
+    "landing_shuffled": "Landing, shapes shuffled",
+    "landing_from_shape": "Landing, gain from shape",
+    "spread_of_acting": "Spread of acting",
+    "spread_of_time_s": "Spread of time (s)",
+}
+COLUMNS = ["model", "score", "estimate", "ci_low", "ci_high", "given_away_by"]
+COLUMNS += ["n_runs", "n_participants", "n_trials", "note"]
+
+
+def runs_per_fit(held_out: Flags) -> int:
+    """Return how many runs of each fit give every held-out participant ``N_RUNS`` in all."""
+    n_fits = held_out.sum(axis=0)
+    return math.ceil(N_RUNS / n_fits[n_fits > 0].min())
+
+
+def _nats(counts: Floats) -> Floats:
+    """Return ln(12 p) for landing counts (..., bin). Without any count, p is uniform."""
+    share = np.nan_to_num(shares(counts), nan=1 / N_LANDING_BINS)
+    return np.log((1 - UNIFORM_SHARE) * N_LANDING_BINS * share + UNIFORM_SHARE)
+
+
+@dataclass
+class Runs:
+    """Gathers one model's runs of all trials, and keeps what the scores need of them."""
+
+    design: Design
+    people: Columns  # as ``features_of`` gives them
+    _held_out: list[Flags] = field(default_factory=list)  # (participant), for each fit
+    _first_runs: list[Columns] = field(default_factory=list)
+    _landings: list[Floats] = field(default_factory=list)
+    _spreads: list[Floats] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        stimuli = self.design.task.stimuli
+        self._shape = pd.factorize(stimuli.table["shape"], use_na_sentinel=False)[0]
+        has_angles = ~np.isnan(stimuli["target_deg"] + stimuli["movable_deg"])
+        self._can_land = (stimuli["is_match"] == 0) & has_angles
+
+    def _landed(self, values: Columns) -> Flags:
+        has_residual = ~np.isnan(values["residual_deg"])
+        return np.asarray(self._can_land & (values["n_actions"] > 0) & has_residual)
+
+    def _by_participant(self, runs: Columns) -> Floats:
+        """Return the share of trials with an action and the median time (2, participant, run)."""
+        acted, rt_s = (
+            pd.DataFrame(np.atleast_2d(values).T).groupby(self.design.participant)
+            for values in (np.minimum(runs["n_actions"], 1), runs["rt_s"])
+        )
+        return np.array([acted.mean(), rt_s.median()])
+
+    def add(self, runs: Columns, held_out: Flags) -> None:
+        """Take the features (run, trial) of one fit, which did not see those ``held_out``."""
+        self._held_out.append(held_out)
+        self._first_runs.append({name: x[: forests.N_RUNS].copy() for name, x in runs.items()})
+        run, trial = np.nonzero(self._landed(runs))
+        counts = np.zeros((self._shape.max() + 1, N_LANDING_BINS))
+        np.add.at(counts, (self._shape[trial], landing_bin(runs["residual_deg"][run, trial])), 1)
+        self._landings.append(counts)
+        self._spreads.append(np.array([pd.DataFrame(x).std() for x in self._by_participant(runs)]))
+
+    def _held_out_runs(self, trial: Integers) -> Iterator[pd.DataFrame]:
+        """Yield runs in which each participant's trials take turns among the fits without them."""
+        held_out, who = np.array(self._held_out), self.design.participant[trial]
+        fits, n_fits = np.argsort(~held_out, axis=0, kind="stable"), held_out.sum(axis=0)[who]
+        runs = {name: np.array([fit[name] for fit in self._first_runs]) for name in self.people}
+        for number in range(min(forests.N_RUNS, n_fits.min() * runs["correct"].shape[1])):
+            place = (fits[number % n_fits, who], number // n_fits, trial)
+            yield pd.DataFrame({name: values[place] for name, values in runs.items()})
+
+    def _detectability(self, seed: int, advance: Callable[[float], None]) -> Iterator[Row]:
+        trial = np.flatnonzero(np.any(self._held_out, axis=0)[self.design.participant])
+        people, runs = pd.DataFrame(self.people).take(trial), list(self._held_out_runs(trial))
+        if people["correct"].notna().any():  # as for an agent, no answer is not a right one
+            people, *runs = (table.fillna({"correct": 0}) for table in (people, *runs))
+        stimulus = forests.stimulus_features(self.design.task.stimuli.table)[trial]
+        # A model that never acts lacks these values too, and that must count against it.
+        timed = runs[0]["decision_s"].notna().any() or not runs[0]["n_actions"].any()
+        given = (*ACTION_FEATURES, *(TIME_FEATURES if timed else ["rt_s"]))
+        shared = [name for name in given if people[name].notna().any()]
+        untimed = [name for name in shared if name not in TIME_FEATURES]
+        for score, names in (("detectability", untimed), ("detectability_with_times", shared)):
+            if names is shared and (shared == untimed or runs[0]["rt_s"].isna().all()):
+                advance(1)
+                yield {"score": score, "note": "The model or the people have no times."}
+                continue
+            own, rng = [run[names] for run in runs], np.random.default_rng([seed, 4])
+            who = self.design.participant[trial]
+            row = forests.detectability(stimulus, people[names], own, who, rng, advance)
+            yield {"score": score} | row
+
+    def _landing(self) -> Iterator[Row]:
+        held_out = np.array(self._held_out)
+        scored = self._landed(self.people) & held_out.any(axis=0)[self.design.participant]
+        if not scored.any():
+            note = "People acted in no mirror trial that has target_deg and movable_deg."
+            yield {"score": "landing", "note": note}
+            return
+        who, shape = self.design.participant[scored], self._shape[scored]
+        bins = landing_bin(self.people["residual_deg"][scored])
+        nats = _nats(np.einsum("fp,fsb->psb", held_out, self._landings))
+        values = {"landing": nats[who, shape, bins]}
+        if len(shapes := np.unique(shape)) > 1:  # the mean over every way to shuffle them
+            values["landing_shuffled"] = nats[:, shapes].mean(axis=1)[who, bins]
+            values["landing_from_shape"] = values["landing"] - values["landing_shuffled"]
+        n_runs = int((held_out.T @ [spreads.shape[1] for spreads in self._spreads])[who].min())
+        note = f"With under {N_RUNS} runs, chance lowers it." * (n_runs < N_RUNS)
+        for score, each in values.items():
+            yield {"score": score, "n_runs": n_runs, "note": note} | mean_over_trials(each, who)
+
+    def _spread(self) -> Iterator[Row]:
+        size = {"n_participants": len(self.design.participants), "n_trials": len(self._shape)}
+        for score, sds in zip(list(LABELS)[-2:], np.hstack(self._spreads), strict=True):
+            if np.isnan(sds).any():
+                yield {"score": score, "note": "The model gives no such values."}
+                continue
+            low, high = np.quantile(sds, [0.025, 0.975]) if len(sds) > 1 else (np.nan, np.nan)
+            row = {"score": score, "estimate": sds.mean(), "ci_low": low, "ci_high": high}
+            yield row | size | {"n_runs": len(sds)}
+
+    def scores(self, seed: int, advance: Callable[[float], None]) -> list[Row]:
+        """Return a row for each score. ``advance`` is called with 2 in all."""
+        return [*self._detectability(seed, advance), *self._landing(), *self._spread()]
+
+    def landings(self) -> Floats:
+        """Return the shares of the landing bins: the model's, or people's if no run was added."""
+        bins = landing_bin(self.people["residual_deg"][self._landed(self.people)])
+        counts = np.bincount(bins, minlength=N_LANDING_BINS).astype(float)
+        return shares(np.sum(self._landings, axis=(0, 1)) if self._landings else counts)
+
+    def peoples_scores(self) -> Iterator[Row]:
+        """Yield people's own spread, and how well the others' landings predict each one's."""
+        landed = self._landed(self.people)
+        who, bins = (
+            self.design.participant[landed],
+            landing_bin(self.people["residual_deg"][landed]),
+        )
+        if landed.any():
+            counts = np.zeros((len(self.design.participants), N_LANDING_BINS))
+            np.add.at(counts, (who, bins), 1)
+            row = mean_over_trials(_nats(counts.sum(axis=0) - counts)[who, bins], who)
+            yield {"score": "landing", "note": "From other people, blind to shape."} | row
+        own = self._by_participant(self.people)[..., 0]
+        for score, values in zip(list(LABELS)[-2:], own, strict=True):
+            values = values[~np.isnan(values)]
+            if (n := len(values)) > 2:
+                left_out = [np.delete(values, person).std(ddof=1) for person in range(n)]
+                row = intervals.t_interval(values.std(ddof=1), jackknife_se(left_out), n - 1)
+                row |= {"ci_low": max(row["ci_low"], 0), "n_trials": len(self._shape)}
+                yield {"score": score, "n_participants": n} | row
+
+
+def strict_results(rows: list[Row], runs: dict[str, Runs]) -> StrictResults | None:
+    """Return the scores as a table, with everyone's landings. None if nothing was scored."""
+    if not runs:
+        return None
+    counts = dict.fromkeys(("n_runs", "n_participants", "n_trials"), "Int64")
+    table = pd.DataFrame([{"note": ""} | row for row in rows], columns=COLUMNS).astype(counts)
+    return StrictResults(table, {name: own.landings() for name, own in runs.items()})
