@@ -45,7 +45,7 @@ def count_actions(
             "--output",
             "-o",
             metavar="FILE",
-            help="Write the trials table: .csv, .xlsx, or - for standard output.",
+            help="Write the trials table: .csv, .xlsx, .parquet, or - for standard output.",
         ),
     ] = None,
     actions: Annotated[Path | None, Option(metavar="FILE", help="Write the actions table.")] = None,

@@ -16,7 +16,7 @@ from vrbehavior.errors import Problem, counted, first_few, refuse
 from vrbehavior.io.formats import uxf
 
 Source = PathLike | pd.DataFrame
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".gz")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz")
 TEXT_SUFFIXES = (".txt", ".dat", ".iqdat", ".tab")  # may hold a log, or just notes
 
 # Tried only in a folder with nothing else, so that the refusal names their format.

@@ -43,7 +43,7 @@ class NamePattern:
         )
         tail = "/".join(path.absolute().parts[-1 - regex.replace("[^/]", "").count("/") :])
         stem = re.sub(
-            r"(\.(csv|tsv|txt|dat|iqdat|tab|xlsx))?(\.gz)?$", "", tail, flags=re.IGNORECASE
+            r"(\.(csv|tsv|txt|dat|iqdat|tab|xlsx|parquet))?(\.gz)?$", "", tail, flags=re.IGNORECASE
         )
         found = re.fullmatch(regex, stem, re.IGNORECASE) or re.fullmatch(regex, tail, re.IGNORECASE)
         return found.groups() if found else None

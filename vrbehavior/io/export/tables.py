@@ -1,4 +1,4 @@
-"""Write result tables as CSV or Excel files: all of them, or none."""
+"""Write result tables as CSV, Excel or Parquet files: all of them, or none."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -22,14 +22,13 @@ def check_table_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) 
     files = [path for path in paths if path != STANDARD_OUTPUT]
     check_outputs(files, inputs)
     for path in files:
-        if path.suffix.lower() not in (".csv", ".xlsx", ".txt", ""):
-            raise refuse(
-                "tables are not written in this format", "End it in .csv or .xlsx", file=path
-            )
+        if path.suffix.lower() not in (".csv", ".xlsx", ".parquet", ".txt", ""):
+            remedy = "End it in .csv, .xlsx or .parquet"
+            raise refuse("tables are not written in this format", remedy, file=path)
 
 
 def write_tables(outputs: Mapping[Path, Mapping[str, pd.DataFrame]]) -> None:
-    """Write each output: a workbook gets a sheet for each table, and a CSV file the first."""
+    """Write each output: a workbook gets a sheet for each table, and any other file the first."""
     with ExitStack() as drafts:
         for path, tables in outputs.items():
             if path == STANDARD_OUTPUT:
@@ -39,6 +38,8 @@ def write_tables(outputs: Mapping[Path, Mapping[str, pd.DataFrame]]) -> None:
                 from vrbehavior.io.export.excel import write_workbook
 
                 write_workbook(tables, draft)
+            elif path.suffix.lower() == ".parquet":
+                next(iter(tables.values())).to_parquet(draft, index=False)
             else:
                 with draft.open("wb") as stream:
                     write_csv(next(iter(tables.values())), stream)

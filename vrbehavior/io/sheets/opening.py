@@ -20,6 +20,7 @@ from vrbehavior.io.sheets.other_formats import refuse_other_formats
 from vrbehavior.io.sheets.sheet import ENCODINGS, MAX_BYTES, Hints, Sheet, too_large
 
 _GZIP_MAGIC, _ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
+_PARQUET_MAGIC = b"PAR1\x15"  # with the first byte of a page, since a header may begin with PAR1
 _PIECE_BYTES = 2**20
 _BETWEEN_WORDS = r'[,;|"\t\r\n]'
 
@@ -65,6 +66,10 @@ class Opener:
             from vrbehavior.io.sheets.workbook import read_workbook
 
             return read_workbook(data, str(path), self._hints)
+        if data.startswith(_PARQUET_MAGIC):
+            from vrbehavior.io.sheets.parquet import read_parquet
+
+            return read_parquet(data, str(path))
         if data.startswith(_GZIP_MAGIC):
             # Measuring first keeps a small file from filling the memory before it is refused.
             with pa.input_stream(path, compression="gzip") as stream:
@@ -82,7 +87,7 @@ class Opener:
         return replace(sheet, warnings=(*warnings, *sheet.warnings))
 
     def sheet(self, path: Path) -> Sheet:
-        """Read the table in a text, gzip or Excel file."""
+        """Read the table in a text, gzip, Excel or Parquet file."""
         try:
             self._count_bytes(path.stat().st_size, path)
             if not path.is_file():
