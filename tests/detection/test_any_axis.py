@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import vrbehavior as vb
-from tests.helpers import KEY, analyzed, as_frames, read_quietly, write
+from tests.helpers import KEY, ROOT, analyzed, as_frames, read_quietly, write
 from vrbehavior._utils import quaternions
 
 QUATERNION, AXIS = ["qx", "qy", "qz", "qw"], ["axis_x", "axis_y", "axis_z"]
@@ -285,13 +285,15 @@ def test_real_people_who_dock_an_object(data, tmp_path):
     assert net_deg.round(2).tolist() == [45.49, 43.59, 46.61, 45.62, 45.13]
 
 
-def test_hand_held_turns_with_a_real_tremor_and_lost_frames(data):
+@pytest.mark.parametrize("with_sway", [False, True])
+def test_hand_held_turns_with_a_real_tremor_and_lost_frames(data, with_sway):
     from benchmarks.hand_method import score
 
-    scores = score(data / "questset" / "sample_movement_data.csv", n_trials=400, seed=0)
+    scores = score(data / "questset" / "sample_movement_data.csv", 400, 0, with_sway=with_sway)
     assert scores["counts right"] >= 0.99
     assert scores["onset (s)"] <= 0.08
-    assert scores["amplitude (°)"] <= 3
+    # Sway really turns the object, so there the truth is the turn that the object made.
+    assert scores["amplitude, sway included (°)" if with_sway else "amplitude (°)"] <= 3
     assert scores["axis (°)"] <= 6
 
 
@@ -304,3 +306,12 @@ def test_the_simulated_grabbing_study_is_recovered():
     np.testing.assert_allclose(ours[AXIS], truth[AXIS], atol=0.02)
     assert behavior.kinematics()["n_grabs"].tolist() == behavior.trials["n_actions"].tolist()
     assert set(behavior.trials["disparity_deg"]) == {0, 60, 120, 180}
+
+
+def test_the_log_that_we_recommend_needs_no_layout(tmp_path):
+    page = (ROOT / "docs" / "frame-logs.md").read_text("utf-8")
+    behavior = analyzed(write(tmp_path / "log.csv", page.split("```csv\n")[1].split("```")[0]))
+    trial = behavior.trials.join(behavior.kinematics()["n_grabs"]).iloc[0]
+    assert trial[["disparity_deg", "residual_deg", "n_grabs"]].tolist() == pytest.approx(
+        [60, -58, 1], abs=0.01
+    )
