@@ -37,7 +37,7 @@ def test_measures_of_known_trials(name, expected):
 
 
 def test_no_measure_depends_on_the_order_of_the_action_rows(example):
-    backwards = vb.Behavior(example.trials, example.actions[::-1])
+    backwards = vb.Behavior(example.trials, example.actions[::-1], example.samples)
     columns = [column_of(name) for name in MEASURES]
     assert example.trials["n_actions"].max() > 1
     pd.testing.assert_frame_equal(
