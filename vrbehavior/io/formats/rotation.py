@@ -186,6 +186,9 @@ def in_degrees(fields: Fields, raw: Traces, reject: Reject, *, as_frames: bool =
     NaN, for the step that bridges lost tracking.
     """
     kind = kind_of(fields)
+    if kind in COMPONENTS and not as_frames:
+        what, remedy = "orientations cannot be read as lists", "Log one row for each frame"
+        raise fields.sheet.error(what, remedy, fields.columns[kind])
     checked = replace(raw, angle_deg=np.nan_to_num(raw.angle_deg)) if as_frames else raw
     for column, wrong, what, remedy in checked.faults():
         reject("time" if column == "time" else kind, wrong, what, remedy)
