@@ -1,4 +1,4 @@
-"""Pictures of things that are no cube figures, of kinds that the general agent never trains on."""
+"""Pictures of things that are no cube figures, drawn by other code than the training's."""
 
 import io
 
@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib import cbook, font_manager
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
+from scipy.spatial import ConvexHull
 from sklearn.datasets import load_sample_image
 
 SIDE_PX = 200
@@ -95,17 +96,126 @@ def blank(rng):
     return Image.new("RGB", (SIDE_PX, SIDE_PX), tuple(rng.integers(256, size=3).tolist()))
 
 
-KINDS = {
-    make.__name__.replace("_", " "): make
-    for make in (
-        photograph,
-        cut_out_photograph,
-        serif_letter,
-        star,
-        checkerboard,
-        grating,
-        shaded_solid,
-        chart,
-        blank,
-    )
-}
+def _drawing(rng):
+    """A picture, a pen for it, and an ink that stands out."""
+    ground, ink = rng.permutation([rng.integers(0, 70, 3), rng.integers(170, 256, 3)]).tolist()
+    picture = Image.new("RGB", (SIDE_PX, SIDE_PX), tuple(ground))
+    return picture, ImageDraw.Draw(picture), tuple(ink)
+
+
+def pictogram(rng):
+    picture, pen, ink = _drawing(rng)
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), 140)
+    pen.text((100, 100), rng.choice(list("☂☃☎☕☘☛☞☠☢☯☺♔♘♜♞♠♫⚒⚓✂✈✉✌✍✿❄❦")), ink, font, "mm")
+    return picture
+
+
+def spiral(rng):
+    picture, pen, ink = _drawing(rng)
+    along = np.linspace(0, 1, 400)
+    angle = along * rng.uniform(8, 30) + rng.uniform(0, 7)
+    line = 100 + 85 * along * np.array([np.cos(angle), rng.uniform(0.4, 1) * np.sin(angle)])
+    pen.line(line.T.ravel().tolist(), ink, int(rng.integers(2, 9)), "curve")
+    return picture
+
+
+def polyhedron(rng):
+    """A convex solid, shaded or as a wire frame."""
+    picture, pen, ink = _drawing(rng)
+    points = rng.normal(size=(rng.integers(4, 14), 3))
+    points *= 85 / np.linalg.norm(points, axis=1, keepdims=True)
+    hull, is_wire = ConvexHull(points), rng.random() < 0.4
+    for face, (x, _, z, _) in zip(hull.simplices, hull.equations, strict=True):
+        fill = None if is_wire else tuple(int(120 + (part - 120) * (0.6 + x / 2.5)) for part in ink)
+        if is_wire or z > 0:
+            pen.polygon((100 + points[face, :2]).ravel().tolist(), fill, ink)
+    return picture
+
+
+def flat_squares(rng):
+    """A polyomino, as in tests of rotation in two dimensions."""
+    picture, pen, ink = _drawing(rng)
+    steps = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])[rng.integers(4, size=rng.integers(6, 16))]
+    cells = steps.cumsum(axis=0)
+    side = 130 / (np.ptp(cells, axis=0).max() + 1)
+    for corner in 35 + (cells - cells.min(axis=0)) * side:
+        pen.rectangle([*corner, *(corner + side)], ink, "grey", 2)
+    angle_deg = rng.uniform(0, 360) * (rng.random() < 0.7)
+    return picture.rotate(angle_deg, Image.Resampling.BILINEAR, fillcolor=picture.getpixel((0, 0)))
+
+
+def ball_and_stick(rng):
+    """A molecule, as in tests for students of chemistry."""
+    picture, pen, ink = _drawing(rng)
+    atoms = rng.uniform(30, 170, (rng.integers(4, 9), 2))
+    pen.line(atoms.ravel().tolist(), ink, 6)
+    for atom in atoms:
+        pen.circle(atom.tolist(), rng.uniform(10, 20), tuple(rng.integers(256, size=3)), ink)
+    return picture
+
+
+def other_script(rng):
+    picture, pen, ink = _drawing(rng)
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans:bold"), 140)
+    pen.text((100, 100), rng.choice(list("ξζΨΣΩЖФЩЮЯБДאשצԱԶճႠღჭ")), ink, font, "mm")
+    return picture
+
+
+def face(rng):
+    picture, pen, ink = _drawing(rng)
+    half, width = rng.uniform(55, 85), int(rng.integers(2, 7))
+    pen.ellipse([100 - half, 12, 100 + half, 188], None, ink, width)
+    for side in (-1, 1):
+        pen.circle((100 + side * half / 2.5, 75), rng.uniform(5, 14), ink)
+    start_deg = rng.choice([20, 200])
+    pen.arc([65, 115, 135, 160], start_deg, start_deg + 140, ink, width)
+    return picture
+
+
+def arrow(rng):
+    x, y = _turned(rng)
+    neck, shaft = rng.uniform(0, 0.4), rng.uniform(0.05, 0.25)
+    return _on_ground(rng, (x > -0.8) & (abs(y) < np.where(x > neck, 0.8 - x, shaft)))
+
+
+def tree(rng):
+    picture, pen, ink = _drawing(rng)
+    twigs = [(100 + 190j, -50j)]
+    for width in (9, 6, 4, 3, 2):
+        for start, step in twigs:
+            pen.line([start.real, start.imag, (start + step).real, (start + step).imag], ink, width)
+        twigs = [
+            (start + step, 0.72 * step * np.exp(side * 1j * rng.uniform(0.2, 0.9)))
+            for start, step in twigs
+            for side in (-1, 1)
+        ]
+    return picture
+
+
+def gabor_patch(rng):
+    wave = np.sin(rng.uniform(8, 30) * _turned(rng)[0]) * np.exp(-(_X**2 + _Y**2) / 0.2)
+    return Image.fromarray((128 + 127 * wave).astype(np.uint8)).convert("RGB")
+
+
+def _by_name(*makers):
+    return {make.__name__.replace("_", " "): make for make in makers}
+
+
+# These were looked at while the training's other things were chosen, and some resemble those.
+CHOICE_KINDS = _by_name(
+    photograph,
+    cut_out_photograph,
+    serif_letter,
+    star,
+    checkerboard,
+    grating,
+    shaded_solid,
+    chart,
+    blank,
+    pictogram,
+    spiral,
+    polyhedron,
+    flat_squares,
+    ball_and_stick,
+)
+TEST_KINDS = _by_name(other_script, face, arrow, tree, gabor_patch)

@@ -10,6 +10,7 @@ from vrbehavior.modeling.agent import Agent
 _CLASSES = {
     "neural": ("neural.agent", "NeuralAgent"),
     "neural-noisy": ("agents.neural_noisy", "NoisyNeuralAgent"),
+    "neural-general": ("neural.general.agent", "GeneralAgent"),
     "quadrant": ("agents.baselines", "QuadrantAgent"),
     "quadrature": ("agents.search", "QuadratureAgent"),
     "hill-climbing": ("agents.search", "HillClimbingAgent"),

@@ -82,8 +82,8 @@ def simulate(
     ----------
     agent
         Any ``Agent``, or the name of a shipped one: ``"aligner"``, ``"neural-aligner"``,
-        ``"neural"``, ``"neural-noisy"``, ``"quadrant"``, ``"quadrature"``, ``"hill-climbing"``,
-        ``"oracle"`` or ``"corrective"``.
+        ``"neural"``, ``"neural-noisy"``, ``"neural-general"``, ``"quadrant"``, ``"quadrature"``,
+        ``"hill-climbing"``, ``"oracle"`` or ``"corrective"``.
     trials
         Such as ``study.trials``. Only the key, the cohort and the stimulus columns are used. The
         aligners have no stick in a setup whose ``has_trace`` is all False.

@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 from scipy.spatial.transform import Rotation
 
 from vrbehavior.plot import style
-from vrbehavior.stimuli import pairs
+from vrbehavior.stimuli import pairs, shapes
 from vrbehavior.stimuli.ray_casting import Scene
 from vrbehavior.stimuli.styles import STYLES, Style
 
@@ -47,13 +47,19 @@ def _pictures(judgement: "Judgement", ax: Axes, bottom: float) -> None:
             panels[role % n].plot(*sighting.corners_px.T, "o-", markersize=6, **line)
 
 
-def _imagined(panel: Axes, belief: "Belief", role: int, title: str, below: str) -> None:
+def _imagined(panel: Axes, belief: "Belief", role: int, target: "Belief") -> str:
+    """Draw the likeliest chain, and spell it from the end that best matches the target's."""
     tint = 0.55 + 0.45 * np.array(to_rgb(style.COLOURS[role]))
     painted = Style(colours=[tint], ambient=0.45, lights=STYLES["grey"].lights)
     scene = Scene(belief.spelling, belief.lattice, pairs.CENTRE)
-    panel.imshow(np.asarray(pairs.picture(scene, painted))[28:-28, 28:-28])
-    _bare(panel).set_title(title, fontsize=9)
-    panel.set_xlabel(f"reads {belief.spelling}\n{below}", fontsize=9)
+    _bare(panel).imshow(pairs.picture(scene, painted), extent=(-0.5, 0.5, 0.5, -0.5))
+    low, high = scene.bounds()
+    (x, y), half = (low + high) / 2, max(0.24, 0.55 * (high - low).max())
+    panel.set(xlim=(x - half, x + half), ylim=(y + half, y - half))
+    return max(
+        (belief.spelling, shapes.backwards(belief.spelling)),
+        key=lambda steps: sum(map(str.__eq__, steps, target.spelling)),
+    )
 
 
 def _choice(look: "Look") -> str:
@@ -74,10 +80,11 @@ def draw_judgement(judgement: "Judgement", ax: Axes, caption: bool = True) -> Ax
     for number, look in enumerate(looks):
         title = f"Movable, after turn {number}" if number else "Movable, as imagined"
         steps.append((look.movable, 1, title, _choice(look)))
-    for place, step in enumerate(steps):
-        _imagined(
-            ax.inset_axes(((place + 0.04) / len(steps), 0.08, 0.92 / len(steps), 0.35)), *step
-        )
+    for place, (belief, role, title, choice) in enumerate(steps):
+        panel = ax.inset_axes(((place + 0.04) / len(steps), 0.08, 0.92 / len(steps), 0.35))
+        spelling = _imagined(panel, belief, role, looks[0].target)
+        panel.set_title(title, fontsize=9)
+        panel.set_xlabel(f"reads {spelling}\n{choice}", fontsize=9)
     if judgement.reason:
         outcome = f"No answer: {judgement.reason}."
     else:
@@ -92,5 +99,5 @@ def draw_judgement(judgement: "Judgement", ax: Axes, caption: bool = True) -> Ax
         parse_math=False,
     )
     facts = "Dots mark the ends and elbows that it found. Axes: x right, y up, z toward the viewer."
-    style.title(ax, f"The general agent. {facts}", show=caption)
+    style.title(ax, f"The general agent. {facts * bool(looks)}", show=caption)
     return ax

@@ -137,6 +137,22 @@ def _bars(picture: Image.Image, rng: np.random.Generator) -> None:
         pen.polygon(corners.ravel().tolist(), fill, outline, int(rng.integers(1, 3)))
 
 
+def _tiles(picture: Image.Image, rng: np.random.Generator) -> None:
+    """Squares side by side in the plane: the nearest thing to cubes that has no depth."""
+    turns = rng.choice([0, 1, -1], rng.integers(4, 13), p=[0.5, 0.25, 0.25])
+    cells = (1j ** turns.cumsum()).cumsum()
+    squares = (cells[:, None] + [0, 1, 1 + 1j, 1j]) * np.exp(
+        1j * rng.uniform(0, 7) * rng.integers(2)
+    )
+    corners = np.stack([squares.real, squares.imag], axis=-1)
+    corners -= corners.min(axis=(0, 1))
+    pen, outline = ImageDraw.Draw(picture), _colour(rng) if rng.random() < 0.8 else None
+    fill = None if outline and rng.random() < 0.25 else _colour(rng)
+    width = int(rng.integers(1, 4))
+    for square in 10 + corners * (SIDE_PX - 20) / corners.max():
+        pen.polygon(square.ravel().tolist(), fill, outline, width)
+
+
 KINDS: dict[str, Callable[[Image.Image, np.random.Generator], None]] = {
     "polygon": _polygon,
     "facets": _facets,
@@ -147,6 +163,7 @@ KINDS: dict[str, Callable[[Image.Image, np.random.Generator], None]] = {
     "pattern": _pattern,
     "rounded solid": _rounded_solid,
     "bars": _bars,
+    "tiles": _tiles,
 }
 
 

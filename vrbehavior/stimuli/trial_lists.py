@@ -1,6 +1,7 @@
 """Sets of mental rotation trials, and the pair of images that each shows."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vrbehavior._utils import quaternions
+from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import schema, targets
 from vrbehavior.data.traces import ON_AXIS_DEG
 from vrbehavior.errors import InputError, refuse
@@ -62,33 +64,29 @@ def balanced_trials(n_pairs: int, split: str = "test", *, seed: int = 0) -> pd.D
     return trials.take(rng.permutation(n_pairs)).reset_index(drop=True)
 
 
+def in_3d(trials: pd.DataFrame) -> Flags:
+    """Return which trials give their objects as orientations, and not as two azimuths."""
+    if not set(targets.TARGET + targets.MOVABLE) <= set(trials):
+        return np.zeros(len(trials), bool)
+    trials = trials.reindex(columns=trials.columns.union(["target_deg", "movable_deg"]))
+    tilt_deg = quaternions.length(targets.needed_turns_deg(trials)[[0, 2]])
+    return np.asarray((tilt_deg > ON_AXIS_DEG) | trials["target_deg"].isna() & ~np.isnan(tilt_deg))
+
+
 def require_vertical(trials: pd.DataFrame, purpose: str) -> None:
-    """Refuse trials that give their objects as 3D orientations, and not as two azimuths."""
-    if set(targets.TARGET + targets.MOVABLE) <= set(trials):
-        trials = trials.reindex(columns=trials.columns.union(["target_deg", "movable_deg"]))
-        tilt_deg = quaternions.length(targets.needed_turns_deg(trials)[[0, 2]])
-        free = (tilt_deg > ON_AXIS_DEG) | (trials["target_deg"].isna() & ~np.isnan(tilt_deg))
-        if free.any():
-            raise refuse(
-                f"{purpose} needs a single axis, the vertical, and this trial is in 3D",
-                "Choose an agent for any axis, such as corrective, oracle or neural-general, or "
-                "keep to trials about the vertical that have target_deg and movable_deg",
-                file="the trials table",
-                row=int(free.argmax()) + 2,
-            )
+    """Refuse trials in 3D."""
+    if (free := in_3d(trials)).any():
+        raise refuse(
+            f"{purpose} needs a single axis, the vertical, and this trial is in 3D",
+            "Choose an agent for any axis, such as corrective, oracle or neural-general, or "
+            "keep to trials about the vertical that have target_deg and movable_deg",
+            file="the trials table",
+            row=int(free.argmax()) + 2,
+        )
 
 
-def _checked_shapes(names: "pd.Series[str]", column: str) -> None:
-    for row, shape in names.set_axis(range(2, len(names) + 2)).drop_duplicates().items():
-        try:
-            shapes.checked(shape)
-        except InputError as error:
-            place = {"file": "the trials table", "row": row, "column": column}
-            raise InputError([replace(error.problems[0], **place)]) from None  # type: ignore[arg-type]
-
-
-def views_of(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return all that each trial shows, or refuse the first row that cannot be drawn.
+def views_of(trials: pd.DataFrame, check: Callable[[str], str] = shapes.checked) -> pd.DataFrame:
+    """Return all that each trial shows, or refuse the first row whose shape fails ``check``.
 
     That is ``shape`` at ``target_deg``, and ``movable_shape`` at ``movable_deg``. A trial that
     names no movable shape shows its own, and on a mirror trial that picture is ``flipped``.
@@ -100,7 +98,14 @@ def views_of(trials: pd.DataFrame) -> pd.DataFrame:
     schema.require(given, DRAWN_FROM, "Drawing the objects")
     given["movable_shape"] = np.where(is_named, given["movable_shape"], given["shape"])
     for column in ("shape", "movable_shape"):
-        _checked_shapes(given[column], column)
+        for row, shape in (
+            given[column].set_axis(range(2, len(given) + 2)).drop_duplicates().items()
+        ):
+            try:
+                check(shape)
+            except InputError as error:
+                place = {"file": "the trials table", "row": row, "column": column}
+                raise InputError([replace(error.problems[0], **place)]) from None  # type: ignore[arg-type]
     return given.assign(flipped=~given["is_match"].to_numpy(bool)).drop(columns="is_match")
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from vrbehavior._utils.files import PathLike, sha256_of
+from vrbehavior._utils.files import PathLike
 from vrbehavior.modeling.agent import Acts, distinct_views, for_every_row
 from vrbehavior.modeling.neural.networks.decision import CHOICES
 from vrbehavior.modeling.neural.networks.symbolic import to_descriptions
 from vrbehavior.modeling.neural.outcomes import run_trials
-from vrbehavior.modeling.neural.weights import load_networks, weights_path
+from vrbehavior.modeling.neural.weights import load_networks, sources_of
 from vrbehavior.stimuli import trial_lists
 
 
@@ -31,10 +31,7 @@ class NeuralAgent:
     """The model of Khazoum et al. 2025. A trial's facts draw its images, and go no further."""
 
     def __init__(self, weights: PathLike | None = None) -> None:
-        self.networks = load_networks(weights)
-        path = weights_path(weights)
-        name = "the shipped weights" if weights is None else str(path)
-        self.sources = {name: sha256_of(path)}
+        self.networks, self.sources = load_networks(weights), sources_of(weights)
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""

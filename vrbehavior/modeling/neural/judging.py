@@ -101,7 +101,7 @@ def judged_by_general(
     if (unanswered := table["reason"].dropna()).size:
         warnings.warn(
             f"{counted(len(unanswered), 'pair')} got no answer, and the column reason says why. "
-            f"The first is {listed.paths[unanswered.index[0]][0]}: {unanswered.iloc[0]}.",
+            f"The first is {listed.paths[unanswered.index[0]][0]} ({unanswered.iloc[0]}).",
             DataWarning,
             stacklevel=2,
         )

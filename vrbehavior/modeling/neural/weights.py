@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from vrbehavior._utils.files import PathLike, shipped, whole_file
+from vrbehavior._utils.files import PathLike, sha256_of, shipped, whole_file
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling.neural.general.model import GeneralNetworks
 from vrbehavior.modeling.neural.networks.model import Module, Networks
@@ -88,6 +88,12 @@ def weights_path(weights: PathLike | None, agent: str = "compact") -> Path:
     if weights is None:
         return shipped("modeling") / (WEIGHTS_FILE if agent == "compact" else "general.safetensors")
     return Path(weights) / WEIGHTS_FILE if Path(weights).is_dir() else Path(weights)
+
+
+def sources_of(weights: PathLike | None, agent: str = "compact") -> dict[str, str]:
+    """The weights file's name and hash, for the record of a simulation."""
+    path = weights_path(weights, agent)
+    return {"the shipped weights" if weights is None else str(path): sha256_of(path)}
 
 
 def chosen_agent(agent: str | None, weights: PathLike | None, default: str) -> str:

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
-from vrbehavior._utils.arrays import Floats
+from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.modeling.neural.general.belief import AFTER_TURN, Belief
 from vrbehavior.stimuli import chains
 from vrbehavior.stimuli.chains import STANCES
@@ -53,6 +54,15 @@ def turns(target: Belief, movable: Belief) -> Floats:
     return np.asarray(target.lattice @ STANCES @ movable.lattice.T)
 
 
+def about_axis(rotations: Floats, axis: Floats) -> tuple[Floats, Flags]:
+    """Each rotation's part about a unit axis, and whether it tilts that axis by less than 45°."""
+    quaternions = Rotation.from_matrix(rotations).as_quat(canonical=True)
+    angles = 2 * np.arctan2(quaternions[:, :3] @ axis, quaternions[:, 3])
+    return Rotation.from_rotvec(
+        np.outer(angles, axis)
+    ).as_matrix(), axis @ rotations @ axis > 0.5**0.5
+
+
 def _softened(chances: NDArray[np.float32], prior: NDArray[np.float32]) -> NDArray[np.float32]:
     root = np.sqrt(chances * prior)
     return np.asarray(root / root.sum())
@@ -84,11 +94,9 @@ class Decision(nn.Module):
 
     def __init__(self, hidden_widths: Sequence[int]) -> None:
         super().__init__()
-        widths = (N_FEATURES, *hidden_widths)
-        self.correction = nn.Sequential()
-        for n_in, n_out in itertools.pairwise(widths):
-            self.correction += nn.Sequential(nn.Linear(n_in, n_out), nn.GELU())
-        self.correction.append(nn.Linear(widths[-1], 2))
+        sizes = itertools.pairwise((N_FEATURES, *hidden_widths, 2))
+        layers = [layer for size in sizes for layer in (nn.Linear(*size), nn.GELU())]
+        self.correction = nn.Sequential(*layers[:-1])
         self.unrelated = nn.Parameter(torch.tensor(-5.0))
 
     def forward(self, features: Tensor) -> Tensor:

@@ -46,7 +46,7 @@ class Judgement:
 
     def answer(self) -> dict[str, Any]:
         """A row of ``answers_table``."""
-        p_match = None if self.reason else self.looks[-1].p_match
+        p_match = None if self.reason else round(self.looks[-1].p_match, 6)
         return {
             "response_match": None if p_match is None else p_match > 0.5,
             "p_match": p_match,
@@ -103,5 +103,6 @@ def judge_files(networks: GeneralNetworks, paths: Sequence[Path]) -> Judgement:
     try:
         pictures = [read_picture(path) for path in paths]
     except InputError as error:
-        return Judgement([], reason=str(error).removesuffix("."))
+        (fault,) = error.problems
+        return Judgement([], reason=f"{Path(str(fault.file)).name}: {fault.what}")
     return judge_pictures(networks, pictures)

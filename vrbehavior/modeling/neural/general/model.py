@@ -1,5 +1,6 @@
 """The general agent's networks together, and the loop that turns a figure until they answer."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.modeling.neural.general import decision, retina
 from vrbehavior.modeling.neural.general.belief import UPRIGHT, Belief, belief_of
-from vrbehavior.modeling.neural.general.vision import Percept, Vision
+from vrbehavior.modeling.neural.general.vision import OTHER_THINGS_SHARE, Percept, Vision
 from vrbehavior.modeling.neural.networks.model import MAX_ROTATIONS, seeded
 from vrbehavior.modeling.neural.recipe import GeneralRecipe
 from vrbehavior.stimuli import chains
@@ -26,12 +27,12 @@ class Seen:
 
     percept: Percept
     trust: Floats  # (view, reading)
-    p_familiar: float
+    familiar_logit: float
 
     @property
     def is_familiar(self) -> bool:
-        """Whether it looks like a figure of cubes."""
-        return self.p_familiar >= 0.5
+        """Whether it looks like a figure of cubes, if other things are as common as those."""
+        return self.familiar_logit > math.log(1 / OTHER_THINGS_SHARE - 1)
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class GeneralNetworks(nn.Module):
     def _device(self) -> torch.device:
         return self.decision.unrelated.device
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def see(self, crop: NDArray[np.uint8], ground: ArrayLike) -> Seen:
         """Take in one figure, as ``retina`` crops it."""
         crops = np.stack([crop[:: int(y), :: int(x)] for x, y, _ in _VIEWS])
@@ -69,10 +70,10 @@ class GeneralNetworks(nn.Module):
         return Seen(
             Percept(own.directions * signs, own.corners * signs[..., :2], own.features),
             log_chances.softmax(dim=-1).cpu().numpy(),
-            float(self.vision.familiar_logit(patches).mean().sigmoid()),
+            float(self.vision.familiar_logit(patches).mean()),
         )
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def describe(self, seen: Seen, turned: Floats) -> Belief:
         """Turn the figure in 3D, and spell it as it then stands."""
         percept = seen.percept.turned(
@@ -87,9 +88,12 @@ class GeneralNetworks(nn.Module):
         arms = percept.directions.flatten(0, 1).cpu().double().numpy()
         return belief_of(arms, trust.ravel(), chances)
 
-    @torch.no_grad()
-    def think(self, target: Seen, movable: Seen) -> list[Look]:
-        """Compare two figures. They are called the same only as they stand after the turns."""
+    @torch.inference_mode()
+    def think(self, target: Seen, movable: Seen, axis: Floats | None = None) -> list[Look]:
+        """Compare two figures. They are called the same only as they stand after the turns.
+
+        With a unit ``axis`` in the view, it turns about no other, as with a thumbstick.
+        """
         turned, looks = np.eye(3), list[Look]()
         wanted = self.describe(target, turned)
         while len(looks) <= MAX_ROTATIONS:
@@ -97,10 +101,13 @@ class GeneralNetworks(nn.Module):
             features = torch.from_numpy(decision.evidence(wanted, belief, turned))
             scores: Tensor = self.decision(features.to(self._device))
             same, different = scores.double().exp().cpu().numpy().T
+            turns, is_possible = decision.turns(wanted, belief), np.ones(len(same))
+            if axis is not None:
+                turns, is_possible = decision.about_axis(turns, axis)
             # It turns to where they are the same or, if they seem not to be, the most alike.
-            fit = same if same.max() > different.sum() else same + different
-            best = UPRIGHT if fit[UPRIGHT] > 0.9 * fit.max() else fit.argmax()
-            turn = None if best == UPRIGHT else decision.turns(wanted, belief)[best]
+            fit = (same if same.max() > different.sum() else same + different) * is_possible
+            best = UPRIGHT if fit[UPRIGHT] >= 0.9 * fit.max() else fit.argmax()
+            turn = None if best == UPRIGHT else turns[best]
             p_match = float(same[UPRIGHT] / (same[UPRIGHT] + different.sum()))
             looks.append(Look(turned, wanted, belief, p_match, turn))
             if turn is None:

@@ -18,6 +18,7 @@ from vrbehavior.stimuli import chains
 
 GRID = INPUT_PX // 8
 N_ARMS, N_CORNERS = 4, 5
+OTHER_THINGS_SHARE = 1 / 16  # of the pictures in training
 N_LOCAL_FACTS = 4 * 4 + 6 + 2 + 2
 
 _AXIS = (torch.arange(GRID) + 0.5) / GRID * 2 - 1
@@ -141,7 +142,7 @@ class Tracer(nn.Module):
         state = state.unflatten(0, trace.shape[:2])
         shift, weights = self.query(state)[:, :, None].chunk(2, dim=-1)
         offsets = self.offset(_offset_terms(patches.centres[:, None] - centres[:, :, -1:]))
-        logits = ((keys[:, None] + offsets + shift).relu() * weights).sum(dim=-1)
+        logits = (offsets.add_(keys[:, None]).add_(shift).relu_() @ weights.mT)[..., 0]
         return logits.float().log_softmax(dim=-1), state
 
     def _start(self, patches: Patches) -> Tensor:

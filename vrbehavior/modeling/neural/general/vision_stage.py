@@ -6,14 +6,19 @@ from torch import Tensor
 from torch.nn import functional
 
 from vrbehavior.modeling.neural.general import examples, retina
-from vrbehavior.modeling.neural.general.vision import GRID, PATCH_CENTRES, Patches, Vision
+from vrbehavior.modeling.neural.general.vision import (
+    GRID,
+    OTHER_THINGS_SHARE,
+    PATCH_CENTRES,
+    Patches,
+    Vision,
+)
 from vrbehavior.modeling.neural.recipe import VisionRecipe
 from vrbehavior.modeling.neural.training.stage import Batch
 from vrbehavior.stimuli import chains
 from vrbehavior.stimuli.ray_casting import Scene
 from vrbehavior.stimuli.styles import random_style
 
-_OTHER_THINGS = 1 / 16  # of each batch
 _WEIGHTS = {
     "trace_nats": 0.5,
     "arm_error": 6.0,
@@ -55,7 +60,7 @@ def _truths(example: examples.Example, chain: int) -> tuple[np.ndarray, ...]:
 
 def _draw(split: str, size: int, rng: np.random.Generator) -> Batch:
     """Figures with their truths, followed by a few other things."""
-    n_others = max(1, round(size * _OTHER_THINGS))
+    n_others = max(1, round(size * OTHER_THINGS_SHARE))
     shares, views, truths = chains.shares(split), [], []
     for chain in rng.choice(len(shares), size - n_others, p=shares):
         pose, centre = examples.random_pose(rng, rng.random() < 0.5), examples.random_centre(rng)

@@ -1,0 +1,86 @@
+"""The general agent's networks as an Agent, for trials about the vertical or about any axis."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.transform import Rotation
+
+from vrbehavior._utils.arrays import Floats
+from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.progress import progress
+from vrbehavior.data import targets
+from vrbehavior.modeling.agent import Acts, for_every_row
+from vrbehavior.modeling.neural.general.judgement import sightings_in
+from vrbehavior.modeling.neural.weights import load_general, sources_of
+from vrbehavior.stimuli import camera, chains, pairs, trial_lists
+from vrbehavior.stimuli.ray_casting import Scene
+
+_ORIENTATIONS = [*targets.TARGET, *targets.MOVABLE]
+_UNITY = np.array([1, -1, -1])  # from a rotation's vector on Unity's stage to ours, and back
+_VERTICAL = camera.world_to_camera(0.0) @ (0, -1, 0)  # in the view, the axis of a growing azimuth
+
+
+def _views(stimuli: pd.DataFrame) -> pd.DataFrame:
+    """Return ``trial_lists.views_of``, with the orientations of the trials in 3D."""
+    is_free = trial_lists.in_3d(stimuli)
+    upright = stimuli.drop(columns=_ORIENTATIONS, errors="ignore")
+    upright.loc[is_free, ["target_deg", "movable_deg"]] = 0.0
+    views = trial_lists.views_of(upright, chains.checked)
+    views[_ORIENTATIONS] = np.where(is_free, targets.rows_of(stimuli, _ORIENTATIONS), 0).T
+    return views.assign(in_3d=is_free)
+
+
+def _scenes(view: "pd.Series[float]") -> Iterator[Scene]:
+    """Yield the target and the movable object. A flipped one is the mirror image, turned back."""
+    shape, movable = (chains.checked(str(view[name])) for name in ("shape", "movable_shape"))
+    if view["in_3d"]:
+        quaternions = view[_ORIENTATIONS].to_numpy(float).reshape(2, 4) * (*_UNITY, 1)
+        poses = Rotation.from_quat(quaternions).as_matrix()
+    else:
+        movable_deg = view["movable_deg"] * (-1 if view["flipped"] else 1)
+        poses = camera.world_to_camera([view["target_deg"], movable_deg])
+    yield Scene(shape, poses[0], pairs.CENTRE)
+    yield Scene(chains.mirror(movable) if view["flipped"] else movable, poses[1], pairs.CENTRE)
+
+
+def _action(turn: Floats, view: "pd.Series[float]") -> tuple[float, ...]:
+    """Return a turn of the view as an amplitude and, in 3D, an axis."""
+    vector_deg = Rotation.from_matrix(turn).as_rotvec(degrees=True)
+    if view["in_3d"]:
+        amplitude_deg = float(np.linalg.norm(vector_deg))
+        return amplitude_deg, *(vector_deg * _UNITY / amplitude_deg)
+    return vector_deg @ _VERTICAL * (-1 if view["flipped"] else 1), *np.full(3, np.nan)
+
+
+class GeneralAgent:
+    """The general agent. A trial's facts draw its pictures, and go no further.
+
+    Trials with two azimuths are drawn as in the paper, and turned about the vertical only. Others
+    are seen from the Z axis of their orientations, as on the stage that ``design`` plans.
+    """
+
+    def __init__(self, weights: PathLike | None = None) -> None:
+        self.networks, self.sources = load_general(weights), sources_of(weights, "general")
+
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
+        views = _views(stimuli)
+        which = np.asarray(views.groupby(list(views), sort=False).ngroup(), np.int64)
+        distinct, responses, rows = views.drop_duplicates(), [], []
+        with progress("The general agent", len(distinct)) as advance:
+            for stimulus, (_, view) in enumerate(distinct.iterrows()):
+                pictures = (pairs.picture(scene, pairs.PAPER_STYLE) for scene in _scenes(view))
+                target, movable = (sightings_in(self.networks, x, 1)[0].seen for x in pictures)
+                *turning, last = self.networks.think(
+                    target, movable, None if view["in_3d"] else _VERTICAL
+                )
+                says_match = last.p_match > 0.5 if last.turn is None else None
+                responses.append((says_match, len(turning) + 1))
+                rows += [(stimulus, *_action(x.turn, view)) for x in turning if x.turn is not None]
+                advance(1)
+        actions = pd.DataFrame(rows, columns=["stimulus", "amplitude_deg", *targets.AXIS])
+        if not distinct["in_3d"].any():
+            actions = actions.drop(columns=targets.AXIS)
+        answers = pd.DataFrame(responses, columns=["response_match", "steps"])
+        return for_every_row((answers.astype({"response_match": "boolean"}), actions), which)
