@@ -3,11 +3,12 @@
 import numbers
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 MAX_PROBLEMS_SHOWN = 10
 MAX_PLACES_SHOWN = 5
+MAX_PEOPLE_SHOWN = 20
 MAX_QUOTED_CHARACTERS = 40
 
 
@@ -16,7 +17,8 @@ class Problem:
     """One fault in an input. Rows are counted as a spreadsheet shows them, from 1.
 
     ``kind`` names the cause for code that must tell causes apart, and is empty otherwise. It is
-    ``"layout"`` where a layout file is the remedy.
+    ``"layout"`` where a layout file is the remedy. Problems with one remedy are shown as one
+    message, unless a ``cause`` says which of them belong together.
     """
 
     what: str
@@ -25,6 +27,7 @@ class Problem:
     row: int | None = None
     column: str | None = None
     kind: str = ""
+    cause: str = field(default="", compare=False, repr=False)
 
     def __str__(self) -> str:
         parts = (
@@ -49,11 +52,11 @@ def _with_places(alike: list[Problem]) -> Problem:
 
 
 def one_per_cause(problems: Iterable[Problem]) -> list[Problem]:
-    """Merge problems of one kind, column and remedy into the first, with a count and places."""
+    """Merge the problems of each cause into the first, with a count and the first few places."""
     causes: dict[object, list[Problem]] = defaultdict(list)
     at_place: Counter[object] = Counter()
     for problem in dict.fromkeys(problems):
-        cause = (problem.kind, problem.column, problem.remedy, problem.file is None)
+        cause = (problem.kind, problem.column, problem.cause or problem.remedy, not problem.file)
         at_place[place := (cause, problem.file, problem.row)] += 1
         causes[cause, at_place[place]].append(problem)  # two in one place have different causes
     return list(map(_with_places, causes.values()))
@@ -117,7 +120,7 @@ def quoted(value: object) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """A count with its noun, such as "1 trial" or "1,450 trials"."""
+    """Return a count with its noun, such as "1 trial" or "1,450 trials"."""
     return f"{number:,} {noun}{'s' * int(number != 1)}"
 
 
@@ -132,6 +135,12 @@ def first_few(items: Sequence[object], separator: str = ", ") -> str:
     """List the first few items, with dots for any others."""
     more = ["..."] * (len(items) > MAX_PLACES_SHOWN)
     return separator.join([*map(str, items[:MAX_PLACES_SHOWN]), *more])
+
+
+def roll_call(people: Sequence[str]) -> str:
+    """List the people whom a warning is about: all in a small study, else the first and a count."""
+    more = [f"and {len(people) - MAX_PEOPLE_SHOWN:,} more"] * (len(people) > MAX_PEOPLE_SHOWN)
+    return "; ".join([*people[:MAX_PEOPLE_SHOWN], *more])
 
 
 def check_range(name: str, value: float, low: float, high: float, unit: str) -> None:

@@ -87,7 +87,7 @@ def test_a_skipped_trial_is_listed_and_the_others_are_untouched(cli, column, cel
     done = cli("count-actions", "log.csv", "--skip-invalid", "-o", "-")
     assert done.code == 0
     assert message in done.err
-    assert done.out.endswith(",1,2,0.3,0.825,30\n")
+    assert ",1,2,0.3,0.825,30," in done.out.splitlines()[-1]
     study = read_quietly("log.csv", skip_invalid=True)
     assert len(study.trials) + len(study.exclusions) == 3
 

@@ -31,7 +31,7 @@ def shipped(folder: str) -> Path:
 
 
 def sha256_of(path: Path) -> str:
-    """A file's hash, in hexadecimal."""
+    """Return a file's SHA-256 hash, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

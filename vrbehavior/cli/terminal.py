@@ -29,7 +29,7 @@ def note(text: str) -> None:
 
 
 def explain(error: OSError) -> str:
-    """Word a failure of the system that no reader or writer has explained."""
+    """Describe a failure of the system that no reader or writer has explained."""
     place = f"{error.filename}: " if error.filename else ""
     remedy = "Check the names, the permissions and the free space on the disk"
     return f"{place}{error.strerror or error}. {remedy}."

@@ -21,6 +21,9 @@ def test_every_log_is_read_and_every_other_file_is_listed(in_tmp):
         "README.txt": "Columns: subject, disparity, correct, rt\nAsk me, or Kim\n",
         "diary.txt": "time\tevent\n10:00\tstarted\n",
         "means.txt": "subject\taccuracy\nA\t0.93\n",
+        "summary.txt": "subject\taccuracy\trt\nA\t0.93\t1.5\nB\t1\t2.5\n",
+        "times.txt": "subject\trt\nA\t1.5\nB\t2.5\n",
+        "example.txt": "subject, disparity, correct, rt\nA, 0, 1, 1.5 s\nThat is all.\n",
         "empty.txt": "",
         "binary.dat": b"\0\x81\x8d",
         "run.log": "started",
@@ -32,6 +35,20 @@ def test_every_log_is_read_and_every_other_file_is_listed(in_tmp):
     assert study.trials["participant"].tolist() == [*"abcde"]
     assert len(study.sources) == 5
     assert all(name in " ".join(study.warnings) for name in others)
+
+
+def test_a_file_beside_trial_results_is_listed():
+    write("logs/trial_results.csv", log("A"))
+    write("logs/late/b.csv", log("B"))
+    with pytest.warns(vb.DataWarning, match=r"passed over 1 file \(late.b.csv\)"):
+        vb.read("logs")
+
+
+def test_inquisit_needs_no_layout():
+    rows = ["subject,trialcode,disparity,response,correct,latency", "4,turn,60,18,1,1500"]
+    write("logs/raw.iqdat", "\n".join([*rows, "4,turn,60,0,0,6000\n"]).replace(",", "\t"))
+    write("logs/summary.iqdat", "subject\tpropCorrect\tmeanRT\n4\t0.5\t1500\n")
+    assert read_quietly("logs").trials["rt_s"].fillna(-1).tolist() == [1.5, -1]
 
 
 def test_a_text_file_that_is_a_log_is_held_to_the_same_rules():
@@ -70,6 +87,7 @@ def test_a_folder_that_cannot_be_read(monkeypatch):
 def test_another_format_is_refused_once_by_name(name, content, message):
     for participant in "abc":
         write(f"logs/{participant}.{name}", content)
+    write("logs/README.txt", "Three people took part.\n")
     with pytest.raises(vb.InputError, match=f"{message}.*occurs 3 times") as caught:
         vb.read("logs")
     assert "\n" not in str(caught.value)

@@ -17,6 +17,9 @@ pytestmark = pytest.mark.usefixtures("in_tmp")
         ("rt_ms", "{}", "MISS", '[time_outs]\nrt = "miss"'),
         ("rt_ms,response_match", "{},same", "4000,", ""),
         ("rt_ms,response_match", "{},same", "-99,mirror", ""),
+        ("rt_ms,response_match", "{},1", "-1,-1", ""),
+        ("rt_ms,response_match", "{},same", "0,timeout", ""),
+        ("rt_ms,response_match", "{},same", "4000,late", 'time_outs.response_match = "late"'),
         ("response_time_ms,response", "{},z", "4001,None", ""),
         ("latency,response", "{},18", "4000,0", 'columns.rt = "latency"\nunits.rt = "ms"'),
         ("rt_ms,Timed Out", "{},", "4000,1", ""),
@@ -46,3 +49,13 @@ def test_a_time_out_keeps_its_actions(shape):
 def test_a_column_that_is_mostly_empty_is_not_the_response():
     log = "subject,disparity,correct,rt,response\n" + "A,0,1,2,\n" * 4 + "A,0,0,2,hard\n"
     assert vb.read(write("log.csv", log)).trials["rt_s"].tolist() == [2] * 5
+
+
+@pytest.mark.parametrize(
+    ("last", "layout"), [("-1,-1", ""), ("3,5", "time_outs.correct = 3")], ids=["time", "listed"]
+)
+def test_a_code_under_correct_is_no_answer(last, layout):
+    log = write("log.csv", f"subject,disparity,correct,rt\nA,0,1,2\nA,0,0,3\nA,0,{last}\n")
+    trials = read_quietly(log, layout=write("l.toml", layout)).trials
+    assert trials["correct"].tolist() == [True, False, pd.NA]
+    np.testing.assert_array_equal(trials["rt_s"], [2, 3, np.nan])

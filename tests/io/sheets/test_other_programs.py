@@ -20,6 +20,9 @@ NAMES = 'names = ["subject", "disparity", "correct", "rt_ms"]'
 KEEP = 'keep.subject = "A"'
 FORMS = {
     "a repeated header": (HEADER + FIRST + "\ufeff" + HEADER + SECOND, ""),
+    "a repeated title": (f"Run of 3.1.\n{HEADER}{FIRST}Run of 14.1.\n{HEADER.upper()}{SECOND}", ""),
+    "comments": (f"# practice done\n{HEADER}{FIRST}# break\n{SECOND}", ""),
+    "Gorilla's end, saved again": (CLEAN + "END OF FILE,,,\n", ""),
     "no last line break": (CLEAN.rstrip(), ""),
     "spaces": (CLEAN.replace(",", " "), ""),
     "aligned under a title": ("Subject A trial list\n " + CLEAN.replace(",", "   "), ""),
@@ -28,7 +31,7 @@ FORMS = {
     "no header and spaces": ((FIRST + SECOND).replace(",", " ").replace("\n", " \r\n"), NAMES),
     "Gorilla's end": (CLEAN + "END OF FILE", ""),
     "unkept rows of any width": (CLEAN + "survey,yes\n" * 1200 + "note,x,b,c,d,e\n", KEEP),
-    "lists of one": (HEADER + "A,0,[1],[1250]\nA,60,0,[np.float64(950.0)]\n", ""),
+    "lists of one": (HEADER + "A,[0],[1],[1250]\nA,60,0,[np.float64(950.0)]\n", ""),
     "a running accuracy": (f"accuracy,{HEADER}100,{FIRST}50,{SECOND}", ""),
     "UTF-16 with no mark": (CLEAN.encode("utf-16-le"), 'encoding = "UTF-16-LE"'),
 }
@@ -51,6 +54,13 @@ def test_the_same_two_trials(content, layout):
         ("1 0 1 1250\n1 60 0 950\n", "", "no header"),
         (CLEAN + "A,60\n" + SECOND, KEEP, "row 4: it has 2 cells"),
         (CLEAN + 'A,0,1,"[700, 900]"\n', "", "row 4, column rt_ms: .* several values"),
+        ("A\n" + CLEAN + "A,60\n", "", "row 5: it has 2 cells"),
+        (CLEAN + "A,60,1,950.5,x\n", "", "A column without a name"),
+        (CLEAN + "A,60,1,950,5\n", "", "Decimal commas"),
+        ('"subject"\t"rt"\n"1"\t"A"\t1.5\n', "", "row.names = FALSE"),
+        (HEADER + "A,0,1,1,2\n" * 1500, "", r"\A[^\n]*limit of 1,000 rows[^\n]*\Z"),
+        ("subject,accuracy,rt\nA,0.93,1.5\nB,1,2\n", "", "shares or percentages"),
+        ("subject,visit,trial,rt\nA,pre,1,2\nA,post,1,3\n", "", 'session = "visit" or block'),
         (CLEAN, 'encoding = "klingon"', "an encoding that Python knows"),
         (CLEAN.encode() + b"\xfc,0,1,1\n", 'encoding = "utf-8"', "not a text table in utf-8"),
     ],
@@ -67,6 +77,18 @@ def test_one_cause_gets_one_message_and_short_rows_do_not_blame_commas(cli):
         assert "occurs 24 times: row 4, row 5, row 6, row 7, row 8, and 19 more." in said
         assert "comma" not in said
     assert cli("count-actions", "log.csv", "--skip-invalid").err.count("it has 2 cells") == 1
+
+
+def test_unknown_words_in_many_files_get_one_message():
+    for n in range(12):
+        write(f"logs/{n}.csv", CLEAN.replace("A", f"P{n}") + f"P{n},0,typo{n},900\n")
+    with pytest.raises(vb.InputError, match=r"\A[^\n]*occurs 12 times[^\n]*\Z"):
+        vb.read("logs")
+
+
+def test_a_last_cell_that_cannot_be_cut_needs_no_line_break():
+    log = "subject,disparity,rt,correct\nA,0,1.5,1\nA,0,1.7,1\nA,0,2,1"
+    assert vb.read(write("log.csv", log)).warnings == ()
 
 
 @given(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import quoted, refuse, roll_call
 from vrbehavior.io.formats.trial_table import ANSWER
 from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, Layout, layout_lines
 from vrbehavior.io.layout.findings import ROW, SIGNED, Findings, Part, counted_rows
@@ -31,11 +31,14 @@ def warn_of_similar_names(trials: pd.DataFrame, findings: Findings) -> None:
     """Warn of participants or setups that differ only in case or punctuation."""
     for column in ("participant", "setup"):
         seen: dict[str, str] = {}
-        for name in trials[column].unique():
-            twin = seen.setdefault(plain(unicodedata.normalize("NFKC", name)), name)
-            if twin != name:
-                what = f"{quoted(twin)} and {quoted(name)} count as two values of {column}"
-                findings.warn(what, "If they are one, spell them alike")
+        pairs = [
+            f"{quoted(twin)} and {quoted(name)}"
+            for name in trials[column].unique()
+            if (twin := seen.setdefault(plain(unicodedata.normalize("NFKC", name)), name)) != name
+        ]
+        if pairs:
+            what = f"{roll_call(pairs)} count as two values of {column}"
+            findings.warn(what, "If they are one, spell them alike")
 
 
 def warn_of_uneven_columns(trials: pd.DataFrame, findings: Findings) -> None:

@@ -19,8 +19,9 @@ Source = PathLike | pd.DataFrame
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz")
 TEXT_SUFFIXES = (".txt", ".dat", ".iqdat", ".tab")  # may hold a log, or just notes
 
-# Tried only in a folder with nothing else, so that the refusal names their format.
+# Tried only in a folder with no table, so that the refusal names their format.
 _OTHER_LOG_SUFFIXES = (".log", ".json", ".jsonl", ".xls", ".sav", ".mat", ".edat2", ".edat3")
+_UXF_OWN = ("participant_details.csv", "settings.json", "log.csv", "log.txt")
 
 
 @dataclass
@@ -60,15 +61,23 @@ def _walk(folder: Path, found: Found) -> list[Path]:
     return sorted(files, key=lambda path: natural_key(str(path)))
 
 
-def _outside_uxf_sessions(files: list[Path]) -> list[Path]:
-    """Of a UXF session keep only the results, whose reader opens the other files."""
+def _is_uxf_own(path: Path) -> bool:
+    return uxf.is_tracker_file(path) or path.name.lower() in _UXF_OWN
+
+
+def _without_uxf_sessions(files: list[Path]) -> tuple[list[Path], list[Path]]:
+    """Of a UXF session keep only the results, whose reader opens the other files.
+
+    Also return the files in a session that UXF did not write, which are listed and not read.
+    """
     sessions = {path.parent for path in files if uxf.is_results_file(path)}
     kept = [p for p in files if uxf.is_results_file(p) or not sessions & set(p.parents)]
     for path in kept if sessions else ():
         if uxf.is_tracker_file(path):
             what = "this UXF tracker's session has no trial_results.csv, as after a crash"
             raise refuse(what, "Move that session's folder out of the experiment", file=path)
-    return kept
+    outside = set(kept)
+    return kept, [path for path in files if path not in outside and not _is_uxf_own(path)]
 
 
 def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
@@ -83,7 +92,7 @@ def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
 
 
 def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
-    files = _outside_uxf_sessions(_walk(folder, found))
+    files, strays = _without_uxf_sessions(_walk(folder, found))
     bare = set(filter(None, map(uxf.session_of, files)))  # UXF sessions with only their trackers
     files = [path for path in files if not (bare and uxf.is_read_with_its_session(path))]
     no_logs = {p for p in files if uxf.is_participant_list(p) or bare & set(p.absolute().parents)}
@@ -93,17 +102,18 @@ def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
     def ending_in(suffixes: tuple[str, ...]) -> set[Path]:
         return {p for p in files if p.suffix.lower() in suffixes and p.parent not in saved}
 
-    optional = ending_in(TEXT_SUFFIXES)
-    logs = (saved | bare | ending_in(TABLE_SUFFIXES) | optional) - no_logs or ending_in(
-        _OTHER_LOG_SUFFIXES
-    )
+    tables = (saved | bare | ending_in(TABLE_SUFFIXES)) - no_logs
+    optional = ending_in(TEXT_SUFFIXES + (() if tables else _OTHER_LOG_SUFFIXES)) - no_logs
+    logs = tables | optional
     if not logs:
         what = f"this folder holds no readable {', '.join(TABLE_SUFFIXES + TEXT_SUFFIXES)} file"
         raise refuse(what, "Give the folder of the logs, or name the files", file=folder)
     found.sources += sorted(logs, key=lambda path: natural_key(str(path)))
     found.optional |= optional
-    others = [p for p in files if p not in logs and not (sheet and p.resolve() == sheet.resolve())]
-    _note_passed_over(others, folder, found)
+    others = [p for p in [*files, *strays] if p not in logs]
+    _note_passed_over(
+        [p for p in others if p.resolve() != (sheet and sheet.resolve())], folder, found
+    )
 
 
 def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -> Found:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema
-from vrbehavior.errors import InputError, Problem, quoted
+from vrbehavior.errors import InputError, Problem, quoted, roll_call
 from vrbehavior.io.assemble.labels import composed, unify_case
 from vrbehavior.io.layout.columns import USUAL_NAMES, Layout, named
 from vrbehavior.io.layout.findings import Findings
@@ -98,7 +98,7 @@ def _warn_of_unmatched(
             schema.describe_key(row) for row in both[both["_merge"] == side].to_dict("records")
         ]
         if names:
-            findings.warn(f"{what}: {'; '.join(names)}", remedy, sheet.file)
+            findings.warn(f"{what}: {roll_call(names)}", remedy, sheet.file)
 
 
 def _merge_column(

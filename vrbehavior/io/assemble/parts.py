@@ -12,14 +12,12 @@ from vrbehavior.errors import InputError, quoted, refuse
 from vrbehavior.io.formats import frames, quest, uxf
 from vrbehavior.io.formats.trial_table import read_trial_table
 from vrbehavior.io.layout.columns import (
-    TRACE_KINDS,
-    USUAL_NAMES,
     Layout,
     layout_lines,
     named,
     toml_text,
 )
-from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS, Fields
+from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.layout.findings import Findings, Part, counted_rows
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.header import without_repeated_headers
@@ -27,19 +25,6 @@ from vrbehavior.io.sheets.sheet import Sheet, flags, plain, sheet_of_frame
 
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
 _MEASURED = ("rt", "time", "correct", "response_match")
-
-
-def _holds_trials(sheet: Sheet, layout: Layout) -> bool:
-    """Whether a sheet has numbers for response times or frames, or true and false for answers."""
-
-    def words(name: str) -> list[str]:
-        names = USUAL_NAMES.get(name, frozenset()) | {plain(layout.columns.get(name, name))}
-        found = (text for column, text in sheet.columns.items() if plain(column) in names)
-        return [cell.strip("[ ]").lower() for text in found for cell in text[:1000].to_pylist()]
-
-    timed = words("rt") + (words("time") if any(map(words, TRACE_KINDS)) else [])
-    answers = {*words("correct"), *words("response_match")} & (TRUE_WORDS | FALSE_WORDS)
-    return len(sheet.columns) > 1 and (bool(answers) or any(word[:1].isdigit() for word in timed))
 
 
 def _refuse_headerless(fields: Fields) -> None:
@@ -139,23 +124,6 @@ class PartReader:
         if quest.is_quest_log(fields):
             quest.check_columns(fields)
         return quest.with_movable_shapes(read_trial_table(fields), fields)
-
-    def is_log(self, path: Path) -> bool:
-        """Whether a text file has values under a column of times or answers. If not, say so."""
-        why = "it has no column of times or answers"
-        try:
-            sheet = self.layout.opener().sheet(path)
-            if _holds_trials(sheet, self.layout):
-                return True
-            if sheet.damaged and len(sheet.columns) > 2:
-                why = "its rows do not fit its header"
-        except InputError as error:
-            if error.problems[0].kind == "too_large":
-                raise
-            why = error.problems[0].what
-        remedy = "If it is a log, give it by name to see what it needs"
-        self.findings.warn(f"passed over, as {why}", remedy, str(path))
-        return False
 
     def part(self, source: Path | pd.DataFrame, name: str) -> Part:
         """Read the trials in a file, or in a DataFrame that messages call ``name``."""

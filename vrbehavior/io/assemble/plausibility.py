@@ -13,7 +13,7 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import counting_from, starts_of
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import counted, quoted
+from vrbehavior.errors import counted, quoted, roll_call
 from vrbehavior.io.assemble import trace_checks
 from vrbehavior.io.formats.trial_table import PLAUSIBLE_MEDIAN_RT_S
 from vrbehavior.io.layout.findings import Findings
@@ -25,6 +25,8 @@ SLOWEST_GOOD_RATE_HZ = 40.0
 
 _FEWEST_SAMPLES_FOR_A_RATE, _STEPS_TO_JUDGE_BY = 10, 16
 _FEWEST_STILL_TRIALS, _RADIANS_SPAN = 5, 15.0
+_CODES_S = (9.99, 9.999, 99.0, 99.9, 99.99, 99.999, 999.0, 999.9, 999.99, 999.999)
+_DEADLINE_JITTER_S = 0.02  # a program notices its deadline up to a frame late
 _SESSION = ["participant", "setup", "session"]
 
 
@@ -53,15 +55,32 @@ def _other_unit_of_time(sessions: Sessions) -> "pd.Series[str]":
     return median_s[~median_s.between(*PLAUSIBLE_MEDIAN_RT_S)].map("typically {:g} s".format)
 
 
-def _unmarked_time_outs(sessions: Sessions) -> "pd.Series[str]":
-    """Find a longest time that is all nines, or that recurs although other times rarely do."""
-    rt_s = sessions.trials["rt_s"]
-    longest = rt_s == rt_s.max()
+def _at_a_deadline(trials: pd.DataFrame) -> "pd.Series[bool]":
+    """Flag the longest times, if they recur exactly, or within a frame on trials all wrong."""
+    rt_s = trials["rt_s"]
+    exact, near = rt_s == rt_s.max(), rt_s >= rt_s.max() - _DEADLINE_JITTER_S
+    all_wrong = not trials["correct"][near].fillna(False).any()
+    longest = near if all_wrong else exact
     others = rt_s[~longest].dropna()
-    is_code = f"{rt_s.max():.3f}".replace(".", "").rstrip("0") in ("999", "9999", "99999", "999999")
-    recurs = len(others) >= 5 and longest.sum() >= max(3, 3 * len(others) / others.nunique())
-    counts = sessions.grouped(longest & ((is_code and rt_s.max() > 1) or recurs)).sum()
-    return counts[counts > 0].map(lambda n: f"{counted(n, 'trial')} of {rt_s.max():g} s")
+    recurs = len(others) >= 5 and longest.sum() >= round(3 * len(others) / others.nunique())
+    return longest & recurs
+
+
+def _unmarked_time_outs(sessions: Sessions) -> "pd.Series[str]":
+    """Find times at a deadline, and times of all nines that are the longest or recur."""
+    rt_s = sessions.trials["rt_s"]
+    suspect = _at_a_deadline(sessions.trials)
+    for code_s in _CODES_S:
+        is_code = (rt_s - code_s).abs() < 1e-9
+        # A real time can be 9999 ms too, but then its neighbours recur as well.
+        neighbours = rt_s[((rt_s - code_s).abs() < 0.5) & ~is_code]
+        by_chance = 3 * (max(neighbours.value_counts(), default=1) - 1)
+        if not (rt_s > code_s).any() or is_code.sum() > max(by_chance, 1):
+            suspect |= is_code
+    times_s = sessions.grouped(rt_s.where(suspect))
+    counts, longest_s = times_s.count(), times_s.max()
+    seen = {n: f"{counted(counts[n], 'trial')} of {longest_s[n]:g} s" for n in counts.index}
+    return pd.Series(seen, dtype=object)[counts > 0]
 
 
 def _slow_sampling(sessions: Sessions) -> "pd.Series[str]":
@@ -115,7 +134,7 @@ _CHECKS: dict[str, tuple[Callable[[Sessions], "pd.Series[str]"], str, str]] = {
     ),
     "unmarked_time_outs": (
         _unmarked_time_outs,
-        "the longest response time looks like a deadline or a code for no answer",
+        "a response time looks like a deadline or a code for no answer",
         "If it is, list it as the file spells it under [time_outs] in a layout file: rt = [9999]",
     ),
     "slow_sampling": (
@@ -154,11 +173,11 @@ def _labels(sessions: Sessions) -> "pd.Series[str]":
 
 
 def warn_of_implausible(trials: pd.DataFrame, traces: Traces, findings: Findings) -> None:
-    """Give one warning for each check that fails, naming every participant who fails it."""
+    """Give one warning for each check that fails, naming the participants who fail it."""
     sessions = Sessions(trials, traces, trials.groupby(_SESSION, sort=False).ngroup())
     for kind, (check, what, remedy) in _CHECKS.items():
         is_said = any(warning.kind == kind for warning in findings.warnings)  # by a reader
         if len(trials) and not is_said and len(seen := check(sessions)):
             labels = _labels(sessions)[seen.index]
-            who = "; ".join(f"{name} ({text})" for name, text in zip(labels, seen, strict=True))
+            who = roll_call([f"{name} ({text})" for name, text in zip(labels, seen, strict=True)])
             findings.warn(f"{what} for participant {who}", remedy, kind=kind)

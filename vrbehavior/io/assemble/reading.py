@@ -17,14 +17,16 @@ from vrbehavior.data.behavior import load
 from vrbehavior.data.record import Contents, contents_of, no_exclusions, record_of
 from vrbehavior.data.study import Study
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import DataWarning, InputError, Notice, refuse
+from vrbehavior.errors import DataWarning, InputError, Notice, Problem, refuse
 from vrbehavior.io.assemble import bridging, clocks, derived_columns, joining, labels
 from vrbehavior.io.assemble.discovery import Found, Source, find_sources, is_saved
+from vrbehavior.io.assemble.duplicates import reject_duplicates
 from vrbehavior.io.assemble.file_names import NamePattern, add_named_factors
 from vrbehavior.io.assemble.participants import with_participants
 from vrbehavior.io.assemble.parts import PartReader
 from vrbehavior.io.assemble.plausibility import warn_of_implausible
 from vrbehavior.io.assemble.target_orientations import add_targets
+from vrbehavior.io.assemble.text_files import why_no_log
 from vrbehavior.io.assemble.time_outs import mark_time_outs
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
@@ -74,42 +76,22 @@ def _join_and_complete(parts: list[Part], layout: Layout, findings: Findings) ->
     return parts
 
 
-def _reject_duplicates(whole: Part, findings: Findings) -> None:
-    """Mark every copy of a repeated key as invalid, since nothing says which is right."""
-    trials = whole.trials
-    repeated = trials.duplicated(schema.KEY, keep=False) & trials[schema.KEY].notna().all(axis=1)
-    if not repeated.any():
-        return
-    copies = trials.loc[repeated, [*schema.KEY, FILE, ROW]]
-    places = (copies[FILE] + ", row " + copies[ROW].astype(schema.TEXT)).groupby(
-        [copies[k] for k in schema.KEY]
-    )
-    other = places.shift(1).fillna(places.transform("last"))
-    keys = copies[schema.KEY].to_dict("index")
-
-    def what(trial: int) -> str:
-        return f"the duplicate key {schema.describe_key(keys[trial])} is also at {other[trial]}"
-
-    remedy = (
-        "Remove one copy, or give each trial its own participant, setup, session, block or trial"
-    )
-    later = repeated & trials.duplicated(schema.KEY)
-    # A later copy's problem names the first copy too, which so needs no problem of its own.
-    for rows, noted in ((repeated & ~later, Findings()), (later, findings)):
-        whole.reject(noted, rows.to_numpy(), what, remedy, whole.columns.get("trial"), "repeated")
+def _logs_among(found: Found, layout: Layout) -> tuple[list[Path | pd.DataFrame], list[Problem]]:
+    """Return the sources that hold logs, and a warning for each text file that does not."""
+    texts = [item for item in found.sources if isinstance(item, Path) and item in found.optional]
+    others = {path: why for path in texts if (why := why_no_log(path, layout))}
+    if len(others) == len(found.sources):  # with no log at all, say what the likeliest ones lack
+        notes = {path: why for path, why in others.items() if why.kind == "notes"}
+        others = notes if len(notes) < len(others) else {}
+    logs = [item for item in found.sources if not (isinstance(item, Path) and item in others)]
+    return logs, list(others.values())
 
 
 def _read_parts(found: Found, reader: PartReader) -> tuple[list[Part], list[tuple[Part, Contents]]]:
     """Read each source, into the parts of logs and those of saved folders."""
     findings, parts, saved = reader.findings, [], []
-    findings.warnings += found.notes
-    sources = [
-        item
-        for item in found.sources
-        if not (isinstance(item, Path) and item in found.optional) or reader.is_log(item)
-    ]
-    if not sources:  # with no log at all, say what each text file lacks
-        sources, findings.warnings = found.sources, found.notes
+    sources, passed_over = _logs_among(found, reader.layout)
+    findings.warnings += [*found.notes, *passed_over]
     with progress("Reading", len(sources)) as advance:
         for number, item in enumerate(sources, 1):
             with findings.collect_errors():
@@ -123,7 +105,7 @@ def _read_parts(found: Found, reader: PartReader) -> tuple[list[Part], list[tupl
 
 def _valid_trials(whole: Part, findings: Findings) -> tuple[pd.DataFrame, Traces]:
     """List the invalid trials as exclusions, and return the others, sorted, with their traces."""
-    _reject_duplicates(whole, findings)
+    reject_duplicates(whole, findings)
     valid = whole.trials[FAULT].isna()
     findings.exclude(whole.trials[~valid], whole.trials[FAULT][~valid])
     order = np.flatnonzero(valid)[natural_order(whole.trials[valid], schema.KEY)]

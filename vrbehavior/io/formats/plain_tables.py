@@ -21,7 +21,7 @@ _WORDS = {"number": "a plain number", "integer": "a whole number", "boolean": "T
 
 
 def _typed(text: Text, kind: str) -> tuple["pd.Series[Any]", Flags]:
-    """The values, and which cells are not of the type."""
+    """Return the values, and a mask of the cells that are not of the type."""
     text = cells.trimmed(text)
     if kind == "string":
         words = pd.Series(text, dtype=schema.TEXT)

@@ -1,12 +1,10 @@
 """Read the columns that describe a trial, from a sheet with one row for each."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
@@ -14,11 +12,12 @@ from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema
 from vrbehavior.data.traces import MAX_TRIAL_S, Traces
 from vrbehavior.io.formats import times
+from vrbehavior.io.formats.time_out_codes import respell_time_out_codes
 from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
 from vrbehavior.io.layout.findings import BLOCK, FAULT, FILE, ROW, SIGNED, START, Part, counted_rows
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import Text, flags, plain
+from vrbehavior.io.sheets.sheet import flags, plain
 
 STIMULUS = ("disparity", "target", "movable", "orientations", "is_match")
 ANSWER = ("response_match", "correct")
@@ -35,7 +34,7 @@ PLAUSIBLE_MEDIAN_RT_S = (0.02, 100.0)
 
 
 def file_stem(file: str) -> str:
-    """A file's name without .csv, .csv.gz or the like."""
+    """Return a file's name without .csv, .csv.gz or the like."""
     return Path(file.removesuffix(".gz")).stem
 
 
@@ -74,34 +73,18 @@ def _label(fields: Fields, name: str) -> "pd.Series[Any]":
     return labels.mask(labels == "-1").reindex(codes).reset_index(drop=True)
 
 
-def _replace_text(fields: Fields, name: str, text: Text) -> None:
-    columns = fields.sheet.columns | {fields.columns[name]: text}
-    fields.sheet = replace(fields.sheet, columns=columns)
-
-
 def _unwrap_lists(fields: Fields) -> None:
     """Read a list of one value as that value, and reject a list of several."""
-    for name in (name for name in ("rt", "is_match", *ANSWER) if name in fields):
+    for name in (name for name in ("rt", "disparity", "is_match", *ANSWER) if name in fields):
         if pc.any(pc.match_substring(fields.text(name), "[")).as_py():
             text = cells.without_list_brackets(fields.text(name))
             several = flags(pc.match_substring_regex(text, r"^\s*\[.*,.*\]\s*$"))
             what = "it holds a list of several values, as after several key presses"
             fields.reject(name, several, what, "Keep the one that counts, or store only one key")
-            _replace_text(fields, name, pc.if_else(several, "", text))
-
-
-def _zero_time_out_codes(fields: Fields) -> None:
-    """Write the layout's codes for no answer as 0, which is what marks a time-out later."""
-    if codes := fields.layout.section("time_outs").get("rt"):
-        text, codes = fields.text("rt"), pa.array([code.strip().lower() for code in codes])
-        as_words = flags(pc.is_in(pc.utf8_lower(cells.trimmed(text)), codes))
-        values = cells.numbers(text, fields.decimal_marks).values
-        is_code = as_words | np.isin(values, cells.numbers(codes).values)
-        _replace_text(fields, "rt", pc.if_else(is_code, "0", text))
+            fields.replace_text(name, pc.if_else(several, "", text))
 
 
 def _response_times(fields: Fields) -> Floats:
-    _zero_time_out_codes(fields)
     values, unit = fields.numbers("rt"), fields.unit("rt", "rt")
     rt_s = values / 1000 if unit == "ms" else values
     if (rt_s > 0).any():
@@ -109,11 +92,11 @@ def _response_times(fields: Fields) -> Floats:
         stated = "rt" in fields.layout.section("units")
         if median_s > high_s and unit != "ms" and not stated:
             why = f"the typical response time is {median_s:g}, which looks like milliseconds"
-            raise fields.doubt_unit("rt", "rt", why, ("ms", "s"))
+            raise fields.unit_error("rt", "rt", why, ("ms", "s"))
         if median_s < low_s and unit == "ms":
             why = f"the typical response time is {median_s * 1000:g} ms, "
             why += "which looks like seconds, or like a mark for thousands"
-            raise fields.doubt_unit("rt", "rt", why, ("s",))
+            raise fields.unit_error("rt", "rt", why, ("s",))
     what = "the response time passes the limit of 1 hour"
     remedy = f"Check its unit. {layout_lines('time_outs', 'rt = [9999] if that means no answer')}"
     fields.reject("rt", rt_s > MAX_TRIAL_S, what, remedy, "layout")
@@ -180,6 +163,7 @@ def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = F
     """Read a sheet's trials, going on past a bad column so as to find every fault."""
     sheet = fields.sheet
     _unwrap_lists(fields)
+    respell_time_out_codes(fields)
     columns = _key(fields) | ({BLOCK: _label(fields, "block")} if "block" in fields else {})
     labels = ("cohort", "shape", "movable_shape")
     columns |= {name: _label(fields, name) for name in labels if name in fields}
@@ -229,5 +213,5 @@ def read_trial_table(fields: Fields) -> Part:
 
 
 def stated_has_trace(fields: Fields) -> Any:
-    """The file's own has_trace column, which counts once frames are joined to it."""
+    """Return the file's own has_trace column, which counts once frames are joined to it."""
     return "has_trace" in fields and fields.booleans("has_trace").to_numpy(bool, na_value=False)

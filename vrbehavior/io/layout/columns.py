@@ -58,7 +58,7 @@ def toml_text(text: str) -> str:
 
 
 def layout_lines(section: str, *lines: str) -> str:
-    """Word a remedy that gives the lines to add to a layout file."""
+    """Write a remedy that gives the lines to add to a layout file."""
     return f"In a layout file (--layout), under [{section}], write {' or '.join(lines)}"
 
 
@@ -68,7 +68,7 @@ def words_in(column: str) -> list[str]:
 
 
 def unit_in_name(column: str) -> str | None:
-    """The unit that a column's name ends in, as ``rt_ms`` and ``Time (s)`` do."""
+    """Return the unit that a column's name ends in, as ``rt_ms`` and ``Time (s)`` do."""
     words = words_in(column)
     if len(words) > 1:
         return _UNIT_OF_SUFFIX.get(words[-1])
@@ -106,7 +106,7 @@ class Layout:
         return layout
 
     def section(self, name: str) -> Mapping[str, Any]:
-        """One section's keys and values."""
+        """Return one section's keys and values."""
         values: Mapping[str, Any] = self.stated.get(name, {})
         return values
 
@@ -152,6 +152,8 @@ class Layout:
         problems: list[Problem] = []
         for name in (name for name in USUAL_NAMES if name not in settled):
             candidates = [column for column in free if plain(column) in USUAL_NAMES[name]]
+            if name == "rt" and not candidates:
+                candidates = [column for column in free if is_inquisit_latency(sheet, column)]
             if name == "correct" and len(candidates) > 1:
                 candidates = [c for c in candidates if not _is_percentage(sheet, c)] or candidates
             if name == "block" and candidates:  # its name or its number, whichever tells more
@@ -180,6 +182,12 @@ class Layout:
             return True
         free = {plain(column) for column in sheet.columns} - set(map(plain, stated.values()))
         return any(free & USUAL_NAMES.get(kind, {plain(kind)}) for kind in TRACE_KINDS)
+
+
+def is_inquisit_latency(sheet: Sheet, column: str) -> bool:
+    """Whether a column is Inquisit's response time, in ms. A tracker's latency is its delay."""
+    names = set(map(plain, sheet.columns))
+    return plain(column) == "latency" and bool(names & {"trialcode", "blockcode"})
 
 
 def _is_percentage(sheet: Sheet, column: str) -> bool:

@@ -1,7 +1,7 @@
 """Turn a sheet's columns into typed values in our units, noting each cell that cannot be."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,13 @@ import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.errors import Problem, quoted
-from vrbehavior.io.layout.columns import Layout, layout_lines, toml_text, unit_in_name
+from vrbehavior.io.layout.columns import (
+    Layout,
+    is_inquisit_latency,
+    layout_lines,
+    toml_text,
+    unit_in_name,
+)
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import Sheet, Text, flags
@@ -49,15 +55,25 @@ class Fields:
         return name in self.columns
 
     def text(self, name: str) -> Text:
-        """A field's cells."""
+        """Return a field's cells."""
         return self.sheet.columns[self.columns[name]]
 
+    def replace_text(self, name: str, text: Text) -> None:
+        """Replace a field's cells."""
+        self.sheet = replace(self.sheet, columns=self.sheet.columns | {self.columns[name]: text})
+
     def cell(self, name: str, position: int) -> str:
-        """One cell, quoted for a message."""
+        """Return one cell, quoted for a message."""
         return quoted(self.text(name)[position].as_py())
 
     def reject(
-        self, name: str, wrong: Flags, what: str | Callable[[int], str], remedy: str, kind: str = ""
+        self,
+        name: str,
+        wrong: Flags,
+        what: str | Callable[[int], str],
+        remedy: str,
+        kind: str = "",
+        cause: str = "",
     ) -> None:
         """Mark some rows' trials as invalid. ``what`` may be a function of a row's position."""
         positions = trials = np.flatnonzero(wrong)
@@ -68,7 +84,7 @@ class Fields:
         for trial, position in zip(trials.tolist(), positions.tolist(), strict=True):
             place = self.sheet.file, int(self.sheet.rows[position]), self.columns[name]
             said = what if isinstance(what, str) else what(position)
-            problem = Problem(said, remedy, *place, kind)
+            problem = Problem(said, remedy, *place, kind, cause)
             earlier = self.faults.setdefault(trial, problem)
             if earlier is problem or (earlier.row, earlier.column) != (problem.row, problem.column):
                 self.findings.invalid.append(problem)
@@ -93,14 +109,16 @@ class Fields:
         return np.where(wrong, np.nan, values)
 
     def unit(self, name: str, key: str) -> str | None:
-        """The unit that the layout states under ``key``, or else that the column's name ends in."""
+        """Return the layout's unit under ``key``, or else the one in the column's name."""
         in_name = unit_in_name(self.columns[name])
+        if name == "rt" and is_inquisit_latency(self.sheet, self.columns[name]):
+            in_name = "ms"
         fitting = ("deg", "rad") if key == "angle" else ("s", "ms")
         unit: str | None = self.layout.section("units").get(key)
         return unit or (in_name if in_name in fitting else None)
 
-    def doubt_unit(self, name: str, key: str, why: str, units: tuple[str, ...]) -> Exception:
-        """The error for values that do not look like their unit."""
+    def unit_error(self, name: str, key: str, why: str, units: tuple[str, ...]) -> Exception:
+        """Build the error for values that do not look like their unit."""
         lines = (f'{key} = "{unit}"' for unit in units)
         return self.sheet.error(why, layout_lines("units", *lines), self.columns[name], "layout")
 
@@ -108,7 +126,7 @@ class Fields:
         """Convert angles to degrees. With no unit, refuse values that all fit in 2 pi."""
         if unit is None and within_a_turn_of_radians(values) and (np.abs(values) > 0).any():
             why = "no angle is above 6.3, so they may be radians"
-            raise self.doubt_unit(name, "angle", why, ("rad", "deg"))
+            raise self.unit_error(name, "angle", why, ("rad", "deg"))
         return np.degrees(values) if unit == "rad" else values
 
     def identifiers(self, name: str) -> "pd.Series[Any]":
@@ -120,17 +138,27 @@ class Fields:
         self.reject(name, empty, f"the {name} is empty", "Fill it in")
         return cells.as_series(text, empty)
 
-    def booleans(self, name: str) -> "pd.Series[Any]":
-        """Parse a field as true, false or missing, by the usual words and the layout's."""
+    def listed_words(self, name: str) -> tuple[Flags, Flags]:
+        """Flag the cells that mean true and false, by the usual words and the layout's."""
         words = pc.utf8_lower(cells.trimmed(self.text(name)))
         stated_true, stated_false = (
             {word.strip().lower() for word in self.layout.section(section).get(name, ())}
             for section in ("true_values", "false_values")
         )
         is_true = _among(words, (TRUE_WORDS - stated_false) | stated_true)
-        is_false = _among(words, (FALSE_WORDS - stated_true) | stated_false)
+        return is_true, _among(words, (FALSE_WORDS - stated_true) | stated_false)
+
+    def booleans(self, name: str) -> "pd.Series[Any]":
+        """Parse a field as true, false or missing."""
+        words = pc.utf8_lower(cells.trimmed(self.text(name)))
+        is_true, is_false = self.listed_words(name)
         unlisted = ~(is_true | is_false | cells.is_missing(words))
         others = words.filter(pa.array(unlisted)).unique()
+        values = cells.numbers(others, self.decimal_marks).values
+        if 2 * unlisted.sum() >= len(words) and (values[np.isfinite(values)] % 1 != 0).any():
+            what = "it holds shares or percentages, and not the answer of each trial"
+            remedy = "Give a log with one row a trial, or name another column under [columns]"
+            raise self.sheet.error(what, remedy, self.columns[name], "layout")
         if len(others) == 1 and is_true.any() and not is_false.any():
             word = others[0].as_py()
             if not pc.match_substring_regex(others, _NO_ANSWER)[0].as_py():
@@ -151,19 +179,23 @@ class Fields:
                 lambda row: f"{self.cell(name, row)} is neither true nor false",
                 remedy,
                 "layout",
+                cause="unlisted word",
             )
         return pd.Series(pd.arrays.BooleanArray(is_true, ~(is_true | is_false)))
 
 
 def _remedy_for_words(name: str, words: Text) -> str:
-    if name == "response_match" and flags(pc.match_substring_regex(words, _NO_ANSWER)).all():
-        return "Empty the cell, as there was no answer: [false_values] would make it 'mirror'"
     listed = ", ".join(toml_text(word[:40]) for word in words[:6].to_pylist())
+    if name == "response_match" and flags(pc.match_substring_regex(words, _NO_ANSWER)).all():
+        return (
+            f"Empty the cell, as there was no answer. Or, in a layout file, put {name} = "
+            f"[{listed}] under [time_outs]: [false_values] would make it 'mirror'"
+        )
     if len(words) == 1:
         lines = f"{name} = [{listed}] under [false_values] or [true_values]"
     else:
         lines = f'each of {listed} under [true_values] or [false_values], as {name} = ["..."]'
-    return f"Correct it, or empty it if there was no answer. Or, in a layout file, put {lines}"
+    return f"Correct it. Or, in a layout file, put {lines}, or under [time_outs] for no answer"
 
 
 def _among(text: Text, words: frozenset[str]) -> Flags:

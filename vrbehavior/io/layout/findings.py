@@ -38,7 +38,7 @@ class Findings:
             self.fatal += error.problems
 
     def problems(self) -> list[Problem]:
-        """The fatal problems, and then the others by file and row."""
+        """Return the fatal problems, and then the others by file and row."""
         invalid = sorted(self.invalid, key=lambda fault: (fault.file or "", fault.row or 0))
         return list(dict.fromkeys([*self.fatal, *invalid]))
 
@@ -68,7 +68,7 @@ class Findings:
 
 
 def counted_rows(rows: Integers) -> str:
-    """A count of rows with the first few numbers, such as "2 rows (5, 9)"."""
+    """Return a count of rows with the first few numbers, such as "2 rows (5, 9)"."""
     return f"{counted(len(rows), 'row')} ({first_few(rows.tolist())})"
 
 

@@ -9,7 +9,7 @@ from vrbehavior._utils.toml_settings import Settings
 
 
 def _as_words(value: object) -> object:
-    """Lets a person write 1 for "1", and "hit" for ["hit"]."""
+    """Let a person write 1 for "1", and "hit" for ["hit"]."""
     items = value if isinstance(value, list) else [value]
     return [str(item) if isinstance(item, int | float) else item for item in items]
 
@@ -79,6 +79,8 @@ class TimeOuts(Settings):
     """Cells that stand for no answer, beyond times of 0 or less."""
 
     rt: Words = ()
+    response_match: Words = ()
+    correct: Words = ()
 
 
 class Trace(Settings):

@@ -13,14 +13,13 @@ import pyarrow.csv
 
 from vrbehavior._utils.arrays import Integers
 from vrbehavior.data.csv_tables import BLOCK_BYTES
-from vrbehavior.errors import InputError, Problem, counted, quoted, refuse
-from vrbehavior.io.sheets.header import Header, find_header
+from vrbehavior.errors import InputError, Problem, counted, first_few, quoted, refuse
+from vrbehavior.io.sheets.header import END_MARKS, Header, find_header, without_digits
 from vrbehavior.io.sheets.sheet import Hints, Sheet, Text, flags, plain
 
 MAX_DAMAGED_ROWS = 1000
 
 _HEAD_BYTES = 2**17 - 2  # within the csv module's limit for one cell
-_END_MARKS = ("END OF FILE", "\x1a")  # of Gorilla, and of old Windows programs
 _SPARE_SPACES = re.compile(rb"(?<![^\r\n]) +| +(?![^\r\n])| (?= )")
 
 
@@ -44,13 +43,29 @@ def _parse(data: bytes, header: Header, on_ragged_row: Any = None) -> Any:
     )
 
 
-def _ragged(what: str, is_long: bool, header: Header, file: str, row: int) -> Problem:
-    cause = "A cell left out causes this, and so does a crash while the row was written"
-    if is_long and header.separator == ",":
-        cause = "Decimal commas can cause this, and cannot be undone: log with decimal points"
-    elif is_long:
-        cause = "A column without a name causes this, and so does a separator inside a cell"
-    return Problem(what, f"Give every row one cell for each header. {cause}", file, row)
+def _why_too_long(text: str, header: Header) -> str:
+    """Return the likeliest cause of a row with more cells than the header."""
+    if header.separator == "," and re.search(r"\d,\d", text) and not re.search(r"\d\.\d", text):
+        return "Decimal commas can cause this, and cannot be undone: log with decimal points"
+    if header.separator != "," and re.match(r'"\d+"', text):
+        return "R's write.table causes this, unless it is given row.names = FALSE"
+    return "A column without a name causes this, and so does a separator inside a cell"
+
+
+def _ragged(what: str, long_row: str | None, header: Header, file: str, row: int) -> Problem:
+    """Build the problem of a row that is too short, or too long and with the text ``long_row``."""
+    why = "A cell left out causes this, and so does a crash while the row was written"
+    why = why if long_row is None else _why_too_long(long_row, header)
+    remedy = f"Give every row one cell for each header. {why}"
+    return Problem(what, remedy, file, row, cause="short row" if long_row is None else "long row")
+
+
+def _is_no_row(text: str, header: Header) -> bool:
+    """Whether a line of the wrong width is blank, a comment, an end mark or the title again."""
+    text = text.strip(f"{header.separator} \t\r\n\ufeff")
+    is_comment = text.startswith("# ") and (header.separator == " " or header.separator not in text)
+    is_title = bool(header.title) and without_digits(text) in header.title
+    return not text or text.strip('"') in END_MARKS or is_comment or is_title
 
 
 def _is_unkept(text: str, header: Header, hints: Hints, *, may_be_cut: bool) -> bool:
@@ -80,24 +95,25 @@ def _split(
 
     def skip(row: Any) -> str:
         number = row.number - header.n_lines + header.row
-        text = row.text.strip(f"{header.separator} \t\r\n")
-        if not text or text.strip('"') in _END_MARKS:
+        if _is_no_row(row.text, header):
             blank.append(number)
         elif _is_unkept(row.text, header, hints, may_be_cut=data.endswith(row.text.encode())):
             unkept.append(number)
         else:
             cells = counted(row.actual_columns, "cell")
             what = f"it has {cells}, but the header has {row.expected_columns}"
-            is_long = row.actual_columns > row.expected_columns
-            damaged.append(_ragged(what, is_long, header, file, number))
+            long_row = row.text if row.actual_columns > row.expected_columns else None
+            damaged.append(_ragged(what, long_row, header, file, number))
         return "skip" if len(damaged) < MAX_DAMAGED_ROWS else "error"
 
     try:
         return _parse(data, header, skip), blank, unkept, damaged
     except pa.ArrowInvalid as error:
-        if damaged:
-            what = f"reading stopped at the limit of {MAX_DAMAGED_ROWS:,} rows of the wrong width"
-            raise InputError([*damaged, Problem(what, "Correct them", file)]) from None
+        if len(damaged) >= MAX_DAMAGED_ROWS:
+            rows = first_few([problem.row for problem in damaged])
+            more = f". Reading stopped at the limit of {len(damaged):,} rows of the wrong width"
+            first = replace(damaged[0], remedy=f"{damaged[0].remedy}{more} ({rows})")
+            raise InputError([first]) from None
         what = "it has no rows, an unclosed quote, or a row of more than 16 MB"
         raise refuse(what, "Check the rows after its header", file=file, row=header.row) from error
 
@@ -129,6 +145,13 @@ def _looks_cut(column: Text) -> bool:
     return bool(is_number and len(column) > 2 and has_decimals[:-1].all())
 
 
+def _looks_whole(column: Text) -> bool:
+    """Whether the last cell is one of a column's few values, and the start of no other."""
+    last, earlier = column[-1].as_py(), column[-1000:-1].to_pylist()
+    is_level = earlier.count(last) >= max(len(earlier) / 10, 2) and last != ""
+    return is_level and not any(cell != last and cell.startswith(last) for cell in earlier)
+
+
 def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
     """Warn of a last row with no line break, which a crash may have cut, or refuse a cut one."""
     cell, row = quoted(sheet.columns[last_name][-1].as_py()), int(sheet.rows[-1])
@@ -137,6 +160,8 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
         remedy = "Remove that row or, if it is whole, add a line break after it"
         problem = Problem(what, remedy, sheet.file, row, last_name)
         return replace(sheet.keeping(sheet.rows != row), damaged=(*sheet.damaged, problem))
+    if _looks_whole(sheet.columns[last_name]):
+        return sheet
     what = f"the file ends in {cell} with no line break"
     warning = Problem(what, "Check that a crash did not cut it", sheet.file, row, last_name)
     return replace(sheet, warnings=(warning,))
@@ -158,7 +183,10 @@ def read_delimited(data: bytes, file: str, hints: Hints) -> Sheet:
             break
         overlong |= flags(pc.not_equal(pc.utf8_trim_whitespace(column), ""))
     what = "it has more cells than the header"
-    damaged += [_ragged(what, True, header, file, int(row)) for row in rows[overlong]]
+    if overlong.any():
+        first = table.slice(int(overlong.argmax()), 1).to_pylist()[0]
+        text = header.separator.join(first.values())
+        damaged += [_ragged(what, text, header, file, int(row)) for row in rows[overlong]]
     columns = {name: cells for name, cells in zip(header.names, table.columns, strict=True) if name}
     sheet = Sheet(file, columns, rows, header.row, tuple(damaged), unkept_rows=tuple(unkept))
     sheet = sheet.keeping(~overlong).without_empty_rows()

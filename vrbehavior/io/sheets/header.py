@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,7 @@ from vrbehavior.io.sheets.sheet import (
 )
 
 SEPARATORS = ",;\t|"
+END_MARKS = ("END OF FILE", "\x1a")  # of Gorilla, and of old Windows programs
 
 _Rows = list[tuple[list[str], int]]
 
@@ -36,6 +38,12 @@ class Header:
     row: int
     n_lines: int  # a quoted title can hold line breaks
     names: list[str]
+    title: frozenset[str] = frozenset()  # the lines above it, as ``without_digits`` gives them
+
+
+def without_digits(line: str) -> str:
+    """Return what stays the same in a title that a logger writes again with another date."""
+    return re.sub(r"\d+", "0", line).replace('"', "").strip(f"{SEPARATORS} ")
 
 
 def _first_rows(head: str, separator: str) -> _Rows:
@@ -105,13 +113,20 @@ def find_header(head: str, hints: Hints, file: str) -> Header:
     index = first_header([row for row, _ in rows], index)
     first_row = (_filled(rows[index + 1 :]) or [rows[index][0]])[0]
     names = _padded(distinct_names(rows[index][0]), first_row)
-    return Header(separator, index + 1, rows[index][1], names)
+    title = frozenset(without_digits(separator.join(row)) for row, _ in rows[:index]) - {""}
+    return Header(separator, index + 1, rows[index][1], names, title)
 
 
 def without_repeated_headers(sheet: Sheet) -> Sheet:
-    """Drop the header that a logger writes again at each start. Refuse one in another order."""
+    """Drop the header that a logger writes again at each start, and the marks of a file's end.
+
+    A header with its columns in another order is refused.
+    """
+    for first in list(sheet.columns.values())[:1]:
+        sheet = sheet.keeping(~flags(pc.is_in(first, pa.array(END_MARKS))))
     names = list(map(plain, sheet.columns))
-    spellings = pa.array([name.rstrip("_") for name in sheet.columns] + [*sheet.columns], "string")
+    written = [name.rstrip("_") for name in sheet.columns] + [*sheet.columns]
+    spellings = pa.array([*written, *map(str.lower, written), *map(str.upper, written)], "string")
     repeats = np.full(len(sheet.rows), bool(names))
     for column in list(sheet.columns.values())[:2]:
         cells = column if repeats.all() else column.filter(repeats)

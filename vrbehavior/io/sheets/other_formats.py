@@ -39,4 +39,6 @@ def refuse_other_formats(data: bytes, path: Path) -> None:
     head = data[:2000].lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
     for pattern, name, remedy in _FORMATS:
         if re.search(pattern, head):
-            raise refuse(f"this is {name}, which cannot be read", remedy, file=path)
+            raise refuse(
+                f"this is {name}, which cannot be read", remedy, file=path, kind="other_format"
+            )

@@ -46,7 +46,7 @@ def flags(array: Any) -> Flags:
 
 
 def too_large(file: object) -> InputError:
-    """The error for input past ``MAX_BYTES``."""
+    """Build the error for input past ``MAX_BYTES``."""
     what = f"the input passes the limit of {MAX_BYTES / 1e9:g} GB, once unpacked"
     return refuse(
         what, "Read it in parts, such as a participant at a time", file=file, kind="too_large"

@@ -1,0 +1,48 @@
+"""Find the trials that share a key, and the column that may tell them apart."""
+
+import pandas as pd
+
+from vrbehavior.data import schema
+from vrbehavior.errors import quoted
+from vrbehavior.io.layout.columns import layout_lines, toml_text
+from vrbehavior.io.layout.findings import BOOKKEEPING, FILE, ROW, Findings, Part
+
+
+def _restarting_factor(copies: pd.DataFrame) -> str | None:
+    """Find a lab's own column, such as a visit or a run, in whose levels trial numbers restart."""
+    most_copies = copies.groupby(schema.KEY).size().max()
+    for name in copies.columns.drop([*schema.names("trials"), *BOOKKEEPING], errors="ignore"):
+        is_factor = copies[name].nunique() <= most_copies and not name.startswith(" ")
+        if is_factor and not copies.duplicated([*schema.KEY, name]).any():
+            return str(name)
+    return None
+
+
+def reject_duplicates(whole: Part, findings: Findings) -> None:
+    """Mark every copy of a repeated key as invalid, since nothing says which is right."""
+    trials = whole.trials
+    repeated = trials.duplicated(schema.KEY, keep=False) & trials[schema.KEY].notna().all(axis=1)
+    if not repeated.any():
+        return
+    copies = trials.loc[repeated, [*schema.KEY, FILE, ROW]]
+    places = (copies[FILE] + ", row " + copies[ROW].astype(schema.TEXT)).groupby(
+        [copies[k] for k in schema.KEY]
+    )
+    other = places.shift(1).fillna(places.transform("last"))
+    keys = copies[schema.KEY].to_dict("index")
+
+    def what(trial: int) -> str:
+        return f"the duplicate key {schema.describe_key(keys[trial])} is also at {other[trial]}"
+
+    remedy = (
+        "Remove one copy, or give each trial its own participant, setup, session, block or trial"
+    )
+    if factor := _restarting_factor(trials[repeated]):
+        line = layout_lines(
+            "columns", *(f"{k} = {toml_text(factor)}" for k in ("session", "block"))
+        )
+        remedy = f"The column {quoted(factor)} tells the copies apart. {line}"
+    later = repeated & trials.duplicated(schema.KEY)
+    # A later copy's problem names the first copy too, which so needs no problem of its own.
+    for rows, noted in ((repeated & ~later, Findings()), (later, findings)):
+        whole.reject(noted, rows.to_numpy(), what, remedy, whole.columns.get("trial"), "repeated")
