@@ -72,12 +72,11 @@ class AlignerAgent(Hand):
 
     tolerance_deg: float = 54.5
     tolerance_spread: float = 0.69
-    later_tolerance_deg: float = 62.0
     least_turn_deg: float = 15.0
     gain: float = 0.7
     gain_noise: float = 0.24
     wrong_way: float = 0.12
-    answer_at_once: float = 0.0
+    offset_deg: float = 8.0
     temperature: float = 0.32
     doubt_temperature: float = 0.91
     pull: float = 1.25
@@ -94,14 +93,14 @@ class AlignerAgent(Hand):
     bounds: ClassVar[Bounds] = {
         "tolerance_deg": (10, 100),
         "tolerance_spread": (0.1, 2),
-        "later_tolerance_deg": (10, 130),
         "least_turn_deg": (0, 30),
         "gain": (0.3, 1.2),
         "gain_noise": (0, 0.5),
         "wrong_way": (0, 0.3),
+        "offset_deg": (-30, 30),
         "temperature": (0.01, 0.6),
         "doubt_temperature": (0, 2),
-        "pull": (0, 3),
+        "pull": (0, 2),
         "persistence": (0, 0.8),
         "criterion": (0.05, 0.6),
         "judgement_noise": (0, 0.3),
@@ -131,7 +130,8 @@ class AlignerAgent(Hand):
         size_deg = (
             self.least_turn_deg + 90 * (np.sqrt(self.gain * share) + self.gain_noise * z) ** 2
         )
-        return np.copysign(size_deg, seen_deg * (u - self.wrong_way * share))
+        wrong_way = self.wrong_way + (0.5 - self.wrong_way) * (share / 2) ** 4
+        return np.copysign(size_deg, seen_deg * (u - wrong_way))
 
     def has_stick(self, stimuli: Stimuli) -> Flags:
         """Return whether it can turn the object in each trial."""
@@ -147,7 +147,7 @@ class AlignerAgent(Hand):
             u = goals.which[trial] + rng.random(n)[trial]
             step = (np.searchsorted(cumulative, u, "right") - 1).clip(max=len(cumulative) - 2)
             within = (u - cumulative[step]) / np.maximum(goals.chances.ravel()[step], 1e-12)
-            return np.asarray(STEP_DEG * (step + within.clip(0, 1) - 0.5))
+            return np.asarray(STEP_DEG * (step + within.clip(0, 1) - 0.5) + self.offset_deg)
 
         goal_deg = draw_deg(np.arange(n))
 
@@ -158,9 +158,8 @@ class AlignerAgent(Hand):
 
         traits = rng.standard_normal((2, stimuli.person.max(initial=0) + 1))[:, stimuli.person]
         ready = self.readiness_spread * traits[0]
-        turns_deg = self._turns_deg(
-            sight, np.where(has_stick, self.readiness + ready, -np.inf), rng
-        )
+        eagerness = np.where(has_stick, self.readiness + ready, -np.inf)
+        turns_deg = self._turns_deg(sight, eagerness, self.tolerance_deg, 0.0, rng)
         imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
         noise = self.judgement_noise + self.imagery_noise * imagined_deg / 180
         misfit = goals.least_misfit[goals.which] + noise * rng.standard_normal(n)

@@ -11,6 +11,7 @@ from vrbehavior.modeling.agents.overlap import N_STEPS, STEP_DEG
 _FIRST_EDGES_DEG = (-135, -67.5, 0, 45, 90, 135, 180)
 _TOTAL_EDGES_DEG = (60, 120, 180, 270, 360)
 _RESIDUAL_EDGES_DEG = (10, 22.5, 45, 67.5, 112.5, 150)
+_SIGNED_EDGES_DEG = (-165, -135, -45, -20, -5, 5, 20, 45, 135, 165)
 _RANK_EDGES = (0.05, 0.15, 0.3, 0.5, 0.75)
 
 
@@ -36,6 +37,7 @@ def every_trial_counts(task: histograms.Task, misfit: Floats) -> fitting.Counts:
             "first": count(first_deg, _FIRST_EDGES_DEG, cell, n_cells),
             "total": count(total_deg, _TOTAL_EDGES_DEG, is_mirror, 2),
             "residual": count(np.abs(residual_deg), _RESIDUAL_EDGES_DEG, cell, n_cells),
+            "side": count(residual_deg, _SIGNED_EDGES_DEG, is_mirror, 2),
             "correct": count(run.measure("correct"), (1,), 2 * cell + (n_actions > 0), 2 * n_cells),
             "accuracy": count(run.measure("correct"), (1,), is_mirror, 2),
             "landing": np.bincount(histograms.landing_bin(residual_deg[landed]), minlength=12),

@@ -12,7 +12,7 @@ from vrbehavior.data.measures import TrialArrays
 from vrbehavior.modeling import fitting, histograms
 from vrbehavior.modeling.agent import Columns, Stimuli, acts_of, true_turn_deg
 from vrbehavior.modeling.agents.clocks import Clock, add_times, fit_clock
-from vrbehavior.modeling.agents.hand import Hand
+from vrbehavior.modeling.agents.hand import HAND_BOUNDS, Hand
 from vrbehavior.modeling.parameters import Bounds
 
 
@@ -59,7 +59,7 @@ class CorrectiveAgent(Hand):
     clock: Clock | None = field(default_factory=Clock)
 
     bounds: ClassVar[Bounds] = {
-        **Hand.bounds,
+        **HAND_BOUNDS,
         "perceptual_noise_deg": (0, 60),
         "error_rate": (0, 0.5),
     }
@@ -72,7 +72,7 @@ class CorrectiveAgent(Hand):
             noise_deg = self.perceptual_noise_deg * rng.standard_normal(n_trials)[trial]
             return angles.wrap(needed_deg[trial] - turned_deg + noise_deg)
 
-        turns_deg = self._turns_deg(sight, np.zeros(n_trials), rng)
+        turns_deg = self._turns_deg(sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng)
         says_match = (stimuli["is_match"] == 1) ^ (rng.random(n_trials) < self.error_rate)
         acts = acts_of(says_match, turns_deg)
         return acts if self.clock is None else add_times(self.clock, *acts, np.abs(needed_deg), rng)

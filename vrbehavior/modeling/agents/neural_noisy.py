@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,9 @@ from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Columns, Stimuli, acts_of
-from vrbehavior.modeling.agents.hand import Hand
+from vrbehavior.modeling.agents.hand import HAND_BOUNDS, Hand
 from vrbehavior.modeling.agents.viewpoints import N_TURNS, nearest_step, perfect_looks
+from vrbehavior.modeling.parameters import Bounds
 from vrbehavior.modeling.registry import require_torch
 
 
@@ -41,6 +42,8 @@ class NoisyNeuralAgent(Hand):
         default=None, repr=False, compare=False
     )
 
+    bounds: ClassVar[Bounds] = HAND_BOUNDS
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self._vision is None:
@@ -63,7 +66,7 @@ class NoisyNeuralAgent(Hand):
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
             return looks[row[trial], 0, nearest_step(turned_deg)]
 
-        turns_deg = self._turns_deg(sight, np.zeros(n_trials), rng)
+        turns_deg = self._turns_deg(sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng)
         evidence = looks[row, 1, nearest_step(turns_deg.sum(axis=1))]
         says_match = np.where(evidence == 0, rng.random(n_trials) < 0.5, evidence > 0)
         return acts_of(says_match, turns_deg)

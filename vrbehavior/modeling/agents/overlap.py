@@ -2,11 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.modeling.vision import against_flipped
 from vrbehavior.stimuli import camera, shapes
+
+Phasors = NDArray[np.complex128]
 
 N_STEPS = 72
 STEP_DEG = 360 / N_STEPS
@@ -19,12 +22,21 @@ def _posed(names: "pd.Series[str]", azimuth_deg: "pd.Series[float]") -> Floats:
     return centres @ camera.world_to_camera(azimuth_deg, 0).swapaxes(1, 2)
 
 
-def cube_fit(views: pd.DataFrame) -> Floats:
-    """Return the misfit d(θ) and the arms' parallelism (pair, 2, step), from cube centres alone.
+def parallelism(of_arms: Phasors, of_edges: Phasors) -> Floats:
+    """Return cos 2φ + cos 4φ after each turn (pair, step), given exp(2iφ) and exp(4iφ) before it.
 
-    d is the mean distance from each centre to the nearest of the other object's, both ways. The
-    parallelism is the mean of cos 2φ over the chains' level steps, where φ is the angle between a
-    step and its counterpart. The chains are paired from whichever end fits better.
+    The first term peaks where each arm is parallel to its counterpart, and the second wherever the
+    cubes' edges are parallel.
+    """
+    return np.asarray((of_arms[:, None] * TURNS**2 + of_edges[:, None] * TURNS**4).real)
+
+
+def cube_fit(views: pd.DataFrame) -> Floats:
+    """Return the misfit d(θ) and the ``parallelism`` (pair, 2, step), from cube centres alone.
+
+    d is the mean distance from each centre to the nearest of the other object's, both ways. φ is
+    the angle between a level step of one chain and its counterpart in the other. The chains are
+    paired from whichever end fits better.
     """
     target = _posed(views["shape"], views["target_deg"])
     movable = _posed(views["movable_shape"], views["movable_deg"])
@@ -41,4 +53,5 @@ def cube_fit(views: pd.DataFrame) -> Floats:
     )
     paired = np.where(np.abs(backwards) > np.abs(forwards) + 1e-6, backwards, forwards)
     paired /= np.maximum((np.abs(t_steps) ** 4).sum(axis=1), 1e-6)
-    return against_flipped(np.stack([misfit, (paired[:, None] * TURNS**2).real], axis=1), views)
+    edges = np.sign((m_steps**4).sum(axis=1) * (t_steps**4).sum(axis=1).conj())
+    return against_flipped(np.stack([misfit, parallelism(paired, edges)], axis=1), views)

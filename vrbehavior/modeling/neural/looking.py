@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from scipy import ndimage
 from torch import Tensor
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.agents import overlap, viewpoints
+from vrbehavior.modeling.agents.overlap import Phasors
 from vrbehavior.modeling.agents.viewpoints import N_TURNS, STEP_DEG, VIEWPOINT_STEPS
 from vrbehavior.modeling.neural.agent import NeuralAgent
 from vrbehavior.modeling.neural.networks.decision import MIRROR, SAME
@@ -23,7 +25,8 @@ from vrbehavior.stimuli import camera
 from vrbehavior.stimuli.trial_lists import render_views
 
 _MISFIT_SCALE = 4.0  # gives 1 - similarity about the mean of the distance between cubes
-_FAINT_DIRECTION = 0.01  # a product of anisotropies below this is mostly noise
+_BLUR_VOXELS = 0.7  # hides the grid, whose own edges would pass for the arms'
+_FAINT_DIRECTION = 0.003  # a product of anisotropies below this is mostly noise
 
 
 def pixel_vision(
@@ -46,12 +49,19 @@ def _on_rings(occupancy: Tensor) -> Floats:
     return np.asarray(rings.reshape(len(rings), -1, overlap.N_STEPS))
 
 
-def _arm_direction(occupancy: Tensor) -> NDArray[np.complex128]:
-    """Return Σ g² / Σ |g|² for the level gradients g = ∂x + i ∂z: twice the arms' direction."""
+def _directions(occupancy: Tensor) -> Phasors:
+    """Return Σ |g|² exp(ik arg g) / Σ |g|² for k = 2 and 4 at each height (k, view, height).
+
+    g = ∂x + i ∂z is the level gradient, which is square to the faces of the arms.
+    """
     upright = turn(occupancy, torch.zeros(len(occupancy)), UPRIGHT)[:, 0].double().numpy()
-    along_z, along_x = np.gradient(upright, axis=(1, 3))
-    g = (along_x + 1j * along_z).reshape(len(upright), -1)
-    return np.asarray((g**2).sum(axis=1) / ((np.abs(g) ** 2).sum(axis=1) + 1e-12))
+    along_z, along_x = (
+        ndimage.gaussian_filter(upright, _BLUR_VOXELS, order, axes=(1, 2, 3))
+        for order in ((1, 0, 0), (0, 0, 1))
+    )
+    g = along_x + 1j * along_z
+    energy = np.square(np.abs(g)).sum(axis=(1, 2, 3))[:, None] + 1e-12
+    return np.asarray(np.array([g**2, (g * np.sign(g)) ** 2]).sum(axis=(2, 4)) / energy)
 
 
 @torch.no_grad()
@@ -67,8 +77,8 @@ def latent_fit(networks: Networks, views: pd.DataFrame) -> Floats:
     target, movable = (networks.see(images)[:, :1].cpu() for images in render_views(views))
     spectrum = np.fft.rfft(_on_rings(target)) * np.fft.rfft(_on_rings(movable)).conj()
     similarity = np.fft.irfft(spectrum.sum(axis=1), overlap.N_STEPS)
-    paired = _arm_direction(movable) * _arm_direction(target).conj()
-    parallel = ((paired / (np.abs(paired) + _FAINT_DIRECTION))[:, None] * overlap.TURNS**2).real
+    paired = (_directions(movable) * _directions(target).conj()).sum(axis=2)
+    parallel = overlap.parallelism(*(paired / (np.abs(paired) + _FAINT_DIRECTION)))
     return against_flipped(np.stack([_MISFIT_SCALE * (1 - similarity), parallel], axis=1), views)
 
 
