@@ -21,6 +21,10 @@ _MEASURE_HELP = (
     "n_actions, first_amplitude and residual by default; also planning_s, action_s, decision_s "
     "and rt_s. Repeat it for several."
 )
+_OUTPUT_HELP = (
+    "Write every distance and ceiling as CSV, or all tables as .xlsx. With --strict, a CSV file "
+    "gets the strict scores beside it, as NAME_strict.csv."
+)
 _ITEM_HELP = (
     "For a table of answers to pictures as --model: the column that names the picture, if not "
     "image, or target and movable."
@@ -158,7 +162,7 @@ def compare(
     model: options.Models = None,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write every distance and ceiling as CSV."),
+        Option("--output", "-o", metavar="FILE", help=_OUTPUT_HELP),
     ] = None,
     setup: options.Setup = None,
     subset: options.Subset = "correct_match",
@@ -182,7 +186,11 @@ def compare(
     from vrbehavior.modeling.histograms import ACTION_MEASURES
 
     models, may_say = model or [], output != writing.STANDARD_OUTPUT
-    writing.check_table_outputs([output], [*pipeline.input_files(), *files_read(model, weights)])
+    beside = None
+    if strict and output and may_say and output.suffix.lower() != ".xlsx":
+        beside = output.parent / f"{output.stem}_strict{output.suffix}"
+    inputs = [*pipeline.input_files(), *files_read(model, weights)]
+    writing.check_table_outputs([output, beside], inputs)
     humans = pipeline.run()
     humans = humans if setup is None else humans.filter(setup=setup)
     if item or _are_answer_tables(models, humans, bool(measure)):
@@ -207,10 +215,14 @@ def compare(
         strict=strict,
     )
     names = ["distances", "summary", "means", "parameters", *["strict_scores"] * strict]
-    writing.write_tables({output: {n: getattr(result, n)() for n in names}} if output else {})
+    names += ["participants"] * (len(result.participants()) > 0)
+    outputs = {output: {name: getattr(result, name)() for name in names}} if output else {}
+    writing.write_tables(outputs | ({beside: {"strict": result.strict_scores()}} if beside else {}))
     if may_say:
         if strict:
             _say_strict(result.strict_scores())
         _say_summary(result)
         _say_actions(result)
+    elif strict:
+        terminal.note("The strict scores are not in this table. To keep them, name a file with -o.")
     note_exclusions(results_of(result).humans, "The comparison leaves them out.")

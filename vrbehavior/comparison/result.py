@@ -136,6 +136,13 @@ class Comparison:
         ]
         return pd.DataFrame(rows, columns=["model", "split", "parameter", "value"])
 
+    def participants(self) -> pd.DataFrame:
+        """Return ``modeling.fit_participants`` of each aligner, which is empty without one."""
+        tables = {name: entry.participants for name, entry in self._results.models.items()}
+        parts = [t.assign(agent=name) for name, t in tables.items() if t is not None]
+        empty = pd.DataFrame(columns=["participant", "pace", "readiness", "n_trials", "agent"])
+        return pd.concat(parts, ignore_index=True).drop(columns="trial") if parts else empty
+
     def splits(self) -> pd.DataFrame:
         """Return whether each ``participant`` was ``held_out`` in each ``split``."""
         places = [range(1, len(self._design.held_out) + 1), self._design.participants]

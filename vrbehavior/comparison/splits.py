@@ -22,8 +22,10 @@ from vrbehavior.data.record import Contents, contents_of, record_of
 from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.modeling import fitting, histograms
 from vrbehavior.modeling.agent import Agent, Columns
+from vrbehavior.modeling.agents.aligner import AlignerAgent
 from vrbehavior.modeling.agents.clocks import nonnegative_fit
 from vrbehavior.modeling.parameters import parameters_of
+from vrbehavior.modeling.participants import fit_participants
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.modeling.simulation import check_count, most_repeats
 from vrbehavior.stimuli.trial_lists import generator
@@ -113,7 +115,10 @@ class _Scorer:
             advance(1)
         given.warn_of_absent(name, timed, self.measures)
         stacked = {key: np.stack([split[key] for split in tallies]) for key in tallies[0]}
-        return ModelResult(stacked, pd.DataFrame(parameters), given.told_the_answer(model))
+        each = None
+        if isinstance(model, AlignerAgent):
+            each = fit_participants(model, record_of(Behavior, self.people))
+        return ModelResult(stacked, pd.DataFrame(parameters), given.told_the_answer(model), each)
 
 
 def _checked_measures(measures: str | Sequence[str]) -> list[str]:

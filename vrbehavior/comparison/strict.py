@@ -15,8 +15,10 @@ from vrbehavior.modeling.agent import Columns
 from vrbehavior.modeling.histograms import N_LANDING_BINS, landing_bin, shares
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.tables import Row
+from vrbehavior.stimuli.trial_lists import generator
 
 N_RUNS = 200  # of each held-out participant's trials
+MAX_FOREST_TRIALS = 4000  # of a larger study, the forests see a random sample
 UNIFORM_SHARE = 0.1  # of the landing prediction, so that no landing is impossible
 LABELS = {
     "detectability": "Detectability",
@@ -29,6 +31,9 @@ LABELS = {
 }
 COLUMNS = ["model", "score", "estimate", "ci_low", "ci_high", "given_away_by"]
 COLUMNS += ["n_runs", "n_participants", "n_trials", "note"]
+
+_NO_TIMES = "Scores with times need a model with a clock, and people's times."
+_NO_STICK = "There was no way to act."
 
 
 def runs_per_fit(held_out: Flags) -> int:
@@ -59,6 +64,7 @@ class Runs:
         self._shape = pd.factorize(stimuli.table["shape"], use_na_sentinel=False)[0]
         has_angles = ~np.isnan(stimuli["target_deg"] + stimuli["movable_deg"])
         self._can_land = (stimuli["is_match"] == 0) & has_angles
+        self._sample = np.sort(generator(0).permutation(len(stimuli))[:MAX_FOREST_TRIALS])
 
     def _landed(self, values: Columns) -> Flags:
         has_residual = ~np.isnan(values["residual_deg"])
@@ -75,25 +81,32 @@ class Runs:
     def add(self, runs: Columns, held_out: Flags) -> None:
         """Take the features (run, trial) of one fit, which did not see those ``held_out``."""
         self._held_out.append(held_out)
-        self._first_runs.append({name: x[: forests.N_RUNS].copy() for name, x in runs.items()})
+        self._first_runs.append(
+            {name: x[: forests.N_RUNS, self._sample] for name, x in runs.items()}
+        )
         run, trial = np.nonzero(self._landed(runs))
         counts = np.zeros((self._shape.max() + 1, N_LANDING_BINS))
         np.add.at(counts, (self._shape[trial], landing_bin(runs["residual_deg"][run, trial])), 1)
         self._landings.append(counts)
         self._spreads.append(np.array([pd.DataFrame(x).std() for x in self._by_participant(runs)]))
 
-    def _held_out_runs(self, trial: Integers) -> Iterator[pd.DataFrame]:
+    def _held_out_runs(self, sampled: Integers) -> Iterator[pd.DataFrame]:
         """Yield runs in which each participant's trials take turns among the fits without them."""
-        held_out, who = np.array(self._held_out), self.design.participant[trial]
+        held_out, who = np.array(self._held_out), self.design.participant[self._sample[sampled]]
         fits, n_fits = np.argsort(~held_out, axis=0, kind="stable"), held_out.sum(axis=0)[who]
         runs = {name: np.array([fit[name] for fit in self._first_runs]) for name in self.people}
         for number in range(min(forests.N_RUNS, n_fits.min() * runs["correct"].shape[1])):
-            place = (fits[number % n_fits, who], number // n_fits, trial)
+            place = (fits[number % n_fits, who], number // n_fits, sampled)
             yield pd.DataFrame({name: values[place] for name, values in runs.items()})
 
     def _detectability(self, seed: int, advance: Callable[[float], None]) -> Iterator[Row]:
-        trial = np.flatnonzero(np.any(self._held_out, axis=0)[self.design.participant])
-        people, runs = pd.DataFrame(self.people).take(trial), list(self._held_out_runs(trial))
+        is_scored = np.any(self._held_out, axis=0)[self.design.participant]
+        sampled = np.flatnonzero(is_scored[self._sample])
+        trial = self._sample[sampled]
+        people, runs = pd.DataFrame(self.people).take(trial), list(self._held_out_runs(sampled))
+        note = f"Detectability is from {len(trial):,} random trials." * bool(
+            len(trial) < is_scored.sum()
+        )
         if people["correct"].notna().any():  # as for an agent, no answer is not a right one
             people, *runs = (table.fillna({"correct": 0}) for table in (people, *runs))
         stimulus = forests.stimulus_features(self.design.task.stimuli.table)[trial]
@@ -105,12 +118,12 @@ class Runs:
         for score, names in (("detectability", untimed), ("detectability_with_times", shared)):
             if names is shared and (shared == untimed or runs[0]["rt_s"].isna().all()):
                 advance(1)
-                yield {"score": score, "note": "The model or the people have no times."}
+                yield {"score": score, "note": _NO_TIMES}
                 continue
             own, rng = [run[names] for run in runs], np.random.default_rng([seed, 4])
             who = self.design.participant[trial]
             row = forests.detectability(stimulus, people[names], own, who, rng, advance)
-            yield {"score": score} | row
+            yield {"score": score, "note": note} | row
 
     def _landing(self) -> Iterator[Row]:
         held_out = np.array(self._held_out)
@@ -127,7 +140,7 @@ class Runs:
             values["landing_shuffled"] = nats[:, shapes].mean(axis=1)[who, bins]
             values["landing_from_shape"] = values["landing"] - values["landing_shuffled"]
         n_runs = int((held_out.T @ [spreads.shape[1] for spreads in self._spreads])[who].min())
-        note = f"With under {N_RUNS} runs, chance lowers it." * (n_runs < N_RUNS)
+        note = f"With under {N_RUNS} runs, chance lowers the landing score." * (n_runs < N_RUNS)
         for score, each in values.items():
             yield {"score": score, "n_runs": n_runs, "note": note} | mean_over_trials(each, who)
 
@@ -135,7 +148,7 @@ class Runs:
         size = {"n_participants": len(self.design.participants), "n_trials": len(self._shape)}
         for score, sds in zip(list(LABELS)[-2:], np.hstack(self._spreads), strict=True):
             if np.isnan(sds).any():
-                yield {"score": score, "note": "The model gives no such values."}
+                yield {"score": score, "note": _NO_TIMES if "time" in score else _NO_STICK}
                 continue
             low, high = np.quantile(sds, [0.025, 0.975]) if len(sds) > 1 else (np.nan, np.nan)
             row = {"score": score, "estimate": sds.mean(), "ci_low": low, "ci_high": high}
@@ -162,7 +175,10 @@ class Runs:
             counts = np.zeros((len(self.design.participants), N_LANDING_BINS))
             np.add.at(counts, (who, bins), 1)
             row = mean_over_trials(_nats(counts.sum(axis=0) - counts)[who, bins], who)
-            yield {"score": "landing", "note": "From other people, blind to shape."} | row
+            yield {
+                "score": "landing",
+                "note": "Their landing is predicted by other people's, blind to shape.",
+            } | row
         own = self._by_participant(self.people)[..., 0]
         for score, values in zip(list(LABELS)[-2:], own, strict=True):
             values = values[~np.isnan(values)]

@@ -59,6 +59,7 @@ class ModelResult:
     tallies: Tallies
     parameters: pd.DataFrame
     told_the_answer: bool | None  # None for a model that is not ours
+    participants: pd.DataFrame | None  # from ``fit_participants``, for an aligner
 
 
 @dataclass(frozen=True)

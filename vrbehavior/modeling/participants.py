@@ -54,8 +54,4 @@ def fit_participants(
     table = groups.head(1)[key + constant].dropna(axis=1, how="all")
     table = table.assign(pace=pace, readiness=readiness, n_trials=np.bincount(stimuli.person))
     order = sorted(range(len(table)), key=lambda row: natural_key(table["participant"].iloc[row]))
-    return (
-        table.take(order)
-        .reset_index(drop=True)
-        .assign(trial=np.arange(len(table)) + 1, has_trace=False)
-    )
+    return table.take(order).reset_index(drop=True).assign(trial=np.arange(len(table)) + 1)

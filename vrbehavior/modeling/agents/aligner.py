@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+import scipy.optimize
+from scipy.special import ndtr
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats, Integers
@@ -24,6 +26,7 @@ from vrbehavior.modeling.registry import require_torch
 from vrbehavior.modeling.simulation import stimuli_of
 from vrbehavior.modeling.vision import Vision
 
+_SLIP = 0.02  # in a fit, no answer counts as less likely than this
 _POOR_FIT = 0.4  # the misfit of two chains in which two cubes of ten are one edge out of place
 
 
@@ -42,16 +45,23 @@ class AlignerAgent(Hand):
 
     It sees both objects' cube centres, and is told neither the disparity nor the answer. With
     d(θ) the mean distance from a cube to the other object's nearest after a turn θ, it draws a
-    goal with probability ∝ exp(-d / T + pull * cos 2φ), where φ is the angle between the arms.
-    Its doubt is 1 - exp(-(min d / 0.4)²): about 0 on match trials, and 1 on mirror trials. It
-    looks, turns and stops as ``CorrectiveAgent`` does, with the same tolerances. The defaults are
-    rounded from a fit to the 15 participants of Khazoum et al. 2025.
+    goal with probability ∝ exp(-d / T + pull (cos 2φ + cos 4φ)), where φ is the angle between the
+    arms. Its doubt is 1 - exp(-(min d / 0.4)²): about 0 on match trials, and 1 on mirror trials.
+    It looks, turns and stops as ``CorrectiveAgent`` does. The defaults are rounded from a fit to
+    the study of Khazoum et al. 2025.
 
     Parameters
     ----------
-    least_turn_deg, gain, gain_noise, wrong_way
+    tolerance_deg, tolerance_spread
+        It turns while its goal is further than the tolerance, whose logarithm has this SD over
+        trials.
+    least_turn_deg, gain, gain_noise
         For an angle s to its goal, it turns by the first plus (√(gain s) + gain_noise √90° z)²,
-        where z is a normal deviate. It goes the wrong way with the chance wrong_way s / 90°.
+        where z is a normal deviate.
+    wrong_way
+        The chance that a small turn goes the other way. It rises with s⁴, to a half at 180°.
+    offset_deg
+        Added to every goal.
     temperature, doubt_temperature
         T is the first, plus the second times the doubt.
     pull
@@ -61,8 +71,10 @@ class AlignerAgent(Hand):
     criterion, judgement_noise, imagery_noise
         It says "same" if min d, with noise, is below the criterion. The noise's SD is the second,
         plus the third for each 180° that is left to turn in its head.
+    no_stick_imagery_noise
+        With no stick, this takes the place of ``imagery_noise``.
     readiness, readiness_spread
-        A participant's tolerances are divided by exp(readiness). ``simulate`` draws each
+        A participant's tolerance is divided by exp(readiness). ``simulate`` draws each
         participant's readiness from a normal distribution with this mean and SD.
     stick
         Whether it can turn the object. By default it can in the setups that recorded movement.
@@ -70,22 +82,23 @@ class AlignerAgent(Hand):
         Its times, and how participants differ in pace. With None it has none.
     """
 
-    tolerance_deg: float = 54.5
-    tolerance_spread: float = 0.69
-    least_turn_deg: float = 15.0
-    gain: float = 0.7
-    gain_noise: float = 0.24
-    wrong_way: float = 0.12
-    offset_deg: float = 8.0
-    temperature: float = 0.32
+    tolerance_deg: float = 52.7
+    tolerance_spread: float = 0.58
+    least_turn_deg: float = 11.7
+    gain: float = 0.75
+    gain_noise: float = 0.23
+    wrong_way: float = 0.067
+    offset_deg: float = 4.08
+    temperature: float = 0.3
     doubt_temperature: float = 0.91
-    pull: float = 1.25
-    persistence: float = 0.25
-    criterion: float = 0.31
-    judgement_noise: float = 0.086
-    imagery_noise: float = 0.42
+    pull: float = 0.82
+    persistence: float = 0.24
+    criterion: float = 0.3
+    judgement_noise: float = 0.095
+    imagery_noise: float = 0.4
+    no_stick_imagery_noise: float = 0.3
     readiness: float = 0.0
-    readiness_spread: float = 0.74
+    readiness_spread: float = 0.73
     stick: bool | None = None
     clock: AlignerClock | None = field(default_factory=AlignerClock)
     _vision: Vision = field(default_factory=lambda: Vision(cube_fit), repr=False, compare=False)
@@ -106,14 +119,14 @@ class AlignerAgent(Hand):
         "judgement_noise": (0, 0.3),
         "imagery_noise": (0, 0.8),
     }
-    # Fitted after the others, from how participants differ.
-    derived: ClassVar[tuple[str, ...]] = ("readiness_spread",)
+    derived: ClassVar[tuple[str, ...]] = ("readiness_spread", "no_stick_imagery_noise")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range("temperature", self.temperature, 0.001, 5, "(a distance)")
         check_range("readiness", self.readiness, -10, 10, "(no unit)")
-        check_range("readiness_spread", self.readiness_spread, 0, 5, "(no unit)")
+        for name in self.derived:
+            check_range(name, getattr(self, name), 0, 5, "(no unit)")
 
     def goals(self, stimuli: Stimuli) -> Goals:
         """Return the distribution of goals for some trials."""
@@ -123,6 +136,8 @@ class AlignerAgent(Hand):
         doubt = 1 - np.exp(-((least / _POOR_FIT) ** 2))
         temperature = self.temperature + self.doubt_temperature * doubt
         weight = np.exp((least[:, None] - misfit) / temperature[:, None] + self.pull * parallel)
+        whole, part = divmod(self.offset_deg / STEP_DEG, 1)
+        weight = np.roll((1 - part) * weight + part * np.roll(weight, 1, axis=1), int(whole), 1)
         return Goals(weight / weight.sum(axis=1, keepdims=True), least, doubt, which[stimuli.row])
 
     def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
@@ -147,7 +162,7 @@ class AlignerAgent(Hand):
             u = goals.which[trial] + rng.random(n)[trial]
             step = (np.searchsorted(cumulative, u, "right") - 1).clip(max=len(cumulative) - 2)
             within = (u - cumulative[step]) / np.maximum(goals.chances.ravel()[step], 1e-12)
-            return np.asarray(STEP_DEG * (step + within.clip(0, 1) - 0.5) + self.offset_deg)
+            return np.asarray(STEP_DEG * (step + within.clip(0, 1) - 0.5))
 
         goal_deg = draw_deg(np.arange(n))
 
@@ -161,7 +176,8 @@ class AlignerAgent(Hand):
         eagerness = np.where(has_stick, self.readiness + ready, -np.inf)
         turns_deg = self._turns_deg(sight, eagerness, self.tolerance_deg, 0.0, rng)
         imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
-        noise = self.judgement_noise + self.imagery_noise * imagined_deg / 180
+        imagery_noise = np.where(has_stick, self.imagery_noise, self.no_stick_imagery_noise)
+        noise = self.judgement_noise + imagery_noise * imagined_deg / 180
         misfit = goals.least_misfit[goals.which] + noise * rng.standard_normal(n)
         responses, actions = acts_of(misfit < self.criterion, turns_deg)
         responses |= {"has_trace": has_stick, "true_readiness": self.readiness + ready}
@@ -210,21 +226,36 @@ class AlignerAgent(Hand):
         )
         return replace(agent, clock=clock)
 
+    def _likeliest_no_stick_noise(self, stimuli: Stimuli, says_match: Floats) -> float:
+        """Maximise the answers' likelihood, in which P(same) = Φ((criterion - min d) / noise)."""
+        goals, known = self.goals(stimuli), ~stimuli.has_stick & ~np.isnan(says_match)
+        margin = (self.criterion - goals.least_misfit)[:, None]
+
+        def surprise(imagery_noise: float) -> float:
+            noise = self.judgement_noise + imagery_noise * np.abs(TURNS_DEG) / 180 + 1e-9
+            p = (goals.chances * ndtr(margin / noise)).sum(axis=1)[goals.which]
+            return float(-np.log(np.where(says_match == 1, p, 1 - p)[known].clip(_SLIP)).sum())
+
+        if not known.any():
+            return self.no_stick_imagery_noise
+        return float(scipy.optimize.minimize_scalar(surprise, bounds=(0, 2)).x)
+
     def fit(self, behavior: Behavior, *, seed: int = 0) -> Self:
         """Return a copy fitted to all trials, match and mirror, right and wrong.
 
         Trials with a stick give its actions, answers and clock, and how participants differ.
-        A setup without one gives only the clock's three parameters for that.
+        A setup without one gives only ``no_stick_imagery_noise``, and the clock's two for that.
         """
         has_traces = fitting.people_to_fit(behavior).trials["has_trace"].any()
         agent = self._fitted_with_stick(behavior, seed) if has_traces else self
         contents = contents_of(behavior)
         stimuli, people = stimuli_of(contents.trials), TrialArrays.of(contents)
-        if stimuli.has_stick.all() or agent.clock is None:
+        if stimuli.has_stick.all():
             return agent
+        noise = agent._likeliest_no_stick_noise(stimuli, people.measure("response_match"))
         effort, spread = agent._expected_effort(stimuli), agent.readiness_spread
-        clock = aligner_clock.fit_without_stick(agent.clock, people, effort, spread)
-        return replace(agent, clock=clock)
+        clock = agent.clock and aligner_clock.fit_without_stick(agent.clock, people, effort, spread)
+        return replace(agent, no_stick_imagery_noise=noise, clock=clock)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,9 +263,25 @@ class NeuralAlignerAgent(AlignerAgent):
     """``AlignerAgent`` from pixels, with the neural agent's 3D latents in place of cube centres.
 
     d is 4 times one minus the latents' cosine similarity, and the arms' directions are read from
-    the latents too. ``weights`` names your own training run.
+    the latents too. ``weights`` names your own training run. Its default clock is the aligner's.
     """
 
+    tolerance_deg: float = 49.9
+    tolerance_spread: float = 0.61
+    least_turn_deg: float = 13.4
+    gain: float = 0.7
+    gain_noise: float = 0.21
+    wrong_way: float = 0.055
+    offset_deg: float = 1.31
+    temperature: float = 0.32
+    doubt_temperature: float = 1.09
+    pull: float = 1.25
+    persistence: float = 0.37
+    criterion: float = 0.29
+    judgement_noise: float = 0.0053
+    imagery_noise: float = 0.11
+    no_stick_imagery_noise: float = 0.28
+    readiness_spread: float = 0.75
     weights: PathLike | None = None
     _vision: Vision = field(default=None, repr=False, compare=False)  # type: ignore[arg-type]
 

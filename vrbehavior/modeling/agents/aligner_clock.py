@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+import scipy.optimize
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.measures import TrialArrays
-from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Columns
 from vrbehavior.modeling.agents import clocks
 
@@ -21,26 +21,36 @@ class AlignerClock(clocks.Clock):
     """How long an aligner takes: a ``Clock`` whose waits are multiplied by a participant's pace.
 
     Doubt, from 0 to 1, adds ``planning_doubt_s`` to planning and ``unaided_doubt_s`` to a trial
-    without an action, whose angle is the one that the agent imagines. With no stick, such a trial
-    takes ``no_stick_s``, ``no_stick_s_per_deg`` and ``no_stick_doubt_s`` in their place. The
+    without an action, whose angle is the one that the agent imagines. With no stick,
+    ``no_stick_s_per_deg`` and ``no_stick_doubt_s`` take the place of the unaided ones. The
     logarithm of a participant's pace has the mean ln(``pace``) + ``pace_per_readiness`` times
     their readiness above the mean, and the SD ``pace_spread``. Rests and decisions are multiplied
     by the pace to the power ``later_pace_power``. ``least_planning_s`` and ``least_unaided_s`` are
     added to those two waits, and depend on neither pace nor chance.
     """
 
-    least_planning_s: float = 0.4
-    least_unaided_s: float = 0.8
-    later_pace_power: float = 0.6
-    planning_doubt_s: float = 0.4
-    movement_spread: float = 0.15
-    unaided_doubt_s: float = 1.4
-    no_stick_s: float = 2.2
+    planning_s: float = 1.41
+    planning_spread: float = 0.56
+    movement_s: float = 0.033
+    movement_s_per_deg: float = 0.003
+    rest_s: float = 0.71
+    rest_spread: float = 0.66
+    decision_s: float = 1.23
+    decision_spread: float = 0.61
+    unaided_s: float = 1.06
+    unaided_s_per_deg: float = 0.0075
+    unaided_spread: float = 0.6
+    least_planning_s: float = 0.36
+    least_unaided_s: float = 0.82
+    later_pace_power: float = 0.52
+    planning_doubt_s: float = 0.23
+    movement_spread: float = 0.17
+    unaided_doubt_s: float = 1.16
     no_stick_s_per_deg: float = 0.016
-    no_stick_doubt_s: float = 0.8
+    no_stick_doubt_s: float = 0.82
     pace: float = 1.0
-    pace_spread: float = 0.3
-    pace_per_readiness: float = -0.2
+    pace_spread: float = 0.42
+    pace_per_readiness: float = -0.51
 
     signed: ClassVar[tuple[str, ...]] = ("pace_per_readiness",)
 
@@ -63,11 +73,12 @@ class Waits(NamedTuple):
 
 def _terms(effort: Effort) -> dict[str, dict[str, Floats]]:
     one = np.ones(len(effort.doubt))
-    in_the_head = {"s": one, "s_per_deg": effort.imagined_deg, "doubt_s": effort.doubt}
-    unaided = in_the_head | {"s_per_deg": effort.imagined_deg * (1 - effort.doubt)}
+    in_the_head = {"s_per_deg": effort.imagined_deg, "doubt_s": effort.doubt}
+    unaided = {"s": one} | in_the_head | {"s_per_deg": effort.imagined_deg * (1 - effort.doubt)}
     kinds = {"planning": {"s": one, "doubt_s": effort.doubt}, "rest": {"s": one}}
     kinds |= {"decision": {"s": one}, "unaided": unaided, "no_stick": in_the_head}
-    return {kind: {f"{kind}_{end}": x for end, x in terms.items()} for kind, terms in kinds.items()}
+    named = {kind: {f"{kind}_{end}": x for end, x in own.items()} for kind, own in kinds.items()}
+    return named | {"no_stick": {"unaided_s": one} | named["no_stick"]}
 
 
 def _mean_s(clock: AlignerClock, terms: dict[str, Floats]) -> Floats:
@@ -202,11 +213,13 @@ def fit_with_stick(
 def fit_without_stick(
     clock: AlignerClock, people: TrialArrays, effort: Effort, readiness_spread: float
 ) -> AlignerClock:
-    """Fit the three parameters of trials with no stick to their mean times."""
+    """Fit the two parameters of trials with no stick to their mean times, if they have any."""
     waits = waits_of(people, effort).get("no_stick")
-    if waits is None and not effort.has_stick.any():
-        what = "these trials have no recorded movement, and no response times"
-        raise refuse(what, "Fit the agent to trials with either, or use its defaults")
+    if waits is None:
+        return clock
     variance = clock.pace_spread**2 + (clock.pace_per_readiness * readiness_spread) ** 2
     mean_pace = clock.pace * float(np.exp(variance / 2))
-    return clock if waits is None else _with_means(clock, "no_stick", waits, mean_pace)
+    _, *names = waits.terms
+    added_s = _varying_s(clock, "no_stick", waits) / mean_pace - clock.unaided_s
+    fitted = scipy.optimize.nnls(np.column_stack([waits.terms[name] for name in names]), added_s)[0]
+    return replace(clock, **dict(zip(names, fitted.tolist(), strict=True)))

@@ -72,7 +72,9 @@ class CorrectiveAgent(Hand):
             noise_deg = self.perceptual_noise_deg * rng.standard_normal(n_trials)[trial]
             return angles.wrap(needed_deg[trial] - turned_deg + noise_deg)
 
-        turns_deg = self._turns_deg(sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng)
+        turns_deg = self._turns_deg(
+            sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng
+        )
         says_match = (stimuli["is_match"] == 1) ^ (rng.random(n_trials) < self.error_rate)
         acts = acts_of(says_match, turns_deg)
         return acts if self.clock is None else add_times(self.clock, *acts, np.abs(needed_deg), rng)

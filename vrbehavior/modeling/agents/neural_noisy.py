@@ -66,7 +66,9 @@ class NoisyNeuralAgent(Hand):
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
             return looks[row[trial], 0, nearest_step(turned_deg)]
 
-        turns_deg = self._turns_deg(sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng)
+        turns_deg = self._turns_deg(
+            sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng
+        )
         evidence = looks[row, 1, nearest_step(turns_deg.sum(axis=1))]
         says_match = np.where(evidence == 0, rng.random(n_trials) < 0.5, evidence > 0)
         return acts_of(says_match, turns_deg)
