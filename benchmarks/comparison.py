@@ -1,36 +1,24 @@
-"""The time of `compare` on the study of Khazoum et al., and the scores of all shipped agents."""
+"""Every score of the shipped agents, on the Action log of Khazoum et al. 2025.
 
-import tempfile
-from pathlib import Path
+python -m benchmarks.comparison [AGENT...]
+"""
 
-import pandas as pd
+import sys
+import time
 
-from benchmarks.processes import COMMAND, medians
-from vrbehavior import datasets
-
-AGENTS = [
-    "corrective",
-    "neural-noisy",
-    "quadrature",
-    "hill-climbing",
-    "oracle",
-    "quadrant",
-    "neural",
-]
+import vrbehavior as vb
+from vrbehavior.modeling.registry import NAMES
 
 
-def main(scores):
-    compare = [*COMMAND, "compare", datasets.khazoum_2025()[0]]
-    commands = {
-        "corrective alone": [*compare, "--model=corrective"],
-        "all seven agents": [*compare, *(f"--model={name}" for name in AGENTS), "-o", scores],
-    }
-    alone, together = medians(commands, rounds=1).values()
-    print(f"All seven over one: {together.wall_s / alone.wall_s:.1f}")
-    summary = pd.read_excel(scores, "summary", index_col="model")
-    print(summary.select_dtypes("number").round(3).to_string())
+def main(names):
+    humans = vb.analyze(vb.read(vb.datasets.khazoum_2025()[0]))
+    for name in names:
+        began_s = time.process_time()
+        result = vb.compare(humans, name, strict=True)
+        print(f"\n{name}: {time.process_time() - began_s:.0f} s of processor time")
+        for table in (result.summary().iloc[:, :8], result.strict_scores().iloc[:, :6]):
+            print(table.round(3).to_string(index=False), flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch) / "scores.xlsx")
+    main(sys.argv[1:] or NAMES)

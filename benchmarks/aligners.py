@@ -1,0 +1,119 @@
+"""The aligners on the study of Khazoum et al. 2025, and the calibration of detectability.
+
+python -m benchmarks.aligners [defaults speed people no_stick calibration]
+"""
+
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import vrbehavior as vb
+from vrbehavior import modeling
+from vrbehavior.modeling.parameters import parameters_of
+
+N_SPLITS = 20
+TRAITS = ["pace", "readiness"]
+
+
+def show(table):
+    print(table.round(3).to_string(), flush=True)
+
+
+def defaults(action, no_action):
+    """Print the fits from which the defaults are rounded."""
+    both = vb.analyze(vb.read(vb.datasets.khazoum_2025()))
+    agents = {"aligner": modeling.AlignerAgent(), "neural-aligner": modeling.NeuralAlignerAgent()}
+    show(pd.DataFrame({name: parameters_of(agent.fit(both)) for name, agent in agents.items()}))
+
+
+def speed(action, no_action):
+    for name in ("aligner", "neural-aligner"):
+        began_s = time.process_time()
+        trials = modeling.simulate(name, action.trials, 200).trials
+        spent_s, accuracy = time.process_time() - began_s, trials["correct"].mean()
+        print(f"{name}, 200 runs: {spent_s:.1f} s of processor time, {accuracy:.1%} correct")
+
+
+def _traits(agent, behavior):
+    table = modeling.fit_participants(agent, behavior).set_index("participant")[TRAITS]
+    return table.assign(pace=np.log(table["pace"]))
+
+
+def people(action, no_action):
+    """Recover the traits of simulated participants, and split real ones' trials in half."""
+    rng, trials = np.random.default_rng(0), action.trials
+    drawn = trials.sample(200 * 100, replace=True, random_state=rng)
+    drawn = drawn.assign(participant=np.arange(len(drawn)) // 100, trial=np.arange(len(drawn)))
+    made = modeling.simulate("aligner", drawn)
+    truth = made.trials.groupby("participant")[["true_pace", "true_readiness"]].first()
+    truth = truth.set_axis(TRAITS, axis=1).assign(pace=lambda table: np.log(table["pace"]))
+    print("Recovery in 200 simulated participants of 100 trials, after a fit to them all (r):")
+    show(_traits(modeling.AlignerAgent().fit(made), made).corrwith(truth))
+    halves = []
+    for _ in range(100):
+        place = trials.assign(u=rng.random(len(trials))).groupby("participant")["u"].rank()
+        first, second = (_traits("aligner", action.filter(place % 2 == k)) for k in (0, 1))
+        halves.append(first.corrwith(second))
+    r = pd.DataFrame(halves).mean()
+    print("Real participants, over 100 random halves of their trials:")
+    show(pd.DataFrame({"split_half": r, "reliability": 2 * r / (1 + r)}))
+
+
+def _cells(behavior):
+    """Return the eight mean times, the two slopes and the eight accuracies."""
+    parts = {}
+    for kind in ("match", "mirror"):
+        times = vb.stats.means(behavior, "rt_s", subset=f"correct_{kind}")
+        correct = vb.stats.means(behavior, "correct", subset=kind)
+        slope = vb.stats.rotation_slope(behavior, subset=f"correct_{kind}")
+        parts["rt_s", kind] = times.set_index("disparity_deg")
+        parts["slope_ms_per_deg", kind] = slope.set_axis(["all"])
+        parts["correct", kind] = correct.set_index("disparity_deg")
+    return pd.concat(parts)[["estimate", "ci_low", "ci_high"]]
+
+
+def no_stick(action, no_action):
+    """Fit the three parameters on half of the No-Action group, and predict the other half."""
+    agent, rng = modeling.AlignerAgent().fit(action), np.random.default_rng(0)
+    names, predicted, inside = no_action.trials["participant"].unique(), [], []
+    for split in range(N_SPLITS):
+        known, held_out = (
+            no_action.filter(participant=list(half))
+            for half in np.split(rng.permutation(names), [len(names) // 2])
+        )
+        # Each run draws its participants anew, so they get names of their own.
+        runs = pd.concat(
+            held_out.trials.assign(participant=lambda t, run=run: t["participant"] + f" {run}")
+            for run in range(40)
+        )
+        model = _cells(modeling.simulate(agent.fit(known), runs, seed=split))["estimate"]
+        theirs = _cells(held_out)
+        predicted.append(model)
+        inside.append(model.between(theirs["ci_low"], theirs["ci_high"]))
+    table = _cells(no_action).assign(model=pd.concat(predicted, axis=1).mean(axis=1))
+    show(table.assign(share_of_splits_inside=pd.concat(inside, axis=1).mean(axis=1)))
+
+
+def calibration(action, no_action):
+    """Score an agent's runs against another of its own, as it is and with planted flaws."""
+    agent = modeling.AlignerAgent()
+    variants = {
+        "itself": agent,
+        "careless answers": replace(agent, judgement_noise=0.6),
+        "stops 25° aside": replace(agent, offset_deg=25),
+        "decides twice as slowly": replace(agent, clock=replace(agent.clock, decision_s=2.5)),
+    }
+    models = {name: modeling.simulate(x, action.trials, 10, seed=1) for name, x in variants.items()}
+    result = vb.compare(modeling.simulate(agent, action.trials), models, strict=True)
+    scores = result.strict_scores().iloc[:, :6]
+    show(scores[scores["score"].str.startswith("detectability")])
+
+
+if __name__ == "__main__":
+    jobs = {job.__name__: job for job in (defaults, speed, people, no_stick, calibration)}
+    logs = [vb.analyze(vb.read(log)) for log in vb.datasets.khazoum_2025()]
+    for name in sys.argv[1:] or jobs:
+        jobs[name](*logs)
