@@ -1,7 +1,8 @@
 """Score the general agent, for its model card: ``python -m benchmarks.general_agent [PART...]``.
 
 Each part replaces its rows of ``modeling/results/general.csv``. The parts on the pictures of Ganis
-& Kievit 2015 need ``VRBEHAVIOR_DATA``. ``python -m docs.make_general_card`` then writes the card.
+& Kievit 2015 need ``VRBEHAVIOR_DATA``. ``docs.make_pages`` and ``docs.make_figures`` then
+write the card.
 """
 
 import os
@@ -79,6 +80,16 @@ def people():
         yield from by_disparity(f"People, Khazoum et al., {setup}", rows)
 
 
+def spacetop():
+    """Does it find the pictures hard that people do? Nothing was chosen or fitted on these."""
+    data = Path(os.environ["VRBEHAVIOR_DATA"])
+    trials = data / "spacetop" / "trials.csv"
+    judged = vb.modeling.judge(trials, images=data / "ganis-kievit-images")
+    (row,) = vb.compare_items(vb.read(trials), judged).to_dict("records")
+    for measure in ("estimate", "ci_low", "ci_high", "ceiling"):
+        yield "Spacetop", measure, np.nan, row["n_items"], row[measure]
+
+
 def is_familiar(networks, picture):
     try:
         return sightings_in(networks, picture, 1)[0].seen.is_familiar
@@ -101,6 +112,7 @@ PARTS = {
     "choose": lambda: ganis_kievit("choose"),
     "score": lambda: ganis_kievit("score"),
     "people": people,
+    "spacetop": spacetop,
     "other-trained": lambda: other(
         "trained", {kind: partial(distractors.distractor, kind) for kind in distractors.KINDS}
     ),
