@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import torch
 
 import vrbehavior as vb
-from docs import make_ablations
+from docs import make_ablations, make_general_card
 from vrbehavior.modeling.neural.networks.renderer import to_ink
 from vrbehavior.modeling.neural.weights import load_networks
 
@@ -54,6 +54,9 @@ if __name__ == "__main__":
         "thinking": vb.plot.thinking(trial).figure,
         "imagined": imagined(),
         "ablations": make_ablations.figure(),
+        "general_thinking": make_general_card.thinking(),
+        "general_accuracy": make_general_card.accuracy(),
+        "general_failures": make_general_card.failures(),
     }
     for name, figure in figures.items():
         figure.savefig(FIGURES / f"{name}.png", dpi=110)

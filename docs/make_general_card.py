@@ -8,7 +8,11 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from statsmodels.stats.proportion import proportion_confint
 
+from vrbehavior.modeling.neural.general import evaluation
+from vrbehavior.modeling.neural.general.judgement import judge_pictures
+from vrbehavior.modeling.neural.weights import load_general
 from vrbehavior.plot import style
+from vrbehavior.plot.general_agent import draw_judgement
 
 DOCS = Path(__file__).parent
 PANELS = {
@@ -74,19 +78,27 @@ def accuracy():
     return figure
 
 
-def failures():
-    """The pairs of test objects on which it was most sure and wrong."""
-    from vrbehavior.modeling.neural.general import evaluation
-    from vrbehavior.modeling.neural.general.judgement import judge_pictures
-    from vrbehavior.modeling.neural.weights import load_general
-    from vrbehavior.plot.general_agent import draw_judgement
-
-    trials, networks = evaluation.trials_of("any axis", "test", None, 0), load_general()
-    worst = sorted(_rows("any axis", "row of a worst failure")["value"].astype(int))
-    shown = evaluation.pictures_of("any axis", trials[: worst[-1] + 1], 0)
-    chosen = itertools.compress(shown, (row in worst for row in itertools.count()))
-    figure, panels = plt.subplots(2, 2, figsize=(12, 11), layout="constrained")
-    for ax, row, pictures in zip(panels.flat, worst, chosen, strict=True):
+def _draw(trials, rows, panels):
+    networks = load_general()
+    shown = evaluation.pictures_of("any axis", trials[: rows[-1] + 1], 0)
+    chosen = itertools.compress(shown, (row in rows for row in itertools.count()))
+    for ax, row, pictures in zip(panels, rows, chosen, strict=True):
         draw_judgement(judge_pictures(networks, pictures), ax, caption=False)
         ax.set_title("These are " + ("the same" if trials["is_match"][row] else "mirror images"))
+
+
+def thinking():
+    """The first pair of test objects in colour that are the same at 120°: none is picked by eye."""
+    trials, styles = evaluation.trials_of("any axis", "test", None, 0), evaluation.TESTS["any axis"]
+    coloured = trials[styles.index("colour") :: len(styles)]
+    figure, ax = plt.subplots(figsize=(6.6, 6), layout="constrained")
+    _draw(trials, coloured.query("is_match and disparity_deg == 120").index[:1], [ax])
+    return figure
+
+
+def failures():
+    """The pairs of test objects on which it was most sure and wrong."""
+    worst = sorted(_rows("any axis", "row of a worst failure")["value"].astype(int))
+    figure, panels = plt.subplots(2, 2, figsize=(12, 11), layout="constrained")
+    _draw(evaluation.trials_of("any axis", "test", None, 0), worst, panels.flat)
     return figure
