@@ -1,5 +1,7 @@
 """Small logs, and ways to write one study in other shapes."""
 
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -91,3 +93,16 @@ def simulated_people(agent, n_participants, n_trials, seed=1):
     trials = vb.modeling.balanced_trials(n_participants * n_trials, seed=seed)
     names = np.repeat([f"p{n + 1}" for n in range(n_participants)], n_trials)
     return vb.modeling.simulate(agent, trials.assign(participant=names), seed=seed)
+
+
+def run_without_torch(*arguments):
+    """Run a command with torch hidden. A None in sys.modules would do that too, and break SciPy."""
+    script = """
+import importlib.machinery as machinery
+find = machinery.PathFinder.find_spec
+machinery.PathFinder.find_spec = lambda name, *rest: None if name == "torch" else find(name, *rest)
+from vrbehavior.cli import main
+main()
+"""
+    command = [sys.executable, "-c", script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True)

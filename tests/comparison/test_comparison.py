@@ -1,6 +1,4 @@
 import io
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -10,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import jensenshannon
 
 import vrbehavior as vb
-from tests.helpers import HOSTILE, KEY, simulated_people, write
+from tests.helpers import HOSTILE, KEY, run_without_torch, simulated_people, write
 from vrbehavior import modeling
 from vrbehavior.modeling import histograms
 
@@ -218,18 +216,9 @@ def test_the_command_says_which_is_nearer_and_spares_its_inputs(cli, predictions
 
 
 def test_without_torch_only_the_neural_agents_object():
-    script = """
-import importlib.machinery as machinery
-find = machinery.PathFinder.find_spec
-machinery.PathFinder.find_spec = lambda name, *rest: None if name == "torch" else find(name, *rest)
-from vrbehavior.cli import main
-main()
-"""
-
     def run(*names):
         models = [f"--model={name}" for name in names]
-        command = [sys.executable, "-c", script, "compare", "--example", "--splits=1", *models]
-        return subprocess.run(command, capture_output=True, text=True)
+        return run_without_torch("compare", "--example", "--splits=1", *models)
 
     assert run("corrective", "quadrant", "quadrature", "hill-climbing", "oracle").returncode == 0
     refused = run("neural-noisy")

@@ -2,8 +2,6 @@
 
 import io
 import itertools
-import subprocess
-import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -13,7 +11,7 @@ import torch
 from PIL import Image
 
 import vrbehavior as vb
-from tests.helpers import KEY, write
+from tests.helpers import KEY, run_without_torch, write
 from vrbehavior import modeling
 from vrbehavior.modeling.neural import evaluation
 from vrbehavior.modeling.neural.agent import NeuralAgent
@@ -164,10 +162,7 @@ def test_the_thinking_figure_shows_each_look():
 
 
 def test_without_torch_stimuli_work_and_the_agent_names_its_install_command(tmp_path):
-    script = "import sys; sys.modules['torch'] = None; from vrbehavior.cli import main; main()"
-    stimuli, evaluate = (
-        subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
-        for arguments in (["stimuli", "-o", tmp_path, "--pairs", "8"], ["model", "evaluate"])
-    )
+    stimuli = run_without_torch("stimuli", "-o", tmp_path, "--pairs", "8")
+    evaluate = run_without_torch("model", "evaluate")
     assert (stimuli.returncode, evaluate.returncode) == (0, 2)
     assert 'pip install ".[neural]"' in evaluate.stderr
