@@ -37,8 +37,10 @@ def _interval(row: Mapping[Hashable, Any], pattern: str = "z.2f") -> str:
 
 
 def _say_notes(rows: "pd.DataFrame") -> None:
-    for note, models in rows[rows["note"] != ""].groupby("note", sort=False)["model"]:
-        terminal.say(f"{', '.join(models.unique())}: {note}")
+    from vrbehavior.comparison.result import notes_of
+
+    for note in notes_of(rows):
+        terminal.say(note)
 
 
 def _say_strict(scores: "pd.DataFrame") -> None:
@@ -181,7 +183,7 @@ def compare(
     from vrbehavior import comparison
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.comparison.models import files_read
-    from vrbehavior.comparison.result import results_of
+    from vrbehavior.comparison.result import results_of, told_the_answer
     from vrbehavior.io.export import tables as writing
     from vrbehavior.modeling.histograms import ACTION_MEASURES
 
@@ -223,6 +225,7 @@ def compare(
             _say_strict(result.strict_scores())
         _say_summary(result)
         _say_actions(result)
+        terminal.say(f"\n{told_the_answer(results_of(result))}")
     elif strict:
         terminal.note("The strict scores are not in this table. To keep them, name a file with -o.")
     note_exclusions(results_of(result).humans, "The comparison leaves them out.")

@@ -22,6 +22,7 @@ def report(
     ] = None,
     model: options.Models = None,
     weights: options.Weights = None,
+    strict: options.Strict = False,
 ) -> None:
     """Write one offline page: data quality, results, figures, single trials and Methods.
 
@@ -37,6 +38,6 @@ def report(
         inputs += files_read(model, weights)
     check_outputs([output], inputs)
     behavior = pipeline.run()
-    write_page(behavior, output, pipeline.study_file, model, weights, by)
+    write_page(behavior, output, pipeline.study_file, model, weights, by, strict)
     note_exclusions(behavior, "The report lists them.")
     terminal.note(f"Wrote {output}")

@@ -163,3 +163,23 @@ def results_of(comparison: Comparison) -> Results:
     if not isinstance(comparison, Comparison):
         raise refuse("this needs a Comparison", "Pass the result of compare")
     return comparison._results
+
+
+def notes_of(scores: pd.DataFrame) -> list[str]:
+    """Return each note of a table of scores once, after the models that it is about."""
+    noted = scores[scores["note"] != ""].groupby("note", sort=False)["model"]
+    return [f"{', '.join(models.unique())}: {note}" for note, models in noted]
+
+
+def told_the_answer(results: Results) -> str:
+    """Return the sentences that say which models are told whether a pair matches."""
+    words = {
+        True: "Told the answer",
+        False: "Not told the answer",
+        None: "Your own, which may use the answer",
+    }
+    groups = {
+        lead: [name for name, entry in results.models.items() if entry.told_the_answer is told]
+        for told, lead in words.items()
+    }
+    return " ".join(f"{lead}: {', '.join(names)}." for lead, names in groups.items() if names)

@@ -90,6 +90,7 @@ def write_page(
     models: "Models | None",
     weights: PathLike | None,
     by: By,
+    strict: bool,
 ) -> None:
     """Write the report of ``behavior``, with the planned tests of its study file, if any."""
     study = study_file and StudyFile.beside(study_file)
@@ -98,10 +99,10 @@ def write_page(
     by, tests, further = _checked(behavior, by), study.tests if study else (), []
     results = [planned.section(behavior, tests, study_file)] if tests and study_file else []
     results += _results(behavior, by, tests)
-    if models is not None or weights is not None:
+    if models is not None or weights is not None or strict:
         from vrbehavior.report import models as of_models  # slow to import
 
-        compared = of_models.comparisons(behavior, models, weights)
+        compared = of_models.comparisons(behavior, models, weights, strict)
         results += [of_models.section(result, len(compared) > 1) for result in compared]
         further.append(of_models.method(compared[0]))
     used = {key for section in results for key in section.methods}
@@ -130,12 +131,13 @@ def write_report(
     by: By = None,
     models: "Models | None" = None,
     weights: PathLike | None = None,
+    strict: bool = False,
 ) -> None:
     """Write the report of an analysed study, or of a study file, as one offline HTML file.
 
     ``by`` names columns, such as ``visit``, that split every result. Without it, a section shows
     any ``group`` and ``visit``, and the others say what they pool over.
-    ``models`` and ``weights`` are those of ``compare``, which runs for each setup with movement.
+    ``models``, ``weights`` and ``strict`` go to ``compare``, for each setup with movement.
     """
     study_file = None
     if isinstance(behavior, str | os.PathLike):
@@ -143,4 +145,4 @@ def write_report(
         behavior = StudyFile.beside(study_file).run()
     if not isinstance(behavior, Behavior) or "model" in contents_of(behavior).key:
         raise refuse("a report needs people's analysed data", "Pass the result of analyze(study)")
-    write_page(behavior, Path(path), study_file, models, weights, by)
+    write_page(behavior, Path(path), study_file, models, weights, by, strict)
