@@ -112,6 +112,44 @@ def test_a_jump_that_stays_counts_and_is_said(form):
     assert kinds(behavior) == {"jump"}
 
 
+TWO_TURNS = turning() + turning(TIME_S - 0.7) - 140  # the second from 1.7 s
+
+
+@pytest.mark.parametrize("form", ["angle", "quaternion"])
+@pytest.mark.parametrize("how", ["empty", "zero", "last pose"])
+@pytest.mark.parametrize("start_s", [1.01, 1.71])
+def test_a_loss_as_a_turn_begins_takes_none_of_the_rest_before_it(form, how, start_s):
+    behavior = analyzed(log(lose(TWO_TURNS, start_s, 6, how), form))
+    np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108], [1.7, 2.1, 108]])
+    assert behavior.trials["n_lost_frames"].tolist() == [6]
+    assert kinds(behavior) == {"lost_tracking"}
+
+
+@pytest.mark.parametrize("form", ["angle", "quaternion"])
+@pytest.mark.parametrize(
+    ("start_s", "n_frames", "away_deg"),
+    [(1.1, 2, 178), (1.1, 3, -175), (1.1, 9, 45), (1.5, 2, 60)],
+    ids=["half a turn", "half a turn back", "ahead of the movement", "soon after it"],
+)
+def test_a_jump_away_and_back_is_no_action(form, start_s, n_frames, away_deg):
+    angle_deg, first = turning(), round(start_s * RATE_HZ)
+    angle_deg[first : first + n_frames] = angle_deg[first - 1] + away_deg
+    np.testing.assert_allclose(actions(analyzed(log(angle_deg, form))), [[1, 1.4, 108]])
+
+
+@pytest.mark.parametrize(("n_frames", "n_actions"), [(5, 1), (15, pd.NA)])
+def test_zeros_while_the_object_passes_zero(n_frames, n_actions):
+    behavior = analyzed(log(lose(turning() - 188, 1.13, n_frames, "zero")))
+    assert behavior.trials["n_actions"].tolist() == [n_actions]
+
+
+@pytest.mark.parametrize("how", ["last pose", "no rows"])
+def test_a_long_loss_of_a_turns_last_degrees_is_unknown(how):
+    angle_deg = turning() + 0.05 * np.sin(2 * np.pi * 9.3 * TIME_S)
+    frames = log(lose(angle_deg, 1.38, 60, "empty" if how == "no rows" else how)).dropna()
+    assert analyzed(frames).trials["n_actions"].tolist() == [pd.NA]
+
+
 def test_real_rests_and_reversals_are_left_alone():
     speeds = np.repeat([0, 360, 0, 360, -360, 0, 360, 0], [50, 10, 6, 10, 20, 5, 12, 158])
     angle_deg = np.cumsum(speeds / RATE_HZ)  # back to exactly 0, and off again

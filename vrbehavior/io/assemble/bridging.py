@@ -8,7 +8,7 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import schema
 from vrbehavior.errors import counted, first_few
-from vrbehavior.io.assemble import tracking
+from vrbehavior.io.assemble import losses, tracking
 from vrbehavior.io.assemble.target_orientations import add_targets
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import Findings, Part
@@ -24,7 +24,7 @@ def _trials(part: Part, which: Flags) -> str:
 
 
 def _warn(part: Part, repairs: tracking.Repairs, findings: Findings) -> None:
-    limit, unknown = f"{tracking.LONGEST_BRIDGE_S:g} s", repairs.unknown
+    limit, unknown = f"{losses.LONGEST_BRIDGE_S:g} s", repairs.unknown
     if (bridged := (repairs.n_lost_frames > 0) & ~unknown).any():
         frames = counted(repairs.n_lost_frames[bridged].sum(), "frame")
         what = (
