@@ -11,7 +11,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.traces import FREE
 from vrbehavior.errors import Notice, counted
-from vrbehavior.io.assemble.tracking import LONGEST_BRIDGE_S
+from vrbehavior.io.assemble.losses import LONGEST_BRIDGE_S
 from vrbehavior.plot import labels
 from vrbehavior.report.references import Citations
 from vrbehavior.stats.scores import EX_GAUSSIAN
