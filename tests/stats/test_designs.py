@@ -83,6 +83,13 @@ def test_models_of_yes_and_of_counts_equal_clubsandwich(study, name):
     np.testing.assert_allclose(ours["df"], theirs["df"][ours.index], rtol=2e-2)
 
 
+def test_joint_tests_of_counts_equal_clubsandwichs_hotelling_test(study):
+    dropped = study.trials.query("site == 'c'")["participant"].unique()[3:]
+    few = study.filter(~study.trials["participant"].isin(dropped))
+    ours = stats.count_model(few, between="site", slopes=None).query("comparison == 'any'")
+    np.testing.assert_allclose(ours[["F", "df2"]], from_r("count_joint"), rtol=5e-3)
+
+
 def slope_changes(matches):
     slopes = matches.groupby(["group", "participant", "visit"]).apply(
         lambda own: 1000 * np.polyfit(own["disparity_deg"], own["rt_s"], 1)[0]

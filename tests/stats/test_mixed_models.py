@@ -140,6 +140,36 @@ def test_a_design_that_cannot_be_fitted_gets_its_cause_and_no_number(study, mode
     assert cause in table["note"].item()
 
 
+@pytest.mark.parametrize("method", ["cr2", "glmm"])
+@pytest.mark.parametrize("model", [stats.binomial_model, stats.count_model])
+def test_a_slope_through_one_participants_events_gives_no_number(study, model, method):
+    rare = study.assign(slip=lambda t: (t["participant"] == "simulated-01") & (t.index % 5 == 0))
+    table = model(rare, dv="slip", method=method, subset="all")
+    assert table[["estimate", "p"]].isna().all(axis=None)
+    assert "Only one participant has a value above 0" in table["note"].item()
+
+
+@pytest.mark.parametrize("model", [stats.mixed_model, stats.binomial_model, stats.count_model])
+def test_a_cell_of_one_participant_gives_no_number(study, model):
+    alone = study.filter(lambda t: (t["participant"] == "simulated-01") | (t["visit"] == "pre"))
+    table = model(alone, within="visit")
+    assert table[["estimate", "p"]].isna().all(axis=None)
+    assert "Only one participant has trials with visit post" in table["note"].item()
+
+
+def test_a_covariate_that_singles_one_out_gives_no_clustered_error(study):
+    odd = study.assign(dose=lambda t: 1.0 * (t["participant"] == "simulated-01"))
+    table = stats.count_model(odd, covariates="dose")
+    assert (table["p"].isna().all(), "alone" in table["note"].item()) == (True, True)
+
+
+@pytest.mark.parametrize("model", [stats.mixed_model, stats.rotation_slope])
+@pytest.mark.parametrize("spread", [0, 0.001])
+def test_times_without_noise_give_their_cause(study, model, spread):
+    exact = study.assign(y_s=lambda t: 1 + t["disparity_deg"] * (0.01 + spread * t["age"]))
+    assert "No variance is left" in model(exact, dv="y_s")["note"].item()
+
+
 def test_a_cell_without_errors_gives_no_number(study):
     table = stats.binomial_model(study, dv="always", within="visit", **GLMM)
     assert (table["p"].isna().all(), "infinite" in table["note"].item()) == (True, True)

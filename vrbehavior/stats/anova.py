@@ -18,8 +18,8 @@ from vrbehavior.errors import refuse
 from vrbehavior.stats import coding
 from vrbehavior.stats.corrections import corrected
 from vrbehavior.stats.factors import Factors
-from vrbehavior.stats.formatting import cell_means
-from vrbehavior.stats.levels import cell_in_words, groups_of, levels_of
+from vrbehavior.stats.formatting import marginal_means
+from vrbehavior.stats.levels import levels_of
 from vrbehavior.stats.tables import By, Row, Sample, need_participants, tabulate
 
 
@@ -100,13 +100,6 @@ def _complete_cells(values: "pd.Series[float]", levels: dict[str, list[object]])
     ).dropna()
 
 
-def _marginal_means(scores: pd.DataFrame, names: list[str], dv: str) -> str:
-    own = scores.groupby(["participant", *names], as_index=False, observed=True)[[VALUE]].mean()
-    return cell_means(
-        dv, {cell_in_words(cell): rows[VALUE] for cell, rows in groups_of(own, names)}
-    )
-
-
 def anova(
     data: Record,
     *,
@@ -158,7 +151,7 @@ def anova(
         for row in _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people)):
             is_of_levels = not set(row["factors"]) & set(factors.covariates)
             yield row | {
-                "cell_means": _marginal_means(scores, row["factors"], dv) if is_of_levels else ""
+                "cell_means": marginal_means(dv, scores, row["factors"]) if is_of_levels else ""
             }
 
     table = tabulate(
@@ -173,5 +166,6 @@ def anova(
         columns=["F", "df1", "df2", "epsilon", "p", "p_uncorrected"],
         across=factors.names,
         cell_means="",
+        adjusted_for=", ".join(factors.covariates),
     )
     return corrected(table, correction)

@@ -172,5 +172,6 @@ def contrast(
         across=factors.names,
         in_words="",
         cell_means="",
+        adjusted_for=", ".join(factors.covariates),
     )
     return corrected(table, correction)

@@ -1,12 +1,13 @@
 """Numbers as APA style writes them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.measures import describe
+from vrbehavior.data.measures import VALUE, describe
 from vrbehavior.data.words import words_and_unit
+from vrbehavior.stats.levels import cell_in_words, groups_of
 
 MAX_CELLS_DESCRIBED = 8
 
@@ -65,3 +66,10 @@ def cell_means(dv: str, scores: Mapping[str, "pd.Series[float]"]) -> str:
         f"{name}: M = {quantity(mean, unit, largest)}, SD = {quantity(sd, unit, largest)}"
         for name, (mean, sd) in pairs.items()
     )
+
+
+def marginal_means(dv: str, values: pd.DataFrame, factors: Sequence[str]) -> str:
+    """Return ``cell_means`` of each participant's mean ``VALUE`` at each level of ``factors``."""
+    own = values.groupby(["participant", *factors], as_index=False, observed=True)[[VALUE]].mean()
+    cells = groups_of(own, factors)
+    return cell_means(dv, {cell_in_words(cell): rows[VALUE] for cell, rows in cells})

@@ -46,5 +46,15 @@ robust <- function(fit, rows) {
 save(robust(glm(correct ~ group * visit * turn, binomial, trials), trials), "binomial.csv")
 save(robust(glm(n_actions ~ group * visit * turn, poisson, matches), matches), "count.csv")
 
+# Joint tests, with sites so unequal that the coefficients' own degrees of freedom differ.
+few <- matches[matches$site != "c" | matches$participant %in% head(people$participant[people$site == "c"], 3), ]
+few$angle <- differences(few$disparity_deg, c(0, 60, 120, 180))
+fit <- glm(n_actions ~ site * angle, poisson, few)
+joint <- sapply(c(site = "^site.$", angle = "^angle.$", "site:angle" = ":"), function(pattern) {
+  test <- Wald_test(fit, constrain_zero(pattern, reg_ex = TRUE), "CR2", cluster = few$participant, test = "HTZ")
+  c(F = test$Fstat, df = test$df_denom)
+})
+save(t(joint), "count_joint.csv")
+
 versions <- sapply(c("base", "afex", "lme4", "lmerTest", "clubSandwich", "BayesFactor"), \(p) format(packageVersion(p)))
 writeLines(paste(names(versions), versions), "versions.txt")

@@ -17,31 +17,49 @@ _NEXT_TO_NOTHING = 1e-6
 
 @dataclass(frozen=True)
 class RobustFit:
-    """Coefficients on the link's scale, their covariance, and each one's degrees of freedom."""
+    """Coefficients on the link's scale, their covariance, and what their tests need."""
 
     coefficients: Floats
     covariance: Floats
-    dfs: Floats
+    a: Floats  # A and HA of ``robust_errors``: (participant, direction, coefficient)
+    ha: Floats
     is_singular = False
 
     def joint_test(self, place: slice) -> tuple[float, float]:
-        """Return F = W / q · (df - q + 1) / df and its second df, for Wald's W of q coefficients.
+        """Return F = W / q · (η - q + 1) / η and its second df, for Wald's W of q coefficients.
 
-        This is Hotelling's T² as Pustejovsky and Tipton 2018 use it, here with their mean df.
+        This is the approximate Hotelling test of Pustejovsky and Tipton 2018. For one coefficient,
+        η is Bell and McCaffrey's df.
         """
-        own, df = self.coefficients[place], self.dfs[place].mean()
-        df2 = df - len(own) + 1
-        if df2 <= 0 or np.linalg.matrix_rank(self.covariance[place, place]) < len(own):
+        own, covariance = self.coefficients[place], self.covariance[place, place]
+        if np.linalg.matrix_rank(covariance) < len(own):
             return np.nan, np.nan
-        wald = own @ np.linalg.solve(self.covariance[place, place], own)
-        return float(wald / len(own) * df2 / df), float(df2)
+        eta = _wishart_df(self.a[..., place], self.ha[..., place])
+        df2, wald = eta - len(own) + 1, own @ np.linalg.solve(covariance, own)
+        return float(wald / len(own) * df2 / eta), df2
+
+
+def _wishart_df(a: Floats, ha: Floats) -> float:
+    """Return η = q (q + 1) / Σ [tr(G_st G_st) + tr(G_ss G_tt)], over pairs s, t of q coefficients.
+
+    G_st[i, j] = [i = j] a_s'H a_t - (H a_s)[i] · (H a_t)[j], for participants i and j, once the
+    coefficients are scaled so that tr(G_st) = [s = t]. No G is formed, so time is linear in people.
+    """
+    root = _power((a.mT @ ha - ha.mT @ ha).sum(axis=0), -0.5)
+    a, ha = a @ root, ha @ root
+    d, c = a.mT @ ha, ha.mT @ ha  # the two terms of G's diagonal: (participant, s, t)
+    trace_d, trace_c = np.einsum("iss->i", d), np.einsum("iss->i", c)
+    total = (d * (d - 2 * c)).sum() + trace_d @ (trace_d - 2 * trace_c)
+    for b in ha.transpose(2, 1, 0):
+        m = b @ ha.transpose(2, 0, 1)  # (t, direction, direction)
+        total += (m * (m + m.mT)).sum()
+    return float(len(root) * (len(root) + 1) / total)
 
 
 def _power(matrices: Floats, exponent: float) -> Floats:
-    """Return a power of symmetric matrices, without their null directions."""
+    """Return a power of symmetric, positive definite matrices."""
     values, axes = np.linalg.eigh(matrices)
-    powers = np.where(values > 1e-10, values.clip(1e-10) ** exponent, 0)
-    return np.asarray(axes * powers[..., None, :] @ axes.mT)
+    return np.asarray(axes * values[..., None, :] ** exponent @ axes.mT)
 
 
 def fit_glm(design: Floats, y: Floats, *, binomial: bool) -> tuple[Floats, Floats]:
@@ -66,17 +84,18 @@ def robust_errors(
     """Return the result of ``fit_glm`` with a covariance that is taken over participants.
 
     With R = (X'WX)^(-1/2), participant i has information H = R X'WX R and score s = R X'(y - μ),
-    over their own rows. With A = (I - H)^(-1/2) R, the covariance is Σ A's s'A. A coefficient with
-    column a of A has df = tr(G)² / tr(G²), where G[i, j] = [i = j] a'Ha - (Ha)[i] · (Ha)[j].
+    over their own rows. With A = (I - H)^(-1/2) R, the covariance is Σ A's s'A.
     """
     weight = mu * (1 - mu) if binomial else mu
     root = _power(design.T * weight @ design, -0.5)
     own = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
     x, residuals = design @ root, y - mu
     h = np.array([x[rows].T * weight[rows] @ x[rows] for rows in own])
+    if np.linalg.eigvalsh(h).max() > 1 - _NEXT_TO_NOTHING:
+        raise NoResultError(
+            "One participant alone decides some effect, as when only they differ in a covariate, "
+            "so it has no error. Use fewer factors or covariates."
+        )
     a = _power(np.eye(len(root)) - h, -0.5) @ root
     influence = np.einsum("pi,pic->pc", [residuals[rows] @ x[rows] for rows in own], a)
-    ha = (h @ a).transpose(2, 0, 1)  # (coefficient, participant, direction)
-    aha, haha = np.einsum("cpi,pic->cp", ha, a), np.square(ha).sum(axis=2)
-    trace_g2 = (aha * (aha - 2 * haha)).sum(axis=1) + np.square(ha.mT @ ha).sum(axis=(1, 2))
-    return RobustFit(beta, influence.T @ influence, (aha - haha).sum(axis=1) ** 2 / trace_g2)
+    return RobustFit(beta, influence.T @ influence, a, h @ a)

@@ -10,6 +10,8 @@ from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects, curvature, summing
 
+_NO_RESIDUAL = "No variance is left for single trials, so there is no model."
+
 
 class _Deviance:
     """The REML criterion of Bates et al. 2015: log|Λ'Z'ZΛ + I| + log|M| + df log σ² + r² / σ².
@@ -34,6 +36,15 @@ class _Deviance:
             self.zx = np.concatenate([of_pairs, self.zx], axis=2)
             self.xx = np.block([[np.diag(np.bincount(item)), of_items], [of_items.T, self.xx]])
 
+    def fits_exactly(self) -> bool:
+        """Return whether the fixed effects and each participant's own leave no residual."""
+        within = self.xx - np.tensordot(
+            self.zx, np.linalg.pinv(self.zz) @ self.zx, ([0, 1], [0, 1])
+        )
+        xx, xy = within[self.k : -1, self.k : -1], within[self.k : -1, -1]
+        residual = within[-1, -1] - xy @ np.linalg.solve(xx + 1e-8 * np.eye(len(xx)), xy)
+        return bool(residual < 1e-9 * self.xx[-1, -1])
+
     def __call__(self, theta: Floats) -> tuple[float, Floats]:
         return self.evaluate(theta)[:2]
 
@@ -54,7 +65,7 @@ class _Deviance:
         m = scale * xvx[:-1, :-1] + np.diag(is_item)
         inverse = scale * np.linalg.inv(m)
         beta = inverse @ xvx[:-1, -1]
-        r2 = float(xvx[-1, -1] - beta @ xvx[:-1, -1])
+        r2 = xvx[-1, -1] - beta @ xvx[:-1, -1]
         variance = r2 / self.df if variance is None else variance
         log_det = np.linalg.slogdet(inner)[1].sum() + np.linalg.slogdet(m)[1]
         # The gradient in Λ is 2 (Z'PZ - Z'Py y'PZ / σ²) Λ, where P projects X out of V⁻¹.
@@ -78,11 +89,13 @@ def fit_mixed(fixed: Floats, effects: RandomEffects, y: Floats) -> MixedFit:
     """Fit the model. The first column of ``fixed`` is the intercept."""
     unit = y.std()
     deviance = _Deviance(fixed, effects, (y - y.mean()) / unit)
+    if deviance.fits_exactly():
+        raise NoResultError(_NO_RESIDUAL)
     theta = effects.optimum(deviance)
     with np.errstate(all="ignore"):
         *_, beta, covariance, variance = deviance.evaluate(theta)
-    if not variance > 1e-9:
-        raise NoResultError("No variance is left for single trials, so there is no model.")
+    if not variance > 1e-9:  # the items took the rest
+        raise NoResultError(_NO_RESIDUAL)
 
     def at(point: Floats) -> tuple[Floats, Floats]:
         """Return the criterion's gradient and the covariance of β, at θ and log σ²."""
