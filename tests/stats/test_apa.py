@@ -44,6 +44,24 @@ def test_a_sentence_keeps_what_qualifies_it(example):
     )
 
 
+def test_a_sentence_names_unusual_trials_covariates_and_pooling():
+    study = vb.synthetic.training_study(4, 4, 32)
+    for test in (stats.anova, stats.count_model, stats.reliability):
+        assert " trials, the" not in stats.apa(test(study))[0]
+        assert "on correct mirror trials, the" in stats.apa(test(study, subset="correct_mirror"))[0]
+    assert "all trials" not in stats.apa(stats.accuracy(study, by="is_match"))[0]
+    assert "pools" in stats.apa(stats.accuracy(study, weighting="trials"))[0]
+    groups = stats.contrast(study, "pairwise", within=None, between="group", covariates="age")
+    assert re.search(r"\(unadjusted, training: M.*adjusted for age", stats.apa(groups)[0])
+
+
+def test_a_models_sentence_has_the_means_of_its_levels():
+    study = vb.synthetic.training_study(4, 4, 32)
+    pre = stats.means(study, "rt_s", by="visit", by_disparity=False).iloc[0]
+    (sentence,) = stats.apa(stats.mixed_model(study, within="visit"))
+    assert f"(pre: M = {pre['estimate']:.2f} s, SD = {pre['sd_participants']:.2f} s;" in sentence
+
+
 def test_people_of_a_third_group_are_not_called_left_out(example):
     data = example.assign(
         site=lambda t: (t["participant"].str[-1].astype(int) % 3).map("abc".__getitem__)
@@ -73,7 +91,7 @@ def test_any_table_has_sentences_even_after_a_trip_through_csv(example, statisti
     table = statistic(example)
     sentences = stats.apa(table)
     assert_is_prose(sentences, len(table))
-    assert all("simulated data" in sentence for sentence in sentences) or "specification" in table
+    assert all("simulated data" in sentence for sentence in sentences)
     assert stats.apa(pd.read_csv(io.StringIO(table.to_csv(index=False)))) == sentences
 
 

@@ -146,7 +146,20 @@ def test_a_slope_through_one_participants_events_gives_no_number(study, model, m
     rare = study.assign(slip=lambda t: (t["participant"] == "simulated-01") & (t.index % 5 == 0))
     table = model(rare, dv="slip", method=method, subset="all")
     assert table[["estimate", "p"]].isna().all(axis=None)
-    assert "Only one participant has a value above 0" in table["note"].item()
+    assert "Only 1 participant had a value above 0" in table["note"].item()
+
+
+def test_clustered_errors_need_more_than_a_few_participants_who_err():
+    study = vb.synthetic.training_study(6, 6, 32)
+    number, is_slip = study.trials["participant"].str[-2:].astype(int), study.trials.index % 13 == 0
+    few, more = (
+        stats.binomial_model(
+            study.assign(right=~((number <= n) & is_slip)), dv="right", subset="all"
+        )
+        for n in (4, 5)
+    )
+    assert (few["p"].isna().item(), more["p"].isna().item()) == (True, False)
+    assert "Only 4 participants had a value of 0" in few["note"].item()
 
 
 @pytest.mark.parametrize("model", [stats.mixed_model, stats.binomial_model, stats.count_model])

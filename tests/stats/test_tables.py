@@ -207,3 +207,14 @@ def test_pooling_over_visits_is_said_and_can_be_split():
         assert (stats.wide(study)["pooled_over"] == "visit").all()
     wide = stats.wide(study, within="visit", subset="all")
     np.testing.assert_allclose(wide.filter(like="slope"), [[20, 10]] * 3)
+
+
+@pytest.mark.parametrize("names", [("pre", "post"), ("pre1", "post1"), ("VR_Pre", "VR_Post")])
+def test_the_change_between_sessions_is_post_minus_pre(names):
+    trials = vb.synthetic.response_times(4, 16).trials
+    visits = [
+        trials.assign(session=name, rt_s=trials["rt_s"] + longer_s)
+        for name, longer_s in zip(names, (0.5, 0), strict=True)
+    ]
+    table = stats.session_agreement(vb.Study(pd.concat(visits)))
+    assert table["mean_change"].item() == pytest.approx(-0.5)

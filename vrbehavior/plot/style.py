@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, counted
 from vrbehavior.plot import labels
+from vrbehavior.stats.formatting import note_in_words
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -43,7 +44,7 @@ def explaining(ax: Axes) -> Iterator[None]:
         yield
     except NoResultError as reason:
         ax.set_axis_off()
-        text = textwrap.fill(str(reason), 50, break_on_hyphens=False)
+        text = textwrap.fill(note_in_words(str(reason)), 50, break_on_hyphens=False)
         middle: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
         ax.text(0.5, 0.5, text, gid=REASON, parse_math=False, **middle)
 

@@ -15,9 +15,8 @@ from vrbehavior.data.measures import describe
 from vrbehavior.errors import InputError
 from vrbehavior.plot import error_bars, labels, style
 from vrbehavior.report.methods import methods_of
-from vrbehavior.stats.apa import words
-from vrbehavior.stats.formatting import bayes_factor
-from vrbehavior.stats.levels import cell_in_words
+from vrbehavior.stats.formatting import bayes_factor, effect_in_words, note_in_words, with_signs
+from vrbehavior.stats.levels import cell_in_words, rows_by_group
 
 MAX_ROWS = 2000
 FOLDED_ABOVE = 40  # rows
@@ -108,12 +107,6 @@ def label_columns(result: pd.DataFrame) -> list[str]:
     return [name for name in names if name != "setup" or result[name].nunique() > 1]
 
 
-def _signs(text: Any) -> Any:
-    if pd.isna(text):
-        return None
-    return text.replace(" x ", " \N{MULTIPLICATION SIGN} ").replace(" - ", " \N{MINUS SIGN} ")
-
-
 def labelled(
     rows: pd.DataFrame, names: list[str]
 ) -> tuple[pd.DataFrame, dict[str, tuple[str, Format]]]:
@@ -126,11 +119,11 @@ def labelled(
     for name in set(names) & set(_OF_TESTS):
         is_of_columns = name in ("effect", "covariate")
         given = (
-            rows[name].map(words, "ignore")
+            rows[name].map(effect_in_words, "ignore")
             if is_of_columns
             else rows[name].where(~rows["in_words"].str.len().gt(0), rows["in_words"])
         )
-        texts[name] = list(map(_signs, given))
+        texts[name] = [None if pd.isna(text) else with_signs(text) for text in given]
     return rows.assign(**texts), columns
 
 
@@ -139,16 +132,27 @@ def bayes_factor_cell(bf10: float) -> str:
     return "< 0.01" if bf10 < 0.01 else f"{bf10:.2f}" if bf10 < 1000 else bayes_factor(bf10)
 
 
+def _places(levels: pd.DataFrame, is_meant: "pd.Series[bool]") -> list[str]:
+    """Name some rows in few words: "No-Action" stands for all of that setup's rows."""
+    if is_meant.all() or levels.columns.empty:
+        return [""]
+    name, rest = levels.columns[0], levels.iloc[:, 1:]
+    return [
+        ", ".join(filter(None, [cell_in_words(level), place]))
+        for level, rows in rows_by_group(levels, [name])
+        if is_meant.iloc[rows].any()
+        for place in _places(rest.iloc[rows], is_meant.iloc[rows])
+    ]
+
+
 def notes_of(result: pd.DataFrame) -> list[str]:
     """Return each distinct note once, led by the rows that it is about unless that is all."""
-    names = [name for name in label_columns(result) if result[name].nunique() > 1]
-    names = [name for name in names if name not in _OF_TESTS]
-    places = [cell_in_words(dict(zip(names, row, strict=True))) for row in result[names].to_numpy()]
+    names = [name for name in label_columns(result) if result[name].nunique(dropna=False) > 1]
+    levels = result[[name for name in names if name not in _OF_TESTS]]
     notes = []
-    for note, where in pd.Series(places).groupby(result["note"].to_numpy(), sort=False):
-        is_everywhere = where.nunique() == len(set(places))
-        if note:
-            notes.append(f"{'; '.join(where.unique())}: " * (not is_everywhere) + str(note))
+    for note in filter(None, result["note"].unique()):
+        where = "; ".join(_places(levels, result["note"] == note))
+        notes.append(f"{where}: " * bool(where) + note_in_words(note))
     return notes if len(notes) <= _MOST_NOTES else [" ".join(notes)]  # which the page folds
 
 

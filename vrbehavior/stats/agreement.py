@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.natural_order import natural_key, natural_order
+from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema
 from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.levels import levels_of
 from vrbehavior.stats.tables import By, Row, Sample, need_participants, tabulate
 
 MAX_PAIRS = 5_000_000
@@ -114,7 +115,9 @@ def cohort_agreement(data: Record, *, by: By = None, subset: str = "correct_matc
 def _between_sessions(sample: Sample) -> Iterator[Row]:
     used, key = sample.measured(), ["participant", "session"]
     means = sample.scores(used, ["session"]).rename(VALUE).reset_index()
-    means = means.take(natural_order(means, key)).groupby("participant").head(2)
+    place = means["session"].map({name: n for n, name in enumerate(levels_of(means["session"]))})
+    means = means.assign(place=place).sort_values(["participant", "place"])
+    means = means.groupby("participant").head(2)
     means = means[means.duplicated("participant", keep=False)]
     first, second = means[VALUE].to_numpy().reshape(-1, 2).T
     need_participants(len(first), 4, " with two sessions")
@@ -128,7 +131,8 @@ def session_agreement(
 ) -> pd.DataFrame:
     """Return the correlation of participants' scores in their first and second sessions.
 
-    Sessions are in natural order of their names. ``mean_change`` is the second minus the first.
+    Sessions are in natural order of their names, but ``pre`` comes before ``post``.
+    ``mean_change`` is the second minus the first.
     """
     return tabulate(
         "session_agreement",

@@ -80,9 +80,9 @@ def _one_contrast(factors: Factors, of_cells: Weights, of_groups: Weights, sampl
         for names, weights in ((factors.within, of_cells), (factors.between, of_groups))
     )
     used = factors.complete(sample)
-    for level, rows in (*cells.items(), *groups.items()):
-        if not rows[used.index].any():
-            raise NoResultError(f"There are no such trials at {level}.")
+    for names, levels in ((factors.within, cells), (factors.between, groups)):
+        for level in (level for level, rows in levels.items() if not rows[used.index].any()):
+            raise NoResultError(f"There are no such trials at {key_in_words(names, level)}.")
     n_people = len(sample.people(sample.group_rows)) - len(sample.people())
     if groups:  # those in other groups are not left out: the contrast is not about them
         used = sample.keep(used[np.any(list(groups.values()), axis=0)[used.index]])

@@ -92,6 +92,6 @@ def correlation(
         columns=["df", "p"],
         across=names,
         estimator=method,
-        pooled_over=pooled_over(data, by),
+        pooled_over=pooled_over(data, by, dv),
     )
     return corrected(table, correction)

@@ -14,7 +14,7 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import InputError, NoResultError, Problem, quoted, refuse
 from vrbehavior.stats.levels import level_name, levels_of, rows_by_group
 from vrbehavior.stats.scores import SLOPE
-from vrbehavior.stats.tables import By, Sample, some_names
+from vrbehavior.stats.tables import By, Sample, listed, some_names
 
 MAX_CELLS = 200
 
@@ -54,10 +54,11 @@ def check_covariate(trials: pd.DataFrame, name: str) -> None:
         raise refuse(what, "Give it plain numbers, or pass it as between")
 
 
-def pooled_over(data: Record, by: By) -> str:
+def pooled_over(data: Record, by: By, dv: str | Sequence[str]) -> str:
     """Return the factors that vary within participants and that ``by`` does not split."""
     trials = contents_of(data).trials
-    return ", ".join(pooled_factors(trials, selection.column_names(trials, by)))
+    names = pooled_factors(trials, selection.column_names(trials, by))
+    return ", ".join(name for name in names if name not in listed(dv))
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,41 @@
-"""Numbers as APA style writes them."""
+"""Numbers and names as APA style writes them."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.measures import VALUE, describe
+from vrbehavior.data.measures import MEASURES, VALUE, describe
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.stats.levels import cell_in_words, groups_of
+from vrbehavior.stats.scores import OF_TIMES
 
 MAX_CELLS_DESCRIBED = 8
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_COLUMN_NAME = re.compile(
+    rf"\b({'|'.join(n for n in (*OF_TIMES, *MEASURES, 'disparity_deg', 'is_match') if '_' in n)})\b"
+)
+
+
+def with_signs(text: str) -> str:
+    """Return a label such as "(b - a) x c" with the signs of print."""
+    return text.replace(" x ", " \N{MULTIPLICATION SIGN} ").replace(" - ", " \N{MINUS SIGN} ")
+
+
+def effect_in_words(name: str) -> str:
+    """Return a measure, or an effect such as "group x disparity_deg", in plain words."""
+    parts = (
+        "disparity" if part == "disparity_deg" else words_and_unit(part)[0]
+        for part in name.split(" x ")
+    )
+    return " \N{MULTIPLICATION SIGN} ".join(parts)
+
+
+def note_in_words(note: str) -> str:
+    """Return a note with words in place of the names of our columns."""
+    return _COLUMN_NAME.sub(lambda name: effect_in_words(name[0]), note)
 
 
 def p_value(p: float) -> str:

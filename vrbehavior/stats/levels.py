@@ -13,10 +13,11 @@ from vrbehavior.data.words import words_and_unit
 
 # Other levels are compared with the first, so that a difference reads "post - pre".
 _PLACES = {
-    r"pre(test|training|[\W_].*)?|before|baseline|control": 0,
+    r"pre(test|training|treatment|intervention)?([\W_\d].*)?|before|baseline|control": 0,
     r"mid(test|[\W_].*)?|during": 1,
     r"follow[\W_]?up.*|retention.*|delayed.*": 3,
 }
+_PRE = re.compile(r"(?<![a-z])pre(?=test|training|[^a-z]|$)", re.IGNORECASE)
 _FALSE_AND_TRUE = {
     "is_match": ("mirror", "match"),
     "response_match": ("answered mirror", "answered match"),
@@ -53,7 +54,7 @@ def _place(level: Any) -> tuple[int, Any]:
     if not isinstance(level, str):
         return 2, level
     places = (place for words, place in _PLACES.items() if re.fullmatch(words, level.lower()))
-    return next(places, 2), natural_key(level)
+    return next(places, 2), natural_key(_PRE.sub(r" \g<0>", level))  # "vr_pre" is before "vr_post"
 
 
 def levels_of(column: "pd.Series[Any]") -> list[Any]:

@@ -17,7 +17,15 @@ from vrbehavior.errors import NoResultError, check_range, quoted, refuse
 from vrbehavior.stats.factors import Factors
 from vrbehavior.stats.scores import EX_GAUSSIAN, SLOPE, group_scores
 from vrbehavior.stats.tables import ESTIMATE, By, Row, Sample, need_participants, tabulate
-from vrbehavior.stats.weights import Weights, check_weights, label_of, pairwise, rows_at, words_of
+from vrbehavior.stats.weights import (
+    Weights,
+    check_weights,
+    key_in_words,
+    label_of,
+    pairwise,
+    rows_at,
+    words_of,
+)
 
 GROUP_SIZES = (8, 12, 16, 24, 32, 48, 64, 96, 128)
 N_STUDIES = 4000
@@ -103,7 +111,9 @@ def _pilot(sample: Sample, factors: Factors, weights: Weights) -> tuple[list[_Ce
     ]
     for cell, (_, part) in zip(weights, parts, strict=False):
         if part.empty:
-            raise NoResultError(f"There are no such trials at {cell}.")
+            raise NoResultError(
+                f"There are no such trials at {key_in_words(factors.within, cell)}."
+            )
     table = pd.concat([sample.scores(part) for _, part in parts], axis=1).dropna()
     scores = (table * (list(weights.values()) or 1)).sum(axis=1)
     people = factors.people(used).loc[scores.index]

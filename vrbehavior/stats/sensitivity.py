@@ -9,6 +9,7 @@ import pandas as pd
 
 from vrbehavior._utils.progress import progress
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import contents_of
 from vrbehavior.data.study import Study
 from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import DataWarning, InputError, quoted, refuse
@@ -98,4 +99,4 @@ def sensitivity(
     if skipped:
         message = f"{len(skipped)} combinations were skipped. The first: {skipped[0]}"
         warnings.warn(message, DataWarning, stacklevel=2)
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True).assign(is_simulated=contents_of(data).is_simulated)

@@ -117,7 +117,7 @@ def rotation_slope(
         columns=["se", *TEST, "intercept", "sd_participants"],
         estimator=method,
         singular=False,
-        pooled_over=pooled_over(data, by),
+        pooled_over=pooled_over(data, by, dv),
     )
 
 
@@ -145,5 +145,5 @@ def participant_slopes(
         measure=slope_name(dv),
         weighting="the participant's trials",
         columns=[*TEST, "intercept"],
-        pooled_over=pooled_over(data, by),
+        pooled_over=pooled_over(data, by, dv),
     )

@@ -93,6 +93,7 @@ def means(
         weighting=_weighting_label(weighting),
         columns=["sd_participants", *["share_with_action"] * needs_share],
         needs=["acted"] * needs_share,
+        estimator=weighting,
     )
 
 
@@ -188,6 +189,7 @@ def amplitudes(
         measure="absolute_amplitude_deg",
         weighting=_weighting_label(weighting).replace("trials", "actions"),
         columns=["sd_participants", "n_actions"],
+        estimator=weighting,
     )
 
 

@@ -39,7 +39,7 @@ ESTIMATE = ["measure", "estimate", "ci_low", "ci_high"]
 TEST = ["t", "df", "p", "effect_size", "effect_size_name"]
 CONTEXT = ["n_participants", "n_trials", "filter", "weighting", "excluded", "note"]
 # What code needs to know of a row, so that it never reads the prose above.
-FACTS = ["n_left_out", "n_trials_left_out", "is_simulated", "dv", "result_of"]
+FACTS = ["n_left_out", "n_trials_left_out", "is_simulated", "trial_subset", "dv", "result_of"]
 
 _MAX_REASONS = 8
 _MAX_NAMES = 10
@@ -228,6 +228,7 @@ def tabulate(
             condition = row.get("also", condition_of(name)) + " (simulated)" * facts["is_simulated"]
             context: Row = {
                 "dv": name,
+                "trial_subset": subset or default_subset(name),
                 "measure": measure.replace("{}", name),
                 "filter": label + condition,
             }

@@ -5,15 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.measures import VALUE
-from vrbehavior.errors import NoResultError
+from vrbehavior.errors import NoResultError, counted
 from vrbehavior.stats.factors import cell_name
 from vrbehavior.stats.levels import rows_by_group
 from vrbehavior.stats.regression.model import Model
 from vrbehavior.stats.scores import group_means
 
 MAX_RANDOM_EFFECTS, MAX_ITEMS = 16, 1000
+_FEWEST_WITH_EVENTS = 5  # with 2 to 4 of 24 who err, CR2 gave 12 to 21% false positives
 
 
 def _cells(used: pd.DataFrame, factors: list[str]) -> Iterator[tuple[str, Integers]]:
@@ -33,17 +34,31 @@ def check_design(model: Model, used: pd.DataFrame, design: Floats, person: Integ
     for where, rows in _cells(used, model.categories if is_cr2 or model.random else []):
         if len(np.unique(person[rows])) < 2:
             raise NoResultError(f"Only one participant has trials{where}, and a test needs 2.")
-    if not (model.family and model.slopes):
-        return
-    # A slope through one person's errors fits them exactly, so that its clustered error is near 0.
-    outcomes = {"above 0": y > 0} | ({"of 0": y == 0} if model.is_binomial else {})
-    for where, rows in _cells(used, model.categories if is_cr2 else []):
-        for outcome, has_it in outcomes.items():
-            if len(np.unique(person[rows[has_it[rows]]])) == 1:
-                raise NoResultError(
-                    f"Only one participant{where} has a value {outcome} in {model.dv}, which is "
-                    "too few for a slope. Use fewer factors, or the ANOVA."
-                )
+    if model.family and model.slopes:
+        _check_events(model, used, person, y > 0, "above 0")
+    if model.is_binomial and model.slopes:
+        _check_events(model, used, person, y == 0, "of 0")
+
+
+def _check_events(
+    model: Model, used: pd.DataFrame, person: Integers, is_event: Flags, value: str
+) -> None:
+    """Stop if too few participants have a rare value, such as an error, to give a slope's error.
+
+    A slope through one person's errors fits them exactly, so its clustered error is near 0.
+    """
+    is_cr2, n = model.estimator == "cr2", len(np.unique(person[is_event]))
+    counts = [
+        (where, len(np.unique(person[rows[is_event[rows]]])), 2)
+        for where, rows in _cells(used, model.categories if is_cr2 else [])
+    ]
+    counts += [("", n, min(_FEWEST_WITH_EVENTS, (person.max() + 1) // 2))] * is_cr2
+    for where, count, least in counts:
+        if 0 < count < least:
+            raise NoResultError(
+                f"Only {counted(count, 'participant')}{where} had a value {value} in {model.dv}, "
+                "which is too few for a slope. Use fewer factors, or the ANOVA."
+            )
 
 
 def check_random_effects(z: Floats, y: "pd.Series[float]", person: Integers) -> None:
