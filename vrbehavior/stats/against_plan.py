@@ -15,8 +15,8 @@ from vrbehavior.data.record import Contents, contents_of, record_of
 from vrbehavior.data.study import Study
 from vrbehavior.errors import InputError, counted, first_few, quoted, refuse
 from vrbehavior.io.assemble import plausibility, trace_checks
+from vrbehavior.io.assemble.losses import LONGEST_BRIDGE_S
 from vrbehavior.io.assemble.parts import PartReader
-from vrbehavior.io.assemble.tracking import LONGEST_BRIDGE_S
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import ROW, Findings
 from vrbehavior.stats.quality import FAST_S, quality
