@@ -308,6 +308,18 @@ def test_the_simulated_grabbing_study_is_recovered():
     assert set(behavior.trials["disparity_deg"]) == {0, 60, 120, 180}
 
 
+def test_a_grabbing_study_points_to_hand_and_shows_its_kinematics_unasked(example):
+    study = vb.read(vb.synthetic.grabbing_log(4, 32).log)
+    with pytest.warns(vb.DataWarning, match="--method hand"):
+        vb.analyze(study)
+    behavior = vb.analyze(study, method="hand")
+    first = behavior.kinematics()[behavior.trials.eval("disparity_deg == 120")].head(8)
+    wide = vb.stats.wide(behavior, within="axis", subset="all").filter(like="sparc")
+    assert wide.filter(like="120deg").iloc[0].mean() == pytest.approx(first["sparc"].mean())
+    assert {"axis_error_deg", "n_grabs"} <= set(vb.stats.reliability(behavior)["measure"])
+    assert vb.stats.wide(example).filter(like="sparc").empty
+
+
 def test_the_log_that_we_recommend_needs_no_layout(tmp_path):
     page = (ROOT / "docs" / "frame-logs.md").read_text("utf-8")
     behavior = analyzed(write(tmp_path / "log.csv", page.split("```csv\n")[1].split("```")[0]))

@@ -55,11 +55,6 @@ def needed_turns_deg(trials: pd.DataFrame, axis: Integers | None = None) -> Floa
     return np.where(np.isnan(turn[3]), about_axis, quaternions.to_vectors(turn)).round(6)
 
 
-def action_turns_deg(actions: pd.DataFrame) -> Floats:
-    """Return the rotation vector of each action."""
-    return rows_of(actions, AXIS) * actions["amplitude_deg"].to_numpy()
-
-
 def remaining_deg(trials: pd.DataFrame, traces: Traces) -> Floats:
     """Return the angle from the target to each sample: signed about X, Y or Z, else positive."""
     axis = traces.per_sample(traces.axes)

@@ -86,9 +86,7 @@ def analyze(
         residual_deg=np.where(has_trace, residual_deg, np.nan),
     )
     actions = contents.keyed(trial, {name: found[name].to_numpy() for name in found.columns})
-    doubts = suitability.method_warnings(
-        trials["participant"], traces.axes, found, path_deg, detector
-    )
+    doubts = suitability.method_warnings(trials["participant"], traces, found, path_deg, detector)
     for message in doubts:
         warnings.warn(message, DataWarning, stacklevel=2)
     earlier = (old for old in contents.warnings if Notice(old).kind != suitability.KIND)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Floats, Integers
-from vrbehavior.data.traces import FREE
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.traces import FREE, Traces
 from vrbehavior.detection.detector import Detector
 from vrbehavior.errors import Notice, counted, listed
 
@@ -14,12 +14,13 @@ KIND = "noisy"  # the next analysis replaces warnings of this kind
 _BRIEF_S, _SMALL_DEG, _SMALL_BRIEF_S = 0.03, 10.0, 0.1
 _TWITCH_SHARE, _FEWEST_TWITCHES = 0.25, 5
 _LEAST_PATH_DEG = 30.0  # of one trial: less could be a resting hand
+_INSIDE_SHARE, _INSIDE_SHARE_OF_GRABS = 0.5, 0.9  # grabs already show that hands are at work
 _HAND = 'For tracked hands, use the hand method: --method hand, or method="hand"'
 
 
 def method_warnings(
     participant: "pd.Series[str]",
-    axes: Integers,
+    traces: Traces,
     actions: pd.DataFrame,
     path_deg: Floats,
     detector: Detector,
@@ -35,7 +36,8 @@ def method_warnings(
     )
     whole_deg, n_turned = (np.bincount(who, w) for w in (path_deg, path_deg > _LEAST_PATH_DEG))
     noisy = (n_twitches >= _FEWEST_TWITCHES) & (n_twitches >= _TWITCH_SHARE * n_actions)
-    missed = (inside_deg < whole_deg / 2) & (n_turned > 0) & ~noisy
+    share_inside = _INSIDE_SHARE if traces.held is None else _INSIDE_SHARE_OF_GRABS
+    missed = (inside_deg < share_inside * whole_deg) & (n_turned > 0) & ~noisy
     messages = []
     if noisy.any():
         share = n_twitches[noisy].sum() / n_actions[noisy].sum()
@@ -52,7 +54,7 @@ def method_warnings(
             f"rotation of {listed(names[missed], 'participant')} falls outside any action. "
             f"{_HAND}. Or lower the threshold."
         )
-    if detector.method == "published" and (n_free := np.count_nonzero(axes == FREE)):
+    if detector.method == "published" and (n_free := np.count_nonzero(traces.axes == FREE)):
         messages.append(
             "The published method sees only the angle from the start, which misses part of the "
             f"turns in {counted(n_free, 'trial')} that keep to none of X, Y and Z. Use another."

@@ -8,7 +8,7 @@ from scipy.special import fdtri
 
 from vrbehavior._utils import angles
 from vrbehavior.data import selection
-from vrbehavior.data.measures import VALUE
+from vrbehavior.data.measures import VALUE, usual_kinematics
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
@@ -99,11 +99,13 @@ def reliability(
     ``by="group"``.
 
     ``dv`` is a measure or a list of them, as in ``anova``. The default is the rotation slope, the
-    response time, and the measures of actions.
+    response time, and the measures of actions, with the kinematic ones for orientations and hands.
     """
     contents = contents_of(data)
     has_actions = contents.actions is not None and bool(contents.trials["has_trace"].any())
-    measures = listed(dv or (SLOPE, "rt_s", *USUAL_ACTION_MEASURES * has_actions))
+    measures = listed(
+        dv or (SLOPE, "rt_s", *USUAL_ACTION_MEASURES * has_actions, *usual_kinematics(data))
+    )
     visits = selection.column_names(contents.trials, retest)
 
     def compute(sample: Sample) -> Iterator[Row]:

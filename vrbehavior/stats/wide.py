@@ -8,7 +8,7 @@ import pandas as pd
 
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
-from vrbehavior.data.measures import column_of, trials_of
+from vrbehavior.data.measures import column_of, trials_of, usual_kinematics
 from vrbehavior.data.pooling import pooled_factors
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import DataWarning, refuse
@@ -42,11 +42,13 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
     Cells are disparities, crossed with setups if there are several and with any columns in
     ``within``. Accuracy is over all trials, and the other measures over ``subset``, whose count is
     in the ``n_trials`` columns. An empty cell is missing. ``pooled_over`` names the other factors
-    that vary within participants, and any but the session gives a warning.
+    that vary within participants, and any but the session gives a warning. A study with
+    orientations, grabs or the hand method also gets the kinematic measures.
     """
     contents = contents_of(data)
     analysed = contents.actions is not None
-    measures = ["rt_s", *(USUAL_ACTION_MEASURES if analysed else ())]
+    of_traces = [*USUAL_ACTION_MEASURES, *usual_kinematics(data)] if analysed else []
+    measures = ["rt_s", *of_traces]
     trials = trials_of(data, "correct", *measures)
     is_chosen, label = in_subset(trials, subset)
     factors = selection.column_names(
@@ -65,7 +67,7 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
             name = _name("accuracy" if measure == "correct" else measure, cell)
             if measure == "n_trials":
                 columns.append(by_person.size().reindex(people, fill_value=0).rename(name))
-            elif measure not in USUAL_ACTION_MEASURES or own["has_trace"].any():
+            elif measure not in of_traces or own["has_trace"].any():
                 columns.append(by_person[column_of(measure)].mean().rename(name))
     for cell, slopes in groups_of(participant_slopes(data, by=within, subset=subset), factors):
         columns.append(slopes.set_index("participant")["estimate"].rename(_name(SLOPE, cell)))
@@ -80,4 +82,4 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
     facts = {"filter": label, "excluded": excluded_text(contents.exclusions)}
     context = pd.DataFrame(facts | ({"pooled_over": ", ".join(pooled)} if pooled else {}), people)
     table = table.rename(columns={name: f"{name}_in_file" for name in context.columns})
-    return table.join(context).reset_index()
+    return table.join(context).copy().reset_index()  # the copy joins its many blocks

@@ -33,7 +33,7 @@ def _turns(
         size_deg = length(remaining) * rng.lognormal(-0.15, 0.2)
         size_deg = float(np.clip(size_deg, _SMALLEST_TURN_DEG, _LARGEST_TURN_DEG))
         turn = size_deg * directions(directions(remaining) + rng.normal(0, aim, 3))
-        duration_s = (0.35 + size_deg / 250) * rng.uniform(0.85, 1.15)
+        duration_s = pace**0.5 * (0.35 + size_deg / 250) * rng.uniform(0.85, 1.15)
         turns.append((time_s, time_s + duration_s, turn))
         pose, time_s = multiply(from_vectors(turn), pose), turns[-1][1] + rng.uniform(0.3, 0.8)
     return turns
@@ -64,7 +64,7 @@ def grabbing_log(
 ) -> SimulatedLog:
     """Simulate a frame log of hand-held turns, with ``n_trials`` for each participant.
 
-    It has quaternions, target orientations and ``held``, and is meant for ``method="hand"``. The
+    It has quaternions, ``held``, and each trial's ``shape`` and target, for ``method="hand"``. The
     column ``axis`` says whether the target is turned about X, Y, Z or an oblique axis, which has
     no effect on behaviour. People differ in pace and in aim. The hand trembles by ``tremor_deg``
     about each axis, and tracking is lost for up to 0.08 s in ``loss_share`` of the trials.

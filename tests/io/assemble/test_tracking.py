@@ -151,8 +151,10 @@ def test_a_long_loss_of_a_turns_last_degrees_is_unknown(how):
 
 
 def test_real_rests_and_reversals_are_left_alone():
-    speeds = np.repeat([0, 360, 0, 360, -360, 0, 360, 0], [50, 10, 6, 10, 20, 5, 12, 158])
-    angle_deg = np.cumsum(speeds / RATE_HZ)  # back to exactly 0, and off again
+    speeds = np.repeat(
+        [0, 360, 0, 360, -360, 0, 360, 0, 360, 0], [50, 10, 6, 10, 20, 5, 12, 30, 1, 127]
+    )
+    angle_deg = np.cumsum(speeds / RATE_HZ)  # back to exactly 0, off again, and one tap
     study = vb.read(log(angle_deg))
     np.testing.assert_allclose(study.samples["angle_deg"], angle_deg)
 

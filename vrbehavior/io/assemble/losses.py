@@ -144,6 +144,7 @@ def freezes(steps: Steps) -> tuple[Integers, Integers]:
     # The turn stopped dead, and its remainder comes in one frame.
     cut_short = resumes & steps.faster(before, _BRISK_DEG_S) & steps.faster(after, _GLITCH_DEG_S)
     cut_short &= (next_deg + size[after + 2] == 0) & (size[before - 1] + size[before - 2] > 0)
+    cut_short &= brief | (jump_deg > 1.25 * before_deg)  # a stick can be tapped for one frame
     lost = cut_short | catches_up & (brief & same_way | hides_a_turn)
     # Where real rests repeat the pose too, only the frames that the jump makes up for were lost.
     n_behind = np.rint(jump_deg / next_deg.clip(1e-6)) - 1
