@@ -20,6 +20,7 @@ from .errors import InputError as InputError
 from .io.assemble.reading import read as read
 from .report import write_report as write_report
 from .reproduction import reproduce as reproduce
+from .sharing import share as share
 from .stimuli.design.folder import design as design
 
 __version__: str

@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,6 +13,7 @@ from vrbehavior._utils.toml_settings import Settings
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior, load
 from vrbehavior.data.record import contents_of
+from vrbehavior.data.withdrawal import withdrawn_names
 from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.io.layout.layout_file import Words
 
@@ -130,6 +132,7 @@ class StudyFile(Settings):
 
     version: Literal[1]
     title: str | None = None
+    withdrawn: Words = ()
     data: Data
     keep: dict[str, Values] = Field(default_factory=dict)
     exclusions: Exclusions = Exclusions()
@@ -150,6 +153,10 @@ class StudyFile(Settings):
         data = study.data.model_copy(update=paths | {"logs": tuple(map(placed, study.data.logs))})
         return study.model_copy(update={"data": data})
 
+    def withdrawing(self, names: Iterable[object]) -> Self:
+        """Return the study with more participants who withdrew."""
+        return self.model_copy(update={"withdrawn": (*self.withdrawn, *map(str, names))})
+
     def input_files(self) -> list[Path]:
         """Return every file that may be read, and so must not be replaced."""
         from vrbehavior.io.assemble.discovery import input_files
@@ -161,7 +168,10 @@ class StudyFile(Settings):
         from vrbehavior import exclude
 
         rules = self.exclusions
-        for name, reason in rules.participants.items():
+        if gone := withdrawn_names(contents_of(behavior), self.withdrawn):
+            stays = ~contents_of(behavior).trials["participant"].isin(gone)
+            behavior = behavior.filter(stays, reason="the participant withdrew")
+        for name, reason in (item for item in rules.participants.items() if item[0] not in gone):
             if not (is_theirs := contents_of(behavior).trials["participant"] == name).any():
                 raise refuse(
                     f"there is no participant {quoted(name)} to exclude",

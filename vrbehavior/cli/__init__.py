@@ -19,6 +19,7 @@ from vrbehavior.cli import (
     power,
     report,
     reproduce,
+    share,
     stimuli,
     terminal,
 )
@@ -43,6 +44,7 @@ for command in (
     power.power,
     stimuli.stimuli,
     design.design,
+    share.share,
 ):
     app.command()(command)
 app.add_typer(model.app, name="model")

@@ -60,7 +60,7 @@ def design(
         lists["shapes"] = names = options.items(shapes)
         if len(names) == 1:
             lists["shapes"] = int(names[0]) if names[0].isdecimal() else names[0]
-    counts = {"participants": participants, "blocks": blocks, "trials": trials}
+    counts: dict[str, Any] = {"participants": participants, "blocks": blocks, "trials": trials}
     table = folder.design(output, **counts, practice=practice, seed=seed, **lists)
     each = counted(len(table) // participants, "trial")
     terminal.note(

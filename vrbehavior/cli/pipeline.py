@@ -83,7 +83,8 @@ class Pipeline:
             )
         return files[0] if files else None
 
-    def _study(self) -> "StudyFile":
+    def study(self) -> "StudyFile":
+        """The study file's contents, or the options in that form."""
         from vrbehavior.study_file import Data, Detector, Exclusions, StudyFile
 
         if self.study_file:
@@ -120,11 +121,11 @@ class Pipeline:
 
     def input_files(self) -> list[Path]:
         """Every file that may be read, and so must not be replaced."""
-        return [*self._study().input_files(), *filter(None, [self.study_file])]
+        return [*self.study().input_files(), *filter(None, [self.study_file])]
 
     def run(self) -> "Behavior":
         """Read, analyse and exclude."""
-        return self._study().run()
+        return self.study().run()
 
 
 def with_pipeline(command: Callable[..., None]) -> Callable[..., None]:

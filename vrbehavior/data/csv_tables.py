@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Mapping
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -15,7 +15,7 @@ from vrbehavior.data.schema import DTYPES
 from vrbehavior.errors import refuse
 
 BLOCK_BYTES = 2**24
-_ARROW_TYPES = {
+ARROW_TYPES = {
     "string": pa.string(),
     "number": pa.float64(),
     "integer": pa.int64(),
@@ -54,7 +54,7 @@ def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
             pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES, use_threads=False),
             pyarrow.csv.ParseOptions(newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
-                column_types={name: _ARROW_TYPES[kind] for name, kind in types.items()},
+                column_types={name: ARROW_TYPES[kind] for name, kind in types.items()},
                 null_values=[""],
                 strings_can_be_null=True,
             ),
@@ -64,5 +64,10 @@ def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
         raise refuse(f"cannot be read ({error})", remedy, file=path) from error
     if sorted(names) != sorted(types):
         raise refuse("its columns are not the ones that were saved", remedy, file=path, row=1)
+    return typed_frame(table, types)
+
+
+def typed_frame(table: Any, types: Mapping[str, str]) -> pd.DataFrame:
+    """Convert a pyarrow table to our types, given each column's."""
     frame: pd.DataFrame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return frame.astype({name: DTYPES[kind] for name, kind in types.items()})

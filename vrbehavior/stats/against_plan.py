@@ -137,7 +137,7 @@ def _tracking_doubts(session: Contents) -> Iterator[str]:
 
 
 def _counts(trials: pd.DataFrame, name: str) -> np.ndarray:
-    return np.nan_to_num(targets.rows_of(trials, [name])[0])
+    return np.asarray(np.nan_to_num(targets.rows_of(trials, [name])[0]))
 
 
 def _judge_data(session: Contents) -> tuple[dict[str, str], list[str]]:

@@ -13,7 +13,8 @@ from vrbehavior._utils.files import PathLike, is_clutter
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import storage
 from vrbehavior.errors import Problem, counted, first_few, refuse
-from vrbehavior.io.formats import uxf
+from vrbehavior.io.assemble import shared_folders
+from vrbehavior.io.formats import bids, uxf
 
 Source = PathLike | pd.DataFrame
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz")
@@ -37,6 +38,11 @@ def is_saved(path: Path) -> bool:
     """Whether ``save`` or ``convert`` wrote this folder, even if its manifest is now lost."""
     ours = [storage.MANIFEST], ["trials.csv", "samples.csv", "exclusions.csv"]
     return any(all(os.path.isfile(path / name) for name in names) for names in ours)  # noqa: PTH113
+
+
+def is_ours(path: Path) -> bool:
+    """Whether this is a saved folder or a shared data set, either of which is read as a whole."""
+    return is_saved(path) or bids.is_shared(path)
 
 
 def _is_visible(name: str) -> bool:
@@ -92,7 +98,9 @@ def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
 
 
 def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
-    files, strays = _without_uxf_sessions(_walk(folder, found))
+    shared_folders.refuse_part_of_data_set(folder)
+    data_sets, files = shared_folders.split_off_data_sets(_walk(folder, found))
+    files, strays = _without_uxf_sessions(files)
     bare = set(filter(None, map(uxf.session_of, files)))  # UXF sessions with only their trackers
     files = [path for path in files if not (bare and uxf.is_read_with_its_session(path))]
     no_logs = {p for p in files if uxf.is_participant_list(p) or bare & set(p.absolute().parents)}
@@ -103,6 +111,8 @@ def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
         return {p for p in files if p.suffix.lower() in suffixes and p.parent not in saved}
 
     tables = (saved | bare | ending_in(TABLE_SUFFIXES)) - no_logs
+    found.notes += map(shared_folders.passed_over, data_sets if tables else ())
+    tables = tables or set(data_sets)
     optional = ending_in(TEXT_SUFFIXES + (() if tables else _OTHER_LOG_SUFFIXES)) - no_logs
     logs = tables | optional
     if not logs:
@@ -129,7 +139,7 @@ def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -
     for item in given:
         path = item if isinstance(item, pd.DataFrame) else Path(item).expanduser()
         # Unlike Path.is_dir, this leaves a name that cannot be looked up for the reader to explain.
-        if isinstance(path, Path) and os.path.isdir(path) and not is_saved(path):  # noqa: PTH112
+        if isinstance(path, Path) and os.path.isdir(path) and not is_ours(path):  # noqa: PTH112
             _add_folder(path, found, sheet)
         else:
             found.sources.append(path)
@@ -147,6 +157,6 @@ def input_files(paths: list[Path]) -> list[Path]:
     files = []
     for path in (source for source in find_sources(paths).sources if isinstance(source, Path)):
         folder = path.parent if uxf.is_results_file(path) else None
-        folder = path if is_saved(path) or uxf.is_session_folder(path) else folder
+        folder = path if is_ours(path) or uxf.is_session_folder(path) else folder
         files += [f for f in folder.rglob("*") if f.suffix != ".html"] if folder else [path]
     return files

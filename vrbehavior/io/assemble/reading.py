@@ -19,7 +19,7 @@ from vrbehavior.data.study import Study
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import DataWarning, InputError, Notice, Problem, refuse
 from vrbehavior.io.assemble import bridging, clocks, derived_columns, joining, labels
-from vrbehavior.io.assemble.discovery import Found, Source, find_sources, is_saved
+from vrbehavior.io.assemble.discovery import Found, Source, find_sources, is_ours
 from vrbehavior.io.assemble.duplicates import reject_duplicates
 from vrbehavior.io.assemble.file_names import NamePattern, add_named_factors
 from vrbehavior.io.assemble.participants import with_participants
@@ -28,12 +28,18 @@ from vrbehavior.io.assemble.plausibility import warn_of_implausible
 from vrbehavior.io.assemble.target_orientations import add_targets
 from vrbehavior.io.assemble.text_files import why_no_log
 from vrbehavior.io.assemble.time_outs import mark_time_outs
+from vrbehavior.io.formats import bids
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
 
 
 def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
-    contents = contents_of(load(folder))
+    if bids.is_shared(folder):
+        from vrbehavior.io.formats.bids.reading import read_data_set
+
+        contents, table = read_data_set(folder, reader.findings), folder
+    else:
+        contents, table = contents_of(load(folder)), folder / "trials.csv"
     if contents.key != schema.KEY:
         raise refuse("this holds an agent's results, not logs", "Open it with load", file=folder)
     trials = contents.trials.drop(columns=schema.names("trials", ("analysed",)), errors="ignore")
@@ -42,7 +48,7 @@ def _saved_part(folder: Path, reader: PartReader) -> tuple[Part, Contents]:
         what = "its actions came with no samples, so reading it as a log leaves them unknown"
         remedy = "To keep them, give this folder alone to a command, or open it with load"
         reader.findings.warn(what, remedy, str(folder))
-    place: dict[str, Any] = {FILE: str(folder / "trials.csv"), ROW: np.arange(len(trials)) + 2}
+    place: dict[str, Any] = {FILE: str(table), ROW: np.arange(len(trials)) + 2}
     trials = (
         trials.reindex(columns=[*trials, *BOOKKEEPING]).assign(**place).astype({FAULT: schema.TEXT})
     )
@@ -95,7 +101,7 @@ def _read_parts(found: Found, reader: PartReader) -> tuple[list[Part], list[tupl
     with progress("Reading", len(sources)) as advance:
         for number, item in enumerate(sources, 1):
             with findings.collect_errors():
-                if isinstance(item, Path) and is_saved(item):
+                if isinstance(item, Path) and is_ours(item):
                     saved.append(_saved_part(item, reader))
                 else:
                     parts.append(reader.part(item, f"table {number}"))
@@ -144,7 +150,7 @@ def read_with_findings(
     bridging.fill_counts(trials)
     derived_columns.warn_of_similar_names(trials, findings)
     derived_columns.warn_of_uneven_columns(trials, findings)
-    if parts:
+    if parts or any(bids.is_shared(Path(part.file)) for part, _ in saved):  # it keeps no warnings
         warn_of_implausible(trials, traces, findings)
     logged = trials.columns
     if sheet is not None and len(trials):
@@ -188,7 +194,7 @@ def read(
     ----------
     source
         A file, a folder, a DataFrame, or a list of them: Quest trial logs, frame logs, UXF
-        sessions, trial tables, or saved folders.
+        sessions, trial tables, saved folders, or data sets that ``share`` wrote.
     layout
         A TOML file that names the columns and units, where they are not the usual ones.
     participants

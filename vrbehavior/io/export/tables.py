@@ -23,7 +23,7 @@ def check_table_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) 
     check_outputs(files, inputs)
     for path in files:
         if path.suffix.lower() not in (".csv", ".xlsx", ".parquet", ".txt", ""):
-            remedy = "End it in .csv, .xlsx or .parquet"
+            remedy = "End it in .csv or .xlsx, or in .parquet"
             raise refuse("tables are not written in this format", remedy, file=path)
 
 

@@ -1,0 +1,200 @@
+"""Nothing that tells who took part, or when, is left in any byte of an anonymised data set."""
+
+import re
+import warnings
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vrbehavior as vb
+from tests.helpers import KEY, analyzed, read_quietly, small_log, write
+from vrbehavior.sharing.telling_text import Identifiers
+
+PEOPLE = ["Anna_K", "Bertil_Q", "Chloé_M", "Dmitri_V", "Esther_W"]
+SECRETS = [
+    *["anna", "bertil", "chlo", "dmitri", "esther", "karenina", "smith", "dizzy", "vomit"],
+    *["2024", "1709", "clinic", "rawlog", "example.org", "thesis", "people.csv", "7654321"],
+]
+STUDY = """
+version = 1
+title = "Smith's thesis"
+withdrawn = ["Esther_W"]
+[data]
+logs = "clinic"
+participants = "people.csv"
+name_pattern = "rawlog_{who}_{taken}.csv"
+skip_invalid = true
+[exclusions]
+participants = { Dmitri_V = "Dmitri had to vomit", Esther_W = "also dizzy" }
+max_rt_s = 3
+"""
+
+
+def found(folder, secrets=SECRETS):
+    """The secrets in any name or byte. Hashes and codes are random, and may spell anything."""
+    paths = list(Path(folder).rglob("*"))
+    data = b"\n".join([*(bytes(p) for p in paths), *(p.read_bytes() for p in paths if p.is_file())])
+    data = re.sub(rb"[0-9a-f]{64}", b"", data).lower()
+    return [secret for secret in secrets if secret.lower().encode() in data]
+
+
+def share_quietly(*arguments, **options):
+    with warnings.catch_warnings(action="ignore", category=vb.DataWarning):
+        return vb.share(*arguments, **options)
+
+
+@pytest.fixture
+def study(in_tmp):
+    for number, name in enumerate(PEOPLE):
+        log = small_log(response_time_sec=f"2.{number}5").assign(
+            subject_ID=name,
+            session_ID=f"2024-03-0{number + 1}",
+            trial_ID=[f"{name}_{trial}" for trial in (1, 2, 3)],
+            cohort_ID="Dr. Smith",
+            block="20240305",
+            shape_description=["bbbdddrrb", f"C:\\clinic\\{name}.png", "bbbdddrrb"],
+            notes="felt dizzy",
+            experimenter="Smith",
+            partner=f"with{PEOPLE[number - 1]}",
+            clock=1709640000 + number,
+            student=7654321 + number,
+            confidence=[1, 2, 3],
+            **{f"seen_by_{name}": 1},
+        )
+        log.loc[3] = log.loc[0].to_dict() | {"trial_ID": f"{name}_4", "response_time_sec": name}
+        write(f"clinic/rawlog_{name.replace('_', '')}_2024030{number + 1}.csv", log)
+    sheet = {"id": PEOPLE, "name": "Karenina", "mail": "a@example.org", "age": range(20, 25)}
+    write("people.csv", pd.DataFrame(sheet).assign(group=list("aabbb")))
+    return write("study.toml", STUDY)
+
+
+def test_no_byte_tells(cli, study):
+    assert cli("share", study, "-o", "plain", "--column", "name,mail").code == 0
+    assert set(SECRETS) - set(found("plain")) == {"esther", "vomit", "rawlog", "people.csv"}
+    result = cli("share", study, "-o", "public", "--anonymise")
+    assert (result.code, found("public")) == (0, [])
+    assert "'notes'" in result.err
+    assert "setup: Action\n" in result.out
+    trials = read_quietly("public").trials
+    assert not {"age", "group", "confidence"} & set(trials.columns)
+    assert trials[["session", "trial"]].to_numpy().tolist() == [["1", "1"], ["1", "2"]] * 3
+    assert "withdrew, and of whom nothing is here: 1" in Path("public/README").read_text()
+
+
+def test_naming_a_column_does_not_let_identifiers_dates_or_paths_through(study):
+    named = ["partner", "clock", "student", "mail", "who", "taken", "session", "shape", "block"]
+    shared = share_quietly(study, "public", anonymise=True, columns=[*named, "Age", "confidence"])
+    assert found("public") == []
+    assert sorted(shared.trials["age"].unique()) == [20, 21, 22]
+    assert shared.trials["confidence"].tolist() == [1, 2] * 3
+    assert list(pd.read_table("public/participants.tsv"))[2:] == ["mail", "age"]
+    with pytest.raises(vb.InputError, match="name of the column 'seen_by_Anna_K'"):
+        share_quietly(study, "other", anonymise=True, columns="seen_by_Anna_K")
+    with pytest.raises(vb.InputError, match="title"):
+        share_quietly(study, "other", anonymise=True, title="Anna's study")
+
+
+def test_the_key_leads_back_to_the_same_trials_and_actions(example, in_tmp):
+    trimmed = vb.exclude.by_rt_limits(example, max_s=4)
+    shared = vb.share(trimmed, "public", anonymise=True)
+    back, key = analyzed("public"), pd.read_csv("public.key.csv", index_col="code")["participant"]
+    for name in ("trials", "actions", "samples", "exclusions"):
+        ours, theirs = getattr(back, name), getattr(trimmed, name)
+        pd.testing.assert_frame_equal(ours, getattr(shared, name))
+        assert ours["participant"].is_monotonic_increasing, "the order must not be the names'"
+        ours = ours.assign(participant=ours["participant"].map(key).astype(theirs["trial"].dtype))
+        ours = ours.sort_values("participant", kind="stable", ignore_index=True)
+        pd.testing.assert_frame_equal(ours, theirs)
+
+
+def test_codes_are_random_but_stay_with_their_key(cli, in_tmp):
+    def codes(folder, *options):
+        assert cli("share", "--example", "-o", folder, "--anonymise", *options).code == 0
+        return dict(pd.read_csv(f"{folder}.key.csv").to_numpy().tolist())
+
+    first = codes("one")
+    assert not set(first.values()) & set(codes("two").values())
+    gone = first.pop("simulated-02")
+    assert codes("one", "--withdrawn", "simulated-02") == first
+    assert found("one", [gone]) == []
+    assert "holds an anonymised data set" in cli("share", "--example", "-o", "one").err
+    write("three.key.csv", "my,notes\n")
+    assert "not a key" in cli("share", "--example", "-o", "three", "--anonymise").err
+    assert Path("three.key.csv").read_text() == "my,notes\n"
+    assert not Path("three").exists()
+
+
+def test_the_withdrawn_leave_only_a_count(cli, study):
+    assert cli("share", study, "-o", "public", "--withdrawn", "Anna_K,Chloé_M").code == 0
+    their_times = ["2.05\t", "2.25\t", "2.45\t"]
+    assert found("public", ["anna", "chlo", "esther", *their_times, "2.15\t"]) == ["2.15\t"]
+    assert read_quietly("public").settings["n_withdrawn"] == 3
+    result = cli("share", study, "-o", "other", "--withdrawn", "anna_k")
+    assert (result.code, "no participant 'anna_k' to withdraw" in result.err) == (2, True)
+    assert "the participant withdrew" in cli("count-actions", study).err
+
+
+def test_another_spelling_of_someone_who_withdrew_is_pointed_out(in_tmp):
+    study = read_quietly([small_log().assign(subject_ID=name) for name in ("Anna_K", "anna k")])
+    with pytest.warns(vb.DataWarning, match="still holds 1 participant"):
+        vb.share(study, "public", withdrawn="Anna_K")
+
+
+def test_a_withdrawn_name_goes_from_the_others_text_and_ordinary_words_stay(in_tmp):
+    texts = ["numeric", "withEric", "ERIC's"]
+    log = pd.concat(small_log().assign(subject_ID=name, own=texts) for name in ("Eric", "Bo"))
+    shared = share_quietly(vb.read(log), "public", withdrawn="Eric")
+    assert shared.trials["own"].tolist() == ["numeric", "withwithdrawn", "withdrawn's"]
+
+
+def sessions_after(sessions, **options):
+    """Each of three people has two sessions, which ``rt_s`` tells apart."""
+    rows = [
+        (name, session.format(name=name, n=n, later=n + 3), rt_s)
+        for n, name in enumerate(PEOPLE[:3], 1)
+        for rt_s, session in enumerate(sessions, 1)
+    ]
+    trials = pd.DataFrame(rows, columns=["participant", "session", "rt_s"]).assign(trial="1")
+    shared = share_quietly(vb.Study(trials), "public", anonymise=True, **options).trials
+    assert not shared.duplicated(KEY).any()
+    return [set(rows["session"]) for _, rows in shared.groupby("rt_s")]
+
+
+@pytest.mark.parametrize(
+    ("sessions", "expected"),
+    [
+        (["pre", "post"], ["pre", "post"]),
+        (["T1", "T2"], ["T1", "T2"]),
+        (["sober", "tipsy"], ["sober", "tipsy"]),
+        (["{name}_pre", "{name}_post"], ["pre", "post"]),
+        (["{n}", "{later}"], ["1", "2"]),
+        (["2024-02-28", "2024-03-01"], ["1", "2"]),
+        (["28.02.2024", "01.03.2024"], ["1", "2"]),
+        (["12/28/2023", "1/5/2024"], ["1", "2"]),
+        (["240228", "240301"], ["1", "2"]),
+        (["0228", "0301"], ["1", "2"]),
+        (["5Mar", "6Mar"], ["1", "2"]),
+        (["5-3", "6-3"], ["1", "2"]),
+        (["Monday", "Tuesday"], ["1", "2"]),
+    ],
+)
+def test_sessions_keep_their_meaning_or_their_order(sessions, expected, in_tmp):
+    assert sessions_after(sessions) == [{session} for session in expected]
+
+
+def test_a_word_that_one_participant_has_stays_only_if_asked_for(in_tmp):
+    trials = pd.DataFrame({"participant": ["1", "2", "3"], "setup": ["VR", "VR", "Maria"]})
+    study = vb.Study(trials.assign(trial="1"))
+    with pytest.warns(vb.DataWarning, match="'setup' has words that only one participant has"):
+        assert set(vb.share(study, "one", anonymise=True).trials["setup"]) == {"setup1", "setup2"}
+    assert set(pd.read_csv("one.key.csv")["original"]) == {"VR", "Maria"}
+    kept = vb.share(study, "two", anonymise=True, columns="setup")
+    assert set(kept.trials["setup"]) == {"VR", "Maria"}
+
+
+@given(st.text(), st.sampled_from(["Anna_K", "ANNA K", "annak", "Anna", "chloe-m"]), st.text())
+def test_a_name_is_found_within_any_text(before, name, after):
+    assert Identifiers(PEOPLE, []).occur_in(before + name + after)

@@ -1,0 +1,90 @@
+"""Describe the data set to those who will use it: its columns, and its README."""
+
+from collections.abc import Sequence
+from importlib import resources
+from typing import Any
+
+import jinja2
+
+from vrbehavior import __version__
+from vrbehavior.data import schema
+from vrbehavior.data.record import EXCLUDED_PREFIX, Contents
+from vrbehavior.io.formats.bids.manifest import Column
+
+BIDS_VERSION = "1.11.0"
+
+_EVERY_GROUP = ("always", "movable", "target", "tracking", "analysed")
+_UNITS = {"_deg_s": "deg/s", "_deg": "deg", "_s": "s"}
+_OF_QUATERNIONS = {
+    f"{role}_q{part}": f"The {what}'s orientation at stimulus onset: the unit quaternion's {part}."
+    for role, what in {"target": "target", "movable": "movable object"}.items()
+    for part in "xyzw"
+}
+# The columns that our lists, our simulations and reading add to those of data_schema/.
+_ADDED = {
+    "block": "The block of trials.",
+    "practice": "Whether the trial was for practice.",
+    "axis": "The axis of the turn between the two objects.",
+    "direction": "The sign of the turn from the movable object to the target.",
+    "elevation_deg": "From how far above the objects were seen.",
+    "signed_disparity_deg": "The disparity, with the sign that the log gave it.",
+    "simulated": "Whether a program made up the trial.",
+}
+OF_RECORDING = {
+    "onset": {"Description": "Stimulus onset, from the recording's first sample.", "Units": "s"},
+    "duration": {
+        "Description": "To the response, or to one step after the last sample if that is later.",
+        "Units": "s",
+    },
+    "sample": {"Description": "The trial's first row in motion.tsv, counted from 0."},
+    "n_samples": {"Description": "How many rows of motion.tsv belong to the trial."},
+    "trace_axis": {"Description": "The axis of the angle channel: x, y, z, or free for none."},
+}
+
+
+def descriptions(table: str) -> dict[str, str]:
+    """Return the meaning of each column that the package knows in a table."""
+    known = {field.name: field.description for field in schema.fields(table, _EVERY_GROUP)}
+    if table == "exclusions":
+        of_trials = descriptions("trials").items()
+        known |= {
+            EXCLUDED_PREFIX + name: f"Of a trial left out by a rule. {t}" for name, t in of_trials
+        }
+    known |= _OF_QUATERNIONS | _ADDED if table == "trials" else {}
+    return known | {"participant": "Who did the trial."}
+
+
+def codebook(table: str, columns: Sequence[Column]) -> dict[str, Any]:
+    """Return the JSON sidecar that describes some columns of a table."""
+    known, entries = descriptions(table), {}
+    for column in columns:
+        own = f"One of the study's own columns, of the type {column.type}."
+        entry = {"LongName": column.name, "Description": known.get(column.name, own)}
+        units = [unit for ending, unit in _UNITS.items() if column.name.endswith(ending)]
+        if units and column.name in known and column.type == "number":
+            entry["Units"] = units[0]
+        entries[column.stored_as] = entry
+    return entries
+
+
+def data_set_description(title: str, kind: str) -> dict[str, Any]:
+    """Return the contents of dataset_description.json."""
+    return {
+        "Name": title,
+        "BIDSVersion": BIDS_VERSION,
+        "DatasetType": kind,
+        "GeneratedBy": [{"Name": "vrbehavior", "Version": __version__}],
+    }
+
+
+def readme(contents: Contents, title: str, *, anonymised: bool) -> str:
+    """Return the text of the data set's README."""
+    template = (resources.files(__package__) / "README.jinja").read_text("utf-8")
+    pages = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
+    return pages.from_string(template).render(
+        title=title,
+        contents=contents,
+        n_participants=contents.trials["participant"].nunique(),
+        anonymised=anonymised,
+        version=__version__,
+    )

@@ -1,0 +1,53 @@
+"""What BIDS has no place for, and reading a data set back needs."""
+
+import json
+from pathlib import Path
+from typing import Literal, Self
+
+from vrbehavior._utils.toml_settings import Settings
+from vrbehavior.errors import InputError, refuse
+from vrbehavior.io.formats.bids import MANIFEST
+
+FORMAT_VERSION = 1
+RESTORE = "Restore the data set as vrbehavior shared it, or download it again"
+
+
+class Column(Settings):
+    """A column of ours, and its name in the data set."""
+
+    name: str
+    stored_as: str
+    type: Literal["string", "number", "integer", "boolean"]
+
+
+class Manifest(Settings):
+    """The data set's columns, how it was made, and the SHA-256 hash of each of its other files."""
+
+    format_version: int = FORMAT_VERSION
+    written_by: str
+    anonymised: bool
+    n_withdrawn: int
+    detector: dict[str, str | float]
+    exclusion_rules: list[str]
+    reading_exclusions: list[str]
+    participant_columns: list[str]
+    trials: list[Column]
+    in_participants_file: list[str]
+    exclusions: list[Column]
+    files: dict[str, str]
+
+    @classmethod
+    def of(cls, folder: Path) -> Self:
+        """Read a data set's manifest."""
+        path = folder / MANIFEST
+        try:
+            values = json.loads(path.read_bytes())
+            is_later = values["format_version"] > FORMAT_VERSION
+            manifest = None if is_later else cls.from_values(values, path)
+        except OSError as error:
+            raise refuse(f"cannot be read ({error.strerror})", RESTORE, file=path) from error
+        except (InputError, ValueError, KeyError, TypeError, RecursionError) as error:
+            raise refuse("this is damaged", RESTORE, file=path) from error
+        if manifest is None:
+            raise refuse("a later release wrote this", "Upgrade vrbehavior", file=path)
+        return manifest

@@ -1,0 +1,130 @@
+"""Read back a data set that ``share`` wrote."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from vrbehavior._utils.arrays import counting_from
+from vrbehavior._utils.files import sha256_of
+from vrbehavior.data import schema
+from vrbehavior.data.csv_tables import typed_frame
+from vrbehavior.data.record import Contents
+from vrbehavior.data.traces import FREE, Traces, X, Y, Z, quaternion_faults
+from vrbehavior.errors import InputError, counted, first_few, refuse
+from vrbehavior.io.formats import bids
+from vrbehavior.io.formats.bids.manifest import RESTORE, Column, Manifest
+from vrbehavior.io.formats.bids.tsv import read_tsv
+from vrbehavior.io.layout.findings import Findings
+from vrbehavior.io.sheets.sheet import MAX_BYTES, too_large
+
+_AXES = dict(zip(bids.AXIS_NAMES, (X, Y, Z, FREE), strict=True))
+
+
+def _types(columns: Sequence[Column]) -> dict[str, str]:
+    return {column.stored_as: column.type for column in columns}
+
+
+def _frame(table: Any, columns: Sequence[Column]) -> pd.DataFrame:
+    types = _types(columns)
+    return typed_frame(table.select(list(types)), types).set_axis([c.name for c in columns], axis=1)
+
+
+def _traces(events: Any, events_path: Path) -> Traces:
+    """Return the samples of each trial in an events file."""
+    stem = events_path.name.removesuffix("events.tsv")
+    path = events_path.with_name(f"{stem}motion.tsv")
+    names = read_tsv(path.with_name(f"{stem}channels.tsv"), {"name": "string"})["name"].to_pylist()
+    motion = read_tsv(path, dict.fromkeys(map(str, names), "number"), has_header=False)
+    first, lengths = (events[name].fill_null(0).to_numpy() for name in ("sample", "n_samples"))
+    axis = [_AXES.get(name) for name in events["trace_axis"].fill_null("y").to_pylist()]
+    is_inside = (np.minimum(first, lengths) >= 0) & (lengths <= len(motion) - first)
+    is_whole = is_inside.all() and lengths.sum() <= len(motion)
+    if not is_whole or None in axis or not {bids.TRIAL_TIME, bids.ANGLE} <= set(names):
+        raise refuse("it lacks samples or channels that its events need", RESTORE, file=path)
+    rows = counting_from(first, lengths)
+    channels = {name: motion[name].to_numpy()[rows] for name in motion.column_names}
+    traces = Traces(
+        channels[bids.TRIAL_TIME], channels[bids.ANGLE], lengths, held=channels.get(bids.HELD)
+    )
+    faults = [(wrong, what) for _, wrong, what, _ in traces.faults()]
+    if channels.keys() & set(bids.QUATERNION):
+        poses = np.array([channels.get(name, rows * np.nan) for name in bids.QUATERNION])
+        faults += [(wrong, what) for wrong, what, _ in quaternion_faults(poses)]
+        faults.append((np.isnan(poses[0]), "the orientation is missing"))
+        traces = replace(traces, orientation=poses, axis=np.array(axis, np.int64))
+    for wrong, what in faults:
+        if wrong.any():
+            raise refuse(what, RESTORE, file=path, row=int(rows[wrong.argmax()]) + 1)
+    return traces
+
+
+def _hashes(folder: Path, manifest: Manifest, findings: Findings) -> dict[str, str]:
+    """Return the hash of each table by its place, and warn of those that are not as shared."""
+    found = [*folder.glob("sub-*/ses-*/*/sub-*.tsv"), folder / bids.PARTICIPANTS]
+    found = sorted(path for path in [*found, folder / bids.EXCLUSIONS] if path.is_file())
+    if sum(path.stat().st_size for path in found) > MAX_BYTES:
+        raise too_large(folder)
+    hashes = {path.relative_to(folder).as_posix(): sha256_of(path) for path in found}
+    listed = [name for name in manifest.files if name.startswith("sub-") and name.endswith(".tsv")]
+    for names, what in (
+        ([name for name in listed if name not in hashes], "went missing"),
+        ([name for name in hashes if hashes[name] != manifest.files.get(name)], "changed"),
+    ):
+        if names:
+            what = f"{counted(len(names), 'table')} {what} after sharing ({first_few(names)})"
+            findings.warn(what, f"Unless that was meant, {RESTORE.lower()}", str(folder))
+    return hashes
+
+
+def _trials(folder: Path, manifest: Manifest, names: list[str]) -> tuple[pd.DataFrame, Traces]:
+    results = schema.names("trials", ("analysed",))  # analysis finds these again
+    columns = [column for column in manifest.trials if column.name not in results]
+    of_people = [column for column in columns if column.name in manifest.in_participants_file]
+    own = [column for column in columns if column not in of_people]
+    tables, traces = [], []
+    for path in (folder / name for name in names):
+        has_motion = path.name.endswith("_events.tsv")
+        table = read_tsv(path, _types(own) | (bids.PLACING if has_motion else {}))
+        tables.append(table.select(list(_types(own))))
+        traces.append(_traces(table, path) if has_motion else Traces.empty(len(table)))
+    trials = _frame(pa.concat_tables(tables), own)
+    if of_people:
+        of_people += [column for column in own if column.name == "participant"]
+        path = folder / bids.PARTICIPANTS
+        people = _frame(read_tsv(path, _types(of_people)), of_people)
+        if people["participant"].duplicated().any():
+            raise refuse("a participant has two rows", RESTORE, file=path)
+        trials = trials.merge(people, on="participant", how="left")
+    return trials[[column.name for column in columns]], Traces.concatenate(traces)
+
+
+def read_data_set(folder: Path, findings: Findings) -> Contents:
+    """Return the trials, traces and exclusions of a shared data set."""
+    manifest = Manifest.of(folder)
+    hashes = _hashes(folder, manifest, findings)
+    if not (names := [name for name in hashes if name.endswith(("_events.tsv", "_beh.tsv"))]):
+        raise refuse("this data set holds no trials", RESTORE, file=folder)
+    trials, traces = _trials(folder, manifest, names)
+    listed = read_tsv(folder / bids.EXCLUSIONS, _types(manifest.exclusions))
+    try:
+        trials = schema.conform(trials, "trials")
+        exclusions = schema.conform(_frame(listed, manifest.exclusions), "exclusions")
+    except InputError as error:
+        faults = [replace(p, file=str(folder), row=None, remedy=RESTORE) for p in error.problems]
+        raise InputError(faults) from None
+    if (method := manifest.detector.get("method", "hysteresis")) != "hysteresis":
+        what = f"its authors found the actions with the method {method!r}"
+        findings.warn(what, "For their numbers, use the options in its README", str(folder))
+    kept = {"n_withdrawn", "exclusion_rules", "reading_exclusions", "participant_columns"}
+    return Contents(
+        trials,
+        traces,
+        exclusions=exclusions,
+        settings={key: value for key, value in manifest.model_dump(include=kept).items() if value},
+        sources={str(folder / name): digest for name, digest in hashes.items()},
+    )

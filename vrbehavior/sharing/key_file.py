@@ -1,0 +1,67 @@
+"""The key to an anonymised data set: each participant's code, and each text that was replaced."""
+
+import csv
+import re
+import secrets
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from vrbehavior.errors import refuse
+from vrbehavior.sharing.telling_text import Identifiers
+
+_HEADER = ["participant", "code", "column", "original", "replacement"]
+# Without vowels and digits, a code spells no word, and no spreadsheet takes it for a number.
+_ALPHABET, _LENGTH = "bcdfghjkmnpqrstvwxz", 6
+_CODE = re.compile(f"[{_ALPHABET}]{{{_LENGTH}}}")
+
+
+@dataclass
+class Key:
+    """Each participant's code, and their rows of column, original and replacement."""
+
+    codes: dict[str, str]
+    replaced: dict[str, list[list[str]]]
+
+    @classmethod
+    def read(cls, path: Path, without: Collection[str]) -> Self:
+        """Take up an earlier key, if there is one, so that sharing again changes no one's code."""
+        key = cls({}, {})
+        if not path.exists():
+            return key
+        try:
+            with path.open(encoding="utf-8-sig", newline="") as file:
+                header, *rows = filter(any, csv.reader(file))
+            is_ours = header in (_HEADER, _HEADER[:2])
+            for name, code, *replaced in (row for row in rows if row[0] not in without):
+                is_ours &= key.codes.setdefault(name, code) == code and bool(_CODE.fullmatch(code))
+                key.replaced.setdefault(name, []).extend([replaced] * any(replaced))
+        except (OSError, ValueError, csv.Error):
+            is_ours = False
+        if not is_ours or len(set(key.codes.values())) < len(key.codes):
+            what = "the key would replace this file, which is not a key as share wrote it"
+            raise refuse(what, "Move it, or name another folder", file=path)
+        return key
+
+    def add(self, participants: Iterable[str], identifiers: Identifiers) -> None:
+        """Draw a code for each who has none. No seed can give the same ones again."""
+        taken = set(self.codes.values())
+        for name in participants:
+            self.replaced[name] = []
+            while name not in self.codes:
+                code = "".join(secrets.choice(_ALPHABET) for _ in range(_LENGTH))
+                if code not in taken and not identifiers.occur_in(code):
+                    taken.add(code)
+                    self.codes[name] = code
+
+    def write(self, path: Path) -> None:
+        """Write a file that only its owner can read."""
+        width = len(_HEADER) if any(self.replaced.values()) else 2
+        path.touch(0o600)
+        with path.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(_HEADER[:width])
+            for name, code in self.codes.items():
+                rows = self.replaced[name] or [["", "", ""]]
+                writer.writerows([name, code, *row][:width] for row in rows)
