@@ -121,8 +121,21 @@ def test_accuracy_speed_and_distribution_show_the_trials_values(study):
     assert texts(ax.get_yticklabels()) == ["pre", "post"]
     pre = trials.query("visit == 'pre'")["rt_s"]
     assert texts(ax.texts)[0] == f"Median {pre.median():.2f} s\n(384 trials)"
-    heights, edges, _ = ax.patches[0].get_data()
+    tops, edges, baseline = ax.patches[0].get_data()
+    heights = tops - baseline
+    assert baseline == int(ax.get_yticks()[0]) == 1  # pre is read first
     assert heights[:12].sum() / heights.sum() == pytest.approx((pre < edges[12]).mean())
+
+
+def test_a_figure_of_ex_gaussian_fits_says_when_their_trials_are_few(study):
+    few, enough = (plot.means(study, "exgauss_tau_s", by=by, subset="all") for by in ("visit", []))
+    assert "a fit here has 32" in few.get_title("left").replace("\n", " ")
+    assert "unreliable" not in enough.get_title("left")
+
+
+def test_only_the_same_peoples_means_are_joined(study):
+    styles = [plot.means(study, by=by).lines[0].get_linestyle() for by in ("visit", "age")]
+    assert styles == ["-", "None"]
 
 
 def test_every_figure_with_a_caption_can_leave_it_out(study):

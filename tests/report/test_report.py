@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import vrbehavior as vb
-from tests.helpers import LAYOUTS, write
-from vrbehavior.report import methods, planned, quality, viewer
+from tests.helpers import LAYOUTS, analyzed, write
+from vrbehavior.report import blocks, methods, planned, quality, viewer
 from vrbehavior.stats._estimators import random_effects
 from vrbehavior.study_file import PlannedTest
 
@@ -144,3 +144,45 @@ def test_a_planned_test_of_mirror_trials_targets_has_the_caveat(example):
     tests = [PlannedTest(kind="means", dv="aligned", subset=subset) for subset in ("all", "match")]
     tables = planned.section(example, tests, Path("study.toml")).tables
     assert ["mirror object" in " ".join(table.notes) for table in tables] == [True, False]
+
+
+def test_methods_claim_no_correction_that_the_page_does_not_show(tmp_path):
+    log = vb.synthetic.quest_log(4, 32).log
+    page = report_of(analyzed(pd.concat([log, log.assign(vr_setup="B")])), tmp_path)
+    assert ("Holm" in page, "Equivalence was judged" in page) == (False, True)
+
+
+def test_a_study_without_times_is_reported_by_its_accuracy(tmp_path):
+    trials = vb.synthetic.training_study(3, 3, 32).trials
+    kept = ["participant", "session", "trial", "disparity_deg", "is_match", "correct", "visit"]
+    page = report_of(vb.analyze(vb.Study(trials[kept])), tmp_path)
+    own = trials.query("disparity_deg == 180").groupby("participant")["correct"].mean()
+    assert rows_under("Accuracy by disparity", page)[-1][:2] == ["180°", f"{own.mean():.1%}"]
+    assert "ANOVA of accuracy" in page
+    assert not re.search("rt_s|value of response time|cohorts", page)
+
+
+def test_a_note_names_a_whole_setup_in_one_word(example):
+    table = vb.stats.means(example.assign(half=lambda t: t.index % 2), "rt_s", by="half")
+    table["note"] = np.where((table["half"] == 1) | (table.index == 0), "No rt_s.", "")
+    assert blocks.notes_of(table) == ["half 0, 0°; half 1: No response time."]
+
+
+def test_every_excluded_trial_is_listed_in_a_line_for_its_session(example):
+    kept = example.filter(lambda t: t["participant"] != "simulated-02", reason="felt sick")
+    ((*_, reason, listed),) = quality.section(kept).tables[-1].rows
+    assert (reason, listed.split(", ")) == ("felt sick", kept.exclusions["trial"].tolist())
+
+
+def test_planned_tables_have_units_effect_sizes_and_random_effects(example):
+    tests = [
+        PlannedTest(kind="contrast", dv="correct", weights={"180": 1, "0": -1}),
+        PlannedTest(kind="anova"),
+        PlannedTest(kind="mixed_model", items="shape"),
+    ]
+    contrast, anova, mixed = planned.section(example, tests, Path("study.toml")).tables
+    cells, result = dict(zip(contrast.headers, *contrast.rows, strict=True)), tests[0].run(example)
+    assert cells["Estimate [95% CI]"].startswith(f"{100 * result['estimate'].item():.2f} [")
+    assert (cells["Unit"], cells["dz"]) == ("%", f"{result['effect_size'].item():.2f}")
+    assert re.fullmatch(r"\.\d\d \[\.\d\d, \.\d\d]", anova.rows[0][1])
+    assert "slopes of disparity for participants, and intercepts for shape" in mixed.basis

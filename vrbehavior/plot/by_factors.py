@@ -13,7 +13,7 @@ from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.plot import error_bars, labels, selection, style
 from vrbehavior.plot.layout import Layout, label_y, legend, rows_of
-from vrbehavior.stats.scores import SLOPE, cell_values
+from vrbehavior.stats.scores import EX_GAUSSIAN, SLOPE, cell_values, few_trials_note
 from vrbehavior.stats.tables import By
 
 MAX_LEVELS = 200
@@ -41,6 +41,15 @@ def _x_axis(ax: Axes, column: "pd.Series[Any]") -> tuple[dict[Any, float], float
     return dict(zip(levels, positions, strict=True)), gap
 
 
+def _bars_in_words(cells: pd.DataFrame, is_within: bool, between: list[str]) -> str:
+    has_bars = bool(cells["reach"].notna().any())
+    words = error_bars.description(has_bars, is_within)
+    if is_within and has_bars and between:
+        names = (words_and_unit(name)[0] for name in between)
+        words += f", which are not for comparing by {' or '.join(names)}"
+    return words
+
+
 def draw_means(
     ax: Axes,
     trials: pd.DataFrame,
@@ -52,7 +61,8 @@ def draw_means(
 ) -> tuple[list[Axes], str]:
     """Draw the means of participants' values. Return the panels, and words for the caption."""
     others = [name for name in layout.factors if name != "participant"]
-    own = cell_values(trials, dv, others).dropna().rename(VALUE).reset_index()
+    scores = cell_values(trials, dv, others)
+    own = scores.rename(VALUE).reset_index()
     if own.empty:
         raise NoResultError(f"No participant has the trials for a {words_and_unit(dv)[0]}.")
     if not layout.x:
@@ -66,7 +76,10 @@ def draw_means(
     cells = summarise(own, [x, *layout.lines, *layout.panels]).reset_index()
     looks = layout.looks(own)
     is_share, is_number = describe(dv).is_share, schema.type_of(own[x]) in ("number", "integer")
-    is_joined = is_number or (varies[x] and own[x].nunique() <= _MOST_JOINED)
+    # A line joins the same people, so the levels of an age or a group stand alone.
+    is_joined = x == "disparity_deg" or (
+        varies[x] and (is_number or own[x].nunique() <= _MOST_JOINED)
+    )
     panels, handles = layout.split(ax, own), {}
     for panel, place in panels.items():
         positions, gap = _x_axis(panel, own[x])
@@ -89,12 +102,12 @@ def draw_means(
         legend(list(panels), [handles[n] for n in drawn], [looks[n][0] for n in drawn])
     if is_share:
         style.percent_axis(ax)
-    has_bars = bool(cells["reach"].notna().any())
-    facts = error_bars.description(has_bars, is_within)
-    between = [words_and_unit(name)[0] for name in layout.x + layout.lines if not varies[name]]
-    if is_within and has_bars and between:
-        facts += f", which are not for comparing by {' or '.join(between)}"
-    return list(panels), facts + ". Dots are participants" * show_participants
+    facts = _bars_in_words(cells, is_within, [n for n in layout.x + layout.lines if not varies[n]])
+    facts += ". Dots are participants" * show_participants
+    if dv in EX_GAUSSIAN:
+        sizes = trials.groupby(["participant", *others], observed=True).size()
+        facts += f". {few_trials_note(sizes[scores.index].min())}".rstrip(". ")
+    return list(panels), facts
 
 
 def means(

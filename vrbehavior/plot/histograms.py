@@ -24,12 +24,15 @@ _BIN_DEG = 15
 _LAST_BIN_FROM = 0.99  # a quantile: a few very slow trials must not squeeze the rest
 
 
-def _stacked(ax: Axes, rows: list[Floats], edges: Floats, texts: list[str]) -> None:
+def _stacked(
+    ax: Axes, rows: list[Floats], edges: Floats, texts: list[str], downwards: bool = False
+) -> None:
     """Draw each row's histogram, as shares of its values, with a text at its right end."""
     shares = [np.histogram(values.clip(*edges[[0, -1]]), edges)[0] for values in rows]
     shares = [counts / max(counts.sum(), 1) for counts in shares]
     beside: dict[str, Any] = {"ha": "right", "va": "top", "transform": ax.get_yaxis_transform()}
-    for row, (share, text) in enumerate(zip(shares, texts, strict=True)):
+    places = range(len(rows))[:: -1 if downwards else 1]
+    for row, share, text in zip(places, shares, texts, strict=True):
         heights = row + 0.9 * share / (np.max(shares) or 1)
         ax.stairs(heights, edges, baseline=row, fill=True, color=style.COLOURS[0])
         ax.axhline(row, color=style.GREY, linewidth=0.5)
@@ -43,8 +46,8 @@ def _median(values: Floats, form: str) -> str:
     return median + f"({counted(len(values), 'trial')})"
 
 
-def _name_rows(ax: Axes, names: list[str]) -> None:
-    ax.set_yticks(np.arange(len(names)) + 0.4, names, parse_math=False)
+def _name_rows(ax: Axes, names: list[str], downwards: bool = False) -> None:
+    ax.set_yticks(np.arange(len(names))[:: -1 if downwards else 1] + 0.4, names, parse_math=False)
 
 
 def _above_zero(ax: Axes, trials: pd.DataFrame) -> list[pd.DataFrame]:
@@ -134,13 +137,15 @@ def rt_distribution(
         low, high = min(trials[VALUE].min(), 0), trials[VALUE].quantile(_LAST_BIN_FROM)
         edges = np.linspace(low, max(1.25 * high, low + 1e-9), 41)
         cells, unit = [cell for cell, _ in layout.looks(trials)], words_and_unit(dv)[1]
+        downwards = layout.lines != ["disparity_deg"]  # levels read as text does, but a scale rises
         drawn = layout.split(ax, trials)
         for panel, place in drawn.items():
             rows = [rows_of(trials, place | cell)[VALUE].to_numpy() for cell in cells]
             texts = [_median(row, labels.with_unit("{:.2f}", unit)) for row in rows]
-            _stacked(panel, rows, edges, texts)
+            _stacked(panel, rows, edges, texts, downwards)
             panel.set_xlabel(labels.of_column(dv), parse_math=False)
-        _name_rows(ax, [", ".join(map(labels.of_level, cell, cell.values())) for cell in cells])
+        names = [", ".join(map(labels.of_level, cell, cell.values())) for cell in cells]
+        _name_rows(ax, names, downwards)
         label_y(list(drawn), ", ".join(map(labels.of_column, layout.lines)) or "Share of trials")
         facts = "Heights are shares of each row's trials, and the last bar is open-ended"
         style.caption(ax, data, label, facts, show=caption, panels=drawn)

@@ -37,12 +37,14 @@ def _ink(image: np.ndarray) -> np.ndarray:
     return np.asarray(1 - image[_MIDDLE, _MIDDLE] / 255)
 
 
-def quadrants(shape: str, *, offset_deg: float = 25.0, ax: Axes | None = None) -> Axes:
-    """A shape in its four quadrants, with the description of each (the paper's Figure 6).
+def quadrants(
+    shape: str, *, offset_deg: float = 25.0, caption: bool = True, ax: Axes | None = None
+) -> Axes:
+    """Draw a shape in its four quadrants, with the description of each (the paper's Figure 6).
 
     Each view is ``offset_deg`` past its quadrant's centre. A dot marks the cube read first.
     """
-    shape, ax = shapes.checked(shape), style.axes(ax, (8.0, 2.7))
+    shape, ax = shapes.checked(shape), style.axes(ax, (8.0, 2.9))
     ax.set_axis_off()
     for place in range(4):
         azimuth_deg = 90 * place + offset_deg
@@ -53,6 +55,8 @@ def quadrants(shape: str, *, offset_deg: float = 25.0, ax: Axes | None = None) -
         first = shapes.cube_centres(shape)[shapes.first_cube(shape, azimuth_deg)]
         dot_px = camera.to_pixels(camera.world_to_camera(azimuth_deg) @ first) - _MARGIN_PX - 0.5
         panel.plot(*dot_px, "o", color=style.COLOURS[0], markersize=8)
+    view = f"Each view is {offset_deg:g}° past its quadrant's centre."
+    style.title(ax, f"{view} A dot marks the cube read first.", show=caption)
     return ax
 
 

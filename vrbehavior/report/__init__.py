@@ -30,7 +30,7 @@ MAX_PARTS = 48
 
 _SYMBOL = re.compile(
     r"(?<= )(F|t|r)(?=(?:s|rm)?\()|(?<=[ (])(p|b|r|n|dz?|M|SD|OR)(?= (?:=|&lt;|&gt;) )"
-    r"|^(F|t|p|r|b|M|N|SD|d[fz]\d?|Note\.)(?=$|[, ])"
+    r"|^(F|t|p|r|b|M|N|SD|d|d[fz]\d?|Note\.)(?=$|[, ])"
 )
 
 
@@ -49,6 +49,8 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     templates.filters["italic_symbols"] = _italic_symbols
+    # In print such a word may break anywhere, so that its table fits the page.
+    templates.tests["long_worded"] = lambda text: bool(re.search(r"\S{14}", text))
     return templates.get_template("page.html")
 
 

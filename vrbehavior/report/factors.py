@@ -1,6 +1,7 @@
 """The study's own factors in the report: a section by group and visit, and what is pooled."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.words import in_words
 from vrbehavior.report.blocks import Section, measures_table, picture, result_table
-from vrbehavior.report.sections import binned
+from vrbehavior.report.sections import binned, has_times
 from vrbehavior.stats.scores import SLOPE
 from vrbehavior.study_file import PlannedTest
 
@@ -63,26 +64,26 @@ def section(behavior: Behavior, factors: list[str], with_tables: bool) -> Sectio
     """Return the main measures by the factors, with a within factor on the x axis."""
     trials = behavior.trials
     axis_first = sorted(factors, key=lambda name: not _is_within(trials, name))
-    measures = {"Rotation slope": SLOPE, "Accuracy": "correct"}
-    measures |= {"Number of actions": "n_actions"} if trials["has_trace"].any() else {}
-    by_disparity = ["disparity_deg", *factors]
-    pictures = [
-        picture("Response times", plot.means, behavior, by=by_disparity, show_participants=False),
-        *(
-            picture(title, plot.means, behavior, dv, by=axis_first)
-            for title, dv in measures.items()
-        ),
+    is_timed, is_traced = has_times(behavior), bool(trials["has_trace"].any())
+    by_disparity: dict[str, Any] = {"by": ["disparity_deg", *factors], "show_participants": False}
+    figures = [
+        *[("Response times", "rt_s", by_disparity), ("Rotation slope", SLOPE, {})] * is_timed,
+        ("Accuracy", "correct", {}),
+        *[("Number of actions", "n_actions", {})] * is_traced,
     ]
-    lead = "Each participant counts once in each condition."
+    pictures = [
+        picture(title, plot.means, behavior, dv, **{"by": axis_first} | options)
+        for title, dv, options in figures
+    ]
+    title, lead = f"By {in_words(factors)}", "Each participant counts once in each condition."
     if not with_tables:
-        return Section(
-            f"By {in_words(factors)}", f"{lead} The tables follow, split alike.", pictures
-        )
-    slopes = stats.rotation_slope(behavior, by=factors, method="participants")
-    dvs = ["rt_s", *["n_actions"] * int(trials["has_trace"].any())]
+        return Section(title, f"{lead} The tables follow, split alike.", pictures)
+    dvs = ["rt_s" if is_timed else "correct", *["n_actions"] * is_traced]
     tables = [
-        result_table("Mean of participants' slopes", slopes, "ms/°"),
         result_table("Accuracy", stats.accuracy(behavior, by=factors), "Correct", form="{:.1%}"),
         measures_table("Means by disparity", stats.means(binned(behavior), dvs, by=factors)),
     ]
-    return Section(f"By {in_words(factors)}", lead, pictures, tables)
+    if is_timed:
+        slopes = stats.rotation_slope(behavior, by=factors, method="participants")
+        tables.insert(0, result_table("Mean of participants' slopes", slopes, "ms/°"))
+    return Section(title, lead, pictures, tables)

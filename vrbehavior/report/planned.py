@@ -1,9 +1,12 @@
 """The tests that a study file plans, each as sentences and as a table in APA style."""
 
 import math
+import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior import stats
@@ -24,7 +27,7 @@ from vrbehavior.report.blocks import (
     with_interval,
 )
 from vrbehavior.report.methods import methods_of
-from vrbehavior.stats.formatting import p_value
+from vrbehavior.stats.formatting import bounded, effect_in_words, p_value, unit_of
 from vrbehavior.stats.tables import choose, default_subset
 from vrbehavior.study_file import PlannedTest
 
@@ -46,11 +49,13 @@ _STATISTICS: Columns = {
     "F": ("F", "{:.2f}"),
     "df1": ("df1", "{:.2f}"),
     "df2": ("df2", "{:.2f}"),
-    "epsilon": ("ε", "{:.2f}"),
-    "r": ("r", "{:z.2f}"),
+    "epsilon": ("ε", bounded),
+    "r": ("r", bounded),
     "p": ("p", p_value),
     "p_adjusted": ("p, adjusted", p_value),
     "p_equivalence": ("p, equivalence", p_value),
+    "d": ("d", "{:z.2f}"),
+    "dz": ("dz", "{:z.2f}"),
     "bf10": ("BF₁₀", bayes_factor_cell),
     "dispersion": ("Dispersion", "{:.2f}"),
     "n_participants": ("N", "{:,.0f}"),
@@ -88,27 +93,50 @@ def _power_table(test: PlannedTest, result: pd.DataFrame) -> Table:
     )
 
 
+def _random_effects(row: "pd.Series[Any]") -> str:
+    """Return a sentence on a mixed model's random effects, which a reviewer will ask for."""
+    if row.get("estimator") not in ("reml", "glmm"):
+        return ""
+    slopes = f" and slopes of {effect_in_words(row['random_slopes'])}" * bool(row["random_slopes"])
+    items = f", and intercepts for {effect_in_words(row['random_items'])}"
+    return f" Random intercepts{slopes} for participants{items * bool(row['random_items'])}."
+
+
+def _in_units(result: pd.DataFrame) -> pd.DataFrame:
+    """Return means or contrasts in the ``unit`` of their sentences: a share as a percentage."""
+    units = result["dv"].map(unit_of)
+    values = result.filter(["estimate", "ci_low", "ci_high", "sd_participants"]).astype(float)
+    scaled = values.mul(np.where(units == "%", 100, 1), axis=0)
+    return result.assign(**dict(scaled), unit=units.mask(units == ""))
+
+
+def _estimates(kind: str, shown: pd.DataFrame) -> tuple[list[str | None], str]:
+    """Return the cells of the estimates, and their format."""
+    if kind not in ("anova", "correlation", "reliability"):
+        return with_interval(shown, form := _estimate_form(shown)), form
+    cells = with_interval(shown, "{:.2f}")  # these cannot exceed 1, so APA drops the zero
+    return [cell and re.sub(r"\b0\.", ".", cell) for cell in cells], "{:.2f}"
+
+
 def _table(test: PlannedTest, result: pd.DataFrame) -> Table:
     if test.kind == "power":
         return _power_table(test, result)
     kind, estimate = _KINDS[test.kind]
+    estimate = "r of ranks" if test.method == "spearman" else estimate
     dvs = result["dv"].map(lambda dv: words_and_unit(dv)[0])
     shown, columns = labelled(result, label_columns(result))
-    is_bounded = test.kind in ("anova", "correlation", "reliability")
-    form = "{:.2f}" if is_bounded else _estimate_form(result)
-    estimate = "r of ranks" if test.method == "spearman" else estimate
-    shown = shown.assign(
-        dv=dvs if dvs.nunique() > 1 else None, estimate=with_interval(result, form)
-    )
+    shown = _in_units(shown) if test.kind in ("means", "contrast") else shown
+    cells, form = _estimates(test.kind, shown)
+    shown = shown.assign(dv=dvs if dvs.nunique() > 1 else None, estimate=cells)
     basis = f"Note. From {'; '.join(result['filter'].unique())}; {result['weighting'].iloc[0]}."
+    basis += _random_effects(result.iloc[0])
     if "epsilon" in result and (result["epsilon"] < 1).any():
         shown[["df1", "df2"]] = result[["df1", "df2"]].mul(result["epsilon"], axis=0)
         basis += " Degrees of freedom are corrected by ε."
     columns = {**columns, "dv": ("Measure", "{}"), "estimate": (f"{estimate} [95% CI]", str)}
-    if test.kind == "means":
-        columns["sd_participants"] = ("SD", form)
-        shown["unit"] = [words_and_unit(dv)[1] or None for dv in result["dv"]]
-    columns |= _STATISTICS
+    columns |= {"sd_participants": ("SD", form)} | dict(_STATISTICS)
+    if test.kind == "contrast":
+        shown = shown.rename(columns={"effect_size": "d" if test.between else "dz"})
     for name in ("df", "df1", "df2"):
         if name in shown and (shown[name].astype(float).dropna().round(2) % 1 == 0).all():
             columns[name] = (name, "{:.0f}")

@@ -50,12 +50,16 @@ def _exclusion_tables(behavior: Behavior) -> list[Table]:
         n="size", who=lambda names: ", ".join(sorted(set(names.dropna()), key=natural_key))
     )
     columns: Columns = {"reason": ("Reason", "{}"), "n": ("Trials", "{:,}"), "who": ("Of", "{}")}
-    each: Columns = {name: (name.capitalize(), "{}") for name in [*schema.KEY, "reason"]}
     shown = {reason: _without_folders(reason, behavior) for reason in set(exclusions["reason"])}
     exclusions["reason"] = exclusions["reason"].map(shown)
+    # A line for each session and reason, or one excluded participant would fill pages of print.
+    sessions = exclusions.groupby([*schema.KEY[:3], "reason"], sort=False, dropna=False)
+    listed = sessions["trial"].agg(lambda trials: ", ".join(trials.fillna("?"))).reset_index()
+    each: Columns = {name: (name.capitalize(), "{}") for name in [*schema.KEY[:3], "reason"]}
+    each = {**each, "trial": ("Trials", "{}")}
     return [
         plain_table("Exclusions", counts.reset_index(), columns),
-        plain_table("Every excluded trial", exclusions, each, folded=True),
+        plain_table("Every excluded trial", listed, each, folded=True),
     ]
 
 

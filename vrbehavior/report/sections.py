@@ -18,6 +18,7 @@ from vrbehavior.report.blocks import (
     Format,
     Picture,
     Section,
+    Table,
     bayes_factor_cell,
     measures_table,
     picture,
@@ -63,6 +64,11 @@ def pictures_of_parts(
     return pictures, left_out * (len(traced) > MAX_PARTS_DRAWN)
 
 
+def has_times(behavior: Behavior) -> bool:
+    """Return whether any response time was recorded."""
+    return bool(contents_of(behavior).trials["rt_s"].notna().any())
+
+
 def _learning(behavior: Behavior, factors: list[str]) -> list[Picture]:
     """Draw time and accuracy over trials or, if their order is unknown, over sessions."""
     trials = contents_of(behavior).trials
@@ -70,9 +76,24 @@ def _learning(behavior: Behavior, factors: list[str]) -> list[Picture]:
     options: dict[str, Any] = {"by": factors or ["session"] * int(1 < n_sessions <= MAX_LEVELS)}
     if numbered_by_condition(behavior) and n_sessions > 1:
         options = {"over": "session", "by": [name for name in factors if name != "session"]}
+    measures = [("response times", "rt_s")] * has_times(behavior) + [("accuracy", "correct")]
     return [
         picture(f"Learning: {title}", plot.learning, behavior, dv, **options)
-        for title, dv in (("response times", "rt_s"), ("accuracy", "correct"))
+        for title, dv in measures
+    ]
+
+
+def _tables_of_times(behavior: Behavior, by: list[str]) -> list[Table]:
+    slope: Columns = {"se": ("SE", "{:.2f}"), **_TEST, "intercept": ("Intercept (s)", "{:.2f}")}
+    mixed, mean = (
+        stats.rotation_slope(behavior, by=by, method=name) for name in ("mixed", "participants")
+    )
+    each, r = stats.participant_slopes(behavior, by=by), {"effect_size": ("r", "{:z.2f}")}
+    return [
+        result_table("Response times", stats.response_times(binned(behavior), by=by), "Seconds"),
+        result_table("Rotation slope, mixed model", mixed, "ms/°", slope),
+        result_table("Mean of participants' slopes", mean, "ms/°", _DZ),
+        result_table("Each participant's slope", each, "ms/°", r, folded=True),
     ]
 
 
@@ -80,54 +101,32 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     """Return accuracy, response times, learning and slopes. Learning is split by ``design``."""
     trials = contents_of(behavior).trials
     kinds = ["is_match"] if trials["is_match"].nunique() > 1 and "is_match" not in by else []
-    slope: Columns = {"se": ("SE", "{:.2f}"), **_TEST, "intercept": ("Intercept (s)", "{:.2f}")}
-    each = stats.participant_slopes(behavior, by=by)
-    lines = [name for name in by if name != "disparity_deg"]
-    return Section(
-        "Accuracy and response times",
-        "The mark of mental rotation is a response time that grows with disparity."
-        + _BINNED * (trials["disparity_deg"].nunique() > MAX_DISPARITIES),
-        [
-            picture("Response times, trial by trial", plot.response_times, behavior, by=lines),
-            picture("Mean response times", plot.means, behavior, by=["disparity_deg", *lines]),
-            picture(
-                "Accuracy", plot.accuracy, behavior, by=lines or kinds, show_participants=False
-            ),
+    d: Columns = {"effect_size": ("d against chance", "{:z.2f}")}
+    overall = stats.accuracy(behavior, by=[*by, *kinds])
+    by_disparity = stats.means(binned(behavior), "correct", by=by)
+    tables = [
+        result_table("Accuracy", overall, "Correct", d, form="{:.1%}"),
+        result_table("Accuracy by disparity", by_disparity, "Correct", form="{:.1%}"),
+    ]
+    pictures = [
+        picture("Accuracy", plot.accuracy, behavior, by=by or kinds, show_participants=False)
+    ]
+    lead = "No response times were recorded."
+    if has_times(behavior):
+        lead = "The mark of mental rotation is a response time that grows with disparity."
+        tables += _tables_of_times(behavior, by)
+        pictures = [
+            picture("Response times, trial by trial", plot.response_times, behavior, by=by),
+            picture("Mean response times", plot.means, behavior, by=["disparity_deg", *by]),
+            *pictures,
             picture("Speed and accuracy", plot.speed_accuracy, behavior, by=by),
-            *_learning(behavior, design),
-        ],
-        [
-            result_table(
-                "Accuracy",
-                stats.accuracy(behavior, by=[*by, *kinds]),
-                "Correct",
-                {"effect_size": ("d against chance", "{:z.2f}")},
-                form="{:.1%}",
-            ),
-            result_table(
-                "Response times", stats.response_times(binned(behavior), by=by), "Seconds"
-            ),
-            result_table(
-                "Rotation slope, mixed model", stats.rotation_slope(behavior, by=by), "ms/°", slope
-            ),
-            result_table(
-                "Mean of participants' slopes",
-                stats.rotation_slope(behavior, by=by, method="participants"),
-                "ms/°",
-                _DZ,
-            ),
-            result_table(
-                "Each participant's slope",
-                each,
-                "ms/°",
-                {"effect_size": ("r", "{:z.2f}")},
-                folded=True,
-            ),
-        ],
-    )
+        ]
+    lead += _BINNED * (trials["disparity_deg"].nunique() > MAX_DISPARITIES)
+    pictures += _learning(behavior, design)
+    return Section("Accuracy and response times", lead, pictures, tables)
 
 
-def _anova(behavior: Behavior, by: list[str]) -> pd.DataFrame:
+def _anova(behavior: Behavior, dv: str, by: list[str]) -> pd.DataFrame:
     """Return the ANOVA by disparity, and by setup too if most people did every setup."""
     trials = contents_of(behavior).trials
     n_setups, setups_each = (
@@ -136,17 +135,20 @@ def _anova(behavior: Behavior, by: list[str]) -> pd.DataFrame:
     )
     if n_setups > 1 and (setups_each == n_setups).mean() > 0.5 and "setup" not in by:
         try:
-            return stats.anova(behavior, within=["disparity_deg", "setup"], by=by)
+            return stats.anova(behavior, dv=dv, within=["disparity_deg", "setup"], by=by)
         except EmptyCellError:  # the setups have different disparities
             pass
-    return stats.anova(behavior, by=by)
+    return stats.anova(behavior, dv=dv, by=by)
 
 
 def tests(behavior: Behavior, by: list[str]) -> Section:
-    """Return the ANOVA of response times, and the contrast of the two largest disparities."""
-    behavior = binned(behavior)
+    """Return the ANOVA of response times, and the contrast of the two largest disparities.
+
+    Without response times, the ANOVA is of accuracy.
+    """
+    behavior, is_timed = binned(behavior), has_times(behavior)
     try:
-        anova = _anova(behavior, by)
+        anova = _anova(behavior, "rt_s" if is_timed else "correct", by)
     except InputError as error:
         return Section(
             "Tests", f"The usual tests do not fit this design: {error.problems[0].what}."
@@ -159,20 +161,21 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
         "p": ("p, corrected", p_value),
         "p_uncorrected": ("p, uncorrected", p_value),
     }
-    tables = [
-        result_table("Repeated-measures ANOVA of response times", anova, "Partial η²", columns)
-    ]
+    title = f"Repeated-measures ANOVA of {'response times' if is_timed else 'accuracy'}"
+    tables = [result_table(title, anova, "Partial η²", columns)]
+    lead = "The correction is Greenhouse-Geisser's."
     levels = sorted(contents_of(behavior).trials["disparity_deg"].dropna().unique())
-    if len(levels) > 2:
-        contrast = stats.contrast(behavior, {levels[-1]: 1, levels[-2]: -1}, by=by)
+    if is_timed and len(levels) > 2:
+        contrast = stats.contrast(behavior, {levels[-1]: 1, levels[-2]: -1}, by=by, correction=None)
         columns = {**_DZ, "equivalent_within": ("Equivalent within", "±{:.2f} s")}
         columns |= {"bf10": ("BF₁₀", bayes_factor_cell)}
         title = f"Response time at {levels[-1]:g}° minus {levels[-2]:g}°"
         tables.append(result_table(title, contrast, "Seconds", columns))
-    lead = (
-        "The correction is Greenhouse-Geisser's. A large p does not show that two conditions are "
-        "alike: 'equivalent within' is the smallest bound that two one-sided tests would accept."
-    )
+        tables[-1].methods.extend(["equivalence"] * bool(tables[-1].rows))
+        lead += (
+            " A large p does not show that two conditions are alike: 'equivalent within' is the "
+            "smallest bound that two one-sided tests would accept."
+        )
     return Section("Tests", lead, [], tables)
 
 
@@ -243,31 +246,25 @@ def agreement(behavior: Behavior, by: list[str]) -> Section:
         < trials.groupby("participant")[name].nunique().max()
         for name in by
     }
+    measures = ["rt_s" if has_times(behavior) else "correct"]
     retest = stats.session_agreement(
         behavior,
-        dv=["rt_s", *["n_actions"] * int(trials["has_trace"].any())],
+        dv=measures + ["n_actions"] * int(trials["has_trace"].any()),
         by=[name for name in by if name == "setup" or not is_of_session[name]],
     )
-    names = {"rt_s": "r of response times", "n_actions": "r of action counts"}
-    return Section(
-        "Agreement",
-        "Do two cohorts respond alike to one stimulus, and does a person in two sessions?"
-        + left_out,
-        pictures,
-        [
-            result_table(
-                "Between cohorts",
-                stats.cohort_agreement(binned(behavior), by=cohorts_by),
-                "Value",
-                {"effect_size": ("Kappa", "{:z.2f}"), "n_pairs": ("Pairs", "{:,.0f}")},
-                names=names | {"n_actions": "Share of equal action counts"},
-            ),
-            result_table(
-                "Between a person's first two sessions",
-                retest,
-                "Value",
-                {"mean_change": ("Mean change", "{:+z.2f}")},
-                names=names,
-            ),
-        ],
-    )
+    names = {
+        "rt_s": "r of response times",
+        "correct": "r of accuracy",
+        "n_actions": "r of action counts",
+    }
+    change: Columns = {"mean_change": ("Mean change", "{:+z.2f}")}
+    title = "Between a person's first two sessions"
+    tables = [result_table(title, retest, "Value", change, names=names)]
+    lead = "Does a person respond alike in two sessions?"
+    if trials["cohort"].nunique() > 1:
+        lead = "Do two cohorts respond alike to one stimulus, and does a person in two sessions?"
+        cohorts = stats.cohort_agreement(binned(behavior), by=cohorts_by)
+        kappa: Columns = {"effect_size": ("Kappa", "{:z.2f}"), "n_pairs": ("Pairs", "{:,.0f}")}
+        names["n_actions"] = "Share of equal action counts"
+        tables.insert(0, result_table("Between cohorts", cohorts, "Value", kappa, names=names))
+    return Section("Agreement", lead + left_out, pictures, tables)

@@ -37,6 +37,14 @@ def check_per_trial(dv: str, purpose: str) -> None:
         raise refuse(what, "Choose rt_s, or test this measure with anova or contrast")
 
 
+def few_trials_note(fewest_trials: float) -> str:
+    """Return a warning if some ex-Gaussian fit had too few trials, and otherwise nothing."""
+    return (
+        f"Ex-Gaussian parameters are unreliable below {ENOUGH_FOR_EX_GAUSSIAN} trials, and a fit "
+        f"here has {fewest_trials:.0f}."
+    ) * bool(fewest_trials < ENOUGH_FOR_EX_GAUSSIAN)
+
+
 def usable(trials: pd.DataFrame, dv: str) -> pd.DataFrame:
     """Return the trials that count towards a score, with their values in ``VALUE``."""
     if dv == SLOPE:

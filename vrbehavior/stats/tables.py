@@ -17,9 +17,9 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
 from vrbehavior.stats.levels import rows_by_group
 from vrbehavior.stats.scores import (
-    ENOUGH_FOR_EX_GAUSSIAN,
     EX_GAUSSIAN,
     cell_values,
+    few_trials_note,
     measured_trials,
     usable,
 )
@@ -111,12 +111,7 @@ class Sample:
 
     def completed(self, row: Row) -> Row:
         """Return a row with the counts and notes as they now stand."""
-        notes = [row.get("note"), *self.notes]
-        if self.fewest_trials < ENOUGH_FOR_EX_GAUSSIAN:
-            notes.append(
-                f"Ex-Gaussian parameters are unreliable below {ENOUGH_FOR_EX_GAUSSIAN} trials, and "
-                f"a fit here has {self.fewest_trials:.0f}."
-            )
+        notes = [row.get("note"), *self.notes, few_trials_note(self.fewest_trials)]
         counts = {"n_participants": len(self.people()), "n_trials": len(self.rows)}
         facts = {"n_trials_left_out": self.n_trials_left_out, "fewest_trials": self.fewest_trials}
         return counts | facts | row | {"note": " ".join(filter(None, notes))}
