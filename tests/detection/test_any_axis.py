@@ -152,6 +152,14 @@ def test_what_cannot_be_a_rotation_is_refused(change, message):
         vb.read(change(turning([0, 50, 0])))
 
 
+def test_quaternions_with_too_few_decimals_are_said():
+    frames = turning([0, 50, 70])
+    assert not vb.read(frames.assign(disparity=90).round(dict.fromkeys(QUATERNION, 3))).warnings
+    for decimals in (1, 2):
+        said = read_quietly(frames.round(dict.fromkeys(QUATERNION, decimals))).warnings
+        assert "rounded" in {warning.kind for warning in said}
+
+
 def test_a_study_made_by_hand_is_checked_too():
     frames = turning([0, 50, 0])
     trials = frames[["participant", "trial", "rt_s"]].head(1).assign(has_trace=True)

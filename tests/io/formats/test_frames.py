@@ -215,6 +215,12 @@ def test_files_are_never_joined_on_a_guess():
     assert has_trace.to_dict() == {"anna": 2, "ben": 0}
 
 
+def test_letter_case_does_not_make_a_label_change_within_a_trial():
+    frames = pd.DataFrame({"trial": 1, "time_s": [0, 0.01, 0.02], "angle_deg": [0, 4, 8]})
+    trials = read_quietly(frames.assign(group=["Control", "CONTROL", "Control"])).trials
+    assert trials["group"].tolist() == ["Control"]
+
+
 def test_a_trial_with_a_damaged_frame_is_skipped_whole():
     content = two_trials().to_csv(index=False, lineterminator="\n")
     cut = "\n".join(content.splitlines()[:140]) + "\nA,0.3"

@@ -68,6 +68,10 @@ def test_an_absent_or_bad_tracker_never_counts_as_no_action():
     write(tracker, TRACKER.replace("10.7", "9.7"))
     with pytest.raises(vb.InputError, match=r"T001.csv, row 4, column time: time runs backwards"):
         vb.read("study")
+    write(tracker, TRACKER.partition("10.5")[0])
+    behavior = analyzed("study")
+    assert behavior.trials["n_actions"].isna().all()
+    assert any("only one with no frames" in warning for warning in behavior.warnings)
     Path(tracker).unlink()
     behavior = analyzed("study")
     assert behavior.trials["n_actions"].isna().all()

@@ -138,7 +138,7 @@ def _one_value_a_trial(text: Text, begins: Flags) -> tuple[Text, Flags]:
     text, trial = cells.trimmed(text.filter(pa.array(filled))), (np.cumsum(begins) - 1)[filled]
     first = np.diff(trial, prepend=-1) != 0
     contradicts[:] = False
-    contradicts[filled] = _changes(text) & ~first
+    contradicts[filled] = _changes(pc.utf8_lower(pc.utf8_normalize(text, "NFKC"))) & ~first
     place = np.full(begins.sum(), -1)
     place[trial[first]] = np.arange(first.sum())
     values = text.filter(pa.array(first)).take(pa.array(place, mask=place < 0))
@@ -210,9 +210,10 @@ def read_frames(fields: Fields) -> Part:
     if begins.all() and len(traces.time_s) > 1:
         what = "no trial has more than one row, so this cannot be a frame log"
         line = f"disparity = {toml_text(fields.columns[kind])} if that is what it holds"
-        raise fields.sheet.error(
-            what, layout_lines("columns", line), fields.columns[kind], "layout"
-        )
+        remedy = layout_lines("columns", line)
+        if kind in rotation.COMPONENTS:
+            remedy = "Log one row for each frame, or rename columns that describe the stimulus"
+        raise fields.sheet.error(what, remedy, fields.columns[kind], "layout")
     per_trial = _per_trial(fields, begins)
     fields.sheet.columns.clear()  # the text of a long log is most of the memory in use
     part = read_trials(per_trial, traces, has_trace=traces.lengths > 0)

@@ -32,6 +32,7 @@ _MAX_DEFLECTION = 1.05
 _CENTRED, _SLIGHT = 0.01, 0.3  # deflections
 _LONGEST_PLAUSIBLE_FRAME_S = 0.5
 _STEPS_TO_JUDGE_BY = 100_000
+_FEWEST_VALUES = 8  # an object at rest may well be at (0, 0.6, 0, 0.8)
 _FRAME_NUMBERS = "For frame numbers, also write frame_rate_hz = 72, or your rate, under [trace]"
 
 Reject = Callable[[str, Flags, str, str], None]
@@ -89,6 +90,19 @@ def _degrees(fields: Fields, name: str, values: Floats) -> Floats:
     return fields.degrees(name, values, unit)
 
 
+def _warn_of_rounding(fields: Fields, parts: Floats) -> None:
+    """Warn of quaternions with two decimals or fewer, whose steps of 1° or more look like turns."""
+    some = parts[:, :: max(parts.shape[1] // _STEPS_TO_JUDGE_BY, 1)]
+    values = pd.unique(some[np.isfinite(some)])
+    if len(values) > _FEWEST_VALUES and np.allclose(values, values.round(2), rtol=0, atol=1e-7):
+        what = "the quaternions are rounded to two decimals or fewer, so the orientation moves in "
+        what += "steps of 1° or more, which can split actions or make false ones"
+        remedy = (
+            "Log five decimals: Unity's ToString() keeps fewer. For this log, smooth over 0.1 s"
+        )
+        fields.findings.warn(what, remedy, fields.sheet.file, fields.columns["qx"], "rounded")
+
+
 def read_orientations(fields: Fields, kind: str) -> Floats:
     """Return each row's unit quaternion, or NaN where its cells are empty or are four zeros."""
     parts = np.empty((4, len(fields.sheet.rows)))
@@ -98,6 +112,7 @@ def read_orientations(fields: Fields, kind: str) -> Floats:
         parts[:, ~parts.any(axis=0)] = np.nan
         for wrong, what, remedy in quaternion_faults(parts):
             fields.reject(kind, wrong, what, remedy)
+        _warn_of_rounding(fields, parts)
         parts /= quaternions.length(parts)
         return parts
     xyz_deg = _degrees(fields, kind, parts[:3])

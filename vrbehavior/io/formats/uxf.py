@@ -179,6 +179,14 @@ def results_from_trackers(session: Path) -> Sheet:
     return Sheet(str(session), text, np.array(numbers), warnings=(lacks,))
 
 
+def _warn_of_absent_traces(part: Part, fields: Fields, n_without_file: int) -> None:
+    rows = part.trials[ROW][~part.trials["has_trace"]].to_numpy()
+    if len(rows):
+        what = f"no tracker file belongs to {counted_rows(rows)}"
+        what += ", or only one with no frames" * (len(rows) > n_without_file)
+        fields.findings.warn(what, "The actions of those trials are unknown", part.file)
+
+
 def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fields]) -> Part:
     """Return a session's trials, with the rotation of one tracker."""
     fields.decimal_marks = DECIMAL_MARKS
@@ -202,6 +210,9 @@ def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fi
             continue
         try:
             frames = open_fields(tracker)
+            if not len(frames.sheet.rows) and not frames.sheet.damaged:  # it recorded nothing
+                part.trials.loc[position, "has_trace"] = False
+                continue
             traces[position], fault = _read_tracker(frames)
             part.columns = frames.columns | part.columns
         except InputError as error:
@@ -212,10 +223,7 @@ def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fi
     part.traces, part.on_own_clock = Traces.concatenate(traces), True
     if has_times and "rt" not in fields and "rt" not in fields.layout.columns:
         _use_trial_length_as_rt(part, fields)
-    absent = ~part.trials["has_trace"]
-    if absent.any():
-        what = f"no tracker file belongs to {counted_rows(part.trials[ROW][absent].to_numpy())}"
-        fields.findings.warn(what, "The actions of those trials are unknown", part.file)
+    _warn_of_absent_traces(part, fields, n_without_file=paths.count(None))
     if orphans := sorted(files.keys() - set(numbers.tolist())):
         what = f"{len(orphans)} tracker files, such as {files[orphans[0]].name}, have no trial here"
         fields.findings.warn(what, "They were not read", part.file)
