@@ -195,6 +195,42 @@ def test_a_word_that_one_participant_has_stays_only_if_asked_for(in_tmp):
     assert set(kept.trials["setup"]) == {"VR", "Maria"}
 
 
+@pytest.mark.parametrize(
+    ("column", "values", "named", "stay"),
+    [
+        ("cohort", ["Smith", "Smith", "Jones", "Jones"], False, False),
+        ("cohort", ["control", "control", "training", "training"], False, True),
+        ("setup", ["Smith lab"] * 4, False, False),
+        ("trial", ["0305-1"] * 4, False, False),
+        ("trial", ["2-1300"] * 4, False, True),
+        ("shape", ["bbbdddrrb", "uuuuubbul", "lbbddllll", "bdddllbbb"], False, True),
+        ("own", ["18-24", "18-24", "65+", "25-34"], True, True),
+        ("own", [61.5, 70.25, 80.0, 92.0], True, True),
+        ("own", ["Karenina", "Smith", "Jones", "Okafor"], True, False),
+        ("own", ["spring 2024"] * 4, True, False),
+        ("own", [45356, 45356, 45357, 45360], True, False),
+        ("own", [11, 12, 13, 14], True, False),
+        ("own", ["leftP12"] * 4, True, False),
+        ("own", ["said that the headset was too tight"] * 4, True, False),
+        ("birthDate", [305, 1204, 305, 717], True, False),
+    ],
+)
+def test_what_stays(column, values, named, stay, in_tmp):
+    trials = pd.DataFrame({"participant": ["P11", "P12", "P13", "P14"], "trial": "1"})
+    study = vb.Study(trials.assign(**{column: values}))
+    shared = share_quietly(study, "public", anonymise=True, columns=[column] * named).trials
+    assert set(shared[column]) & set(values) == (set(values) if stay else set())
+
+
+def test_the_real_study_keeps_its_numbers_and_loses_its_order_of_testing(published, in_tmp):
+    with pytest.warns(vb.DataWarning, match="'session' counts on from one participant to the next"):
+        vb.share(published, "public", anonymise=True)
+    assert found("public", [*published.trials["participant"].unique(), "mr_vr", "khazoum"]) == []
+    back = vb.analyze(read_quietly("public"), method="published")
+    assert set(back.trials.groupby("participant")["session"].min()) == {"1"}
+    pd.testing.assert_frame_equal(vb.stats.action_counts(back), vb.stats.action_counts(published))
+
+
 @given(st.text(), st.sampled_from(["Anna_K", "ANNA K", "annak", "Anna", "chloe-m"]), st.text())
 def test_a_name_is_found_within_any_text(before, name, after):
     assert Identifiers(PEOPLE, []).occur_in(before + name + after)

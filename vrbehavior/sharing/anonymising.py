@@ -61,7 +61,7 @@ def anonymised(
     code = keys["participant"].map(key.codes).astype(schema.TEXT)
     order = code.sort_values(kind="stable").index
     keys, own = keys.loc[order], trials.loc[order[order < n_trials]]
-    stimuli = trials.columns.intersection(_SHAPES)  # one spelling must become one code in both
+    stimuli = [name for name in _SHAPES if name in trials]  # one spelling gets one code in both
     shapes = own.melt("participant", stimuli, value_name="value", ignore_index=False)
     tables = dict.fromkeys(trials.columns.difference(["participant", *_SHAPES], sort=False), own)
     tables |= dict.fromkeys(schema.KEY[1:], keys)

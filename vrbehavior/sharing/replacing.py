@@ -31,7 +31,8 @@ def without_own_names(people: "pd.Series[Any]", text: "pd.Series[Any]") -> "pd.S
 def are_levels(people: "pd.Series[Any]", text: "pd.Series[Any]") -> bool:
     """Whether sessions are named for what they were, and not for when or whose."""
     is_shared = people.groupby(text).nunique().max() > 1
-    return bool(is_shared) and not any(is_like_a_date(t, 3, 1) for t in text.dropna().unique())
+    tell_when = (t.isdecimal() or is_like_a_date(t, 3, 1) for t in text.dropna().unique())
+    return bool(is_shared) and not any(tell_when)
 
 
 def _orders_in_time(texts: list[str]) -> list[dict[str, str]]:

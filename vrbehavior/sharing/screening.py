@@ -23,6 +23,9 @@ _LARGEST_NUMBER = 1e5  # past this lie 240305, Unix times, and student and telep
 _DATED_NAME = re.compile(
     r"(?<![a-z])(date|datum|dob|birth(day|date)?|timestamp|year|month)(?![a-z])"
 )
+_EXCEL_DAYS = (20_000, 60_000)  # 1954 to 2064, as a spreadsheet counts them
+_PART_OF_DATE = re.compile(r"(?<!\d)(0\d[-_ .]\d|(19|20)\d\d(?!\d))|\d[-_ ]0\d")
+_TRIAL_NUMBER = re.compile(r"(?<!\d)\d{1,4}$")
 _FEWEST_PEOPLE = 4  # among fewer, each may well have their own level of a factor
 _DATES = "may hold dates or long identifiers"
 
@@ -43,22 +46,22 @@ class Screen:
             return ""
         pairs = pd.DataFrame({"who": people, "text": schema.as_text(values)})
         pairs = pairs.dropna(subset="text").drop_duplicates().fillna("")
-        own_number = pairs["who"].str.replace(r"\D", "", regex=True).str.lstrip("0")
-        if pairs["who"].nunique() > 1 and (own_number == pairs["text"].str.lstrip("0")).all():
-            return "holds the participants' numbers"
+        if _repeats_their_names(pairs):
+            return "repeats the participants' identifiers"
         if _DATED_NAME.search(HUMP.sub("_", self.column).lower()):
             return _DATES
         if kind != "string" and (is_named or self.column != "block"):
-            return _DATES if values.abs().max() >= _LARGEST_NUMBER else ""
+            are_days = values.dropna().between(*_EXCEL_DAYS).all()
+            return _DATES if are_days or values.abs().max() >= _LARGEST_NUMBER else ""
         if self.column == "shape":
             pairs = pairs[~pairs["text"].str.fullmatch(CHAIN)]
         return self._doubt_of_text(pairs["text"].unique()) or self._doubt_of_spread(pairs)
 
     def _doubt_of_text(self, texts: Collection[str]) -> str:
-        is_loose = self.column in self.named or self.column == "trial"  # such as 18-24, or 2-1300
+        limits = (4, 2) if self.column in self.named else (3, 1)  # the looser admit 18-24
         for text in texts:
-            is_day = self.column != "trial" and re.search(r"(?<!\d)0\d[-_ .]\d|\d[-_ ]0\d", text)
-            if is_day or is_like_a_date(text, *((4, 2) if is_loose else (3, 1))):
+            lead = _TRIAL_NUMBER.sub("", text) if self.column == "trial" else text
+            if _PART_OF_DATE.search(lead) or is_like_a_date(lead, *limits):
                 return _DATES
             if self.identifiers.occur_in(text):
                 return "holds the name of a participant or of a file"
@@ -68,19 +71,31 @@ class Screen:
 
     def _doubt_of_spread(self, pairs: pd.DataFrame) -> str:
         """The levels of a factor are used by several people, and a personal word by one."""
-        is_named = self.column in self.named
-        n_people = pairs["who"].nunique()
+        is_named, n_people = self.column in self.named, pairs["who"].nunique()
         if self.column in ("session", "trial") and pairs["text"].str.isdecimal().all():
             is_counter = n_people >= 3 and pairs["text"].value_counts().max() < n_people / 2
             what = "counts on from one participant to the next, and so tells who came when"
             return what if is_counter and not is_named else ""
         if n_people >= (_FEWEST_PEOPLE if is_named else 3) and pairs["text"].is_unique:
             return "has other values for each participant, and so tells them apart"
+        if is_named:
+            return ""
         words = {text: LETTERS.findall(folded(text)) for text in pairs["text"].unique()}
         # A lone letter, as in T1, is no word. Two may be initials.
         words = {text: found if len("".join(found)) > 1 else [] for text, found in words.items()}
-        uses = pairs.assign(text=pairs["text"].astype(object).map(words)).explode("text")
-        n_users = uses.dropna().drop_duplicates()["text"].value_counts()
-        if not is_named and set(n_users.index[n_users == 1]) - COMMON_WORDS:
+        uses = pairs.assign(text=pairs["text"].astype(object).map(words)).explode("text").dropna()
+        n_users = uses[~uses["text"].isin(COMMON_WORDS)].drop_duplicates()["text"].value_counts()
+        if (n_users == 1).any():
             return "has words that only one participant has"
-        return ""
+        # Cohorts go by their schools and teachers, and a lone level by the lab or the study.
+        is_proper_name = len(n_users) and (self.column == "cohort" or len(words) == 1)
+        return "may name a place or a person" if is_proper_name else ""
+
+
+def _repeats_their_names(pairs: pd.DataFrame) -> bool:
+    """Whether each value is the participant's name, or the number in it."""
+    who, text = pairs["who"], pairs["text"]
+    is_their_number = who.str.replace(r"\D", "", regex=True).str.lstrip("0") == text.str.lstrip("0")
+    # A lone participant 1 may well have a session 1.
+    may_be_chance = who.nunique() == 1 and text.str.lstrip("0").str.len().max() <= 1
+    return bool(((who == text) | is_their_number).all() and not may_be_chance)

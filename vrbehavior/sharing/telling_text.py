@@ -12,7 +12,7 @@ HUMP = re.compile("(?<=[a-z])(?=[A-Z])")  # as in withEric
 COMMON_WORDS = frozenset(
     "action no default pre post test retest baseline follow up followup practice main training "  # noqa: SIM905
     "control visit session day week block trial vertical horizontal picture plane any "
-    "withdrawn".split()
+    "withdrawn vr desktop screen stick hand grab experimental".split()
 )
 
 _PIECES = re.compile(r"[^\W\d_]+|\d+")

@@ -24,9 +24,9 @@ _OF_QUATERNIONS = {
 _ADDED = {
     "block": "The block of trials.",
     "practice": "Whether the trial was for practice.",
-    "axis": "The axis of the turn between the two objects.",
-    "direction": "The sign of the turn from the movable object to the target.",
-    "elevation_deg": "From how far above the objects were seen.",
+    "axis": "In lists from vrbehavior design, the axis of the turn between the two objects.",
+    "direction": "In lists from vrbehavior design, the sign of the turn to the target.",
+    "elevation_deg": "In lists from vrbehavior design, from how far above the objects were seen.",
     "signed_disparity_deg": "The disparity, with the sign that the log gave it.",
     "simulated": "Whether a program made up the trial.",
 }
