@@ -84,7 +84,7 @@ def read_predictions(path: Path) -> Behavior:
         tables[name] = read_plain_table(file, types, _REQUIRED[name])
 
     def placed(fault: Problem) -> Problem:
-        name = "actions" if "actions" in str(fault.file) else "trials"
+        name = "actions" if fault.file == schema.place_of("actions") else "trials"
         row = None if fault.row is None else int(tables[name].index[fault.row - 2])
         return replace(fault, file=str(files[name]), row=row)
 

@@ -69,7 +69,7 @@ def check_unique(trials: pd.DataFrame, key: list[str]) -> None:
     if repeats.any():
         what = f"{schema.describe_key(trials[repeats].iloc[0])} occurs twice"
         remedy = "Give each trial its own key"
-        raise refuse(what, remedy, file="the trials table", row=int(repeats.argmax()) + 2)
+        raise refuse(what, remedy, file=schema.place_of("trials"), row=int(repeats.argmax()) + 2)
 
 
 def trial_positions(trials: pd.DataFrame, rows: pd.DataFrame, key: list[str], table: str) -> Any:
@@ -79,7 +79,7 @@ def trial_positions(trials: pd.DataFrame, rows: pd.DataFrame, key: list[str], ta
     if orphans.any():
         what = f"no trial with has_trace has {schema.describe_key(rows[orphans].iloc[0])}"
         remedy = "Add that trial, or remove its rows"
-        raise refuse(what, remedy, file=f"the {table} table", row=int(orphans.argmax()) + 2)
+        raise refuse(what, remedy, file=schema.place_of(table), row=int(orphans.argmax()) + 2)
     return position
 
 

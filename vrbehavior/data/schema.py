@@ -77,6 +77,11 @@ def as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
     return text.mask(empty) if empty.any() else text
 
 
+def place_of(table: str) -> str:
+    """Return what stands as the ``file`` of a problem in a table that came from no file."""
+    return f"the {table} table"
+
+
 def _typed(column: "pd.Series[Any]", kind: str, table: str) -> "pd.Series[Any]":
     try:
         return as_text(column) if kind == "string" else column.astype(DTYPES[kind])
@@ -84,7 +89,7 @@ def _typed(column: "pd.Series[Any]", kind: str, table: str) -> "pd.Series[Any]":
         raise refuse(
             f"its values are not all of the type {kind}",
             "Correct them, or let vrbehavior.read convert the table",
-            file=f"the {table} table",
+            file=place_of(table),
             column=str(column.name),
         ) from error
 
@@ -101,7 +106,7 @@ def _violations(frame: pd.DataFrame, field: Field) -> Iterator[tuple[NDArray[np.
 
 def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)) -> pd.DataFrame:
     """Return a checked copy with the schema's columns first. Absent ones are added as missing."""
-    place = f"the {table} table"
+    place = place_of(table)
     frame = frame.rename(columns=str).reset_index(drop=True)
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
@@ -150,5 +155,5 @@ def require(trials: pd.DataFrame, columns: Sequence[str], purpose: str) -> None:
             remedy = f"{purpose} takes each trial's {', '.join(columns)}"
             row = int(lacking.argmax()) + 2
             raise refuse(
-                "the value is missing", remedy, file="the trials table", row=row, column=column
+                "the value is missing", remedy, file=place_of("trials"), row=row, column=column
             )
