@@ -37,6 +37,7 @@ def assert_refused(done, message):
         "count-actions log.csv --participants {}",
         "count-actions log.csv -o a.csv --actions {}.csv",
         "convert log.csv -o {}",
+        "convert log.csv -o new/folders/{}",
         "report log.csv -o {}.html",
     ],
 )
@@ -67,6 +68,14 @@ def test_a_full_disk_behind_standard_output():
 def test_a_folder_that_cannot_be_written(cli, monkeypatch):
     monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
     assert_refused(cli("count-actions", "log.csv", "-o", "a.csv"), "Permission denied")
+
+
+def test_a_saved_folder_that_cannot_be_written_stays(cli, monkeypatch):
+    vb.read("log.csv").save("saved")
+    monkeypatch.setattr(os, "access", lambda path, mode: (Path(path).name, mode) != ("saved", 2))
+    done = cli("convert", "log.csv", "-o", "saved")
+    assert (done.code, "Permission denied" in done.err) == (2, True)
+    assert sorted(path.name for path in Path().iterdir()) == ["log.csv", "saved"]
 
 
 @pytest.mark.parametrize("whole", [whole_file, whole_folder])

@@ -9,7 +9,7 @@ import sys
 import threading
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vrbehavior.errors import first_few, refuse
@@ -19,6 +19,9 @@ PathLike = str | os.PathLike[str]
 _CLUTTER = (".ds_store", ".localized", "__macosx", "thumbs.db", "desktop.ini")
 _REMEDIES = {
     errno.ENOSPC: "The disk is full: free some space, or choose another disk",
+    errno.EDQUOT: "Your share of the disk is full: free some space, or choose another disk",
+    errno.EFBIG: "Choose a disk that takes larger files",
+    errno.ENOTDIR: "A part of this path is a file: choose another path",
     errno.ENAMETOOLONG: "Choose a shorter name",
 }
 
@@ -42,18 +45,19 @@ def is_clutter(name: str) -> bool:
 
 
 @contextmanager
-def _explaining_failures(path: Path) -> Iterator[None]:
+def _explained_os_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         remedy = _REMEDIES.get(error.errno or 0) or (
             "Close it if it is open in another program, or choose a folder that you may write to"
         )
-        raise refuse(f"cannot be written ({error.strerror or error})", remedy, file=path) from error
+        why = os.strerror(error.errno) if error.errno else error  # pyarrow's own text is long
+        raise refuse(f"cannot be written ({why})", remedy, file=path) from error
 
 
 @contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
+def _sigterm_as_exception() -> Iterator[None]:
     """Turn SIGTERM into an exception, since by default it ends the process with no clean-up."""
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
@@ -66,18 +70,22 @@ def _unwinding_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
+def _check_writable(folder: Path) -> None:
+    if not os.access(folder, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     """Refuse output files that would replace an input, each other or a folder."""
     existing_inputs = list(filter(os.path.exists, inputs))
     seen: set[Path] = set()
     for output in outputs:
-        with _explaining_failures(output):
+        with _explained_os_errors(output):
             if output.is_dir():
                 raise refuse("this is a folder", "Give the name of a file to write", file=output)
             if not output.parent.is_dir():
                 raise refuse("its folder does not exist", "Create the folder first", file=output)
-            if not os.access(output.resolve().parent, os.W_OK):
-                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            _check_writable(output.resolve().parent)
             if output.exists() and any(output.samefile(path) for path in existing_inputs):
                 raise refuse("this is also an input", "Choose another output name", file=output)
         if output.resolve() in seen:
@@ -92,7 +100,7 @@ def _draft_beside(path: Path) -> Path:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of ``path`` only if the block succeeds."""
-    with _explaining_failures(path), _unwinding_on_sigterm():
+    with _explained_os_errors(path), _sigterm_as_exception():
         if path.exists() and not path.is_file():
             what = "this is not an ordinary file"
             raise refuse(what, "Give the name of a file to write", file=path)
@@ -110,7 +118,7 @@ def whole_folder(path: Path, replaceable: Iterable[str] = ()) -> Iterator[Path]:
 
     An existing folder may hold only files named in ``replaceable``, so nothing else is lost.
     """
-    with _explaining_failures(path), _unwinding_on_sigterm():
+    with _explained_os_errors(path), _sigterm_as_exception():
         target = path.resolve()
         held = {entry.name for entry in target.iterdir()} if target.is_dir() else set()
         others = sorted(name for name in held - set(replaceable) if not is_clutter(name))
@@ -120,7 +128,10 @@ def whole_folder(path: Path, replaceable: Iterable[str] = ()) -> Iterator[Path]:
             raise refuse(what, "Name a new folder", file=path)
         if target == Path.cwd():
             raise refuse("this is the current folder", "Name a new folder inside it", file=path)
+        if target.exists():
+            _check_writable(target)  # it could be moved aside, but never removed
         draft, previous = _draft_beside(target), _draft_beside(target)
+        new_parents = [parent for parent in target.parents if not parent.exists()]
         try:
             draft.mkdir(parents=True)
             yield draft
@@ -132,3 +143,6 @@ def whole_folder(path: Path, replaceable: Iterable[str] = ()) -> Iterator[Path]:
                 previous.rename(target)
             for spare in (draft, previous):
                 shutil.rmtree(spare, ignore_errors=True)
+            for parent in new_parents:
+                with suppress(OSError):  # it holds the result, unless the block failed
+                    parent.rmdir()

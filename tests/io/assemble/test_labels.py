@@ -12,7 +12,7 @@ def table(**columns):
 def test_a_level_is_one_in_any_letter_case_across_files():
     logs = [
         table(subject=name, group=group, sex=sex, letter=["b", "B"])
-        for name, group, sex in [("A", "Sham", "f"), ("B", "SHAM", "F"), ("C", "Sham", "f")]
+        for name, group, sex in [("A", "Sham", "f"), ("B", "SHAM", "F"), ("C", "Sham.", "f")]
     ]
     study = read_quietly(logs)
     levels = [set(study.trials[name]) for name in ("group", "sex", "letter")]

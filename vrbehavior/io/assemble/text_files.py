@@ -61,4 +61,4 @@ def why_no_log(path: Path, layout: Layout) -> Problem | None:
             raise
         why, kind = problem.what, "" if problem.kind == "other_format" else kind
     remedy = "If it is a log, give it by name to see what it needs"
-    return Problem(f"passed over, as {why}", remedy, str(path), kind=kind, cause=why)
+    return Problem(f"passed over: {why}", remedy, str(path), kind=kind, cause=why)
