@@ -20,7 +20,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         what = f"cannot be opened ({error.strerror})"
-        raise refuse(what, "Check its name and folder, and that you may read it", file=path) from error
+        raise refuse(
+            what, "Check its name and folder, and that you may read it", file=path
+        ) from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         what = f"this is not valid TOML ({error})"
         raise refuse(what, "Correct it, and save it as UTF-8 text", file=path) from error

@@ -121,6 +121,7 @@ def test_formatted_empty_cells_take_no_memory():
         book.active.append(line.split(","))
     for row in range(1, 200):
         book.active.cell(row, 16_384).number_format = "0.0"
+    book.active.cell(100_000, 1).number_format = "0.0"
     book.save("log.xlsx")
     vb.read("log.xlsx")  # so that imports do not count
     tracemalloc.start()
@@ -128,6 +129,25 @@ def test_formatted_empty_cells_take_no_memory():
     tracemalloc.stop()
     assert n_trials == 2
     assert peak_bytes < 5e6  # the padded rows would take 26 MB
+
+
+def test_a_formula_with_no_result_is_said_and_rows_keep_their_numbers():
+    book = openpyxl.Workbook()
+    for row in ([], ["subject", "correct", "rt"], ["A", 1, "=3/2"], [], ["A", 1, 2], ["A", 1, "x"]):
+        book.active.append(row)
+    book.save("log.xlsx")
+    study = read_quietly("log.xlsx", skip_invalid=True)
+    assert "no saved result were read as empty (C3)" in study.warnings[0]
+    assert "row 6, column rt" in study.exclusions["reason"][0]
+
+
+def test_a_column_named_for_the_opposite_is_said_until_the_layout_settles_it():
+    write("log.csv", "subject,disparity,Mirrored,correct,rt\nA,0,1,1,2\nA,0,0,1,3\n")
+    layout = 'columns.is_match = "Mirrored"\n'
+    with pytest.warns(vb.DataWarning, match="the name suggests the opposite"):
+        vb.read("log.csv", layout=write("lab.toml", layout))
+    write("lab.toml", layout + "true_values.is_match = 0\nfalse_values.is_match = 1")
+    assert vb.read("log.csv", layout="lab.toml").trials["is_match"].tolist() == [False, True]
 
 
 def test_answers_without_response_times_are_read(cli):

@@ -181,6 +181,8 @@ class Layout:
         if stated.keys() & TRACE_KINDS:
             return True
         free = {plain(column) for column in sheet.columns} - set(map(plain, stated.values()))
+        if "disparity" not in stated and not free & USUAL_NAMES["disparity"]:
+            free.discard("angle")  # it may be the disparity, which is the question to ask first
         return any(free & USUAL_NAMES.get(kind, {plain(kind)}) for kind in TRACE_KINDS)
 
 

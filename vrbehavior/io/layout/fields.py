@@ -1,5 +1,6 @@
 """Turn a sheet's columns into typed values in our units, noting each cell that cannot be."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,7 +21,7 @@ from vrbehavior.io.layout.columns import (
 )
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import Sheet, Text, flags
+from vrbehavior.io.sheets.sheet import Sheet, Text, flags, plain
 
 # After the usual words come TRUE and FALSE as Excel saves them in other languages.
 TRUE_WORDS = frozenset(
@@ -32,6 +33,9 @@ FALSE_WORDS = frozenset(
     | {"falsch", "faux", "falso", "onwaar"}
 )
 _NO_ANSWER = r"time.?out|timed|too.?(slow|late)|no.?(resp|ans)|skip|abort"
+_MIRRORED = r"(is|was|said|resp|response)?(mirror|flip|reflect|diff|mismatch)(ed|ped|erent)?"
+_OPPOSITE_NAMES = {"is_match": _MIRRORED, "response_match": _MIRRORED}
+_OPPOSITE_NAMES |= {"correct": r"(is|was)?(error|err|wrong|incorrect)"}
 _FULL_TURN_RAD = 2 * np.pi + 0.01
 
 
@@ -148,10 +152,26 @@ class Fields:
         is_true = _among(words, (TRUE_WORDS - stated_false) | stated_true)
         return is_true, _among(words, (FALSE_WORDS - stated_true) | stated_false)
 
+    def _warn_of_opposite_name(self, name: str, words: Text) -> None:
+        """Warn of a column such as "mirrored", whose 1 or True means the opposite of the field."""
+        column = self.columns[name]
+        is_stated = any(name in self.layout.section(s) for s in ("true_values", "false_values"))
+        if is_stated or not re.fullmatch(_OPPOSITE_NAMES.get(name, "-"), plain(column)):
+            return
+        if (is_yes := _among(words, TRUE_WORDS - {"match", "same"})).any():
+            word = words[int(is_yes.argmax())].as_py()
+            what = f"{quoted(word)} was read as {name} true, but the name suggests the opposite"
+            remedy = (
+                f"In a layout file, put {name} = [{toml_text(word)}] under [false_values] and the "
+                "other value under [true_values], or the other way round to confirm"
+            )
+            self.findings.warn(what, remedy, self.sheet.file, column, "layout")
+
     def booleans(self, name: str) -> "pd.Series[Any]":
         """Parse a field as true, false or missing."""
         words = pc.utf8_lower(cells.trimmed(self.text(name)))
         is_true, is_false = self.listed_words(name)
+        self._warn_of_opposite_name(name, words)
         unlisted = ~(is_true | is_false | cells.is_missing(words))
         others = words.filter(pa.array(unlisted)).unique()
         values = cells.numbers(others, self.decimal_marks).values

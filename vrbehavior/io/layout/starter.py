@@ -7,7 +7,10 @@ from vrbehavior.io.sheets.sheet import Sheet, plain
 
 # For each field, what it holds, and patterns for the words of a name that hint at it, best first.
 _FIELDS = {
-    "participant": ("who did the trial", ["particip|subj|ppid", "^[ps]?id$|^vp$"]),
+    "participant": (
+        "who did the trial",
+        ["particip|subj|ppid", "^[ps]?id$|^vp$|^(user|player|person) ?(id|name)?$"],
+    ),
     "session": ("the sitting, if there are several", ["session"]),
     "trial": ("the trial's number; without it, the row order serves", [r"trial\b", "trialn"]),
     "disparity": ("the angle between the two objects", ["dispar", r"deg|angle|rotation\b(?! .$)"]),
@@ -19,9 +22,10 @@ _FIELDS = {
     "angle": ("frame logs only: the object's rotation", [r"yaw|(rot|rotation|euler) ?y$"]),
     "stick": ("in place of angle: the stick's deflection", [r"\w*stick\b.*(x|horizontal)$"]),
 }
-# Columns about the program, another trial or a running mean, which hold none of our fields.
+# Columns about the program, another trial, a running mean or a speed hold none of our fields.
 _NEVER = re.compile(
-    r"\b(version|last|prev|previous|prior|next|lag|avg|average|mean|total|started|stopped)\b"
+    r"\b(version|last|prev|previous|prior|next|lag|avg|average|mean|total|started|stopped"
+    r"|speed|velocity)\b"
 )
 _MAX_HINTS = 4
 _REST = """
