@@ -25,7 +25,7 @@ def quadrant(angle_deg: ArrayLike) -> NDArray[np.float64]:
 
 
 def bin_centres(disparity_deg: ArrayLike) -> NDArray[np.float64]:
-    """The middle of each disparity's bin. The last bin holds 180 too."""
+    """Return the middle of each disparity's bin. The last bin holds 180 too."""
     bins = np.minimum(
         np.floor(np.asarray(disparity_deg, dtype=float) / BIN_DEG), 180 // BIN_DEG - 1
     )

@@ -11,7 +11,7 @@ Flags = NDArray[np.bool_]
 
 
 def starts_of(lengths: Integers) -> Integers:
-    """Where each of several stretches begins when they are laid end to end."""
+    """Return where each run of the given lengths begins, when they are laid end to end."""
     return np.cumsum(lengths) - lengths
 
 

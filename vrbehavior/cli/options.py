@@ -61,7 +61,7 @@ def items(values: list[str] | None) -> list[str]:
 
 
 def chosen_logs(logs: list[Path] | None, example: bool) -> list[Path]:
-    """The user's logs, or the example."""
+    """Return the user's logs, or the example."""
     from vrbehavior.datasets import example_log
 
     if bool(logs) == example:

@@ -84,7 +84,7 @@ class Pipeline:
         return files[0] if files else None
 
     def study(self) -> "StudyFile":
-        """The study file's contents, or the options in that form."""
+        """Return the study file's contents, or the options in that form."""
         from vrbehavior.study_file import Data, Detector, Exclusions, StudyFile
 
         if self.study_file:
@@ -120,7 +120,7 @@ class Pipeline:
         )
 
     def input_files(self) -> list[Path]:
-        """Every file that may be read, and so must not be replaced."""
+        """List every file that may be read, and so must not be replaced."""
         return [*self.study().input_files(), *filter(None, [self.study_file])]
 
     def run(self) -> "Behavior":

@@ -72,7 +72,7 @@ def _is_uxf_own(path: Path) -> bool:
 
 
 def _without_uxf_sessions(files: list[Path]) -> tuple[list[Path], list[Path]]:
-    """Of a UXF session keep only the results, whose reader opens the other files.
+    """Keep only the results of each UXF session, whose reader opens the other files.
 
     Also return the files in a session that UXF did not write, which are listed and not read.
     """

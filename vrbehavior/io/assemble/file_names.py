@@ -49,7 +49,7 @@ class NamePattern:
         return found.groups() if found else None
 
     def values(self, path: Path) -> list[str]:
-        """What a file's name says of each factor."""
+        """Return each factor's value in a file's name."""
         shortest, longest = self._match(path, "?"), self._match(path, "")
         if shortest is None:
             what = f"its name does not fit the pattern {self._text!r}"
@@ -76,7 +76,7 @@ def _set(part: Part, name: str, value: str) -> None:
 
 
 def _split_sessions(parts: list[Part], factors: list[str]) -> None:
-    """If two visits number their trials alike, the visit becomes part of the session."""
+    """Make the visit a part of the session, if two visits number their trials alike."""
     files = [(part.has_traces, part.on_own_clock) for part in parts]
     keyed = pd.concat([p.trials[[*schema.KEY, *factors]] for p in parts], keys=files)
     kinds = [keyed.index.get_level_values(level) for level in (0, 1)]
