@@ -40,7 +40,7 @@ import vrbehavior as vb
 
 
 def columns_page():
-    """The column reference."""
+    """Return the column reference."""
     lines = [COLUMNS_LEAD]
     for table in ("trials", "samples", "actions", "exclusions"):
         schema = json.loads((DOCS.parent / "data_schema" / f"{table}.json").read_text("utf-8"))
@@ -71,7 +71,7 @@ def _signature(function):
 
 
 def _is_called(thing):
-    """Whether users call this: a function, or a class that is no protocol, error or result."""
+    """Return whether users call this: a function, or a class but for errors and results."""
     if not inspect.isclass(thing):
         return inspect.isfunction(thing)
     return not issubclass(thing, Exception) and thing not in (vb.Comparison, vb.modeling.Agent)
@@ -96,7 +96,7 @@ def _entries(name, thing):
 
 
 def api_page():
-    """The API reference."""
+    """Return the API reference."""
     return "\n".join([API_LEAD, *_entries("vb", vb)])
 
 

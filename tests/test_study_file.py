@@ -107,3 +107,14 @@ def test_a_fault_is_named_and_no_report_is_written(cli, folder, in_tmp, old, new
 def test_options_cannot_overrule_a_study_file(cli, folder, in_tmp):
     done = cli("report", write(folder / "plan.toml", VERSION_1), "--threshold", 100)
     assert (done.code, "study file" in done.err) == (2, True)
+
+
+def test_a_planned_test_refuses_a_group_of_one(cli, folder, in_tmp):
+    shutil.copytree(folder, in_tmp, dirs_exist_ok=True)
+    sheet = (in_tmp / "participants.csv").read_text("utf-8")
+    write("participants.csv", sheet.replace("training", "trainig", 1))
+    done = cli(
+        "report", write("study.toml", VERSION_1.replace('"training"', '"training", "trainig"'))
+    )
+    assert (done.code, (in_tmp / "report.html").exists()) == (2, False)
+    assert "group trainig has one participant, 'simulated-01'" in done.err

@@ -124,7 +124,22 @@ class PlannedTest(Settings):
             weighted = self.between if self.within == () else self.within
             options["weights"] = from_text(self.weights, len(weighted or ()))
         table: pd.DataFrame = function(behavior, **options)
+        if self.kind != "power":  # whose groups are only the pilot's
+            self._check_groups(contents_of(behavior).trials)
         return table
+
+    def _check_groups(self, trials: pd.DataFrame) -> None:
+        """Refuse a group of one, which is most often a misspelt name in the participants sheet."""
+        from vrbehavior.stats.factors import cell_name
+        from vrbehavior.stats.levels import groups_of
+
+        between = list(self.between or ())
+        people = trials.dropna(subset=between).drop_duplicates("participant")
+        for group, members in groups_of(people, between):
+            if group and len(members) == 1:
+                who, name = members["participant"].item(), cell_name(between, list(group.values()))
+                what = f"{name} has one participant, {quoted(who)}, and a test needs 2"
+                raise refuse(what, "Correct their group, or leave it out under [keep]")
 
 
 class StudyFile(Settings):

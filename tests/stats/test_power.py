@@ -97,6 +97,7 @@ def test_the_power_command_writes_its_table_and_figure(cli, in_tmp):
     done = cli("power", log, "--slope-difference", 5, "-o", "power.csv", "--plot", "power.svg")
     table = pd.read_csv("power.csv")
     assert f"{table['power'][0]:.0%}" in done.out
+    assert "a difference of 5 ms/° in rotation slope between" in done.out
     assert "simulated" in done.out
     assert table["power"].is_monotonic_increasing
     assert "<svg" in (in_tmp / "power.svg").read_text()

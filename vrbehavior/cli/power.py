@@ -18,6 +18,7 @@ _FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 
 def _say_curves(table: "pd.DataFrame") -> None:
     from vrbehavior.data.words import words_and_unit
+    from vrbehavior.plot.labels import with_unit
 
     for setup, rows in (
         table.groupby("setup", sort=False) if "setup" in table else [("default", table)]
@@ -26,15 +27,16 @@ def _say_curves(table: "pd.DataFrame") -> None:
         is_paired, has_levels = first["estimator"] == "paired", bool(first["in_words"])
         words, unit = words_and_unit(first["dv"])
         target = f"{words} ({first['in_words']})" if has_levels else words
+        size = with_unit(f"{first['difference']:g}", unit)
+        design = "within participants" if is_paired else "between two groups"
+        pilot = f"the {first['filter']} of {first['pilot_participants']} participants"
         terminal.say(
-            f"Setup {setup}: " * (setup != "default")
-            + f"Power to find a difference of {first['difference']:g} {unit}".strip()
-            + f" in {target} {'within participants' if is_paired else 'between two groups'}, "
-            f"at p < {first['alpha']:g}.\nSimulated from "
-            f"the {first['filter']} of {first['pilot_participants']} participants. "
-            f"{first['note']}".strip()
-            + "\n"
+            f"Setup {setup}: "
+            * (setup != "default")
+            + f"Power to find a difference of {size} in {target} {design}, "
+            f"at p < {first['alpha']:g}."
         )
+        terminal.say(f"Simulated from {pilot}. {first['note']}".strip() + "\n")
         terminal.table(
             [
                 "People" if is_paired else "People in\neach group",

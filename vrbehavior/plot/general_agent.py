@@ -23,7 +23,7 @@ _HALO = [patheffects.withStroke(linewidth=4.5, foreground="white")]
 
 
 def size_in(judgement: "Judgement") -> tuple[float, float]:
-    """A figure size that suits the number of looks."""
+    """Return a figure size that suits the number of looks."""
     return max(6.6, 2.2 * (len(judgement.looks) + 1)), 6.0 if judgement.looks else 3.6
 
 

@@ -79,7 +79,7 @@ def thinking(
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """A neural agent on one pair: the pictures, what it imagines and reads, and its choices.
+    """Draw a neural agent on one pair: the pictures, what it imagines and reads, and its choices.
 
     ``trial`` is a picture file with both figures, or a row of a table (or a dict) that names files
     in ``image``, or in ``target`` and ``movable``. These go to the ``"general"`` agent. A row with

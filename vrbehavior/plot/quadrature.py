@@ -48,7 +48,7 @@ def similarity(
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """A polygon and its turned partner, and how alike they are at every imagined rotation."""
+    """Draw a polygon and its turned partner, and how alike they are at every imagined rotation."""
     (first, second), ax = _pair(polygon, angle_deg, is_match), style.axes(ax)
     _true_curve(ax, first, second)
     threshold = shapes.threshold(len(first), constants)
@@ -94,7 +94,7 @@ def belief(
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """What an observer makes of the similarity curve when it answers (the paper's Figure 2).
+    """Draw an observer's estimate of the similarity curve as it answers (the paper's Figure 2).
 
     ``n_seen`` stops the quadrature observer earlier, from 3 angles up.
     """
@@ -166,7 +166,7 @@ def effort_by_shape(
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each shape's effort on correct "same" pairs, from ``quadrature.run`` (Figure 3a)."""
+    """Draw each shape's effort on correct "same" pairs, from ``quadrature.run`` (Figure 3a)."""
     pairs, ax = _correct_pairs(results, observer), style.axes(ax)
     efforts = pairs[pairs["is_match"]].groupby(["shape", "disparity_deg"])["effort"].mean()
     for place, (_, own) in enumerate(efforts.groupby("shape")):

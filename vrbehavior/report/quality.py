@@ -10,7 +10,7 @@ from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted
 from vrbehavior.plot import labels
 from vrbehavior.report.blocks import FOLDED_ABOVE, Columns, Section, Table, plain_table
-from vrbehavior.stats.quality import FAST_S
+from vrbehavior.stats.quality import FAST_S, FLAGS
 
 _PARTICIPANTS: Columns = {
     "participant": ("Participant", "{}"),
@@ -37,7 +37,7 @@ _BASIS = (
 
 
 def _without_folders(text: str, behavior: Behavior) -> str:
-    """A page that is passed on should not show the folders of its author."""
+    """Return the text with input files named without their folders, which are private."""
     for source in sorted(contents_of(behavior).sources, key=len, reverse=True):
         text = text.replace(source, Path(source).name) if source in text else text
     return text
@@ -66,10 +66,10 @@ def _exclusion_tables(behavior: Behavior) -> list[Table]:
 def section(behavior: Behavior) -> Section:
     """Return the section. Every flagged participant is named."""
     table, n_excluded = stats.quality(behavior), len(behavior.exclusions)
-    flags = table.assign(flag=table["flags"].str.split("; ")).explode("flag").query("flag != ''")
     alerts = [
-        f"{labels.capitalised(str(flag))}: {', '.join(rows['participant'].unique())}."
-        for flag, rows in flags.groupby("flag")
+        f"{labels.capitalised(words)}: {', '.join(table['participant'][table[flag]].unique())}."
+        for flag, words in FLAGS.items()
+        if table[flag].any()
     ]
     rates = table["rate_hz"].agg(["min", "max"]).dropna().round().astype(int).unique()
     lead = [

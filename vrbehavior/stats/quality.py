@@ -14,6 +14,14 @@ from vrbehavior.stats.summaries import CHANCE
 from vrbehavior.stats.tables import By
 
 FAST_S = 0.3  # about the least that a choice between two buttons takes
+FLAGS = {
+    "is_near_chance": "accuracy near chance",
+    "has_fast_answers": "implausibly fast answers",
+    "has_slow_sampling": "slow sampling",
+    "has_dropped_frames": "dropped frames",
+    "lacks_traces": "traces missing",
+}
+
 _FLAGGED_SHARE = 0.05
 _DROPPED_FRAME = 1.5  # times the usual step
 
@@ -69,7 +77,8 @@ def quality(data: Record, *, by: By = None, fast_s: float = FAST_S) -> pd.DataFr
     Accuracy is "near chance" unless a one-sided binomial test puts it above one half at the 5%
     level. ``fast`` is the share of answers quicker than ``fast_s``. ``dropped_frames`` is the share
     of steps between samples that last half as long again as usual. A gap is a step above 0.1 s:
-    a rest in a log that samples only movement, and lost data in any other.
+    a rest in a log that samples only movement, and lost data in any other. Each of the ``flags``
+    is also a column of yes and no, such as ``is_near_chance``.
     """
     check_range("the limit for fast answers", fast_s, 0, 60, "s")
     contents = contents_of(data)
@@ -92,14 +101,15 @@ def quality(data: Record, *, by: By = None, fast_s: float = FAST_S) -> pd.DataFr
     p_chance = bdtrc(correct.sum() - 1, correct.count(), CHANCE)
     flags = pd.DataFrame(
         {
-            "accuracy near chance": (p_chance >= 0.05) & table["accuracy"].notna(),
-            "implausibly fast answers": table["fast"] > _FLAGGED_SHARE,
-            "slow sampling": table["rate_hz"] < SLOWEST_GOOD_RATE_HZ,
-            "dropped frames": table["dropped_frames"] > _FLAGGED_SHARE,
-            "traces missing": table["n_traces"].between(1, table["n_trials"] - 1),
+            "is_near_chance": (p_chance >= 0.05) & table["accuracy"].notna(),
+            "has_fast_answers": table["fast"] > _FLAGGED_SHARE,
+            "has_slow_sampling": table["rate_hz"] < SLOWEST_GOOD_RATE_HZ,
+            "has_dropped_frames": table["dropped_frames"] > _FLAGGED_SHARE,
+            "lacks_traces": table["n_traces"].between(1, table["n_trials"] - 1),
         }
     )
-    table["flags"] = ["; ".join(flags.columns[row]) for row in flags.to_numpy(bool)]
+    table["flags"] = ["; ".join(flags.columns[row].map(FLAGS)) for row in flags.to_numpy(bool)]
     table["n_excluded"] = (group.index.to_series() >= n_kept).groupby(group).sum()
     table["is_simulated"] = contents.is_simulated
+    table = table.join(flags.astype(bool))
     return table.take(natural_order(table, ["participant", "setup"])).reset_index(drop=True)

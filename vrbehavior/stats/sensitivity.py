@@ -40,7 +40,7 @@ _NOT_FOR = {
 
 
 def _specifications(given: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
-    """Every combination, for each method, of the options that it has."""
+    """Yield every combination, for each method, of the options that it has."""
     for method in given["method"]:
         grid = {**(HAND_GRID if method == "hand" else GRID), **given}
         names = [name for name in grid if name not in {"method", *_NOT_FOR.get(method, ())}]
