@@ -18,7 +18,7 @@ from vrbehavior.stimuli import chains
 
 # Each figure is also seen flipped left to right and turned over, since the errors then differ.
 _VIEWS = torch.tensor([[1.0, 1, 1], [-1, 1, 1], [1, -1, 1], [-1, -1, 1]])
-_READINGS = 16  # of each view
+_READINGS = 10  # of each view
 
 
 @dataclass(frozen=True)
