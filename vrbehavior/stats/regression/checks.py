@@ -14,7 +14,7 @@ from vrbehavior.stats.regression.model import Model
 from vrbehavior.stats.scores import group_means
 
 MAX_RANDOM_EFFECTS, MAX_ITEMS = 16, 1000
-_FEWEST_WITH_EVENTS = 5  # with 2 to 4 of 24 who err, CR2 gave 12 to 21% false positives
+_FEWEST_WITH_EVENTS = 5  # with 2 to 4 of 24 who err, CR2 gave 15% false positives
 
 
 def _cells(used: pd.DataFrame, factors: list[str]) -> Iterator[tuple[str, Integers]]:
