@@ -55,7 +55,9 @@ def against_read_csv(folder, rounds, *, in_3d):
         commands[f"count-actions, {millions} million rows"] = [*COMMAND, "count-actions", log]
         reading = python("import pandas, sys; pandas.read_csv(sys.argv[1])", log)
         commands[f"pandas.read_csv, {millions} million rows"] = reading
-    small, _, large, floor = medians(commands, rounds).values()
+    if in_3d:
+        commands["hand, 10 million rows"] = [*COMMAND, "count-actions", log, "--method", "hand"]
+    small, _, large, floor, *_ = medians(commands, rounds).values()
     print(f"Time over pandas.read_csv:    {large.wall_s / floor.wall_s:.1f}")
     print(f"The same in processor time:   {large.cpu_s / floor.cpu_s:.1f}")
     print(f"Time for 10 times the rows:   {large.wall_s / small.wall_s:.1f}")

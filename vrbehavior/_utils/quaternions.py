@@ -15,7 +15,7 @@ UNITY_EULER_ORDER = "zxy"
 def length(vectors: Floats) -> Floats:
     """Return the length of each column."""
     if len(vectors) == 1:
-        return np.abs(vectors[0])
+        return np.asarray(np.abs(vectors[0]))
     return np.sqrt(dot(vectors, vectors))
 
 
@@ -60,7 +60,7 @@ def to_vectors(quaternions: Floats) -> Floats:
     """Return the rotation vectors of quaternions, the shorter way round. q and -q give the same."""
     sine, cosine = length(quaternions[:3]), quaternions[3]
     angle_deg = np.copysign(np.arctan2(sine, np.abs(cosine)) * (360 / np.pi), cosine)
-    return quaternions[:3] * (angle_deg / np.where(sine == 0, 1, sine))
+    return np.asarray(quaternions[:3] * (angle_deg / np.where(sine == 0, 1, sine)))
 
 
 def about(axis: int, angle_deg: Floats) -> Floats:

@@ -147,12 +147,12 @@ class Kinematics:
             return dict.fromkeys(names, np.full(len(traces.lengths), np.nan))
         trial = traces.per_sample(np.arange(len(traces.lengths)))
         # An empty cell keeps the state before it, and so begins no new grab.
-        held = pd.Series(traces.held).groupby(trial).ffill().fillna(0).to_numpy()
+        held = np.asarray(pd.Series(traces.held).groupby(trial).ffill().fillna(0), np.float64)
         begins = traces.steps(held) > 0
         begins[traces.first_samples] = held[traces.first_samples] > 0
         first_s = traces.total(np.where(begins, traces.time_s, np.nan), np.fmin)
         held_s = traces.total(np.roll(held, 1) * traces.steps(traces.time_s))
-        logged = traces.total(1.0 * ~np.isnan(traces.held)) > 0
+        logged = traces.total(np.isfinite(traces.held).astype(float)) > 0
         values = np.where(logged, [traces.total(1.0 * begins), first_s, held_s.round(9)], np.nan)
         return dict(zip(names, values, strict=True))
 

@@ -182,7 +182,7 @@ def _shorter_way(a: TrialArrays) -> Floats:
 
 
 def _axis_error_deg(a: TrialArrays) -> Floats:
-    return np.degrees(np.arccos(_aim(a, NO_CLEAR_AXIS_DEG).clip(-1, 1)))
+    return np.asarray(np.degrees(np.arccos(_aim(a, NO_CLEAR_AXIS_DEG).clip(-1, 1))))
 
 
 def _positive_way(a: TrialArrays) -> Floats:

@@ -54,7 +54,7 @@ def method_warnings(
             f"rotation of {listed(names[missed], 'participant')} falls outside any action. "
             f"{_HAND}. Or lower the threshold."
         )
-    if detector.method == "published" and (n_free := np.count_nonzero(traces.axes == FREE)):
+    if detector.method == "published" and (n_free := int(np.sum(traces.axes == FREE))):
         messages.append(
             "The published method sees only the angle from the start, which misses part of the "
             f"turns in {counted(n_free, 'trial')} that keep to none of X, Y and Z. Use another."

@@ -119,8 +119,9 @@ def disparity_over_time(
         lines, has_bands, percent = [], False, np.linspace(0, 100, N_TIME_POINTS)
         for series, (_, own) in enumerate(groups):
             people = pd.DataFrame(courses[own.index], own["participant"], percent)
-            points = people.groupby(level=0).mean().stack().rename_axis(["participant", "percent"])
-            cells = error_bars.between_participants(points.rename(VALUE).reset_index(), ["percent"])
+            means = people.groupby(level=0).mean().reset_index()
+            points = means.melt("participant", var_name="percent", value_name=VALUE)
+            cells = error_bars.between_participants(points, ["percent"])
             mean, reach, look = cells["mean"], cells["reach"], style.look(series)
             lines += ax.plot(percent, mean, markevery=11, markersize=4, **look)
             band = {"color": look["color"], "alpha": 0.18, "linewidth": 0}
@@ -142,15 +143,16 @@ def _on_the_disc(axes: Floats) -> Floats:
 
 
 def _draw_disc(ax: Axes) -> None:
-    angle, guide = np.linspace(0, 2 * np.pi, 721), {"color": "0.8", "linewidth": 0.8, "zorder": 0}
+    angle = np.linspace(0, 2 * np.pi, 721)
+    guide: dict[str, Any] = {"color": "0.8", "linewidth": 0.8, "zorder": 0}
     ax.plot(np.cos(angle), np.sin(angle), color=style.GREY, linewidth=0.8)
     for axis, name in enumerate("XYZ"):
         circle = np.roll([0 * angle, np.cos(angle), np.sin(angle)], axis, axis=0)
         ax.plot(*np.where(_VIEW[2] @ circle >= 0, _on_the_disc(circle), np.nan), **guide)
         place = _on_the_disc(np.eye(3)[axis])
         ax.plot(*place, "k+", markersize=10, zorder=4)
-        ax.text(*place * 1.75, name, ha="center", va="center", fontweight="bold")
-        ax.plot(*np.outer(place, [1, 1.62]), linestyle=":", **guide | {"color": style.GREY})
+        ax.text(place[0] * 1.75, place[1] * 1.75, name, ha="center", va="center", fontweight="bold")
+        ax.plot(*np.outer(place, [1, 1.62]), linestyle=":", color=style.GREY, lw=0.8, zorder=0)
     ax.set(aspect="equal", xlim=(-1.2, 1.2), ylim=(-1.05, 1.25))
     ax.set_axis_off()
 
@@ -177,16 +179,10 @@ def turn_axes(
         if np.isnan(axes).all():
             raise NoResultError("These actions have no axes.")
         _draw_disc(ax)
-        clouds = [
-            ax.scatter(
-                *_on_the_disc(axes[:, style.some_of(own).index]),
-                s=16,
-                alpha=0.65,
-                linewidths=0,
-                **style.look(series),
-            )
-            for series, (_, own) in enumerate(groups)
-        ]
+        clouds = []
+        for series, (_, own) in enumerate(groups):
+            x, y = _on_the_disc(axes[:, style.some_of(own).index])
+            clouds.append(ax.scatter(x, y, s=16, alpha=0.65, linewidths=0, **style.look(series)))
         if factors:
             beside = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
             style.legend(ax, clouds, [name for name, _ in groups], **beside)

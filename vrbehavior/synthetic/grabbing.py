@@ -30,8 +30,8 @@ def _turns(
         remaining = quaternions.to_vectors(between(pose, target))
         if length(remaining) < _SMALLEST_TURN_DEG:
             break
-        size_deg = length(remaining) * rng.lognormal(-0.15, 0.2)
-        size_deg = float(np.clip(size_deg, _SMALLEST_TURN_DEG, _LARGEST_TURN_DEG))
+        aimed_deg = length(remaining) * rng.lognormal(-0.15, 0.2)
+        size_deg = float(np.clip(aimed_deg, _SMALLEST_TURN_DEG, _LARGEST_TURN_DEG))
         turn = size_deg * directions(directions(remaining) + rng.normal(0, aim, 3))
         duration_s = pace**0.5 * (0.35 + size_deg / 250) * rng.uniform(0.85, 1.15)
         turns.append((time_s, time_s + duration_s, turn))

@@ -58,7 +58,7 @@ def finish_frames(part: Part, layout: Layout, findings: Findings) -> None:
             traces, angle_deg=angle_deg - traces.per_sample(traces.first(angle_deg))
         )
     add_targets(part, layout, findings)
-    for name, counts in zip(COUNTS, repairs, strict=False):
+    for name, counts in zip(COUNTS, (repairs.n_lost_frames, repairs.n_jumps), strict=True):
         if counts.any():
             part.trials[name] = pd.array(counts, "Int64")
     if repairs.unknown.any():

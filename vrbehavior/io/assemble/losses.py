@@ -80,7 +80,7 @@ def zeros(steps: Steps) -> tuple[Integers, Integers]:
     """Return stretches of exactly 0, or the identity, that the trace jumps into and out of."""
     traces, size = steps.traces, steps.size
     pose = traces.angle_deg[None] if traces.orientation is None else traces.orientation[:3]
-    first, last = stretches(~pose.any(axis=0), steps.inside)
+    first, last = stretches(np.asarray(~pose.any(axis=0)), steps.inside)
     out, has_before, has_after = last + 1, steps.inside[first], steps.inside[last + 1]
     floor = np.maximum(steps.noise_deg(first), 0.5)
     jumps_in = (size[first] > floor) & ~steps.continues(first, first - 1)

@@ -43,7 +43,7 @@ def _axes(part: Part, columns: list[str], is_stated: bool, findings: Findings) -
     what, remedy = "this is not an axis", "Write x, y or z, with a minus for the other way round"
     part.reject(findings, wrong, what, remedy, columns[0])
     sign = np.where(words.fillna("").str.startswith("-"), -1, 1)
-    return np.asarray(sign * targets.unit_vectors(axis.fillna(-1).to_numpy(np.int64)))
+    return np.asarray(sign * targets.unit_vectors(np.asarray(axis.fillna(-1), np.int64)))
 
 
 def _from_axes(part: Part, axis: Floats, column: str, findings: Findings) -> Floats | None:

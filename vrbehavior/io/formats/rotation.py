@@ -159,8 +159,8 @@ def typical_step(traces: Traces) -> float:
 def _warn_of_drift(fields: Fields, stick: Traces, deflection: Floats) -> None:
     """Warn of trials in which the stick is never centred, but stays at one slight deflection."""
     slight = np.where(np.abs(deflection) < _SLIGHT, deflection, 0)
-    n_slight = stick.total(1.0 * (np.abs(slight) > _CENTRED))
-    n_centred = stick.total(1.0 * (np.abs(deflection) <= _CENTRED))
+    n_slight = stick.total((np.abs(slight) > _CENTRED).astype(float))
+    n_centred = stick.total((np.abs(deflection) <= _CENTRED).astype(float))
     level = stick.total(slight) / np.maximum(n_slight, 1)
     spread = np.sqrt((stick.total(slight**2) / np.maximum(n_slight, 1) - level**2).clip(0))
     rests = (n_slight >= np.maximum(30, 0.4 * stick.lengths)) & (n_centred < n_slight)
