@@ -149,13 +149,13 @@ def _judge_data(session: Contents) -> tuple[dict[str, str], list[str]]:
     doubts = [f"{p.what[0].upper()}{p.what[1:]}. {p.remedy}." for p in implausible.values()]
     # Each flag of ``quality`` that is not said better elsewhere.
     flags = {
-        "implausibly fast answers": f"Fast guesses: {row['fast']:.0%} took under {FAST_S:g} s.",
-        "slow sampling": f"Slow sampling: {row['rate_hz']:.0f} Hz may miss brief actions.",
-        "dropped frames": f"Uneven sampling: {row['dropped_frames']:.0%} of frames were dropped.",
+        "has_fast_answers": f"Fast guesses: {row['fast']:.0%} took under {FAST_S:g} s.",
+        "has_slow_sampling": f"Slow sampling: {row['rate_hz']:.0f} Hz may miss brief actions.",
+        "has_dropped_frames": f"Uneven sampling: {row['dropped_frames']:.0%} of frames were dropped.",
     }
     if "below_chance" not in implausible:
-        flags["accuracy near chance"] = f"Accuracy is near chance: {row['accuracy']:.0%}."
-    doubts += filter(None, map(flags.get, row["flags"].split("; ")))
+        flags["is_near_chance"] = f"Accuracy is near chance: {row['accuracy']:.0%}."
+    doubts += [doubt for flag, doubt in flags.items() if row[flag]]
     if np.isnan(row["accuracy"]):
         doubts.append("No answer can be scored.")
     elif row["n_time_outs"] > _MOST_LOST * len(trials):
