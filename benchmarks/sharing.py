@@ -1,4 +1,4 @@
-"""Share the real study, and ten and a hundred times its participants, in processor seconds."""
+"""Share the real study, and ten times its participants, in processor seconds."""
 
 import tempfile
 import time
@@ -9,7 +9,7 @@ import pandas as pd
 
 import vrbehavior as vb
 
-COPIES, ROUNDS = (1, 10, 100), 3
+COPIES, ROUNDS = (1, 10), 3
 
 
 def write_logs(folder, n_copies):

@@ -151,7 +151,9 @@ def _judge_data(session: Contents) -> tuple[dict[str, str], list[str]]:
     flags = {
         "has_fast_answers": f"Fast guesses: {row['fast']:.0%} took under {FAST_S:g} s.",
         "has_slow_sampling": f"Slow sampling: {row['rate_hz']:.0f} Hz may miss brief actions.",
-        "has_dropped_frames": f"Uneven sampling: {row['dropped_frames']:.0%} of frames were dropped.",
+        "has_dropped_frames": (
+            f"Uneven sampling: {row['dropped_frames']:.0%} of frames were dropped."
+        ),
     }
     if "below_chance" not in implausible:
         flags["is_near_chance"] = f"Accuracy is near chance: {row['accuracy']:.0%}."
