@@ -12,7 +12,7 @@ def table(**columns):
 def test_a_level_is_one_in_any_letter_case_across_files():
     logs = [
         table(subject=name, group=group, sex=sex, letter=["b", "B"])
-        for name, group, sex in [("A", "Sham", "f"), ("B", "SHAM", "F"), ("C", "Sham.", "f")]
+        for name, group, sex in [("A", "Sham", "f"), ("B", "SHAM", "F"), ("C", "Sham", "f")]
     ]
     study = read_quietly(logs)
     levels = [set(study.trials[name]) for name in ("group", "sex", "letter")]
@@ -51,3 +51,8 @@ def test_an_accent_is_the_same_however_it_is_stored():
     ]
     trials = read_quietly(logs).trials
     assert {*trials["participant"], *trials["group"]} == {"Zoë"}
+
+
+def test_a_level_with_a_stray_full_stop_is_pointed_out():
+    with pytest.warns(vb.DataWarning, match="'Sham' and 'Sham.' count as two values of group"):
+        vb.read(table(group=["Sham", "Sham."], blood=["A+", "A-"]))

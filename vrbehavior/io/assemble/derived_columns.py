@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior.data import schema
+from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.errors import quoted, refuse, roll_call
 from vrbehavior.io.formats.trial_table import ANSWER
 from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, Layout, layout_lines
@@ -28,14 +30,17 @@ def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> No
 
 
 def warn_of_similar_names(trials: pd.DataFrame, findings: Findings) -> None:
-    """Warn of participants or setups that differ only in case or punctuation."""
-    for column in ("participant", "setup"):
-        seen: dict[str, str] = {}
-        pairs = [
-            f"{quoted(twin)} and {quoted(name)}"
-            for name in trials[column].unique()
-            if (twin := seen.setdefault(plain(unicodedata.normalize("NFKC", name)), name)) != name
-        ]
+    """Warn of participants or setups that differ in punctuation, and levels in a full stop."""
+    for column in trials.columns:
+        is_name = column in ("participant", "setup")
+        if schema.type_of(trials[column]) != "string":
+            continue
+        names = schema.as_text(trials[column]).dropna().unique()
+        seen, pairs = dict[str, str](), []
+        for name in names if is_name or len(names) <= MAX_LEVELS else ():
+            bare = plain(unicodedata.normalize("NFKC", name)) if is_name else name.removesuffix(".")
+            if (twin := seen.setdefault(bare, name)) != name:
+                pairs.append(f"{quoted(twin)} and {quoted(name)}")
         if pairs:
             what = f"{roll_call(pairs)} count as two values of {column}"
             findings.warn(what, "If they are one, spell them alike")

@@ -18,12 +18,12 @@ def composed(text: str) -> str:
 
 
 def _folded(text: str) -> str:
-    """Return a label without letter case, letter width or a final full stop."""
-    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+    """Return a label without letter case or letter width."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def unify_case(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Give values that differ only in letter case or a full stop their commonest spelling."""
+    """Give values that differ only in letter case their commonest spelling."""
     counts = values.value_counts(sort=False).sort_values(ascending=False, kind="stable")
     common = {_folded(text): text for text in counts.index[::-1]}
     return values.map({text: common[_folded(text)] for text in counts.index}).astype(schema.TEXT)

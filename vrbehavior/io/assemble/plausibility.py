@@ -63,7 +63,7 @@ def _at_a_deadline(trials: pd.DataFrame) -> "pd.Series[bool]":
     longest = near if all_wrong else exact
     others = rt_s[~longest].dropna()
     recurs = len(others) >= 5 and longest.sum() >= round(3 * len(others) / others.nunique())
-    return longest & recurs
+    return pd.Series(longest & recurs, dtype=bool)
 
 
 def _unmarked_time_outs(sessions: Sessions) -> "pd.Series[str]":
