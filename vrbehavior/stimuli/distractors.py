@@ -18,7 +18,7 @@ def _colour(rng: np.random.Generator) -> Colour:
     return tuple(np.resize(rng.integers(256, size=rng.choice([1, 3])), 3).tolist())
 
 
-def _outline(rng: np.random.Generator, n_corners: int, roughness: float) -> np.ndarray:
+def _outline(rng: np.random.Generator, n_corners: int | np.integer, roughness: float) -> np.ndarray:
     angle = np.sort(rng.uniform(0, 2 * np.pi, n_corners))
     radius = 70 * (1 - roughness * rng.random(n_corners))
     return np.asarray(np.c_[np.cos(angle), np.sin(angle)] * radius[:, None] + SIDE_PX / 2)

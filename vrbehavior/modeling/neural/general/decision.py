@@ -86,7 +86,7 @@ def evidence(target: Belief, movable: Belief, turned: Floats) -> NDArray[np.floa
             by_stances = first @ (relatives(relation) @ likelihood)
             ratios.append(by_stances[AFTER_TURN, np.arange(len(STANCES))].sum(axis=1))
     diagonal = np.diagonal(turns(target, movable) @ turned, axis1=1, axis2=2)
-    return np.c_[np.log(np.transpose(ratios) + _FLOOR), diagonal].astype(np.float32)
+    return np.hstack([np.log(np.transpose(ratios) + _FLOOR), diagonal], dtype=np.float32)
 
 
 class Decision(nn.Module):

@@ -81,7 +81,7 @@ def judge_sightings(
     if strange:
         which = "neither figure looks" if len(strange) == 2 else f"the {strange[0]} does not look"
         return Judgement(pictures, sightings, reason=f"{which} like a chain of cubes")
-    looks = networks.think(*(one.seen for one in sightings))
+    looks = networks.think(sightings[0].seen, sightings[1].seen)
     reason = None if looks[-1].turn is None else "six rotations brought no answer"
     return Judgement(pictures, sightings, looks, reason)
 

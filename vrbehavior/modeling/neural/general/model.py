@@ -101,7 +101,7 @@ class GeneralNetworks(nn.Module):
             features = torch.from_numpy(decision.evidence(wanted, belief, turned))
             scores: Tensor = self.decision(features.to(self._device))
             same, different = scores.double().exp().cpu().numpy().T
-            turns, is_possible = decision.turns(wanted, belief), np.ones(len(same))
+            turns, is_possible = decision.turns(wanted, belief), np.ones(len(same), bool)
             if axis is not None:
                 turns, is_possible = decision.about_axis(turns, axis)
             # It turns to where they are the same or, if they seem not to be, the most alike.

@@ -192,7 +192,7 @@ class Lifter(nn.Module):
         share = (offsets * steps).sum(-1, True) / (steps.square().sum(-1, True) + 1e-6)
         aside = (offsets - share.clamp(0.15, 0.85) * steps).square().sum(dim=-1)
         nearness = (-aside / (2 * 0.13**2)).softmax(dim=-1).flatten(1, 2)
-        along = (nearness @ patches.features).unflatten(1, (-1, N_ARMS))
+        along = torch.unflatten(nearness @ patches.features, 1, (-1, N_ARMS))
         arms = self.gather(torch.cat([at_corners[:, :, :-1], along, at_corners[:, :, 1:]], dim=-1))
         arms = arms + self.offset(_offset_terms(steps[..., 0, :])) + self.order
         features = self.blocks(arms.flatten(0, 1)).unflatten(0, trace.shape[:2])
