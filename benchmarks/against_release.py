@@ -1,7 +1,7 @@
 """Time commands beside an earlier release, on the Action log of Khazoum et al. 2025.
 
 git worktree add ../release 4470f72
-python -m benchmarks.against_release ../release [report compare count-actions]
+python -m benchmarks.against_release ../release [report compare strict count-actions]
 """
 
 import argparse
@@ -12,10 +12,12 @@ from benchmarks.processes import medians, python
 from vrbehavior import datasets
 
 JOBS = {
-    "count-actions": ["-o", "{folder}/trials.csv"],
-    "report": ["-o", "{folder}/report.html"],
-    "compare": ["--model", "corrective"],
+    "count-actions": "count-actions -o {folder}/trials.csv",
+    "report": "report -o {folder}/report.html",
+    "compare": "compare --model corrective",
+    "strict": "compare --model aligner --strict",
 }
+IN_THE_RELEASE = JOBS | {"strict": JOBS["compare"]}  # it has nothing nearer
 _RUN_CHECKOUT = """
 import runpy, sys
 checkout = sys.argv.pop(1)
@@ -26,12 +28,16 @@ runpy.run_module("vrbehavior", run_name="__main__")
 """
 
 
-def time_over_release(release, arguments, rounds):
-    """Run ``vrbehavior ARGUMENTS`` in both checkouts in turn, and print the ratios of medians."""
-    checkouts = {"release": release.resolve(), "now": Path(__file__).resolve().parents[1]}
+def time_over_release(release, job, folder, rounds):
+    """Run a job in both checkouts in turn, and print the ratios of medians."""
+
+    def command(checkout, line):
+        name, *options = (word.format(folder=folder) for word in line.split())
+        return python(_RUN_CHECKOUT, checkout, name, datasets.khazoum_2025()[0], *options)
+
     commands = {
-        f"{arguments[0]}, {name}": python(_RUN_CHECKOUT, checkout, *arguments)
-        for name, checkout in checkouts.items()
+        f"{job}, release": command(release.resolve(), IN_THE_RELEASE[job]),
+        f"{job}, now": command(Path(__file__).resolve().parents[1], JOBS[job]),
     }
     before, now = medians(commands, rounds).values()
     print(
@@ -47,11 +53,9 @@ def main():
     chosen = parser.parse_args()
     if not (chosen.release / "vrbehavior").is_dir() or not set(chosen.jobs) <= set(JOBS):
         parser.error(f"give a checkout of vrbehavior, and then any of {', '.join(JOBS)}")
-    log = datasets.khazoum_2025()[0]
     with tempfile.TemporaryDirectory() as folder:
         for job in chosen.jobs or JOBS:
-            options = [option.format(folder=folder) for option in JOBS[job]]
-            time_over_release(chosen.release, [job, log, *options], chosen.rounds)
+            time_over_release(chosen.release, job, folder, chosen.rounds)
 
 
 if __name__ == "__main__":
