@@ -23,6 +23,13 @@ name = "Model"
 between = "group"
 within = ["visit", "disparity_deg"]
 correction = "holm"
+[[tests]]
+kind = "count_model"
+name = "The widest table"
+slopes = []
+by = ["group", "visit"]
+subset = "all"
+correction = "holm"
 """
 
 

@@ -40,6 +40,11 @@ def _italic_symbols(text: str) -> Markup:
     return Markup(re.sub(r"(?<=<i>r</i>)(s|rm)", r"<sub>\1</sub>", marked))
 
 
+def _text_classes(cell: str) -> str:
+    """Return a cell's classes. A short text stays whole, and in print a long word may break."""
+    return "text" + " whole" * (len(cell) <= 12) + " breaks" * bool(re.search(r"\S{14}", cell))
+
+
 def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -49,8 +54,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     templates.filters["italic_symbols"] = _italic_symbols
-    # In print such a word may break anywhere, so that its table fits the page.
-    templates.tests["long_worded"] = lambda text: bool(re.search(r"\S{14}", text))
+    templates.filters["text_classes"] = _text_classes
     return templates.get_template("page.html")
 
 
