@@ -26,6 +26,7 @@ correction = "holm"
 [[tests]]
 kind = "count_model"
 name = "The widest table"
+dv = "correct"
 slopes = []
 by = ["group", "visit"]
 subset = "all"
@@ -95,6 +96,7 @@ def test_printing_loses_nothing(report, paper, width_pt, tmp_path):
         """[...document.querySelectorAll("table, img, #chart *")].every(
             (part) => part.getBoundingClientRect().right <= innerWidth + 1)"""
     )
+    assert report.locator(".dense th", has_text="Dispersion").count() == 1
     assert report.locator("details table").first.is_visible()
 
 
