@@ -146,4 +146,4 @@ def find_figures(picture: Image.Image, expected: int) -> list[Figure]:
         raise NoFiguresError(f"holds {number}, and should hold {('one', 'two')[expected - 1]}")
     middles = np.array([region.low + region.high for region, _ in found])
     order = np.argsort(middles[:, np.ptp(middles, axis=0).argmax()])
-    return [_cut_out(picture, *found[n], factor) for n in order]
+    return [_cut_out(picture, *found[n], factor) for n in map(int, order)]

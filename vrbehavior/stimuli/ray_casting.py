@@ -108,7 +108,7 @@ def _cube_at(scene: Scene, points: Pixels, normals: Pixels) -> NDArray[np.int8]:
     grid[tuple((scene.cells - low).T)] = np.arange(len(scene.cells))
     strides = np.array(grid.strides, np.float32)
     place = strides @ np.rint(points - normals * np.float32(0.5)) - strides @ low.astype(np.float32)
-    return grid.take(place.astype(np.intp))
+    return np.asarray(grid.take(place.astype(np.intp)))
 
 
 def in_shadow(scene: Scene, points: Pixels, to_light: Floats) -> NDArray[np.bool_]:
