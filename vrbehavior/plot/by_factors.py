@@ -71,7 +71,7 @@ def draw_means(
     own = own if layout.x else own.assign(**{x: ""})
     each = own.groupby(own["participant"].to_numpy())
     varies = each[[x, *layout.lines]].nunique().max() > 1
-    is_within = intervals == "within" or (intervals == "auto" and varies.any())
+    is_within = intervals == "within" or (intervals == "auto" and bool(varies.any()))
     summarise = error_bars.within_participant if is_within else error_bars.between_participants
     cells = summarise(own, [x, *layout.lines, *layout.panels]).reset_index()
     looks = layout.looks(own)

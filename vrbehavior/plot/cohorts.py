@@ -73,7 +73,7 @@ def cohort_response_times(
         handles, labels = [], []
         for series, (level, group) in enumerate(pairs.groupby("disparity_deg")):
             shown = style.some_of(group)
-            look = style.look(series) | {"s": 14, "alpha": 0.6, "lw": 0, "rasterized": True}
+            look = {**style.look(series), "s": 14, "alpha": 0.6, "lw": 0, "rasterized": True}
             handles.append(ax.scatter(shown["rt_s"], shown["rt_s_2"], **look))
             r = group[["rt_s", "rt_s_2"]].corr(min_periods=4).to_numpy()[0, 1]
             labels.append(f"{level:g}°" + ("" if pd.isna(r) else f", r = {r:.2f}"))

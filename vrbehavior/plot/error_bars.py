@@ -63,7 +63,8 @@ def reaches(ax: Axes, cells: pd.DataFrame, is_within: bool, most: float = np.inf
     mean, reach = cells["mean"].to_numpy(float), cells["reach"].to_numpy(float)
     if is_within and not np.isnan(reach).all():
         ax.set_gid(WITHIN)
-    return np.minimum(reach, np.inf if most == np.inf else [mean, most - mean]).clip(0)
+    room = np.inf if most == np.inf else [mean, most - mean]
+    return np.asarray(np.minimum(reach, room).clip(0))
 
 
 def draw(
@@ -71,7 +72,8 @@ def draw(
 ) -> ErrorbarContainer:
     """Draw the cells' means with their bars, at the x positions in their index."""
     bars = reaches(ax, cells, is_within, 1 if is_share else np.inf)
-    return ax.errorbar(cells.index, cells["mean"], bars, **{"capsize": 3, "zorder": 3} | look)
+    look = {"capsize": 3, "zorder": 3, **look}
+    return ax.errorbar(cells.index, cells["mean"], bars, **look)
 
 
 def description(has_bars: bool, is_within: bool) -> str:

@@ -176,7 +176,7 @@ def speed_accuracy(
             handles = []
             for line, look in looks:
                 people = rows_of(own, place | line)
-                dots = look | {"linestyle": "none", "alpha": 0.8, "markersize": 5}
+                dots = {**look, "linestyle": "none", "alpha": 0.8, "markersize": 5}
                 handles += panel.plot(people["rt_s"], people[VALUE], **dots)
             panel.set_xlabel("Mean response time (s)")
             _mark_chance(panel)

@@ -71,7 +71,8 @@ class Section:
     @property
     def methods(self) -> set[str]:
         """The keys of the Methods' sentences that its results call for."""
-        return {key for part in (*self.pictures, *self.tables) for key in part.methods}
+        parts: list[Picture | Table] = [*self.pictures, *self.tables]
+        return {key for part in parts for key in part.methods}
 
 
 def _text(value: Any, form: Format) -> str:
@@ -111,7 +112,9 @@ def labelled(
     rows: pd.DataFrame, names: list[str]
 ) -> tuple[pd.DataFrame, dict[str, tuple[str, Format]]]:
     """Return the rows with their levels in words, and the headers of those columns."""
-    texts = {name: [labels.of_level(name, level) for level in rows[name]] for name in names}
+    texts: dict[str, Any] = {
+        name: [labels.of_level(name, level) for level in rows[name]] for name in names
+    }
     columns: dict[str, tuple[str, Format]] = {n: (labels.of_column(n), "{}") for n in names}
     if "disparity_deg" in names:
         texts.pop("disparity_deg")
@@ -156,7 +159,7 @@ def notes_of(result: pd.DataFrame) -> list[str]:
     return notes if len(notes) <= _MOST_NOTES else [" ".join(notes)]  # which the page folds
 
 
-def with_interval(rows: pd.DataFrame, form: str) -> list[str | None]:
+def with_interval(rows: pd.DataFrame, form: str) -> list[Any]:
     """Return each row's estimate with its interval in brackets, or None without one."""
     write = form.replace("{:", "{:z").format  # never "-0.00"
     return [
@@ -198,7 +201,11 @@ def result_table(
     """Return a table from ``stats``, with a line for each of its rows. ``names`` label each dv."""
     rows = result[result["estimate"].notna()]
     rows = rows.assign(estimate=with_interval(rows, form), dv=rows["dv"].map(names or {}))
-    own = {"dv": ("Measure", "{}"), "estimate": (f"{estimate} [95% CI]", str), **(columns or {})}
+    own: Columns = {
+        "dv": ("Measure", "{}"),
+        "estimate": (f"{estimate} [95% CI]", str),
+        **(columns or {}),
+    }
     return _finished(title, result, rows, own, folded)
 
 

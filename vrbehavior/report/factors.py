@@ -1,7 +1,6 @@
 """The study's own factors in the report: a section by group and visit, and what is pooled."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -65,16 +64,14 @@ def section(behavior: Behavior, factors: list[str], with_tables: bool) -> Sectio
     trials = behavior.trials
     axis_first = sorted(factors, key=lambda name: not _is_within(trials, name))
     is_timed, is_traced = has_times(behavior), bool(trials["has_trace"].any())
-    by_disparity: dict[str, Any] = {"by": ["disparity_deg", *factors], "show_participants": False}
-    figures = [
-        *[("Response times", "rt_s", by_disparity), ("Rotation slope", SLOPE, {})] * is_timed,
-        ("Accuracy", "correct", {}),
-        *[("Number of actions", "n_actions", {})] * is_traced,
-    ]
-    pictures = [
-        picture(title, plot.means, behavior, dv, **{"by": axis_first} | options)
-        for title, dv, options in figures
-    ]
+    measures = [*[("Rotation slope", SLOPE)] * is_timed, ("Accuracy", "correct")]
+    measures += [("Number of actions", "n_actions")] * is_traced
+    pictures = [picture(title, plot.means, behavior, dv, by=axis_first) for title, dv in measures]
+    if is_timed:
+        by = ["disparity_deg", *factors]
+        pictures.insert(
+            0, picture("Response times", plot.means, behavior, by=by, show_participants=False)
+        )
     title, lead = f"By {in_words(factors)}", "Each participant counts once in each condition."
     if not with_tables:
         return Section(title, f"{lead} The tables follow, split alike.", pictures)

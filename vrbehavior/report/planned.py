@@ -110,7 +110,7 @@ def _in_units(result: pd.DataFrame) -> pd.DataFrame:
     return result.assign(**dict(scaled), unit=units.mask(units == ""))
 
 
-def _estimates(kind: str, shown: pd.DataFrame) -> tuple[list[str | None], str]:
+def _estimates(kind: str, shown: pd.DataFrame) -> tuple[list[Any], str]:
     """Return the cells of the estimates, and their format."""
     if kind not in ("anova", "correlation", "reliability"):
         return with_interval(shown, form := _estimate_form(shown)), form

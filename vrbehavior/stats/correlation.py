@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema, selection
@@ -37,7 +38,7 @@ def _correlate(sample: Sample, covariate: str, method: str) -> Row:
     sample.keep_people(used, scores.index, "too few such trials")
     need_participants(n := len(scores), 4)
     pair = (scores, values[scores.index])
-    x, y = ((own.rank() if method == "spearman" else own).to_numpy() for own in pair)
+    x, y = (np.asarray(own.rank() if method == "spearman" else own, float) for own in pair)
     r = intervals.pearson_r(x, y)
     row = intervals.fisher_interval(r, 3 + (n - 3) / _VARIANCES[method])
     return row | {"df": n - 2, "p": intervals.p_of_r(r, n - 2)}

@@ -129,8 +129,8 @@ class Factors:
         before, after = (
             set(t[self.between].itertuples(index=False, name=None)) for t in (used, people)
         )
-        for group in before - after:
-            what = f"everyone with {cell_name(self.between, group)} has an empty cell"
+        for levels in before - after:
+            what = f"everyone with {cell_name(self.between, levels)} has an empty cell"
             raise EmptyCellError([Problem(what, "Use fewer within factors, or the mixed model")])
         for group, members in rows_by_group(people, self.between):
             if group and len(members) < 2:

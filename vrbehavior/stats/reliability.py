@@ -30,7 +30,7 @@ def _split_half(used: pd.DataFrame, dv: str, seed: int) -> tuple[Row, "pd.Index[
     x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
     stratum = 200 * person + np.nan_to_num(angles.bin_centres(x), nan=0)
     by_stratum, halves = np.argsort(stratum, kind="stable"), []
-    stratum, x, y, person = (values[by_stratum] for values in (stratum, x, y, person))
+    stratum, x, y, person = stratum[by_stratum], x[by_stratum], y[by_stratum], person[by_stratum]
     half = np.empty(len(y), int)
     for _ in range(N_SPLITS_OF_FITS if dv in EX_GAUSSIAN else N_SPLITS):
         # A stable sort of what is nearly in order takes linear time.

@@ -80,5 +80,5 @@ def cell_values(used: pd.DataFrame, dv: str, cells: Sequence[str]) -> "pd.Series
     used = used.dropna(subset=list(cells)) if cells else used
     groups = used.groupby(["participant", *cells], observed=True)
     x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
-    scores = group_scores(dv, groups.ngroup().to_numpy(), x, y, groups.ngroups)
+    scores = group_scores(dv, np.asarray(groups.ngroup()), x, y, groups.ngroups)
     return pd.Series(scores, groups.size().index).dropna()

@@ -76,8 +76,8 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
         what = f"two columns would both be called {table.columns[table.columns.duplicated()][0]}"
         raise refuse(what, "Rename the levels that differ only in punctuation")
     pooled = pooled_factors(contents.trials, factors)
-    if own := [name for name in pooled if name != "session"]:
-        message = f"The wide table pools over {', '.join(own)}. To split it, give within={own}."
+    if named := [name for name in pooled if name != "session"]:
+        message = f"The wide table pools over {', '.join(named)}. To split it, give within={named}."
         warnings.warn(message, DataWarning, stacklevel=2)
     facts = {"filter": label, "excluded": excluded_text(contents.exclusions)}
     context = pd.DataFrame(facts | ({"pooled_over": ", ".join(pooled)} if pooled else {}), people)

@@ -94,7 +94,7 @@ class _Deviance:
         u, (penalised, mu, w, eta) = min(starts, key=lambda start: start[1][0])
         for _ in range(_MAX_STEPS):
             scores = own_u * (self.y - self.n * mu)[:, None]
-            gradient = np.bincount(self.own.ravel(), scores.ravel()) - u
+            gradient = np.bincount(self.own.ravel(), scores.ravel()).astype(float) - u
             information = _Information(self, own_u, w)
             step = information.solve(gradient)
             if step @ gradient < 1e-16:

@@ -49,7 +49,9 @@ def mean_of(sums: ArrayLike, counts: ArrayLike, cluster: Any, weighting: str) ->
     (Cochran 1977). The weighting "participants" takes each cluster's mean as y, and 1 as x.
     """
     codes = pd.factorize(cluster)[0]
-    y, x = (np.bincount(codes, np.asarray(values, float)) for values in (sums, counts))
+    y, x = (
+        np.bincount(codes, np.asarray(values, float)).astype(float) for values in (sums, counts)
+    )
     own_means, n = y / x, len(x)
     if weighting == "participants":
         y, x = own_means, np.ones(n)

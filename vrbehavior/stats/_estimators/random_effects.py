@@ -109,7 +109,8 @@ class MixedFit:
         v is its variance, g is v's gradient in the variance parameters, and A is their covariance.
         """
         g, v = self.covariance_gradient @ weights @ weights, weights @ self.covariance @ weights
-        return float(1 / max(g @ self.parameter_covariance @ g / (2 * v**2), 1 / self.residual_df))
+        inverse = float(g @ self.parameter_covariance @ g / (2 * v**2))
+        return 1 / max(inverse, 1 / self.residual_df)
 
     def joint_test(self, place: slice) -> tuple[float, float]:
         """Return F and its second df for some coefficients (Fai and Cornelius 1996)."""

@@ -59,14 +59,18 @@ def bounded_estimate(row: Row) -> str:
     return f"{bounded(row['estimate'])}, 95% CI [{low}, {high}]"
 
 
+def _adjusted_p(row: Row) -> float:
+    return float(row["p_adjusted" if "p_adjusted" in row else "p"])
+
+
 def verdict(row: Row) -> str:
     """Return "significant" or "not significant", by the adjusted p if there is one."""
-    return "significant" if row.get("p_adjusted", row["p"]) < ALPHA else "not significant"
+    return "significant" if _adjusted_p(row) < ALPHA else "not significant"
 
 
 def p_values(row: Row) -> str:
     """Return p, and the adjusted p where that differs."""
-    if (adjusted := row.get("p_adjusted", row["p"])) == row["p"]:
+    if (adjusted := _adjusted_p(row)) == row["p"]:
         return p_is(adjusted)
     return f"{p_is(row['p'])}, {_CORRECTIONS[row['correction']]}-adjusted {p_is(adjusted)}"
 
