@@ -153,7 +153,9 @@ class Kinematics:
         first_s = traces.total(np.where(begins, traces.time_s, np.nan), np.fmin)
         held_s = traces.total(np.roll(held, 1) * traces.steps(traces.time_s))
         logged = traces.total(np.isfinite(traces.held).astype(float)) > 0
-        values = np.where(logged, [traces.total(1.0 * begins), first_s, held_s.round(9)], np.nan)
+        values = np.where(
+            logged, [traces.total(begins.astype(float)), first_s, held_s.round(9)], np.nan
+        )
         return dict(zip(names, values, strict=True))
 
     @cached_property
