@@ -106,3 +106,12 @@ def test_the_command_takes_a_table_as_a_spreadsheet_saves_it(cli, in_tmp, people
     assert f"{written:.2f}" in cli(*command).out
     assert "do not apply" in cli(*command, "--strict").err
     assert "in one run" in cli(*command, "--model", "oracle").err
+
+
+def test_pairs_in_two_files_go_by_both_names(people, trials, pictures):
+    def in_two(table):
+        names = {"target": table["shape"].astype(str) + ".png", "movable": table["image"]}
+        return table.drop(columns="image").assign(**names)
+
+    scores = vb.compare_items(vb.read(in_two(trials)), in_two(pictures))
+    pd.testing.assert_frame_equal(scores, vb.compare_items(people, pictures))

@@ -41,7 +41,7 @@ def _names(table: pd.DataFrame, columns: list[str]) -> "pd.Series[str]":
         schema.as_text(table[name]).str.strip().str.replace("\\", "/").str.removeprefix("./")
         for name in columns
     )
-    return first.str.cat(others, sep=" and ") if others else first
+    return first.str.cat(pd.concat(others, axis=1), sep=" and ") if others else first
 
 
 def _item_columns(trials: pd.DataFrame, item: str | Sequence[str] | None) -> list[str]:
@@ -130,7 +130,10 @@ def _score(
     shape, note = _shape_of(items, judged)
     line = np.column_stack([np.ones(len(x)), items["disparity_deg"].fillna(0)])
     covariates = np.hstack([line, line * is_match[:, None]])
-    cell = (pd.factorize(trials["participant"])[0], items.index.get_indexer(trials[_ITEM]))
+    cell = (
+        pd.factorize(trials["participant"])[0],
+        items.index.get_indexer(pd.Index(trials[_ITEM])),
+    )
     sums, counts = np.zeros((2, cell[0].max() + 1, len(items)))
     np.add.at(sums, cell, trials[measure].to_numpy(float))
     np.add.at(counts, cell, 1)
@@ -218,7 +221,7 @@ def compare_items(
         raise refuse(what, "Name the column that tells the pictures apart as the item")
     if trials["disparity_deg"].notna().any():
         schema.require(trials, ["disparity_deg"], "Comparing pictures")
-    rows = []
+    rows: list[Row] = []
     for name, table in _by_name(models).items():
         rows += _rows(trials, name, _judgements(name, table, columns), seed)
     result = pd.DataFrame(rows, columns=[*_COLUMNS, "filter", "excluded", "note"])

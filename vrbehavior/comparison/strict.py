@@ -39,7 +39,7 @@ _NO_STICK = "There was no way to act."
 def runs_per_fit(held_out: Flags) -> int:
     """Return how many runs of each fit give every held-out participant ``N_RUNS`` in all."""
     n_fits = held_out.sum(axis=0)
-    return math.ceil(N_RUNS / n_fits[n_fits > 0].min())
+    return math.ceil(N_RUNS / int(n_fits[n_fits > 0].min()))
 
 
 def _nats(counts: Floats) -> Floats:
@@ -100,7 +100,7 @@ class Runs:
             yield pd.DataFrame({name: values[place] for name, values in runs.items()})
 
     def _detectability(self, seed: int, advance: Callable[[float], None]) -> Iterator[Row]:
-        is_scored = np.any(self._held_out, axis=0)[self.design.participant]
+        is_scored = np.asarray(np.any(self._held_out, axis=0))[self.design.participant]
         sampled = np.flatnonzero(is_scored[self._sample])
         trial = self._sample[sampled]
         people, runs = pd.DataFrame(self.people).take(trial), list(self._held_out_runs(sampled))

@@ -49,7 +49,7 @@ def fit_participants(
     stimuli = replace(stimuli_of(trials), person=np.asarray(groups.ngroup(), np.int64))
     pace, readiness = model.traits(stimuli, TrialArrays.of(contents))
     ours = set(schema.names("trials", ("always", "analysed", "agent", "movable"))) - {"cohort"}
-    others = [name for name in trials if name not in ours and name not in key]
+    others = [name for name in trials.columns if name not in ours and name not in key]
     constant = [name for name in others if groups[name].nunique(dropna=False).max() == 1]
     table = groups.head(1)[key + constant].dropna(axis=1, how="all")
     table = table.assign(pace=pace, readiness=readiness, n_trials=np.bincount(stimuli.person))

@@ -36,7 +36,8 @@ def detectability(result: Comparison, *, caption: bool = True, ax: Axes | None =
     ax.set_yticks(range(len(models)), models, parse_math=False)
     ax.set(xlabel="Detectability (area under the ROC curve)", ylim=(len(models) - 0.5, -0.5))
     ax.set_xticks(np.arange(0.5, 1.01, 0.1))
-    ax.set_xlim(min(0.45, *both[0]["ci_low"]), pd.concat(both)["ci_high"].max() + 0.2)
+    every = pd.concat(both)
+    ax.set_xlim(min(0.45, every["ci_low"].min() - 0.01), every["ci_high"].max() + 0.2)
     names = ["Actions and answers", "With times"][: 1 + (len(both[1]) > 0)]
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4, "ncols": 2}
     style.legend(ax, handles[: len(names)], names, **place)

@@ -98,7 +98,7 @@ def comparisons(
 
 
 def _strict_table(scores: pd.DataFrame) -> Table:
-    order = scores["score"].map(list(LABELS).index).argsort(kind="stable")
+    order = scores["score"].map(list(LABELS).index).to_numpy().argsort(kind="stable")
     scores = scores.assign(
         score=scores["score"].map(LABELS), given_away_by=scores["given_away_by"].map(FEATURE_WORDS)
     )

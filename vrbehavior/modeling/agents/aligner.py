@@ -283,7 +283,7 @@ class NeuralAlignerAgent(AlignerAgent):
     no_stick_imagery_noise: float = 0.28
     readiness_spread: float = 0.75
     weights: PathLike | None = None
-    _vision: Vision = field(default=None, repr=False, compare=False)  # type: ignore[arg-type]
+    _vision: Vision = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
         super().__post_init__()
