@@ -74,6 +74,13 @@ def _complete_disparity(part: Part, findings: Findings) -> None:
     implied = angles.fold(trials["movable_deg"] - trials["target_deg"])
     stated = trials["disparity_deg"].to_numpy()
     differs = np.abs(stated - implied) > _DISPARITY_TOLERANCE_DEG
+    if "movable_shape" in trials:
+        # A flipped picture, as in pairs.csv, shows the mirror image from the opposite azimuth.
+        mirrored = trials["shape"].astype(schema.TEXT).str.translate(str.maketrans("lr", "rl"))
+        may_be_flipped = (trials["movable_shape"] == mirrored).to_numpy(bool, na_value=False)
+        unflipped = angles.fold(-trials["movable_deg"] - trials["target_deg"])
+        differs &= ~(may_be_flipped & (np.abs(stated - unflipped) <= _DISPARITY_TOLERANCE_DEG))
+        implied = np.where(may_be_flipped & ("movable" in trials), unflipped, implied)
     if differs.any():
         rows = counted_rows(trials[ROW].to_numpy()[differs])
         what = f"the disparity is not the angle between the two objects in {rows}"

@@ -151,13 +151,7 @@ class Layout:
         free = [column for column in sheet.columns if column not in found.values()]
         problems: list[Problem] = []
         for name in (name for name in USUAL_NAMES if name not in settled):
-            candidates = [column for column in free if plain(column) in USUAL_NAMES[name]]
-            if name == "rt" and not candidates:
-                candidates = [column for column in free if is_inquisit_latency(sheet, column)]
-            if name == "correct" and len(candidates) > 1:
-                candidates = [c for c in candidates if not _is_percentage(sheet, c)] or candidates
-            if name == "block" and candidates:  # its name or its number, whichever tells more
-                candidates = [max(candidates, key=lambda c: len(sheet.columns[c].unique()))]
+            candidates = _candidates(sheet, name, free)
             if len(candidates) == 1:
                 found[name] = candidates[0]
             elif candidates and (name not in ("time", "start_time") or self._has_trace(sheet)):
@@ -184,6 +178,26 @@ class Layout:
         if "disparity" not in stated and not free & USUAL_NAMES["disparity"]:
             free.discard("angle")  # it may be the disparity, which is the question to ask first
         return any(free & USUAL_NAMES.get(kind, {plain(kind)}) for kind in TRACE_KINDS)
+
+
+def _candidates(sheet: Sheet, name: str, free: list[str]) -> list[str]:
+    """Return those of the ``free`` columns that could be a field."""
+    candidates = [column for column in free if plain(column) in USUAL_NAMES[name]]
+    if name == "rt" and not candidates:
+        return [column for column in free if is_inquisit_latency(sheet, column)]
+    if name == "correct" and len(candidates) > 1:
+        return [c for c in candidates if not _is_percentage(sheet, c)] or candidates
+    if name == "block" and candidates:  # its name or its number, whichever tells more
+        return [max(candidates, key=lambda c: len(sheet.columns[c].unique()))]
+    if name in ("target", "movable"):
+        return [column for column in candidates if not _names_files(sheet, column)]
+    return candidates
+
+
+def _names_files(sheet: Sheet, column: str) -> bool:
+    """Whether a column holds names such as 00001_target.png, and so no angle."""
+    first = sheet.columns[column][:100].to_pylist()
+    return any(re.search(r"\w\.[a-z]{3,4}\s*$", cell or "", re.IGNORECASE) for cell in first)
 
 
 def is_inquisit_latency(sheet: Sheet, column: str) -> bool:
