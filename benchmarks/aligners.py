@@ -1,6 +1,6 @@
 """The aligners on the study of Khazoum et al. 2025, and the calibration of detectability.
 
-python -m benchmarks.aligners [defaults speed people no_stick calibration]
+python -m benchmarks.aligners [defaults speed people no_stick itself flaws]
 """
 
 import sys
@@ -97,23 +97,38 @@ def no_stick(action, no_action):
     show(table.assign(share_of_splits_inside=pd.concat(inside, axis=1).mean(axis=1)))
 
 
-def calibration(action, no_action):
-    """Score an agent's runs against another of its own, as it is and with planted flaws."""
+def _detectabilities(stand_ins, models):
+    scores = vb.compare(stand_ins, models, strict=True).strict_scores().iloc[:, :6]
+    return scores[scores["score"].str.startswith("detectability")]
+
+
+def itself(action, no_action):
+    """Score an agent's runs against another of its own. The aligner's studies differ, by chance."""
+    for name, n_studies, n_runs in (("corrective", 1, 10), ("aligner", 8, 3)):
+        scores = pd.concat(
+            _detectabilities(
+                modeling.simulate(name, action.trials, seed=study),
+                modeling.simulate(name, action.trials, n_runs, seed=100 + study),
+            )
+            for study in range(n_studies)
+        )
+        show(scores.groupby(["model", "score"])["estimate"].agg(["mean", "std", "min", "max"]))
+
+
+def flaws(action, no_action):
+    """Score the aligner's runs, with planted flaws, against one without."""
     agent = modeling.AlignerAgent()
     variants = {
-        "itself": agent,
         "careless answers": replace(agent, judgement_noise=0.6),
         "stops 25° aside": replace(agent, offset_deg=25),
         "decides twice as slowly": replace(agent, clock=replace(agent.clock, decision_s=2.5)),
     }
     models = {name: modeling.simulate(x, action.trials, 10, seed=1) for name, x in variants.items()}
-    result = vb.compare(modeling.simulate(agent, action.trials), models, strict=True)
-    scores = result.strict_scores().iloc[:, :6]
-    show(scores[scores["score"].str.startswith("detectability")])
+    show(_detectabilities(modeling.simulate(agent, action.trials), models))
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (defaults, speed, people, no_stick, calibration)}
+    jobs = {job.__name__: job for job in (defaults, speed, people, no_stick, itself, flaws)}
     logs = [vb.analyze(vb.read(log)) for log in vb.datasets.khazoum_2025()]
     for name in sys.argv[1:] or jobs:
         jobs[name](*logs)
