@@ -100,7 +100,7 @@ class Runs:
             yield pd.DataFrame({name: values[place] for name, values in runs.items()})
 
     def _detectability(self, seed: int, advance: Callable[[float], None]) -> Iterator[Row]:
-        is_scored = np.asarray(np.any(self._held_out, axis=0))[self.design.participant]
+        is_scored = np.sum(self._held_out, axis=0)[self.design.participant] > 0
         sampled = np.flatnonzero(is_scored[self._sample])
         trial = self._sample[sampled]
         people, runs = pd.DataFrame(self.people).take(trial), list(self._held_out_runs(sampled))
@@ -127,7 +127,7 @@ class Runs:
 
     def _landing(self) -> Iterator[Row]:
         held_out = np.array(self._held_out)
-        scored = self._landed(self.people) & held_out.any(axis=0)[self.design.participant]
+        scored = self._landed(self.people) & held_out[:, self.design.participant].any(0)
         if not scored.any():
             note = "People acted in no mirror trial that has target_deg and movable_deg."
             yield {"score": "landing", "note": note}

@@ -37,7 +37,7 @@ def in_three_dimensions(stimuli: Stimuli, actions: Columns) -> tuple[Columns, Fl
         given = quaternions.directions(np.array([actions[name] for name in targets.AXIS]))
         axes = np.where(np.isnan(given), axes, given)
     turns_deg = axes * actions["amplitude_deg"]
-    extent_deg = np.array([np.bincount(trial, np.abs(part), n_trials) for part in turns_deg])
+    extent_deg = np.array([np.bincount(trial, np.abs(part), n_trials) for part in turns_deg], float)
     axis = kept_axis(extent_deg)[trial]
     amplitude_deg = signed_length(turns_deg, axis)
     axes = axes * np.where(amplitude_deg * actions["amplitude_deg"] < 0, -1, 1)

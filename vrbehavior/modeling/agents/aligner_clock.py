@@ -130,7 +130,8 @@ def waits_of(people: TrialArrays, effort: Effort) -> dict[str, Waits]:
     }
     waits = {}
     for kind, terms in _terms(effort).items():
-        trial, time_s = (column[found[kind][1] > 0] for column in found[kind])
+        trial, time_s = found[kind]
+        trial, time_s = trial[time_s > 0], time_s[time_s > 0]
         if len(trial):
             waits[kind] = Waits(trial, time_s, {name: x[trial] for name, x in terms.items()})
     return waits

@@ -64,7 +64,7 @@ class NoisyNeuralAgent(Hand):
         looks, row, n_trials = looks.reshape(-1, 2, N_TURNS), which[stimuli.row], len(stimuli)
 
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
-            return looks[row[trial], 0, nearest_step(turned_deg)]
+            return np.asarray(looks[row[trial], 0, nearest_step(turned_deg)])
 
         turns_deg = self._turns_deg(
             sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng
