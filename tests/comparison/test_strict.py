@@ -116,8 +116,9 @@ def test_each_participant_is_scored_only_by_fits_that_did_not_see_them():
     assert scores["estimate"]["landing"] == pytest.approx(np.log(0.1))
 
 
-def test_the_aligner_passes_for_people_and_corrective_does_not(real_study):
-    result = vb.compare(vb.analyze(real_study), ["aligner", "corrective"], strict=True, n_splits=6)
+def test_the_aligner_passes_for_people_and_corrective_does_not(real_study, monkeypatch):
+    monkeypatch.setattr(detectability, "N_RUNS", 10)  # each run draws its own participants
+    result = vb.compare(vb.analyze(real_study), ["aligner", "corrective"], strict=True)
     scores = result.strict_scores().pivot(index="score", columns="model", values="estimate")
     spreads = scores.filter(like="spread", axis=0)
     assert spreads["people"].tolist() == pytest.approx([0.20, 1.13], abs=0.005)
