@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import vrbehavior as vb
-from docs import make_ablations
+from docs import make_ablations, make_general_card
 
 DOCS = Path(__file__).parent
 WHEN = {
@@ -100,7 +100,12 @@ def api_page():
     return "\n".join([API_LEAD, *_entries("vb", vb)])
 
 
-PAGES = {"columns.md": columns_page, "api.md": api_page, "ablations.md": make_ablations.page}
+PAGES = {
+    "columns.md": columns_page,
+    "api.md": api_page,
+    "ablations.md": make_ablations.page,
+    "../modeling/GENERAL_MODEL_CARD.md": make_general_card.page,
+}
 
 if __name__ == "__main__":
     for file, make in PAGES.items():

@@ -11,7 +11,7 @@ import vrbehavior as vb
 from docs import make_pages
 from tests.helpers import ROOT, write
 
-PAGES = [ROOT / "README.md", ROOT / "modeling" / "MODEL_CARD.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("modeling/*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
