@@ -1,7 +1,7 @@
 # Writes real_models.csv and real_bayes_factors.csv, from the real data. It needs lmerTest and
 # BayesFactor. In this folder, with VRBEHAVIOR_DATA naming the folder of real data:
-#   vrbehavior count-actions $VRBEHAVIOR_DATA/khazoum-2025/mr_vr_*.csv -o /tmp/khazoum.csv
-#   Rscript make_real_values.R /tmp/khazoum.csv
+#   vrbehavior count-actions $VRBEHAVIOR_DATA/khazoum-2025/mr_vr_*.csv -o khazoum.csv
+#   Rscript make_real_values.R khazoum.csv
 suppressMessages({library(lmerTest); library(BayesFactor)})
 
 folder <- Sys.getenv("VRBEHAVIOR_DATA")
