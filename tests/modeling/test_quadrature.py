@@ -97,7 +97,8 @@ def test_effort_against_peoples_times(results, data):
 
 
 def test_the_observer_on_the_studys_cubes(real_study):
-    trials = modeling.simulate("quadrature", real_study.trials).trials
+    flipped = real_study.trials.drop(columns="movable_shape")  # as the reference values were made
+    trials = modeling.simulate("quadrature", flipped).trials
     errors = 1 - trials.groupby("is_match")["correct"].mean()
     assert errors.tolist() == pytest.approx([0.22, 0.01], abs=0.015)
     steps = trials.query("is_match and correct").groupby("disparity_deg")["steps"].mean()

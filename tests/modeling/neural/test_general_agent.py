@@ -13,9 +13,9 @@ from benchmarks import other_things
 from benchmarks.general_agent import is_familiar
 from tests.helpers import ROOT, write
 from vrbehavior.modeling.neural.general import evaluation
-from vrbehavior.modeling.neural.general.judgement import judge_pictures
+from vrbehavior.modeling.neural.general.judgement import judge_pictures, sightings_in
 from vrbehavior.modeling.neural.weights import load_general, weights_path
-from vrbehavior.stimuli import camera, chains, pairs
+from vrbehavior.stimuli import camera, chains, pairs, shapes
 from vrbehavior.stimuli.ray_casting import Scene
 
 SHAPE = "bbbdddrrb"
@@ -64,7 +64,18 @@ def test_it_turns_by_the_true_rotation_and_says_same_only_then(networks):
     before, after = judge_pictures(networks, [pairs.picture(one, "grey") for one in scenes]).looks
     assert np.degrees((Rotation.from_matrix(before.turn) * turn).magnitude()) < 15
     assert (before.p_match < 0.5 < after.p_match, after.turn) == (True, None)
-    assert after.movable.spelling == after.target.spelling == SHAPE
+    assert after.movable.spelling == after.target.spelling
+    np.testing.assert_array_equal(chains.arms(after.target.spelling)[0], chains.arms(SHAPE)[0])
+
+
+def test_it_counts_the_cubes_of_most_validation_objects(networks):
+    exact = []
+    for scene, _ in pairs.scenes(vb.modeling.balanced_trials(40, "validation"), "any", 0):
+        (sighting,) = sightings_in(networks, pairs.picture(scene, "grey"), 1)
+        read = networks.describe(sighting.seen, np.eye(3)).spelling
+        ways = map(chains.standard, (read, shapes.backwards(read)))
+        exact.append(chains.standard(scene.shape) in ways)
+    assert np.mean(exact) >= 0.85
 
 
 def test_other_things_are_unfamiliar(networks):

@@ -42,7 +42,7 @@ def test_in_a_planned_study_it_turns_about_each_trials_axis(tmp_path):
     )
     done = vb.modeling.simulate("neural-general", trials)
     assert_it_aligns_and_answers(done)
-    in_plane = trials.query("is_match and axis == 'picture-plane'")["trial"]
+    in_plane = trials.query("is_match and axis == 'picture-plane'")["trial"].astype(str)
     assert done.actions[done.actions["trial"].isin(in_plane)]["axis_z"].abs().median() > 0.98
 
 
