@@ -64,8 +64,8 @@ def test_it_turns_by_the_true_rotation_and_says_same_only_then(networks):
     before, after = judge_pictures(networks, [pairs.picture(one, "grey") for one in scenes]).looks
     assert np.degrees((Rotation.from_matrix(before.turn) * turn).magnitude()) < 15
     assert (before.p_match < 0.5 < after.p_match, after.turn) == (True, None)
-    assert after.movable.spelling == after.target.spelling
-    np.testing.assert_array_equal(chains.arms(after.target.spelling)[0], chains.arms(SHAPE)[0])
+    assert after.target.spelling == SHAPE
+    np.testing.assert_array_equal(chains.arms(after.movable.spelling)[0], chains.arms(SHAPE)[0])
 
 
 def test_it_counts_the_cubes_of_most_validation_objects(networks):
