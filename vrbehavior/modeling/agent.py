@@ -117,11 +117,15 @@ def acts_of(says_match: Any, turns_deg: Floats) -> tuple[Columns, Columns]:
     return responses, {"stimulus": stimulus, "amplitude_deg": turns_deg.ravel()[place]}
 
 
+def distinct_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
+    """Return each different row once, and every row's position among those."""
+    which = np.asarray(table.groupby(list(table), sort=False).ngroup(), np.int64)
+    return table.drop_duplicates(), which
+
+
 def distinct_views(stimuli: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
     """Return each different pair of views once, and every stimulus's position among those."""
-    views = trial_lists.views_of(stimuli)
-    which = np.asarray(views.groupby(list(views), sort=False).ngroup(), np.int64)
-    return views.drop_duplicates(), which
+    return distinct_rows(trial_lists.views_of(stimuli))
 
 
 def for_every_row(acts: Acts, which: Integers) -> Acts:

@@ -10,7 +10,7 @@ from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.progress import progress
 from vrbehavior.data import targets
-from vrbehavior.modeling.agent import Acts, for_every_row
+from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
 from vrbehavior.modeling.neural.general.judgement import sightings_in
 from vrbehavior.modeling.neural.weights import load_general, sources_of
 from vrbehavior.stimuli import camera, chains, pairs, trial_lists
@@ -65,9 +65,8 @@ class GeneralAgent:
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
-        views = _views(stimuli)
-        which = np.asarray(views.groupby(list(views), sort=False).ngroup(), np.int64)
-        distinct, responses, rows = views.drop_duplicates(), [], []
+        distinct, which = distinct_rows(_views(stimuli))
+        responses, rows = [], []
         with progress("The general agent", len(distinct)) as advance:
             for stimulus, (_, view) in enumerate(distinct.iterrows()):
                 pictures = (pairs.picture(scene, pairs.PAPER_STYLE) for scene in _scenes(view))

@@ -58,9 +58,8 @@ def about_axis(rotations: Floats, axis: Floats) -> tuple[Floats, Flags]:
     """Each rotation's part about a unit axis, and whether it tilts that axis by less than 45°."""
     quaternions = Rotation.from_matrix(rotations).as_quat(canonical=True)
     angles = 2 * np.arctan2(quaternions[:, :3] @ axis, quaternions[:, 3])
-    return Rotation.from_rotvec(
-        np.outer(angles, axis)
-    ).as_matrix(), axis @ rotations @ axis > 0.5**0.5
+    keeps_axis = axis @ rotations @ axis > 0.5**0.5
+    return Rotation.from_rotvec(np.outer(angles, axis)).as_matrix(), keeps_axis
 
 
 def _softened(chances: NDArray[np.float32], prior: NDArray[np.float32]) -> NDArray[np.float32]:
