@@ -3,7 +3,7 @@
 import pandas as pd
 
 from vrbehavior import stats, synthetic
-from vrbehavior.stats.apa.phrases import ALPHA
+from vrbehavior.stats.sentences.phrases import ALPHA
 
 N_STUDIES, GROUP_SIZE = 1000, 12
 DESIGN = {"between": "group", "within": ["visit", "disparity_deg"]}

@@ -19,9 +19,9 @@ import vrbehavior as vb
 from benchmarks import other_things
 from vrbehavior.modeling.neural.general import evaluation
 from vrbehavior.modeling.neural.general.judgement import sightings_in
-from vrbehavior.modeling.neural.weights import load_general
+from vrbehavior.modeling.neural.weight_files import load_general
 from vrbehavior.stimuli import distractors
-from vrbehavior.stimuli.figures import NoFiguresError
+from vrbehavior.stimuli.segmentation import NoFiguresError
 
 RESULTS = Path(__file__).parents[1] / "modeling" / "results" / "general.csv"
 N_OTHER_THINGS = 100

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 import vrbehavior as vb
 from vrbehavior import stats
-from vrbehavior.stats.apa.phrases import ALPHA
+from vrbehavior.stats.sentences.phrases import ALPHA
 
 N_STUDIES, N_PEOPLE, N_SHAPES = 1000, 24, 24
 DISPARITIES_DEG = (0, 60, 120, 180)

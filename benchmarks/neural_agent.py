@@ -6,8 +6,8 @@ import torch
 
 from benchmarks.processes import medians, python
 from vrbehavior import modeling
-from vrbehavior.modeling.neural.networks.model import BATCH_SIZE
-from vrbehavior.modeling.neural.weights import load_networks
+from vrbehavior.modeling.neural.compact.networks.model import BATCH_SIZE
+from vrbehavior.modeling.neural.weight_files import load_networks
 
 N_TRIALS = 512
 STUDY = """

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.false_positives import GROUP_SIZE, N_STUDIES, TESTS
 from benchmarks.processes import COMMAND, medians
 from vrbehavior import datasets, stats, synthetic
-from vrbehavior.stats.apa.phrases import ALPHA
+from vrbehavior.stats.sentences.phrases import ALPHA
 
 EFFECT_MS_PER_DEG = 5.0
 # A pilot this large shows the error of the method, and not the luck of the pilot.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vrbehavior import stats, synthetic
-from vrbehavior.stats.apa.phrases import ALPHA
+from vrbehavior.stats.sentences.phrases import ALPHA
 
 N_STUDIES, N_PEOPLE, N_TRIALS, SLOPE_MS_PER_DEG = 1000, 16, 48, 5.0
 WEIGHTS = {180: 1, 120: -1}

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import expit
 
 import vrbehavior as vb
-from vrbehavior.stats.apa.phrases import ALPHA
 from vrbehavior.stats.regression import checks
+from vrbehavior.stats.sentences.phrases import ALPHA
 
 N_STUDIES, N_PEOPLE, N_TRIALS = 600, 24, 48
 

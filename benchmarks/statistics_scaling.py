@@ -6,7 +6,7 @@ from functools import partial
 
 import vrbehavior as vb
 from vrbehavior import stats
-from vrbehavior.stats.sensitivity import GRID
+from vrbehavior.stats.consistency.sensitivity import GRID
 
 SIZES, N_TRIALS = (150, 1500), 96
 TOGETHER = ("rt_action_correlation", "rotation_slope", "participant_slopes")

@@ -5,7 +5,7 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from vrbehavior.plot import style
+from vrbehavior.plot.drawing import style
 
 DOCS = Path(__file__).parent
 CHANGES = {

@@ -7,8 +7,8 @@ import torch
 
 import vrbehavior as vb
 from docs import make_ablations, make_general_card
-from vrbehavior.modeling.neural.networks.renderer import to_ink
-from vrbehavior.modeling.neural.weights import load_networks
+from vrbehavior.modeling.neural.compact.networks.renderer import to_ink
+from vrbehavior.modeling.neural.weight_files import load_networks
 
 FIGURES = Path(__file__).parent / "figures"
 TURNS_DEG = (60, 120, 180)

@@ -10,9 +10,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from vrbehavior.modeling.neural.general import evaluation
 from vrbehavior.modeling.neural.general.judgement import judge_pictures
-from vrbehavior.modeling.neural.weights import load_general
-from vrbehavior.plot import style
-from vrbehavior.plot.general_agent import draw_judgement
+from vrbehavior.modeling.neural.weight_files import load_general
+from vrbehavior.plot.agents.general_agent import draw_judgement
+from vrbehavior.plot.drawing import style
 
 DOCS = Path(__file__).parent
 PANELS = {

@@ -17,7 +17,7 @@ from .detection.kinematics import velocity as velocity
 from .detection.phases import split_phases as split_phases
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
-from .io.assemble.reading import read as read
+from .io.reading import read as read
 from .report import write_report as write_report
 from .reproduction import reproduce as reproduce
 from .sharing import share as share

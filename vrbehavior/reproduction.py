@@ -13,7 +13,7 @@ from vrbehavior.data import selection
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import refuse
-from vrbehavior.io.assemble.reading import read
+from vrbehavior.io.reading import read
 
 SETUPS = ("Action", "No-Action")
 

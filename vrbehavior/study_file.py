@@ -107,7 +107,7 @@ class PlannedTest(Settings):
     def run(self, behavior: Behavior) -> pd.DataFrame:
         """Return the test's table."""
         from vrbehavior import stats
-        from vrbehavior.stats.weights import from_text
+        from vrbehavior.stats.inference.contrast_weights import from_text
 
         function = getattr(stats, self.kind)
         options = self.model_dump(exclude={"kind", "name"}, exclude_none=True)
@@ -130,8 +130,8 @@ class PlannedTest(Settings):
 
     def _check_groups(self, trials: pd.DataFrame) -> None:
         """Refuse a group of one, which is most often a misspelt name in the participants sheet."""
-        from vrbehavior.stats.factors import cell_name
-        from vrbehavior.stats.levels import groups_of
+        from vrbehavior.stats.samples.factors import cell_name
+        from vrbehavior.stats.samples.levels import groups_of
 
         between = list(self.between or ())
         people = trials.dropna(subset=between).drop_duplicates("participant")
@@ -174,7 +174,7 @@ class StudyFile(Settings):
 
     def input_files(self) -> list[Path]:
         """Return every file that may be read, and so must not be replaced."""
-        from vrbehavior.io.assemble.discovery import input_files
+        from vrbehavior.io.finding.discovery import input_files
 
         others = filter(None, [self.data.layout, self.data.participants])
         return [*input_files([Path(log) for log in self.data.logs]), *map(Path, others)]
@@ -213,7 +213,7 @@ class StudyFile(Settings):
 
     def _given_actions(self) -> Behavior | None:
         """Return the one saved folder, if it holds actions but no samples to find them in again."""
-        from vrbehavior.io.assemble.discovery import is_saved
+        from vrbehavior.io.finding.discovery import is_saved
 
         folder = Path(self.data.logs[0]).expanduser()
         if self.data.model_dump(exclude_defaults=True).keys() != {"logs"} or self.data.logs[1:]:
@@ -230,7 +230,7 @@ class StudyFile(Settings):
     def run(self) -> Behavior:
         """Read, analyse, and then exclude: participants first, and then trials."""
         from vrbehavior.detection.analysis import analyze
-        from vrbehavior.io.assemble.reading import read
+        from vrbehavior.io.reading import read
 
         if given := self._given_actions():
             return self._after_exclusions(given)

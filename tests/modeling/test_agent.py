@@ -13,10 +13,10 @@ from PIL import Image
 import vrbehavior as vb
 from tests.helpers import KEY, run_without_torch, write
 from vrbehavior import modeling
-from vrbehavior.modeling.neural import evaluation
-from vrbehavior.modeling.neural.agent import NeuralAgent
-from vrbehavior.modeling.neural.training.renderer_stage import novel_view_errors
-from vrbehavior.modeling.neural.weights import load_networks, weights_path
+from vrbehavior.modeling.neural.compact import evaluation
+from vrbehavior.modeling.neural.compact.agent import NeuralAgent
+from vrbehavior.modeling.neural.compact.stages.renderer_stage import novel_view_errors
+from vrbehavior.modeling.neural.weight_files import load_networks, weights_path
 from vrbehavior.stimuli import trial_lists
 
 

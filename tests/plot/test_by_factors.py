@@ -14,7 +14,7 @@ from tests.helpers import HOSTILE
 from tests.plot.test_plot import svg_of
 from vrbehavior import plot
 from vrbehavior.data.measures import VALUE
-from vrbehavior.plot.error_bars import within_participant
+from vrbehavior.plot.drawing.error_bars import within_participant
 
 NEW = [plot.means, plot.accuracy, plot.learning, plot.rt_distribution, plot.speed_accuracy]
 

@@ -3,7 +3,7 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import HOSTILE
-from vrbehavior.plot.style import REASON
+from vrbehavior.plot.drawing.style import REASON
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import scipy.stats
 import vrbehavior as vb
 from tests.helpers import HOSTILE, analyzed, small_log
 from vrbehavior import plot
-from vrbehavior.plot.error_bars import within_participant
+from vrbehavior.plot.drawing.error_bars import within_participant
 
 OF_A_STUDY = [
     plot.response_times,

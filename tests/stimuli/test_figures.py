@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 
 from vrbehavior.stimuli import camera, pairs
-from vrbehavior.stimuli.figures import NoFiguresError, find_figures
 from vrbehavior.stimuli.images import read_picture, through_jpeg
 from vrbehavior.stimuli.ray_casting import Scene
+from vrbehavior.stimuli.segmentation import NoFiguresError, find_figures
 from vrbehavior.stimuli.styles import STYLES
 
 

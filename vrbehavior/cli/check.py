@@ -17,7 +17,7 @@ DOUBTFUL = 1
 
 def _offer_layout(logs: list[Path], file: str | None) -> None:
     """Print a layout to start from, for ``file`` or else for the first log."""
-    from vrbehavior.io.assemble.discovery import find_sources
+    from vrbehavior.io.finding.discovery import find_sources
     from vrbehavior.io.layout.columns import Layout
     from vrbehavior.io.layout.starter import starter_layout
 
@@ -67,7 +67,7 @@ def check(
     import warnings
 
     from vrbehavior.detection.analysis import analyze
-    from vrbehavior.io.assemble.reading import read_with_findings
+    from vrbehavior.io.reading import read_with_findings
 
     logs = options.chosen_logs(logs, example)
     study, findings = read_with_findings(logs, layout, participants, name_pattern)

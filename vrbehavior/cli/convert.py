@@ -15,7 +15,7 @@ def convert(
 ) -> None:
     """Save the logs in our own tables, as a folder that every command reads."""
     from vrbehavior.cli import overview
-    from vrbehavior.io.assemble.reading import read
+    from vrbehavior.io.reading import read
 
     logs = options.chosen_logs(logs, example)
     if any(path.resolve().is_relative_to(output.resolve()) for path in logs):

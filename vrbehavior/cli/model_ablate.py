@@ -26,7 +26,7 @@ def ablate(
     The names are full, siamese-depth, siamese-plane, no-renderer, random-projection, patch-only,
     encoder-only, no-actions, one-layer and one-layer-no-actions.
     """
-    from vrbehavior.modeling.neural.ablations import running
+    from vrbehavior.modeling.neural.compact.ablations import running
     from vrbehavior.modeling.neural.training.machine import machine_for
 
     with machine_for(device, threads, mixed_precision) as machine:

@@ -18,9 +18,9 @@ _NOVEL_VIEWS = 2048
 def _compact_scores(
     weights: Path | None, split: str, n_pairs: int | None, seed: int, robustness: bool
 ) -> list[dict[str, object]]:
-    from vrbehavior.modeling.neural.evaluation import DRAWINGS, score
-    from vrbehavior.modeling.neural.training.renderer_stage import novel_view_errors
-    from vrbehavior.modeling.neural.weights import load_networks
+    from vrbehavior.modeling.neural.compact.evaluation import DRAWINGS, score
+    from vrbehavior.modeling.neural.compact.stages.renderer_stage import novel_view_errors
+    from vrbehavior.modeling.neural.weight_files import load_networks
     from vrbehavior.stimuli.trial_lists import balanced_trials, paper_trials
 
     networks = load_networks(weights)
@@ -39,9 +39,9 @@ def _compact_scores(
 def _general_scores(
     weights: Path | None, split: str, n_pairs: int | None, seed: int
 ) -> list[dict[str, object]]:
-    from vrbehavior.modeling.neural.evaluation import summarised
+    from vrbehavior.modeling.neural.compact.evaluation import summarised
     from vrbehavior.modeling.neural.general import evaluation
-    from vrbehavior.modeling.neural.weights import load_general
+    from vrbehavior.modeling.neural.weight_files import load_general
 
     networks, rows = load_general(weights), list[dict[str, object]]()
     for test in evaluation.TESTS:
@@ -106,7 +106,7 @@ def evaluate(
     import pandas as pd
 
     from vrbehavior.io.export import tables
-    from vrbehavior.modeling.neural.weights import chosen_agent, weights_path
+    from vrbehavior.modeling.neural.weight_files import chosen_agent, weights_path
 
     agent = chosen_agent(agent, weights, "compact")
     tables.check_table_outputs([output], [weights_path(weights, agent)])

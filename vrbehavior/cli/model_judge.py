@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def _save_figure(folder: Path, row: int, judgement: "Judgement") -> None:
     from matplotlib.figure import Figure
 
-    from vrbehavior.plot.general_agent import draw_judgement, size_in
+    from vrbehavior.plot.agents.general_agent import draw_judgement, size_in
 
     figure = Figure(size_in(judgement), layout="constrained")
     draw_judgement(judgement, figure.subplots())
@@ -60,7 +60,7 @@ def judge(
     from vrbehavior.io.export import tables
     from vrbehavior.modeling.neural.judging import agent_for, judged_by_compact, judged_by_general
     from vrbehavior.modeling.neural.picture_list import PictureList
-    from vrbehavior.modeling.neural.weights import weights_path
+    from vrbehavior.modeling.neural.weight_files import weights_path
 
     listed = PictureList(pairs, images)
     agent = agent_for(listed, agent, weights)

@@ -18,7 +18,7 @@ _FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 
 def _say_curves(table: "pd.DataFrame") -> None:
     from vrbehavior.data.words import words_and_unit
-    from vrbehavior.plot.labels import with_unit
+    from vrbehavior.plot.drawing.labels import with_unit
 
     for setup, rows in (
         table.groupby("setup", sort=False) if "setup" in table else [("default", table)]
@@ -130,7 +130,7 @@ def power(
     from vrbehavior import stats
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.io.export import tables
-    from vrbehavior.stats.weights import from_text
+    from vrbehavior.stats.inference.contrast_weights import from_text
 
     size = difference if slope_difference is None else slope_difference
     if size is None or [difference, measure].count(None) != (0 if slope_difference is None else 2):

@@ -14,7 +14,7 @@ from vrbehavior.data.resampling import signed_length
 from vrbehavior.modeling.agent import Columns
 from vrbehavior.modeling.turns import kept_axis
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.tables import Row
+from vrbehavior.stats.samples.tables import Row
 
 N_RUNS, N_FOLDS, N_TREES, LEAF_SIZE = 10, 5, 200, 10
 ACTION_FEATURES = (

@@ -15,7 +15,7 @@ from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import DataWarning, counted, quoted, refuse
 from vrbehavior.io.formats.plain_tables import read_plain_table
-from vrbehavior.stats.tables import Row, excluded_text, some_names
+from vrbehavior.stats.samples.tables import Row, excluded_text, some_names
 from vrbehavior.stimuli.pairs import ROLES
 from vrbehavior.stimuli.trial_lists import generator
 

@@ -10,7 +10,7 @@ from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, jackknife_se, 
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.tables import excluded_text
+from vrbehavior.stats.samples.tables import excluded_text
 
 
 class Comparison:

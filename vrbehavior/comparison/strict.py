@@ -14,7 +14,7 @@ from vrbehavior.comparison.tallies import Design, StrictResults, jackknife_se
 from vrbehavior.modeling.agent import Columns
 from vrbehavior.modeling.histograms import N_LANDING_BINS, landing_bin, shares
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.tables import Row
+from vrbehavior.stats.samples.tables import Row
 from vrbehavior.stimuli.trial_lists import generator
 
 N_RUNS = 200  # of each held-out participant's trials

@@ -13,7 +13,7 @@ from vrbehavior.data.measures import TrialArrays
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling.agent import Columns, Stimuli
 from vrbehavior.modeling.simulation import stimuli_of
-from vrbehavior.stats.tables import SUBSETS, choose, some_names
+from vrbehavior.stats.samples.tables import SUBSETS, choose, some_names
 
 _PHASE_EDGES_S = (0.25, 0.5, 1, 2, 4)
 # The lower edge of each bin but the first, which starts at 0. The last bin has no upper edge.

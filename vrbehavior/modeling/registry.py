@@ -8,7 +8,7 @@ from vrbehavior.errors import MissingExtraError, quoted, refuse
 from vrbehavior.modeling.agent import Agent
 
 _CLASSES = {
-    "neural": ("neural.agent", "NeuralAgent"),
+    "neural": ("neural.compact.agent", "NeuralAgent"),
     "neural-noisy": ("agents.neural_noisy", "NoisyNeuralAgent"),
     "neural-general": ("neural.general.agent", "GeneralAgent"),
     "quadrant": ("agents.baselines", "QuadrantAgent"),

@@ -6,7 +6,7 @@ from matplotlib.ticker import NullLocator
 
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError, refuse
-from vrbehavior.plot import labels, style
+from vrbehavior.plot.drawing import labels, style
 
 USUAL_POWER = 0.8
 

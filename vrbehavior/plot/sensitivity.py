@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from vrbehavior.data import selection
 from vrbehavior.errors import NoResultError, refuse
-from vrbehavior.plot import labels, style
+from vrbehavior.plot.drawing import labels, style
 
 _OPTIONS = {
     "method": "{}",

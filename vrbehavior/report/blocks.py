@@ -13,10 +13,15 @@ from matplotlib.figure import Figure
 
 from vrbehavior.data.measures import describe
 from vrbehavior.errors import InputError
-from vrbehavior.plot import error_bars, labels, style
+from vrbehavior.plot.drawing import error_bars, labels, style
 from vrbehavior.report.methods import methods_of
-from vrbehavior.stats.formatting import bayes_factor, effect_in_words, note_in_words, with_signs
-from vrbehavior.stats.levels import cell_in_words, rows_by_group
+from vrbehavior.stats.display.formatting import (
+    bayes_factor,
+    effect_in_words,
+    note_in_words,
+    with_signs,
+)
+from vrbehavior.stats.samples.levels import cell_in_words, rows_by_group
 
 MAX_ROWS = 2000
 FOLDED_ABOVE = 40  # rows

@@ -7,7 +7,7 @@ from vrbehavior import plot, stats
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import describe, usual_kinematics
 from vrbehavior.data.record import contents_of
-from vrbehavior.plot.labels import MIRROR_NOTE, capitalised
+from vrbehavior.plot.drawing.labels import MIRROR_NOTE, capitalised
 from vrbehavior.report.blocks import Section, measures_table
 from vrbehavior.report.sections import binned, pictures_of_parts
 

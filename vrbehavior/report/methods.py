@@ -11,11 +11,11 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.traces import FREE
 from vrbehavior.errors import Notice, counted
-from vrbehavior.io.assemble.losses import LONGEST_BRIDGE_S
-from vrbehavior.plot import labels
+from vrbehavior.io.repair.lost_frames import LONGEST_BRIDGE_S
+from vrbehavior.plot.drawing import labels
 from vrbehavior.report.references import Citations
-from vrbehavior.stats.scores import EX_GAUSSIAN
-from vrbehavior.stats.tables import in_subset
+from vrbehavior.stats.samples.scores import EX_GAUSSIAN
+from vrbehavior.stats.samples.tables import in_subset
 
 _MAX_REASONS = 8
 

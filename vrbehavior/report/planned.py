@@ -14,7 +14,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import InputError
-from vrbehavior.plot import labels
+from vrbehavior.plot.drawing import labels
 from vrbehavior.report.blocks import (
     Columns,
     Section,
@@ -27,8 +27,8 @@ from vrbehavior.report.blocks import (
     with_interval,
 )
 from vrbehavior.report.methods import methods_of
-from vrbehavior.stats.formatting import bounded, effect_in_words, p_value, unit_of
-from vrbehavior.stats.tables import choose, default_subset
+from vrbehavior.stats.display.formatting import bounded, effect_in_words, p_value, unit_of
+from vrbehavior.stats.samples.tables import choose, default_subset
 from vrbehavior.study_file import PlannedTest
 
 # For each kind of test: its name, and the header of its estimate.

@@ -8,9 +8,9 @@ from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted
-from vrbehavior.plot import labels
+from vrbehavior.plot.drawing import labels
 from vrbehavior.report.blocks import FOLDED_ABOVE, Columns, Section, Table, plain_table
-from vrbehavior.stats.quality import FAST_S, FLAGS
+from vrbehavior.stats.descriptives.quality import FAST_S, FLAGS
 
 _PARTICIPANTS: Columns = {
     "participant": ("Participant", "{}"),

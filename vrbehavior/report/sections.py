@@ -12,7 +12,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import InputError
-from vrbehavior.plot.performance import numbered_by_condition
+from vrbehavior.plot.behavior.performance import numbered_by_condition
 from vrbehavior.report.blocks import (
     Columns,
     Format,
@@ -24,9 +24,9 @@ from vrbehavior.report.blocks import (
     picture,
     result_table,
 )
-from vrbehavior.stats.factors import EmptyCellError
-from vrbehavior.stats.formatting import p_value
-from vrbehavior.stats.levels import cell_in_words, rows_by_group
+from vrbehavior.stats.display.formatting import p_value
+from vrbehavior.stats.samples.factors import EmptyCellError
+from vrbehavior.stats.samples.levels import cell_in_words, rows_by_group
 
 MAX_PARTS_DRAWN = 6
 

@@ -11,7 +11,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.resampling import Resampling, angular_velocity, resample_whole, signed_length
 from vrbehavior.data.traces import FREE
-from vrbehavior.plot import labels
+from vrbehavior.plot.drawing import labels
 
 MAX_TRIALS = 5000
 MAX_POINTS = 500_000

@@ -6,19 +6,12 @@ Each function returns a tidy table, with a row for each setup and each value of 
 result that the data cannot give is missing, and ``note`` says why. ``apa`` words any of them.
 """
 
-from vrbehavior.stats.agreement import cohort_agreement, session_agreement
-from vrbehavior.stats.anova import anova
-from vrbehavior.stats.apa import apa
-from vrbehavior.stats.contrasts import contrast
-from vrbehavior.stats.correlation import correlation
-from vrbehavior.stats.hypotheses import quadrant_test, rt_action_correlation
-from vrbehavior.stats.power import power
-from vrbehavior.stats.quality import quality
-from vrbehavior.stats.regression import binomial_model, count_model, mixed_model
-from vrbehavior.stats.reliability import reliability
-from vrbehavior.stats.sensitivity import sensitivity
-from vrbehavior.stats.slopes import participant_slopes, rotation_slope
-from vrbehavior.stats.summaries import (
+from vrbehavior.stats.consistency.agreement import cohort_agreement, session_agreement
+from vrbehavior.stats.consistency.reliability import reliability
+from vrbehavior.stats.consistency.sensitivity import sensitivity
+from vrbehavior.stats.descriptives.quality import quality
+from vrbehavior.stats.descriptives.slopes import participant_slopes, rotation_slope
+from vrbehavior.stats.descriptives.summaries import (
     accuracy,
     action_counts,
     amplitudes,
@@ -29,7 +22,14 @@ from vrbehavior.stats.summaries import (
     response_times,
     strategies,
 )
-from vrbehavior.stats.wide import wide
+from vrbehavior.stats.descriptives.wide import wide
+from vrbehavior.stats.inference.anova import anova
+from vrbehavior.stats.inference.contrasts import contrast
+from vrbehavior.stats.inference.correlation import correlation
+from vrbehavior.stats.inference.hypotheses import quadrant_test, rt_action_correlation
+from vrbehavior.stats.inference.power import power
+from vrbehavior.stats.regression import binomial_model, count_model, mixed_model
+from vrbehavior.stats.sentences import apa
 
 __all__ = [
     "accuracy",

@@ -15,11 +15,11 @@ from vrbehavior.data.record import Contents, contents_of, record_of
 from vrbehavior.data.study import Study
 from vrbehavior.errors import InputError, counted, first_few, quoted, refuse
 from vrbehavior.io.assemble import plausibility, trace_checks
-from vrbehavior.io.assemble.losses import LONGEST_BRIDGE_S
-from vrbehavior.io.assemble.parts import PartReader
+from vrbehavior.io.formats.choosing import PartReader
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import ROW, Findings
-from vrbehavior.stats.quality import FAST_S, quality
+from vrbehavior.io.repair.lost_frames import LONGEST_BRIDGE_S
+from vrbehavior.stats.descriptives.quality import FAST_S, quality
 from vrbehavior.stimuli.design.folder import TRIALS_FILE
 
 # The kinds of reading's warnings that put a session in doubt, and all that a verdict covers.

@@ -4,7 +4,7 @@ import torch
 from safetensors.torch import load_file
 
 from tests.helpers import ROOT
-from vrbehavior.modeling.neural.ablations import running, siamese, variants
+from vrbehavior.modeling.neural.compact.ablations import running, siamese, variants
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.stimuli import trial_lists
 

@@ -14,7 +14,7 @@ from benchmarks.general_agent import is_familiar
 from tests.helpers import ROOT, write
 from vrbehavior.modeling.neural.general import evaluation
 from vrbehavior.modeling.neural.general.judgement import judge_pictures, sightings_in
-from vrbehavior.modeling.neural.weights import load_general, weights_path
+from vrbehavior.modeling.neural.weight_files import load_general, weights_path
 from vrbehavior.stimuli import camera, chains, pairs, shapes
 from vrbehavior.stimuli.ray_casting import Scene
 

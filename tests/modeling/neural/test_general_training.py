@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 import vrbehavior as vb
 from tests.helpers import ROOT
-from vrbehavior.modeling.neural import weights
+from vrbehavior.modeling.neural import weight_files as weights
 from vrbehavior.modeling.neural.general import decision, decision_stage, vision_stage
 from vrbehavior.modeling.neural.general.belief import belief_of
 from vrbehavior.modeling.neural.recipe import load_recipe

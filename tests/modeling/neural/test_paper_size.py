@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file
 
 from vrbehavior import modeling
-from vrbehavior.modeling.neural.networks import paper_renderer
+from vrbehavior.modeling.neural.compact.networks import paper_renderer
 from vrbehavior.modeling.neural.recipe import PaperRecipe, load_recipe, shortened
 from vrbehavior.modeling.neural.training import train
 from vrbehavior.modeling.neural.training.machine import machine_for

@@ -12,12 +12,12 @@ from safetensors.torch import load_file, save_file
 import vrbehavior as vb
 from tests.helpers import ROOT, write
 from vrbehavior import modeling
-from vrbehavior.modeling.neural import weights
-from vrbehavior.modeling.neural.networks import latent
-from vrbehavior.modeling.neural.networks.decision import CHOICES
+from vrbehavior.modeling.neural import weight_files as weights
+from vrbehavior.modeling.neural.compact.networks import latent
+from vrbehavior.modeling.neural.compact.networks.decision import CHOICES
+from vrbehavior.modeling.neural.compact.stages.decision_stage import right_choice
 from vrbehavior.modeling.neural.recipe import load_recipe
 from vrbehavior.modeling.neural.training import train as training
-from vrbehavior.modeling.neural.training.decision_stage import right_choice
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.stimuli import camera, shapes
 

@@ -289,7 +289,7 @@ class NeuralAlignerAgent(AlignerAgent):
         super().__post_init__()
         if self._vision is None:
             require_torch()
-            from vrbehavior.modeling.neural.looking import latent_fit, pixel_vision
+            from vrbehavior.modeling.neural.compact.looking import latent_fit, pixel_vision
 
             object.__setattr__(self, "_vision", pixel_vision(latent_fit, self.weights))
 

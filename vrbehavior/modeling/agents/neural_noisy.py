@@ -48,7 +48,7 @@ class NoisyNeuralAgent(Hand):
         super().__post_init__()
         if self._vision is None:
             require_torch()
-            from vrbehavior.modeling.neural.looking import look_all_round, pixel_vision
+            from vrbehavior.modeling.neural.compact.looking import look_all_round, pixel_vision
 
             object.__setattr__(self, "_vision", pixel_vision(look_all_round, self.weights))
 

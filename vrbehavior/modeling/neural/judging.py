@@ -15,11 +15,11 @@ from vrbehavior._utils.arrays import Flags
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.progress import progress
 from vrbehavior.errors import DataWarning, InputError, counted, refuse
+from vrbehavior.modeling.neural.compact.networks.model import Networks
+from vrbehavior.modeling.neural.compact.outcomes import Pairs, run_trials
 from vrbehavior.modeling.neural.general.judgement import Judgement, answers_table, judge_files
-from vrbehavior.modeling.neural.networks.model import Networks
-from vrbehavior.modeling.neural.outcomes import Pairs, run_trials
 from vrbehavior.modeling.neural.picture_list import PictureList
-from vrbehavior.modeling.neural.weights import chosen_agent, load_general, load_networks
+from vrbehavior.modeling.neural.weight_files import chosen_agent, load_general, load_networks
 from vrbehavior.stimuli.images import read_image
 
 # Views of the validation objects in the paper's style keep within both.

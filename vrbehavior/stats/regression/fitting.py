@@ -5,7 +5,6 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import VALUE
-from vrbehavior.stats import coding
 from vrbehavior.stats._estimators.cr2 import RobustFit, fit_glm, robust_errors
 from vrbehavior.stats._estimators.dispersion import dispersion
 from vrbehavior.stats._estimators.glmm import fit_glmm
@@ -13,7 +12,8 @@ from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
 from vrbehavior.stats.regression import checks
 from vrbehavior.stats.regression.model import Model
-from vrbehavior.stats.tables import Row
+from vrbehavior.stats.samples import coding
+from vrbehavior.stats.samples.tables import Row
 
 Fit = MixedFit | RobustFit
 

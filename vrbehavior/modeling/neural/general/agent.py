@@ -12,7 +12,7 @@ from vrbehavior._utils.progress import progress
 from vrbehavior.data import targets
 from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
 from vrbehavior.modeling.neural.general.judgement import sightings_in
-from vrbehavior.modeling.neural.weights import load_general, sources_of
+from vrbehavior.modeling.neural.weight_files import load_general, sources_of
 from vrbehavior.stimuli import camera, chains, pairs, trial_lists
 from vrbehavior.stimuli.ray_casting import Scene
 

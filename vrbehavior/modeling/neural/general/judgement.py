@@ -14,9 +14,9 @@ from vrbehavior.data.schema import TEXT
 from vrbehavior.errors import InputError
 from vrbehavior.modeling.neural.general import retina
 from vrbehavior.modeling.neural.general.model import GeneralNetworks, Look, Seen
-from vrbehavior.stimuli.figures import NoFiguresError, find_figures
 from vrbehavior.stimuli.images import read_picture
 from vrbehavior.stimuli.pairs import ROLES
+from vrbehavior.stimuli.segmentation import NoFiguresError, find_figures
 
 _COLUMNS: dict[str, Any] = {
     "response_match": "boolean",

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.modeling.neural.compact.networks.model import MAX_ROTATIONS, seeded
 from vrbehavior.modeling.neural.general import decision, retina
 from vrbehavior.modeling.neural.general.belief import UPRIGHT, Belief, belief_of
 from vrbehavior.modeling.neural.general.vision import OTHER_THINGS_SHARE, Percept, Vision
-from vrbehavior.modeling.neural.networks.model import MAX_ROTATIONS, seeded
 from vrbehavior.modeling.neural.recipe import GeneralRecipe
 from vrbehavior.stimuli import chains
 

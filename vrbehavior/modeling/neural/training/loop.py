@@ -23,7 +23,7 @@ from vrbehavior.modeling.neural.recipe import Recipe, Schedule, recipe_from
 from vrbehavior.modeling.neural.training.machine import Machine
 from vrbehavior.modeling.neural.training.optimizer import Optimizer
 from vrbehavior.modeling.neural.training.stage import Batch, Stage
-from vrbehavior.modeling.neural.weights import check_tensors, read_tensors, write_tensors
+from vrbehavior.modeling.neural.weight_files import check_tensors, read_tensors, write_tensors
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 LOG_FILE = "log.jsonl"

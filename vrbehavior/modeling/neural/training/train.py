@@ -4,18 +4,18 @@ from pathlib import Path
 
 from vrbehavior._utils.files import PathLike
 from vrbehavior.errors import refuse
+from vrbehavior.modeling.neural.compact.networks.model import Networks
+from vrbehavior.modeling.neural.compact.stages import paper_stages
+from vrbehavior.modeling.neural.compact.stages.decision_stage import DecisionStage
+from vrbehavior.modeling.neural.compact.stages.renderer_stage import RendererStage
+from vrbehavior.modeling.neural.compact.stages.symbolic_stage import SymbolicStage
 from vrbehavior.modeling.neural.general import decision_stage as general_decision
 from vrbehavior.modeling.neural.general.model import GeneralNetworks
 from vrbehavior.modeling.neural.general.vision_stage import VisionStage
-from vrbehavior.modeling.neural.networks.model import Networks
 from vrbehavior.modeling.neural.recipe import GeneralRecipe, PaperRecipe, Recipe
-from vrbehavior.modeling.neural.training import paper_stages
-from vrbehavior.modeling.neural.training.decision_stage import DecisionStage
 from vrbehavior.modeling.neural.training.loop import CHECKPOINT_FILE, Report, Run, TrainingPlan
 from vrbehavior.modeling.neural.training.machine import Machine
-from vrbehavior.modeling.neural.training.renderer_stage import RendererStage
-from vrbehavior.modeling.neural.training.symbolic_stage import SymbolicStage
-from vrbehavior.modeling.neural.weights import WEIGHTS_FILE
+from vrbehavior.modeling.neural.weight_files import WEIGHTS_FILE
 
 
 def training_plan(recipe: Recipe) -> TrainingPlan:

@@ -1,0 +1,1 @@
+"""Find the logs among the files and folders that a user names."""

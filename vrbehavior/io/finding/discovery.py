@@ -1,0 +1,162 @@
+"""Find the files behind what a user names: files, folders, saved folders and DataFrames."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, cast
+
+import pandas as pd
+
+from vrbehavior._utils.files import PathLike, is_clutter
+from vrbehavior._utils.natural_order import natural_key
+from vrbehavior.data import storage
+from vrbehavior.errors import Problem, counted, first_few, refuse
+from vrbehavior.io.finding import shared_folders
+from vrbehavior.io.formats import bids, uxf
+
+Source = PathLike | pd.DataFrame
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".gz")
+TEXT_SUFFIXES = (".txt", ".dat", ".iqdat", ".tab")  # may hold a log, or just notes
+
+# Tried only in a folder with no table, so that the refusal names their format.
+_OTHER_LOG_SUFFIXES = (".log", ".json", ".jsonl", ".xls", ".sav", ".mat", ".edat2", ".edat3")
+_UXF_OWN = ("participant_details.csv", "settings.json", "log.csv", "log.txt")
+
+
+@dataclass
+class Found:
+    """What to read. ``optional`` ones need not be logs, and ``notes`` list what is passed over."""
+
+    sources: list[Path | pd.DataFrame] = field(default_factory=list)
+    optional: set[Path] = field(default_factory=set)
+    notes: list[Problem] = field(default_factory=list)
+
+
+def is_saved(path: Path) -> bool:
+    """Whether ``save`` or ``convert`` wrote this folder, even if its manifest is now lost."""
+    ours = [storage.MANIFEST], ["trials.csv", "samples.csv", "exclusions.csv"]
+    return any(all(os.path.isfile(path / name) for name in names) for names in ours)  # noqa: PTH113
+
+
+def is_ours(path: Path) -> bool:
+    """Whether this is a saved folder or a shared data set, either of which is read as a whole."""
+    return is_saved(path) or bids.is_shared(path)
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and not is_clutter(name)
+
+
+def _walk(folder: Path, found: Found) -> list[Path]:
+    """List the files in and below a folder, following links once, and note unreadable folders."""
+
+    def note(error: OSError) -> None:
+        what, remedy = f"this folder cannot be read ({error.strerror})", "Check its permissions"
+        if Path(error.filename) == folder:
+            raise refuse(what, remedy, file=folder)
+        found.notes.append(Problem(f"{what}, and was passed over", remedy, error.filename))
+
+    files, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=note, followlinks=True):
+        is_new = (real := Path(parent).resolve()) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and _is_visible(name))
+        files += [Path(parent, name) for name in names if is_new and _is_visible(name)]
+    return sorted(files, key=lambda path: natural_key(str(path)))
+
+
+def _is_uxf_own(path: Path) -> bool:
+    return uxf.is_tracker_file(path) or path.name.lower() in _UXF_OWN
+
+
+def _without_uxf_sessions(files: list[Path]) -> tuple[list[Path], list[Path]]:
+    """Keep only the results of each UXF session, whose reader opens the other files.
+
+    Also return the files in a session that UXF did not write, which are listed and not read.
+    """
+    sessions = {path.parent for path in files if uxf.is_results_file(path)}
+    kept = [p for p in files if uxf.is_results_file(p) or not sessions & set(p.parents)]
+    for path in kept if sessions else ():
+        if uxf.is_tracker_file(path):
+            what = "this UXF tracker's session has no trial_results.csv, as after a crash"
+            raise refuse(what, "Move that session's folder out of the experiment", file=path)
+    outside = set(kept)
+    return kept, [path for path in files if path not in outside and not _is_uxf_own(path)]
+
+
+def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
+    by_suffix = defaultdict(list)
+    for path in files:
+        by_suffix[path.suffix.lower()].append(str(path.relative_to(folder)))
+    by_suffix.pop(".toml", None)  # our own layout and study files
+    if by_suffix:
+        listed = "; ".join(map(first_few, by_suffix.values()))
+        what = f"passed over {counted(sum(map(len, by_suffix.values())), 'file')} ({listed})"
+        found.notes.append(Problem(what, "If any is a log, give it by name", str(folder)))
+
+
+def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
+    shared_folders.refuse_part_of_data_set(folder)
+    data_sets, files = shared_folders.split_off_data_sets(_walk(folder, found))
+    files, strays = _without_uxf_sessions(files)
+    bare = set(filter(None, map(uxf.session_of, files)))  # UXF sessions with only their trackers
+    files = [path for path in files if not (bare and uxf.is_read_with_its_session(path))]
+    no_logs = {p for p in files if uxf.is_participant_list(p) or bare & set(p.absolute().parents)}
+    saved = set(filter(is_saved, {path.parent for path in files}))
+    files = [path for path in files if not (path.parent in saved and path.name in storage.FILES)]
+
+    def ending_in(suffixes: tuple[str, ...]) -> set[Path]:
+        return {p for p in files if p.suffix.lower() in suffixes and p.parent not in saved}
+
+    tables = (saved | bare | ending_in(TABLE_SUFFIXES)) - no_logs
+    found.notes += map(shared_folders.passed_over, data_sets if tables else ())
+    tables = tables or set(data_sets)
+    optional = ending_in(TEXT_SUFFIXES + (() if tables else _OTHER_LOG_SUFFIXES)) - no_logs
+    logs = tables | optional
+    if not logs:
+        what = f"this folder holds no readable {', '.join(TABLE_SUFFIXES + TEXT_SUFFIXES)} file"
+        raise refuse(what, "Give the folder of the logs, or name the files", file=folder)
+    found.sources += sorted(logs, key=lambda path: natural_key(str(path)))
+    found.optional |= optional
+    others = [p for p in [*files, *strays] if p not in logs]
+    _note_passed_over(
+        [p for p in others if p.resolve() != (sheet and sheet.resolve())], folder, found
+    )
+
+
+def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -> Found:
+    """List every file, saved folder and DataFrame to read, except the participants ``sheet``."""
+    kinds = (str, os.PathLike, pd.DataFrame)
+    is_one = isinstance(source, kinds) or not isinstance(source, Iterable)
+    given: list[Any] = [source] if is_one else list(cast("Iterable[Source]", source))
+    if not all(isinstance(item, kinds) for item in given):
+        raise refuse("this is not something to read", "Give a path, a DataFrame, or a list of them")
+    if not given:
+        raise refuse("no log was given", "Name a file or a folder")
+    found = Found()
+    for item in given:
+        path = item if isinstance(item, pd.DataFrame) else Path(item).expanduser()
+        # Unlike Path.is_dir, this leaves a name that cannot be looked up for the reader to explain.
+        if isinstance(path, Path) and os.path.isdir(path) and not is_ours(path):  # noqa: PTH112
+            _add_folder(path, found, sheet)
+        else:
+            found.sources.append(path)
+    if sheet:
+        found.sources = [
+            s for s in found.sources if not isinstance(s, Path) or s.resolve() != sheet.resolve()
+        ]
+    if not found.sources:
+        raise refuse("this is the only table that was given", "Also name the logs", file=sheet)
+    return found
+
+
+def input_files(paths: list[Path]) -> list[Path]:
+    """List the files that reading may open, which include all of a saved folder or UXF session."""
+    files = []
+    for path in (source for source in find_sources(paths).sources if isinstance(source, Path)):
+        folder = path.parent if uxf.is_results_file(path) else None
+        folder = path if is_ours(path) or uxf.is_session_folder(path) else folder
+        files += [f for f in folder.rglob("*") if f.suffix != ".html"] if folder else [path]
+    return files

@@ -1,0 +1,104 @@
+"""Factors from the names of files, by a pattern such as "{participant}_{group}_{visit}.csv"."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from vrbehavior.data import schema
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.joining.labels import unify_case
+from vrbehavior.io.layout.findings import Part
+
+MAX_GAPS = 8
+
+_EXAMPLE = 'Write, for example, "{participant}_{group}_{visit}.csv", with * for any other text'
+_OF_SCHEMA = ("participant", "setup", "session", "cohort")
+
+
+class NamePattern:
+    """Matches the end of a path, in any letter case. The suffix may be left out."""
+
+    def __init__(self, pattern: str) -> None:
+        self._text = pattern
+        self._pieces = re.split(r"(\{\w+\}|\*)", str(pattern).replace("\\", "/"))
+        self.names = [piece[1:-1].lower() for piece in self._pieces[1::2] if piece != "*"]
+        taken = set(schema.names("trials", ("always", "analysed"))) - set(_OF_SCHEMA)
+        if (
+            not self.names
+            or len(set(self.names) - taken) < len(self.names)
+            or len(self._pieces) > 2 * MAX_GAPS + 1
+            or re.search("[{}]", "".join(self._pieces[::2]))
+        ):
+            what = (
+                f"the pattern {quoted(pattern)} needs 1 to {MAX_GAPS} different factors in braces"
+            )
+            raise refuse(what, _EXAMPLE)
+
+    def _match(self, path: Path, laziness: str) -> tuple[str, ...] | None:
+        gaps = {True: f"[^/]*{laziness}", False: f"([^/]+{laziness})"}
+        regex = "".join(
+            gaps[piece == "*"] if n % 2 else re.escape(piece)
+            for n, piece in enumerate(self._pieces)
+        )
+        tail = "/".join(path.absolute().parts[-1 - regex.replace("[^/]", "").count("/") :])
+        stem = re.sub(
+            r"(\.(csv|tsv|txt|dat|iqdat|tab|xlsx|parquet))?(\.gz)?$", "", tail, flags=re.IGNORECASE
+        )
+        found = re.fullmatch(regex, stem, re.IGNORECASE) or re.fullmatch(regex, tail, re.IGNORECASE)
+        return found.groups() if found else None
+
+    def values(self, path: Path) -> list[str]:
+        """Return each factor's value in a file's name."""
+        shortest, longest = self._match(path, "?"), self._match(path, "")
+        if shortest is None:
+            what = f"its name does not fit the pattern {self._text!r}"
+            raise refuse(what, "Rename the file, or change the pattern", file=path)
+        if shortest != longest:
+            what = f"the pattern can read its name as {shortest} or as {longest}"
+            raise refuse(what, "Give the pattern one part for each part of the name", file=path)
+        return [value.strip() for value in shortest]
+
+
+def _set(part: Part, name: str, value: str) -> None:
+    is_in_file = name in part.columns or (name in part.trials and name not in _OF_SCHEMA)
+    if is_in_file:
+        own = schema.as_text(part.trials[name]).dropna()
+        if len(other := own[own.str.casefold().str.lstrip("0") != value.casefold().lstrip("0")]):
+            what = f"its name gives the {name} {quoted(value)}, and its rows give "
+            remedy = "Correct one. In the pattern, use * or another word for that part"
+            raise refuse(what + quoted(other.iloc[0]), remedy, file=part.file)
+        if name in _OF_SCHEMA:
+            return
+    part.trials[name] = pd.Series(value, part.trials.index, schema.TEXT)
+    if name in _OF_SCHEMA:
+        part.columns[name] = name
+
+
+def _split_sessions(parts: list[Part], factors: list[str]) -> None:
+    """Make the visit a part of the session, if two visits number their trials alike."""
+    files = [(part.has_traces, part.on_own_clock) for part in parts]
+    keyed = pd.concat([p.trials[[*schema.KEY, *factors]] for p in parts], keys=files)
+    kinds = [keyed.index.get_level_values(level) for level in (0, 1)]
+    differs = keyed.groupby([*schema.KEY, *kinds])[factors].nunique().max() > 1
+    for name in differs.index[differs][::-1]:
+        for part in parts:
+            has_own = "session" in part.columns
+            part.trials["session"] = part.trials[name] + (
+                "-" + part.trials["session"] if has_own else ""
+            )
+            part.columns.setdefault("session", "session")
+
+
+def add_named_factors(parts: list[Part], pattern: NamePattern | None) -> None:
+    """Give each part's trials the values in its file's name."""
+    if pattern is None:
+        return
+    values = pd.DataFrame(
+        [pattern.values(Path(part.file)) for part in parts], columns=pattern.names
+    )
+    for name in pattern.names:
+        for part, value in zip(parts, unify_case(values[name]), strict=True):
+            _set(part, name, value)
+    if factors := [name for name in pattern.names if name not in schema.KEY]:
+        _split_sessions(parts, factors)

@@ -1,0 +1,150 @@
+"""A participants sheet: one row for each participant, or for each of their sessions."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data import schema
+from vrbehavior.errors import InputError, Problem, quoted, roll_call
+from vrbehavior.io.joining.labels import composed, unify_case
+from vrbehavior.io.layout.columns import USUAL_NAMES, Layout, named
+from vrbehavior.io.layout.findings import Findings
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.opening import Opener
+from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, Text, plain
+
+_KEY_NAMES = {"participant": USUAL_NAMES["participant"], "session": USUAL_NAMES["session"]}
+_KNOWN = frozenset({"id", "group", "age"}).union(*_KEY_NAMES.values())
+
+
+def _values(text: Text) -> "pd.Series[Any]":
+    text = cells.trimmed(text)
+    missing = cells.is_missing(text)
+    words, (numbers, wrong) = cells.as_series(text, missing), cells.numbers(text, ",")
+    if not (wrong | cells.maybe_thousands(text)).any() and not words.str.match(r"0\d").any():
+        values = pd.Series(numbers)
+        return values.astype("Int64") if (values.dropna() % 1 == 0).all() else values
+    # "None" is a fair name for a group, as in a sheet of treatments.
+    every = pd.Series(text, dtype=schema.TEXT)
+    return unify_case(words.mask(every.str.lower() == "none", every))
+
+
+def _warn_of_words_among_numbers(sheet: Sheet, column: str, findings: Findings) -> None:
+    text = sheet.columns[column]
+    numbers, wrong = cells.numbers(text, ",")
+    if 0 < wrong.sum() <= np.isfinite(numbers).sum():
+        what = f"it was read as text, since {quoted(text[int(wrong.argmax())])} is no plain number"
+        findings.warn(what, "If it holds numbers, write them plainly", sheet.file, column)
+
+
+def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
+    found = {
+        key: [c for c in sheet.columns if plain(c) in names] for key, names in _KEY_NAMES.items()
+    }
+    if not found["participant"]:
+        found["participant"] = list(
+            filter(None, [named(sheet, stated or "id") or named(sheet, "id")])
+        )
+    if len(found["participant"]) != 1 or len(found["session"]) > 1:
+        what = "no single column names the participant, or several name the session"
+        raise sheet.error(what, "Call one column participant, and at most one session")
+    return {key: columns[0] for key, columns in found.items() if columns}
+
+
+def _without_case_or_zeros(name: str) -> str:
+    return re.sub(r"(?<![0-9a-f])0+(?=\d)|(?<=[a-z])0+(?=\d)|\.0$", "", composed(name).casefold())
+
+
+def _spell_as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Match 7 to the logs' 007 and p7 to their P7, unless there is an exact match."""
+    names = pd.Series(logged.unique())
+    typed = schema.as_text(pd.Series(cells.trimmed(text), dtype=schema.TEXT))
+    loose = names.map(_without_case_or_zeros)
+    unique = names.set_axis(loose)[~loose.duplicated(keep=False).to_numpy()]
+    return typed.where(
+        typed.isin(names), typed.map(_without_case_or_zeros, "ignore").map(unique).fillna(typed)
+    ).astype(schema.TEXT)
+
+
+def _check_rows(keys: pd.DataFrame, sheet: Sheet) -> None:
+    problems, seen = list(sheet.damaged), dict[tuple[str, ...], int]()
+    for row, key in zip(sheet.rows.tolist(), keys.to_dict("records"), strict=True):
+        if any(map(pd.isna, key.values())):
+            what = f"it has no {' or no '.join(keys.columns)}"
+            problems.append(Problem(what, "Fill that in", sheet.file, row))
+        elif (first := seen.setdefault(tuple(key.values()), row)) != row:
+            what = f"this is a duplicate of row {first}, for {schema.describe_key(key)}"
+            problems.append(Problem(what, "Keep one of the two rows", sheet.file, row))
+    if problems:
+        raise InputError(problems)
+
+
+def _warn_of_unmatched(
+    keys: pd.DataFrame, logged: pd.DataFrame, sheet: Sheet, findings: Findings
+) -> None:
+    both = keys.merge(logged.drop_duplicates(), how="outer", indicator=True)
+    for side, what, remedy in (
+        ("left_only", "in this sheet and not in the logs", "Check that no log is missing"),
+        (
+            "right_only",
+            "in the logs and not in this sheet",
+            "Add them, or tests of its columns leave them out",
+        ),
+    ):
+        names = [
+            schema.describe_key(row) for row in both[both["_merge"] == side].to_dict("records")
+        ]
+        if names:
+            findings.warn(f"{what}: {roll_call(names)}", remedy, sheet.file)
+
+
+def _merge_column(
+    trials: pd.DataFrame, name: str, values: "pd.Series[Any]", sheet: Sheet, column: str
+) -> pd.DataFrame:
+    """Add a column to the trials. Where the logs also have it, the two must agree."""
+    own = next((c for c in trials.columns if plain(c) == plain(name)), None)
+    if (own or name) in set(schema.names("trials", ("always", "analysed"))) - {"cohort"}:
+        raise sheet.error("the trials table has a column of this name", "Rename it", column)
+    if own is not None:
+        theirs, ours = (schema.as_text(v).str.casefold() for v in (trials[own], values))
+        if (differs := theirs.notna() & ours.notna() & (theirs != ours)).any():
+            who = quoted(trials["participant"][differs].iloc[0])
+            what = f"the logs give participant {who} another value of this"
+            raise sheet.error(what, "Correct one, or rename the column", column)
+        if schema.type_of(values) == schema.type_of(trials[own]):
+            values = values.where(values.notna(), trials[own])
+    return trials.assign(**{name: values})
+
+
+def with_participants(
+    trials: pd.DataFrame, path: Path, layout: Layout, findings: Findings
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return the trials with the sheet's columns, named in lower case, and the sheet's hash."""
+    stated = layout.columns.get("participant")
+    # Another program saved this sheet, so the logs' encoding stands in only for Windows-1252.
+    encodings = (*ENCODINGS[:-1], layout.stated.get("encoding", ENCODINGS[-1]))
+    opener = Opener(_KNOWN | {plain(stated or "id")}, is_typed=True, encodings=encodings)
+    sheet = opener.sheet(path)
+    key_columns = _key_columns(sheet, stated)
+    keys = pd.DataFrame(
+        {
+            key: _spell_as_in_logs(sheet.columns[column], trials[key])
+            for key, column in key_columns.items()
+        }
+    )
+    _check_rows(keys, sheet)
+    row = schema.positions_in(keys, trials, list(key_columns))
+    if (row < 0).all():
+        what = f"it has none of the logs' participants, such as {quoted(trials['participant'][0])}"
+        raise sheet.error(what, "Spell them as the logs do", key_columns["participant"])
+    findings.warnings += sheet.warnings
+    _warn_of_unmatched(keys, trials[list(keys)], sheet, findings)
+    for column in (column for column in sheet.columns if column not in key_columns.values()):
+        name = re.sub(r"\W+", "_", str(named(sheet, column)).casefold()).strip("_") or column
+        values = _values(sheet.columns[column]).reindex(row).set_axis(trials.index)
+        _warn_of_words_among_numbers(sheet, column, findings)
+        trials = _merge_column(trials, name, values, sheet, column)
+    return schema.conform(trials, "trials"), opener.sources

@@ -1,0 +1,1 @@
+"""Put frames on their trial's clock, and bridge short losses of tracking."""

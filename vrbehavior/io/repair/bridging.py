@@ -1,0 +1,73 @@
+"""Turn a log's frames into traces from their first pose, and say where tracking was lost."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Flags
+from vrbehavior.data import schema
+from vrbehavior.errors import counted, first_few
+from vrbehavior.io.joining.target_orientations import add_targets
+from vrbehavior.io.layout.columns import Layout
+from vrbehavior.io.layout.findings import Findings, Part
+from vrbehavior.io.repair import lost_frames, tracking
+
+COUNTS = schema.names("trials", ("tracking",))
+
+
+def _trials(part: Part, which: Flags) -> str:
+    some = part.trials.loc[which, ["participant", "trial"]].head(20).to_dict("records")
+    return (
+        f"{counted(which.sum(), 'trial')} ({first_few(list(map(schema.describe_key, some)), '; ')})"
+    )
+
+
+def _warn(part: Part, repairs: tracking.Repairs, findings: Findings) -> None:
+    limit, unknown = f"{lost_frames.LONGEST_BRIDGE_S:g} s", repairs.unknown
+    if (bridged := (repairs.n_lost_frames > 0) & ~unknown).any():
+        frames = counted(repairs.n_lost_frames[bridged].sum(), "frame")
+        what = (
+            f"tracking was lost, or repeated its last pose, in {frames} of {_trials(part, bridged)}"
+        )
+        remedy = "They were bridged by interpolation, and n_lost_frames counts them for each trial"
+        findings.warn(what, remedy, part.file, kind="lost_tracking")
+    if unknown.any():
+        what = f"tracking was lost for over {limit} in {_trials(part, unknown)}"
+        remedy = "That could hide an action, so their actions are unknown, and has_trace is False"
+        findings.warn(what, remedy, part.file, kind="unknown_actions")
+    if (jumped := (repairs.n_jumps > 0) & ~unknown).any():
+        what = "the object jumps in one frame and stays, as after a snap turn, a reset or lost "
+        what += f"tracking, in {_trials(part, jumped)}"
+        remedy = "A jump counts as an action. To leave those trials out, keep n_jumps = 0"
+        findings.warn(what, remedy, part.file, kind="jump")
+
+
+def finish_frames(part: Part, layout: Layout, findings: Findings) -> None:
+    """Bridge lost tracking, count the rotation from each trial's first frame, and add targets."""
+    is_stick = "stick" in part.columns
+    rt_s = part.trials["rt_s"].to_numpy()
+    traces, repairs = tracking.repair(part.traces, rt_s, is_tracked=not is_stick)
+    _warn(part, repairs, findings)
+    traces = traces.without(np.isnan(traces.angle_deg))  # trials that were never tracked
+    if traces.orientation is not None:
+        part.traces = traces.oriented()
+    else:
+        angle_deg = (traces if is_stick else traces.unwrapped()).angle_deg
+        part.traces = replace(
+            traces, angle_deg=angle_deg - traces.per_sample(traces.first(angle_deg))
+        )
+    add_targets(part, layout, findings)
+    for name, counts in zip(COUNTS, (repairs.n_lost_frames, repairs.n_jumps), strict=True):
+        if counts.any():
+            part.trials[name] = pd.array(counts, "Int64")
+    if repairs.unknown.any():
+        part.trials["has_trace"] &= ~repairs.unknown
+        part.traces = part.traces.without(part.traces.per_sample(repairs.unknown))
+
+
+def fill_counts(trials: pd.DataFrame) -> None:
+    """Count 0, in place, for the traces of files in which nothing was lost and nothing jumped."""
+    for name in trials.columns.intersection(COUNTS):
+        if schema.type_of(trials[name]) == "integer":
+            trials[name] = trials[name].mask(trials[name].isna() & trials["has_trace"], 0)

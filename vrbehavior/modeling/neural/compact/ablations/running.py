@@ -1,0 +1,106 @@
+"""Train and score ablations, each in its own folder, and gather their scores in one table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from vrbehavior._utils.files import PathLike, sha256_of
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.export.tables import write_tables
+from vrbehavior.modeling.neural.compact.ablations.variants import ABLATIONS, Variant
+from vrbehavior.modeling.neural.compact.evaluation import responses_to, summarised
+from vrbehavior.modeling.neural.recipe import CompactRecipe
+from vrbehavior.modeling.neural.training.loop import Report, Run
+from vrbehavior.modeling.neural.training.machine import Machine
+from vrbehavior.modeling.neural.weight_files import load_networks, weights_path
+from vrbehavior.stats._estimators.intervals import mean_of
+from vrbehavior.stimuli import shapes, trial_lists
+
+TABLE_FILE = "ablations.csv"
+N_TRAINING_TRIALS = 2048
+
+_SCORES_FILE = "scores.csv"
+
+
+def _interval(done: pd.DataFrame) -> dict[str, float]:
+    """Return the 95% interval of accuracy, with an object and its mirror image as one cluster."""
+    names = {shape: shapes.mirror_pair(shape) for shape in done["shape"].unique()}
+    correct = done["correct"].astype(float)
+    row = mean_of(correct, correct * 0 + 1, done["shape"].map(names), "trials")
+    return {"ci_low": max(row["ci_low"], 0), "ci_high": min(row["ci_high"], 1)}
+
+
+def _scores(variant: Variant) -> dict[str, Any]:
+    model: Any = variant.plan.model
+    trained_on = trial_lists.paper_trials("train").sample(N_TRAINING_TRIALS, random_state=0)
+    test, train = (
+        responses_to(model, trials, variant.draw)
+        for trials in (trial_lists.paper_trials(), trained_on)
+    )
+    summary, by_disparity = summarised(test), test.groupby("disparity_deg")["correct"].mean()
+    return {
+        "accuracy": summary["accuracy"],
+        **_interval(test),
+        "accuracy_training_objects": train["correct"].mean(),
+        **summary,
+        **{f"accuracy_{angle:g}_deg": share for angle, share in by_disparity.items()},
+        "n_trials": len(test),
+        **variant.own_scores(),
+    }
+
+
+def _budget(run: Run) -> dict[str, Any]:
+    stages = run.plan.stages.items()
+    parts = [f"{name} {schedule.steps} x {schedule.batch_size}" for name, (schedule, _) in stages]
+    return {
+        "seed": run.plan.recipe.seed,
+        "training_budget": "; ".join(parts) or "none",
+        "core_minutes": round(run.log[-1]["core_s"] / 60, 1) if run.log else 0,
+    }
+
+
+def _read_scores(folder: Path) -> pd.DataFrame:
+    return pd.read_csv(folder / _SCORES_FILE, dtype={"weights_sha256": str})
+
+
+def _ablate_one(name: str, folder: Path, weights: Path, machine: Machine, report: Report) -> None:
+    networks, ablation = load_networks(weights), ABLATIONS[name]
+    if not isinstance(networks.recipe, CompactRecipe):
+        what = "the ablations are defined for the compact architecture"
+        raise refuse(what, "Give the weights of a compact recipe", file=weights)
+    variant = ablation.build(networks, networks.recipe)
+    digest = sha256_of(weights) if variant.keeps_weights else ""
+    plan = replace(variant.plan, origin={"ablation": name, "weights": digest})
+    run = Run(plan, folder, machine, lambda record: report({"ablation": name} | record))
+    run.finish()
+    is_scored = (folder / _SCORES_FILE).exists()
+    if machine.rank or (
+        is_scored and _read_scores(folder)["weights_sha256"].fillna("")[0] == digest
+    ):
+        return
+    paper = {"paper_accuracy": ablation.paper_accuracy, "paper_says": ablation.paper_says}
+    row = {"ablation": name, **_scores(variant), **paper, **_budget(run), "weights_sha256": digest}
+    write_tables({folder / _SCORES_FILE: {"scores": pd.DataFrame([row])}})
+
+
+def ablate(
+    names: Sequence[str],
+    folder: Path,
+    machine: Machine,
+    weights: PathLike | None = None,
+    report: Report = lambda record: None,
+) -> pd.DataFrame | None:
+    """Do or resume some ablations, or all. Returns the table of all those finished there."""
+    for name in set(names) - set(ABLATIONS):
+        raise refuse(f"there is no ablation {quoted(name)}", f"Choose {', '.join(ABLATIONS)}")
+    table = None
+    for name in names or ABLATIONS:
+        _ablate_one(name, folder / name, weights_path(weights), machine, report)
+        if not machine.rank:
+            finished = [folder / n for n in ABLATIONS if (folder / n / _SCORES_FILE).exists()]
+            table = pd.concat(map(_read_scores, finished), ignore_index=True)
+            write_tables({folder / TABLE_FILE: {"ablations": table}})
+    return table

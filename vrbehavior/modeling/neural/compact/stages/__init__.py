@@ -1,0 +1,1 @@
+"""What each of the three networks is trained on."""

@@ -1,0 +1,1 @@
+"""Figures of people beside models."""

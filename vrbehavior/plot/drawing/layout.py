@@ -1,0 +1,142 @@
+"""Where a figure puts its factors: on the x axis, in lines, or in panels."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from vrbehavior._utils.angles import MAX_DISPARITIES
+from vrbehavior.data import selection
+from vrbehavior.data.record import Record, contents_of
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.plot.drawing import labels, style
+from vrbehavior.stats.samples.levels import cell_in_words
+from vrbehavior.stats.samples.tables import By, Row
+
+MAX_LINES = 28
+MAX_PANELS = 36
+_LINE_STYLES = ("-", "--", ":", "-.")
+_HANDLE = 7  # the room of a legend's line and marker, in characters
+_MOST_INSIDE = 6  # entries of a legend; more stand beside the figure
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The factors of a figure: the one on the x axis, if any, and those of lines and panels."""
+
+    x: list[str]
+    lines: list[str]
+    panels: list[str]
+
+    @classmethod
+    def of(cls, data: Record, x: By, lines: By, panels: By) -> "Layout":
+        """Check the names. Setups and models are never pooled: they get lines unless placed."""
+        contents = contents_of(data)
+        trials = contents.trials
+        placed = [selection.column_names(trials, names) for names in (x, lines, panels)]
+        names = [name for some in placed for name in some]
+        for name in (name for name in names if names.count(name) > 1):
+            raise refuse(f"the figure would show {quoted(name)} twice", "Name each column once")
+        apart = [name for name in ("model", "setup") if name in contents.key and name not in names]
+        placed[1][:0] = [name for name in apart if trials[name].nunique() > 1]
+        return cls(*placed)
+
+    @property
+    def factors(self) -> list[str]:
+        """All of them."""
+        return [*self.x, *self.lines, *self.panels]
+
+    def axes(self, ax: Axes | None, data: Record) -> Axes:
+        """Return the user's Axes, or those of a new figure with room for the panels."""
+        cells = contents_of(data).trials[self.panels].dropna().drop_duplicates()
+        if "disparity_deg" in cells and cells["disparity_deg"].nunique() > MAX_DISPARITIES:
+            cells = cells.head(6)  # they will be put in bins
+        rows, columns = _grid(min(len(cells), MAX_PANELS) if self.panels else 1)
+        return style.axes(ax, (max(6.0, 1 + 3.0 * columns), 1.2 + 2.8 * rows))
+
+    def looks(self, table: pd.DataFrame, most: int = MAX_LINES) -> list[tuple[Row, dict[str, Any]]]:
+        """Return each line's levels and look. The first factor sets the colour."""
+        cells = _cells(table, self.lines, most, "lines")
+        firsts = list(dict.fromkeys(tuple(cell.values())[:1] for cell in cells))
+        rests = list(dict.fromkeys(tuple(cell.values())[1:] for cell in cells))
+        looks = []
+        for cell in cells:
+            levels = tuple(cell.values())
+            first, rest = firsts.index(levels[:1]), rests.index(levels[1:])
+            turn = rest + len(rests) * (first // len(style.COLOURS))
+            look = style.look(first) | {"linestyle": _LINE_STYLES[turn % len(_LINE_STYLES)]}
+            look["marker"] = style.look(first + turn // 2)["marker"]
+            looks.append((cell, look | ({"markerfacecolor": "white"} if turn % 2 else {})))
+        return looks
+
+    def split(self, ax: Axes, table: pd.DataFrame) -> dict[Axes, Row]:
+        """Share the room of ``ax`` among the panels, of which it is the first, and their levels."""
+        cells = _cells(table, self.panels, MAX_PANELS, "panels")
+        if not self.panels:
+            return {ax: {}}
+        if (room := ax.get_subplotspec()) is None:
+            raise refuse("these Axes cannot be split into panels", "Make them with plt.subplots")
+        grid = room.subgridspec(*_grid(len(cells)))
+        ax.set_subplotspec(grid[0])
+        panels = {ax: cells[0]}
+        for number, cell in enumerate(cells[1:], 1):
+            panel = style.axes(ax.figure.add_subplot(grid[number], sharex=ax, sharey=ax))
+            panel.tick_params(labelleft=number % grid.ncols == 0)
+            panels[panel] = cell
+        for panel, cell in panels.items():
+            panel.set_title(cell_in_words(cell), fontsize=10, parse_math=False)
+        return panels
+
+
+def _grid(n_panels: int) -> tuple[int, int]:
+    rows = math.ceil(max(n_panels, 1) / 4)
+    return rows, math.ceil(max(n_panels, 1) / rows)
+
+
+def _cells(table: pd.DataFrame, factors: list[str], most: int, parts: str) -> list[Row]:
+    if not factors:
+        return [{}]
+    combinations = table[factors].drop_duplicates()
+    if len(combinations) > most:
+        what = f"{', '.join(map(quoted, factors))} would give {len(combinations):,} {parts}"
+        raise refuse(what, f"A figure has room for {most}: filter the data, or use fewer factors")
+    order = {name: labels.levels(combinations[name]) for name in factors}
+    cells = [dict(zip(factors, row, strict=True)) for row in combinations.itertuples(index=False)]
+    return sorted(cells, key=lambda cell: [order[n].index(cell[n]) for n in factors])
+
+
+def rows_of(table: pd.DataFrame, cell: Row) -> pd.DataFrame:
+    """Return the rows that have these levels."""
+    is_chosen = np.ones(len(table), bool)
+    for name, level in cell.items():
+        is_chosen &= (table[name] == level).to_numpy(bool)
+    return table[is_chosen]
+
+
+def label_y(panels: Sequence[Axes], label: str) -> None:
+    """Label the y axis of the panels that begin a row."""
+    for panel in panels[:: _grid(len(panels))[1]]:
+        panel.set_ylabel(label, parse_math=False)
+
+
+def legend(panels: Sequence[Axes], handles: Sequence[Any], cells: Sequence[Row]) -> None:
+    """Name the lines where that hides no data: in room made above them, or else to the right."""
+    room = int(panels[0].bbox.width / panels[0].figure.dpi * 13)  # characters
+    is_inside = len(cells) <= _MOST_INSIDE
+    longest = max(room - _HANDLE, 12) if is_inside else 24
+    names = [textwrap.fill(cell_in_words(cell), longest) for cell in cells]
+    if not is_inside:
+        beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(names) // 15}
+        style.legend(panels[_grid(len(panels))[1] - 1], handles, names, **beside)
+        return
+    columns = max(room // (max(map(len, names)) + _HANDLE), 1)
+    rows, (low, high) = math.ceil(len(names) / columns), panels[0].get_ylim()
+    n_lines = rows + sum(name.count("\n") for name in names)
+    panels[0].set_ylim(low, low + (high - low) / max(0.97 - 0.075 * n_lines, 0.4))
+    inside = {"loc": "upper left", "ncols": math.ceil(len(names) / rows), "borderaxespad": 0.2}
+    style.legend(panels[0], handles, names, columnspacing=1, **inside)

@@ -1,0 +1,112 @@
+"""What all figures share: colours, axes, legends and captions."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from vrbehavior.data.record import Record, contents_of
+from vrbehavior.errors import NoResultError, counted
+from vrbehavior.plot.drawing import labels
+from vrbehavior.stats.display.formatting import note_in_words
+
+# Okabe and Ito's palette.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = "osD^vPX"
+GREY = "#595959"
+PHASE_COLOURS = {"Planning": COLOURS[0], "Action": COLOURS[1], "Decision": COLOURS[2]}
+DISPARITY_LABEL = "Angular disparity (°)"
+RT_LABEL = "Response time (s)"
+REASON = "no-result"  # the gid of the text that says why there is no figure
+
+MAX_POINTS = 4000  # drawn of a cloud; means use every trial
+
+
+def axes(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Axes:
+    """Return the user's Axes, or those of a new figure, without the top and right spines."""
+    if ax is None:
+        import matplotlib.pyplot as plt  # slow to import, and the report does without
+
+        ax = plt.subplots(figsize=size_in, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+@contextmanager
+def explaining(ax: Axes) -> Iterator[None]:
+    """Write on the Axes why the data cannot give this figure."""
+    try:
+        yield
+    except NoResultError as reason:
+        ax.set_axis_off()
+        text = textwrap.fill(note_in_words(str(reason)), 50, break_on_hyphens=False)
+        middle: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
+        ax.text(0.5, 0.5, text, gid=REASON, parse_math=False, **middle)
+
+
+def look(series: int) -> dict[str, Any]:
+    """Return the colour and marker of the series with this number."""
+    return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
+
+
+def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **options: Any) -> None:
+    """Add a legend whose labels stay text, even with dollar signs or a leading underscore."""
+    box = ax.legend(handles, ["x"] * len(names), **{"frameon": False, "fontsize": 9} | options)
+    for text, label in zip(box.get_texts(), names, strict=True):
+        text.set(text=label, parse_math=False)
+
+
+def caption(
+    ax: Axes, data: Record, *facts: str, show: bool = True, panels: Iterable[Axes] = ()
+) -> None:
+    """State above the Axes what was drawn, whether it is simulated, and what was excluded."""
+    contents = contents_of(data)
+    parts = ["Simulated data"] * contents.is_simulated + list(filter(None, facts))
+    if len(contents.exclusions):
+        why = "; ".join(labels.reasons(contents).unique()[:5])
+        why = textwrap.shorten(why, 170, placeholder=" ...")
+        parts.append(f"{counted(len(contents.exclusions), 'trial')} excluded: {why}")
+    title(ax, ". ".join(map(labels.capitalised, parts)) + ".", show=show, panels=panels)
+
+
+def title(ax: Axes, text: str, *, show: bool = True, panels: Iterable[Axes] = ()) -> None:
+    """Write a caption in small grey lines, as the left title of ``ax`` and over any ``panels``."""
+    width_in = (max(panel.bbox.x1 for panel in (ax, *panels)) - ax.bbox.x0) / ax.figure.dpi
+    characters = max(int(width_in * 17), 30)
+    lines = textwrap.fill(text, characters, break_long_words=False, break_on_hyphens=False)
+    if show:
+        lines += "\n\n" * bool(ax.get_title())  # above the panel's name
+        ax.set_title(lines, loc="left", fontsize=8, color=GREY, parse_math=False)
+
+
+def percent_axis(ax: Axes) -> None:
+    """Write the shares on the y axis as percentages, with no tick outside 0 to 100."""
+    low, high = ax.get_ylim()
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(max(low, 0), min(high, 1))
+    ax.set_yticks([tick for tick in ticks if max(low, -1e-9) <= tick <= min(high, 1 + 1e-9)])
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:z.4g}")
+
+
+def some_of(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return at most ``MAX_POINTS`` rows, the same ones each time."""
+    return trials if len(trials) <= MAX_POINTS else trials.sample(MAX_POINTS, random_state=0)
+
+
+def jitter(n: int, width: float) -> np.ndarray:
+    """Return sideways offsets for a cloud of points, the same ones each time."""
+    return np.random.default_rng(0).uniform(-width / 2, width / 2, n)
+
+
+def disparity_axis(ax: Axes, trials: pd.DataFrame, n_series: int) -> tuple[np.ndarray, float]:
+    """Label the x axis, and return each series' offset along it, and the width of one."""
+    levels = np.sort(trials["disparity_deg"].unique())
+    gap = np.diff(levels).min() if len(levels) > 1 else 60.0
+    ax.set_xticks(levels, [f"{level:g}" for level in levels])
+    ax.set(xlabel=DISPARITY_LABEL, xlim=(levels[0] - gap / 2, levels[-1] + gap / 2))
+    width = min(0.8 / n_series, 0.25) * gap
+    return (np.arange(n_series) - (n_series - 1) / 2) * width, width

@@ -1,0 +1,1 @@
+"""Figures of the rotation over time."""

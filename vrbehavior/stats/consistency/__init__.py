@@ -1,0 +1,1 @@
+"""How far a result holds across people, sessions and detectors."""

@@ -1,0 +1,1 @@
+"""Means, slopes and other descriptions of the data."""

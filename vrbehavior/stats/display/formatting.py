@@ -1,0 +1,99 @@
+"""Numbers and names as APA style writes them."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data.measures import MEASURES, VALUE, describe
+from vrbehavior.data.words import words_and_unit
+from vrbehavior.stats.samples.levels import cell_in_words, groups_of
+from vrbehavior.stats.samples.scores import OF_TIMES
+
+MAX_CELLS_DESCRIBED = 8
+
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_COLUMN_NAME = re.compile(
+    rf"\b({'|'.join(n for n in (*OF_TIMES, *MEASURES, 'disparity_deg', 'is_match') if '_' in n)})\b"
+)
+
+
+def with_signs(text: str) -> str:
+    """Return a label such as "(b - a) x c" with the signs of print."""
+    return text.replace(" x ", " \N{MULTIPLICATION SIGN} ").replace(" - ", " \N{MINUS SIGN} ")
+
+
+def effect_in_words(name: str) -> str:
+    """Return a measure, or an effect such as "group x disparity_deg", in plain words."""
+    parts = (
+        "disparity" if part == "disparity_deg" else words_and_unit(part)[0]
+        for part in name.split(" x ")
+    )
+    return " \N{MULTIPLICATION SIGN} ".join(parts)
+
+
+def note_in_words(note: str) -> str:
+    """Return a note with words in place of the names of our columns."""
+    return _COLUMN_NAME.sub(lambda name: effect_in_words(name[0]), note)
+
+
+def p_value(p: float) -> str:
+    """Return a p value with three decimals and no leading zero, or its bound."""
+    return "< .001" if p < 0.001 else "> .999" if p > 0.999 else f"{p:.3f}".removeprefix("0")
+
+
+def p_is(p: float) -> str:
+    """Return "p = .032" or "p < .001"."""
+    return f"p {p_value(p)}" if p_value(p)[0] in "<>" else f"p = {p_value(p)}"
+
+
+def bounded(value: float) -> str:
+    """Return a number that cannot exceed 1, such as a correlation, without its leading zero."""
+    return f"{value:z.2f}".replace("0.", ".", abs(value) < 1)
+
+
+def degrees_of_freedom(df: float) -> str:
+    """Return degrees of freedom, with decimals only where they have some."""
+    return f"{df:.2f}".removesuffix(".00")
+
+
+def bayes_factor(bf10: float) -> str:
+    """Return a Bayes factor, with a power of ten from 1,000 on."""
+    if bf10 < 1000:
+        return f"{bf10:.{2 if bf10 >= 0.1 else 3}f}"
+    digits, power = f"{bf10:.2e}".split("e")
+    return f"{digits} \N{MULTIPLICATION SIGN} 10{str(int(power)).translate(_SUPERSCRIPTS)}"
+
+
+def unit_of(dv: str) -> str:
+    """Return a measure's unit in a sentence, where a share is a percentage."""
+    return "%" if describe(dv).is_share else words_and_unit(dv)[1]
+
+
+def quantity(value: float, unit: str, precision: float = np.nan, *, bare: bool = False) -> str:
+    """Return a value and, unless ``bare``, its unit. Two digits of ``precision`` are shown."""
+    scale, decimals = (100, 1) if unit == "%" else (1, 2)
+    if precision > 1e-9:
+        decimals = max(decimals, 1 - int(np.floor(np.log10(precision * scale))))
+    number = f"{value * scale:z.{decimals}f}"
+    return number if bare else f"{number}{' ' * (unit not in ('°', '%', ''))}{unit}"
+
+
+def cell_means(dv: str, scores: Mapping[str, "pd.Series[float]"]) -> str:
+    """Return the mean and SD of participants' scores in each of a few cells, named in words."""
+    if len(scores) > MAX_CELLS_DESCRIBED:
+        return ""
+    pairs = {name: (own.mean(), own.std()) for name, own in scores.items()}
+    unit, largest = unit_of(dv), max(sd for _, sd in pairs.values())
+    return "; ".join(
+        f"{name}: M = {quantity(mean, unit, largest)}, SD = {quantity(sd, unit, largest)}"
+        for name, (mean, sd) in pairs.items()
+    )
+
+
+def marginal_means(dv: str, values: pd.DataFrame, factors: Sequence[str]) -> str:
+    """Return ``cell_means`` of each participant's mean ``VALUE`` at each level of ``factors``."""
+    own = values.groupby(["participant", *factors], as_index=False, observed=True)[[VALUE]].mean()
+    cells = groups_of(own, factors)
+    return cell_means(dv, {cell_in_words(cell): rows[VALUE] for cell, rows in cells})

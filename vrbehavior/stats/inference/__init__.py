@@ -1,0 +1,1 @@
+"""Tests of hypotheses on participants' scores, and their power."""
