@@ -3,7 +3,6 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 
@@ -11,9 +10,6 @@ import vrbehavior as vb
 from tests.helpers import analyzed
 from vrbehavior.cli import main
 
-os.environ.setdefault("MPLBACKEND", "agg")
-os.environ.setdefault("OMP_NUM_THREADS", "1")  # test files run in parallel, one to a core
-plt.switch_backend("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -49,12 +45,6 @@ def published(data):
 @pytest.fixture(scope="session")
 def example():
     return vb.analyze(vb.read(vb.datasets.example_log()))
-
-
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
 
 
 @pytest.fixture

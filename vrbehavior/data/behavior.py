@@ -70,6 +70,11 @@ class Behavior(Record):
         contents = replace(contents, traces=traces_of(trials, samples, key))
         object.__setattr__(self, "_contents", contents)
 
+    def _column(self, name: str) -> "pd.Series[Any]":
+        if name in self or name not in measures.MEASURES:
+            return super()._column(name)
+        return pd.Series(measures.TrialArrays.of(self._contents).measure(name), name=name)
+
     @property
     def actions(self) -> pd.DataFrame:
         """One row for each action."""

@@ -242,6 +242,13 @@ MEASURES = {
     "rt_outside_actions_s": Measure("time outside actions", "s", derive=_rt_outside_actions_s),
     **KINEMATIC,
 }
+# The derived measures that need no actions table, and so also serve a DataFrame of trials.
+_OF_TRIAL_COLUMNS = {
+    "acted": ["n_actions"],
+    "absolute_residual_deg": ["n_actions", "residual_deg"],
+    "aligned": ["n_actions", "residual_deg"],
+    "rt_outside_actions_s": ["rt_s", "action_s"],
+}
 
 
 def describe(name: str) -> Measure:
@@ -257,8 +264,14 @@ def trials_of(data: Record, *measures: str) -> pd.DataFrame:
     for name in measures:
         if name in own:
             columns[column_of(name)] = own[name]
+        elif name in _OF_TRIAL_COLUMNS and all(n in own for n in _OF_TRIAL_COLUMNS[name]):
+            columns[column_of(name)] = TrialArrays(own, {}, np.empty(0, int)).measure(name)
+        elif describe(name).needs != "answer" and contents.is_bare_table:
+            what = f"this DataFrame has no column {quoted(name)}, and no actions to compute it from"
+            raise refuse(what, "Add the column, or pass the Behavior that vb.analyze returns")
         elif describe(name).needs != "answer" and contents.actions is None:
-            raise refuse(f"a Study has no {name}", "Pass the result of analyze(study)")
+            what = f"a Study has no {name}, because its actions have not been found yet"
+            raise refuse(what, "Pass the result of vb.analyze(study)")
         elif name in derived:
             arrays = arrays or TrialArrays.of(contents)
             columns[column_of(name)] = arrays.measure(name)
@@ -292,7 +305,7 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
     needs = describe(measure).needs
     if needs != "answer" and not trials["has_trace"].any():
         raise NoResultError(NO_MOVEMENT)
-    if needs == "action" and not trials["n_actions"].any():
+    if needs == "action" and "n_actions" in trials and not trials["n_actions"].any():
         raise NoResultError("None of these trials has an action.")
     raise NoResultError(f"None of these trials has a value of {measure}.")
 

@@ -5,7 +5,7 @@ import html
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, overload
 
 import numpy as np
 import pandas as pd
@@ -39,12 +39,14 @@ class Contents:
     settings: Mapping[str, Any] = field(default_factory=dict)
     sources: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    is_bare_table: bool = False  # whether the trials are a user's DataFrame, with nothing else
     derived: dict[type, Any] = field(default_factory=dict, init=False, repr=False)  # a cache
 
     @property
     def key(self) -> list[str]:
         """The columns that identify a trial. An agent's tables have two more."""
-        of_agent = self.actions is not None and set(schema.AGENT_KEY) <= set(self.actions)
+        keyed = self.trials if self.is_bare_table else self.actions
+        of_agent = keyed is not None and set(schema.AGENT_KEY) <= set(keyed)
         return schema.KEY + schema.AGENT_KEY if of_agent else schema.KEY
 
     @property
@@ -119,6 +121,38 @@ class Record:
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"A {type(self).__name__} cannot change: use .assign() or .filter().")
+
+    def __len__(self) -> int:
+        return len(self._contents.trials)
+
+    def __contains__(self, column: object) -> bool:
+        return column in self._contents.trials.columns
+
+    __iter__ = None  # a DataFrame yields its columns and a list its rows, so a loop would mislead
+
+    @overload
+    def __getitem__(self, key: str) -> "pd.Series[Any]": ...
+    @overload
+    def __getitem__(self, key: list[str]) -> pd.DataFrame: ...
+    @overload
+    def __getitem__(self, key: "pd.Series[bool] | Flags") -> Self: ...
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            return self._column(key)
+        if isinstance(key, list) and all(isinstance(name, str) for name in key):
+            return pd.DataFrame({name: self._column(name) for name in key})
+        if np.ndim(key) == 1:
+            return self.filter(key)
+        raise TypeError(
+            f'Give the name of a column, as in data["rt_s"], and not {quoted(key)}. To choose '
+            "trials, use .filter(), or take rows of .trials."
+        )
+
+    def _column(self, name: str) -> "pd.Series[Any]":
+        if name not in self:
+            known = ", ".join(self._contents.trials.columns)
+            raise KeyError(f"The trials have no column {quoted(name)}. Choose from {known}.")
+        return self._contents.trials[name].copy()
 
     @property
     def trials(self) -> pd.DataFrame:

@@ -1,0 +1,18 @@
+"""What the tests and the docstrings' examples both need."""
+
+import os
+
+import matplotlib.pyplot as plt
+import pytest
+
+os.environ.setdefault("MPLBACKEND", "agg")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # test files run in parallel, one to a core
+plt.switch_backend("agg")
+
+
+@pytest.fixture(autouse=True)
+def _leave_nothing_behind(request, monkeypatch):
+    if isinstance(request.node, pytest.DoctestItem):  # an example may write files
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+    yield
+    plt.close("all")
