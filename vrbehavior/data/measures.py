@@ -204,7 +204,9 @@ def _rt_outside_actions_s(a: TrialArrays) -> Floats:
 
 
 KINEMATIC = {
-    "path_deg": Measure("path", "°", "trace", lambda a: a.kinematics.of_speed["path_deg"]),
+    "path_deg": Measure(
+        "angular path length", "°", "trace", lambda a: a.kinematics.of_speed["path_deg"]
+    ),
     "path_efficiency": Measure(
         "path efficiency", "", "trace", lambda a: a.kinematics.of_speed["path_efficiency"]
     ),
@@ -213,15 +215,19 @@ KINEMATIC = {
         "peak speed of the first action", "°/s", derive=lambda a: a.first("peak_velocity_deg_s")
     ),
     "time_to_peak_s": Measure(
-        "time to the first action's peak speed", "s", derive=lambda a: a.first("time_to_peak_s")
+        "time to peak speed of the first action", "s", derive=lambda a: a.first("time_to_peak_s")
     ),
     "sparc": Measure("smoothness of the first action (SPARC)", derive=lambda a: a.first("sparc")),
-    "mean_disparity_deg": Measure("mean disparity over time", "°", "trace", _mean_disparity_deg),
+    "mean_disparity_deg": Measure(
+        "mean disparity during the trial", "°", "trace", _mean_disparity_deg
+    ),
     "n_grabs": Measure("number of grabs", "", "trace", lambda a: a.kinematics.grabs["n_grabs"]),
     "first_grab_s": Measure(
         "time to the first grab", "s", "trace", lambda a: a.kinematics.grabs["first_grab_s"]
     ),
-    "held_s": Measure("time held", "s", "trace", lambda a: a.kinematics.grabs["held_s"]),
+    "held_s": Measure(
+        "total duration of the grabs", "s", "trace", lambda a: a.kinematics.grabs["held_s"]
+    ),
 }
 MEASURES = {
     "rt_s": Measure("response time", "s", "answer"),
@@ -230,16 +236,28 @@ MEASURES = {
     "planning_s": Measure("planning time", "s"),
     "action_s": Measure("action time", "s"),
     "decision_s": Measure("decision time", "s"),
-    "residual_deg": Measure("signed disparity left", "°", "trace"),
-    "acted": Measure("share of trials with an action", "", "trace", _acted, is_share=True),
-    "first_amplitude_deg": Measure("size of the first action", "°", derive=_first_amplitude_deg),
-    "total_amplitude_deg": Measure("summed size of the actions", "°", derive=_total_amplitude_deg),
-    "absolute_residual_deg": Measure("disparity left", "°", derive=_absolute_residual_deg),
-    "aligned": Measure("share aligned within 45°", derive=_aligned, is_share=True),
-    "shorter_way": Measure("share turned the shorter way", derive=_shorter_way, is_share=True),
-    "positive_way": Measure("share turned the positive way", derive=_positive_way, is_share=True),
+    "residual_deg": Measure("signed residual disparity", "°", "trace"),
+    "acted": Measure("proportion of trials with an action", "", "trace", _acted, is_share=True),
+    "first_amplitude_deg": Measure(
+        "amplitude of the first action", "°", derive=_first_amplitude_deg
+    ),
+    "total_amplitude_deg": Measure(
+        "total amplitude of the actions", "°", derive=_total_amplitude_deg
+    ),
+    "absolute_residual_deg": Measure(
+        "absolute residual disparity", "°", derive=_absolute_residual_deg
+    ),
+    "aligned": Measure("proportion of trials aligned within 45°", derive=_aligned, is_share=True),
+    "shorter_way": Measure(
+        "proportion of first actions in the shorter direction", derive=_shorter_way, is_share=True
+    ),
+    "positive_way": Measure(
+        "proportion of first actions in the positive direction", derive=_positive_way, is_share=True
+    ),
     "gain": Measure("gain of the first action", derive=_gain),
-    "rt_outside_actions_s": Measure("time outside actions", "s", derive=_rt_outside_actions_s),
+    "rt_outside_actions_s": Measure(
+        "response time minus action time", "s", derive=_rt_outside_actions_s
+    ),
     **KINEMATIC,
 }
 # The derived measures that need no actions table, and so also serve a DataFrame of trials.

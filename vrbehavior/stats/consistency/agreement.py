@@ -11,6 +11,7 @@ from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.samples.levels import levels_of
 from vrbehavior.stats.samples.tables import By, Row, Sample, need_participants, tabulate
 
@@ -109,7 +110,7 @@ def cohort_agreement(data: Record, *, by: By = None, subset: str = "correct_matc
         across=["cohort"],
     )
     names = {"rt_s": "r of rt_s", "n_actions": "share with equal n_actions"}
-    return table.assign(measure=table["dv"].map(names))
+    return Result(table.assign(measure=table["dv"].map(names)))
 
 
 def _between_sessions(sample: Sample) -> Iterator[Row]:

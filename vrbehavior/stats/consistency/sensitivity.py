@@ -13,6 +13,7 @@ from vrbehavior.data.record import contents_of
 from vrbehavior.data.study import Study
 from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import DataWarning, InputError, quoted, refuse
+from vrbehavior.stats.display.result import Result
 
 # The first value of each option is its default.
 GRID: dict[str, Sequence[Any]] = {
@@ -99,4 +100,5 @@ def sensitivity(
     if skipped:
         message = f"{len(skipped)} combinations were skipped. The first: {skipped[0]}"
         warnings.warn(message, DataWarning, stacklevel=2)
-    return pd.concat(tables, ignore_index=True).assign(is_simulated=contents_of(data).is_simulated)
+    table = pd.concat(tables, ignore_index=True)
+    return Result(table.assign(is_simulated=contents_of(data).is_simulated))

@@ -13,6 +13,7 @@ from vrbehavior.data.pooling import pooled_factors
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import DataWarning, refuse
 from vrbehavior.stats.descriptives.slopes import participant_slopes
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.samples.levels import groups_of, level_name
 from vrbehavior.stats.samples.scores import SLOPE, USUAL_ACTION_MEASURES
 from vrbehavior.stats.samples.tables import By, excluded_text, in_subset
@@ -82,4 +83,4 @@ def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> p
     facts = {"filter": label, "excluded": excluded_text(contents.exclusions)}
     context = pd.DataFrame(facts | ({"pooled_over": ", ".join(pooled)} if pooled else {}), people)
     table = table.rename(columns={name: f"{name}_in_file" for name in context.columns})
-    return table.join(context).copy().reset_index()  # the copy joins its many blocks
+    return Result(table.join(context).copy().reset_index())  # the copy joins its many blocks

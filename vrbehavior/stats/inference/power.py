@@ -14,6 +14,7 @@ from vrbehavior._utils.progress import progress
 from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, check_range, quoted, refuse
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.inference.contrast_weights import (
     Weights,
     check_weights,
@@ -250,4 +251,4 @@ def power(
         )
     table = table.drop(columns=ESTIMATE[1:]).assign(difference=float(difference), alpha=alpha)
     names = {"n_trials": "pilot_trials", "n_participants": "pilot_participants"}
-    return table.rename(columns=names | {"planned": "n_trials"})
+    return Result(table.rename(columns=names | {"planned": "n_trials"}))

@@ -15,6 +15,7 @@ from vrbehavior.data import selection
 from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.samples.levels import rows_by_group
 from vrbehavior.stats.samples.scores import (
     EX_GAUSSIAN,
@@ -184,7 +185,7 @@ def tabulate(
     across: Sequence[str] = (),
     needs: Sequence[str] = (),
     **facts: Any,
-) -> pd.DataFrame:
+) -> Result:
     """Return the rows that ``compute`` gives for each group and each ``dv``, with their context.
 
     Setups and models are never pooled, unless they are among the factors compared ``across``.
@@ -229,4 +230,5 @@ def tabulate(
             }
             context["n_left_out"] = len(sample.people(rows)) - row["n_participants"]
             table.append(key | facts | context | row)
-    return pd.DataFrame(table, columns=[*grouping, *layout]).replace([np.inf, -np.inf], np.nan)
+    frame = pd.DataFrame(table, columns=[*grouping, *layout])
+    return Result(frame.replace([np.inf, -np.inf], np.nan))
