@@ -5,6 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from vrbehavior._utils.table import Table, printable
+
 
 def tolerate_any_character() -> None:
     """Escape what the terminal's encoding lacks, in place of failing on it."""
@@ -13,14 +15,14 @@ def tolerate_any_character() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
-def printable(text: str) -> str:
-    """Escape control characters, so that a file cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
-
-
 def say(text: str = "") -> None:
     """Print a result."""
     print(printable(text))
+
+
+def show(table: Table) -> None:
+    """Print a table of results, with its title and its notes."""
+    print(table.as_text())
 
 
 def note(text: str) -> None:

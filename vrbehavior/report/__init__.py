@@ -1,7 +1,6 @@
 """One offline page: data quality, results, single trials, and a Methods paragraph."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from vrbehavior import __version__
 from vrbehavior._utils.files import PathLike, check_outputs, sha256_of, whole_file
 from vrbehavior._utils.progress import progress
+from vrbehavior._utils.table import with_italic_symbols
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import column_names
@@ -28,22 +28,6 @@ if TYPE_CHECKING:
 
 MAX_PARTS = 48
 
-_SYMBOL = re.compile(
-    r"(?<= )(F|t|r)(?=(?:s|rm)?\()|(?<=[ (])(p|b|r|n|dz?|M|SD|OR)(?= (?:=|&lt;|&gt;) )"
-    r"|^(F|t|p|r|b|M|N|SD|d|d[fz]\d?|Note\.)(?=$|[, ])"
-)
-
-
-def _italic_symbols(text: str) -> Markup:
-    """Return the text escaped, with its statistical symbols in italics."""
-    marked = _SYMBOL.sub(r"<i>\g<0></i>", str(escape(text))).replace("ηp²", "η<sub>p</sub>²")
-    return Markup(re.sub(r"(?<=<i>r</i>)(s|rm)", r"<sub>\1</sub>", marked))
-
-
-def _text_classes(cell: str) -> str:
-    """Return a cell's classes. A short text stays whole, and in print a long word may break."""
-    return "text" + " whole" * (len(cell) <= 12) + " breaks" * bool(re.search(r"\S{14}", cell))
-
 
 def _template() -> jinja2.Template:
     templates = jinja2.Environment(
@@ -53,8 +37,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["italic_symbols"] = _italic_symbols
-    templates.filters["text_classes"] = _text_classes
+    templates.filters["italic_symbols"] = lambda text: Markup(with_italic_symbols(text))
     return templates.get_template("page.html")
 
 
@@ -113,14 +96,18 @@ def write_page(
         further.append(of_models.method(compared[0]))
     used = {key for section in results for key in section.methods}
     paragraph, references = methods.paragraph(behavior, used, further)
+    data_quality, shown = quality.section(behavior), viewer.trials_for_viewer(behavior)
+    if not shown["trials"]:  # there is no viewer for a participant's name to lead to
+        unlinked = [replace(table, links_participants=False) for table in data_quality.tables]
+        data_quality = replace(data_quality, tables=unlinked)
     page = _template().render(
         version=__version__,
         title=(study and study.title) or "Mental rotation report",
         simulated=contents_of(behavior).is_simulated,
         overview=methods.overview(behavior),
-        quality=quality.section(behavior),
+        quality=data_quality,
         results=results,
-        viewer=viewer.trials_for_viewer(behavior),
+        viewer=shown,
         methods=paragraph,
         references=references,
         # Names only: a page that is passed on should not show the folders of its author.

@@ -11,6 +11,10 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
 
+from vrbehavior._utils.table import Columns as Columns
+from vrbehavior._utils.table import Format as Format
+from vrbehavior._utils.table import Table as Table
+from vrbehavior._utils.table import with_interval as with_interval
 from vrbehavior.data.measures import describe
 from vrbehavior.errors import InputError
 from vrbehavior.plot.drawing import error_bars, labels, style
@@ -23,7 +27,6 @@ from vrbehavior.stats.display.formatting import (
 )
 from vrbehavior.stats.samples.levels import cell_in_words, rows_by_group
 
-MAX_ROWS = 2000
 FOLDED_ABOVE = 40  # rows
 
 _OF_TESTS = ("effect", "comparison", "contrast", "covariate")
@@ -31,24 +34,7 @@ _MOST_NOTES = 4
 _COUNT = "{:,.0f}"
 _FORMS = {"°": "{:.1f}", "°/s": "{:.0f}"}
 
-Format = str | Callable[[Any], str]
-Columns = Mapping[str, tuple[str, Format]]
-
-
-@dataclass(frozen=True)
-class Table:
-    """Cells as text. ``notes`` explain the results that are absent or incomplete."""
-
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    is_text: list[bool]
-    basis: str = ""
-    notes: list[str] = field(default_factory=list)
-    folded: bool = False
-    sentences: list[str] = field(default_factory=list)  # a table that has some is in APA style
-    methods: list[str] = field(default_factory=list)  # keys of the Methods' sentences
-    links_participants: bool = False  # whether the first column leads to the viewer
+plain_table = Table.of
 
 
 @dataclass(frozen=True)
@@ -78,33 +64,6 @@ class Section:
         """The keys of the Methods' sentences that its results call for."""
         parts: list[Picture | Table] = [*self.pictures, *self.tables]
         return {key for part in parts for key in part.methods}
-
-
-def _text(value: Any, form: Format) -> str:
-    if pd.isna(value):
-        return ""
-    return form(value) if callable(form) else form.format(value)
-
-
-def plain_table(title: str, frame: pd.DataFrame, columns: Columns, **options: Any) -> Table:
-    """Return a frame's ``columns``, each with its header and format, leaving out empty ones."""
-    shown = {
-        name: spec for name, spec in columns.items() if name in frame and frame[name].notna().any()
-    }
-    cells = [
-        [_text(value, form) for value in frame[name].head(MAX_ROWS)]
-        for name, (_, form) in shown.items()
-    ]
-    table = Table(
-        title,
-        [header for header, _ in shown.values()],
-        [list(row) for row in zip(*cells, strict=True)],
-        [form == "{}" for _, form in shown.values()],
-        **options,
-    )
-    if len(frame) > MAX_ROWS:
-        table.notes.append(f"The first {MAX_ROWS:,} of {len(frame):,} rows. Python gives them all.")
-    return table
 
 
 def label_columns(result: pd.DataFrame) -> list[str]:
@@ -162,17 +121,6 @@ def notes_of(result: pd.DataFrame) -> list[str]:
         where = "; ".join(_places(levels, result["note"] == note))
         notes.append(f"{where}: " * bool(where) + note_in_words(note))
     return notes if len(notes) <= _MOST_NOTES else [" ".join(notes)]  # which the page folds
-
-
-def with_interval(rows: pd.DataFrame, form: str) -> list[Any]:
-    """Return each row's estimate with its interval in brackets, or None without one."""
-    write = form.replace("{:", "{:z").format  # never "-0.00"
-    return [
-        None
-        if pd.isna(value)
-        else write(value) + ("" if pd.isna(low) else f" [{write(low)}, {write(high)}]")
-        for value, low, high in rows[["estimate", "ci_low", "ci_high"]].to_numpy(float)
-    ]
 
 
 def _finished(
