@@ -48,7 +48,7 @@ def test_a_changed_download_is_refused_and_not_kept(served, tmp_path):
 def test_a_changed_local_file_is_refused(tmp_path, monkeypatch):
     write(tmp_path / "khazoum-2025" / "mr_vr_action.csv", "changed")
     monkeypatch.setenv("VRBEHAVIOR_DATA", str(tmp_path))
-    with pytest.raises(vb.InputError, match="differs from the released file"):
+    with pytest.raises(vb.InputError, match="differs from the file that the authors released"):
         datasets.khazoum_2025()
 
 

@@ -20,16 +20,29 @@ _SHA256 = {
 
 
 def example_log() -> Path:
-    """A Quest trial log of simulated participants, which comes with the package."""
+    """Return the path of a small Quest trial log, which comes with the package.
+
+    Returns
+    -------
+    pathlib.Path
+        A CSV file of 6 simulated participants with 40 trials each, for ``vb.read``.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.read(vb.datasets.example_log())
+    Study(simulated, 240 trials, 6 participants, 0 excluded)
+    """
     return shipped("data_schema") / "simulated_example_log.csv"
 
 
 def _from_folder(folder: Path, name: str) -> Path:
     path, remedy = folder / name, f"Copy it from {_BASE_URL}{name}, or unset VRBEHAVIOR_DATA"
     if not path.is_file():
-        raise refuse("there is no such file", remedy, file=path)
+        what = "there is no such file in the folder that the variable VRBEHAVIOR_DATA names"
+        raise refuse(what, remedy, file=path)
     if sha256_of(path) != _SHA256[name]:
-        raise refuse("this differs from the released file", remedy, file=path)
+        raise refuse("this differs from the file that the authors released", remedy, file=path)
     return path
 
 
@@ -41,17 +54,35 @@ def _downloaded(name: str) -> Path:
         return Path(pooch.retrieve(_BASE_URL + name, _SHA256[name], name, cache))
     except (OSError, ValueError) as error:  # no connection, or another hash
         raise refuse(
-            f"cannot download {_BASE_URL}{name} ({error})",
-            f"Try again, or put it in a folder {_FOLDER} and set VRBEHAVIOR_DATA to its parent",
+            f"the package cannot download {_BASE_URL}{name} ({error})",
+            f"Check your connection and try again. To work offline, save the file in a folder "
+            f"named {_FOLDER}, and set the environment variable VRBEHAVIOR_DATA to the folder "
+            "that holds that one",
         ) from error
 
 
 def khazoum_2025() -> list[Path]:
-    """The study's two logs, with the thumbstick and without, ready for ``vrbehavior.read``.
+    """Return the paths of the two real logs of Khazoum et al. 2025.
 
-    They come from ``$VRBEHAVIOR_DATA/khazoum-2025`` if that variable is set, and are otherwise
-    downloaded once (1 MB). Either way their hashes are checked. The data were collected by
-    Khazoum et al. and are under GPL-2.0: https://github.com/rkhz/menrot.
+    The files are downloaded once (1 MB). If the environment variable ``VRBEHAVIOR_DATA`` is set,
+    they are taken from its subfolder ``khazoum-2025`` instead. Either way, they are checked to be
+    exactly the released files.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The log of the Action setup, with a thumbstick, and that of the No-Action setup.
+
+    References
+    ----------
+    Khazoum, Fernandes, Krylov, Li and Deny (2025) collected the data, and released them under
+    GPL-2.0 at https://github.com/rkhz/menrot.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> len(vb.read(vb.datasets.khazoum_2025()))
+    2950
     """
     if root := os.environ.get("VRBEHAVIOR_DATA"):
         return [_from_folder(Path(root) / _FOLDER, name) for name in _SHA256]

@@ -36,7 +36,12 @@ class Problem:
             None if self.column is None else f"column {self.column}",
         )
         place = ", ".join(part for part in parts if part)
-        return f"{place}{': ' if place else ''}{self.what}. {self.remedy}."
+        if place:
+            return f"{place}: {self.what}. {self.remedy}."
+        # A name such as rt_s keeps its spelling, even at the start of a sentence.
+        is_prose = self.what.partition(" ")[0].removesuffix("'s").isalpha()
+        what = self.what[0].upper() + self.what[1:] if is_prose else self.what
+        return f"{what}. {self.remedy}."
 
 
 def _with_places(alike: list[Problem]) -> Problem:
@@ -47,7 +52,8 @@ def _with_places(alike: list[Problem]) -> Problem:
         row = f"row {problem.row}" if problem.row else None
         places.append(" ".join(filter(None, [file, row])))
     more = f". This occurs {len(alike):,} times: {', '.join(places)}"
-    more += f", and {len(alike) - MAX_PLACES_SHOWN:,} more" * (len(alike) > MAX_PLACES_SHOWN)
+    if len(alike) > MAX_PLACES_SHOWN:
+        more += f", and {len(alike) - MAX_PLACES_SHOWN:,} more"
     return replace(first, remedy=first.remedy + more) if len(alike) > 1 else first
 
 
@@ -75,7 +81,14 @@ class Notice(str):
 
 
 class InputError(ValueError):
-    """A file, table or option cannot be used. ``problems`` holds every fault that was found."""
+    """A file, table or option cannot be used. The message says where, why and what to do.
+
+    Attributes
+    ----------
+    problems : tuple
+        Every fault that was found, even where the message shows only the first ten. Each has
+        ``what`` went wrong, its ``remedy``, and its ``file``, ``row`` and ``column`` or None.
+    """
 
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__(tuple(problems))
@@ -146,7 +159,8 @@ def roll_call(people: Sequence[str]) -> str:
 def check_range(name: str, value: float, low: float, high: float, unit: str) -> None:
     """Refuse an option that is not a number from ``low`` to ``high``."""
     if not isinstance(value, numbers.Real) or not low <= value <= high:
-        raise refuse(f"{name} is {quoted(value)}", f"Give a number from {low:g} to {high:g} {unit}")
+        remedy = f"Give a number from {low:g} to {high:g} {unit}".rstrip()
+        raise refuse(f"{name} is {quoted(value)}, which is not in the allowed range", remedy)
 
 
 class NoResultError(Exception):

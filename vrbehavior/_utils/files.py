@@ -20,8 +20,8 @@ _CLUTTER = (".ds_store", ".localized", "__macosx", "thumbs.db", "desktop.ini")
 _REMEDIES = {
     errno.ENOSPC: "The disk is full: free some space, or choose another disk",
     errno.EDQUOT: "Your share of the disk is full: free some space, or choose another disk",
-    errno.EFBIG: "Choose a disk that takes larger files",
-    errno.ENOTDIR: "A part of this path is a file: choose another path",
+    errno.EFBIG: "The file is too large for this disk: choose another disk",
+    errno.ENOTDIR: "One of the folders in this path is really a file: choose another path",
     errno.ENAMETOOLONG: "Choose a shorter name",
 }
 
@@ -53,7 +53,7 @@ def _explained_os_errors(path: Path) -> Iterator[None]:
             "Close it if it is open in another program, or choose a folder that you may write to"
         )
         why = os.strerror(error.errno) if error.errno else error  # pyarrow's own text is long
-        raise refuse(f"cannot be written ({why})", remedy, file=path) from error
+        raise refuse(f"this file cannot be written ({why})", remedy, file=path) from error
 
 
 @contextmanager
@@ -82,14 +82,18 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     for output in outputs:
         with _explained_os_errors(output):
             if output.is_dir():
-                raise refuse("this is a folder", "Give the name of a file to write", file=output)
+                what = "this is a folder, but the output is a single file"
+                raise refuse(what, "Give the name of a file to write", file=output)
             if not output.parent.is_dir():
-                raise refuse("its folder does not exist", "Create the folder first", file=output)
+                what = "this file cannot be written, because its folder does not exist"
+                raise refuse(what, "Create the folder first", file=output)
             _check_writable(output.resolve().parent)
             if output.exists() and any(output.samefile(path) for path in existing_inputs):
-                raise refuse("this is also an input", "Choose another output name", file=output)
+                what = "this is also an input, and writing the output would destroy it"
+                raise refuse(what, "Choose another output name", file=output)
         if output.resolve() in seen:
-            raise refuse("two outputs have this name", "Give each its own name", file=output)
+            what = "two outputs have this name, so one would replace the other"
+            raise refuse(what, "Give each output its own name", file=output)
         seen.add(output.resolve())
 
 
@@ -102,7 +106,7 @@ def whole_file(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of ``path`` only if the block succeeds."""
     with _explained_os_errors(path), _sigterm_as_exception():
         if path.exists() and not path.is_file():
-            what = "this is not an ordinary file"
+            what = "this is not an ordinary file, so the output cannot be written to it"
             raise refuse(what, "Give the name of a file to write", file=path)
         draft = _draft_beside(path.resolve())
         try:
@@ -125,9 +129,10 @@ def whole_folder(path: Path, replaceable: Iterable[str] = ()) -> Iterator[Path]:
         if others or (target.exists() and not target.is_dir()):
             what = "this exists and is not an empty folder"
             what += f": it holds {first_few(others)}" if others else ""
-            raise refuse(what, "Name a new folder", file=path)
+            raise refuse(what, "Name a new folder, so that nothing is overwritten", file=path)
         if target == Path.cwd():
-            raise refuse("this is the current folder", "Name a new folder inside it", file=path)
+            what = "this is the current folder, and the output needs a folder of its own"
+            raise refuse(what, "Name a new folder inside it", file=path)
         if target.exists():
             _check_writable(target)  # it could be moved aside, but never removed
         draft, previous = _draft_beside(target), _draft_beside(target)

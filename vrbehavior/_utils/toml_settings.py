@@ -16,16 +16,19 @@ def read_toml(path: Path) -> dict[str, Any]:
     """Read a file's values, without checking them."""
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise refuse("this is too large for settings", "Give a TOML file", file=path)
+            what = "this file is over 1 MB, which is too large for a file of settings"
+            raise refuse(what, "Check that you gave the .toml file, and not a log", file=path)
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        what = f"cannot be opened ({error.strerror})"
+        what = f"this file cannot be opened ({error.strerror})"
         raise refuse(
             what, "Check its name and folder, and that you may read it", file=path
         ) from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         what = f"this is not valid TOML ({error})"
-        raise refuse(what, "Correct it, and save it as UTF-8 text", file=path) from error
+        raise refuse(
+            what, "Correct the file in a text editor, and save it as UTF-8", file=path
+        ) from error
 
 
 class Settings(BaseModel):
@@ -50,14 +53,16 @@ class Settings(BaseModel):
     def _problem(cls, fault: Mapping[str, Any], path: Path) -> Problem:
         key = quoted(".".join(str(p + 1 if isinstance(p, int) else p) for p in fault["loc"]))
         if fault["type"] == "missing":
-            return Problem(f"the key {key} is missing", "Add it", str(path))
+            return Problem(f"the key {key} is missing", "Add it to the file", str(path))
         if fault["type"] == "extra_forbidden":
             section: Any = cls
             for name in fault["loc"][:-1]:
                 is_item = isinstance(name, int)
                 section = get_args(section)[0] if is_item else section.model_fields[name].annotation
             return Problem(
-                f"unknown key {key}", f"Use one of {', '.join(section.model_fields)}", str(path)
+                f"unknown key {key}",
+                f"Remove it, or use one of {', '.join(section.model_fields)}",
+                str(path),
             )
         remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "It should")
         return Problem(f"{key} cannot be {quoted(fault['input'])}", remedy, str(path))

@@ -36,16 +36,18 @@ class Resampling:
 
     def __post_init__(self) -> None:
         rate_hz, cut_hz = self.rate_hz, self.low_pass_hz
-        check_range("the rate", rate_hz, 1, MAX_RATE_HZ, "Hz")
-        check_range("the smoothing", self.smooth_s, 0, MAX_SMOOTH_S, "s")
+        check_range("the resampling rate", rate_hz, 1, MAX_RATE_HZ, "Hz")
+        check_range("the smoothing window", self.smooth_s, 0, MAX_SMOOTH_S, "s")
         if self.smooth_s and round(self.smooth_s * rate_hz, 9) <= 1:
             what = f"smoothing over {self.smooth_s:g} s would change nothing at {rate_hz:g} Hz"
-            raise refuse(what, f"Give more than {1 / rate_hz:g} s, or 0 for none")
+            raise refuse(
+                what, f"Smooth over more than {1 / rate_hz:g} s, or give 0 for no smoothing"
+            )
         if cut_hz != 0:
             check_range("the low-pass cut-off", cut_hz, MIN_LOW_PASS_HZ, MAX_RATE_HZ, "Hz")
         if cut_hz > rate_hz / 4:
             what = f"a low-pass filter at {cut_hz:g} Hz needs a rate of at least {4 * cut_hz:g} Hz"
-            raise refuse(what, "Raise the rate, or lower the cut-off")
+            raise refuse(what, "Raise the resampling rate, or lower the filter's cut-off")
 
     @cached_property
     def weights(self) -> Floats:
@@ -54,7 +56,8 @@ class Resampling:
         The moving average counts its outermost steps in part, and so spans ``smooth_s`` at any
         rate. A Butterworth filter of order 2, run forwards and backwards, has no phase shift and
         the gain 1 / (1 + (tan(π f / rate) / tan(π cut-off / rate))⁴). Its weights come from that
-        gain, since importing scipy.signal takes longer than analysing a study.
+        gain, since importing scipy.signal would double the time of ``count-actions``
+        (``benchmarks/signal_routines.py``).
         """
         width = max(round(self.smooth_s * self.rate_hz, 9), 1)
         reach = math.ceil((width - 1) / 2)

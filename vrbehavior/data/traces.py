@@ -207,8 +207,13 @@ class Traces:
     def faults(self) -> Iterator[tuple[str, Flags, str, str]]:
         """Yield each check's column ("time" or "angle"), failing samples, fault and remedy."""
         remedy = "Correct or remove that sample"
-        yield "time", ~np.isfinite(self.time_s), "a time is not a finite number", remedy
-        yield "angle", ~np.isfinite(self.angle_deg), "a sample is not a finite number", remedy
+        yield "time", ~np.isfinite(self.time_s), "a sample's time is not a finite number", remedy
+        yield (
+            "angle",
+            ~np.isfinite(self.angle_deg),
+            "a sample's rotation is not a finite number",
+            remedy,
+        )
         huge = np.isfinite(self.angle_deg) & (np.abs(self.angle_deg) > MAX_ANGLE_DEG)
         yield "angle", huge, "a sample is too large to be an angle", remedy
         backwards = self.steps(self.time_s) < 0
@@ -221,8 +226,8 @@ def quaternion_faults(parts: Floats) -> Iterator[tuple[Flags, str, str]]:
     incomplete = np.isnan(length)
     incomplete[incomplete] = ~np.isnan(parts[:, incomplete]).all(axis=0)
     yield incomplete, "a component of the quaternion is missing", "Give all of x, y, z and w"
-    what = "the quaternion's length is not 1, so it is no rotation"
-    remedy = "Check that the four columns are x, y, z and w of one rotation"
+    what = "the quaternion's length is not 1, so it does not describe an orientation"
+    remedy = "Check that the four columns are x, y, z and w of the same orientation"
     yield np.abs(length - 1) > _UNIT_LENGTH_TOLERANCE, what, remedy
 
 

@@ -202,12 +202,50 @@ def detect_actions(
     low_pass_hz: float | None = None,
     unwrap: bool = True,
 ) -> pd.DataFrame:
-    """Return one trial's actions, a row each, from its times since onset and its angles.
+    """Find the ballistic actions in one trial, given as times and angles.
 
-    The options are those of ``analyze``. Samples after ``rt_s`` do not count. Pass
-    ``unwrap=False`` if the angle can really change by more than 180 between two samples.
+    For a whole study, use ``vb.analyze``, which has the same options.
 
-    >>> detect_actions([1.0, 1.25], [0, 90])[["onset_s", "offset_s", "amplitude_deg"]]
+    Parameters
+    ----------
+    time_s : array_like
+        The time of each sample, in seconds from stimulus onset.
+    angle_deg : array_like
+        The object's angle at each sample, in degrees. It may wrap round at 360.
+    rt_s : float, optional
+        The response time. Samples after it are ignored.
+    method : {"hysteresis", "hand", "crossing", "published"}, default "hysteresis"
+        Use "hysteresis" for a thumbstick and "hand" for a tracked hand. "crossing" follows the
+        text of Khazoum et al. 2025, and "published" gives that paper's exact numbers.
+    threshold_deg_s : float, optional
+        The speed that an action must exceed at its peak: by default 150°/s, or 40 for "hand".
+    edge_threshold_deg_s : float, optional
+        The speed at which an action starts and ends: by default 25°/s, or 15 for "hand".
+    rate_hz : float, default 100
+        The rate at which the angle is resampled.
+    min_gap_s : float, default 0
+        Two actions in the same direction count as one if the rest between them is shorter.
+    min_amplitude_deg : float, optional
+        Smaller actions are dropped: by default 0°, or 10 for "hand".
+    smooth_s : float, default 0
+        The width in seconds of a centred moving average, or 0 for no smoothing.
+    low_pass_hz : float, optional
+        The cut-off of a Butterworth filter, or 0 for none: by default 0, or 5 Hz for "hand".
+    unwrap : bool, default True
+        Whether a step from 350 to 10 is a turn of 20°. Pass False if the angle can really change
+        by more than 180° between two samples.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each action, with its number in ``action``, its ``onset_s``, ``offset_s`` and
+        ``duration_s``, its signed ``amplitude_deg``, its ``peak_velocity_deg_s``, its axis in
+        ``axis_x``, ``axis_y`` and ``axis_z``, and the total rotation along the way in ``path_deg``.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.detect_actions([1.0, 1.25], [0, 90])[["onset_s", "offset_s", "amplitude_deg"]]
        onset_s  offset_s  amplitude_deg
     0      1.0      1.25           90.0
     """

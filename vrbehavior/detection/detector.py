@@ -43,7 +43,8 @@ class Detector:
     def of(cls, method: str, **options: Any) -> Self:
         """Return a detector in which each option that is None has the method's default."""
         if method not in list(DEFAULTS):
-            raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(DEFAULTS)}")
+            what = f"there is no method {quoted(method)} for finding actions"
+            raise refuse(what, f"Choose one of {', '.join(DEFAULTS)}")
         filled = options | {k: v for k, v in DEFAULTS[method].items() if options[k] is None}
         if method == "crossing" and options["edge_threshold_deg_s"] is None:
             filled["edge_threshold_deg_s"] = filled["threshold_deg_s"]
@@ -66,17 +67,21 @@ class Detector:
         threshold, edge = self.threshold_deg_s, self.edge_threshold_deg_s
         check_range("the threshold", threshold, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
         check_range("the edge threshold", edge, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
-        check_range("the least gap", self.min_gap_s, 0, MAX_TRIAL_S, "s")
-        check_range("the least amplitude", self.min_amplitude_deg, 0, 3600, "degrees")
+        check_range("the minimum gap between actions", self.min_gap_s, 0, MAX_TRIAL_S, "s")
+        check_range("the minimum amplitude", self.min_amplitude_deg, 0, 3600, "degrees")
         filtered = self.resampling.reach > 0
         if edge > threshold:
             raise refuse(
-                f"the edge threshold ({edge:g}°/s) is above the threshold ({threshold:g}°/s)",
+                f"the edge threshold ({edge:g}°/s), at which an action starts and ends, is above "
+                f"the threshold ({threshold:g}°/s) that its peak speed must exceed",
                 "Lower the edge threshold, or raise the threshold",
             )
         if self.method == "crossing" and edge != threshold:
-            what = "the crossing method has one threshold"
-            raise refuse(what, "Leave out the edge threshold, or use hysteresis")
+            what = "the crossing method has one threshold, so it cannot take an edge threshold"
+            raise refuse(what, "Leave out the edge threshold, or use the hysteresis method")
         if self.method == "published" and (filtered or self.min_gap_s or self.min_amplitude_deg):
-            what = "the published method has no smoothing, filter, least gap or least amplitude"
-            raise refuse(what, "Leave them out, or use hysteresis")
+            raise refuse(
+                "the published method repeats the paper's analysis exactly, so it takes no "
+                "smoothing, low-pass filter, minimum gap or minimum amplitude",
+                "Leave those options out, or use the hysteresis method",
+            )

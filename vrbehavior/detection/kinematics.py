@@ -12,12 +12,13 @@ from vrbehavior.errors import DataWarning, check_range, refuse
 
 
 def _column(values: ArrayLike, name: str) -> Floats:
+    remedy = "Give a list, an array or a Series with one number for each sample"
     try:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
-        raise refuse(f"{name} is not a list of numbers", "Give one number a sample") from error
+        raise refuse(f"{name} is not a list of numbers", remedy) from error
     if array.ndim != 1:
-        raise refuse(f"{name} is not one column", "Give one number a sample")
+        raise refuse(f"{name} is not one column of numbers", remedy)
     return array
 
 
@@ -34,7 +35,7 @@ def one_trace(
         if wrong.any():
             raise refuse(f"{what} at sample {wrong.argmax() + 1}", remedy)
     if (np.abs(time) > MAX_TRIAL_S).any():
-        what = "the trace passes the limit of 1 hour"
+        what = "these times pass the limit of 1 hour for a trial"
         raise refuse(what, "Give times in seconds from stimulus onset")
     if len(time) >= 10 and np.median(np.diff(time)) >= 1:
         message = (
@@ -56,13 +57,38 @@ def resample(
     smooth_s: float = 0.0,
     unwrap: bool = True,
 ) -> tuple[Floats, Floats]:
-    """Return the times k / ``rate_hz`` from stimulus onset, and the angle interpolated at each.
+    """Interpolate one trial's angle at evenly spaced times.
 
-    The times run to the first at or after ``rt_s``, or else the last sample. The first and last
-    angles are held outside the samples. ``smooth_s`` is the width of a centred moving average.
-    Pass ``unwrap=False`` if the angle can really change by more than 180 between two samples.
+    Before the first sample and after the last, the angle stays at that sample's value.
 
-    >>> resample([0.01, 0.03], [350, 10])[1].round(6)
+    Parameters
+    ----------
+    time_s : array_like
+        The time of each sample, in seconds from stimulus onset.
+    angle_deg : array_like
+        The object's angle at each sample, in degrees. It may wrap round at 360.
+    rt_s : float, optional
+        The response time, at which the result ends. By default it ends with the last sample.
+    rate_hz : float, default 100
+        How many points a second the result has.
+    smooth_s : float, default 0
+        The width in seconds of a centred moving average, or 0 for no smoothing.
+    unwrap : bool, default True
+        Whether a step from 350 to 10 is a turn of 20°. Pass False if the angle can really change
+        by more than 180° between two samples.
+
+    Returns
+    -------
+    time_s : numpy.ndarray
+        The times 0, 1 / ``rate_hz`` and so on, up to the first at or after the end.
+    angle_deg : numpy.ndarray
+        The angle at each of those times.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> time_s, angle_deg = vb.resample([0.01, 0.03], [350, 10])
+    >>> angle_deg.round(6)
     array([350., 350., 360., 370.])
     """
     even = resample_whole(*one_trace(time_s, angle_deg, rt_s, unwrap=unwrap), rate_hz, smooth_s)
@@ -70,10 +96,25 @@ def resample(
 
 
 def velocity(angle_deg: ArrayLike, *, rate_hz: float = RATE_HZ) -> Floats:
-    """Return the velocity, in °/s, from each resampled angle to the next: one value fewer.
+    """Return the angular velocity of an evenly sampled angle.
 
-    >>> velocity([0, 0, 3, 6])
+    Parameters
+    ----------
+    angle_deg : array_like
+        Angles in degrees at evenly spaced times, as ``vb.resample`` returns them.
+    rate_hz : float, default 100
+        How many angles there are in a second.
+
+    Returns
+    -------
+    numpy.ndarray
+        The velocity in °/s from each angle to the next, so one value fewer than the angles.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.velocity([0, 0, 3, 6])
     array([  0., 300., 300.])
     """
-    check_range("the rate", rate_hz, 1, MAX_RATE_HZ, "Hz")
+    check_range("the resampling rate", rate_hz, 1, MAX_RATE_HZ, "Hz")
     return np.diff(_column(angle_deg, "angle_deg")) * rate_hz

@@ -1,4 +1,8 @@
-"""Peaks as in ``scipy.signal.find_peaks``, which is slower to import than a log is to analyse."""
+"""Peaks as ``scipy.signal.find_peaks`` defines them, for the published method.
+
+Importing scipy.signal would double the time of ``count-actions``, as
+``benchmarks/signal_routines.py`` shows. A test holds these peaks to SciPy's.
+"""
 
 import numpy as np
 

@@ -33,23 +33,42 @@ def split_all(
 
 
 def split_phases(onset_s: ArrayLike, offset_s: ArrayLike, rt_s: float | None = None) -> Phases:
-    """Return one trial's phases, from the onsets and offsets of its actions.
+    """Split one trial's response time into planning, action and decision.
 
-    All three are NaN without an action, and ``decision_s`` is NaN without a response time.
+    Parameters
+    ----------
+    onset_s, offset_s : array_like
+        When each of the trial's actions starts and ends, in seconds from stimulus onset.
+    rt_s : float, optional
+        The response time. Without it, the decision time is unknown.
 
-    >>> split_phases([1.5, 2.5], [2.0, 2.75], rt_s=4.0)
+    Returns
+    -------
+    namedtuple
+        ``planning_s`` is the time before the first action, ``action_s`` runs from there to the
+        end of the last action, and ``decision_s`` from there to the response. All three are NaN
+        if the trial has no action.
+
+    References
+    ----------
+    Khazoum et al. (2025), Appendix A.3.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.split_phases([1.5, 2.5], [2.0, 2.75], rt_s=4.0)
     Phases(planning_s=1.5, action_s=1.25, decision_s=1.25)
     """
     onsets, offsets, response = (
         np.array(x, dtype=float).ravel() for x in (onset_s, offset_s, rt_s)
     )
     if len(onsets) != len(offsets) or len(response) != 1:
-        what = "these are not the actions of one trial"
+        what = "the onsets, offsets and response time do not describe a single trial"
         raise refuse(what, "Give one offset for each onset, and one response time")
     if not (
         (onsets >= 0) & (onsets <= offsets) & np.isfinite(offsets) & ~(offsets > response)
     ).all():
         what = "an action does not lie between stimulus onset and the response"
-        raise refuse(what, "Give seconds with 0 <= onset <= offset <= rt_s")
+        raise refuse(what, "Give all times in seconds, with 0 <= onset <= offset <= rt_s")
     phases = split_all(np.zeros(len(onsets), np.int64), onsets, offsets, response)
     return Phases(**{name: float(values[0]) for name, values in phases.items()})

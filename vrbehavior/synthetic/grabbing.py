@@ -62,16 +62,43 @@ def grabbing_log(
     loss_share: float = 0.0,
     seed: int = 0,
 ) -> SimulatedLog:
-    """Simulate a frame log of hand-held turns, with ``n_trials`` for each participant.
+    """Simulate a frame log of people who grab the object and turn it by hand.
 
-    It has quaternions, ``held``, and each trial's ``shape`` and target, for ``method="hand"``. The
-    column ``axis`` says whether the target is turned about X, Y, Z or an oblique axis, which has
-    no effect on behaviour. People differ in pace and in aim. The hand trembles by ``tremor_deg``
-    about each axis, and tracking is lost for up to 0.08 s in ``loss_share`` of the trials.
+    The target is turned about X, Y, Z or an oblique axis, which the column ``axis`` names and
+    which has no effect on behaviour. People differ in their speed and in how well they aim.
+
+    Parameters
+    ----------
+    n_participants : int, default 6
+        How many people to simulate.
+    n_trials : int, default 32
+        How many trials each of them does.
+    frame_rate_hz : float, default 90
+        The headset's frame rate.
+    tremor_deg : float, default 0.1
+        The amplitude of the hand's tremor about each axis.
+    loss_share : float, default 0
+        The share of trials in which tracking is lost, for up to 0.08 s.
+    seed : int, default 0
+        The same seed gives the same data.
+
+    Returns
+    -------
+    SimulatedLog
+        The ``true_actions``, and the ``log``. That has a row for each frame, with the object's
+        quaternion, whether it is ``held``, and the trial's ``shape`` and target orientation.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> simulated = vb.synthetic.grabbing_log(n_participants=2, n_trials=16)
+    >>> found = vb.analyze(vb.read(simulated.log), method="hand").actions
+    >>> len(found) == len(simulated.true_actions)
+    True
     """
     check_range("the frame rate", frame_rate_hz, 30, 240, "Hz")
     check_range("the tremor", tremor_deg, 0, 5, "degrees")
-    check_range("the share of trials with a loss", loss_share, 0, 1, "")
+    check_range("the share of trials that lose tracking", loss_share, 0, 1, "")
     participants = participant_names(n_participants, n_trials, seed, _MAX_TRIALS)
     rng = np.random.default_rng(seed)
     trials: list[dict[str, Any]] = []

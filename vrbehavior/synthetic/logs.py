@@ -22,7 +22,16 @@ _MAX_TRIALS = 1_000_000
 
 @dataclass(frozen=True)
 class SimulatedLog:
-    """A ``log`` that ``vrbehavior.read`` takes, and the ``true_actions`` that went into it."""
+    """A simulated log, with the actions that it was made from.
+
+    Attributes
+    ----------
+    log : pandas.DataFrame
+        The log, which ``vb.read`` takes.
+    true_actions : pandas.DataFrame
+        A row for each simulated action: its trial's key, ``action``, ``onset_s``, ``offset_s`` and
+        ``amplitude_deg``. Turns by hand also have ``axis_x``, ``axis_y`` and ``axis_z``.
+    """
 
     log: pd.DataFrame
     true_actions: pd.DataFrame
@@ -91,8 +100,10 @@ def participant_names(
     """Check the size and seed of a simulation, and return its participants' names."""
     if min(n_participants, n_trials) < 1 or n_participants * n_trials > most or seed < 0:
         raise refuse(
-            f"cannot simulate {n_participants} participants x {n_trials} trials with seed {seed}",
-            f"Give counts from 1, with at most {most:,} trials in all, and a seed from 0",
+            f"the package cannot simulate {n_participants} participants with {n_trials} trials "
+            f"each and the seed {seed}",
+            f"Ask for at least one participant and one trial, at most {most:,} trials in all, and "
+            "a seed of 0 or more",
         )
     return [f"simulated-{number + 1:02}" for number in range(n_participants)]
 
@@ -105,11 +116,36 @@ def quest_log(
     jitter_s: float = 0.0005,
     seed: int = 0,
 ) -> SimulatedLog:
-    """Simulate a Quest trial log, with ``n_trials`` for each participant.
+    """Simulate a Quest trial log of people who turn the object with a thumbstick.
 
-    As on a headset, the angle wraps at 360, samples come only during movement, and each time is
-    off by up to ``jitter_s``. Some turns pass a full circle, some go straight back, and some
-    trials end in a slow drift, which is no action.
+    As on a headset, the angle wraps at 360° and is logged only during movement. Some turns pass a
+    full circle, some go straight back, and some trials end in a drift too slow to be an action.
+
+    Parameters
+    ----------
+    n_participants : int, default 6
+        How many people to simulate.
+    n_trials : int, default 40
+        How many trials each of them does.
+    frame_rate_hz : float, default 72
+        The headset's frame rate.
+    jitter_s : float, default 0.0005
+        The largest error of a sample's time, in seconds.
+    seed : int, default 0
+        The same seed gives the same data.
+
+    Returns
+    -------
+    SimulatedLog
+        The ``log``, with a row for each trial, and the ``true_actions``.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> simulated = vb.synthetic.quest_log(n_participants=2, n_trials=16)
+    >>> found = vb.analyze(vb.read(simulated.log)).actions
+    >>> len(found) == len(simulated.true_actions)
+    True
     """
     check_range("the frame rate", frame_rate_hz, 30, 1000, "Hz")
     check_range("the jitter", jitter_s, 0, 0.2 / frame_rate_hz, "s")

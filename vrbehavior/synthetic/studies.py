@@ -20,9 +20,33 @@ def response_times(
     slope_sd_ms_per_deg: float = 5.0,
     seed: int = 0,
 ) -> Study:
-    """Simulate a study with no traces, whose response times have a known mean slope.
+    """Simulate answers and response times with a known rotation slope, and no movement.
 
     Participants differ in slope and in intercept, and the noise is skewed as real times are.
+
+    Parameters
+    ----------
+    n_participants : int, default 15
+        How many people to simulate.
+    n_trials : int, default 96
+        How many trials each of them does.
+    slope_ms_per_deg : float, default 12
+        The population's mean slope of response time over disparity.
+    slope_sd_ms_per_deg : float, default 5
+        The standard deviation of the slopes between participants.
+    seed : int, default 0
+        The same seed gives the same data.
+
+    Returns
+    -------
+    Study
+        Match and mirror trials at 0°, 60°, 120° and 180°, of which about 95% are correct.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.synthetic.response_times(n_participants=10, n_trials=40)
+    Study(simulated, 400 trials, 10 participants, 0 excluded)
     """
     check_range("the slope", slope_ms_per_deg, 0, 1000, "ms/°")
     check_range("the slope's SD", slope_sd_ms_per_deg, 0, 1000, "ms/°")
@@ -55,15 +79,39 @@ def training_study(
     effect_ms_per_deg: float = 0.0,
     seed: int = 0,
 ) -> Behavior:
-    """Simulate a training study, with the columns ``group``, ``visit`` and ``age``.
+    """Simulate a control group and a training group, each tested before and after.
 
-    Each visit has ``n_trials``. From pre to post, the training group's slope falls by
-    ``effect_ms_per_deg`` more than the control group's. Nothing else differs between groups or
-    visits on average, though each person changes in their own way. Older people are slower.
-    Actions have a size and no times.
+    Apart from the training effect, nothing differs between groups or visits on average, though
+    each person changes in their own way. Older people are slower.
+
+    Parameters
+    ----------
+    n_control, n_training : int, default 12
+        How many people each group has.
+    n_trials : int, default 64
+        How many trials a person does in each visit.
+    effect_ms_per_deg : float, default 0
+        How much more the training group's rotation slope falls than the control group's.
+    seed : int, default 0
+        The same seed gives the same data.
+
+    Returns
+    -------
+    Behavior
+        Trials with the further columns ``group``, ``visit`` and ``age``. Their actions have an
+        amplitude but no onset or offset.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> simulated = vb.synthetic.training_study(effect_ms_per_deg=5)
+    >>> simulated["visit"].unique().tolist()
+    ['pre', 'post']
     """
-    check_range("the effect", effect_ms_per_deg, -10, 10, "ms/°")
-    check_range("the smaller group", min(n_control, n_training), 1, 10_000, "participants")
+    check_range("the effect of training", effect_ms_per_deg, -10, 10, "ms/°")
+    check_range(
+        "the size of the smaller group", min(n_control, n_training), 1, 10_000, "participants"
+    )
     names = participant_names(n_control + n_training, 2 * n_trials, seed)
     rng, size = np.random.default_rng(seed), (len(names), 2, n_trials)
     person, visit, trial = np.indices(size)
