@@ -130,8 +130,8 @@ class PlannedTest(Settings):
 
     def _check_groups(self, trials: pd.DataFrame) -> None:
         """Refuse a group of one, which is most often a misspelt name in the participants sheet."""
-        from vrbehavior.stats.samples.factors import cell_name
-        from vrbehavior.stats.samples.levels import groups_of
+        from vrbehavior.stats.grouping.factors import cell_name
+        from vrbehavior.stats.grouping.levels import groups_of
 
         between = list(self.between or ())
         people = trials.dropna(subset=between).drop_duplicates("participant")

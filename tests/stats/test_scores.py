@@ -12,7 +12,7 @@ import vrbehavior as vb
 from vrbehavior import stats
 from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
-from vrbehavior.stats.samples.levels import levels_of
+from vrbehavior.stats.grouping.levels import levels_of
 
 PARAMETERS = ["exgauss_mu_s", "exgauss_sigma_s", "exgauss_tau_s"]
 

@@ -26,7 +26,7 @@ from vrbehavior.stats.descriptives.wide import wide
 from vrbehavior.stats.inference.anova import anova
 from vrbehavior.stats.inference.contrasts import contrast
 from vrbehavior.stats.inference.correlation import correlation
-from vrbehavior.stats.inference.hypotheses import quadrant_test, rt_action_correlation
+from vrbehavior.stats.inference.paper_claims import quadrant_test, rt_action_correlation
 from vrbehavior.stats.inference.power import power
 from vrbehavior.stats.regression import binomial_model, count_model, mixed_model
 from vrbehavior.stats.sentences import apa

@@ -12,8 +12,8 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
-from vrbehavior.stats.samples.levels import levels_of
-from vrbehavior.stats.samples.tables import By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.levels import levels_of
+from vrbehavior.stats.grouping.tables import By, Row, Sample, need_participants, tabulate
 
 MAX_PAIRS = 5_000_000
 _STIMULUS = ["shape", "target_deg", "movable_deg", "is_match"]

@@ -12,9 +12,9 @@ from vrbehavior.data.measures import VALUE, usual_kinematics
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.samples.levels import level_name, levels_of
-from vrbehavior.stats.samples.scores import EX_GAUSSIAN, SLOPE, USUAL_ACTION_MEASURES, group_scores
-from vrbehavior.stats.samples.tables import By, Row, Sample, listed, need_participants, tabulate
+from vrbehavior.stats.grouping.levels import level_name, levels_of
+from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, USUAL_ACTION_MEASURES, group_scores
+from vrbehavior.stats.grouping.tables import By, Row, Sample, listed, need_participants, tabulate
 
 N_SPLITS, N_SPLITS_OF_FITS = 200, 20
 

@@ -12,9 +12,9 @@ from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.random_effects import RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
-from vrbehavior.stats.samples.factors import pooled_over
-from vrbehavior.stats.samples.scores import SLOPE, check_per_trial, group_means, group_slopes
-from vrbehavior.stats.samples.tables import TEST, By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.factors import pooled_over
+from vrbehavior.stats.grouping.scores import SLOPE, check_per_trial, group_means, group_slopes
+from vrbehavior.stats.grouping.tables import TEST, By, Row, Sample, need_participants, tabulate
 
 _METHODS = {"mixed": "mixed model", "participants": "participant slopes"}
 _SINGULAR = "The fit is singular: slopes barely differ, or follow from intercepts."

@@ -10,8 +10,8 @@ from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.samples.scores import OF_TIMES, SLOPE, check_per_trial
-from vrbehavior.stats.samples.tables import By, Row, Sample, listed, need_participants, tabulate
+from vrbehavior.stats.grouping.scores import OF_TIMES, SLOPE, check_per_trial
+from vrbehavior.stats.grouping.tables import By, Row, Sample, listed, need_participants, tabulate
 
 PHASES = ("planning_s", "action_s", "decision_s")
 CHANCE = 0.5

@@ -14,9 +14,9 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import DataWarning, refuse
 from vrbehavior.stats.descriptives.slopes import participant_slopes
 from vrbehavior.stats.display.result import Result
-from vrbehavior.stats.samples.levels import groups_of, level_name
-from vrbehavior.stats.samples.scores import SLOPE, USUAL_ACTION_MEASURES
-from vrbehavior.stats.samples.tables import By, excluded_text, in_subset
+from vrbehavior.stats.grouping.levels import groups_of, level_name
+from vrbehavior.stats.grouping.scores import SLOPE, USUAL_ACTION_MEASURES
+from vrbehavior.stats.grouping.tables import By, excluded_text, in_subset
 
 MAX_CELLS = 500
 

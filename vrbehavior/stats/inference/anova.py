@@ -16,11 +16,11 @@ from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record
 from vrbehavior.errors import refuse
 from vrbehavior.stats.display.formatting import marginal_means
+from vrbehavior.stats.grouping import coding
+from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.levels import levels_of
+from vrbehavior.stats.grouping.tables import By, Row, Sample, need_participants, tabulate
 from vrbehavior.stats.inference.corrections import corrected
-from vrbehavior.stats.samples import coding
-from vrbehavior.stats.samples.factors import Factors
-from vrbehavior.stats.samples.levels import levels_of
-from vrbehavior.stats.samples.tables import By, Row, Sample, need_participants, tabulate
 
 
 def _eta_squared_bound(f: float, df1: float, df2: float, share_below: float) -> float:

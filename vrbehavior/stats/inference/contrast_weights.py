@@ -11,8 +11,8 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import selection
 from vrbehavior.errors import refuse
-from vrbehavior.stats.samples.factors import MAX_CELLS
-from vrbehavior.stats.samples.levels import level_in_words, level_name, levels_of
+from vrbehavior.stats.grouping.factors import MAX_CELLS
+from vrbehavior.stats.grouping.levels import level_in_words, level_name, levels_of
 
 Weights = Mapping[Any, float]
 

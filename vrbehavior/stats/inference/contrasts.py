@@ -13,6 +13,9 @@ from vrbehavior.errors import NoResultError, check_range, refuse
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
 from vrbehavior.stats.display.formatting import cell_means
+from vrbehavior.stats.grouping import coding
+from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.tables import TEST, By, Row, Sample, need_participants, tabulate
 from vrbehavior.stats.inference.contrast_weights import (
     Weights,
     check_weights,
@@ -23,9 +26,6 @@ from vrbehavior.stats.inference.contrast_weights import (
     words_of,
 )
 from vrbehavior.stats.inference.corrections import corrected
-from vrbehavior.stats.samples import coding
-from vrbehavior.stats.samples.factors import Factors
-from vrbehavior.stats.samples.tables import TEST, By, Row, Sample, need_participants, tabulate
 
 _IN_EVERY_CELL = " with trials in every cell"
 

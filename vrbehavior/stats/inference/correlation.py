@@ -9,10 +9,10 @@ from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.grouping.factors import check_covariate, pooled_over
+from vrbehavior.stats.grouping.scores import SLOPE
+from vrbehavior.stats.grouping.tables import By, Row, Sample, need_participants, tabulate
 from vrbehavior.stats.inference.corrections import corrected
-from vrbehavior.stats.samples.factors import check_covariate, pooled_over
-from vrbehavior.stats.samples.scores import SLOPE
-from vrbehavior.stats.samples.tables import By, Row, Sample, need_participants, tabulate
 
 # The variance of Fisher's z, times n - 3. That of ranks is from Fieller et al. 1957.
 _VARIANCES = {"pearson": 1.0, "spearman": 1.06}

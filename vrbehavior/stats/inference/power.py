@@ -15,6 +15,9 @@ from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, check_range, quoted, refuse
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, group_scores
+from vrbehavior.stats.grouping.tables import ESTIMATE, By, Row, Sample, need_participants, tabulate
 from vrbehavior.stats.inference.contrast_weights import (
     Weights,
     check_weights,
@@ -24,9 +27,6 @@ from vrbehavior.stats.inference.contrast_weights import (
     rows_at,
     words_of,
 )
-from vrbehavior.stats.samples.factors import Factors
-from vrbehavior.stats.samples.scores import EX_GAUSSIAN, SLOPE, group_scores
-from vrbehavior.stats.samples.tables import ESTIMATE, By, Row, Sample, need_participants, tabulate
 
 GROUP_SIZES = (8, 12, 16, 24, 32, 48, 64, 96, 128)
 N_STUDIES = 4000

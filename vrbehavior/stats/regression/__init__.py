@@ -5,11 +5,11 @@ import pandas as pd
 from vrbehavior.data.measures import column_of, trials_of
 from vrbehavior.data.record import Record
 from vrbehavior.errors import quoted, refuse
+from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.tables import SUBSETS, By
 from vrbehavior.stats.inference.corrections import corrected
 from vrbehavior.stats.regression.coefficients import coefficient_table
 from vrbehavior.stats.regression.model import Model
-from vrbehavior.stats.samples.factors import Factors
-from vrbehavior.stats.samples.tables import SUBSETS, By
 
 
 def mixed_model(

@@ -8,10 +8,10 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.measures import VALUE
 from vrbehavior.errors import NoResultError, counted
+from vrbehavior.stats.grouping.factors import cell_name
+from vrbehavior.stats.grouping.levels import rows_by_group
+from vrbehavior.stats.grouping.scores import group_means
 from vrbehavior.stats.regression.model import Model
-from vrbehavior.stats.samples.factors import cell_name
-from vrbehavior.stats.samples.levels import rows_by_group
-from vrbehavior.stats.samples.scores import group_means
 
 MAX_RANDOM_EFFECTS, MAX_ITEMS = 16, 1000
 _FEWEST_WITH_EVENTS = 5  # with 2 to 4 of 24 who err, CR2 gave 15% false positives

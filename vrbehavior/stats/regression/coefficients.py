@@ -11,10 +11,10 @@ from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.formatting import marginal_means
+from vrbehavior.stats.grouping import coding
+from vrbehavior.stats.grouping.tables import TEST, By, Row, Sample, need_participants, tabulate
 from vrbehavior.stats.regression.fitting import Fit, fit_model
 from vrbehavior.stats.regression.model import Model
-from vrbehavior.stats.samples import coding
-from vrbehavior.stats.samples.tables import TEST, By, Row, Sample, need_participants, tabulate
 
 _COLUMNS = ["unit", "se", *TEST[:2], "F", "df1", "df2", *TEST[2:]]
 _RATIOS = {"binomial": "odds ratio", "poisson": "rate ratio"}

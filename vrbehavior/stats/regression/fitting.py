@@ -10,10 +10,10 @@ from vrbehavior.stats._estimators.dispersion import dispersion
 from vrbehavior.stats._estimators.glmm import fit_glmm
 from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
+from vrbehavior.stats.grouping import coding
+from vrbehavior.stats.grouping.tables import Row
 from vrbehavior.stats.regression import checks
 from vrbehavior.stats.regression.model import Model
-from vrbehavior.stats.samples import coding
-from vrbehavior.stats.samples.tables import Row
 
 Fit = MixedFit | RobustFit
 

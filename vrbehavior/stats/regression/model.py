@@ -6,9 +6,9 @@ from typing import Self
 from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.stats.samples.factors import Factors
-from vrbehavior.stats.samples.scores import check_per_trial
-from vrbehavior.stats.samples.tables import By
+from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.scores import check_per_trial
+from vrbehavior.stats.grouping.tables import By
 
 _FAMILIES = {"mixed_model": "", "binomial_model": "binomial", "count_model": "poisson"}
 

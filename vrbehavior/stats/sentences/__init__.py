@@ -8,8 +8,8 @@ import pandas as pd
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import refuse
 from vrbehavior.stats.display.formatting import effect_in_words, note_in_words
-from vrbehavior.stats.samples.levels import level_in_words, level_name
-from vrbehavior.stats.samples.tables import default_subset
+from vrbehavior.stats.grouping.levels import level_in_words, level_name
+from vrbehavior.stats.grouping.tables import default_subset
 from vrbehavior.stats.sentences.caveats import caveats
 from vrbehavior.stats.sentences.claims import CLAIMS, MODELS
 from vrbehavior.stats.sentences.phrases import Row, comparison, has, on_trials

@@ -6,7 +6,7 @@ import numpy as np
 
 from vrbehavior.data.words import in_words
 from vrbehavior.errors import counted
-from vrbehavior.stats.samples.scores import ENOUGH_FOR_EX_GAUSSIAN
+from vrbehavior.stats.grouping.scores import ENOUGH_FOR_EX_GAUSSIAN
 from vrbehavior.stats.sentences.phrases import Row, has
 
 

@@ -14,7 +14,7 @@ from vrbehavior.stats.display.formatting import (
     quantity,
     unit_of,
 )
-from vrbehavior.stats.samples.scores import SLOPE
+from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.stats.sentences.phrases import (
     Row,
     bounded_estimate,

@@ -10,8 +10,8 @@ from vrbehavior.data.measures import VALUE, having
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.samples.scores import group_means
-from vrbehavior.stats.samples.tables import TEST, By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.scores import group_means
+from vrbehavior.stats.grouping.tables import TEST, By, Row, Sample, need_participants, tabulate
 
 
 def rt_action_correlation(

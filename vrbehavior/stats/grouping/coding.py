@@ -11,9 +11,9 @@ import pandas as pd
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import NoResultError
-from vrbehavior.stats.samples.factors import Factors
-from vrbehavior.stats.samples.levels import level_in_words, level_name, levels_of
-from vrbehavior.stats.samples.tables import need_participants
+from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.levels import level_in_words, level_name, levels_of
+from vrbehavior.stats.grouping.tables import need_participants
 
 
 def product_name(parts: Sequence[str]) -> str:

@@ -1,0 +1,85 @@
+"""The order and the names of a factor's levels, which tests, tables and figures share."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Integers
+from vrbehavior._utils.natural_order import natural_key
+from vrbehavior.data.words import words_and_unit
+
+# Other levels are compared with the first, so that a difference reads "post - pre".
+_PLACES = {
+    r"pre(test|training|treatment|intervention)?([\W_\d].*)?|before|baseline|control": 0,
+    r"mid(test|[\W_].*)?|during": 1,
+    r"follow[\W_]?up.*|retention.*|delayed.*": 3,
+}
+_PRE = re.compile(r"(?<![a-z])pre(?=test|training|[^a-z]|$)", re.IGNORECASE)
+_FALSE_AND_TRUE = {
+    "is_match": ("mirror", "match"),
+    "response_match": ("answered mirror", "answered match"),
+    "correct": ("wrong", "correct"),
+}
+
+
+def level_name(level: Any) -> str:
+    """Return a level as a result shows it."""
+    return f"{level:g}" if isinstance(level, float) else str(level)
+
+
+def level_in_words(column: str, level: Any) -> str:
+    """Return a level for a sentence, such as "post", "60°", "mirror" or "session 2"."""
+    words, unit = words_and_unit(column)
+    if pd.isna(level):
+        return f"no {words}"
+    if isinstance(level, bool | np.bool_):
+        return _FALSE_AND_TRUE.get(column, (f"not {words}", words))[int(level)]
+    if column == "disparity_deg":
+        return f"{level_name(level)}°"
+    is_vague = len(text := level_name(level)) == 1 or text.lower() in ("yes", "no")
+    return f"{words} {text} {unit}".strip() if is_vague or text[-1].isdigit() else text
+
+
+def cell_in_words(cell: Mapping[str, Any]) -> str:
+    """Return the levels of several factors for a sentence, such as "control, post"."""
+    return ", ".join(level_in_words(column, level) for column, level in cell.items())
+
+
+def _place(level: Any) -> tuple[int, Any]:
+    if pd.isna(level):
+        return 4, 0
+    if not isinstance(level, str):
+        return 2, level
+    places = (place for words, place in _PLACES.items() if re.fullmatch(words, level.lower()))
+    return next(places, 2), natural_key(_PRE.sub(r" \g<0>", level))  # "vr_pre" is before "vr_post"
+
+
+def levels_of(column: "pd.Series[Any]") -> list[Any]:
+    """Return a column's values in natural order, but visits in the order of time."""
+    return sorted(column.dropna().unique().tolist(), key=_place)
+
+
+def rows_by_group(
+    table: pd.DataFrame, columns: Sequence[str]
+) -> Iterator[tuple[dict[str, Any], Integers]]:
+    """Yield each group's levels and row positions, in order. Missing is a level, and the last."""
+    if not columns or table.empty:
+        yield {}, np.arange(len(table))
+        return
+    group = (
+        table.groupby(list(columns), dropna=False, sort=False, observed=True).ngroup().to_numpy()
+    )
+    rows = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
+    keys = table[list(columns)].take([own[0] for own in rows]).itertuples(index=False, name=None)
+    for key, own in sorted(zip(keys, rows, strict=True), key=lambda pair: [*map(_place, pair[0])]):
+        yield dict(zip(columns, key, strict=True)), own
+
+
+def groups_of(
+    table: pd.DataFrame, columns: Sequence[str]
+) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Yield each group's levels and its part of the table, in the order of ``rows_by_group``."""
+    return ((key, table.take(rows)) for key, rows in rows_by_group(table, columns))

@@ -1,0 +1,84 @@
+"""A participant's score in a cell: a measure's mean, the rotation slope, or an ex-Gaussian fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data.measures import VALUE, having, trials_of
+from vrbehavior.data.record import Record
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
+
+SLOPE = "slope_ms_per_deg"
+EX_GAUSSIAN = ("exgauss_mu_s", "exgauss_sigma_s", "exgauss_tau_s")
+ENOUGH_FOR_EX_GAUSSIAN = 40  # trials
+OF_TIMES = (SLOPE, *EX_GAUSSIAN)  # the scores that no single trial has
+USUAL_ACTION_MEASURES = (
+    "n_actions",
+    "acted",
+    "planning_s",
+    "action_s",
+    "decision_s",
+    "absolute_residual_deg",
+)
+
+
+def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
+    """Return the trials with the measure that each score is made from, as ``trials_of`` does."""
+    return trials_of(data, *("rt_s" if dv in OF_TIMES else dv for dv in dvs))
+
+
+def check_per_trial(dv: str, purpose: str) -> None:
+    """Refuse a score that only a set of trials has."""
+    if dv in OF_TIMES:
+        what = f"{purpose} needs a value for each trial, and {quoted(dv)} has one for many"
+        raise refuse(what, "Choose rt_s, or test this measure with anova or contrast")
+
+
+def few_trials_note(fewest_trials: float) -> str:
+    """Return a warning if some ex-Gaussian fit had too few trials, and otherwise nothing."""
+    return (
+        f"Ex-Gaussian parameters are unreliable below {ENOUGH_FOR_EX_GAUSSIAN} trials, and a fit "
+        f"here has {fewest_trials:.0f}."
+    ) * bool(fewest_trials < ENOUGH_FOR_EX_GAUSSIAN)
+
+
+def usable(trials: pd.DataFrame, dv: str) -> pd.DataFrame:
+    """Return the trials that count towards a score, with their values in ``VALUE``."""
+    if dv == SLOPE:
+        return having(trials, "rt_s").dropna(subset="disparity_deg")
+    return having(trials, "rt_s" if dv in EX_GAUSSIAN else dv)
+
+
+def group_means(group: Integers, y: Floats, n_groups: int) -> Floats:
+    """Return the mean of ``y`` in each group, or NaN for an empty one."""
+    counts = np.bincount(group, minlength=n_groups)
+    return np.bincount(group, y, n_groups) / np.where(counts > 0, counts, np.nan)
+
+
+def group_slopes(group: Integers, x: Floats, y: Floats, n_groups: int) -> Floats:
+    """Return the least-squares slope in each group, or NaN where ``x`` does not vary."""
+    centred = x - group_means(group, x, n_groups)[group]
+    variance = group_means(group, centred**2, n_groups)
+    return group_means(group, centred * y, n_groups) / np.where(variance > 1e-18, variance, np.nan)
+
+
+def group_scores(dv: str, group: Integers, disparity_deg: Floats, y: Floats, n: int) -> Floats:
+    """Return the score of each of ``n`` groups of trials, or NaN where it has none."""
+    if dv == SLOPE:
+        return 1000 * group_slopes(group, disparity_deg, y, n)
+    if dv in EX_GAUSSIAN:
+        own = np.split(y[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group, None, n)))
+        return np.array([fit_ex_gaussian(times)[EX_GAUSSIAN.index(dv)] for times in own[:-1]])
+    return group_means(group, y, n)
+
+
+def cell_values(used: pd.DataFrame, dv: str, cells: Sequence[str]) -> "pd.Series[float]":
+    """Return each participant's score in each cell that gives one, from ``usable`` trials."""
+    used = used.dropna(subset=list(cells)) if cells else used
+    groups = used.groupby(["participant", *cells], observed=True)
+    x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
+    scores = group_scores(dv, np.asarray(groups.ngroup()), x, y, groups.ngroups)
+    return pd.Series(scores, groups.size().index).dropna()
