@@ -1,9 +1,12 @@
+import functools
 import inspect
+import re
 
 import pytest
 from numpydoc.docscrape import NumpyDocString
 
 import vrbehavior as vb
+from tests.helpers import ROOT
 
 MADE_BY_US = ("Comparison", "Result", "SimulatedLog")  # users get these, and do not call them
 
@@ -47,3 +50,20 @@ def test_a_public_name_has_its_parameters_its_result_and_an_example(name):
     # A method of an agent, or of one of its parts, is shown in the example of its class.
     has_own = owner is None or not name.startswith("vb.modeling.")
     assert ">>> " in inspect.getdoc(thing if has_own else owner)
+
+
+def test_the_api_page_lists_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    listed = {
+        f"vb{module}.{name}"
+        for module, block in re.findall(r"currentmodule:: vrbehavior(\S*)\n(.*?)```", page, re.S)
+        for name in re.findall(r"^   (\w+)$", block, re.MULTILINE)
+    }
+    assert listed == {name for name in PUBLIC if name.rpartition(".")[0] not in PUBLIC}
+
+
+def test_every_released_name_and_parameter_is_still_there():
+    for line in (ROOT / "tests" / "formats" / "api_0.2.0.txt").read_text("utf-8").splitlines():
+        name, *parameters = re.findall(r"[\w.]+", line)
+        thing = functools.reduce(getattr, name.split(".")[1:], vb)
+        assert not parameters or set(parameters) <= set(inspect.signature(thing).parameters), name

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -8,20 +9,30 @@ import pytest
 from nbclient import NotebookClient
 
 import vrbehavior as vb
-from docs import make_pages
 from tests.helpers import ROOT, write
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("modeling/*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [page for where in ("", "modeling/", "docs/") for page in sorted(ROOT.glob(f"{where}*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("name", make_pages.PAGES)
-def test_made_pages_are_current(name):
-    """The API page holds every public name and signature, so this also pins the API."""
-    assert (ROOT / "docs" / name).read_text("utf-8") == make_pages.PAGES[name]()
+@pytest.mark.parametrize("table", ["trials", "samples", "actions", "exclusions"])
+def test_the_page_of_columns_agrees_with_the_schema(table):
+    page = (ROOT / "docs" / "columns.md").read_text("utf-8")
+    section = page.partition(f"## {table}\n")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \| (\w+) \| (.*) \|$", section, re.MULTILINE)
+    fields = json.loads((ROOT / "data_schema" / f"{table}.json").read_text("utf-8"))["fields"]
+    own = fields if table == "trials" else fields[4:]  # the key is described once
+    for (name, kind, meaning), field in zip(rows, own, strict=True):
+        assert (name, kind) == (field["name"], field["type"])
+        assert meaning.startswith(field["description"])
+
+
+def test_the_citation_and_the_changelog_are_of_this_version():
+    assert f"\nversion: {vb.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
+    assert f"\n## {vb.__version__}\n" in (ROOT / "CHANGELOG.md").read_text("utf-8")
 
 
 def test_links_lead_somewhere():
