@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 import vrbehavior as vb
 from tests.helpers import KEY, analyzed, read_quietly, small_log, write
-from vrbehavior.sharing.telling_text import Identifiers
+from vrbehavior.sharing.mentions import pattern_of
+from vrbehavior.synthetic.grabbing import grabbing_log
 
 PEOPLE = ["Anna_K", "Bertil_Q", "Chloé_M", "Dmitri_V", "Esther_W"]
 SECRETS = [
@@ -166,45 +167,86 @@ def sessions_after(sessions, **options):
 @pytest.mark.parametrize(
     ("sessions", "expected"),
     [
-        (["pre", "post"], ["pre", "post"]),
-        (["T1", "T2"], ["T1", "T2"]),
-        (["sober", "tipsy"], ["sober", "tipsy"]),
-        (["{name}_pre", "{name}_post"], ["pre", "post"]),
+        (["1", "5"], ["1", "5"]),
+        (["pre", "post"], ["session2", "session1"]),
+        (["T1", "T2"], ["session1", "session2"]),
+        (["sober", "tipsy"], ["session1", "session2"]),
+        (["{name}_pre", "{name}_post"], ["session2", "session1"]),
         (["{n}", "{later}"], ["1", "2"]),
         (["2024-02-28", "2024-03-01"], ["1", "2"]),
         (["28.02.2024", "01.03.2024"], ["1", "2"]),
         (["12/28/2023", "1/5/2024"], ["1", "2"]),
         (["240228", "240301"], ["1", "2"]),
         (["0228", "0301"], ["1", "2"]),
-        (["5Mar", "6Mar"], ["1", "2"]),
+        (["5Mar", "6Mar"], ["session1", "session2"]),
         (["5-3", "6-3"], ["1", "2"]),
-        (["Monday", "Tuesday"], ["1", "2"]),
+        (["Monday", "Tuesday"], ["session1", "session2"]),
     ],
 )
-def test_sessions_keep_their_meaning_or_their_order(sessions, expected, in_tmp):
+def test_sessions_are_counted_numbered_or_coded(sessions, expected, in_tmp):
     assert sessions_after(sessions) == [{session} for session in expected]
 
 
-def test_a_word_that_one_participant_has_stays_only_if_asked_for(in_tmp):
+def test_a_safe_column_stays_unless_it_names_a_participant(in_tmp):
+    assert sessions_after(["pre", "post"], safe="session") == [{"pre"}, {"post"}]
+    with pytest.raises(vb.InputError, match="'Anna_K_pre' names a participant"):
+        sessions_after(["{name}_pre", "{name}_post"], safe="session")
+
+
+def test_a_session_has_one_code_though_some_missed_the_others(in_tmp):
+    trials = pd.DataFrame({"participant": list("AABC"), "session": ["T1", "T2", "T2", "T2"]})
+    shared = share_quietly(vb.Study(trials.assign(trial="1")), "public", anonymise=True)
+    assert shared["session"].value_counts().to_dict() == {"session2": 3, "session1": 1}
+
+
+def test_text_stays_only_if_it_is_named_as_safe(cli, in_tmp):
     trials = pd.DataFrame({"participant": ["1", "2", "3"], "setup": ["VR", "VR", "Maria"]})
     study = vb.Study(trials.assign(trial="1"))
-    with pytest.warns(vb.DataWarning, match="'setup' has words that only one participant has"):
+    with pytest.warns(vb.DataWarning, match="hold codes.*: 'setup'.*--safe"):
         assert set(vb.share(study, "one", anonymise=True).trials["setup"]) == {"setup1", "setup2"}
     assert set(pd.read_csv("one.key.csv")["original"]) == {"VR", "Maria"}
-    kept = vb.share(study, "two", anonymise=True, columns="setup")
+    kept = vb.share(study, "two", anonymise=True, safe="setup")
     assert set(kept.trials["setup"]) == {"VR", "Maria"}
+    log = write("log.csv", trials.assign(rt=1, room="Oak"))
+    said = cli("share", log, "-o", "three", "--anonymise", "--safe", "room").out
+    assert ("room: Oak\n" in said, found("three", ["oak", "maria"])) == (True, ["oak"])
+
+
+def test_the_key_undoes_every_code(study):
+    named = ["partner", "clock", "student", "notes", "mail", "taken"]
+    plain = share_quietly(study, "plain", columns="mail").trials
+    shared = share_quietly(study, "public", anonymise=True, columns=named).trials
+    key = pd.read_csv("public.key.csv", dtype=object)
+    assert set(key["column"]) >= {*named, "session", "trial", "cohort", "block", "shape"}
+    for column, rows in key.groupby("column"):
+        original = rows.set_index(["code", "replacement"])["original"]
+        pairs = zip(shared["participant"], shared[column], strict=True)
+        shared[column] = [original[pair] for pair in pairs]
+    shared["participant"] = shared["participant"].map(dict(key[["code", "participant"]].to_numpy()))
+    undone = shared.sort_values(KEY, ignore_index=True)
+    pd.testing.assert_frame_equal(undone.astype(str), plain[undone.columns].astype(str))
+
+
+def test_numbers_stay_where_names_have_no_digits_and_a_column_is_all_zeros(in_tmp):
+    log = grabbing_log(1, 8).log.assign(participant="Testa", lapses=0)
+    behavior = vb.analyze(read_quietly(log), method="hand")
+    share_quietly(behavior, "public", anonymise=True, columns="lapses")
+    back = vb.analyze(read_quietly("public"), method="hand").trials
+    numbers = behavior.trials.select_dtypes("number").filter(back.columns)
+    assert {"lapses", "movable_qx", "residual_deg"} <= set(numbers.columns)
+    pd.testing.assert_frame_equal(back[numbers.columns], numbers, check_exact=True)
 
 
 @pytest.mark.parametrize(
     ("column", "values", "named", "stay"),
     [
         ("cohort", ["Smith", "Smith", "Jones", "Jones"], False, False),
-        ("cohort", ["control", "control", "training", "training"], False, True),
+        ("cohort", ["control", "control", "training", "training"], False, False),
         ("setup", ["Smith lab"] * 4, False, False),
         ("trial", ["0305-1"] * 4, False, False),
         ("trial", ["2-1300"] * 4, False, True),
         ("shape", ["bbbdddrrb", "uuuuubbul", "lbbddllll", "bdddllbbb"], False, True),
-        ("own", ["18-24", "18-24", "65+", "25-34"], True, True),
+        ("own", ["18-24", "18-24", "65+", "25-34"], True, False),
         ("own", [61.5, 70.25, 80.0, 92.0], True, True),
         ("own", ["Karenina", "Smith", "Jones", "Okafor"], True, False),
         ("own", ["spring 2024"] * 4, True, False),
@@ -212,6 +254,9 @@ def test_a_word_that_one_participant_has_stays_only_if_asked_for(in_tmp):
         ("own", [11, 12, 13, 14], True, False),
         ("own", ["leftP12"] * 4, True, False),
         ("own", ["said that the headset was too tight"] * 4, True, False),
+        ("own", ["March"] * 4, True, False),
+        ("block", [0, 0, 0, 1], False, True),
+        ("block", [1203] * 4, False, False),
         ("birthDate", [305, 1204, 305, 717], True, False),
     ],
 )
@@ -223,14 +268,21 @@ def test_what_stays(column, values, named, stay, in_tmp):
 
 
 def test_the_real_study_keeps_its_numbers_and_loses_its_order_of_testing(published, in_tmp):
-    with pytest.warns(vb.DataWarning, match="'session' counts on from one participant to the next"):
+    with pytest.warns(vb.DataWarning) as said:
         vb.share(published, "public", anonymise=True)
+    assert "sessions were numbered from 1" in str(said[0].message)
     assert found("public", [*published.trials["participant"].unique(), "mr_vr", "khazoum"]) == []
     back = vb.analyze(read_quietly("public"), method="published")
     assert set(back.trials.groupby("participant")["session"].min()) == {"1"}
     pd.testing.assert_frame_equal(vb.stats.action_counts(back), vb.stats.action_counts(published))
 
 
-@given(st.text(), st.sampled_from(["Anna_K", "ANNA K", "annak", "Anna", "chloe-m"]), st.text())
+@given(st.text(), st.sampled_from(["Anna_K", "ANNA K", "annak", "chloé-m"]), st.text())
 def test_a_name_is_found_within_any_text(before, name, after):
-    assert Identifiers(PEOPLE, []).occur_in(before + name + after)
+    assert pattern_of(PEOPLE).search(before + name + after)
+
+
+@pytest.mark.parametrize("title", ["Anna alone", "byChloe", "ESTHER W.", "rawlog AnnaK 20240301"])
+def test_a_title_with_part_of_a_name_is_refused(study, title):
+    with pytest.raises(vb.InputError, match="The title holds"):
+        share_quietly(study, "public", anonymise=True, title=title)

@@ -19,7 +19,8 @@ from vrbehavior.synthetic.grabbing import grabbing_log
 
 
 def validator_errors(folder):
-    command = [Path(sys.executable).with_name("bids-validator-deno"), folder, "--format", "json"]
+    beside_python = Path(sys.executable).with_name("bids-validator-deno")
+    command = [shutil.which(beside_python) or beside_python.name, folder, "--format", "json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     errors = [i for i in json.loads(done.stdout)["issues"]["issues"] if i["severity"] == "error"]
     assert bool(done.returncode) == bool(errors)
@@ -71,6 +72,13 @@ def test_a_study_is_valid_and_reads_back(name, in_tmp):
     vb.share(study, "public", columns=study.settings.get("participant_columns", ()))
     assert validator_errors("public") == []
     assert_reads_back("public", study)
+
+
+def test_an_anonymised_study_is_valid_and_reads_back(in_tmp):
+    with pytest.warns(vb.DataWarning):
+        shared = vb.share(awkward(), "public", anonymise=True, columns=["stim_file", "my col"])
+    assert validator_errors("public") == []
+    assert_reads_back("public", shared)
 
 
 def test_the_real_study_is_valid_and_reads_back(published, tmp_path):
@@ -176,7 +184,7 @@ def cut(path):
         ("*_events.tsv", cut, 0, "1 table changed after sharing"),
         ("*_motion.tsv", cut, 2, "lacks samples"),
         ("*_motion.tsv", Path.unlink, 2, "no such file"),
-        ("*_motion.tsv", lambda path: write(path, "0\t1\tn/a\n" * 7), 2, "row 1: a sample is not"),
+        ("*_motion.tsv", lambda path: write(path, "0\t1\tn/a\n" * 7), 2, "row 1: a sample's"),
         ("*_events.tsv", lambda path: write(path, "onset\n1\n"), 2, "cannot be read"),
         ("vrbehavior_bids.json", Path.unlink, 2, "Restore the data set"),
         ("vrbehavior_bids.json", cut, 2, "this is damaged"),

@@ -1,6 +1,7 @@
-"""Give participants codes, and replace the values of every column that could tell who or when."""
+"""Anonymise by one rule: text becomes a code, unless it is ours or the user names it as safe."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -8,80 +9,103 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.natural_order import natural_order
+from vrbehavior._utils.natural_order import natural_key, natural_order
 from vrbehavior.data import schema
 from vrbehavior.data.record import Contents
 from vrbehavior.data.withdrawal import everyone
-from vrbehavior.errors import quoted, refuse
-from vrbehavior.sharing import replacing
+from vrbehavior.errors import quoted
+from vrbehavior.io.layout.columns import words_in
 from vrbehavior.sharing.key_file import Key
-from vrbehavior.sharing.screening import Screen
-from vrbehavior.sharing.telling_text import Identifiers, is_like_a_date
+from vrbehavior.sharing.numbering import numbered
 
-_SHAPES = ["shape", "movable_shape"]
-_DATE_IN_NAME = re.compile(r"\d{6}|\d+\D\d+\D\d+|[/\\@]")
+SPELLING = "[rludfbRLUDFB]{6,10}"  # of a shape
+# The text that vrbehavior itself writes, by column.
+_OUR_TEXT = {
+    "setup": "default|Action|No-Action",
+    "shape": SPELLING,
+    "axis": "vertical|horizontal|picture-plane|any|-?[xyzXYZ]",
+}
+# Plain counting. Reading calls trial 3 of block 2 "2-3".
+_COUNTING = {"session": r"\d{1,3}", "block": r"\d{1,3}", "trial": r"(\d{1,3}-)?\d{1,4}"}
 
-
-def _new_values(
-    table: pd.DataFrame, name: str, screen: Screen, notes: list[str]
-) -> "pd.Series[Any] | None":
-    """Return what replaces a column's values, or None if they can stay."""
-    people, values = table["participant"], table[name]
-    if not (doubt := screen.doubt(people, values)):
-        return None
-    text = schema.as_text(values)
-    new = replacing.without_own_names(people, text)
-    if new is not None and not screen.doubt(people, new):
-        how = "The participant's name was taken out of each"
-    elif name == "trial" or (name == "session" and not replacing.are_levels(people, text)):
-        owners = table[schema.KEY[: 3 if name == "trial" else 1]]
-        new, order = replacing.numbered(owners, text)
-        how = f"Each participant's {name}s were numbered in {order}"
-    else:
-        new, how = replacing.coded(text, name), "Its values were replaced by codes"
-    could_stay = not replace(screen, named=[name]).doubt(people, values)
-    remedy = " To keep them, name it with --column (in Python, columns=)." * could_stay
-    notes.append(f"The column {quoted(name)} {doubt}. {how}, as the key shows.{remedy}")
-    return new
+_LARGEST_MEASURE = 1e5  # past this lie 240305, Unix times, and student and telephone numbers
+_SPREADSHEET_DAYS = (20_000, 60_000)  # the dates from 1954 to 2064
+_DATED = {"date", "datum", "dob", "birth", "birthday", "birthdate", "timestamp", "year", "month"}
+_TO_KEEP = "To publish a column as it is, check it and name it with --safe (in Python, safe=)."
 
 
-def anonymised(
-    contents: Contents, key: Key, identifiers: Identifiers, named: Collection[str], notes: list[str]
-) -> Contents:
-    """Return the tables with nothing telling in them, in the order of the codes. Add to ``key``."""
-    trials, n_trials = contents.trials, len(contents.trials)
-    for name in set(named) - set(schema.names("trials", ("always", "analysed"))):
-        if identifiers.occur_in(name) or _DATE_IN_NAME.search(name) or is_like_a_date(name, 5, 9):
-            what = f"the name of the column {quoted(name)} may hold an identifier or a date"
-            raise refuse(what, "Rename the column, or leave it out")
-    key.add(everyone(contents), identifiers)
-    # An excluded trial's key must change as the others do. Codes are dealt in the order of the
-    # participants' own, since the order of their names would tell who is who.
-    keys = pd.concat([trials[schema.KEY], contents.exclusions[schema.KEY]], ignore_index=True)
-    code = keys["participant"].map(key.codes).astype(schema.TEXT)
-    order = code.sort_values(kind="stable").index
-    keys, own = keys.loc[order], trials.loc[order[order < n_trials]]
-    stimuli = [name for name in _SHAPES if name in trials]  # one spelling gets one code in both
-    shapes = own.melt("participant", stimuli, value_name="value", ignore_index=False)
-    tables = dict.fromkeys(trials.columns.difference(["participant", *_SHAPES], sort=False), own)
-    tables |= dict.fromkeys(schema.KEY[1:], keys)
-    tables["shape"] = shapes.rename(columns={"value": "shape"}).reset_index()
+def _is_their_number(people: "pd.Series[Any]", values: "pd.Series[Any]") -> bool:
+    """Whether the values repeat the participants' names, as 12 does for P12."""
+    pairs = pd.DataFrame({"who": people, "value": values}).dropna().drop_duplicates()
+    own = pd.to_numeric(pairs["who"].str.replace(r"\D", "", regex=True), errors="coerce")
+    numbers = pd.to_numeric(pairs["value"], errors="coerce").astype(float)
+    is_chance = numbers.nunique() == 1 and numbers.max() < 10  # P1 may well have only session 1
+    return bool((own.astype(float) == numbers).all()) and not is_chance
 
-    changes: dict[str, Any] = {"participant": code}
-    for name, table in tables.items():
-        new = _new_values(table, name, Screen(name, named, identifiers), notes)
-        if new is not None:
-            rows = {"who": table["participant"], "old": schema.as_text(table[name]), "new": new}
-            for who, *pair in pd.DataFrame(rows).dropna().drop_duplicates().to_numpy():
-                key.replaced[who].append([name, *pair])
+
+def _counts_as_text(trials: pd.DataFrame, name: str) -> bool:
+    """Whether a column holds text, or numbers that may be dates or identifiers."""
+    values, kind = trials[name].dropna(), schema.type_of(trials[name])
+    if values.empty or kind == "boolean":
+        return False
+    if kind == "string" or name in _COUNTING:
+        return True
+    return name not in schema.names("trials", ("always", "analysed")) and bool(
+        values.abs().max() >= _LARGEST_MEASURE
+        or values.between(*_SPREADSHEET_DAYS).all()
+        or _DATED.intersection(re.findall("[a-z]+", " ".join(words_in(name))))
+        or _is_their_number(trials["participant"], values)
+    )
+
+
+def _is_common(people: "pd.Series[Any]", text: "pd.Series[Any]") -> bool:
+    """Whether most participants share a label, unlike a date or a count through the whole study."""
+    return bool(2 * people.groupby(text).nunique().max() > people[text.notna()].nunique())
+
+
+def _replacements(
+    table: pd.DataFrame, name: str, codes: dict[str, dict[str, str]], notes: list[str]
+) -> "pd.Series[Any]":
+    """Return a column of text as it will be published. ``codes`` holds those dealt so far."""
+    people, text = table["participant"], table[name]
+    labels = text.dropna().drop_duplicates()
+    is_counting = name in _COUNTING and labels.str.fullmatch(_COUNTING[name]).all()
+    if is_counting and _is_common(people, text) and not _is_their_number(people, text):
+        return text
+    has_words = any(map(str.isalpha, "".join(labels)))
+    if name == "trial" or (name == "session" and not (has_words and _is_common(people, text))):
+        new, order = numbered(table[schema.KEY[: 3 if name == "trial" else 1]], text)
+        if not new.equals(text):
+            notes.append(f"Each participant's {name}s were numbered from 1, in {order}. {_TO_KEEP}")
+        return "session" + new if name == "session" and has_words else new
+    stem = "shape" if name == "movable_shape" else name  # a shape has one code in both columns
+    for label in sorted(labels, key=natural_key) if name == "session" else labels:  # T1 before T2
+        if stem not in _OUR_TEXT or not re.fullmatch(_OUR_TEXT[stem], label):
+            codes[stem].setdefault(label, f"{stem}{len(codes[stem]) + 1}")
+    return text.map({label: codes[stem].get(label, label) for label in labels}).astype(schema.TEXT)
+
+
+def anonymised(contents: Contents, key: Key, safe: Collection[str], notes: list[str]) -> Contents:
+    """Return the tables with codes in place of text, and add each code to ``key``."""
+    trials, exclusions = contents.trials, contents.exclusions
+    key.add(everyone(contents))
+    names = [name for name in trials.columns.drop("participant") if _counts_as_text(trials, name)]
+    text = pd.DataFrame({name: schema.as_text(trials[name]) for name in ["participant", *names]})
+    # An excluded trial's key must change as the others do.
+    old = pd.concat([text, exclusions[schema.KEY]], ignore_index=True)
+    # Codes are dealt in the order of the random ones, as the order of the names says who is who.
+    old = old.sort_values("participant", key=lambda people: people.map(key.codes), kind="stable")
+    changes = {"participant": old["participant"].map(key.codes).astype(schema.TEXT)}
+    codes: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in (name for name in names if name not in safe):
+        if not (new := _replacements(old, name, codes, notes)).equals(old[name]):
+            key.note(name, pd.concat([old["participant"], old[name], new], axis=1, keys=range(3)))
             changes[name] = new
-    if "shape" in changes:
-        both = tables["shape"].assign(shape=changes["shape"])
-        changes |= {s: both[both["variable"] == s].set_index("index")["shape"] for s in stimuli}
-    listed = {
-        name: changes[name].sort_index()[n_trials:].array for name in schema.KEY if name in changes
-    }
-    return _sorted(contents, trials.assign(**changes), contents.exclusions.assign(**listed))
+    if where := ", ".join(quoted(name) for name in codes if codes[name]):
+        notes.append(f"These columns hold codes, which the key file explains: {where}. {_TO_KEEP}")
+    both = pd.DataFrame(changes).sort_index()
+    keys = both[len(trials) :].filter(schema.KEY).reset_index(drop=True)
+    return _sorted(contents, trials.assign(**both[: len(trials)]), exclusions.assign(**keys))
 
 
 def _sorted(old: Contents, trials: pd.DataFrame, exclusions: pd.DataFrame) -> Contents:
@@ -92,11 +116,12 @@ def _sorted(old: Contents, trials: pd.DataFrame, exclusions: pd.DataFrame) -> Co
         actions = actions.assign(**{name: trials[name].array[trial] for name in schema.KEY})
         actions = actions.take(np.argsort(np.argsort(order)[trial], kind="stable"))
         actions = actions.reset_index(drop=True)
-    listed = natural_order(exclusions[[*schema.KEY, "reason"]].fillna(""), [*schema.KEY, "reason"])
+    by_reason = [*schema.KEY, "reason"]
+    excluded = natural_order(exclusions[by_reason].fillna(""), by_reason)
     return replace(
         old,
         trials=trials.take(order).reset_index(drop=True),
         traces=old.traces.take(order),
         actions=actions,
-        exclusions=exclusions.take(listed).reset_index(drop=True),
+        exclusions=exclusions.take(excluded).reset_index(drop=True),
     )

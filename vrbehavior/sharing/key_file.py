@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import pandas as pd
+
 from vrbehavior.errors import refuse
-from vrbehavior.sharing.telling_text import Identifiers
 
 _HEADER = ["participant", "code", "column", "original", "replacement"]
 # Without vowels and digits, a code spells no word, and no spreadsheet takes it for a number.
@@ -40,20 +41,25 @@ class Key:
         except (OSError, ValueError, csv.Error):
             is_ours = False
         if not is_ours or len(set(key.codes.values())) < len(key.codes):
-            what = "the key would replace this file, which is not a key as share wrote it"
-            raise refuse(what, "Move it, or name another folder", file=path)
+            what = "the key would be written here, but this file is not a key as share wrote it"
+            raise refuse(what, "Move this file away, or name another output folder", file=path)
         return key
 
-    def add(self, participants: Iterable[str], identifiers: Identifiers) -> None:
-        """Draw a code for each who has none. No seed can give the same ones again."""
+    def add(self, participants: Iterable[str]) -> None:
+        """Draw a code for each participant who has none, with no seed that could repeat it."""
         taken = set(self.codes.values())
         for name in participants:
             self.replaced[name] = []
             while name not in self.codes:
                 code = "".join(secrets.choice(_ALPHABET) for _ in range(_LENGTH))
-                if code not in taken and not identifiers.occur_in(code):
+                if code not in taken:
                     taken.add(code)
                     self.codes[name] = code
+
+    def note(self, column: str, rows: pd.DataFrame) -> None:
+        """Record ``rows`` of a participant, one of their values in a column, and its code."""
+        for who, old, new in rows.dropna().drop_duplicates().to_numpy():
+            self.replaced[who].append([column, old, new])
 
     def write(self, path: Path) -> None:
         """Write a file that only its owner can read."""
