@@ -17,11 +17,14 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 2000
 PROSE_WIDTH = 80  # characters
+MAX_WIDTH = 100  # characters, beyond which the words in cells are wrapped
 TEXT = "{}"  # the format of a column of words, which is aligned to the left
 
 Format = str | Callable[[Any], str]
 Columns = Mapping[str, tuple[str, Format]]  # for each column of a frame: its header and its format
 
+_GAP = "  "
+_NARROWEST_WRAPPED = 16
 _SYMBOL = (
     r"(?<= )(F|t|r)(?=(?:s|rm)?\()|(?<=[ (])(p|b|r|n|dz?|M|SD|OR)(?= (?:=|&lt;|&gt;) )"
     r"|^(F|t|p|r|b|M|N|SD|d|d[fz]\d?|Note\.)(?=$|[, ])"
@@ -60,14 +63,43 @@ class Table:
             **options,
         )
 
+    @property
+    def width(self) -> int:
+        """The number of characters that its cells need in a terminal, if none is wrapped."""
+        return sum(self._widths()) + len(_GAP) * (len(self.headers) - 1)
+
+    def _widths(self) -> list[int]:
+        widths = []
+        for place, header in enumerate(self.headers):
+            cells = [len(_one_line(row[place])) for row in self.rows]
+            widths.append(max([1, *cells, _narrowest(_one_line(header))]))
+        return widths
+
+    def _grid(self) -> list[str]:
+        """Return the lines of the headers, of a rule under them, and of the rows."""
+        widths, excess = self._widths(), self.width - MAX_WIDTH
+        wrappable = [place for place, is_text in enumerate(self.is_text) if is_text]
+        for _ in range(excess if wrappable else 0):
+            widest = max(wrappable, key=widths.__getitem__)
+            widths[widest] -= widths[widest] > _NARROWEST_WRAPPED
+        lines = []
+        for row in (self.headers, ["-" * width for width in widths], *self.rows):
+            cells = []
+            for cell, width, is_text in zip(row, widths, self.is_text, strict=True):
+                parts = textwrap.wrap(_one_line(cell or ("" if is_text else "-")), width)
+                cells.append(
+                    [part.ljust(width) if is_text else part.rjust(width) for part in parts]
+                )
+            height = max(map(len, cells), default=0)
+            for cell_lines, width in zip(cells, widths, strict=True):
+                place = 0 if row is self.headers else height  # headers rest on the rule
+                cell_lines[place:place] = [" " * width] * (height - len(cell_lines))
+            lines += [_GAP.join(line).rstrip() for line in zip(*cells, strict=True)]
+        return lines
+
     def as_text(self) -> str:
         """Return the title, the cells, the basis and the notes, for a terminal."""
-        columns = [
-            _column_lines(header, [row[place] for row in self.rows], self.is_text[place])
-            for place, header in enumerate(self.headers)
-        ]
-        grid = ["  ".join(line).rstrip() for line in zip(*columns, strict=True)]
-        above = "\n".join(filter(None, [wrapped(self.title), *grid]))
+        above = "\n".join(filter(None, [wrapped(self.title), *self._grid()]))
         below = "\n".join(wrapped(text) for text in (self.basis, *self.notes) if text)
         return "\n\n".join(filter(None, [above, below]))
 
@@ -149,17 +181,14 @@ def _cells(values: "pd.Series[Any]", form: Format) -> list[str]:
     return ["" if is_missing else write(value) for value, is_missing in pairs]
 
 
-def _column_lines(header: str, cells: Sequence[str], is_text: bool) -> list[str]:
-    """Return a column's lines, all of one width: two for its header, a rule, and its cells."""
-    header, *cells = (printable(text).replace("\n", "\\n") for text in (header, *cells))
-    cells = cells if is_text else [cell or "-" for cell in cells]
-    head, words = ["", header], header.split(" ")
-    if len(header) > max(map(len, cells), default=0):
-        breaks = [[" ".join(words[:n]), " ".join(words[n:])] for n in range(len(words))]
-        head = min(breaks, key=lambda lines: max(map(len, lines)))
-    width = max(map(len, [*head, *cells]))
-    align = str.ljust if is_text else str.rjust
-    return [align(line, width) for line in (*head, "-" * width, *cells)]
+def _one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n")
+
+
+def _narrowest(header: str) -> int:
+    """Return the least width in which a header fits on two lines."""
+    spaces = [place for place, character in enumerate(header) if character == " "]
+    return min([len(header), *(max(place, len(header) - place - 1) for place in spaces)])
 
 
 def _classes(cell: str, is_text: bool) -> str:

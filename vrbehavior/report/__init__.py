@@ -20,7 +20,7 @@ from vrbehavior.data.selection import column_names
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.report import factors, kinematics, methods, planned, quality, sections, viewer
 from vrbehavior.report.blocks import Section
-from vrbehavior.stats.samples.tables import By
+from vrbehavior.stats.grouping.tables import By
 from vrbehavior.study_file import PlannedTest, StudyFile
 
 if TYPE_CHECKING:

@@ -25,7 +25,7 @@ from vrbehavior.stats.display.formatting import (
     note_in_words,
     with_signs,
 )
-from vrbehavior.stats.samples.levels import cell_in_words, rows_by_group
+from vrbehavior.stats.grouping.levels import cell_in_words, rows_by_group
 
 FOLDED_ABOVE = 40  # rows
 

@@ -11,7 +11,7 @@ from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.words import in_words
 from vrbehavior.report.blocks import Section, measures_table, picture, result_table
 from vrbehavior.report.sections import binned, has_times
-from vrbehavior.stats.samples.scores import SLOPE
+from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.study_file import PlannedTest
 
 _USUAL = ("group", "visit")

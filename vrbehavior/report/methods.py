@@ -14,8 +14,8 @@ from vrbehavior.errors import Notice, counted
 from vrbehavior.io.repair.lost_frames import LONGEST_BRIDGE_S
 from vrbehavior.plot.drawing import labels
 from vrbehavior.report.references import Citations
-from vrbehavior.stats.samples.scores import EX_GAUSSIAN
-from vrbehavior.stats.samples.tables import in_subset
+from vrbehavior.stats.grouping.scores import EX_GAUSSIAN
+from vrbehavior.stats.grouping.tables import in_subset
 
 _MAX_REASONS = 8
 

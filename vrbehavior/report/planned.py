@@ -28,7 +28,7 @@ from vrbehavior.report.blocks import (
 )
 from vrbehavior.report.methods import methods_of
 from vrbehavior.stats.display.formatting import bounded, effect_in_words, p_value, unit_of
-from vrbehavior.stats.samples.tables import choose, default_subset
+from vrbehavior.stats.grouping.tables import choose, default_subset
 from vrbehavior.study_file import PlannedTest
 
 # For each kind of test: its name, and the header of its estimate.

@@ -25,8 +25,8 @@ from vrbehavior.report.blocks import (
     result_table,
 )
 from vrbehavior.stats.display.formatting import p_value
-from vrbehavior.stats.samples.factors import EmptyCellError
-from vrbehavior.stats.samples.levels import cell_in_words, rows_by_group
+from vrbehavior.stats.grouping.factors import EmptyCellError
+from vrbehavior.stats.grouping.levels import cell_in_words, rows_by_group
 
 MAX_PARTS_DRAWN = 6
 

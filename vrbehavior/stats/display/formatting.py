@@ -8,10 +8,11 @@ import pandas as pd
 
 from vrbehavior.data.measures import MEASURES, VALUE, describe
 from vrbehavior.data.words import words_and_unit
-from vrbehavior.stats.samples.levels import cell_in_words, groups_of
-from vrbehavior.stats.samples.scores import OF_TIMES
+from vrbehavior.stats.grouping.levels import cell_in_words, groups_of
+from vrbehavior.stats.grouping.scores import OF_TIMES
 
 MAX_CELLS_DESCRIBED = 8
+MOST_DECIMALS = 6
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _COLUMN_NAME = re.compile(
@@ -51,6 +52,14 @@ def p_is(p: float) -> str:
 def bounded(value: float) -> str:
     """Return a number that cannot exceed 1, such as a correlation, without its leading zero."""
     return f"{value:z.2f}".replace("0.", ".", abs(value) < 1)
+
+
+def estimate_form(result: pd.DataFrame) -> str:
+    """Return one format for all estimates, with two digits of the narrowest interval's margin."""
+    margins = (result["ci_high"] - result["ci_low"]) / 2
+    least = margins[margins > 1e-9].min()
+    decimals = 2 if pd.isna(least) else 1 - int(np.floor(np.log10(least)))
+    return f"{{:z.{min(max(decimals, 2), MOST_DECIMALS)}f}}"
 
 
 def degrees_of_freedom(df: float) -> str:
