@@ -1,8 +1,8 @@
 """Score the general agent, for its model card: ``python -m benchmarks.general_agent [PART...]``.
 
 Each part replaces its rows of ``modeling/results/general.csv``. The parts on the pictures of Ganis
-& Kievit 2015 need ``VRBEHAVIOR_DATA``. ``docs.make_pages`` and ``docs.make_figures`` then
-write the card.
+& Kievit 2015 need ``VRBEHAVIOR_DATA``. Afterwards, copy the new numbers into the card, and
+run ``python -m docs.make_figures``.
 """
 
 import os
@@ -18,8 +18,8 @@ import torch
 import vrbehavior as vb
 from benchmarks import other_things
 from vrbehavior.modeling.neural.general import evaluation
-from vrbehavior.modeling.neural.general.judgement import sightings_in
-from vrbehavior.modeling.neural.weight_files import load_general
+from vrbehavior.modeling.neural.general.agent import GeneralAgent
+from vrbehavior.modeling.neural.general.judging import sightings_in
 from vrbehavior.stimuli import distractors
 from vrbehavior.stimuli.segmentation import NoFiguresError
 
@@ -46,7 +46,7 @@ def summary(test, done):
 
 def drawn(test, split="test", n_pairs=None):
     trials = evaluation.trials_of(test, split, n_pairs, seed=0)
-    done = evaluation.responses(load_general(), test, trials, seed=0)
+    done = evaluation.responses(GeneralAgent().networks, test, trials, seed=0)
     name = test if split == "test" else f"{test}, {split} objects"
     yield from summary(name, done)
     if test == "any axis":
@@ -98,7 +98,7 @@ def is_familiar(networks, picture):
 
 
 def other(test, kinds):
-    networks, rng = load_general(), np.random.default_rng(1)
+    networks, rng = GeneralAgent().networks, np.random.default_rng(1)
     for kind, make in kinds.items():
         share = np.mean([is_familiar(networks, make(rng)) for _ in range(N_OTHER_THINGS)])
         yield f"Other things, {test}", kind, np.nan, N_OTHER_THINGS, 1 - share

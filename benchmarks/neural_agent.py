@@ -6,8 +6,8 @@ import torch
 
 from benchmarks.processes import medians, python
 from vrbehavior import modeling
+from vrbehavior.modeling.neural.compact.agent import NeuralAgent
 from vrbehavior.modeling.neural.compact.networks.model import BATCH_SIZE
-from vrbehavior.modeling.neural.weight_files import load_networks
 
 N_TRIALS = 512
 STUDY = """
@@ -25,7 +25,7 @@ def trials_per_second(networks, targets, movables, batch_size):
 
 def main():
     torch.set_num_threads(1)
-    networks = load_networks()
+    networks = NeuralAgent().networks
     pairs = modeling.render_pairs(modeling.balanced_trials(N_TRIALS, "validation"))
     trials_per_second(networks, *(views[:BATCH_SIZE] for views in pairs), BATCH_SIZE)  # warms up
     single, batched = (trials_per_second(networks, *pairs, size) for size in (1, BATCH_SIZE))

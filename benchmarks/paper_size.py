@@ -8,10 +8,10 @@ import time
 
 import numpy as np
 
+from vrbehavior.modeling.neural.lookup import training_plan
 from vrbehavior.modeling.neural.recipe import load_recipe
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.modeling.neural.training.optimizer import Optimizer
-from vrbehavior.modeling.neural.training.train import training_plan
 
 STAGES = ("renderer", "symbolic", "decision")
 

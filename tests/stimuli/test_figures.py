@@ -76,7 +76,7 @@ def test_another_number_of_figures_is_named(places, message):
 
 def test_noise_has_no_ground():
     noise = np.random.default_rng(0).integers(256, size=(99, 99, 3), dtype=np.uint8)
-    with pytest.raises(NoFiguresError, match="no plain ground"):
+    with pytest.raises(NoFiguresError, match="no plain background"):
         find_figures(Image.fromarray(noise), 1)
 
 

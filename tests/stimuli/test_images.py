@@ -4,7 +4,7 @@ from PIL import Image, ImageOps
 
 import vrbehavior as vb
 from vrbehavior import modeling
-from vrbehavior.stimuli.images import read_image
+from vrbehavior.stimuli.images import read_line_drawing
 
 VIEW = Image.fromarray(modeling.render("bbbdddrrb", 30))
 BLACK = Image.new("L", VIEW.size)
@@ -22,7 +22,7 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_other_forms_give_the_same_picture(name, tmp_path):
     FORMS[name].save(tmp_path / name)
-    assert np.abs(read_image(tmp_path / name).astype(int) - np.asarray(VIEW)).mean() < 2
+    assert np.abs(read_line_drawing(tmp_path / name).astype(int) - np.asarray(VIEW)).mean() < 2
 
 
 @pytest.mark.parametrize(
@@ -39,11 +39,11 @@ def test_other_forms_give_the_same_picture(name, tmp_path):
 def test_what_shows_no_shape_is_refused(image, message, tmp_path):
     image.save(tmp_path / "image.png")
     with pytest.raises(vb.InputError, match=message):
-        read_image(tmp_path / "image.png")
+        read_line_drawing(tmp_path / "image.png")
 
 
 def test_a_broken_file_is_refused(tmp_path):
     VIEW.save(tmp_path / "image.png")
     (tmp_path / "image.png").write_bytes((tmp_path / "image.png").read_bytes()[:300])
     with pytest.raises(vb.InputError, match="cannot be read as an image"):
-        read_image(tmp_path / "image.png")
+        read_line_drawing(tmp_path / "image.png")

@@ -4,7 +4,10 @@ import typer
 
 from vrbehavior.cli import model_ablate, model_evaluate, model_judge, model_train
 
-app = typer.Typer(no_args_is_help=True, help="Run, score or train the neural agent.")
+app = typer.Typer(
+    no_args_is_help=True,
+    help="Run, score or train the neural agents, which do the task from pictures.",
+)
 
 
 @app.callback()

@@ -5,26 +5,36 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
 from vrbehavior.cli import options, terminal
 from vrbehavior.cli.model_train import Device, MixedPrecision, Threads, note_record
+
+_COLUMNS: Columns = {
+    "ablation": ("Ablation", TEXT),
+    "test": ("Test objects [95% CI]", str),
+    "accuracy_training_objects": ("Training objects", "{:.1%}"),
+    "paper": ("Khazoum et al. 2025", str),
+}
 
 
 def ablate(
     names: Annotated[
-        list[str] | None, Argument(metavar="[NAME]...", help="Which ablations. All ten by default.")
+        list[str] | None, Argument(metavar="[NAME]...", help="The ablations to run (default: all).")
     ] = None,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="For checkpoints and ablations.csv.")
+        Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
     ] = Path("ablations"),
     weights: options.Weights = None,
     threads: Threads = 1,
     device: Device = "cpu",
     mixed_precision: MixedPrecision = None,
 ) -> None:
-    """Take parts of the agent away, retrain the rest, and score it. Run it again to resume.
+    """Remove parts of the agent neural, retrain the rest, and measure its accuracy.
 
-    The names are full, siamese-depth, siamese-plane, no-renderer, random-projection, patch-only,
-    encoder-only, no-actions, one-layer and one-layer-no-actions.
+    If it is stopped, run the same command to resume.
+
+    The ablations are full, siamese-depth, siamese-plane, no-renderer, random-projection,
+    patch-only, encoder-only, no-actions, one-layer and one-layer-no-actions.
     """
     from vrbehavior.modeling.neural.compact.ablations import running
     from vrbehavior.modeling.neural.training.machine import machine_for
@@ -33,23 +43,8 @@ def ablate(
         table = running.ablate(names or [], output, machine, weights, note_record)
     if table is None:
         return
-    papers = (
-        table["paper_accuracy"]
-        .map("{:.2%}".format)
-        .where(table["paper_says"].isna(), table["paper_says"])
-    )
-    terminal.table(
-        ["Ablation", "Test\nobjects", "95% interval", "Training\nobjects", "Paper"],
-        [
-            [
-                row["ablation"],
-                f"{row['accuracy']:.2%}",
-                f"{row['ci_low']:.1%} to {row['ci_high']:.1%}",
-                f"{row['accuracy_training_objects']:.1%}",
-                paper,
-            ]
-            for row, paper in zip(table.to_dict("records"), papers, strict=True)
-        ],
-        n_left=1,
-    )
+    paper = table["paper_accuracy"].map("{:.2%}".format)
+    table["paper"] = paper.where(table["paper_says"].isna(), table["paper_says"])
+    table["test"] = with_interval(table, "{:.1%}", estimate="accuracy")
+    terminal.show(Table.of("Correct trials after each ablation", table, _COLUMNS))
     terminal.note(f"Wrote {output / running.TABLE_FILE}")

@@ -1,28 +1,15 @@
 """The model judge command."""
 
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from vrbehavior._utils.files import whole_folder
 from vrbehavior.cli import terminal
 from vrbehavior.cli.options import Weights
-from vrbehavior.errors import counted, refuse
-
-if TYPE_CHECKING:
-    from vrbehavior.modeling.neural.general.judgement import Judgement
-
-
-def _save_figure(folder: Path, row: int, judgement: "Judgement") -> None:
-    from matplotlib.figure import Figure
-
-    from vrbehavior.plot.agents.general_agent import draw_judgement, size_in
-
-    figure = Figure(size_in(judgement), layout="constrained")
-    draw_judgement(judgement, figure.subplots())
-    figure.savefig(folder / f"{row + 1:05}.png", dpi=110)
+from vrbehavior.errors import counted
 
 
 def judge(
@@ -30,60 +17,50 @@ def judge(
         Path,
         Argument(
             metavar="PAIRS",
-            help="A table that names pictures, in columns target and movable or in one column "
-            "image. Or a picture that holds two figures, or a folder of them.",
+            help="A picture that holds two figures, a folder of such pictures, or a table that "
+            "lists picture files in columns named target and movable, or in one named image.",
         ),
     ],
     output: Annotated[
         Path,
-        Option("--output", "-o", metavar="FILE", help="The table to write; - is standard output."),
+        Option("--output", "-o", metavar="FILE", help="The table to write. - prints it."),
     ] = Path("-"),
     agent: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="general takes any style. compact takes the paper's, and is the default for "
-            "target and movable files.",
+            help="neural-general takes cube figures in any style. neural takes only line drawings "
+            "like those of Khazoum et al. 2025, and is the default when a pair is two files.",
         ),
     ] = None,
     weights: Weights = None,
     images: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Where the pictures are, if not beside the table."),
+        Option(metavar="DIR", help="The pictures' folder, if it is not the table's own folder."),
     ] = None,
     figures: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Draw what the general agent saw and did, a file for each row."),
+        Option(metavar="DIR", help="A new folder for a figure of what the agent did on each pair."),
     ] = None,
 ) -> None:
-    """Say "same" or "different" to pairs of figures, and add the answer to each row."""
+    """Have a neural agent say "same" or "different" to pairs of figures in picture files."""
     from vrbehavior.io.export import tables
-    from vrbehavior.modeling.neural.judging import agent_for, judged_by_compact, judged_by_general
+    from vrbehavior.modeling.neural.lookup import load_agent
     from vrbehavior.modeling.neural.picture_list import PictureList
-    from vrbehavior.modeling.neural.weight_files import weights_path
 
     listed = PictureList(pairs, images)
-    agent = agent_for(listed, agent, weights)
-    if figures and agent != "general":
-        raise refuse("--figures shows the general agent", "Add --agent general")
-    inputs = [
-        listed.source,
-        weights_path(weights, agent),
-        *(x for row in listed.paths for x in row),
-    ]
-    tables.check_table_outputs([output], inputs)
-    with ExitStack() as drafts:
-        if figures:
-            draft = drafts.enter_context(whole_folder(figures))
-            judged = judged_by_general(listed, weights, lambda *one: _save_figure(draft, *one))
-        else:
-            judged = (judged_by_general if agent == "general" else judged_by_compact)(
-                listed, weights
-            )
+    model = load_agent(agent, weights, listed.default_agent)
+    pictures = [path for paths in listed.paths for path in paths]
+    tables.check_table_outputs([output], [listed.source, model.weights_file, *pictures])
+    with whole_folder(figures) if figures else nullcontext() as draft:
+        judged = listed.beside(model.judge(listed))
+        if draft:
+            from vrbehavior.plot.agents.neural_agent import save_thinking
+
+            save_thinking(model, listed.paths, draft)
     tables.write_tables({output: {"pairs": judged}})
     answers = judged["response_match"]
-    other, why = ("different", "") if agent == "general" else ("mirror", " after six rotations")
     terminal.note(
-        f"Judged {counted(len(judged), 'pair')}: {answers.sum():,} same, "
-        f"{(~answers).sum():,} {other}, {answers.isna().sum():,} with no answer{why}."
+        f"The agent {model.name} judged {counted(len(judged), 'pair')}: {answers.sum():,} same, "
+        f"{(~answers).sum():,} different, and {answers.isna().sum():,} with no answer."
     )

@@ -10,27 +10,40 @@ from vrbehavior.cli.options import Seed, Split
 
 def stimuli(
     output: options.OutputFolder,
-    pairs: Annotated[int, Option(metavar="N", help="How many pairs: a multiple of 8.")] = 96,
+    pairs: Annotated[
+        int, Option(metavar="N", help="How many pairs to draw: a multiple of 8.")
+    ] = 96,
     split: Split = "test",
     seed: Seed = 0,
     style: Annotated[
-        str, Option(metavar="NAME", help="paper, lines, chalk, shaded, grey, colour or spotted.")
+        str,
+        Option(
+            metavar="NAME",
+            help="How the objects are drawn: paper (as in Khazoum et al. 2025), lines, chalk, "
+            "shaded, grey, colour or spotted.",
+        ),
     ] = "paper",
     axis: Annotated[
-        str, Option(metavar="NAME", help="Of the turn: vertical, horizontal, picture-plane or any.")
+        str,
+        Option(
+            metavar="NAME", help="The rotation axis: vertical, horizontal, picture-plane or any."
+        ),
     ] = "vertical",
     cubes: Annotated[
         int | None,
         Option(
-            metavar="N", help="Random chains of 7 to 11 cubes, in place of the paper's objects."
+            metavar="N", help="Draw random chains of N cubes (7 to 11), not the standard objects."
         ),
     ] = None,
 ) -> None:
-    """Draw Shepard-Metzler image pairs, balanced over disparity and answer, with a pairs.csv."""
+    """Draw pairs of Shepard-Metzler figures as PNG files, and list them in pairs.csv.
+
+    Match and mirror pairs are equally common at each angular disparity: 0, 60, 120 and 180°.
+    """
     from vrbehavior.stimuli.pairs import with_cubes, write_stimuli
     from vrbehavior.stimuli.trial_lists import balanced_trials
 
     trials = balanced_trials(pairs, split, seed=seed)
     trials = trials if cubes is None else with_cubes(trials, cubes, seed)
     table = write_stimuli(trials, output, style, axis, seed)
-    terminal.note(f"Wrote {pairs:,} pairs, listed in {table}")
+    terminal.note(f"Wrote {pairs:,} pairs of pictures, which are listed in {table}")

@@ -8,6 +8,8 @@ DISTANCE = 25.0
 ELEVATION_DEG = 25.0
 CUBE_EDGE = 2.0
 IMAGE_PX = 128
+CROP_PX = 96  # the middle of the image, where the object is
+MIDDLE_BOX_PX = (16, 16, 112, 112)  # that middle's left, top, right and bottom
 HALF_FIELD_TANGENT = 0.5
 
 

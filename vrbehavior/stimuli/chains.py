@@ -25,7 +25,6 @@ MIRRORED_TWIST = [TWISTS.index(twist.translate(str.maketrans("fb", "bf"))) for t
 STANCES: Floats = Rotation.create_group("O").as_matrix().round()
 
 _LETTER = {step: letter for letter, step in shapes.STEP.items()}
-_SWAP_SIDES = str.maketrans("rl", "lr")
 # Labs mostly show ten cubes in a chain that is not flat and has no very long arm.
 _SHARE_BY_CUBES = {7: 0.08, 8: 0.17, 9: 0.22, 10: 0.35, 11: 0.18}
 _FLAT_WEIGHT, _LONG_ARM_WEIGHT = 0.25, 0.7
@@ -35,12 +34,6 @@ def arms(shape: str) -> tuple[Floats, Integers]:
     """The unit direction (arm, xyz) of each arm, and its number of steps."""
     runs = [(shapes.STEP[letter], len(list(run))) for letter, run in itertools.groupby(shape)]
     return np.array([way for way, _ in runs], float), np.array([steps for _, steps in runs])
-
-
-def corners(shape: str) -> Floats:
-    """The centres of the end cubes and the elbows, in edges from the mean of all cubes."""
-    places = shapes.cells(shape)
-    return np.asarray(places[np.cumsum([0, *arms(shape)[1]])] - places.mean(axis=0))
 
 
 def rotated(shape: str, stance: Floats) -> str:
@@ -64,7 +57,7 @@ def standard(shape: str) -> str:
 
 def mirror(shape: str) -> str:
     """The mirror image of a chain of any length: left and right swapped."""
-    return shape.translate(_SWAP_SIDES)
+    return shape.translate(shapes.SWAP_SIDES)
 
 
 @dataclass(frozen=True)
@@ -129,8 +122,6 @@ def checked(shape: str) -> str:
         and len(spelling) + 1 in CUBE_COUNTS
         and shapes.only_neighbours_touch(spelling)
     ):
-        raise refuse(
-            f"the shape {quoted(shape)} is not a chain of 7 to 11 cubes with four arms",
-            "Spell its steps with the letters r, l, u, d, f and b, as in 'bbbdddrrb'",
-        )
+        what = f"the shape {quoted(shape)} is not a chain of 7 to 11 cubes with four arms"
+        raise refuse(what, shapes.HOW_TO_SPELL)
     return spelling

@@ -18,8 +18,8 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
 _LEAST_CONTRAST = 24  # of 255
 _REMEDY = (
-    "Give a picture of a shape, drawn in dark lines on a light or transparent background, "
-    "or add --agent general, which takes any style"
+    "Give a picture of an object in dark lines on a light or transparent background, "
+    "or use --agent neural-general, which takes any style"
 )
 
 
@@ -35,7 +35,8 @@ def _opened(path: Path) -> Image.Image:
         if stored.width * stored.height > MAX_PIXELS or min(stored.size) < MIN_SIDE_PX:
             raise refuse(
                 f"the image has {stored.width} x {stored.height} pixels",
-                f"Give one of {MIN_SIDE_PX} or more a side, and at most {MAX_PIXELS:,} in all",
+                f"Resize it so that each side has at least {MIN_SIDE_PX} pixels, "
+                f"and the whole image has at most {MAX_PIXELS:,}",
                 file=path,
             )
         image = ImageOps.exif_transpose(stored)
@@ -53,8 +54,8 @@ def read_picture(path: Path, *, on_white: bool = False) -> Image.Image:
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         if isinstance(error, InputError):
             raise
-        what = f"this cannot be read as an image ({error})"
-        raise refuse(what, "Save it as PNG or JPEG", file=path) from error
+        what = f"this file cannot be read as an image ({error})"
+        raise refuse(what, "Save the picture as PNG or JPEG", file=path) from error
     if image.mode == "RGB":
         return image
     opaque = image.getchannel("A").point(lambda alpha: 255 * (alpha > 127))
@@ -64,8 +65,8 @@ def read_picture(path: Path, *, on_white: bool = False) -> Image.Image:
     return Image.alpha_composite(ground, image).convert("RGB")
 
 
-def read_image(path: Path) -> NDArray[np.uint8]:
-    """An image as the compact agent takes it: 128 x 128, with dark lines on white.
+def read_line_drawing(path: Path) -> NDArray[np.uint8]:
+    """An image as the agent ``neural`` takes it: 128 x 128, with dark lines on white.
 
     Its shorter side spans the camera's field of view.
     """

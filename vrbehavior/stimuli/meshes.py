@@ -4,7 +4,6 @@ import numpy as np
 
 from vrbehavior.stimuli import camera, shapes
 
-_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _PARTING = 1e-4  # of an edge: too little to see, and enough that no program welds it shut again
 
 
@@ -30,9 +29,7 @@ def obj_text(shape: str) -> str:
     for cube, cell in enumerate(cells):
         for step in shapes.STEP.values():
             if not (cells == cell + step).all(axis=1).any():
-                axis, side = int(np.flatnonzero(step)[0]), sum(step)
-                # Anticlockwise, as seen from outside.
-                corners = np.roll(np.insert(_SQUARE[::side], 0, side, axis=1), axis, axis=1)
+                corners = shapes.face_corners(int(np.flatnonzero(step)[0]), sum(step))
                 a, b, c, d = (vertex(cube, corner) for corner in corners)
                 faces += [f"f {a} {b} {c}", f"f {a} {c} {d}"]
     places = camera.CUBE_EDGE * (np.array(list(numbers)) - cells.mean(axis=0))

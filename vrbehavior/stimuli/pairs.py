@@ -31,7 +31,7 @@ def picture(scene: Scene, style: str | Style, side_px: int = SIDE_PX) -> Image.I
     """The scene in the paper's field of view. The paper's own style is 128 pixels wide."""
     if style == PAPER_STYLE:
         centres = (scene.cells - scene.cells.mean(axis=0)) * camera.CUBE_EDGE @ scene.pose.T
-        grey = rendering.draw_cubes(centres[None], scene.pose[None], rendering.LINE_WIDTH_PX)
+        grey = rendering.draw_cubes(centres[None], scene.pose[None])
         return Image.fromarray(grey[0])
     surface = cast(scene, -_FIELD / 2, _FIELD, 2 * side_px)  # twice the size, to smooth the edges
     edge_px = surface.side_px / (_FIELD[0] * -scene.centre[2])
@@ -40,7 +40,7 @@ def picture(scene: Scene, style: str | Style, side_px: int = SIDE_PX) -> Image.I
 
 
 def every_cube_shows(scene: Scene) -> bool:
-    """Whether as much of each cube can be seen as a twentieth of a face at the figure's middle."""
+    """Whether each cube shows by a twentieth of a face or more, at the distance of the middle."""
     low, high = scene.bounds()
     seen_px = np.bincount(cast(scene, low, high - low, 64).cube, minlength=len(scene.cells))
     return bool(seen_px.min() / 64**2 * np.prod(high - low) * scene.centre[2] ** 2 >= 0.05)
@@ -69,7 +69,9 @@ def scenes(trials: pd.DataFrame, axis: str, seed: int) -> list[tuple[Scene, Scen
     among those at which every cube of both objects shows.
     """
     if axis not in AXES:
-        raise refuse(f"there is no axis {quoted(axis)}", f"Choose {', '.join(AXES)}")
+        raise refuse(
+            f"there is no rotation axis {quoted(axis)}", f"Choose one of {', '.join(AXES)}"
+        )
     rng = trial_lists.generator(seed)
     return [_scenes(trial, axis, rng) for _, trial in trials.iterrows()]
 
@@ -77,7 +79,7 @@ def scenes(trials: pd.DataFrame, axis: str, seed: int) -> list[tuple[Scene, Scen
 def with_cubes(trials: pd.DataFrame, n_cubes: int, seed: int) -> pd.DataFrame:
     """The trials with a random chain of so many cubes in place of each shape."""
     if n_cubes not in chains.CUBE_COUNTS:
-        raise refuse(f"chains of {n_cubes} cubes cannot be drawn", "Give a number from 7 to 11")
+        raise refuse(f"chains of {n_cubes} cubes cannot be drawn", "Set --cubes from 7 to 11")
     known, rng = chains.catalogue(), trial_lists.generator(seed)
     own = np.arange(len(known.prior))
     is_chiral = (known.mirrored != own) & (known.mirrored != known.backwards)
@@ -112,12 +114,12 @@ def write_stimuli(
     """Write each trial's two PNG files to a new folder, and return the path of its pairs.csv."""
     if style not in (PAPER_STYLE, *STYLES):
         known = ", ".join((PAPER_STYLE, *STYLES))
-        raise refuse(f"there is no style {quoted(style)}", f"Choose {known}")
+        raise refuse(f"there is no drawing style {quoted(style)}", f"Choose one of {known}")
     if axis == "vertical":  # a flipped picture shows the mirror image from the opposite azimuth
         azimuth_deg = trials["movable_deg"] * np.where(trials["is_match"], 1, -1) % 360
         trials = trials.assign(movable_deg=azimuth_deg)
     files = {role: [f"{n + 1:05}_{role}.png" for n in range(len(trials))] for role in ROLES}
-    with whole_folder(Path(folder)) as draft, progress("Drawing", len(trials)) as advance:
+    with whole_folder(Path(folder)) as draft, progress("Drawing pairs", len(trials)) as advance:
         shown = scenes(trials, axis, seed)
         for row, pair in enumerate(shown):
             for role, scene in zip(ROLES, pair, strict=True):

@@ -1,6 +1,6 @@
 """Draw Shepard-Metzler shapes as the paper did: white cubes with black edges, in perspective."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,9 +14,8 @@ MAX_LINE_WIDTH_PX = 3.0
 
 _PATCH_PX = 32  # holds the nearest possible cube with its widest line
 _VIEWS_AT_ONCE = 8  # keeps the working arrays in the processor's cache
-_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 # (axis, corner, xyz): the face on the positive side of each axis, counter-clockwise.
-_FACES = np.stack([np.roll(np.insert(_SQUARE, 0, 1, axis=1), axis, axis=1) for axis in range(3)])
+_FACES = np.stack([shapes.face_corners(axis, 1) for axis in range(3)]).astype(float)
 _PATCH_CENTRES = np.arange(_PATCH_PX, dtype=np.float32) + 0.5
 _PATCH_XY1 = np.stack(np.broadcast_arrays(_PATCH_CENTRES, _PATCH_CENTRES[:, None], np.float32(1)))
 
@@ -53,7 +52,9 @@ def _depth_inside_px(corners: NDArray[np.float64], shows: NDArray[np.bool_]) -> 
 
 
 def draw_cubes(
-    centres: NDArray[np.float64], pose: NDArray[np.float64], line_width_px: ArrayLike
+    centres: NDArray[np.float64],
+    pose: NDArray[np.float64],
+    line_width_px: ArrayLike = LINE_WIDTH_PX,
 ) -> NDArray[np.uint8]:
     """Draw ``centres`` (view, cube, xyz), given in the camera's frame, turned by ``pose``."""
     n_views, n_cubes = centres.shape[:2]
@@ -78,6 +79,14 @@ def draw_cubes(
     return images
 
 
+def draw_shapes(
+    names: Iterable[str], pose: NDArray[np.float64], line_width_px: float = LINE_WIDTH_PX
+) -> NDArray[np.uint8]:
+    """Draw each shape of ten cubes in the middle of the view, turned by its ``pose``."""
+    centres = np.reshape([shapes.cube_centres(str(name)) for name in names], (-1, 10, 3))
+    return draw_cubes(centres @ pose.swapaxes(1, 2), pose, line_width_px)
+
+
 def render(
     shape: str | Sequence[str],
     azimuth_deg: ArrayLike,
@@ -85,24 +94,44 @@ def render(
     elevation_deg: ArrayLike = camera.ELEVATION_DEG,
     line_width_px: float = LINE_WIDTH_PX,
 ) -> NDArray[np.uint8]:
-    """Draw grey images of 128 x 128 pixels, with 255 for white.
+    """Draw Shepard-Metzler objects as Khazoum et al. 2025 did: white cubes with black edges.
 
-    Shapes and angles broadcast: one of each gives ``(128, 128)``, and n give ``(n, 128, 128)``.
+    Shapes and angles broadcast against each other as NumPy arrays do, so one shape can be drawn at
+    many angles, or each of several shapes at its own angle.
 
-    >>> render("bbbdddrrb", [0, 60, 120]).shape
+    Parameters
+    ----------
+    shape : str or sequence of str
+        The object, spelled as its nine steps from cube to cube, such as ``"bbbdddrrb"``. The
+        letters stand for right, left, up, down, forward (toward the viewer) and back.
+    azimuth_deg : float or array_like
+        How far the camera has moved around the object's vertical axis, in degrees.
+    elevation_deg : float or array_like, default 25.0
+        How far the camera is above the horizontal, in degrees.
+    line_width_px : float, default 1.2
+        The width of the edges in pixels, above 0 and at most 3.
+
+    Returns
+    -------
+    numpy.ndarray
+        Grey levels from 0 (black) to 255 (white). One view has the shape ``(128, 128)``, and n
+        views have the shape ``(n, 128, 128)``.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.modeling.render("bbbdddrrb", [0, 60, 120]).shape
     (3, 128, 128)
     """
     if not 0 < line_width_px <= MAX_LINE_WIDTH_PX:
-        raise refuse(
-            f"line_width_px is {line_width_px}",
-            f"Give a width above 0 and up to {MAX_LINE_WIDTH_PX:g} pixels",
-        )
+        remedy = f"Set line_width_px above 0 and to at most {MAX_LINE_WIDTH_PX:g}"
+        raise refuse(f"lines cannot be drawn {line_width_px} pixels wide", remedy)
     names, azimuth, elevation = np.broadcast_arrays(
         np.asarray(shape, str), np.asarray(azimuth_deg, float), np.asarray(elevation_deg, float)
     )
     if not np.isfinite(azimuth + elevation).all():
-        raise refuse("an azimuth or elevation is not finite", "Give each as a number of degrees")
+        what = "an azimuth or elevation is missing or not finite"
+        raise refuse(what, "Give each angle as a number of degrees")
     pose = camera.world_to_camera(azimuth.ravel(), elevation.ravel())
-    centres = np.reshape([shapes.cube_centres(str(name)) for name in names.ravel()], (-1, 10, 3))
-    images = draw_cubes(centres @ pose.swapaxes(1, 2), pose, line_width_px)
+    images = draw_shapes(names.ravel(), pose, line_width_px)
     return images.reshape(*names.shape, camera.IMAGE_PX, camera.IMAGE_PX)

@@ -56,7 +56,7 @@ def _foreground(pixels: NDArray[np.uint8], border: Flags, within: Flags) -> tupl
     distance = np.maximum(np.maximum(red, green), blue) * within
     noise = np.quantile(distance[border], _PLAIN_SHARE)
     if noise > _PLAIN_WITHIN:
-        raise NoFiguresError("has no plain ground")
+        raise NoFiguresError("has no plain background, so figures cannot be told from it")
     return distance > max(_LEAST_CONTRAST, 4 * noise, 0.06 * distance.max()), ground
 
 

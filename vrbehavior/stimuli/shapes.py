@@ -25,7 +25,7 @@ STEP = dict(
     zip(LETTERS, [(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)], strict=True)
 )
 _OPPOSITE = str.maketrans("rludfb", "lrdubf")
-_MIRROR = str.maketrans("rl", "lr")
+SWAP_SIDES = str.maketrans("rl", "lr")
 _NEXT_QUADRANT = str.maketrans("brfl", "rflb")
 # One rotation for each side that an object can stand on.
 _SIDES = [
@@ -42,11 +42,21 @@ SEEN_BY_PEOPLE = """
     rbbbdddff rrrbbbddb rrrrbbbdr uubbbbruu uubbbrrrb uuubbrrrf uuuubbbur uuuuubbul
 """
 _N_VALIDATION_PAIRS = 15
+HOW_TO_SPELL = (
+    "Spell each step from one cube to the next as r (right), l (left), u (up), d (down), "
+    "f (forward) or b (back), as in 'bbbdddrrb'"
+)
 
 
 def cells(shape: str) -> NDArray[np.int64]:
     """Each cube's place (cube, xyz) on the grid, from the first at the origin."""
     return np.cumsum([(0, 0, 0), *(STEP[letter] for letter in shape)], axis=0)
+
+
+def face_corners(axis: int, side: int) -> NDArray[np.int64]:
+    """The corners (corner, xyz) of a face of a cube from -1 to 1, anticlockwise from outside."""
+    square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+    return np.roll(np.insert(square[::side], 0, side, axis=1), axis, axis=1)
 
 
 def only_neighbours_touch(shape: str) -> bool:
@@ -61,14 +71,11 @@ def checked(shape: str) -> str:
     """Return a shape in lower case, or refuse it if no chain of ten cubes is spelled so."""
     spelling = str(shape).strip().lower()
     if len(spelling) != N_STEPS or set(spelling) - set(LETTERS):
-        raise refuse(
-            f"the shape {quoted(shape)} is not nine steps",
-            "Spell it with nine of the letters r, l, u, d, f and b, as in 'bbbdddrrb'",
-        )
+        raise refuse(f"the shape {quoted(shape)} is not nine steps between ten cubes", HOW_TO_SPELL)
     if not only_neighbours_touch(spelling):
         raise refuse(
-            f"the shape {quoted(shape)} is impossible: its chain runs into or against itself",
-            "Correct its steps, so that only consecutive cubes share a face",
+            f"the shape {quoted(shape)} is impossible: its chain crosses or touches itself",
+            "Correct its letters, so that each cube shares a face only with its two neighbours",
         )
     return spelling
 
@@ -83,8 +90,25 @@ def cube_centres(shape: str) -> NDArray[np.float64]:
 
 
 def mirror(shape: str) -> str:
-    """The mirror image of a shape: left and right swapped."""
-    return checked(shape).translate(_MIRROR)
+    """Return the mirror image of an object, in which left and right are swapped.
+
+    Parameters
+    ----------
+    shape : str
+        The object, spelled as its nine steps from cube to cube, such as ``"bbbdddrrb"``.
+
+    Returns
+    -------
+    str
+        The spelling of its mirror image.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.modeling.mirror("bbbdddrrb")
+    'bbbdddllb'
+    """
+    return checked(shape).translate(SWAP_SIDES)
 
 
 def backwards(shape: str) -> str:
@@ -120,17 +144,39 @@ def _first_cube(shape: str, quadrant: int) -> int:
 def first_cube(shape: str, azimuth_deg: float) -> int:
     """The end at which a view's description starts: 0 or -1."""
     if not math.isfinite(azimuth_deg):
-        raise refuse(f"the azimuth is {azimuth_deg}", "Give a finite number of degrees")
+        raise refuse(
+            f"the azimuth is {azimuth_deg}", "Give the angle as a finite number of degrees"
+        )
     return _first_cube(checked(shape), int(angles.quadrant(azimuth_deg)))
 
 
 def describe(shape: str, azimuth_deg: float) -> str:
-    """The symbolic description of a view: its steps as seen from its quadrant.
+    """Return the symbolic description of a view: the object's steps as the viewer sees them.
 
-    It starts at the end that is nearer the camera at the quadrant's centre, and on a tie at the
-    shape's last cube.
+    The description depends only on the quadrant that the object is seen from. Quadrants are 90°
+    wide, and centred on azimuths of 0°, 90°, 180° and 270°. The description starts at the end of
+    the object that is nearer the camera at the quadrant's centre, or on a tie at its last cube.
 
-    >>> describe("bbbdddrrb", 110)
+    Parameters
+    ----------
+    shape : str
+        The object, spelled as its nine steps from cube to cube, such as ``"bbbdddrrb"``.
+    azimuth_deg : float
+        How far the camera has moved around the object's vertical axis, in degrees.
+
+    Returns
+    -------
+    str
+        Nine letters, which stand for right, left, up, down, forward (toward the viewer) and back.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figure 6.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.modeling.describe("bbbdddrrb", 110)
     'lbbuuulll'
     """
     steps = backwards(checked(shape)) if first_cube(shape, azimuth_deg) else checked(shape)
@@ -173,12 +219,32 @@ def _split_by_object() -> dict[str, str]:
 
 
 def objects(split: str = "all") -> list[str]:
-    """The paper's 288 objects, or those of ``"train"`` (200), ``"validation"`` or ``"test"``.
+    """List the 288 Shepard-Metzler objects of Khazoum et al. 2025, or one set of them.
 
-    An object and its mirror image are always in the same split.
+    Each is a chain of ten cubes with three elbows. An object and its mirror image are always in
+    the same set.
+
+    Parameters
+    ----------
+    split : {"all", "train", "validation", "test"}, default "all"
+        Which set to list. The agent ``neural`` was trained on the 200 objects of ``"train"``, and
+        its settings were chosen on the 30 of ``"validation"``. The 58 of ``"test"`` are those that
+        the study's participants saw, with their mirror images.
+
+    Returns
+    -------
+    list of str
+        Each object, spelled as its nine steps from cube to cube, in alphabetical order.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> [len(vb.modeling.objects(split)) for split in ("train", "validation", "test")]
+    [200, 30, 58]
     """
     if split not in (*SPLITS, "all"):
-        raise refuse(f"there is no split {quoted(split)}", f"Choose {', '.join(SPLITS)} or all")
+        what = f"there is no split (set of objects) named {quoted(split)}"
+        raise refuse(what, f"Choose {', '.join(SPLITS)} or all")
     return [name for name, its_split in _split_by_object().items() if split in (its_split, "all")]
 
 

@@ -27,33 +27,81 @@ _AZIMUTHS_PER_SIDE = 4
 def generator(seed: int) -> np.random.Generator:
     """Return the random generator for a user's seed."""
     if seed < 0:
-        raise refuse(f"the seed is {seed}", "Give a whole number from 0 up")
+        raise refuse(f"the random seed is {seed}", "Give a seed that is a whole number, 0 or more")
     return np.random.default_rng(seed)
 
 
 def _in_every_condition(stances: list[str], target_deg: NDArray[np.float64]) -> pd.DataFrame:
     views = pd.DataFrame({"shape": stances, "target_deg": target_deg})
     trials = views.merge(pd.DataFrame(_CONDITIONS, columns=COLUMNS[3:]), how="cross")
-    return trials.assign(movable_deg=(trials["target_deg"] + trials["disparity_deg"]) % 360)[
-        COLUMNS
-    ]
+    trials["movable_deg"] = (trials["target_deg"] + trials["disparity_deg"]) % 360
+    return trials[COLUMNS]
 
 
 def paper_trials(split: str = "test", *, seed: int = 0) -> pd.DataFrame:
-    """Return the paper's trials: objects x 6 sides x 4 azimuths x 4 disparities x 2 answers."""
+    """Return trials of the kind on which Khazoum et al. 2025 scored their model.
+
+    Each object stands on each of its 6 sides, and is seen from 4 random azimuths. Each such view
+    is shown at disparities of 0°, 60°, 120° and 180°, in a match trial and in a mirror trial.
+
+    Parameters
+    ----------
+    split : {"test", "validation", "train", "all"}, default "test"
+        Which set of objects to show, as ``vb.modeling.objects`` lists them.
+    seed : int, default 0
+        The seed of the random azimuths. The same seed gives the same trials.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each trial, with the object's ``shape``, the azimuths of its two views
+        (``target_deg`` and ``movable_deg``), the angle between them (``disparity_deg``), and
+        ``is_match``, which is False where the movable object is the mirror image.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> len(vb.modeling.paper_trials())  # 58 objects x 6 x 4 x 4 x 2
+    11136
+    """
     stances = [stance for stance in shapes.all_stances(split) for _ in range(_AZIMUTHS_PER_SIDE)]
     return _in_every_condition(stances, generator(seed).uniform(0, 360, len(stances)))
 
 
 def balanced_trials(n_pairs: int, split: str = "test", *, seed: int = 0) -> pd.DataFrame:
-    """Return shuffled trials, as many in each disparity and answer, with objects used in turn.
+    """Return a shuffled list of trials that is balanced over disparity and answer.
 
-    Each view is turned one way at all its disparities, and the views alternate between the ways.
+    Match and mirror trials are equally common at each of 0°, 60°, 120° and 180°. One view of an
+    object gives eight trials, one in each condition, and no object is used again before all have
+    been used. The direction of the rotation alternates from one such view to the next.
+
+    Parameters
+    ----------
+    n_pairs : int
+        The number of trials: a multiple of 8, up to 100,000.
+    split : {"test", "validation", "train", "all"}, default "test"
+        Which set of objects to show, as ``vb.modeling.objects`` lists them.
+    seed : int, default 0
+        The seed of the random views and order. The same seed gives the same trials.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each trial, with the object's ``shape``, the azimuths of its two views
+        (``target_deg`` and ``movable_deg``), the angle between them (``disparity_deg``), and
+        ``is_match``, which is False where the movable object is the mirror image.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> trials = vb.modeling.balanced_trials(16)
+    >>> trials.groupby(["disparity_deg", "is_match"]).size().tolist()
+    [2, 2, 2, 2, 2, 2, 2, 2]
     """
     if not 0 < n_pairs <= MAX_PAIRS or n_pairs % len(_CONDITIONS):
         raise refuse(
-            f"{n_pairs} pairs cannot be balanced over 4 disparities and 2 answers",
-            f"Give a multiple of {len(_CONDITIONS)}, up to {MAX_PAIRS:,}",
+            f"{n_pairs} pairs cannot be balanced over 4 disparities and 2 answers (match, mirror)",
+            f"Ask for a multiple of {len(_CONDITIONS)} pairs, up to {MAX_PAIRS:,}",
         )
     rng = generator(seed)
     names = np.resize(rng.permutation(shapes.objects(split)), n_pairs // len(_CONDITIONS))
@@ -62,6 +110,11 @@ def balanced_trials(n_pairs: int, split: str = "test", *, seed: int = 0) -> pd.D
     way = np.where(trials.index // len(_CONDITIONS) % 2, -1, 1)
     trials["movable_deg"] = (trials["target_deg"] + way * trials["disparity_deg"]) % 360
     return trials.take(rng.permutation(n_pairs)).reset_index(drop=True)
+
+
+def trials_to_score(split: str, n_pairs: int | None, seed: int) -> pd.DataFrame:
+    """Return so many balanced trials, or by default all of the paper's."""
+    return balanced_trials(n_pairs, split, seed=seed) if n_pairs else paper_trials(split, seed=seed)
 
 
 def in_3d(trials: pd.DataFrame) -> Flags:
@@ -77,9 +130,9 @@ def require_vertical(trials: pd.DataFrame, purpose: str) -> None:
     """Refuse trials in 3D."""
     if (free := in_3d(trials)).any():
         raise refuse(
-            f"{purpose} needs a single axis, the vertical, and this trial is in 3D",
-            "Choose an agent for any axis, such as corrective, oracle or neural-general, or "
-            "keep to trials about the vertical that have target_deg and movable_deg",
+            f"{purpose} needs a single axis, the vertical, but this trial is rotated in 3D",
+            "Choose an agent that rotates about any axis, such as corrective, oracle or "
+            "neural-general, or keep only the trials that have target_deg and movable_deg",
             file="the trials table",
             row=int(free.argmax()) + 2,
         )
@@ -98,9 +151,8 @@ def views_of(trials: pd.DataFrame, check: Callable[[str], str] = shapes.checked)
     schema.require(given, DRAWN_FROM, "Drawing the objects")
     given["movable_shape"] = np.where(is_named, given["movable_shape"], given["shape"])
     for column in ("shape", "movable_shape"):
-        for row, shape in (
-            given[column].set_axis(range(2, len(given) + 2)).drop_duplicates().items()
-        ):
+        by_row = given[column].set_axis(range(2, len(given) + 2))
+        for row, shape in by_row.drop_duplicates().items():
             try:
                 check(shape)
             except InputError as error:
@@ -117,20 +169,40 @@ def render_views(
         rendering.render(views[shape].tolist(), views[azimuth], line_width_px=line_width_px)
         for shape, azimuth in (("shape", "target_deg"), ("movable_shape", "movable_deg"))
     )
-    return target, np.where(views["flipped"].to_numpy()[:, None, None], movable[..., ::-1], movable)
+    return target, flipped(movable, views["flipped"].to_numpy())
 
 
 def render_pairs(
     trials: pd.DataFrame, *, line_width_px: float = rendering.LINE_WIDTH_PX
 ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
-    """Return the target and the movable image of each trial.
+    """Draw the target and the movable object of each trial, as ``vb.modeling.render`` does.
 
-    The movable image shows ``movable_shape`` at ``movable_deg``. Without that column it shows
-    ``shape``, and on a mirror trial is flipped left to right.
+    Parameters
+    ----------
+    trials : pandas.DataFrame
+        Trials with the columns ``shape``, ``target_deg``, ``movable_deg`` and ``is_match``. Where a
+        trial also has a ``movable_shape``, the movable picture shows that object. Otherwise it
+        shows ``shape``, and is flipped left to right on a mirror trial.
+    line_width_px : float, default 1.2
+        The width of the edges in pixels, above 0 and at most 3.
+
+    Returns
+    -------
+    targets : numpy.ndarray
+        The target pictures, of shape ``(n_trials, 128, 128)``, from 0 (black) to 255 (white).
+    movables : numpy.ndarray
+        The movable pictures, in the same form.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> targets, movables = vb.modeling.render_pairs(vb.modeling.balanced_trials(8))
+    >>> movables.shape
+    (8, 128, 128)
     """
     return render_views(views_of(trials), line_width_px)
 
 
-def flipped_where_mirrored(images: NDArray[np.uint8], trials: pd.DataFrame) -> NDArray[np.uint8]:
-    """Return images (trial, row, column), with the mirror trials' flipped left to right."""
-    return np.where(trials["is_match"].to_numpy(bool)[:, None, None], images, images[..., ::-1])
+def flipped(images: NDArray[np.uint8], which: Flags) -> NDArray[np.uint8]:
+    """Return images (trial, row, column), of which some are flipped left to right."""
+    return np.where(which[:, None, None], images[..., ::-1], images)

@@ -13,8 +13,8 @@ from benchmarks import other_things
 from benchmarks.general_agent import is_familiar
 from tests.helpers import ROOT, write
 from vrbehavior.modeling.neural.general import evaluation
-from vrbehavior.modeling.neural.general.judgement import judge_pictures, sightings_in
-from vrbehavior.modeling.neural.weight_files import load_general, weights_path
+from vrbehavior.modeling.neural.general.agent import GeneralAgent
+from vrbehavior.modeling.neural.general.judging import judge_pictures, sightings_in
 from vrbehavior.stimuli import camera, chains, pairs, shapes
 from vrbehavior.stimuli.ray_casting import Scene
 
@@ -23,7 +23,7 @@ SHAPE = "bbbdddrrb"
 
 @pytest.fixture(scope="module")
 def networks():
-    return load_general()
+    return GeneralAgent().networks
 
 
 def view(shape=SHAPE, azimuth_deg=30, style="colour"):
@@ -48,7 +48,7 @@ def test_it_takes_the_test_of_ganis_and_kievit(data):
     assert len(done) == 64
     assert (done["response_match"] != done["image"].str.contains("_R")).sum() >= 0.9 * 64
     assert done["familiar"].all()
-    assert weights_path(None, "general").stat().st_size < 15e6
+    assert GeneralAgent().weights_file.stat().st_size < 15e6
 
 
 def test_calibration_error_by_hand():
@@ -123,7 +123,7 @@ def test_a_table_names_one_file_or_two_and_keeps_its_rows(cli, in_tmp):
     one = vb.modeling.judge("list.csv", images="set")
     np.testing.assert_allclose(one["p_match"], np.tile(two["p_match"], 2), atol=0.02)
     assert set(one["code"]) == {"007"}
-    assert "--agent general" in cli("model", "judge", "set/0.png", "--agent", "compact").err
+    assert "agent neural-general" in cli("model", "judge", "set/0.png", "--agent", "compact").err
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_the_compact_agent_names_the_general_one_for_pictures_unlike_its_own(
     cli, in_tmp, options, warns
 ):
     cli("stimuli", "-o", "set", "--pairs", 16, *options)
-    assert ("--agent general" in cli("model", "judge", "set/pairs.csv").err) == warns
+    assert ("--agent neural-general" in cli("model", "judge", "set/pairs.csv").err) == warns
 
 
 def test_the_figure_marks_the_true_corners_on_the_picture(tmp_path):
@@ -153,6 +153,5 @@ def test_the_figure_marks_the_true_corners_on_the_picture(tmp_path):
 
 
 def test_a_weights_file_of_the_general_agent_still_opens():
-    assert (
-        load_general(ROOT / "tests" / "formats" / "general_1.safetensors").recipe.vision.layers == 1
-    )
+    agent = GeneralAgent(ROOT / "tests" / "formats" / "general_1.safetensors")
+    assert agent.networks.recipe.vision.layers == 1

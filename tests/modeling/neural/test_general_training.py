@@ -12,12 +12,13 @@ from scipy.spatial.transform import Rotation
 
 import vrbehavior as vb
 from tests.helpers import ROOT
-from vrbehavior.modeling.neural import weight_files as weights
-from vrbehavior.modeling.neural.general import decision, decision_stage, vision_stage
-from vrbehavior.modeling.neural.general.belief import belief_of
+from vrbehavior.modeling.neural.general.networks import decision
+from vrbehavior.modeling.neural.general.networks.belief import belief_of
+from vrbehavior.modeling.neural.general.stages import decision_stage, vision_stage
+from vrbehavior.modeling.neural.lookup import load_agent, training_plan
 from vrbehavior.modeling.neural.recipe import load_recipe
+from vrbehavior.modeling.neural.training.loop import train
 from vrbehavior.modeling.neural.training.machine import machine_for
-from vrbehavior.modeling.neural.training.train import train, training_plan
 from vrbehavior.stimuli import chains, shapes
 
 SMOKE = ROOT / "tests" / "modeling" / "neural" / "general_smoke.toml"
@@ -82,9 +83,9 @@ def test_it_learns_and_a_stopped_run_ends_with_the_same_weights(tmp_path):
             trained(tmp_path / "stopped", stop)
     resumed = trained(tmp_path / "stopped")
     torch.testing.assert_close(load_file(resumed), load_file(whole), rtol=0, atol=0)
-    assert weights.chosen_agent(None, whole, "compact") == "general"
-    with pytest.raises(vb.InputError, match="are the general agent's, not the compact"):
-        weights.load_networks(whole)
+    assert load_agent(None, whole, default="neural").name == "neural-general"
+    with pytest.raises(vb.InputError, match="belong to the agent neural-general, so neural cannot"):
+        load_agent("neural", whole, default="neural")
 
 
 def test_neither_stage_draws_a_held_out_object(monkeypatch):

@@ -8,14 +8,15 @@ from safetensors.torch import load_file
 
 from vrbehavior import modeling
 from vrbehavior.modeling.neural.compact.networks import paper_renderer
+from vrbehavior.modeling.neural.lookup import training_plan
 from vrbehavior.modeling.neural.recipe import PaperRecipe, load_recipe, shortened
-from vrbehavior.modeling.neural.training import train
+from vrbehavior.modeling.neural.training import loop
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.stimuli import camera, shapes
 
 
 def test_the_networks_and_data_have_the_papers_sizes():
-    plan = train.training_plan(load_recipe("paper"))
+    plan = training_plan(load_recipe("paper"))
     networks = plan.model
     latent = networks.see(modeling.render("bbbdddrrb", [20]))
     assert latent.shape == (1, 64, 32, 32, 32)
@@ -60,10 +61,10 @@ def test_each_stage_takes_steps_and_resumes(narrow, tmp_path):
             shutil.copytree(tmp_path / "whole", tmp_path / record["stage"])
 
     with machine_for("cpu", 1, None) as machine:
-        whole = train.train(train.training_plan(narrow), tmp_path / "whole", machine, keep_a_copy)
+        whole = loop.train(training_plan(narrow), tmp_path / "whole", machine, keep_a_copy)
         for stage in ("renderer", "symbolic", "decision"):
             halfway = load_file(tmp_path / stage / "checkpoint.safetensors")
-            resumed = load_file(train.train(train.training_plan(narrow), tmp_path / stage, machine))
+            resumed = load_file(loop.train(training_plan(narrow), tmp_path / stage, machine))
             torch.testing.assert_close(resumed, load_file(whole), rtol=0, atol=0)
             assert any(not x.equal(halfway[n]) for n, x in resumed.items() if n.startswith(stage))
     log = (tmp_path / "whole" / "log.jsonl").read_text().splitlines()

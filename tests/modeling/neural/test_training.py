@@ -13,11 +13,13 @@ import vrbehavior as vb
 from tests.helpers import ROOT, write
 from vrbehavior import modeling
 from vrbehavior.modeling.neural import weight_files as weights
+from vrbehavior.modeling.neural.compact.agent import NeuralAgent
 from vrbehavior.modeling.neural.compact.networks import latent
 from vrbehavior.modeling.neural.compact.networks.decision import CHOICES
 from vrbehavior.modeling.neural.compact.stages.decision_stage import right_choice
+from vrbehavior.modeling.neural.lookup import training_plan
 from vrbehavior.modeling.neural.recipe import load_recipe
-from vrbehavior.modeling.neural.training import train as training
+from vrbehavior.modeling.neural.training import loop
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.stimuli import camera, shapes
 
@@ -28,9 +30,7 @@ FORMAT_1 = ROOT / "tests" / "formats" / "run_1"
 
 def train(recipe, folder, **options):
     with machine_for("cpu", 1, None) as machine:
-        return training.train(
-            training.training_plan(load_recipe(recipe)), folder, machine, **options
-        )
+        return loop.train(training_plan(load_recipe(recipe)), folder, machine, **options)
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_format_1_still_resumes_and_loads(tmp_path):
         report=lambda record: steps.append((record["stage"], record["step"])),
     )
     assert steps == [("symbolic", 2), ("decision", 1), ("decision", 2)]
-    stored, resumed = (weights.load_networks(path).state_dict() for path in (FORMAT_1, folder))
+    stored, resumed = (NeuralAgent(path).networks.state_dict() for path in (FORMAT_1, folder))
     assert stored.keys() == resumed.keys()
     assert all(
         torch.equal(stored[name], resumed[name]) for name in stored if name.startswith("renderer")
@@ -109,18 +109,16 @@ def _rewritten(path, change):
 
 
 def test_weights_that_lost_half_their_bytes_are_refused_with_or_without_a_checksum(tmp_path):
-    data = weights.weights_path(None).read_bytes()
+    data = NeuralAgent().weights_file.read_bytes()
     halved = write(tmp_path / "halved", data[: len(data) // 2].ljust(len(data), b"\0"))
     with pytest.raises(vb.InputError, match="damaged"):
-        weights.load_networks(halved)
+        NeuralAgent(halved)
     tensors, facts = weights.read_tensors(FORMAT_1 / "weights.safetensors", "weights")
     weights.write_tensors(tmp_path / "new", "weights", tensors, recipe=facts["recipe"])
-    weights.load_networks(tmp_path / "new")
+    NeuralAgent(tmp_path / "new")
     data = (tmp_path / "new").read_bytes()
     with pytest.raises(vb.InputError, match="damaged"):
-        weights.load_networks(
-            write(tmp_path / "one bit", data[:-4] + bytes([data[-4] ^ 1]) + data[-3:])
-        )
+        NeuralAgent(write(tmp_path / "one bit", data[:-4] + bytes([data[-4] ^ 1]) + data[-3:]))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists the mapped files")
@@ -136,7 +134,7 @@ def test_a_checkpoint_that_was_read_is_no_longer_mapped(tmp_path):
     [
         (lambda path: None, "no such file"),
         (lambda path: write(path, (FORMAT_1 / "weights.safetensors").read_bytes()[:-9]), "broken"),
-        (lambda path: torch.save({"a": torch.ones(1)}, path), "not safetensors"),
+        (lambda path: torch.save({"a": torch.ones(1)}, path), "not in the safetensors format"),
         (lambda path: save_file({"a": torch.ones(1)}, path), "not a vrbehavior weights file"),
         (lambda path: _rewritten(path, lambda tensors, _: tensors.popitem()), "do not fit"),
         (

@@ -9,8 +9,9 @@ import os
 import sys
 from pathlib import Path
 
+from vrbehavior.modeling.neural.lookup import training_plan
 from vrbehavior.modeling.neural.recipe import load_recipe
-from vrbehavior.modeling.neural.training import loop, train
+from vrbehavior.modeling.neural.training import loop
 from vrbehavior.modeling.neural.training.machine import machine_for
 
 
@@ -29,9 +30,9 @@ def main(folder, last_batch, recipe):
         return batch
 
     loop.Run._batch = noted
-    plan = train.training_plan(load_recipe(recipe))
+    plan = training_plan(load_recipe(recipe))
     with machine_for("cpu", 1, None) as machine:
-        train.train(plan, folder, machine)
+        loop.train(plan, folder, machine)
     facts = {"batches": batches, "weights": digest(plan.model.state_dict().values())}
     Path(f"{folder}-{machine.rank}.json").write_text(json.dumps(facts))
 

@@ -28,6 +28,7 @@ class PictureList:
             self._list_files(source)
         else:
             self._read_table(source, source.parent if images is None else Path(images))
+        self.default_agent = "neural" if len(self.roles) == 2 else "neural-general"
 
     def _list_files(self, source: Path) -> None:
         folder = source if source.is_dir() else source.parent
@@ -39,7 +40,7 @@ class PictureList:
         ]
         if not names:
             remedy = f"Give a file that ends in {', '.join(SUFFIXES)}, or a folder of them"
-            raise refuse("there is no picture here", remedy, file=source)
+            raise refuse("no picture file was found here", remedy, file=source)
         names.sort(key=natural_key)
         self.table = pd.DataFrame({"image": pd.array(names, TEXT)})
         self.paths: list[tuple[Path, ...]] = [(folder / name,) for name in names]
@@ -54,15 +55,20 @@ class PictureList:
         columns = []
         for role in self.roles:
             if (column := named(sheet, role)) is None:
-                remedy = "Name each pair's files in the columns target and movable, or in image"
+                remedy = (
+                    "List each pair's two picture files in columns named target and movable, "
+                    "or its one file in a column named image"
+                )
                 raise sheet.error("this column is missing", remedy, role)
             cells = (cell.strip().replace("\\", "/") for cell in sheet.columns[column].to_pylist())
             columns.append([folder / cell for cell in cells])
         if not len(sheet.rows):
-            raise sheet.error("there are no rows under its header", "List one pair or more")
+            raise sheet.error("this table has a header but no rows", "Add a row for each pair")
         self.paths, self.rows = list(zip(*columns, strict=True)), sheet.rows.tolist()
         self.table = pd.DataFrame({n: pd.array(text, TEXT) for n, text in sheet.columns.items()})
-        remedy = "Correct the cell, or name the pictures' folder with --images"
+        remedy = (
+            "Correct the file name, or give the pictures' folder with --images (images= in Python)"
+        )
         absent = [
             Problem(f"there is no file {image}", remedy, sheet.file, row, role)
             for row, paths in zip(self.rows, self.paths, strict=True)
@@ -73,7 +79,7 @@ class PictureList:
             raise InputError(absent)
 
     def beside(self, answers: pd.DataFrame) -> pd.DataFrame:
-        """The rows with more columns. A table of people's trials keeps its own as ``_in_file``."""
+        """The rows with the answers. A column whose name is taken gets the ending ``_in_file``."""
         table = self.table
         for name in answers:
             kept = str(name)

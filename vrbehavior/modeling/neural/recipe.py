@@ -1,7 +1,7 @@
 """A recipe sizes an agent's networks and says how each is trained."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -15,6 +15,9 @@ Narrow = Annotated[int, Field(ge=1, le=256)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Layers = Annotated[int, Field(ge=1, le=12)]
 Count = Annotated[int, Field(ge=1)]
+Rate = Annotated[float, Field(gt=0, le=1)]
+Views = Annotated[int, Field(ge=1, le=400_000)]
+HeadWidth = Annotated[int, Field(ge=1, le=128)]
 
 
 class Schedule(Settings):
@@ -22,7 +25,7 @@ class Schedule(Settings):
 
     steps: Count
     batch_size: Annotated[int, Field(ge=2, le=8192)]
-    learning_rate: Annotated[float, Field(gt=0, le=1)]
+    learning_rate: Rate
     weight_decay: Annotated[float, Field(ge=0, le=1)]
     checkpoint_every: Count
     validation_size: Annotated[int, Field(ge=2, le=100_000)]
@@ -44,17 +47,17 @@ class SymbolicRecipe(Schedule):
 
     stem_widths: tuple[Width, Width]
     heads: Layers
-    head_width: Annotated[int, Field(ge=1, le=128)]
+    head_width: HeadWidth
     encoder_layers: Layers
     decoder_layers: Layers
-    n_views: Annotated[int, Field(ge=1, le=400_000)]
+    n_views: Views
 
 
 class DecisionRecipe(Schedule):
     """Stage III, on what stage II reads in ``n_views`` views."""
 
     hidden_widths: Annotated[tuple[Width, ...], Field(min_length=1, max_length=8)]
-    n_views: Annotated[int, Field(ge=1, le=400_000)]
+    n_views: Views
 
 
 class PaperRendererRecipe(Schedule):
@@ -71,14 +74,14 @@ class PaperSymbolicRecipe(Schedule):
     """The paper's stage II. ``learning_rate`` is the encoder's."""
 
     heads: Layers
-    head_width: Annotated[int, Field(ge=1, le=128)]
+    head_width: HeadWidth
     encoder_layers: Layers
     encoder_feed_forward: Width
     decoder_layers: Layers
     decoder_feed_forward: Width
     dropout: Share
     label_smoothing: Share
-    decoder_learning_rate: Annotated[float, Field(gt=0, le=1)]
+    decoder_learning_rate: Rate
     views_per_description: Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -94,7 +97,7 @@ class VisionRecipe(Schedule):
     stem_widths: tuple[Narrow, Narrow]
     patches: Annotated[int, Field(ge=1, le=100)]
     heads: Layers
-    head_width: Annotated[int, Field(ge=1, le=128)]
+    head_width: HeadWidth
     layers: Layers
 
 
@@ -102,6 +105,7 @@ class _Recipe(Settings):
     version: Literal[1]
     seed: Annotated[int, Field(ge=0, lt=2**32)]
     architecture: Literal["compact", "paper", "general"] = "compact"
+    agent: ClassVar[str] = "neural"  # the name of the agent that it trains
 
 
 class CompactRecipe(_Recipe):
@@ -123,33 +127,29 @@ class PaperRecipe(_Recipe):
 class GeneralRecipe(_Recipe):
     """A recipe file with ``architecture = "general"``."""
 
+    agent: ClassVar[str] = "neural-general"
     vision: VisionRecipe
     decision: DecisionRecipe
 
 
 ReplicationRecipe = CompactRecipe | PaperRecipe  # of the paper's own task
 Recipe = ReplicationRecipe | GeneralRecipe
+_BY_ARCHITECTURE: dict[str, type[Recipe]] = {"paper": PaperRecipe, "general": GeneralRecipe}
 
 
 def recipe_from(values: object, path: Path) -> Recipe:
     """Check a recipe that came from ``path``."""
     architecture = values.get("architecture") if isinstance(values, dict) else None
-    if architecture == "general":
-        return GeneralRecipe.from_values(values, path)
-    return (PaperRecipe if architecture == "paper" else CompactRecipe).from_values(values, path)
+    return _BY_ARCHITECTURE.get(str(architecture), CompactRecipe).from_values(values, path)
 
 
 def shortened(recipe: Recipe, max_steps: int) -> Recipe:
     """For trying a recipe out: few steps, a checkpoint after each, and next to no validation."""
     if max_steps < 1:
-        raise refuse(f"--max-steps is {max_steps}", "Give a whole number from 1 up")
+        raise refuse(f"training cannot take {max_steps} steps", "Set --max-steps to 1 or more")
     values = recipe.model_dump()
     for stage in (part for part in values.values() if isinstance(part, dict)):
-        stage |= {
-            "steps": min(stage["steps"], max_steps),
-            "checkpoint_every": 1,
-            "validation_size": 4,
-        }
+        stage.update(steps=min(stage["steps"], max_steps), checkpoint_every=1, validation_size=4)
     return type(recipe).model_validate(values)
 
 
@@ -158,8 +158,6 @@ def load_recipe(recipe: PathLike) -> Recipe:
     by_name = {path.stem: path for path in sorted(shipped("modeling").glob("*.toml"))}
     path = by_name.get(str(recipe), Path(recipe))
     if not path.exists():
-        raise refuse(
-            f"there is no recipe {quoted(recipe)}",
-            f"Give {', '.join(by_name)} or the path of a TOML file",
-        )
+        remedy = f"Name a shipped recipe ({', '.join(by_name)}), or give the path of your TOML file"
+        raise refuse(f"there is no training recipe {quoted(recipe)}", remedy)
     return recipe_from(read_toml(path), path)

@@ -15,15 +15,13 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from vrbehavior._utils.files import PathLike, sha256_of, shipped, whole_file
-from vrbehavior.errors import quoted, refuse
-from vrbehavior.modeling.neural.compact.networks.model import Module, Networks
-from vrbehavior.modeling.neural.general.model import GeneralNetworks
-from vrbehavior.modeling.neural.recipe import GeneralRecipe, Recipe, recipe_from
+from vrbehavior._utils.files import PathLike, whole_file
+from vrbehavior.errors import refuse
+from vrbehavior.modeling.neural.layers import Module
+from vrbehavior.modeling.neural.recipe import Recipe, recipe_from
 
 FORMAT_VERSION = 1
 WEIGHTS_FILE = "weights.safetensors"
-AGENTS = ("compact", "general")
 
 _REMEDY = "Give a file or folder that `vrbehavior model train` wrote"
 _LONGEST_ZERO_RUN = 256
@@ -62,15 +60,18 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
             if not isinstance(facts, dict) or facts.get("format") != kind:
                 raise refuse(f"this is not a vrbehavior {kind} file", _REMEDY, file=path)
             if facts.get("format_version") != FORMAT_VERSION:
-                raise refuse("a later release wrote this", "Upgrade vrbehavior", file=path)
+                what = "this file was written by a later release of vrbehavior"
+                raise refuse(what, "Upgrade vrbehavior to read it", file=path)
             # Copies free the file's mapping: Windows cannot replace a file that is still mapped.
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     except FileNotFoundError as error:
         raise refuse("there is no such file", _REMEDY, file=path) from error
     except (OSError, SafetensorError, json.JSONDecodeError) as error:
-        raise refuse(f"this is broken, or not safetensors ({error})", _REMEDY, file=path) from error
+        what = f"this file is broken, or is not in the safetensors format of weights ({error})"
+        raise refuse(what, _REMEDY, file=path) from error
     if not _is_intact(tensors, facts):
-        raise refuse("this is damaged: its numbers have changed", "Copy it again", file=path)
+        what = "this file is damaged: the weights in it have changed since it was written"
+        raise refuse(what, "Copy or download the file again", file=path)
     return tensors, facts
 
 
@@ -78,61 +79,32 @@ def check_tensors(network: nn.Module, tensors: dict[str, Tensor], path: Path) ->
     """Refuse tensors from ``path`` that ``network`` cannot hold."""
     expected = {name: value.shape for name, value in network.state_dict().items()}
     if expected != {name: value.shape for name, value in tensors.items()}:
-        raise refuse("its tensors do not fit its own recipe", _REMEDY, file=path)
+        what = "the weights in this file do not fit the networks that its recipe describes"
+        raise refuse(what, _REMEDY, file=path)
     if not all(value.float().isfinite().all() for value in tensors.values()):
-        raise refuse("some of its numbers are not finite", _REMEDY, file=path)
+        raise refuse("some weights in this file are not finite numbers", _REMEDY, file=path)
 
 
-def weights_path(weights: PathLike | None, agent: str = "compact") -> Path:
-    """The file meant by a path, a training folder, or None for an agent's shipped weights."""
-    if weights is None:
-        return shipped("modeling") / (WEIGHTS_FILE if agent == "compact" else "general.safetensors")
+def weights_path(weights: PathLike) -> Path:
+    """The weights file itself, given that or the folder of its training run."""
     return Path(weights) / WEIGHTS_FILE if Path(weights).is_dir() else Path(weights)
 
 
-def sources_of(weights: PathLike | None, agent: str = "compact") -> dict[str, str]:
-    """The weights file's name and hash, for the record of a simulation."""
-    path = weights_path(weights, agent)
-    return {"the shipped weights" if weights is None else str(path): sha256_of(path)}
-
-
-def chosen_agent(agent: str | None, weights: PathLike | None, default: str) -> str:
-    """The agent that a user named, or else that of their weights, or else the default."""
-    if agent not in (None, *AGENTS):
-        raise refuse(f"there is no agent {quoted(agent)}", f"Choose {' or '.join(AGENTS)}")
-    if agent is None and weights is not None:
-        return _agent_of(_read_weights(weights_path(weights))[0])
-    return agent or default
-
-
-def _agent_of(recipe: Recipe) -> str:
-    return "general" if isinstance(recipe, GeneralRecipe) else "compact"
-
-
-def _read_weights(path: Path) -> tuple[Recipe, dict[str, Tensor]]:
+def read_weights(path: Path) -> tuple[Recipe, dict[str, Tensor]]:
+    """The recipe and the tensors of a weights file."""
     tensors, facts = read_tensors(path, "weights")
     return recipe_from(facts.get("recipe"), path), tensors
 
 
-def _load(make: Callable[[Any], Module], weights: PathLike | None, agent: str) -> Module:
-    path = weights_path(weights, agent)
-    recipe, tensors = _read_weights(path)
-    if _agent_of(recipe) != agent:
-        what = f"these weights are the {_agent_of(recipe)} agent's, not the {agent} agent's"
-        raise refuse(what, "Name the agent that they belong to, or give other weights", file=path)
+def load_networks(path: Path, agent: str, build: Callable[[Any], Module]) -> Module:
+    """Build the networks of the agent with this name, and fill them from a weights file."""
+    recipe, tensors = read_weights(path)
+    if recipe.agent != agent:
+        what = f"these weights belong to the agent {recipe.agent}, so {agent} cannot use them"
+        raise refuse(what, f"Choose the agent {recipe.agent}, or give other weights", file=path)
     with torch.device("meta"):  # compare sizes before any memory is taken
-        outline = make(recipe)
+        outline = build(recipe)
     check_tensors(outline, tensors, path)
-    networks = make(recipe)
+    networks = build(recipe)
     networks.load_state_dict(tensors)
     return networks
-
-
-def load_networks(weights: PathLike | None = None) -> Networks:
-    """Load the networks of the paper's agent, ready to answer."""
-    return _load(Networks, weights, "compact")
-
-
-def load_general(weights: PathLike | None = None) -> GeneralNetworks:
-    """Load the general agent's networks, ready to answer."""
-    return _load(GeneralNetworks, weights, "general")

@@ -1,74 +1,144 @@
-"""What the neural agent sees, imagines and reads."""
+"""What a neural agent sees, imagines and reads."""
 
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
+from matplotlib import patheffects
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from PIL import Image
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior.errors import refuse
-from vrbehavior.modeling import registry
-from vrbehavior.plot.agents.general_agent import draw_judgement, size_in
+from vrbehavior._utils.progress import progress
+from vrbehavior.errors import InputError
+from vrbehavior.modeling.neural.thinking import LETTERS_IN_WORDS, Panel, Thinking
+from vrbehavior.modeling.registry import require_torch
 from vrbehavior.plot.drawing import style
 from vrbehavior.stimuli import camera, rendering, shapes, trial_lists
-from vrbehavior.stimuli.images import read_picture
 from vrbehavior.stimuli.pairs import ROLES
 
-_MARGIN_PX = 16
-_MIDDLE = slice(_MARGIN_PX, camera.IMAGE_PX - _MARGIN_PX)
+if TYPE_CHECKING:
+    from vrbehavior.modeling.neural.interface import NetworkAgent
+
+_HALO = [patheffects.withStroke(linewidth=4.5, foreground="white")]
 
 
-def _panel(ax: Axes, place: int, n_places: int, bottom: float, height: float) -> Axes:
-    return ax.inset_axes(((place + 0.04) / n_places, bottom, 0.92 / n_places, height))
-
-
-def _picture(panel: Axes, ink: np.ndarray, title: str, below: str) -> None:
-    panel.imshow(ink, cmap="gray_r", vmin=0, vmax=1, interpolation="hanning")
-    panel.set(xticks=[], yticks=[])
-    panel.spines[:].set_color("0.8")
-    panel.set_title(title, fontsize=9)
-    panel.set_xlabel(below, family="monospace", fontsize=9)
-
-
-def _ink(image: np.ndarray) -> np.ndarray:
-    return np.asarray(1 - image[_MIDDLE, _MIDDLE] / 255)
+def _draw_row(ax: Axes, panels: Sequence[Panel], bottom: float, height: float) -> None:
+    """Draw pictures side by side, in a band of ``ax`` that also holds their titles and labels."""
+    width = 1 / len(panels)
+    for place, panel in enumerate(panels):
+        box = ((place + 0.04) * width, bottom + 0.14 * height, 0.92 * width, 0.76 * height)
+        inset, extent = ax.inset_axes(box), (0, panel.picture.width, panel.picture.height, 0)
+        inset.imshow(panel.picture.convert("RGB"), extent=extent, interpolation="hanning")
+        inset.set(xticks=[], yticks=[], autoscale_on=False)
+        inset.spines[:].set_color("0.8")
+        inset.set_title(panel.title, fontsize=9)
+        inset.set_xlabel(panel.label, fontsize=9)
+        for chain in panel.chains_px:
+            inset.plot(*chain.T, "o-", color=style.COLOURS[0], markersize=6, path_effects=_HALO)
 
 
 def quadrants(
     shape: str, *, offset_deg: float = 25.0, caption: bool = True, ax: Axes | None = None
 ) -> Axes:
-    """Draw a shape in its four quadrants, with the description of each (the paper's Figure 6).
+    """Draw an object from each of the four quadrants, with the symbolic description of each view.
 
-    Each view is ``offset_deg`` past its quadrant's centre. A dot marks the cube read first.
+    A quadrant is a range of 90° of viewing angles, within which the description stays the same.
+
+    Parameters
+    ----------
+    shape : str
+        The object, spelled as its nine steps from cube to cube, such as ``"bbbdddrrb"``.
+    offset_deg : float, default 25.0
+        How far each view is from the centre of its quadrant, in degrees.
+    caption : bool, default True
+        Whether to write an explanation above the figure.
+    ax : matplotlib.axes.Axes, default None
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that holds the four views.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figure 6.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> ax = vb.plot.quadrants("bbbdddrrb")
+    >>> ax.figure.savefig("quadrants.png")
     """
-    shape, ax = shapes.checked(shape), style.axes(ax, (8.0, 2.9))
-    ax.set_axis_off()
-    for place in range(4):
-        azimuth_deg = 90 * place + offset_deg
-        description = shapes.describe(shape, azimuth_deg)
-        panel = _panel(ax, place, 4, 0, 1)
-        ink = _ink(rendering.render(shape, azimuth_deg))
-        _picture(panel, ink, f"Azimuth {azimuth_deg:g}°", " ".join(description.upper()))
+    shape, ax, panels = shapes.checked(shape), style.axes(ax, (8.0, 2.9)), []
+    for quadrant in range(4):
+        azimuth_deg = 90 * quadrant + offset_deg
+        letters = " ".join(shapes.describe(shape, azimuth_deg).upper())
+        view = Image.fromarray(rendering.render(shape, azimuth_deg)).crop(camera.MIDDLE_BOX_PX)
         first = shapes.cube_centres(shape)[shapes.first_cube(shape, azimuth_deg)]
-        dot_px = camera.to_pixels(camera.world_to_camera(azimuth_deg) @ first) - _MARGIN_PX - 0.5
-        panel.plot(*dot_px, "o", color=style.COLOURS[0], markersize=8)
-    view = f"Each view is {offset_deg:g}° past its quadrant's centre."
-    style.title(ax, f"{view} A dot marks the cube read first.", show=caption)
+        dot_px = camera.to_pixels(camera.world_to_camera(azimuth_deg) @ first)
+        dot_px -= camera.MIDDLE_BOX_PX[:2]
+        panels.append(Panel(view, f"Azimuth {azimuth_deg:g}°", letters, [dot_px[None]]))
+    ax.set_axis_off()
+    _draw_row(ax, panels, 0, 1)
+    views = f"Each view is {offset_deg:g}° past the centre of its quadrant."
+    style.title(ax, f"{views} {LETTERS_IN_WORDS} They start at the dot.", show=caption)
     return ax
 
 
-def _choices(panel: Axes, probabilities: dict[str, float]) -> None:
+def _draw_choices(ax: Axes, probabilities: Mapping[str, float]) -> None:
     best = max(probabilities, key=probabilities.__getitem__)
     colours = [style.COLOURS[0] if choice == best else "0.7" for choice in probabilities]
     places = range(len(probabilities))
-    panel.bar(places, list(probabilities.values()), color=colours, tick_label=list(probabilities))
-    panel.set(ylim=(0, 1), yticks=[0, 1])
-    panel.set_xlabel(f"Chooses {best}", fontsize=9)
-    panel.tick_params(labelsize=7)
-    panel.spines[["top", "right"]].set_visible(False)
+    ax.bar(places, list(probabilities.values()), color=colours, tick_label=list(probabilities))
+    ax.set(ylim=(0, 1), yticks=[0, 1])
+    ax.set_xlabel(f"Chooses {best}", fontsize=9)
+    ax.set_ylabel("Probability", fontsize=8, labelpad=0)
+    ax.tick_params(labelsize=7)
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _size_in(account: Thinking) -> tuple[float, float]:
+    n_columns = max(map(len, account.rows), default=0)
+    return max(6.6, 2.2 * n_columns), max(4.2, 3.3 * len(account.rows))
+
+
+def draw_thinking(account: Thinking, ax: Axes, caption: bool = True) -> Axes:
+    """Draw the rows of panels, with bars under those that have probabilities, and the outcome."""
+    ax.set_axis_off()
+    bottom = 0.0
+    for row in account.rows[-1:]:
+        for place, panel in enumerate(row):
+            if panel.probabilities:
+                bars = ax.inset_axes(((place + 0.14) / len(row), 0.12, 0.84 / len(row), 0.18))
+                _draw_choices(bars, panel.probabilities)
+                bottom = 0.3
+    for number, row in enumerate(account.rows, 1):
+        height = (1 - bottom) / len(account.rows)
+        _draw_row(ax, row, 1 - number * height, height)
+    outcome = textwrap.fill(account.outcome, 80)
+    ax.text(0.5, -0.02, outcome, ha="center", va="top", transform=ax.transAxes, parse_math=False)
+    style.title(ax, account.caption, show=caption)
+    return ax
+
+
+def save_thinking(agent: "NetworkAgent[Any]", pairs: Sequence[Sequence[Path]], into: Path) -> None:
+    """Save a figure for each pair of picture files, under the number of its row."""
+    with progress("Drawing figures", len(pairs)) as advance:
+        for number, paths in enumerate(pairs, 1):
+            try:
+                account = agent.thinking([agent.read(path) for path in paths])
+            except InputError as error:
+                account = Thinking([], "", f"No answer: {error}")
+            figure = Figure(_size_in(account), layout="constrained")
+            draw_thinking(account, figure.subplots())
+            figure.savefig(into / f"{number:05}.png", dpi=110)
+            advance(1)
 
 
 def thinking(
@@ -79,62 +149,54 @@ def thinking(
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a neural agent on one pair: the pictures, what it imagines and reads, and its choices.
+    """Draw how a neural agent solves one pair: what it is shown, imagines, reads and chooses.
 
-    ``trial`` is a picture file with both figures, or a row of a table (or a dict) that names files
-    in ``image``, or in ``target`` and ``movable``. These go to the ``"general"`` agent. A row with
-    ``shape``, ``target_deg``, ``movable_deg`` and ``is_match`` is drawn as in the paper, and goes
-    to the ``"compact"`` agent unless you name the other.
+    This needs PyTorch.
+
+    Parameters
+    ----------
+    trial : str, pathlib.Path, dict or pandas.Series
+        A picture file that holds both figures, or one row of a table. The row either names picture
+        files, in ``image`` or in ``target`` and ``movable``, or describes the objects with
+        ``shape``, ``target_deg``, ``movable_deg`` and ``is_match``. Described objects are drawn as
+        in Khazoum et al. 2025. Of a row that does both, the files are used only if you name the
+        agent ``"neural-general"``.
+    agent : {"neural", "neural-general"}, default None
+        By default, the agent that ``weights`` belong to. Without weights, it is ``"neural"`` for
+        described objects and ``"neural-general"`` for picture files. The names of their recipes,
+        ``"compact"`` and ``"general"``, are accepted too.
+    weights : str or pathlib.Path, default None
+        The folder or weights file of your own training run. By default, the shipped weights.
+    caption : bool, default True
+        Whether to write an explanation above the figure, with the true answer where it is known.
+    ax : matplotlib.axes.Axes, default None
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that holds the panels.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> trial = {"shape": "bbbdddrrb", "target_deg": 20, "movable_deg": 200, "is_match": True}
+    >>> ax = vb.plot.thinking(trial)
+    >>> ax.figure.savefig("thinking.png")
     """
-    registry.require_torch()
-    from vrbehavior.modeling.neural.general import judgement
-    from vrbehavior.modeling.neural.weight_files import chosen_agent, load_general
+    require_torch()
+    from vrbehavior.modeling.neural.lookup import load_agent
 
     row: dict[str, Any] = {"image": trial} if isinstance(trial, str | Path) else dict(trial)
-    names = ROLES if set(ROLES) <= set(row) else {"image"} & set(row)
-    is_drawn = not names or (agent != "general" and set(trial_lists.DRAWN_FROM[:3]) <= set(row))
-    agent = chosen_agent(agent, weights, "compact" if is_drawn else "general")
-    if is_drawn:
-        target, movable = (x[0] for x in trial_lists.render_pairs(pd.DataFrame([row])))
-        if agent == "compact":
-            return _compact_thinking(
-                target, movable, row["is_match"] if caption else None, weights, ax
-            )
-        pictures = [Image.fromarray(target), Image.fromarray(movable)]
-    elif agent == "compact":
-        raise refuse("this figure shows picture files to the general agent only", "Leave out agent")
+    columns = ROLES if set(ROLES) <= set(row) else {"image"} & set(row)
+    is_described = not columns or set(trial_lists.DRAWN_FROM[:3]) <= set(row)
+    model = load_agent(agent, weights, default="neural" if is_described else "neural-general")
+    if not is_described or (columns and agent and model.takes_any_style):
+        account = model.thinking([model.read(Path(row[column])) for column in columns])
     else:
-        pictures = [read_picture(Path(row[name])) for name in names]
-    judged = judgement.judge_pictures(load_general(weights), pictures)
-    return draw_judgement(judged, style.axes(ax, size_in(judged)), caption)
-
-
-def _compact_thinking(
-    target: np.ndarray,
-    movable: np.ndarray,
-    is_match: bool | None,
-    weights: PathLike | None,
-    ax: Axes | None,
-) -> Axes:
-    from vrbehavior.modeling.neural.compact.agent import NeuralAgent
-
-    thoughts = NeuralAgent(weights).thoughts(target, movable)
-    n_places = 2 + len(thoughts)
-    ax = style.axes(ax, (2.1 * n_places, 3.9))
-    ax.set_axis_off()
-    pictures = [
-        (_ink(target), "Target view", f"reads {thoughts[0].target_description}"),
-        (_ink(movable), "Movable view", ""),
-    ]
-    for place, thought in enumerate(thoughts, 2):
-        title = f"Imagined, turned {thought.turned_deg:+g}°" if place > 2 else "Imagined, as seen"
-        pictures.append((thought.imagined_ink, title, f"reads {thought.movable_description}"))
-        panel = ax.inset_axes(((place + 0.1) / n_places, 0, 0.86 / n_places, 0.24))
-        _choices(panel, thought.probabilities)
-        panel.set_ylabel("Probability" if place == 2 else "", fontsize=8)
-    for place, picture in enumerate(pictures):
-        _picture(_panel(ax, place, n_places, 0.36, 0.64), *picture)
-    if is_match is not None:
-        truth = "the same" if is_match else "mirror images"
-        ax.text(0.02, 0.1, f"The objects are {truth}.", transform=ax.transAxes, fontsize=9)
-    return ax
+        views = trial_lists.render_pairs(pd.DataFrame([row]))
+        account = model.thinking([Image.fromarray(view[0]) for view in views])
+        if "is_match" in row:
+            truth = "the same" if row["is_match"] else "mirror images"
+            account = replace(account, caption=f"{account.caption} The objects are {truth}.")
+    return draw_thinking(account, style.axes(ax, _size_in(account)), caption)

@@ -1,1 +1,1 @@
-"""The agent of Khazoum et al. 2025, at a compact size or at the paper's."""
+"""The agent ``neural``: that of Khazoum et al. 2025, at a compact size or at the paper's."""

@@ -1,1 +1,1 @@
-"""The general agent, which judges chains of cubes in any style, turned about any axis."""
+"""The agent ``neural-general``, for chains of cubes in any style, turned about any axis."""

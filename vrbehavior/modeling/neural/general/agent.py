@@ -1,19 +1,26 @@
-"""The general agent's networks as an Agent, for trials about the vertical or about any axis."""
+"""The agent ``neural-general``: networks for any style and axis, behind the shared interface."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.progress import progress
 from vrbehavior.data import targets
+from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
-from vrbehavior.modeling.neural.general.judgement import sightings_in
-from vrbehavior.modeling.neural.weight_files import load_general, sources_of
+from vrbehavior.modeling.neural.general import evaluation, judging, stages, thinking
+from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
+from vrbehavior.modeling.neural.interface import NetworkAgent
+from vrbehavior.modeling.neural.picture_list import PictureList
+from vrbehavior.modeling.neural.scoring import scores_row
+from vrbehavior.modeling.neural.thinking import Thinking
 from vrbehavior.stimuli import camera, chains, pairs, trial_lists
+from vrbehavior.stimuli.images import read_picture
 from vrbehavior.stimuli.ray_casting import Scene
 
 _ORIENTATIONS = [*targets.TARGET, *targets.MOVABLE]
@@ -53,27 +60,29 @@ def _action(turn: Floats, view: "pd.Series[float]") -> tuple[float, ...]:
     return vector_deg @ _VERTICAL * (-1 if view["flipped"] else 1), *np.full(3, np.nan)
 
 
-class GeneralAgent:
-    """The general agent. A trial's facts draw its pictures, and go no further.
+class GeneralAgent(NetworkAgent[GeneralNetworks]):
+    """Reads both figures as chains of cubes in 3D. It is given only the pictures of each trial.
 
     Trials with two azimuths are drawn as in the paper, and turned about the vertical only. Others
     are seen from the Z axis of their orientations, as on the stage that ``design`` plans.
     """
 
-    def __init__(self, weights: PathLike | None = None) -> None:
-        self.networks, self.sources = load_general(weights), sources_of(weights, "general")
+    name = "neural-general"
+    shipped_weights = "general.safetensors"
+    takes_any_style = True
+    stages = stages.BY_ARCHITECTURE
+    build = GeneralNetworks
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
         distinct, which = distinct_rows(_views(stimuli))
         responses, rows = [], []
-        with progress("The general agent", len(distinct)) as advance:
+        with progress("Judging pairs", len(distinct)) as advance:
             for stimulus, (_, view) in enumerate(distinct.iterrows()):
                 pictures = (pairs.picture(scene, pairs.PAPER_STYLE) for scene in _scenes(view))
-                target, movable = (sightings_in(self.networks, x, 1)[0].seen for x in pictures)
-                *turning, last = self.networks.think(
-                    target, movable, None if view["in_3d"] else _VERTICAL
-                )
+                seen = [judging.sightings_in(self.networks, x, 1)[0].seen for x in pictures]
+                axis = None if view["in_3d"] else _VERTICAL
+                *turning, last = self.networks.think(seen[0], seen[1], axis)
                 says_match = last.p_match > 0.5 if last.turn is None else None
                 responses.append((says_match, len(turning) + 1))
                 rows += [(stimulus, *_action(x.turn, view)) for x in turning if x.turn is not None]
@@ -83,3 +92,33 @@ class GeneralAgent:
             actions = actions.drop(columns=targets.AXIS)
         answers = pd.DataFrame(responses, columns=["response_match", "steps"])
         return for_every_row((answers.astype({"response_match": "boolean"}), actions), which)
+
+    def read(self, path: Path) -> Image.Image:
+        """Return the picture in colour, at its own size."""
+        return read_picture(path)
+
+    def thinking(self, pictures: Sequence[Image.Image]) -> Thinking:
+        """Show each chain over its picture, and then as it is imagined at each look."""
+        return thinking.account_of(self.networks, pictures)
+
+    def judge(self, listed: PictureList) -> pd.DataFrame:
+        """Add ``p_match``, ``familiar`` and, for a pair with no answer, the ``reason``."""
+        return judging.judge_list(self.networks, listed)
+
+    def evaluate(
+        self, split: str, n_pairs: int | None, seed: int, robustness: bool
+    ) -> tuple[pd.DataFrame, str]:
+        """Score turns about any axis, in familiar styles and a new one, and the paper's trials."""
+        if robustness:
+            what = "the agent neural-general is always scored in several styles of drawing"
+            raise refuse(what, "Leave out --robustness, which is for the agent neural")
+        rows = []
+        for test in evaluation.TESTS:
+            trials = evaluation.trials_of(test, split, n_pairs, seed)
+            done = evaluation.responses(self.networks, test, trials, seed)
+            rows.append(scores_row(test, split, seed, done) | evaluation.more_scores(done))
+        errors = ", ".join(f"{row['calibration_error']:.3f}" for row in rows)
+        return pd.DataFrame(rows), (
+            f"The expected calibration errors of the rows are {errors}. Each is the mean gap "
+            'between the probability that the agent gives to "same" and how often that is true.'
+        )

@@ -7,8 +7,9 @@ import pandas as pd
 from PIL import Image
 
 from vrbehavior._utils.progress import progress
-from vrbehavior.modeling.neural.general.judgement import answers_table, judge_pictures
-from vrbehavior.modeling.neural.general.model import GeneralNetworks
+from vrbehavior.modeling.neural.general.judging import answers_table, judge_pictures
+from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
+from vrbehavior.modeling.neural.scoring import by_disparity, marked
 from vrbehavior.stimuli import pairs, trial_lists
 from vrbehavior.stimuli.styles import STYLES
 
@@ -25,9 +26,8 @@ _CALIBRATION_BINS = 10
 
 def trials_of(test: str, split: str, n_pairs: int | None, seed: int) -> pd.DataFrame:
     """The trials of one of ``TESTS``: by default, all the paper's, and 1,856 of the others."""
-    if test.startswith("any axis") or n_pairs:
-        return trial_lists.balanced_trials(n_pairs or 1856, split, seed=seed)
-    return trial_lists.paper_trials(split, seed=seed)
+    by_default = 1856 if test.startswith("any axis") else None
+    return trial_lists.trials_to_score(split, n_pairs or by_default, seed)
 
 
 def pictures_of(test: str, trials: pd.DataFrame, seed: int) -> Iterator[Sequence[Image.Image]]:
@@ -53,12 +53,6 @@ def responses(
     return marked(trials.reset_index(drop=True).join(answers_table(answers)))
 
 
-def marked(done: pd.DataFrame) -> pd.DataFrame:
-    """With ``correct``, from ``response_match`` and ``is_match``."""
-    is_right = done["response_match"] == done["is_match"]
-    return done.assign(correct=is_right.to_numpy(bool, na_value=False))
-
-
 def calibration_error(done: pd.DataFrame) -> float:
     """The expected calibration error of ``p_match``, over ten equal bins (Naeini et al. 2015).
 
@@ -72,10 +66,9 @@ def calibration_error(done: pd.DataFrame) -> float:
 
 
 def more_scores(done: pd.DataFrame) -> dict[str, float]:
-    """What only the general agent is scored on, beside ``evaluation.summarised``."""
-    by_disparity = done.groupby("disparity_deg")["correct"].mean()
+    """What only the general agent is scored on, beside ``scoring.summarised``."""
     return {
         "calibration_error": calibration_error(done),
         "familiar": float(done["familiar"].mean()),
-        **{f"correct_{angle:g}_deg": float(share) for angle, share in by_disparity.items()},
+        **by_disparity(done, "correct", "correct"),
     }

@@ -1,1 +1,1 @@
-"""The training loop, and what each network is trained on."""
+"""The training loop that both agents share, with its optimisers and devices."""

@@ -7,8 +7,7 @@ processes take consecutive batches, and a run can resume with any number of them
 
 import json
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,30 +15,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vrbehavior._utils.files import whole_file
+from vrbehavior._utils.files import PathLike, whole_file
 from vrbehavior._utils.progress import progress
 from vrbehavior.errors import refuse
-from vrbehavior.modeling.neural.recipe import Recipe, Schedule, recipe_from
+from vrbehavior.modeling.neural import weight_files
+from vrbehavior.modeling.neural.recipe import Schedule, recipe_from
 from vrbehavior.modeling.neural.training.machine import Machine
 from vrbehavior.modeling.neural.training.optimizer import Optimizer
-from vrbehavior.modeling.neural.training.stage import Batch, Stage
-from vrbehavior.modeling.neural.weight_files import check_tensors, read_tensors, write_tensors
+from vrbehavior.modeling.neural.training.stage import Batch, Stage, TrainingPlan
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 LOG_FILE = "log.jsonl"
 
 Record = dict[str, Any]
 Report = Callable[[Record], None]
-
-
-@dataclass(frozen=True)
-class TrainingPlan:
-    """What to train: by the name of each part of ``model``, its schedule and its task."""
-
-    model: nn.Module
-    recipe: Recipe
-    stages: Mapping[str, tuple[Schedule, Callable[[], Stage]]]
-    origin: Mapping[str, str] = field(default_factory=dict)  # what else a resumed run must share
 
 
 class _Learner(nn.Module):
@@ -69,8 +58,8 @@ class Run:
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            what = f"cannot be made ({error.strerror})"
-            raise refuse(what, "Name a folder", file=folder) from error
+            what = f"this folder cannot be created ({error.strerror})"
+            raise refuse(what, "Choose another output folder", file=folder) from error
         if (folder / CHECKPOINT_FILE).exists():
             self._resume(folder / CHECKPOINT_FILE)
         plan.model.to(machine.device).eval()
@@ -78,18 +67,19 @@ class Run:
 
     def _resume(self, path: Path) -> None:
         """Load the stages that have begun. The recipe may have changed in the others."""
-        tensors, facts = read_tensors(path, "checkpoint")
+        tensors, facts = weight_files.read_tensors(path, "checkpoint")
         self.log, self._optimizer_state = facts["log"], _under("optimizer/", tensors)
         begun = list(dict.fromkeys(record["stage"] for record in self.log))
         before = dict(recipe_from(facts.get("recipe"), path)) | facts.get("origin", {})
         now = dict(self.plan.recipe) | dict(self.plan.origin)
         for key in ("ablation", "weights", "seed", *begun):
             if before.get(key) != now.get(key):
-                remedy = "Resume with the same recipe and options, or train into a new folder"
-                raise refuse(f"this run began otherwise: '{key}' differs", remedy, file=path)
+                what = f"training cannot resume, because '{key}' differs from when this run began"
+                remedy = "Use the recipe and options that it began with, or choose a new folder"
+                raise refuse(what, remedy, file=path)
         for name in begun:
             network, own = self.plan.model.get_submodule(name), _under(f"{name}.", tensors)
-            check_tensors(network, own, path)
+            weight_files.check_tensors(network, own, path)
             network.load_state_dict(own)
 
     def save(self, file: str, kind: str, extra: dict[str, Tensor]) -> None:
@@ -98,7 +88,7 @@ class Run:
             return
         tensors = {**self.plan.model.state_dict(), **extra}
         facts = {"recipe": self.plan.recipe.model_dump(), "origin": self.plan.origin}
-        write_tensors(self.folder / file, kind, tensors, **facts, log=self.log)
+        weight_files.write_tensors(self.folder / file, kind, tensors, **facts, log=self.log)
         with whole_file(self.folder / LOG_FILE) as draft:
             draft.write_text("".join(json.dumps(record) + "\n" for record in self.log))
 
@@ -119,15 +109,14 @@ class Run:
                 loss = learner(batch)
                 losses.append(machine.mean(loss))
                 if not np.isfinite(losses[-1]):
-                    what = f"the {name} network's loss is not finite at step {step + 1}"
-                    raise refuse(what, "Lower its learning_rate, and train into a new folder")
+                    what = f"the {name} network's loss is not a finite number at step {step + 1}"
+                    remedy = "Lower its learning_rate in the recipe, and train into a new folder"
+                    raise refuse(what, remedy)
                 optimizer.step(loss, step)
                 network.eval()
                 advance(machine.n_processes)
-                reached, every = (
-                    min(step + machine.n_processes, schedule.steps),
-                    schedule.checkpoint_every,
-                )
+                reached = min(step + machine.n_processes, schedule.steps)
+                every = schedule.checkpoint_every
                 if reached // every > step // every or reached == schedule.steps:
                     machine.agree_on_buffers(network)
                     record = {"stage": name, "step": reached, "loss": float(np.mean(losses))}
@@ -149,3 +138,21 @@ class Run:
             done = max((line["step"] for line in self.log if line["stage"] == name), default=0)
             if done < schedule.steps:
                 self._train(name, schedule, make_stage(), done)
+
+
+def train(
+    plan: TrainingPlan, folder: PathLike, machine: Machine, report: Report = lambda record: None
+) -> Path:
+    """Train, or resume the run in ``folder``, and return the weights file.
+
+    ``report`` is called with each line of the log. The last bits of the weights depend on the
+    processor and on the number of threads.
+    """
+    weights = Path(folder) / weight_files.WEIGHTS_FILE
+    if weights.exists() and not weights.with_name(CHECKPOINT_FILE).exists():
+        what = "this folder already holds trained weights, which would be overwritten"
+        raise refuse(what, "Choose a new output folder", file=folder)
+    run = Run(plan, Path(folder), machine, report)
+    run.finish()
+    run.save(weights.name, "weights", {})
+    return weights

@@ -53,15 +53,14 @@ class Machine:
 def _device(name: str) -> torch.device:
     kind, _, number = name.lower().partition(":")
     if kind not in ("cpu", "cuda") or (number and not number.isdecimal()):
-        raise refuse(
-            f"there is no device {quoted(name)}", "Choose cpu, cuda, or one such as cuda:1"
-        )
+        remedy = "Choose cpu for the processor, cuda for a GPU, or cuda:1 for the second GPU"
+        raise refuse(f"there is no device {quoted(name)}", remedy)
     if kind == "cpu":
         return torch.device("cpu")
     index = int(number or os.environ.get("LOCAL_RANK", "0"))
     if index >= torch.cuda.device_count():
         what = f"PyTorch finds {torch.cuda.device_count()} GPUs, so it cannot use cuda:{index}"
-        raise refuse(what, "Install PyTorch's CUDA build, with a GPU for each process, or use cpu")
+        raise refuse(what, "Use --device cpu, or PyTorch's CUDA build with a GPU for each process")
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
 
@@ -70,7 +69,9 @@ def _device(name: str) -> torch.device:
 def machine_for(device: str, threads: int, mixed_precision: bool | None) -> Iterator[Machine]:
     """Set torch up for training. Mixed precision is the default on a GPU."""
     if not 1 <= threads <= MAX_THREADS:
-        raise refuse(f"--threads is {threads}", f"Give a number from 1 to {MAX_THREADS}")
+        raise refuse(
+            f"training cannot use {threads} threads", f"Set --threads from 1 to {MAX_THREADS}"
+        )
     place, n_processes = _device(device), int(os.environ.get("WORLD_SIZE", 1))
     on_gpu, half_type = place.type == "cuda", None
     if on_gpu if mixed_precision is None else mixed_precision:
@@ -83,9 +84,8 @@ def machine_for(device: str, threads: int, mixed_precision: bool | None) -> Iter
     # Empty voxels drift towards denormal numbers, on which processors are many times slower.
     torch.set_flush_denormal(True)
     try:
-        yield Machine(
-            place, half_type, distributed.get_rank() if n_processes > 1 else 0, n_processes
-        )
+        rank = distributed.get_rank() if n_processes > 1 else 0
+        yield Machine(place, half_type, rank, n_processes)
         if n_processes > 1:
             distributed.barrier()
     finally:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from vrbehavior.modeling.neural.recipe import Schedule
 from vrbehavior.modeling.neural.training.machine import Machine
 
-_MOMENTUM = 0.95
+_MOMENTUM, _BETAS = 0.95, (0.9, 0.99)
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ADAM_UPDATE_RMS = 0.2  # scaling Muon's update to this lets both share one learning rate
 _NARROWEST_MATRIX = 16
@@ -58,19 +58,13 @@ def _parts(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.o
             if name.endswith("weight") and min(len(weight), weight[0].numel()) >= _NARROWEST_MATRIX
         }
         others = [value for name, value in weights.items() if name not in matrices]
-        adam = torch.optim.AdamW(
-            [{"params": others, "peak": rate}], betas=(0.9, 0.99), weight_decay=0
-        )
+        adam = torch.optim.AdamW([{"params": others, "peak": rate}], betas=_BETAS, weight_decay=0)
         return [_Muon([{"params": [*matrices.values()], "peak": rate}], decay), adam]
-    rates = {False: rate, True: getattr(schedule, "decoder_learning_rate", rate)}
+    decoder = [weight for name, weight in weights.items() if name.startswith("decoder")]
+    others = [weight for name, weight in weights.items() if not name.startswith("decoder")]
     groups: list[dict[str, Any]] = [
-        {
-            "params": [
-                w for name, w in weights.items() if name.startswith("decoder") == is_decoder
-            ],
-            "peak": peak,
-        }
-        for is_decoder, peak in rates.items()
+        {"params": others, "peak": rate},
+        {"params": decoder, "peak": getattr(schedule, "decoder_learning_rate", rate)},
     ]
     if schedule.optimizer == "sgd":
         return [torch.optim.SGD(groups, momentum=0.9, weight_decay=decay)]
@@ -81,13 +75,9 @@ def _parts(weights: dict[str, nn.Parameter], schedule: Schedule) -> list[torch.o
 def learning_rate_factor(schedule: Schedule, step: int) -> float:
     """The share of the full learning rate. A trapezoid warms up, holds, and falls to zero."""
     steps = schedule.steps
-    return {
-        "trapezoid": min(
-            1, (step + 1) / (_WARM_UP_SHARE * steps), (1 - step / steps) / _DECAY_SHARE
-        ),
-        "cosine": (1 + math.cos(math.pi * step / steps)) / 2,
-        "constant": 1,
-    }[schedule.rate_schedule]
+    if schedule.rate_schedule == "trapezoid":
+        return min(1, (step + 1) / (_WARM_UP_SHARE * steps), (1 - step / steps) / _DECAY_SHARE)
+    return (1 + math.cos(math.pi * step / steps)) / 2 if schedule.rate_schedule == "cosine" else 1
 
 
 class Optimizer:

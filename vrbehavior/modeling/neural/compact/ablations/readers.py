@@ -6,19 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vrbehavior.modeling.neural.compact.networks.model import Networks
-from vrbehavior.modeling.neural.compact.networks.renderer import (
-    EquivariantRenderer,
-    convolution,
-    to_ink,
-)
+from vrbehavior.modeling.neural.compact.networks.renderer import EquivariantRenderer, to_ink
 from vrbehavior.modeling.neural.compact.networks.symbolic import (
     Describer,
     VisionSymbolicModel,
     to_tokens,
 )
-from vrbehavior.modeling.neural.compact.stages.symbolic_stage import description_accuracy, step_loss
+from vrbehavior.modeling.neural.compact.stages.symbolic_stage import SymbolicTask
 from vrbehavior.modeling.neural.compact.stages.views import random_views
+from vrbehavior.modeling.neural.layers import convolution
 from vrbehavior.modeling.neural.recipe import SymbolicRecipe
 from vrbehavior.modeling.neural.training.stage import Batch
 from vrbehavior.stimuli import shapes
@@ -70,25 +66,13 @@ class PixelReader(VisionSymbolicModel):
         return patches
 
 
-class PixelSymbolicStage:
+class PixelSymbolicStage(SymbolicTask):
     """Stage II on fresh views. They give it the variety that turned latents give the full agent."""
 
-    def __init__(self, networks: Networks) -> None:
-        self._networks, self._recipe = networks, networks.recipe.symbolic
-        self._stances = shapes.all_stances("train")
+    can_turn = False
 
     def batch(self, rng: np.random.Generator) -> Batch:
         """Images, no turn, and their descriptions."""
-        views = random_views(self._stances, self._recipe.batch_size, rng, varied=True)
+        views = random_views(shapes.all_stances("train"), self._recipe.batch_size, rng, varied=True)
         steps = to_tokens(map(shapes.describe, views.shape, views.azimuth_deg))
         return to_ink(views.images), np.zeros(len(steps)), steps
-
-    def loss(self, batch: Batch) -> Tensor:
-        """See ``step_loss``."""
-        return step_loss(self._networks, batch)
-
-    def validate(self) -> dict[str, float]:
-        """See ``description_accuracy``."""
-        return description_accuracy(
-            self._networks, "validation", self._recipe.validation_size, turned=False
-        )

@@ -11,11 +11,12 @@ from vrbehavior._utils.files import PathLike, sha256_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.export.tables import write_tables
 from vrbehavior.modeling.neural.compact.ablations.variants import ABLATIONS, Variant
-from vrbehavior.modeling.neural.compact.evaluation import responses_to, summarised
+from vrbehavior.modeling.neural.compact.agent import NeuralAgent
+from vrbehavior.modeling.neural.compact.evaluation import responses
 from vrbehavior.modeling.neural.recipe import CompactRecipe
+from vrbehavior.modeling.neural.scoring import by_disparity, summarised
 from vrbehavior.modeling.neural.training.loop import Report, Run
 from vrbehavior.modeling.neural.training.machine import Machine
-from vrbehavior.modeling.neural.weight_files import load_networks, weights_path
 from vrbehavior.stats._estimators.intervals import mean_of
 from vrbehavior.stimuli import shapes, trial_lists
 
@@ -36,17 +37,15 @@ def _interval(done: pd.DataFrame) -> dict[str, float]:
 def _scores(variant: Variant) -> dict[str, Any]:
     model: Any = variant.plan.model
     trained_on = trial_lists.paper_trials("train").sample(N_TRAINING_TRIALS, random_state=0)
-    test, train = (
-        responses_to(model, trials, variant.draw)
-        for trials in (trial_lists.paper_trials(), trained_on)
-    )
-    summary, by_disparity = summarised(test), test.groupby("disparity_deg")["correct"].mean()
+    test = responses(model, trial_lists.paper_trials(), variant.draw)
+    train = responses(model, trained_on, variant.draw)
+    summary = summarised(test)
     return {
         "accuracy": summary["accuracy"],
         **_interval(test),
         "accuracy_training_objects": train["correct"].mean(),
         **summary,
-        **{f"accuracy_{angle:g}_deg": share for angle, share in by_disparity.items()},
+        **by_disparity(test, "correct", "accuracy"),
         "n_trials": len(test),
         **variant.own_scores(),
     }
@@ -66,20 +65,21 @@ def _read_scores(folder: Path) -> pd.DataFrame:
     return pd.read_csv(folder / _SCORES_FILE, dtype={"weights_sha256": str})
 
 
-def _ablate_one(name: str, folder: Path, weights: Path, machine: Machine, report: Report) -> None:
-    networks, ablation = load_networks(weights), ABLATIONS[name]
+def _ablate_one(
+    name: str, folder: Path, agent: NeuralAgent, machine: Machine, report: Report
+) -> None:
+    networks, ablation = agent.networks, ABLATIONS[name]
     if not isinstance(networks.recipe, CompactRecipe):
-        what = "the ablations are defined for the compact architecture"
-        raise refuse(what, "Give the weights of a compact recipe", file=weights)
+        what = "the ablations need networks of the compact size, and these have the paper's size"
+        raise refuse(what, "Give weights from the recipe compact, or none", file=agent.weights_file)
     variant = ablation.build(networks, networks.recipe)
-    digest = sha256_of(weights) if variant.keeps_weights else ""
+    digest = sha256_of(agent.weights_file) if variant.keeps_weights else ""
     plan = replace(variant.plan, origin={"ablation": name, "weights": digest})
     run = Run(plan, folder, machine, lambda record: report({"ablation": name} | record))
     run.finish()
     is_scored = (folder / _SCORES_FILE).exists()
-    if machine.rank or (
-        is_scored and _read_scores(folder)["weights_sha256"].fillna("")[0] == digest
-    ):
+    is_current = is_scored and _read_scores(folder)["weights_sha256"].fillna("")[0] == digest
+    if machine.rank or is_current:
         return
     paper = {"paper_accuracy": ablation.paper_accuracy, "paper_says": ablation.paper_says}
     row = {"ablation": name, **_scores(variant), **paper, **_budget(run), "weights_sha256": digest}
@@ -95,10 +95,10 @@ def ablate(
 ) -> pd.DataFrame | None:
     """Do or resume some ablations, or all. Returns the table of all those finished there."""
     for name in set(names) - set(ABLATIONS):
-        raise refuse(f"there is no ablation {quoted(name)}", f"Choose {', '.join(ABLATIONS)}")
+        raise refuse(f"there is no ablation {quoted(name)}", f"Choose from {', '.join(ABLATIONS)}")
     table = None
     for name in names or ABLATIONS:
-        _ablate_one(name, folder / name, weights_path(weights), machine, report)
+        _ablate_one(name, folder / name, NeuralAgent(weights), machine, report)
         if not machine.rank:
             finished = [folder / n for n in ABLATIONS if (folder / n / _SCORES_FILE).exists()]
             table = pd.concat(map(_read_scores, finished), ignore_index=True)

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, cross_entropy, grid_sample
 
-from vrbehavior.modeling.neural.compact.evaluation import Drawing, responses_to
+from vrbehavior.modeling.neural.compact.evaluation import Drawing, responses
+from vrbehavior.modeling.neural.compact.judging import Pairs
 from vrbehavior.modeling.neural.compact.networks.model import Look
-from vrbehavior.modeling.neural.compact.networks.renderer import convolution, to_ink
-from vrbehavior.modeling.neural.compact.outcomes import Pairs
+from vrbehavior.modeling.neural.compact.networks.renderer import to_ink
+from vrbehavior.modeling.neural.layers import convolution
 from vrbehavior.modeling.neural.recipe import Schedule
 from vrbehavior.modeling.neural.training.stage import Batch
-from vrbehavior.stimuli import camera, rendering, shapes, trial_lists
+from vrbehavior.stimuli import camera, rendering, trial_lists
 
 WIDTHS = (16, 32, 64, 96)
 
@@ -36,13 +37,10 @@ def schedule(steps: int) -> Schedule:
 def in_plane(trials: pd.DataFrame) -> Pairs:
     """The target view, and the same picture turned in its plane by the disparity."""
     pose = camera.world_to_camera(trials["target_deg"].to_numpy())
-    centres = np.stack([shapes.cube_centres(shape) for shape in trials["shape"]])
     turn_deg = (trials["movable_deg"] - trials["target_deg"]).to_numpy()
-    targets, movables = (
-        rendering.draw_cubes(centres @ axes.swapaxes(1, 2), axes, rendering.LINE_WIDTH_PX)
-        for axes in (pose, camera.roll(turn_deg) @ pose)
-    )
-    return targets, trial_lists.flipped_where_mirrored(movables, trials)
+    targets = rendering.draw_shapes(trials["shape"], pose)
+    movables = rendering.draw_shapes(trials["shape"], camera.roll(turn_deg) @ pose)
+    return targets, trial_lists.flipped(movables, ~trials["is_match"].to_numpy(bool))
 
 
 def _rolled(ink: Tensor, roll_deg: NDArray[np.float64]) -> Tensor:
@@ -137,7 +135,6 @@ class SiameseStage:
 
     def validate(self) -> dict[str, float]:
         """Accuracy on trials of the validation objects."""
-        trials = trial_lists.paper_trials("validation").sample(
-            self._schedule.validation_size, random_state=0
-        )
-        return {"accuracy": float(responses_to(self._model, trials, self._draw)["correct"].mean())}
+        size = self._schedule.validation_size
+        trials = trial_lists.paper_trials("validation").sample(size, random_state=0)
+        return {"accuracy": float(responses(self._model, trials, self._draw)["correct"].mean())}

@@ -13,10 +13,9 @@ from torch.nn import functional
 from vrbehavior.stimuli import camera
 
 SIDE = 16
-CROP_PX = 96  # the middle of the image, where the object is
 RADIUS = 8.8  # half the latent's depth; the farthest cube centre is 8.22 from the origin
 
-_HALF_FIELD = camera.HALF_FIELD_TANGENT * CROP_PX / camera.IMAGE_PX
+_HALF_FIELD = camera.HALF_FIELD_TANGENT * camera.CROP_PX / camera.IMAGE_PX
 _TICKS = (torch.arange(SIDE) + 0.5) * 2 / SIDE - 1
 _DEPTH, _ROW, _COLUMN = (axis.flatten() for axis in torch.meshgrid([_TICKS] * 3, indexing="ij"))
 _HALF_WIDTH = _HALF_FIELD * (camera.DISTANCE - RADIUS * _DEPTH)

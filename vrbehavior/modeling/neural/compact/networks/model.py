@@ -1,8 +1,6 @@
 """The three networks together, and the loop that rotates a latent until they answer."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -14,12 +12,11 @@ from vrbehavior.modeling.neural.compact.networks.paper_renderer import PaperRend
 from vrbehavior.modeling.neural.compact.networks.paper_symbolic import PaperSymbolicModel
 from vrbehavior.modeling.neural.compact.networks.renderer import EquivariantRenderer
 from vrbehavior.modeling.neural.compact.networks.symbolic import Describer, VisionSymbolicModel
+from vrbehavior.modeling.neural.layers import seeded
 from vrbehavior.modeling.neural.recipe import PaperRecipe, ReplicationRecipe
+from vrbehavior.modeling.neural.scoring import MAX_ROTATIONS
 
-MAX_ROTATIONS = 6
 BATCH_SIZE = 64
-
-Module = TypeVar("Module", bound=nn.Module)
 
 
 @dataclass(frozen=True)
@@ -31,13 +28,6 @@ class Look:
     target_logits: Tensor
     movable_logits: Tensor
     choice_logits: Tensor
-
-
-def seeded(seed: int, make: Callable[..., Module], *arguments: Any, **options: Any) -> Module:
-    """Build a network from its own seed, so that resizing another does not change it."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        return make(*arguments, **options)
 
 
 class Networks(nn.Module):
@@ -57,6 +47,7 @@ class Networks(nn.Module):
             channels = recipe.renderer.latent_channels
             self.renderer = seeded(recipe.seed, EquivariantRenderer, recipe.renderer)
             self.symbolic = seeded(recipe.seed, VisionSymbolicModel, recipe.symbolic, channels)
+        self.latent_channels = channels
         widths, is_compact = recipe.decision.hidden_widths, recipe.architecture == "compact"
         self.decision = seeded(recipe.seed, DecisionNetwork, widths, softmax=is_compact)
         self.eval()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from vrbehavior.modeling.neural.layers import CONVOLUTION
 from vrbehavior.modeling.neural.recipe import PaperRendererRecipe
 from vrbehavior.stimuli import camera
 
@@ -18,7 +19,6 @@ SIDE = 32
 STRIDES_2D = (1, 1, 2, 1, 2, 1, 2, 1, -2, 1, 1)
 STRIDES_3D = (1, 1, 2, 1, 1, -2, 1, 1)
 
-_CONVOLUTION = {2: nn.Conv2d, 3: nn.Conv3d}
 _TRANSPOSED = {2: nn.ConvTranspose2d, 3: nn.ConvTranspose3d}
 _ROWS_DOWN = np.diag([1.0, -1.0, 1.0])
 
@@ -31,10 +31,8 @@ class _Residual(nn.Sequential):
     def __init__(self, width: int, n_axes: int) -> None:
         super().__init__()
         for kernel in (1, 3, 1):
-            convolution = _CONVOLUTION[n_axes](
-                width, width, kernel, padding=kernel // 2, bias=False
-            )
-            self.extend([*_activation(width), convolution])
+            layer = CONVOLUTION[n_axes](width, width, kernel, padding=kernel // 2, bias=False)
+            self.extend([*_activation(width), layer])
 
     def forward(self, input: Tensor) -> Tensor:
         return input + nn.Sequential.forward(self, input)  # type: ignore[no-any-return,no-untyped-call]
@@ -42,12 +40,12 @@ class _Residual(nn.Sequential):
 
 def _stack(n_in: int, widths: Sequence[int], strides: Sequence[int], n_axes: int) -> nn.Sequential:
     width, *later = widths
-    layers = nn.Sequential(_CONVOLUTION[n_axes](n_in, width, 1))
+    layers = nn.Sequential(CONVOLUTION[n_axes](n_in, width, 1))
     for stride in strides:
         if stride == 1:
             layers.append(_Residual(width, n_axes))
             continue
-        resample = (_CONVOLUTION if stride > 0 else _TRANSPOSED)[n_axes](width, later[0], 4, 2, 1)
+        resample = (CONVOLUTION if stride > 0 else _TRANSPOSED)[n_axes](width, later[0], 4, 2, 1)
         width, *later = later
         layers.extend([resample, *_activation(width)])
     return layers

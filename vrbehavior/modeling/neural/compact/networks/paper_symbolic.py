@@ -24,21 +24,12 @@ class PaperSymbolicModel(Describer):
         self.patch = nn.Conv3d(latent_channels, width, PATCH, PATCH, groups=groups)
         self.class_token = nn.Parameter(0.02 * torch.randn(1, 1, width))
         self.patch_place = nn.Parameter(0.02 * torch.randn(1, 1 + (SIDE // PATCH) ** 3, width))
-        self.encoder = nn.Sequential(
-            *(
-                nn.TransformerEncoderLayer(
-                    width,
-                    heads,
-                    recipe.encoder_feed_forward,
-                    recipe.dropout,
-                    "gelu",
-                    batch_first=True,
-                    norm_first=True,
-                )
-                for _ in range(recipe.encoder_layers)
-            ),
-            nn.LayerNorm(width),
+        sizes = (width, heads, recipe.encoder_feed_forward, recipe.dropout)
+        layers = (
+            nn.TransformerEncoderLayer(*sizes, "gelu", batch_first=True, norm_first=True)
+            for _ in range(recipe.encoder_layers)
         )
+        self.encoder = nn.Sequential(*layers, nn.LayerNorm(width))
         self.decoder_letter = nn.Embedding(len(LETTERS) + 1, width)
         self.decoder_place = nn.Parameter(torch.randn(1, N_STEPS, width))
         self.decoder = nn.ModuleList(

@@ -5,9 +5,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from vrbehavior.modeling.neural.compact.networks.latent import ALONG_RAYS, CROP_PX, SIDE, turn
+from vrbehavior.modeling.neural.compact.networks.latent import ALONG_RAYS, SIDE, turn
+from vrbehavior.modeling.neural.layers import convolution
 from vrbehavior.modeling.neural.recipe import RendererRecipe
-from vrbehavior.stimuli import camera
+from vrbehavior.stimuli.camera import CROP_PX, IMAGE_PX
 
 INK_PX = 64
 _MOSTLY_EMPTY_LOGIT = -3.0
@@ -15,8 +16,8 @@ _MOSTLY_EMPTY_LOGIT = -3.0
 
 def _crop_and_shrink() -> Tensor:
     """A matrix (INK_PX, IMAGE_PX) that averages image pixels by their overlap with each new one."""
-    edges = torch.linspace(-CROP_PX / 2, CROP_PX / 2, INK_PX + 1)[:, None] + camera.IMAGE_PX / 2
-    share_before = (edges - torch.arange(camera.IMAGE_PX)).clamp(0, 1)
+    edges = torch.linspace(-CROP_PX / 2, CROP_PX / 2, INK_PX + 1)[:, None] + IMAGE_PX / 2
+    share_before = (edges - torch.arange(IMAGE_PX)).clamp(0, 1)
     return share_before.diff(dim=0) * INK_PX / CROP_PX
 
 
@@ -27,15 +28,6 @@ def to_ink(images: NDArray[np.uint8]) -> Tensor:
     """Grey images (view, 128, 128) as the networks see them: (view, 1, 64, 64), with ink as 1."""
     ink = 1 - torch.tensor(images, dtype=torch.float32) / 255
     return (_SHRINK @ ink @ _SHRINK.T)[:, None]
-
-
-def convolution(n_in: int, n_out: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    """Return a convolution with batch normalisation and a ReLU."""
-    return nn.Sequential(
-        nn.Conv2d(n_in, n_out, kernel, stride, (kernel - 1) // 2, bias=False),
-        nn.BatchNorm2d(n_out),
-        nn.ReLU(inplace=True),
-    )
 
 
 class _UNet(nn.Module):

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vrbehavior.modeling.neural.compact.networks.latent import SIDE, UPRIGHT, turn
+from vrbehavior.modeling.neural.layers import convolution
 from vrbehavior.modeling.neural.recipe import SymbolicRecipe
 from vrbehavior.stimuli.shapes import LETTERS, N_STEPS
 
@@ -25,14 +26,6 @@ def to_tokens(descriptions: Iterable[str]) -> Tensor:
 def to_descriptions(logits: Tensor) -> list[str]:
     """The most likely letters of logits (description, 9, 6)."""
     return ["".join(LETTERS[token] for token in row) for row in logits.argmax(dim=-1).tolist()]
-
-
-def _convolution(n_in: int, n_out: int, kernel: int, stride: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv3d(n_in, n_out, kernel, stride, (kernel - 1) // 2, bias=False),
-        nn.BatchNorm3d(n_out),
-        nn.ReLU(inplace=True),
-    )
 
 
 class _Attention(nn.Module):
@@ -110,9 +103,9 @@ class VisionSymbolicModel(Describer):
         width = recipe.heads * recipe.head_width
         first, second = recipe.stem_widths
         self.stem = nn.Sequential(
-            _convolution(latent_channels, first, kernel=4, stride=2),  # 8 x 8 x 8
-            _convolution(first, second, kernel=3, stride=1),
-            _convolution(second, width, kernel=2, stride=2),  # 4 x 4 x 4
+            convolution(latent_channels, first, kernel=4, stride=2, n_axes=3),  # 8 x 8 x 8
+            convolution(first, second, kernel=3, stride=1, n_axes=3),
+            convolution(second, width, kernel=2, stride=2, n_axes=3),  # 4 x 4 x 4
         )
         self.patch_place = nn.Parameter(0.3 * torch.randn(1, _N_TOKENS, width))
         self.encoder = nn.Sequential(

@@ -12,7 +12,7 @@ from vrbehavior.modeling.neural.compact.evaluation import score
 from vrbehavior.modeling.neural.compact.networks.decision import MIRROR, SAME
 from vrbehavior.modeling.neural.compact.networks.model import Networks
 from vrbehavior.modeling.neural.compact.stages.views import seen_views
-from vrbehavior.modeling.neural.recipe import DecisionRecipe
+from vrbehavior.modeling.neural.recipe import DecisionRecipe, Schedule
 from vrbehavior.modeling.neural.training.stage import Batch
 from vrbehavior.stimuli import shapes, trial_lists
 
@@ -46,8 +46,8 @@ def _miscounted(logits: Tensor, rng: np.random.Generator) -> Tensor:
 class DecisionTask:
     """The loss and the validation of any decision network."""
 
-    def __init__(self, networks: Networks) -> None:
-        self._networks = networks
+    def __init__(self, networks: Networks, recipe: Schedule) -> None:
+        self._networks, self._recipe = networks, recipe
 
     def loss(self, batch: Batch) -> Tensor:
         """Cross-entropy of the choices."""
@@ -57,7 +57,7 @@ class DecisionTask:
     def validate(self) -> dict[str, float]:
         """The whole loop, from pixels, on trials of the validation objects."""
         trials = trial_lists.paper_trials("validation").sample(frac=1, random_state=0)
-        return score(self._networks, trials.head(self._networks.recipe.decision.validation_size))
+        return score(self._networks, trials.head(self._recipe.validation_size))
 
 
 class DecisionStage(DecisionTask):
@@ -69,9 +69,9 @@ class DecisionStage(DecisionTask):
         recipe: DecisionRecipe,
         turns_deg: Sequence[float] = QUARTER_TURNS_DEG,
     ) -> None:
-        super().__init__(networks)
-        self._recipe = recipe
-        self._logits, poses = self._read_views(turns_deg)
+        super().__init__(networks, recipe)
+        n_views = recipe.n_views * len(QUARTER_TURNS_DEG) // len(turns_deg)
+        self._logits, poses = self._read_views(n_views, turns_deg)
         names, pose_of_reading, self._counts = np.unique(
             poses, return_inverse=True, return_counts=True
         )
@@ -89,16 +89,14 @@ class DecisionStage(DecisionTask):
         self._pairs = np.array(pairs)
 
     @torch.no_grad()
-    def _read_views(self, turns_deg: Sequence[float]) -> tuple[Tensor, list[str]]:
+    def _read_views(self, n_views: int, turns_deg: Sequence[float]) -> tuple[Tensor, list[str]]:
         rng = np.random.default_rng([self._networks.recipe.seed, 3])
         logits = []
         poses: list[str] = []
-        n_views = self._recipe.n_views * len(QUARTER_TURNS_DEG) // len(turns_deg)
         for views, latent in seen_views(self._networks, "train", n_views, rng):
             for turn_deg in turns_deg:
-                logits.append(
-                    self._networks.symbolic.read(latent, torch.full([len(latent)], turn_deg))
-                )
+                turns = torch.full([len(latent)], turn_deg)
+                logits.append(self._networks.symbolic.read(latent, turns))
                 poses += map(_pose, map(shapes.describe, views.shape, views.azimuth_deg + turn_deg))
         return torch.cat(logits).cpu(), poses
 

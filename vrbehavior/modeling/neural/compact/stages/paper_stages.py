@@ -10,8 +10,8 @@ from vrbehavior.modeling.neural.compact.networks.paper_renderer import PaperRend
 from vrbehavior.modeling.neural.compact.networks.symbolic import to_tokens
 from vrbehavior.modeling.neural.compact.stages.decision_stage import DecisionTask, right_choice
 from vrbehavior.modeling.neural.compact.stages.renderer_stage import novel_view_errors
-from vrbehavior.modeling.neural.compact.stages.symbolic_stage import description_accuracy, step_loss
-from vrbehavior.modeling.neural.recipe import PaperRecipe
+from vrbehavior.modeling.neural.compact.stages.symbolic_stage import SymbolicTask
+from vrbehavior.modeling.neural.recipe import PaperRendererRecipe, PaperSymbolicRecipe, Schedule
 from vrbehavior.modeling.neural.training.stage import Batch
 from vrbehavior.stimuli import camera, rendering, shapes, trial_lists
 
@@ -19,13 +19,11 @@ from vrbehavior.stimuli import camera, rendering, shapes, trial_lists
 class RendererStage:
     """Predicts one view of an object from another. The views lie all over the sphere."""
 
-    def __init__(self, networks: Networks, recipe: PaperRecipe) -> None:
-        self._networks, self._recipe = networks, recipe.renderer
+    def __init__(self, networks: Networks, recipe: PaperRendererRecipe) -> None:
+        self._networks, self._recipe = networks, recipe
         self._objects = np.array(shapes.objects("train"))
-        rng, size = (
-            np.random.default_rng(recipe.seed),
-            (len(self._objects), recipe.renderer.views_per_object),
-        )
+        rng = np.random.default_rng(networks.recipe.seed)
+        size = (len(self._objects), recipe.views_per_object)
         self.azimuth_deg = rng.uniform(0, 360, size)
         self._elevation_deg = np.degrees(np.arcsin(rng.uniform(-1, 1, size)))
 
@@ -34,9 +32,8 @@ class RendererStage:
         shape = rng.integers(len(self._objects), size=self._recipe.batch_size)
         view = rng.integers(self._recipe.views_per_object, size=(2, len(shape)))
         azimuth_deg, elevation_deg = self.azimuth_deg[shape, view], self._elevation_deg[shape, view]
-        images = rendering.render(
-            self._objects[shape].tolist(), azimuth_deg, elevation_deg=elevation_deg
-        )
+        names = self._objects[shape].tolist()
+        images = rendering.render(names, azimuth_deg, elevation_deg=elevation_deg)
         first, second = camera.world_to_camera(azimuth_deg, elevation_deg)
         return *map(PaperRenderer.ink, images), second @ first.swapaxes(1, 2)
 
@@ -51,15 +48,16 @@ class RendererStage:
         return novel_view_errors(self._networks, "validation", self._recipe.validation_size, seed=0)
 
 
-class SymbolicStage:
+class SymbolicStage(SymbolicTask):
     """Reads latents as they were seen. At 8 MB each, they are too large to keep."""
 
-    def __init__(self, networks: Networks, recipe: PaperRecipe) -> None:
-        self._networks, self._recipe = networks, recipe.symbolic
+    def __init__(self, networks: Networks, recipe: PaperSymbolicRecipe) -> None:
+        super().__init__(networks, recipe)
+        self.label_smoothing = recipe.label_smoothing
         self._stances = np.array(shapes.all_stances("train"))
-        quadrant = np.repeat(np.arange(4), self._recipe.views_per_description)
-        size = (len(self._stances), len(quadrant))
-        self.azimuth_deg = 90 * quadrant + np.random.default_rng(recipe.seed).uniform(-45, 45, size)
+        quadrant = np.repeat(np.arange(4), recipe.views_per_description)
+        rng = np.random.default_rng(networks.recipe.seed)
+        self.azimuth_deg = 90 * quadrant + rng.uniform(-45, 45, (len(self._stances), len(quadrant)))
 
     def batch(self, rng: np.random.Generator) -> Batch:
         """Latents, no turn, and their descriptions."""
@@ -68,20 +66,12 @@ class SymbolicStage:
         latent = self._networks.see(rendering.render(names, azimuth_deg))
         return latent, np.zeros(len(names)), to_tokens(map(shapes.describe, names, azimuth_deg))
 
-    def loss(self, batch: Batch) -> Tensor:
-        """See ``step_loss``."""
-        return step_loss(self._networks, batch, self._recipe.label_smoothing)
-
-    def validate(self) -> dict[str, float]:
-        """See ``description_accuracy``."""
-        return description_accuracy(self._networks, "validation", self._recipe.validation_size)
-
 
 class DecisionStage(DecisionTask):
     """Learns the first choice in each of the paper's trials of the training objects."""
 
-    def __init__(self, networks: Networks) -> None:
-        super().__init__(networks)
+    def __init__(self, networks: Networks, recipe: Schedule) -> None:
+        super().__init__(networks, recipe)
         self.trials = trial_lists.paper_trials("train", seed=networks.recipe.seed)
         self._examples: dict[int, tuple[Tensor, Tensor, Tensor]] = {}
 
@@ -98,8 +88,6 @@ class DecisionStage(DecisionTask):
 
     def batch(self, rng: np.random.Generator) -> Batch:
         """Two readings, and the right choice. Each trial is read once, and remembered."""
-        rows = rng.integers(
-            len(self.trials), size=self._networks.recipe.decision.batch_size
-        ).tolist()
+        rows = rng.integers(len(self.trials), size=self._recipe.batch_size).tolist()
         self._examples |= {row: self._read(row) for row in set(rows) - self._examples.keys()}
         return tuple(map(torch.stack, zip(*map(self._examples.__getitem__, rows), strict=True)))

@@ -40,9 +40,8 @@ class RendererStage:
         """Views, turns, the views after them, and the true occupancy."""
         views = random_views(self._stances, self._recipe.batch_size, rng, varied=True)
         turn_deg = rng.uniform(-180, 180, self._recipe.batch_size)
-        occupancy = true_occupancy(
-            torch.from_numpy(views.centres).float(), torch.from_numpy(views.pose).float()
-        )
+        centres, pose = (torch.from_numpy(x).float() for x in (views.centres, views.pose))
+        occupancy = true_occupancy(centres, pose)
         return to_ink(views.images), turn_deg, to_ink(views.after(turn_deg)), occupancy
 
     def loss(self, batch: Batch) -> Tensor:

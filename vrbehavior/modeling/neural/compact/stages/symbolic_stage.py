@@ -9,11 +9,9 @@ from vrbehavior.modeling.neural.compact.networks.latent import SIDE
 from vrbehavior.modeling.neural.compact.networks.model import Networks
 from vrbehavior.modeling.neural.compact.networks.symbolic import to_descriptions, to_tokens
 from vrbehavior.modeling.neural.compact.stages.views import seen_views
-from vrbehavior.modeling.neural.recipe import CompactRecipe
+from vrbehavior.modeling.neural.recipe import Schedule, SymbolicRecipe
 from vrbehavior.modeling.neural.training.stage import Batch
 from vrbehavior.stimuli import shapes
-
-LABEL_SMOOTHING = 0.02
 
 
 @torch.no_grad()
@@ -33,23 +31,36 @@ def description_accuracy(
     return {"read_exactly": exact / n_views, "read_from_either_end": either_end / n_views}
 
 
-def step_loss(networks: Networks, batch: Batch, label_smoothing: float = LABEL_SMOOTHING) -> Tensor:
-    """Cross-entropy of each step, given the true steps before it."""
-    latent, turn_deg, steps = batch
-    logits = networks.symbolic(latent, torch.from_numpy(turn_deg), steps)
-    return cross_entropy(logits.mT, steps, label_smoothing=label_smoothing)
+class SymbolicTask:
+    """The loss and the validation of any symbolic model. A subclass adds the batches."""
+
+    label_smoothing = 0.02
+    can_turn = True
+
+    def __init__(self, networks: Networks, recipe: Schedule) -> None:
+        self._networks, self._recipe = networks, recipe
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Cross-entropy of each step, given the true steps before it."""
+        latent, turn_deg, steps = batch
+        logits = self._networks.symbolic(latent, torch.from_numpy(turn_deg), steps)
+        return cross_entropy(logits.mT, steps, label_smoothing=self.label_smoothing)
+
+    def validate(self) -> dict[str, float]:
+        """See ``description_accuracy``."""
+        n_views = self._recipe.validation_size
+        return description_accuracy(self._networks, "validation", n_views, turned=self.can_turn)
 
 
-class SymbolicStage:
+class SymbolicStage(SymbolicTask):
     """Trains the vision symbolic model. The encoder is frozen, so latents are computed once."""
 
-    def __init__(self, networks: Networks, recipe: CompactRecipe) -> None:
-        self._networks, self._recipe = networks, recipe.symbolic
-        channels = recipe.renderer.latent_channels
-        self._latents = torch.empty(self._recipe.n_views, channels, SIDE, SIDE, SIDE).half()
+    def __init__(self, networks: Networks, recipe: SymbolicRecipe) -> None:
+        super().__init__(networks, recipe)
+        self._latents = torch.empty(recipe.n_views, networks.latent_channels, *[SIDE] * 3).half()
         self._views: list[tuple[str, float]] = []
         rng = np.random.default_rng(networks.recipe.seed)
-        for views, latent in seen_views(networks, "train", self._recipe.n_views, rng):
+        for views, latent in seen_views(networks, "train", recipe.n_views, rng):
             self._latents[len(self._views) : len(self._views) + len(latent)] = latent
             self._views += zip(views.shape, views.azimuth_deg, strict=True)
 
@@ -62,11 +73,3 @@ class SymbolicStage:
             for index, turn in zip(chosen, turn_deg, strict=True)
         )
         return self._latents[torch.from_numpy(chosen)].float(), turn_deg, steps
-
-    def loss(self, batch: Batch) -> Tensor:
-        """See ``step_loss``."""
-        return step_loss(self._networks, batch)
-
-    def validate(self) -> dict[str, float]:
-        """See ``description_accuracy``."""
-        return description_accuracy(self._networks, "validation", self._recipe.validation_size)

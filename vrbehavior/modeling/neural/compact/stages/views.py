@@ -30,9 +30,7 @@ class Views:
     def after(self, turn_deg: NDArray[np.float64]) -> NDArray[np.uint8]:
         """Plain images of the same scenes from ``turn_deg`` further round."""
         orbit = camera.orbit(turn_deg)
-        return rendering.draw_cubes(
-            self.centres @ orbit.swapaxes(1, 2), orbit @ self.pose, rendering.LINE_WIDTH_PX
-        )
+        return rendering.draw_cubes(self.centres @ orbit.swapaxes(1, 2), orbit @ self.pose)
 
 
 def random_views(stances: list[str], n: int, rng: np.random.Generator, *, varied: bool) -> Views:

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
 from vrbehavior._utils.arrays import Flags, Floats
-from vrbehavior.modeling.neural.general.belief import AFTER_TURN, Belief
+from vrbehavior.modeling.neural.general.networks.belief import AFTER_TURN, Belief
 from vrbehavior.stimuli import chains
 from vrbehavior.stimuli.chains import STANCES
 
@@ -88,7 +88,7 @@ def evidence(target: Belief, movable: Belief, turned: Floats) -> NDArray[np.floa
     return np.hstack([np.log(np.transpose(ratios) + _FLOOR), diagonal], dtype=np.float32)
 
 
-class Decision(nn.Module):
+class DecisionNetwork(nn.Module):
     """Scores "same" and "different" after each turn: Bayes' rule, with a learnt correction."""
 
     def __init__(self, hidden_widths: Sequence[int]) -> None:

@@ -9,9 +9,11 @@ from torch import Tensor
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.progress import progress
-from vrbehavior.modeling.neural.general import decision, examples
-from vrbehavior.modeling.neural.general.belief import Belief, nearest_stance
-from vrbehavior.modeling.neural.general.model import GeneralNetworks
+from vrbehavior.modeling.neural.general.networks import decision
+from vrbehavior.modeling.neural.general.networks.belief import Belief, nearest_stance
+from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
+from vrbehavior.modeling.neural.general.stages import examples
+from vrbehavior.modeling.neural.recipe import DecisionRecipe
 from vrbehavior.modeling.neural.training.stage import Batch
 from vrbehavior.stimuli import chains
 from vrbehavior.stimuli.ray_casting import Scene
@@ -28,11 +30,9 @@ def different_object(chain: int, split: str, rng: np.random.Generator) -> tuple[
     allowed = (shares if split == "train" else known.prior) > 0
     while True:
         relation = rng.choice(list(_DIFFERENT), p=list(_DIFFERENT.values()))
-        related = (
-            shares
-            if relation == "unrelated"
-            else decision.relatives(relation)[[chain]].toarray()[0]
-        )
+        related = shares
+        if relation != "unrelated":
+            related = decision.relatives(relation)[[chain]].toarray()[0]
         weights = related * allowed
         weights[[chain, known.backwards[chain]]] = 0
         if weights.any():
@@ -55,8 +55,8 @@ def _random_turn(rng: np.random.Generator) -> tuple[Floats, Floats]:
 class DecisionStage:
     """Trains the decision network on a fixed set of pairs, which are drawn and read once."""
 
-    def __init__(self, networks: GeneralNetworks) -> None:
-        self.networks, self.recipe = networks, networks.recipe.decision
+    def __init__(self, networks: GeneralNetworks, recipe: DecisionRecipe) -> None:
+        self.networks, self.recipe = networks, recipe
 
     def _triple(self, split: str, rng: np.random.Generator) -> list[tuple[np.ndarray, int, int]]:
         """A target beside itself and beside another: the features, aligning turn and answer."""
@@ -67,14 +67,12 @@ class DecisionStage:
         def read(shown: int, shown_pose: Floats, place: Floats) -> Belief:
             scene = Scene(chains.catalogue().spellings[shown], shown_pose, place)
             example = examples.figure(scene, style, rng)
-            return self.networks.describe(
-                self.networks.see(example.crop, example.ground), np.eye(3)
-            )
+            seen = self.networks.see(example.crop, example.ground)
+            return self.networks.describe(seen, np.eye(3))
 
         target, rows = read(chain, pose, centre), []
-        for answer, (other, stance) in enumerate(
-            [(chain, np.eye(3)), different_object(chain, split, rng)]
-        ):
+        others = [(chain, np.eye(3)), different_object(chain, split, rng)]
+        for answer, (other, stance) in enumerate(others):
             other_pose = turn @ pose @ stance
             movable = read(other, other_pose, centre * (-1, 1, 1))
             aligning = nearest_stance(target.lattice.T @ pose @ other_pose.T @ movable.lattice)
@@ -119,7 +117,8 @@ class DecisionStage:
     @torch.no_grad()
     def validate(self) -> dict[str, float]:
         """On pairs in random styles, whose cubes need not all show."""
-        device = self.networks.decision.unrelated.device
-        of_answer, _ = self._log_chances(tuple(x.to(device) for x in self._validation))
+        of_answer, _ = self._log_chances(
+            tuple(x.to(self.networks.device) for x in self._validation)
+        )
         is_right = of_answer.exp() > 0.5
         return {"accuracy": float(is_right.float().mean()), "answer_nats": -float(of_answer.mean())}

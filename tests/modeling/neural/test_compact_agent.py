@@ -16,13 +16,12 @@ from vrbehavior import modeling
 from vrbehavior.modeling.neural.compact import evaluation
 from vrbehavior.modeling.neural.compact.agent import NeuralAgent
 from vrbehavior.modeling.neural.compact.stages.renderer_stage import novel_view_errors
-from vrbehavior.modeling.neural.weight_files import load_networks, weights_path
 from vrbehavior.stimuli import trial_lists
 
 
 @pytest.fixture(scope="module")
 def networks():
-    return load_networks()
+    return NeuralAgent().networks
 
 
 def test_it_is_as_accurate_as_the_papers_on_a_sixth_of_the_papers_trials(cli, monkeypatch):
@@ -37,7 +36,7 @@ def test_it_is_as_accurate_as_the_papers_on_a_sixth_of_the_papers_trials(cli, mo
     np.testing.assert_allclose(
         scores.filter(like="actions").astype(float), [0, 0.71, 1.03, 1.03], atol=0.1
     )
-    assert weights_path(None).stat().st_size <= 10e6
+    assert NeuralAgent().weights_file.stat().st_size <= 10e6
 
 
 def test_it_is_not_tied_to_our_drawing(networks):

@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 from scipy.spatial.transform import Rotation
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.modeling.neural.general import retina
+from vrbehavior.modeling.neural.general.networks import retina
 from vrbehavior.stimuli import chains, distractors
 from vrbehavior.stimuli.images import through_jpeg
 from vrbehavior.stimuli.ray_casting import Scene, Surface, cast

@@ -1,7 +1,8 @@
-"""The general agent on one pair, from pictures to an answer or to the reason that it has none."""
+"""From a pair of pictures to an answer, or to the reason why there is none."""
 
+import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ import pandas as pd
 from PIL import Image
 
 from vrbehavior._utils.arrays import Floats
+from vrbehavior._utils.progress import progress
 from vrbehavior.data.schema import TEXT
-from vrbehavior.errors import InputError
-from vrbehavior.modeling.neural.general import retina
-from vrbehavior.modeling.neural.general.model import GeneralNetworks, Look, Seen
+from vrbehavior.errors import DataWarning, InputError, counted
+from vrbehavior.modeling.neural.general.networks import retina
+from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks, Look, Seen
+from vrbehavior.modeling.neural.picture_list import PictureList
 from vrbehavior.stimuli.images import read_picture
 from vrbehavior.stimuli.pairs import ROLES
 from vrbehavior.stimuli.segmentation import NoFiguresError, find_figures
@@ -39,9 +42,8 @@ class Sighting:
 class Judgement:
     """All that the agent made of a pair. Without an answer, ``reason`` says why."""
 
-    pictures: Sequence[Image.Image]
-    sightings: Sequence[Sighting] = field(default_factory=list)
-    looks: Sequence[Look] = field(default_factory=list)
+    sightings: Sequence[Sighting] = ()
+    looks: Sequence[Look] = ()
     reason: str | None = None
 
     def answer(self) -> dict[str, Any]:
@@ -73,19 +75,6 @@ def sightings_in(networks: GeneralNetworks, picture: Image.Image, expected: int)
     return found
 
 
-def judge_sightings(
-    networks: GeneralNetworks, pictures: Sequence[Image.Image], sightings: Sequence[Sighting]
-) -> Judgement:
-    """Compare the two figures, if both are made of cubes."""
-    strange = [role for role, one in zip(ROLES, sightings, strict=True) if not one.seen.is_familiar]
-    if strange:
-        which = "neither figure looks" if len(strange) == 2 else f"the {strange[0]} does not look"
-        return Judgement(pictures, sightings, reason=f"{which} like a chain of cubes")
-    looks = networks.think(sightings[0].seen, sightings[1].seen)
-    reason = None if looks[-1].turn is None else "six rotations brought no answer"
-    return Judgement(pictures, sightings, looks, reason)
-
-
 def judge_pictures(networks: GeneralNetworks, pictures: Sequence[Image.Image]) -> Judgement:
     """Judge one picture with both figures, or a picture of each."""
     sightings = []
@@ -94,15 +83,38 @@ def judge_pictures(networks: GeneralNetworks, pictures: Sequence[Image.Image]) -
             sightings += sightings_in(networks, picture, 2 // len(pictures))
         except NoFiguresError as error:
             name = "the picture" if len(pictures) == 1 else f"the {role} picture"
-            return Judgement(pictures, reason=f"{name} {error}")
-    return judge_sightings(networks, pictures, sightings)
+            return Judgement(reason=f"{name} {error}")
+    odd = [role for role, one in zip(ROLES, sightings, strict=True) if not one.seen.is_familiar]
+    if odd:
+        which = "neither figure looks" if len(odd) == 2 else f"the {odd[0]} figure does not look"
+        return Judgement(sightings, reason=f"{which} like a chain of cubes")
+    looks = networks.think(sightings[0].seen, sightings[1].seen)
+    reason = None if looks[-1].turn is None else "the agent was still undecided after six rotations"
+    return Judgement(sightings, looks, reason)
 
 
-def judge_files(networks: GeneralNetworks, paths: Sequence[Path]) -> Judgement:
-    """Judge one image file or two. One that cannot be read gives a reason, and no error."""
+def _judge_files(networks: GeneralNetworks, paths: Sequence[Path]) -> Judgement:
     try:
         pictures = [read_picture(path) for path in paths]
     except InputError as error:
         (fault,) = error.problems
-        return Judgement([], reason=f"{Path(str(fault.file)).name}: {fault.what}")
+        return Judgement(reason=f"{Path(str(fault.file)).name}: {fault.what}")
     return judge_pictures(networks, pictures)
+
+
+def judge_list(networks: GeneralNetworks, listed: PictureList) -> pd.DataFrame:
+    """The ``answers_table`` of all rows. A file that cannot be read gets a reason, not an error."""
+    distinct, answers = dict.fromkeys(listed.paths), {}  # trials name each picture many times
+    with progress("Judging pairs", len(distinct)) as advance:
+        for paths in distinct:
+            answers[paths] = _judge_files(networks, paths).answer()
+            advance(1)
+    table = answers_table(answers[paths] for paths in listed.paths)
+    if (reasons := table["reason"].dropna()).size:
+        message = (
+            f"{counted(len(reasons), 'pair')} got no answer from the agent. The first is "
+            f"{listed.paths[reasons.index[0]][0]} ({reasons.iloc[0]}). See the column named "
+            "reason for the cause in each row."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return table

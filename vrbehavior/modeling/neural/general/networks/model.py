@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.modeling.neural.compact.networks.model import MAX_ROTATIONS, seeded
-from vrbehavior.modeling.neural.general import decision, retina
-from vrbehavior.modeling.neural.general.belief import UPRIGHT, Belief, belief_of
-from vrbehavior.modeling.neural.general.vision import OTHER_THINGS_SHARE, Percept, Vision
+from vrbehavior.modeling.neural.general.networks import decision, retina, vision
+from vrbehavior.modeling.neural.general.networks.belief import UPRIGHT, Belief, belief_of
+from vrbehavior.modeling.neural.layers import seeded
 from vrbehavior.modeling.neural.recipe import GeneralRecipe
+from vrbehavior.modeling.neural.scoring import MAX_ROTATIONS
 from vrbehavior.stimuli import chains
 
 # Each figure is also seen flipped left to right and turned over, since the errors then differ.
@@ -25,14 +25,14 @@ _READINGS = 10  # of each view
 class Seen:
     """One figure in 3D. ``percept`` has a row for each view, all in the picture's own frame."""
 
-    percept: Percept
+    percept: vision.Percept
     trust: Floats  # (view, reading)
     familiar_logit: float
 
     @property
     def is_familiar(self) -> bool:
         """Whether it looks like a figure of cubes, if other things are as common as those."""
-        return self.familiar_logit > math.log(1 / OTHER_THINGS_SHARE - 1)
+        return self.familiar_logit > math.log(1 / vision.OTHER_THINGS_SHARE - 1)
 
 
 @dataclass(frozen=True)
@@ -52,23 +52,24 @@ class GeneralNetworks(nn.Module):
     def __init__(self, recipe: GeneralRecipe) -> None:
         super().__init__()
         self.recipe = recipe
-        self.vision = seeded(recipe.seed, Vision, recipe.vision)
-        self.decision = seeded(recipe.seed, decision.Decision, recipe.decision.hidden_widths)
+        self.vision = seeded(recipe.seed, vision.VisionNetwork, recipe.vision)
+        self.decision = seeded(recipe.seed, decision.DecisionNetwork, recipe.decision.hidden_widths)
         self.eval()
 
     @property
-    def _device(self) -> torch.device:
+    def device(self) -> torch.device:
+        """Where the weights are."""
         return self.decision.unrelated.device
 
     @torch.inference_mode()
     def see(self, crop: NDArray[np.uint8], ground: ArrayLike) -> Seen:
         """Take in one figure, as ``retina`` crops it."""
         crops = np.stack([crop[:: int(y), :: int(x)] for x, y, _ in _VIEWS])
-        patches = self.vision.encoder(retina.channels(crops, np.array([ground])).to(self._device))
+        patches = self.vision.encoder(retina.channels(crops, np.array([ground])).to(self.device))
         trace, log_chances = self.vision.tracer.search(patches, _READINGS)
-        own, signs = self.vision.lifter(patches, trace), _VIEWS.to(self._device)[:, None, None]
+        own, signs = self.vision.lifter(patches, trace), _VIEWS.to(self.device)[:, None, None]
         return Seen(
-            Percept(own.directions * signs, own.corners * signs[..., :2], own.features),
+            vision.Percept(own.directions * signs, own.corners * signs[..., :2], own.features),
             log_chances.softmax(dim=-1).cpu().numpy(),
             float(self.vision.familiar_logit(patches).mean()),
         )
@@ -76,10 +77,8 @@ class GeneralNetworks(nn.Module):
     @torch.inference_mode()
     def describe(self, seen: Seen, turned: Floats) -> Belief:
         """Turn the figure in 3D, and spell it as it then stands."""
-        percept = seen.percept.turned(
-            torch.tensor(turned[None], dtype=torch.float32).to(self._device)
-        )
-        signs = _VIEWS.to(self._device)[:, None, None]
+        percept = seen.percept.turned(torch.tensor(turned[None]).float().to(self.device))
+        signs = _VIEWS.to(self.device)[:, None, None]
         reading = self.vision.describer(replace(percept, directions=percept.directions * signs))
         (twist, lengths), trust = (x.exp().cpu().numpy() for x in reading), seen.trust
         is_flipped = _VIEWS.prod(dim=1).numpy() < 0
@@ -99,7 +98,7 @@ class GeneralNetworks(nn.Module):
         while len(looks) <= MAX_ROTATIONS:
             belief = self.describe(movable, turned)
             features = torch.from_numpy(decision.evidence(wanted, belief, turned))
-            scores: Tensor = self.decision(features.to(self._device))
+            scores: Tensor = self.decision(features.to(self.device))
             same, different = scores.double().exp().cpu().numpy().T
             turns, is_possible = decision.turns(wanted, belief), np.ones(len(same), bool)
             if axis is not None:

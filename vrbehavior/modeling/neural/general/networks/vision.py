@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vrbehavior.modeling.neural.general.retina import INPUT_PX
+from vrbehavior.modeling.neural.general.networks.retina import INPUT_PX
+from vrbehavior.modeling.neural.layers import convolution
 from vrbehavior.modeling.neural.recipe import VisionRecipe
 from vrbehavior.stimuli import chains
 
@@ -60,14 +61,8 @@ def _offset_terms(offset: Tensor) -> Tensor:
     """An offset in the picture, with its length and its direction."""
     length = offset.norm(dim=-1, keepdim=True)
     x, y = (offset / (length + 1e-6)).split(1, dim=-1)
-    return torch.cat(
-        [2 * offset, 2 * length, (-5 * length).exp(), x, y, x * x - y * y, 2 * x * y], -1
-    )
-
-
-def _convolution(inputs: int, outputs: int, size: int, stride: int) -> nn.Sequential:
-    layer = nn.Conv2d(inputs, outputs, size, stride, padding=1, bias=False)
-    return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+    terms = [2 * offset, 2 * length, (-5 * length).exp(), x, y, x * x - y * y, 2 * x * y]
+    return torch.cat(terms, dim=-1)
 
 
 class _Block(nn.Module):
@@ -97,9 +92,9 @@ class Encoder(nn.Module):
         (first, second), width = recipe.stem_widths, recipe.heads * recipe.head_width
         self.n_patches, self.heads = recipe.patches, recipe.heads
         self.stem = nn.Sequential(
-            _convolution(3, first, 4, 2),
-            _convolution(first, second, 3, 2),
-            _convolution(second, second, 3, 1),
+            convolution(3, first, 4, 2),
+            convolution(first, second, 3, 2),
+            convolution(second, second, 3, 1),
             nn.Conv2d(second, width, 4, 2, padding=1),
         )
         self.place = nn.Linear(_POSITIONS.shape[1], width)
@@ -165,10 +160,8 @@ class Tracer(nn.Module):
         for _ in range(1, N_CORNERS):
             chances, state = self._next(patches, keys, trace, state)
             total, best = (total[..., None] + chances).flatten(1).topk(total.shape[1])
-            parent = (best // n_patches)[..., None]
-            trace = torch.cat(
-                [trace.take_along_dim(parent, 1), best[..., None] % n_patches], dim=-1
-            )
+            parent, corner = best[..., None] // n_patches, best[..., None] % n_patches
+            trace = torch.cat([trace.take_along_dim(parent, 1), corner], dim=-1)
             state = state.take_along_dim(parent, 1)
         return trace, total
 
@@ -226,7 +219,7 @@ class Describer(nn.Module):
         return twist.log_softmax(dim=-1), self.count(percept.features).float().log_softmax(dim=-1)
 
 
-class Vision(nn.Module):
+class VisionNetwork(nn.Module):
     """Networks I and II, which train together."""
 
     def __init__(self, recipe: VisionRecipe) -> None:

@@ -3,16 +3,12 @@
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
+from torch.nn.functional import binary_cross_entropy_with_logits
 
-from vrbehavior.modeling.neural.general import examples, retina
-from vrbehavior.modeling.neural.general.vision import (
-    GRID,
-    OTHER_THINGS_SHARE,
-    PATCH_CENTRES,
-    Patches,
-    Vision,
-)
+from vrbehavior.modeling.neural.general.networks import retina, vision
+from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
+from vrbehavior.modeling.neural.general.networks.vision import GRID, PATCH_CENTRES, Patches
+from vrbehavior.modeling.neural.general.stages import examples
 from vrbehavior.modeling.neural.recipe import VisionRecipe
 from vrbehavior.modeling.neural.training.stage import Batch
 from vrbehavior.stimuli import chains
@@ -60,7 +56,7 @@ def _truths(example: examples.Example, chain: int) -> tuple[np.ndarray, ...]:
 
 def _draw(split: str, size: int, rng: np.random.Generator) -> Batch:
     """Figures with their truths, followed by a few other things."""
-    n_others = max(1, round(size * OTHER_THINGS_SHARE))
+    n_others = max(1, round(size * vision.OTHER_THINGS_SHARE))
     shares, views, truths = chains.shares(split), [], []
     for chain in rng.choice(len(shares), size - n_others, p=shares):
         pose, centre = examples.random_pose(rng, rng.random() < 0.5), examples.random_centre(rng)
@@ -75,10 +71,10 @@ def _draw(split: str, size: int, rng: np.random.Generator) -> Batch:
 
 
 class VisionStage:
-    """Trains ``Vision``."""
+    """Trains networks I and II together, on fresh figures."""
 
-    def __init__(self, vision: Vision, recipe: VisionRecipe) -> None:
-        self.vision, self.recipe = vision, recipe
+    def __init__(self, networks: GeneralNetworks, recipe: VisionRecipe) -> None:
+        self.networks, self.recipe = networks, recipe
 
     def batch(self, rng: np.random.Generator) -> Batch:
         """See ``Stage``."""
@@ -87,26 +83,25 @@ class VisionStage:
     def _terms(self, batch: Batch) -> dict[str, Tensor]:
         """The arms are lifted along the true trace, so that they need not wait for the tracer."""
         maps, directions, corners, twist, lengths, facts = batch
-        n, vision = len(twist), self.vision
-        every = vision.encoder(maps)
+        n, network = len(twist), self.networks.vision
+        every = network.encoder(maps)
         patches = Patches(every.index[:n], every.centres[:n], every.features[:n])
         apart = corners[..., None, :] - patches.centres[:, None, None]
         trace = apart.square().sum(dim=-1).argmin(dim=-1)
-        percept = vision.lifter(patches, trace)
-        of_twists, of_lengths = vision.describer(percept)
+        percept = network.lifter(patches, trace)
+        of_twists, of_lengths = network.describer(percept)
         facts = facts.take_along_dim(patches.index[..., None], dim=1)
-        local_errors = (vision.local_facts(patches.features) - facts.nan_to_num()).abs()
+        local_errors = (network.local_facts(patches.features) - facts.nan_to_num()).abs()
         is_figure = (torch.arange(len(maps), device=maps.device) < n).float()
+        familiar = network.familiar_logit(every)
         return {
-            "trace_nats": -vision.tracer(patches, trace).mean(),
+            "trace_nats": -network.tracer(patches, trace).mean(),
             "arm_error": (percept.directions - directions).norm(dim=-1).mean(),
             "corner_error": (percept.corners - corners).norm(dim=-1).mean(),
             "twist_nats": -of_twists.gather(2, twist[..., None]).mean(),
             "length_nats": -of_lengths.gather(3, lengths[..., None]).sum(dim=2).mean(),
             "local_error": (local_errors * facts.isfinite()).mean(),
-            "familiar_nats": functional.binary_cross_entropy_with_logits(
-                vision.familiar_logit(every), is_figure
-            ),
+            "familiar_nats": binary_cross_entropy_with_logits(familiar, is_figure),
         }
 
     def loss(self, batch: Batch) -> Tensor:
@@ -116,7 +111,6 @@ class VisionStage:
     @torch.no_grad()
     def validate(self) -> dict[str, float]:
         """The terms of the loss, on validation objects."""
-        device = next(self.vision.parameters()).device
         batch = _draw("validation", self.recipe.validation_size, np.random.default_rng(0))
-        terms = self._terms(tuple(part.to(device) for part in batch))
+        terms = self._terms(tuple(part.to(self.networks.device) for part in batch))
         return {name: float(value) for name, value in terms.items()}

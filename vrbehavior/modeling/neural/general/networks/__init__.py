@@ -1,0 +1,1 @@
+"""The networks. Weights are keyed by their attribute names, so keep those."""

@@ -1,0 +1,27 @@
+"""Building blocks that the networks of both agents share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch import nn
+
+Module = TypeVar("Module", bound=nn.Module)
+
+CONVOLUTION = {2: nn.Conv2d, 3: nn.Conv3d}
+_BATCH_NORM = {2: nn.BatchNorm2d, 3: nn.BatchNorm3d}
+
+
+def seeded(seed: int, make: Callable[..., Module], *arguments: Any, **options: Any) -> Module:
+    """Build a network from its own seed, so that resizing another does not change it."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return make(*arguments, **options)
+
+
+def convolution(
+    n_in: int, n_out: int, kernel: int = 3, stride: int = 1, n_axes: int = 2
+) -> nn.Sequential:
+    """Return a convolution with batch normalisation and a ReLU."""
+    layer = CONVOLUTION[n_axes](n_in, n_out, kernel, stride, (kernel - 1) // 2, bias=False)
+    return nn.Sequential(layer, _BATCH_NORM[n_axes](n_out), nn.ReLU(inplace=True))
