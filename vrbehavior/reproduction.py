@@ -14,20 +14,23 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import refuse
 from vrbehavior.io.reading import read
+from vrbehavior.stats.display.result import Result
 
 SETUPS = ("Action", "No-Action")
 
-_NO_RECIPE = "No weighting or filter that we tried gives the paper's value."
+_NO_RECIPE = "No choice of trials or of weighting that we tried gives the paper's value."
 _WHY_TABLE_1_DIFFERS = {
-    ("Accuracy", "No-Action"): "91.14 cannot be the mean of the paper's own 91.33 and 91.50.",
+    ("Accuracy", "No-Action"): "The paper's 91.14% cannot be right, because it must lie between "
+    "the paper's own 91.33% for match trials and 91.50% for mismatch trials.",
 }
 _PAIRING = (
-    "Nine sessions were run by two people, so the paper's pairing of trials is ambiguous. "
-    "Ours takes all pairs across the cohorts."
+    "Nine session numbers were each given to two participants, so it is unclear which trials the "
+    "paper paired. We use every pair of trials with the same stimulus, one from each cohort."
 )
 _CORRELATION = (
-    "The paper reports no correlation. In the released data it is positive, mostly because "
-    "moving takes time: see stats.rt_action_correlation(subtract_action_time=True)."
+    "The paper finds no correlation between response time and the number of actions. In the "
+    "released data it is positive, mostly because moving takes time. To remove that time, use "
+    "vb.stats.rt_action_correlation(data, subtract_action_time=True)."
 )
 _COHORT_R = {0: "0.52", 60: "0.27", 120: "0.23", 180: "0.36"}
 
@@ -123,16 +126,49 @@ def _row(number: _Number) -> dict[str, Any]:
 
 
 def reproduce(folder: PathLike | None = None) -> pd.DataFrame:
-    """Return each behavioural number of the paper beside ours, in its units and unrounded.
+    """Recompute the behavioural results of Khazoum et al. 2025 from their released data.
 
-    ``folder`` holds the study's two CSV files; without it, ``datasets.khazoum_2025`` finds them.
-    A number ``agrees`` if ours rounds to it. Of what the paper says in words, "about" means within
-    a fifth, and "alike" and "none" mean p >= 0.05 within participants.
+    Actions are detected with the ``"published"`` method, which gives the paper's own counts.
+
+    Parameters
+    ----------
+    folder : path, optional
+        The folder with the study's two CSV files. By default ``vb.datasets.khazoum_2025`` finds
+        or downloads them.
+
+    Returns
+    -------
+    DataFrame
+        A row for each result in the paper, with these columns:
+
+        - ``quantity``, ``setup`` and ``unit``: what the number is.
+        - ``paper_says``: the paper's number or words, as text. ``paper`` is that number, if any.
+        - ``ours``: the recomputed number, unrounded.
+        - ``agrees``: whether ours rounds to the paper's number. Where the paper uses words,
+          "about" means within 20%, and "alike" and "none" mean p >= .05 within participants.
+        - ``explanation``: what is known about each disagreement.
+
+    References
+    ----------
+    Khazoum, R., Fernandes, D., Krylov, A., Li, Q., & Deny, S. (2025). A deep learning model of
+    mental rotation informed by interactive VR experiments. arXiv:2512.13517.
+
+    Examples
+    --------
+    This example needs the real data, and not simulated data.
+
+    >>> import vrbehavior as vb
+    >>> table = vb.reproduce(vb.datasets.khazoum_2025()[0].parent)
+    >>> table.loc[1:2, ["quantity", "setup", "paper", "ours", "agrees"]].round(2)
+       quantity      setup  paper   ours  agrees
+    1  Accuracy     Action  95.33  95.33    True
+    2  Accuracy  No-Action  91.14  91.40   False
     """
     paths = datasets.khazoum_2025() if folder is None else datasets.study_files(Path(folder))
     behavior = analyze(read(paths), method="published")
     if set(behavior.trials["setup"]) != set(SETUPS):
-        raise refuse("these are not the study's two setups", "Give the released files", file=folder)
+        what = "these files do not hold the paper's two setups, Action and No-Action"
+        raise refuse(what, "Name the folder with the files that the paper released", file=folder)
     action = behavior.filter(setup="Action")
     people = _Number(
         "Participants analysed", "both", "", "15", behavior.trials["participant"].nunique()
@@ -141,6 +177,6 @@ def reproduce(folder: PathLike | None = None) -> pd.DataFrame:
         map(_row, [people, *_table_1(behavior), *_actions(action), *_claims(action)])
     )
     if not datasets.are_released(paths):
-        why = "These files differ from the released ones."
+        why = "These files are not identical to those that the paper released, which may be why."
         table["explanation"] = table["explanation"].where(table["agrees"], why)
-    return table
+    return Result(table)

@@ -9,7 +9,7 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import LAYOUTS, analyzed, write
-from vrbehavior.report import blocks, methods, planned, quality, viewer
+from vrbehavior.report import methods, planned, quality, result_tables, viewer
 from vrbehavior.stats._estimators import random_effects
 from vrbehavior.study_file import PlannedTest
 
@@ -165,7 +165,7 @@ def test_a_study_without_times_is_reported_by_its_accuracy(tmp_path):
 def test_a_note_names_a_whole_setup_in_one_word(example):
     table = vb.stats.means(example.assign(half=lambda t: t.index % 2), "rt_s", by="half")
     table["note"] = np.where((table["half"] == 1) | (table.index == 0), "No rt_s.", "")
-    assert blocks.notes_of(table) == ["half 0, 0°; half 1: No response time."]
+    assert result_tables.notes_of(table) == ["half 0, 0°; half 1: No response time."]
 
 
 def test_every_excluded_trial_is_listed_in_a_line_for_its_session(example):

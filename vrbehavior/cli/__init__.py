@@ -62,9 +62,9 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Actions, phases and models for studies of mental rotation in VR.
+    """Analyse studies of mental rotation in VR, and compare people with models.
 
-    Try it: vrbehavior count-actions --example
+    To try it on simulated data, run: vrbehavior count-actions --example
     """
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from vrbehavior.cli import terminal
+from vrbehavior.cli.options import option, output_file
 from vrbehavior.cli.pipeline import Pipeline, with_pipeline
 from vrbehavior.errors import DataWarning, refuse
 
@@ -31,7 +32,8 @@ def _wide_table(behavior: "Behavior", factors: list[str], *, spss: bool) -> "pd.
     if pooled := pooled_factors(trials, within):
         flags = " or ".join(f"--by {shlex.quote(name)}" for name in pooled)
         terminal.note(
-            f"Warning: the wide table pools over {', '.join(pooled)}. To split it, add {flags}."
+            f"Warning: the wide table pools over {', '.join(pooled)}, so each of its means mixes "
+            f"trials from different conditions. To keep them apart, add {flags}."
         )
     return table.set_axis(spss_names(table.columns), axis=1) if spss else table
 
@@ -41,37 +43,43 @@ def count_actions(
     pipeline: Pipeline,
     output: Annotated[
         Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Write the trials table: .csv, .xlsx, .parquet, or - for standard output.",
+        output_file(
+            "Write a table with a row for each trial. End the name in .csv, .xlsx or .parquet, "
+            "or give - to print the table as CSV."
         ),
     ] = None,
-    actions: Annotated[Path | None, Option(metavar="FILE", help="Write the actions table.")] = None,
+    actions: Annotated[
+        Path | None, option("FILE", "Write a table with a row for each action.")
+    ] = None,
     exclusions: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each excluded trial with its reason.")
+        Path | None, option("FILE", "Write a table of the excluded trials and the reasons.")
     ] = None,
     wide: Annotated[
-        Path | None, Option(metavar="FILE", help="Write one row a participant, for JASP or SPSS.")
+        Path | None, option("FILE", "Write a row for each participant, for JASP or SPSS.")
     ] = None,
     spss: Annotated[
-        bool, Option("--spss", help="Give the wide table column names that are legal in SPSS.")
+        bool, Option("--spss", help="In the --wide table, use column names that SPSS accepts.")
     ] = False,
     by: Annotated[
         list[str] | None,
-        Option(
-            metavar="COLUMN", help="Split the means and the wide table by a factor. Repeatable."
+        option(
+            "COLUMN",
+            "Split the printed means and the --wide table by this column, such as visit. "
+            "Repeat the option for several.",
         ),
     ] = None,
 ) -> None:
-    """Count each trial's actions, and split its response time into phases."""
+    """Count each trial's actions, and split its response time into phases.
+
+    An action is one turn of the object. The phases are planning (before the first action), action
+    (until the last one ends) and decision (from then to the answer).
+    """
     from vrbehavior.cli import overview
     from vrbehavior.data import selection
     from vrbehavior.io.export import tables as writing
 
     if spss and not wide:
-        raise refuse("--spss is about the wide table", "Add --wide FILE")
+        raise refuse("--spss only renames the columns of the wide table", "Add --wide FILE as well")
     wanted = {"trials": output, "actions": actions, "exclusions": exclusions, "wide": wide}
     writing.check_table_outputs(wanted.values(), pipeline.input_files())
     behavior = pipeline.run()
@@ -82,7 +90,9 @@ def count_actions(
         table = _wide_table(behavior, factors, spss=spss)
         outputs[wide] = {"wide": table, "exclusions": tables["exclusions"]}
     writing.write_tables(outputs)
-    overview.note_exclusions(behavior, "" if exclusions else "--exclusions FILE lists each.")
+    overview.note_exclusions(
+        behavior, "" if exclusions else "To list them all, add --exclusions FILE."
+    )
     if writing.STANDARD_OUTPUT not in outputs:
         overview.print_overview(behavior, factors)
     for path in (path for path in outputs if path != writing.STANDARD_OUTPUT):

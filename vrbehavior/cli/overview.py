@@ -7,6 +7,7 @@ import pandas as pd
 
 from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior._utils.natural_order import natural_key
+from vrbehavior._utils.table import Columns, Table
 from vrbehavior.cli import terminal
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import Record, contents_of
@@ -14,15 +15,16 @@ from vrbehavior.data.schema import describe_key
 
 MAX_REASONS_SHOWN = 50
 
-_COLUMNS = {
-    "trials": ("Trials", ",.0f"),
-    "correct": ("Correct", ".0%"),
-    "rt_s": ("Response\ntime (s)", ".2f"),
-    "n_actions": ("Actions\nper trial", ".2f"),
-    "acted": ("With an\naction", ".0%"),
-    "planning_s": ("Planning\n(s)", ".2f"),
-    "action_s": ("Action\n(s)", ".2f"),
-    "decision_s": ("Decision\n(s)", ".2f"),
+_COLUMNS: Columns = {
+    "disparity": ("Disparity", str),
+    "trials": ("Trials", "{:,}"),
+    "correct": ("Correct", "{:.0%}"),
+    "rt_s": ("Response time (s)", "{:.2f}"),
+    "n_actions": ("Actions per trial", "{:.2f}"),
+    "acted": ("With an action", "{:.0%}"),
+    "planning_s": ("Planning (s)", "{:.2f}"),
+    "action_s": ("Action (s)", "{:.2f}"),
+    "decision_s": ("Decision (s)", "{:.2f}"),
 }
 
 
@@ -30,28 +32,20 @@ def _print_table(title: str, trials: pd.DataFrame, *, binned: bool) -> None:
     disparity = trials["disparity_deg"]
     if binned:
         disparity = pd.Series(bin_centres(disparity) - BIN_DEG / 2, trials.index)
-    measures = trials[trials.columns.intersection(list(_COLUMNS))].astype(float)
-    groups = measures.assign(acted=measures["n_actions"].clip(upper=1)).groupby(
-        disparity, dropna=False
-    )
-    has_times = trials["rt_s"].notna().any() or trials["correct"].isna().all()
-    means = groups.mean().assign(trials=groups.size())
-    shown = list(_COLUMNS) if trials["has_trace"].any() else ["trials", "correct", "rt_s"]
-    # Accuracy stands in for the times where a study has none.
-    shown = [name for name in shown if name != ("correct" if has_times else "rt_s")]
-    rows = []
-    for angle, values in zip(means.index, means[shown].to_numpy(), strict=True):
-        label = f"{angle:g}-{angle + BIN_DEG:g}°" if binned else f"{angle:g}°"
-        cells = (
-            terminal.number(v, _COLUMNS[name][1]) for name, v in zip(shown, values, strict=True)
-        )
-        rows.append(["unknown" if pd.isna(angle) else label, *cells])
-    terminal.say(f"\n{title}")
-    terminal.table(["Disparity", *(_COLUMNS[name][0] for name in shown)], rows)
+    phases = ["planning_s", "action_s", "decision_s"]
+    measures = trials.filter(["correct", "rt_s", "n_actions", *phases]).astype(float)
+    if measures["rt_s"].notna().any():  # accuracy is shown only in place of the times
+        measures = measures.drop(columns="correct")
+    measures["acted"] = measures["n_actions"].clip(upper=1)
+    groups = measures.groupby(disparity, dropna=False)
+    means, form = groups.mean(), "{:g}-{:g}°" if binned else "{:g}°"
+    angles = ["unknown" if pd.isna(low) else form.format(low, low + BIN_DEG) for low in means.index]
+    terminal.say()
+    terminal.show(Table.of(title, means.assign(disparity=angles, trials=groups.size()), _COLUMNS))
 
 
 def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
-    """Print means for each setup and level of ``by``, of all and of correct match trials."""
+    """Print the means of all trials and of correct match trials, for each setup and ``by``."""
     contents = contents_of(behavior)
     trials = contents.trials
     simulated = "Simulated data. " if contents.is_simulated else ""
@@ -59,7 +53,7 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
     n_traces = int(trials["has_trace"].sum())
     terminal.say(
         f"{simulated}Participants: {trials['participant'].nunique():,}. Trials: {len(trials):,}"
-        + ("." if n_traces == len(trials) else f" ({n_traces:,} with a trace).")
+        + ("." if n_traces == len(trials) else f" ({n_traces:,} with recorded movement).")
         + (f" Actions: {trials['n_actions'].sum():,} ({method})." if n_traces else "")
     )
     binned = trials["disparity_deg"].nunique() > MAX_DISPARITIES
@@ -75,15 +69,16 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
         if right["rt_s"].notna().any() or right["has_trace"].any():
             title = "correct match trials" if has_condition else "correct trials"
             _print_table(prefix + title if prefix else title.capitalize(), right, binned=binned)
-    phases = " Phases are of the trials with an action." if n_traces else ""
-    terminal.say(f"\nMeans over trials.{phases}")
+    terminal.say("\nThe values are means over trials, with all participants pooled.")
+    if n_traces:
+        terminal.say("Planning, action and decision times come only from trials with an action.")
 
 
 def note_exclusions(data: Record | pd.DataFrame, where_listed: str) -> None:
-    """Give on standard error each reason for leaving out trials, with how many went."""
+    """Say on standard error why trials were left out, and how many for each reason."""
     exclusions = data.exclusions if isinstance(data, Record) else data
     said = data.settings.get("reading_exclusions", []) if isinstance(data, Record) else []
-    # Reading has already warned of its own, once for each cause.
+    # The trials that reading left out have had their warnings already.
     by_rules = exclusions[~exclusions["reason"].isin(said)]
     reasons = by_rules.groupby("reason", sort=False)
     for reason, rows in itertools.islice(reasons, MAX_REASONS_SHOWN):

@@ -10,15 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from vrbehavior.cli import options
+from vrbehavior.cli.options import option
 from vrbehavior.errors import refuse
 
 if TYPE_CHECKING:
     from vrbehavior.data.behavior import Behavior
     from vrbehavior.study_file import StudyFile
-
-
-def _option(metavar: str, text: str) -> Any:
-    return Option(metavar=metavar, help=text)
 
 
 @dataclass(frozen=True)
@@ -33,43 +30,59 @@ class Pipeline:
     skip_invalid: options.SkipInvalid = False
     method: Annotated[
         str,
-        _option(
+        option(
             "NAME",
-            "hysteresis for a stick, hand for tracked hands, crossing (the paper's prose) or "
-            "published (its numbers).",
+            "How actions are detected: hysteresis for a thumbstick, hand for tracked hands, "
+            "crossing as Khazoum et al. 2025 describe it, or published to get their exact numbers.",
         ),
     ] = "hysteresis"
     threshold: Annotated[
-        float | None, _option("DEG/S", "The speed that an action must exceed: 150, or 40 for hand.")
+        float | None,
+        option("DEG/S", "The speed that an action must exceed: 150, or 40 with --method hand."),
     ] = None
     edge_threshold: Annotated[
-        float | None, _option("DEG/S", "The speed at which it starts and ends: 25, or 15 for hand.")
+        float | None,
+        option("DEG/S", "The speed where an action starts and ends: 25, or 15 with --method hand."),
     ] = None
-    rate: Annotated[float, _option("HZ", "The rate of resampling.")] = 100.0
+    rate: Annotated[float, option("HZ", "Resample the movement at this rate.")] = 100.0
     min_gap: Annotated[
-        float, _option("SECONDS", "Merge actions in one direction with a shorter rest between.")
+        float,
+        option("SECONDS", "Merge actions in one direction if the pause is shorter than this."),
     ] = 0.0
     min_amplitude: Annotated[
-        float | None, _option("DEGREES", "Drop smaller actions: 0, or 10 for hand.")
+        float | None, option("DEGREES", "Ignore smaller actions: 0, or 10 with --method hand.")
     ] = None
-    smooth: Annotated[float, _option("SECONDS", "Average the rotation over this long.")] = 0.0
+    smooth: Annotated[
+        float, option("SECONDS", "Smooth the rotation with a moving average of this length.")
+    ] = 0.0
     low_pass: Annotated[
-        float | None, _option("HZ", "Filter out faster changes: 0 for none, or 5 for hand.")
+        float | None,
+        option("HZ", "The cut-off of a low-pass filter: 0 for none, or 5 with --method hand."),
     ] = None
     exclude_iqr: Annotated[
         bool,
-        Option("--exclude-iqr", help="Exclude participants by the paper's interquartile rule."),
+        Option(
+            "--exclude-iqr",
+            help="Exclude participants whose mean response time at 0° is more than 1.5 "
+            "interquartile ranges outside the quartiles, as Khazoum et al. 2025 did.",
+        ),
     ] = False
     min_accuracy: Annotated[
-        float | None, _option("SHARE", "Exclude participants below this accuracy, such as 0.75.")
+        float | None, option("0..1", "Exclude participants below this accuracy, such as 0.75.")
     ] = None
-    min_rt: Annotated[float | None, _option("SECONDS", "Exclude faster trials.")] = None
-    max_rt: Annotated[float | None, _option("SECONDS", "Exclude slower trials.")] = None
+    min_rt: Annotated[float | None, option("SECONDS", "Exclude trials faster than this.")] = None
+    max_rt: Annotated[float | None, option("SECONDS", "Exclude trials slower than this.")] = None
     trim_sd: Annotated[
-        float | None, _option("N", "Exclude trials N SDs from their participant's cell mean.")
+        float | None,
+        option(
+            "N",
+            "Exclude trials whose response time is more than N standard deviations from the "
+            "participant's mean in that condition.",
+        ),
     ] = None
     trim_mad: Annotated[
-        float | None, _option("N", "Exclude trials N MADs from their participant's cell median.")
+        float | None,
+        option("N", "As --trim-sd, but with the median and the median absolute deviation."),
     ] = None
 
     @property
@@ -77,10 +90,9 @@ class Pipeline:
         """The study file that stands in place of the logs, if one does."""
         files = [path for path in self.logs or [] if path.suffix.lower() == ".toml"]
         if files and self != Pipeline(logs=files[:1]):
-            what = "a study file states the logs and every option for reading and analysing them"
-            raise refuse(
-                what, "Put the others in it. For a layout file, use --layout", file=files[0]
-            )
+            what = "a study file sets the logs and how they are analysed, so it must be given alone"
+            remedy = "Move the other logs and options into it. If it is a layout file, use --layout"
+            raise refuse(what, remedy, file=files[0])
         return files[0] if files else None
 
     def study(self) -> "StudyFile":

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 from vrbehavior._utils.files import check_outputs, whole_file
 from vrbehavior.cli import options, terminal
+from vrbehavior.cli.options import option, output_file
 from vrbehavior.cli.pipeline import Pipeline, with_pipeline
 from vrbehavior.errors import quoted, refuse
 
@@ -19,53 +18,34 @@ _FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
 def _say_curves(table: "pd.DataFrame") -> None:
     from vrbehavior.data.words import words_and_unit
     from vrbehavior.plot.drawing.labels import with_unit
+    from vrbehavior.stats.display.power_table import power_table
 
-    for setup, rows in (
-        table.groupby("setup", sort=False) if "setup" in table else [("default", table)]
-    ):
+    for setup, rows in table.groupby("setup", sort=False) if "setup" in table else [("", table)]:
         first = rows.iloc[0]
-        is_paired, has_levels = first["estimator"] == "paired", bool(first["in_words"])
         words, unit = words_and_unit(first["dv"])
-        target = f"{words} ({first['in_words']})" if has_levels else words
+        target = f"{words} ({first['in_words']})" if first["in_words"] else words
         size = with_unit(f"{first['difference']:g}", unit)
-        design = "within participants" if is_paired else "between two groups"
-        pilot = f"the {first['filter']} of {first['pilot_participants']} participants"
+        design = "within participants" if first["estimator"] == "paired" else "between two groups"
+        place = "" if setup in ("", "default") else f"Setup {setup}: "
         terminal.say(
-            f"Setup {setup}: "
-            * (setup != "default")
-            + f"Power to find a difference of {size} in {target} {design}, "
-            f"at p < {first['alpha']:g}."
+            f"{place}Power to find a difference of {size} in {target} {design}, at p < "
+            f"{first['alpha']:g}.\nThe pilot is the {first['filter']} of "
+            f"{first['pilot_participants']} participants.\n"
         )
-        terminal.say(f"Simulated from {pilot}. {first['note']}".strip() + "\n")
-        terminal.table(
-            [
-                "People" if is_paired else "People in\neach group",
-                "Trials at\neach level" if has_levels else "Trials\neach",
-                "Power",
-                "Over the 95% interval\nof the pilot's SD",
-            ],
-            [
-                [
-                    f"{row.group_size:.0f}",
-                    f"{row.n_trials:.0f}",
-                    f"{row.power:.0%}",
-                    f"{row.power_low:.0%} to {row.power_high:.0%}",
-                ]
-                for row in rows.dropna(subset="power").itertuples()
-            ],
-        )
+        terminal.show(power_table(rows))
         terminal.say()
 
 
 def _weights(typed: list[str]) -> dict[str, float]:
     weights = {}
-    for option in typed:
-        level, _, weight = option.rpartition("=")
+    for text in typed:
+        level, _, weight = text.rpartition("=")
         try:
             weights[level] = float(weight if level and level not in weights else "")
         except ValueError:
-            what = f"--weight {quoted(option)} is not a new level with its weight"
-            raise refuse(what, "Write it as --weight 180=1 --weight 120=-1") from None
+            what = f"--weight {quoted(text)} is not of the form LEVEL=NUMBER, or repeats a level"
+            remedy = "Give each level once, as in --weight 180=1 --weight 120=-1"
+            raise refuse(what, remedy) from None
     return weights
 
 
@@ -84,62 +64,82 @@ def power(
     pipeline: Pipeline,
     slope_difference: Annotated[
         float | None,
-        Option(metavar="MS_PER_DEG", help="The smallest difference in slope of interest."),
+        option(
+            "MS_PER_DEG", "The smallest difference in rotation slope that the study should detect."
+        ),
     ] = None,
     difference: Annotated[
-        float | None, Option(metavar="SIZE", help="The same for another --measure, in its unit.")
+        float | None, option("SIZE", "The smallest difference in --measure to detect, in its unit.")
     ] = None,
     measure: Annotated[
-        str | None, Option(metavar="NAME", help="Such as rt_s or n_actions.")
+        str | None, option("NAME", "The measure for --difference, such as rt_s or n_actions.")
     ] = None,
     group_size: Annotated[
-        list[int] | None, Option(metavar="N", help="People in each group. Repeat it for several.")
+        list[int] | None,
+        option("N", "Participants in each group. Repeat the option for several sizes."),
     ] = None,
     trials: Annotated[
         list[int] | None,
-        Option(metavar="N", help="Trials each; the pilot's by default. Repeatable."),
+        option(
+            "N",
+            "Trials for each participant and each level that is compared; by default as many "
+            "as in the pilot. Repeat the option for several numbers.",
+        ),
     ] = None,
     change_over: Annotated[
-        str | None, Option(metavar="COLUMN", help="Compare the groups' change over two visits.")
+        str | None,
+        option(
+            "COLUMN",
+            "Plan to compare how much two groups change between this column's two levels, "
+            "such as two visits.",
+        ),
     ] = None,
     within: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="Plan one group, compared over this column's levels."),
+        option("COLUMN", "Plan a single group, tested at each level of this column."),
     ] = None,
     weight: Annotated[
         list[str] | None,
-        Option(metavar="LEVEL=W", help="Plan that contrast: --weight 180=1 --weight 120=-1."),
+        option(
+            "LEVEL=W",
+            "Plan a contrast within participants, of disparities or of the levels of --within, "
+            "as in --weight 180=1 --weight 120=-1.",
+        ),
     ] = None,
     between: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="The pilot's own groups, if it has any.")
+        list[str] | None,
+        option(
+            "COLUMN", "The pilot's own groups, so that their difference is not taken for noise."
+        ),
     ] = None,
-    alpha: Annotated[float, Option(metavar="P", help="The two-sided level of the test.")] = 0.05,
+    alpha: Annotated[float, option("P", "The two-sided significance level.")] = 0.05,
     setup: options.Setup = None,
     subset: Annotated[
-        str | None, Option(metavar="NAME", help="By default correct_match, and all for correct.")
+        str | None,
+        option(
+            "NAME", "Which trials to use. By default correct_match, but all with --measure correct."
+        ),
     ] = None,
     seed: options.Seed = 0,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the table as CSV.")
-    ] = None,
+    output: Annotated[Path | None, output_file("Write the table as CSV.")] = None,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the curves: .png, .pdf or .svg.")
+        Path | None, option("FILE", "Draw the power curves, as .png, .pdf or .svg.")
     ] = None,
 ) -> None:
-    """Simulate, from a pilot, how many participants and trials a study needs."""
+    """Estimate from a pilot's logs how many participants and trials a study needs."""
     from vrbehavior import stats
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.io.export import tables
     from vrbehavior.stats.inference.contrast_weights import from_text
 
     size = difference if slope_difference is None else slope_difference
-    if size is None or [difference, measure].count(None) != (0 if slope_difference is None else 2):
-        what = "power needs the smallest effect of interest, given in one way"
-        raise refuse(what, "Give --slope-difference, or else --difference with --measure")
+    is_given = [value is not None for value in (slope_difference, difference, measure)]
+    if size is None or is_given not in ([True, False, False], [False, True, True]):
+        what = "a power analysis needs the smallest effect of interest, stated once"
+        raise refuse(what, "Give either --slope-difference, or --difference with --measure")
     if plot and plot.suffix.lower() not in _FIGURE_SUFFIXES:
-        raise refuse(
-            "figures are not written in this format", "End it in .png, .pdf or .svg", file=plot
-        )
+        what = "a figure cannot be saved in this format"
+        raise refuse(what, "End the name in .png, .pdf or .svg", file=plot)
     tables.check_table_outputs([output], pipeline.input_files())
     check_outputs(filter(None, [plot]), pipeline.input_files())
     pilot = pipeline.run()
@@ -159,10 +159,8 @@ def power(
         **given,
     )
     if table["power"].isna().all():
-        raise refuse(
-            f"this pilot gives no power: {table['note'].iloc[0]}".removesuffix("."),
-            "Give more of its logs",
-        )
+        what = f"the power cannot be estimated from this pilot. {table['note'].iloc[0]}"
+        raise refuse(what.removesuffix("."), "Use a pilot with more participants or trials")
     if plot:
         with whole_file(plot) as draft:
             _draw(table, draft)

@@ -3,30 +3,31 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from vrbehavior._utils.files import check_outputs
 from vrbehavior.cli import options, terminal
+from vrbehavior.cli.options import option, output_file
 from vrbehavior.cli.pipeline import Pipeline, with_pipeline
 
 
 @with_pipeline
 def report(
     pipeline: Pipeline,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="FILE", help="The page to write.")
-    ] = Path("report.html"),
+    output: Annotated[Path, output_file("The HTML file to write.")] = Path("report.html"),
     by: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="Split every result by this, such as visit. Repeatable."),
+        option(
+            "COLUMN",
+            "Split every result by this column, such as visit. Repeat the option for several.",
+        ),
     ] = None,
     model: options.Models = None,
     weights: options.Weights = None,
     strict: options.Strict = False,
 ) -> None:
-    """Write one offline page: data quality, results, figures, single trials and Methods.
+    """Write a report with data quality, results, figures and a Methods paragraph.
 
-    A study file (.toml) can stand in place of the logs, and adds its planned tests.
+    It is one HTML file, which opens without the internet. Give a study file (.toml) in place of the
+    logs to add the tests that it plans.
     """
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.report import write_page

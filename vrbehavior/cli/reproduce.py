@@ -1,25 +1,25 @@
 """The reproduce command."""
 
-import textwrap
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from vrbehavior._utils.table import Table
 from vrbehavior.cli import terminal
+from vrbehavior.cli.options import output_file
 
 
 def reproduce(
     folder: Annotated[
         Path | None,
-        Argument(metavar="DIR", help="The study's two CSV files. Without it, they are downloaded."),
+        Argument(
+            metavar="DIR", help="The folder of their two CSV files. By default they are downloaded."
+        ),
     ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write the table, unrounded, as CSV."),
-    ] = None,
+    output: Annotated[Path | None, output_file("Write the table, unrounded, as CSV.")] = None,
 ) -> None:
-    """Print the behavioural numbers of Khazoum et al. 2025 beside ours."""
+    """Recompute the behavioural results of Khazoum et al. 2025 from their data."""
     from vrbehavior import datasets, reproduction
     from vrbehavior.io.export import tables
 
@@ -39,9 +39,10 @@ def reproduce(
         ]
         for row in table.to_dict("records")
     ]
-    terminal.table(["Quantity", "Setup", "Paper", "Ours", "Agree"], rows, n_left=2)
-    terminal.say()
-    for why, number in notes.items():
-        terminal.say(textwrap.fill(f"[{number}] {why}", 80, subsequent_indent="    "))
-    terminal.say("\nOurs use the published detector. Its amplitudes come from folded angles, so")
-    terminal.say("they are smaller than the rotations that people made: see docs/paper.md.")
+    basis = (
+        "Ours come from --method published, which folds angles at 180° as the paper did. Its "
+        "amplitudes are therefore smaller than the rotations that people made: see docs/paper.md."
+    )
+    headers, is_text = ["Quantity", "Setup", "Paper", "Ours", "Agree"], [True, True] + [False] * 3
+    reasons = [f"[{number}] {why}" for why, number in notes.items()]
+    terminal.show(Table("", headers, rows, is_text, basis, reasons))

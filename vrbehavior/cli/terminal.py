@@ -1,4 +1,4 @@
-"""Print results to standard output and notes to standard error. Users' text stays text."""
+"""Print results to standard output and notes to standard error. Control characters are escaped."""
 
 import io
 import os
@@ -31,9 +31,11 @@ def note(text: str) -> None:
 
 
 def explain(error: OSError) -> str:
-    """Describe a failure of the system that no reader or writer has explained."""
+    """Return a message for an error of the operating system, such as a full disk."""
     place = f"{error.filename}: " if error.filename else ""
-    remedy = "Check the names, the permissions and the free space on the disk"
+    remedy = (
+        "Check the file's name, that you may read and write there, and that the disk is not full"
+    )
     return f"{place}{error.strerror or error}. {remedy}."
 
 

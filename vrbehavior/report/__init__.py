@@ -46,15 +46,18 @@ def _checked(behavior: Behavior, by: By) -> list[str]:
     trials = contents_of(behavior).trials
     names = [name for name in column_names(trials, by) if name not in ("setup", "disparity_deg")]
     if names and (n_parts := len(trials[names].drop_duplicates())) > MAX_PARTS:
-        what = f"{', '.join(map(quoted, names))} would split the report into {n_parts:,} parts"
-        raise refuse(what, f"It has room for {MAX_PARTS}: split by a factor, such as group")
+        what = f"splitting by {', '.join(map(quoted, names))} would give {n_parts:,} parts"
+        remedy = (
+            f"A report can have {MAX_PARTS}. Split it by a column with few values, such as group"
+        )
+        raise refuse(what, remedy)
     return names
 
 
 def _results(behavior: Behavior, by: list[str], tests: Sequence[PlannedTest]) -> list[Section]:
     trials = contents_of(behavior).trials
-    design = by or factors.of_design(trials, tests)
-    pooled = factors.pooling_note(trials, by, factors.of_design(trials, tests))
+    found = factors.of_design(trials, tests)
+    design, pooled = by or found, factors.pooling_note(trials, by, found)
     results = [factors.section(behavior, design, with_tables=not by)] if design else []
     usual: list[Callable[[Behavior, list[str]], Section | None]] = [
         partial(sections.times, design=design),
@@ -67,7 +70,7 @@ def _results(behavior: Behavior, by: list[str], tests: Sequence[PlannedTest]) ->
         for make in usual:
             if section := make(behavior, by):
                 has_results = any(table.rows for table in section.tables)
-                results.append(replace(section, pooled=pooled * has_results))
+                results.append(replace(section, pooled=pooled if has_results else ""))
             advance(1)
     return results
 
@@ -126,16 +129,45 @@ def write_report(
     weights: PathLike | None = None,
     strict: bool = False,
 ) -> None:
-    """Write the report of an analysed study, or of a study file, as one offline HTML file.
+    """Write the report of a study, as one HTML file that opens without the internet.
 
-    ``by`` names columns, such as ``visit``, that split every result. Without it, a section shows
-    any ``group`` and ``visit``, and the others say what they pool over.
-    ``models``, ``weights`` and ``strict`` go to ``compare``, for each setup with movement.
+    It shows the quality of the data, the usual results and figures, single trials, and a Methods
+    paragraph. It holds participants' names and movements, so keep it as private as the data.
+
+    Parameters
+    ----------
+    behavior : Behavior or path
+        What ``vb.analyze`` returns, or the path of a study file, whose planned tests are added.
+    path : path
+        The file to write.
+    by : str or list of str, optional
+        Columns, such as ``"visit"``, that split every result. Without them, one section shows
+        the results by any ``group`` and ``visit``, and the others say what they pool over.
+    models : str, agent or list of them, optional
+        Models to compare with the participants, as in ``vb.compare``, in each setup that has
+        recorded movement.
+    weights : path, optional
+        The folder or the weights file of your own training run, for a neural agent in ``models``.
+    strict : bool, default False
+        Whether to add the strict scores of ``vb.compare``.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> trials = vb.synthetic.training_study(2, 2, 16).trials  # simulated data
+    >>> answers = trials[["participant", "session", "trial", "disparity_deg", "correct"]]
+    >>> vb.write_report(vb.analyze(vb.Study(answers)), "report.html")
     """
     study_file = None
     if isinstance(behavior, str | os.PathLike):
         study_file = Path(behavior)
         behavior = StudyFile.beside(study_file).run()
     if not isinstance(behavior, Behavior) or "model" in contents_of(behavior).key:
-        raise refuse("a report needs people's analysed data", "Pass the result of analyze(study)")
+        what = "a report needs the analysed data of people, and this is something else"
+        remedy = "Pass the result of vb.analyze(study). To add a model to the report, use models="
+        raise refuse(what, remedy)
     write_page(behavior, Path(path), study_file, models, weights, by, strict)

@@ -9,8 +9,9 @@ from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.words import in_words
-from vrbehavior.report.blocks import Section, measures_table, picture, result_table
-from vrbehavior.report.sections import binned, has_times
+from vrbehavior.report.blocks import Section, picture
+from vrbehavior.report.result_tables import measures_table, result_table
+from vrbehavior.report.sections import binned, has_times, is_within
 from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.study_file import PlannedTest
 
@@ -21,10 +22,6 @@ _MOST_SHOWN = 3
 def _own_columns(trials: pd.DataFrame) -> list[str]:
     ours = schema.names("trials", ("always", "analysed", "agent"))
     return [name for name in trials.columns if name not in ours or name == "session"]
-
-
-def _is_within(trials: pd.DataFrame, name: str) -> bool:
-    return bool(trials.groupby("participant")[name].nunique().max() > 1)
 
 
 def of_design(trials: pd.DataFrame, tests: Sequence[PlannedTest]) -> list[str]:
@@ -44,7 +41,7 @@ def pooling_note(trials: pd.DataFrame, by: list[str], design: list[str]) -> str:
         if name != "session"
         and schema.type_of(trials[name]) in ("string", "boolean")
         and 1 < people[name].nunique() <= min(MAX_LEVELS, len(people) / 2)
-        and not _is_within(trials, name)
+        and not is_within(trials, name)
     ]
     found = [*design, *pooled_factors(trials, [*by, *design]), *between]
     pooled = [name for name in dict.fromkeys(found) if name not in by]
@@ -55,32 +52,33 @@ def pooling_note(trials: pd.DataFrame, by: list[str], design: list[str]) -> str:
     )
     return (
         f"These results pool over {in_words(pooled)}. To split them, add {options} to the "
-        f"command, or by={[*by, *pooled]} in Python."
+        f"report command, or pass by={[*by, *pooled]} to write_report."
     )
 
 
 def section(behavior: Behavior, factors: list[str], with_tables: bool) -> Section:
     """Return the main measures by the factors, with a within factor on the x axis."""
     trials = behavior.trials
-    axis_first = sorted(factors, key=lambda name: not _is_within(trials, name))
+    axis_first = sorted(factors, key=lambda name: not is_within(trials, name))
     is_timed, is_traced = has_times(behavior), bool(trials["has_trace"].any())
-    measures = [*[("Rotation slope", SLOPE)] * is_timed, ("Accuracy", "correct")]
-    measures += [("Number of actions", "n_actions")] * is_traced
-    pictures = [picture(title, plot.means, behavior, dv, by=axis_first) for title, dv in measures]
+    measures = {"Rotation slope": SLOPE} if is_timed else {}
+    measures |= {"Accuracy": "correct"} | ({"Number of actions": "n_actions"} if is_traced else {})
+    pictures = [picture(n, plot.means, behavior, dv, by=axis_first) for n, dv in measures.items()]
     if is_timed:
         by = ["disparity_deg", *factors]
         pictures.insert(
             0, picture("Response times", plot.means, behavior, by=by, show_participants=False)
         )
-    title, lead = f"By {in_words(factors)}", "Each participant counts once in each condition."
+    title = f"By {in_words(factors)}"
+    lead = f"These are the main measures for each {in_words(factors)}, as means over participants."
     if not with_tables:
-        return Section(title, f"{lead} The tables follow, split alike.", pictures)
-    dvs = ["rt_s" if is_timed else "correct", *["n_actions"] * is_traced]
+        return Section(title, f"{lead} The tables below are split in the same way.", pictures)
+    dvs = ["rt_s" if is_timed else "correct", *(["n_actions"] if is_traced else [])]
     tables = [
         result_table("Accuracy", stats.accuracy(behavior, by=factors), "Correct", form="{:.1%}"),
         measures_table("Means by disparity", stats.means(binned(behavior), dvs, by=factors)),
     ]
     if is_timed:
         slopes = stats.rotation_slope(behavior, by=factors, method="participants")
-        tables.insert(0, result_table("Mean of participants' slopes", slopes, "ms/°"))
+        tables.insert(0, result_table("Mean of participants' slopes", slopes, "Slope in ms/°"))
     return Section(title, lead, pictures, tables)

@@ -8,7 +8,8 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import describe, usual_kinematics
 from vrbehavior.data.record import contents_of
 from vrbehavior.plot.drawing.labels import MIRROR_NOTE, capitalised
-from vrbehavior.report.blocks import Section, measures_table
+from vrbehavior.report.blocks import Section
+from vrbehavior.report.result_tables import measures_table
 from vrbehavior.report.sections import binned, pictures_of_parts
 
 _GRABS = ("n_grabs", "first_grab_s", "held_s")
@@ -27,21 +28,27 @@ def section(behavior: Behavior, by: list[str]) -> Section | None:
         mirrors = partial(plot.disparity_over_time, subset="correct_mirror")
         figures["Disparity over time, mirror trials"] = mirrors
     if contents.traces.orientation is not None:
-        figures["Axes of the first actions"] = plot.turn_axes
-    figures["Peak speed"] = partial(plot.means, dv="peak_speed_deg_s")
+        figures["Axes of rotation of the first actions"] = plot.turn_axes
+    figures["Peak speed of the first action"] = partial(plot.means, dv="peak_speed_deg_s")
     pictures, left_out = pictures_of_parts(behavior, by, figures)
     of_actions = [name for name in measures if describe(name).needs == "action"]
     groups = {
-        "The whole trial": [name for name in measures if name not in (*of_actions, *_GRABS)],
-        "The first action": of_actions,
-        "Grabs": [name for name in measures if name in _GRABS],
+        "Measures of the whole trial": [
+            name for name in measures if name not in (*of_actions, *_GRABS)
+        ],
+        "Measures of the first action": of_actions,
+        "Grabs of the object": [name for name in measures if name in _GRABS],
     }
     tables = [
         measures_table(title, stats.means(in_bins, names, by=by))
         for title, names in groups.items()
         if names
     ]
-    lead = "The path is all the rotation in a trial, and its efficiency is the share that remains "
-    lead += "as a net turn. SPARC is nearer to 0 for a smoother movement."
-    lead += f" {capitalised(MIRROR_NOTE)}." * has_mirrors
+    lead = (
+        "The angular path length is all the rotation in a trial, added up. Path efficiency is the "
+        "angle between the first and the last orientation divided by that length, so it is 1 for a "
+        "direct turn. Smoothness (SPARC) is negative, and nearer to 0 for a smoother movement."
+    )
+    if has_mirrors:
+        lead += f" {capitalised(MIRROR_NOTE)}."
     return Section("Kinematics", lead + left_out, pictures, tables)

@@ -4,7 +4,7 @@ for (const button of document.querySelectorAll("button.copy")) {
   const label = button.textContent;
   button.addEventListener("click", () => {
     getSelection().selectAllChildren(button.previousElementSibling);
-    button.textContent = document.execCommand("copy") ? "Copied" : "Now press Ctrl+C";
+    button.textContent = document.execCommand("copy") ? "Copied" : "Selected: press Ctrl+C to copy";
   });
   button.addEventListener("blur", () => (button.textContent = label));
 }

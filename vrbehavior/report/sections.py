@@ -8,32 +8,22 @@ import pandas as pd
 
 from vrbehavior import plot, stats
 from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
+from vrbehavior._utils.table import Table
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of, record_of
+from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import InputError
 from vrbehavior.plot.behavior.performance import numbered_by_condition
-from vrbehavior.report.blocks import (
-    Columns,
-    Format,
-    Picture,
-    Section,
-    Table,
-    bayes_factor_cell,
-    measures_table,
-    picture,
-    result_table,
-)
-from vrbehavior.stats.display.formatting import p_value
+from vrbehavior.report.blocks import Picture, Section, picture
+from vrbehavior.report.result_tables import measures_table, result_table
 from vrbehavior.stats.grouping.factors import EmptyCellError
 from vrbehavior.stats.grouping.levels import cell_in_words, rows_by_group
 
 MAX_PARTS_DRAWN = 6
 
-_TEST: Columns = {"t": ("t", "{:z.2f}"), "df": ("df", "{:.0f}"), "p": ("p", p_value)}
-_DZ: Columns = {**_TEST, "effect_size": ("dz", "{:z.2f}")}
-_SHARE = "{:.0%}"
-_BINNED = " The many disparities are put in bins of 30°, except for slopes."
+_T_TEST = ("t", "df", "p")
+_PAIRED = (*_T_TEST, "effect_size")
 
 
 def binned(behavior: Behavior) -> Behavior:
@@ -60,8 +50,9 @@ def pictures_of_parts(
             picture(f"{title} ({name})" if name else title, draw, part)
             for title, draw in figures.items()
         ]
-    left_out = f" Figures are drawn for the first {MAX_PARTS_DRAWN} of {len(traced)} conditions."
-    return pictures, left_out * (len(traced) > MAX_PARTS_DRAWN)
+    if len(traced) <= MAX_PARTS_DRAWN:
+        return pictures, ""
+    return pictures, f" Only the first {MAX_PARTS_DRAWN} of {len(traced)} conditions have figures."
 
 
 def has_times(behavior: Behavior) -> bool:
@@ -69,31 +60,39 @@ def has_times(behavior: Behavior) -> bool:
     return bool(contents_of(behavior).trials["rt_s"].notna().any())
 
 
+def is_within(trials: pd.DataFrame, factor: str) -> bool:
+    """Return whether a factor has several levels for some participant."""
+    return bool(trials.groupby("participant")[factor].nunique().max() > 1)
+
+
 def _learning(behavior: Behavior, factors: list[str]) -> list[Picture]:
     """Draw time and accuracy over trials or, if their order is unknown, over sessions."""
     trials = contents_of(behavior).trials
     n_sessions = trials.groupby(["participant", "setup"])["session"].nunique().max()
-    options: dict[str, Any] = {"by": factors or ["session"] * int(1 < n_sessions <= MAX_LEVELS)}
+    options: dict[str, Any] = {
+        "by": factors or (["session"] if 1 < n_sessions <= MAX_LEVELS else [])
+    }
     if numbered_by_condition(behavior) and n_sessions > 1:
         options = {"over": "session", "by": [name for name in factors if name != "session"]}
-    measures = [("response times", "rt_s")] * has_times(behavior) + [("accuracy", "correct")]
+    measures = {"rt_s": "response times"} if has_times(behavior) else {}
     return [
         picture(f"Learning: {title}", plot.learning, behavior, dv, **options)
-        for title, dv in measures
+        for dv, title in (measures | {"correct": "accuracy"}).items()
     ]
 
 
 def _tables_of_times(behavior: Behavior, by: list[str]) -> list[Table]:
-    slope: Columns = {"se": ("SE", "{:.2f}"), **_TEST, "intercept": ("Intercept (s)", "{:.2f}")}
     mixed, mean = (
         stats.rotation_slope(behavior, by=by, method=name) for name in ("mixed", "participants")
     )
-    each, r = stats.participant_slopes(behavior, by=by), {"effect_size": ("r", "{:z.2f}")}
+    each, slope = stats.participant_slopes(behavior, by=by), "Slope in ms/°"
     return [
         result_table("Response times", stats.response_times(binned(behavior), by=by), "Seconds"),
-        result_table("Rotation slope, mixed model", mixed, "ms/°", slope),
-        result_table("Mean of participants' slopes", mean, "ms/°", _DZ),
-        result_table("Each participant's slope", each, "ms/°", r, folded=True),
+        result_table("Rotation slope, mixed model", mixed, slope, "se", *_T_TEST, "intercept"),
+        result_table("Mean of participants' slopes", mean, slope, *_PAIRED, effect_size="dz"),
+        result_table(
+            "Each participant's slope", each, slope, "effect_size", effect_size="r", folded=True
+        ),
     ]
 
 
@@ -101,19 +100,28 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     """Return accuracy, response times, learning and slopes. Learning is split by ``design``."""
     trials = contents_of(behavior).trials
     kinds = ["is_match"] if trials["is_match"].nunique() > 1 and "is_match" not in by else []
-    d: Columns = {"effect_size": ("d against chance", "{:z.2f}")}
     overall = stats.accuracy(behavior, by=[*by, *kinds])
     by_disparity = stats.means(binned(behavior), "correct", by=by)
     tables = [
-        result_table("Accuracy", overall, "Correct", d, form="{:.1%}"),
+        result_table(
+            "Accuracy",
+            overall,
+            "Correct",
+            "effect_size",
+            effect_size="d against chance",
+            form="{:.1%}",
+        ),
         result_table("Accuracy by disparity", by_disparity, "Correct", form="{:.1%}"),
     ]
     pictures = [
         picture("Accuracy", plot.accuracy, behavior, by=by or kinds, show_participants=False)
     ]
-    lead = "No response times were recorded."
+    lead = "No response times were recorded, so this section shows only accuracy."
     if has_times(behavior):
-        lead = "The mark of mental rotation is a response time that grows with disparity."
+        lead = (
+            "Mental rotation shows as a response time that grows with the angular disparity "
+            "between the two objects. The rotation slope is that growth, in ms per degree."
+        )
         tables += _tables_of_times(behavior, by)
         pictures = [
             picture("Response times, trial by trial", plot.response_times, behavior, by=by),
@@ -121,7 +129,8 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
             *pictures,
             picture("Speed and accuracy", plot.speed_accuracy, behavior, by=by),
         ]
-    lead += _BINNED * (trials["disparity_deg"].nunique() > MAX_DISPARITIES)
+    if trials["disparity_deg"].nunique() > MAX_DISPARITIES:
+        lead += " Means are taken in bins of 30°, but slopes use each trial's exact disparity."
     pictures += _learning(behavior, design)
     return Section("Accuracy and response times", lead, pictures, tables)
 
@@ -150,31 +159,23 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
     try:
         anova = _anova(behavior, "rt_s" if is_timed else "correct", by)
     except InputError as error:
-        return Section(
-            "Tests", f"The usual tests do not fit this design: {error.problems[0].what}."
-        )
-    columns: dict[str, tuple[str, Format]] = {
-        "F": ("F", "{:.2f}"),
-        "df1": ("df1", "{:.0f}"),
-        "df2": ("df2", "{:.0f}"),
-        "epsilon": ("ε", "{:.2f}"),
-        "p": ("p, corrected", p_value),
-        "p_uncorrected": ("p, uncorrected", p_value),
-    }
+        why = error.problems[0].what
+        return Section("Tests", f"The usual ANOVA cannot be run on this design: {why}.")
     title = f"Repeated-measures ANOVA of {'response times' if is_timed else 'accuracy'}"
-    tables = [result_table(title, anova, "Partial η²", columns)]
-    lead = "The correction is Greenhouse-Geisser's."
+    columns: tuple[str, ...] = ("F", "df1", "df2", "epsilon", "p", "p_uncorrected")
+    tables = [result_table(title, anova, "Partial η²", *columns)]
+    lead = "In the ANOVA, p has the Greenhouse-Geisser correction, and df1 and df2 are uncorrected."
     levels = sorted(contents_of(behavior).trials["disparity_deg"].dropna().unique())
     if is_timed and len(levels) > 2:
         contrast = stats.contrast(behavior, {levels[-1]: 1, levels[-2]: -1}, by=by, correction=None)
-        columns = {**_DZ, "equivalent_within": ("Equivalent within", "±{:.2f} s")}
-        columns |= {"bf10": ("BF₁₀", bayes_factor_cell)}
+        columns = (*_PAIRED, "equivalent_within", "bf10")
         title = f"Response time at {levels[-1]:g}° minus {levels[-2]:g}°"
-        tables.append(result_table(title, contrast, "Seconds", columns))
-        tables[-1].methods.extend(["equivalence"] * bool(tables[-1].rows))
+        table = result_table(title, contrast, "Seconds", *columns, effect_size="dz")
+        tables.append(replace(table, methods=[*table.methods, "equivalence"] if table.rows else []))
         lead += (
-            " A large p does not show that two conditions are alike: 'equivalent within' is the "
-            "smallest bound that two one-sided tests would accept."
+            " A large p does not show that two conditions are alike. For that, read 'Equivalent "
+            "within': an equivalence test (two one-sided tests at the 5% level) rules out any "
+            "larger difference. BF₁₀ is the Bayes factor for a difference over none."
         )
     return Section("Tests", lead, [], tables)
 
@@ -182,50 +183,50 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
 def actions(behavior: Behavior, by: list[str]) -> Section:
     """Return what people did with the object, and when."""
     if not contents_of(behavior).trials["has_trace"].any():
-        return Section("Actions and phases", "No movement was recorded, so there are no actions.")
+        lead = "No movement of the object was recorded, so there are no actions to analyse."
+        return Section("Actions and phases", lead)
     in_bins = binned(behavior)
     figures = {
         "Actions per trial": plot.action_counts,
-        "Phases": plot.phases,
-        "Disparity after the last action": plot.residuals,
+        "Phases of the response time": plot.phases,
+        "Residual disparity after the last action": plot.residuals,
         "Response time by number of actions": plot.rt_by_actions,
     }
     pictures, left_out = pictures_of_parts(behavior, by, figures)
-    share: Columns = {"share_with_action": ("With an action", _SHARE)}
-    r: Columns = {"df": ("df", "{:.0f}"), "p": ("p", p_value), "pooled_r": ("Pooled r", "{:z.2f}")}
-    quadrants: Columns = {
-        "acted_within": ("Pooled within", _SHARE),
-        "acted_across": ("Pooled across", _SHARE),
-        **_DZ,
-    }
-    whole = stats.rt_action_correlation(in_bins, by=by)
-    outside = stats.rt_action_correlation(in_bins, subtract_action_time=True, by=by)
-    return Section(
-        "Actions and phases",
-        "Only trials with an action have phases, so their share stands beside each mean."
-        + left_out,
-        pictures,
-        [
-            measures_table("Actions", stats.action_counts(in_bins, by=by)),
-            result_table(
-                "Size of an action", stats.amplitudes(in_bins, by=by), "Degrees", form="{:.1f}"
-            ),
-            measures_table("Phases", stats.phases(in_bins, by=by), share),
-            measures_table("After the last action", stats.residuals(in_bins, by=by)),
-            result_table("Response time and number of actions", whole, "r within people", r),
-            result_table("The same, less the time spent acting", outside, "r within people", r),
-            result_table(
-                "Quadrant Hypothesis: acting across quadrants minus within one (it predicts 100%)",
-                stats.quadrant_test(behavior, by=by),
-                "Difference",
-                quadrants,
-                form=_SHARE,
-            ),
-            measures_table(
-                "Each participant's strategy", stats.strategies(behavior, by=by), folded=True
-            ),
-        ],
+    lead = (
+        "An action is one turn of the object. The response time has three phases: planning (before "
+        "the first action), action (until the last action ends) and decision (from then to the "
+        "answer). Trials without an action have no phases, so the tables give the percentage of "
+        "trials with one. The Quadrant Hypothesis (Khazoum et al., 2025) predicts that people act "
+        "only when the two objects face different quadrants, which would be a difference of 100%."
     )
+    sizes, quadrants = stats.amplitudes(in_bins, by=by), stats.quadrant_test(behavior, by=by)
+    share, strategies = "share_with_action", stats.strategies(behavior, by=by)
+    tables = [
+        measures_table("Number of actions", stats.action_counts(in_bins, by=by)),
+        result_table("Amplitude of an action", sizes, "Degrees", form="{:.1f}"),
+        measures_table("Phases of the response time", stats.phases(in_bins, by=by), share),
+        measures_table("Alignment after the last action", stats.residuals(in_bins, by=by), share),
+        *(
+            result_table(
+                f"Correlation of the number of actions with {time}",
+                stats.rt_action_correlation(in_bins, subtract_action_time=subtract, by=by),
+                "r within participants",
+                *("df", "p", "pooled_r"),
+            )
+            for time, subtract in (("response time", False), ("planning plus decision time", True))
+        ),
+        result_table(
+            "Quadrant Hypothesis: trials with an action, different minus same quadrant",
+            quadrants,
+            "Difference",
+            *("acted_within", "acted_across", *_PAIRED),
+            effect_size="dz",
+            form="{:.0%}",
+        ),
+        measures_table("Each participant's strategy", strategies, folded=True),
+    ]
+    return Section("Actions and phases", lead + left_out, pictures, tables)
 
 
 def agreement(behavior: Behavior, by: list[str]) -> Section:
@@ -240,31 +241,23 @@ def agreement(behavior: Behavior, by: list[str]) -> Section:
     pictures, left_out = pictures_of_parts(behavior, cohorts_by, figures) if has_two else ([], "")
     # A visit is a session, so splitting by it would leave nothing to compare.
     sessions = trials.groupby(["participant", "setup", "session"])
-    is_of_session = {
-        name: sessions[name].nunique().max()
-        <= 1
-        < trials.groupby("participant")[name].nunique().max()
+    retest_by = [
+        name
         for name in by
-    }
+        if name == "setup" or sessions[name].nunique().max() > 1 or not is_within(trials, name)
+    ]
     measures = ["rt_s" if has_times(behavior) else "correct"]
-    retest = stats.session_agreement(
-        behavior,
-        dv=measures + ["n_actions"] * int(trials["has_trace"].any()),
-        by=[name for name in by if name == "setup" or not is_of_session[name]],
-    )
-    names = {
-        "rt_s": "r of response times",
-        "correct": "r of accuracy",
-        "n_actions": "r of action counts",
-    }
-    change: Columns = {"mean_change": ("Mean change", "{:+z.2f}")}
-    title = "Between a person's first two sessions"
-    tables = [result_table(title, retest, "Value", change, names=names)]
-    lead = "Does a person respond alike in two sessions?"
+    measures += ["n_actions"] if trials["has_trace"].any() else []
+    retest = stats.session_agreement(behavior, dv=measures, by=retest_by)
+    names = {dv: f"Correlation of {words_and_unit(dv)[0]}" for dv in ("rt_s", *measures)}
+    title = "Agreement between each participant's first two sessions"
+    tables = [result_table(title, retest, "Estimate", "mean_change", names=names)]
+    lead = "This section shows whether participants perform alike in their first two sessions."
     if trials["cohort"].nunique() > 1:
-        lead = "Do two cohorts respond alike to one stimulus, and does a person in two sessions?"
+        lead += " It also shows whether two cohorts of participants treat the same stimuli alike."
         cohorts = stats.cohort_agreement(binned(behavior), by=cohorts_by)
-        kappa: Columns = {"effect_size": ("Kappa", "{:z.2f}"), "n_pairs": ("Pairs", "{:,.0f}")}
-        names["n_actions"] = "Share of equal action counts"
-        tables.insert(0, result_table("Between cohorts", cohorts, "Value", kappa, names=names))
+        names["n_actions"] = "Proportion with the same number of actions"
+        title, columns = "Agreement between cohorts", ("effect_size", "n_pairs")
+        table = result_table(title, cohorts, "Estimate", *columns, effect_size="Kappa", names=names)
+        tables.insert(0, table)
     return Section("Agreement", lead + left_out, pictures, tables)

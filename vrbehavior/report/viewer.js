@@ -83,21 +83,21 @@
     const parts = [
       trial.disparity_deg !== null && `Disparity ${Number(trial.disparity_deg.toFixed(1))}°`,
       trial.is_match !== null && (trial.is_match ? "Match" : "Mirror"),
-      trial.correct !== null && (trial.correct ? "Correct" : "Wrong"),
+      trial.correct !== null && (trial.correct ? "Correct" : "Incorrect"),
       trial.rt_s === null ? "No response time" : `Response at ${trial.rt_s.toFixed(2)} s`,
-      sizes ? `Actions: ${sizes}` : "No action",
-      trial.is_3d && "This trial turns about more than X, Y or Z alone, so its speed is shown",
+      sizes ? `Amplitudes of the actions: ${sizes}` : "No action",
+      trial.is_3d && "The object did not turn about the X, Y or Z axis alone, so the plot shows its speed without a direction",
       trial.is_3d && trial.is_match === false && trial.disparity_deg !== null && mirror_note,
-      "Dotted: the threshold.",
+      "The dotted line is the speed that an action must exceed.",
     ];
     return parts.filter(Boolean).join(". ");
   }
 
   function whyAbsent(trial) {
     if (trial.why === "excluded") return `This trial was excluded: ${trial.reason}`;
-    if (trial.why === "no trace") return "No movement was recorded in this trial.";
+    if (trial.why === "no movement recorded") return "No movement was recorded in this trial.";
     const key = ["participant", "setup", "session", "trial"].map((name) => `${name}=${JSON.stringify(trial[name])}`);
-    return `This trace is not in this page, which would grow too large. In Python, vb.plot.trial(behavior, ${key.join(", ")}) draws it.`;
+    return `This trial was left out of the report to keep the file small. It is still in all the results. To plot it in Python, use vb.plot.trial(behavior, ${key.join(", ")}).`;
   }
 
   // Lists every trial of the participant, so that none is absent without a word.
@@ -111,7 +111,7 @@
     listed.forEach((trial, n) => element("trial").add(new Option(label(trial), n)));
     const lacking = others.filter((trial) => trial.why === "not in this page").length;
     element("trial-count").hidden = !lacking;
-    element("trial-count").textContent = `Not in this page: ${lacking} of this participant's ${lacking + listed.length - others.length} traces. The list of trials marks them.`;
+    element("trial-count").textContent = `Not in this page: ${lacking} of this participant's ${lacking + listed.length - others.length} trials with recorded movement, to keep the file small. The Trial menu marks them.`;
   }
 
   function display(trial, width = element("viewer").clientWidth) {
@@ -123,7 +123,7 @@
     element("total").textContent = shown.length;
     element("trial-title").textContent = trial
       ? `Participant ${trial.participant}, setup ${trial.setup}, session ${trial.session}, trial ${trial.trial}`
-      : "No trial in this page fits this choice. The list of trials has them all.";
+      : "There is no trial to plot for this choice. Untick 'Only with movement', or open the Trial menu to see why each is missing.";
     element("trial-facts").className = trial?.why ? "absent" : "small";
     element("trial-facts").textContent = !trial ? "" : trial.why ? whyAbsent(trial) : facts(trial);
     chart.replaceChildren();

@@ -1,4 +1,4 @@
-"""The single trials that the page can show, in a bounded size."""
+"""The data of the page's trial viewer, thinned so that the file stays small."""
 
 from typing import Any
 
@@ -43,7 +43,7 @@ def _outline(angle_deg: Floats, velocity: Floats, rate_hz: float, most: int) -> 
 def _absent(contents: Contents, chosen: Integers) -> list[dict[str, Any]]:
     """Return the trials that the page does not draw, grouped by session and by why not."""
     others = contents.trials[~np.isin(np.arange(len(contents.trials)), chosen)]
-    why = np.where(others["has_trace"], "not in this page", "no trace")
+    why = np.where(others["has_trace"], "not in this page", "no movement recorded")
     excluded = contents.exclusions.assign(why="excluded", reason=labels.reasons(contents))
     absent = pd.concat([others[schema.KEY].assign(why=why, reason=""), excluded])
     columns = ["participant", "setup", "session", "why", "reason"]
