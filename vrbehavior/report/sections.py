@@ -206,7 +206,7 @@ def actions(behavior: Behavior, by: list[str]) -> Section:
         measures_table("Number of actions", stats.action_counts(in_bins, by=by)),
         result_table("Amplitude of an action", sizes, "Degrees", form="{:.1f}"),
         measures_table("Phases of the response time", stats.phases(in_bins, by=by), share),
-        measures_table("Alignment after the last action", stats.residuals(in_bins, by=by), share),
+        measures_table("Alignment after the last action", stats.residuals(in_bins, by=by)),
         *(
             result_table(
                 f"Correlation of the number of actions with {time}",
