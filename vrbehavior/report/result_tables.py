@@ -27,8 +27,8 @@ _OF_TESTS = ("effect", "comparison", "contrast", "covariate")
 _MOST_NOTES = 4
 _FORM_OF_UNIT = {"°": "{:.1f}", "°/s": "{:.0f}"}
 _WEIGHTINGS = {
-    "participant means": "participant means, so that every participant counts equally",
-    "pooled trials": "pooled trials, so that every trial counts equally",
+    "participant means": "every participant counts equally",
+    "pooled trials": "every trial counts equally",
 }
 
 

@@ -197,8 +197,9 @@ def actions(behavior: Behavior, by: list[str]) -> Section:
         "An action is one turn of the object. The response time has three phases: planning (before "
         "the first action), action (until the last action ends) and decision (from then to the "
         "answer). Trials without an action have no phases, so the tables give the percentage of "
-        "trials with one. The Quadrant Hypothesis (Khazoum et al., 2025) predicts that people act "
-        "only when the two objects face different quadrants, which would be a difference of 100%."
+        "trials with one. The Quadrant Hypothesis (Khazoum et al., 2025) predicts that at 60° "
+        "people act if the two objects face different quadrants, and never otherwise: a difference "
+        "of 100%."
     )
     sizes, quadrants = stats.amplitudes(in_bins, by=by), stats.quadrant_test(behavior, by=by)
     share, strategies = "share_with_action", stats.strategies(behavior, by=by)
