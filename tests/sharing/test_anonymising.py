@@ -82,7 +82,7 @@ def test_no_byte_tells(cli, study):
     trials = read_quietly("public").trials
     assert not {"age", "group", "confidence"} & set(trials.columns)
     assert trials[["session", "trial"]].to_numpy().tolist() == [["1", "1"], ["1", "2"]] * 3
-    assert "withdrew, and of whom nothing is here: 1" in Path("public/README").read_text()
+    assert "whose data are not included: 1" in Path("public/README").read_text()
 
 
 def test_naming_a_column_does_not_let_identifiers_dates_or_paths_through(study):

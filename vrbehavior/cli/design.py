@@ -7,13 +7,21 @@ from typer import Option
 from vrbehavior.cli import options, terminal
 from vrbehavior.errors import counted, quoted, refuse
 
+_Items = list[str] | None
+_DISPARITIES = "The angles between the two objects, in degrees. The default is 0,60,120,180."
+_AXES = "The axes of rotation: vertical (the default), horizontal, picture-plane, or any (random)."
+_SHAPES = (
+    "By default, the 32 shapes of Khazoum et al. 2025. Give a number to use only that many, a set "
+    "(train, validation, test or all), or spellings of shapes, such as bbbdddrrb,ffuubllll."
+)
+
 
 def _count(text: str) -> Any:
     return Option(metavar="N", help=text)
 
 
-def _list(plural: str, singular: str, text: str) -> Any:
-    return Option(plural, singular, metavar="LIST", help=text, show_default=False)
+def _list(text: str, *flags: str) -> Any:
+    return Option(*flags, metavar="LIST", help=text, show_default=False)
 
 
 def _degrees(text: str) -> float:
@@ -26,26 +34,13 @@ def _degrees(text: str) -> float:
 
 def design(
     output: options.OutputFolder,
-    participants: Annotated[int, _count("How many participants get a list.")] = 24,
-    blocks: Annotated[int, _count("How many blocks each list has.")] = 2,
-    trials: Annotated[int, _count("How many trials each block has.")] = 48,
-    practice: Annotated[int, _count("How many practice trials come first.")] = 0,
-    disparities: Annotated[
-        list[str] | None, _list("--disparities", "--disparity", "By default 0,60,120,180.")
-    ] = None,
-    axes: Annotated[
-        list[str] | None,
-        _list("--axes", "--axis", "Any of vertical (the default), horizontal, picture-plane, any."),
-    ] = None,
-    shapes: Annotated[
-        list[str] | None,
-        _list(
-            "--shapes",
-            "--shape",
-            "By default the paper's 32. Or how many of those; train, validation, test or all; or "
-            "spellings such as bbbdddrrb,ffuubllll.",
-        ),
-    ] = None,
+    participants: Annotated[int, _count("The number of participants.")] = 24,
+    blocks: Annotated[int, _count("The number of blocks for each participant.")] = 2,
+    trials: Annotated[int, _count("The number of trials in each block.")] = 48,
+    practice: Annotated[int, _count("The number of practice trials at the start.")] = 0,
+    disparities: Annotated[_Items, _list(_DISPARITIES, "--disparities", "--disparity")] = None,
+    axes: Annotated[_Items, _list(_AXES, "--axes", "--axis")] = None,
+    shapes: Annotated[_Items, _list(_SHAPES, "--shapes", "--shape")] = None,
     seed: options.Seed = 0,
 ) -> None:
     """Plan a study: balanced trial lists, meshes, a logger for Unity, and a study file."""
@@ -64,6 +59,6 @@ def design(
     table = folder.design(output, **counts, practice=practice, seed=seed, **lists)
     each = counted(len(table) // participants, "trial")
     terminal.note(
-        f"Wrote {counted(participants, 'list')} of {each} to {output / folder.TRIALS_FILE}, and "
-        "beside it meshes, TrialLogger.cs and study.toml."
+        f"Wrote {counted(participants, 'list')} of {each} to {output / folder.TRIALS_FILE}. The "
+        "same folder holds the meshes, TrialLogger.cs for Unity, and the study file study.toml."
     )

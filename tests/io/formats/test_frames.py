@@ -127,12 +127,12 @@ def test_only_columns_that_describe_the_trial_ride_along():
     [
         (two_trials(time=lambda f: f["time"] * 1000), 'write time = "ms"'),
         (two_trials(angle=lambda f: np.radians(f["angle"])), 'write angle = "rad"'),
-        (two_trials(angle=60).drop(columns="disparity"), "could be the disparity"),
-        (two_trials(stick=0), "several columns could hold the rotation"),
+        (two_trials(angle=60).drop(columns="disparity"), "could hold each trial's disparity"),
+        (two_trials(stick=0), "several columns could hold the object's rotation"),
         (two_trials().rename(columns={"angle": "yaw"}), "looks like a frame log"),
         (
             two_trials(rt=lambda f: f["time"]),
-            "row 3, column rt: its value changes within the trial",
+            "row 3, column rt: the value of this column changes within the trial",
         ),
         (
             two_trials(time=lambda f: f["time"].mask(f.index == 7, 0)),
@@ -140,7 +140,7 @@ def test_only_columns_that_describe_the_trial_ride_along():
         ),
         (
             two_trials(angle=lambda f: f["angle"].mask(f.index == 7, np.inf)),
-            "row 9, column angle: 'inf' is not a finite number",
+            "row 9, column angle: the value 'inf' is not a finite number",
         ),
         (two_trials(time=lambda f: f["time"] / 1000), "10,000 a second"),
         (two_trials(stick=32767).drop(columns="angle"), "outside -1 to 1"),

@@ -49,6 +49,13 @@ def test_any_level_of_the_folder(given):
     assert_read_rightly(analyzed(given))
 
 
+@pytest.mark.parametrize("blank", [b"", b"\r\n", b"\xef\xbb\xbf\r\n"])
+def test_blank_participant_details_are_passed_over(blank):
+    session()
+    write("study/007/S001/participant_details.csv", blank)
+    assert_read_rightly(analyzed("study"))
+
+
 def test_bare_decimal_commas_of_version_1_are_unrecoverable():
     session(lambda text: text.replace(".", ","))
     with pytest.raises(vb.InputError, match="Decimal commas .* cannot be undone"):

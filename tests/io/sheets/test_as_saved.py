@@ -97,10 +97,10 @@ def test_a_last_row_cut_anywhere_is_never_silent(sample):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("subject,rt\nA,1.5,7\nA,2.5,8\n", "row 2: it has 3 cells, but the header has 2"),
-        ("subject,rt,\nA,1.5,\nA,2,5\n", "row 3: it has more cells than the header"),
+        ("subject,rt\nA,1.5,7\nA,2.5,8\n", "row 2: the row has 3 cells, but the header has 2"),
+        ("subject,rt,\nA,1.5,\nA,2,5\n", "row 3: the row has more cells than the header"),
         ("subject,rt\nA,1.25\nA,2.25\nA,3", "row 4, column rt: .* looks cut off"),
-        ("subject;rt\nA;1.5\nA;2,5\n", "row 3, column rt: '2,5' is not a finite number"),
+        ("subject;rt\nA;1.5\nA;2,5\n", "row 3, column rt: the value '2,5' is not a finite number"),
         ("subject,rt\nA,1_5\n", "'1_5' is not a finite number"),
         ('subject,rt_ms\nA,987\nA,"1,234"\n', "may stand for thousands"),
         ("subject;rt_ms\nA;1.987\nA;1.234\n", "looks like seconds"),
@@ -111,7 +111,7 @@ def test_a_last_row_cut_anywhere_is_never_silent(sample):
         ("rt,response_match\n1,same\n2,timeout\n", "Empty the cell"),
         ("subject,rt\nA,1500\n", 'write rt = "ms"'),
         ("subject,ppid,rt\nA,B,1.5\n", "'subject' and 'ppid' could each be the participant"),
-        ("subject,rt,rt\nA,1,2\n", "could each be the rt"),
+        ("subject,rt,rt\nA,1,2\n", "could each be the response time"),
         ("subject,angle,rt\nA,50,1.5\n", 'disparity = "angle"'),
         ("subject,disparity,rt\nA,1.047,1.5\n", "may be radians"),
         ("rt,correct\n1,yes\n2,timeout\n", r'correct = \["timeout"\] under \[false_values\]'),
@@ -164,12 +164,12 @@ def test_small_files_that_unpack_past_the_limit_are_refused(monkeypatch):
 @pytest.mark.parametrize(
     ("layout", "message"),
     [
-        ("[colums]", "unknown key 'colums'. Use one of version, columns"),
+        ("[colums]", "unknown key 'colums'. Remove it, or use one of version, columns"),
         ('[columns]\nRT = "x"', "unknown key 'columns.RT'"),
         ('[columns]\nrt = "absent"', "column 'absent': there is no such column"),
         ('[units]\nrt = "min"', "'s' or 'ms'"),
         ("version = 2", "'version' cannot be '2'"),
-        ('[keep]\nblok = ["main"]', "no file has the column 'blok'"),
+        ('[keep]\nblok = ["main"]', "No file has the column 'blok'"),
         ('[columns]\nangle = "a"\nstick = "b"', "more than one"),
         ("[true_values]\ncorrect = 2\n[false_values]\ncorrect = 2", "both true and false"),
         ("rt = ", "not valid TOML"),

@@ -50,17 +50,18 @@ def test_the_same_two_trials(content, layout):
         (FIRST + SECOND, "", r"no header.*names = \["),
         ("A,0,1\nA,60,0\n", NAMES, "gives 4 names, but the file has 3 columns"),
         (CLEAN + "disparity,subject,correct,rt_ms\n", "", "row 4: a second header"),
-        (CLEAN + f"trial,{HEADER}1,{FIRST}", "", "row 4: it has 5 cells"),
+        (CLEAN + f"trial,{HEADER}1,{FIRST}", "", "row 4: the row has 5 cells"),
         ("1 0 1 1250\n1 60 0 950\n", "", "no header"),
-        (CLEAN + "A,60\n" + SECOND, KEEP, "row 4: it has 2 cells"),
+        (CLEAN + "A,60\n" + SECOND, KEEP, "row 4: the row has 2 cells"),
         (CLEAN + 'A,0,1,"[700, 900]"\n', "", "row 4, column rt_ms: .* several values"),
-        ("A\n" + CLEAN + "A,60\n", "", "row 5: it has 2 cells"),
+        ("A\n" + CLEAN + "A,60\n", "", "row 5: the row has 2 cells"),
         (CLEAN + "A,60,1,950.5,x\n", "", "A column without a name"),
         (CLEAN + "A,60,1,950,5\n", "", "Decimal commas"),
         ('"subject"\t"rt"\n"1"\t"A"\t1.5\n', "", "row.names = FALSE"),
         (HEADER + "A,0,1,1,2\n" * 1500, "", r"\A[^\n]*limit of 1,000 rows[^\n]*\Z"),
         ("subject,accuracy,rt\nA,0.93,1.5\nB,1,2\n", "", "shares or percentages"),
         ("subject,visit,trial,rt\nA,pre,1,2\nA,post,1,3\n", "", 'session = "visit" or block'),
+        (CLEAN.encode("utf-16-le"), "", 'no byte-order mark.*encoding = "utf-16-le"'),
         (CLEAN, 'encoding = "klingon"', "an encoding that Python knows"),
         (CLEAN.encode() + b"\xfc,0,1,1\n", 'encoding = "utf-8"', "not a text table in utf-8"),
     ],
@@ -73,10 +74,10 @@ def test_what_cannot_be_read_is_refused_with_its_cause(content, layout, message)
 def test_one_cause_gets_one_message_and_short_rows_do_not_blame_commas(cli):
     write("log.csv", CLEAN + "A,60\n" * 24)
     for said in (cli("check", "log.csv").out, cli("convert", "log.csv", "-o", "x").err):
-        assert said.count("it has 2 cells") == 1
+        assert said.count("the row has 2 cells") == 1
         assert "occurs 24 times: row 4, row 5, row 6, row 7, row 8, and 19 more." in said
         assert "comma" not in said
-    assert cli("count-actions", "log.csv", "--skip-invalid").err.count("it has 2 cells") == 1
+    assert cli("count-actions", "log.csv", "--skip-invalid").err.count("the row has 2 cells") == 1
 
 
 def test_unknown_words_in_many_files_get_one_message():
@@ -144,7 +145,7 @@ def test_a_formula_with_no_result_is_said_and_rows_keep_their_numbers():
 def test_a_column_named_for_the_opposite_is_said_until_the_layout_settles_it():
     write("log.csv", "subject,disparity,Mirrored,correct,rt\nA,0,1,1,2\nA,0,0,1,3\n")
     layout = 'columns.is_match = "Mirrored"\n'
-    with pytest.warns(vb.DataWarning, match="the name suggests the opposite"):
+    with pytest.warns(vb.DataWarning, match="the name of the column suggests the opposite"):
         vb.read("log.csv", layout=write("lab.toml", layout))
     write("lab.toml", layout + "true_values.is_match = 0\nfalse_values.is_match = 1")
     assert vb.read("log.csv", layout="lab.toml").trials["is_match"].tolist() == [False, True]
@@ -153,5 +154,5 @@ def test_a_column_named_for_the_opposite_is_said_until_the_layout_settles_it():
 def test_answers_without_response_times_are_read(cli):
     log = pd.DataFrame({"subject": "A", "disparity": 50, "is_match": 1, "response_match": [1, 0]})
     done = cli("count-actions", write("log.csv", log))
-    assert "no values were found for rt" in done.err
+    assert "No values were found for rt" in done.err
     assert "50°       2      50%" in done.out

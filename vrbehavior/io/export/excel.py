@@ -10,7 +10,7 @@ import xlsxwriter
 
 from vrbehavior.errors import quoted, refuse
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 
 # Control characters, and what XlsxWriter would pass on as its own markup for rich text.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|\A<r>.*</r>\Z", re.DOTALL)
@@ -18,14 +18,12 @@ _UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|\A<r>.*</r>\Z", re.DOTAL
 
 def _check_fits(title: str, table: pd.DataFrame) -> None:
     if len(table) >= MAX_ROWS or table.shape[1] > MAX_COLUMNS:
-        raise refuse(f"the {title} table is too large for Excel", "Write it as CSV")
+        raise refuse(f"the {title} table is too large for Excel", "Write it to a .csv file instead")
     for name, column in table.items():
         for text in [name, *column.unique()]:
-            if isinstance(text, str) and (
-                len(text) > MAX_CELL_CHARACTERS or _UNWRITABLE.search(text)
-            ):
-                what = f"Excel cannot hold {quoted(text)}, in the {title} table"
-                raise refuse(what, "Write it as CSV", column=quoted(name))
+            if isinstance(text, str) and (len(text) > MAX_CHARACTERS or _UNWRITABLE.search(text)):
+                what = f"Excel cannot hold the text {quoted(text)}, which is in the {title} table"
+                raise refuse(what, "Write the table to a .csv file instead", column=quoted(name))
 
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:

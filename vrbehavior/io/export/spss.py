@@ -18,7 +18,7 @@ def spss_names(names: Iterable[str]) -> list[str]:
         stem = re.sub(r"^(?=\d|$)", "v_", "_".join(kept.split())).encode()
         number, candidate = 1, ""
         while not candidate or candidate.casefold() in taken:
-            suffix = f"_{number}" * (number > 1)
+            suffix = f"_{number}" if number > 1 else ""
             room = MAX_NAME_BYTES - len(suffix)
             fitted = stem if len(stem) <= room else stem[:20] + b"_" + stem[21 - room :]
             number, candidate = number + 1, fitted.decode(errors="ignore").rstrip("_") + suffix

@@ -18,13 +18,14 @@ def check_table_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) 
     """Refuse, before any work is done, names that tables cannot be written to."""
     paths = [path for path in outputs if path is not None]
     if paths.count(STANDARD_OUTPUT) > 1:
-        raise refuse("only one table can go to standard output", "Give the others file names")
+        what = "only one table can go to standard output, but several outputs are named '-'"
+        raise refuse(what, "Give file names for the others")
     files = [path for path in paths if path != STANDARD_OUTPUT]
     check_outputs(files, inputs)
     for path in files:
         if path.suffix.lower() not in (".csv", ".xlsx", ".parquet", ".txt", ""):
-            remedy = "End it in .csv or .xlsx, or in .parquet"
-            raise refuse("tables are not written in this format", remedy, file=path)
+            remedy = "End the file's name in .csv or .xlsx, or in .parquet"
+            raise refuse("tables cannot be written in this format", remedy, file=path)
 
 
 def write_tables(outputs: Mapping[Path, Mapping[str, pd.DataFrame]]) -> None:

@@ -16,7 +16,7 @@ from vrbehavior.io.layout.columns import EULER, QUATERNION, layout_lines, toml_t
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.layout.findings import Part, counted_rows
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import Text, flags, plain
+from vrbehavior.io.sheets.sheet import Text, flags, is_blank, plain
 
 PER_FRAME = ("time", "angle", "stick", "held", *QUATERNION, *EULER)
 
@@ -58,9 +58,8 @@ def holds_frames(fields: Fields) -> bool:
 
     In a table of trials, rot_x, rot_y and rot_z describe the stimulus.
     """
-    may_be_euler = not rotation.kinds_in(fields) and {"rotx", "rotz"} & set(
-        map(plain, fields.sheet.columns)
-    )
+    names = set(map(plain, fields.sheet.columns))
+    may_be_euler = not rotation.kinds_in(fields) and names & {"rotx", "rotz"}
     if may_be_euler and "time" in fields and _has_several_rows_a_trial(fields):
         rotation.claim_unity_columns(fields)
     kinds = rotation.kinds_in(fields)
@@ -91,8 +90,9 @@ def _reject_restarted_trials(fields: Fields, raw: Traces) -> None:
         after, before = (raw.time_s[i] - raw.time_s[first] for i in (rows, rows - 1))
         restarts = np.zeros(len(raw.time_s), bool)
         restarts[rows] = (rows - first > 10) & (np.abs(after) < before / 10)
-        what = "time runs backwards to the trial's start, as if the trial were repeated"
-        fields.reject("time", restarts, what, "Remove one run, or give it its own key", "repeated")
+        what = "time runs backwards to the trial's start, as if the trial had been run twice"
+        remedy = "Remove the rows of one run, or give the second run its own trial number"
+        fields.reject("time", restarts, what, remedy, "repeated")
 
 
 def read_samples(fields: Fields, starts: Integers) -> Traces:
@@ -118,14 +118,12 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
     same_time = traces.steps(traces.time_s) == 0
     same_time[traces.first_samples] = False
     if same_time.any() and kind != "stick":
-        moves = np.concatenate(
-            [(batch.step_turns_deg() ** 2).sum(0) > 0 for batch in traces.split()]
-        )
-        n_moves = np.count_nonzero(moves)
-        if np.count_nonzero(moves[same_time]) > max(_INTERLEAVED_SHARE * n_moves, 10):
+        moves = np.concatenate([(b.step_turns_deg() ** 2).sum(0) > 0 for b in traces.split()])
+        if moves[same_time].sum() > max(_INTERLEAVED_SHARE * moves.sum(), 10):
             what = "many rows repeat a time with another angle, as if several objects were logged"
-            remedy = "Choose one under [keep] in a layout file, or log time more finely"
-            raise fields.sheet.error(what, remedy, fields.columns["time"], "layout")
+            line = 'object = "cube", with your own column and value, to read only one object'
+            remedy = f"{layout_lines('keep', line)}. If there is only one, log more precise times"
+            raise fields.error("time", what, remedy)
     return traces
 
 
@@ -153,8 +151,8 @@ def _target_of_each_trial(fields: Fields, column: str, begins: Flags) -> Text:
         last = text.filter(pa.array(np.roll(begins, -1)))
         start, end = (np.abs(cells.numbers(t, fields.decimal_marks).values) for t in (first, last))
         if (np.abs(end - start) > _TARGET_TOLERANCE).any():
-            what = "the target changes within trials, and its first value in each was taken"
-            fields.findings.warn(what, "Check that this is the target", fields.sheet.file)
+            what = "the target changes within trials, so each trial's first orientation was used"
+            fields.warn(None, what, "Check that the target's columns hold the object that is fixed")
     return first
 
 
@@ -169,14 +167,15 @@ def _per_trial(fields: Fields, begins: Flags) -> Fields:
         if is_orientation and column in target.values():
             columns[column] = _target_of_each_trial(fields, column, begins)
             continue
-        if name in PER_FRAME or (
-            not name and _one_value_a_trial(text[head], begins[head])[1].any()
-        ):
+        varies = not name and _one_value_a_trial(text[head], begins[head])[1].any()
+        if name in PER_FRAME or varies:
             continue
         values, contradicts = _one_value_a_trial(text, begins)
         if name:
-            what = "its value changes within the trial"
-            remedy = "Give each trial its own key, and one value in this column"
+            what = (
+                "the value of this column changes within the trial, but a trial can have only one"
+            )
+            remedy = "Correct the value. If these are two trials, give each its own trial number"
             fields.reject(name, contradicts, what, remedy)
         if name or not contradicts.any():
             columns[column] = values
@@ -198,30 +197,27 @@ def _reject_trials_beside_damaged_rows(fields: Fields, starts: Integers) -> None
 def read_frames(fields: Fields) -> Part:
     """Return the trials with their traces, still on the log's own clock."""
     kind = rotation.kind_of(fields)
-    if "trial" in fields:
-        between = flags(pc.equal(cells.trimmed(fields.text("trial")), ""))
-        if between.any():
-            what = f"left out {counted_rows(fields.sheet.rows[between])} with no trial"
-            fields.findings.warn(what, "Check that they lie between trials", fields.sheet.file)
-            fields.sheet = fields.sheet.keeping(~between)
+    if "trial" in fields and (between := is_blank(fields.text("trial"))).any():
+        what = f"reading left out {counted_rows(fields.sheet.rows[between])} with no trial number"
+        fields.warn(None, what, "Check that these frames were logged between trials")
+        fields.sheet = fields.sheet.keeping(~between)
     begins = _begins_trial(fields)
     _reject_trials_beside_damaged_rows(fields, np.flatnonzero(begins))
     traces = read_samples(fields, np.flatnonzero(begins))
     if begins.all() and len(traces.time_s) > 1:
-        what = "no trial has more than one row, so this cannot be a frame log"
-        line = f"disparity = {toml_text(fields.columns[kind])} if that is what it holds"
+        what = "no trial has more than one row, so this column cannot be movement over time"
+        line = f"disparity = {toml_text(fields.columns[kind])} if it holds the disparity"
         remedy = layout_lines("columns", line)
         if kind in rotation.COMPONENTS:
-            remedy = "Log one row for each frame, or rename columns that describe the stimulus"
-        raise fields.sheet.error(what, remedy, fields.columns[kind], "layout")
+            remedy = "Log one row for each frame, or rename these columns if they are the stimulus"
+        raise fields.error(kind, what, remedy)
     per_trial = _per_trial(fields, begins)
     fields.sheet.columns.clear()  # the text of a long log is most of the memory in use
     part = read_trials(per_trial, traces, has_trace=traces.lengths > 0)
     setup, moved = part.trials["setup"], part.trials["has_trace"]
     # A blank frame stands for a trial without movement, in a setup where something does move.
-    recorded = (
-        stated_has_trace(per_trial) if "has_trace" in fields else setup.isin(setup[moved].unique())
-    )
+    in_moving_setup = setup.isin(setup[moved].unique())
+    recorded = stated_has_trace(per_trial) if "has_trace" in fields else in_moving_setup
     part.trials["has_trace"] = moved | recorded
     part.on_own_clock = True
     return part

@@ -14,7 +14,7 @@ from vrbehavior.io.layout.columns import named
 from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.opening import Opener
-from vrbehavior.io.sheets.sheet import Sheet, Text, plain
+from vrbehavior.io.sheets.sheet import Text, plain
 
 _BOOLEANS = dict.fromkeys(TRUE_WORDS, True) | dict.fromkeys(FALSE_WORDS, False)
 _WORDS = {"number": "a plain number", "integer": "a whole number", "boolean": "True or False"}
@@ -37,31 +37,24 @@ def _typed(text: Text, kind: str) -> tuple["pd.Series[Any]", Flags]:
     return valid.astype("Int64") if kind == "integer" else valid, wrong
 
 
-def typed_columns(
-    sheet: Sheet, types: Mapping[str, str], required: Sequence[str] = ()
+def read_plain_table(
+    path: Path, types: Mapping[str, str], required: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Parse those of the columns in ``types`` that a sheet has, indexed by their rows' numbers."""
+    """Parse those of the columns in ``types`` that a file has, indexed by their rows' numbers."""
+    sheet = Opener(frozenset(map(plain, types))).sheet(path)
     columns, problems = {}, list(sheet.damaged)
     for name, kind in types.items():
         if (column := named(sheet, name)) is None:
             if name in required:
-                raise sheet.error("this column is missing", "Add it", name)
+                raise sheet.error("this column is missing", "Add it to the table", name)
             continue
         text = sheet.columns[column]
         columns[name], wrong = _typed(text, kind)
         for place in np.flatnonzero(wrong | (columns[name].isna().to_numpy() & (name in required))):
-            what = (
-                f"{quoted(text[place].as_py())} cannot be read" if wrong[place] else "it is empty"
-            )
-            remedy = f"Write {_WORDS.get(kind, 'its value')}"
+            cell = quoted(text[place])
+            what = f"the value {cell} cannot be read" if wrong[place] else "the cell is empty"
+            remedy = f"Write {_WORDS.get(kind, 'its value')} in the cell"
             problems.append(Problem(what, remedy, sheet.file, int(sheet.rows[place]), column))
     if problems:
         raise InputError(problems)
     return pd.DataFrame(columns, range(len(sheet.rows))).set_axis(sheet.rows)
-
-
-def read_plain_table(
-    path: Path, types: Mapping[str, str], required: Sequence[str] = ()
-) -> pd.DataFrame:
-    """Read the ``typed_columns`` of a text or Excel file."""
-    return typed_columns(Opener(frozenset(map(plain, types))).sheet(path), types, required)

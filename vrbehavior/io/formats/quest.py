@@ -1,14 +1,12 @@
 """The Quest trial log: one row a trial, with its samples as two lists."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, starts_of
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, Problem
+from vrbehavior.errors import InputError, Problem, quoted
 from vrbehavior.io.formats import rotation
 from vrbehavior.io.formats.trial_table import drop_other_rows, read_trials
 from vrbehavior.io.layout.columns import layout_lines
@@ -27,13 +25,7 @@ _REQUIRED = {
 }
 _STAND_INS = {"response_match": "correct", "is_match": "correct", "disparity": "orientations"}
 _TRACE = {"time": "thumbstick_time_sec", "angle": "thumbstick_angle"}
-_DISTINCTIVE_NAMES = {
-    "vrsetup",
-    "objectangles",
-    "shapedescription",
-    "responsedecision",
-    "trialcondition",
-}
+_OWN_NAMES = {"vrsetup", "objectangles", "shapedescription", "responsedecision", "trialcondition"}
 _FIRST_STEP_DEG = 15.0  # three frames at full deflection
 
 
@@ -45,7 +37,7 @@ def has_lists(fields: Fields) -> bool:
 
 def is_quest_log(fields: Fields) -> bool:
     """Whether the header is that of the study's own application."""
-    return len(_DISTINCTIVE_NAMES & set(map(plain, fields.sheet.columns))) >= 3
+    return len(_OWN_NAMES & set(map(plain, fields.sheet.columns))) >= 3
 
 
 def with_movable_shapes(part: Part, fields: Fields) -> Part:
@@ -67,19 +59,13 @@ def with_movable_shapes(part: Part, fields: Fields) -> Part:
 def check_columns(fields: Fields) -> None:
     """Refuse a Quest log that lacks a column that the application always writes."""
     needed = _REQUIRED | (_TRACE if "time" in fields or "angle" in fields else {})
-    problems = [
-        Problem(
-            "this column is missing",
-            "Export the log with it. "
-            + layout_lines("columns", f'{name} = "..." if it has another name'),
-            fields.sheet.file,
-            fields.sheet.header_row,
-            column,
-            "layout",
-        )
-        for name, column in needed.items()
-        if name not in fields and _STAND_INS.get(name, "") not in fields
-    ]
+    what = "this column is missing, though a Quest trial log always has it"
+    problems: list[Problem] = []
+    for name, column in needed.items():
+        if name not in fields and _STAND_INS.get(name, "") not in fields:
+            line = layout_lines("columns", f'{name} = "..." if it has another name')
+            remedy = f"Export the log again with this column. {line}"
+            problems += fields.sheet.error(what, remedy, column, "layout").problems
     if problems:
         raise InputError(problems)
 
@@ -90,9 +76,9 @@ def _lists(fields: Fields, name: str) -> cells.Lists:
     def what(row: int) -> str:
         if len(fields.text(name)[row].as_py()) == cells.EXCEL_CELL_CHARACTERS:
             return "the list was cut off at Excel's limit of 32,767 characters"
-        return f"{fields.cell(name, row)} is not a whole list"
+        return f"the value {quoted(fields.text(name)[row])} is not a whole list in square brackets"
 
-    remedy = "Restore it from the original log, as [0.0, 2.5, 6.3], or [] for no movement"
+    remedy = "Restore it from the original log. It should look like [0.0, 2.5, 6.3] or like []"
     fields.reject(name, lists.broken, what, remedy)
     return lists
 
@@ -100,15 +86,12 @@ def _lists(fields: Fields, name: str) -> cells.Lists:
 def _pair_lists(fields: Fields, kind: str) -> tuple[Traces, Flags]:
     times, values = _lists(fields, "time"), _lists(fields, kind)
     unequal = (times.lengths != values.lengths) & ~times.broken & ~values.broken
-    fields.reject(
-        kind,
-        unequal,
-        lambda row: (
-            f"it has {values.lengths[row]} values, "
-            f"but {fields.columns['time']} has {times.lengths[row]}"
-        ),
-        "Give one time for each value",
-    )
+
+    def what(row: int) -> str:
+        n_times = f"the list in {fields.columns['time']} has {times.lengths[row]}"
+        return f"the list has {values.lengths[row]} values, but {n_times}"
+
+    fields.reject(kind, unequal, what, "Restore both lists, so that each value has its time")
     usable = times.lengths == values.lengths
     time, value = (
         lists.values if usable.all() else lists.values[np.repeat(usable, lists.lengths)]
@@ -117,34 +100,34 @@ def _pair_lists(fields: Fields, kind: str) -> tuple[Traces, Flags]:
     return Traces(time, value, times.lengths * usable), ~(times.missing & values.missing)
 
 
-def _rejecter(fields: Fields, traces: Traces) -> Callable[[str, Flags, str, str], None]:
+def _rejecter(fields: Fields, traces: Traces) -> rotation.Reject:
     def reject(name: str, wrong: Flags, what: str, remedy: str) -> None:
         samples = np.flatnonzero(wrong)
         if not len(samples):
             return
         trials, firsts = np.unique(traces.trial_of(samples), return_index=True)
-        item = dict(
-            zip(trials, samples[firsts] - starts_of(traces.lengths)[trials] + 1, strict=True)
+        item = np.zeros(len(traces.lengths), int)  # each trial's first wrong one, counted from 1
+        item[trials] = samples[firsts] - starts_of(traces.lengths)[trials] + 1
+        fields.reject(
+            name, item > 0, lambda row: f"{what}, at item {item[row]} of the list", remedy
         )
-        rows = np.isin(np.arange(len(traces.lengths)), trials)
-        fields.reject(name, rows, lambda row: f"{what}, at item {item[row]} of the list", remedy)
 
     return reject
 
 
 def _warn_of_odd_lists(part: Part, fields: Fields) -> None:
-    rows, warn = fields.sheet.rows, fields.findings.warn
+    rows = fields.sheet.rows
     off_zero = np.abs(part.traces.first(part.traces.angle_deg, 0)) > _FIRST_STEP_DEG
     if off_zero.any():
         what = f"the angle does not start near 0 in {counted_rows(rows[off_zero])}"
-        remedy = "It must be the rotation since stimulus onset, or residual_deg is wrong"
-        warn(what, remedy, part.file, fields.columns.get("angle"))
+        remedy = "Log the rotation since stimulus onset, or the residual disparities will be wrong"
+        fields.warn("angle", what, remedy)
     has_trace, setup = part.trials["has_trace"], part.trials["setup"]
     if not has_trace.all():
         lost = (~has_trace & setup.isin(setup[has_trace].unique())).to_numpy()
         if lost.any():
             what = f"there is no list in {counted_rows(rows[lost])}, so their actions are unknown"
-            warn(what, "Write [] where nothing moved", part.file, fields.columns["time"])
+            fields.warn("time", what, "If the object did not move, write [] to count 0 actions")
 
 
 def read_lists(fields: Fields) -> Part:
@@ -153,7 +136,7 @@ def read_lists(fields: Fields) -> Part:
     drop_other_rows(fields)
     raw, has_trace = _pair_lists(fields, kind)
     reject = _rejecter(fields, raw)
-    reject("time", raw.time_s < 0, "a time is negative", "Count time from stimulus onset")
+    reject("time", raw.time_s < 0, "a time is negative", "Log the time since stimulus onset")
     traces = rotation.in_degrees(fields, raw, reject)
     first_deg = traces.first(traces.angle_deg, 0)
     if (np.abs(first_deg) > 180).any():  # a first step to the left is logged as 357, not -3

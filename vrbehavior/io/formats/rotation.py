@@ -1,6 +1,6 @@
 """From a logged angle, stick deflection, quaternion or Euler angles to a trace."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +33,7 @@ _CENTRED, _SLIGHT = 0.01, 0.3  # deflections
 _LONGEST_PLAUSIBLE_FRAME_S = 0.5
 _STEPS_TO_JUDGE_BY = 100_000
 _FEWEST_VALUES = 8  # an object at rest may well be at (0, 0.6, 0, 0.8)
-_FRAME_NUMBERS = "For frame numbers, also write frame_rate_hz = 72, or your rate, under [trace]"
+_FRAME_NUMBERS = "If it counts frames, give their rate under [trace], as in frame_rate_hz = 72"
 
 Reject = Callable[[str, Flags, str, str], None]
 
@@ -59,25 +59,30 @@ def kinds_in(fields: Fields) -> list[str]:
     return [kind for kind in TRACE_KINDS if fields.columns.keys() & COMPONENTS.get(kind, [kind])]
 
 
+def naming_lines(fields: Fields, kinds: Iterable[str]) -> str:
+    """Write the remedy that names the columns of some of ``TRACE_KINDS`` in a layout file."""
+    lines = {kind: f"{kind} = {toml_text(fields.columns.get(kind, '...'))}" for kind in TRACE_KINDS}
+    lines["qx"] = 'quaternion = ["qx", "qy", "qz", "qw"]'
+    lines["rot_x"] = 'euler = ["rot_x", "rot_y", "rot_z"]'
+    return layout_lines("columns", *(lines[kind] for kind in kinds))
+
+
 def kind_of(fields: Fields) -> str:
     """Return which of ``TRACE_KINDS`` a sheet holds. It must hold exactly one, and a time."""
     kinds = kinds_in(fields)
     kinds = [kind for kind in kinds if kind in fields] or kinds
-    lines = {kind: f"{kind} = {toml_text(fields.columns.get(kind, '...'))}" for kind in TRACE_KINDS}
-    lines["qx"] = 'quaternion = ["qx", "qy", "qz", "qw"]'
-    lines["rot_x"] = 'euler = ["rot_x", "rot_y", "rot_z"]'
     if len(kinds) != 1:
-        what = f"{'several columns could' if kinds else 'no column is known to'} hold the rotation"
-        remedy = layout_lines("columns", *map(lines.__getitem__, kinds or lines))
-        raise fields.sheet.error(what, remedy, kind="layout")
+        which = "several columns could" if kinds else "no column is known to"
+        remedy = naming_lines(fields, kinds or TRACE_KINDS)
+        raise fields.sheet.error(f"{which} hold the object's rotation", remedy, kind="layout")
     (kind,) = kinds
     if absent := [name for name in COMPONENTS.get(kind, ()) if name not in fields]:
         names = " and ".join(quoted(fields.layout.columns.get(name, name)) for name in absent)
-        what = f"the {'quaternion lacks' if kind == 'qx' else 'Euler angles lack'} a column"
-        remedy = f"Log every component. {layout_lines('columns', lines[kind])} to name them"
-        raise fields.sheet.error(f"{what}: the component {names} is missing", remedy, kind="layout")
+        what = f"the object's orientation is incomplete: the component {names} is missing"
+        remedy = f"Log every component. {naming_lines(fields, kinds)}, with your columns' names"
+        raise fields.sheet.error(what, remedy, kind="layout")
     if "time" not in fields:
-        what = "no column is known to hold the samples' times"
+        what = "no column is known to hold the time of each frame"
         remedy = layout_lines("columns", 'time = "..."')
         raise fields.sheet.error(what, f"{remedy}. {_FRAME_NUMBERS}", kind="layout")
     return kind
@@ -97,10 +102,8 @@ def _warn_of_rounding(fields: Fields, parts: Floats) -> None:
     if len(values) > _FEWEST_VALUES and np.allclose(values, values.round(2), rtol=0, atol=1e-7):
         what = "the quaternions are rounded to two decimals or fewer, so the orientation moves in "
         what += "steps of 1° or more, which can split actions or make false ones"
-        remedy = (
-            "Log five decimals: Unity's ToString() keeps fewer. For this log, smooth over 0.1 s"
-        )
-        fields.findings.warn(what, remedy, fields.sheet.file, fields.columns["qx"], "rounded")
+        remedy = "Log at least five decimals in future. For this log, try --smooth 0.1"
+        fields.warn("qx", what, remedy, "rounded")
 
 
 def read_orientations(fields: Fields, kind: str) -> Floats:
@@ -116,8 +119,8 @@ def read_orientations(fields: Fields, kind: str) -> Floats:
         parts /= quaternions.length(parts)
         return parts
     xyz_deg = _degrees(fields, kind, parts[:3])
-    n_empty, what = np.isnan(xyz_deg).sum(axis=0), "a component of the Euler angles is missing"
-    fields.reject(kind, (n_empty > 0) & (n_empty < 3), what, "Give all of x, y and z")
+    n_empty, what = np.isnan(xyz_deg).sum(axis=0), "one or two of the Euler angles are missing"
+    fields.reject(kind, (n_empty > 0) & (n_empty < 3), what, "Fill in all three, or empty them all")
     order = fields.layout.section("trace").get("euler_order", quaternions.UNITY_EULER_ORDER)
     for start in range(0, parts.shape[1], SAMPLES_AT_ONCE):
         rows = slice(start, start + SAMPLES_AT_ONCE)
@@ -132,18 +135,14 @@ def read_held(fields: Fields) -> Floats | None:
         return None
     text = fields.sheet.columns[column]
     distinct = text.unique()
-    words = pd.Series(pc.utf8_lower(cells.trimmed(distinct)).to_pylist(), dtype=object)
+    words = cells.lowered(distinct)
     pressure = cells.numbers(distinct, fields.decimal_marks).values  # a grip runs from 0 to 1
-    held = np.select(
-        [words.isin(TRUE_WORDS), words.isin(FALSE_WORDS), (pressure >= 0) & (pressure <= 1)],
-        [1, 0, pressure >= 0.5],
-        np.nan,
-    )
+    known = [cells.among(words, TRUE_WORDS), cells.among(words, FALSE_WORDS)]
+    held = np.select([*known, (pressure >= 0) & (pressure <= 1)], [1, 0, pressure >= 0.5], np.nan)
     if (unread := np.isnan(held) & ~cells.is_missing(distinct)).any():
-        what = f"grabs were not read, as {quoted(words[unread].iloc[0])} is neither true nor false"
-        fields.findings.warn(
-            what, "Log 1 while the object is held, else 0", fields.sheet.file, column
-        )
+        what = f"grabs were not read, as {quoted(words[unread.argmax()])} is neither true nor false"
+        remedy = "To analyse grabs, log 1 while the object is held and 0 while it is not"
+        fields.findings.warn(what, remedy, fields.sheet.file, column)
         return None
     return np.asarray(held[np.asarray(pc.index_in(text, distinct))])
 
@@ -167,18 +166,18 @@ def _warn_of_drift(fields: Fields, stick: Traces, deflection: Floats) -> None:
     if (rests := rests & (spread < 0.05)).any():
         dead_zone = np.max(np.abs(level[rests]) + 3 * spread[rests]) + 0.02
         what = f"the stick rests at {np.median(level[rests]):.2g} and not at 0, in "
-        what += f"{counted(rests.sum(), 'trial')}. That drift counts as turning"
-        remedy = layout_lines("trace", f"dead_zone = {dead_zone:.2f}", "your application's own")
-        fields.findings.warn(what, remedy, fields.sheet.file, fields.columns["stick"], "drift")
+        what += f"{counted(rests.sum(), 'trial')}. That drift was counted as turning the object"
+        remedy = layout_lines("trace", f"dead_zone = {dead_zone:.2f}", "your program's dead zone")
+        fields.warn("stick", what, remedy, "drift")
 
 
 def _integrated(fields: Fields, stick: Traces) -> Traces:
     """Integrate a stick's deflection to an angle: each turns the object until the next frame."""
-    options, place = fields.layout.section("trace"), (fields.sheet.file, fields.columns["stick"])
+    options = fields.layout.section("trace")
     if "gain_deg_s" not in options:
-        what = f"the stick's gain was assumed: {GAIN_DEG_S:g}°/s at full deflection"
-        remedy = layout_lines("trace", f"gain_deg_s = {GAIN_DEG_S:g}", "your application's own")
-        fields.findings.warn(what, remedy, *place)
+        what = f"the stick's gain was assumed: a full deflection turns the object {GAIN_DEG_S:g}°/s"
+        remedy = layout_lines("trace", f"gain_deg_s = {GAIN_DEG_S:g}", "your program's own speed")
+        fields.warn("stick", what, remedy)
     logged = pd.Series(stick.angle_deg).ffill().to_numpy()
     deflection = np.where(np.abs(logged) > options.get("dead_zone", 0), logged, 0)
     _warn_of_drift(fields, stick, deflection)
@@ -186,8 +185,9 @@ def _integrated(fields: Fields, stick: Traces) -> Traces:
     frame_s = np.nan_to_num(typical_step(stick), nan=LONGEST_FRAME_S)
     rests = elapsed_s > max(LONGEST_FRAME_S, 2 * frame_s)
     if n_rests := np.count_nonzero(held[rests]):
-        what = f"the stick was deflected before {n_rests:,} gaps in the log, each taken as a rest"
-        fields.findings.warn(what, "Log every frame to be sure", *place)
+        what = f"the stick was deflected before {counted(n_rests, 'gap')} in the log, and the "
+        what += "object was taken to stand still in each gap"
+        fields.warn("stick", what, "If it kept turning, the angles are too small. Log each frame")
     steps_deg = held * np.where(rests, frame_s, elapsed_s) * options.get("gain_deg_s", GAIN_DEG_S)
     trial = stick.per_sample(np.arange(len(stick.lengths)))
     angle_deg = pd.Series(steps_deg).groupby(trial).cumsum().to_numpy()
@@ -202,25 +202,28 @@ def in_degrees(fields: Fields, raw: Traces, reject: Reject, *, as_frames: bool =
     """
     kind = kind_of(fields)
     if kind in COMPONENTS and not as_frames:
-        what, remedy = "orientations cannot be read as lists", "Log one row for each frame"
-        raise fields.sheet.error(what, remedy, fields.columns[kind])
+        what = "quaternions and Euler angles cannot be read from lists within a cell"
+        raise fields.error(kind, what, "Log one row for each frame", kind="")
     checked = replace(raw, angle_deg=np.nan_to_num(raw.angle_deg)) if as_frames else raw
     for column, wrong, what, remedy in checked.faults():
         reject("time" if column == "time" else kind, wrong, what, remedy)
     if kind == "stick":
-        what, remedy = "a deflection is outside -1 to 1", "Divide the column by its full deflection"
+        what = "the stick's deflection is outside -1 to 1"
+        remedy = "Divide the column by its value at full deflection"
         reject(kind, np.abs(raw.angle_deg) > _MAX_DEFLECTION, what, remedy)
     if fields.faults:
         raw = raw.without(raw.per_sample(np.isin(np.arange(len(raw.lengths)), list(fields.faults))))
-    step, place = typical_step(raw), (fields.columns["time"], "layout")
+    step = typical_step(raw)
     if "frame_rate_hz" in fields.layout.section("trace"):
         if step < 1:
-            what = "the layout gives a frame rate, but this column holds no frame numbers"
-            raise fields.sheet.error(what, "Remove frame_rate_hz from the layout", *place)
+            what = "the layout file gives a frame rate, but this column holds no frame numbers"
+            raise fields.error("time", what, "Remove frame_rate_hz from the layout file")
     elif fields.unit("time", "time") is None and step > _LONGEST_PLAUSIBLE_FRAME_S:
-        what = f"samples are typically {step:g} apart, which looks like milliseconds or frames"
+        what = (
+            f"the time typically rises by {step:g} a frame, which looks like milliseconds or frames"
+        )
         remedy = layout_lines("units", 'time = "ms"', 'time = "s"')
-        raise fields.sheet.error(what, f"{remedy}. {_FRAME_NUMBERS} instead", *place)
+        raise fields.error("time", what, f"{remedy}. {_FRAME_NUMBERS}")
     traces = replace(raw, time_s=times.in_seconds(fields, "time", raw.time_s))
     if kind == "stick":
         return _integrated(fields, traces)

@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 from vrbehavior._utils.arrays import Flags
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import flags
 
 
 def _holds_code(fields: Fields, name: str) -> Flags:
@@ -15,8 +14,8 @@ def _holds_code(fields: Fields, name: str) -> Flags:
     stated = fields.layout.section("time_outs").get(name)
     if not stated or name not in fields:
         return np.zeros(len(fields.sheet.rows), bool)
-    text, codes = fields.text(name), pa.array([code.strip().lower() for code in stated])
-    as_words = flags(pc.is_in(pc.utf8_lower(cells.trimmed(text)), codes))
+    text, codes = fields.text(name), cells.lowered(pa.array(stated))
+    as_words = cells.among(cells.lowered(text), codes.to_pylist())
     values = cells.numbers(text, fields.decimal_marks).values
     return as_words | np.isin(values, cells.numbers(codes).values)
 

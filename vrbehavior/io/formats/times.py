@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import Text, flags
+from vrbehavior.io.sheets.sheet import Text, flags, matches
 
 DAY_S = 86_400.0
 
@@ -20,7 +20,7 @@ _TIME_OF_DAY = (
 
 def times_of_day_s(text: Text) -> Floats | None:
     """Return seconds since midnight, with NaN for other cells, or None for a column of numbers."""
-    if not flags(pc.match_substring_regex(text[:1000], _TIME_OF_DAY)).any():
+    if not matches(text[:1000], _TIME_OF_DAY).any():
         return None
     found = pc.extract_regex(text, _TIME_OF_DAY)
 
@@ -29,9 +29,8 @@ def times_of_day_s(text: Text) -> Floats | None:
         return np.asarray(pc.cast(pc.binary_join_element_wise(point, *digits, ""), pa.float64()))
 
     half, hours = pc.ascii_lower(pc.struct_field(found, "half")), number("hours")
-    hours = np.where(
-        flags(pc.equal(half, "")), hours, hours % 12 + 12 * flags(pc.equal(half, "pm"))
-    )
+    is_am, is_pm = flags(pc.equal(half, "am")), flags(pc.equal(half, "pm"))
+    hours = np.where(is_am | is_pm, hours % 12 + 12 * is_pm, hours)
     whole_s = 3600 * hours + 60 * number("minutes") + number("seconds")
     return np.asarray(whole_s + number("decimals", "ms", point="0."))
 
@@ -49,12 +48,8 @@ def frame_times(fields: Fields) -> Floats:
     time_s = times_of_day_s(text)
     if time_s is None:
         return fields.numbers("time")
-    fields.reject(
-        "time",
-        np.isnan(time_s) & ~cells.is_missing(text),
-        lambda row: f"{fields.cell('time', row)} is not a time of day",
-        "Write it as the other rows do, such as 10:00:00.020",
-    )
+    wrong, remedy = np.isnan(time_s) & ~cells.is_missing(text), "Write it as in 10:00:00.020"
+    fields.reject_values("time", wrong, "is not a time of day, as the other rows are", remedy)
     starts = np.zeros(1, np.int64) if fields.trial_starts is None else fields.trial_starts
     first_s = np.repeat(time_s[starts], np.diff(starts, append=len(time_s)))
     return np.asarray(time_s + DAY_S * (first_s - time_s > DAY_S / 2))  # past midnight

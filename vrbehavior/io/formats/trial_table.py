@@ -11,13 +11,13 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema
 from vrbehavior.data.traces import MAX_TRIAL_S, Traces
-from vrbehavior.io.formats import times
+from vrbehavior.io.formats import rotation, times
 from vrbehavior.io.formats.time_out_codes import respell_time_out_codes
 from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
 from vrbehavior.io.layout.findings import BLOCK, FAULT, FILE, ROW, SIGNED, START, Part, counted_rows
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import flags, plain
+from vrbehavior.io.sheets.sheet import flags, matches, plain
 
 STIMULUS = ("disparity", "target", "movable", "orientations", "is_match")
 ANSWER = ("response_match", "correct")
@@ -49,8 +49,9 @@ def drop_other_rows(fields: Fields) -> None:
             no_trial &= cells.is_missing(fields.text(name))
     if no_trial.any():
         columns = ", ".join(fields.columns[name] for name in telling)
-        what = f"left out {counted_rows(fields.sheet.rows[no_trial])} with nothing in {columns}"
-        fields.findings.warn(what, "Check that they are not trials", fields.sheet.file)
+        rows = counted_rows(fields.sheet.rows[no_trial])
+        what = f"reading left out {rows} with nothing in {columns}"
+        fields.warn(None, what, "Check that these rows are not trials but instructions or the like")
         fields.sheet = fields.sheet.keeping(~no_trial)
 
 
@@ -78,9 +79,9 @@ def _unwrap_lists(fields: Fields) -> None:
     for name in (name for name in ("rt", "disparity", "is_match", *ANSWER) if name in fields):
         if pc.any(pc.match_substring(fields.text(name), "[")).as_py():
             text = cells.without_list_brackets(fields.text(name))
-            several = flags(pc.match_substring_regex(text, r"^\s*\[.*,.*\]\s*$"))
-            what = "it holds a list of several values, as after several key presses"
-            fields.reject(name, several, what, "Keep the one that counts, or store only one key")
+            several = matches(text, r"^\s*\[.*,.*\]\s*$")
+            what = "the cell holds a list of several values, as after several key presses"
+            fields.reject(name, several, what, "Keep only the value of the key press that counts")
             fields.replace_text(name, pc.if_else(several, "", text))
 
 
@@ -91,15 +92,15 @@ def _response_times(fields: Fields) -> Floats:
         median_s, (low_s, high_s) = np.median(rt_s[rt_s > 0]), PLAUSIBLE_MEDIAN_RT_S
         stated = "rt" in fields.layout.section("units")
         if median_s > high_s and unit != "ms" and not stated:
-            why = f"the typical response time is {median_s:g}, which looks like milliseconds"
+            why = f"the median response time is {median_s:g}, which looks like milliseconds"
             raise fields.unit_error("rt", "rt", why, ("ms", "s"))
         if median_s < low_s and unit == "ms":
-            why = f"the typical response time is {median_s * 1000:g} ms, "
-            why += "which looks like seconds, or like a mark for thousands"
+            why = f"the median response time would be {median_s * 1000:g} ms, so the column looks "
+            why += "like seconds, or a thousands separator was taken for a decimal mark"
             raise fields.unit_error("rt", "rt", why, ("s",))
     what = "the response time passes the limit of 1 hour"
-    remedy = f"Check its unit. {layout_lines('time_outs', 'rt = [9999] if that means no answer')}"
-    fields.reject("rt", rt_s > MAX_TRIAL_S, what, remedy, "layout")
+    remedy = layout_lines("time_outs", "rt = [9999], with your own code, if it means no answer")
+    fields.reject("rt", rt_s > MAX_TRIAL_S, what, f"Check the column's unit. {remedy}", "layout")
     return rt_s
 
 
@@ -117,12 +118,8 @@ def _stimulus_angles(fields: Fields) -> dict[str, Floats]:
     found = {}
     if "orientations" in fields:
         target, movable, wrong = cells.orientations(fields.text("orientations"))
-        fields.reject(
-            "orientations",
-            wrong,
-            lambda row: f"{fields.cell('orientations', row)} is not a pair of angles",
-            "Write it as {'1': 217.1, '2': 97.1}, for the target and the movable object",
-        )
+        remedy = "Write it as {'1': 217.1, '2': 97.1}, with 1 for the target and 2 for the other"
+        fields.reject_values("orientations", wrong, "is not a pair of angles", remedy)
         found = {"target_deg": target, "movable_deg": movable}
     for name in ("target", "movable", "disparity"):
         if name in fields:
@@ -134,9 +131,7 @@ def _stimulus_angles(fields: Fields) -> dict[str, Floats]:
 
 
 def _other_columns(fields: Fields) -> dict[str, "pd.Series[Any]"]:
-    used = {
-        column for name, column in fields.columns.items() if name not in ("start_time", "block")
-    }
+    used = {c for name, c in fields.columns.items() if name not in ("start_time", "block")}
     ours = schema.names("trials", ("always", "analysed"))
     others = {}
     for column, text in fields.sheet.columns.items():
@@ -180,9 +175,7 @@ def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = F
     for field in schema.fields("trials"):
         columns.setdefault(field.name, pd.Series(None, index, schema.DTYPES[field.type]))
     columns |= {"has_trace": has_trace, **_other_columns(fields)}
-    faults = pd.Series(
-        {trial: str(fault) for trial, fault in fields.faults.items()}, dtype=schema.TEXT
-    )
+    faults = pd.Series({n: str(fault) for n, fault in fields.faults.items()}, dtype=schema.TEXT)
     columns |= {FILE: sheet.file, ROW: sheet.rows, FAULT: faults, START: _start_times(fields)}
     trials = pd.DataFrame(columns, index)
     return Part(sheet.file, trials, traces or Traces.empty(len(index)), fields.columns)
@@ -199,14 +192,8 @@ def _repeats_like_frames(fields: Fields) -> bool:
 def read_trial_table(fields: Fields) -> Part:
     """Read a table with no traces."""
     if _repeats_like_frames(fields):
-        lines = (
-            'angle = "..."',
-            'stick = "..."',
-            'quaternion = ["x", "y", "z", "w"]',
-            'euler = ["x", "y", "z"]',
-        )
-        what = "this looks like a frame log, but no column is known to hold the rotation"
-        raise fields.sheet.error(what, layout_lines("columns", *lines), kind="layout")
+        what = "this looks like a frame log, but no column is known to hold the object's rotation"
+        raise fields.sheet.error(what, rotation.naming_lines(fields, TRACE_KINDS), kind="layout")
     fields.columns.pop("time", None)
     drop_other_rows(fields)
     return read_trials(fields, has_trace=stated_has_trace(fields))

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.errors import InputError, Problem, counted, quoted, refuse
 from vrbehavior.io.formats.frames import PER_FRAME, read_samples
 from vrbehavior.io.formats.rotation import claim_unity_columns
 from vrbehavior.io.formats.trial_table import read_trials
@@ -20,7 +20,7 @@ from vrbehavior.io.layout.columns import layout_lines, named, toml_text
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.layout.findings import FAULT, ROW, START, Part, counted_rows
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import Sheet, flags, plain
+from vrbehavior.io.sheets.sheet import Sheet, matches, plain
 
 RESULTS_STEM = "trial_results"
 DECIMAL_MARKS = ",_"  # versions 2.0 to 2.1.3 write 1_5 for 1.5 where the locale has a comma
@@ -94,8 +94,8 @@ def _trackers(fields: Fields, session: Path) -> tuple[dict[str, dict[int, Path]]
             if "movement" in path.name.lower() or path.parent.name.lower() == "trackers":
                 of_movement.add(name)
             if isinstance(path, Path) and files.setdefault(int(match["trial"]), path) != path:
-                what = f"this and {files[int(match['trial'])]} are the same trial's tracker"
-                raise refuse(what, "Remove one", file=path)
+                what = f"this file and {files[int(match['trial'])]} are the same trial's tracker"
+                raise refuse(what, "Move one of them out of the session's folder", file=path)
     return trackers, of_movement
 
 
@@ -109,11 +109,9 @@ def _tracker_files(fields: Fields, session: Path) -> dict[int, Path]:
         return next(iter(trackers.values()), {})
     if stated is not None and (not trackers or _object_name(stated) in trackers):
         return trackers[_object_name(stated)]
-    what = (
-        "the session has several trackers"
-        if stated is None
-        else f"there is no tracker {quoted(stated)}"
-    )
+    what = "the session has several trackers, and it is not known which is the movable object"
+    if stated is not None:
+        what = f"there is no tracker {quoted(stated)} in this session"
     lines = (f"tracker = {toml_text(name)}" for name in trackers)
     raise refuse(what, layout_lines("trace", *lines), file=session, kind="layout")
 
@@ -132,19 +130,25 @@ def _use_trial_length_as_rt(part: Part, fields: Fields) -> None:
     end = str(named(fields.sheet, "end_time"))
     end_s = cells.numbers(fields.sheet.columns[end], DECIMAL_MARKS).values
     rt_s = (end_s - part.trials[START].to_numpy()).round(9)
-    part.reject(fields.findings, rt_s < 0, "the trial ends before it starts", "Correct it", end)
+    remedy = "Correct its start_time or its end_time"
+    part.reject(fields.findings, rt_s < 0, "the trial ends before it starts", remedy, end)
     part.trials["rt_s"], part.columns["rt"] = rt_s, end
-    what = "no column is known to hold the response time, so end_time minus start_time serves"
-    fields.findings.warn(what, layout_lines("columns", 'rt = "..." to use another'), kind="layout")
+    what = "no column is known to hold the response time, so end_time minus start_time was used"
+    remedy = layout_lines("columns", 'rt = "..." if a column holds the time of the answer itself')
+    fields.findings.warn(what, remedy, kind="layout")
 
 
 def _with_details(sheet: Sheet, session: Path, open_fields: Callable[[Path], Fields]) -> Sheet:
     """Add what the experimenter typed about the participant, unless the results have it too."""
     columns, taken = dict(sheet.columns), set(map(plain, sheet.columns))
     for path in sorted(session.glob(f"**/{_DETAILS}"))[:1]:
-        if len(path.read_bytes().strip()) <= 3:  # blank, but for a byte-order mark
-            continue
-        for name, text in open_fields(path).sheet.columns.items():
+        try:
+            details = open_fields(path).sheet.columns
+        except InputError as error:
+            if error.problems[0].kind != "empty":  # it is empty if the experimenter typed nothing
+                raise
+            details = {}
+        for name, text in details.items():
             if len(text) and plain(name) not in taken:
                 columns[name] = text.take(np.zeros(len(sheet.rows), np.int64))
     return replace(sheet, columns=columns)
@@ -154,14 +158,13 @@ def _with_decimal_points(fields: Fields) -> Sheet:
     """Where the times show that 1_5 means 1.5, respell the columns that no field reads."""
     sheet = fields.sheet
     times = (sheet.columns[str(named(sheet, name))] for name in ("start_time", "end_time"))
-    if not any(flags(pc.match_substring(text, "_")).any() for text in times):
+    if not any(matches(text, "_").any() for text in times):
         return sheet
     keys = {fields.columns.get(name) for name in (*schema.KEY, "cohort", "shape")}
     respelled = {
         name: pc.replace_substring(text, "_", ".")
         for name, text in sheet.columns.items()
-        if name not in keys
-        and (flags(pc.match_substring_regex(text, _UNDERSCORED)) | cells.is_missing(text)).all()
+        if name not in keys and (matches(text, _UNDERSCORED) | cells.is_missing(text)).all()
     }
     return replace(sheet, columns=sheet.columns | respelled)
 
@@ -173,8 +176,8 @@ def results_from_trackers(session: Path) -> Sheet:
     keys = {"ppid": session.parent.name, "session_num": _SESSION_FOLDER.sub(r"\1", session.name)}
     columns = {name: [value] * len(numbers) for name, value in keys.items()}
     columns["trial_num"] = list(map(str, numbers))
-    what = f"there is no {RESULTS_STEM}.csv, so each tracker file is a trial from its first frame"
-    lacks = Problem(what, "Restore that file for answers and response times", str(session))
+    what = f"there is no {RESULTS_STEM}.csv, so each tracker file was read as one whole trial"
+    lacks = Problem(what, "Restore that file to get the answers and response times", str(session))
     text = {name: pa.chunked_array([values]) for name, values in columns.items()}
     return Sheet(str(session), text, np.array(numbers), warnings=(lacks,))
 
@@ -183,16 +186,14 @@ def _warn_of_absent_traces(part: Part, fields: Fields, n_without_file: int) -> N
     rows = part.trials[ROW][~part.trials["has_trace"]].to_numpy()
     if len(rows):
         what = f"no tracker file belongs to {counted_rows(rows)}"
-        what += ", or only one with no frames" * (len(rows) > n_without_file)
-        fields.findings.warn(what, "The actions of those trials are unknown", part.file)
+        what += ", or only one with no frames" if len(rows) > n_without_file else ""
+        fields.warn(None, what, "The actions of those trials are unknown without their files")
 
 
 def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fields]) -> Part:
     """Return a session's trials, with the rotation of one tracker."""
     fields.decimal_marks = DECIMAL_MARKS
-    fields.columns = {
-        name: column for name, column in fields.columns.items() if name not in PER_FRAME
-    }
+    fields.columns = {name: c for name, c in fields.columns.items() if name not in PER_FRAME}
     fields.sheet = _with_details(fields.sheet, session, open_fields)
     if has_times := is_results(fields):
         fields.sheet = _with_decimal_points(fields)
@@ -225,6 +226,7 @@ def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fi
         _use_trial_length_as_rt(part, fields)
     _warn_of_absent_traces(part, fields, n_without_file=paths.count(None))
     if orphans := sorted(files.keys() - set(numbers.tolist())):
-        what = f"{len(orphans)} tracker files, such as {files[orphans[0]].name}, have no trial here"
-        fields.findings.warn(what, "They were not read", part.file)
+        what = f"this file has no trial for {counted(len(orphans), 'tracker file')}, such as "
+        remedy = "They were not read. If the session crashed, check which trials are missing here"
+        fields.warn(None, what + files[orphans[0]].name, remedy)
     return part

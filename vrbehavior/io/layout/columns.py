@@ -50,6 +50,21 @@ USUAL_NAMES = {
     "stick": _usual("stick"),
     **{name: _usual(name) for name in QUATERNION},
 }
+# What a message calls the fields whose names are not plain words.
+_IN_WORDS = {
+    "rt": "response time",
+    "time": "time of each frame",
+    "is_match": "trial type (match or mirror)",
+    "response_match": "answer (same or mirror)",
+    "correct": "score (correct or incorrect)",
+    "target": "target's angle",
+    "movable": "movable object's angle",
+}
+
+
+def in_words(name: str) -> str:
+    """Return what a message calls a field."""
+    return _IN_WORDS.get(name, name.replace("_", " "))
 
 
 def toml_text(text: str) -> str:
@@ -90,19 +105,19 @@ class Layout:
 
         layout = cls(LayoutFile.from_file(path).model_dump(mode="json", exclude_defaults=True))
         if len(layout.columns.keys() & TRACE_KINDS) > 1:
-            what = "it names more than one of angle, stick, quaternion and euler"
-            raise refuse(what, "Keep the one that is the object's rotation", file=path)
+            what = "the section [columns] names more than one of angle, stick, quaternion and euler"
+            raise refuse(what, "Keep only the line that gives the object's rotation", file=path)
         if len(layout.section("target")) > 1:
-            what = "[target] names more than one of quaternion, euler and axis"
-            raise refuse(what, "Keep one", file=path)
+            what = "the section [target] names more than one of quaternion, euler and axis"
+            raise refuse(what, "Keep only the line that gives the target's orientation", file=path)
         if layout.section("trace").get("gain_deg_s") == 0:
-            what = "'trace.gain_deg_s' cannot be 0"
-            raise refuse(what, "Give the speed of rotation at full deflection", file=path)
+            what = "the stick's gain (gain_deg_s under [trace]) cannot be 0"
+            raise refuse(what, "Give the object's speed in °/s at full deflection", file=path)
         for name, words in layout.section("true_values").items():
             false_words = layout.section("false_values").get(name, ())
             for word in set(map(str.casefold, words)) & set(map(str.casefold, false_words)):
-                what = f"{quoted(word)} is both true and false for {name}"
-                raise refuse(what, "Remove it from one list", file=path)
+                what = f"the value {quoted(word)} is listed as both true and false for {name}"
+                raise refuse(what, "Remove it from [true_values] or [false_values]", file=path)
         return layout
 
     def section(self, name: str) -> Mapping[str, Any]:
@@ -155,18 +170,14 @@ class Layout:
             if len(candidates) == 1:
                 found[name] = candidates[0]
             elif candidates and (name not in ("time", "start_time") or self._has_trace(sheet)):
-                what = f"{' and '.join(map(quoted, candidates))} could each be the {name}"
-                lines = (f"{name} = {toml_text(column)}" for column in candidates)
-                problems += sheet.error(
-                    what, layout_lines("columns", *lines), kind="layout"
-                ).problems
+                columns = " and ".join(map(quoted, candidates))
+                what = f"the columns {columns} could each be the {in_words(name)}"
+                remedy = layout_lines("columns", *(f"{name} = {toml_text(c)}" for c in candidates))
+                problems += sheet.error(what, remedy, kind="layout").problems
         if problems:
             raise InputError(problems)
-        if (
-            plain(found.get("target", "")) == "target"
-            and "target" not in settled
-            and "movable" not in found
-        ):
+        is_bare_target = plain(found.get("target", "")) == "target" and "target" not in settled
+        if is_bare_target and "movable" not in found:
             del found["target"]  # alone, a column of this name is usually a picture
         return found
 
@@ -219,5 +230,5 @@ def named(sheet: Sheet, stated: str) -> str | None:
         return stated
     alike = [column for column in sheet.columns if plain(column) == plain(stated)]
     if len(alike) > 1:
-        raise sheet.error(f"several columns are called {quoted(stated)}", "Rename all but one")
+        raise sheet.error(f"several columns are called {quoted(stated)}", "Give each its own name")
     return alike[0] if alike else None

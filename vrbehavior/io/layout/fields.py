@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
-from vrbehavior.errors import Problem, quoted
+from vrbehavior.errors import InputError, Problem, quoted
 from vrbehavior.io.layout.columns import (
     Layout,
     is_inquisit_latency,
@@ -21,7 +21,7 @@ from vrbehavior.io.layout.columns import (
 )
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import Sheet, Text, flags, plain
+from vrbehavior.io.sheets.sheet import Sheet, Text, flags, matches, plain
 
 # After the usual words come TRUE and FALSE as Excel saves them in other languages.
 TRUE_WORDS = frozenset(
@@ -32,6 +32,13 @@ FALSE_WORDS = frozenset(
     {"0", "0.0", "0,0", "false", "f", "no", "mismatch", "mirror", "different"}
     | {"falsch", "faux", "falso", "onwaar"}
 )
+# What true and false stand for in each field.
+_MEANINGS = {
+    "is_match": ("a match trial", "a mirror trial"),
+    "response_match": ("the answer 'same'", "the answer 'mirror'"),
+    "correct": ("a correct answer", "an incorrect answer"),
+    "has_trace": ("a recorded trial", "an unrecorded trial"),
+}
 _NO_ANSWER = r"time.?out|timed|too.?(slow|late)|no.?(resp|ans)|skip|abort"
 _MIRRORED = r"(is|was|said|resp|response)?(mirror|flip|reflect|diff|mismatch)(ed|ped|erent)?"
 _OPPOSITE_NAMES = {"is_match": _MIRRORED, "response_match": _MIRRORED}
@@ -66,9 +73,13 @@ class Fields:
         """Replace a field's cells."""
         self.sheet = replace(self.sheet, columns=self.sheet.columns | {self.columns[name]: text})
 
-    def cell(self, name: str, position: int) -> str:
-        """Return one cell, quoted for a message."""
-        return quoted(self.text(name)[position].as_py())
+    def error(self, name: str, what: str, remedy: str, kind: str = "layout") -> InputError:
+        """Build the error for a field's column as a whole."""
+        return self.sheet.error(what, remedy, self.columns[name], kind)
+
+    def warn(self, name: str | None, what: str, remedy: str, kind: str = "") -> None:
+        """Note a warning about a field's column or, with no ``name``, about the file."""
+        self.findings.warn(what, remedy, self.sheet.file, self.columns.get(name or ""), kind)
 
     def reject(
         self,
@@ -93,23 +104,25 @@ class Fields:
             if earlier is problem or (earlier.row, earlier.column) != (problem.row, problem.column):
                 self.findings.invalid.append(problem)
 
+    def reject_values(self, name: str, wrong: Flags, fault: str, remedy: str, **how: str) -> None:
+        """Like ``reject``, with a message that quotes each cell: "the value 'x' {fault}"."""
+        text = self.text(name)
+        self.reject(
+            name, wrong, lambda row: f"the value {quoted(text[row])} {fault}", remedy, **how
+        )
+
     def numbers(self, name: str) -> Floats:
         """Parse a field as finite numbers, with NaN for the other cells."""
         text = self.text(name)
         values, wrong = cells.numbers(text, self.decimal_marks)
         if (grouped := cells.maybe_thousands(text)).any():
-            what = f"the mark in {self.cell(name, int(grouped.argmax()))} may stand for thousands"
-            remedy = "Save the column with no mark for thousands"
-            raise self.sheet.error(what, remedy, self.columns[name])
+            what = f"the comma or point in {quoted(text[grouped.argmax()])} may stand for thousands"
+            raise self.error(name, what, "Save the column without thousands separators", kind="")
         wrong = wrong | (np.abs(values) > cells.LARGEST_NUMBER)
         if not wrong.any():
             return values
-        self.reject(
-            name,
-            wrong,
-            lambda row: f"{self.cell(name, row)} is not a finite number",
-            "Write a plain number: the column's decimal mark, and no unit or thousands mark",
-        )
+        remedy = "Write only a number, with the same decimal mark as the rest of the column"
+        self.reject_values(name, wrong, "is not a finite number", remedy)
         return np.where(wrong, np.nan, values)
 
     def unit(self, name: str, key: str) -> str | None:
@@ -124,12 +137,14 @@ class Fields:
     def unit_error(self, name: str, key: str, why: str, units: tuple[str, ...]) -> Exception:
         """Build the error for values that do not look like their unit."""
         lines = (f'{key} = "{unit}"' for unit in units)
-        return self.sheet.error(why, layout_lines("units", *lines), self.columns[name], "layout")
+        return self.error(name, why, layout_lines("units", *lines))
 
     def degrees(self, name: str, values: Floats, unit: str | None) -> Floats:
         """Convert angles to degrees. With no unit, refuse values that all fit in 2 pi."""
         if unit is None and within_a_turn_of_radians(values) and (np.abs(values) > 0).any():
-            why = "no angle is above 6.3, so they may be radians"
+            why = (
+                "no angle in this column is above 6.3, so the angles may be radians and not degrees"
+            )
             raise self.unit_error(name, "angle", why, ("rad", "deg"))
         return np.degrees(values) if unit == "rad" else values
 
@@ -137,89 +152,80 @@ class Fields:
         """Return the text as spelled. Only an empty cell is missing: NA may be initials."""
         text = cells.trimmed(self.text(name))
         empty = flags(pc.equal(text, ""))
-        if (flags(pc.match_substring_regex(text.unique(), r"^(\d+[.,]0)?$"))).all():
+        if matches(text.unique(), r"^(\d+[.,]0)?$").all():
             text = pc.utf8_slice_codeunits(text, 0, -2)  # some programs re-save 1 as 1.0
-        self.reject(name, empty, f"the {name} is empty", "Fill it in")
+        self.reject(
+            name, empty, f"the {name} is empty", f"Fill in which {name} this row belongs to"
+        )
         return cells.as_series(text, empty)
 
     def listed_words(self, name: str) -> tuple[Flags, Flags]:
         """Flag the cells that mean true and false, by the usual words and the layout's."""
-        words = pc.utf8_lower(cells.trimmed(self.text(name)))
+        words = cells.lowered(self.text(name))
         stated_true, stated_false = (
             {word.strip().lower() for word in self.layout.section(section).get(name, ())}
             for section in ("true_values", "false_values")
         )
-        is_true = _among(words, (TRUE_WORDS - stated_false) | stated_true)
-        return is_true, _among(words, (FALSE_WORDS - stated_true) | stated_false)
+        is_true = cells.among(words, (TRUE_WORDS - stated_false) | stated_true)
+        return is_true, cells.among(words, (FALSE_WORDS - stated_true) | stated_false)
 
     def _warn_of_opposite_name(self, name: str, words: Text) -> None:
         """Warn of a column such as "mirrored", whose 1 or True means the opposite of the field."""
-        column = self.columns[name]
+        column = plain(self.columns[name])
         is_stated = any(name in self.layout.section(s) for s in ("true_values", "false_values"))
-        if is_stated or not re.fullmatch(_OPPOSITE_NAMES.get(name, "-"), plain(column)):
+        if is_stated or not re.fullmatch(_OPPOSITE_NAMES.get(name, "-"), column):
             return
-        if (is_yes := _among(words, TRUE_WORDS - {"match", "same"})).any():
-            word = words[int(is_yes.argmax())].as_py()
-            what = f"{quoted(word)} was read as {name} true, but the name suggests the opposite"
+        if (is_yes := cells.among(words, TRUE_WORDS - {"match", "same"})).any():
+            word, meaning = words[is_yes.argmax()].as_py(), _MEANINGS[name][0]
+            what = f"the value {quoted(word)} was read as {meaning}, but the name of the column "
             remedy = (
-                f"In a layout file, put {name} = [{toml_text(word)}] under [false_values] and the "
-                "other value under [true_values], or the other way round to confirm"
+                f"If it means the opposite, write {name} = [{toml_text(word)}] under "
+                "[false_values] in a layout file (--layout), and the other value under "
+                "[true_values]. If it was read correctly, list the two the other way round"
             )
-            self.findings.warn(what, remedy, self.sheet.file, column, "layout")
+            self.warn(name, what + "suggests the opposite", remedy, "layout")
 
     def booleans(self, name: str) -> "pd.Series[Any]":
         """Parse a field as true, false or missing."""
-        words = pc.utf8_lower(cells.trimmed(self.text(name)))
+        words, (yes, no) = cells.lowered(self.text(name)), _MEANINGS[name]
         is_true, is_false = self.listed_words(name)
         self._warn_of_opposite_name(name, words)
         unlisted = ~(is_true | is_false | cells.is_missing(words))
         others = words.filter(pa.array(unlisted)).unique()
         values = cells.numbers(others, self.decimal_marks).values
         if 2 * unlisted.sum() >= len(words) and (values[np.isfinite(values)] % 1 != 0).any():
-            what = "it holds shares or percentages, and not the answer of each trial"
-            remedy = "Give a log with one row a trial, or name another column under [columns]"
-            raise self.sheet.error(what, remedy, self.columns[name], "layout")
-        if len(others) == 1 and is_true.any() and not is_false.any():
-            word = others[0].as_py()
-            if not pc.match_substring_regex(others, _NO_ANSWER)[0].as_py():
-                is_false, unlisted = unlisted, np.zeros_like(unlisted)
-                remedy = layout_lines("false_values", f"{name} = [{toml_text(word)}]")
-                what = f"{quoted(word)} was read as false, being the only other value"
-                self.findings.warn(
-                    what, f"{remedy} to confirm", self.sheet.file, self.columns[name], "layout"
-                )
+            what = "the column holds shares or percentages, and not the answer of each trial"
+            remedy = "Give a log with one row per trial, or name the right column in a layout file"
+            raise self.error(name, what, remedy)
+        has_one_other = len(others) == 1 and is_true.any() and not is_false.any()
+        if has_one_other and not matches(others, _NO_ANSWER).any():
+            is_false, unlisted, word = unlisted, np.zeros_like(unlisted), others[0].as_py()
+            what = f"the value {quoted(word)} was read as {no}, as the other values mean {yes}"
+            remedy = layout_lines("false_values", f"{name} = [{toml_text(word)}] to confirm this")
+            self.warn(name, what, remedy, "layout")
         if unlisted.any():
             remedy = _remedy_for_words(name, others)
             if not (is_true | is_false).any():
-                what = "no value is a known word for true or false"
-                raise self.sheet.error(what, remedy, self.columns[name], "layout")
-            self.reject(
-                name,
-                unlisted,
-                lambda row: f"{self.cell(name, row)} is neither true nor false",
-                remedy,
-                "layout",
-                cause="unlisted word",
-            )
+                what = f"it is not known which values mean {yes} (true) and which {no} (false)"
+                raise self.error(name, what, remedy)
+            fault = f"is not a known word for {yes} (true) or for {no} (false)"
+            self.reject_values(name, unlisted, fault, remedy, kind="layout", cause="unlisted word")
         return pd.Series(pd.arrays.BooleanArray(is_true, ~(is_true | is_false)))
 
 
 def _remedy_for_words(name: str, words: Text) -> str:
     listed = ", ".join(toml_text(word[:40]) for word in words[:6].to_pylist())
-    if name == "response_match" and flags(pc.match_substring_regex(words, _NO_ANSWER)).all():
-        return (
-            f"Empty the cell, as there was no answer. Or, in a layout file, put {name} = "
-            f"[{listed}] under [time_outs]: [false_values] would make it 'mirror'"
-        )
+    if name == "response_match" and matches(words, _NO_ANSWER).all():
+        lines = layout_lines("time_outs", f"{name} = [{listed}]")
+        return f"Empty the cell if no answer was given, or mark it as a time-out. {lines}"
     if len(words) == 1:
         lines = f"{name} = [{listed}] under [false_values] or [true_values]"
     else:
         lines = f'each of {listed} under [true_values] or [false_values], as {name} = ["..."]'
-    return f"Correct it. Or, in a layout file, put {lines}, or under [time_outs] for no answer"
-
-
-def _among(text: Text, words: frozenset[str]) -> Flags:
-    return flags(pc.is_in(text, pa.array(sorted(words), pa.string())))
+    return (
+        f"Correct any typing errors. Otherwise, in a layout file (--layout), put {lines}. A value "
+        "that means no answer goes under [time_outs]"
+    )
 
 
 def within_a_turn_of_radians(values: Floats) -> bool:

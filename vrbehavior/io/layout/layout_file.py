@@ -21,12 +21,12 @@ def _codec(name: str) -> str:
     try:
         "".encode(name)
     except LookupError:
-        raise ValueError('Give an encoding that Python knows, such as "cp1250"') from None
+        raise ValueError('Name an encoding that Python knows, such as "cp1250"') from None
     return codecs.lookup(name).name.removesuffix("-sig")
 
 
 class Columns(Settings):
-    """Our field, and the file's column that holds it."""
+    """For each of our fields, the name of the file's column that holds it."""
 
     participant: str | None = None
     setup: str | None = None
@@ -60,7 +60,7 @@ class Target(Settings):
 
 
 class Units(Settings):
-    """``time`` is also the unit of ``start_time``."""
+    """The units of the file's columns. The unit of ``time`` is also that of ``start_time``."""
 
     rt: Literal["s", "ms"] | None = None
     time: Literal["s", "ms"] | None = None

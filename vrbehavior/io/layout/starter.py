@@ -11,8 +11,11 @@ _FIELDS = {
         "who did the trial",
         ["particip|subj|ppid", "^[ps]?id$|^vp$|^(user|player|person) ?(id|name)?$"],
     ),
-    "session": ("the sitting, if there are several", ["session"]),
-    "trial": ("the trial's number; without it, the row order serves", [r"trial\b", "trialn"]),
+    "session": ("the session, if a participant has several", ["session"]),
+    "trial": (
+        "the trial's number; without it, the order of the rows is used",
+        [r"trial\b", "trialn"],
+    ),
     "disparity": ("the angle between the two objects", ["dispar", r"deg|angle|rotation\b(?! .$)"]),
     "is_match": ("whether the objects are the same", [r"match|same\b|mirror|corr ans"]),
     "response_match": ("whether the answer was 'same'", [r"(resp|answer)\w*$", "keys$"]),
@@ -34,13 +37,13 @@ _REST = """
 # time = "ms"
 # angle = "rad"
 
-[true_values]  # beyond 1, true, t, yes, match, same
+[true_values]  # your words for true, besides 1, true, t, yes, match, same
 # is_match = ["s"]
 
-[false_values]  # beyond 0, false, f, no, mismatch, mirror, different
+[false_values]  # your words for false, besides 0, false, f, no, mismatch, mirror, different
 # is_match = ["d"]
 
-[time_outs]  # beyond times of 0 or less
+[time_outs]  # your codes for no answer, besides times of 0 or less
 # rt = [9999]
 """
 
@@ -59,7 +62,12 @@ def _components(sheet: Sheet, axes: str) -> list[list[str]]:
 
 def starter_layout(sheet: Sheet) -> str:
     """Write valid TOML that sets only the certain columns, and offers the rest as comments."""
-    lines = ["version = 1", "", "# Remove the # before each line that is right.", "[columns]"]
+    lines = [
+        "version = 1",
+        "",
+        "# Check each line, and remove the # before those that fit your file.",
+        "[columns]",
+    ]
     quaternions = _components(sheet, "xyzw")
     words = {
         column: name

@@ -1,5 +1,6 @@
 """Parse columns of text into numbers, lists and orientations. Nothing here runs a user's text."""
 
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data import schema
-from vrbehavior.io.sheets.sheet import Text, flags
+from vrbehavior.io.sheets.sheet import Text, flags, matches
 
 MISSING_WORDS = pa.array(["", "na", "n/a", "#n/a", "nan", "none", "null", "<na>"])
 EXCEL_CELL_CHARACTERS = 32_767
@@ -32,6 +33,16 @@ def trimmed(text: Text) -> Text:
     return pc.utf8_trim_whitespace(text)
 
 
+def lowered(text: Text) -> Text:
+    """Return each cell in lower case, without the spaces around it."""
+    return pc.utf8_lower(trimmed(text))
+
+
+def among(text: Text, words: Iterable[str]) -> Flags:
+    """Flag the cells that are one of some words."""
+    return flags(pc.is_in(text, pa.array(list(words), pa.string())))
+
+
 def is_missing(text: Text) -> Flags:
     """Flag the cells that are empty, or say NA, None, null or the like."""
     missing = np.zeros(len(text), bool)
@@ -46,10 +57,6 @@ def _cast(text: Text) -> Floats | None:
         return np.asarray(pc.cast(text, pa.float64()))
     except pa.ArrowInvalid:
         return None
-
-
-def _matches(text: Text, pattern: str) -> Flags:
-    return flags(pc.match_substring_regex(text, pattern))
 
 
 def numbers(text: Text, decimal_marks: str = "") -> Numbers:
@@ -67,10 +74,9 @@ def numbers(text: Text, decimal_marks: str = "") -> Numbers:
     if values is not None:
         return Numbers(values, np.zeros(len(values), bool))
     text = pc.replace_substring(text, "\N{MINUS SIGN}", "-")
-    valid = _matches(text, f"^{_NUMBER}$")
-    return Numbers(
-        np.asarray(pc.cast(pc.if_else(valid, text, None), pa.float64())), ~valid & ~missing
-    )
+    valid = matches(text, f"^{_NUMBER}$")
+    values = np.asarray(pc.cast(pc.if_else(valid, text, None), pa.float64()))
+    return Numbers(values, ~valid & ~missing)
 
 
 def maybe_thousands(text: Text) -> Flags:
@@ -78,9 +84,9 @@ def maybe_thousands(text: Text) -> Flags:
     grouped, bare = r"[1-9]\d{0,2}[.,]\d{3}", r"[1-9]\d\d"
     either = rf"^\s*-?({grouped}|\d{{1,3}})\s*$"
     for part in (text[:100], text):
-        if not (_matches(part, either) | is_missing(part)).all():
+        if not (matches(part, either) | is_missing(part)).all():
             return np.zeros(len(text), bool)
-    return _matches(text, grouped) & _matches(text, rf"^\s*{bare}\s*$").any()
+    return matches(text, grouped) & matches(text, rf"^\s*{bare}\s*$").any()
 
 
 class Lists(NamedTuple):
@@ -148,17 +154,12 @@ def infer_type(text: Text) -> "pd.Series[Any]":
     """
     text, missing = trimmed(text), is_missing(text)
     present = text.filter(pa.array(~missing)).unique()
-    lower = pc.ascii_lower(present)
-    if len(present) and flags(pc.is_in(lower, pa.array(["true", "false"]))).all():
+    if len(present) and among(pc.ascii_lower(present), ["true", "false"]).all():
         is_true = flags(pc.equal(pc.ascii_lower(text), "true"))
         return pd.Series(is_true, dtype="boolean").mask(missing)
-    if (
-        len(present)
-        and _matches(present, _NOT_IDENTIFIER).all()
-        and not maybe_thousands(text).any()
-    ):
+    if len(present) and matches(present, _NOT_IDENTIFIER).all() and not maybe_thousands(text).any():
         parsed = numbers(text, ",")
         if not parsed.wrong.any():
-            whole = not _matches(present, "[.,eE]").any()
+            whole = not matches(present, "[.,eE]").any()
             return pd.Series(parsed.values).astype("Int64" if whole else "float64")
     return as_series(text, flags(pc.equal(text, "")))

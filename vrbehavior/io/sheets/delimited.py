@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from vrbehavior._utils.arrays import Integers
 from vrbehavior.data.csv_tables import BLOCK_BYTES
 from vrbehavior.errors import InputError, Problem, counted, first_few, quoted, refuse
 from vrbehavior.io.sheets.header import END_MARKS, Header, find_header, without_digits
-from vrbehavior.io.sheets.sheet import Hints, Sheet, Text, flags, plain
+from vrbehavior.io.sheets.sheet import Hints, Sheet, Text, is_blank, matches, plain
 
 MAX_DAMAGED_ROWS = 1000
 
@@ -46,17 +45,17 @@ def _parse(data: bytes, header: Header, on_ragged_row: Any = None) -> Any:
 def _why_too_long(text: str, header: Header) -> str:
     """Return the likeliest cause of a row with more cells than the header."""
     if header.separator == "," and re.search(r"\d,\d", text) and not re.search(r"\d\.\d", text):
-        return "Decimal commas can cause this, and cannot be undone: log with decimal points"
+        return "Decimal commas can cause this, which cannot be undone: log with decimal points"
     if header.separator != "," and re.match(r'"\d+"', text):
         return "R's write.table causes this, unless it is given row.names = FALSE"
-    return "A column without a name causes this, and so does a separator inside a cell"
+    return "A column without a name can cause this, and so can a separator inside a cell"
 
 
 def _ragged(what: str, long_row: str | None, header: Header, file: str, row: int) -> Problem:
     """Build the problem of a row that is too short, or too long and with the text ``long_row``."""
-    why = "A cell left out causes this, and so does a crash while the row was written"
+    why = "A missing cell can cause this, and so can a crash while the row was being written"
     why = why if long_row is None else _why_too_long(long_row, header)
-    remedy = f"Give every row one cell for each header. {why}"
+    remedy = f"Correct the row so that it has one cell for each column. {why}"
     return Problem(what, remedy, file, row, cause="short row" if long_row is None else "long row")
 
 
@@ -101,7 +100,7 @@ def _split(
             unkept.append(number)
         else:
             cells = counted(row.actual_columns, "cell")
-            what = f"it has {cells}, but the header has {row.expected_columns}"
+            what = f"the row has {cells}, but the header has {row.expected_columns}"
             long_row = row.text if row.actual_columns > row.expected_columns else None
             damaged.append(_ragged(what, long_row, header, file, number))
         return "skip" if len(damaged) < MAX_DAMAGED_ROWS else "error"
@@ -114,8 +113,8 @@ def _split(
             more = f". Reading stopped at the limit of {len(damaged):,} rows of the wrong width"
             first = replace(damaged[0], remedy=f"{damaged[0].remedy}{more} ({rows})")
             raise InputError([first]) from None
-        what = "it has no rows, an unclosed quote, or a row of more than 16 MB"
-        raise refuse(what, "Check the rows after its header", file=file, row=header.row) from error
+        what = "the file has no rows, a quote mark that is never closed, or a row of over 16 MB"
+        raise refuse(what, "Check the rows below its header", file=file, row=header.row) from error
 
 
 def _has_line_breaks(column: Text) -> bool:
@@ -129,18 +128,18 @@ def _refuse_swallowed_rows(table: Any, rows: Integers, header: Header, file: str
     for name, column in zip(header.names, table.columns, strict=True):
         if not _has_line_breaks(column):
             continue
-        for position in np.flatnonzero(flags(pc.match_substring_regex(column, "[\r\n]"))):
+        for position in np.flatnonzero(matches(column, "[\r\n]")):
             later = [line for line in column[position].as_py().splitlines()[1:] if line]
             like_rows = sum(line.count(header.separator) == len(header.names) - 1 for line in later)
             if like_rows > len(later) // 2:
-                what = "a quote mark opens here and takes in the rows after it"
-                remedy = "Remove the mark, or close it"
+                what = "a quote mark opens here, so the following rows count as part of this cell"
+                remedy = "Remove the quote mark, or close it at the end of the cell"
                 raise refuse(what, remedy, file=file, row=int(rows[position]), column=name or None)
 
 
 def _looks_cut(column: Text) -> bool:
     """Whether the last cell lacks the decimals that all the others have."""
-    has_decimals = flags(pc.match_substring_regex(column[-1000:], r"\d[.,]\d"))
+    has_decimals = matches(column[-1000:], r"\d[.,]\d")
     is_number = re.fullmatch(r"\s*\d+[.,]?", column[-1].as_py())
     return bool(is_number and len(column) > 2 and has_decimals[:-1].all())
 
@@ -157,13 +156,13 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
     cell, row = quoted(sheet.columns[last_name][-1].as_py()), int(sheet.rows[-1])
     if _looks_cut(sheet.columns[last_name]):
         what = f"the file ends in {cell} with no line break, so its last row looks cut off"
-        remedy = "Remove that row or, if it is whole, add a line break after it"
+        remedy = "Remove that row or, if it is complete, add a line break after it"
         problem = Problem(what, remedy, sheet.file, row, last_name)
         return replace(sheet.keeping(sheet.rows != row), damaged=(*sheet.damaged, problem))
     if _looks_whole(sheet.columns[last_name]):
         return sheet
-    what = f"the file ends in {cell} with no line break"
-    warning = Problem(what, "Check that a crash did not cut it", sheet.file, row, last_name)
+    what = f"the file ends in {cell} with no line break, as it would after a crash"
+    warning = Problem(what, "Check that this last value is complete", sheet.file, row, last_name)
     return replace(sheet, warnings=(warning,))
 
 
@@ -181,8 +180,8 @@ def read_delimited(data: bytes, file: str, hints: Hints) -> Sheet:
     for name, column in zip(reversed(header.names), reversed(table.columns), strict=True):
         if name:
             break
-        overlong |= flags(pc.not_equal(pc.utf8_trim_whitespace(column), ""))
-    what = "it has more cells than the header"
+        overlong |= ~is_blank(column)
+    what = "the row has more cells than the header"
     if overlong.any():
         first = table.slice(int(overlong.argmax()), 1).to_pylist()[0]
         text = header.separator.join(first.values())

@@ -4,41 +4,54 @@ import csv
 import io
 import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vrbehavior.errors import refuse
-from vrbehavior.io.sheets.sheet import (
-    MAX_TITLE_ROWS,
-    Hints,
-    Sheet,
-    distinct_names,
-    empty_file,
-    first_header,
-    flags,
-    header_score,
-    plain,
-    unfitting_names,
-)
+from vrbehavior.errors import InputError, refuse
+from vrbehavior.io.sheets.sheet import Hints, Sheet, distinct_names, empty_file, flags, plain
 
+MAX_TITLE_ROWS = 100
 SEPARATORS = ",;\t|"
 END_MARKS = ("END OF FILE", "\x1a")  # of Gorilla, and of old Windows programs
 
+_WORD = re.compile(r"[\W_]*[^\W\d_]")
+_LONGEST_NAME = 100
 _Rows = list[tuple[list[str], int]]
 
 
 @dataclass(frozen=True)
 class Header:
-    """``row`` is 0 where the layout gives the names."""
+    """A table's header. Its ``row`` is 0 where the file has none and the layout gives the names."""
 
     separator: str
     row: int
     n_lines: int  # a quoted title can hold line breaks
     names: list[str]
     title: frozenset[str] = frozenset()  # the lines above it, as ``without_digits`` gives them
+
+
+def header_score(row: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
+    """Score how much a row looks like a header: first by known names, then by words."""
+    words = list(filter(_WORD.match, row))
+    n_known = len({plain(word[:_LONGEST_NAME]) for word in words} & known)
+    return (n_known, len(words)) if n_known >= 2 else (0, len(words) + n_known)
+
+
+def first_header(rows: Sequence[Sequence[str]], best: int) -> int:
+    """Find an earlier row than ``best`` with most of its names, as before a logger was changed."""
+    names = set(map(plain, rows[best])) - {""}
+    shared = (len(names.intersection(map(plain, row))) for row in rows[:best])
+    return next((i for i, n in enumerate(shared) if n >= max(len(names) * 2 / 3, 3)), best)
+
+
+def unfitting_names(names: Sequence[str], n_columns: int, file: object) -> InputError:
+    """Build the error for a file that has more or fewer columns than the layout has names."""
+    what = f"the layout file gives {len(names)} names, but the file has {n_columns} columns"
+    return refuse(what, "In the layout file, list one name for each column in names", file=file)
 
 
 def without_digits(line: str) -> str:
@@ -63,7 +76,7 @@ def _filled(rows: _Rows) -> list[list[str]]:
 
 
 def _could_be_parted_by_spaces(rows: _Rows) -> bool:
-    """Whether the first of some rows is a header. Titles and names hold spaces too."""
+    """Whether spaces part the first row into as many cells as the next, unlike a title's words."""
     first, *later = _filled(rows)
     is_plain = not set(SEPARATORS) & set("".join(first))
     fits = [len(row) - len(first) in (0, 1) for row in later[:5]]  # R adds the rows' names
@@ -75,7 +88,7 @@ def _padded(names: list[str], first_row: list[str]) -> list[str]:
     while names and not names[-1]:
         names.pop()
     is_trailing = not "".join(first_row[len(names) :]).strip()
-    return names + [""] * (len(first_row) - len(names)) * is_trailing
+    return names + [""] * (len(first_row) - len(names)) if is_trailing else names
 
 
 def _stated_header(split: dict[str, _Rows], names: list[str], file: str) -> Header:
@@ -139,6 +152,6 @@ def without_repeated_headers(sheet: Sheet) -> Sheet:
         repeats[position] = found == names
         if found != names and sorted(found) == sorted(names):
             what = "a second header starts here, with the columns in another order"
-            remedy = "Save the rows from here on as a file of their own"
+            remedy = "Move this header and the rows below it to a separate file"
             raise refuse(what, remedy, file=sheet.file, row=int(sheet.rows[position]))
     return sheet.keeping(~repeats)

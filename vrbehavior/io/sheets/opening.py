@@ -3,7 +3,6 @@
 import gzip
 import re
 import zlib
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -16,35 +15,32 @@ from vrbehavior._utils.files import sha256_of
 from vrbehavior.errors import Problem, quoted, refuse
 from vrbehavior.io.sheets.delimited import read_delimited
 from vrbehavior.io.sheets.header import without_repeated_headers
-from vrbehavior.io.sheets.other_formats import refuse_other_formats
+from vrbehavior.io.sheets.other_formats import BINARY_FORMATS, TEXT_FORMATS, refuse_formats
 from vrbehavior.io.sheets.sheet import ENCODINGS, MAX_BYTES, Hints, Sheet, too_large
 
 _GZIP_MAGIC, _ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
 _PARQUET_MAGIC = b"PAR1\x15"  # with the first byte of a page, since a header may begin with PAR1
 _PIECE_BYTES = 2**20
-_BETWEEN_WORDS = r'[,;|"\t\r\n]'
+_NAME_ENCODING = 'name its encoding at the top of a layout file, as in encoding = "cp1250"'
 
 
-def _decode(data: bytes, encodings: Sequence[str], file: str) -> tuple[str, str]:
-    """Return the text, and the first of ``encodings`` in which every byte is valid."""
-    # With no sample to guess from, validity alone decides.
-    match = charset_normalizer.from_bytes(
-        data, steps=1, chunk_size=0, cp_isolation=list(encodings), preemptive_behaviour=False
+def _as_utf_8(data: bytes, hints: Hints, file: str) -> tuple[bytes, list[Problem]]:
+    """Return a text file in UTF-8, with a warning if it was taken to be Windows-1252."""
+    # With no sample, the library takes the first encoding in which every byte is valid. Its
+    # statistics misread short files with one odd character, such as Zoë or 60°.
+    text = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=list(hints.encodings), preemptive_behaviour=False
     ).best()
-    if match is None or "\0" in str(match)[:1000]:
-        what = f"this is not a text table in {' or '.join(encodings)}".replace("_", "-")
-        remedy = "Save it as CSV (UTF-8) or as .xlsx, or state its encoding in a layout file"
-        raise refuse(what, remedy, file=file)
-    return str(match), match.encoding
-
-
-def _encoding_warning(text: str, file: str) -> Problem:
-    at = next(re.finditer(r"[^\x00-\x7f]", text)).start()
-    before = re.split(_BETWEEN_WORDS, text[max(at - 20, 0) : at])[-1]
-    word = before + re.split(_BETWEEN_WORDS, text[at : at + 20])[0]
-    what = f"its encoding was taken to be Windows-1252 (cp1252), which gives {quoted(word)}"
-    remedy = 'If that is misspelt, begin a layout file with encoding = "cp1250" or the right one'
-    return Problem(what, remedy, file)
+    if text is None:
+        what = f"the file is not a text table in {' or '.join(hints.encodings)}".replace("_", "-")
+        raise refuse(what, f"Save it as CSV (UTF-8) or as .xlsx, or {_NAME_ENCODING}", file=file)
+    if text.encoding != "cp1252" or hints.encodings != ENCODINGS:
+        return str(text).encode(), []
+    at = next(re.finditer(r"[^\x00-\x7f]", str(text))).start()
+    cells = re.split(r'[,;|"\t\r\n]', str(text)[max(at - 20, 0) : at + 20])
+    example = quoted(next(cell for cell in cells if not cell.isascii()))
+    what = f"the file is not in UTF-8, so it was read as Windows-1252 text, which gives {example}"
+    return str(text).encode(), [Problem(what, f"If that is misspelt, {_NAME_ENCODING}", file)]
 
 
 class Opener:
@@ -76,13 +72,9 @@ class Opener:
                 while piece := stream.read_buffer(_PIECE_BYTES):
                     self._count_bytes(piece.size, path)
             data = gzip.decompress(data)
-        refuse_other_formats(data, path)
-        text, encoding = _decode(data, self._hints.encodings, str(path))
-        was_guessed = encoding == "cp1252" and self._hints.encodings == ENCODINGS
-        warnings = [_encoding_warning(text, str(path))] if was_guessed else []
-        del data  # each copy of a long log is a large part of the memory in use
-        data = text.encode()
-        del text
+        refuse_formats(BINARY_FORMATS, data, str(path))
+        data, warnings = _as_utf_8(data, self._hints, str(path))
+        refuse_formats(TEXT_FORMATS, data, str(path))
         sheet = read_delimited(data, str(path), self._hints)
         return replace(sheet, warnings=(*warnings, *sheet.warnings))
 
@@ -91,7 +83,8 @@ class Opener:
         try:
             self._count_bytes(path.stat().st_size, path)
             if not path.is_file():
-                raise refuse("this is not an ordinary file", "Give a CSV or Excel file", file=path)
+                what = "this is a folder or a device, and not an ordinary file"
+                raise refuse(what, "Give the name of a CSV or Excel file", file=path)
             with ThreadPoolExecutor(1) as pool:
                 digest = pool.submit(sha256_of, path)
                 sheet = self._parse(path)
@@ -99,7 +92,7 @@ class Opener:
         except FileNotFoundError as error:
             raise refuse("there is no such file", "Check its name and folder", file=path) from error
         except (OSError, EOFError, zlib.error) as error:
-            what = f"cannot be read ({getattr(error, 'strerror', None) or error})"
-            remedy = "Check its name, that you may read it, and that it is not damaged or cut off"
+            what = f"the file cannot be read ({getattr(error, 'strerror', None) or error})"
+            remedy = "Check that you are allowed to read it, and that it is not damaged or cut off"
             raise refuse(what, remedy, file=path) from error
         return without_repeated_headers(sheet)

@@ -1,12 +1,21 @@
-"""Recognise files that labs have and that hold no table we read, and say how to get one."""
+"""Recognise the formats that labs have and we cannot read, and say how to export a table."""
 
 import re
-from pathlib import Path
 
 from vrbehavior.errors import refuse
 
 # A pattern in the file's first bytes, the format's name, and how to export a table from it.
-_FORMATS = [
+BINARY_FORMATS = [
+    (
+        rb"\A\xd0\xcf\x11\xe0",
+        "an old Excel workbook (.xls), an E-Prime data file or a similar file",
+        "Open it in the program that wrote it, and save or export it as .xlsx or CSV",
+    ),
+    (rb"\A\$FL[23]@", "an SPSS data file", "Export it from SPSS as CSV"),
+    (rb"\AMATLAB \d\.\d MAT-file", "a MATLAB file", "Export it as CSV with MATLAB's writetable"),
+]
+# The same for text, once it is in UTF-8.
+TEXT_FORMATS = [
     (
         rb"\*\*\* (Header|LogFrame) Start \*\*\*",
         "an E-Prime text log",
@@ -14,31 +23,26 @@ _FORMATS = [
     ),
     (
         rb"(?s)\AScenario -.*Logfile written -",
-        "a Presentation logfile, with one row an event",
-        "Export a table with one row a trial from Presentation's Analyzer, or write one in PCL",
+        "a Presentation logfile, with one row for each event",
+        "Export a table with one row per trial from Presentation's Analyzer, or write one in PCL",
     ),
     (
         rb'\A\s*(\[\s*)?\{\s*"',
         "JSON or JSON Lines",
-        "Export it as CSV. In Python, read takes the table from pandas.read_json(path), "
+        "Export it as CSV. Or, in Python, pass pandas.read_json(path) to vb.read, "
         "with lines=True for JSON Lines",
     ),
     (
-        rb"\A\xd0\xcf\x11\xe0",
-        "an old Excel workbook (.xls), an E-Prime data file or the like",
-        "Open it in its program, and save or export it as .xlsx or CSV",
+        rb"\A[^\0]{0,999}\0",
+        "binary data, or text in UTF-16 with no byte-order mark",
+        'Save it as CSV (UTF-8), or write encoding = "utf-16-le" at the top of a layout file',
     ),
-    (rb"\A\$FL[23]@", "an SPSS data file", "Export it from SPSS as CSV"),
-    (rb"\AMATLAB \d\.\d MAT-file", "a MATLAB file", "Export a CSV table with writetable"),
 ]
 
 
-def refuse_other_formats(data: bytes, path: Path) -> None:
+def refuse_formats(formats: list[tuple[bytes, str, str]], data: bytes, file: str) -> None:
     """Refuse a file whose start shows one of the formats."""
-    # The patterns are ASCII, which UTF-16 only pads with zeros.
-    head = data[:2000].lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
-    for pattern, name, remedy in _FORMATS:
-        if re.search(pattern, head):
-            raise refuse(
-                f"this is {name}, which cannot be read", remedy, file=path, kind="other_format"
-            )
+    for pattern, name, remedy in formats:
+        if re.search(pattern, data[:2000]):
+            what = f"vrbehavior cannot read this file, because it is {name}"
+            raise refuse(what, remedy, file=file, kind="other_format")

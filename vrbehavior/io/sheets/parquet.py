@@ -71,6 +71,6 @@ def read_parquet(data: bytes, file: str) -> Sheet:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         what = f"this Parquet file is damaged, or holds more than text and numbers ({error})"
-        raise refuse(what, "Write it again, or export it as CSV", file=file) from error
+        raise refuse(what, "Write the file again, or export the table as CSV", file=file) from error
     n_rows = max(map(len, columns.values()), default=0)
     return Sheet(file, columns, np.arange(n_rows) + 2).without_empty_rows()

@@ -15,11 +15,7 @@ from vrbehavior.data import schema
 from vrbehavior.errors import InputError, Problem, refuse
 
 MAX_BYTES = 4 * 10**9
-MAX_TITLE_ROWS = 100
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
-
-_WORD = re.compile(r"[\W_]*[^\W\d_]")
-_LONGEST_NAME = 100
 
 Text = Any  # a pyarrow array of strings; pyarrow ships no type information
 
@@ -29,7 +25,7 @@ class Hints:
     """What is known of a file before it is opened."""
 
     known: frozenset[str]  # plain names of columns, by which a header is told from a title
-    is_typed: bool = False  # by a person, so that a missing last line break is no sign of a crash
+    is_typed: bool = False  # a person typed it, so a missing last line break is no sign of a crash
     names: Sequence[str] = ()  # of the columns, where there is no header
     encodings: Sequence[str] = ENCODINGS
     keep: Mapping[str, Sequence[str]] = field(default_factory=dict)  # wanted cells, in lower case
@@ -45,37 +41,27 @@ def flags(array: Any) -> Flags:
     return np.asarray(pc.fill_null(array, False))
 
 
+def is_blank(text: Text) -> Flags:
+    """Flag the cells that hold nothing but spaces."""
+    return flags(pc.equal(pc.utf8_trim_whitespace(text), ""))
+
+
+def matches(text: Text, pattern: str) -> Flags:
+    """Flag the cells in which a regular expression is found."""
+    return flags(pc.match_substring_regex(text, pattern))
+
+
 def too_large(file: object) -> InputError:
     """Build the error for input past ``MAX_BYTES``."""
-    what = f"the input passes the limit of {MAX_BYTES / 1e9:g} GB, once unpacked"
-    return refuse(
-        what, "Read it in parts, such as a participant at a time", file=file, kind="too_large"
-    )
+    what = f"the input passes the limit of {MAX_BYTES / 1e9:g} GB for one run, once it is unpacked"
+    remedy = "Read it in parts, such as one participant at a time"
+    return refuse(what, remedy, file=file, kind="too_large")
 
 
 def empty_file(file: object) -> InputError:
     """Build the error for a file with nothing in it."""
-    return refuse("the file is empty", "Give a log with a header and one row or more", file=file)
-
-
-def unfitting_names(names: Sequence[str], n_columns: int, file: object) -> InputError:
-    """Build the error for a file that has more or fewer columns than the layout has names."""
-    what = f"the layout gives {len(names)} names, but the file has {n_columns} columns"
-    return refuse(what, "Give one name for each column", file=file)
-
-
-def header_score(row: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
-    """Score how much a row looks like a header: first by known names, then by words."""
-    words = list(filter(_WORD.match, row))
-    n_known = len({plain(word[:_LONGEST_NAME]) for word in words} & known)
-    return (n_known, len(words)) if n_known >= 2 else (0, len(words) + n_known)
-
-
-def first_header(rows: Sequence[Sequence[str]], best: int) -> int:
-    """Find an earlier row than ``best`` with most of its names, as before a logger was changed."""
-    names = set(map(plain, rows[best])) - {""}
-    shared = (len(names.intersection(map(plain, row))) for row in rows[:best])
-    return next((i for i, n in enumerate(shared) if n >= max(len(names) * 2 / 3, 3)), best)
+    remedy = "Give a log with a header and at least one row, or move this file out of the folder"
+    return refuse("the file is empty", remedy, file=file, kind="empty")
 
 
 def distinct_names(header: Iterable[str]) -> list[str]:
@@ -101,7 +87,9 @@ class Sheet:
     header_row: int = 1
     damaged: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
-    unkept_rows: tuple[int, ...] = ()  # of the wrong width, but not wanted anyway
+    unkept_rows: tuple[
+        int, ...
+    ] = ()  # rows of the wrong width that the layout's [keep] drops anyway
 
     def keeping(self, keep: Flags) -> Self:
         """Return the rows that ``keep`` flags."""
@@ -122,7 +110,7 @@ class Sheet:
         for column in self.columns.values():
             if empty.any():
                 cells = column if empty.all() else column.filter(empty)
-                empty[empty] = flags(pc.equal(pc.utf8_trim_whitespace(cells), ""))
+                empty[empty] = is_blank(cells)
         return self.keeping(~empty)
 
     def error(

@@ -12,17 +12,14 @@ import openpyxl
 import pyarrow as pa
 
 from vrbehavior.errors import InputError, Problem, first_few, quoted, refuse
+from vrbehavior.io.sheets.header import MAX_TITLE_ROWS, first_header, header_score, unfitting_names
 from vrbehavior.io.sheets.sheet import (
     MAX_BYTES,
-    MAX_TITLE_ROWS,
     Hints,
     Sheet,
     distinct_names,
     empty_file,
-    first_header,
-    header_score,
     too_large,
-    unfitting_names,
 )
 
 # A cell's XML where a program other than a spreadsheet wrote a formula, and so no result.
@@ -59,8 +56,10 @@ def _open(data: bytes, file: str) -> tuple[dict[str, _Rows], list[str]]:
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise
-        what = "this is not an Excel workbook, or it is damaged"
-        raise refuse(what, "Save it again as .xlsx or as CSV", file=file) from error
+        what = "the file is not an Excel workbook, or it is damaged"
+        raise refuse(
+            what, "Unpack it if it is a ZIP file, or save it again as .xlsx", file=file
+        ) from error
 
 
 def read_workbook(data: bytes, file: str, hints: Hints) -> Sheet:
@@ -72,8 +71,8 @@ def read_workbook(data: bytes, file: str, hints: Hints) -> Sheet:
     scores = {title: [header_score(row, hints.known) for row in heads[title]] for title in sheets}
     tables = [title for title in sheets if max(scores[title])[0]] or list(sheets)[:1]
     if len(tables) > 1 and "trials" not in tables:
-        what = f"several sheets hold a table: {', '.join(map(quoted, tables))}"
-        raise refuse(what, "Save each as a file, or rename the one to read 'trials'", file=file)
+        what = f"the workbook has tables on several sheets: {', '.join(map(quoted, tables))}"
+        raise refuse(what, "Rename the one to read 'trials', or save each as a file", file=file)
     title = "trials" if "trials" in tables else tables[0]
     best = scores[title].index(max(scores[title]))
     header = -1 if hints.names else first_header(heads[title], best)
@@ -87,12 +86,12 @@ def read_workbook(data: bytes, file: str, hints: Hints) -> Sheet:
         if name
     }
     notes = [
-        Problem(f"the sheet {quoted(name)} was not read", "Save it as a file if it is a log", file)
+        Problem(f"the sheet {quoted(name)} was not read", "If you need it, save it as a file", file)
         for name in tables
         if name not in (title, "actions", "exclusions")
     ]
     if uncomputed:
         what = f"formulas with no saved result were read as empty ({first_few(uncomputed)})"
-        notes.append(Problem(what, "Open the workbook in a spreadsheet, and save it", file))
+        notes.append(Problem(what, "Open the workbook in Excel and save it, to compute them", file))
     rows, header_row = np.array(numbers[header + 1 :], int), 0 if hints.names else numbers[header]
     return Sheet(file, columns, rows, header_row, warnings=tuple(notes)).without_empty_rows()

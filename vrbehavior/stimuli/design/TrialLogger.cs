@@ -3,7 +3,7 @@
 //
 // To see what was planned, put each mesh under a stage whose Z axis points at the viewer, tilt the
 // stage about its X axis by ElevationDeg, and set and log the meshes' *local* rotations. Unity's
-// mirroring of X on import is allowed for: leave it on, and give nothing a negative scale.
+// mirroring of X on import is accounted for: leave it on, and give nothing a negative scale.
 
 using System;
 using System.Collections.Generic;
@@ -106,14 +106,15 @@ public sealed class TrialLogger : IDisposable
     public void Begin(Trial trial, double timeS)
     {
         if (current != null)
-            throw new InvalidOperationException("End the trial before with Answer or TimeOut.");
+            throw new InvalidOperationException("Call Answer or TimeOut to end the previous trial.");
         current = trial;
         onsetS = timeS;
         frames.Clear();
     }
 
     /// <summary>Call in every frame, with the movable object's local rotation.
-    /// Leave held out if nothing is grabbed in your task. Between trials this does nothing.</summary>
+    /// Set held from your grab events: true while the object is grabbed, and otherwise false.
+    /// Leave it out if nothing is grabbed in your task. Between trials this does nothing.</summary>
     public void Frame(double timeS, double x, double y, double z, double w, bool? held = null)
     {
         if (current == null) return;
@@ -146,7 +147,7 @@ public sealed class TrialLogger : IDisposable
     // Nothing is written during a trial, so that the disk never holds up a frame.
     void End(string response)
     {
-        if (current == null) throw new InvalidOperationException("Call Begin first.");
+        if (current == null) throw new InvalidOperationException("No trial is running. Call Begin first.");
         string lead = string.Join(",", columns.ConvertAll(column => current[column]));
         if (frames.Count == 0) frames.Add(",,,,,");
         var text = new StringBuilder();

@@ -33,9 +33,10 @@ def block_conditions(
     if n_trials % unit:
         over = " x ".join(f"{n} {name}" for name, n in factors.items() if n > 1)
         nearest = filter(None, [n_trials // unit * unit, (n_trials // unit + 1) * unit])
+        sizes = " or ".join(map(str, nearest))
         raise refuse(
             f"a block of {counted(n_trials, 'trial')} cannot be balanced over {over}",
-            f"Make the trials of a block a multiple of {unit}: {' or '.join(map(str, nearest))}",
+            f"Make the number of trials in a block a multiple of {unit}: {sizes}",
         )
     rows = [
         (axis, disparity_deg, (-1) ** repeat if is_directed else None, is_match)
@@ -73,12 +74,12 @@ class ListMaker:
     def _order(
         self, family: Integers, answer: Flags, before: list[tuple[int, bool]]
     ) -> list[int] | None:
-        """Draw trials one by one, to follow the families and answers ``before``. None if stuck."""
+        """Draw an order of trials that can follow those ``before``, or None at a dead end."""
         left, order, recent = np.ones(len(family), bool), [], before[-LONGEST_RUN:]
         for n_left in range(len(family), 0, -1):
             allowed = left & (family != recent[-1][0]) if recent else left.copy()
             counts = np.bincount(family[left])
-            if 2 * counts.max() > n_left:  # it needs every other place from here on
+            if 2 * counts.max() > n_left:  # this object must take every other place left
                 allowed &= family == counts.argmax()
             if [was_match for _, was_match in recent] in ([a] * LONGEST_RUN for a in (True, False)):
                 allowed &= answer != recent[-1][1]
@@ -99,7 +100,7 @@ class ListMaker:
         return np.resize(2 * pairs.reshape(-1, 1) + (0, 1), n_trials)
 
     def trials(self, n_blocks: int, n_practice: int) -> pd.DataFrame:
-        """Return the trials in order. Practice is block 0, and counts in no balance."""
+        """Return the trials in order. Practice is block 0, and does not affect the balance."""
         is_match = self.conditions["is_match"].to_numpy()
         uses = np.zeros((len(self.spellings), 2, self.conditions["disparity_deg"].nunique()), int)
         before: list[tuple[int, bool]] = []
@@ -112,9 +113,9 @@ class ListMaker:
                     break
             else:
                 raise refuse(
-                    "the shapes cannot be balanced: no order has each equally often, and no "
-                    "object or its mirror image twice running",
-                    "Give more shapes that are different objects",
+                    "the shapes cannot be balanced: no order shows each equally often without "
+                    "showing an object, or its mirror image, on two trials in a row",
+                    "Give more shapes, which are not rotations or mirror images of each other",
                 )
             rows, dealt, uses = rows[order], dealt[order], uses_after if block else uses
             before += zip(self.family[dealt], is_match[rows], strict=True)

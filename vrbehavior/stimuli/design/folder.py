@@ -1,7 +1,7 @@
 """``design``: check what is asked for, and write the plan's folder."""
 
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -32,10 +32,10 @@ def _check_count(name: str, value: int, low: int, high: int) -> None:
 
 
 def _distinct(name: str, given: Any) -> list[Any]:
-    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    values = list(given) if pd.api.types.is_list_like(given) else [given]
     if not values or len(set(values)) < len(values):
-        what = f"the {name} {'hold one twice' if values else 'are an empty list'}"
-        raise refuse(what, "Give each once, so that all come equally often")
+        what = f"the list of {name} {'holds one twice' if values else 'is empty'}"
+        raise refuse(what, "Give at least one, and give each once, so that all occur equally often")
     return values
 
 
@@ -54,7 +54,7 @@ def _spellings(given: int | str | Sequence[str] | None, seed: int) -> list[str]:
     for shape in spellings:
         if balancing.object_of(shape) == balancing.object_of(chains.mirror(shape)):
             what = f"the shape {quoted(shape)} can be turned into its own mirror image"
-            raise refuse(what, "Leave it out, as its mirror trials would be matches")
+            raise refuse(what, "Leave it out, since its mirror trials would really be match trials")
     return spellings
 
 
@@ -90,32 +90,60 @@ def design(
     shapes: int | str | Sequence[str] | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Write a new study's trial lists, meshes, logger and study file, and return the lists.
+    """Plan a study: write its trial lists, meshes, Unity logger and study file to a folder.
 
-    Each block is balanced over disparity, axis, answer and direction. No object comes twice
-    running, and no answer more than four times in a row.
+    Each block is balanced over disparity, axis, answer (match or mirror) and direction of
+    rotation. No object is shown on two trials in a row, and the right answer is never the same
+    more than four times in a row.
 
     Parameters
     ----------
-    folder
-        A new or empty folder.
-    participants
-        How many lists. Asking for more, with the same seed, leaves the first ones as they were.
-    blocks
-        How many blocks each list has.
-    trials
-        How many trials each block has.
-    practice
-        How many practice trials come first, as block 0.
-    disparities
-        In degrees, from 0 to 180.
-    axes
-        Any of ``"vertical"``, ``"horizontal"``, ``"picture-plane"`` and ``"any"``.
-    shapes
-        By default the 32 that people saw in Khazoum et al. 2025. Or how many of those, a split of
-        ``modeling.objects``, or spellings of chains of 7 to 11 cubes, such as ``"bbbdddrrb"``.
-    seed
-        The same seed gives the same lists.
+    folder : path
+        A new or empty folder. It gets ``trials.csv``, ``meshes/``, ``TrialLogger.cs``,
+        ``study.toml`` and an empty ``logs/``.
+    participants : int, default 24
+        The number of participants, each of whom gets a list. Asking for more later, with the same
+        seed, leaves the first lists as they were.
+    blocks : int, default 2
+        The number of blocks in each list.
+    trials : int, default 48
+        The number of trials in each block. If it cannot be balanced, the error gives the nearest
+        numbers that can.
+    practice : int, default 0
+        The number of practice trials, which come first as block 0.
+    disparities : list of float, default (0, 60, 120, 180)
+        The angles between the two objects, in degrees from 0 to 180.
+    axes : str or list of str, default "vertical"
+        The axes of rotation: ``"vertical"``, ``"horizontal"``, ``"picture-plane"``, or ``"any"``
+        for a random axis on each trial.
+    shapes : int, str or list of str, optional
+        By default, the 32 shapes that people saw in Khazoum et al. (2025). A number takes that
+        many of them. ``"train"``, ``"validation"``, ``"test"`` and ``"all"`` take that set of
+        ``modeling.objects``. You can also spell chains of 7 to 11 cubes, as in ``"bbbdddrrb"``:
+        each letter is a step right, left, up, down, forward or back to the next cube.
+    seed : int, default 0
+        The seed of the random numbers. The same seed gives the same lists.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The contents of ``trials.csv``, with one row per trial:
+
+        - ``participant``, ``block``, ``trial``, ``practice``: the trial's place in the study.
+        - ``disparity_deg``, ``is_match``, ``axis``, ``direction``: its condition. The direction is
+          1 or -1, and is missing at 0°, at 180° and for the axis ``"any"``.
+        - ``shape``, ``movable_shape``, ``target_mesh``, ``movable_mesh``: the two objects.
+        - ``target_deg``, ``movable_deg``: their orientations, if the axis is vertical.
+        - ``elevation_deg``: the angle by which to tilt the stage towards the viewer.
+        - ``target_qx`` to ``target_qw`` and ``movable_qx`` to ``movable_qw``: their orientations
+          as quaternions, for Unity.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> lists = vb.design("plan", participants=2, blocks=1, trials=16)
+    >>> lists.groupby("disparity_deg").size().to_dict()
+    {0.0: 8, 60.0: 8, 120.0: 8, 180.0: 8}
     """
     _check_count("participants", participants, 1, 10_000)
     _check_count("blocks", blocks, 1, 100)
@@ -124,7 +152,7 @@ def design(
     _check_count("trials in all lists", participants * (blocks * trials + practice), 1, MAX_TRIALS)
     disparities, axes = _distinct("disparities", disparities), _distinct("axes", axes)
     for disparity_deg in disparities:
-        check_range("a disparity", disparity_deg, 0, 180, "degrees. Both directions are made")
+        check_range("a disparity", disparity_deg, 0, 180, "degrees. Both directions are used")
     for axis in set(axes) - set(pairs.AXES):
         raise refuse(f"there is no axis {quoted(axis)}", f"Choose among {', '.join(pairs.AXES)}")
     conditions = balancing.block_conditions(trials, list(map(float, disparities)), axes)

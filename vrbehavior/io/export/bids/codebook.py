@@ -22,23 +22,25 @@ _OF_QUATERNIONS = {
 }
 # The columns that our lists, our simulations and reading add to those of data_schema/.
 _ADDED = {
-    "block": "The block of trials.",
+    "block": "The block in which the trial was shown.",
     "practice": "Whether the trial was for practice.",
-    "axis": "In lists from vrbehavior design, the axis of the turn between the two objects.",
+    "axis": "In lists from vrbehavior design, the axis about which the two objects differ.",
     "direction": "In lists from vrbehavior design, the sign of the turn to the target.",
-    "elevation_deg": "In lists from vrbehavior design, from how far above the objects were seen.",
+    "elevation_deg": "In lists from vrbehavior design, the viewer's angle above the objects.",
     "signed_disparity_deg": "The disparity, with the sign that the log gave it.",
-    "simulated": "Whether a program made up the trial.",
+    "simulated": "Whether the trial was simulated, and not done by a person.",
 }
 OF_RECORDING = {
-    "onset": {"Description": "Stimulus onset, from the recording's first sample.", "Units": "s"},
+    "onset": {"Description": "Time of stimulus onset, since the first sample.", "Units": "s"},
     "duration": {
-        "Description": "To the response, or to one step after the last sample if that is later.",
+        "Description": "From stimulus onset to the response, or to the last frame's end if later.",
         "Units": "s",
     },
     "sample": {"Description": "The trial's first row in motion.tsv, counted from 0."},
     "n_samples": {"Description": "How many rows of motion.tsv belong to the trial."},
-    "trace_axis": {"Description": "The axis of the angle channel: x, y, z, or free for none."},
+    "trace_axis": {
+        "Description": "The axis of the trial's rotation: x, y, z, or free if it varies."
+    },
 }
 
 
@@ -46,10 +48,8 @@ def descriptions(table: str) -> dict[str, str]:
     """Return the meaning of each column that the package knows in a table."""
     known = {field.name: field.description for field in schema.fields(table, _EVERY_GROUP)}
     if table == "exclusions":
-        of_trials = descriptions("trials").items()
-        known |= {
-            EXCLUDED_PREFIX + name: f"Of a trial left out by a rule. {t}" for name, t in of_trials
-        }
+        for name, text in descriptions("trials").items():
+            known[EXCLUDED_PREFIX + name] = f"Kept for a trial that a rule excluded. {text}"
     known |= _OF_QUATERNIONS | _ADDED if table == "trials" else {}
     return known | {"participant": "Who did the trial."}
 

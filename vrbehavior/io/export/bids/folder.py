@@ -74,9 +74,7 @@ def _session_files(
         advance(len(rows))
 
 
-def _participants_files(
-    trials: pd.DataFrame, columns: list[Column], label: dict[str, str]
-) -> Files:
+def _people_files(trials: pd.DataFrame, columns: list[Column], label: dict[str, str]) -> Files:
     table = _stored(trials.drop_duplicates("participant"), columns)
     table.insert(0, "participant_id", [f"sub-{label[name]}" for name in table["participant"]])
     yield bids.PARTICIPANTS, tsv.table_text(table)
@@ -110,11 +108,11 @@ def replaceable(folder: Path, *, anonymised: bool) -> list[str]:
         and (not path.is_file() or earlier.files.get(name) != sha256_of(path))
     )
     if others:
-        what = f"this data set holds what was added or changed after sharing: {first_few(others)}"
-        raise refuse(what, "Name a new folder", file=folder)
+        what = f"files were added or changed since this data set was written: {first_few(others)}"
+        raise refuse(what, "Name a new folder, so that they are not lost", file=folder)
     if earlier.anonymised and not anonymised:
-        what = "this holds an anonymised data set, and the new one would not be"
-        raise refuse(what, "Anonymise again, or name a new folder", file=folder)
+        what = "this folder holds an anonymised data set, and the new one would not be anonymised"
+        raise refuse(what, "Add --anonymise, or name a new folder", file=folder)
     return [path.name for path in folder.iterdir()]
 
 
@@ -131,7 +129,7 @@ def write_data_set(contents: Contents, folder: Path, title: str, *, anonymised: 
     def files(advance: Callable[[float], None]) -> Files:
         yield "dataset_description.json", _json(codebook.data_set_description(title, "raw"))
         yield "README", codebook.readme(contents, title, anonymised=anonymised)
-        yield from _participants_files(trials, in_sheet, labels[0])
+        yield from _people_files(trials, in_sheet, labels[0])
         yield from _session_files(contents, of_trials, labels, advance)
         yield from _result_files(contents, title)
 

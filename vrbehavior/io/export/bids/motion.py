@@ -22,7 +22,7 @@ _ANGLE = (
     "it is signed and unwrapped. In any other it is the angle from the trial's first sample."
 )
 _HELD = "1 while the object is grabbed, and otherwise 0."
-_QUATERNION = "The object's orientation, in the frame of the program that logged it."
+_QUATERNION = "The object's orientation, in the coordinates of the program that logged it."
 # Each channel's component, type, units and description.
 _CHANNELS = {
     "latency": ("n/a", "LATENCY", "s", "Time from the recording's first sample."),

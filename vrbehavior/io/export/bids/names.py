@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -21,13 +22,11 @@ def _legal(
 ) -> dict[str, str]:
     """Give each name a legal one, which differs from the others by more than letter case."""
     taken, legal = {name.lower() for name in reserved}, {}
+    filler, longest = ("_", 2 * _LONGEST) if mark == "_" else ("", _LONGEST)
     last_number: dict[str, int] = {}
     for name in sorted(dict.fromkeys(names), key=lambda name: bool(re.search(illegal, name))):
         unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        filler = "_" if mark == "_" else ""
-        stem = candidate = (
-            re.sub(illegal, filler, unaccented)[: _LONGEST * (1 + len(filler))] or "x"
-        )
+        stem = candidate = re.sub(illegal, filler, unaccented)[:longest] or "x"
         while candidate.lower() in taken:
             last_number[stem] = last_number.get(stem, 1) + 1
             candidate = f"{stem}{mark}{last_number[stem]}"
@@ -45,9 +44,5 @@ def columns_of(table: pd.DataFrame) -> list[Column]:
     """Return a table's columns, with the names that they have in the data set."""
     stored = _legal(table.columns, r"[^A-Za-z0-9_]+", "_", [*_RESERVED, *_RESERVED_TOO])
     stored["rt_s"] = "response_time"
-    return [
-        Column.model_validate(
-            {"name": name, "stored_as": stored[name], "type": schema.type_of(table[name])}
-        )
-        for name in table.columns
-    ]
+    types: dict[str, Any] = {name: schema.type_of(table[name]) for name in table.columns}
+    return [Column(name=name, stored_as=stored[name], type=types[name]) for name in types]

@@ -1,4 +1,4 @@
-"""What BIDS has no place for, and reading a data set back needs."""
+"""The manifest of a shared data set: what we need to read it back, and BIDS has no place for."""
 
 import json
 from pathlib import Path
@@ -45,9 +45,10 @@ class Manifest(Settings):
             is_later = values["format_version"] > FORMAT_VERSION
             manifest = None if is_later else cls.from_values(values, path)
         except OSError as error:
-            raise refuse(f"cannot be read ({error.strerror})", RESTORE, file=path) from error
+            raise refuse(f"it cannot be read ({error.strerror})", RESTORE, file=path) from error
         except (InputError, ValueError, KeyError, TypeError, RecursionError) as error:
-            raise refuse("this is damaged", RESTORE, file=path) from error
+            raise refuse("this file is damaged", RESTORE, file=path) from error
         if manifest is None:
-            raise refuse("a later release wrote this", "Upgrade vrbehavior", file=path)
+            what = "this data set was written by a newer version of vrbehavior"
+            raise refuse(what, "Upgrade vrbehavior to read it", file=path)
         return manifest

@@ -73,7 +73,7 @@ def read_tsv(path: Path, types: Mapping[str, str], *, has_header: bool = True) -
     except FileNotFoundError as error:
         raise refuse("there is no such file", RESTORE, file=path) from error
     except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
-        raise refuse(f"cannot be read ({error})", RESTORE, file=path) from error
+        raise refuse(f"the table cannot be read ({error})", RESTORE, file=path) from error
     columns = {
         name: _substituted(table[name], _ESCAPED, lambda found: chr(int(found[1], 16)))
         if kind == "string"
