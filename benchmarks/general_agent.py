@@ -20,6 +20,7 @@ from benchmarks import other_things
 from vrbehavior.modeling.neural.general import evaluation
 from vrbehavior.modeling.neural.general.agent import GeneralAgent
 from vrbehavior.modeling.neural.general.judging import sightings_in
+from vrbehavior.modeling.neural.scoring import marked
 from vrbehavior.stimuli import distractors
 from vrbehavior.stimuli.segmentation import NoFiguresError
 
@@ -63,7 +64,7 @@ def ganis_kievit(folder):
     done = vb.modeling.judge(pictures)
     test, pairs_per_s = f"Ganis & Kievit, {folder}", len(done) / (time.process_time() - start_s)
     done["disparity_deg"] = done["image"].str.extract(r"_(\d+)")[0].astype(float)
-    done = evaluation.marked(done.assign(is_match=~done["image"].str.contains("_R")))
+    done = marked(done.assign(is_match=~done["image"].str.contains("_R")))
     yield from summary(test, done)
     yield test, "pairs a second", np.nan, len(done), pairs_per_s
     for row in done[~done["correct"]].itertuples():

@@ -23,7 +23,7 @@ def judge(
     ],
     output: Annotated[
         Path,
-        Option("--output", "-o", metavar="FILE", help="The table to write. - prints it."),
+        Option("--output", "-o", metavar="FILE", help="The file for the answers, or - to print."),
     ] = Path("-"),
     agent: Annotated[
         str | None,

@@ -30,10 +30,10 @@ class NetworkAgent(ABC, Generic[Module]):
     build: Callable[[Any], Module]  # makes untrained networks from a recipe
 
     def __init__(self, weights: PathLike | None = None) -> None:
-        path = weight_files.weights_path(weights or shipped("modeling") / self.shipped_weights)
-        self.weights_file = path
+        given = shipped("modeling") / self.shipped_weights if weights is None else weights
+        self.weights_file = path = weight_files.weights_path(given)
         self.networks = weight_files.load_networks(path, self.name, self.build)
-        self.sources = {str(path) if weights else "the shipped weights": sha256_of(path)}
+        self.sources = {"the shipped weights" if weights is None else str(path): sha256_of(path)}
 
     @abstractmethod
     def read(self, path: Path) -> Image.Image:
