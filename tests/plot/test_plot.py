@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.stats
+from matplotlib.figure import Figure
 
 import vrbehavior as vb
 from tests.helpers import HOSTILE, analyzed, small_log
 from vrbehavior import plot
-from vrbehavior.plot.drawing.error_bars import within_participant
+from vrbehavior.data.measures import VALUE
+from vrbehavior.plot.drawing.estimates import within_margins
 
 OF_A_STUDY = [
     plot.response_times,
@@ -49,6 +51,29 @@ def test_a_figure_uses_the_given_axes_and_states_its_basis(cohorts, draw):
     ax.figure.savefig(io.BytesIO(), format="pdf")
 
 
+@pytest.mark.parametrize("draw", OF_A_STUDY)
+def test_a_figure_on_given_axes_leaves_pyplot_its_style_and_the_random_state_alone(cohorts, draw):
+    style, random_state = dict(plt.rcParams), np.random.get_state()[1:3]
+    assert draw(cohorts, ax=Figure().subplots()).has_data()
+    assert not plt.get_fignums()
+    assert dict(plt.rcParams) == style
+    np.testing.assert_equal(np.random.get_state()[1:3], random_state)
+
+
+def test_the_table_of_cohorts_has_the_first_cohort_along_x(cohorts):
+    trials = cohorts.trials
+    trials["n_actions"] = np.where(trials["cohort"] == "1", 0, 5)
+    ax = plot.cohort_actions(trials)
+    (filled,) = (text.get_position() for text in ax.texts if text.get_text() != "0")
+    x_ticks, y_ticks = (
+        {tick.get_text(): tick.get_position()[n] for tick in axis.get_ticklabels()}
+        for n, axis in enumerate([ax.xaxis, ax.yaxis])
+    )
+    assert filled == (x_ticks["0"], y_ticks["3+"])
+    assert ax.get_xlabel().endswith("cohort 1")
+    assert not ax.yaxis_inverted()
+
+
 def test_the_means_drawn_are_those_of_the_tables(example):
     line = plot.response_times(example).containers[0].lines[0]
     np.testing.assert_allclose(
@@ -63,11 +88,11 @@ def test_the_means_drawn_are_those_of_the_tables(example):
 def test_error_bars_of_two_cells_follow_from_the_paired_t_test():
     first, second = np.random.default_rng(0).normal(size=(2, 8)) + 100 * np.arange(8)
     trials = pd.DataFrame(
-        {"participant": [*range(8)] * 2, "cell": np.repeat([0, 1], 8), "y": [*first, *second]}
+        {"participant": [*range(8)] * 2, "cell": np.repeat([0, 1], 8), VALUE: [*first, *second]}
     )
     low, high = scipy.stats.ttest_rel(first, second).confidence_interval()
     np.testing.assert_allclose(
-        within_participant(trials, ["cell"], "y")["reach"], (high - low) / 2 / 2**0.5
+        within_margins(trials, ["cell"], ["cell"])[VALUE], (high - low) / 2 / 2**0.5
     )
 
 

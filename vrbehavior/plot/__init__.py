@@ -1,8 +1,9 @@
-"""Figures. Each takes ``ax=``, draws on it or on a new figure, and returns the Axes.
+"""Figures. Each function draws on a new figure, or on the Axes given as ``ax``, and returns them.
 
-Colours are safe for colour-blind readers. Save with ``ax.figure.savefig("name.pdf")``. Where the
-data cannot give a figure, the Axes says why. The caption above it states what was drawn and what
-was excluded, and ``caption=False`` leaves it out.
+Figures of participants take a Behavior, a Study or a DataFrame of trials, unless they need the
+recorded movement. Where the data cannot give a figure, the reason is written in its place. A
+caption above the figure states what was drawn and what was excluded, and ``caption=False`` leaves
+it out. Colours are safe for colour-blind readers. Save with ``ax.figure.savefig("name.pdf")``.
 """
 
 import lazy_loader

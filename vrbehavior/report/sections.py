@@ -14,7 +14,7 @@ from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import InputError
-from vrbehavior.plot.behavior.performance import numbered_by_condition
+from vrbehavior.plot.behavior.learning import numbered_by_condition
 from vrbehavior.report.blocks import Picture, Section, picture
 from vrbehavior.report.result_tables import measures_table, result_table
 from vrbehavior.stats.grouping.factors import EmptyCellError

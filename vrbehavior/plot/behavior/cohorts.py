@@ -1,9 +1,9 @@
 """Two cohorts on the same trials: the paper's Figures 17 and 18."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError
 from vrbehavior.plot.drawing import selection, style
@@ -15,15 +15,14 @@ _MOST_ACTIONS = 3
 def _pairs(
     data: Record, measure: str, subset: str, disparity_deg: float | None
 ) -> tuple[pd.DataFrame, str]:
-    trials, label = selection.by_disparity(data, measure, subset)
-    selection.check_one_setup(trials)
+    trials, label = selection.of_one_setup(data, measure, subset)
     if disparity_deg is not None:
         trials = trials[trials["disparity_deg"] == disparity_deg]
         label += f", at {disparity_deg:g}°"
         if trials.empty:
-            raise NoResultError(f"There are no such trials at {disparity_deg:g}°.")
+            raise NoResultError(f"None of these trials has a disparity of {disparity_deg:g}°.")
     pairs = cohort_pairs(trials)
-    return pairs, f"{len(pairs):,} pairs of {label}"
+    return pairs, f"{label}. They make {len(pairs):,} pairs of trials with the same stimulus"
 
 
 def _label_axes(ax: Axes, pairs: pd.DataFrame, quantity: str) -> None:
@@ -32,55 +31,133 @@ def _label_axes(ax: Axes, pairs: pd.DataFrame, quantity: str) -> None:
 
 
 def cohort_actions(
-    data: Record,
+    data: Data,
     *,
     disparity_deg: float | None = None,
     subset: str = "correct_match",
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw how often each pair of action counts occurs, at one disparity or at all (Figure 17)."""
-    ax = style.axes(ax, (4.8, 4.2))
-    with style.explaining(ax):
+    """Draw a table of the number of actions in one cohort against that in the other.
+
+    Each trial of the first cohort is paired with each trial of the second that showed the same
+    stimulus. Where the cohorts agree, the pairs lie on the diagonal.
+
+    Parameters
+    ----------
+    data : Behavior or DataFrame
+        The trials of one setup, with two levels of ``cohort``. A DataFrame needs the column
+        ``n_actions``.
+    disparity_deg : float, optional
+        Draw only the trials at this disparity. By default all are drawn.
+    subset : str, default "correct_match"
+        Which trials to use, as in ``vb.stats.means``.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that were drawn on.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figure 17.
+
+    Examples
+    --------
+    Here simulated participants are split into two cohorts, with one stimulus for each disparity:
+
+    >>> import vrbehavior as vb
+    >>> trials = vb.analyze(vb.read(vb.datasets.example_log())).trials
+    >>> trials["cohort"] = trials["participant"].factorize()[0] % 2 + 1
+    >>> trials = trials.assign(shape="A", target_deg=0, movable_deg=trials["disparity_deg"])
+    >>> vb.plot.cohort_actions(trials).get_xlabel()
+    'Number of actions in cohort 1'
+    """
+    import seaborn as sns  # slow to import
+
+    data = as_record(data)
+    with style.drawing(ax, (4.8, 4.2)) as ax:
         pairs, label = _pairs(data, "n_actions", subset, disparity_deg)
         counts = pairs[["n_actions_2", "n_actions"]].clip(upper=_MOST_ACTIONS).value_counts()
         levels = range(_MOST_ACTIONS + 1)
         table = counts.unstack(fill_value=0).reindex(index=levels, columns=levels, fill_value=0)
         ticks = [*map(str, levels[:-1]), f"{_MOST_ACTIONS}+"]
-        cells = table.to_numpy(int)
-        ax.pcolormesh(levels, levels, cells, cmap="Blues", vmin=0)
-        for (y, x), count in np.ndenumerate(cells):
-            colour = "white" if count > 0.6 * cells.max() else "black"
-            ax.text(x, y, f"{count:,}", ha="center", va="center", color=colour)
-        ax.set(xticks=levels, xticklabels=ticks, yticks=levels, yticklabels=ticks)
-        _label_axes(ax, pairs, "Actions")
+        look = {"cmap": "Blues", "vmin": 0, "cbar": False, "annot": True, "fmt": ","}
+        sns.heatmap(table.astype(int), xticklabels=ticks, yticklabels=ticks, ax=ax, **look)
+        ax.invert_yaxis()
+        ax.tick_params(labelrotation=0)
+        _label_axes(ax, pairs, "Number of actions")
         style.caption(ax, data, label, show=caption)
     return ax
 
 
 def cohort_response_times(
-    data: Record,
+    data: Data,
     *,
     disparity_deg: float | None = None,
     subset: str = "correct_match",
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw one cohort's response times against the other's, with r by disparity (Figure 18)."""
-    ax = style.axes(ax, (4.8, 4.6))
-    with style.explaining(ax):
+    """Draw one cohort's response times against the other's, with Pearson's r at each disparity.
+
+    Each point pairs a trial of the first cohort with a trial of the second that showed the same
+    stimulus.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials of one setup, with two levels of ``cohort``.
+    disparity_deg : float, optional
+        Draw only the trials at this disparity. By default all are drawn.
+    subset : str, default "correct_match"
+        Which trials to use, as in ``vb.stats.means``.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that were drawn on.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figure 18.
+
+    Examples
+    --------
+    Here simulated participants are split into two cohorts, with one stimulus for each disparity:
+
+    >>> import vrbehavior as vb
+    >>> trials = vb.analyze(vb.read(vb.datasets.example_log())).trials
+    >>> trials["cohort"] = trials["participant"].factorize()[0] % 2 + 1
+    >>> trials = trials.assign(shape="A", target_deg=0, movable_deg=trials["disparity_deg"])
+    >>> vb.plot.cohort_response_times(trials).get_xlabel()
+    'Response time (s) in cohort 1'
+    """
+    import seaborn as sns  # slow to import
+
+    data = as_record(data)
+    with style.drawing(ax, (4.8, 4.6)) as ax:
         pairs, label = _pairs(data, "rt_s", subset, disparity_deg)
-        handles, labels = [], []
-        for series, (level, group) in enumerate(pairs.groupby("disparity_deg")):
-            shown = style.some_of(group)
-            look = {**style.look(series), "s": 14, "alpha": 0.6, "lw": 0, "rasterized": True}
-            handles.append(ax.scatter(shown["rt_s"], shown["rt_s_2"], **look))
-            r = group[["rt_s", "rt_s_2"]].corr(min_periods=4).to_numpy()[0, 1]
-            labels.append(f"{level:g}°" + ("" if pd.isna(r) else f", r = {r:.2f}"))
+        clouds = {}
+        for level, own in pairs.groupby("disparity_deg"):
+            r = own[["rt_s", "rt_s_2"]].corr(min_periods=4).to_numpy()[0, 1]
+            clouds[f"{level:g}°" if pd.isna(r) else f"{level:g}°, r = {r:.2f}"] = style.some_of(own)
+        shown = pd.concat(clouds, names=["cloud"]).reset_index("cloud")
+        palette = sns.color_palette(style.COLOURS, len(clouds))
+        look = {"palette": palette, "s": 22, "alpha": 0.6, "linewidth": 0, "rasterized": True}
+        sns.scatterplot(shown, x="rt_s", y="rt_s_2", hue="cloud", style="cloud", ax=ax, **look)
+        sns.move_legend(ax, "upper right", title=None, fontsize=9)
         limit_s = 1.05 * pairs[["rt_s", "rt_s_2"]].to_numpy().max()
         ax.axline((0, 0), slope=1, color=style.GREY, linewidth=0.7, linestyle="--")
         ax.set(xlim=(0, limit_s), ylim=(0, limit_s))
-        _label_axes(ax, pairs, style.RT_LABEL)
-        style.legend(ax, handles, labels, loc="upper right", frameon=True)
+        _label_axes(ax, pairs, "Response time (s)")
         style.caption(ax, data, label, show=caption)
     return ax

@@ -1,4 +1,4 @@
-"""Distributions, as histograms one above the other."""
+"""Distributions over single trials, as histograms one above the other."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,21 +7,31 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import ALIGNED_DEG, VALUE
-from vrbehavior.data.record import Record
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import counted, refuse
-from vrbehavior.plot.behavior.by_disparity import beside_people
 from vrbehavior.plot.drawing import labels, selection, style
 from vrbehavior.plot.drawing.layout import Layout, label_y, rows_of
-from vrbehavior.stats.samples.scores import SLOPE
-from vrbehavior.stats.samples.tables import By
+from vrbehavior.stats.grouping.scores import SLOPE
+from vrbehavior.stats.grouping.tables import By
 
 if TYPE_CHECKING:
     from vrbehavior.comparison import Comparison
 
 _BIN_DEG = 15
 _LAST_BIN_FROM = 0.99  # a quantile: a few very slow trials must not squeeze the rest
+_HEIGHTS = "Bars show the proportion of each row's trials"
+
+
+def beside_people(result: "Comparison", *arguments: Any) -> Axes:
+    """Draw a histogram of a Comparison, and refuse anything else."""
+    from vrbehavior.comparison import Comparison  # slow to import
+    from vrbehavior.plot.comparison import histograms
+
+    if not isinstance(result, Comparison):
+        as_record(result)  # refuses it, and says what a figure takes
+    return histograms.beside_people(result, *arguments)
 
 
 def _stacked(
@@ -52,54 +62,108 @@ def _name_rows(ax: Axes, names: list[str], downwards: bool = False) -> None:
 
 def _above_zero(ax: Axes, trials: pd.DataFrame) -> list[pd.DataFrame]:
     """Return the trials of each disparity above 0°, and name a row for each."""
-    selection.check_one_setup(trials)
     turned = trials[trials["disparity_deg"] > 0]
     levels, groups = zip(*(turned if len(turned) else trials).groupby("disparity_deg"), strict=True)
     _name_rows(ax, [f"{level:g}" for level in levels])
-    ax.set(ylabel="Disparity at onset (°)")
+    ax.set(ylabel="Disparity at stimulus onset (°)")
     return list(groups)
 
 
 def amplitudes(
-    data: "Record | Comparison",
+    data: "Data | Comparison",
     *,
     subset: str = "correct_match",
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the size of the first action, a histogram for each disparity. The last bar is open.
+    """Draw a histogram of the first action's amplitude for each disparity above 0°.
 
-    The result of ``compare`` gives people beside the models.
+    The trials of all participants are pooled. The last bar includes every larger amplitude.
+
+    Parameters
+    ----------
+    data : Behavior, DataFrame or Comparison
+        The trials of one setup. A DataFrame needs the column ``first_amplitude_deg``. The result
+        of ``vb.compare`` draws the participants beside the models.
+    subset : str, default "correct_match"
+        Which trials to use, as in ``vb.stats.means``. A Comparison keeps its own subset.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> ax = vb.plot.amplitudes(behavior)
+    >>> [row.get_text() for row in ax.get_yticklabels()]
+    ['60', '120', '180']
     """
-    if not isinstance(data, Record):
+    if not isinstance(data, Data):
         return beside_people(data, "first_amplitude", subset, ax, caption)
-    ax = style.axes(ax)
-    with style.explaining(ax):
-        trials, label = selection.by_disparity(data, "first_amplitude_deg", subset)
+    data = as_record(data)
+    with style.drawing(ax) as ax:
+        trials, label = selection.of_one_setup(data, "first_amplitude_deg", subset)
         rows = [group[VALUE].to_numpy() for group in _above_zero(ax, trials)]
         texts = [_median(sizes, "{:.0f}°") for sizes in rows]
         _stacked(ax, rows, np.arange(0.0, 361, _BIN_DEG), texts)
-        ax.set(xlabel="Size of the first action (°)", xticks=range(0, 361, 45))
-        style.caption(ax, data, label, "Heights are shares of each row's trials", show=caption)
+        ax.set(xlabel=labels.of_column("first_amplitude_deg"), xticks=range(0, 361, 45))
+        style.caption(ax, data, label, _HEIGHTS, show=caption)
     return ax
 
 
 def residuals(
-    data: "Record | Comparison",
+    data: "Data | Comparison",
     *,
     subset: str = "correct_match",
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the disparity left after the last action, a histogram for each disparity (Figure 3).
+    """Draw a histogram of the disparity that remains after the last action, for each disparity.
 
-    The result of ``compare`` gives people beside the models.
+    The trials of all participants are pooled. Beside each histogram stands the percentage of its
+    trials that end within 45° of the target.
+
+    Parameters
+    ----------
+    data : Behavior, DataFrame or Comparison
+        The trials of one setup. A DataFrame needs the columns ``n_actions`` and ``residual_deg``.
+        The result of ``vb.compare`` draws the participants beside the models.
+    subset : str, default "correct_match"
+        Which trials to use, as in ``vb.stats.means``. A Comparison keeps its own subset.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that were drawn on.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figure 3.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> ax = vb.plot.residuals(behavior)
+    >>> ax.get_xlabel()
+    'Disparity after the last action (°)'
     """
-    if not isinstance(data, Record):
+    if not isinstance(data, Data):
         return beside_people(data, "residual", subset, ax, caption)
-    ax = style.axes(ax)
-    with style.explaining(ax):
-        trials, label = selection.by_disparity(data, "aligned", subset)
+    data = as_record(data)
+    with style.drawing(ax) as ax:
+        trials, label = selection.of_one_setup(data, "aligned", subset, "residual_deg")
         groups = _above_zero(ax, trials)
         texts = [
             f"{group[VALUE].mean():.0%} of {len(group):,}\nwithin ±{ALIGNED_DEG:g}°"
@@ -109,12 +173,12 @@ def residuals(
         rows = [group["residual_deg"].to_numpy() for group in groups]
         _stacked(ax, rows, np.arange(-180.0, 181, _BIN_DEG), texts)
         ax.set(xlabel="Disparity after the last action (°)", xticks=range(-180, 181, 45))
-        style.caption(ax, data, label, "Heights are shares of each row's trials", show=caption)
+        style.caption(ax, data, label, _HEIGHTS, show=caption)
     return ax
 
 
 def rt_distribution(
-    data: Record,
+    data: Data,
     dv: str = "rt_s",
     *,
     by: By = None,
@@ -123,21 +187,51 @@ def rt_distribution(
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the distribution of response times, or of another ``dv`` such as ``planning_s``.
+    """Draw histograms of response times, or of another measure, one above the other.
 
-    Each level of ``by``, by default each disparity, gets a histogram of its pooled trials. The
-    last bar is open-ended. The other options are those of ``means``.
+    The trials of all participants are pooled. The last bar includes every larger value.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials.
+    dv : str, default "rt_s"
+        Any measure that each trial has, such as ``"planning_s"``.
+    by : str or list of str, optional
+        Factors whose levels each get a histogram. By default each disparity gets one.
+    panels : str or list of str, optional
+        Factors whose levels each get a panel.
+    subset : str, optional
+        Which trials to use, as in ``vb.stats.means``. The default is the correct match trials.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The first panel. ``ax.figure`` holds them all.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.training_study(4, 4, 32)  # simulated
+    >>> ax = vb.plot.rt_distribution(study, by="visit")
+    >>> [row.get_text() for row in ax.get_yticklabels()]
+    ['pre', 'post']
     """
     if dv == SLOPE:
-        raise refuse("a single trial has no slope", "Use means, which shows participants' slopes")
+        what = "this figure shows single trials, and a single trial has no rotation slope"
+        raise refuse(what, "To see each participant's slope, use vb.plot.means")
+    data = as_record(data)
     layout = Layout.of(data, None, selection.or_disparity(data, by, panels), panels)
-    ax = layout.axes(ax, data)
-    with style.explaining(ax):
+    with style.drawing(ax, layout.size_in(data)) as ax:
         trials, label = selection.by_factors(data, dv, subset, layout.factors)
         low, high = min(trials[VALUE].min(), 0), trials[VALUE].quantile(_LAST_BIN_FROM)
         edges = np.linspace(low, max(1.25 * high, low + 1e-9), 41)
-        cells, unit = [cell for cell, _ in layout.looks(trials)], words_and_unit(dv)[1]
-        downwards = layout.lines != ["disparity_deg"]  # levels read as text does, but a scale rises
+        cells, unit = [line.levels for line in layout.lines_in(trials)], words_and_unit(dv)[1]
+        downwards = layout.lines != ["disparity_deg"]  # a list runs down, but a scale runs up
         drawn = layout.split(ax, trials)
         for panel, place in drawn.items():
             rows = [rows_of(trials, place | cell)[VALUE].to_numpy() for cell in cells]
@@ -146,7 +240,7 @@ def rt_distribution(
             panel.set_xlabel(labels.of_column(dv), parse_math=False)
         names = [", ".join(map(labels.of_level, cell, cell.values())) for cell in cells]
         _name_rows(ax, names, downwards)
-        label_y(list(drawn), ", ".join(map(labels.of_column, layout.lines)) or "Share of trials")
-        facts = "Heights are shares of each row's trials, and the last bar is open-ended"
+        label_y(list(drawn), ", ".join(map(labels.of_column, layout.lines)) or "Trials")
+        facts = f"{_HEIGHTS}, and the last bar includes all larger values"
         style.caption(ax, data, label, facts, show=caption, panels=drawn)
     return ax

@@ -1,1 +1,1 @@
-"""What all figures share."""
+"""What all figures share: choosing trials, getting their means, and placing and styling them."""

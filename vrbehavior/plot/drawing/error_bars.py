@@ -1,87 +1,99 @@
-"""Means of participants' means, with 95% intervals within or between participants."""
+"""Draw the means of ``estimates`` with their error bars, over the values that they come from."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.container import ErrorbarContainer
-from scipy.special import stdtrit
 
-from vrbehavior._utils.arrays import Floats
+from vrbehavior.data import schema
 from vrbehavior.data.measures import VALUE
-from vrbehavior.stats.samples.scores import group_means
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.plot.drawing import labels, style
+from vrbehavior.plot.drawing.layout import Layout, Line, legend, rows_of
 
 WITHIN = "within-participant-intervals"  # the gid of an Axes that has some
-_FEWEST_FOR_A_BAR = 3
+MAX_LEVELS = 200
+PARTICIPANT_DOTS = {"s": 12, "alpha": 0.3}
+TRIAL_DOTS = {"s": 7, "alpha": 0.25, "rasterized": True}
+OUTLINED = {"markeredgecolor": "black", "ecolor": "black"}  # to stand out from a cloud of trials
 
 
-def _own_means(
-    trials: pd.DataFrame, cells: list[str], value: str
-) -> tuple[Floats, "pd.Index[Any]"]:
-    """Return each participant's mean in each cell, as a matrix with NaN for none, and the cells."""
-    trials = trials.loc[trials[value].notna(), list(dict.fromkeys(["participant", *cells, value]))]
-    groups, (person, people) = trials.groupby(cells), pd.factorize(trials["participant"])
-    place, shape = (
-        person * groups.ngroups + groups.ngroup().to_numpy(),
-        (len(people), groups.ngroups),
-    )
-    own = group_means(place, trials[value].to_numpy(float), shape[0] * shape[1])
-    return own.reshape(shape), groups.size().index
+def _x_axis(ax: Axes, column: "pd.Series[Any]") -> tuple[dict[Any, float], float]:
+    """Label the x axis, and return the position of each level and the gap between two."""
+    name, levels = str(column.name), labels.levels(column)
+    is_number = schema.type_of(column) not in ("string", "boolean")
+    if not is_number and len(levels) > MAX_LEVELS:
+        what = f"{quoted(name)} has {len(levels):,} levels, and an axis has room for {MAX_LEVELS}"
+        raise refuse(what, "Filter the data to fewer levels, or choose another factor")
+    positions = np.array(levels, float) if is_number else np.arange(len(levels), dtype=float)
+    gap = float(np.diff(positions).min()) if len(levels) > 1 else 1.0
+    ticks = [labels.of_level(name, level) for level in levels]
+    room = ax.bbox.width / ax.figure.dpi * 11  # characters
+    if (np.ptp(positions) / gap + 1) * (1 + max(map(len, ticks))) <= room:
+        ax.set_xticks(positions, ticks, parse_math=False, fontsize=10)
+    elif not is_number:  # for crowded numbers, matplotlib's own ticks serve better
+        size = float(np.clip(5 * room / len(ticks), 3, 9))
+        ax.set_xticks(positions, ticks, parse_math=False, rotation=90, fontsize=size)
+    ax.set_xlabel(labels.of_column(name).strip(), parse_math=False)
+    margin = max(gap / 2, 0.02 * np.ptp(positions))
+    ax.set_xlim(positions[0] - margin, positions[-1] + margin)
+    return dict(zip(levels, positions, strict=True)), gap
 
 
-def _means_and_reach(own: Floats, spread: Floats, cells: "pd.Index[Any]") -> pd.DataFrame:
-    n = np.isfinite(spread).sum(axis=0)
-    enough, reach = n >= _FEWEST_FOR_A_BAR, np.full(len(n), np.nan)
-    if enough.any():
-        sem = np.nanstd(spread[:, enough], axis=0, ddof=1) / np.sqrt(n[enough])
-        reach[enough] = sem * stdtrit(n[enough] - 1, 0.975)
-    return pd.DataFrame({"mean": np.nanmean(own, axis=0), "reach": reach}, cells)
-
-
-def between_participants(trials: pd.DataFrame, cells: list[str]) -> pd.DataFrame:
-    """Return each cell's ``mean`` of participants' means, and the ``reach`` of its t interval."""
-    own, index = _own_means(trials, cells, VALUE)
-    return _means_and_reach(own, own, index)
-
-
-def within_participant(trials: pd.DataFrame, cells: list[str], value: str = VALUE) -> pd.DataFrame:
-    """Return the same, with each participant's own level taken out (Cousineau 2005).
-
-    The variance is raised by M / (M - 1) for a participant with M cells (Morey 2008).
-    """
-    own, index = _own_means(trials, cells, value)
-    m = np.isfinite(own).sum(axis=1, keepdims=True)
-    deviation = own - np.nanmean(own, axis=0)
-    # Centring deviations, and not the means themselves, also holds where some cells are empty.
-    centred = deviation - np.nanmean(deviation, axis=1, keepdims=True)
-    return _means_and_reach(own, centred * np.sqrt(m / np.where(m > 1, m - 1, np.nan)), index)
-
-
-def reaches(ax: Axes, cells: pd.DataFrame, is_within: bool, most: float = np.inf) -> np.ndarray:
-    """Return the reach below and above each mean. A share stays between 0 and ``most``."""
-    mean, reach = cells["mean"].to_numpy(float), cells["reach"].to_numpy(float)
-    if is_within and not np.isnan(reach).all():
+def _means(ax: Axes, cells: pd.DataFrame, look: dict[str, Any], bar_width: float | None) -> Any:
+    """Draw points, or bars of this width, at the x positions in the index of ``cells``."""
+    mean, low, high = cells[["estimate", "ci_low", "ci_high"]].to_numpy(float).T
+    reach = np.array([mean - low, high - mean]).clip(0)
+    if cells["is_within"].any() and not np.isnan(reach).all():
         ax.set_gid(WITHIN)
-    room = np.inf if most == np.inf else [mean, most - mean]
-    return np.asarray(np.minimum(reach, room).clip(0))
+    if bar_width:
+        return ax.bar(cells.index, mean, bar_width, yerr=reach, **look)
+    return ax.errorbar(cells.index, mean, reach, capsize=3, zorder=3, **look)
 
 
 def draw(
-    ax: Axes, cells: pd.DataFrame, is_within: bool, *, is_share: bool = False, **look: Any
-) -> ErrorbarContainer:
-    """Draw the cells' means with their bars, at the x positions in their index."""
-    bars = reaches(ax, cells, is_within, 1 if is_share else np.inf)
-    look = {"capsize": 3, "zorder": 3, **look}
-    return ax.errorbar(cells.index, cells["mean"], bars, **look)
+    ax: Axes,
+    layout: Layout,
+    lines: list[Line],
+    cells: pd.DataFrame,
+    values: pd.DataFrame,
+    *,
+    dots: dict[str, Any] | None = None,
+    as_bars: bool = False,
+    from_zero: bool = False,
+    legend_title: str = "",
+) -> list[Axes]:
+    """Draw the means of ``cells`` in their lines and panels, and return the panels.
+
+    ``values`` are the trials or the participants' scores behind the means. They give the x axis its
+    levels, and are drawn too if ``dots`` gives them a look.
+    """
+    (x,), panels, handles = layout.x, layout.split(ax, values), {}
+    for panel, place in panels.items():
+        positions, gap = _x_axis(panel, values[x])
+        step = gap * min(0.7 / len(lines), 0.2 if dots or as_bars else 0.12)
+        for number, line in enumerate(lines):
+            shifted = {level: at + line.shift * step for level, at in positions.items()}
+            if dots and len(own := style.some_of(rows_of(values, place | line.levels))):
+                jitter = np.random.default_rng(0).uniform(-0.3 * step, 0.3 * step, len(own))
+                at = own[x].map(shifted).to_numpy(float) + jitter
+                panel.scatter(at, own[VALUE], color=line.look["color"], linewidths=0, **dots)
+            means = rows_of(cells, place | line.levels)
+            if len(means) or (dots and len(own)):
+                means = means.set_axis(means[x].map(shifted).astype(float)).sort_index()
+                handles[number] = _means(panel, means, line.look, step if as_bars else None)
+    if from_zero:
+        ax.set_ylim(0, None)
+    if layout.lines:
+        drawn = sorted(handles)
+        legend(list(panels), [handles[n] for n in drawn], [lines[n] for n in drawn], legend_title)
+    return list(panels)
 
 
-def description(has_bars: bool, is_within: bool) -> str:
-    """Return the caption's words for the means and their bars."""
-    kind = "within-participant" if is_within else "between-participant"
-    return "Participant means" + f" with {kind} 95% intervals" * has_bars
-
-
-def within_description(ax: Axes) -> str:
-    """Return those words for an Axes on which any bars are within participants."""
-    return description(ax.get_gid() == WITHIN, True)
+def in_words(cells: pd.DataFrame) -> str:
+    """Return the caption's sentence about the means and their error bars."""
+    if cells["ci_low"].isna().all():
+        return "Means over participants"
+    kind = "within" if cells["is_within"].any() else "between"
+    return f"Means over participants, with {kind}-participant 95% confidence intervals"

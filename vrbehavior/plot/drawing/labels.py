@@ -8,9 +8,12 @@ import pandas as pd
 from vrbehavior.data.measures import describe
 from vrbehavior.data.record import Contents
 from vrbehavior.data.words import words_and_unit
-from vrbehavior.stats.samples.levels import level_in_words, level_name, levels_of
+from vrbehavior.stats.grouping.levels import level_in_words, level_name, levels_of
 
-MIRROR_NOTE = "on mirror trials, the angle to the target depends on how the mirror object was made"
+MIRROR_NOTE = (
+    "on mirror trials no turn aligns the objects, so the angle to the target depends on how the "
+    "mirror object was made"
+)
 
 _OF_THE_TARGET = (
     *("residual_deg", "absolute_residual_deg", "aligned", "shorter_way"),
@@ -25,7 +28,7 @@ def capitalised(text: str) -> str:
 
 def with_unit(number: str, unit: str) -> str:
     """Return "2 s" or "60°"."""
-    return f"{number}{' ' * (unit != '°')}{unit}".rstrip()
+    return f"{number}°" if unit == "°" else f"{number} {unit}".rstrip()
 
 
 def of_column(column: str) -> str:
@@ -36,7 +39,7 @@ def of_column(column: str) -> str:
 
 def of_measure(measure: str) -> str:
     """Return the label of an axis of means, on which a share is a percentage."""
-    return of_column(measure) + " (%)" * describe(measure).is_share
+    return of_column(measure) + (" (%)" if describe(measure).is_share else "")
 
 
 def levels(column: "pd.Series[Any]") -> list[Any]:

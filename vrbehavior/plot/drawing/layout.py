@@ -13,16 +13,27 @@ from matplotlib.axes import Axes
 from vrbehavior._utils.angles import MAX_DISPARITIES
 from vrbehavior.data import selection
 from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.words import in_words
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.plot.drawing import labels, style
-from vrbehavior.stats.samples.levels import cell_in_words
-from vrbehavior.stats.samples.tables import By, Row
+from vrbehavior.stats.grouping.levels import cell_in_words
+from vrbehavior.stats.grouping.tables import By, Row
 
 MAX_LINES = 28
 MAX_PANELS = 36
 _LINE_STYLES = ("-", "--", ":", "-.")
 _HANDLE = 7  # the room of a legend's line and marker, in characters
 _MOST_INSIDE = 6  # entries of a legend; more stand beside the figure
+
+
+@dataclass(frozen=True)
+class Line:
+    """One series of a figure. ``shift`` moves it sideways, in steps, so that it hides no other."""
+
+    levels: Row
+    name: str
+    look: dict[str, Any]
+    shift: float
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,8 @@ class Layout:
         placed = [selection.column_names(trials, names) for names in (x, lines, panels)]
         names = [name for some in placed for name in some]
         for name in (name for name in names if names.count(name) > 1):
-            raise refuse(f"the figure would show {quoted(name)} twice", "Name each column once")
+            what = f"the figure would show the factor {quoted(name)} twice"
+            raise refuse(what, "Put it in only one place: the x axis, the lines or the panels")
         apart = [name for name in ("model", "setup") if name in contents.key and name not in names]
         placed[1][:0] = [name for name in apart if trials[name].nunique() > 1]
         return cls(*placed)
@@ -51,28 +63,34 @@ class Layout:
         """All of them."""
         return [*self.x, *self.lines, *self.panels]
 
-    def axes(self, ax: Axes | None, data: Record) -> Axes:
-        """Return the user's Axes, or those of a new figure with room for the panels."""
+    def size_in(self, data: Record) -> tuple[float, float]:
+        """Return the size of a new figure with room for the panels."""
         cells = contents_of(data).trials[self.panels].dropna().drop_duplicates()
         if "disparity_deg" in cells and cells["disparity_deg"].nunique() > MAX_DISPARITIES:
             cells = cells.head(6)  # they will be put in bins
         rows, columns = _grid(min(len(cells), MAX_PANELS) if self.panels else 1)
-        return style.axes(ax, (max(6.0, 1 + 3.0 * columns), 1.2 + 2.8 * rows))
+        return max(6.0, 1 + 3.0 * columns), 1.2 + 2.8 * rows
 
-    def looks(self, table: pd.DataFrame, most: int = MAX_LINES) -> list[tuple[Row, dict[str, Any]]]:
-        """Return each line's levels and look. The first factor sets the colour."""
+    def lines_in(self, table: pd.DataFrame, most: int = MAX_LINES, **extra: Any) -> list[Line]:
+        """Return a line for each cell of a table, with any ``extra`` matplotlib options.
+
+        The first factor sets the colour, and the others the line style and the marker.
+        """
         cells = _cells(table, self.lines, most, "lines")
         firsts = list(dict.fromkeys(tuple(cell.values())[:1] for cell in cells))
         rests = list(dict.fromkeys(tuple(cell.values())[1:] for cell in cells))
-        looks = []
-        for cell in cells:
+        lines = []
+        for number, cell in enumerate(cells):
             levels = tuple(cell.values())
             first, rest = firsts.index(levels[:1]), rests.index(levels[1:])
             turn = rest + len(rests) * (first // len(style.COLOURS))
             look = style.look(first) | {"linestyle": _LINE_STYLES[turn % len(_LINE_STYLES)]}
             look["marker"] = style.look(first + turn // 2)["marker"]
-            looks.append((cell, look | ({"markerfacecolor": "white"} if turn % 2 else {})))
-        return looks
+            if turn % 2:
+                look["markerfacecolor"] = "white"
+            shift = number - (len(cells) - 1) / 2
+            lines.append(Line(cell, cell_in_words(cell), look | extra, shift))
+        return lines
 
     def split(self, ax: Axes, table: pd.DataFrame) -> dict[Axes, Row]:
         """Share the room of ``ax`` among the panels, of which it is the first, and their levels."""
@@ -80,7 +98,8 @@ class Layout:
         if not self.panels:
             return {ax: {}}
         if (room := ax.get_subplotspec()) is None:
-            raise refuse("these Axes cannot be split into panels", "Make them with plt.subplots")
+            what = "the Axes that you passed as ax cannot be split into panels"
+            raise refuse(what, "Make them with plt.subplots(), or leave out ax")
         grid = room.subgridspec(*_grid(len(cells)))
         ax.set_subplotspec(grid[0])
         panels = {ax: cells[0]}
@@ -103,8 +122,8 @@ def _cells(table: pd.DataFrame, factors: list[str], most: int, parts: str) -> li
         return [{}]
     combinations = table[factors].drop_duplicates()
     if len(combinations) > most:
-        what = f"{', '.join(map(quoted, factors))} would give {len(combinations):,} {parts}"
-        raise refuse(what, f"A figure has room for {most}: filter the data, or use fewer factors")
+        what = f"splitting by {in_words(factors)} would give {len(combinations):,} {parts}"
+        raise refuse(what, f"A figure has room for {most}, so use fewer factors or fewer levels")
     order = {name: labels.levels(combinations[name]) for name in factors}
     cells = [dict(zip(factors, row, strict=True)) for row in combinations.itertuples(index=False)]
     return sorted(cells, key=lambda cell: [order[n].index(cell[n]) for n in factors])
@@ -121,22 +140,23 @@ def rows_of(table: pd.DataFrame, cell: Row) -> pd.DataFrame:
 def label_y(panels: Sequence[Axes], label: str) -> None:
     """Label the y axis of the panels that begin a row."""
     for panel in panels[:: _grid(len(panels))[1]]:
-        panel.set_ylabel(label, parse_math=False)
+        wrapped = textwrap.fill(label, max(int(panel.bbox.height / panel.figure.dpi * 13), 24))
+        panel.set_ylabel(wrapped, parse_math=False)
 
 
-def legend(panels: Sequence[Axes], handles: Sequence[Any], cells: Sequence[Row]) -> None:
+def legend(panels: list[Axes], handles: list[Any], lines: list[Line], title: str = "") -> None:
     """Name the lines where that hides no data: in room made above them, or else to the right."""
     room = int(panels[0].bbox.width / panels[0].figure.dpi * 13)  # characters
-    is_inside = len(cells) <= _MOST_INSIDE
+    is_inside = len(lines) <= _MOST_INSIDE
     longest = max(room - _HANDLE, 12) if is_inside else 24
-    names = [textwrap.fill(cell_in_words(cell), longest) for cell in cells]
+    names = [textwrap.fill(line.name, longest) for line in lines]
     if not is_inside:
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(names) // 15}
         style.legend(panels[_grid(len(panels))[1] - 1], handles, names, **beside)
         return
     columns = max(room // (max(map(len, names)) + _HANDLE), 1)
     rows, (low, high) = math.ceil(len(names) / columns), panels[0].get_ylim()
-    n_lines = rows + sum(name.count("\n") for name in names)
+    n_lines = rows + bool(title) + sum(name.count("\n") for name in names)
     panels[0].set_ylim(low, low + (high - low) / max(0.97 - 0.075 * n_lines, 0.4))
     inside = {"loc": "upper left", "ncols": math.ceil(len(names) / rows), "borderaxespad": 0.2}
-    style.legend(panels[0], handles, names, columnspacing=1, **inside)
+    style.legend(panels[0], handles, names, title=title or None, columnspacing=1, **inside)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -16,15 +15,15 @@ from vrbehavior.plot.drawing import labels
 from vrbehavior.stats.display.formatting import note_in_words
 
 # Okabe and Ito's palette.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+COLOURS: list[str] = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 MARKERS = "osD^vPX"
 GREY = "#595959"
 PHASE_COLOURS = {"Planning": COLOURS[0], "Action": COLOURS[1], "Decision": COLOURS[2]}
-DISPARITY_LABEL = "Angular disparity (°)"
-RT_LABEL = "Response time (s)"
+BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 4}  # places for a legend
+BESIDE = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 REASON = "no-result"  # the gid of the text that says why there is no figure
 
-MAX_POINTS = 4000  # drawn of a cloud; means use every trial
+MAX_POINTS = 4000  # the most dots drawn for one line; its means still use every trial
 
 
 def axes(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Axes:
@@ -38,10 +37,11 @@ def axes(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Axes:
 
 
 @contextmanager
-def explaining(ax: Axes) -> Iterator[None]:
-    """Write on the Axes why the data cannot give this figure."""
+def drawing(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Iterator[Axes]:
+    """Yield ``axes`` to draw on. If the data cannot give the figure, write the reason there."""
+    ax = axes(ax, size_in)
     try:
-        yield
+        yield ax
     except NoResultError as reason:
         ax.set_axis_off()
         text = textwrap.fill(note_in_words(str(reason)), 50, break_on_hyphens=False)
@@ -51,7 +51,8 @@ def explaining(ax: Axes) -> Iterator[None]:
 
 def look(series: int) -> dict[str, Any]:
     """Return the colour and marker of the series with this number."""
-    return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
+    lap, colour = divmod(series, len(COLOURS))
+    return {"color": COLOURS[colour], "marker": MARKERS[(colour + lap) % len(MARKERS)]}
 
 
 def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **options: Any) -> None:
@@ -66,7 +67,7 @@ def caption(
 ) -> None:
     """State above the Axes what was drawn, whether it is simulated, and what was excluded."""
     contents = contents_of(data)
-    parts = ["Simulated data"] * contents.is_simulated + list(filter(None, facts))
+    parts = list(filter(None, ["Simulated data" if contents.is_simulated else "", *facts]))
     if len(contents.exclusions):
         why = "; ".join(labels.reasons(contents).unique()[:5])
         why = textwrap.shorten(why, 170, placeholder=" ...")
@@ -77,10 +78,11 @@ def caption(
 def title(ax: Axes, text: str, *, show: bool = True, panels: Iterable[Axes] = ()) -> None:
     """Write a caption in small grey lines, as the left title of ``ax`` and over any ``panels``."""
     width_in = (max(panel.bbox.x1 for panel in (ax, *panels)) - ax.bbox.x0) / ax.figure.dpi
-    characters = max(int(width_in * 17), 30)
+    characters = max(int(width_in * 16), 30)
     lines = textwrap.fill(text, characters, break_long_words=False, break_on_hyphens=False)
+    if ax.get_title():
+        lines += "\n\n"  # to stand above the panel's name
     if show:
-        lines += "\n\n" * bool(ax.get_title())  # above the panel's name
         ax.set_title(lines, loc="left", fontsize=8, color=GREY, parse_math=False)
 
 
@@ -95,18 +97,3 @@ def percent_axis(ax: Axes) -> None:
 def some_of(trials: pd.DataFrame) -> pd.DataFrame:
     """Return at most ``MAX_POINTS`` rows, the same ones each time."""
     return trials if len(trials) <= MAX_POINTS else trials.sample(MAX_POINTS, random_state=0)
-
-
-def jitter(n: int, width: float) -> np.ndarray:
-    """Return sideways offsets for a cloud of points, the same ones each time."""
-    return np.random.default_rng(0).uniform(-width / 2, width / 2, n)
-
-
-def disparity_axis(ax: Axes, trials: pd.DataFrame, n_series: int) -> tuple[np.ndarray, float]:
-    """Label the x axis, and return each series' offset along it, and the width of one."""
-    levels = np.sort(trials["disparity_deg"].unique())
-    gap = np.diff(levels).min() if len(levels) > 1 else 60.0
-    ax.set_xticks(levels, [f"{level:g}" for level in levels])
-    ax.set(xlabel=DISPARITY_LABEL, xlim=(levels[0] - gap / 2, levels[-1] + gap / 2))
-    width = min(0.8 / n_series, 0.25) * gap
-    return (np.arange(n_series) - (n_series - 1) / 2) * width, width

@@ -14,7 +14,7 @@ from tests.helpers import HOSTILE
 from tests.plot.test_plot import svg_of
 from vrbehavior import plot
 from vrbehavior.data.measures import VALUE
-from vrbehavior.plot.drawing.error_bars import within_participant
+from vrbehavior.plot.drawing.estimates import within_margins
 
 NEW = [plot.means, plot.accuracy, plot.learning, plot.rt_distribution, plot.speed_accuracy]
 
@@ -48,11 +48,56 @@ def test_between_groups_the_bars_are_the_intervals_of_the_table(study, dv):
     assert len(ax.collections[0].get_offsets()) == 12
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        plot.means,
+        plot.response_times,
+        plot.accuracy,
+        plot.learning,
+        plot.rt_by_actions,
+        plot.action_counts,
+        plot.phases,
+    ],
+)
+def test_a_change_in_the_estimates_of_stats_reaches_every_figure(example, draw, monkeypatch):
+    def drawn():
+        ax = draw(example)
+        bars = [bar.get_height() for bar in ax.patches]
+        return np.concatenate([bars] if bars else [c.lines[0].get_ydata() for c in ax.containers])
+
+    def halved(*arguments, **options):
+        table = means(*arguments, **options)
+        return table.assign(estimate=table["estimate"] / 2)
+
+    before, means = drawn().astype(float), vb.stats.means
+    monkeypatch.setattr(vb.stats, "means", halved)
+    assert before.any()
+    np.testing.assert_allclose(drawn().astype(float), before / 2)
+
+
+@pytest.mark.parametrize("dv", ["rt_s", "planning_s", "gain", "aligned"])
+def test_with_empty_cells_the_means_are_still_those_of_the_table(example, dv):
+    uneven = example.filter(lambda t: (t["participant"] != "simulated-01") | (t["rt_s"] < 3))
+    table = vb.stats.means(uneven, dv, by="is_match", subset="all").dropna(subset="estimate")
+    assert table["n_participants"].nunique() > 1
+    ax = plot.means(uneven, dv, by=["disparity_deg", "is_match"], subset="all")
+    for container, is_match in zip(ax.containers, [True, False], strict=True):
+        expected = table.loc[table["is_match"] == is_match, "estimate"]
+        np.testing.assert_allclose(container.lines[0].get_ydata().astype(float), expected)
+
+
+def test_a_factor_may_have_the_name_of_a_column_of_results(study):
+    ax = plot.means(study.assign(filter=lambda t: t["group"]), by="filter")
+    expected = bars(plot.means(study, by="group").containers[0])
+    np.testing.assert_allclose(bars(ax.containers[0]), expected)
+
+
 def test_in_a_mixed_design_each_groups_bars_follow_from_its_paired_t_test(study):
     ax = plot.means(study, "rt_s", by=["visit", "group"], subset="all")
     assert texts(ax.get_xticklabels()) == ["pre", "post"]
     assert texts(ax.get_legend().get_texts()) == ["control", "training"]
-    assert "not for comparing by group" in caption_of(ax)
+    assert "do not apply to differences by group" in caption_of(ax)
     own = study.trials.pivot_table("rt_s", ["group", "participant"], "visit")
     for container, group in zip(ax.containers, ["control", "training"], strict=True):
         pre, post = own.loc[group, "pre"], own.loc[group, "post"]
@@ -72,7 +117,7 @@ def test_within_bars_are_moreys_whatever_peoples_own_levels(n, m, seed):
     who, cell = np.indices(y.shape).reshape(2, -1)
     shifted = (y + rng.normal(0, 50, (n, 1))).ravel()
     trials = pd.DataFrame({"participant": who, "cell": cell, VALUE: shifted})
-    np.testing.assert_allclose(within_participant(trials, ["cell"])["reach"], expected)
+    np.testing.assert_allclose(within_margins(trials, ["cell"], ["cell"])[VALUE], expected)
 
 
 def test_panels_are_in_order_and_slopes_are_those_of_the_table(study):
@@ -106,6 +151,8 @@ def test_learning_says_when_trials_are_numbered_by_stimulus_and_counts_own_sessi
     assert plot.learning(study).get_xlabel() == "Trial in the session"
     line = plot.learning(listed, over="session").containers[0].lines[0]
     np.testing.assert_allclose(line.get_xydata(), [[1, 3], [2, 2]])
+    lines = [c.lines[0].get_ydata() for c in plot.learning(listed, by="session").containers]
+    assert [set(line) for line in lines] == [{3}, {2}]
 
 
 def test_accuracy_speed_and_distribution_show_the_trials_values(study):
@@ -161,7 +208,7 @@ def test_setups_are_not_pooled_and_trials_with_no_level_are_counted(study):
     trials = trials.assign(setup=trials["visit"], group=trials["group"].mask(trials.index < 3))
     ax = plot.means(vb.Study(trials), by="group", subset="all")
     assert texts(ax.get_legend().get_texts()) == ["pre", "post"]
-    assert "without 3 trials with no group" in caption_of(ax)
+    assert "Left out: 3 trials with no group" in caption_of(ax)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +217,7 @@ def test_setups_are_not_pooled_and_trials_with_no_level_are_counted(study):
         ({"dv": "speed"}, "no numeric measure 'speed'"),
         ({"by": "grup"}, "no column 'grup'"),
         ({"by": "group", "panels": "group"}, "'group' twice"),
-        ({"dv": "slope_ms_per_deg", "by": "disparity_deg"}, "across the disparities"),
+        ({"dv": "slope_ms_per_deg", "by": "disparity_deg"}, "across all disparities"),
         ({"by": ["visit", "rt_s"]}, "lines"),
         ({"intervals": "se"}, "auto, within or between"),
     ],

@@ -12,11 +12,37 @@ USUAL_POWER = 0.8
 
 
 def power_curve(table: pd.DataFrame, *, caption: bool = True, ax: Axes | None = None) -> Axes:
-    """Draw the result of ``stats.power``: a line for each number of trials, and a band."""
+    """Draw statistical power against the number of participants.
+
+    Each number of trials gets a line. Its band shows how far the power could be off, given the 95%
+    confidence interval of the pilot study's standard deviation. The dashed line marks 80% power.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The result of ``vb.stats.power``.
+    caption : bool, default True
+        Whether to state above the figure what was drawn.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> pilot = vb.synthetic.response_times(8, 48)  # simulated
+    >>> table = vb.stats.power(pilot, 5, group_sizes=[10, 20, 40])
+    >>> vb.plot.power_curve(table).get_xlabel()
+    'Participants in each group'
+    """
     if not isinstance(table, pd.DataFrame) or "power_low" not in table:
-        raise refuse("this is not a table of power", "Pass what stats.power returns")
-    ax = style.axes(ax)
-    with style.explaining(ax):
+        what = "this figure needs the result of a power analysis"
+        raise refuse(what, "Pass the table that vb.stats.power returns")
+    with style.drawing(ax) as ax:
         known = table.dropna(subset="power")
         if known.empty:
             raise NoResultError(table["note"].iloc[0])
@@ -30,7 +56,7 @@ def power_curve(table: pd.DataFrame, *, caption: bool = True, ax: Axes | None = 
             names.append(", ".join([*first[setups], f"{first['n_trials']:.0f} trials"]))
         ax.axhline(USUAL_POWER, color=style.GREY, linestyle="--", linewidth=1)
         sizes = known["group_size"].unique()[:: known["group_size"].nunique() // 12 + 1]
-        in_groups = " in each group" * (first.get("estimator") != "paired")
+        in_groups = "" if first.get("estimator") == "paired" else " in each group"
         ax.set(xscale="log", xlabel=f"Participants{in_groups}", ylabel="Power", ylim=(0, 1.02))
         ax.set_xticks(sizes, [f"{size:.0f}" for size in sizes])
         ax.xaxis.set_minor_locator(NullLocator())
@@ -39,12 +65,10 @@ def power_curve(table: pd.DataFrame, *, caption: bool = True, ax: Axes | None = 
         if isinstance(contrast := first.get("in_words"), str) and contrast:
             words += f" ({contrast})"
         difference = labels.with_unit(f"{first['difference']:g}", unit)
-        style.title(
-            ax,
-            f"Simulated studies of a difference of {difference} in {words}, "
-            f"at p < {first['alpha']:g}. "
-            f"Bands: the 95% interval of the SD in a pilot of {first['pilot_participants']}, "
-            f"{first['filter']}.",
-            show=caption,
+        text = (
+            f"Power to detect a difference of {difference} in {words} at p < {first['alpha']:g}, "
+            f"in simulated studies. The bands show the uncertainty (95%) of the SD, which comes "
+            f"from {first['pilot_participants']} pilot participants' {first['filter']}."
         )
+        style.title(ax, text, show=caption)
     return ax

@@ -23,7 +23,9 @@ def test_speed_shows_the_actions_that_were_found(grabbing):
     assert ax.lines[1].get_ydata().max() == pytest.approx(
         one.actions["peak_velocity_deg_s"].max(), rel=1e-3
     )
-    assert {"Unfiltered", "Speed", "Held", f"Planning {row['planning_s']:.2f} s"} < set(legend(ax))
+    assert {"Unfiltered", "Speed", "Object held", f"Planning {row['planning_s']:.2f} s"} < set(
+        legend(ax)
+    )
     assert "Simulated" in ax.get_title("left")
 
 

@@ -1,0 +1,154 @@
+"""A measure over the course of a session, or over sessions."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from vrbehavior._utils.natural_order import natural_order
+from vrbehavior.data import schema
+from vrbehavior.data.bare_table import Data, as_record
+from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.words import words_and_unit
+from vrbehavior.errors import NoResultError, check_range
+from vrbehavior.plot.behavior.means import draw_means
+from vrbehavior.plot.drawing import labels, selection, style
+from vrbehavior.plot.drawing.layout import Layout
+from vrbehavior.stats.grouping.tables import By
+
+_USUAL_BINS = 8
+_SESSION = ["participant", "setup", "session"]
+_MIDDLE, _NTH = " middle", " nth"  # helper columns
+
+
+def _in_order(trials: pd.DataFrame) -> pd.DataFrame:
+    return trials.take(natural_order(trials, schema.KEY))
+
+
+def numbered_by_condition(data: Record) -> bool:
+    """Return whether trials seem numbered by stimulus, with match and mirror trials apart."""
+    trials = _in_order(
+        contents_of(data).trials.drop_duplicates(schema.KEY).dropna(subset="is_match")
+    )
+    kind = trials["is_match"].astype(float).groupby([trials[name] for name in _SESSION])
+    changes = kind.diff().abs().groupby(kind.ngroup()).agg(["sum", "size"]).query("size >= 12")
+    return bool((changes["sum"] == 1).mean() > 0.5)
+
+
+def _with_bins(
+    data: Record, trials: pd.DataFrame, bin_trials: int | None
+) -> tuple[pd.DataFrame, int, int]:
+    """Return the trials with their bin's middle as ``trial``, a bin's size, and a session's."""
+    contents = contents_of(data)
+    keys = pd.concat([contents.trials[schema.KEY], contents.exclusions[schema.KEY]])
+    keys = _in_order(keys.dropna().drop_duplicates())  # excluded trials keep their places
+    place = keys.groupby(_SESSION).cumcount().to_numpy()
+    n_trials = int(place.max()) + 1
+    size = int(bin_trials or math.ceil(n_trials / _USUAL_BINS))
+    last_bin = max(round(n_trials / size), 1) - 1  # it takes in a short remainder
+    number = np.minimum(place // size, last_bin)
+    middle = (number * size + 1 + np.where(number == last_bin, n_trials, (number + 1) * size)) / 2
+    trials = trials.merge(keys.assign(**{_MIDDLE: middle}), on=schema.KEY)
+    return trials.assign(trial=trials[_MIDDLE]), size, n_trials
+
+
+def _with_own_sessions(data: Record, trials: pd.DataFrame) -> pd.DataFrame:
+    """Number each participant's sessions from 1, if the study names them all differently."""
+    contents = contents_of(data)
+    sessions = pd.concat([contents.trials[_SESSION], contents.exclusions[_SESSION]]).dropna()
+    order = {name: rank for rank, name in enumerate(labels.levels(sessions["session"]))}
+    sessions = sessions.drop_duplicates().sort_values("session", key=lambda names: names.map(order))
+    nth = sessions.groupby(_SESSION[:2]).cumcount().to_numpy() + 1
+    if nth.max() == len(order):
+        return trials
+    trials = trials.merge(sessions.assign(**{_NTH: nth}), on=_SESSION)
+    return trials.assign(session=trials[_NTH])
+
+
+def learning(
+    data: Data,
+    dv: str = "rt_s",
+    *,
+    over: str = "trial",
+    bin_trials: int | None = None,
+    by: By = None,
+    panels: By = None,
+    subset: str | None = None,
+    show_participants: bool = False,
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw how a measure changes over the trials of a session, or over blocks or sessions.
+
+    Trials are taken in the order of their numbers, and an excluded trial keeps its place. A
+    DataFrame does not list excluded trials, so there the later trials move up.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials.
+    dv : str, default "rt_s"
+        The measure on the y axis: any that ``vb.stats.means`` takes.
+    over : str, default "trial"
+        The column on the x axis, such as ``"trial"``, ``"block"`` or ``"session"``.
+    bin_trials : int, optional
+        How many consecutive trials make one point. The default is about an eighth of a session.
+    by : str or list of str, optional
+        Factors whose levels each get a line, such as ``"session"`` or ``"group"``.
+    panels : str or list of str, optional
+        Factors whose levels each get a panel.
+    subset : str, optional
+        Which trials to use, as in ``vb.stats.means``. The default is the correct match trials, or
+        all trials if the measure is ``"correct"``.
+    show_participants : bool, default False
+        Whether to draw each participant's own value as a dot.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The first panel. ``ax.figure`` holds them all.
+
+    Examples
+    --------
+    Each point stands at the middle of its 16 simulated trials:
+
+    >>> import vrbehavior as vb
+    >>> ax = vb.plot.learning(vb.synthetic.response_times(6, 48), bin_trials=16)
+    >>> ax.lines[0].get_xdata().tolist()
+    [8.5, 24.5, 40.5]
+    """
+    if bin_trials is not None:
+        check_range("bin_trials", bin_trials, 1, 1e6, "trials")
+    data = as_record(data)
+    layout = Layout.of(data, over, by, panels)
+    with style.drawing(ax, layout.size_in(data)) as ax:
+        trials, label = selection.by_factors(data, dv, subset, layout.factors)
+        if over == "trial":
+            trials, size, n_trials = _with_bins(data, trials, bin_trials)
+            if size > 1:
+                label += f". Trials are in bins of about {size}"
+            x_label = "Trial in the session"
+            if numbered_by_condition(data):
+                x_label = "Trial number, which may not be the order shown"
+                label += ". Trials seem to be numbered by stimulus, so this may not show learning"
+        if "session" in layout.factors:
+            trials = _with_own_sessions(data, trials)
+            if _NTH in trials:
+                label += ". Each participant's sessions are counted from 1"
+        if trials[over].nunique() < 2:
+            raise NoResultError(
+                f"A learning curve needs at least 2 levels of {words_and_unit(over)[0]}, and "
+                "these trials have only 1."
+            )
+        drawn, facts = draw_means(ax, trials, dv, layout, show_participants)
+        for panel in drawn if over == "trial" else []:
+            panel.xaxis.set(major_locator=MaxNLocator(integer=True), major_formatter="{x:g}")
+            panel.set(xlabel=x_label, xlim=(0, n_trials + 1))
+        style.caption(ax, data, label, facts, show=caption, panels=drawn)
+    return ax

@@ -1,0 +1,325 @@
+"""Means of any measure by any factors, and the figures of response time and accuracy."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from vrbehavior.data import schema
+from vrbehavior.data.bare_table import Data, as_record
+from vrbehavior.data.measures import VALUE, describe, having
+from vrbehavior.data.words import in_words, words_and_unit
+from vrbehavior.errors import NoResultError, quoted, refuse
+from vrbehavior.plot.drawing import error_bars, estimates, labels, selection, style
+from vrbehavior.plot.drawing.layout import Layout, label_y, legend, rows_of
+from vrbehavior.stats.descriptives.summaries import CHANCE
+from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, few_trials_note
+from vrbehavior.stats.grouping.tables import By
+
+_MOST_JOINED = 12  # more levels of text are a list, such as of shapes, and no sequence
+_NO_FACTOR, _TIME = " ", " time"  # helper columns
+
+
+def draw_means(
+    ax: Axes,
+    trials: pd.DataFrame,
+    dv: str,
+    layout: Layout,
+    show_participants: bool,
+    intervals: str = "auto",
+) -> tuple[list[Axes], str]:
+    """Draw means with the intervals that suit the design. Return the panels and the caption."""
+    if not layout.x:
+        layout = Layout(layout.lines[:1] or [_NO_FACTOR], layout.lines[1:], layout.panels)
+        trials = trials.assign(**{_NO_FACTOR: ""})
+    (x,), scores = layout.x, estimates.participant_scores(trials, dv, layout.factors)
+    if scores.empty:
+        raise NoResultError(f"No participant has enough trials to fit the {words_and_unit(dv)[0]}.")
+    each = scores.groupby(scores["participant"].to_numpy())
+    varies = each[[x, *layout.lines]].nunique().max() > 1
+    is_within = intervals == "within" or (intervals == "auto" and varies.any())
+    within = layout.factors if is_within else []
+    cells = estimates.cell_means(trials, dv, layout.factors, within=within)
+    # A line joins the same people, so the levels of an age or a group stand alone.
+    is_number = schema.type_of(scores[x]) in ("number", "integer")
+    is_sequence = varies[x] and (is_number or scores[x].nunique() <= _MOST_JOINED)
+    is_joined = x == "disparity_deg" or is_sequence
+    lines = layout.lines_in(scores) if is_joined else layout.lines_in(scores, linestyle="none")
+    dots = error_bars.PARTICIPANT_DOTS if show_participants else None
+    panels = error_bars.draw(ax, layout, lines, cells, scores, dots=dots)
+    label_y(panels, labels.of_measure(dv))
+    if describe(dv).is_share:
+        style.percent_axis(ax)
+    facts = [error_bars.in_words(cells)]
+    if is_within and cells["ci_low"].notna().any() and not varies.all():
+        between = in_words(list(varies.index[~varies]))
+        facts[0] += f", which do not apply to differences by {between}"
+    if show_participants:
+        facts.append("Each small dot is one participant")
+    if dv in EX_GAUSSIAN:
+        keys = list(scores.columns.drop(VALUE))
+        fewest = trials.merge(scores[keys]).groupby(keys).size().min()
+        facts.append(few_trials_note(fewest).rstrip("."))
+    return panels, ". ".join(filter(None, facts))
+
+
+def means(
+    data: Data,
+    dv: str = "rt_s",
+    *,
+    by: By = None,
+    panels: By = None,
+    subset: str | None = None,
+    intervals: str = "auto",
+    show_participants: bool = True,
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the mean of any measure by any factors, with 95% confidence intervals.
+
+    The means are those of ``vb.stats.means``: each participant counts once. A mean of fewer than
+    three participants has no error bar.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials.
+    dv : str, default "rt_s"
+        The measure on the y axis: any that ``vb.stats.means`` takes, such as ``"n_actions"`` or
+        ``"slope_ms_per_deg"``.
+    by : str or list of str, optional
+        The factors. The first is on the x axis, and each level of the others gets a line, as does
+        each setup. By default the x axis shows the disparity.
+    panels : str or list of str, optional
+        Factors whose levels each get a panel.
+    subset : str, optional
+        Which trials to use, as in ``vb.stats.means``. The default is the correct match trials, or
+        all trials if the measure is ``"correct"``.
+    intervals : {"auto", "within", "between"}, default "auto"
+        ``"within"`` removes each participant's overall level, and serves to compare conditions.
+        ``"between"`` gives the t intervals of ``vb.stats.means``, and serves to compare groups.
+        ``"auto"`` chooses ``"within"`` if any factor of ``by`` varies within participants.
+    show_participants : bool, default True
+        Whether to draw each participant's own value as a dot.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The first panel. ``ax.figure`` holds them all.
+
+    References
+    ----------
+    The within-participant intervals follow Cousineau (2005), with Morey's (2008) correction.
+
+    Examples
+    --------
+    The rotation slope before and after training, in a simulated study:
+
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.training_study(4, 4, 32)
+    >>> ax = vb.plot.means(study, "slope_ms_per_deg", by=["visit", "group"])
+    >>> ax.get_ylabel()
+    'Rotation slope (ms/°)'
+    >>> ax.figure.savefig("slopes.pdf")
+    """
+    if intervals not in ("auto", "within", "between"):
+        what = f"there is no kind of confidence interval called {quoted(intervals)}"
+        raise refuse(what, "Set intervals to auto, within or between")
+    data = as_record(data)
+    factors = selection.or_disparity(data, (by or ()) if dv == SLOPE else by, panels)
+    layout = Layout.of(data, factors[:1], factors[1:], panels)
+    with style.drawing(ax, layout.size_in(data)) as ax:
+        trials, label = selection.by_factors(data, dv, subset, layout.factors)
+        drawn, facts = draw_means(ax, trials, dv, layout, show_participants, intervals)
+        style.caption(ax, data, label, facts, show=caption, panels=drawn)
+    return ax
+
+
+def response_times(
+    data: Data,
+    *,
+    by: By = None,
+    subset: str = "correct_match",
+    show_trials: bool = True,
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw single trials' response times and their means, by disparity.
+
+    Each setup gets its own line. The error bars are within-participant 95% confidence intervals,
+    for comparing the disparities along one line.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials.
+    by : str or list of str, optional
+        Factors whose levels each get a line.
+    subset : str, default "correct_match"
+        Which trials to use, as in ``vb.stats.means``.
+    show_trials : bool, default True
+        Whether to draw each trial as a dot. At most 4,000 are drawn for a line.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that were drawn on.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figures 2 and 15.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.training_study(4, 4, 32)  # simulated
+    >>> ax = vb.plot.response_times(study, by="visit")
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['pre', 'post']
+    """
+    data = as_record(data)
+    layout = Layout.of(data, "disparity_deg", by, None)
+    with style.drawing(ax) as ax:
+        trials, label = selection.by_factors(data, "rt_s", subset, layout.factors)
+        cells = estimates.cell_means(trials, "rt_s", layout.factors, within=layout.x)
+        lines = layout.lines_in(trials, most=len(trials), **error_bars.OUTLINED)
+        dots = error_bars.TRIAL_DOTS if show_trials else None
+        error_bars.draw(ax, layout, lines, cells, trials, dots=dots, from_zero=True)
+        ax.set_ylabel(labels.of_measure("rt_s"))
+        facts = [error_bars.in_words(cells), "Each small dot is one trial" if show_trials else ""]
+        style.caption(ax, data, label, *facts, show=caption)
+    return ax
+
+
+def _mark_chance(panels: list[Axes]) -> str:
+    for panel in panels:
+        panel.axhline(CHANCE, color=style.GREY, linestyle=":", linewidth=1)
+    return "The dotted line marks chance"
+
+
+def accuracy(
+    data: Data,
+    *,
+    by: By = None,
+    panels: By = None,
+    subset: str = "all",
+    show_participants: bool = True,
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the percentage of correct answers by disparity, with 95% confidence intervals.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials.
+    by : str or list of str, optional
+        Factors whose levels each get a line. ``"is_match"`` separates match and mirror trials.
+    panels : str or list of str, optional
+        Factors whose levels each get a panel.
+    subset : str, default "all"
+        Which trials to use: ``"all"``, ``"match"`` or ``"mirror"``.
+    show_participants : bool, default True
+        Whether to draw each participant's own accuracy as a dot.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The first panel. ``ax.figure`` holds them all.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.response_times(6, 48)  # simulated
+    >>> ax = vb.plot.accuracy(study, by="is_match")
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['match', 'mirror']
+    """
+    data = as_record(data)
+    layout = Layout.of(data, selection.or_disparity(data, None, panels), by, panels)
+    with style.drawing(ax, layout.size_in(data)) as ax:
+        trials, label = selection.by_factors(data, "correct", subset, layout.factors)
+        ax.update_datalim([(0, CHANCE), (0, 1)], updatex=False)
+        drawn, facts = draw_means(ax, trials, "correct", layout, show_participants)
+        style.caption(ax, data, label, facts, _mark_chance(drawn), show=caption, panels=drawn)
+    return ax
+
+
+def speed_accuracy(
+    data: Data,
+    *,
+    by: By = None,
+    panels: By = None,
+    subset: str = "all",
+    caption: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each participant's accuracy against their mean response time on the same trials.
+
+    If slower participants are more accurate, there may be a speed-accuracy trade-off.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials.
+    by : str or list of str, optional
+        Factors whose levels each get their own points, such as ``"group"``.
+    panels : str or list of str, optional
+        Factors whose levels each get a panel.
+    subset : str, default "all"
+        Which trials to use: ``"all"``, ``"match"`` or ``"mirror"``.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The first panel. ``ax.figure`` holds them all.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.training_study(4, 4, 32)  # simulated
+    >>> ax = vb.plot.speed_accuracy(study, by="group", panels="visit")
+    >>> [panel.get_title() for panel in ax.figure.axes]
+    ['pre', 'post']
+    """
+    data = as_record(data)
+    layout = Layout.of(data, None, by, panels)
+    with style.drawing(ax, layout.size_in(data)) as ax:
+        trials, label = selection.by_factors(data, "correct", subset, layout.factors, ["rt_s"])
+        timed = trials.dropna(subset="rt_s")
+        if timed.empty:
+            raise NoResultError("No trial has both an answer and a response time.")
+        points = estimates.participant_scores(timed, "correct", layout.factors)
+        times = estimates.participant_scores(having(timed, "rt_s"), "rt_s", layout.factors)
+        points[_TIME] = times[VALUE]
+        lines = layout.lines_in(points, linestyle="none", alpha=0.8, markersize=5)
+        places = layout.split(ax, points)
+        for panel, place in places.items():
+            handles = []
+            for line in lines:
+                own = rows_of(points, place | line.levels)
+                handles += panel.plot(own[_TIME], own[VALUE], **line.look)
+            panel.set_xlabel("Mean response time (s)")
+        drawn, facts = list(places), ["Each point is one participant", _mark_chance(list(places))]
+        ax.set_ylim(min(points[VALUE].min(), CHANCE) - 0.03, 1.03)
+        ax.set_xlim(0, 1.08 * points[_TIME].max())
+        label_y(drawn, labels.of_measure("correct"))
+        if layout.lines:
+            legend(drawn, handles, lines)
+        style.percent_axis(ax)
+        style.caption(ax, data, label, *facts, show=caption, panels=drawn)
+    return ax

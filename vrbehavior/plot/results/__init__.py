@@ -1,0 +1,1 @@
+"""Figures of the tables that ``stats.power`` and ``stats.sensitivity`` return."""
