@@ -25,7 +25,7 @@ def test_the_interquartile_rule_takes_whole_participants_by_their_time_at_0_degr
 
 def test_a_participant_who_cannot_be_judged_is_kept_and_named():
     data = study(participant=[*"ABCDE"], rt_s=2, disparity_deg=[0, 0, 0, 0, 60])
-    with pytest.warns(vb.DataWarning, match="without being judged.*: E"):
+    with pytest.warns(vb.DataWarning, match="applied to E,.*without being judged"):
         assert exclude.by_interquartile_rule(data).exclusions.empty
 
 

@@ -29,6 +29,13 @@ _UNJUDGED_SHARE = 0.25
 _LARGEST_LOWER_LIMIT_S = 60  # a larger one was surely meant as milliseconds
 
 
+def _trials(data: Record) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        what = "an exclusion rule needs a Study or a Behavior, and not a DataFrame"
+        raise refuse(what, "Pass vb.read(table), which keeps a list of the trials that you exclude")
+    return contents_of(data).trials
+
+
 def _without(data: Data, dropped: "pd.Series[bool]", reason: str) -> Data:
     """Leave trials out. Even a rule that drops none is recorded, for the Methods section."""
     old, contents = contents_of(data), contents_of(data.filter(~dropped, reason=reason))
@@ -43,23 +50,53 @@ def _without(data: Data, dropped: "pd.Series[bool]", reason: str) -> Data:
 
 def _warn_of_unjudged(trials: pd.DataFrame, judged: "pd.Series[float]", lacking: str) -> None:
     if names := sorted(set(trials["participant"]) - set(judged.dropna().index)):
-        message = f"Kept without being judged, as they have no {lacking}: {', '.join(names)}."
+        message = (
+            f"The exclusion rule cannot be applied to {', '.join(names)}, who had no {lacking}. "
+            "Their trials were kept without being judged, so check them yourself."
+        )
         warnings.warn(message, DataWarning, stacklevel=3)
 
 
 def by_interquartile_rule(data: Data, *, factor: float = 1.5) -> Data:
-    """Leave out participants by the rule of Khazoum et al. 2025, Appendix A.2.
+    """Exclude participants who are unusually fast or slow when no rotation is needed.
 
-    Take each one's mean response time on correct match trials at 0°, over all setups. Those more
-    than ``factor`` interquartile ranges outside the quartiles go.
+    Each participant's score is their mean response time on correct match trials at 0°, over all
+    setups. A participant who has no such trial is kept, with a warning.
+
+    Parameters
+    ----------
+    data : Study or Behavior
+        The data. For a DataFrame, pass ``vb.read(table)``.
+    factor : float, default 1.5
+        A participant is excluded if their score is more than this many interquartile ranges below
+        the first quartile, or above the third.
+
+    Returns
+    -------
+    Study or Behavior
+        The data without those trials. Its ``exclusions`` table lists them, with the reason.
+
+    References
+    ----------
+    Khazoum et al. (2025), Appendix A.2.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.response_times()  # simulated
+    >>> vb.exclude.by_interquartile_rule(study, factor=0.5)
+    Study(simulated, 1,152 trials, 12 participants, 288 excluded)
     """
-    check_range("the factor", factor, 0, 100, "interquartile ranges")
-    trials = contents_of(data).trials
+    check_range("the factor of the interquartile rule", factor, 0, 100, "interquartile ranges")
+    trials = _trials(data)
     baseline = trials[trials["correct"] & trials["is_match"] & (trials["disparity_deg"] == 0)]
     means_s = baseline.groupby("participant")["rt_s"].mean().dropna()
     if len(means_s) < _FEWEST_FOR_QUARTILES:
-        what = f"only {len(means_s)} participants have a correct match trial at 0°"
-        raise refuse(what, f"The interquartile rule needs {_FEWEST_FOR_QUARTILES}; use another")
+        raise refuse(
+            f"the interquartile rule needs at least {_FEWEST_FOR_QUARTILES} participants with a "
+            f"correct match trial at 0°, but the data have {len(means_s)}",
+            "Leave this rule out, or exclude participants by their accuracy instead",
+        )
     _warn_of_unjudged(trials, means_s, "correct match trial at 0°")
     lower_s, upper_s = means_s.quantile([0.25, 0.75])
     low_s, high_s = lower_s - factor * (upper_s - lower_s), upper_s + factor * (upper_s - lower_s)
@@ -72,35 +109,78 @@ def by_interquartile_rule(data: Data, *, factor: float = 1.5) -> Data:
 
 
 def by_accuracy(data: Data, minimum: float) -> Data:
-    """Leave out participants whose share of correct trials, from 0 to 1, is below ``minimum``."""
-    check_range("the least accuracy", minimum, 0, 1, "(a share, not a percentage)")
-    trials = contents_of(data).trials
+    """Exclude participants whose accuracy over all their answers is below a minimum.
+
+    Parameters
+    ----------
+    data : Study or Behavior
+        The data. For a DataFrame, pass ``vb.read(table)``.
+    minimum : float
+        The lowest proportion of correct answers to keep, from 0 to 1. A participant with no
+        recorded answers is kept, with a warning.
+
+    Returns
+    -------
+    Study or Behavior
+        The data without those trials. Its ``exclusions`` table lists them, with the reason.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.response_times()  # simulated
+    >>> kept = vb.exclude.by_accuracy(study, 0.92)
+    >>> kept.exclusions["reason"].iloc[0]
+    "the participant's accuracy is below 92%"
+    """
+    check_range("the minimum accuracy", minimum, 0, 1, "(a proportion, not a percentage)")
+    trials = _trials(data)
     accuracy = trials["correct"].astype(float).groupby(trials["participant"]).mean()
     if accuracy.isna().all():
-        raise refuse("no trial says whether it was correct", "Read the logs with their answers")
-    _warn_of_unjudged(trials, accuracy, "answers")
+        what = "accuracy cannot be judged, because no trial says whether its answer was correct"
+        raise refuse(what, "Check that the logs' answers were read, or leave this rule out")
+    _warn_of_unjudged(trials, accuracy, "recorded answers")
     below = trials["participant"].isin(accuracy.index[accuracy < minimum])
     return _without(data, below, f"the participant's accuracy is below {minimum * 100:g}%")
 
 
 def by_rt_limits(data: Data, *, min_s: float | None = None, max_s: float | None = None) -> Data:
-    """Leave out trials faster than ``min_s`` or slower than ``max_s``. Time-outs stay."""
+    """Exclude trials whose response time is outside fixed limits.
+
+    A trial exactly at a limit is kept, and so is a time-out, which has no response time.
+
+    Parameters
+    ----------
+    data : Study or Behavior
+        The data. For a DataFrame, pass ``vb.read(table)``.
+    min_s : float, optional
+        The shortest response time to keep, in seconds.
+    max_s : float, optional
+        The longest response time to keep, in seconds. At least one limit must be given.
+
+    Returns
+    -------
+    Study or Behavior
+        The data without those trials. Its ``exclusions`` table lists them, with the reason.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.response_times()  # simulated
+    >>> vb.exclude.by_rt_limits(study, min_s=0.3, max_s=8)
+    Study(simulated, 1,436 trials, 15 participants, 4 excluded)
+    """
     if min_s is None and max_s is None:
-        raise refuse("no limit was given", "Give min_s, max_s or both")
+        raise refuse(
+            "no limit on response times was given", "Give min_s, max_s or both, in seconds"
+        )
     if min_s is not None:
-        check_range("the least response time", min_s, 0, _LARGEST_LOWER_LIMIT_S, "s")
-        data = _without(
-            data,
-            contents_of(data).trials["rt_s"] < min_s,
-            f"the response time is below {min_s:g} s",
-        )
+        check_range("the minimum response time", min_s, 0, _LARGEST_LOWER_LIMIT_S, "s")
+        is_fast = _trials(data)["rt_s"] < min_s
+        data = _without(data, is_fast, f"the response time is below {min_s:g} s")
     if max_s is not None:
-        check_range("the greatest response time", max_s, min_s or 0, MAX_TRIAL_S, "s")
-        data = _without(
-            data,
-            contents_of(data).trials["rt_s"] > max_s,
-            f"the response time is above {max_s:g} s",
-        )
+        check_range("the maximum response time", max_s, min_s or 0, MAX_TRIAL_S, "s")
+        is_slow = _trials(data)["rt_s"] > max_s
+        data = _without(data, is_slow, f"the response time is above {max_s:g} s")
     return data
 
 
@@ -111,17 +191,46 @@ def by_rt_spread(
     mad: float | None = None,
     within: str | Sequence[str] = _CONDITION,
 ) -> Data:
-    """Leave out trials far from their participant's typical time in their condition, in one pass.
+    """Exclude trials whose response time is an outlier for their participant and condition.
 
-    Give ``sd`` for so many standard deviations from the mean, or ``mad`` for so many median
-    absolute deviations (times 1.4826) from the median. ``within`` names the condition's columns.
-    Right and wrong answers are judged together. A cell with no spread loses nothing.
+    The rule is applied once, to correct and incorrect answers together. Where all of a
+    participant's times in a condition are equal, none is excluded.
+
+    Parameters
+    ----------
+    data : Study or Behavior
+        The data. For a DataFrame, pass ``vb.read(table)``.
+    sd : float, optional
+        Exclude times more than this many standard deviations from the mean.
+    mad : float, optional
+        Exclude times more than this many median absolute deviations (multiplied by 1.4826) from the
+        median. Give either ``sd`` or ``mad``.
+    within : str or list of str, default ("setup", "disparity_deg", "is_match")
+        The columns that define a condition.
+
+    Returns
+    -------
+    Study or Behavior
+        The data without those trials. Its ``exclusions`` table lists them, with the reason.
+
+    Warns
+    -----
+    DataWarning
+        If over a quarter of the trials are in conditions too small for the rule to exclude any.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.response_times()  # simulated
+    >>> vb.exclude.by_rt_spread(study, mad=3)
+    Study(simulated, 1,360 trials, 15 participants, 80 excluded)
     """
     limit = sd if mad is None else mad
     if limit is None or (sd is not None and mad is not None):
-        raise refuse("the rule needs one measure of spread", "Give either sd or mad")
-    check_range("the limit", limit, 0.1, 100, "SDs or MADs")
-    trials = contents_of(data).trials
+        what = "trimming response times needs exactly one limit"
+        raise refuse(what, "Give either sd or mad, as in sd=3 for 3 standard deviations")
+    check_range("the limit for trimming", limit, 0.1, 100, "SDs or MADs")
+    trials = _trials(data)
     columns = selection.column_names(trials, "participant", within)
     cell, rt_s = trials.groupby(columns, dropna=False).ngroup(), trials["rt_s"]
     distance_s = (rt_s - rt_s.groupby(cell).transform("median" if mad else "mean")).abs()
@@ -134,8 +243,9 @@ def by_rt_spread(
     too_few = (n < 3) if mad else ((n - 1) / n.clip(lower=1) ** 0.5 <= limit)
     if too_few.mean() > _UNJUDGED_SHARE:
         message = (
-            f"{too_few.mean():.0%} of the trials are in cells too small for this rule to remove "
-            "any. Use MADs, limits in seconds, or fewer columns in within."
+            f"{too_few.mean():.0%} of the trials are in cells too small for trimming: their "
+            "participant has so few trials in that condition that none can exceed the limit. "
+            "Use limits in seconds, trim by MADs, or trim within fewer columns."
         )
         warnings.warn(message, DataWarning, stacklevel=2)
     rule = "scaled MADs from the median" if mad else "SDs from the mean"

@@ -117,9 +117,7 @@ class PlannedTest(Settings):
             raise refuse(f"unknown key {quoted(key)} for {self.kind}", f"Use one of {known}")
         key, example = _REQUIRED.get(self.kind, ("", ""))
         if key and key not in options:
-            raise refuse(f"the key {quoted(key)} is missing", f"Write {key} = {example}")
-        if isinstance(self.dv, tuple) and self.kind not in ("means", "correlation", "reliability"):
-            raise refuse(f"{self.kind} takes one dv, and not a list", "Write a test for each")
+            raise refuse(f"this test needs the key {quoted(key)}", f"Add {key} = {example}")
         if isinstance(self.weights, dict):
             weighted = self.between if self.within == () else self.within
             options["weights"] = from_text(self.weights, len(weighted or ()))
@@ -130,16 +128,15 @@ class PlannedTest(Settings):
 
     def _check_groups(self, trials: pd.DataFrame) -> None:
         """Refuse a group of one, which is most often a misspelt name in the participants sheet."""
-        from vrbehavior.stats.grouping.factors import cell_name
-        from vrbehavior.stats.grouping.levels import groups_of
+        from vrbehavior.stats.grouping.levels import cell_name, groups_of
 
         between = list(self.between or ())
         people = trials.dropna(subset=between).drop_duplicates("participant")
         for group, members in groups_of(people, between):
             if group and len(members) == 1:
-                who, name = members["participant"].item(), cell_name(between, list(group.values()))
-                what = f"{name} has one participant, {quoted(who)}, and a test needs 2"
-                raise refuse(what, "Correct their group, or leave it out under [keep]")
+                who = quoted(members["participant"].item())
+                what = f"{cell_name(group)} has one participant, {who}, and a test needs at least 2"
+                raise refuse(what, "Check its spelling, or list only the other groups under [keep]")
 
 
 class StudyFile(Settings):
@@ -184,17 +181,14 @@ class StudyFile(Settings):
 
         rules = self.exclusions
         if gone := withdrawn_names(contents_of(behavior), self.withdrawn):
-            stays = ~contents_of(behavior).trials["participant"].isin(gone)
+            stays = ~behavior["participant"].isin(gone)
             behavior = behavior.filter(stays, reason="the participant withdrew")
         for name, reason in (item for item in rules.participants.items() if item[0] not in gone):
-            if not (is_theirs := contents_of(behavior).trials["participant"] == name).any():
-                raise refuse(
-                    f"there is no participant {quoted(name)} to exclude",
-                    "Spell the name as the logs do",
-                )
-            behavior = behavior.filter(
-                ~is_theirs, reason=f"participant {name} was excluded ({reason})"
-            )
+            if not (is_theirs := behavior["participant"] == name).any():
+                what = f"there is no participant {quoted(name)} to exclude"
+                raise refuse(what, "Spell the name as the logs do")
+            why = f"participant {name} was excluded ({reason})"
+            behavior = behavior.filter(~is_theirs, reason=why)
         for column, values in self.keep.items():
             wanted: dict[str, Any] = {column: values[0] if len(values) == 1 else list(values)}
             behavior = behavior.filter(**wanted)
@@ -207,8 +201,8 @@ class StudyFile(Settings):
         if (rules.trim_sd, rules.trim_mad, rules.trim_within) != (None, None, None):
             cells = {} if rules.trim_within is None else {"within": rules.trim_within}
             behavior = exclude.by_rt_spread(behavior, sd=rules.trim_sd, mad=rules.trim_mad, **cells)
-        if contents_of(behavior).trials.empty:
-            raise refuse("no trial is left after the exclusions", "Loosen them")
+        if not len(behavior):
+            raise refuse("no trial is left after the exclusions", "Use less strict exclusion rules")
         return behavior
 
     def _given_actions(self) -> Behavior | None:
@@ -223,7 +217,10 @@ class StudyFile(Settings):
             return None
         if contents_of(saved).key != schema.KEY:
             return None  # an agent's results, which reading refuses
-        message = f"{folder}: its actions came with no samples, so they are used as they are."
+        message = (
+            f"{folder} holds actions that came with no samples of the movement. They are used as "
+            "they are, and the detector's settings have no effect."
+        )
         warnings.warn(message, DataWarning, stacklevel=3)
         return saved
 

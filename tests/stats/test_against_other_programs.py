@@ -28,7 +28,9 @@ def trials(study):
 @pytest.fixture(autouse=True)
 def _their_warnings_are_not_ours():
     warnings.filterwarnings("ignore", module="pingouin|statsmodels")
-    warnings.filterwarnings("ignore", category=pd.errors.PandasChangeWarning)
+    # pandas 2 has no class of its own for what it will change.
+    change = getattr(pd.errors, "PandasChangeWarning", FutureWarning)
+    warnings.filterwarnings("ignore", category=change)
 
 
 def test_one_way_anova_equals_pingouins(study, trials):

@@ -95,12 +95,32 @@ def test_any_table_has_sentences_even_after_a_trip_through_csv(example, statisti
     assert stats.apa(pd.read_csv(io.StringIO(table.to_csv(index=False)))) == sentences
 
 
-def test_a_table_without_the_columns_of_facts_still_has_sentences(example):
+def test_a_table_that_lacks_columns_is_refused(example):
     table = stats.anova(example)
-    (sentence,) = stats.apa(table.loc[:, :"note"])
-    assert stats.apa(table)[0].startswith(sentence.removesuffix("."))
+    with pytest.raises(vb.InputError, match="no column 'result_of'.*with all of its columns"):
+        stats.apa(table.loc[:, :"note"])
+    with pytest.raises(vb.InputError, match="no column 'df1'.*with all of its columns"):
+        stats.apa(table.drop(columns="df1"))
 
 
 def test_other_tables_are_refused(example):
-    with pytest.raises(vb.InputError, match="not a table of results"):
-        stats.apa(example.trials)
+    for other in (example.trials, example, stats.anova(example).iloc[0]):
+        with pytest.raises(vb.InputError, match="not a table of results"):
+            stats.apa(other)
+
+
+def test_a_note_says_what_to_pass_and_a_sentence_only_what_happened(example):
+    table = stats.contrast(example, "pairwise", within="correct")
+    cause = 'No trials are left in the condition "incorrect", because only correct match trials'
+    assert table["note"].item().startswith(cause)
+    assert "pass subset='all'" in table["note"].item()
+    assert stats.apa(table)[0].endswith(f"{cause} are analysed.")
+
+
+def test_a_note_tells_who_made_no_action_from_who_had_no_trial(example):
+    data = example.filter(
+        lambda t: (t["participant"] != "simulated-01") | (t["n_actions"] == 0)
+    ).filter(lambda t: (t["participant"] != "simulated-02") | ~t["is_match"])
+    note = stats.means(data, "planning_s").set_index("disparity_deg")["note"][60]
+    assert "simulated-02 was left out because they had no correct match trials at 60°." in note
+    assert "simulated-01 was left out because they made no action at 60°" in note

@@ -91,7 +91,7 @@ def test_joint_tests_of_counts_equal_clubsandwichs_hotelling_test(study):
 
 
 def slope_changes(matches):
-    slopes = matches.groupby(["group", "participant", "visit"]).apply(
+    slopes = matches.groupby(["group", "participant", "visit"])[["disparity_deg", "rt_s"]].apply(
         lambda own: 1000 * np.polyfit(own["disparity_deg"], own["rt_s"], 1)[0]
     )
     return slopes.unstack().eval("post - pre")
@@ -145,10 +145,10 @@ def test_who_is_left_out_is_named(study):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"between": "visit"}, "'visit' cannot be between: it varies within participant"),
-        ({"within": "group"}, "'group' cannot be within"),
+        ({"between": "visit"}, "'visit' cannot be a between-.*it varies within participant"),
+        ({"within": "group"}, "'group' cannot be a within-"),
         ({"between": "gruop"}, "gruop"),
-        ({"covariates": "group"}, "the covariate 'group' holds text"),
+        ({"covariates": "group"}, "The covariate 'group' holds text"),
     ],
 )
 def test_a_misplaced_factor_is_named(study, test, options, message):
@@ -158,7 +158,7 @@ def test_a_misplaced_factor_is_named(study, test, options, message):
 
 @pytest.mark.parametrize("test", MODELS)
 def test_an_empty_cell_is_named(study, test):
-    with pytest.raises(vb.InputError, match=r"cell group training, visit post.* is empty"):
+    with pytest.raises(vb.InputError, match=r"cell.* with group training, visit post.* is empty"):
         test(without(study, "group == 'training' and visit == 'post'"), **DESIGN)
 
 

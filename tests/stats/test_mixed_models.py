@@ -37,7 +37,7 @@ def test_models_of_real_data_equal_lme4s(real, name):
     model, options = MODELS[name]
     ours, theirs = model(real[name], **options), pd.read_csv(FROM_R / "real_models.csv")
     theirs = theirs[theirs["model"] == name].reset_index()
-    half_range_deg = real[name].trials["disparity_deg"].agg(np.ptp) / 2
+    half_range_deg = np.ptp(real[name]["disparity_deg"].dropna().to_numpy()) / 2
     scale = np.where(ours["unit"].str.endswith("°"), half_range_deg, 1)
     scale = scale / np.where(ours["unit"] == "ms/°", 1000, 1)
     error = (ours["estimate"] * scale - theirs["estimate"]).abs()
@@ -126,12 +126,12 @@ def study():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"items": "own"}, "Each participant has their own own"),
+        ({"items": "own"}, "each participant has one item of their own"),
         ({"items": "once"}, "occurs once"),
-        ({"items": "visit"}, "levels of visit, and have 2"),
+        ({"items": "visit"}, "different items, and there are 2"),
         ({"items": "cell", "slopes": None, "random": []}, "cannot be told from factors"),
-        ({"items": "nothing"}, "value of nothing"),
-        ({"dv": "is_older"}, "do not vary within participants"),
+        ({"items": "nothing"}, "nothing is missing on all"),
+        ({"dv": "is_older"}, "does not vary within participants"),
     ],
 )
 def test_a_design_that_cannot_be_fitted_gets_its_cause_and_no_number(study, model, options, cause):
@@ -146,7 +146,7 @@ def test_a_slope_through_one_participants_events_gives_no_number(study, model, m
     rare = study.assign(slip=lambda t: (t["participant"] == "simulated-01") & (t.index % 5 == 0))
     table = model(rare, dv="slip", method=method, subset="all")
     assert table[["estimate", "p"]].isna().all(axis=None)
-    assert "Only 1 participant had a value above 0" in table["note"].item()
+    assert "Only 1 participant had a trial with slip above 0" in table["note"].item()
 
 
 def test_clustered_errors_need_more_than_a_few_participants_who_err():
@@ -159,7 +159,7 @@ def test_clustered_errors_need_more_than_a_few_participants_who_err():
         for n in (4, 5)
     )
     assert (few["p"].isna().item(), more["p"].isna().item()) == (True, False)
-    assert "Only 4 participants had a value of 0" in few["note"].item()
+    assert "Only 4 participants had a trial with right equal to 0" in few["note"].item()
 
 
 @pytest.mark.parametrize("model", [stats.mixed_model, stats.binomial_model, stats.count_model])
@@ -180,7 +180,7 @@ def test_a_covariate_that_singles_one_out_gives_no_clustered_error(study):
 @pytest.mark.parametrize("spread", [0, 0.001])
 def test_times_without_noise_give_their_cause(study, model, spread):
     exact = study.assign(y_s=lambda t: 1 + t["disparity_deg"] * (0.01 + spread * t["age"]))
-    assert "No variance is left" in model(exact, dv="y_s")["note"].item()
+    assert "no residual variance" in model(exact, dv="y_s")["note"].item()
 
 
 def test_a_cell_without_errors_gives_no_number(study):

@@ -40,7 +40,7 @@ def test_power_from_the_real_pilot_is_near_that_of_a_t_test(published):
     pilot = published.filter(setup="Action")
     slopes = (
         pilot.trials.query("correct and is_match")
-        .groupby("participant")
+        .groupby("participant")[["disparity_deg", "rt_s"]]
         .apply(lambda own: 1000 * np.polyfit(own["disparity_deg"], own["rt_s"], 1)[0])
     )
     table = stats.power(pilot, 5)

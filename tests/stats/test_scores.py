@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import vrbehavior as vb
 from vrbehavior import stats
-from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
+from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor, on_log_scale
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
 from vrbehavior.stats.grouping.levels import levels_of
 
@@ -57,7 +57,7 @@ def test_a_correlation_with_a_covariate_equals_scipys(method):
     (ours,) = stats.correlation(study, "rt_s", method=method).to_dict("records")
     assert (ours["estimate"], ours["p"]) == pytest.approx((theirs.statistic, theirs.pvalue))
     assert (ours["covariate"], ours["n_left_out"]) == ("age", 1)
-    assert "no age: simulated-05" in ours["note"]
+    assert "simulated-05 was left out because they had no age" in ours["note"]
     if method == "pearson":
         assert (ours["ci_low"], ours["ci_high"]) == pytest.approx(theirs.confidence_interval())
 
@@ -75,6 +75,34 @@ def test_a_covariate_of_each_visit_needs_a_split():
 def test_the_bayes_factor_equals_pingouins(t, n):
     theirs = float(pingouin.bayesfactor_ttest(t, n, r=np.sqrt(0.5)))
     assert jzs_bayes_factor(t, n, n - 1) == pytest.approx(theirs, rel=1e-4)
+    assert on_log_scale(t, n, n - 1) == pytest.approx(theirs, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("n", "df"), [(2, 1), (4, 3), (0.05, 20), (6, 22), (2, 1500), (1500, 1499), (1e6, 1e6)]
+)
+def test_the_bayes_factor_holds_for_any_t_and_size(n, df):
+    ts = [0, 1, -3, 10, 29.99, 30.01, 40, -100, 1e3, 1e4, 1e6]
+    factors = [jzs_bayes_factor(t, n, df) for t in ts]
+    np.testing.assert_allclose(factors, [on_log_scale(t, n, df) for t in ts], rtol=1e-7)
+    assert np.isfinite(factors).all()
+    assert (np.diff(factors) >= 0).all()
+
+
+def test_a_bayes_factor_too_large_for_a_float_is_written_as_a_bound():
+    study = vb.synthetic.response_times(1500, 8, slope_sd_ms_per_deg=0)
+    (sentence,) = stats.apa(stats.contrast(study, {180: 1, 0: -1}, subset="all"))
+    assert "BF₁₀ > 10³⁰⁰" in sentence
+
+
+def test_pingouins_own_rounding_changes_no_result(example, monkeypatch):
+    def results():
+        return stats.contrast(example, "pairwise"), stats.reliability(example, "rt_s")
+
+    before = results()
+    monkeypatch.setitem(pingouin.options, "round", 1)
+    for table, expected in zip(results(), before, strict=True):
+        pd.testing.assert_frame_equal(table, expected, check_exact=True)
 
 
 def test_visits_are_in_the_order_of_time():

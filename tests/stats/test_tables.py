@@ -44,7 +44,9 @@ def test_an_empty_cell_names_who_was_left_out(example):
     )
     for table in (stats.anova(data), stats.contrast(data, {180: 1, 120: -1})):
         assert table.loc[0, "n_participants"] == 5
-        assert table.loc[0, "note"] == "Left out for an empty cell: simulated-02."
+        assert table.loc[0, "note"] == (
+            "simulated-02 was left out because they did not have trials in every condition."
+        )
 
 
 def test_a_missing_value_of_by_is_a_group_and_setups_are_never_pooled():
@@ -59,7 +61,8 @@ def test_a_missing_value_of_by_is_a_group_and_setups_are_never_pooled():
     ("call", "message"),
     [
         (lambda data: stats.accuracy(data, by="grup"), "no column 'grup'"),
-        (lambda data: stats.accuracy(data.trials), "not a DataFrame"),
+        (lambda data: stats.accuracy("log.csv"), "a Study or a DataFrame, not a str"),
+        (lambda data: stats.anova(data, ["rt_s", "correct"]), "takes one measure"),
         (lambda data: stats.means(data, "shape"), "no numeric measure 'shape'"),
         (lambda data: stats.phases(data, subset="right"), "no subset 'right'"),
         (lambda data: stats.phases(vb.synthetic.response_times()), "analyze"),
@@ -93,7 +96,7 @@ def test_the_sweep_reruns_a_statistic_for_each_detector(example):
 
 
 def test_the_sweep_says_what_it_skips(example):
-    with pytest.warns(vb.DataWarning, match="4 combinations were skipped.*edge threshold"):
+    with pytest.warns(vb.DataWarning, match="4 combinations.* were skipped.*edge threshold"):
         stats.sensitivity(
             example,
             stats.accuracy,
@@ -199,7 +202,7 @@ def test_pooling_over_visits_is_said_and_can_be_split():
     rt_s = 1 + np.where(is_pre, 0.02, 0.01) * trials["disparity_deg"]
     study = vb.Study(trials.assign(visit=np.where(is_pre, "pre", "post"), rt_s=rt_s))
     for slopes in (stats.participant_slopes, partial(stats.rotation_slope, method="participants")):
-        assert slopes(study)["note"].str.contains("Pooled over visit").all()
+        assert slopes(study)["note"].str.contains("pooled over visit").all()
         split = slopes(study, by="visit", subset="all")
         assert split["estimate"].iloc[[0, -1]].tolist() == pytest.approx([20, 10])
         assert (split["pooled_over"] == "").all()

@@ -109,7 +109,7 @@ class Measure:
     """What a measure is called and, unless it is a trial column, how it is derived.
 
     ``needs`` says which trials have a value: all with an ``"answer"``, those with a ``"trace"``,
-    or those with an ``"action"``. A share is 0 or 1 on each trial.
+    or those with an ``"action"``. A share, or proportion, is the mean of 0s and 1s.
     """
 
     words: str
@@ -282,13 +282,13 @@ def trials_of(data: Record, *measures: str) -> pd.DataFrame:
     for name in measures:
         if name in own:
             columns[column_of(name)] = own[name]
-        elif name in _OF_TRIAL_COLUMNS and all(n in own for n in _OF_TRIAL_COLUMNS[name]):
+        elif all(column in own for column in _OF_TRIAL_COLUMNS.get(name, [name])):
             columns[column_of(name)] = TrialArrays(own, {}, np.empty(0, int)).measure(name)
         elif describe(name).needs != "answer" and contents.is_bare_table:
-            what = f"this DataFrame has no column {quoted(name)}, and no actions to compute it from"
-            raise refuse(what, "Add the column, or pass the Behavior that vb.analyze returns")
+            what = f"the DataFrame has no column {quoted(name)}, and no actions to compute it from"
+            raise refuse(what, "Pass the Behavior that vb.analyze returns, or add the column")
         elif describe(name).needs != "answer" and contents.actions is None:
-            what = f"a Study has no {name}, because its actions have not been found yet"
+            what = f"a Study has no measure {quoted(name)}, as its actions are not yet detected"
             raise refuse(what, "Pass the result of vb.analyze(study)")
         elif name in derived:
             arrays = arrays or TrialArrays.of(contents)
@@ -297,6 +297,14 @@ def trials_of(data: Record, *measures: str) -> pd.DataFrame:
             known = ", ".join([*own, *derived])
             raise refuse(f"there is no numeric measure {quoted(name)}", f"Choose from {known}")
     return contents.trials.assign(**columns)
+
+
+def usual_action_measures(data: Record) -> list[str]:
+    """Return the measures of actions that tables show unasked, as far as the data have them."""
+    if "n_actions" not in data:
+        return []
+    usual = ["n_actions", "acted", "planning_s", "action_s", "decision_s", "absolute_residual_deg"]
+    return [name for name in usual if all(n in data for n in _OF_TRIAL_COLUMNS.get(name, [name]))]
 
 
 def usual_kinematics(data: Record) -> list[str]:
@@ -320,12 +328,12 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
     present = trials[trials[column_of(measure)].notna()]
     if len(present):
         return present.assign(**{VALUE: present[column_of(measure)]})
-    needs = describe(measure).needs
+    needs, words = describe(measure).needs, describe(measure).words
     if needs != "answer" and not trials["has_trace"].any():
         raise NoResultError(NO_MOVEMENT)
     if needs == "action" and "n_actions" in trials and not trials["n_actions"].any():
-        raise NoResultError("None of these trials has an action.")
-    raise NoResultError(f"None of these trials has a value of {measure}.")
+        raise NoResultError("None of these trials has an action, and this measure needs one.")
+    raise NoResultError(f"The {words} is missing on all of these trials, so it cannot be analysed.")
 
 
 def condition_of(measure: str) -> str:

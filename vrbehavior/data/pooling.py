@@ -1,4 +1,4 @@
-"""Find the factors of a study that a mean for each participant and disparity pools over."""
+"""Find the factors, such as a visit, whose levels a participant's mean would mix together."""
 
 from collections.abc import Iterable
 from typing import Any

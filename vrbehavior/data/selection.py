@@ -1,7 +1,7 @@
 """Choose trials by the values in their columns."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,8 @@ def _holds(column: "pd.Series[Any]", wanted: list[Any]) -> Flags:
         try:
             numbers = [float(value) for value in wanted]
         except (TypeError, ValueError) as error:
-            what = f"the column {quoted(column.name)} holds no text"
-            raise refuse(what, "Select by a number, True or False") from error
+            what = f"the column {quoted(column.name)} cannot be selected by text, as it holds none"
+            raise refuse(what, "Give a number, or True or False, without quotes") from error
         return np.isin(column.to_numpy(float, na_value=np.nan), numbers)
     texts = [schema.as_text(pd.Series([value])).iloc[0] for value in wanted]
     present = set(column.dropna().unique())
@@ -29,8 +29,15 @@ def _holds(column: "pd.Series[Any]", wanted: list[Any]) -> Flags:
         if text not in present:
             some = ", ".join(map(quoted, sorted(present, key=natural_key)[:_MAX_LISTED]))
             more = ", ..." if len(present) > _MAX_LISTED else ""
-            raise refuse(f"no trial has {column.name} {quoted(text)}", f"Choose from {some}{more}")
+            what = f"no trial has {column.name} {quoted(text)}"
+            raise refuse(what, f"Choose from the values in that column: {some}{more}")
     return column.isin(texts).to_numpy()
+
+
+def check_choice(option: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a value that is not among an option's choices, and list those."""
+    if value not in list(choices):
+        raise refuse(f"there is no {option} {quoted(value)}", f"Choose from {', '.join(choices)}")
 
 
 def column_names(trials: pd.DataFrame, *names: str | Sequence[str] | None) -> list[str]:
@@ -40,7 +47,7 @@ def column_names(trials: pd.DataFrame, *names: str | Sequence[str] | None) -> li
     for name in columns:
         if name not in trials:
             known = ", ".join(trials.columns)
-            raise refuse(f"there is no column {quoted(name)}", f"Choose from {known}")
+            raise refuse(f"there is no column {quoted(name)} in the trials", f"Choose from {known}")
     return columns
 
 
@@ -58,7 +65,7 @@ def as_mask(trials: pd.DataFrame, keep: Any) -> Flags:
     flags = keep.sort_index() if isinstance(keep, pd.Series) else pd.Series(keep)
     if not flags.index.equals(trials.index) or (len(flags) and schema.type_of(flags) != "boolean"):
         raise refuse(
-            "the condition is not one True or False for each trial",
+            "the condition of the filter does not give one True or False for each trial",
             "Write it as, for example, lambda trials: trials.rt_s < 10",
         )
     return flags.astype("boolean").to_numpy(bool, na_value=False)

@@ -27,7 +27,12 @@ def words_and_unit(column: str) -> tuple[str, str]:
     return measure.words, ""
 
 
+def words_of(column: str) -> str:
+    """Return what a column or a measure is called, such as "number of actions"."""
+    return words_and_unit(column)[0]
+
+
 def in_words(columns: Sequence[str]) -> str:
     """Return columns as a list in words, such as "participant, setup and trial type"."""
-    *others, last = (words_and_unit(column)[0] for column in columns)
+    *others, last = map(words_of, columns)
     return f"{', '.join(others)} and {last}" if others else last

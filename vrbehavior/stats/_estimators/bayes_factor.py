@@ -1,6 +1,8 @@
-"""The JZS Bayes factor of a t test.
+"""The JZS Bayes factor of a t test, from pingouin wherever its integral holds.
 
-This is ours because pingouin takes seconds to import, which every report would pay.
+pingouin overflows from about t = 38 in a large sample. For a huge effect size, t / √n, its integral
+misses the peak and is far too small, with no warning. Near those limits the same integral is taken
+here, on a log scale: see benchmarks/standard_routines.py.
 """
 
 import numpy as np
@@ -8,20 +10,30 @@ from scipy.special import logsumexp
 
 CAUCHY_SCALE = np.sqrt(0.5)  # 0.707, the default of R's BayesFactor
 
-_STEP = 0.05
-_LOG_G = np.arange(-10, 70, _STEP)
+_LARGEST_T, _LARGEST_EFFECT_SIZE = 30, 10  # that pingouin is given
 
 
 def jzs_bayes_factor(t: float, n: float, df: float) -> float:
     """Return BF10 for a Cauchy prior on the effect size (Rouder et al. 2009, Equation 1).
 
-    It is the mean of (1 + ng)^(-1/2) [(df + t² / (1 + ng)) / (df + t²)]^(-(df + 1) / 2) over
-    g ~ inverse gamma(1/2, scale² / 2). For two groups, n is n1 n2 / (n1 + n2).
+    For two groups, n is n1 n2 / (n1 + n2).
     """
-    g = np.exp(_LOG_G)
-    log_prior = np.log(CAUCHY_SCALE / np.sqrt(2 * np.pi * g)) - CAUCHY_SCALE**2 / (
-        2 * g
-    )  # of log g
+    if abs(t) > min(_LARGEST_T, _LARGEST_EFFECT_SIZE * np.sqrt(n)):
+        return on_log_scale(t, n, df)
+    import pingouin  # slow to import
+
+    # pingouin ties n to df + 1, which covariates and weights break. But n counts only as n r².
+    return float(pingouin.bayesfactor_ttest(t, df + 1, r=CAUCHY_SCALE * np.sqrt(n / (df + 1))))
+
+
+def on_log_scale(t: float, n: float, df: float) -> float:
+    """Return the same factor, up to the exp(700) that a float can hold.
+
+    It is the mean of (1 + ng)^(-1/2) [(df + t² / (1 + ng)) / (df + t²)]^(-(df + 1) / 2) over
+    g ~ inverse gamma(1/2, scale² / 2), summed over even steps of log g.
+    """
+    g = np.exp(np.arange(-10, 70, step := 0.05))
+    log_prior = np.log(CAUCHY_SCALE / np.sqrt(2 * np.pi * g)) - CAUCHY_SCALE**2 / (2 * g)
     fit = np.log((df + t**2 / (1 + n * g)) / (df + t**2))
-    log_factor = logsumexp(log_prior - np.log1p(n * g) / 2 - (df + 1) / 2 * fit) + np.log(_STEP)
-    return float(np.exp(min(log_factor, 700)))  # a float holds no more
+    log_factor = logsumexp(log_prior - np.log1p(n * g) / 2 - (df + 1) / 2 * fit) + np.log(step)
+    return float(np.exp(min(log_factor, 700)))

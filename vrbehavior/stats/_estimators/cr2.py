@@ -1,7 +1,7 @@
-"""A binomial or Poisson regression, with errors that hold for few, unlike participants.
+"""A binomial or Poisson regression, with standard errors that hold for few participants.
 
-statsmodels fits it. Its own clustered errors are too small for two dozen people, so these are
-the bias-reduced ones of Bell and McCaffrey 2002 (CR2), with their degrees of freedom.
+statsmodels fits it. Its own clustered standard errors are too small for two dozen people, so these
+are the bias-reduced ones of Bell and McCaffrey 2002 (CR2), with their degrees of freedom.
 """
 
 import warnings
@@ -72,8 +72,8 @@ def fit_glm(design: Floats, y: Floats, *, binomial: bool) -> tuple[Floats, Float
         fit = GLM(y, design, family).fit(tol=1e-10)
     if not fit.converged or family.variance(fit.mu).min() < _NEXT_TO_NOTHING:
         raise NoResultError(
-            "In some cell every trial has the same value, so its estimate would be infinite. "
-            "Leave that cell out, use fewer factors, or use the ANOVA."
+            "In some condition every trial has the same outcome, as when all are correct, so the "
+            "estimate would be infinite. Leave out that condition or factor, or use an ANOVA."
         )
     return fit.params, fit.mu
 
@@ -93,8 +93,8 @@ def robust_errors(
     h = np.array([x[rows].T * weight[rows] @ x[rows] for rows in own])
     if np.linalg.eigvalsh(h).max() > 1 - _NEXT_TO_NOTHING:
         raise NoResultError(
-            "One participant alone decides some effect, as when only they differ in a covariate, "
-            "so it has no error. Use fewer factors or covariates."
+            "One participant alone determines an effect, as when only they differ in a covariate, "
+            "so its standard error cannot be estimated. Use fewer factors or covariates."
         )
     a = _power(np.eye(len(root)) - h, -0.5) @ root
     influence = np.einsum("pi,pic->pc", [residuals[rows] @ x[rows] for rows in own], a)

@@ -5,7 +5,7 @@ from scipy.special import ndtri
 
 from vrbehavior._utils.arrays import Floats
 
-_NEGLIGIBLE = 1.1  # errors are then within 5% of what they should be
+_NEGLIGIBLE = 1.1  # standard errors are then within 5% of what they should be
 
 
 def dispersion(y: Floats, mu: Floats, n_parameters: int) -> tuple[float, bool]:

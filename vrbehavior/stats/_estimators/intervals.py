@@ -1,6 +1,7 @@
 """95% intervals and t tests, each as the columns of a result's row.
 
-The distributions come from ``scipy.special``, since ``scipy.stats`` is slow to import.
+The t distribution comes from ``scipy.special``, and the other libraries are imported when needed,
+because ``count-actions --wide`` runs this code: see benchmarks/standard_routines.py.
 """
 
 from typing import Any
@@ -8,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import NoResultError
 
 Row = dict[str, Any]
 
-_Z = ndtri(0.975)
+NO_CORRELATION = "One of the two variables does not vary, so their correlation is undefined."
 
 
 def t_interval(estimate: float, se: float, df: float) -> Row:
@@ -24,10 +25,22 @@ def t_interval(estimate: float, se: float, df: float) -> Row:
     return {"estimate": estimate, "ci_low": estimate - margin, "ci_high": estimate + margin}
 
 
+def without_interval(estimate: float, few: str) -> Row:
+    """Return an estimate that rests on too ``few`` observations, such as "one trial"."""
+    note = f"The estimate rests on only {few}, so it has no confidence interval."
+    return {"estimate": estimate, "note": note}
+
+
+def from_0_to_1(row: Row) -> Row:
+    """Return a proportion's row, with any interval cut off at 0 and 1."""
+    return row | {end: np.clip(row[end], 0, 1) for end in ("ci_low", "ci_high") if end in row}
+
+
 def t_test(estimate: float, se: float, df: float) -> Row:
     """Return an estimate with its interval, and its two-sided test against 0."""
     if not se > 1e-9 * abs(estimate):
-        return {"estimate": estimate, "note": "The values do not vary, so there is no test."}
+        note = "The values behind this estimate do not vary, so it has no standard error or test."
+        return {"estimate": estimate, "note": note}
     t = estimate / se
     return t_interval(estimate, se, df) | {"t": t, "df": df, "p": 2 * stdtr(df, -abs(t))}
 
@@ -36,9 +49,9 @@ def one_sample_test(scores: Floats) -> Row:
     """Return the test of whether one score from each participant is 0 on average, with dz."""
     n, mean, sd = len(scores), scores.mean(), scores.std(ddof=1)
     row = t_test(mean, sd / np.sqrt(n), n - 1) | {"n_participants": n}
-    return row | (
-        {"effect_size": mean / sd, "effect_size_name": "Cohen's dz"} if "t" in row else {}
-    )
+    if "t" not in row:
+        return row
+    return row | {"effect_size": mean / sd, "effect_size_name": "Cohen's dz"}
 
 
 def mean_of(sums: ArrayLike, counts: ArrayLike, cluster: Any, weighting: str) -> Row:
@@ -57,29 +70,33 @@ def mean_of(sums: ArrayLike, counts: ArrayLike, cluster: Any, weighting: str) ->
         y, x = own_means, np.ones(n)
     ratio = y.sum() / x.sum()
     if n < 2:
-        return {"estimate": ratio, "note": "One participant gives no interval."}
+        return without_interval(ratio, "one participant")
     se = np.sqrt(n / (n - 1) * np.square(y - ratio * x).sum()) / x.sum()
     return t_interval(ratio, se, n - 1) | {"sd_participants": own_means.std(ddof=1)}
 
 
 def wilson_interval(k: float, n: int) -> Row:
-    """Return the share k / n, within (k + z²/2 ± z √(k (n - k) / n + z²/4)) / (n + z²)."""
-    margin = _Z * np.sqrt(k * (n - k) / n + _Z**2 / 4)
-    low, high = ((k + _Z**2 / 2 + sign * margin) / (n + _Z**2) for sign in (-1, 1))
-    return {"estimate": k / n, "ci_low": max(low, 0), "ci_high": min(high, 1)}
+    """Return the proportion k / n, with Wilson's score interval."""
+    from statsmodels.stats.proportion import proportion_confint
+
+    low, high = proportion_confint(k, n, method="wilson")
+    return from_0_to_1({"estimate": k / n, "ci_low": low, "ci_high": high})
 
 
 def fisher_interval(r: float, n: float) -> Row:
     """Return a correlation of n independent pairs, within tanh(artanh r ± z / √(n - 3))."""
-    margin = _Z / np.sqrt(n - 3 + 1e-12)
-    low, high = np.tanh(np.arctanh(np.clip(r, -1 + 1e-9, 1 - 1e-9)) + np.array([-margin, margin]))
+    from pingouin import compute_esci
+
+    # The small margins keep r = ±1 and n = 3 from dividing by 0.
+    inside = np.clip(r, -1 + 1e-9, 1 - 1e-9)
+    low, high = compute_esci(inside, n + 1e-12, eftype="r", decimals=16)
     return {"estimate": r, "ci_low": low, "ci_high": high}
 
 
 def pearson_r(x: Floats, y: Floats) -> float:
     """Return Pearson's correlation, or say that there is none."""
     if not min(np.ptp(x), np.ptp(y)) > 1e-12:
-        raise NoResultError("The values do not vary, so there is no correlation.")
+        raise NoResultError(NO_CORRELATION)
     return float(np.corrcoef(x, y)[0, 1])
 
 

@@ -73,7 +73,7 @@ class RandomEffects:
             if len(fits) > 1 and fits[1].fun - fits[0].fun < _SAME_DEVIANCE:
                 return np.asarray(fits[0].x)
         raise NoResultError(
-            "The mixed model did not converge. Use fewer random effects, or participants' means."
+            "The mixed model did not converge. Use fewer random slopes, or an ANOVA."
         )
 
 

@@ -10,7 +10,10 @@ from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects, curvature, summing
 
-_NO_RESIDUAL = "No variance is left for single trials, so there is no model."
+_NO_RESIDUAL = (
+    "The model predicts every trial exactly, so it has no residual variance and cannot be tested. "
+    "Check that the measure was not computed from the factors."
+)
 
 
 class _Deviance:

@@ -7,13 +7,13 @@ import pandas as pd
 
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema
+from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import VALUE
-from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.levels import levels_of
-from vrbehavior.stats.grouping.tables import By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
 
 MAX_PAIRS = 5_000_000
 _STIMULUS = ["shape", "target_deg", "movable_deg", "is_match"]
@@ -23,12 +23,18 @@ def _cohorts(trials: pd.DataFrame) -> list[pd.DataFrame]:
     """Return each of two cohorts' trials, with a number for each ``stimulus``."""
     cohorts = sorted(trials["cohort"].dropna().unique(), key=natural_key)
     if len(cohorts) != 2:
-        raise NoResultError(f"This needs exactly 2 cohorts, and has {len(cohorts)}.")
+        raise NoResultError(
+            "This analysis compares two cohorts of participants who saw the same stimuli. It needs "
+            f"exactly 2 values in the cohort column, but the data have {len(cohorts) or 'none'}."
+        )
     known = trials.dropna(subset=["cohort", *_STIMULUS]).round({"target_deg": 6, "movable_deg": 6})
     kept = known.filter(["participant", "cohort", "disparity_deg", "rt_s", "n_actions"])
     kept = kept.assign(stimulus=known.groupby(_STIMULUS).ngroup())
     if not (kept.groupby("stimulus")["cohort"].nunique() == 2).any():
-        raise NoResultError("The cohorts share no stimulus with a known shape and orientations.")
+        raise NoResultError(
+            "No stimulus was shown to both cohorts, or the trials do not record its shape and the "
+            "orientations of both objects."
+        )
     return [kept[kept["cohort"] == cohort] for cohort in cohorts]
 
 
@@ -39,7 +45,7 @@ def cohort_pairs(trials: pd.DataFrame) -> pd.DataFrame:
     """
     first, second = _cohorts(trials)
     if (first["stimulus"].value_counts() * second["stimulus"].value_counts()).sum() > MAX_PAIRS:
-        raise NoResultError(f"The cohorts make more than {MAX_PAIRS:,} pairs of trials.")
+        raise NoResultError(f"There are over {MAX_PAIRS:,} pairs of trials to draw. Filter first.")
     return first.merge(second, on="stimulus", suffixes=("", "_2"))
 
 
@@ -49,21 +55,18 @@ def _weighted(trials: pd.DataFrame, dv: str) -> list[pd.DataFrame]:
     Sums over pairs follow from these, without listing the pairs, which grow as people squared.
     """
     first, second = (cohort.dropna(subset=dv).astype({dv: float}) for cohort in _cohorts(trials))
-    return [
-        own.assign(weight=own["stimulus"].map(other["stimulus"].value_counts())).dropna(
-            subset="weight"
-        )
-        for own, other in ((first, second), (second, first))
-    ]
+    for own, other in ((first, second), (second, first)):
+        own["weight"] = own["stimulus"].map(other["stimulus"].value_counts())
+    return [first.dropna(subset="weight"), second.dropna(subset="weight")]
 
 
 def _rt_correlation(cohorts: list[pd.DataFrame]) -> Row:
     if (n_stimuli := cohorts[0]["stimulus"].nunique()) < 4:
-        raise NoResultError(f"A correlation needs 4 pairs, and has {n_stimuli}.")
+        raise NoResultError(f"The cohorts have {n_stimuli} stimuli in common, but 4 are needed.")
     sums = []
     for own in cohorts:
         if own["rt_s"].nunique() < 2:
-            raise NoResultError("The values do not vary, so there is no correlation.")
+            raise NoResultError(intervals.NO_CORRELATION)
         centred = own["rt_s"] - np.average(own["rt_s"], weights=own["weight"])
         sums.append(centred.groupby(own["stimulus"]).sum() / np.sqrt(centred**2 @ own["weight"]))
     return intervals.fisher_interval(float(sums[0] @ sums[1]), n_stimuli)
@@ -73,22 +76,64 @@ def _count_agreement(cohorts: list[pd.DataFrame]) -> Row:
     """Return the share of equal counts, and κ = (share - chance) / (1 - chance) (Cohen 1960)."""
     n_pairs = cohorts[0].groupby("stimulus")["weight"].sum()
     if len(n_pairs) < 2:
-        raise NoResultError("Too few shared stimuli have a trace in both cohorts.")
+        raise NoResultError("Movement was recorded in both cohorts for fewer than 2 stimuli.")
     first, second = (own.groupby(["stimulus", "n_actions"]).size() for own in cohorts)
     n_equal = first.mul(second, fill_value=0).groupby("stimulus").sum()
     row = intervals.mean_of(n_equal, n_pairs, n_pairs.index, "trials")
     first, second = (own.groupby("n_actions")["weight"].sum() / n_pairs.sum() for own in cohorts)
     chance = (first * second).sum()
     kappa = (row["estimate"] - chance) / (1 - chance) if chance < 1 else np.nan
-    row |= {"ci_low": max(row["ci_low"], 0), "ci_high": min(row["ci_high"], 1)}
-    return row | {"effect_size": kappa, "effect_size_name": "Cohen's kappa"}
+    return intervals.from_0_to_1(row) | {"effect_size": kappa, "effect_size_name": "Cohen's kappa"}
 
 
-def cohort_agreement(data: Record, *, by: By = None, subset: str = "correct_match") -> pd.DataFrame:
-    """Return how two cohorts' response times correlate, and how often their counts are equal.
+def cohort_agreement(data: Data, *, by: By = None, subset: str = "correct_match") -> Result:
+    """Return how alike two cohorts of participants respond to the very same stimuli.
 
-    It uses all pairs of trials, one from each cohort, with the same shape, orientations and
-    answer. Pairs share trials, so the intervals count each stimulus once.
+    Each trial of one cohort is paired with every trial of the other that shows the same shape, in
+    the same orientations, and is of the same type (match or mirror).
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. They need ``shape``, ``target_deg``, ``movable_deg``, ``is_match`` and a column
+        ``cohort`` with exactly two values.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+
+    Returns
+    -------
+    Result
+        For each setup and disparity, a row for response times and, if the data have actions, one
+        for their number. It has the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: Pearson's r between the paired response times, or the proportion of pairs
+          with the same number of actions.
+        - ``effect_size``: Cohen's kappa for the number of actions.
+        - ``n_pairs``: the number of pairs. They share trials, so the intervals count each stimulus
+          only once.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figures 17 and 18.
+
+    Examples
+    --------
+    Two simulated cohorts, with the same stimuli and unrelated noise in their times:
+
+    >>> import vrbehavior as vb
+    >>> trials = vb.synthetic.response_times(n_participants=6).trials
+    >>> trials["cohort"] = trials["participant"] < "simulated-04"
+    >>> trials = trials.assign(shape=trials.index % 8, movable_deg=0)
+    >>> trials["target_deg"] = trials["disparity_deg"]
+    >>> vb.stats.cohort_agreement(trials)[["disparity_deg", "estimate", "n_pairs"]].round(2)
+       disparity_deg  estimate  n_pairs
+    0            0.0      0.03      165
+    1           60.0      0.01      151
+    2          120.0      0.11      163
+    3          180.0      0.06      153
     """
 
     def compute(sample: Sample) -> Iterator[Row]:
@@ -97,17 +142,15 @@ def cohort_agreement(data: Record, *, by: By = None, subset: str = "correct_matc
         sample.keep(pd.concat(cohorts))
         yield row | {"n_pairs": int(cohorts[0]["weight"].sum())}
 
-    table = tabulate(
-        "cohort_agreement",
-        data,
+    data = as_record(data)
+    measures = ["rt_s", "n_actions"] if "n_actions" in data else ["rt_s"]
+    table = Analysis("cohort_agreement", data, measures, subset, by).tabulate(
         compute,
-        ["rt_s"] if contents_of(data).actions is None else ["rt_s", "n_actions"],
-        subset,
-        by,
-        "disparity_deg",
+        per="disparity_deg",
         weighting="pooled pairs",
         columns=["effect_size", "effect_size_name", "n_pairs"],
         across=["cohort"],
+        needs=["disparity_deg"],
     )
     names = {"rt_s": "r of rt_s", "n_actions": "share with equal n_actions"}
     return Result(table.assign(measure=table["dv"].map(names)))
@@ -122,27 +165,47 @@ def _between_sessions(sample: Sample) -> Iterator[Row]:
     means = means[means.duplicated("participant", keep=False)]
     first, second = means[VALUE].to_numpy().reshape(-1, 2).T
     need_participants(len(first), 4, " with two sessions")
-    sample.keep(used[schema.positions_in(means, used, key) >= 0], "having one session")
+    sample.keep(used[schema.positions_in(means, used, key) >= 0], "had only one session")
     row = intervals.fisher_interval(intervals.pearson_r(first, second), len(first))
     yield row | {"mean_change": (second - first).mean()}
 
 
 def session_agreement(
-    data: Record, *, dv: str | Sequence[str] = "rt_s", by: By = None, subset: str | None = None
-) -> pd.DataFrame:
-    """Return the correlation of participants' scores in their first and second sessions.
+    data: Data, dv: str | Sequence[str] = "rt_s", *, by: By = None, subset: str | None = None
+) -> Result:
+    """Correlate participants' scores in their first session with those in their second.
 
-    Sessions are in natural order of their names, but ``pre`` comes before ``post``.
-    ``mean_change`` is the second minus the first.
+    Sessions are taken in the natural order of their names, except that ``pre`` comes before
+    ``post``. For an intraclass correlation, or more than two sessions, see :func:`reliability`.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    dv : str or list of str, default "rt_s"
+        The measures, as in :func:`means`.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+
+    Returns
+    -------
+    Result
+        A row for each setup and measure, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: Pearson's r, with an interval from Fisher's z.
+        - ``mean_change``: the mean of the second session minus the first.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.training_study(effect_ms_per_deg=5)  # simulated
+    >>> vb.stats.session_agreement(study, "rt_s")[["estimate", "mean_change"]].round(2)
+       estimate  mean_change
+    0      0.72        -0.25
     """
-    return tabulate(
-        "session_agreement",
-        data,
-        _between_sessions,
-        dv,
-        subset,
-        by,
-        measure="r of {}",
-        columns=["mean_change"],
-        across=["session"],
+    return Analysis("session_agreement", data, dv, subset, by).tabulate(
+        _between_sessions, measure="r of {}", columns=["mean_change"], across=["session"]
     )

@@ -8,17 +8,20 @@ from scipy.special import fdtri
 
 from vrbehavior._utils import angles
 from vrbehavior.data import selection
-from vrbehavior.data.measures import VALUE, usual_kinematics
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.bare_table import Data, absent_columns, as_record
+from vrbehavior.data.measures import VALUE, usual_action_measures, usual_kinematics
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.factors import LACKED_A_CELL, need_two_levels
 from vrbehavior.stats.grouping.levels import level_name, levels_of
-from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, USUAL_ACTION_MEASURES, group_scores
-from vrbehavior.stats.grouping.tables import By, Row, Sample, listed, need_participants, tabulate
+from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, group_scores
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
 
 N_SPLITS, N_SPLITS_OF_FITS = 200, 20
 
-_CONSTANT = "The values do not vary between participants, so they have no reliability."
+_CONSTANT = "All participants have the same score, so its reliability is undefined."
 
 
 def _split_half(used: pd.DataFrame, dv: str, seed: int) -> tuple[Row, "pd.Index[str]"]:
@@ -39,7 +42,7 @@ def _split_half(used: pd.DataFrame, dv: str, seed: int) -> tuple[Row, "pd.Index[
         group = 2 * person + (half ^ rng.integers(2, size=len(people))[person])
         halves.append(group_scores(dv, group, x, y, 2 * len(people)).reshape(-1, 2))
     kept = np.asarray(~np.isnan(halves).any(axis=(0, 2)))
-    need_participants(kept.sum(), 4, " with enough trials for two halves")
+    need_participants(kept.sum(), 4, " with enough trials to split into two halves")
     pairs = np.array(halves)[:, kept]
     pairs -= pairs.mean(axis=1, keepdims=True)
     sds = np.sqrt(np.square(pairs).mean(axis=1))
@@ -55,14 +58,15 @@ def _retest(sample: Sample, used: pd.DataFrame, visits: str) -> tuple[Row, "pd.I
 
     From the mean squares of rows, columns and error, consistency is (MSR - MSE) / (MSR + (k - 1)
     MSE). Agreement adds k (MSC - MSE) / n to the denominator.
+
+    This is ours because pingouin's ``intraclass_corr`` rounds its interval to two decimals, and is
+    far slower: see benchmarks/standard_routines.py.
     """
+    need_two_levels(used, visits)
     levels = levels_of(used[visits])
-    if len(levels) < 2:
-        raise NoResultError(f"This needs 2 levels of {visits}.")
     scores = sample.scores(used, [visits]).unstack().reindex(columns=levels).dropna()
-    need_participants(
-        len(scores), 4, f" with every {visits} ({', '.join(map(level_name, levels[:6]))})"
-    )
+    named = ", ".join(map(level_name, levels[:6]))
+    need_participants(len(scores), 4, f" with trials at every {words_of(visits)} ({named})")
     values, (n, k) = scores.to_numpy(), scores.shape
     msr, msc = k * values.mean(axis=1).var(ddof=1), n * values.mean(axis=0).var(ddof=1)
     residuals = values - values.mean(axis=0) - values.mean(axis=1, keepdims=True) + values.mean()
@@ -82,49 +86,84 @@ def _retest(sample: Sample, used: pd.DataFrame, visits: str) -> tuple[Row, "pd.I
 
 
 def reliability(
-    data: Record,
-    *,
+    data: Data,
     dv: str | Sequence[str] | None = None,
+    *,
     retest: str | None = None,
     by: By = None,
     subset: str | None = None,
     seed: int = 0,
-) -> pd.DataFrame:
-    """Return each measure's split-half reliability, or with ``retest`` that between visits.
+) -> Result:
+    """Return each measure's split-half reliability, or its test-retest reliability between visits.
 
-    Split-half is the mean ``r`` over 200 random splits (20 for ex-Gaussian parameters), raised by
-    the Spearman-Brown formula.
-    Test-retest is the intraclass correlation of consistency, ICC(3,1), with ``agreement``, which
-    is ICC(2,1), and Pearson's ``r``. A true difference between groups inflates either, so give
-    ``by="group"``.
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    dv : str or list of str, optional
+        The measures, as in :func:`means`. By default: the rotation slope, the response time, and
+        those usual measures of actions and kinematics that the data have.
+    retest : str, optional
+        The column that names the visit, for test-retest reliability.
+    by : str or list of str, optional
+        Columns to split the result by. A true difference between groups inflates reliability, so
+        pass ``by="group"`` if you have groups.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+    seed : int, default 0
+        The seed of the random numbers. The same seed and data give the same result.
 
-    ``dv`` is a measure or a list of them, as in ``anova``. The default is the rotation slope, the
-    response time, and the measures of actions, with the kinematic ones for orientations and hands.
+    Returns
+    -------
+    Result
+        A row for each setup and measure, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the split-half reliability or, with ``retest``, the intraclass correlation
+          of consistency, ICC(3,1).
+        - ``r``: the mean Pearson correlation between halves or between visits.
+        - ``agreement`` (with ``retest``): the intraclass correlation of agreement, ICC(2,1).
+        - ``mean_change`` (with ``retest``): the mean of the last visit minus the first.
+
+    Notes
+    -----
+    Each participant's trials at each disparity are split into random halves 200 times (20 times for
+    ex-Gaussian parameters). The mean correlation r between the halves is then corrected by the
+    Spearman-Brown formula, 2r / (1 + r).
+
+    References
+    ----------
+    McGraw, K. O., & Wong, S. P. (1996). Forming inferences about some intraclass correlation
+    coefficients. *Psychological Methods, 1*, 30-46.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.response_times()  # simulated
+    >>> vb.stats.reliability(study)[["measure", "estimate", "ci_low", "ci_high"]].round(2)
+                measure  estimate  ci_low  ci_high
+    0  slope_ms_per_deg      0.79    0.34     0.93
+    1              rt_s      0.92    0.74     0.97
     """
-    contents = contents_of(data)
-    has_actions = contents.actions is not None and bool(contents.trials["has_trace"].any())
-    measures = listed(
-        dv or (SLOPE, "rt_s", *USUAL_ACTION_MEASURES * has_actions, *usual_kinematics(data))
-    )
-    visits = selection.column_names(contents.trials, retest)
+    data = as_record(data)
+    if not dv:
+        of_times = ["rt_s"] if absent_columns(data, "disparity_deg") else [SLOPE, "rt_s"]
+        of_actions = usual_action_measures(data) if data["has_trace"].any() else []
+        dv = of_times + of_actions + usual_kinematics(data)
+    analysis = Analysis("reliability", data, dv, subset, by)
 
     def compute(sample: Sample) -> Iterator[Row]:
         name, used = sample.dv, sample.measured()
         row, people = _retest(sample, used, retest) if retest else _split_half(used, name, seed)
-        used = sample.keep_people(used, people, "too few such trials")
+        used = sample.keep_people(used, people, LACKED_A_CELL if retest else "")
         if name in EX_GAUSSIAN and not retest:
             sample.fewest_trials = used["participant"].value_counts().min() // 2
         yield row
 
-    return tabulate(
-        "reliability",
-        data,
+    return analysis.tabulate(
         compute,
-        measures,
-        subset,
-        by,
         weighting="test-retest, ICC(3,1)" if retest else "split-half, Spearman-Brown",
-        columns=["r", *(["agreement", "mean_change"] if retest else [])],
-        across=visits,
+        columns=["r", "agreement", "mean_change"] if retest else ["r"],
+        across=selection.column_names(analysis.trials, retest),
         estimator="icc" if retest else "split_half",
     )

@@ -59,27 +59,64 @@ def _as_table(result: Any) -> pd.DataFrame:
 
 def sensitivity(
     data: Study | Behavior, statistic: Callable[[Behavior], Any], **options: Any
-) -> pd.DataFrame:
-    """Run ``statistic`` after every combination of detector and options: 156 by default.
+) -> Result:
+    """Repeat an analysis with many settings of the action detector, to see if it depends on them.
 
-    ``statistic`` takes a ``Behavior`` and returns a table, a Series or a number. The result holds
-    all its rows, each led by its ``specification`` and the detector's options; draw it with
-    ``plot.specification_curve``. To change the values tried, name an option of ``analyze``:
-    ``threshold_deg_s=[100, 150]``. Exclusions made before stay as they are. Data that
-    was analysed with ``"hand"`` is tried with that method, around its own defaults.
+    By default there are 156 combinations of method and options, which the Statistics page lists.
+    Data that were analysed with the method ``"hand"`` are tried with that method alone, around its
+    own defaults. Trials that were excluded before stay excluded.
+
+    Parameters
+    ----------
+    data : Study or Behavior
+        The trials with their movement traces. A DataFrame has no traces, and is refused.
+    statistic : callable
+        A function that takes a ``Behavior`` and returns a table, a Series or a number.
+    **options : list or single value
+        The values to try for any option of :func:`vrbehavior.analyze`, in place of the default
+        ones, as in ``threshold_deg_s=[100, 150]``.
+
+    Returns
+    -------
+    Result
+        Every row that ``statistic`` returned. Draw it with ``vb.plot.specification_curve``.
+
+        - ``specification``: the number of the combination, from 1.
+        - ``method``, ``threshold_deg_s`` and so on: the detector's settings.
+        - the columns of the statistic's table, or ``estimate`` for a Series or a number.
+        - ``is_simulated`` and ``result_of``, as in :mod:`vrbehavior.stats`.
+
+    Warns
+    -----
+    DataWarning
+        If the detector cannot use some combinations. They are skipped.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> sweep = vb.stats.sensitivity(
+    ...     behavior, lambda found: len(found.actions), method="published", rate_hz=100
+    ... )
+    >>> sweep[["threshold_deg_s", "edge_threshold_deg_s", "estimate"]].head(3)
+       threshold_deg_s  edge_threshold_deg_s  estimate
+    0            150.0                  25.0       183
+    1            150.0                  45.0       184
+    2             50.0                  25.0       195
     """
+    if isinstance(data, pd.DataFrame):
+        what = "a DataFrame of trials has no movement traces in which to detect the actions again"
+        raise refuse(what, "Pass the Study that vb.read returns, or the Behavior from vb.analyze")
     for name in options.keys() - HAND_GRID.keys():
         known = ", ".join(HAND_GRID)
         raise refuse(f"the detector has no option {quoted(name)}", f"Choose from {known}")
     given = {name: list(v) if pd.api.types.is_list_like(v) else [v] for name, v in options.items()}
-    by_hand = (
-        isinstance(data, Behavior) and data.settings.get("detector", {}).get("method") == "hand"
-    )
+    by_hand = contents_of(data).settings.get("detector", {}).get("method") == "hand"
     given.setdefault("method", list((HAND_GRID if by_hand else GRID)["method"]))
     specifications = list(itertools.islice(_specifications(given), MAX_SPECIFICATIONS + 1))
     if not 0 < len(specifications) <= MAX_SPECIFICATIONS:
-        what = f"the options must make from 1 to {MAX_SPECIFICATIONS:,} combinations"
-        raise refuse(what, "Give each option a few values")
+        what = f"the options' values make no combination, or more than {MAX_SPECIFICATIONS:,}"
+        raise refuse(what, "Give each option at least one value, and no more than a few")
     tables: list[pd.DataFrame] = []
     skipped = []
     with progress("Trying detectors", len(specifications)) as advance:
@@ -98,7 +135,10 @@ def sensitivity(
     if not tables:
         raise skipped[0]
     if skipped:
-        message = f"{len(skipped)} combinations were skipped. The first: {skipped[0]}"
+        message = (
+            f"{len(skipped)} combinations of options were skipped, because the detector cannot use "
+            f"them. The others are not affected. The first was refused as follows. {skipped[0]}"
+        )
         warnings.warn(message, DataWarning, stacklevel=2)
-    table = pd.concat(tables, ignore_index=True)
-    return Result(table.assign(is_simulated=contents_of(data).is_simulated))
+    table = pd.concat(tables, ignore_index=True).assign(is_simulated=contents_of(data).is_simulated)
+    return Result(table if "result_of" in table else table.assign(result_of="sensitivity"))

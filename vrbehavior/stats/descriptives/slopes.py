@@ -6,18 +6,21 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import VALUE, column_of
-from vrbehavior.data.record import Record
-from vrbehavior.errors import NoResultError, quoted, refuse
+from vrbehavior.data.selection import check_choice
+from vrbehavior.data.words import words_of
+from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.random_effects import RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
-from vrbehavior.stats.grouping.factors import pooled_over
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.scores import SLOPE, check_per_trial, group_means, group_slopes
-from vrbehavior.stats.grouping.tables import TEST, By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.regression.fitting import SINGULAR
 
 _METHODS = {"mixed": "mixed model", "participants": "participant slopes"}
-_SINGULAR = "The fit is singular: slopes barely differ, or follow from intercepts."
+_TWO_DISPARITIES = " with trials at two or more disparities"
 
 
 def slope_name(dv: str) -> str:
@@ -33,9 +36,10 @@ def _scale(dv: str) -> float:
 
 def _points(sample: Sample) -> tuple[Integers, Floats, Floats, Floats]:
     """Return each trial's participant, disparity and value, and each participant's slope."""
-    used = sample.keep(sample.measured().dropna(subset="disparity_deg"), "having no disparity")
-    if (n_disparities := used["disparity_deg"].nunique()) < 2:
-        raise NoResultError(f"A slope needs 2 disparities, and has {n_disparities}.")
+    used = sample.measured().dropna(subset="disparity_deg")
+    sample.keep(used, "had no trial with a known angular disparity")
+    if (n := used["disparity_deg"].nunique()) < 2:
+        raise NoResultError(f"A slope needs at least 2 disparities, but these trials have {n}.")
     person, people = pd.factorize(used["participant"])
     x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
     return person, x, y, group_slopes(person, x, y, len(people))
@@ -43,9 +47,9 @@ def _points(sample: Sample) -> tuple[Integers, Floats, Floats, Floats]:
 
 def _mixed(sample: Sample) -> Iterator[Row]:
     (person, x, y, slopes), scale = _points(sample), _scale(sample.dv)
-    need_participants(np.isfinite(slopes).sum(), 3, " with two disparities")
+    need_participants(np.isfinite(slopes).sum(), 3, _TWO_DISPARITIES)
     if np.ptp(y) == 0:
-        raise NoResultError("The values do not vary, so there is no model.")
+        raise NoResultError(f"The {words_of(sample.dv)} does not vary, so no model can be fitted.")
     design = np.column_stack([np.ones(len(x)), (x - x.mean()) / x.std()])
     fit = fit_mixed(design, RandomEffects(design, person), y)
     per_deg, df = scale / x.std(), len(slopes) - 1
@@ -57,15 +61,15 @@ def _mixed(sample: Sample) -> Iterator[Row]:
         "effect_size": slope / np.hypot(slope, se * np.sqrt(df)),
         "effect_size_name": "r from t",
         "singular": fit.is_singular,
-        "note": _SINGULAR * fit.is_singular,
+        "note": SINGULAR if fit.is_singular else "",
     }
 
 
 def _mean_of_own(sample: Sample) -> Iterator[Row]:
     person, x, y, slopes = _points(sample)
     intercepts, has = group_means(person, y - slopes[person] * x, len(slopes)), np.isfinite(slopes)
-    need_participants(has.sum(), 2, " with two disparities")
-    sample.keep(sample.trials()[has[person]], "having one disparity")
+    need_participants(has.sum(), 2, _TWO_DISPARITIES)
+    sample.keep(sample.trials()[has[person]], "had trials at only one disparity")
     slopes = slopes[has] * _scale(sample.dv)
     yield intervals.one_sample_test(slopes) | {
         "se": slopes.std(ddof=1) / np.sqrt(len(slopes)),
@@ -75,11 +79,15 @@ def _mean_of_own(sample: Sample) -> Iterator[Row]:
 
 
 def _own_line(x: Floats, y: Floats, scale: float) -> Row:
-    """Return b = Sxy / Sxx, with se² = (Syy - b Sxy) / (n - 2) / Sxx."""
+    """Return b = Sxy / Sxx, with se² = (Syy - b Sxy) / (n - 2) / Sxx.
+
+    This is ours because ``count-actions --wide`` runs it for every participant, and SciPy's
+    ``linregress`` is slower to run and slow to import: see benchmarks/standard_routines.py.
+    """
     centred, df = np.array([x - x.mean(), y - y.mean()]), len(x) - 2.0
     (sxx, sxy), (_, syy) = centred @ centred.T
     b = sxy / sxx
-    row: Row = {"estimate": b * scale, "note": "Two trials give no interval."}
+    row = intervals.without_interval(b * scale, "two trials")
     if df:
         row = intervals.t_test(b * scale, np.sqrt(max(syy - b * sxy, 0) / df / sxx) * scale, df)
     if syy > 0:
@@ -88,62 +96,123 @@ def _own_line(x: Floats, y: Floats, scale: float) -> Row:
 
 
 def rotation_slope(
-    data: Record,
-    *,
-    dv: str = "rt_s",
-    method: str = "mixed",
-    by: By = None,
-    subset: str | None = None,
-) -> pd.DataFrame:
-    """Return the milliseconds of response time for each degree of disparity.
+    data: Data, dv: str = "rt_s", *, method: str = "mixed", by: By = None, subset: str | None = None
+) -> Result:
+    """Return the rotation slope: how many milliseconds each degree of disparity adds to a response.
 
-    ``method="mixed"`` fits ``rt_s ~ disparity_deg + (disparity_deg | participant)`` by REML.
-    ``"participants"`` takes the mean of each one's own slope. Both use t with participants - 1
-    degrees of freedom. ``intercept`` is in ``dv``'s unit. ``pooled_over`` names the factors that
-    vary within participants and are not in ``by``, such as a visit.
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    dv : str, default "rt_s"
+        A measure of single trials. The slope of a time is in ms per degree, and that of another
+        measure is in its own unit per degree.
+    method : {"mixed", "participants"}, default "mixed"
+        ``"mixed"`` fits the linear mixed model ``dv ~ disparity + (disparity | participant)`` by
+        REML. ``"participants"`` averages the participants' own least-squares slopes.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+
+    Returns
+    -------
+    Result
+        A row for each setup, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``, ``se``: the slope and its standard error.
+        - ``t``, ``df``, ``p``: its test against 0, with participants - 1 degrees of freedom.
+        - ``effect_size``: r computed from t for the mixed model, and otherwise Cohen's dz.
+        - ``intercept``: the fitted value at 0°, in the unit of ``dv``.
+        - ``sd_participants``: the standard deviation of the slope between participants.
+        - ``singular``: whether the mixed model's fit is singular.
+        - ``pooled_over``: any factor, such as a visit, that varies within participants and is not
+          in ``by``.
+
+    References
+    ----------
+    Shepard, R. N., & Metzler, J. (1971). Mental rotation of three-dimensional objects. *Science,
+    171*, 701-703.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.response_times(slope_ms_per_deg=12)  # simulated
+    >>> vb.stats.rotation_slope(study)[["estimate", "ci_low", "ci_high"]].round(1)
+       estimate  ci_low  ci_high
+    0      11.0     9.0     13.1
     """
-    check_per_trial(dv, "a slope")
-    if method not in _METHODS:
-        raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(_METHODS)}")
-    return tabulate(
-        "rotation_slope",
-        data,
+    analysis = Analysis("rotation_slope", data, dv, subset, by)
+    check_per_trial(analysis.dv, "a slope")
+    check_choice("method", method, _METHODS)
+    return analysis.tabulate(
         _mixed if method == "mixed" else _mean_of_own,
-        dv,
-        subset,
-        by,
-        measure=slope_name(dv),
+        measure=slope_name(analysis.dv),
         weighting=_METHODS[method],
         columns=["se", *TEST, "intercept", "sd_participants"],
         estimator=method,
         singular=False,
-        pooled_over=pooled_over(data, by, dv),
+        needs=["disparity_deg"],
+        pooled_over=analysis.pooled_over(),
     )
 
 
 def participant_slopes(
-    data: Record, *, dv: str = "rt_s", by: By = None, subset: str | None = None
-) -> pd.DataFrame:
-    """Return each participant's least-squares slope, in the unit of ``rotation_slope``."""
-    check_per_trial(dv, "a slope")
+    data: Data, dv: str = "rt_s", *, by: By = None, subset: str | None = None
+) -> Result:
+    """Return each participant's own rotation slope, fitted to their trials by least squares.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    dv : str, default "rt_s"
+        A measure of single trials. The slope of a time is in ms per degree, and that of another
+        measure is in its own unit per degree.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+
+    Returns
+    -------
+    Result
+        A row for each participant and setup, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the slope, with an interval from the participant's own trials.
+        - ``t``, ``df``, ``p``: its test against 0, with trials - 2 degrees of freedom.
+        - ``effect_size``: Pearson's r between the measure and the disparity.
+        - ``intercept``: the fitted value at 0°, in the unit of ``dv``.
+        - ``pooled_over``: as in :func:`rotation_slope`.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.response_times(n_participants=3)  # simulated
+    >>> vb.stats.participant_slopes(study)[["participant", "estimate", "intercept"]].round(1)
+        participant  estimate  intercept
+    0  simulated-01       4.8        2.2
+    1  simulated-02      20.7        2.6
+    2  simulated-03      11.2        1.9
+    """
+    analysis = Analysis("participant_slopes", data, dv, subset, by)
+    check_per_trial(analysis.dv, "a slope")
 
     def compute(sample: Sample) -> Iterator[Row]:
-        x, y = sample.column("disparity_deg"), sample.column(column_of(dv))
+        x, y = sample.column("disparity_deg"), sample.column(column_of(sample.dv))
         known = ~np.isnan(x + y)
         if len(np.unique(x[known])) < 2:
             _points(sample)  # says why there is no slope
-        yield _own_line(x[known], y[known], _scale(dv))
+        yield _own_line(x[known], y[known], _scale(sample.dv))
 
-    return tabulate(
-        "participant_slopes",
-        data,
+    return analysis.tabulate(
         compute,
-        dv,
-        subset,
-        by,
-        "participant",
-        measure=slope_name(dv),
+        per="participant",
+        measure=slope_name(analysis.dv),
         weighting="the participant's trials",
         columns=[*TEST, "intercept"],
-        pooled_over=pooled_over(data, by, dv),
+        needs=["disparity_deg"],
+        pooled_over=analysis.pooled_over(),
     )

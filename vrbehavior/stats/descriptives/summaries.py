@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of, describe, having
-from vrbehavior.data.record import Record
-from vrbehavior.errors import NoResultError, quoted, refuse
+from vrbehavior.data.selection import check_choice
+from vrbehavior.data.words import words_of
+from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.scores import OF_TIMES, SLOPE, check_per_trial
-from vrbehavior.stats.grouping.tables import By, Row, Sample, listed, need_participants, tabulate
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
 
 PHASES = ("planning_s", "action_s", "decision_s")
 CHANCE = 0.5
@@ -20,51 +23,72 @@ _NO_TRIALS = {"n_participants": 0, "n_trials": 0}
 _WEIGHTINGS = {"participants": "participant means", "trials": "pooled trials"}
 
 
-def _weighting_label(weighting: str) -> str:
-    if weighting not in _WEIGHTINGS:
-        remedy = f"Choose {', '.join(_WEIGHTINGS)}"
-        raise refuse(f"there is no weighting {quoted(weighting)}", remedy)
-    return _WEIGHTINGS[weighting]
-
-
 def _mean(used: pd.DataFrame, values: "pd.Series[float]", weighting: str, is_share: bool) -> Row:
     row = intervals.mean_of(values, np.ones(len(used)), used["participant"], weighting)
-    if is_share and "ci_low" in row:
-        row |= {"ci_low": max(row["ci_low"], 0), "ci_high": min(row["ci_high"], 1)}
-    return row
+    return intervals.from_0_to_1(row) if is_share else row
 
 
 def means(
-    data: Record,
+    data: Data,
     dv: str | Sequence[str],
     *,
     by: By = None,
     by_disparity: bool = True,
     subset: str | None = None,
     weighting: str = "participants",
-) -> pd.DataFrame:
-    """Return the mean of one or more measures, for each setup and disparity.
+) -> Result:
+    """Return the mean of one or more measures, for each setup and angular disparity.
 
     Parameters
     ----------
-    dv
-        Any numeric or boolean trial column, or a measure derived for each trial, such as ``acted``,
-        ``first_amplitude_deg``, ``absolute_residual_deg``, ``aligned``, ``shorter_way``,
-        ``positive_way``, ``gain`` or ``rt_outside_actions_s``. Or one fitted to each participant's
-        response times: ``slope_ms_per_deg``, which is never split by disparity, ``exgauss_mu_s``,
-        ``exgauss_sigma_s`` or ``exgauss_tau_s``.
-    by
-        Further trial columns to split the result by.
-    subset
-        ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``, ``"mirror"`` or
-        ``"all"``. The default is the first, as in the paper, but all trials for ``correct``.
-    weighting
-        ``"participants"`` for the mean of their means, or ``"trials"`` to pool trials.
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    dv : str or list of str
+        The measures. Each is a numeric or True/False column of the trials, or one of the measures
+        listed on the Statistics page, such as ``"first_amplitude_deg"`` or ``"exgauss_tau_s"``.
+        With ``"slope_ms_per_deg"`` among them, the result is not split by disparity.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    by_disparity : bool, default True
+        Whether each angular disparity gets its own rows.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+    weighting : {"participants", "trials"}, default "participants"
+        Whether to average the participants' means, or to pool all trials.
+
+    Returns
+    -------
+    Result
+        A row for each condition and measure, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the mean, in the measure's unit. A proportion runs from 0 to 1.
+        - ``sd_participants``: the standard deviation of the participants' means.
+        - ``share_with_action``: the proportion of trials with an action. It is given when a
+          measure, such as planning time, exists only on those trials.
+
+    Notes
+    -----
+    The 95% confidence interval uses t with n - 1 degrees of freedom for n participants. For pooled
+    trials, the standard error is clustered by participant. The interval of a proportion is cut off
+    at 0 and 1.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.means(behavior, ["rt_s", "n_actions"], by_disparity=False)
+    >>> result[["measure", "estimate", "ci_low", "ci_high"]].round(2)
+         measure  estimate  ci_low  ci_high
+    0       rt_s      3.09    2.97     3.22
+    1  n_actions      0.81    0.59     1.04
     """
-    needs_share = any(describe(name).needs == "action" for name in listed(dv))
-    by_disparity = by_disparity and SLOPE not in listed(dv)
-    for name in listed(dv) if weighting == "trials" else ():
-        check_per_trial(name, "pooling trials")
+    check_choice("weighting", weighting, _WEIGHTINGS)
+    analysis = Analysis("means", data, dv, subset, by)
+    is_of_actions = any(describe(name).needs == "action" for name in analysis.dvs)
+    needs_share = is_of_actions and "n_actions" in analysis.trials
+    for name in analysis.dvs if weighting == "trials" else ():
+        check_per_trial(name, "a mean of pooled trials")
 
     def compute(sample: Sample) -> Iterator[Row]:
         row: Row = {}
@@ -75,34 +99,59 @@ def means(
             used = sample.measured()
             if sample.dv in OF_TIMES:
                 scores = sample.scores(used)
-                need_participants(len(scores), 1, " with enough trials for a fit")
-                sample.keep_people(used, scores.index, "too few such trials")
+                having_enough = f" with enough trials to estimate the {words_of(sample.dv)}"
+                need_participants(len(scores), 1, having_enough)
+                sample.keep_people(used, scores.index)
                 used = scores.rename(VALUE).reset_index()
             yield row | _mean(used, used[VALUE], weighting, describe(sample.dv).is_share)
         except NoResultError as reason:
             yield row | {"note": str(reason)} | _NO_TRIALS
 
-    return tabulate(
-        "means",
-        data,
+    return analysis.tabulate(
         compute,
-        dv,
-        subset,
-        by,
-        "disparity_deg" if by_disparity else None,
-        weighting=_weighting_label(weighting),
-        columns=["sd_participants", *["share_with_action"] * needs_share],
-        needs=["acted"] * needs_share,
+        per="disparity_deg" if by_disparity and SLOPE not in analysis.dvs else None,
+        weighting=_WEIGHTINGS[weighting],
+        columns=["sd_participants", "share_with_action"] if needs_share else ["sd_participants"],
+        needs=["acted"] if needs_share else [],
         estimator=weighting,
     )
 
 
 def accuracy(
-    data: Record, *, by: By = None, subset: str = "all", weighting: str = "participants"
-) -> pd.DataFrame:
-    """Return the share of answers that are correct, with Cohen's d against a chance of one half.
+    data: Data, *, by: By = None, subset: str = "all", weighting: str = "participants"
+) -> Result:
+    """Return the proportion of correct answers, and how far it lies above chance.
 
-    ``by="is_match"`` gives the rows of the paper's Table 1.
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    by : str or list of str, optional
+        Columns to split the result by. ``"is_match"`` separates match from mirror trials, as in
+        Table 1 of Khazoum et al. (2025).
+    subset : str, default "all"
+        The trials to use: ``"all"``, ``"match"`` or ``"mirror"``.
+    weighting : {"participants", "trials"}, default "participants"
+        Whether to average the participants' means, or to pool all trials.
+
+    Returns
+    -------
+    Result
+        A row for each setup, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the proportion correct, from 0 to 1. Trials with no answer are not counted.
+        - ``sd_participants``: the standard deviation of the participants' proportions.
+        - ``effect_size``: Cohen's d against chance, (``estimate`` - 0.5) / ``sd_participants``.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.accuracy(behavior, by="is_match")
+    >>> result[["is_match", "estimate", "ci_low", "ci_high"]].round(2)
+       is_match  estimate  ci_low  ci_high
+    0     False      0.95    0.90      1.0
+    1      True      0.95    0.88      1.0
     """
     table = means(data, "correct", by=by, by_disparity=False, subset=subset, weighting=weighting)
     effect = (table["estimate"] - CHANCE) / table["sd_participants"].replace(0, np.nan)
@@ -113,64 +162,236 @@ def accuracy(
 
 
 def response_times(
-    data: Record,
+    data: Data,
     *,
     by: By = None,
     by_disparity: bool = True,
     subset: str = "correct_match",
     weighting: str = "participants",
-) -> pd.DataFrame:
-    """Return mean response times. The options are those of ``means``."""
+) -> Result:
+    """Return the mean response time at each angular disparity. This is :func:`means` of ``rt_s``.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    by_disparity : bool, default True
+        Whether each angular disparity gets its own rows.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+    weighting : {"participants", "trials"}, default "participants"
+        Whether to average the participants' means, or to pool all trials.
+
+    Returns
+    -------
+    Result
+        A row for each setup and disparity, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the mean response time in seconds.
+        - ``sd_participants``: the standard deviation of the participants' means.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.response_times(behavior)
+    >>> result[["disparity_deg", "estimate", "ci_low", "ci_high"]].round(2)
+       disparity_deg  estimate  ci_low  ci_high
+    0            0.0      2.21    2.06     2.36
+    1           60.0      2.96    2.65     3.27
+    2          120.0      3.48    3.29     3.67
+    3          180.0      3.68    3.44     3.93
+    """
     return means(data, "rt_s", by=by, by_disparity=by_disparity, subset=subset, weighting=weighting)
 
 
 def action_counts(
-    data: Record,
+    data: Data,
     *,
     by: By = None,
     by_disparity: bool = True,
     subset: str = "correct_match",
     weighting: str = "participants",
-) -> pd.DataFrame:
-    """Return the mean number of actions, and the share of trials with any, as ``means`` does."""
+) -> Result:
+    """Return the mean number of actions in a trial, and the proportion of trials with an action.
+
+    Parameters
+    ----------
+    data : Behavior or DataFrame
+        The trials. A DataFrame needs the column ``n_actions``.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    by_disparity : bool, default True
+        Whether each angular disparity gets its own rows.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+    weighting : {"participants", "trials"}, default "participants"
+        Whether to average the participants' means, or to pool all trials.
+
+    Returns
+    -------
+    Result
+        Two rows for each setup and disparity, with the columns of :func:`means`. ``measure`` is
+        ``n_actions`` for the mean number, and ``acted`` for the proportion.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.action_counts(behavior, by_disparity=False)
+    >>> result[["measure", "estimate", "ci_low", "ci_high"]].round(2)
+         measure  estimate  ci_low  ci_high
+    0  n_actions      0.81    0.59     1.04
+    1      acted      0.65    0.50     0.79
+    """
     dv = ["n_actions", "acted"]
     return means(data, dv, by=by, by_disparity=by_disparity, subset=subset, weighting=weighting)
 
 
 def phases(
-    data: Record,
+    data: Data,
     *,
     by: By = None,
     by_disparity: bool = True,
     subset: str = "correct_match",
     weighting: str = "participants",
-) -> pd.DataFrame:
-    """Return planning, action and decision times, beside the share of trials that have them."""
+) -> Result:
+    """Return the mean planning, action and decision times of the trials that have an action.
+
+    Planning time runs from stimulus onset to the first action. Action time runs from there to the
+    end of the last action, and decision time from there to the response.
+
+    Parameters
+    ----------
+    data : Behavior or DataFrame
+        The trials. A DataFrame needs ``planning_s``, ``action_s`` and ``decision_s``.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    by_disparity : bool, default True
+        Whether each angular disparity gets its own rows.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+    weighting : {"participants", "trials"}, default "participants"
+        Whether to average the participants' means, or to pool all trials.
+
+    Returns
+    -------
+    Result
+        Three rows for each setup and disparity, with the columns of :func:`means`. ``measure``
+        names the phase, ``estimate`` is its mean in seconds, and ``share_with_action`` is the
+        proportion of trials on which the phases exist.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.phases(behavior, by_disparity=False)
+    >>> result[["measure", "estimate", "share_with_action"]].round(2)
+          measure  estimate  share_with_action
+    0  planning_s      1.74               0.65
+    1    action_s      0.53               0.65
+    2  decision_s      1.10               0.65
+    """
     return means(data, PHASES, by=by, by_disparity=by_disparity, subset=subset, weighting=weighting)
 
 
 def residuals(
-    data: Record,
+    data: Data,
     *,
     by: By = None,
     by_disparity: bool = True,
     subset: str = "correct_match",
     weighting: str = "participants",
-) -> pd.DataFrame:
-    """Return the disparity left by the actions, and the share ``aligned`` within 45°."""
+) -> Result:
+    """Return how well the two objects were aligned at the response, on trials with an action.
+
+    Parameters
+    ----------
+    data : Behavior or DataFrame
+        The trials. A DataFrame needs ``n_actions`` and ``residual_deg``.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    by_disparity : bool, default True
+        Whether each angular disparity gets its own rows.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+    weighting : {"participants", "trials"}, default "participants"
+        Whether to average the participants' means, or to pool all trials.
+
+    Returns
+    -------
+    Result
+        Two rows for each setup and disparity, with the columns of :func:`means`. ``measure`` is
+        ``absolute_residual_deg`` for the mean angle that remained between the objects, and
+        ``aligned`` for the proportion of trials on which it was at most 45°.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figure 3, for the limit of 45°.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.residuals(behavior, by_disparity=False)
+    >>> result[["measure", "estimate"]].round(2)
+                     measure  estimate
+    0  absolute_residual_deg     17.48
+    1                aligned      0.92
+    """
     dv = ["absolute_residual_deg", "aligned"]
     return means(data, dv, by=by, by_disparity=by_disparity, subset=subset, weighting=weighting)
 
 
 def amplitudes(
-    data: Record,
+    data: Data,
     *,
     by: By = None,
     by_disparity: bool = True,
     subset: str = "correct_match",
     weighting: str = "participants",
-) -> pd.DataFrame:
-    """Return the mean size of an action, without its sign. Options as in ``means``."""
+) -> Result:
+    """Return the mean amplitude of an action: the angle that it turns, in either direction.
+
+    Parameters
+    ----------
+    data : Behavior
+        The result of :func:`vrbehavior.analyze`. A DataFrame of trials lacks the single actions.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    by_disparity : bool, default True
+        Whether each angular disparity gets its own rows.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+    weighting : {"participants", "trials"}, default "participants"
+        Whether to average the participants' means, or to pool all their actions.
+
+    Returns
+    -------
+    Result
+        A row for each setup and disparity, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the mean absolute amplitude, in degrees.
+        - ``sd_participants``: the standard deviation of the participants' means.
+        - ``n_actions``: how many actions the mean rests on.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.amplitudes(behavior, by_disparity=False)
+    >>> result[["estimate", "ci_low", "ci_high", "n_actions"]].round(1)
+       estimate  ci_low  ci_high  n_actions
+    0     104.5    86.9    122.2       92.0
+    """
+    check_choice("weighting", weighting, _WEIGHTINGS)
 
     def compute(sample: Sample) -> Iterator[Row]:
         used = sample.measured()
@@ -178,30 +399,68 @@ def amplitudes(
         row = intervals.mean_of(used[VALUE], n_actions, used["participant"], weighting)
         yield row | {"n_actions": n_actions.sum()}
 
-    return tabulate(
-        "amplitudes",
-        data,
+    return Analysis("amplitudes", data, "total_amplitude_deg", subset, by).tabulate(
         compute,
-        "total_amplitude_deg",
-        subset,
-        by,
-        "disparity_deg" if by_disparity else None,
+        per="disparity_deg" if by_disparity else None,
         measure="absolute_amplitude_deg",
-        weighting=_weighting_label(weighting).replace("trials", "actions"),
+        weighting=_WEIGHTINGS[weighting].replace("trials", "actions"),
         columns=["sd_participants", "n_actions"],
+        needs=["n_actions"],
         estimator=weighting,
     )
 
 
 def count_distribution(
-    data: Record,
+    data: Data,
     *,
     by: By = None,
     by_disparity: bool = True,
     subset: str = "correct_match",
     weighting: str = "trials",
-) -> pd.DataFrame:
-    """Return the ``count`` and share of trials with 0, 1, 2, ... actions: the paper's Figure 4."""
+) -> Result:
+    """Return how many trials have no action, one action, two actions, and so on.
+
+    Parameters
+    ----------
+    data : Behavior or DataFrame
+        The trials. A DataFrame needs the column ``n_actions``.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    by_disparity : bool, default True
+        Whether each angular disparity gets its own rows.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+    weighting : {"trials", "participants"}, default "trials"
+        Whether to pool all trials, as the paper does, or to average the participants' proportions.
+
+    Returns
+    -------
+    Result
+        A row for each setup, disparity and number of actions, with the shared columns of
+        :mod:`vrbehavior.stats`.
+
+        - ``n_actions``: the number of actions, from 0 to the largest that occurs.
+        - ``count``: how many trials have that number.
+        - ``estimate``: the proportion of trials that have it.
+
+    References
+    ----------
+    Khazoum et al. (2025), Figure 4.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.count_distribution(behavior, by_disparity=False)
+    >>> result[["n_actions", "count", "estimate"]].round(2)
+       n_actions  count  estimate
+    0          0     41      0.36
+    1          1     55      0.48
+    2          2     17      0.15
+    3          3      1      0.01
+    """
+    check_choice("weighting", weighting, _WEIGHTINGS)
 
     def compute(sample: Sample) -> Iterator[Row]:
         used = sample.measured()
@@ -210,16 +469,11 @@ def count_distribution(
             row = _mean(used, has_n, weighting, is_share=True)
             yield row | {"n_actions": n_actions, "count": int(has_n.sum())}
 
-    return tabulate(
-        "count_distribution",
-        data,
+    return Analysis("count_distribution", data, "n_actions", subset, by).tabulate(
         compute,
-        "n_actions",
-        subset,
-        by,
-        "disparity_deg" if by_disparity else None,
+        per="disparity_deg" if by_disparity else None,
         measure="share_of_trials",
-        weighting=_weighting_label(weighting),
+        weighting=_WEIGHTINGS[weighting],
         columns=["n_actions", "count"],
     )
 
@@ -229,18 +483,51 @@ def _own_mean(values: Floats, is_share: bool) -> Row:
     if is_share:
         return intervals.wilson_interval(values.sum(), n)
     if n < 2:
-        return {"estimate": values.mean(), "note": "One trial gives no interval."}
+        return intervals.without_interval(values.mean(), "one trial")
     return intervals.t_interval(values.mean(), values.std(ddof=1) / np.sqrt(n), n - 1)
 
 
-def strategies(data: Record, *, by: By = None, subset: str = "correct_match") -> pd.DataFrame:
-    """Return each participant's way of using the stick, on trials with a disparity above 0.
+def strategies(data: Data, *, by: By = None, subset: str = "correct_match") -> Result:
+    """Describe how each participant turns the object, on trials with a disparity above 0°.
 
-    The measures are the share of trials with an action (``acted``); the shares of first actions
-    that go the ``shorter_way`` round, and the ``positive_way``; and the ``gain``, which is the
-    first action's size over the disparity. Shares have Wilson's interval.
+    Parameters
+    ----------
+    data : Behavior
+        The result of :func:`vrbehavior.analyze`. A DataFrame of trials lacks the single actions.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+
+    Returns
+    -------
+    Result
+        Four rows for each participant and setup, with the shared columns of
+        :mod:`vrbehavior.stats`. ``measure`` says what the ``estimate`` is:
+
+        - ``acted``: the proportion of trials with an action.
+        - ``shorter_way``: the proportion of first actions that took the shorter way to the target.
+        - ``positive_way``: the proportion of first actions that increased the logged angle.
+        - ``gain``: the mean amplitude of the first action divided by the disparity.
+
+    Notes
+    -----
+    The intervals are over the participant's own trials: Wilson's score interval for a proportion,
+    and a t interval for the gain.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.strategies(behavior)
+    >>> result[["participant", "measure", "estimate"]].head(4).round(2)
+        participant       measure  estimate
+    0  simulated-01         acted      0.79
+    1  simulated-01   shorter_way      1.00
+    2  simulated-01  positive_way      0.45
+    3  simulated-01          gain      1.02
     """
-    measures = ("acted", "shorter_way", "positive_way", "gain")
 
     def compute(sample: Sample) -> Iterator[Row]:
         values = sample.column(column_of(sample.dv))[sample.column("disparity_deg") != 0]
@@ -248,17 +535,12 @@ def strategies(data: Record, *, by: By = None, subset: str = "correct_match") ->
         if len(values):
             yield row | _own_mean(values, describe(sample.dv).is_share) | {"n_trials": len(values)}
         elif not np.isnan(sample.column(column_of("acted"))).all():
-            yield row | _NO_TRIALS | {"note": "None of these trials has such an action."}
+            note = f"The participant has no trial above 0° that gives the {words_of(sample.dv)}."
+            yield row | _NO_TRIALS | {"note": note}
         elif sample.dv == "acted":  # said once, and not for each measure
             yield {"measure": "strategy", "also": "", "note": NO_MOVEMENT}
 
-    return tabulate(
-        "strategies",
-        data,
-        compute,
-        measures,
-        subset,
-        by,
-        "participant",
-        weighting="the participant's trials",
+    measures = ("acted", "shorter_way", "positive_way", "gain")
+    return Analysis("strategies", data, measures, subset, by).tabulate(
+        compute, per="participant", weighting="the participant's trials", needs=["disparity_deg"]
     )

@@ -2,21 +2,25 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from vrbehavior._utils.arrays import Flags
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
-from vrbehavior.data.measures import column_of, trials_of, usual_kinematics
+from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_columns
+from vrbehavior.data.measures import column_of, trials_of, usual_action_measures, usual_kinematics
 from vrbehavior.data.pooling import pooled_factors
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.record import contents_of
+from vrbehavior.data.words import in_words
 from vrbehavior.errors import DataWarning, refuse
 from vrbehavior.stats.descriptives.slopes import participant_slopes
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.levels import groups_of, level_name
-from vrbehavior.stats.grouping.scores import SLOPE, USUAL_ACTION_MEASURES
-from vrbehavior.stats.grouping.tables import By, excluded_text, in_subset
+from vrbehavior.stats.grouping.scores import SLOPE
+from vrbehavior.stats.grouping.tables import SUBSETS, By, excluded_text, in_subset
 
 MAX_CELLS = 500
 
@@ -37,50 +41,93 @@ def _describing_participants(trials: pd.DataFrame) -> pd.DataFrame:
     return people.first().loc[:, people.nunique(dropna=False).max() <= 1]
 
 
-def wide(data: Record, *, within: By = None, subset: str = "correct_match") -> pd.DataFrame:
-    """Return a column for each measure and cell, and each participant's slopes, after exclusions.
-
-    Cells are disparities, crossed with setups if there are several and with any columns in
-    ``within``. Accuracy is over all trials, and the other measures over ``subset``, whose count is
-    in the ``n_trials`` columns. An empty cell is missing. ``pooled_over`` names the other factors
-    that vary within participants, and any but the session gives a warning. A study with
-    orientations, grabs or the hand method also gets the kinematic measures.
-    """
-    contents = contents_of(data)
-    analysed = contents.actions is not None
-    of_traces = [*USUAL_ACTION_MEASURES, *usual_kinematics(data)] if analysed else []
-    measures = ["rt_s", *of_traces]
-    trials = trials_of(data, "correct", *measures)
-    is_chosen, label = in_subset(trials, subset)
-    factors = selection.column_names(
-        trials, "setup" if trials["setup"].nunique() > 1 else None, within
-    )
-    cells = list(groups_of(trials, [*factors, "disparity_deg"]))
+def _cell_means(
+    trials: pd.DataFrame, is_chosen: Flags, factors: list[str], of_traces: list[str]
+) -> Iterator["pd.Series[Any]"]:
+    """Yield a column for each measure in each cell of the ``factors``."""
+    cells = list(groups_of(trials, factors))
     if len(cells) > MAX_CELLS:
-        what = f"the design has {len(cells):,} cells, and a wide table holds {MAX_CELLS}"
-        raise refuse(what, "Use the long table, or put the disparities in bins with .assign")
-    people = pd.Index(sorted(trials["participant"].unique(), key=natural_key), name="participant")
-    columns = []
-    for measure in ("correct", "n_trials", *measures):
+        what = f"the design has {len(cells):,} conditions, and a wide table holds {MAX_CELLS}"
+        raise refuse(what, "Use the table of trials, or put the disparities in bins with .assign")
+    people = trials["participant"].unique()
+    for measure in ("correct", "n_trials", "rt_s", *of_traces):
         for cell, own in cells:
             counted = own if measure == "correct" else own[is_chosen[own.index]]
             by_person = counted.groupby("participant")
             name = _name("accuracy" if measure == "correct" else measure, cell)
             if measure == "n_trials":
-                columns.append(by_person.size().reindex(people, fill_value=0).rename(name))
+                yield by_person.size().reindex(people, fill_value=0).rename(name)
             elif measure not in of_traces or own["has_trace"].any():
-                columns.append(by_person[column_of(measure)].mean().rename(name))
-    for cell, slopes in groups_of(participant_slopes(data, by=within, subset=subset), factors):
-        columns.append(slopes.set_index("participant")["estimate"].rename(_name(SLOPE, cell)))
+                yield by_person[column_of(measure)].mean().rename(name)
+
+
+def wide(data: Data, *, within: By = None, subset: str = "correct_match") -> Result:
+    """Return a table with one row for each participant, as JASP, jamovi and SPSS expect.
+
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    within : str or list of str, optional
+        Factors that vary within participants, such as ``"visit"``. Each level gets its own
+        columns. Disparities always do, and so do setups and agents if there are several.
+    subset : str, default "correct_match"
+        The trials to use, as in :func:`means`. Accuracy is always over all trials.
+
+    Returns
+    -------
+    Result
+        A row for each ``participant``, with:
+
+        - your own columns that have one value for each participant, such as a group.
+        - ``accuracy_60deg``, ``rt_s_60deg`` and so on: the mean of each measure in each condition.
+          It is missing where the participant has no such trial. Analysed data have the usual
+          measures of actions, and a Behavior with orientations or grabs has the kinematic ones.
+        - ``n_trials_60deg`` and so on: how many trials of the ``subset`` each condition has.
+        - ``slope_ms_per_deg``: the participant's rotation slope.
+        - ``filter``, ``excluded`` and ``result_of``, as in :mod:`vrbehavior.stats`.
+        - ``pooled_over``, if a factor varies within participants and is not in ``within``.
+
+    Warns
+    -----
+    DataWarning
+        If the means pool over a factor other than the session.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> table = vb.stats.wide(behavior)
+    >>> table[["participant", "rt_s_0deg", "rt_s_180deg", "slope_ms_per_deg"]].head(2).round(2)
+        participant  rt_s_0deg  rt_s_180deg  slope_ms_per_deg
+    0  simulated-01       2.17         3.42              7.25
+    1  simulated-02       2.33         3.70              8.27
+    """
+    data = as_record(data)
+    contents, of_traces = contents_of(data), usual_action_measures(data) + usual_kinematics(data)
+    trials = trials_of(data, "correct", "rt_s", *of_traces)
+    is_chosen, label = in_subset(trials, subset)
+    apart = [n for n in ("model", "setup") if n in contents.key and trials[n].nunique(False) > 1]
+    factors = selection.column_names(contents.trials, apart, within)
+    require_columns(data, factors if subset == "correct_match" else [*factors, *SUBSETS[subset]])
+    disparity = [] if absent_columns(data, "disparity_deg") else ["disparity_deg"]
+    columns = list(_cell_means(trials, is_chosen, factors + disparity, of_traces))
+    if not absent_columns(data, "disparity_deg", "rt_s"):
+        for cell, slopes in groups_of(participant_slopes(data, by=within, subset=subset), factors):
+            columns.append(slopes.set_index("participant")["estimate"].rename(_name(SLOPE, cell)))
+    people = pd.Index(sorted(trials["participant"].unique(), key=natural_key), name="participant")
     table = pd.concat([_describing_participants(contents.trials), *columns], axis=1).reindex(people)
     if table.columns.has_duplicates:
-        what = f"two columns would both be called {table.columns[table.columns.duplicated()][0]}"
-        raise refuse(what, "Rename the levels that differ only in punctuation")
+        name = table.columns[table.columns.duplicated()][0]
+        what = f"two columns of the wide table would both be called {name}"
+        raise refuse(what, "Rename any levels that differ only in punctuation, which is dropped")
     pooled = pooled_factors(contents.trials, factors)
     if named := [name for name in pooled if name != "session"]:
-        message = f"The wide table pools over {', '.join(named)}. To split it, give within={named}."
+        remedy = f"For separate columns at each level, pass within={named}."
+        message = f"The wide table pools over {in_words(named)}. {remedy}"
         warnings.warn(message, DataWarning, stacklevel=2)
     facts = {"filter": label, "excluded": excluded_text(contents.exclusions)}
-    context = pd.DataFrame(facts | ({"pooled_over": ", ".join(pooled)} if pooled else {}), people)
+    facts |= {"pooled_over": ", ".join(pooled)} if pooled else {}
+    context = pd.DataFrame(facts | {"result_of": "wide"}, people)
     table = table.rename(columns={name: f"{name}_in_file" for name in context.columns})
     return Result(table.join(context).copy().reset_index())  # the copy joins its many blocks

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.data.words import words_and_unit
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats.grouping.factors import Factors
 from vrbehavior.stats.grouping.levels import level_in_words, level_name, levels_of
@@ -64,12 +64,11 @@ def _categories(column: "pd.Series[Any]") -> Term:
 
 
 def _number(column: "pd.Series[Any]", centre: float) -> Term:
-    values = column.to_numpy(float) - centre
+    name, values = str(column.name), column.to_numpy(float) - centre
     if not np.ptp(values) > 0:
-        raise NoResultError(f"The values of {column.name} do not vary.")
+        raise NoResultError(f"The {words_of(name)} does not vary, so its effect cannot be tested.")
     scale = float(np.abs(values).max())
-    name = str(column.name)
-    words = "degree" if name == "disparity_deg" else f"unit of {words_and_unit(name)[0]}"
+    words = "degree" if name == "disparity_deg" else f"unit of {words_of(name)}"
     return Term((name,), values[:, None] / scale, [((f"per {name}", f"per {words}"),)], scale)
 
 
@@ -87,7 +86,10 @@ def between_terms(rows: pd.DataFrame, factors: Factors, people: pd.DataFrame) ->
     terms += [_number(rows[name], people[name].astype(float).mean()) for name in factors.covariates]
     design = stacked(terms)
     if np.linalg.matrix_rank(design) < design.shape[1]:
-        raise NoResultError("A covariate follows from the other covariates and groups.")
+        raise NoResultError(
+            "A covariate is fully determined by the groups and the other covariates, so their "
+            "effects cannot be separated. Leave it out."
+        )
     need_participants(len(people), design.shape[1] + 1)
     return terms
 

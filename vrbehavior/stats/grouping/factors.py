@@ -1,47 +1,34 @@
 """The factors of a design: which column has which part, and whether its cells are filled."""
 
 import itertools
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema, selection
-from vrbehavior.data.pooling import pooled_factors
-from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import InputError, NoResultError, Problem, quoted, refuse
-from vrbehavior.stats.grouping.levels import level_name, levels_of, rows_by_group
+from vrbehavior.data.bare_table import require_columns
+from vrbehavior.data.words import words_of
+from vrbehavior.errors import InputError, NoResultError, Problem, counted, quoted, refuse
+from vrbehavior.stats.grouping.levels import cell_name, levels_of, rows_by_group
 from vrbehavior.stats.grouping.scores import SLOPE
-from vrbehavior.stats.grouping.tables import By, Sample, listed, some_names
+from vrbehavior.stats.grouping.tables import USE_ALL_TRIALS, Analysis, By, Sample, some_names
 
 MAX_CELLS = 200
+IN_EVERY_CELL = " with trials in every condition"
+LACKED_A_CELL = "did not have trials in every condition"
 
 
 class EmptyCellError(InputError):
     """No participant has a trial in some cell of the design."""
 
 
-def cell_name(factors: Sequence[str], levels: Sequence[Any]) -> str:
-    """Return a cell in words, such as "group control, visit post"."""
-    pairs = zip(factors, levels, strict=True)
-    return ", ".join(f"{name} {level_name(level)}" for name, level in pairs)
-
-
 def _check_constant(trials: pd.DataFrame, name: str, role: str) -> None:
     counts = trials.groupby("participant")[name].nunique()
     if (counts > 1).any():
         names = some_names(counts.index[counts > 1])
-        what = f"{quoted(name)} cannot be {role}: it varies within participant {names}"
-        raise refuse(what, "Pass it as within or by, or give each participant one value of it")
-
-
-def _check_varies(trials: pd.DataFrame, name: str) -> None:
-    each = trials.groupby("participant")[name].nunique()
-    if name != "setup" and each.max() == 1 and trials[name].nunique() > 1:
-        what = f"{quoted(name)} cannot be within: each participant has only one value of it"
-        raise refuse(what, "Pass it as between")
+        what = f"{quoted(name)} cannot be {role}, because it varies within participant {names}"
+        raise refuse(what, "Pass it as within or as by, or give each participant one value of it")
 
 
 def check_covariate(trials: pd.DataFrame, name: str) -> None:
@@ -51,14 +38,22 @@ def check_covariate(trials: pd.DataFrame, name: str) -> None:
         texts = trials[name].dropna()
         odd = texts[pd.to_numeric(texts, errors="coerce").isna()].tolist() or texts.tolist() or [""]
         what = f"the covariate {quoted(name)} holds text, such as {quoted(odd[0])}"
-        raise refuse(what, "Give it plain numbers, or pass it as between")
+        raise refuse(what, "Make its values numbers, or pass it as between if it names groups")
 
 
-def pooled_over(data: Record, by: By, dv: str | Sequence[str]) -> str:
-    """Return the factors that vary within participants and that ``by`` does not split."""
-    trials = contents_of(data).trials
-    names = pooled_factors(trials, selection.column_names(trials, by))
-    return ", ".join(name for name in names if name not in listed(dv))
+def check_has_factor(names: list[str]) -> None:
+    """Refuse a test of no factors."""
+    if not names:
+        what = "the design has no factor, so there is nothing to test"
+        raise refuse(what, "Name one, as in within='disparity_deg' or between='group'")
+
+
+def need_two_levels(used: pd.DataFrame, name: str) -> None:
+    """Stop a result if a factor does not vary in its trials."""
+    if used[name].nunique() < 2:
+        what = f"The {words_of(name)} is the same on all analysed trials, so it cannot be a factor."
+        is_of_subset = name in ("correct", "is_match", "response_match")
+        raise NoResultError(f"{what} {USE_ALL_TRIALS if is_of_subset else 'Leave it out.'}")
 
 
 @dataclass(frozen=True)
@@ -70,24 +65,28 @@ class Factors:
     covariates: list[str]
 
     @classmethod
-    def of(cls, data: Record, dv: str, within: By, between: By, covariates: By) -> "Factors":
+    def of(cls, analysis: Analysis, within: By, between: By, covariates: By) -> "Factors":
         """Check each name against what its column holds."""
-        trials = contents_of(data).trials
-        factors = cls(
-            *(selection.column_names(trials, names) for names in (within, between, covariates))
-        )
+        trials, dv = analysis.trials, analysis.dv
+        factors = cls(*(selection.column_names(trials, n) for n in (within, between, covariates)))
+        otherwise = ". To test another factor, pass within='your column', or within=None for none"
+        require_columns(analysis.data, factors.within, otherwise)
         for name in factors.between:
-            _check_constant(trials, name, "between")
+            _check_constant(trials, name, "a between-participants factor")
         for name in factors.covariates:
             check_covariate(trials, name)
         for name in factors.within:
-            _check_varies(trials, name)
+            most_levels = trials.groupby("participant")[name].nunique().max()
+            if name != "setup" and most_levels == 1 and trials[name].nunique() > 1:
+                what = f"{quoted(name)} cannot be a within-participants factor"
+                raise refuse(what, "Each participant has only one value of it: pass it as between")
         taken = ["participant", "disparity_deg" if dv == SLOPE else dv, *factors.names]
         for name in (name for name in factors.names if taken.count(name) > 1):
-            what = f"{quoted(name)} has two parts in this design of {dv}"
-            raise refuse(
-                what, "Name each column once. For a slope, leave disparity_deg out of within"
-            )
+            what, remedy = f"the design uses {quoted(name)} twice", "Give each column one role"
+            if dv == SLOPE and name == "disparity_deg":
+                what = "the rotation slope is fitted across disparities, so they cannot be a factor"
+                remedy = "Name another column as within, or pass within=None"
+            raise refuse(what, remedy)
         return factors
 
     @property
@@ -99,43 +98,44 @@ class Factors:
         """Narrow a sample to the trials with a value of its measure and of every factor."""
         used = sample.measured()
         for name in (name for name in (*self.names, *others) if used[name].hasnans):
+            words = words_of(name)
             if used[name].isna().all():
-                raise NoResultError(f"None of these trials has a value of {name}.")
+                raise NoResultError(f"The {words} is missing on all analysed trials. Fill it in.")
             lacking = used.loc[used[name].isna(), "participant"]
-            used = sample.keep(used.dropna(subset=name), f"having no {name}")
-            if n_stray := lacking.isin(sample.people()).sum():
-                sample.notes += (f"Trials left out for having no {name}: {n_stray:,}.",)
-                sample.n_trials_left_out += int(n_stray)
+            used = sample.keep(used.dropna(subset=name), f"had no {words} in the data")
+            if n_stray := int(lacking.isin(sample.people()).sum()):
+                note = f"The analysis leaves out {counted(n_stray, 'trial')} with no {words}."
+                sample.notes += (note,)
+                sample.n_trials_left_out += n_stray
         return used
 
     def check_cells(self, used: pd.DataFrame, crossed: list[str]) -> None:
         """Refuse a design in which some combination of the ``crossed`` factors has no trial."""
+        for name in (*self.between, *self.within):
+            need_two_levels(used, name)
         levels = [levels_of(used[name]) for name in crossed]
-        for name in (name for name in (*self.between, *self.within) if used[name].nunique() < 2):
-            raise NoResultError(f"This needs 2 levels of {name}.")
-        if np.prod([len(some) for some in levels], dtype=float) > MAX_CELLS:
+        if math.prod(map(len, levels)) > MAX_CELLS:
             raise NoResultError(
-                f"The design has more than {MAX_CELLS} cells. Use a slope, or a covariate."
+                f"The factors' levels make more than {MAX_CELLS} conditions, which is too many. "
+                "Put the values in bins, or enter a numeric factor as a slope or a covariate."
             )
         filled = set(used[crossed].drop_duplicates().itertuples(index=False, name=None))
         remedy = "Add its trials, leave out one of its levels with a filter, or use fewer factors"
         empty = [cell for cell in itertools.product(*levels) if crossed and cell not in filled]
         if empty:
-            whats = (f"the cell {cell_name(crossed, cell)} is empty" for cell in empty)
+            names = (cell_name(dict(zip(crossed, cell, strict=True))) for cell in empty)
+            whats = (f"the cell of the design with {name} is empty" for name in names)
             raise EmptyCellError([Problem(what, remedy) for what in whats])
 
     def check_groups(self, used: pd.DataFrame, people: pd.DataFrame) -> None:
         """Stop if ``people``, those with a value in every cell, are too few for some group."""
-        before, after = (
-            set(t[self.between].itertuples(index=False, name=None)) for t in (used, people)
-        )
-        for levels in before - after:
-            what = f"everyone with {cell_name(self.between, levels)} has an empty cell"
-            raise EmptyCellError([Problem(what, "Use fewer within factors, or the mixed model")])
-        for group, members in rows_by_group(people, self.between):
-            if group and len(members) < 2:
-                name = cell_name(self.between, list(group.values()))
-                raise NoResultError(f"This needs 2 participants in each group, and {name} has 1.")
+        sizes = {cell_name(group): len(rows) for group, rows in rows_by_group(people, self.between)}
+        names = [cell_name(group) for group, _ in rows_by_group(used, self.between) if group]
+        for name in (name for name in names if name not in sizes):
+            what = f"no participant with {name} has trials in every condition"
+            raise EmptyCellError([Problem(what, "Use fewer within factors, or a mixed model")])
+        for name in (name for name in names if sizes[name] < 2):
+            raise NoResultError(f"A test needs 2 participants in each group, but {name} has 1.")
 
     def people(self, used: pd.DataFrame) -> pd.DataFrame:
         """Return each participant's groups and covariates."""

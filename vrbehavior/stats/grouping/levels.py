@@ -21,7 +21,7 @@ _PRE = re.compile(r"(?<![a-z])pre(?=test|training|[^a-z]|$)", re.IGNORECASE)
 _FALSE_AND_TRUE = {
     "is_match": ("mirror", "match"),
     "response_match": ("answered mirror", "answered match"),
-    "correct": ("wrong", "correct"),
+    "correct": ("incorrect", "correct"),
 }
 
 
@@ -46,6 +46,19 @@ def level_in_words(column: str, level: Any) -> str:
 def cell_in_words(cell: Mapping[str, Any]) -> str:
     """Return the levels of several factors for a sentence, such as "control, post"."""
     return ", ".join(level_in_words(column, level) for column, level in cell.items())
+
+
+def cell_name(cell: Mapping[str, Any]) -> str:
+    """Return the levels with their factors' names, such as "group control, visit post"."""
+    parts = []
+    for column, level in cell.items():
+        if pd.isna(level) or isinstance(level, bool | np.bool_):
+            is_type = column in ("is_match", "correct") and pd.notna(level)
+            parts.append(level_in_words(column, level) + (" trials" if is_type else ""))
+        else:
+            words, unit = words_and_unit(column)
+            parts.append(f"{words} {level_name(level)} {unit}".replace(" °", "°").strip())
+    return ", ".join(parts)
 
 
 def _place(level: Any) -> tuple[int, Any]:

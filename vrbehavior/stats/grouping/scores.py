@@ -7,7 +7,8 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.measures import VALUE, having, trials_of
-from vrbehavior.data.record import Record
+from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
 
@@ -15,34 +16,38 @@ SLOPE = "slope_ms_per_deg"
 EX_GAUSSIAN = ("exgauss_mu_s", "exgauss_sigma_s", "exgauss_tau_s")
 ENOUGH_FOR_EX_GAUSSIAN = 40  # trials
 OF_TIMES = (SLOPE, *EX_GAUSSIAN)  # the scores that no single trial has
-USUAL_ACTION_MEASURES = (
-    "n_actions",
-    "acted",
-    "planning_s",
-    "action_s",
-    "decision_s",
-    "absolute_residual_deg",
-)
+
+
+def sources_of(dvs: Sequence[str]) -> list[str]:
+    """Return the measures and columns from which some scores are made."""
+    sources = ["rt_s" if dv in OF_TIMES else dv for dv in dvs]
+    return [*sources, "disparity_deg"] if SLOPE in dvs else sources
 
 
 def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
     """Return the trials with the measure that each score is made from, as ``trials_of`` does."""
-    return trials_of(data, *("rt_s" if dv in OF_TIMES else dv for dv in dvs))
+    for dv in dvs:
+        if dv in OF_TIMES and dv in data and contents_of(data).is_bare_table:
+            what = f"the column {quoted(dv)} has the name of a measure that is fitted to trials"
+            raise refuse(what, "To analyse the values in your column, give it another name")
+    return trials_of(data, *sources_of(dvs))
 
 
 def check_per_trial(dv: str, purpose: str) -> None:
     """Refuse a score that only a set of trials has."""
     if dv in OF_TIMES:
-        what = f"{purpose} needs a value for each trial, and {quoted(dv)} has one for many"
-        raise refuse(what, "Choose rt_s, or test this measure with anova or contrast")
+        what = f"{purpose} needs a value for each trial, but the {words_of(dv)} describes many"
+        raise refuse(what, "Choose the measure rt_s, or test this one with anova or contrast")
 
 
 def few_trials_note(fewest_trials: float) -> str:
     """Return a warning if some ex-Gaussian fit had too few trials, and otherwise nothing."""
+    if not fewest_trials < ENOUGH_FOR_EX_GAUSSIAN:
+        return ""
     return (
-        f"Ex-Gaussian parameters are unreliable below {ENOUGH_FOR_EX_GAUSSIAN} trials, and a fit "
-        f"here has {fewest_trials:.0f}."
-    ) * bool(fewest_trials < ENOUGH_FOR_EX_GAUSSIAN)
+        f"Ex-Gaussian parameters are unreliable below {ENOUGH_FOR_EX_GAUSSIAN} trials, and one "
+        f"participant's fit had only {fewest_trials:.0f}. Pool conditions to give each fit more."
+    )
 
 
 def usable(trials: pd.DataFrame, dv: str) -> pd.DataFrame:

@@ -12,18 +12,15 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import selection
-from vrbehavior.data.measures import condition_of
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_columns
+from vrbehavior.data.measures import condition_of, describe
+from vrbehavior.data.pooling import pooled_factors
+from vrbehavior.data.record import contents_of
+from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping import scores
 from vrbehavior.stats.grouping.levels import rows_by_group
-from vrbehavior.stats.grouping.scores import (
-    EX_GAUSSIAN,
-    cell_values,
-    few_trials_note,
-    measured_trials,
-    usable,
-)
 
 By = str | Sequence[str] | None
 Row = dict[str, Any]
@@ -41,6 +38,7 @@ TEST = ["t", "df", "p", "effect_size", "effect_size_name"]
 CONTEXT = ["n_participants", "n_trials", "filter", "weighting", "excluded", "note"]
 # What code needs to know of a row, so that it never reads the prose above.
 FACTS = ["n_left_out", "n_trials_left_out", "is_simulated", "trial_subset", "dv", "result_of"]
+USE_ALL_TRIALS = "To include the other trials, pass subset='all'."
 
 _MAX_REASONS = 8
 _MAX_NAMES = 10
@@ -50,14 +48,18 @@ _MAX_NAMES = 10
 class Sample:
     """The trials behind one result. As they are narrowed, it counts them and notes who is lost.
 
-    ``rows`` are their positions in ``table``, among the ``group_rows`` of all the group's trials.
+    All ``rows`` are positions in ``table``. ``group_rows`` are every trial of the group,
+    ``subset_rows`` are those of them in the subset, and ``rows`` are those still in use.
     """
 
     dv: str
     table: pd.DataFrame
     array_of: Callable[[str], Any]  # a whole column of the table
-    rows: Integers
     group_rows: Integers
+    subset_rows: Integers
+    rows: Integers
+    label: str  # of the subset, such as "correct match trials"
+    where: str  # " at 60°", if the group is of one disparity
     notes: tuple[str, ...] = ()
     n_trials_left_out: int = 0  # of those who stay, for lack of a factor's value
     fewest_trials: float = np.inf  # behind any ex-Gaussian score
@@ -74,33 +76,38 @@ class Sample:
         """Return the trials as a table."""
         return self.table.take(self.rows)
 
+    def narrow(self, rows: Integers, why: str) -> None:
+        """Use only ``rows``, and name whoever has none left. ``why`` follows "because they"."""
+        before, self.rows = self.rows, rows
+        if why and 0 < len(rows) < len(before) and (lost := self.people(before) - self.people()):
+            names, verb = sorted(lost, key=natural_key), "was" if len(lost) == 1 else "were"
+            self.notes += (f"{', '.join(names)} {verb} left out because they {why}.",)
+
     def keep(self, used: pd.DataFrame, why: str = "") -> pd.DataFrame:
-        """Narrow the trials to those ``used``, and return them. ``why`` explains who is lost."""
-        before, self.rows = self.rows, used.index.to_numpy()
-        if why:
-            self.note_lost(before, why)
+        """Narrow the trials to those ``used``, and return them."""
+        self.narrow(used.index.to_numpy(), why)
         return used
 
-    def note_lost(self, before: Integers, why: str) -> None:
-        """Name everyone who had one of the rows ``before``, and has none now."""
-        if len(self.rows) and (lost := self.people(before) - self.people()):
-            self.notes += (f"Left out for {why}: {', '.join(sorted(lost, key=natural_key))}.",)
-
-    def keep_people(self, used: pd.DataFrame, people: Any, why: str) -> pd.DataFrame:
+    def keep_people(self, used: pd.DataFrame, people: Any, why: str = "") -> pd.DataFrame:
         """Narrow the trials to those of ``used`` that belong to some ``people``."""
+        why = why or f"had too few trials{self.where} to estimate the {words_of(self.dv)}"
         return self.keep(used[used["participant"].isin(people)], why)
 
     def measured(self) -> pd.DataFrame:
         """Narrow the trials to those with a value of ``dv``, and return them with it in VALUE."""
-        return self.keep(usable(self.trials(), self.dv), "having no such trial")
+        used = scores.usable(self.trials(), self.dv)
+        if describe(self.dv).needs == "action" and "n_actions" in self.table:
+            acted = np.union1d(used.index, self.rows[self.column("n_actions") != 0])
+            self.narrow(acted, f"made no action{self.where}, and this measure needs one")
+        return self.keep(used, f"had no trial{self.where} that gives the {words_of(self.dv)}")
 
     def scores(self, used: pd.DataFrame, cells: Sequence[str] = ()) -> "pd.Series[float]":
         """Return each participant's score in each cell, and remember the fewest trials of one."""
-        scores = cell_values(used, self.dv, cells)
-        if self.dv in EX_GAUSSIAN and len(scores):
+        values = scores.cell_values(used, self.dv, cells)
+        if self.dv in scores.EX_GAUSSIAN and len(values):
             sizes = used.groupby(["participant", *cells], observed=True).size()
-            self.fewest_trials = min(self.fewest_trials, sizes[scores.index].min())
-        return scores
+            self.fewest_trials = min(self.fewest_trials, sizes[values.index].min())
+        return values
 
     def attempt(self, compute: Callable[["Sample"], Row]) -> Row:
         """Return one of several rows, each of which narrows the trials in its own way."""
@@ -110,9 +117,20 @@ class Sample:
         except NoResultError as reason:
             return own.completed({"note": str(reason)})
 
+    def results(self, compute: Callable[["Sample"], Iterable[Row]]) -> list[Row]:
+        """Return the rows that ``compute`` gives, or else one row that says why there are none."""
+        try:
+            if not len(self.rows):
+                remedy = f" {USE_ALL_TRIALS}" if len(self.group_rows) else ""
+                label = self.label.removeprefix("all ")
+                raise NoResultError(f"There are no {label} to analyse.{remedy}")
+            return [self.completed(row) for row in compute(self)]
+        except NoResultError as reason:
+            return [self.completed({"note": str(reason)})]
+
     def completed(self, row: Row) -> Row:
         """Return a row with the counts and notes as they now stand."""
-        notes = [row.get("note"), *self.notes, few_trials_note(self.fewest_trials)]
+        notes = [row.get("note"), *self.notes, scores.few_trials_note(self.fewest_trials)]
         counts = {"n_participants": len(self.people()), "n_trials": len(self.rows)}
         facts = {"n_trials_left_out": self.n_trials_left_out, "fewest_trials": self.fewest_trials}
         return counts | facts | row | {"note": " ".join(filter(None, notes))}
@@ -128,8 +146,7 @@ def in_subset(trials: pd.DataFrame, subset: str) -> tuple[Flags, str]:
 
     The default subset does not ask for an answer that the task never records.
     """
-    if subset not in SUBSETS:
-        raise refuse(f"there is no subset {quoted(subset)}", f"Choose {', '.join(SUBSETS)}")
+    selection.check_choice("subset", subset, SUBSETS)
     wanted = SUBSETS[subset]
     if subset == "correct_match" and len(trials):
         wanted = {name: value for name, value in wanted.items() if trials[name].notna().any()}
@@ -163,72 +180,104 @@ def some_names(names: Iterable[str]) -> str:
 def need_participants(count: int, least: int, having: str = "") -> None:
     """Stop a result that rests on too few people."""
     if count < least:
-        raise NoResultError(f"This needs {counted(least, 'participant')}{having}, and has {count}.")
+        needed = f"at least {counted(least, 'participant')}{having}"
+        raise NoResultError(f"This analysis needs {needed}, but the data have {count or 'none'}.")
 
 
-def listed(dv: str | Sequence[str]) -> list[str]:
-    """Return one measure's name, or several, as a list."""
-    return [dv] if isinstance(dv, str) else list(dv)
+class Analysis:
+    """One call of a function of ``stats``: its name, and the arguments that all of them take."""
 
+    def __init__(
+        self, name: str, data: Data, dv: str | Sequence[str], subset: str | None, by: By = None
+    ) -> None:
+        self.name, self.data, self.subset = name, as_record(data), subset
+        self.dvs = [dv] if isinstance(dv, str) else list(dv)
+        self.trials = contents_of(self.data).trials
+        self.by = selection.column_names(self.trials, by)
 
-def tabulate(
-    result_of: str,
-    data: Record,
-    compute: Callable[[Sample], Iterable[Row]],
-    dv: str | Sequence[str],
-    subset: str | None,
-    *by: By,
-    weighting: str = "participant means",
-    measure: str = "{}",
-    labels: Sequence[str] = (),
-    columns: Sequence[str] = (),
-    across: Sequence[str] = (),
-    needs: Sequence[str] = (),
-    **facts: Any,
-) -> Result:
-    """Return the rows that ``compute`` gives for each group and each ``dv``, with their context.
+    @property
+    def dv(self) -> str:
+        """The measure, for a function that takes only one."""
+        if len(self.dvs) != 1:
+            what = f"the function {self.name} takes one measure as dv, and not a list of them"
+            raise refuse(what, "Run it once for each measure")
+        return self.dvs[0]
 
-    Setups and models are never pooled, unless they are among the factors compared ``across``.
-    ``labels`` are the columns that say what a row is about, ``needs`` are measures besides ``dv``,
-    and ``facts`` are further columns with their usual values. A row's ``also`` names a further
-    condition on its trials.
-    """
-    contents, trials = contents_of(data), measured_trials(data, *listed(dv), *needs)
-    apart = [name for name in ("model", "setup") if name in contents.key and name not in across]
-    grouping = selection.column_names(contents.trials, apart, *by)
-    layout = [*labels, *ESTIMATE, *columns, *CONTEXT, *FACTS, *facts]
-    layout += ["fewest_trials"] * any(name in EX_GAUSSIAN for name in listed(dv))
-    for name in set(grouping) & {*layout, *across}:
-        what = f"the result cannot be split by {quoted(name)}, which it already uses"
-        raise refuse(what, "Leave it out of by, or copy it to another name with .assign")
-    facts |= {"result_of": result_of, "weighting": weighting, "is_simulated": contents.is_simulated}
-    facts["excluded"] = excluded_text(contents.exclusions)
-    array_of = functools.cache(lambda name: trials[name].to_numpy())
-    subsets = {name: in_subset(trials, subset or default_subset(name)) for name in listed(dv)}
-    table = []
-    for (key, rows), name in itertools.product(rows_by_group(trials, grouping), listed(dv)):
-        is_chosen, label = subsets[name]
-        sample = Sample(name, trials, array_of, rows[is_chosen[rows]], rows)
-        sample.note_lost(rows, f"having no {label}")
-        if name in SUBSETS.get(subset or "", {}):
-            sample.notes += (f"All {label} have the same value of {name}: choose the subset all.",)
-        if pooled := facts.get("pooled_over"):
-            sample.notes += (f"Pooled over {pooled}: to split the result, use by.",)
-        try:
-            if not len(sample.rows):
-                raise NoResultError(f"There are no {label} here.")
-            results = [sample.completed(row) for row in compute(sample)]
-        except NoResultError as reason:
-            results = [sample.completed({"note": str(reason)})]
-        for row in results:
-            condition = row.get("also", condition_of(name)) + " (simulated)" * facts["is_simulated"]
-            context: Row = {
-                "dv": name,
-                "trial_subset": subset or default_subset(name),
-                "measure": measure.replace("{}", name),
-                "filter": label + condition,
-            }
-            context["n_left_out"] = len(sample.people(rows)) - row["n_participants"]
-            table.append(key | facts | context | row)
-    frame = pd.DataFrame(table, columns=[*grouping, *layout])
-    return Result(frame.replace([np.inf, -np.inf], np.nan))
+    def pooled_over(self) -> str:
+        """Return the factors that vary within participants and that ``by`` does not split."""
+        names = pooled_factors(self.trials, self.by)
+        return ", ".join(name for name in names if name not in self.dvs)
+
+    def _subset_of(self, dv: str, pooled: str) -> tuple[Flags, str, list[str]]:
+        """Return a measure's trials, their name, and the notes on them that every row carries."""
+        subset, notes = self.subset or default_subset(dv), []
+        is_chosen, label = in_subset(self.trials, subset)
+        if subset != "correct_match":
+            require_columns(self.data, SUBSETS[subset], ", or pass subset='all'")
+        elif absent := absent_columns(self.data, *SUBSETS[subset]):
+            notes.append(
+                f"This result uses {label}, because the DataFrame has no column "
+                f"{' or '.join(map(quoted, absent))} by which to select the correct match trials."
+            )
+        if dv in SUBSETS.get(self.subset or "", {}):
+            notes.append(f"All {label} have the same value of {words_of(dv)}. {USE_ALL_TRIALS}")
+        if pooled:
+            names = pooled.split(", ")
+            remedy = f"For a separate result at each level, pass by={[*self.by, *names]}."
+            notes.append(f"Trials were pooled over {in_words(names)}. {remedy}")
+        return is_chosen, label, notes
+
+    def tabulate(
+        self,
+        compute: Callable[[Sample], Iterable[Row]],
+        *,
+        per: str | None = None,
+        measure: str = "{}",
+        weighting: str = "participant means",
+        labels: Sequence[str] = (),
+        columns: Sequence[str] = (),
+        across: Sequence[str] = (),
+        needs: Sequence[str] = (),
+        **facts: Any,
+    ) -> Result:
+        """Return the rows that ``compute`` gives for each group and each ``dv``, with context.
+
+        Groups are those of ``by`` and of the column ``per``. Setups and models are never pooled,
+        unless they are among the factors compared ``across``. ``labels`` are the columns that say
+        what a row is about, ``needs`` are measures besides ``dv``, and ``facts`` are further
+        columns with their usual values. A row's ``also`` names a further condition on its trials.
+        """
+        contents = contents_of(self.data)
+        trials = scores.measured_trials(self.data, *self.dvs, *needs)
+        require_columns(self.data, [*self.by, *across, *needs, *scores.sources_of(self.dvs)])
+        apart = [name for name in ("model", "setup") if name in contents.key and name not in across]
+        grouping = selection.column_names(self.trials, apart, self.by, per)
+        layout = [*labels, *ESTIMATE, *columns, *CONTEXT, *FACTS, *facts]
+        if set(self.dvs) & set(scores.EX_GAUSSIAN):
+            layout.append("fewest_trials")
+        for name in set(grouping) & {*layout, *across}:
+            what = f"the result cannot be split by {quoted(name)}, as this analysis already uses it"
+            raise refuse(what, "Leave it out of by, or copy it to a new column and split by that")
+        simulated = " (simulated)" if contents.is_simulated else ""
+        facts |= {"result_of": self.name, "weighting": weighting, "is_simulated": bool(simulated)}
+        facts["excluded"] = excluded_text(contents.exclusions)
+        array_of = functools.cache(lambda name: trials[name].to_numpy())
+        subsets = {dv: self._subset_of(dv, facts.get("pooled_over", "")) for dv in self.dvs}
+        table = []
+        for (key, rows), dv in itertools.product(rows_by_group(trials, grouping), self.dvs):
+            is_chosen, label, notes = subsets[dv]
+            where = f" at {key['disparity_deg']:g}°" if pd.notna(key.get("disparity_deg")) else ""
+            sample = Sample(dv, trials, array_of, rows, rows[is_chosen[rows]], rows, label, where)
+            sample.narrow(sample.subset_rows, f"had no {label}{where}")
+            sample.notes += tuple(notes)
+            for row in sample.results(compute):
+                context = {
+                    "dv": dv,
+                    "trial_subset": self.subset or default_subset(dv),
+                    "measure": measure.replace("{}", dv),
+                    "filter": label + row.get("also", condition_of(dv)) + simulated,
+                    "n_left_out": len(sample.people(rows)) - row["n_participants"],
+                }
+                table.append(key | facts | context | row)
+        frame = pd.DataFrame(table, columns=[*grouping, *layout])
+        return Result(frame.replace([np.inf, -np.inf], np.nan))

@@ -1,4 +1,8 @@
-"""Analysis of variance on participants' cell means, with groups and covariates."""
+"""Analysis of variance on participants' cell means, with groups and covariates.
+
+This is ours because pingouin and statsmodels take no design with several within factors, groups
+and covariates together. The tests hold it to both, and to R's afex.
+"""
 
 import functools
 import itertools
@@ -12,14 +16,19 @@ import scipy.optimize
 from scipy.special import fdtrc, ncfdtr
 
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import VALUE
-from vrbehavior.data.record import Record
-from vrbehavior.errors import refuse
 from vrbehavior.stats.display.formatting import marginal_means
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
-from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.factors import (
+    IN_EVERY_CELL,
+    LACKED_A_CELL,
+    Factors,
+    check_has_factor,
+)
 from vrbehavior.stats.grouping.levels import levels_of
-from vrbehavior.stats.grouping.tables import By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
 from vrbehavior.stats.inference.corrections import corrected
 
 
@@ -69,7 +78,7 @@ def _stratum(scores: Floats, terms: list[coding.Term], size: float) -> Iterator[
     errors, df_error = residuals.T @ residuals, len(design) - len(inverse)
     for place in coding.places(terms):
         if np.trace(errors) <= 1e-18 * size * df_error:
-            yield {"note": "The effect does not vary between participants, so there is no test."}
+            yield {"note": "The effect is the same in every participant, so it cannot be tested."}
             continue
         explained = (effects[place] * np.linalg.solve(inverse[place, place], effects[place])).sum()
         yield _test(explained, errors, effects[place].size, df_error * len(errors))
@@ -92,49 +101,91 @@ def _effects(cells: Floats, sizes: dict[str, int], terms: list[coding.Term]) -> 
 def _complete_cells(values: "pd.Series[float]", levels: dict[str, list[object]]) -> pd.DataFrame:
     """Return a row for each participant who has a value in every cell."""
     people = values.index.unique("participant").tolist()
-    cells = values.reindex(
-        pd.MultiIndex.from_product([people, *levels.values()]) if levels else people
-    )
-    return pd.DataFrame(
-        cells.to_numpy().reshape(len(people), math.prod(map(len, levels.values()))), people
-    ).dropna()
+    every = pd.MultiIndex.from_product([people, *levels.values()]) if levels else people
+    n_cells = math.prod(map(len, levels.values()))
+    return pd.DataFrame(values.reindex(every).to_numpy().reshape(-1, n_cells), people).dropna()
 
 
 def anova(
-    data: Record,
-    *,
+    data: Data,
     dv: str = "rt_s",
+    *,
     within: By = "disparity_deg",
     between: By = None,
     covariates: By = None,
     correction: str | None = None,
     by: By = None,
     subset: str | None = None,
-) -> pd.DataFrame:
-    """Run an ANOVA of type III on participants' cell means, a row for each effect.
-
-    ``p`` has the Greenhouse-Geisser correction: its degrees of freedom are ``df1`` and ``df2``
-    times ``epsilon``. The estimate is partial eta squared. A participant with an empty cell is
-    left out, and named. A cell that is empty for everyone is an error.
+) -> Result:
+    """Run a repeated-measures, between-participants or mixed ANOVA on participants' means.
 
     Parameters
     ----------
-    dv
-        A measure, as in ``means``. The slope and ex-Gaussian parameters are fitted in each cell.
-    within
-        Columns that vary within a participant, or None. The paper's design is
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    dv : str, default "rt_s"
+        The measure, as in :func:`means`. The rotation slope and the ex-Gaussian parameters are
+        fitted to each participant's trials in each condition.
+    within : str, list of str or None, default "disparity_deg"
+        The factors that vary within participants. The design of Khazoum et al. (2025) is
         ``["disparity_deg", "setup"]``.
-    between
-        Columns with one level for each participant, such as ``"group"``.
-    covariates
+    between : str or list of str, optional
+        The factors that have one level for each participant, such as ``"group"``.
+    covariates : str or list of str, optional
         Columns with one number for each participant, such as ``"age"``. They are centred, and
         crossed with the within factors.
-    correction
-        ``"holm"``, ``"bonferroni"`` or ``"fdr"`` adds ``p_adjusted``, over all the table's tests.
+    correction : {"holm", "bonferroni", "fdr"}, optional
+        How to correct ``p`` for all the tests in the table. The result is in ``p_adjusted``.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+
+    Returns
+    -------
+    Result
+        A row for each main effect and interaction, with the shared columns of
+        :mod:`vrbehavior.stats`.
+
+        - ``effect``: its name, such as ``"group x visit"``.
+        - ``estimate``: partial eta squared, with an interval from the noncentral F distribution.
+        - ``F``, ``df1``, ``df2``: the F ratio and its uncorrected degrees of freedom.
+        - ``epsilon``: the Greenhouse-Geisser estimate of sphericity.
+        - ``p``: the p value, with both degrees of freedom multiplied by ``epsilon``.
+        - ``p_uncorrected``: the p value that assumes sphericity.
+
+    Raises
+    ------
+    InputError
+        If some combination of the factors' levels has no trial from anyone.
+
+    Notes
+    -----
+    Sums of squares are of type III. A participant who lacks trials in a condition is left out, and
+    ``note`` names them. :func:`mixed_model` keeps such participants.
+
+    References
+    ----------
+    Greenhouse, S. W., & Geisser, S. (1959). On methods in the analysis of profile data.
+    *Psychometrika, 24*, 95-112.
+
+    Steiger, J. H. (2004). Beyond the F test. *Psychological Methods, 9*, 164-182.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.training_study(effect_ms_per_deg=5)  # simulated
+    >>> result = vb.stats.anova(study, "rt_s", within="visit", between="group")
+    >>> result[["effect", "F", "p"]].round(3)
+              effect      F      p
+    0          group  3.652  0.069
+    1          visit  8.070  0.010
+    2  group x visit  1.611  0.218
     """
-    factors = Factors.of(data, dv, within, between, covariates)
-    if not factors.names:
-        raise refuse("the ANOVA has no factor", "Give one, such as within='disparity_deg'")
+    analysis = Analysis("anova", data, dv, subset, by)
+    factors = Factors.of(analysis, within, between, covariates)
+    check_has_factor(factors.names)
 
     def compute(sample: Sample) -> Iterator[Row]:
         used = factors.complete(sample)
@@ -142,25 +193,19 @@ def anova(
         levels = {name: levels_of(used[name]) for name in factors.within}
         values = sample.scores(used, factors.within)
         cells = _complete_cells(values, levels)
-        need_participants(len(cells), 2, " with trials in every cell")
+        need_participants(len(cells), 2, IN_EVERY_CELL)
         people = factors.people(used).loc[cells.index]
         factors.check_groups(used, people)
-        sample.keep_people(used, cells.index, "an empty cell")
+        sample.keep_people(used, cells.index, LACKED_A_CELL)
         sizes = {name: len(some) for name, some in levels.items()}
         scores = values.rename(VALUE).reset_index().join(people, on="participant", how="inner")
         for row in _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people)):
-            is_of_levels = not set(row["factors"]) & set(factors.covariates)
-            yield row | {
-                "cell_means": marginal_means(dv, scores, row["factors"]) if is_of_levels else ""
-            }
+            if not set(row["factors"]) & set(factors.covariates):
+                row["cell_means"] = marginal_means(sample.dv, scores, row["factors"])
+            yield row
 
-    table = tabulate(
-        "anova",
-        data,
+    table = analysis.tabulate(
         compute,
-        dv,
-        subset,
-        by,
         measure="partial_eta_squared of {}",
         labels=["effect"],
         columns=["F", "df1", "df2", "epsilon", "p", "p_uncorrected"],

@@ -8,26 +8,23 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import NoResultError, check_range, refuse
+from vrbehavior.data.bare_table import Data
+from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
 from vrbehavior.stats.display.formatting import cell_means
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
-from vrbehavior.stats.grouping.factors import Factors
-from vrbehavior.stats.grouping.tables import TEST, By, Row, Sample, need_participants, tabulate
-from vrbehavior.stats.inference.contrast_weights import (
-    Weights,
-    check_weights,
-    key_in_words,
-    label_of,
-    pairwise,
-    rows_at,
-    words_of,
+from vrbehavior.stats.grouping.factors import (
+    IN_EVERY_CELL,
+    LACKED_A_CELL,
+    Factors,
+    check_has_factor,
 )
+from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.inference import contrast_weights
+from vrbehavior.stats.inference.contrast_weights import Weights, key_in_words, pairwise, rows_at
 from vrbehavior.stats.inference.corrections import corrected
-
-_IN_EVERY_CELL = " with trials in every cell"
 
 
 def _adjusted_test(
@@ -41,13 +38,16 @@ def _adjusted_test(
     """
     members = [rows_at(people, factors.between, level) for level in weights]
     is_in = np.column_stack(members or [np.ones(len(people), bool)])
-    need_participants(is_in.sum(axis=0).min(), 2, _IN_EVERY_CELL + " in each group")
+    need_participants(is_in.sum(axis=0).min(), 2, " in each group")
     covariates = coding.between_terms(people, Factors([], [], factors.covariates), people)[1:]
     design = np.hstack([is_in, *(term.columns for term in covariates)]).astype(float)
     solver, sizes = np.linalg.pinv(design), is_in.sum(axis=0)
     leverage, df_error = (design * solver.T).sum(axis=1), len(design) - design.shape[1]
     if np.linalg.matrix_rank(design) < design.shape[1] or leverage.max() > 1 - 1e-9:
-        raise NoResultError("The covariates leave too few participants, or follow from the groups.")
+        raise NoResultError(
+            "The contrast cannot be adjusted for these covariates: there are too few participants, "
+            "or a covariate is fully determined by the group. Use fewer covariates."
+        )
     a = np.array(list(weights.values()) or [1.0]) @ solver[: len(sizes)]
     residuals = scores.to_numpy() - design @ solver @ scores.to_numpy()
     variances = (a**2 * residuals**2 / (1 - leverage)) @ is_in
@@ -55,10 +55,8 @@ def _adjusted_test(
     if not se > 1e-9 * scores.abs().max():
         return intervals.t_test(estimate, 0, 0)
     df = se**4 / (variances**2 / (sizes - 1)).sum() * df_error / (sizes - 1).sum()
-    s, one_side = (
-        np.sqrt(residuals @ residuals / df_error),
-        sum(map(abs, weights.values())) / 2 or 1,
-    )
+    s = np.sqrt(residuals @ residuals / df_error)
+    one_side = sum(map(abs, weights.values())) / 2 or 1
     return intervals.t_test(estimate, se, df) | {
         "effect_size": estimate / s,
         "effect_size_name": "Cohen's d" if weights else "Cohen's dz",
@@ -75,30 +73,24 @@ def _equivalence(row: Row, bound: float | None) -> Row:
 
 
 def _one_contrast(factors: Factors, of_cells: Weights, of_groups: Weights, sample: Sample) -> Row:
-    cells, groups = (
-        {level: rows_at(sample.table, names, level) for level in weights}
-        for names, weights in ((factors.within, of_cells), (factors.between, of_groups))
-    )
     used = factors.complete(sample)
-    for names, levels in ((factors.within, cells), (factors.between, groups)):
-        for level in (level for level, rows in levels.items() if not rows[used.index].any()):
-            raise NoResultError(f"There are no such trials at {key_in_words(names, level)}.")
-    n_people = len(sample.people(sample.group_rows)) - len(sample.people())
-    if groups:  # those in other groups are not left out: the contrast is not about them
-        used = sample.keep(used[np.any(list(groups.values()), axis=0)[used.index]])
-    n_people += len(sample.people())
-    parts = [used[rows[used.index]] for rows in cells.values()] or [used]
+    parts = contrast_weights.trials_by_level(sample, used, factors.within, of_cells)
+    groups = pd.concat(contrast_weights.trials_by_level(sample, used, factors.between, of_groups))
+    # Those in other groups are not counted as left out: the contrast is not about them.
+    n_others = len(sample.people()) - groups["participant"].nunique()
+    used, *parts = (own[own.index.isin(groups.index)] for own in (used, *parts))
+    sample.keep(used)
     values = pd.concat([sample.scores(part) for part in parts], axis=1).dropna()
     scores = (values * (list(of_cells.values()) or 1)).sum(axis=1)
-    need_participants(len(scores), 2, _IN_EVERY_CELL)
+    need_participants(len(scores), 2, IN_EVERY_CELL)
     people = factors.people(used).loc[scores.index]
     factors.check_groups(used, people)
-    sample.keep_people(pd.concat(parts), scores.index, "an empty cell")
+    sample.keep_people(pd.concat(parts), scores.index, LACKED_A_CELL)
     row = _adjusted_test(scores, people, factors, of_groups)
-    values.columns = pd.Index([key_in_words(factors.within, cell) for cell in cells] or [""])
+    values.columns = pd.Index([key_in_words(factors.within, cell) for cell in of_cells] or [""])
     members = {
         key_in_words(factors.between, group): values[rows_at(people, factors.between, group)]
-        for group in groups
+        for group in of_groups
     }
     described = {
         ", ".join(filter(None, [group, cell])): own[cell]
@@ -106,16 +98,16 @@ def _one_contrast(factors: Factors, of_cells: Weights, of_groups: Weights, sampl
         for cell in values.columns
     }
     return row | {
-        "n_left_out": n_people - len(scores),
+        "n_left_out": len(sample.people(sample.group_rows)) - n_others - len(scores),
         "cell_means": cell_means(sample.dv, described),
     }
 
 
 def contrast(
-    data: Record,
+    data: Data,
     weights: Weights | str,
-    *,
     dv: str = "rt_s",
+    *,
     within: By = "disparity_deg",
     between: By = None,
     covariates: By = None,
@@ -123,50 +115,101 @@ def contrast(
     equivalence_bound: float | None = None,
     by: By = None,
     subset: str | None = None,
-) -> pd.DataFrame:
-    """Test a contrast of participants' means, such as ``{180: 1, 120: -1}``, or ``"pairwise"``.
+) -> Result:
+    """Compare conditions or groups by a t test, with a test of equivalence and a Bayes factor.
 
-    The weights are for the levels of ``within``; with several factors, a key is a tuple such as
-    ``("post", 180)``. With ``between``, each row says how the contrast differs between two groups,
-    by Welch's test. For the contrast in each group, use ``by``. With ``within=None``, the weights
-    are for the groups. The other options are those of ``anova``.
+    Parameters
+    ----------
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    weights : dict or "pairwise"
+        A weight for each level of ``within`` that is compared, such as ``{180: 1, 120: -1}``. They
+        must sum to 0. With several factors, each key is a tuple such as ``("post", 180)``.
+        ``"pairwise"`` compares every pair of levels.
+    dv : str, default "rt_s"
+        The measure, as in :func:`means`.
+    within : str, list of str or None, default "disparity_deg"
+        The factors that the weights refer to. With None, they refer to the groups of ``between``.
+    between : str or list of str, optional
+        Columns that divide participants into groups. Each row then tests whether the contrast
+        differs between two groups. For the contrast within each group, use ``by`` instead.
+    covariates : str or list of str, optional
+        Columns to adjust for, with one number for each participant, such as ``"age"``.
+    correction : {"holm", "bonferroni", "fdr"} or None, default "holm"
+        How to correct ``p`` for all the tests in the table. The result is in ``p_adjusted``.
+    equivalence_bound : float, optional
+        The smallest difference that would matter, in the unit of ``dv``. A large ``p`` does not
+        show that two conditions are alike, but a small ``p_equivalence`` does.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
 
-    A large ``p`` does not show that two conditions are alike. For that, give the smallest
-    difference that matters as ``equivalence_bound``, in ``dv``'s unit, and read ``p_equivalence``.
-    ``equivalent_within`` is the smallest bound that would pass at the 5% level. ``bf10`` is how
-    much better a difference predicts the data than none: the JZS Bayes factor, with a scale of
-    0.707. Between groups it assumes equal variances, and it is never corrected for other tests.
+    Returns
+    -------
+    Result
+        A row for each contrast, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``contrast``: what is compared, and which way round, such as ``"post - pre"``.
+        - ``estimate``: the weighted sum of the means, in the unit of ``dv``.
+        - ``t``, ``df``, ``p``: the t test of participants' scores, or Welch's between groups.
+        - ``effect_size``: Cohen's dz within participants, and Cohen's d between groups.
+        - ``equivalence_bound``, ``p_equivalence``: the bound, and the larger p of two one-sided
+          tests against it.
+        - ``equivalent_within``: the smallest bound at which equivalence would be significant.
+        - ``bf10``: the Bayes factor for a difference, against no difference.
+
+    Notes
+    -----
+    A participant who lacks trials in a compared condition is left out, and ``note`` names them.
+    The Bayes factor is the JZS one, with a Cauchy prior of scale 0.707 on the effect size. Between
+    groups it assumes equal variances, and it is never corrected for other tests.
+
+    References
+    ----------
+    Rouder, J. N., Speckman, P. L., Sun, D., Morey, R. D., & Iverson, G. (2009). Bayesian t tests
+    for accepting and rejecting the null hypothesis. *Psychonomic Bulletin & Review, 16*, 225-237.
+
+    Schuirmann, D. J. (1987). A comparison of the two one-sided tests procedure and the power
+    approach. *Journal of Pharmacokinetics and Biopharmaceutics, 15*, 657-680.
+
+    Examples
+    --------
+    Did the training group's rotation slope fall more than the control group's?
+
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.training_study(effect_ms_per_deg=5)  # simulated
+    >>> result = vb.stats.contrast(
+    ...     study, {"post": 1, "pre": -1}, "slope_ms_per_deg", within="visit", between="group"
+    ... )
+    >>> result[["contrast", "estimate", "p", "bf10"]].round(3)
+                                  contrast  estimate      p   bf10
+    0  (training - control) x (post - pre)    -5.187  0.006  7.146
     """
-    check_weights(weights)
+    contrast_weights.check_weights(weights)
     if equivalence_bound is not None:
         check_range("the equivalence bound", equivalence_bound, 1e-9, 1e9, f"in the unit of {dv}")
-    all_trials = contents_of(data).trials
-    factors = Factors.of(data, dv, within, between, covariates)
-    if not factors.within and not factors.between:
-        raise refuse("the contrast has no factor", "Give within or between")
+    analysis = Analysis("contrast", data, dv, subset, by)
+    factors = Factors.of(analysis, within, between, covariates)
+    check_has_factor(factors.within + factors.between)
     given = [weights] if isinstance(weights, Mapping) else None
-    of_cells = given if given and factors.within else pairwise(all_trials, factors.within)
-    of_groups = given if given and not factors.within else pairwise(all_trials, factors.between)
+    of_cells = given if given and factors.within else pairwise(analysis.trials, factors.within)
+    of_groups = (
+        given if given and not factors.within else pairwise(analysis.trials, factors.between)
+    )
 
     def compute(sample: Sample) -> Iterator[Row]:
         if not of_cells or not of_groups:
-            raise NoResultError("This needs 2 levels of each factor.")
+            raise NoResultError("A factor has only one level in the data, so nothing is compared.")
         for cell_weights, group_weights in itertools.product(of_cells, of_groups):
             row = sample.attempt(partial(_one_contrast, factors, cell_weights, group_weights))
             row |= _equivalence(row, equivalence_bound) if "t" in row else {}
             sides = [(group_weights, factors.between), (cell_weights, factors.within)]
-            for column, name_of in (("contrast", label_of), ("in_words", words_of)):
-                names = [name_of(*side) for side in sides if side[0]]
-                row[column] = names[0] if len(names) == 1 else " x ".join(map("({})".format, names))
-            yield row
+            yield row | contrast_weights.names_of([side for side in sides if side[0]])
 
-    table = tabulate(
-        "contrast",
-        data,
+    table = analysis.tabulate(
         compute,
-        dv,
-        subset,
-        by,
         labels=["contrast"],
         columns=[*TEST, "equivalent_within", "equivalence_bound", "p_equivalence", "bf10"],
         across=factors.names,

@@ -1,26 +1,17 @@
 """Corrections for several comparisons."""
 
-import numpy as np
-import pandas as pd
-
-from vrbehavior.errors import quoted, refuse
-
-METHODS = {"holm": "holm", "bonferroni": "bonferroni", "fdr": "fdr_bh"}
+from vrbehavior.data.selection import check_choice
+from vrbehavior.stats.display.result import Result
 
 
-def corrected(table: pd.DataFrame, correction: str | None) -> pd.DataFrame:
+def corrected(table: Result, correction: str | None) -> Result:
     """Add ``p_adjusted`` after ``p``. All the tests in the table are one family."""
     if correction in (None, "none"):
         return table
-    if correction not in METHODS:
-        remedy = f"Choose {', '.join(METHODS)} or none"
-        raise refuse(f"there is no correction {quoted(correction)}", remedy)
-    tested = table["p"].notna().to_numpy()
-    adjusted = np.array(table["p"], float)
-    if tested.sum() > 1:
-        from statsmodels.stats.multitest import multipletests  # slow to import
+    check_choice("correction", correction, ["holm", "bonferroni", "fdr", "none"])
+    import pingouin  # slow to import
 
-        adjusted[tested] = multipletests(table["p"][tested], method=METHODS[correction])[1]
+    _, adjusted = pingouin.multicomp(table["p"].to_numpy(float), method=correction)  # skips NaN
     place = table.columns.tolist().index("p") + 1
     table.insert(place, "p_adjusted", adjusted)
     table.insert(place + 1, "correction", correction)

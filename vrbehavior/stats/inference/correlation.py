@@ -1,17 +1,20 @@
 """Does a participant's score go with something else about them, such as their age?"""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema, selection
-from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import NoResultError, quoted, refuse
+from vrbehavior.data.bare_table import Data
+from vrbehavior.data.words import words_of
+from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.grouping.factors import check_covariate, pooled_over
+from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.factors import check_covariate
 from vrbehavior.stats.grouping.scores import SLOPE
-from vrbehavior.stats.grouping.tables import By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
 from vrbehavior.stats.inference.corrections import corrected
 
 # The variance of Fisher's z, times n - 3. That of ranks is from Fieller et al. 1957.
@@ -29,13 +32,13 @@ def _numbers_of_participants(trials: pd.DataFrame) -> list[str]:
     ]
 
 
-def _correlate(sample: Sample, covariate: str, method: str) -> Row:
+def _correlate(covariate: str, method: str, sample: Sample) -> Row:
     check_covariate(sample.trials(), covariate)
     used = sample.measured()
     values = used.groupby("participant")[covariate].first().dropna().astype(float)
-    used = sample.keep_people(used, values.index, f"having no {covariate}")
+    used = sample.keep_people(used, values.index, f"had no {words_of(covariate)} in the data")
     scores = sample.scores(used)
-    sample.keep_people(used, scores.index, "too few such trials")
+    sample.keep_people(used, scores.index)
     need_participants(n := len(scores), 4)
     pair = (scores, values[scores.index])
     x, y = (np.asarray(own.rank() if method == "spearman" else own, float) for own in pair)
@@ -45,7 +48,7 @@ def _correlate(sample: Sample, covariate: str, method: str) -> Row:
 
 
 def correlation(
-    data: Record,
+    data: Data,
     dv: str | Sequence[str] = SLOPE,
     covariates: By = None,
     *,
@@ -53,46 +56,75 @@ def correlation(
     correction: str | None = None,
     by: By = None,
     subset: str | None = None,
-) -> pd.DataFrame:
-    """Correlate, over participants, their score on each measure with each covariate.
-
-    The interval is Fisher's, and the test is t with participants - 2 degrees of freedom.
+) -> Result:
+    """Correlate participants' scores with something else about them, such as their age.
 
     Parameters
     ----------
-    dv
-        One or more measures, as in ``means``. A participant's score is their mean, their rotation
-        slope, or their ex-Gaussian parameter.
-    covariates
-        Columns with one number for each participant, such as ``"age"``: by default all such. One
+    data : Behavior, Study or DataFrame
+        The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    dv : str or list of str, default "slope_ms_per_deg"
+        The measures, as in :func:`means`. A participant's score is their mean, their rotation
+        slope or their ex-Gaussian parameter.
+    covariates : str or list of str, optional
+        Columns with one number for each participant. By default, all such columns are used. One
         that was measured at each visit needs ``by="visit"``.
-    method
-        ``"pearson"``, or ``"spearman"`` to correlate ranks.
+    method : {"pearson", "spearman"}, default "pearson"
+        Whether to correlate the values or their ranks.
+    correction : {"holm", "bonferroni", "fdr"}, optional
+        How to correct ``p`` for all the tests in the table. The result is in ``p_adjusted``.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+
+    Returns
+    -------
+    Result
+        A row for each measure and ``covariate``, with the shared columns of
+        :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the correlation, with an interval from Fisher's z.
+        - ``df``, ``p``: its t test against 0, with participants - 2 degrees of freedom.
+        - ``pooled_over``: as in :func:`rotation_slope`.
+
+    References
+    ----------
+    Fieller, E. C., Hartley, H. O., & Pearson, E. S. (1957). Tests for rank correlation
+    coefficients. I. *Biometrika, 44*, 470-481. Spearman's interval takes its variance from there.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> study = vb.synthetic.training_study(effect_ms_per_deg=5)  # simulated
+    >>> result = vb.stats.correlation(study, "rt_s", "age", by="visit")
+    >>> result[["visit", "estimate", "ci_low", "ci_high"]].round(2)
+      visit  estimate  ci_low  ci_high
+    0   pre      0.23   -0.19     0.58
+    1  post      0.34   -0.07     0.65
     """
-    if method not in _VARIANCES:
-        raise refuse(f"there is no method {quoted(method)}", f"Choose {', '.join(_VARIANCES)}")
-    trials = contents_of(data).trials
+    selection.check_choice("method", method, _VARIANCES)
+    analysis = Analysis("correlation", data, dv, subset, by)
+    trials = analysis.trials
     names = selection.column_names(trials, covariates) or _numbers_of_participants(trials)
 
     def compute(sample: Sample) -> Iterator[Row]:
         if not names:
-            raise NoResultError("No column has one number for each participant, such as an age.")
+            raise NoResultError(
+                "There is nothing to correlate with: no column holds one number for each "
+                "participant. Add one, such as their age, from a sheet of participants."
+            )
         for name in names:
-            row = sample.attempt(lambda own: _correlate(own, name, method))  # noqa: B023
-            yield row | {"covariate": name}
+            yield sample.attempt(partial(_correlate, name, method)) | {"covariate": name}
 
-    table = tabulate(
-        "correlation",
-        data,
+    table = analysis.tabulate(
         compute,
-        dv,
-        subset,
-        by,
         measure="r of {}",
         labels=["covariate"],
         columns=["df", "p"],
         across=names,
         estimator=method,
-        pooled_over=pooled_over(data, by, dv),
+        pooled_over=analysis.pooled_over(),
     )
     return corrected(table, correction)

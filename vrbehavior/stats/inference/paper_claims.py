@@ -6,32 +6,71 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import VALUE, having
-from vrbehavior.data.record import Record
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.scores import group_means
-from vrbehavior.stats.grouping.tables import TEST, By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, Sample, need_participants
+
+_BOTH_CASES = "trials both within one quadrant and across quadrants"
 
 
 def rt_action_correlation(
-    data: Record,
+    data: Data,
     *,
     subtract_action_time: bool = False,
     by: By = None,
     subset: str = "correct_match",
-) -> pd.DataFrame:
-    """Do trials with more actions take longer, at one disparity and within a person?
+) -> Result:
+    """Test whether trials with more actions take longer, within participants and disparities.
 
-    The estimate is the repeated-measures correlation (Bakdash & Marusich 2017), beside the
-    ``pooled_r`` over all trials. Moving takes time by itself: ``subtract_action_time`` keeps the
-    trials with an action, and takes ``action_s`` off their response time.
+    Parameters
+    ----------
+    data : Behavior or DataFrame
+        The trials. A DataFrame needs the column ``n_actions``.
+    subtract_action_time : bool, default False
+        Moving takes time in itself. If True, only trials with an action are used, and their action
+        time is subtracted from the response time.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+
+    Returns
+    -------
+    Result
+        A row for each setup and disparity, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the repeated-measures correlation, with an interval from Fisher's z.
+        - ``df``, ``p``: its test against 0, with trials - participants - 1 degrees of freedom.
+        - ``pooled_r``: Pearson's r over all trials, which ignores whose they are.
+
+    References
+    ----------
+    Bakdash, J. Z., & Marusich, L. R. (2017). Repeated measures correlation. *Frontiers in
+    Psychology, 8*, 456.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.rt_action_correlation(behavior, subset="all")
+    >>> result[["disparity_deg", "estimate", "pooled_r"]].round(2)
+       disparity_deg  estimate  pooled_r
+    0            0.0       NaN       NaN
+    1           60.0      0.14      0.13
+    2          120.0      0.48      0.38
+    3          180.0      0.13      0.15
     """
     dv = "rt_outside_actions_s" if subtract_action_time else "rt_s"
 
     def compute(sample: Sample) -> Iterator[Row]:
         having(sample.trials(), "n_actions")
-        used = sample.keep(sample.measured().dropna(subset="n_actions"), "having no trace")
+        used = sample.measured().dropna(subset="n_actions")
+        sample.keep(used, f"had no trial{sample.where} with recorded movement")
         person, people = pd.factorize(used["participant"])
         need_participants(len(people), 3)
         # pingouin's rm_corr fits a column for each participant, in time that grows as their cube.
@@ -39,75 +78,110 @@ def rt_action_correlation(
         pooled = used["n_actions"].to_numpy(float), used[VALUE].to_numpy()
         x, y = (values - group_means(person, values, len(people))[person] for values in pooled)
         if not min(np.ptp(x), np.ptp(y)) > 1e-12:
-            raise NoResultError("No participant's trials vary in both measures.")
+            raise NoResultError(
+                "The time or the number of actions is the same on all of each participant's "
+                "trials, so their correlation within participants is undefined."
+            )
         if (df := len(used) - len(people) - 1) < 3:
-            raise NoResultError("There are too few trials for each participant.")
+            raise NoResultError("Participants have too few trials to correlate within them.")
         r = intervals.pearson_r(x, y)
         # Fisher's interval with df - 3, which is a little wider than pingouin's with df - 1.
         row = intervals.fisher_interval(r, df) | {"df": df, "p": intervals.p_of_r(r, df)}
         yield row | {"pooled_r": intervals.pearson_r(*pooled)}
 
-    return tabulate(
-        "rt_action_correlation",
-        data,
+    return Analysis("rt_action_correlation", data, dv, subset, by).tabulate(
         compute,
-        dv,
-        subset,
-        by,
-        "disparity_deg",
+        per="disparity_deg",
         measure="rm_corr of {} with n_actions",
         weighting="trials within participants",
         columns=["df", "p", "pooled_r"],
-        needs=["n_actions"],
+        needs=["n_actions", "disparity_deg"],
     )
 
 
 def quadrant_test(
-    data: Record,
+    data: Data,
     *,
     disparity_deg: float = 60.0,
     boundary_shift_deg: float = 0.0,
     by: By = None,
     subset: str = "correct_match",
-) -> pd.DataFrame:
-    """Do people act when the two views lie in different quadrants, and only then?
+) -> Result:
+    """Test whether people act more often when the two objects' views lie in different quadrants.
 
-    The estimate is the share of trials with an action across quadrants, minus that within one,
-    averaged over participants. The Quadrant Hypothesis predicts 1. ``acted_within`` and
-    ``acted_across`` pool trials. Boundaries lie at 45°, 135°, ... of the logged orientation, plus
-    ``boundary_shift_deg``, since a log's zero need not be the model's.
+    The Quadrant Hypothesis of Khazoum et al. (2025) predicts an action when the views lie in
+    different quadrants, and none when they lie in the same one. That is a difference of 1.
+
+    Parameters
+    ----------
+    data : Behavior or DataFrame
+        The trials. A DataFrame needs ``n_actions``, ``disparity_deg``, ``target_deg`` and
+        ``movable_deg``.
+    disparity_deg : float, default 60
+        The angular disparity of the trials to test. It must be below 90°, so that both cases occur.
+    boundary_shift_deg : float, default 0
+        The quadrants' boundaries lie at 45°, 135°, 225° and 315° of the logged orientation, plus
+        this shift. Use it if 0° in your logs is not the view that the hypothesis calls 0°.
+    by : str or list of str, optional
+        Columns to split the result by, such as ``"group"``.
+    subset : str, default "correct_match"
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``.
+
+    Returns
+    -------
+    Result
+        A row for each setup, with the shared columns of :mod:`vrbehavior.stats`.
+
+        - ``estimate``: the proportion of trials with an action across quadrants, minus that within
+          one quadrant, averaged over participants.
+        - ``t``, ``df``, ``p``, ``effect_size``: its paired t test, and Cohen's dz.
+        - ``acted_within``, ``acted_across``: the two proportions, over all trials pooled.
+        - ``n_within``, ``n_across``: the numbers of those trials.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> result = vb.stats.quadrant_test(behavior, subset="all")
+    >>> result[["acted_within", "acted_across", "estimate", "p"]].round(2)
+       acted_within  acted_across  estimate     p
+    0          0.64          0.84      0.13  0.19
     """
-    check_range("the disparity", disparity_deg, 1, 89, "degrees, so that both cases occur")
-    check_range("the boundary's shift", boundary_shift_deg, -360, 360, "degrees")
+    check_range(
+        "the disparity",
+        disparity_deg,
+        1,
+        89,
+        "degrees, as views further apart never share a quadrant",
+    )
+    check_range("the shift of the quadrants' boundaries", boundary_shift_deg, -360, 360, "degrees")
 
     def compute(sample: Sample) -> Iterator[Row]:
         used = sample.measured().dropna(subset=["target_deg", "movable_deg"])
         used = used[used["disparity_deg"] == disparity_deg]
         if used.empty:
-            raise NoResultError(f"No trial at {disparity_deg:g}° has both objects' orientations.")
-        target, movable = angles.quadrant(
-            used[["target_deg", "movable_deg"]] - boundary_shift_deg
-        ).T
+            raise NoResultError(
+                f"No trial at {disparity_deg:g}° records the orientations of both objects, which "
+                "the quadrant test needs."
+            )
+        views_deg = used[["target_deg", "movable_deg"]] - boundary_shift_deg
+        target, movable = angles.quadrant(views_deg).T
         sides = {"within": used[target == movable], "across": used[target != movable]}
         row: Row = {"also": f" at {disparity_deg:g}°", "n_trials": len(used)}
         for name, side in sides.items():
             row |= {f"acted_{name}": side[VALUE].mean(), f"n_{name}": len(side)}
         within, across = (side.groupby("participant")[VALUE].mean() for side in sides.values())
         scores = (across - within).dropna()
-        sample.keep_people(used, scores.index, "lacking one of the two cases")
+        sample.keep_people(used, scores.index, f"did not have {_BOTH_CASES}")
         try:
-            need_participants(len(scores), 2, " with trials of both cases")
+            need_participants(len(scores), 2, f" with {_BOTH_CASES}")
             yield row | intervals.one_sample_test(scores.to_numpy())
         except NoResultError as reason:
             yield row | {"note": str(reason)}
 
-    return tabulate(
-        "quadrant_test",
-        data,
+    return Analysis("quadrant_test", data, "acted", subset, by).tabulate(
         compute,
-        "acted",
-        subset,
-        by,
         measure="acted across minus within quadrants",
         columns=[*TEST, "acted_within", "n_within", "acted_across", "n_across"],
     )

@@ -1,4 +1,8 @@
-"""Power of a contrast between groups or within people, from participants like a pilot's."""
+"""Power of a contrast between groups or within people, from participants like a pilot's.
+
+It is simulated because no formula says what more or fewer trials would do. With the pilot's own
+number of trials, the tests hold it to the formulas of statsmodels.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,22 +15,15 @@ from scipy.special import chdtri, stdtrit
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats, Integers, counting_from, starts_of
 from vrbehavior._utils.progress import progress
+from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import VALUE
-from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, check_range, quoted, refuse
 from vrbehavior.stats.display.result import Result
-from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors
 from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, group_scores
-from vrbehavior.stats.grouping.tables import ESTIMATE, By, Row, Sample, need_participants, tabulate
-from vrbehavior.stats.inference.contrast_weights import (
-    Weights,
-    check_weights,
-    key_in_words,
-    label_of,
-    pairwise,
-    rows_at,
-    words_of,
-)
+from vrbehavior.stats.grouping.tables import ESTIMATE, Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.inference import contrast_weights
+from vrbehavior.stats.inference.contrast_weights import Weights
 
 GROUP_SIZES = (8, 12, 16, 24, 32, 48, 64, 96, 128)
 N_STUDIES = 4000
@@ -105,17 +102,9 @@ def _t_test_power(
 
 def _pilot(sample: Sample, factors: Factors, weights: Weights) -> tuple[list[_Cell], float, int]:
     """Return the pilot's cells, the variance of its scores within groups, and that one's df."""
-    dv, shown, used = sample.dv, sample.table.take(sample.group_rows), factors.complete(sample)
-    in_cells = [rows_at(sample.table, factors.within, cell) for cell in weights]
-    parts = [(shown[rows[shown.index]], used[rows[used.index]]) for rows in in_cells] or [
-        (shown, used)
-    ]
-    for cell, (_, part) in zip(weights, parts, strict=False):
-        if part.empty:
-            raise NoResultError(
-                f"There are no such trials at {key_in_words(factors.within, cell)}."
-            )
-    table = pd.concat([sample.scores(part) for _, part in parts], axis=1).dropna()
+    used = factors.complete(sample)
+    parts = contrast_weights.trials_by_level(sample, used, factors.within, weights)
+    table = pd.concat([sample.scores(part) for part in parts], axis=1).dropna()
     scores = (table * (list(weights.values()) or 1)).sum(axis=1)
     people = factors.people(used).loc[scores.index]
     groups = scores.groupby([people[name] for name in factors.between] or np.zeros(len(scores)))
@@ -123,24 +112,26 @@ def _pilot(sample: Sample, factors: Factors, weights: Weights) -> tuple[list[_Ce
     df = len(scores) - groups.ngroups
     variance = float(np.square(scores - groups.transform("mean")).sum() / df)
     if not variance > 1e-18:
-        raise NoResultError("The pilot's participants do not vary.")
-    kept = [(own, part[part["participant"].isin(scores.index)]) for own, part in parts]
-    sample.keep_people(used, scores.index, "too few trials")
-    return [_Cell.of(*part, dv) for part in kept], variance, df
+        raise NoResultError("All participants in the pilot have the same score, so its SD is 0.")
+    every = sample.table.take(sample.group_rows)
+    shown = contrast_weights.trials_by_level(sample, every, factors.within, weights)
+    kept = [part[part["participant"].isin(scores.index)] for part in parts]
+    sample.keep_people(used, scores.index, LACKED_A_CELL if weights else "")
+    return [_Cell.of(*pair, sample.dv) for pair in zip(shown, kept, strict=True)], variance, df
 
 
-def _planned_weights(pilot: Record, names: list[str], weights: Weights | None) -> Weights:
+def _planned_weights(trials: pd.DataFrame, names: list[str], weights: Weights | None) -> Weights:
     """Return the weights given, or else those of the second level minus the first."""
     if isinstance(weights, str):
-        raise refuse("power is for one contrast", "Give its weights, such as {180: 1, 120: -1}")
+        what = "power is computed for one contrast, and not for all pairs"
+        raise refuse(what, "Give that contrast's weights, such as {180: 1, 120: -1}")
     if weights is not None:
-        check_weights(weights)
+        contrast_weights.check_weights(weights)
         return weights
-    trials = contents_of(pilot).trials
     if names and (n := math.prod(trials[name].nunique() for name in names)) != 2:
-        what = f"{quoted(' x '.join(names))} has {n} levels, and a change needs 2"
-        raise refuse(what, "Keep two with a filter, or give weights")
-    return dict(reversed([*pairwise(trials, names)[0].items()]))
+        what = f"{quoted(' x '.join(names))} has {n} levels, so it is unclear which two to compare"
+        raise refuse(what, "Keep two levels with a filter, or give the weights of a contrast")
+    return dict(reversed([*contrast_weights.pairwise(trials, names)[0].items()]))
 
 
 def _choices(name: str, values: int | Sequence[int], least: int, most: int) -> list[int]:
@@ -154,7 +145,7 @@ def _choices(name: str, values: int | Sequence[int], least: int, most: int) -> l
 
 
 def power(
-    pilot: Record,
+    pilot: Data,
     difference: float,
     *,
     dv: str = SLOPE,
@@ -167,44 +158,91 @@ def power(
     alpha: float = 0.05,
     subset: str | None = None,
     seed: int = 0,
-) -> pd.DataFrame:
-    """Return the share of 4,000 simulated studies that find a ``difference``.
+) -> Result:
+    """Estimate the power of a planned study, by simulating participants like those of a pilot.
 
-    It lies between two groups or, with ``within`` or ``weights``, within the participants of one.
-    Each study is tested as ``contrast`` tests it. The pilot gives only how much people and trials
-    vary. ``power_low`` and ``power_high`` follow from the 95% interval of its SD, and show how
-    little a small pilot settles.
+    By default the planned study compares two groups. With ``within`` or ``weights``, it compares
+    conditions within one group.
 
     Parameters
     ----------
-    difference
-        The smallest one of interest, in ``dv``'s unit: by default ms/° of rotation slope.
-    change_over
-        A column with two levels, such as ``"visit"``. The groups then differ in their change.
-    within, weights
-        A contrast within participants, as in ``contrast``, whose true value is ``difference``. A
-        column with two levels needs no weights, and weights alone are for the disparities.
-    between
-        The pilot's own groups, whose differences are not to count as noise.
-    n_trials
-        For each participant and each level that is compared, counting those outside ``subset``. By
-        default the pilot's.
+    pilot : Behavior, Study or DataFrame
+        The pilot's trials. They supply only how much participants and trials vary.
+    difference : float
+        The smallest effect of interest, in the unit of ``dv``.
+    dv : str, default "slope_ms_per_deg"
+        The measure: the rotation slope, or any measure of single trials.
+    change_over : str, optional
+        A column with two levels, such as ``"visit"``. The two groups are then compared on their
+        change from the first level to the second.
+    within : str or list of str, optional
+        The factors of a contrast within participants. One with two levels needs no ``weights``.
+    weights : dict, optional
+        That contrast's weights, as in :func:`contrast`. Without ``within``, they refer to the
+        disparities.
+    between : str or list of str, optional
+        The pilot's own groups, so that differences between them do not count as noise.
+    group_sizes : int or list of int, default 8, 12, 16, 24, 32, 48, 64, 96 and 128
+        The numbers of participants in each group to try.
+    n_trials : int or list of int, optional
+        The numbers of trials to try, for each participant and each compared level. They include
+        the trials outside ``subset``. By default, each participant has as many as in the pilot.
+    alpha : float, default 0.05
+        The two-sided significance level.
+    subset : str, optional
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+    seed : int, default 0
+        The seed of the random numbers. The same seed and data give the same result.
+
+    Returns
+    -------
+    Result
+        A row for each setup, ``group_size`` and planned ``n_trials``. It has the shared columns of
+        :mod:`vrbehavior.stats`, but no ``estimate`` or interval.
+
+        - ``power``: the proportion of 4,000 simulated studies with a significant result.
+        - ``power_low``, ``power_high``: the power at the ends of the 95% confidence interval of
+          the pilot's standard deviation. With a small pilot, they lie far apart.
+        - ``difference``, ``alpha``: as you gave them.
+        - ``sd``: the standard deviation of the simulated participants' scores.
+        - ``pilot_participants``, ``pilot_trials``: how much data the pilot supplied.
+
+    Notes
+    -----
+    Each simulated study is tested as :func:`contrast` would test it. The groups are equal in size
+    and variance, and nobody drops out.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> pilot = vb.synthetic.response_times()  # simulated
+    >>> result = vb.stats.power(pilot, 5, group_sizes=[12, 24])
+    >>> result[["group_size", "power", "power_low", "power_high"]].round(2)
+       group_size  power  power_low  power_high
+    0          12   0.89       0.51        0.99
+    1          24   0.99       0.83        1.00
     """
     check_range("the difference", difference, -1e9, 1e9, f"in the unit of {dv}")
-    check_range("alpha", alpha, 1e-6, 0.5, "(a share)")
+    check_range("the value of alpha", alpha, 1e-6, 0.5, "(the significance level)")
     check_range("the seed", seed, 0, 2**32, "(a whole number)")
     sizes = _choices("group sizes", group_sizes, 2, MAX_GROUP_SIZE)
     lengths = [None] if n_trials is None else _choices("numbers of trials", n_trials, 4, MAX_TRIALS)
-    if dv in EX_GAUSSIAN:
-        raise refuse(
-            "power is not simulated for ex-Gaussian parameters", "Choose a mean or the slope"
-        )
+    analysis = Analysis("power", pilot, dv, subset)
+    if (dv := analysis.dv) in EX_GAUSSIAN:
+        what = "power cannot be simulated for ex-Gaussian parameters"
+        raise refuse(what, "Choose the rotation slope, or a measure of single trials such as rt_s")
     if change_over and within:
-        raise refuse("change_over is for two groups, and within for one", "Give one of them")
+        what = "the options change_over and within cannot be used together"
+        raise refuse(what, "Give change_over to compare two groups, or within for a single group")
     n_groups = 2 if change_over or not (within or weights is not None) else 1
     compared = change_over or within or ("disparity_deg" if n_groups == 1 else None)
-    factors = Factors.of(pilot, dv, compared, between, None)
-    planned = _planned_weights(pilot, factors.within, weights)
+    factors = Factors.of(analysis, compared, between, None)
+    planned = _planned_weights(analysis.trials, factors.within, weights)
+    has_repeats = analysis.trials.duplicated(["participant", *factors.within]).any()
+    if n_trials is not None and isinstance(pilot, pd.DataFrame) and not has_repeats:
+        what = "the DataFrame has one row for each participant and condition, and so no trial noise"
+        raise refuse(what, "Leave out n_trials, or pass a table with a row for each trial")
     sizes_of_weights = np.array(list(planned.values()) or [1.0])
 
     def curves(sample: Sample) -> Iterator[Row]:
@@ -217,9 +255,8 @@ def power(
         differences = difference * np.sqrt(np.append(df, chdtri(df, [0.975, 0.025])) / df)
         typical = round(np.mean([np.bincount(cell.person).mean() for cell in cells]))
         for length in lengths:
-            scores = shrink * _errors(cells, sizes_of_weights, length, rng) + rng.normal(
-                0, true_sd, _POOL
-            )
+            scores = shrink * _errors(cells, sizes_of_weights, length, rng)
+            scores += rng.normal(0, true_sd, _POOL)
             for size in sizes:
                 studies = np.random.default_rng([seed, size])
                 found = _t_test_power(
@@ -230,24 +267,19 @@ def power(
                 yield shares | facts
                 advance(1)
 
-    n_rows = len(sizes) * len(lengths) * contents_of(pilot).trials["setup"].nunique()
+    named = contrast_weights.names_of([(planned, factors.within)])
+    measure = f"change in {dv} over {change_over}" if change_over else dv
+    n_rows = len(sizes) * len(lengths) * analysis.trials["setup"].nunique()
     with progress("Simulating studies", n_rows) as advance:
-        labels = ["group_size", "planned", "power", "power_low", "power_high"]
-        measure = f"change in {dv} over {change_over}" if change_over else dv
-        measure = measure if n_groups == 2 else f"{label_of(planned, factors.within)} in {dv}"
-        table = tabulate(
-            "power",
-            pilot,
+        table = analysis.tabulate(
             curves,
-            dv,
-            subset,
-            measure=measure,
+            measure=measure if n_groups == 2 else f"{named['contrast']} in {dv}",
             weighting="simulated studies",
-            labels=labels,
+            labels=["group_size", "planned", "power", "power_low", "power_high"],
             columns=["difference", "alpha", "sd"],
             across=factors.names,
             estimator="welch" if n_groups == 2 else "paired",
-            in_words=words_of(planned, factors.within),
+            in_words=named["in_words"],
         )
     table = table.drop(columns=ESTIMATE[1:]).assign(difference=float(difference), alpha=alpha)
     names = {"n_trials": "pilot_trials", "n_participants": "pilot_participants"}

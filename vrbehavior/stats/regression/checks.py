@@ -7,41 +7,49 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.measures import VALUE
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, counted
-from vrbehavior.stats.grouping.factors import cell_name
-from vrbehavior.stats.grouping.levels import rows_by_group
+from vrbehavior.stats.grouping.levels import cell_name, rows_by_group
 from vrbehavior.stats.grouping.scores import group_means
 from vrbehavior.stats.regression.model import Model
 
 MAX_RANDOM_EFFECTS, MAX_ITEMS = 16, 1000
 _FEWEST_WITH_EVENTS = 5  # with 2 to 4 of 24 who err, CR2 gave 15% false positives
+_EVENTS = {
+    "correct": ["a correct answer", "an incorrect answer"],
+    "acted": ["a trial with an action", "a trial without an action"],
+}
 
 
 def _cells(used: pd.DataFrame, factors: list[str]) -> Iterator[tuple[str, Integers]]:
     """Yield each cell's words, such as " with visit post", and its rows."""
     for cell, rows in rows_by_group(used, factors):
-        yield f" with {cell_name(factors, list(cell.values()))}" * bool(cell), rows
+        yield f" with {cell_name(cell)}" if cell else "", rows
 
 
 def check_design(model: Model, used: pd.DataFrame, design: Floats, person: Integers) -> None:
     """Stop if the values or a slope's column are constant, or a cell rests on one participant."""
     y, is_cr2 = used[VALUE].to_numpy(), model.estimator == "cr2"
     if np.ptp(y) == 0:
-        raise NoResultError("The values do not vary, so there is no model.")
+        raise NoResultError(f"The {words_of(model.dv)} does not vary, so no model can be fitted.")
     if np.linalg.matrix_rank(design.T @ design) < design.shape[1]:
-        names = " or ".join(model.slopes)
-        raise NoResultError(f"In some cell {names} does not vary, so it has no slope there.")
+        raise NoResultError(
+            f"In some condition the {' or '.join(map(words_of, model.slopes))} does not vary, so "
+            "no slope can be fitted there. Leave out that condition or factor."
+        )
     for where, rows in _cells(used, model.categories if is_cr2 or model.random else []):
         if len(np.unique(person[rows])) < 2:
             raise NoResultError(f"Only one participant has trials{where}, and a test needs 2.")
+    usual = [f"a trial with {words_of(model.dv)} {value}" for value in ("above 0", "equal to 0")]
+    above_0, of_0 = _EVENTS.get(model.dv, usual)
     if model.family and model.slopes:
-        _check_events(model, used, person, y > 0, "above 0")
+        _check_events(model, used, person, y > 0, above_0)
     if model.is_binomial and model.slopes:
-        _check_events(model, used, person, y == 0, "of 0")
+        _check_events(model, used, person, y == 0, of_0)
 
 
 def _check_events(
-    model: Model, used: pd.DataFrame, person: Integers, is_event: Flags, value: str
+    model: Model, used: pd.DataFrame, person: Integers, is_event: Flags, event: str
 ) -> None:
     """Stop if too few participants have a rare value, such as an error, to give a slope's error.
 
@@ -52,12 +60,13 @@ def _check_events(
         (where, len(np.unique(person[rows[is_event[rows]]])), 2)
         for where, rows in _cells(used, model.categories if is_cr2 else [])
     ]
-    counts += [("", n, min(_FEWEST_WITH_EVENTS, (person.max() + 1) // 2))] * is_cr2
+    if is_cr2:
+        counts.append(("", n, min(_FEWEST_WITH_EVENTS, (person.max() + 1) // 2)))
     for where, count, least in counts:
         if 0 < count < least:
             raise NoResultError(
-                f"Only {counted(count, 'participant')}{where} had a value {value} in {model.dv}, "
-                "which is too few for a slope. Use fewer factors, or the ANOVA."
+                f"Only {counted(count, 'participant')}{where} had {event}, and the test of a slope "
+                f"needs at least {least} who did. Use fewer factors, or an ANOVA."
             )
 
 
@@ -65,31 +74,28 @@ def check_random_effects(z: Floats, y: "pd.Series[float]", person: Integers) -> 
     """Stop if each participant's trials are too few, or too alike, for the columns of ``z``."""
     if z.shape[1] > MAX_RANDOM_EFFECTS or len(z) <= z.shape[1] * (person.max() + 1):
         raise NoResultError(
-            f"{z.shape[1]} random effects are too many. Name fewer factors in random."
+            f"The model has {z.shape[1]} random effects for each participant, which is too many "
+            "to estimate. Name fewer factors in the option random."
             if z.shape[1] > 1
-            else "Each participant has one trial, and a mixed model needs more."
+            else "Each participant has one trial, and a mixed model needs more. Use an ANOVA."
         )
     if y.groupby(person).nunique().max() < 2:
-        raise NoResultError("The values do not vary within participants, so there is no model.")
+        raise NoResultError("The measure does not vary within participants. Use an ANOVA instead.")
 
 
 def numbered_items(column: "pd.Series[str]", design: Floats, person: Integers) -> Integers:
     """Number the items, if their variance can be told from everything else in the model."""
     item, names = pd.factorize(column)
-    n, name = len(names), column.name
-    if not 3 <= n <= MAX_ITEMS:
-        raise NoResultError(
-            f"Random items need 3 to {MAX_ITEMS:,} levels of {name}, and have {n:,}."
-        )
-    if n == len(item):
-        raise NoResultError(f"Each {name} occurs once, so items cannot be told from single trials.")
-    if len(np.unique(person * n + item)) == person.max() + 1 == n:
-        raise NoResultError(
-            f"Each participant has their own {name}, so the two cannot be told apart."
-        )
+    n, name = len(names), words_of(str(column.name))
     within_items = design - np.column_stack([group_means(item, x, n)[item] for x in design.T])
-    if design.shape[1] - np.linalg.matrix_rank(within_items.T @ within_items, tol=1e-8) >= n:
-        raise NoResultError(
-            f"Each {name} has a cell of its own, so items cannot be told from factors."
-        )
-    return item
+    if not 3 <= n <= MAX_ITEMS:
+        cause = f"that needs 3 to {MAX_ITEMS:,} different items, and there are {n:,}"
+    elif n == len(item):
+        cause = "each item occurs once, so items cannot be told from single trials"
+    elif len(np.unique(person * n + item)) == person.max() + 1 == n:
+        cause = "each participant has one item of their own, so the two cannot be told apart"
+    elif design.shape[1] - np.linalg.matrix_rank(within_items.T @ within_items, tol=1e-8) >= n:
+        cause = "each item is a condition of its own, so items cannot be told from factors"
+    else:
+        return item
+    raise NoResultError(f"The {name} cannot be a random effect: {cause}. Fit without items.")

@@ -4,15 +4,14 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from scipy.special import fdtrc
 
 from vrbehavior.data.measures import VALUE
-from vrbehavior.data.record import Record
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.formatting import marginal_means
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
-from vrbehavior.stats.grouping.tables import TEST, By, Row, Sample, need_participants, tabulate
+from vrbehavior.stats.grouping.tables import TEST, Row, Sample, need_participants
 from vrbehavior.stats.regression.fitting import Fit, fit_model
 from vrbehavior.stats.regression.model import Model
 
@@ -28,14 +27,14 @@ def _coefficient(fit: Fit, column: int, term: coding.Term, model: Model) -> Row:
     estimate = fit.coefficients[column] * factor
     se = np.sqrt(fit.covariance[column, column]) * factor
     if not (df := fit.joint_test(slice(column, column + 1))[1]) > _LEAST_DF:
-        return {"note": "Too few participants or items bear on this effect for a test."}
+        return {"note": "There are too few participants or items to test this effect."}
     row = intervals.t_test(estimate, se, df) | {"se": se}
     if model.family:
         row |= {"effect_size": np.exp(estimate), "effect_size_name": _RATIOS[model.family]}
     elif "t" in row:
         r = row["t"] / np.hypot(row["t"], np.sqrt(df))
         row |= {"effect_size": r, "effect_size_name": "r from t"}
-    return row | {"unit": ("ms" if in_ms else model.unit) + "/°" * is_slope}
+    return row | {"unit": ("ms" if in_ms else model.unit) + ("/°" if is_slope else "")}
 
 
 def _effect_rows(fit: Fit, term: coding.Term, place: slice, model: Model) -> Iterator[Row]:
@@ -43,7 +42,9 @@ def _effect_rows(fit: Fit, term: coding.Term, place: slice, model: Model) -> Ite
     if (df1 := len(term.labels)) > 1:
         f, df2 = fit.joint_test(place)
         test = {"F": f, "df1": df1, "df2": df2, "p": fdtrc(df1, df2, f)}
-        lack = {"note": "There are too few participants for a joint test."}
+        lack = {
+            "note": "There are too few participants to test all levels of this effect together."
+        }
         yield {"comparison": "any"} | (test if df2 > _LEAST_DF else lack)
     for column, label, words in zip(
         itertools.count(place.start), term.labels, term.labels_in_words
@@ -51,7 +52,7 @@ def _effect_rows(fit: Fit, term: coding.Term, place: slice, model: Model) -> Ite
         yield {"comparison": label, "in_words": words} | _coefficient(fit, column, term, model)
 
 
-def coefficient_table(data: Record, model: Model, by: By, subset: str | None) -> pd.DataFrame:
+def coefficient_table(model: Model) -> Result:
     """Fit the model to each setup and level of ``by``, and return the rows of all its effects."""
     factors = model.factors
 
@@ -73,17 +74,10 @@ def coefficient_table(data: Record, model: Model, by: By, subset: str | None) ->
                 rows[0]["cell_means"] = marginal_means(model.dv, values, term.factors)
             yield from (row | facts | {"effect": term.name} for row in rows)
 
-    of_counts: Row = (
-        {"dispersion": np.nan, "overdispersed": False} if model.family == "poisson" else {}
-    )
-    return tabulate(
-        model.function,
-        data,
+    of_counts: Row = {"dispersion": np.nan, "overdispersed": False}
+    return model.analysis.tabulate(
         compute,
-        model.dv,
-        subset,
-        by,
-        weighting=model.function.replace("_", " mixed " if model.estimator == "glmm" else " "),
+        weighting=model.analysis.name.replace("_", " mixed " if model.estimator == "glmm" else " "),
         labels=["effect", "comparison"],
         columns=_COLUMNS,
         across=factors.names,
@@ -94,5 +88,5 @@ def coefficient_table(data: Record, model: Model, by: By, subset: str | None) ->
         in_words="",
         cell_means="",
         adjusted_for=", ".join(factors.covariates),
-        **of_counts,
+        **(of_counts if model.family == "poisson" else {}),
     )

@@ -17,10 +17,13 @@ from vrbehavior.stats.regression.model import Model
 
 Fit = MixedFit | RobustFit
 
-_SINGULAR = "The fit is singular: some random effects follow from the others."
+SINGULAR = (
+    "The fit is singular: a random effect has almost no variance, or is perfectly correlated with "
+    "another. This is common with few participants, and should be reported with the result."
+)
 _OVERDISPERSED = {
-    "cr2": "The errors allow for that.",
-    "glmm": "The errors may be too small: the method cr2 allows for it.",
+    "cr2": "The cluster-robust standard errors allow for that.",
+    "glmm": "The standard errors may be too small. To allow for that, pass method='cr2'.",
 }
 
 
@@ -49,12 +52,12 @@ def fit_model(
             n_parameters += int(effects.is_free.sum())
         else:
             fit = fit_mixed(design, effects, y)
-    facts: Row = {"singular": fit.is_singular, "note": _SINGULAR * fit.is_singular}
+    facts: Row = {"singular": fit.is_singular, "note": SINGULAR if fit.is_singular else ""}
     if model.family == "poisson":
         facts["dispersion"], facts["overdispersed"] = dispersion(y, mu, n_parameters)
     if facts.get("overdispersed"):
         facts["note"] = (
-            f"The counts are overdispersed: their variance is {facts['dispersion']:.2f} times a "
-            f"Poisson's. {_OVERDISPERSED[model.estimator]} {facts['note']}"
+            f"The counts are overdispersed: their variance is {facts['dispersion']:.2f} times what "
+            f"a Poisson model expects. {_OVERDISPERSED[model.estimator]} {facts['note']}"
         ).strip()
     return fit, facts

@@ -1,83 +1,72 @@
 """The model that a user asks for, with its options checked."""
 
-from dataclasses import dataclass
-from typing import Self
-
 from vrbehavior.data import schema, selection
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.measures import column_of, trials_of
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.stats.grouping.factors import Factors
+from vrbehavior.stats.grouping.factors import Factors, check_has_factor
 from vrbehavior.stats.grouping.scores import check_per_trial
-from vrbehavior.stats.grouping.tables import By
+from vrbehavior.stats.grouping.tables import SUBSETS, Analysis, By
 
 _FAMILIES = {"mixed_model": "", "binomial_model": "binomial", "count_model": "poisson"}
 
 
-@dataclass(frozen=True)
 class Model:
-    """A model of single trials. ``family`` is that of a GLM, and empty for the linear model."""
+    """A model of single trials. ``family`` is that of a GLM, and empty for the linear model.
 
-    function: str
-    dv: str
-    factors: Factors
-    family: str
-    estimator: str
-    slopes: list[str]  # the within factors that enter as numbers
-    random: list[str]  # the within factors that have random slopes
-    items: list[str]  # one column, or none
+    ``slopes`` are the within factors that enter as numbers, and ``categories`` the factors that
+    enter as levels. ``random`` are those with random slopes. ``items`` holds one column, or none.
+    """
 
-    @classmethod
-    def of(
-        cls,
-        function: str,
-        data: Record,
-        dv: str,
-        factors: Factors,
-        method: str,
-        slopes: By,
-        random: By,
-        items: By,
-    ) -> Self:
-        """Check the options against each other and against the columns that they name."""
-        check_per_trial(dv, "a model of single trials")
-        family, trials = _FAMILIES[function], contents_of(data).trials
-        if not factors.names:
-            raise refuse("the model has no factor", "Give one, such as within='disparity_deg'")
-        if family and method not in ("cr2", "glmm"):
-            raise refuse(f"there is no method {quoted(method)}", "Choose cr2 or glmm")
+    def __init__(
+        self, analysis: Analysis, factors: Factors, method: str, slopes: By, random: By, items: By
+    ) -> None:
+        self.analysis, self.dv, self.factors = analysis, analysis.dv, factors
+        self.family, self.estimator = _FAMILIES[analysis.name], method
+        self.is_binomial = self.family == "binomial"
+        check_per_trial(self.dv, "a model of single trials")
+        check_has_factor(factors.names)
+        if self.family:
+            selection.check_choice("method", method, ["cr2", "glmm"])
         if method == "cr2" and not (random is None and items is None):
-            what = "the method cr2 has no random effects, so it takes neither items nor random"
+            what = "the options items and random need a mixed model, and the method cr2 is not one"
             raise refuse(what, 'Add method="glmm"')
-        numeric = selection.column_names(trials, slopes)
+        numeric = selection.column_names(analysis.trials, slopes)
         for name in numeric:
             is_within = name in (*factors.within, "disparity_deg")
-            if schema.type_of(trials[name]) == "string" or not is_within:
-                what = f"{quoted(name)} cannot be a slope"
-                raise refuse(what, "Name a column of numbers that is also in within")
-        varying = factors.within if random is None else selection.column_names(trials, random)
-        for name in set(varying) - set(factors.within):
-            raise refuse(f"{quoted(name)} is in random and not in within", "Add it to within")
-        stimuli = selection.column_names(trials, items)
-        if len(stimuli) > 1 or set(stimuli) & {"participant", dv, *factors.names}:
-            what = f"{quoted(', '.join(stimuli))} cannot be the items"
+            if schema.type_of(analysis.trials[name]) == "string" or not is_within:
+                what = f"the column {quoted(name)} cannot be a slope"
+                raise refuse(what, "In slopes, name only numeric columns that are also in within")
+        self.slopes = [name for name in numeric if name in factors.within]
+        self.categories = [n for n in (*factors.between, *factors.within) if n not in self.slopes]
+        if random is None:
+            random = [] if method == "cr2" else factors.within
+        self.random = selection.column_names(analysis.trials, random)
+        for name in set(self.random) - set(factors.within):
+            what = f"the factor {quoted(name)} is in random but not in within"
+            raise refuse(what, "Add it to within, since only a within factor has a random slope")
+        self.items = selection.column_names(analysis.trials, items)
+        if len(self.items) > 1 or set(self.items) & {"participant", self.dv, *factors.names}:
+            what = f"{quoted(', '.join(self.items))} cannot be the items of this model"
             raise refuse(what, "Name one column of stimuli, such as shape, that is not a factor")
-        numeric = [name for name in numeric if name in factors.within]
-        varying = [] if method == "cr2" else varying
-        return cls(function, dv, factors, family, method, numeric, varying, stimuli)
+        if self.family:
+            self._check_values()
 
-    @property
-    def categories(self) -> list[str]:
-        """The factors that enter as levels, and not as numbers."""
-        crossed = (*self.factors.between, *self.factors.within)
-        return [name for name in crossed if name not in self.slopes]
+    def _check_values(self) -> None:
+        """Refuse a measure whose values the family cannot take."""
+        dv, subset = self.dv, self.analysis.subset
+        values = trials_of(self.analysis.data, dv)[column_of(dv)].dropna()
+        if self.is_binomial and not values.isin([0, 1]).all():
+            what = f"a binomial model needs a measure that is yes or no, and {quoted(dv)} is not"
+            raise refuse(what, "Choose a measure such as correct or acted, or use mixed_model")
+        if self.is_binomial and dv in SUBSETS.get(subset or "", {}):
+            what = f"every trial of the subset {quoted(subset)} has the same value of {quoted(dv)}"
+            raise refuse(what, "Pass subset='all', so that the model sees both outcomes")
+        if ((values < 0) | (values % 1 > 0)).any():
+            what = f"a count model needs whole numbers from 0 up, and {quoted(dv)} is not a count"
+            raise refuse(what, "Choose a measure such as n_actions, or use mixed_model")
 
     @property
     def unit(self) -> str:
         """The unit of a difference between two levels."""
         linear = "s" if self.dv.endswith("_s") else self.dv
         return {"binomial": "log odds", "poisson": "log count"}.get(self.family, linear)
-
-    @property
-    def is_binomial(self) -> bool:
-        """Whether the values are yes and no."""
-        return self.family == "binomial"

@@ -1,114 +1,109 @@
 """Results as sentences in APA style: where a row applies, what it says, and what qualifies it."""
 
-from typing import Any
+import re
 
-import numpy as np
 import pandas as pd
 
-from vrbehavior.data.words import words_and_unit
-from vrbehavior.errors import refuse
-from vrbehavior.stats.display.formatting import effect_in_words, note_in_words
-from vrbehavior.stats.grouping.levels import level_in_words, level_name
-from vrbehavior.stats.grouping.tables import default_subset
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.stats.display.formatting import effect_in_words
+from vrbehavior.stats.grouping.levels import cell_name, level_name
+from vrbehavior.stats.grouping.tables import Row, default_subset
 from vrbehavior.stats.sentences.caveats import caveats
-from vrbehavior.stats.sentences.claims import CLAIMS, MODELS
-from vrbehavior.stats.sentences.phrases import Row, comparison, has, on_trials
+from vrbehavior.stats.sentences.claims import KINDS
+from vrbehavior.stats.sentences.phrases import comparison, has, on_trials
 
-# The first column after those of ``by``, where it is not "measure".
-_FIRST_LABELS = {
-    **dict.fromkeys(MODELS, "effect"),
-    **{"contrast": "contrast", "correlation": "covariate", "power": "group_size"},
-    **{"quality": "n_trials", "sensitivity": "estimate"},
-}
-# The column without which a row has no result, where it is not "estimate".
-_RESULTS = {**dict.fromkeys((*MODELS, "contrast"), "p"), "power": "power", "wide": ""}
-# What a row without a result was to give, where it is not the measure itself.
-_SOUGHT = {
-    **dict.fromkeys(("rotation_slope", "participant_slopes"), "the slope of "),
-    **dict.fromkeys(("correlation", "rt_action_correlation"), "the correlation of "),
-    **dict.fromkeys(("cohort_agreement", "session_agreement"), "the agreement in "),
-    **{"reliability": "the reliability of ", "power": "the power for "},
-    "quadrant_test": "the quadrant test of ",
-}
+_WHOLE_TABLE = "Pass the table that a function of vb.stats returned, with all of its columns"
+
+
+def _note_for_readers(row: Row) -> str:
+    """Return a row's note without the advice on which argument to pass."""
+    sentences = re.split(r"(?<=\.) ", row["note"]) if has(row, "note") else []
+    return " ".join(sentence for sentence in sentences if "=" not in sentence).removesuffix(".")
 
 
 def _no_result(row: Row, note: str) -> str:
-    about = _SOUGHT.get(row["result_of"], "")
-    if row["result_of"] in MODELS and has(row, "effect"):
-        about = f"{effect_in_words(row['effect'])} on "
-    elif row["result_of"] == "contrast" and has(row, "contrast"):
-        about = f"{comparison(row, 'contrast')} in "
+    kind = KINDS[row["result_of"]]
+    about = kind.sought
+    if kind.first_label == "effect" and has(row, "effect"):
+        about = f"the effect of {effect_in_words(row['effect'])} on "
+    elif kind.first_label == "contrast" and has(row, "contrast"):
+        about = f"the contrast {comparison(row, 'contrast')} in "
     return f"there is no result for {about}{effect_in_words(row['dv'])}. {note}".removesuffix(". ")
 
 
 def _statement(row: Row) -> str:
-    note = note_in_words(row["note"]).removesuffix(".") if has(row, "note") else ""
-    if (needed := _RESULTS.get(row["result_of"], "estimate")) in row and not has(row, needed):
+    kind, note = KINDS[row["result_of"]], _note_for_readers(row)
+    if "dv" in row and kind.essential in row and not has(row, kind.essential):
         return _no_result(row, note)
-    text = "; ".join([CLAIMS[row["result_of"]](row), *caveats(row)])
+    text = "; ".join([kind.claim(row), *caveats(row)])
     # The Methods state the usual trials once, so that only others need saying.
-    is_usual = row.get("trial_subset") in (None, default_subset(row["dv"]))
-    if not is_usual and not text.startswith(trials := on_trials(row)):
-        text = f"{trials}, {text}"
+    if "trial_subset" in row:
+        usual = default_subset(row["dv"]).replace("_", " ")
+        if not row["filter"].startswith(usual) and not text.startswith(trials := on_trials(row)):
+            text = f"{trials}, {text}"
     lacks_interval = "ci_low" in row and not has(row, "ci_low") and not has(row, "F")
     return f"{text}. {note}" if lacks_interval and note else text
 
 
-def _place(column: str, level: Any) -> str:
-    if pd.isna(level) or isinstance(level, bool | np.bool_):
-        is_type = column in ("is_match", "correct") and pd.notna(level)
-        return level_in_words(column, level) + " trials" * is_type
-    name, unit = words_and_unit(column)
-    return f"{name} {level_name(level)}{' ' * (not unit.startswith('°'))}{unit}".strip()
-
-
 def _opening(row: Row, split_by: list[str]) -> str:
     """Return where a row applies, such as "for setup Action at 60°, "."""
-    places = ["simulated data"] * (row.get("is_simulated", row.get("simulated")) is True)
+    places = ["simulated data"] if row.get("is_simulated", row.get("simulated")) is True else []
     at = "disparity_deg" in split_by and has(row, "disparity_deg")
-    places += [_place(n, row[n]) for n in split_by if not (at and n == "disparity_deg")]
-    parts = [f"for {', '.join(places)}"] * bool(places)
+    places += [cell_name({n: row[n]}) for n in split_by if not (at and n == "disparity_deg")]
+    parts = [f"for {', '.join(places)}"] if places else []
     parts += [f"at {level_name(row['disparity_deg'])}°"] if at else []
-    return f"{' '.join(parts)}, " * bool(parts)
+    return f"{' '.join(parts)}, " if parts else ""
 
 
-def _with_facts(result: pd.DataFrame) -> pd.DataFrame:
-    """Add ``result_of`` and ``dv`` to a table that lacks them, going by its other columns."""
-    columns = set(result.columns) if isinstance(result, pd.DataFrame) else set()
-    if {"result_of", "dv"} <= columns:
-        return result
-    kinds = {
-        "anova": {"effect", "measure", "p"},
-        "contrast": {"contrast", "measure", "p"},
-        "reliability": {"r", "measure", "weighting"},
-        "quality": {"flags", "n_time_outs"},
-        "wide": {"participant", "filter", "excluded"} if "measure" not in columns else {""},
-        "sensitivity": {"specification", "estimate"},
-    }
-    for kind in (kind for kind, needed in kinds.items() if needed <= columns):
-        if "measure" not in columns:
-            return result.assign(result_of=kind, dv="the estimate")
-        dv = result["measure"].str.removeprefix("partial_eta_squared of ")
-        return result.assign(
-            result_of=kind, dv=dv, is_simulated=result["filter"].str.endswith("(simulated)")
-        )
-    raise refuse("this is not a table of results", "Pass what a function of vb.stats returns")
+def _split_by(table: pd.DataFrame, first_label: str) -> list[str]:
+    """Return the columns that tell rows apart. A sole setup, or no disparity at all, does not."""
+    columns = table.columns.tolist()
+    names = columns[: columns.index(first_label)] if first_label in table else ["participant"]
+    if "setup" in names and table["setup"].nunique() < 2:
+        names.remove("setup")
+    return [name for name in names if name != "disparity_deg" or table[name].notna().any()]
 
 
 def apa(result: pd.DataFrame) -> list[str]:
-    """Return a sentence in APA style for each row of any table from ``stats``.
+    """Write each row of a result as a sentence in APA style.
 
-    "Significant" means that p, or ``p_adjusted`` if there is one, is below .05. An SD is that
-    between participants. A sentence names the trials unless they are the default, and ends with
-    what qualifies it: covariates, participants or trials left out, a singular fit, overdispersion,
-    too few trials, or pooling.
+    Parameters
+    ----------
+    result : DataFrame
+        A table from any function of :mod:`vrbehavior.stats`, or some of its rows, with all its
+        columns. It may have been saved as CSV and read back.
+
+    Returns
+    -------
+    list of str
+        A sentence for each row. For a row without a result, it says why there is none.
+
+    Notes
+    -----
+    "Significant" means that ``p`` is below .05, or ``p_adjusted`` if the table has that column. An
+    SD is the standard deviation between participants. A test names its trials unless they are the
+    default ones. The sentence ends with anything that qualifies the result: covariates,
+    participants or trials that were left out, a singular fit, overdispersion, too few trials, or
+    pooling.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> (sentence,) = vb.stats.apa(vb.stats.accuracy(behavior))
+    >>> print(sentence)  # doctest: +NORMALIZE_WHITESPACE
+    For simulated data, on all trials, the accuracy was M = 95.0%, SD = 3.9%, 95% CI [90.9%, 99.1%],
+    d against chance = 11.62, n = 6.
     """
-    table, sentences = _with_facts(result), []
-    columns = table.columns.tolist()
-    has_setups = "setup" in table and table["setup"].nunique() > 1
-    for row in table.to_dict("records"):
-        first = _FIRST_LABELS.get(row["result_of"], "measure")
-        split_by = columns[: columns.index(first)] if first in row else ["participant"]
-        text = _opening(row, [n for n in split_by if n != "setup" or has_setups]) + _statement(row)
-        sentences.append(f"{text[0].upper()}{text[1:]}.")
-    return sentences
+    kinds = result.get("result_of") if isinstance(result, pd.DataFrame) else None
+    if kinds is None or not kinds.isin(KINDS).all():
+        what = "this is not a table of results: it has no column 'result_of' that names an analysis"
+        raise refuse(what, _WHOLE_TABLE)
+    split_by = {name: _split_by(result, KINDS[name].first_label) for name in kinds.unique()}
+    try:
+        rows: list[Row] = result.rename(columns=str).to_dict("records")  # type: ignore[assignment]
+        texts = [_opening(row, split_by[row["result_of"]]) + _statement(row) for row in rows]
+    except KeyError as error:
+        what = f"this table has no column {quoted(error.args[0])}, which its sentences need"
+        raise refuse(what, _WHOLE_TABLE) from error
+    return [f"{text[0].upper()}{text[1:]}." for text in texts]

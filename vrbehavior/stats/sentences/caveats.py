@@ -7,7 +7,13 @@ import numpy as np
 from vrbehavior.data.words import in_words
 from vrbehavior.errors import counted
 from vrbehavior.stats.grouping.scores import ENOUGH_FOR_EX_GAUSSIAN
-from vrbehavior.stats.sentences.phrases import Row, has
+from vrbehavior.stats.grouping.tables import Row
+from vrbehavior.stats.sentences.phrases import has
+
+_DESPITE_OVERDISPERSION = {
+    "glmm": "so the standard errors may be too small",
+    "cr2": "which the cluster-robust standard errors allow for",
+}
 
 
 def caveats(row: Row) -> Iterator[str]:
@@ -21,19 +27,15 @@ def caveats(row: Row) -> Iterator[str]:
         verb = "was" if n == 1 else "were"
         yield f"{n:,} of {total:,} participants {verb} left out for lack of data"
     if n := int(facts.get("n_trials_left_out", 0)):
-        yield f"{counted(n, 'trial')} with a missing factor {'was' if n == 1 else 'were'} left out"
+        yield f"the analysis left out {counted(n, 'trial')} on which a factor's value was missing"
     if facts.get("singular"):
         yield "the fit was singular"
     if facts.get("overdispersed"):
-        so = (
-            "so the errors may be too small"
-            if row["estimator"] == "glmm"
-            else "which the errors allow for"
-        )
+        so = _DESPITE_OVERDISPERSION[row["estimator"]]
         yield f"the counts were overdispersed (dispersion = {row['dispersion']:.2f}), {so}"
     if (n := facts.get("fewest_trials", np.inf)) < ENOUGH_FOR_EX_GAUSSIAN:
-        yield f"fits need {ENOUGH_FOR_EX_GAUSSIAN} trials to be reliable, and had as few as {n:.0f}"
+        yield f"ex-Gaussian fits need {ENOUGH_FOR_EX_GAUSSIAN} trials, and one had only {n:.0f}"
     if "pooled_over" in facts:
         yield f"trials were pooled over {in_words(row['pooled_over'].split(', '))}"
     if facts.get("estimator") == "trials":
-        yield "the mean pools all participants' trials"
+        yield "the mean pools all trials, so participants with more trials count for more"

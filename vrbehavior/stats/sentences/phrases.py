@@ -1,7 +1,5 @@
 """The parts of a sentence that many kinds of result share. Each takes a row of a table."""
 
-from typing import Any
-
 import pandas as pd
 
 from vrbehavior.stats.display.formatting import (
@@ -13,10 +11,9 @@ from vrbehavior.stats.display.formatting import (
     unit_of,
     with_signs,
 )
+from vrbehavior.stats.grouping.tables import Row
 
 ALPHA = 0.05
-
-Row = dict[Any, Any]
 
 EFFECT_SIZE_SYMBOLS = {
     "Cohen's d": "d",
@@ -82,14 +79,16 @@ def test_statistics(row: Row) -> str:
         parts += [f"t({degrees_of_freedom(row['df'])}) = {row['t']:z.2f}", p_values(row)]
     if has(row, "effect_size") and (name := row["effect_size_name"]) in EFFECT_SIZE_SYMBOLS:
         is_near_1 = name in ("odds ratio", "rate ratio") and abs(row["effect_size"] - 1) < 0.05
-        parts.append(
-            f"{EFFECT_SIZE_SYMBOLS[name]} = {row['effect_size']:z.{3 if is_near_1 else 2}f}"
-        )
+        decimals = 3 if is_near_1 else 2
+        parts.append(f"{EFFECT_SIZE_SYMBOLS[name]} = {row['effect_size']:z.{decimals}f}")
     if has(row, "bf10"):
-        parts.append(f"BF₁₀ = {bayes_factor(row['bf10'])}")
+        is_capped = row["bf10"] > 1e300
+        parts.append("BF₁₀ > 10³⁰⁰" if is_capped else f"BF₁₀ = {bayes_factor(row['bf10'])}")
     if has(row, "p_equivalence"):
         bound = quantity(row["equivalence_bound"], unit_of(row["dv"]), row["equivalence_bound"])
-        parts.append(f"and for equivalence within ±{bound}, {p_is(row['p_equivalence'])}")
+        parts.append(
+            f"and in the test of equivalence within ±{bound}, {p_is(row['p_equivalence'])}"
+        )
     return joined(*parts)
 
 
@@ -102,7 +101,7 @@ def on_trials(row: Row) -> str:
 
 def cell_means(row: Row) -> str:
     """Return the means and SDs of the row's cells in brackets, if it has them."""
-    observed = "unadjusted, " * has(row, "adjusted_for")
+    observed = "unadjusted, " if has(row, "adjusted_for") else ""
     return f" ({observed}{row['cell_means']})" if has(row, "cell_means") else ""
 
 
