@@ -72,8 +72,25 @@ def test_a_filter_is_recorded_and_takes_samples_and_actions_along(small):
     assert {*kept.trials["trial"], *kept.actions["trial"], *kept.samples["trial"]} == {"10"}
 
 
+def test_it_is_indexed_like_a_data_frame(small):
+    for record in (vb.read(small_log()), small):
+        assert len(record) == 3
+        pd.testing.assert_series_equal(record["rt_s"], record.trials["rt_s"])
+        pd.testing.assert_frame_equal(record[["rt_s", "trial"]], record.trials[["rt_s", "trial"]])
+        assert_same_tables(record[record["rt_s"] > 2], record.filter(lambda t: t["rt_s"] > 2))
+        assert record[np.array([True, False, False])]["trial"].tolist() == ["1"]
+        column = record["rt_s"]
+        column[0] = 99
+        assert record["rt_s"][0] == 1.5
+        with pytest.raises(KeyError, match="no column 'rt'. Choose from participant"):
+            record["rt"]
+        with pytest.raises(TypeError, match="Give the name of a column"):
+            record[0]
+    np.testing.assert_array_equal(small["first_amplitude_deg"], [np.nan, 50, 90])
+
+
 def test_a_mistyped_selector_is_refused(small):
-    with pytest.raises(vb.InputError, match="no trial has participant 'zoe'. Choose from 'Zoë'"):
+    with pytest.raises(vb.InputError, match="No trial has participant 'zoe'. Choose from 'Zoë'"):
         small.filter(participant="zoe")
     with pytest.raises(vb.InputError, match="one True or False for each trial"):
         small.filter([0, 1, 2])

@@ -1,5 +1,7 @@
 """Other labs' public files, against values worked out without this package."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -49,7 +51,7 @@ def test_uxf_2(data, layout):
     assert (len(study.trials), study.trials["has_trace"].sum(), len(samples)) == (72, 6, 20103)
     assert samples.groupby("trial")["angle_deg"].diff().abs().max() < 5
     assert samples.groupby("trial")[["time_s", "angle_deg"]].first().eq(0).all(axis=None)
-    assert any("no tracker file belongs to 66 rows" in warning for warning in study.warnings)
+    assert any(re.search("no tracker file .* 66 rows", warning) for warning in study.warnings)
 
 
 def test_uxf_1(data):

@@ -1,18 +1,18 @@
 """The check command."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vrbehavior.cli import options, terminal
-from vrbehavior.errors import InputError, one_per_cause
+from vrbehavior.errors import InputError, Notice, one_per_cause
 
 if TYPE_CHECKING:
-    from vrbehavior.data.study import Study
-    from vrbehavior.io.layout.findings import Findings
+    from vrbehavior.quality.verdicts import Verdict
 
-DOUBTFUL = 1
+DOUBTFUL, BAD_INPUT = 1, 2
 
 
 def _offer_layout(logs: list[Path], file: str | None) -> None:
@@ -27,25 +27,16 @@ def _offer_layout(logs: list[Path], file: str | None) -> None:
         sheet = Layout().opener().sheet(next((p for p in paths if str(p) == file), paths[0]))
     except InputError:
         return  # already listed among the problems
-    terminal.say("\n# Save from here on as lab.toml, correct it, and add --layout lab.toml")
+    terminal.say("\n# Save the lines below as lab.toml, correct them, and add --layout lab.toml")
     terminal.say(starter_layout(sheet))
 
 
-def _say_verdicts(study: "Study", findings: "Findings", plan: Path) -> bool:
-    """Print whether to keep each session, and return whether any is doubtful."""
-    from vrbehavior.stats import against_plan
-
-    verdicts = against_plan.verdicts(study, findings, against_plan.read_plan(plan))
-    for verdict in verdicts:
-        terminal.say(f"Session of {verdict.session}: {'DOUBTFUL' if verdict.doubts else 'KEEP'}")
-        for topic, fact in verdict.facts.items() if len(verdicts) == 1 else ():
-            terminal.say(f"  {topic:<10}{fact}")
-        for doubt in verdict.doubts:
-            terminal.say(f"  ! {doubt}")
-    for label, found in (("Problem", findings.problems()), ("Warning", findings.warnings)):
-        for problem in one_per_cause(p for p in found if p.kind not in against_plan.COVERED_KINDS):
-            terminal.say(f"{label}: {problem}")
-    return bool(findings.invalid) or any(verdict.doubts for verdict in verdicts)
+def _say_verdict(verdict: "Verdict", *, with_facts: bool) -> None:
+    terminal.say(f"Session of {verdict.session}: {'DOUBTFUL' if verdict.doubts else 'KEEP'}")
+    for topic, fact in verdict.facts.items() if with_facts else ():
+        terminal.say(f"  {topic:<10}{fact}")
+    for doubt in verdict.doubts:
+        terminal.say(f"  ! Found {doubt}. {doubt.check.consequence}. {doubt.check.remedy}.")
 
 
 def check(
@@ -58,33 +49,50 @@ def check(
         Path | None,
         typer.Option(
             metavar="DIR",
-            help="The folder that design wrote. Say whether to keep each session, and exit with 1 "
-            "if one is doubtful.",
+            help="The folder that vrbehavior design wrote. Compare each session with its planned "
+            "trials, and say whether to keep it. The exit status is 1 if a session is doubtful.",
         ),
     ] = None,
 ) -> None:
-    """List every problem and warning in the logs, and offer a layout file."""
-    import warnings
+    """List every problem and warning in the logs, and apply the quality checks.
 
+    A problem stops the analysis, and a warning does not. If some columns are not recognised, a
+    layout file to start from is printed.
+    """
+    from vrbehavior.data.record import contents_of
     from vrbehavior.detection.analysis import analyze
+    from vrbehavior.io.opening import open_plan
     from vrbehavior.io.reading import read_with_findings
+    from vrbehavior.quality.judging import as_warnings, judge
+    from vrbehavior.quality.sessions import Sessions
+    from vrbehavior.quality.verdicts import is_in_verdicts, verdicts
+    from vrbehavior.stimuli.design.folder import TRIALS_FILE
 
     logs = options.chosen_logs(logs, example)
     study, findings = read_with_findings(logs, layout, participants, name_pattern)
-    if plan is not None and study is not None:
-        raise typer.Exit(DOUBTFUL if _say_verdicts(study, findings, plan) else 0)
-    problems, notes = findings.problems(), list[str](findings.notices())
+    problems, notes, judged = findings.problems(), list[str](findings.notices()), None
     if study is not None:
         with warnings.catch_warnings(action="ignore"):
-            notes = list(analyze(study).warnings)
+            contents = contents_of(analyze(study))
+        found = judge(Sessions.of(contents), lambda _: True)
+        notes = [*contents.warnings, *as_warnings(found, contents.warnings)]
+        if plan is not None:
+            planned = open_plan(plan / TRIALS_FILE if plan.is_dir() else plan)
+            judged = verdicts(contents, findings.invalid, planned)
+            for verdict in judged:
+                _say_verdict(verdict, with_facts=len(judged) == 1)
+            problems = [problem for problem in problems if not is_in_verdicts(problem.kind)]
+            notes = [note for note in notes if not is_in_verdicts(Notice(note).kind)]
     for problem in one_per_cause(problems):
         terminal.say(f"Problem: {problem}")
-    for message in notes:
-        terminal.say(f"Warning: {message}")
-    readable = "" if study is None else f" Readable trials: {len(study.trials):,}."
+    for note in notes:
+        terminal.say(f"Warning: {note}")
+    if judged is not None:
+        raise typer.Exit(DOUBTFUL if findings.invalid or any(v.doubts for v in judged) else 0)
+    readable = "" if study is None else f" Readable trials: {len(study):,}."
     terminal.say(f"Problems: {len(problems):,}. Warnings: {len(notes):,}.{readable}")
     files = [item.file for item in [*problems, *findings.warnings] if item.kind == "layout"]
     if layout is None and files:
         _offer_layout(logs, files[0])
     if problems:
-        raise typer.Exit(2)
+        raise typer.Exit(BAD_INPUT)

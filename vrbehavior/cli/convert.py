@@ -13,13 +13,14 @@ def convert(
     name_pattern: options.NamePattern = None,
     skip_invalid: options.SkipInvalid = False,
 ) -> None:
-    """Save the logs in our own tables, as a folder that every command reads."""
+    """Save the logs as a folder of standard CSV tables, which every command reads."""
     from vrbehavior.cli import overview
     from vrbehavior.io.reading import read
 
     logs = options.chosen_logs(logs, example)
     if any(path.resolve().is_relative_to(output.resolve()) for path in logs):
-        raise refuse("this is, or holds, an input", "Name a new folder", file=output)
+        what = "this output folder is an input or holds one, which must not be replaced"
+        raise refuse(what, "Name a new folder after --output", file=output)
     study = read(
         logs,
         layout=layout,
@@ -28,5 +29,5 @@ def convert(
         skip_invalid=skip_invalid,
     )
     study.save(output)
-    overview.note_exclusions(study, "exclusions.csv lists each.")
+    overview.note_exclusions(study, "The file exclusions.csv lists each.")
     terminal.note(f"Wrote {study} to {output}")

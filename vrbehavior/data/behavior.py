@@ -14,22 +14,73 @@ from vrbehavior.data.record import (
     Contents,
     Record,
     check_unique,
-    contents_of,
     record_of,
     traces_of,
     trial_positions,
 )
 from vrbehavior.data.resampling import Resampling, angular_velocity, resample_whole, signed_length
-from vrbehavior.data.study import Study
+from vrbehavior.data.study import Study, study_contents
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, quoted, refuse
 
 
-class Behavior(Record):
-    """The result of ``vrbehavior.analyze`` or ``modeling.simulate``.
+def _behavior_contents(
+    trials: pd.DataFrame, actions: pd.DataFrame, samples: pd.DataFrame | None
+) -> Contents:
+    """Check the tables of a Behavior."""
+    trials = schema.conform(trials.copy(), "trials", ("always", "analysed"))
+    if not set(targets.AXIS) & set(actions.columns):
+        actions = actions.assign(axis_x=0.0, axis_y=1.0, axis_z=0.0)
+    actions = schema.conform(actions.copy(), "actions")
+    actions["path_deg"] = actions["path_deg"].fillna(actions["amplitude_deg"].abs())
+    contents = Contents(trials, Traces.empty(len(trials)), actions)
+    key = contents.key
+    for name in set(key) - set(trials):
+        raise refuse(
+            "this required column is missing", "Add it", file="the trials table", column=name
+        )
+    check_unique(trials, key)
+    counts = np.bincount(trial_positions(trials, actions, key, "actions"), minlength=len(trials))
+    wrong = trials["n_actions"].fillna(-1) != np.where(trials["has_trace"], counts, -1)
+    if wrong.any():
+        raise refuse(
+            "this number of actions disagrees with the actions table",
+            "Count the trial's actions where has_trace is True, and leave it missing elsewhere",
+            file="the trials table",
+            row=int(wrong.argmax()) + 2,
+            column="n_actions",
+        )
+    return replace(contents, traces=traces_of(trials, samples, key))
 
-    To make one from tables that are already in our columns, call ``Behavior(trials, actions)``.
-    Actions without the columns ``axis_x``, ``axis_y`` and ``axis_z`` turn about Y.
+
+class Behavior(Record):
+    """The trials of people or of a model, with their phases and actions.
+
+    ``vb.analyze`` and ``vb.modeling.simulate`` return a Behavior. Call ``Behavior`` itself only
+    with tables that already have vrbehavior's columns. A Behavior never changes: ``filter`` and
+    ``assign`` return a new one.
+
+    It is indexed like a DataFrame of its trials. ``len(behavior)`` is the number of trials,
+    ``behavior["rt_s"]`` is a column or any other measure, such as ``"first_amplitude_deg"``, and
+    ``behavior[["participant", "rt_s"]]`` is a table. ``behavior[mask]``, with True or False for
+    each trial, is the same as ``behavior.filter(mask)``.
+
+    Parameters
+    ----------
+    trials : DataFrame
+        A row for each trial, with the columns of a Study's trials and ``n_actions``.
+    actions : DataFrame
+        A row for each action. Without ``axis_x``, ``axis_y`` and ``axis_z``, each turns about Y.
+    samples : DataFrame, default None
+        A row for each sample, as for a Study.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+    >>> acted = behavior[behavior["n_actions"] > 0]
+    >>> acted[["planning_s", "first_amplitude_deg"]].median().round(1).tolist()
+    [1.7, 109.3]
     """
 
     _TRIAL_COLUMNS = ("always", "analysed")
@@ -45,30 +96,7 @@ class Behavior(Record):
     def __init__(
         self, trials: pd.DataFrame, actions: pd.DataFrame, samples: pd.DataFrame | None = None
     ) -> None:
-        trials = schema.conform(trials.copy(), "trials", self._TRIAL_COLUMNS)
-        if not set(targets.AXIS) & set(actions.columns):
-            actions = actions.assign(axis_x=0.0, axis_y=1.0, axis_z=0.0)
-        actions = schema.conform(actions.copy(), "actions")
-        actions["path_deg"] = actions["path_deg"].fillna(actions["amplitude_deg"].abs())
-        contents = Contents(trials, Traces.empty(len(trials)), actions)
-        key = contents.key
-        for name in set(key) - set(trials):
-            raise refuse("there is no such column", "Add it", file="the trials table", column=name)
-        check_unique(trials, key)
-        counts = np.bincount(
-            trial_positions(trials, actions, key, "actions"), minlength=len(trials)
-        )
-        wrong = trials["n_actions"].fillna(-1) != np.where(trials["has_trace"], counts, -1)
-        if wrong.any():
-            raise refuse(
-                "the count disagrees with the actions table",
-                "Count the trial's actions where has_trace is True, and leave it missing elsewhere",
-                file="the trials table",
-                row=int(wrong.argmax()) + 2,
-                column="n_actions",
-            )
-        contents = replace(contents, traces=traces_of(trials, samples, key))
-        object.__setattr__(self, "_contents", contents)
+        object.__setattr__(self, "_contents", _behavior_contents(trials, actions, samples))
 
     def _column(self, name: str) -> "pd.Series[Any]":
         if name in self or name not in measures.MEASURES:
@@ -77,22 +105,47 @@ class Behavior(Record):
 
     @property
     def actions(self) -> pd.DataFrame:
-        """One row for each action."""
+        """A DataFrame with a row for each action.
+
+        After the trial's key come the number of the ``action`` in its trial, ``onset_s``,
+        ``offset_s``, ``duration_s``, the signed ``amplitude_deg``, ``peak_velocity_deg_s``, the
+        axis as ``axis_x``, ``axis_y`` and ``axis_z``, and the rotation along the way, ``path_deg``.
+        """
         return cast("pd.DataFrame", self._contents.actions).copy()
 
     def velocity(self, **selectors: Any) -> pd.DataFrame:
-        """Return ``time_s``, ``angle_deg`` and ``velocity_deg_s`` from onset to the response.
+        """Return each trial's angle and velocity over time, from stimulus onset to the response.
 
-        Rate and filters are those of the analysis. The angle is unwrapped whatever the method, and
-        each velocity is that from its row's time to the next step. In a trial that keeps to none
-        of X, Y and Z it is the speed; ``velocity_x_deg_s`` and so on then give its direction.
-        Selectors, as in ``filter``, choose trials: ``.velocity(participant="0xFB", trial=3)``.
+        The traces are resampled and filtered as they were for the analysis.
+
+        Parameters
+        ----------
+        **selectors : value or list of values
+            For each column's name, the values of the trials to take, as in ``filter``.
+
+        Returns
+        -------
+        DataFrame
+            A row for each step in time, with the trial's key, ``time_s``, the unwrapped
+            ``angle_deg``, and ``velocity_deg_s`` from that time to the next. In a trial that keeps
+            to none of the X, Y and Z axes, that is the speed, and ``velocity_x_deg_s``,
+            ``velocity_y_deg_s`` and ``velocity_z_deg_s`` give its direction.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+        >>> velocity = behavior.velocity(participant="simulated-01")
+        >>> round(velocity["velocity_deg_s"].max())
+        377
         """
         contents = self._contents
         trials, resampling = contents.trials, Resampling.of(contents.settings)
         if trials["n_actions"].sum() and not contents.traces.lengths.any():
-            what = "these actions came with no samples, as an agent's do, so there is no velocity"
-            raise refuse(what, "Use the actions table")
+            what = (
+                "these actions came with no samples, as a model's do, so their velocity is unknown"
+            )
+            raise refuse(what, "For the onset and size of each action, use the table .actions")
         chosen = np.flatnonzero(selection.select(trials, selectors) & trials["has_trace"])
         rt_s = trials["rt_s"].to_numpy()[chosen]
         even = resample_whole(contents.traces.take(chosen), rt_s, *astuple(resampling))
@@ -110,14 +163,33 @@ class Behavior(Record):
         return contents.keyed(trial, {name: values[has_next] for name, values in columns.items()})
 
     def kinematics(self, per: str = "trial") -> pd.DataFrame:
-        """Return the kinematic measures, with a row for each "trial", "action" or "time".
+        """Return measures of how the object was moved.
 
-        A trial has ``path_deg``, ``path_efficiency``, ``axis_error_deg``, ``peak_speed_deg_s``,
-        ``time_to_peak_s``, ``sparc``, ``mean_disparity_deg``, ``n_grabs``, ``first_grab_s`` and
-        ``held_s``, each of which every statistic takes by name. An action has its own columns,
-        ``time_to_peak_s`` and ``sparc``. With "time", ``disparity_deg`` is the angle to the target
-        at 100 even points of each trial, whose ``progress`` runs from 0 to 1. On a mirror trial
-        that angle depends on how the mirror object was made.
+        Parameters
+        ----------
+        per : {"trial", "action", "time"}, default "trial"
+            What each row of the table stands for.
+
+        Returns
+        -------
+        DataFrame
+            The trial's key, and then:
+
+            - For ``"trial"``: ``path_deg``, ``path_efficiency``, ``axis_error_deg``,
+              ``peak_speed_deg_s``, ``time_to_peak_s``, the smoothness ``sparc``,
+              ``mean_disparity_deg``, ``n_grabs``, ``first_grab_s`` and ``held_s``. Every statistic
+              takes these by name too.
+            - For ``"action"``: the columns of ``actions``, ``time_to_peak_s`` and ``sparc``.
+            - For ``"time"``: ``disparity_deg``, the angle to the target, at 100 even points of each
+              trial, whose ``progress`` runs from 0 to 1. On a mirror trial that angle depends on
+              how the mirror object was made.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
+        >>> round(behavior.kinematics()["path_deg"].mean())
+        89
         """
         contents = self._contents
         every_trial, found = np.arange(len(contents.trials)), Kinematics.of(contents)
@@ -127,20 +199,45 @@ class Behavior(Record):
         if per == "action":
             return self.actions.assign(**{name: found.of_speed[name] for name in OF_EACH_ACTION})
         if per != "time":
-            raise refuse(f"there is no table per {quoted(per)}", "Choose trial, action or time")
+            raise refuse(
+                f"there is no table of kinematics per {quoted(per)}", "Choose trial, action or time"
+            )
         progress = np.tile(np.linspace(0, 1, N_TIME_POINTS), len(every_trial))
         columns = {"progress": progress, "disparity_deg": found.disparity_over_time_deg.ravel()}
         return contents.keyed(every_trial.repeat(N_TIME_POINTS), columns)
 
 
-def load(folder: PathLike) -> Study | Behavior:
-    """Open what ``Study.save`` or ``Behavior.save`` wrote."""
-    tables, facts = storage.load_folder(Path(folder))
+def load_contents(folder: Path) -> Contents:
+    """Read and check the tables of a saved folder."""
+    tables, facts = storage.load_folder(folder)
     try:
         exclusions = schema.conform(tables.pop("exclusions"), "exclusions")
-        record = Behavior(**tables) if "actions" in tables else Study(**tables)
+        contents = _behavior_contents(**tables) if "actions" in tables else study_contents(**tables)
     except InputError as error:
         placed = [replace(fault, file=f"{folder}, {fault.file}") for fault in error.problems]
         raise InputError(placed) from None
-    facts["warnings"] = tuple(facts["warnings"])
-    return record_of(type(record), replace(contents_of(record), exclusions=exclusions, **facts))
+    return replace(contents, exclusions=exclusions, **facts)
+
+
+def load(folder: PathLike) -> Study | Behavior:
+    """Open a Study or a Behavior that was saved, exactly as it was.
+
+    Parameters
+    ----------
+    folder : str or Path
+        A folder that ``save`` or the command ``vrbehavior convert`` wrote.
+
+    Returns
+    -------
+    Study or Behavior
+        Whichever was saved, with its exclusions, settings and warnings.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> vb.analyze(vb.read(vb.datasets.example_log())).save("my_results")  # simulated
+    >>> vb.load("my_results")
+    Behavior(simulated, 240 trials, 6 participants, 191 actions, 0 excluded)
+    """
+    contents = load_contents(Path(folder))
+    return record_of(Study, contents) if contents.actions is None else record_of(Behavior, contents)

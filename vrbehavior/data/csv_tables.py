@@ -61,9 +61,9 @@ def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
         )
         names = table.column_names
     except (OSError, pa.ArrowInvalid, UnicodeDecodeError) as error:
-        raise refuse(f"cannot be read ({error})", remedy, file=path) from error
+        raise refuse(f"the file cannot be read ({error})", remedy, file=path) from error
     if sorted(names) != sorted(types):
-        raise refuse("its columns are not the ones that were saved", remedy, file=path, row=1)
+        raise refuse("these are not the columns that were saved", remedy, file=path, row=1)
     return typed_frame(table, types)
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import html
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar, overload
@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils import quaternions
-from vrbehavior._utils.arrays import Flags
+from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import schema, selection, storage
 from vrbehavior.data.traces import Traces, quaternion_faults
@@ -23,9 +23,10 @@ from vrbehavior.errors import counted, quoted, refuse
 EXCLUDED_PREFIX = "trial_"
 
 
-def no_exclusions() -> pd.DataFrame:
-    """Return an exclusions table with no rows."""
-    return schema.conform(pd.DataFrame(), "exclusions")
+def stacked_exclusions(tables: Sequence[pd.DataFrame] = ()) -> pd.DataFrame:
+    """Return one exclusions table with the rows of all ``tables``, which may be none."""
+    filled = [table for table in tables if len(table)]  # pandas 2 warns of an empty one
+    return schema.conform(pd.concat(filled or tables[-1:] or [pd.DataFrame()]), "exclusions")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Contents:
     trials: pd.DataFrame
     traces: Traces
     actions: pd.DataFrame | None = None
-    exclusions: pd.DataFrame = field(default_factory=no_exclusions)
+    exclusions: pd.DataFrame = field(default_factory=stacked_exclusions)
     settings: Mapping[str, Any] = field(default_factory=dict)
     sources: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
@@ -64,13 +65,21 @@ class Contents:
         keys = self.trials[self.key].take(np.asarray(trial)).reset_index(drop=True)
         return keys.assign(**columns)
 
+    def take(self, rows: Integers) -> Self:
+        """Return the trials at these positions, with their traces and actions."""
+        trials, actions = self.trials.take(rows).reset_index(drop=True), self.actions
+        if actions is not None:
+            stays = schema.positions_in(trials, actions, self.key) >= 0
+            actions = actions[stays].reset_index(drop=True)
+        return replace(self, trials=trials, traces=self.traces.take(rows), actions=actions)
+
 
 def check_unique(trials: pd.DataFrame, key: list[str]) -> None:
     """Refuse a trials table in which a key repeats."""
     repeats = trials.duplicated(key).to_numpy()
     if repeats.any():
         what = f"{schema.describe_key(trials[repeats].iloc[0])} occurs twice"
-        remedy = "Give each trial its own key"
+        remedy = "Give each trial its own combination of participant, setup, session and trial"
         raise refuse(what, remedy, file=schema.place_of("trials"), row=int(repeats.argmax()) + 2)
 
 
@@ -79,8 +88,10 @@ def trial_positions(trials: pd.DataFrame, rows: pd.DataFrame, key: list[str], ta
     position = schema.positions_in(trials, rows, key)
     orphans = ~np.append(trials["has_trace"], False)[position]
     if orphans.any():
-        what = f"no trial with has_trace has {schema.describe_key(rows[orphans].iloc[0])}"
-        remedy = "Add that trial, or remove its rows"
+        what = (
+            f"no trial with a trace matches this row's {schema.describe_key(rows[orphans].iloc[0])}"
+        )
+        remedy = "Add that trial to the trials table with has_trace True, or remove its rows here"
         raise refuse(what, remedy, file=schema.place_of(table), row=int(orphans.argmax()) + 2)
     return position
 
@@ -120,7 +131,9 @@ class Record:
     _FIXED: ClassVar[list[str]]
 
     def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"A {type(self).__name__} cannot change: use .assign() or .filter().")
+        raise AttributeError(
+            f"A {type(self).__name__} cannot change. Make a new one with .assign() or .filter()."
+        )
 
     def __len__(self) -> int:
         return len(self._contents.trials)
@@ -156,12 +169,21 @@ class Record:
 
     @property
     def trials(self) -> pd.DataFrame:
-        """One row for each trial."""
+        """A DataFrame with a row for each trial.
+
+        Its key is ``participant``, ``setup``, ``session`` and ``trial``. Among its other columns
+        are ``disparity_deg``, ``is_match``, ``response_match``, ``correct``, ``rt_s`` and
+        ``has_trace``, and any that your logs added.
+        """
         return self._contents.trials.copy()
 
     @property
     def samples(self) -> pd.DataFrame:
-        """One row for each logged sample: ``time_s``, ``angle_deg``, any orientation and grab."""
+        """A DataFrame with a row for each logged sample.
+
+        After the trial's key come ``time_s`` from stimulus onset, and ``angle_deg``. If they were
+        logged, the orientation follows as ``qx``, ``qy``, ``qz`` and ``qw``, and grabs as ``held``.
+        """
         traces = self._contents.traces
         columns: dict[str, Any] = {"time_s": traces.time_s, "angle_deg": traces.angle_deg}
         if traces.orientation is not None:
@@ -173,31 +195,52 @@ class Record:
 
     @property
     def exclusions(self) -> pd.DataFrame:
-        """The key of every trial that was left out, with its ``reason``."""
+        """A DataFrame with the key of each trial that was left out, and the ``reason``."""
         table = self._contents.exclusions
         return table.loc[:, ~table.columns.str.startswith(EXCLUDED_PREFIX)].copy()
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The options that made these tables."""
+        """A dictionary of the options with which these data were read, analysed and excluded."""
         return copy.deepcopy(dict(self._contents.settings))
 
     @property
     def sources(self) -> dict[str, str]:
-        """The SHA-256 hash of each input file, by its path."""
+        """A dictionary with the SHA-256 hash of each input file, under the file's path."""
         return dict(self._contents.sources)
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """What reading and analysis had to say about the data."""
+        """The text of each warning that reading and analysing these data gave."""
         return self._contents.warnings
 
     def assign(self, **columns: Any) -> Self:
-        """Add or replace trial columns, as ``DataFrame.assign`` does."""
+        """Add columns to the trials, or replace some, as ``DataFrame.assign`` does.
+
+        Parameters
+        ----------
+        **columns : value, array or function
+            For each column's name: one value, a value for each trial, or a function that takes the
+            trials table and returns them. The key, and columns on which the analysis depends,
+            cannot be replaced.
+
+        Returns
+        -------
+        Study or Behavior
+            A new object with those columns. This one stays as it is.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> study = vb.read(vb.datasets.example_log())  # simulated
+        >>> study = study.assign(is_large=lambda trials: trials["disparity_deg"] > 90)
+        >>> float(study["is_large"].mean())
+        0.5
+        """
         for name in columns.keys() & {*self._FIXED, *self._contents.key}:
             raise refuse(
-                f"the column {quoted(name)} cannot be assigned, since other results rest on it",
-                "Choose another name, or change it before reading or analysing",
+                f"the column {quoted(name)} cannot be assigned, since other results depend on it",
+                "Choose another name for your column, or change the values in the logs",
             )
         trials = schema.conform(self.trials.assign(**columns), "trials", self._TRIAL_COLUMNS)
         return record_of(type(self), replace(self._contents, trials=trials))
@@ -212,9 +255,30 @@ class Record:
     ) -> Self:
         """Keep some trials, and list the others under ``exclusions``.
 
-        ``keep`` is true or false for each trial, or a function of the trials table that says so;
-        missing counts as false. Each selector names a column, and a value or a list of values:
-        ``.filter(correct=True, disparity_deg=[60, 120])``.
+        Parameters
+        ----------
+        keep : array of bool or function, default None
+            True or False for each trial, or a function that takes the trials table and returns
+            that. A missing value counts as False.
+        reason : str, default None
+            The reason that ``exclusions`` gives. By default it describes the filter.
+        **selectors : value or list of values
+            For each column's name, the values to keep. A trial must meet every condition.
+
+        Returns
+        -------
+        Study or Behavior
+            A new object with the kept trials, and their samples and actions.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> study = vb.read(vb.datasets.example_log())  # simulated
+        >>> len(study.filter(is_match=True, disparity_deg=[60, 120]))
+        60
+        >>> quick = study.filter(lambda trials: trials["rt_s"] < 5, reason="too slow")
+        >>> quick.exclusions["reason"].unique().tolist()
+        ['too slow']
         """
         kept = selection.select(self._contents.trials, selectors)
         rules = [f"{name}={value!r}" for name, value in selectors.items()]
@@ -223,30 +287,30 @@ class Record:
                 self._contents.trials, keep(self.trials) if callable(keep) else keep
             )
             rules.insert(0, "a condition")
-        return self._keeping(kept, reason or f"filtered by {', '.join(rules)}")
-
-    def _keeping(self, kept: Flags, reason: str) -> Self:
-        old = self._contents
-        trials = old.trials[kept].reset_index(drop=True)
-        dropped = old.keyed(np.flatnonzero(~kept), {"reason": reason})
-        exclusions = pd.concat([old.exclusions, dropped])
-        actions = old.actions
-        if actions is not None:
-            stays = schema.positions_in(trials, actions, old.key) >= 0
-            actions = actions[stays].reset_index(drop=True)
-        return record_of(
-            type(self),
-            replace(
-                old,
-                trials=trials,
-                traces=old.traces.take(np.flatnonzero(kept)),
-                actions=actions,
-                exclusions=schema.conform(exclusions, "exclusions"),
-            ),
-        )
+        reason = reason or f"filtered by {', '.join(rules)}"
+        dropped = self._contents.keyed(np.flatnonzero(~kept), {"reason": reason})
+        exclusions = stacked_exclusions([self._contents.exclusions, dropped])
+        contents = replace(self._contents.take(np.flatnonzero(kept)), exclusions=exclusions)
+        return record_of(type(self), contents)
 
     def save(self, folder: PathLike) -> None:
-        """Write CSV tables and one JSON file, which ``vrbehavior.load`` reads back."""
+        """Save the tables as CSV files in a folder, which ``vb.load`` opens again.
+
+        A JSON file beside them holds the column types, the settings and the warnings.
+
+        Parameters
+        ----------
+        folder : str or Path
+            A new or empty folder, or one that holds an earlier save and nothing else.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> study = vb.read(vb.datasets.example_log())  # simulated
+        >>> study.save("my_study")
+        >>> len(vb.load("my_study")) == len(study)
+        True
+        """
         contents = self._contents
         tables = {
             "trials": contents.trials,
@@ -278,8 +342,8 @@ class Record:
 def contents_of(data: Record) -> Contents:
     """Return the tables behind a Study or a Behavior, without copying them."""
     if not isinstance(data, Record):
-        what = f"this needs a Behavior or a Study, not a {type(data).__name__}"
-        raise refuse(what, "Pass the result of analyze itself, and not one of its tables")
+        what = f"this function needs a Behavior or a Study, not a {type(data).__name__}"
+        raise refuse(what, "Pass the result of vb.analyze itself, and not one of its tables")
     return data._contents
 
 

@@ -24,6 +24,13 @@ DTYPES: dict[str, Any] = {
     "integer": "Int64",
     "boolean": "boolean",
 }
+_CHECK_UNIT = "That is not possible in this column, so check the value and its unit"
+_IN_WORDS = {
+    "string": "text",
+    "number": "numbers",
+    "integer": "whole numbers",
+    "boolean": "True or False",
+}
 
 
 @dataclass(frozen=True)
@@ -87,8 +94,8 @@ def _typed(column: "pd.Series[Any]", kind: str, table: str) -> "pd.Series[Any]":
         return as_text(column) if kind == "string" else column.astype(DTYPES[kind])
     except (TypeError, ValueError, OverflowError) as error:
         raise refuse(
-            f"its values are not all of the type {kind}",
-            "Correct them, or let vrbehavior.read convert the table",
+            f"some values in this column are not {_IN_WORDS[kind]}",
+            "Correct them, or pass the table to vb.read, which converts text",
             file=place_of(table),
             column=str(column.name),
         ) from error
@@ -100,8 +107,8 @@ def _violations(frame: pd.DataFrame, field: Field) -> Iterator[tuple[NDArray[np.
     if field.type in ("number", "integer"):
         values = frame[field.name].to_numpy(float, na_value=np.nan)
         yield np.isinf(values), "the value is infinite", "Give a finite number"
-        yield values < field.minimum, f"the value is below {field.minimum:g}", "Correct it"
-        yield values > field.maximum, f"the value is above {field.maximum:g}", "Correct it"
+        yield values < field.minimum, f"the value is below {field.minimum:g}", _CHECK_UNIT
+        yield values > field.maximum, f"the value is above {field.maximum:g}", _CHECK_UNIT
 
 
 def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)) -> pd.DataFrame:
@@ -116,7 +123,7 @@ def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)
         if field.name in frame:
             column = frame[field.name]
         elif field.required and field.name not in KEY_DEFAULTS and len(frame):
-            raise refuse("there is no such column", "Add it", file=place, column=field.name)
+            raise refuse("this required column is missing", "Add it", file=place, column=field.name)
         else:
             column = pd.Series(KEY_DEFAULTS.get(field.name), frame.index, DTYPES[field.type])
         columns[field.name] = _typed(column, field.type, table)
@@ -152,7 +159,7 @@ def require(trials: pd.DataFrame, columns: Sequence[str], purpose: str) -> None:
     for column in columns:
         lacking = trials[column].isna().to_numpy() if column in trials else np.ones(1, bool)
         if lacking.any():
-            remedy = f"{purpose} takes each trial's {', '.join(columns)}"
+            remedy = f"{purpose} needs each trial's {', '.join(columns)}, so fill it in"
             row = int(lacking.argmax()) + 2
             raise refuse(
                 "the value is missing", remedy, file=place_of("trials"), row=row, column=column

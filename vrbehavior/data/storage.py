@@ -69,7 +69,8 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     try:
         manifest = json.loads(path.read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
-            raise refuse("a later release wrote this", "Upgrade vrbehavior", file=path)
+            what = "a later release of vrbehavior wrote this folder, in a newer format"
+            raise refuse(what, "Upgrade vrbehavior", file=path)
         listed = manifest["tables"]
         tables = {
             name: read_csv(folder / f"{name}.csv", listed[name]["columns"])
@@ -78,21 +79,21 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
         }
         for name, table in tables.items():
             if len(table) != listed[name]["rows"]:
-                what = f"it has {len(table)} rows, but {listed[name]['rows']} were saved"
+                what = f"the file has {len(table)} rows, but {listed[name]['rows']} were saved"
                 raise refuse(what, _REMEDY, file=folder / f"{name}.csv")
         facts = {
             "settings": _settings_of(manifest),
             "sources": {name: str(digest) for name, digest in manifest["sources"].items()},
-            "warnings": _warnings_of(manifest),
+            "warnings": tuple(_warnings_of(manifest)),
         }
     except InputError:
         raise
     except (FileNotFoundError, NotADirectoryError) as error:
         what = f"this is not a saved folder: it has no {MANIFEST}"
-        remedy = "Restore that file, or give a folder that .save() wrote; for logs, use read"
+        remedy = "Restore that file, or give a folder that .save() wrote. For logs, use vb.read"
         raise refuse(what, remedy, file=folder) from error
     except OSError as error:
-        what = f"cannot be read ({error.strerror})"
+        what = f"the file cannot be read ({error.strerror})"
         raise refuse(what, "Check its name, and that you may read it", file=path) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise refuse(f"this is damaged ({error!r})", _REMEDY, file=path) from error

@@ -25,13 +25,10 @@ def withdrawn_names(contents: Contents, given: Iterable[object]) -> list[str]:
     for text in (unicodedata.normalize("NFC", str(item)) for item in given):
         for name in [text] if text in known else map(str.strip, text.split(",")):
             if name not in known:
-                near = "".join(
-                    f" ({quoted(n)}?)" for n in difflib.get_close_matches(name, known, 1)
-                )
                 what = f"there is no participant {quoted(name)} to withdraw"
-                remedy = (
-                    f"Spell the name as the logs do{near}, or leave it out if their logs are gone"
-                )
+                for near in difflib.get_close_matches(name, known, 1):
+                    what += f" (did you mean {quoted(near)}?)"
+                remedy = "Spell the name as the logs do, or leave it out if their logs are gone"
                 raise refuse(what, remedy)
             names.append(known[name])
     return list(dict.fromkeys(names))

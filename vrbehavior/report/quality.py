@@ -2,20 +2,22 @@
 
 from pathlib import Path
 
-from vrbehavior import stats
 from vrbehavior._utils.natural_order import natural_key
+from vrbehavior._utils.table import Columns, Table
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted
 from vrbehavior.plot.drawing import labels
-from vrbehavior.report.blocks import FOLDED_ABOVE, Columns, Section, Table, plain_table
-from vrbehavior.stats.descriptives.quality import FAST_S, FLAGS
+from vrbehavior.quality.judging import as_warnings
+from vrbehavior.quality.participants import judge_participants
+from vrbehavior.quality.sessions import FAST_S
+from vrbehavior.report.blocks import FOLDED_ABOVE, Section
 
 _PARTICIPANTS: Columns = {
     "participant": ("Participant", "{}"),
     "setup": ("Setup", "{}"),
-    "flags": ("Flags", "{}"),
+    "findings": ("Findings", "{}"),
     "n_trials": ("Trials", "{:,}"),
     "n_excluded": ("Excluded", "{:,.0f}"),
     "accuracy": ("Correct", "{:.0%}"),
@@ -30,9 +32,10 @@ _PARTICIPANTS: Columns = {
     "n_jumps": ("Jumps", "{:,.0f}"),
 }
 _BASIS = (
-    "Answers are judged before the exclusion rules, so that trimming hides no guesser. Accuracy is "
-    "near chance unless a one-sided binomial test puts it above 50%. A gap is over 0.1 s without a "
-    "sample: a rest, if the log samples only movement."
+    "Answers are judged before the exclusion rules are applied, so that trimming cannot hide "
+    "someone who guesses. Accuracy is near chance unless a one-sided binomial test puts it above "
+    "50%. A gap is over 0.1 s without a sample. In a log that samples only movement, every rest is "
+    "a gap, so gaps are no fault there."
 )
 
 
@@ -49,7 +52,11 @@ def _exclusion_tables(behavior: Behavior) -> list[Table]:
     counts = by_reason.agg(
         n="size", who=lambda names: ", ".join(sorted(set(names.dropna()), key=natural_key))
     )
-    columns: Columns = {"reason": ("Reason", "{}"), "n": ("Trials", "{:,}"), "who": ("Of", "{}")}
+    columns: Columns = {
+        "reason": ("Reason", "{}"),
+        "n": ("Trials", "{:,}"),
+        "who": ("Participants", "{}"),
+    }
     shown = {reason: _without_folders(reason, behavior) for reason in set(exclusions["reason"])}
     exclusions["reason"] = exclusions["reason"].map(shown)
     # A line for each session and reason, or one excluded participant would fill pages of print.
@@ -58,31 +65,30 @@ def _exclusion_tables(behavior: Behavior) -> list[Table]:
     each: Columns = {name: (name.capitalize(), "{}") for name in [*schema.KEY[:3], "reason"]}
     each = {**each, "trial": ("Trials", "{}")}
     return [
-        plain_table("Exclusions", counts.reset_index(), columns),
-        plain_table("Every excluded trial", listed, each, folded=True),
+        Table.of("Exclusions", counts.reset_index(), columns),
+        Table.of("Every excluded trial", listed, each, folded=True),
     ]
 
 
 def section(behavior: Behavior) -> Section:
-    """Return the section. Every flagged participant is named."""
-    table, n_excluded = stats.quality(behavior), len(behavior.exclusions)
-    alerts = [
-        f"{labels.capitalised(words)}: {', '.join(table['participant'][table[flag]].unique())}."
-        for flag, words in FLAGS.items()
-        if table[flag].any()
-    ]
-    rates = table["rate_hz"].agg(["min", "max"]).dropna().round().astype(int).unique()
-    lead = [
-        "Some participants are flagged." if alerts else "No participant is flagged.",
-        f"Movement was sampled at {' to '.join(map(str, rates))} Hz." if len(rates) else "",
-        f"Excluded: {counted(n_excluded, 'trial')}." if n_excluded else "Nothing was excluded.",
-    ]
-    table["flags"] = table["flags"].mask(table["flags"] == "")
+    """Return the section. Everyone who fails a check is named."""
+    contents, n_excluded = contents_of(behavior), len(behavior.exclusions)
+    table, findings = judge_participants(contents)
+    n_named = len({finding.participant for finding in findings})
+    lead = [f"The quality checks have findings for {counted(n_named, 'participant')}."]
+    if not findings:
+        lead = ["Every participant passes the quality checks."]
+    if len(rates := table["rate_hz"].agg(["min", "max"]).dropna().round().astype(int).unique()):
+        lead.append(f"Movement was sampled at {' to '.join(map(str, rates))} Hz.")
+    lead.append(
+        f"Excluded: {counted(n_excluded, 'trial')}." if n_excluded else "Nothing was excluded."
+    )
+    table["findings"] = table["findings"].mask(table["findings"] == "")
     table["n_excluded"] = table["n_excluded"] if table["n_excluded"].any() else None
-    trials, who = contents_of(behavior).trials, ["participant", "setup"]
-    if repairs := [name for name in ("n_lost_frames", "n_jumps") if name in trials]:
-        table = table.join(trials.groupby(who)[repairs].sum(), on=who)
-    participants = plain_table(
+    who = ["participant", "setup"]
+    if repairs := [name for name in ("n_lost_frames", "n_jumps") if name in behavior]:
+        table = table.join(contents.trials.groupby(who)[repairs].sum(), on=who)
+    participants = Table.of(
         "Participants",
         table.drop(columns=["setup"] if (table["setup"] == "default").all() else []),
         _PARTICIPANTS,
@@ -91,5 +97,6 @@ def section(behavior: Behavior) -> Section:
         links_participants=True,
     )
     tables = [participants, *(_exclusion_tables(behavior) if n_excluded else [])]
-    alerts += [_without_folders(warning, behavior) for warning in behavior.warnings]
-    return Section("Data quality", " ".join(filter(None, lead)), [], tables, alerts)
+    alerts = [*as_warnings(findings, contents.warnings, "; ".join), *contents.warnings]
+    shown = [_without_folders(alert, behavior) for alert in alerts]
+    return Section("Data quality", " ".join(lead), [], tables, shown)

@@ -13,7 +13,6 @@ from vrbehavior._utils.files import PathLike, is_clutter
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import storage
 from vrbehavior.errors import Problem, counted, first_few, refuse
-from vrbehavior.io.finding import shared_folders
 from vrbehavior.io.formats import bids, uxf
 
 Source = PathLike | pd.DataFrame
@@ -86,6 +85,22 @@ def _without_uxf_sessions(files: list[Path]) -> tuple[list[Path], list[Path]]:
     return kept, [path for path in files if path not in outside and not _is_uxf_own(path)]
 
 
+def _without_data_sets(files: list[Path]) -> tuple[list[Path], list[Path]]:
+    """Return the files that are neither in a shared data set nor its key, and those data sets."""
+    marks = (path for path in files if path.name == Path(bids.MANIFEST).name)
+    data_sets = [path.parent.parent for path in marks if bids.is_shared(path.parent.parent)]
+    keys = {bids.key_file_of(folder).name for folder in data_sets}
+    own = (p for p in files if p.name not in keys and not any(map(p.is_relative_to, data_sets)))
+    return list(own), data_sets
+
+
+def _refuse_part_of_data_set(folder: Path) -> None:
+    for parent in folder.resolve().parents[:3]:
+        if bids.is_shared(parent) and folder.resolve().relative_to(parent).parts[0][:4] == "sub-":
+            what = "this folder is part of a shared data set, and cannot be read on its own"
+            raise refuse(what, f"Give all of {parent}", file=folder)
+
+
 def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
     by_suffix = defaultdict(list)
     for path in files:
@@ -94,12 +109,13 @@ def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
     if by_suffix:
         listed = "; ".join(map(first_few, by_suffix.values()))
         what = f"passed over {counted(sum(map(len, by_suffix.values())), 'file')} ({listed})"
-        found.notes.append(Problem(what, "If any is a log, give it by name", str(folder)))
+        remedy = "If one of them is a log, give its name and not only its folder"
+        found.notes.append(Problem(what, remedy, str(folder)))
 
 
 def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
-    shared_folders.refuse_part_of_data_set(folder)
-    data_sets, files = shared_folders.split_off_data_sets(_walk(folder, found))
+    _refuse_part_of_data_set(folder)
+    files, data_sets = _without_data_sets(_walk(folder, found))
     files, strays = _without_uxf_sessions(files)
     bare = set(filter(None, map(uxf.session_of, files)))  # UXF sessions with only their trackers
     files = [path for path in files if not (bare and uxf.is_read_with_its_session(path))]
@@ -111,7 +127,9 @@ def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
         return {p for p in files if p.suffix.lower() in suffixes and p.parent not in saved}
 
     tables = (saved | bare | ending_in(TABLE_SUFFIXES)) - no_logs
-    found.notes += map(shared_folders.passed_over, data_sets if tables else ())
+    for data_set in data_sets if tables else ():
+        what = "passed over this shared data set, since it may repeat the logs that lie beside it"
+        found.notes.append(Problem(what, "To read it, give its own folder", str(data_set)))
     tables = tables or set(data_sets)
     optional = ending_in(TEXT_SUFFIXES + (() if tables else _OTHER_LOG_SUFFIXES)) - no_logs
     logs = tables | optional
@@ -132,7 +150,8 @@ def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -
     is_one = isinstance(source, kinds) or not isinstance(source, Iterable)
     given: list[Any] = [source] if is_one else list(cast("Iterable[Source]", source))
     if not all(isinstance(item, kinds) for item in given):
-        raise refuse("this is not something to read", "Give a path, a DataFrame, or a list of them")
+        what = "what was given to read is neither a file, a folder nor a table"
+        raise refuse(what, "Give a path, a DataFrame, or a list of them")
     if not given:
         raise refuse("no log was given", "Name a file or a folder")
     found = Found()
@@ -148,7 +167,8 @@ def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -
             s for s in found.sources if not isinstance(s, Path) or s.resolve() != sheet.resolve()
         ]
     if not found.sources:
-        raise refuse("this is the only table that was given", "Also name the logs", file=sheet)
+        what = "this participants sheet is the only table that was given"
+        raise refuse(what, "Also name the logs", file=sheet)
     return found
 
 

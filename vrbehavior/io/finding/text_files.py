@@ -46,7 +46,7 @@ def why_no_log(path: Path, layout: Layout) -> Problem | None:
 
     Its kind is ``"notes"`` unless the file is a table or a log in another format.
     """
-    why, kind = "it has no column of times or answers of single trials", "notes"
+    why, kind = "it has no column with the times or answers of single trials", "notes"
     try:
         sheet = layout.opener().sheet(path)
         fits = len(sheet.rows) > len(sheet.damaged)
@@ -60,5 +60,5 @@ def why_no_log(path: Path, layout: Layout) -> Problem | None:
         if problem.kind == "too_large":
             raise
         why, kind = problem.what, "" if problem.kind == "other_format" else kind
-    remedy = "If it is a log, give it by name to see what it needs"
-    return Problem(f"passed over: {why}", remedy, str(path), kind=kind, cause=why)
+    remedy = "If it is a log, give its name and not its folder, to see what it lacks"
+    return Problem(f"this file was passed over: {why}", remedy, str(path), kind=kind, cause=why)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.io.joining.labels import unify_case
+from vrbehavior.io.joining.spelling import unify_case
 from vrbehavior.io.layout.findings import Part
 
 MAX_GAPS = 8
@@ -30,9 +30,8 @@ class NamePattern:
             or len(self._pieces) > 2 * MAX_GAPS + 1
             or re.search("[{}]", "".join(self._pieces[::2]))
         ):
-            what = (
-                f"the pattern {quoted(pattern)} needs 1 to {MAX_GAPS} different factors in braces"
-            )
+            what = f"the name pattern {quoted(pattern)} needs 1 to {MAX_GAPS} different factors "
+            what += "in braces, none of them named like a measure or a trial's number"
             raise refuse(what, _EXAMPLE)
 
     def _match(self, path: Path, laziness: str) -> tuple[str, ...] | None:
@@ -52,11 +51,12 @@ class NamePattern:
         """Return each factor's value in a file's name."""
         shortest, longest = self._match(path, "?"), self._match(path, "")
         if shortest is None:
-            what = f"its name does not fit the pattern {self._text!r}"
+            what = f"the file's name does not fit the pattern {self._text!r}"
             raise refuse(what, "Rename the file, or change the pattern", file=path)
         if shortest != longest:
-            what = f"the pattern can read its name as {shortest} or as {longest}"
-            raise refuse(what, "Give the pattern one part for each part of the name", file=path)
+            what = f"the pattern can read this file's name as {shortest} or as {longest}"
+            remedy = "Give the pattern a factor in braces, or a *, for each part of the name"
+            raise refuse(what, remedy, file=path)
         return [value.strip() for value in shortest]
 
 
@@ -65,8 +65,8 @@ def _set(part: Part, name: str, value: str) -> None:
     if is_in_file:
         own = schema.as_text(part.trials[name]).dropna()
         if len(other := own[own.str.casefold().str.lstrip("0") != value.casefold().lstrip("0")]):
-            what = f"its name gives the {name} {quoted(value)}, and its rows give "
-            remedy = "Correct one. In the pattern, use * or another word for that part"
+            what = f"the file's name gives the {name} {quoted(value)}, and its rows give "
+            remedy = "Correct the name or the rows, or write * for that part of the name pattern"
             raise refuse(what + quoted(other.iloc[0]), remedy, file=part.file)
         if name in _OF_SCHEMA:
             return
@@ -90,10 +90,8 @@ def _split_sessions(parts: list[Part], factors: list[str]) -> None:
             part.columns.setdefault("session", "session")
 
 
-def add_named_factors(parts: list[Part], pattern: NamePattern | None) -> None:
+def add_named_factors(parts: list[Part], pattern: NamePattern) -> None:
     """Give each part's trials the values in its file's name."""
-    if pattern is None:
-        return
     values = pd.DataFrame(
         [pattern.values(Path(part.file)) for part in parts], columns=pattern.names
     )

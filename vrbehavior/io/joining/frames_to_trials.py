@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema
-from vrbehavior.data.traces import Traces
-from vrbehavior.errors import refuse
+from vrbehavior.errors import counted, refuse
 from vrbehavior.io.layout.findings import (
     BOOKKEEPING,
     FAULT,
@@ -14,19 +13,9 @@ from vrbehavior.io.layout.findings import (
     START,
     Findings,
     Part,
+    combined,
     counted_rows,
 )
-
-
-def combined(parts: list[Part]) -> Part:
-    """Concatenate parts, naming the fields that all of them have."""
-    shared = set.intersection(*(set(part.columns) for part in parts))
-    return Part(
-        parts[0].file if len(parts) == 1 else f"{parts[0].file} and {len(parts) - 1} more",
-        pd.concat([part.trials for part in parts], ignore_index=True),
-        Traces.concatenate([part.traces for part in parts]),
-        {name: column for name, column in parts[0].columns.items() if name in shared},
-    )
 
 
 def _shared_key(frames: Part, table: Part) -> list[str]:
@@ -67,7 +56,8 @@ def _copy_from_frames(table: Part, from_frames: pd.DataFrame, findings: Findings
             own = table.trials[name]
             differs = ~np.isclose(own, theirs) if own.dtype == float else own != theirs
             wrong = (own.notna() & theirs.notna() & differs).to_numpy(bool, na_value=False)
-            table.reject(findings, wrong, f"its {name} differs from the frame log's", "Correct one")
+            what = f"this trial's {name} differs from the frame log's"
+            table.reject(findings, wrong, what, "Correct it in one of the two files")
             table.trials[name] = own.fillna(theirs)
     for name in (FAULT, START):
         table.trials[name] = table.trials[name].fillna(from_frames[name])
@@ -78,7 +68,7 @@ def _warn_of_absent_frames(table: Part, found: "pd.Series[bool]", findings: Find
     absent = ~found & trials["setup"].isin(trials["setup"][found].unique())
     if "has_trace" not in table.columns and absent.any():
         rows = counted_rows(trials[ROW][absent].to_numpy())
-        what = f"no frames belong to {rows}, so their actions are unknown"
+        what = f"no frames belong to {rows}, so the actions of those trials are unknown"
         remedy = "If nothing moved in them, add a has_trace column that says True"
         findings.warn(what, remedy, table.file)
 
@@ -90,14 +80,16 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     if "rt" in frames.columns and not ("participant" in key and "trial" in table.columns):
         return [*frame_logs, *tables]  # whole logs, with nothing to say that they share trials
     if "trial" not in table.columns:
-        what = "frames cannot be joined to it by the order of its rows"
-        raise refuse(what, "Give it the frame log's trial column", file=table.file)
+        what = (
+            "this table has no trial column, and frames cannot be joined to it by the "
+        what += "order of its rows"
+        raise refuse(what, "Add a column with the frame log's trial numbers", file=table.file)
     has_row = schema.positions_in(table.trials.drop_duplicates(key), frames.trials, key) >= 0
     if not has_row.any():
         if "rt" in frames.columns:
             return [*frame_logs, *tables]
-        what = f"none of its trials is in {table.file}"
-        raise refuse(what, f"Spell {', '.join(key)} alike in both files", file=frames.file)
+        what = f"this file holds frames, but none of its trials is in {table.file}"
+        raise refuse(what, f"Spell {', '.join(key)} the same in both files", file=frames.file)
     _check_one_to_one(frames, key)
     _check_one_to_one(table, key)
     position = schema.positions_in(frames.trials, table.trials, key)
@@ -110,8 +102,10 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]
     if not has_row.all():
         findings.exclude(frames.trials[~has_row], f"it has frames, but no row in {table.file}")
-        what = f"left out {(~has_row).sum():,} trials that have no row in {table.file}"
-        findings.warn(what, "They are listed among the exclusions", frames.file)
+        what = (
+            f"left out {counted((~has_row).sum(), 'trial')} with frames but no row in {table.file}"
+        )
+        findings.warn(what, "The exclusions table lists them. To keep them, add rows", frames.file)
     columns = frames.columns | table.columns
     return [
         Part(table.file, table.trials, frames.traces.take(position), columns, on_own_clock=True)

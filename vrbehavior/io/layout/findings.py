@@ -26,7 +26,6 @@ class Findings:
     fatal: list[Problem] = field(default_factory=list)
     invalid: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    saved_warnings: list[Notice] = field(default_factory=list)
     exclusions: list[pd.DataFrame] = field(default_factory=list)
 
     @contextmanager
@@ -44,9 +43,7 @@ class Findings:
 
     def notices(self) -> tuple[Notice, ...]:
         """Return the warnings as text, one for each cause."""
-        return tuple(
-            dict.fromkeys([*self.saved_warnings, *map(Notice, one_per_cause(self.warnings))])
-        )
+        return tuple(dict.fromkeys(map(Notice, one_per_cause(self.warnings))))
 
     def warn(
         self,
@@ -107,3 +104,14 @@ class Part:
         ]
         self.trials.loc[wrong, FAULT] = list(map(str, problems))
         findings.invalid += problems
+
+
+def combined(parts: list[Part]) -> Part:
+    """Concatenate parts, naming the fields that all of them have."""
+    shared = set.intersection(*(set(part.columns) for part in parts))
+    return Part(
+        parts[0].file if len(parts) == 1 else f"{parts[0].file} and {len(parts) - 1} more",
+        pd.concat([part.trials for part in parts], ignore_index=True),
+        Traces.concatenate([part.traces for part in parts]),
+        {name: column for name, column in parts[0].columns.items() if name in shared},
+    )

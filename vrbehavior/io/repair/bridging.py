@@ -8,12 +8,10 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import schema
 from vrbehavior.errors import counted, first_few
-from vrbehavior.io.joining.target_orientations import add_targets
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import Findings, Part
 from vrbehavior.io.repair import lost_frames, tracking
-
-COUNTS = schema.names("trials", ("tracking",))
+from vrbehavior.io.repair.target_orientations import add_targets
 
 
 def _trials(part: Part, which: Flags) -> str:
@@ -30,16 +28,19 @@ def _warn(part: Part, repairs: tracking.Repairs, findings: Findings) -> None:
         what = (
             f"tracking was lost, or repeated its last pose, in {frames} of {_trials(part, bridged)}"
         )
-        remedy = "They were bridged by interpolation, and n_lost_frames counts them for each trial"
+        remedy = (
+            "Those frames were filled in by interpolation. The column n_lost_frames counts them"
+        )
         findings.warn(what, remedy, part.file, kind="lost_tracking")
     if unknown.any():
         what = f"tracking was lost for over {limit} in {_trials(part, unknown)}"
-        remedy = "That could hide an action, so their actions are unknown, and has_trace is False"
+        remedy = "That could hide an action, so the actions of those trials are unknown. Their "
+        remedy += "answers and response times still count"
         findings.warn(what, remedy, part.file, kind="unknown_actions")
     if (jumped := (repairs.n_jumps > 0) & ~unknown).any():
         what = "the object jumps in one frame and stays, as after a snap turn, a reset or lost "
         what += f"tracking, in {_trials(part, jumped)}"
-        remedy = "A jump counts as an action. To leave those trials out, keep n_jumps = 0"
+        remedy = "A jump counts as an action. To leave those trials out, use .filter(n_jumps=0)"
         findings.warn(what, remedy, part.file, kind="jump")
 
 
@@ -58,16 +59,9 @@ def finish_frames(part: Part, layout: Layout, findings: Findings) -> None:
             traces, angle_deg=angle_deg - traces.per_sample(traces.first(angle_deg))
         )
     add_targets(part, layout, findings)
-    for name, counts in zip(COUNTS, (repairs.n_lost_frames, repairs.n_jumps), strict=True):
+    for name, counts in (("n_lost_frames", repairs.n_lost_frames), ("n_jumps", repairs.n_jumps)):
         if counts.any():
             part.trials[name] = pd.array(counts, "Int64")
     if repairs.unknown.any():
         part.trials["has_trace"] &= ~repairs.unknown
         part.traces = part.traces.without(part.traces.per_sample(repairs.unknown))
-
-
-def fill_counts(trials: pd.DataFrame) -> None:
-    """Count 0, in place, for the traces of files in which nothing was lost and nothing jumped."""
-    for name in trials.columns.intersection(COUNTS):
-        if schema.type_of(trials[name]) == "integer":
-            trials[name] = trials[name].mask(trials[name].isna() & trials["has_trace"], 0)

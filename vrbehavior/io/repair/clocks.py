@@ -71,8 +71,8 @@ def _onsets_s(part: Part, findings: Findings) -> Floats:
     on_another_clock = ~runs_on & _most_of(session, last_s < start_s, traces.lengths > 0)
     by_start = has_start & ~on_another_clock & (traces.lengths > 0)
     wrong = by_start & ~(start_s <= last_s)
-    what = "the start time is no number, or comes after all of the trial's frames"
-    remedy = "Give it on the frames' clock, in their unit"
+    what = "the start time is not a number, or comes after all of the trial's frames"
+    remedy = "Log the start time on the same clock as the frames, and in the same unit"
     part.reject(findings, wrong, what, remedy, part.columns.get("start_time"))
     return np.where(by_start & ~wrong, start_s, np.where(runs_on, first_s, 0))
 
@@ -100,8 +100,8 @@ def _warn_of_unknown_onsets(part: Part, findings: Findings) -> None:
     covered = traces.last(traces.time_s) / part.trials["rt_s"].where(part.trials["rt_s"] > 0)
     at_once &= (covered < 0.8).to_numpy() & part.trials[START].isna().to_numpy()
     if at_once.any() and (at_once := at_once & _most_of(_sessions(part), at_once, several)).any():
-        what = f"the samples cover only {covered[at_once].median():.0%} of each trial and begin in "
-        what += "movement, so start_time is needed: without it, planning counts as 0 s"
+        what = f"the samples cover only {covered[at_once].median():.0%} of each trial and begin "
+        what += "during a movement, so start_time is needed: without it, the planning time is 0 s"
         remedy = "Log each stimulus onset on the frames' clock, in a column called start_time"
         findings.warn(what, remedy, part.file, part.columns.get("time"), "onset")
 
@@ -120,23 +120,24 @@ def check_timing(part: Part, findings: Findings) -> None:
     """Hold traces to the limits, and point out those that do not fit their response times."""
     traces, column = part.traces, part.columns.get("time")
     first_s, last_s = traces.first(traces.time_s), traces.last(traces.time_s)
-    what = "the trace passes the limit of 1 hour"
-    part.reject(
-        findings, last_s > MAX_TRIAL_S, what, "Check the unit of time, or split the trial", column
-    )
+    what = "this trial's samples last longer than the limit of 1 hour"
+    remedy = "Check the unit of time, or split the trial"
+    part.reject(findings, last_s > MAX_TRIAL_S, what, remedy, column)
     too_fast = (traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE) & (
         traces.lengths - 2 > (last_s - first_s) * MAX_RATE_HZ
     )
-    what = "the samples pass the limit of 10,000 a second"
-    part.reject(findings, too_fast, what, "Check the unit of time, or log fewer", column)
+    what = "this trial has more samples than the limit of 10,000 a second"
+    part.reject(findings, too_fast, what, "Check the unit of time, or log fewer samples", column)
     rt_s = part.trials["rt_s"].where(part.trials[FAULT].isna()).to_numpy()
     rows, all_late = part.trials[ROW].to_numpy(), first_s > rt_s
     if all_late.sum() > 1:
         all_late &= _most_of(_sessions(part), all_late, ~np.isnan(first_s + rt_s))
     if all_late.sum() > 1:
-        what = "most traces begin after their response, so the two are on different clocks"
-        remedy = layout_lines("units", 'time = "ms" if so, or name start_time under [columns]')
+        what = "in most trials the samples begin only after the response, so the samples and the "
+        what += "response times seem to be on different clocks"
+        remedy = layout_lines("units", 'time = "ms" if the samples are timed in milliseconds')
+        remedy += ". Otherwise name the column of stimulus onsets as start_time under [columns]"
         part.reject(findings, all_late, what, remedy, column, "layout")
     elif (late := last_s > rt_s + _LATE_FRAME_S).any():
         what = f"samples go on after the response in the trials at {counted_rows(rows[late])}"
-        findings.warn(what, "Those samples do not count", part.file, column)
+        findings.warn(what, "Movement after the response is not analysed", part.file, column)

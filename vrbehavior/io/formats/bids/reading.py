@@ -45,7 +45,8 @@ def _traces(events: Any, events_path: Path) -> Traces:
     is_inside = (np.minimum(first, lengths) >= 0) & (lengths <= len(motion) - first)
     is_whole = is_inside.all() and lengths.sum() <= len(motion)
     if not is_whole or None in axis or not {bids.TRIAL_TIME, bids.ANGLE} <= set(names):
-        raise refuse("it lacks samples or channels that its events need", RESTORE, file=path)
+        what = "this file lacks samples or channels that the events file beside it refers to"
+        raise refuse(what, RESTORE, file=path)
     rows = counting_from(first, lengths)
     channels = {name: motion[name].to_numpy()[rows] for name in motion.column_names}
     traces = Traces(
@@ -77,7 +78,7 @@ def _hashes(folder: Path, manifest: Manifest, findings: Findings) -> dict[str, s
     ):
         if names:
             what = f"{counted(len(names), 'table')} {what} after sharing ({first_few(names)})"
-            findings.warn(what, f"Unless that was meant, {RESTORE.lower()}", str(folder))
+            findings.warn(what, f"If you did not intend that, {RESTORE.lower()}", str(folder))
     return hashes
 
 
@@ -118,8 +119,9 @@ def read_data_set(folder: Path, findings: Findings) -> Contents:
         faults = [replace(p, file=str(folder), row=None, remedy=RESTORE) for p in error.problems]
         raise InputError(faults) from None
     if (method := manifest.detector.get("method", "hysteresis")) != "hysteresis":
-        what = f"its authors found the actions with the method {method!r}"
-        findings.warn(what, "For their numbers, use the options in its README", str(folder))
+        what = f"this data set's authors found the actions with the method {method!r}"
+        remedy = "To get their numbers, analyse it with the options that its README gives"
+        findings.warn(what, remedy, str(folder))
     kept = {"n_withdrawn", "exclusion_rules", "reading_exclusions", "participant_columns"}
     return Contents(
         trials,

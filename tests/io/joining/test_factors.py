@@ -62,7 +62,10 @@ def test_strangers_on_both_sides_are_named_and_no_trial_is_lost(log):
         (SHEET + ",training,22\n", r"row 4.*no participant"),
         (SHEET.replace("P0", "Q0"), "none of the logs' participants"),
         (SHEET.replace("age", "rt_s"), "has a column of this name"),
-        (SHEET.replace("participant", "name"), "no single column names the participant"),
+        (
+            SHEET.replace("participant", "name"),
+            "exactly one column that names the participant",
+        ),
     ],
 )
 def test_a_bad_sheet_is_refused(log, sheet, message):
@@ -90,7 +93,7 @@ def test_file_names_give_factors_and_keep_visits_apart(tmp_path):
     ("pattern", "message"),
     [
         ("{participant}-{visit}", "does not fit the pattern"),
-        ("{group}_{visit}", "can read its name as"),
+        ("{group}_{visit}", "can read this file's name as"),
         ("*_{participant}_{visit}", "its rows give 'P01'"),
         ("visit.csv", "factors in braces"),
     ],

@@ -74,6 +74,9 @@ def mark_time_outs(parts: list[Part], findings: Findings) -> None:
             rows = trials.loc[timed_out, [FILE, ROW]].itertuples(index=False)
             places += [f"{file}, row {row}" for file, row in rows]
     if places:
-        what = f"{counted(len(places), 'time-out')} ({first_few(places, '; ')})"
-        why = "Each has no response, or a time of 0 or less or a listed code, so its time is left"
-        findings.warn(what, f"{why} empty and counts in no mean", kind="time_outs")
+        what = f"the logs hold {counted(len(places), 'time-out')} ({first_few(places, '; ')})"
+        remedy = (
+            "A time-out is a trial with no response, or whose time is 0 or less or is listed under "
+            "[time_outs] in the layout file. Its response time is left empty, and is in no mean"
+        )
+        findings.warn(what, remedy, kind="time_outs")

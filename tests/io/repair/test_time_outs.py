@@ -30,7 +30,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp")
 def test_a_time_out_is_counted_and_has_no_time_or_answer(header, answered, timed_out, layout):
     rows = [f"A,60,1,1,{answered.format(time_ms)}" for time_ms in (1000, 2000)]
     lines = [f"subject,disparity,is_match,correct,{header}", *rows, f"A,60,1,0,{timed_out}", ""]
-    with pytest.warns(vb.DataWarning, match=r"^1 time-out \(log.csv, row 4\)"):
+    with pytest.warns(vb.DataWarning, match=r"^The logs hold 1 time-out \(log.csv, row 4\)"):
         trials = vb.read(write("log.csv", "\n".join(lines)), layout=write("l.toml", layout)).trials
     np.testing.assert_array_equal(trials["rt_s"], [1, 2, np.nan])
     assert trials["response_match"].tolist() == [True, True, pd.NA]

@@ -32,7 +32,8 @@ def reject_duplicates(whole: Part, findings: Findings) -> None:
     keys = copies[schema.KEY].to_dict("index")
 
     def what(trial: int) -> str:
-        return f"the duplicate key {schema.describe_key(keys[trial])} is also at {other[trial]}"
+        key = schema.describe_key(keys[trial])
+        return f"this trial is logged twice (a duplicate key): {key} is also at {other[trial]}"
 
     remedy = (
         "Remove one copy, or give each trial its own participant, setup, session, block or trial"

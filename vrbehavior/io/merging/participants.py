@@ -9,7 +9,7 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.errors import InputError, Problem, quoted, roll_call
-from vrbehavior.io.joining.labels import composed, unify_case
+from vrbehavior.io.joining.spelling import composed, unify_case
 from vrbehavior.io.layout.columns import USUAL_NAMES, Layout, named
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.sheets import cells
@@ -36,8 +36,9 @@ def _warn_of_words_among_numbers(sheet: Sheet, column: str, findings: Findings) 
     text = sheet.columns[column]
     numbers, wrong = cells.numbers(text, ",")
     if 0 < wrong.sum() <= np.isfinite(numbers).sum():
-        what = f"it was read as text, since {quoted(text[int(wrong.argmax())])} is no plain number"
-        findings.warn(what, "If it holds numbers, write them plainly", sheet.file, column)
+        what = f"it was read as text, since {quoted(text[int(wrong.argmax())])} is not a number"
+        remedy = "If the column should hold numbers, write only a number in each cell, or nothing"
+        findings.warn(what, remedy, sheet.file, column)
 
 
 def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
@@ -49,8 +50,8 @@ def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
             filter(None, [named(sheet, stated or "id") or named(sheet, "id")])
         )
     if len(found["participant"]) != 1 or len(found["session"]) > 1:
-        what = "no single column names the participant, or several name the session"
-        raise sheet.error(what, "Call one column participant, and at most one session")
+        what = "the participants sheet needs exactly one column that names the participant"
+        raise sheet.error(what, "Call one column 'participant', and at most one 'session'")
     return {key: columns[0] for key, columns in found.items() if columns}
 
 
@@ -73,8 +74,8 @@ def _check_rows(keys: pd.DataFrame, sheet: Sheet) -> None:
     problems, seen = list(sheet.damaged), dict[tuple[str, ...], int]()
     for row, key in zip(sheet.rows.tolist(), keys.to_dict("records"), strict=True):
         if any(map(pd.isna, key.values())):
-            what = f"it has no {' or no '.join(keys.columns)}"
-            problems.append(Problem(what, "Fill that in", sheet.file, row))
+            what = f"this row of the participants sheet has no {' or no '.join(keys.columns)}"
+            problems.append(Problem(what, "Fill that in, or delete the row", sheet.file, row))
         elif (first := seen.setdefault(tuple(key.values()), row)) != row:
             what = f"this is a duplicate of row {first}, for {schema.describe_key(key)}"
             problems.append(Problem(what, "Keep one of the two rows", sheet.file, row))
@@ -86,19 +87,14 @@ def _warn_of_unmatched(
     keys: pd.DataFrame, logged: pd.DataFrame, sheet: Sheet, findings: Findings
 ) -> None:
     both = keys.merge(logged.drop_duplicates(), how="outer", indicator=True)
-    for side, what, remedy in (
-        ("left_only", "in this sheet and not in the logs", "Check that no log is missing"),
-        (
-            "right_only",
-            "in the logs and not in this sheet",
-            "Add them, or tests of its columns leave them out",
-        ),
-    ):
-        names = [
-            schema.describe_key(row) for row in both[both["_merge"] == side].to_dict("records")
-        ]
-        if names:
-            findings.warn(f"{what}: {roll_call(names)}", remedy, sheet.file)
+    names = pd.Series(map(schema.describe_key, both.to_dict("records")))
+    if only_sheet := names[both["_merge"] == "left_only"].tolist():
+        what = f"these people are in this sheet and not in the logs: {roll_call(only_sheet)}"
+        findings.warn(what, "Check that no log is missing", sheet.file)
+    if only_logs := names[both["_merge"] == "right_only"].tolist():
+        what = f"these people are in the logs and not in this sheet: {roll_call(only_logs)}"
+        remedy = "Add them to it, or every test that uses one of its columns will leave them out"
+        findings.warn(what, remedy, sheet.file)
 
 
 def _merge_column(
@@ -107,13 +103,16 @@ def _merge_column(
     """Add a column to the trials. Where the logs also have it, the two must agree."""
     own = next((c for c in trials.columns if plain(c) == plain(name)), None)
     if (own or name) in set(schema.names("trials", ("always", "analysed"))) - {"cohort"}:
-        raise sheet.error("the trials table has a column of this name", "Rename it", column)
+        what = "the trials table has a column of this name already"
+        raise sheet.error(what, "Rename the column in the participants sheet", column)
     if own is not None:
         theirs, ours = (schema.as_text(v).str.casefold() for v in (trials[own], values))
         if (differs := theirs.notna() & ours.notna() & (theirs != ours)).any():
             who = quoted(trials["participant"][differs].iloc[0])
-            what = f"the logs give participant {who} another value of this"
-            raise sheet.error(what, "Correct one, or rename the column", column)
+            what = (
+                f"the logs give participant {who} another value in this column than the sheet does"
+            )
+            raise sheet.error(what, "Correct the sheet or the logs, or rename the column", column)
         if schema.type_of(values) == schema.type_of(trials[own]):
             values = values.where(values.notna(), trials[own])
     return trials.assign(**{name: values})
@@ -138,8 +137,9 @@ def with_participants(
     _check_rows(keys, sheet)
     row = schema.positions_in(keys, trials, list(key_columns))
     if (row < 0).all():
-        what = f"it has none of the logs' participants, such as {quoted(trials['participant'][0])}"
-        raise sheet.error(what, "Spell them as the logs do", key_columns["participant"])
+        first = quoted(trials["participant"][0])
+        what = f"this sheet has none of the logs' participants, such as {first}"
+        raise sheet.error(what, "Spell their names as the logs do", key_columns["participant"])
     findings.warnings += sheet.warnings
     _warn_of_unmatched(keys, trials[list(keys)], sheet, findings)
     for column in (column for column in sheet.columns if column not in key_columns.values()):

@@ -187,7 +187,7 @@ def test_a_stick_that_rests_off_centre_and_an_assumed_gain_are_said(tmp_path):
         (log(np.sin(np.radians(turning()) / 2)), "not degrees"),
         (log(TIME_S * 0 + 30), "never moves"),
         (log(turning() - 12 * TIME_S), "drifts one way, .* 'A' .12°/s"),
-        (log(turning(), time_s=TIME_S.round(2)), "clock is too coarse"),
+        (log(turning(), time_s=TIME_S.round(2)), "clock that is too coarse"),
     ],
     ids=["radians past a turn", "a quaternion's part", "frozen", "drift", "hundredths"],
 )

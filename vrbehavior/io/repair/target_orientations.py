@@ -26,7 +26,7 @@ def _numbers(part: Part, columns: list[str], findings: Findings) -> Floats:
         text = pa.array(part.trials[column].astype(schema.TEXT).fillna("").tolist(), pa.string())
         values, wrong = cells.numbers(text, ",")
         wrong = wrong | (np.abs(values) > cells.LARGEST_NUMBER)
-        part.reject(findings, wrong, "this is not a finite number", "Write a plain number", column)
+        part.reject(findings, wrong, "this is not a finite number", "Write a number", column)
         rows.append(np.where(wrong, np.nan, values))
     return np.array(rows)
 
@@ -40,7 +40,7 @@ def _axes(part: Part, columns: list[str], is_stated: bool, findings: Findings) -
     wrong = (words.notna() & axis.isna()).to_numpy()
     if wrong.any() and not is_stated:
         return None
-    what, remedy = "this is not an axis", "Write x, y or z, with a minus for the other way round"
+    what, remedy = "this is not an axis", "Write x, y or z, or -x, -y or -z for the opposite turn"
     part.reject(findings, wrong, what, remedy, columns[0])
     sign = np.where(words.fillna("").str.startswith("-"), -1, 1)
     return np.asarray(sign * targets.unit_vectors(np.asarray(axis.fillna(-1), np.int64)))
@@ -58,8 +58,9 @@ def _from_axes(part: Part, axis: Floats, column: str, findings: Findings) -> Flo
     n_opposite = np.count_nonzero(quaternions.dot(made_deg, turn_deg)[telling] < 0)
     if n_opposite >= max(0.3 * telling.sum(), 2):
         what = f"{n_opposite / telling.sum():.0%} of the turns go against this axis, so the "
-        what += "disparity seems to lack its sign. The targets' orientations are unknown"
-        remedy = "Sign the disparity as the turn from start to target, or log the target itself"
+        what += "disparity seems to lack its sign. The angle that remains to the target is unknown"
+        remedy = "Give the disparity the sign of the turn from start to target, or log the "
+        remedy += "target's orientation"
         findings.warn(what, remedy, part.file, column)
         return None
     return quaternions.multiply(quaternions.from_vectors(turn_deg), start)
@@ -104,5 +105,6 @@ def add_targets(part: Part, layout: Layout, findings: Findings) -> None:
     if differs.any():
         rows = counted_rows(trials[ROW].to_numpy()[differs])
         what = f"the disparity is not the angle from the first frame to the target in {rows}"
-        remedy = "Check which is right: residual_deg rests on the target's orientation"
+        remedy = "Check which is right. Results by disparity use the logged disparity, but the "
+        remedy += "angle that remains at the response is worked out from the target's orientation"
         findings.warn(what, remedy, part.file)

@@ -1,18 +1,13 @@
 """Work out the columns that follow from others, and say which a file does not give."""
 
-import unicodedata
-
 import numpy as np
-import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior.data import schema
-from vrbehavior.data.pooling import MAX_LEVELS
-from vrbehavior.errors import quoted, refuse, roll_call
+from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.trial_table import ANSWER
 from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, Layout, layout_lines
-from vrbehavior.io.layout.findings import ROW, SIGNED, Findings, Part, counted_rows
-from vrbehavior.io.sheets.sheet import plain
+from vrbehavior.io.layout.findings import ROW, Findings, Part, counted_rows
 
 _DISPARITY_TOLERANCE_DEG = 1.0
 
@@ -24,43 +19,17 @@ def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> No
     )
     for name, column in layout.columns.items():
         if name not in part.columns and name not in optional:
-            what = f"there is no such column, which the layout gives for {name}"
-            remedy = "Correct its name under [columns]"
+            what = f"there is no such column, though the layout file names it for {name}"
+            remedy = "Correct its name under [columns] in the layout file"
             raise refuse(what, remedy, file=part.file, column=quoted(column))
-
-
-def warn_of_similar_names(trials: pd.DataFrame, findings: Findings) -> None:
-    """Warn of participants or setups that differ in punctuation, and levels in a full stop."""
-    for column in trials.columns:
-        is_name = column in ("participant", "setup")
-        if schema.type_of(trials[column]) != "string":
-            continue
-        names = schema.as_text(trials[column]).dropna().unique()
-        seen, pairs = dict[str, str](), []
-        for name in names if is_name or len(names) <= MAX_LEVELS else ():
-            bare = plain(unicodedata.normalize("NFKC", name)) if is_name else name.removesuffix(".")
-            if (twin := seen.setdefault(bare, name)) != name:
-                pairs.append(f"{quoted(twin)} and {quoted(name)}")
-        if pairs:
-            what = f"{roll_call(pairs)} count as two values of {column}"
-            findings.warn(what, "If they are one, spell them alike")
-
-
-def warn_of_uneven_columns(trials: pd.DataFrame, findings: Findings) -> None:
-    """Warn of participants who lack a column that others have, and so drop out of results."""
-    counts = trials.groupby("participant")[["is_match", "correct", "disparity_deg", "rt_s"]].count()
-    for column in counts.columns[(counts > 0).any() & (counts == 0).any()]:
-        names = counts.index[counts[column] == 0]
-        what = f"{len(names)} of the participants, such as {quoted(names[0])}, have no {column}"
-        findings.warn(what, "Check that their files name its column as the others do")
 
 
 def _complete_answers(part: Part, findings: Findings) -> None:
     trials = part.trials
     is_match, response, correct = trials["is_match"], trials["response_match"], trials["correct"]
     contradicts = ((is_match == response) != correct).to_numpy(bool, na_value=False)
-    what = "this contradicts the trial's condition and its response"
-    remedy = "Correct one of the three, or check the layout's true and false values"
+    what = "whether the answer was correct contradicts the trial's condition and its response"
+    remedy = "Correct one of those three cells, or check the layout file's true and false values"
     part.reject(findings, contradicts, what, remedy, part.columns.get("correct"))
     # Programs log a time-out as incorrect, and that must not become an answer.
     answered = correct.where(trials["rt_s"].notna()) if "rt" in part.columns else correct
@@ -84,18 +53,10 @@ def _complete_disparity(part: Part, findings: Findings) -> None:
     if differs.any():
         rows = counted_rows(trials[ROW].to_numpy()[differs])
         what = f"the disparity is not the angle between the two objects in {rows}"
-        findings.warn(
-            what, "Check which is right: residual_deg rests on the objects' angles", part.file
-        )
+        remedy = "Check which is right. Results by disparity use the logged disparity, but the "
+        remedy += "angle that remains at the response is worked out from the objects' angles"
+        findings.warn(what, remedy, part.file)
     trials["disparity_deg"] = np.where(np.isnan(stated), implied, stated)
-
-
-def with_signed_disparity(trials: pd.DataFrame) -> pd.DataFrame:
-    """Keep the disparity's sign in a column of its own, if the files give any as negative."""
-    name = "signed_disparity_deg"
-    if SIGNED in trials and (trials[SIGNED] < 0).any():
-        trials = trials.assign(**{name: trials.get(name, trials[SIGNED]).fillna(trials[SIGNED])})
-    return trials.drop(columns=SIGNED, errors="ignore")
 
 
 def complete(part: Part, findings: Findings) -> None:
@@ -104,9 +65,7 @@ def complete(part: Part, findings: Findings) -> None:
         part.trials["has_trace"] = False
     if not part.columns.keys() & {"rt", *ANSWER} and not part.has_traces:
         what = "no column is known to hold the response time, the answer or a rotation"
-        remedy = (
-            layout_lines("columns", 'rt = "..."') + ". `vrbehavior check` prints one to start from"
-        )
+        remedy = layout_lines("columns", 'rt = "..."') + ". `vrbehavior check` prints a layout file"
         raise refuse(what, remedy, file=part.file, kind="layout")
     _complete_answers(part, findings)
     _complete_disparity(part, findings)
@@ -119,5 +78,5 @@ def complete(part: Part, findings: Findings) -> None:
     if names := [name for name, lacks in lacking.items() if lacks]:
         stand_in = " (the file's name serves as the participant)" if lacking["participant"] else ""
         what = f"no values were found for {', '.join(names)}{stand_in}"
-        remedy = "If the files have them, name them under [columns] in a layout file"
+        remedy = "If the files have such columns, name them under [columns] in a layout file"
         findings.warn(what, remedy, kind="layout")

@@ -46,7 +46,7 @@ def test_the_one_implausible_participant_is_named(changes, kind, seen):
 
 def test_one_participant_in_milliseconds_is_named():
     log = pd.DataFrame({"subject": [*"AAAB"], "disparity": 0, "correct": 1, "rt": [1, 2, 3, 1500]})
-    with pytest.warns(vb.DataWarning, match=r"another unit for participant 'B' \(typically 1500"):
+    with pytest.warns(vb.DataWarning, match=r"another unit, for participant 'B' \(typically 1500"):
         vb.read(log)
 
 

@@ -1,1 +1,0 @@
-"""From the parts that the formats give to one Study."""

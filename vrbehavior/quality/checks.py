@@ -1,0 +1,339 @@
+"""The one table of quality checks.
+
+To add a check, add an entry here and a row to docs/quality.md. Reading, ``check``, ``check
+--plan``, ``stats.quality`` and the report then all show what it finds.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+from vrbehavior.quality.measuring import actions, answers, plan, traces
+from vrbehavior.quality.sessions import Measured, Sessions
+
+PLAUSIBLE_MEDIAN_RT_S = (0.02, 100.0)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One thing that can be wrong with a session."""
+
+    name: str  # also the ``kind`` of its warning, which saved folders keep
+    title: str  # completes "The quality checks found ..."
+    measure: Callable[[Sessions], Measured]
+    limit: tuple[Literal["below", "above", "at least", "outside"], Any]  # the values that fail
+    evidence: str  # a format for the measure's ``value`` and its other columns
+    consequence: str
+    remedy: str
+    needs: Literal["trials", "traces", "actions", "plan"] = "trials"
+    warns: bool = True  # whether ``read`` warns of it, or ``analyze`` if it needs actions
+    doubts: bool = True  # whether ``check --plan`` calls the session doubtful
+    flag: str = ""  # its column in ``stats.quality``, if it is one of the flags
+    explained_by: str = ""  # it goes unsaid where the check of this name fails too
+
+
+_HAND_METHOD = 'For tracked hands, analyse with --method hand (in Python, method="hand")'
+
+CHECKS = [
+    Check(
+        "below_chance",
+        "accuracy far below chance",
+        answers.accuracy_below_chance,
+        ("below", 1 / 3),
+        evidence="{value:.0%} correct",
+        consequence="Right and wrong answers are probably the wrong way round",
+        remedy="Check whether the buttons were swapped, or the layout file's true and false values",
+    ),
+    Check(
+        "near_chance",
+        "accuracy near chance",
+        answers.p_of_guessing,
+        ("at least", 0.05),
+        evidence="{accuracy:.0%} correct in {trials}",
+        consequence="With this number of trials, guessing could have given these answers",
+        remedy="Check that the task was understood, and consider excluding these data",
+        warns=False,
+        flag="is_near_chance",
+        explained_by="below_chance",
+    ),
+    Check(
+        "unscored",
+        "no answers that can be scored",
+        lambda sessions: sessions.grouped(sessions.trials["correct"]).count(),
+        ("below", 1),
+        evidence="no trial is marked right or wrong",
+        consequence="Accuracy is unknown",
+        remedy="Log the answer and the right answer, or name their columns in a layout file",
+        warns=False,
+    ),
+    Check(
+        "fast_answers",
+        "implausibly fast answers",
+        lambda sessions: sessions.answers.assign(value=lambda t: t["fast"], s=sessions.fast_s),
+        ("above", 0.05),
+        evidence="{value:.0%} took under {s:g} s",
+        consequence="Such answers are probably guesses or slips, and shorten the mean time",
+        remedy="Exclude them with --min-rt (in Python, vb.exclude.by_rt_limits)",
+        warns=False,
+        flag="has_fast_answers",
+    ),
+    Check(
+        "many_time_outs",
+        "many time-outs",
+        lambda sessions: sessions.answers["n_time_outs"] / sessions.answers["n_trials"],
+        ("above", 0.1),
+        evidence="{value:.0%} of the trials have no answer",
+        consequence="Mean response times lack these trials, which may be the slowest",
+        remedy="Check that the buttons work, and that the deadline is long enough",
+        warns=False,
+        explained_by="unscored",
+    ),
+    Check(
+        "rt_unit",
+        "response times that seem to be in another unit",
+        lambda sessions: sessions.grouped(sessions.trials["rt_s"]).median(),
+        ("outside", PLAUSIBLE_MEDIAN_RT_S),
+        evidence="typically {value:g} s",
+        consequence="If so, every mean and slope that includes them is wrong",
+        remedy="Give everyone's times in one unit, and state it under [units] in a layout file",
+    ),
+    Check(
+        "unmarked_time_outs",
+        "response times that look like a deadline, or like a code for no answer",
+        answers.unmarked_time_outs,
+        ("above", 0),
+        evidence="{trials} of {longest_s:g} s",
+        consequence="They count as real response times, and so lengthen the means",
+        remedy="If they are time-outs, list the value as the log spells it under [time_outs] in a "
+        "layout file, such as rt = [9999]",
+        doubts=False,
+    ),
+    Check(
+        "slow_sampling",
+        "slow sampling",
+        traces.rate_hz,
+        ("below", 40),
+        evidence="{value:.0f} Hz, only about {value:.0f} samples a second",
+        consequence="The start and end of each action are imprecise, and brief ones may be missed",
+        remedy="Log the rotation in every frame",
+        needs="traces",
+        flag="has_slow_sampling",
+    ),
+    Check(
+        "dropped_frames",
+        "dropped frames",
+        lambda sessions: sessions.sampling["dropped_frames"],
+        ("above", 0.05),
+        evidence="{value:.0%} of the frames came late",
+        consequence="The timing and the speed of actions are less precise",
+        remedy="Check that the application keeps up its frame rate",
+        needs="traces",
+        warns=False,
+        flag="has_dropped_frames",
+    ),
+    Check(
+        "sampling_stopped",
+        "a pause in the logging within a trial",
+        traces.longest_gap_s,
+        ("above", 0.5),
+        evidence="up to {value:.1f} s without a sample",
+        consequence="An action during such a pause may be missed",
+        remedy="Check whether the application froze, and consider excluding those trials",
+        needs="traces",
+        warns=False,
+    ),
+    Check(
+        "coarse_clock",
+        "a clock that is too coarse",
+        traces.share_with_coarse_clock,
+        ("at least", 0.25),
+        evidence="only hundredths of a second in {value:.0%} of the trials",
+        consequence="The speed then jumps from frame to frame, which can make false actions",
+        remedy="Analyse with --smooth 0.05 (in Python, smooth_s=0.05). In future, log the time "
+        "with more digits: a 32-bit float loses them after three hours",
+        needs="traces",
+    ),
+    Check(
+        "hardly_moving",
+        "a tracker that never moves, or angles that are not degrees",
+        traces.widest_range_deg,
+        ("below", 15),  # a few turns in radians span no more
+        evidence="at most {value:.2g}° in any trial",
+        consequence="Few actions or none will be found",
+        remedy='Check which object was logged. For radians, write angle = "rad" under [units] in a '
+        "layout file. For a quaternion, name all four of its columns under [columns]",
+        needs="traces",
+    ),
+    Check(
+        "drift",
+        "an object that never rests, but drifts one way",
+        traces.drift_deg_s,
+        ("above", 0),
+        evidence="{value:.0f}°/s",
+        consequence="That distorts the onsets and amplitudes of actions, and the final angle",
+        remedy="Check the tracker, or the thumbstick's dead zone",
+        needs="traces",
+    ),
+    Check(
+        "missing_traces",
+        "traces missing",
+        traces.trials_without_a_trace,
+        ("above", 0),
+        evidence="tracking was lost or not logged in {trials}",
+        consequence="The actions of those trials are unknown, but their answers and times count",
+        remedy="Check the tracking, and that no file of frames is missing",
+        warns=False,
+        flag="lacks_traces",
+    ),
+    Check(
+        "many_lost_frames",
+        "frequent brief losses of tracking",
+        traces.share_bridged,
+        ("above", 0.1),
+        evidence="{value:.0%} of the frames",
+        consequence="Those frames were filled in by interpolation, so speeds are less precise",
+        remedy="Check the lighting, and that the tracker can see the hands or controllers",
+        needs="traces",
+        warns=False,
+    ),
+    Check(
+        "many_jumps",
+        "frequent jumps of the object",
+        traces.share_with_jumps,
+        ("above", 0.1),
+        evidence="in {trials}",
+        consequence="Each jump counts as an action, even if lost tracking or a reset caused it",
+        remedy="Check the tracking. To leave those trials out in Python, use .filter(n_jumps=0)",
+        needs="traces",
+        warns=False,
+    ),
+    Check(
+        "frozen",
+        "tracking that seems frozen",
+        traces.frozen_trials,
+        ("above", 0),
+        evidence="the object never moves in {trials}",
+        consequence="Those trials count as having no action",
+        remedy="Find out whether the participant stopped turning the object or the tracking failed",
+        needs="traces",
+        warns=False,
+    ),
+    Check(
+        "noisy",
+        "traces that may be too noisy for the speed threshold",
+        actions.share_of_twitches,
+        ("at least", 0.25),
+        evidence="{value:.0%} of the actions are very brief or small",
+        consequence="Noise is probably being counted as actions",
+        remedy=f"{_HAND_METHOD}. Or try smoothing, a minimum amplitude or a higher threshold",
+        needs="actions",
+        doubts=False,
+    ),
+    Check(
+        "missed_rotation",
+        "movement that may be too slow or too noisy for the speed threshold",
+        partial(actions.share_outside_actions, with_grabs=False),
+        ("above", 0.5),
+        evidence="{value:.0%} of the rotation is outside any action",
+        consequence="Real actions are probably being missed",
+        remedy=f"{_HAND_METHOD}. Or lower the threshold",
+        needs="actions",
+        doubts=False,
+        explained_by="noisy",
+    ),
+    Check(
+        "missed_hand_rotation",
+        "hand movement that may be too slow for the speed threshold",
+        partial(actions.share_outside_actions, with_grabs=True),
+        ("above", 0.1),  # stricter, since grabs already show that hands are at work
+        evidence="{value:.0%} of the rotation is outside any action",
+        consequence="Real actions are probably being missed",
+        remedy=f"{_HAND_METHOD}. Or lower the threshold",
+        needs="actions",
+        doubts=False,
+        explained_by="noisy",
+    ),
+    Check(
+        "off_axis",
+        "turns that the published method cannot follow",
+        actions.trials_off_axis,
+        ("above", 0),
+        evidence="the object keeps to none of the X, Y and Z axes in {trials}",
+        consequence="That method sees only the angle from the start, and misses part of such turns",
+        remedy="Analyse with another method, such as hysteresis or hand",
+        needs="actions",
+        doubts=False,
+    ),
+    Check(
+        "not_in_plan",
+        "no planned trials",
+        plan.n_planned,
+        ("below", 1),
+        evidence="the plan has no participant of this name",
+        consequence="The session cannot be compared with the plan",
+        remedy="Spell the name in the log as the plan does",
+        needs="plan",
+    ),
+    Check(
+        "missing_trials",
+        "planned trials that the log lacks",
+        plan.missing_trials,
+        ("above", 0),
+        evidence="{trials}",
+        consequence="The conditions may no longer be balanced",
+        remedy="Look for a second log of this participant, or run those trials",
+        needs="plan",
+    ),
+    Check(
+        "repeated_trials",
+        "trials that were logged more than once",
+        plan.repeated_trials,
+        ("above", 0),
+        evidence="{trials}",
+        consequence="They cannot be analysed, since nothing says which copy counts",
+        remedy="Keep one copy of each in the logs",
+        needs="plan",
+    ),
+    Check(
+        "unreadable_trials",
+        "trials that cannot be read",
+        plan.unreadable_trials,
+        ("above", 0),
+        evidence="{trials}",
+        consequence="They cannot be analysed",
+        remedy="Correct the problems that are listed below",
+        needs="plan",
+    ),
+    Check(
+        "unplanned_trials",
+        "trials that the plan lacks",
+        plan.unplanned_trials,
+        ("above", 0),
+        evidence="{trials}",
+        consequence="The conditions may no longer be balanced",
+        remedy="Check that this is the plan that the session ran",
+        needs="plan",
+        explained_by="not_in_plan",
+    ),
+    Check(
+        "nothing_to_compare",
+        "a log that does not say what was shown",
+        plan.n_comparable,
+        ("below", 1),
+        evidence="it gives no condition, shape or angle",
+        consequence="The session cannot be compared with the plan",
+        remedy="Log each trial's condition and angles, or name their columns in a layout file",
+        needs="plan",
+    ),
+    Check(
+        "changed_trials",
+        "trials that differ from the plan",
+        plan.changed_trials,
+        ("above", 0),
+        evidence="{trials}, in {columns}",
+        consequence="The participant may have seen other stimuli than were planned",
+        remedy="Check that the application loaded this participant's list, and shows it unchanged",
+        needs="plan",
+    ),
+]

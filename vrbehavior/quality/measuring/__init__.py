@@ -1,0 +1,1 @@
+"""How each check is measured. There is a file for each thing that a check may need."""

@@ -1,0 +1,147 @@
+"""Measure each session's sampling and tracking.
+
+The checks that reading applies look at only a few samples of each trial, to keep large logs quick.
+"""
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
+from vrbehavior._utils.quaternions import length
+from vrbehavior.data import targets
+from vrbehavior.data.traces import Traces
+from vrbehavior.quality.sessions import Measured, Sessions
+
+_FEWEST_SAMPLES, _FEWEST_TRIALS_WITHOUT_SAMPLES = 10, 5  # of a session
+_LONG_TRIAL_SAMPLES = 20
+_STEPS_FOR_A_RATE, _SPREAD_STEPS = 16, 15  # of a trial
+_DRIFT_DEG_S = (2.0, 110.0)  # up to a stick that rests at 0.3
+_DRIFT_SPAN = 6  # frames: enough to pass over repeated ones
+_TICK_S = 0.01  # what seven digits leave of a clock after three hours
+_LONGEST_STILL_GRAB_S, _LEAST_P_OF_STILLNESS = 0.5, 1e-4
+
+
+def counts_of(sessions: Sessions, column: str) -> Floats:
+    """Return each trial's lost frames or jumps. A study without any lacks the column."""
+    return np.asarray(np.nan_to_num(targets.rows_of(sessions.trials, [column])[0]))
+
+
+def _n_samples(sessions: Sessions) -> "pd.Series[int]":
+    return sessions.grouped(sessions.contents.traces.lengths).sum()
+
+
+def _range_deg(traces: Traces) -> Floats:
+    return traces.total(traces.angle_deg, np.maximum) - traces.total(traces.angle_deg, np.minimum)
+
+
+def _spread_steps(traces: Traces, span: int = 1) -> tuple[Flags, Integers, Floats]:
+    """Return the long trials, and for each the starts and durations of a few ``span`` steps."""
+    long = traces.lengths >= _LONG_TRIAL_SAMPLES
+    # Multiples of the golden ratio spread evenly, and fall in with no rhythm of the log.
+    places = np.arange(1, _SPREAD_STEPS + 1) * (np.sqrt(5) - 1) / 2 % 1
+    offsets = np.outer(traces.lengths[long] - span, places).astype(np.int64)
+    samples = starts_of(traces.lengths)[long, None] + offsets
+    return long, samples, traces.time_s[samples + span] - traces.time_s[samples]
+
+
+def rate_hz(sessions: Sessions) -> Measured:
+    """Return the sampling rate, from the median step in the middle of the trials."""
+    traces = sessions.contents.traces
+    n_steps = np.clip(traces.lengths - 1, 0, _STEPS_FOR_A_RATE)
+    first = starts_of(traces.lengths) + (traces.lengths - n_steps - 1) // 2
+    samples = counting_from(first, n_steps)
+    steps_s = traces.time_s[samples + 1] - traces.time_s[samples]
+    steps = pd.Series(steps_s, np.repeat(sessions.number.to_numpy(), n_steps))[steps_s > 0]
+    rates = 1 / steps.groupby(level=0).median()
+    return rates.where(_n_samples(sessions) >= _FEWEST_SAMPLES).round(3)
+
+
+def longest_gap_s(sessions: Sessions) -> Measured:
+    """Return the longest gap, unless only movement is logged, which leaves a gap at every rest."""
+    trials, sampling = sessions.trials, sessions.sampling
+    duration_s = sessions.grouped(trials["rt_s"].where(trials["has_trace"])).sum()
+    share_logged = _n_samples(sessions) / sampling["rate_hz"] / duration_s
+    return sampling["longest_gap_s"].where(share_logged > 0.7)
+
+
+def share_with_coarse_clock(sessions: Sessions) -> Measured:
+    """Return the share of trials whose times are whole hundredths that frames fall between."""
+    long, _, elapsed_s = _spread_steps(sessions.contents.traces)
+    ticks = elapsed_s / _TICK_S
+    whole = (np.abs(ticks - np.rint(ticks)) < 1e-3).all(axis=1)
+    above_least = np.rint(ticks - ticks.min(axis=1, keepdims=True))
+    coarse = np.full(len(long), np.nan)
+    coarse[long] = whole & ((above_least == 1).sum(axis=1) >= 2) & (ticks.mean(axis=1) < 4)
+    return sessions.grouped(coarse).mean()
+
+
+def widest_range_deg(sessions: Sessions) -> Measured:
+    """Return the widest range of angles in any trial."""
+    trials, traces = sessions.trials, sessions.contents.traces
+    # Where only movement is logged, one short session without any is no surprise.
+    never_moved = pd.Series(traces.lengths).groupby(trials["participant"]).transform("sum") == 0
+    n_still = sessions.grouped(never_moved & trials["has_trace"]).sum()
+    tells = (_n_samples(sessions) >= _FEWEST_SAMPLES) | (n_still >= _FEWEST_TRIALS_WITHOUT_SAMPLES)
+    return sessions.grouped(_range_deg(traces)).max()[tells]
+
+
+def drift_deg_s(sessions: Sessions) -> Measured:
+    """Return the median speed of a slow, steady turn that fills a trial, and 0 for no such turn."""
+    traces, rt_s = sessions.contents.traces, sessions.trials["rt_s"].to_numpy()
+    long, samples, elapsed_s = _spread_steps(traces, _DRIFT_SPAN)
+    omega = traces.turns_deg(samples, samples + _DRIFT_SPAN) / np.maximum(elapsed_s, 1e-4)
+    usual = np.median(omega, axis=2) if long.any() else omega[..., 0]
+    usual_deg_s, (least, most) = length(usual), _DRIFT_DEG_S
+    steady = (length(omega - usual[..., None]) < usual_deg_s[:, None] / 2).mean(axis=1) > 0.55
+    speed = np.full(len(long), np.nan)
+    speed[long] = np.where(steady & (usual_deg_s > least) & (usual_deg_s < most), usual_deg_s, 0)
+    logged_s = traces.last(traces.time_s) - traces.first(traces.time_s)
+    in_frames_s = np.zeros(len(long))
+    in_frames_s[long] = traces.lengths[long] * elapsed_s.min(axis=1) / _DRIFT_SPAN
+    # A log of movement alone never rests either, but it leaves gaps.
+    speed[in_frames_s < 0.8 * np.fmax(logged_s, rt_s)] = np.nan
+    return sessions.grouped(speed).median()
+
+
+def trials_without_a_trace(sessions: Sessions) -> Measured:
+    """Count the trials with no trace, in the sessions in which movement was being recorded."""
+    has_trace = sessions.trials["has_trace"]
+    is_recorded = sessions.grouped(has_trace | (counts_of(sessions, "n_lost_frames") > 0))
+    return sessions.counting(~has_trace & is_recorded.transform("any"))
+
+
+def share_bridged(sessions: Sessions) -> Measured:
+    """Return the share of frames that were lost, and filled in by interpolation."""
+    bridged = counts_of(sessions, "n_lost_frames") * sessions.trials["has_trace"]
+    return sessions.grouped(bridged).sum() / _n_samples(sessions).clip(lower=1)
+
+
+def share_with_jumps(sessions: Sessions) -> Measured:
+    """Return the share of trials in which the object jumps."""
+    jumps = counts_of(sessions, "n_jumps") > 0
+    found = sessions.counting(jumps)
+    return found.assign(value=sessions.grouped(jumps).mean().reindex(found.index))
+
+
+def _unlikely_stillness(is_still: Flags) -> slice:
+    """Return the longest run of still trials if the others make it too unlikely, or no trial."""
+    edges = np.flatnonzero(np.diff(is_still, prepend=False, append=False)).reshape(-1, 2)
+    start, end = max(edges, key=np.ptp, default=(0, 0))
+    n, n_in_run = len(is_still), end - start
+    p_still = (is_still.sum() - n_in_run + 1) / (n - n_in_run + 2)  # Laplace's rule of succession
+    is_unlikely = n_in_run < n and n * p_still**n_in_run < _LEAST_P_OF_STILLNESS
+    return slice(start, end) if is_unlikely else slice(0)
+
+
+def frozen_trials(sessions: Sessions) -> Measured:
+    """Count the trials with no movement at all that are in an unlikely run, or hold a grab."""
+    traces, has_trace = sessions.contents.traces, sessions.trials["has_trace"].to_numpy()
+    is_still, frozen = has_trace & (_range_deg(traces) == 0), np.zeros(len(has_trace), bool)
+    for own in sessions.grouped(has_trace).indices.values():
+        traced = np.compress(has_trace[own], own)
+        frozen[traced[_unlikely_stillness(is_still[traced])]] = True
+    if traces.held is not None:
+        lets_go = sessions.grouped(traces.total(1.0 * (traces.held == 0))).transform("any")
+        held_s = traces.total(traces.steps(traces.time_s) * (traces.held == 1))
+        frozen |= is_still & (held_s > _LONGEST_STILL_GRAB_S) & lets_go.to_numpy(bool)
+    return sessions.counting(frozen)

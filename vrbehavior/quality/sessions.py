@@ -1,0 +1,110 @@
+"""What a check looks at: trials that are grouped into sessions, and their summary numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data import schema
+from vrbehavior.data.record import Contents
+from vrbehavior.errors import counted, first_few
+
+if TYPE_CHECKING:
+    from pandas.api.typing import SeriesGroupBy
+
+SESSION = schema.KEY[:3]
+FAST_S = 0.3  # about the least that a choice between two buttons takes
+LONGEST_FRAME_S = 0.1  # a longer wait between samples is a rest, not a few dropped frames
+
+# A value for each session, by its number. A table has that in ``value``, and more for the message.
+# A session that is absent, or whose value is missing, cannot be judged and so passes.
+Measured: TypeAlias = "pd.Series[Any] | pd.DataFrame"
+
+_DROPPED_FRAME = 1.5  # times the usual step
+
+
+def some_trials(labels: "pd.Series[Any]") -> str:
+    """Return a count of trials with the first few labels, such as "2 trials (5, 9)"."""
+    return f"{counted(len(labels), 'trial')} ({first_few(labels.tolist())})"
+
+
+@dataclass(frozen=True)
+class Sessions:
+    """Trials, with the ``number`` of each one's session, which is its row in ``keys``."""
+
+    contents: Contents
+    number: "pd.Series[int]"
+    keys: pd.DataFrame
+    fast_s: float = FAST_S
+    # ``analyze`` has these at hand. Without them they are worked out again, which takes longer.
+    trial_of_action: Integers | None = None
+    path_deg: Floats | None = None  # each trial's whole rotation
+    # Only a session that is compared with its plan has these, and it then stands alone.
+    plan: pd.DataFrame | None = None
+    unread: pd.DataFrame | None = None  # the trials that reading left out, with their ``kind``
+
+    @classmethod
+    def of(cls, contents: Contents, by: Sequence[str] = SESSION, **more: Any) -> Self:
+        """Group the trials into sessions, or ``by`` other columns."""
+        number = contents.trials.groupby(list(by), dropna=False).ngroup()
+        _, first = np.unique(number, return_index=True)
+        keys = contents.trials[list(by)].take(first).reset_index(drop=True)
+        return cls(contents, number, keys, **more)
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """One row for each trial."""
+        return self.contents.trials
+
+    def grouped(self, per_trial: Any) -> "SeriesGroupBy[Any, Any]":
+        """Group one value for each trial by session."""
+        return pd.Series(per_trial, self.trials.index).groupby(self.number)
+
+    def counting(self, chosen: Any) -> pd.DataFrame:
+        """Return how many trials of each session are ``chosen``, and those ``trials`` in words."""
+        if not chosen.any():
+            return pd.DataFrame({"value": []})
+        labels = self.trials["trial"][chosen].groupby(self.number)
+        return pd.DataFrame({"value": labels.size(), "trials": labels.agg(some_trials)})
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """For each session, the columns of ``stats.quality`` that need no samples."""
+        trials, rt_s = self.trials, self.trials["rt_s"]
+        if rt_s.notna().any():
+            timed_out = rt_s.isna()
+        else:  # where no times were recorded, a time-out is a trial without an answer
+            answered = trials["response_match"].notna()
+            timed_out = ~answered & bool(answered.any())
+        return pd.DataFrame(
+            {
+                "n_trials": self.grouped(rt_s).size(),
+                "accuracy": self.grouped(trials["correct"].astype(float)).mean(),
+                "median_rt_s": self.grouped(rt_s).median(),
+                "fast": self.grouped((rt_s < self.fast_s).astype(float).where(rt_s.notna())).mean(),
+                "n_time_outs": self.grouped(timed_out).sum(),
+                "n_traces": self.grouped(trials["has_trace"]).sum(),
+            }
+        )
+
+    @cached_property
+    def sampling(self) -> pd.DataFrame:
+        """For each session, the columns of ``stats.quality`` about the time between samples."""
+        traces = self.contents.traces
+        step_s = traces.steps(traces.time_s)
+        steps = pd.Series(step_s, traces.per_sample(self.number))[step_s > 0]
+        usual_s = steps.groupby(level=0).transform("median")
+        is_gap = steps > np.maximum(LONGEST_FRAME_S, 2 * usual_s)
+        is_dropped = steps > _DROPPED_FRAME * usual_s
+        return pd.DataFrame(
+            {
+                "rate_hz": 1 / usual_s.groupby(level=0).first(),
+                "dropped_frames": is_dropped[~is_gap].groupby(level=0).mean(),
+                "n_gaps": is_gap.groupby(level=0).sum().astype("Int64"),
+                "longest_gap_s": steps.where(is_gap).groupby(level=0).max(),
+            }
+        ).reindex(self.keys.index)
