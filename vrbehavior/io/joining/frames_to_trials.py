@@ -80,8 +80,7 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     if "rt" in frames.columns and not ("participant" in key and "trial" in table.columns):
         return [*frame_logs, *tables]  # whole logs, with nothing to say that they share trials
     if "trial" not in table.columns:
-        what = (
-            "this table has no trial column, and frames cannot be joined to it by the "
+        what = "this table has no trial column, and frames cannot be joined to it by the "
         what += "order of its rows"
         raise refuse(what, "Add a column with the frame log's trial numbers", file=table.file)
     has_row = schema.positions_in(table.trials.drop_duplicates(key), frames.trials, key) >= 0
