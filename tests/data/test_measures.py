@@ -1,9 +1,14 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import vrbehavior as vb
+from tests.helpers import ROOT
 from vrbehavior.data.measures import MEASURES, TrialArrays, column_of, trials_of
+from vrbehavior.data.words import words_of
+from vrbehavior.stats.grouping.scores import OF_TIMES
 
 NAN = np.nan
 ARRAYS = TrialArrays(
@@ -43,3 +48,17 @@ def test_no_measure_depends_on_the_order_of_the_action_rows(example):
     pd.testing.assert_frame_equal(
         trials_of(backwards, *MEASURES)[columns], trials_of(example, *MEASURES)[columns]
     )
+
+
+def test_the_docs_list_every_measure_once_with_its_words_and_what_it_needs(example):
+    page = (ROOT / "docs" / "statistics.md").read_text("utf-8")
+    section = page.partition("## Measures\n")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` (†?) ?\| (.*?) \|", section, re.MULTILINE)
+    assert sorted(name for name, _, _ in rows) == sorted([*MEASURES, *OF_TIMES])
+    for name, needs_behavior, words in rows:
+        assert words[0].lower() + words[1:] == words_of(name)
+        if needs_behavior:
+            with pytest.raises(vb.InputError, match="Pass the Behavior"):
+                vb.stats.means(example.trials, name)
+        else:
+            assert vb.stats.means(example.trials, name)["estimate"].notna().any()

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import vrbehavior as vb
-from tests.helpers import analyzed
+from tests.helpers import ROOT, analyzed
 from tests.stats.test_apa import assert_is_prose
 from vrbehavior import stats
 
@@ -221,3 +221,12 @@ def test_the_change_between_sessions_is_post_minus_pre(names):
     ]
     table = stats.session_agreement(vb.Study(pd.concat(visits)))
     assert table["mean_change"].item() == pytest.approx(-0.5)
+
+
+def test_the_docs_describe_the_columns_that_all_results_share(example):
+    tables = (stats.accuracy(example), stats.anova(example), stats.participant_slopes(example))
+    shared = set.intersection(*(set(table.columns) for table in tables))
+    page = (ROOT / "docs" / "statistics.md").read_text("utf-8")
+    assert len(shared) > 10
+    assert [name for name in shared if f"``{name}``" not in stats.__doc__] == []
+    assert [name for name in shared - {"setup"} if f"`{name}`" not in page] == []

@@ -1,7 +1,7 @@
 """The ex-Gaussian distribution of response times: a normal time plus an exponential one.
 
-This is ours because SciPy's ``exponnorm.fit``, which has no gradient, is too slow for every cell
-of every participant: see benchmarks/standard_routines.py.
+This is ours because SciPy's ``exponnorm.fit``, which has no gradient, is several times slower, and
+reliability fits each participant 40 times: see benchmarks/standard_routines.py.
 """
 
 import numpy as np

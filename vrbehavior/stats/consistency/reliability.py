@@ -59,8 +59,8 @@ def _retest(sample: Sample, used: pd.DataFrame, visits: str) -> tuple[Row, "pd.I
     From the mean squares of rows, columns and error, consistency is (MSR - MSE) / (MSR + (k - 1)
     MSE). Agreement adds k (MSC - MSE) / n to the denominator.
 
-    This is ours because pingouin's ``intraclass_corr`` rounds its interval to two decimals, and is
-    far slower: see benchmarks/standard_routines.py.
+    This is ours because pingouin's ``intraclass_corr`` rounds its interval to two decimals, and
+    its other values as the user's options for pingouin say: see benchmarks/standard_routines.py.
     """
     need_two_levels(used, visits)
     levels = levels_of(used[visits])

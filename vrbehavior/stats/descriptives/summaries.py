@@ -158,7 +158,7 @@ def accuracy(
     place = table.columns.tolist().index("sd_participants") + 1
     table.insert(place, "effect_size", effect)
     table.insert(place + 1, "effect_size_name", "Cohen's d against 0.5")
-    return table
+    return Result(table)
 
 
 def response_times(

@@ -111,11 +111,7 @@ class Sample:
 
     def attempt(self, compute: Callable[["Sample"], Row]) -> Row:
         """Return one of several rows, each of which narrows the trials in its own way."""
-        own = replace(self, notes=())
-        try:
-            return own.completed(compute(own))
-        except NoResultError as reason:
-            return own.completed({"note": str(reason)})
+        return replace(self, notes=()).results(lambda own: [compute(own)])[0]
 
     def results(self, compute: Callable[["Sample"], Iterable[Row]]) -> list[Row]:
         """Return the rows that ``compute`` gives, or else one row that says why there are none."""

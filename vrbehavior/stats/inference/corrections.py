@@ -15,4 +15,4 @@ def corrected(table: Result, correction: str | None) -> Result:
     place = table.columns.tolist().index("p") + 1
     table.insert(place, "p_adjusted", adjusted)
     table.insert(place + 1, "correction", correction)
-    return table
+    return Result(table)  # or it would print these as columns that the user added
