@@ -130,7 +130,7 @@ class Table:
         )
 
     def _row_as_html(self, row: Sequence[str]) -> str:
-        cells = []
+        cells: list[str] = []
         for cell, is_text in zip(row, self.is_text, strict=True):
             content = html.escape(cell)
             if self.links_participants and not cells:

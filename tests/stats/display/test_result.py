@@ -75,7 +75,7 @@ def test_an_adjusted_p_stands_beside_p(study):
 def test_labels_that_stand_after_the_estimate_are_shown(example):
     assert "n_actions" in cells_of(vb.stats.count_distribution(example))[0]
     tried = vb.stats.sensitivity(example, vb.stats.amplitudes, method="crossing", rate_hz=100)
-    assert {"specification", "disparity_deg", "estimate"} <= set(cells_of(tried)[0])
+    assert {"specification", "disparity_deg", "threshold_deg_s"} <= set(cells_of(tried)[0])
 
 
 def test_each_note_is_written_whole_and_once(anova):
@@ -127,7 +127,7 @@ def test_a_column_that_a_user_adds_is_shown(anova):
 
 def test_rounding_shows_and_makes_no_p_smaller_than_it_was(anova):
     assert cells_of(anova.assign(p=0.004).round(2))[0]["p"] == "0"
-    assert cells_of(anova.round(5))[0]["estimate"] == f"{anova['estimate'][0]:.5f}"
+    assert cells_of(anova.round(4))[0]["estimate"] == f"{anova['estimate'][0]:.4f}"
 
 
 def test_a_long_result_is_cut_as_pandas_cuts(anova):

@@ -12,7 +12,7 @@ from vrbehavior.stats.grouping.levels import cell_in_words, groups_of
 from vrbehavior.stats.grouping.scores import OF_TIMES
 
 MAX_CELLS_DESCRIBED = 8
-MOST_DECIMALS = 6
+_MOST_DECIMALS = 6
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _COLUMN_NAME = re.compile(
@@ -21,7 +21,7 @@ _COLUMN_NAME = re.compile(
 
 
 def with_signs(text: str) -> str:
-    """Return a label such as "(b - a) x c" with the signs of print."""
+    """Return a label such as "(b - a) x c" with true minus and multiplication signs."""
     return text.replace(" x ", " \N{MULTIPLICATION SIGN} ").replace(" - ", " \N{MINUS SIGN} ")
 
 
@@ -59,7 +59,7 @@ def estimate_form(result: pd.DataFrame) -> str:
     margins = (result["ci_high"] - result["ci_low"]) / 2
     least = margins[margins > 1e-9].min()
     decimals = 2 if pd.isna(least) else 1 - int(np.floor(np.log10(least)))
-    return f"{{:z.{min(max(decimals, 2), MOST_DECIMALS)}f}}"
+    return f"{{:z.{min(max(decimals, 2), _MOST_DECIMALS)}f}}"
 
 
 def degrees_of_freedom(df: float) -> str:
@@ -76,7 +76,7 @@ def bayes_factor(bf10: float) -> str:
 
 
 def unit_of(dv: str) -> str:
-    """Return a measure's unit in a sentence, where a share is a percentage."""
+    """Return a measure's unit for a sentence, in which a proportion is a percentage."""
     return "%" if describe(dv).is_share else words_and_unit(dv)[1]
 
 
@@ -86,7 +86,9 @@ def quantity(value: float, unit: str, precision: float = np.nan, *, bare: bool =
     if precision > 1e-9:
         decimals = max(decimals, 1 - int(np.floor(np.log10(precision * scale))))
     number = f"{value * scale:z.{decimals}f}"
-    return number if bare else f"{number}{' ' * (unit not in ('°', '%', ''))}{unit}"
+    if bare:
+        return number
+    return f"{number}{unit}" if unit in ("°", "%", "") else f"{number} {unit}"
 
 
 def cell_means(dv: str, scores: Mapping[str, "pd.Series[float]"]) -> str:

@@ -34,7 +34,7 @@ class Result(pd.DataFrame):
     _metadata = ["_own_columns"]  # noqa: RUF012 (pandas pickles the attributes in this list)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)  # type: ignore[call-arg]
+        super().__init__(*args, **kwargs)
         self._own_columns: frozenset[Hashable] = frozenset(self.columns)
 
     @property
@@ -64,4 +64,4 @@ class Result(pd.DataFrame):
 
     def _repr_html_(self) -> str | None:
         table = self._summary() if pd.get_option("display.notebook_repr_html") else None
-        return table.as_html() if table else super()._repr_html_()  # type: ignore[operator]
+        return table.as_html() if table else super()._repr_html_()  # type: ignore[misc]

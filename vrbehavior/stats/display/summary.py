@@ -9,7 +9,7 @@ import pandas as pd
 
 from vrbehavior._utils.table import MAX_WIDTH, PROSE_WIDTH, Table
 from vrbehavior.errors import counted
-from vrbehavior.stats.display.formatting import MOST_DECIMALS, estimate_form, p_value
+from vrbehavior.stats.display.formatting import estimate_form, p_value
 from vrbehavior.stats.grouping.levels import level_name
 
 _ALWAYS = ("power_low", "power_high", "F", "df1", "df2", "p", "p_adjusted", "p_equivalence")
@@ -58,7 +58,9 @@ def summary_table(result: pd.DataFrame, added: list[str]) -> Table | None:
         is_text = [name not in numbers for name in grid]
         return Table("; ".join(title), [str(name) for name in grid], lines, is_text)
 
-    shown, room = always & set(order), PROSE_WIDTH if estimate else MAX_WIDTH
+    # Other columns are added while there is room, of which there is more where they matter more.
+    room = PROSE_WIDTH if estimate and "specification" not in own else MAX_WIDTH
+    shown = always & set(order)
     for name in order:
         if name not in shown and table_of(shown | {name}).width > room:
             break
@@ -80,17 +82,16 @@ def _labels(result: pd.DataFrame, own: list[str], estimate: str) -> list[str]:
     labels = [*own[: own.index(estimate)], *(name for name in _LATE_LABELS if name in own)]
     if "count" in own and "n_actions" in own:  # a distribution has a row for each number
         labels.append("n_actions")
-    if "specification" in own:  # this number stands for all the options of a detector
+    if "specification" in own:  # it stands for the detector's options, which need not all fit
         last = max(own.index(name) for name in ("smooth_s", "low_pass_hz") if name in own)
         labels = [*labels[: own.index("method") + 1], *labels[last + 1 :]]
     return list(dict.fromkeys(labels))
 
 
 def _is_worth_showing(result: pd.DataFrame, name: str) -> bool:
-    if name == "n_participants":  # otherwise it is said under the table
+    is_option = "specification" in result and name in result.loc[:, "method":"estimate"]
+    if is_option or name == "n_participants":
         return result[name].nunique() > 1
-    if "specification" in result and name in result.loc[:, "method":"estimate"]:
-        return False
     return bool((result[name].notna() & (result[name] != "")).any())
 
 
@@ -105,7 +106,7 @@ def _head_and_tail(result: pd.DataFrame) -> pd.DataFrame:
 
 def _rounded_form(numbers: pd.DataFrame) -> str | None:
     """Return the format that shows whole or rounded numbers exactly, as ``round`` left them."""
-    for decimals in range(MOST_DECIMALS + 1):
+    for decimals in range(5):
         if numbers.round(decimals).equals(numbers):
             return f"{{:z.{decimals}f}}"
     return None
@@ -152,7 +153,7 @@ def _numbered_notes(
 
 def _basis(result: pd.DataFrame, estimate: str) -> Iterator[str]:
     """Yield sentences on the trials and the people that the result rests on."""
-    is_simulated = result.filter(["is_simulated", "simulated"]).any(axis=1)
+    is_simulated = result.filter(["is_simulated", "simulated"]).eq(True).any(axis=1)
     if "filter" in result:
         is_simulated |= result["filter"].str.contains(_SIMULATED, regex=False)
         known = result.dropna(subset=estimate) if estimate else result
