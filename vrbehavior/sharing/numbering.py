@@ -38,4 +38,4 @@ def numbered(owners: pd.DataFrame, text: "pd.Series[Any]") -> tuple["pd.Series[A
     if by_date and all(order.equals(by_date[0]) for order in by_date):
         return by_date[0], "the order of their dates"
     by_name = ranks({label: label for label in labels})
-    return by_name, "the order of their names, which may not be their order in time"
+    return by_name, "alphabetical or numerical order, which may not be their order in time"

@@ -184,7 +184,7 @@ def _integrated(fields: Fields, stick: Traces) -> Traces:
     held, elapsed_s = np.roll(deflection, 1), stick.steps(stick.time_s)
     frame_s = np.nan_to_num(typical_step(stick), nan=LONGEST_FRAME_S)
     rests = elapsed_s > max(LONGEST_FRAME_S, 2 * frame_s)
-    if n_rests := np.count_nonzero(held[rests]):
+    if n_rests := int(np.count_nonzero(held[rests])):
         what = f"the stick was deflected before {counted(n_rests, 'gap')} in the log, and the "
         what += "object was taken to stand still in each gap"
         fields.warn("stick", what, "If it kept turning, the angles are too small. Log each frame")
@@ -219,9 +219,7 @@ def in_degrees(fields: Fields, raw: Traces, reject: Reject, *, as_frames: bool =
             what = "the layout file gives a frame rate, but this column holds no frame numbers"
             raise fields.error("time", what, "Remove frame_rate_hz from the layout file")
     elif fields.unit("time", "time") is None and step > _LONGEST_PLAUSIBLE_FRAME_S:
-        what = (
-            f"the time typically rises by {step:g} a frame, which looks like milliseconds or frames"
-        )
+        what = f"frames are typically {step:g} apart, which looks like milliseconds or frame counts"
         remedy = layout_lines("units", 'time = "ms"', 'time = "s"')
         raise fields.error("time", what, f"{remedy}. {_FRAME_NUMBERS}")
     traces = replace(raw, time_s=times.in_seconds(fields, "time", raw.time_s))

@@ -185,9 +185,9 @@ def results_from_trackers(session: Path) -> Sheet:
 def _warn_of_absent_traces(part: Part, fields: Fields, n_without_file: int) -> None:
     rows = part.trials[ROW][~part.trials["has_trace"]].to_numpy()
     if len(rows):
-        what = f"no tracker file belongs to {counted_rows(rows)}"
+        what = f"there is no tracker file for the trials in {counted_rows(rows)}"
         what += ", or only one with no frames" if len(rows) > n_without_file else ""
-        fields.warn(None, what, "The actions of those trials are unknown without their files")
+        fields.warn(None, what, "Their actions are unknown. Restore the files if you have them")
 
 
 def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fields]) -> Part:

@@ -99,11 +99,6 @@ class Sheet:
         columns = {name: column.filter(mask) for name, column in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[keep])
 
-    def take(self, positions: Integers) -> Self:
-        """Return the rows at some positions."""
-        columns = {name: column.take(positions) for name, column in self.columns.items()}
-        return replace(self, columns=columns, rows=self.rows[positions])
-
     def without_empty_rows(self) -> Self:
         """Drop the rows in which every cell is blank."""
         empty = np.ones(len(self.rows), bool)

@@ -85,11 +85,9 @@ def read_workbook(data: bytes, file: str, hints: Hints) -> Sheet:
         for i, name in enumerate(names)
         if name
     }
-    notes = [
-        Problem(f"the sheet {quoted(name)} was not read", "If you need it, save it as a file", file)
-        for name in tables
-        if name not in (title, "actions", "exclusions")
-    ]
+    remedy = f"Only {quoted(title)} was read. If you need another sheet, save it as a separate file"
+    others = (name for name in tables if name not in (title, "actions", "exclusions"))
+    notes = [Problem(f"the sheet {quoted(name)} was not read", remedy, file) for name in others]
     if uncomputed:
         what = f"formulas with no saved result were read as empty ({first_few(uncomputed)})"
         notes.append(Problem(what, "Open the workbook in Excel and save it, to compute them", file))

@@ -37,7 +37,7 @@ def _stored(table: pd.DataFrame, columns: list[Column]) -> pd.DataFrame:
 def _motion_files(stem: str, task: dict[str, str], recording: Recording) -> Files:
     samples = recording.samples()
     channels = recording.channels(list(samples.columns))
-    yield f"{stem}_motion.tsv", tsv.text_of(tsv.lines_of(samples))
+    yield f"{stem}_motion.tsv", tsv.table_text(samples, has_header=False)
     yield f"{stem}_motion.json", _json(task | recording.sidecar(channels))
     yield f"{stem}_channels.tsv", "".join("\t".join(row) + "\n" for row in channels)
 

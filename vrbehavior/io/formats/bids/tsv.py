@@ -5,7 +5,7 @@ web address (%09, %0A, %22). So is the slash of a text that itself says n/a.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,25 +31,16 @@ def _substituted(text: Any, pattern: re.Pattern[str], new: Callable[[re.Match[st
     return values.take(pc.index_in(text, old))
 
 
-def lines_of(table: pd.DataFrame) -> Any:
-    """Return each row as a line of text. Numbers keep every digit, so they read back exactly."""
+def table_text(table: pd.DataFrame, *, has_header: bool = True) -> str:
+    """Return a table as a file's text. Numbers keep every digit, so they read back exactly."""
     cells = []
     for column in pa.Table.from_pandas(table, preserve_index=False).combine_chunks().columns:
         text = column.cast(pa.string())
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
             text = _substituted(text, _NEEDS_ESCAPE, lambda found: f"%{ord(found[0]):02X}")
         cells.append(text.fill_null(MISSING))
-    return pc.binary_join_element_wise(*cells, "\t")
-
-
-def text_of(lines: Any, header: Sequence[str] = ()) -> str:
-    """Join lines into a file's text."""
-    return "\n".join([*(["\t".join(header)] if header else []), *lines.to_pylist(), ""])
-
-
-def table_text(table: pd.DataFrame) -> str:
-    """Return a table, with its header, as a file's text."""
-    return text_of(lines_of(table), list(table.columns))
+    header = ["\t".join(table.columns)] if has_header else []
+    return "\n".join([*header, *pc.binary_join_element_wise(*cells, "\t").to_pylist(), ""])
 
 
 def read_tsv(path: Path, types: Mapping[str, str], *, has_header: bool = True) -> Any:
