@@ -24,8 +24,8 @@ _PIECE_BYTES = 2**20
 _NAME_ENCODING = 'name its encoding at the top of a layout file, as in encoding = "cp1250"'
 
 
-def _as_utf_8(data: bytes, hints: Hints, file: str) -> tuple[bytes, list[Problem]]:
-    """Return a text file in UTF-8, with a warning if it was taken to be Windows-1252."""
+def _decode(data: bytes, hints: Hints, file: str) -> tuple[str, list[Problem]]:
+    """Return a file's text, with a warning if it was taken to be Windows-1252."""
     # With no sample, the library takes the first encoding in which every byte is valid. Its
     # statistics misread short files with one odd character, such as Zoë or 60°.
     text = charset_normalizer.from_bytes(
@@ -35,12 +35,12 @@ def _as_utf_8(data: bytes, hints: Hints, file: str) -> tuple[bytes, list[Problem
         what = f"the file is not a text table in {' or '.join(hints.encodings)}".replace("_", "-")
         raise refuse(what, f"Save it as CSV (UTF-8) or as .xlsx, or {_NAME_ENCODING}", file=file)
     if text.encoding != "cp1252" or hints.encodings != ENCODINGS:
-        return str(text).encode(), []
+        return str(text), []
     at = next(re.finditer(r"[^\x00-\x7f]", str(text))).start()
     cells = re.split(r'[,;|"\t\r\n]', str(text)[max(at - 20, 0) : at + 20])
     example = quoted(next(cell for cell in cells if not cell.isascii()))
     what = f"the file is not in UTF-8, so it was read as Windows-1252 text, which gives {example}"
-    return str(text).encode(), [Problem(what, f"If that is misspelt, {_NAME_ENCODING}", file)]
+    return str(text), [Problem(what, f"If that is misspelt, {_NAME_ENCODING}", file)]
 
 
 class Opener:
@@ -73,7 +73,10 @@ class Opener:
                     self._count_bytes(piece.size, path)
             data = gzip.decompress(data)
         refuse_formats(BINARY_FORMATS, data, str(path))
-        data, warnings = _as_utf_8(data, self._hints, str(path))
+        text, warnings = _decode(data, self._hints, str(path))
+        del data  # each copy of a long log is a large part of the memory in use
+        data = text.encode()
+        del text
         refuse_formats(TEXT_FORMATS, data, str(path))
         sheet = read_delimited(data, str(path), self._hints)
         return replace(sheet, warnings=(*warnings, *sheet.warnings))
