@@ -117,7 +117,7 @@ def test_a_long_list_of_names_can_be_read_to_its_end(report):
     alert = report.locator("details.alert", has_text="Implausibly fast").first
     assert GUESSERS[-1] not in alert.inner_text()
     alert.locator("summary").click()
-    assert ", ".join(GUESSERS) in alert.inner_text()
+    assert re.findall(r"'(simulated-\d+)'", alert.locator("p").inner_text()) == GUESSERS
 
 
 def test_every_trial_of_a_participant_is_two_choices_away_or_explained(report):

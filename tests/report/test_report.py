@@ -48,7 +48,8 @@ def test_a_model_that_does_not_converge_is_explained(example, tmp_path, monkeypa
 
 def test_a_click_through_run_is_pointed_out(data, cli, in_tmp):
     assert cli("report", data / "psychopy-builder", "--layout", LAYOUTS / "psychopy.toml").code == 0
-    assert "Implausibly fast answers: 002." in (in_tmp / "report.html").read_text("utf-8")
+    page = html.unescape((in_tmp / "report.html").read_text("utf-8"))
+    assert "implausibly fast answers, for participant '002' (" in page
 
 
 def test_the_viewers_size_is_bounded(example, monkeypatch):
@@ -117,7 +118,8 @@ def test_quality_is_flagged_before_exclusions():
         rt_s=lambda t: t["rt_s"].mask((t.index > 31) & (t.index % 2 == 1), 0.1)
     )
     kept = vb.exclude.by_rt_limits(vb.analyze(vb.Study(trials)), min_s=0.3)
-    assert "Implausibly fast answers: 2." in quality.section(kept).alerts
+    alerts = quality.section(kept).alerts
+    assert any("implausibly fast answers, for participant '2' (" in alert for alert in alerts)
 
 
 @pytest.mark.parametrize(
@@ -164,8 +166,8 @@ def test_a_study_without_times_is_reported_by_its_accuracy(tmp_path):
 
 def test_a_note_names_a_whole_setup_in_one_word(example):
     table = vb.stats.means(example.assign(half=lambda t: t.index % 2), "rt_s", by="half")
-    table["note"] = np.where((table["half"] == 1) | (table.index == 0), "No rt_s.", "")
-    assert result_tables.notes_of(table) == ["half 0, 0°; half 1: No response time."]
+    table["note"] = np.where((table["half"] == 1) | (table.index == 0), "No time. Pass by=0.", "")
+    assert result_tables.notes_of(table) == ["half 0, 0°; half 1: No time."]
 
 
 def test_every_excluded_trial_is_listed_in_a_line_for_its_session(example):

@@ -122,7 +122,14 @@ _ANALYSES = {
     "within_intervals": "For within-participant factors, error bars show within-participant 95% "
     "confidence intervals ({cousineau}; {morey}).",
 }
-_LIBRARY_OF = dict.fromkeys(("cr2", "holm", "bonferroni", "fdr"), "statsmodels")
+# The libraries that only some analyses use, with the keys of those analyses.
+_LIBRARIES = {
+    "pingouin": {
+        *("bf10", "holm", "bonferroni", "fdr", "split_half", "cohort_agreement"),
+        *("pearson", "spearman", "rt_action_correlation", "session_agreement"),
+    },
+    "statsmodels": {"cr2"},
+}
 
 
 def methods_of(result: pd.DataFrame) -> list[str]:
@@ -222,7 +229,7 @@ def paragraph(
         ours.append(f"Unless stated otherwise, all analyses but those of accuracy used {subset}.")
     ours += [sentence for key, sentence in _ANALYSES.items() if key in used]
     libraries = ["numpy", "pandas", "scipy"]
-    libraries += dict.fromkeys(_LIBRARY_OF[key] for key in _LIBRARY_OF if key in used)
+    libraries += [name for name, keys in _LIBRARIES.items() if keys & set(used)]
     sentences = [
         f"We analysed {overview(behavior)}.",
         *_exclusions(contents),

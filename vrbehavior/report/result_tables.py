@@ -15,9 +15,9 @@ from vrbehavior.stats.display.formatting import (
     bayes_factor,
     bounded,
     effect_in_words,
-    note_in_words,
     p_value,
     with_signs,
+    without_advice,
 )
 from vrbehavior.stats.grouping.levels import cell_in_words, rows_by_group
 
@@ -115,7 +115,7 @@ def notes_of(result: pd.DataFrame) -> list[str]:
     notes = []
     for note in filter(None, result["note"].unique()):
         where = "; ".join(_places(levels, result["note"] == note))
-        notes.append(": ".join(filter(None, [where, note_in_words(note)])))
+        notes.append(": ".join(filter(None, [where, without_advice(note)])))
     return notes if len(notes) <= _MOST_NOTES else [" ".join(notes)]  # which the page folds
 
 

@@ -18,7 +18,7 @@ CALLS = {
     "means": lambda data: vb.stats.means(data, ["rt_s", "correct"], by=["group", "visit"]),
     "power": lambda data: vb.stats.power(data, 5, group_sizes=[10, 20]),
     "reliability": vb.stats.reliability,
-    "quality": lambda data: Result(vb.stats.quality(data)),
+    "quality": vb.stats.quality,
     "wide": lambda data: vb.stats.wide(data, within="visit"),
 }
 

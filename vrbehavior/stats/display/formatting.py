@@ -39,6 +39,11 @@ def note_in_words(note: str) -> str:
     return _COLUMN_NAME.sub(lambda name: effect_in_words(name[0]), note)
 
 
+def without_advice(note: str) -> str:
+    """Return a note for a reader who runs no code: without its sentences on what to pass."""
+    return " ".join(part for part in re.split(r"(?<=\.) ", note) if "=" not in part)
+
+
 def p_value(p: float) -> str:
     """Return a p value with three decimals and no leading zero, or its bound."""
     return "< .001" if p < 0.001 else "> .999" if p > 0.999 else f"{p:.3f}".removeprefix("0")

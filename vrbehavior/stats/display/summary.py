@@ -13,9 +13,9 @@ from vrbehavior.stats.display.formatting import estimate_form, p_value
 from vrbehavior.stats.grouping.levels import level_name
 
 _ALWAYS = ("power_low", "power_high", "F", "df1", "df2", "p", "p_adjusted", "p_equivalence")
-_ALWAYS_WITHOUT_ESTIMATE = ("participant", "flags", "ours", "agrees")
+_ALWAYS_WITHOUT_ESTIMATE = ("participant", "ours", "agrees")
 _LATE_LABELS = ("measure", "unit", "difference", "alpha")  # some stand after the estimate
-_NOTES = ("note", "explanation")
+_NOTES = ("note", "explanation", "findings")
 _NOT_COLUMNS = ("ci_low", "ci_high", "correction", "effect_size_name", *_NOTES)
 _LEGENDS = {
     "p_adjusted": ("correction", "p_adjusted is corrected for multiple tests (method: {})."),
