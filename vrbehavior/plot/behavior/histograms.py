@@ -166,7 +166,7 @@ def residuals(
         trials, label = selection.of_one_setup(data, "aligned", subset, "residual_deg")
         groups = _above_zero(ax, trials)
         texts = [
-            f"{group[VALUE].mean():.0%} of {len(group):,}\nwithin ±{ALIGNED_DEG:g}°"
+            f"{group[VALUE].mean():.0%} of {counted(len(group), 'trial')}\nwithin ±{ALIGNED_DEG:g}°"
             for group in groups
         ]
         ax.axvspan(-ALIGNED_DEG, ALIGNED_DEG, color="0.9", linewidth=0)
