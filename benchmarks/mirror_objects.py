@@ -6,7 +6,6 @@ from scipy.special import softmax
 
 import vrbehavior as vb
 from vrbehavior.modeling.agents.overlap import N_STEPS, STEP_DEG, TURNS_DEG, cube_fit
-from vrbehavior.stimuli.trial_lists import views_of
 
 
 def gain_nats(misfit, stop_deg):
@@ -29,7 +28,7 @@ def main():
     print(f"{len(trials)} stops, {(aside_deg <= 45).mean():.0%} within 45° of 0° or 180°")
     for pair in ("fb", "lr", "ud"):
         swapped = trials["shape"].str.translate(str.maketrans(pair, pair[::-1]))
-        misfit = cube_fit(views_of(trials.assign(movable_shape=swapped)))[:, 0]
+        misfit = cube_fit(trials.assign(movable_shape=swapped))[:, 0]
         print(
             "{} swapped: {:.0f} nats, T = {:.2f}, κ = {:.0f}".format(
                 pair, *gain_nats(misfit, stop_deg)

@@ -29,7 +29,7 @@ def test_the_distance_is_scipys(first, second):
 
 def test_bins_are_closed_on_the_left_after_rounding():
     values = np.array([44.99, 45 - 1e-9, 90, 180, 400, np.nan])
-    assert histograms.tally("first_amplitude", values, np.zeros(6, int), 1).tolist() == [
+    assert histograms.tally("first_amplitude_deg", values, np.zeros(6, int), 1).tolist() == [
         [1, 1, 1, 0, 2]
     ]
 
@@ -140,6 +140,12 @@ def test_measures_go_by_their_names_in_stats_too(example):
         for name in ("first_amplitude", "first_amplitude_deg")
     )
     pd.testing.assert_frame_equal(short, full)
+    table = vb.compare(example, "quadrant", n_splits=1).distances()
+    assert dict(zip(table["dv"], table["measure"], strict=True)) == {
+        "n_actions": "n_actions",
+        "first_amplitude_deg": "first_amplitude",
+        "absolute_residual_deg": "residual",
+    }
 
 
 def test_faulty_predictions_are_refused(example, predictions):
@@ -162,7 +168,7 @@ def test_faulty_predictions_are_refused(example, predictions):
     ("change", "models", "options", "message"),
     [
         (None, "bayes", {}, "no agent or folder 'bayes'. Choose neural"),
-        (None, [], {}, "no model was named"),
+        (None, [], {}, "No model was named"),
         (None, ["oracle", "oracle"], {}, "is taken"),
         (None, "oracle", {"measures": "speed"}, "no measure 'speed'"),
         (None, "oracle", {"n_splits": 0}, "number of splits"),
@@ -196,7 +202,7 @@ def test_other_trials_and_measures(example):
     result = vb.compare(example, "oracle", subset="mirror", measures=["rt_s"], n_splits=2)
     assert result.summary()["filter"].item() == "mirror trials (simulated)"
     assert result.parameters().query("parameter == 'per_action_s'")["value"].min() > 0
-    with pytest.warns(vb.DataWarning, match="gives no planning_s"):
+    with pytest.warns(vb.DataWarning, match="gives no planning time"):
         vb.compare(example, "oracle", measures="planning_s", n_splits=1)
 
 

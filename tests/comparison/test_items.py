@@ -67,7 +67,9 @@ def test_peoples_own_times_in_a_judged_table_are_no_prediction(people, trials, p
 
 
 def test_pictures_without_an_answer_are_named(people, pictures):
-    with pytest.warns(vb.DataWarning, match="Left out 1 picture with no p_match: set/0.png"):
+    with pytest.warns(
+        vb.DataWarning, match="Left out 1 picture for which the model has no p_match: set/0.png"
+    ):
         scores = vb.compare_items(people, pictures[["image", "p_match"]][1:])
     assert scores["n_items"].item() == 59
 
@@ -84,11 +86,11 @@ def test_spacetops_reliability_and_ceiling(data):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda t: t.assign(p_match=100 * t["p_match"]), "not percent"),
+        (lambda t: t.assign(p_match=100 * t["p_match"]), "percentages"),
         (lambda t: t.assign(p_match=np.nan), "has no answers"),
         (lambda t: t.drop(columns="p_match"), "p_match or response_match"),
         (lambda t: t.assign(image="other/" + t["image"]), "names none of people's pictures"),
-        (lambda t: "absent.csv", "there is no file 'absent.csv'"),
+        (lambda t: "absent.csv", "There is no file 'absent.csv'"),
     ],
 )
 def test_refusals(people, pictures, change, message):
@@ -105,7 +107,7 @@ def test_the_command_takes_a_table_as_a_spreadsheet_saves_it(cli, in_tmp, people
     assert written == pytest.approx(vb.compare_items(people, pictures)["estimate"][0])
     assert f"{written:.2f}" in cli(*command).out
     assert "do not apply" in cli(*command, "--strict").err
-    assert "in one run" in cli(*command, "--model", "oracle").err
+    assert "once for such tables" in cli(*command, "--model", "oracle").err
 
 
 def test_pairs_in_two_files_go_by_both_names(people, trials, pictures):

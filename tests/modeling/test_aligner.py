@@ -11,7 +11,7 @@ import vrbehavior as vb
 from tests.helpers import simulated_people
 from vrbehavior import modeling
 from vrbehavior.modeling.agents import overlap
-from vrbehavior.stimuli import camera, shapes, trial_lists
+from vrbehavior.stimuli import camera, shapes
 
 AGENT = modeling.AlignerAgent()
 TRIALS = modeling.balanced_trials(16)
@@ -19,7 +19,7 @@ TRIALS = modeling.balanced_trials(16)
 
 def test_the_misfit_is_the_mean_distance_to_the_nearest_cube():
     trials = TRIALS.assign(movable_shape=TRIALS["shape"].map(modeling.mirror))
-    misfit = overlap.cube_fit(trial_lists.views_of(trials))[:, 0]
+    misfit = overlap.cube_fit(trials)[:, 0]
     for row, trial in trials.iterrows():
         turned_deg = trial["movable_deg"] + overlap.TURNS_DEG[3 * row]
         distances = cdist(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import vrbehavior as vb
 from tests.helpers import simulated_people
 from vrbehavior import modeling
-from vrbehavior.modeling.registry import NAMES, is_neural
+from vrbehavior.modeling.registry import NAMES
 
 TRUTH = modeling.CorrectiveAgent(
     tolerance_deg=55,
@@ -67,14 +67,26 @@ def test_fit_uses_the_agents_own_method(example):
     assert modeling.fit(agent, example, seed=2) == agent.fit(example, seed=2)
 
 
-def test_a_fit_method_that_calls_fit_runs_once_however_it_is_reached():
+def test_a_fit_method_that_calls_fit_bounds_runs_once_however_it_is_reached():
     class Doubler(Scaler):
         def fit(self, behavior):
-            return Doubler(2 * modeling.fit(self, behavior).gain)
+            return Doubler(2 * modeling.fit_bounds(self, behavior).gain)
 
     person = simulated_people(Scaler(0.6), 1, 400)
     assert Doubler().fit(person).gain == pytest.approx(1.2, abs=0.1)
     assert modeling.fit(Doubler(), person).gain == pytest.approx(1.2, abs=0.1)
+
+
+def test_a_fit_method_that_calls_fit_is_not_called_again():
+    class Doubler(Scaler):
+        def fit(self, behavior):
+            return Doubler(2 * modeling.fit(self, behavior).gain)
+
+    people = simulated_people(Scaler(0.6), 4, 200)
+    values = vb.compare(people, Doubler(), n_splits=1).parameters().set_index("parameter")["value"]
+    assert values["gain"] == pytest.approx(1.2, abs=0.1)
+    with pytest.warns(vb.DataWarning, match="runs twice if you call it directly"):
+        assert modeling.fit(Doubler(), people).gain == pytest.approx(1.2, abs=0.1)
 
 
 @pytest.mark.filterwarnings("ignore:The agent's 'lock' cannot be copied")
@@ -127,7 +139,7 @@ def test_any_parameters_give_consistent_tables(parameters):
     assert np.allclose(acted[["planning_s", "action_s", "decision_s"]].sum(axis=1), acted["rt_s"])
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if not is_neural(name)])
+@pytest.mark.parametrize("name", [name for name in NAMES if "neural" not in name])
 def test_statistics_and_storage_work_on_every_agent(name, example, tmp_path):
     behavior = modeling.simulate(name, example.trials, 2)
     assert vb.stats.action_counts(behavior)["estimate"].notna().all()

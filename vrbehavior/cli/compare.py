@@ -1,146 +1,34 @@
 """The compare command."""
 
-import itertools
-from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from vrbehavior._utils.table import wrapped
 from vrbehavior.cli import options, terminal
 from vrbehavior.cli.pipeline import Pipeline, with_pipeline
-from vrbehavior.errors import counted, refuse
+from vrbehavior.errors import refuse
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from vrbehavior.comparison import Comparison
     from vrbehavior.data.behavior import Behavior
 
 _MEASURE_HELP = (
-    "n_actions, first_amplitude and residual by default; also planning_s, action_s, decision_s "
-    "and rt_s. Repeat it for several."
+    "A measure on which to compare models with people. The default is n_actions, "
+    "first_amplitude_deg and absolute_residual_deg. The others are planning_s, action_s, "
+    "decision_s and rt_s. Repeat the option for several."
 )
 _OUTPUT_HELP = (
-    "Write every distance and ceiling as CSV, or all tables as .xlsx. With --strict, a CSV file "
-    "gets the strict scores beside it, as NAME_strict.csv."
+    "Write every distance and noise ceiling to a CSV file, or all tables to an .xlsx workbook. "
+    "With --strict and NAME.csv, the strict scores go to NAME_strict.csv."
 )
 _ITEM_HELP = (
-    "For a table of answers to pictures as --model: the column that names the picture, if not "
-    "image, or target and movable."
+    "When --model is a table of answers to pictures: the column that names each picture. The "
+    "default is the column image, or else the columns target and movable."
 )
-
-
-def _interval(row: Mapping[Hashable, Any], pattern: str = "z.2f") -> str:
-    limits = [terminal.number(row[name], pattern) for name in ("ci_low", "ci_high")]
-    return "-" if "-" in limits else " to ".join(limits)
-
-
-def _say_notes(rows: "pd.DataFrame") -> None:
-    from vrbehavior.comparison.result import notes_of
-
-    for note in notes_of(rows):
-        terminal.say(note)
-
-
-def _say_strict(scores: "pd.DataFrame") -> None:
-    from vrbehavior.comparison.detectability import FEATURE_WORDS
-    from vrbehavior.comparison.strict import LABELS
-
-    terminal.say(
-        f"Strict scores, on {scores['filter'].iloc[0]}. A detectability of 0.5 is chance, a higher "
-        "landing\nis better, and spreads should be like people's.\n"
-    )
-    terminal.table(
-        ["Score", "Model", "Given away by", "Estimate", "95% interval"],
-        [
-            [
-                label,
-                row["model"],
-                FEATURE_WORDS.get(row["given_away_by"], ""),
-                terminal.number(row["estimate"], "z.3f"),
-                _interval(row, "z.3f"),
-            ]
-            for score, label in LABELS.items()
-            for row in scores[scores["score"] == score].to_dict("records")
-        ],
-        n_left=3,
-    )
-    terminal.say()
-    _say_notes(scores)
-    terminal.say()
-
-
-def _say_items(scores: "pd.DataFrame") -> None:
-    terminal.say(
-        f"Correlation with people over pictures, with disparity and is_match partialled out:\n"
-        f"{counted(scores['n_participants'].max(), 'participant')}, {scores['filter'].iloc[0]}.\n"
-    )
-    terminal.table(
-        ["Model", "People's", "Model's", "r", "95% interval", "Ceiling", "Pictures"],
-        [
-            [
-                row["model"],
-                "accuracy" if row["measure"] == "correct" else "time",
-                row["predictor"],
-                terminal.number(row["estimate"], "z.2f"),
-                _interval(row),
-                terminal.number(row["ceiling"], ".2f"),
-                f"{row['n_items']:,}",
-            ]
-            for row in scores.to_dict("records")
-        ],
-        n_left=3,
-    )
-    terminal.say()
-    _say_notes(scores)
-
-
-def _say_summary(result: "Comparison") -> None:
-    summary, number = result.summary(), terminal.number
-    first = summary.iloc[0]
-    terminal.say(
-        f"Distance from held-out people: {counted(first['n_participants'], 'participant')}, "
-        f"{first['filter']}.\nThe ceiling, between two halves of them, is {first['ceiling']:.3f}.\n"
-    )
-    terminal.table(
-        ["Model", "Distance", "Ratio to\nceiling", "95% interval", "Correct", "Shorter\nway"],
-        [
-            [
-                row["model"],
-                number(row["distance"], ".3f"),
-                number(row["ratio"], ".2f"),
-                _interval(row),
-                number(row["accuracy"], ".1%"),
-                number(row["shorter_way"], ".0%"),
-            ]
-            for row in summary.to_dict("records")
-        ],
-        n_left=1,
-    )
-    terminal.say()
-    for pair in itertools.pairwise(summary["model"]):
-        row = result.difference(*pair).iloc[0]
-        is_clear = row["nearer"] in pair
-        verdict = "{} is nearer than {}" if is_clear else "{} and {} cannot be told apart"
-        low, high = number(row["ci_low"], ".2f"), number(row["ci_high"], ".2f")
-        terminal.say(
-            f"{verdict.format(*pair)}: {number(row['estimate'], '.2f')} ({low} to {high})."
-        )
-
-
-def _say_actions(result: "Comparison") -> None:
-    means = result.means()
-    if means["n_actions"].notna().any():
-        terminal.say("\nMean actions per trial. The models' trials are simulated.\n")
-        terminal.table(
-            ["", *(f"{level:g}°" for level in means["disparity_deg"].unique())],
-            [
-                [str(model), *(terminal.number(mean, ".2f") for mean in rows["n_actions"])]
-                for model, rows in means.groupby("model", sort=False)
-            ],
-            n_left=1,
-        )
+_SPLITS_HELP = "How many times the participants are split at random into two halves."
+_REPEATS_HELP = "How many times each model does each trial."
+_LEFT_OUT = "The comparison leaves them out."
 
 
 def _are_answer_tables(models: list[str], humans: "Behavior", has_measures: bool) -> bool:
@@ -153,8 +41,11 @@ def _are_answer_tables(models: list[str], humans: "Behavior", has_measures: bool
         for path in map(Path, models)
     ]
     if any(tables) and not all(tables):
-        what = f"{models[tables.index(True)]} has no actions.csv, so it is scored by picture"
-        raise refuse(what, "Compare such tables in one run, and other models in another")
+        what = (
+            f"the model {models[tables.index(True)]} has no actions.csv beside it, so it is scored "
+            "picture by picture, and your other models cannot be scored that way"
+        )
+        raise refuse(what, "Run the command once for such tables, and once for the other models")
     return any(tables)
 
 
@@ -169,21 +60,24 @@ def compare(
     setup: options.Setup = None,
     subset: options.Subset = "correct_match",
     measure: Annotated[list[str] | None, Option(metavar="NAME", help=_MEASURE_HELP)] = None,
-    splits: Annotated[int, Option(metavar="N", help="How often people are split in two.")] = 20,
-    repeats: Annotated[int, Option(metavar="N", help="How often an agent does a trial.")] = 20,
+    splits: Annotated[int, Option(metavar="N", help=_SPLITS_HELP)] = 20,
+    repeats: Annotated[int, Option(metavar="N", help=_REPEATS_HELP)] = 20,
     seed: options.Seed = 0,
     weights: options.Weights = None,
     strict: options.Strict = False,
     item: Annotated[list[str] | None, Option(metavar="COLUMN", help=_ITEM_HELP)] = None,
 ) -> None:
-    """Score models against held-out people, beside the human noise ceiling.
+    """Score how closely models behave like your participants.
 
-    A table of answers to pictures, as `model judge` writes, is scored picture by picture.
+    Each model is fitted to half of the participants and scored on the other half, beside the noise
+    ceiling: how closely the two halves resemble each other. A table of answers to pictures, as
+    `model judge` writes, is scored picture by picture.
     """
     from vrbehavior import comparison
     from vrbehavior.cli.overview import note_exclusions
+    from vrbehavior.comparison import tables
     from vrbehavior.comparison.models import files_read
-    from vrbehavior.comparison.result import results_of, told_the_answer
+    from vrbehavior.comparison.result import results_of
     from vrbehavior.io.export import tables as writing
     from vrbehavior.modeling.histograms import ACTION_MEASURES
 
@@ -198,12 +92,12 @@ def compare(
     if item or _are_answer_tables(models, humans, bool(measure)):
         if strict or measure or weights or subset != "correct_match":
             what = "--strict, --measure, --subset and --weights do not apply to a table of answers"
-            raise refuse(what, "Leave them out, or put the model's actions.csv beside it")
+            raise refuse(what, "Leave these options out, or put an actions.csv beside the table")
         scores = comparison.compare_items(humans, models, item=item, seed=seed)
         writing.write_tables({output: {"items": scores}} if output else {})
         if may_say:
-            _say_items(scores)
-        note_exclusions(humans, "The comparison leaves them out.")
+            terminal.show(tables.items_table(scores))
+        note_exclusions(humans, _LEFT_OUT)
         return
     result = comparison.compare(
         humans,
@@ -216,16 +110,15 @@ def compare(
         weights=weights,
         strict=strict,
     )
-    names = ["distances", "summary", "means", "parameters", *["strict_scores"] * strict]
-    names += ["participants"] * (len(result.participants()) > 0)
+    names = ["distances", "summary", "means", "parameters"]
+    names += ["strict_scores"] if strict else []
+    names += ["participants"] if len(result.participants()) else []
     outputs = {output: {name: getattr(result, name)() for name in names}} if output else {}
     writing.write_tables(outputs | ({beside: {"strict": result.strict_scores()}} if beside else {}))
     if may_say:
-        if strict:
-            _say_strict(result.strict_scores())
-        _say_summary(result)
-        _say_actions(result)
-        terminal.say(f"\n{told_the_answer(results_of(result))}")
+        for table in (*tables.score_tables(result, every_pair=False), tables.means_table(result)):
+            terminal.say(f"{table.as_text()}\n")
+        terminal.say(wrapped(tables.told_the_answer(result)))
     elif strict:
-        terminal.note("The strict scores are not in this table. To keep them, name a file with -o.")
-    note_exclusions(results_of(result).humans, "The comparison leaves them out.")
+        terminal.note("The strict scores were not written. To get them, give -o a file name.")
+    note_exclusions(results_of(result).humans, _LEFT_OUT)

@@ -14,7 +14,7 @@ from vrbehavior.data.resampling import signed_length
 from vrbehavior.modeling.agent import Columns
 from vrbehavior.modeling.turns import kept_axis
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.samples.tables import Row
+from vrbehavior.stats.grouping.tables import Row
 
 N_RUNS, N_FOLDS, N_TREES, LEAF_SIZE = 10, 5, 200, 10
 ACTION_FEATURES = (
@@ -78,8 +78,10 @@ def _placements(scores: Floats) -> Floats:
 def _forest_votes(x: Floats, is_model: Floats, new: Floats, rng: np.random.Generator) -> Floats:
     """Grow a random forest (Breiman 2001), and return its summed votes on ``new``.
 
-    For labels of 0 and 1, regression trees split as Gini's index does. scikit-learn's forest
-    takes two thirds longer than its trees do here, in checking and copying each.
+    The trees and their predictions are scikit-learn's, and for labels of 0 and 1 regression trees
+    split as Gini's index does. The loop is ours, since ``RandomForestClassifier`` takes about twice
+    as long on tables of this size (``python -m benchmarks.forest``), and forests take most of the
+    time of the strict scores.
     """
     import sklearn  # only here, since it takes a second
     from sklearn.tree import DecisionTreeRegressor
@@ -92,7 +94,7 @@ def _forest_votes(x: Floats, is_model: Floats, new: Floats, rng: np.random.Gener
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         for drawn in rng.integers(len(x), size=(N_TREES, len(x))):
             tree.fit(x, is_model, np.bincount(drawn, minlength=len(x)) * 1.0, check_input=False)
-            votes += tree.tree_.predict(new)[:, 0]
+            votes += tree.predict(new, check_input=False)
     return votes
 
 

@@ -15,7 +15,9 @@ from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import DataWarning, counted, quoted, refuse
 from vrbehavior.io.formats.plain_tables import read_plain_table
-from vrbehavior.stats.samples.tables import Row, excluded_text, some_names
+from vrbehavior.modeling.histograms import check_one_setup
+from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.tables import Row, excluded_text, some_names
 from vrbehavior.stimuli.pairs import ROLES
 from vrbehavior.stimuli.trial_lists import generator
 
@@ -31,6 +33,7 @@ _PEOPLES_TIMES = ("participant", "familiar", "response_match_in_file")
 _TYPES |= {"response_match": "boolean"} | dict.fromkeys(("shape", *_PEOPLES_TIMES), "string")
 _ITEM = " item"  # a helper column: no column from a file can begin with a space
 _GANIS_KIEVIT_NAME = r"(?:^|/)(\d+)_\d+(?:_R)?\.\w+$"  # the shape, the angle, and R for a mirror
+_AS_JUDGE_WRITES = "Give the table that `vrbehavior model judge` writes, or one with its columns"
 _COLUMNS = ["model", "measure", "predictor", "estimate", "ci_low", "ci_high", "ceiling"]
 _COLUMNS += ["reliability", "split_half", "n_items", "n_shapes", "n_participants", "n_trials"]
 
@@ -50,8 +53,8 @@ def _item_columns(trials: pd.DataFrame, item: str | Sequence[str] | None) -> lis
     for columns in (["image"], list(ROLES)):
         if set(columns) <= set(trials):
             return columns
-    what = "people's trials have no column image, and none target and movable"
-    raise refuse(what, "Name the column that tells the pictures apart, with item= or --item")
+    what = "people's trials do not name their pictures in a column image, or in target and movable"
+    raise refuse(what, "Say which column names the pictures, with --item or in Python with item=")
 
 
 def _by_name(models: Table | Iterable[Table] | Mapping[str, Table]) -> dict[str, Table]:
@@ -61,10 +64,10 @@ def _by_name(models: Table | Iterable[Table] | Mapping[str, Table]) -> dict[str,
     names = [Path(t).stem if isinstance(t, str | os.PathLike) else "model" for t in tables]
     for table in tables:
         if isinstance(table, str | os.PathLike) and not Path(table).is_file():
-            remedy = "Give the table that `vrbehavior model judge` writes, or one like it"
-            raise refuse(f"there is no file {quoted(os.fspath(table))}", remedy)
+            raise refuse(f"there is no file {quoted(os.fspath(table))}", _AS_JUDGE_WRITES)
     if not names or len(set(names)) < len(names):
-        raise refuse("the models have no names, or share one", "Give a dict of names and tables")
+        what = "no model was given, or two models have the same name"
+        raise refuse(what, "Give files with different names, or in Python a dict of named tables")
     return dict(zip(names, tables, strict=True))
 
 
@@ -73,21 +76,24 @@ def _judgements(name: str, table: Table, columns: list[str]) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         table = read_plain_table(Path(table), _TYPES | dict.fromkeys(columns, "string"), columns)
     if not set(columns) <= set(table) or not set(_PREDICTORS["correct"]) & set(table):
-        what = f"{quoted(name)} needs {', '.join(columns)}, and p_match or response_match"
-        raise refuse(what, "Give the table that `vrbehavior model judge` writes, or one like it")
+        what = f"the table {quoted(name)} needs {', '.join(columns)}, and p_match or response_match"
+        raise refuse(what, _AS_JUDGE_WRITES)
     if set(_PEOPLES_TIMES) & set(table):
         table = table.drop(columns="rt_s", errors="ignore")
     try:
         values = table.filter([x for xs in _PREDICTORS.values() for x in xs]).astype("Float64")
     except (TypeError, ValueError):
-        raise refuse(f"{quoted(name)} has text among its answers", "Give numbers") from None
+        what = f"the model {quoted(name)} has text among its answers or times"
+        raise refuse(what, "Give numbers, or True and False in response_match") from None
     chances = values.filter(_PREDICTORS["correct"])
     if ((chances < 0) | (chances > 1)).any(axis=None):
-        raise refuse(f"{quoted(name)} has a probability outside 0 to 1", "Give shares, not percent")
+        what = f"the model {quoted(name)} has a probability outside 0 to 1"
+        raise refuse(what, "If its values are percentages, divide them by 100")
     items = _names(table, columns).to_numpy()
     means = values.astype(float).groupby(items).mean().dropna(axis=1, how="all")
     if not set(_PREDICTORS["correct"]) & set(means):
-        raise refuse(f"{quoted(name)} has no answers", "Fill in p_match or response_match")
+        what = f"the model {quoted(name)} has no answers"
+        raise refuse(what, "Fill in its column p_match or response_match")
     return means.join(table.filter(["shape"]).groupby(items).first())
 
 
@@ -107,12 +113,15 @@ def _shape_of(items: pd.DataFrame, judged: pd.DataFrame) -> tuple[Integers, str]
     sources = [
         (items["shape"], ""),
         (judged.reindex(index=items.index, columns=["shape"])["shape"], ""),
-        (from_name, "A picture's shape is the number that begins its name."),
+        (from_name, "Each picture's shape was taken to be the number that begins its name."),
     ]
     for shapes, note in sources:
         if shapes.notna().all() and shapes.nunique() > 1:
             return pd.factorize(shapes)[0], note
-    note = "With no column shape, the interval resamples pictures, and may be too narrow."
+    note = (
+        "The interval resamples pictures and may be too narrow, because the pictures' shapes are "
+        "unknown. To resample shapes, add a column named shape."
+    )
     return np.arange(len(items)), note
 
 
@@ -123,7 +132,8 @@ def _score(
     items = trials.groupby(_ITEM)[["shape", "disparity_deg", "is_match"]].first()
     if len(items) < FEWEST_ITEMS:
         size = {"n_items": len(items), "n_participants": trials["participant"].nunique()}
-        return size | {"note": f"This needs {FEWEST_ITEMS} pictures, and has {len(items)}."}
+        note = f"A correlation needs {FEWEST_ITEMS} pictures, and there are only {len(items)}."
+        return size | {"note": note}
     is_match, x = items["is_match"].to_numpy(float), judged[predictor][items.index].to_numpy()
     if measure == "correct":
         x = np.where(is_match, x, 1 - x)
@@ -150,7 +160,8 @@ def _score(
     reliability = 2 * r / (1 + r) if r > 0 else np.nan  # Spearman and Brown
     row |= {"split_half": r, "reliability": reliability, "ceiling": np.sqrt(reliability)}
     if np.isnan(row["estimate"]):
-        return row | {"note": "The model or the people do not vary from picture to picture."}
+        note = "There is no correlation, as the model or the people do not vary between pictures."
+        return row | {"note": note}
     draws = rng.multinomial(n_shapes, np.full(n_shapes, 1 / n_shapes), N_RESAMPLES)
     resampled = pd.Series([_partial_r(x, y, covariates, drawn[shape] * 1.0) for drawn in draws])
     return row | {"ci_low": resampled.quantile(0.025), "ci_high": resampled.quantile(0.975)}
@@ -159,8 +170,10 @@ def _score(
 def _rows(trials: pd.DataFrame, name: str, judged: pd.DataFrame, seed: int) -> Iterator[Row]:
     names = trials[_ITEM].unique()
     if not judged.index.isin(names).any():
-        what = f"{quoted(name)} names none of people's pictures, such as {quoted(names[0])}"
-        raise refuse(what, "Spell them alike in both tables, with the same folders")
+        what = (
+            f"the model {quoted(name)} names none of people's pictures, such as {quoted(names[0])}"
+        )
+        raise refuse(what, "Write the pictures' names alike in both tables, with the same folders")
     for measure, predictors in _PREDICTORS.items():
         own = trials if measure == "correct" else trials[trials["correct"]].dropna(subset=measure)
         predictor = next((column for column in predictors if column in judged), None)
@@ -169,9 +182,9 @@ def _rows(trials: pd.DataFrame, name: str, judged: pd.DataFrame, seed: int) -> I
         is_judged = own[_ITEM].isin(judged[predictor].dropna().index)
         row = _score(own[is_judged], measure, judged, predictor, seed)
         if len(lacking := own[_ITEM][~is_judged].unique()):
-            left_out = f"Left out {counted(len(lacking), 'picture')} with no {predictor}: "
-            left_out += f"{some_names(lacking)}."
-            warnings.warn(f"{quoted(name)}: {left_out}", DataWarning, stacklevel=3)
+            left_out = f"Left out {counted(len(lacking), 'picture')} for which the model has no "
+            left_out += f"{predictor}: {some_names(lacking)}."
+            warnings.warn(f"Model {quoted(name)}: {left_out}", DataWarning, stacklevel=3)
             row["note"] = f"{row['note']} {left_out}".strip()
         label = "answered trials" if measure == "correct" else "correct trials"
         yield {"model": name, "measure": measure, "predictor": predictor, "filter": label} | row
@@ -183,47 +196,71 @@ def compare_items(
     *,
     item: str | Sequence[str] | None = None,
     seed: int = 0,
-) -> pd.DataFrame:
+) -> Result:
     """Score whether a model finds the same pictures hard as people do.
 
-    The ``estimate`` is the correlation over pictures, with disparity, ``is_match`` and their
-    product partialled out, of the model's probability of being right with people's accuracy.
-    Where there are times, another row correlates its effort with people's mean time when correct.
-    The 95% interval resamples shapes. ``split_half`` is the same correlation between halves of the
-    people, ``reliability`` is 2r / (1 + r) of that, and ``ceiling``, its root, is what a perfect
-    model could expect.
+    The score is the correlation, over pictures, of the model's probability of being right with
+    people's accuracy. The disparity, whether the pair matches, and their product are partialled
+    out. Where there are times, the model's effort is also correlated with people's mean time on
+    correct trials.
 
     Parameters
     ----------
-    humans
-        From ``read`` or ``analyze``, of one setup, with ``is_match`` and the answers.
-    models
-        A table or its file, a list of them, or a dict by the names to show. Each has the column
-        ``item``, and ``p_match`` or ``response_match``, as ``vrbehavior model judge`` writes
-        them. Its effort is ``rt_s``, ``steps`` or ``n_actions``. Rows of one picture are averaged.
-    item
+    humans : Study or Behavior
+        People's trials of one setup, from ``read`` or ``analyze``, with ``is_match`` and answers.
+    models : DataFrame, path, list or dict
+        A table or its file, a list of them, or a dict by the names to show. Each names the pictures
+        and has ``p_match`` or ``response_match``, as ``vrbehavior model judge`` writes them. Its
+        effort is ``rt_s``, ``steps`` or ``n_actions``. Several rows for one picture are averaged.
+    item : str or list of str, optional
         The column that names the picture, in people's trials and in the models' tables. By
         default it is ``image``, or else ``target`` and ``movable`` together.
+    seed : int, default 0
+        The seed of the resampling.
+
+    Returns
+    -------
+    Result
+        A row for each ``model`` and ``measure`` of people's, with the model's column in
+        ``predictor``. ``estimate`` is the correlation, and its 95% interval, ``ci_low`` to
+        ``ci_high``, comes from resampling shapes. ``split_half`` is the same correlation r between
+        halves of the people, and ``reliability`` is 2r / (1 + r). ``ceiling`` is its square root:
+        the correlation that a perfect model could expect. ``note`` says what limits a row.
+
+    Examples
+    --------
+    Simulated people, and a model that knows how hard each picture is:
+
+    >>> import numpy as np, pandas as pd
+    >>> import vrbehavior as vb
+    >>> rng = np.random.default_rng(0)
+    >>> model = pd.DataFrame({"image": range(40), "p_match": rng.uniform(0.5, 1, 40)})
+    >>> trials = model.merge(pd.DataFrame({"participant": range(30)}), how="cross")
+    >>> trials = trials.assign(trial=trials["image"], disparity_deg=60, is_match=True)
+    >>> trials["correct"] = rng.random(len(trials)) < trials["p_match"]
+    >>> vb.compare_items(vb.Study(trials), model)[["estimate", "ceiling"]].round(1)
+       estimate  ceiling
+    0       0.9      0.9
     """
     contents = contents_of(humans)
     trials = contents.trials
     columns = _item_columns(trials, item)
-    if trials["setup"].nunique() > 1:
-        what = f"the trials are of several setups: {some_names(trials['setup'].unique())}"
-        raise refuse(what, "Choose one with .filter(setup=...), or with --setup")
+    check_one_setup(trials)
     trials = trials.assign(**{_ITEM: _names(trials, columns)})
     trials = trials.dropna(subset=[_ITEM, "correct", "is_match"]).astype({"correct": bool})
     if trials.empty:
-        raise refuse("no trial has a picture, is_match and an answer", "Read the logs with them")
+        what = "no trial has all three of a picture's name, is_match and an answer"
+        raise refuse(what, "Check that the logs have these columns, and that they were read")
     kinds = trials.groupby(_ITEM)[["is_match", "disparity_deg"]].nunique().max(axis=1)
     if (kinds > 1).any():
         what = f"the picture {quoted(kinds.idxmax())} has more than one is_match or disparity_deg"
-        raise refuse(what, "Name the column that tells the pictures apart as the item")
+        raise refuse(what, "Give a column that tells all the pictures apart, with --item or item=")
     if trials["disparity_deg"].notna().any():
         schema.require(trials, ["disparity_deg"], "Comparing pictures")
     rows: list[Row] = []
     for name, table in _by_name(models).items():
         rows += _rows(trials, name, _judgements(name, table, columns), seed)
     result = pd.DataFrame(rows, columns=[*_COLUMNS, "filter", "excluded", "note"])
-    result["filter"] += " (simulated)" * contents.is_simulated
-    return result.assign(excluded=excluded_text(contents.exclusions))
+    if contents.is_simulated:
+        result["filter"] += " (simulated)"
+    return Result(result.assign(excluded=excluded_text(contents.exclusions)))

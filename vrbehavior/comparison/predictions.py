@@ -77,7 +77,8 @@ def read_predictions(path: Path) -> Behavior:
     if (path / storage.MANIFEST).is_file():
         if isinstance(saved := load(path), Behavior):
             return saved
-        raise refuse("this holds logs, and no actions", "Give a saved Behavior", file=path)
+        what = "this folder holds a saved Study, which has no actions to score"
+        raise refuse(what, "Give a folder in which the result of simulate was saved", file=path)
     files, tables = files_of(path), {}
     for name, file in files.items():
         types = {field.name: field.type for field in schema.fields(name, _ALL_COLUMNS)}

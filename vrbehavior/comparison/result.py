@@ -10,11 +10,15 @@ from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, jackknife_se, 
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.samples.tables import excluded_text
+from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.tables import excluded_text
+
+# The labels of two measures in the column ``measure``, which ``compare`` accepts as names too.
+SHORT_NAMES = {"first_amplitude_deg": "first_amplitude", "absolute_residual_deg": "residual"}
 
 
 class Comparison:
-    """The result of ``vrbehavior.compare``."""
+    """The result of ``vb.compare``. Its methods give the tables, and ``vb.plot`` draws it."""
 
     def __init__(self, results: Results) -> None:
         self._results, self._design = results, results.design
@@ -33,11 +37,12 @@ class Comparison:
         ceiling = self._overall(PEOPLE)
         return np.where(ceiling > 1e-6, ceiling, np.nan)
 
-    def _context(self) -> dict[str, Any]:
+    def _context(self, trials: str = "") -> dict[str, Any]:
         contents = contents_of(self._results.humans)
+        trials = trials or self._design.task.label
         return {
             "n_participants": len(self._design.participants),
-            "filter": self._design.task.label + " (simulated)" * contents.is_simulated,
+            "filter": f"{trials} (simulated)" if contents.is_simulated else trials,
             "excluded": excluded_text(contents.exclusions),
         }
 
@@ -45,12 +50,26 @@ class Comparison:
         total, count = self._results.totals(model, mean_key(name)).sum(axis=0)
         return float(total / count) if count else np.nan
 
-    def summary(self) -> pd.DataFrame:
-        """Return a row for each model, nearest first. ``ratio`` is ``distance`` over ``ceiling``.
+    def summary(self) -> Result:
+        """Return a row for each model, with the nearest to people first.
 
-        Both are means over the measures and the disparities above 0°. The ratio's 95% interval
-        comes from leaving out each participant in turn. ``accuracy`` is over all trials, and
-        ``shorter_way`` is the share of first actions that go the shorter way round.
+        Returns
+        -------
+        Result
+            ``distance`` and ``ceiling`` are means over the measures and the disparities above 0°,
+            and ``ratio`` is the first over the second. Its 95% interval, ``ci_low`` to ``ci_high``,
+            comes from leaving out each participant in turn. ``accuracy`` is over all trials, and
+            ``shorter_way`` is the share of first actions that go the shorter way round.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> result = vb.compare(humans, ["oracle", "quadrant"], n_splits=3)
+        >>> result.summary()[["model", "distance", "ceiling"]].round(2)
+              model  distance  ceiling
+        0    oracle      0.44     0.29
+        1  quadrant      0.56     0.29
         """
         ceiling, rows = self._ceiling(), []
         for model in self._results.models:
@@ -65,10 +84,29 @@ class Comparison:
                 | {"shorter_way": self._share(model, "shorter_way")}
                 | self._context()
             )
-        return pd.DataFrame(rows).sort_values("distance", kind="stable", ignore_index=True)
+        return Result(pd.DataFrame(rows).sort_values("distance", kind="stable", ignore_index=True))
 
-    def distances(self) -> pd.DataFrame:
-        """Return the ``distance`` and the ``ceiling`` for each model, measure and disparity."""
+    def distances(self) -> Result:
+        """Return each model's distance from people, for each measure and disparity.
+
+        Returns
+        -------
+        Result
+            A row for each ``model``, ``dv`` and ``disparity_deg``, with the ``distance``, the
+            ``ceiling`` and their ``ratio``. ``dv`` is the measure's name, as in ``vb.stats``.
+            ``measure`` is a shorter label: ``first_amplitude`` for ``first_amplitude_deg``,
+            ``residual`` for ``absolute_residual_deg``, and otherwise the same name.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> result = vb.compare(humans, ["oracle", "quadrant"], n_splits=3)
+        >>> result.distances()[["model", "dv", "disparity_deg", "distance"]].round(2).tail(2)
+               model                     dv  disparity_deg  distance
+        22  quadrant  absolute_residual_deg          120.0      0.78
+        23  quadrant  absolute_residual_deg          180.0      0.41
+        """
         distances, levels = self._results.distances, self._design.task.disparities_deg
         rows = [
             (model, name, *cell)
@@ -79,28 +117,62 @@ class Comparison:
         columns = ["model", "measure", "disparity_deg", "distance", "ceiling"]
         table = pd.DataFrame(rows, columns=columns)
         ratio = table["distance"] / table["ceiling"].where(table["ceiling"] > 1e-6)
-        return table.assign(ratio=ratio, **self._context())
+        names = {"measure": table["measure"].replace(SHORT_NAMES), "dv": table["measure"]}
+        return Result(table.assign(ratio=ratio, **self._context(), **names))
 
-    def difference(self, first: str, second: str) -> pd.DataFrame:
-        """Return the first model's ratio minus the second's, with a 95% interval.
+    def difference(self, first: str, second: str) -> Result:
+        """Test whether one model is nearer to people than another.
 
-        ``nearer`` names the nearer one, and is missing where the interval holds 0.
+        Parameters
+        ----------
+        first, second : str
+            The names of two models that were compared.
+
+        Returns
+        -------
+        Result
+            One row. ``estimate`` is the first model's ratio minus the second's, with its 95%
+            interval in ``ci_low`` and ``ci_high``. ``nearer`` names the nearer model, and is
+            missing where the interval includes 0.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> result = vb.compare(humans, ["oracle", "quadrant"], n_splits=3)
+        >>> result.difference("oracle", "quadrant")[["estimate", "ci_low", "ci_high"]].round(1)
+           estimate  ci_low  ci_high
+        0      -0.4    -1.0      0.2
         """
         for model in (first, second):
             if model not in self._results.models:
                 known = ", ".join(self._results.models)
-                raise refuse(f"{quoted(model)} was not compared", f"Choose {known}")
+                what = f"the model {quoted(model)} is not in this comparison"
+                raise refuse(what, f"Choose from {known}")
         apart = (self._overall(first) - self._overall(second)) / self._ceiling()
         row = intervals.t_interval(apart[0], jackknife_se(apart[1:]), len(apart) - 2)
         nearer = first if row["ci_high"] < 0 else second if row["ci_low"] > 0 else None
-        return pd.DataFrame(
+        return Result(
             [{"first": first, "second": second, **row, "nearer": nearer} | self._context()]
         )
 
-    def means(self) -> pd.DataFrame:
-        """Return people's and each model's means by disparity, with each trial counted once.
+    def means(self) -> Result:
+        """Return people's and each model's means at each disparity, counting each trial once.
 
-        ``accuracy`` is over all trials, and the others over the subset that was scored.
+        Returns
+        -------
+        Result
+            A row for each ``model`` (first ``people``) and ``disparity_deg``. ``accuracy`` is over
+            all trials. ``n_actions``, ``shorter_way``, ``planning_s``, ``action_s``, ``decision_s``
+            and ``rt_s`` are over the subset that was scored.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> result = vb.compare(humans, ["oracle", "quadrant"], n_splits=3)
+        >>> result.means().query("model == 'oracle'")["n_actions"].tolist()
+        [0.0, 1.0, 1.0, 1.0]
         """
         parts = []
         for model in (PEOPLE, *self._results.models):
@@ -109,77 +181,124 @@ class Comparison:
                 total, count = self._results.totals(model, mean_key(name)).T
                 columns[name] = total / np.where(count > 0, count, np.nan)
             parts.append(pd.DataFrame(columns).rename(columns={"correct": "accuracy"}))
-        return pd.concat(parts, ignore_index=True).assign(**self._context())
+        return Result(pd.concat(parts, ignore_index=True).assign(**self._context()))
 
-    def strict_scores(self) -> pd.DataFrame:
+    def strict_scores(self) -> Result:
         """Return each model's detectability, landing and spread, from ``compare(strict=True)``.
 
-        Each ``score`` has an ``estimate`` and a 95% interval. A detectability of 0.5 is chance,
-        and ``given_away_by`` names the feature that tells a model from people. Landing is in nats
-        a trial above a uniform guess. Spreads are SDs between participants, and a model's
-        interval holds 95% of its simulated studies. The rows of ``people`` are for reference.
+        Detectability is how well a classifier tells a model's trials from people's: at 0.5 it
+        cannot. Landing is the log likelihood per trial (in nats, above a uniform guess) of where
+        people stop turning on mirror trials. A spread is an SD between participants.
+
+        Returns
+        -------
+        Result
+            A row for each ``model`` and ``score``, with its ``estimate``, a 95% interval in
+            ``ci_low`` and ``ci_high``, and a ``note``. The interval of a model's spread holds 95%
+            of its simulated studies. ``given_away_by`` names the measure that best tells the model
+            from people. The rows of ``people`` are for reference.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> one_run = vb.modeling.simulate("oracle", humans.trials)
+        >>> scores = vb.compare(humans, one_run, strict=True).strict_scores()
+        >>> scores.query("score == 'detectability'")["estimate"].round(1).tolist()
+        [1.0]
         """
         if self._results.strict is None:
-            raise refuse("the strict scores were not computed", "Call compare with strict=True")
-        context = self._context()
-        simulated = " (simulated)" * contents_of(self._results.humans).is_simulated
-        scores = self._results.strict.scores
-        return scores.assign(filter=f"all trials{simulated}", excluded=context["excluded"])
+            what = "this comparison has no strict scores"
+            raise refuse(what, "Call vb.compare again, with strict=True")
+        context = self._context("all trials")
+        del context["n_participants"]  # each score has its own
+        return Result(self._results.strict.scores.assign(**context))
 
-    def parameters(self) -> pd.DataFrame:
-        """Return the ``value`` of each model's every ``parameter``, as fitted in each ``split``."""
+    def parameters(self) -> Result:
+        """Return the parameters that were fitted in each split.
+
+        Returns
+        -------
+        Result
+            A row for each ``model``, ``split`` and ``parameter``, with its ``value``. A model
+            without times has ``base_s`` and ``per_action_s``, its fitted time per action.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> result = vb.compare(humans, ["oracle", "quadrant"], n_splits=3)
+        >>> result.parameters()[["model", "parameter", "value"]].round(2).head(2)
+            model     parameter  value
+        0  oracle        base_s   2.25
+        1  oracle  per_action_s   1.16
+        """
         rows = [
             (model, split, name, value)
             for model, entry in self._results.models.items()
             for split, fit in enumerate(entry.parameters.to_dict("records"), 1)
             for name, value in fit.items()
         ]
-        return pd.DataFrame(rows, columns=["model", "split", "parameter", "value"])
+        return Result(rows, columns=["model", "split", "parameter", "value"])
 
-    def participants(self) -> pd.DataFrame:
-        """Return ``modeling.fit_participants`` of each aligner, which is empty without one."""
+    def participants(self) -> Result:
+        """Return each participant's own parameters, for the models that estimate any.
+
+        Returns
+        -------
+        Result
+            The table of ``modeling.fit_participants``, with the model's name in ``agent``. The
+            aligners give ``pace`` and ``readiness``. It is empty if no model estimates any.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> result = vb.compare(humans, "aligner", n_splits=1, repeats=1)
+        >>> result.participants()[["participant", "pace"]].round(1).head(2)
+            participant  pace
+        0  simulated-01   1.0
+        1  simulated-02   1.0
+        """
         tables = {name: entry.participants for name, entry in self._results.models.items()}
         parts = [t.assign(agent=name) for name, t in tables.items() if t is not None]
         empty = pd.DataFrame(columns=["participant", "pace", "readiness", "n_trials", "agent"])
-        return pd.concat(parts, ignore_index=True).drop(columns="trial") if parts else empty
+        return Result(pd.concat(parts, ignore_index=True).drop(columns="trial") if parts else empty)
 
-    def splits(self) -> pd.DataFrame:
-        """Return whether each ``participant`` was ``held_out`` in each ``split``."""
+    def splits(self) -> Result:
+        """Return which participants were held out of the fit in each split.
+
+        Returns
+        -------
+        Result
+            A row for each ``split`` and ``participant``, with ``held_out``.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> result = vb.compare(humans, ["oracle", "quadrant"], n_splits=3)
+        >>> result.splits().groupby("split")["held_out"].sum().tolist()
+        [3, 3, 3]
+        """
         places = [range(1, len(self._design.held_out) + 1), self._design.participants]
         index = pd.MultiIndex.from_product(places, names=["split", "participant"])
-        return pd.DataFrame({"held_out": self._design.held_out.ravel()}, index).reset_index()
+        table = pd.DataFrame({"held_out": self._design.held_out.ravel()}, index)
+        return Result(table.reset_index())
 
     def __repr__(self) -> str:
-        people = "simulated " * contents_of(self._results.humans).is_simulated + "participant"
+        is_simulated = contents_of(self._results.humans).is_simulated
+        people = "simulated participant" if is_simulated else "participant"
         size = counted(len(self._design.participants), people)
         return f"Comparison({size}, {counted(len(self._results.models), 'model')})"
 
     def _repr_html_(self) -> str:
-        return f"<p>{self!r}</p>{self.summary().to_html(index=False, float_format='{:.3f}'.format)}"
+        return f"<p>{self!r}</p>{self.summary()._repr_html_()}"
 
 
 def results_of(comparison: Comparison) -> Results:
     """Return the counts and settings behind a Comparison."""
     if not isinstance(comparison, Comparison):
-        raise refuse("this needs a Comparison", "Pass the result of compare")
+        what = f"this function needs a Comparison, and not a {type(comparison).__name__}"
+        raise refuse(what, "Pass the result of vb.compare")
     return comparison._results
-
-
-def notes_of(scores: pd.DataFrame) -> list[str]:
-    """Return each note of a table of scores once, after the models that it is about."""
-    noted = scores[scores["note"] != ""].groupby("note", sort=False)["model"]
-    return [f"{', '.join(models.unique())}: {note}" for note, models in noted]
-
-
-def told_the_answer(results: Results) -> str:
-    """Return the sentences that say which models are told whether a pair matches."""
-    words = {
-        True: "Told the answer",
-        False: "Not told the answer",
-        None: "Your own, which may use the answer",
-    }
-    groups = {
-        lead: [name for name, entry in results.models.items() if entry.told_the_answer is told]
-        for told, lead in words.items()
-    }
-    return " ".join(f"{lead}: {', '.join(names)}." for lead, names in groups.items() if names)

@@ -12,22 +12,21 @@ from vrbehavior._utils.natural_order import natural_key
 from vrbehavior._utils.progress import progress
 from vrbehavior.comparison import models as given
 from vrbehavior.comparison.detectability import features_of
-from vrbehavior.comparison.result import Comparison
+from vrbehavior.comparison.result import SHORT_NAMES, Comparison
 from vrbehavior.comparison.strict import Runs, runs_per_fit, strict_results
 from vrbehavior.comparison.tallies import PEOPLE, Design, ModelResult, Results
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.measures import TrialArrays
+from vrbehavior.data.measures import TrialArrays, describe
 from vrbehavior.data.record import Contents, contents_of, record_of
 from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.modeling import fitting, histograms
 from vrbehavior.modeling.agent import Agent, Columns
-from vrbehavior.modeling.agents.aligner import AlignerAgent
-from vrbehavior.modeling.agents.clocks import nonnegative_fit
+from vrbehavior.modeling.agents.clock_fit import nonnegative_fit
 from vrbehavior.modeling.parameters import parameters_of
-from vrbehavior.modeling.participants import fit_participants
-from vrbehavior.modeling.running import run_agent
-from vrbehavior.modeling.simulation import check_count, most_repeats
+from vrbehavior.modeling.participants import participant_table
+from vrbehavior.modeling.running import rows_taken_from, run_agent
+from vrbehavior.modeling.simulation import check_count, most_repeats, repeated
 from vrbehavior.stimuli.trial_lists import generator
 
 FEWEST_PARTICIPANTS = 4  # so that each half keeps one when another is left out for the interval
@@ -49,14 +48,15 @@ class _Scorer:
     def _simulated(self, agent: Agent, split: int) -> tuple[Columns, Integers]:
         trial = np.tile(np.arange(len(self.people.trials)), self.repeats)
         rng = np.random.default_rng([self.seed, 2, split])
-        run = run_agent(agent, self.design.task.stimuli.repeated(self.repeats), rng)
+        run = run_agent(agent, repeated(self.design.task.stimuli, self.repeats), rng)
         return histograms.measures_of(run), trial
 
     def _fitted(self, agent: Agent, in_fit: Flags) -> Agent:
         # Rebuilt, so that no held-out trial is even listed in what the agent is handed.
         half = contents_of(record_of(Behavior, self.people).filter(in_fit, reason="held out"))
         half = replace(half, exclusions=half.exclusions.head(0))
-        return fitting.fitted(agent, record_of(Behavior, half), self.subset, self.seed)
+        with rows_taken_from(np.flatnonzero(in_fit)):
+            return fitting.fitted(agent, record_of(Behavior, half), self.subset, self.seed)
 
     def _fixed_times(self, values: Columns, trial: Integers, in_fit: Flags) -> dict[str, float]:
         """Fit the fixed time per action of Khazoum et al. 2025, for a model without a clock."""
@@ -73,11 +73,11 @@ class _Scorer:
             held_out = np.ones_like(held_out[:1])
         stimuli, rng = self.design.task.stimuli, np.random.default_rng([self.seed, 3, split])
         n_runs = min(runs_per_fit(held_out), most_repeats(len(stimuli)))
-        features = features_of(run_agent(agent, stimuli.repeated(n_runs), rng))
+        features = features_of(run_agent(agent, repeated(stimuli, n_runs), rng))
         runs.add({name: x.reshape(n_runs, -1) for name, x in features.items()}, held_out[split])
 
     def _add_predictions(self, values: Columns, trial: Integers, runs: Runs) -> None:
-        """Use as many runs as every trial has."""
+        """Use the smallest number of simulated runs that any trial has."""
         counts = np.bincount(trial)
         rows = np.argsort(trial, kind="stable")[
             starts_of(counts) + np.arange(counts.min())[:, None]
@@ -93,6 +93,7 @@ class _Scorer:
         advance: Callable[[float], None],
     ) -> ModelResult:
         """Fit and tally a model in each split, and gather its ``runs`` for the strict scores."""
+        each = participant_table(model, record_of(Behavior, self.people))
         if isinstance(model, Behavior):
             trials = self.people.trials
             values, trial = given.predicted(name, model, trials, self.design, runs is not None)
@@ -115,20 +116,18 @@ class _Scorer:
             advance(1)
         given.warn_of_absent(name, timed, self.measures)
         stacked = {key: np.stack([split[key] for split in tallies]) for key in tallies[0]}
-        each = None
-        if isinstance(model, AlignerAgent):
-            each = fit_participants(model, record_of(Behavior, self.people))
         return ModelResult(stacked, pd.DataFrame(parameters), given.told_the_answer(model), each)
 
 
 def _checked_measures(measures: str | Sequence[str]) -> list[str]:
-    short = {full: name for name, full in histograms.FULL_NAMES.items()}
+    full = {short: name for name, short in SHORT_NAMES.items()}
     measures = [measures] if isinstance(measures, str) else measures
-    names = list(dict.fromkeys(short.get(name, name) for name in measures))
+    names = list(dict.fromkeys(full.get(name, name) for name in measures))
     for name in names or [""]:
         if name not in histograms.EDGES:
             known = ", ".join(histograms.EDGES)
-            raise refuse(f"there is no measure {quoted(name)}", f"Choose {known}")
+            what = f"there is no measure {quoted(name)} on which models can be compared"
+            raise refuse(what, f"Choose from {known}")
     return names
 
 
@@ -146,10 +145,11 @@ def _check_ceiling(design: Design, values: Columns, measures: list[str]) -> None
         count = len(np.unique(design.participant[above_zero & ~np.isnan(values[measure])]))
         if count < FEWEST_PARTICIPANTS:
             raise refuse(
-                f"a noise ceiling needs {FEWEST_PARTICIPANTS} participants with a value of "
-                f"{measure} in {task.label} above 0°, and there are {count}",
-                "Give more participants, or choose other measures or trials. A study of pictures "
-                "is compared with the table that `vrbehavior model judge` writes",
+                f"a noise ceiling needs {FEWEST_PARTICIPANTS} participants whose "
+                f"{describe(measure).words} is known in {task.label} at a disparity above 0°, and "
+                f"this study has {count}",
+                "Give more participants, or choose other measures or trials. If the study has only "
+                "answers to pictures, give as the model a table from `vrbehavior model judge`",
             )
 
 
@@ -167,37 +167,62 @@ def compare(
 ) -> Comparison:
     """Score how near each model comes to people, beside how near people come to each other.
 
-    The participants are split at random into halves. Each agent is fitted on one half, and its
-    histograms for the other half's trials are compared with theirs. The ceiling is the distance
-    between the halves.
+    The participants are split at random into halves. Each agent is fitted to one half, and does the
+    other half's trials. Its distance is the Jensen-Shannon distance between its histograms and
+    those people's. The noise ceiling is the same distance between the two halves of people.
 
     Parameters
     ----------
-    humans
-        From ``analyze``, of one setup. If only some trials have a trace, those are used.
-    models
-        A model, a list of them, or a dict by the names to show. A model is a shipped agent's
-        name, an ``Agent``, a ``Behavior`` from ``modeling.simulate``, or a folder with the
-        ``trials.csv`` and ``actions.csv`` of another program.
-    subset
-        The trials to fit and score, as in ``stats``.
-    measures
-        Of ``n_actions``, ``first_amplitude`` (``first_amplitude_deg`` in ``stats``), ``residual``
-        (``absolute_residual_deg``), ``planning_s``, ``action_s``, ``decision_s`` and ``rt_s``. A
-        model without times is fitted a fixed time per action.
-    repeats
-        How many times an agent does each trial. With few, its own chance adds to its distance.
-    weights
-        For the neural agents, where they are given by name: your own training run.
-    strict
-        Also score every trial by detectability, landing and spread: see
+    humans : Behavior
+        People's trials of one setup, from ``analyze``. If only some trials have recorded movement,
+        those are used.
+    models : model, list or dict
+        One model, a list of them, or a dict by the names to show. A model is an agent's name (see
+        ``modeling.simulate``), an ``Agent``, a ``Behavior`` from ``modeling.simulate``, or a folder
+        with the ``trials.csv`` and ``actions.csv`` of another program.
+    subset : str, default "correct_match"
+        The trials to fit and score, as in ``vb.stats``.
+    measures : str or list of str, optional
+        The default is ``n_actions``, ``first_amplitude_deg`` and ``absolute_residual_deg``. The
+        others are ``planning_s``, ``action_s``, ``decision_s`` and ``rt_s``. For a model that gives
+        no times, a fixed time per action is fitted.
+    n_splits : int, default 20
+        How many times the participants are split into halves.
+    repeats : int, default 20
+        How many times an agent does each trial. With few, its own noise adds to its distance.
+    seed : int, default 0
+        The same seed gives the same splits and simulations.
+    weights : str or path, optional
+        For the neural agents that are given by name: the weights of your own training run.
+    strict : bool, default False
+        Also score all trials by detectability, landing and spread: see
         ``Comparison.strict_scores``. This takes about a minute for each model.
+
+    Returns
+    -------
+    Comparison
+        Its methods give the tables. Begin with ``summary``.
+
+    References
+    ----------
+    Endres, D. M., & Schindelin, J. E. (2003). A new metric for probability distributions. *IEEE
+    Transactions on Information Theory, 49*, 1858-1860.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+    >>> result = vb.compare(humans, ["oracle", "quadrant"], n_splits=3)
+    >>> result.summary()[["model", "ratio"]].round(1)
+          model  ratio
+    0    oracle    1.5
+    1  quadrant    1.9
     """
     people, names = fitting.people_to_fit(humans), _checked_measures(measures)
     if people.key != schema.KEY and people.trials.duplicated(schema.KEY).any():
-        what = "these stand-ins for people do a trial more than once"
-        raise refuse(what, "Simulate them with repeats=1")
-    check_count("the number of splits", n_splits, MAX_SPLITS)
+        what = "the simulated data that stand in for people have several runs of each trial"
+        raise refuse(what, "Simulate them again with repeats=1")
+    check_count("splits", n_splits, MAX_SPLITS)
     check_count("repeats", repeats, most_repeats(len(people.trials)))
     named, design = given.by_name(models, weights), _design_of(people, subset, n_splits, seed)
     observed = TrialArrays.of(people)
@@ -206,7 +231,8 @@ def compare(
     scorer, results = _Scorer(people, values, design, subset, names, repeats, seed), {}
     runs = {name: Runs(design, features_of(observed)) for name in (PEOPLE, *named) if strict}
     rows = [{"model": PEOPLE} | row for row in runs[PEOPLE].peoples_scores()] if strict else []
-    with progress("Comparing", (n_splits + 2 * _FOREST_WORK * strict) * len(named)) as advance:
+    work = n_splits + (2 * _FOREST_WORK if strict else 0)
+    with progress("Comparing", work * len(named)) as advance:
         for name, model in named.items():
             try:
                 results[name] = scorer.score(name, model, runs.get(name), advance)
@@ -230,5 +256,5 @@ def _about(name: str, fault: Problem, people: Contents) -> Problem:
     """Say which agent objects, and name the trial by its key in place of a row of our own table."""
     if fault.file != schema.place_of("trials") or fault.row is None:
         return fault
-    trial = schema.describe_key(people.trials.iloc[(fault.row - 2) % len(people.trials)])
-    return replace(fault, file=f"{quoted(name)} cannot do {trial}", row=None)
+    trial = schema.describe_key(people.trials.iloc[fault.row - 2])
+    return replace(fault, file=f"The model {quoted(name)} cannot do {trial}", row=None)

@@ -11,10 +11,10 @@ from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.comparison import detectability as forests
 from vrbehavior.comparison.detectability import ACTION_FEATURES, TIME_FEATURES, mean_over_trials
 from vrbehavior.comparison.tallies import Design, StrictResults, jackknife_se
-from vrbehavior.modeling.agent import Columns
+from vrbehavior.modeling.agent import Columns, column
 from vrbehavior.modeling.histograms import N_LANDING_BINS, landing_bin, shares
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.samples.tables import Row
+from vrbehavior.stats.grouping.tables import Row
 from vrbehavior.stimuli.trial_lists import generator
 
 N_RUNS = 200  # of each held-out participant's trials
@@ -32,8 +32,17 @@ LABELS = {
 COLUMNS = ["model", "score", "estimate", "ci_low", "ci_high", "given_away_by"]
 COLUMNS += ["n_runs", "n_participants", "n_trials", "note"]
 
-_NO_TIMES = "Scores with times need a model with a clock, and people's times."
-_NO_STICK = "There was no way to act."
+_NO_TIMES = "The scores that use times are missing, because the model or the data have no times."
+_NO_STICK = "The spread of acting is missing, because the object could not be turned."
+_NO_LANDING = (
+    "The landing score is missing. It needs mirror trials in which people turned the object, and "
+    "the angles of both objects (target_deg and movable_deg)."
+)
+_FEW_RUNS = (
+    f"The landing score is lowered by chance, because the model has under {N_RUNS} runs of each "
+    "trial. Simulate more runs."
+)
+_PEOPLES_LANDING = "Each person's landing is predicted from the other people's, ignoring the shape."
 
 
 def runs_per_fit(held_out: Flags) -> int:
@@ -61,9 +70,9 @@ class Runs:
 
     def __post_init__(self) -> None:
         stimuli = self.design.task.stimuli
-        self._shape = pd.factorize(stimuli.table["shape"], use_na_sentinel=False)[0]
-        has_angles = ~np.isnan(stimuli["target_deg"] + stimuli["movable_deg"])
-        self._can_land = (stimuli["is_match"] == 0) & has_angles
+        self._shape = pd.factorize(stimuli["shape"], use_na_sentinel=False)[0]
+        has_angles = ~np.isnan(column(stimuli, "target_deg") + column(stimuli, "movable_deg"))
+        self._can_land = (column(stimuli, "is_match") == 0) & has_angles
         self._sample = np.sort(generator(0).permutation(len(stimuli))[:MAX_FOREST_TRIALS])
 
     def _landed(self, values: Columns) -> Flags:
@@ -104,12 +113,12 @@ class Runs:
         sampled = np.flatnonzero(is_scored[self._sample])
         trial = self._sample[sampled]
         people, runs = pd.DataFrame(self.people).take(trial), list(self._held_out_runs(sampled))
-        note = f"Detectability is from {len(trial):,} random trials." * bool(
-            len(trial) < is_scored.sum()
-        )
+        note = ""
+        if len(trial) < is_scored.sum():
+            note = f"To save time, detectability was computed from {len(trial):,} random trials."
         if people["correct"].notna().any():  # as for an agent, no answer is not a right one
             people, *runs = (table.fillna({"correct": 0}) for table in (people, *runs))
-        stimulus = forests.stimulus_features(self.design.task.stimuli.table)[trial]
+        stimulus = forests.stimulus_features(self.design.task.stimuli)[trial]
         # A model that never acts lacks these values too, and that must count against it.
         timed = runs[0]["decision_s"].notna().any() or not runs[0]["n_actions"].any()
         given = (*ACTION_FEATURES, *(TIME_FEATURES if timed else ["rt_s"]))
@@ -129,8 +138,7 @@ class Runs:
         held_out = np.array(self._held_out)
         scored = self._landed(self.people) & held_out[:, self.design.participant].any(0)
         if not scored.any():
-            note = "People acted in no mirror trial that has target_deg and movable_deg."
-            yield {"score": "landing", "note": note}
+            yield {"score": "landing", "note": _NO_LANDING}
             return
         who, shape = self.design.participant[scored], self._shape[scored]
         bins = landing_bin(self.people["residual_deg"][scored])
@@ -140,7 +148,7 @@ class Runs:
             values["landing_shuffled"] = nats[:, shapes].mean(axis=1)[who, bins]
             values["landing_from_shape"] = values["landing"] - values["landing_shuffled"]
         n_runs = int((held_out.T @ [spreads.shape[1] for spreads in self._spreads])[who].min())
-        note = f"With under {N_RUNS} runs, chance lowers the landing score." * (n_runs < N_RUNS)
+        note = _FEW_RUNS if n_runs < N_RUNS else ""
         for score, each in values.items():
             yield {"score": score, "n_runs": n_runs, "note": note} | mean_over_trials(each, who)
 
@@ -167,18 +175,13 @@ class Runs:
     def peoples_scores(self) -> Iterator[Row]:
         """Yield people's own spread, and how well the others' landings predict each one's."""
         landed = self._landed(self.people)
-        who, bins = (
-            self.design.participant[landed],
-            landing_bin(self.people["residual_deg"][landed]),
-        )
+        who = self.design.participant[landed]
+        bins = landing_bin(self.people["residual_deg"][landed])
         if landed.any():
             counts = np.zeros((len(self.design.participants), N_LANDING_BINS))
             np.add.at(counts, (who, bins), 1)
             row = mean_over_trials(_nats(counts.sum(axis=0) - counts)[who, bins], who)
-            yield {
-                "score": "landing",
-                "note": "Their landing is predicted by other people's, blind to shape.",
-            } | row
+            yield {"score": "landing", "note": _PEOPLES_LANDING} | row
         own = self._by_participant(self.people)[..., 0]
         for score, values in zip(list(LABELS)[-2:], own, strict=True):
             values = values[~np.isnan(values)]

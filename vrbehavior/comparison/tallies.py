@@ -58,8 +58,8 @@ class ModelResult:
 
     tallies: Tallies
     parameters: pd.DataFrame
-    told_the_answer: bool | None  # None for a model that is not ours
-    participants: pd.DataFrame | None  # from ``fit_participants``, for an aligner
+    told_the_answer: bool | None  # None for a model that does not say
+    participants: pd.DataFrame | None  # from ``fit_participants``, if the agent offers that
 
 
 @dataclass(frozen=True)

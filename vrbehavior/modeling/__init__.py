@@ -1,8 +1,47 @@
 """Models that do the mental rotation task, and the stimuli that they are shown.
 
-Importing this package, its shapes and its renderer needs no torch.
+Importing this package, its shapes and its renderer needs no PyTorch.
 """
 
-import lazy_loader
+from vrbehavior.modeling import quadrature
+from vrbehavior.modeling.agent import Agent
+from vrbehavior.modeling.agents.aligner import AlignerAgent, NeuralAlignerAgent
+from vrbehavior.modeling.agents.clock import AlignerClock, Clock
+from vrbehavior.modeling.agents.corrective import CorrectiveAgent
+from vrbehavior.modeling.agents.neural_noisy import NoisyNeuralAgent
+from vrbehavior.modeling.agents.policy import Percepts
+from vrbehavior.modeling.agents.timed import TimedAgent
+from vrbehavior.modeling.fitting import fit, fit_bounds
+from vrbehavior.modeling.judging import judge
+from vrbehavior.modeling.participants import fit_participants
+from vrbehavior.modeling.perception import CachedPerception
+from vrbehavior.modeling.simulation import simulate
+from vrbehavior.stimuli.rendering import render
+from vrbehavior.stimuli.shapes import describe, mirror, objects
+from vrbehavior.stimuli.trial_lists import balanced_trials, paper_trials, render_pairs
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Agent",
+    "AlignerAgent",
+    "AlignerClock",
+    "CachedPerception",
+    "Clock",
+    "CorrectiveAgent",
+    "NeuralAlignerAgent",
+    "NoisyNeuralAgent",
+    "Percepts",
+    "TimedAgent",
+    "balanced_trials",
+    "describe",
+    "fit",
+    "fit_bounds",
+    "fit_participants",
+    "judge",
+    "mirror",
+    "objects",
+    "paper_trials",
+    "quadrature",
+    "render",
+    "render_pairs",
+    "simulate",
+]

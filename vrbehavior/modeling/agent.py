@@ -1,9 +1,6 @@
-"""What a model must offer to take part in the task."""
+"""The contract that every agent keeps, and helpers for its two tables."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Protocol, Self, TypeVar, cast, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -13,108 +10,132 @@ from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.schema import require
 from vrbehavior.stimuli import trial_lists
 
-Acts = tuple[pd.DataFrame, pd.DataFrame]
+Acts = tuple[pd.DataFrame, pd.DataFrame]  # the responses and the actions
 Columns = dict[str, Any]  # a table as a dict of arrays
-Result = TypeVar("Result")
 
 
 @runtime_checkable
 class Agent(Protocol):
-    """Anything with this one method.
+    """A model that does the task: any object with the method ``act``.
 
-    An agent with free parameters also has ``fit(behavior)``, which returns a fitted copy, or
-    declares them for ``modeling.fit`` in ``bounds``, as ``bounds = {"gain": (0.2, 1.5)}``.
+    The agents of this package keep the same contract as yours. Everything below is optional.
+
+    ``bounds``
+        The free parameters and their ranges, such as ``{"gain": (0.2, 1.5)}``. The agent has an
+        attribute for each, and ``fit`` and ``compare`` fit them by simulation.
+    ``fit(behavior)``
+        A method that returns a fitted copy. It is used in place of ``bounds``, and also gets
+        ``subset`` and ``seed`` if it has those keywords. It may call ``fit_bounds``.
+    ``fitted_parameters``
+        A dict of the values to report after a fit. The default is those named in ``bounds``.
+    ``estimate_participants(behavior, person)``
+        A method for ``fit_participants``. ``person`` numbers each trial's participant from 0, and
+        it returns a DataFrame with a row for each number and a column for each parameter.
+    ``name``
+        What the column ``model`` calls it. The default is the name of its class.
+    ``told_the_answer``
+        True or False: whether it is told if the two objects match. Reports say so.
+    ``sources``
+        A dict of the files that it was loaded from, with their SHA-256 hashes.
+
+    A subclass may be another model, so it does not inherit ``name`` or ``told_the_answer``.
+
+    Examples
+    --------
+    An agent that never turns the object, and guesses:
+
+    >>> import pandas as pd
+    >>> import vrbehavior as vb
+    >>> class Guesser:
+    ...     def act(self, stimuli, rng):
+    ...         responses = pd.DataFrame({"response_match": rng.random(len(stimuli)) < 0.5})
+    ...         return responses, pd.DataFrame(columns=["stimulus", "amplitude_deg"])
+    >>> simulated = vb.modeling.simulate(Guesser(), vb.modeling.balanced_trials(800))
+    >>> float(simulated.trials["correct"].mean().round(1))
+    0.5
     """
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
-        """Do the trials in ``stimuli``, and return the responses and the actions.
+        """Do many trials at once, and return the responses and the actions.
 
-        ``stimuli`` has ``shape``, ``target_deg``, ``movable_deg``, ``disparity_deg`` and
-        ``is_match``, and nothing that a person did. Where the trials have them, it also has
-        ``movable_shape``, and the orientations ``target_qx`` to ``movable_qw``.
+        Parameters
+        ----------
+        stimuli : pandas.DataFrame
+            A row for each trial, with nothing that a person did. It has ``shape``, ``target_deg``,
+            ``movable_deg``, ``disparity_deg`` and ``is_match``. ``person`` numbers the simulated
+            participants from 0, and ``has_stick`` says whether the trial's setup lets them turn
+            the object. Where the trials have them, it also has ``movable_shape``, and the
+            orientations ``target_qx`` to ``movable_qw``.
+        rng : numpy.random.Generator
+            The source of all the agent's random numbers, so that a seed repeats a run.
 
-        The responses have a row for each stimulus, in order, with ``response_match`` (missing for
-        a failed trial) and optionally ``steps``. The actions have a row each, in order within a
-        trial, with ``stimulus`` (the position of its row in ``stimuli``, from 0) and
-        ``amplitude_deg``, which adds to ``movable_deg``. In a trial with only orientations, it
-        goes along the shortest turn from the start to the target. To turn about another axis,
-        add ``axis_x``, ``axis_y`` and ``axis_z``, in the orientations' frame.
-
-        An agent with a clock adds ``rt_s`` to the responses, and may add ``onset_s`` and
-        ``offset_s`` to the actions. Take all chance from ``rng``.
+        Returns
+        -------
+        responses : pandas.DataFrame
+            A row for each stimulus, in order, with ``response_match`` (missing for a failed
+            trial). It may add ``rt_s``, ``steps``, and ``has_trace``, which is False where the
+            agent could not turn the object. Numeric columns whose names begin with ``true_``, such
+            as what it drew for each person, are kept in the simulated trials.
+        actions : pandas.DataFrame
+            A row for each action, in order within a trial, with ``stimulus`` (the position of its
+            row in ``stimuli``, from 0) and ``amplitude_deg``, which adds to ``movable_deg``. It
+            may add ``onset_s`` and ``offset_s``. In a trial with only orientations, an action goes
+            along the shortest turn from the start to the target. To turn about another axis, add
+            ``axis_x``, ``axis_y`` and ``axis_z``, in the orientations' frame.
         """
 
 
-@dataclass(frozen=True)
-class Stimuli:
-    """A run of trials, each of which shows one ``row`` of ``table`` to one ``person``, from 0."""
-
-    table: pd.DataFrame
-    row: Integers
-    person: Integers
-    has_stick: Flags  # whether the trial's setup lets the object be turned
-    _cache: dict[object, Any] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, table: pd.DataFrame) -> Self:
-        """Return a run that shows each row of ``table`` once, each to another person."""
-        return cls(table, np.arange(len(table)), np.arange(len(table)), np.ones(len(table), bool))
-
-    def __len__(self) -> int:
-        return len(self.row)
-
-    def take(self, trial: Integers) -> Self:
-        """Return a run of the trials at these positions."""
-        person, has_stick = self.person[trial], self.has_stick[trial]
-        return replace(self, row=self.row[trial], person=person, has_stick=has_stick)
-
-    def repeated(self, repeats: int) -> Self:
-        """Return these trials so many times over, with new people each time."""
-        repeat, trial = np.indices((repeats, len(self))).reshape(2, -1)
-        person = self.person[trial] + repeat * (self.person.max(initial=0) + 1)
-        return replace(self.take(trial), person=person)
-
-    def cached(self, compute: Callable[[pd.DataFrame], Result]) -> Result:
-        """Return ``compute(table)``, which is called once for all runs of this table."""
-        if compute not in self._cache:
-            self._cache[compute] = compute(self.table)
-        return cast("Result", self._cache[compute])
-
-    def __getitem__(self, column: str) -> Floats:
-        if column not in self._cache:
-            self._cache[column] = self.table[column].to_numpy(float, na_value=np.nan)
-        return np.asarray(self._cache[column][self.row])
+def _declared(agent: object, attribute: str) -> object:
+    """Return an attribute that an agent or its class sets itself, and None for an inherited one."""
+    is_own = attribute in vars(type(agent)) or attribute in getattr(agent, "__dict__", {})
+    return getattr(agent, attribute) if is_own else None
 
 
-class ArrayAgent(ABC):
-    """An agent that works on arrays, so that its thousands of runs in a fit build no table."""
+def name_of(agent: object) -> str:
+    """Return the name that an agent declares, or else the name of its class."""
+    name = _declared(agent, "name")
+    return name if name and isinstance(name, str) else type(agent).__name__
 
-    derived: ClassVar[tuple[str, ...]] = ()  # fitted parameters that are not in ``bounds``
 
-    @abstractmethod
-    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
-        """Return the columns of ``act``'s two tables, with the actions in trial order."""
+def is_told_the_answer(agent: object) -> bool | None:
+    """Return whether an agent says that it is told the answer, or None if it does not say."""
+    told = _declared(agent, "told_the_answer")
+    return told if isinstance(told, bool) else None
 
-    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
-        """See ``Agent.act``."""
-        responses, actions = self.respond(Stimuli.of(stimuli), rng)
-        return pd.DataFrame(responses), pd.DataFrame(actions)
+
+def column(table: pd.DataFrame, name: str, default: float | Floats = np.nan) -> Floats:
+    """Return a column as floats, with NaN for missing values. An absent column is ``default``."""
+    if name not in table:
+        return np.full(len(table), default, float)
+    values = table[name]
+    # Naming the missing value takes longer than all the rest, and only objects need it.
+    return (
+        values.to_numpy(float, na_value=np.nan) if values.dtype == "O" else values.to_numpy(float)
+    )
+
+
+def person_of(stimuli: pd.DataFrame) -> Integers:
+    """Return who does each trial. In a table without ``person``, each is another person."""
+    return column(stimuli, "person", np.arange(len(stimuli), dtype=float)).astype(np.int64)
 
 
 def true_turn_deg(stimuli: pd.DataFrame) -> Floats:
     """Return the shorter turn that aligns the objects, or the disparity if they have no angles."""
-    require(stimuli, ["disparity_deg", "is_match"], "This agent")
-    turn_deg = angles.wrap(stimuli["target_deg"] - stimuli["movable_deg"]).round(6)
-    return np.where(np.isnan(turn_deg), stimuli["disparity_deg"], turn_deg)
+    disparity_deg = column(stimuli, "disparity_deg")
+    if np.isnan(disparity_deg + column(stimuli, "is_match")).any():
+        require(stimuli, ["disparity_deg", "is_match"], "This agent")
+    turn_deg = angles.wrap(column(stimuli, "target_deg") - column(stimuli, "movable_deg")).round(6)
+    return np.where(np.isnan(turn_deg), disparity_deg, turn_deg)
 
 
-def acts_of(says_match: Any, turns_deg: Floats) -> tuple[Columns, Columns]:
-    """Return the responses and actions for an array of turns (trial, turn), in which 0 is none."""
+def acts_of(says_match: Flags, turns_deg: Floats, **more: Any) -> Acts:
+    """Return both tables, from turns (trial, turn) in which 0 is none, and ``more`` responses."""
     place = np.flatnonzero(turns_deg != 0)
     stimulus = place // turns_deg.shape[1]
-    responses = {"response_match": says_match}
-    responses["steps"] = 1 + np.bincount(stimulus, minlength=len(turns_deg))
-    return responses, {"stimulus": stimulus, "amplitude_deg": turns_deg.ravel()[place]}
+    steps = 1 + np.bincount(stimulus, minlength=len(turns_deg))
+    responses = pd.DataFrame({"response_match": says_match, "steps": steps, **more}, copy=False)
+    actions = {"stimulus": stimulus, "amplitude_deg": turns_deg.ravel()[place]}
+    return responses, pd.DataFrame(actions, copy=False)
 
 
 def distinct_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:

@@ -2,10 +2,11 @@
 
 import inspect
 import math
-import traceback
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from functools import cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, overload
 
 import numpy as np
 import scipy.optimize
@@ -14,11 +15,19 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import Contents, contents_of
-from vrbehavior.errors import refuse
+from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.modeling import histograms
-from vrbehavior.modeling.agent import Agent, Columns
-from vrbehavior.modeling.parameters import bounds_of, independent_copy, with_parameters
-from vrbehavior.modeling.running import run_agent, works_on_arrays
+from vrbehavior.modeling.agent import Agent, Columns, name_of
+from vrbehavior.modeling.parameters import (
+    Bounds,
+    bounds_of,
+    bounds_of_parts,
+    independent_copy,
+    with_parameters,
+)
+from vrbehavior.modeling.registry import as_agent
+from vrbehavior.modeling.replay import Replay
+from vrbehavior.modeling.running import run_agent
 from vrbehavior.stimuli.trial_lists import generator
 
 N_SIMULATED_TRIALS = 6000
@@ -31,35 +40,26 @@ Model = TypeVar("Model", bound=Agent)
 # Returns the histograms of a run, given the position among people's trials of each of its own.
 Counts = Callable[[TrialArrays, Integers], Columns]
 
+# The type of the agent whose own ``fit`` method is running, and whether the user's call of ``fit``
+# began it. That method may call ``fit`` in turn, which must not call the method again.
+_running: ContextVar[tuple[type | None, bool]] = ContextVar("running", default=(None, False))
+
 
 def people_to_fit(behavior: Behavior) -> Contents:
-    """Return the trials in which people could act, or of all trials if none could."""
+    """Return the trials in which people could act, or all trials if they could act in none."""
     if not isinstance(behavior, Behavior):
-        what = f"this needs a Behavior, not a {type(behavior).__name__}"
-        raise refuse(what, "Pass the result of analyze(study)")
+        what = f"fitting or comparing a model needs a Behavior, and not a {type(behavior).__name__}"
+        raise refuse(what, "Pass the result of vb.analyze(study)")
     has_trace = contents_of(behavior).trials["has_trace"]
     if has_trace.any() and not has_trace.all():
         behavior = behavior.filter(has_trace, reason="no movement was recorded")
     return contents_of(behavior)
 
 
-class _Replay:
-    """Repeats a generator's draws on each run, since drawing them anew is half of a run's cost.
-
-    It serves agents whose calls of the generator do not depend on their parameters.
-    """
-
-    def __init__(self, rng: np.random.Generator) -> None:
-        self.rng, self.draws, self.n_calls = rng, dict[object, Floats](), 0
-
-    def __getattr__(self, distribution: str) -> Callable[..., Floats]:
-        def draw(*arguments: object) -> Floats:
-            self.n_calls += 1
-            if (call := (self.n_calls, distribution, arguments)) not in self.draws:
-                self.draws[call] = getattr(self.rng, distribution)(*arguments)
-            return self.draws[call]
-
-        return draw
+def task_and_people(behavior: Behavior, subset: str) -> tuple[histograms.Task, TrialArrays]:
+    """Return the task that people were given, and what they did."""
+    contents = people_to_fit(behavior)
+    return histograms.Task.of(contents.trials, subset), TrialArrays.of(contents)
 
 
 def _counts(task: histograms.Task, run: TrialArrays, trial: Integers, names: list[str]) -> Columns:
@@ -104,7 +104,7 @@ def _least_squares(
     def slopes(point: Floats) -> Floats:
         steps = np.diag(np.where(point < 0.5, _PROBE, -_PROBE))
         return np.column_stack(
-            [(misfits(point + step) - remembered(point)) / step.sum() for step in steps]
+            [(remembered(point + step) - remembered(point)) / step.sum() for step in steps]
         )
 
     start = min(starts, key=lambda point: np.square(remembered(point)).sum())
@@ -117,6 +117,7 @@ def _least_squares(
 
 def fit_counts(
     agent: Model,
+    bounds: Bounds,
     task: histograms.Task,
     people: TrialArrays,
     counts: Counts,
@@ -129,21 +130,18 @@ def fit_counts(
     The search starts from the best of many random points or, in half the time, ``from_middle``
     of the bounds. That suits only bounds that are drawn about plausible values.
     """
-    bounds, rng = bounds_of(agent), generator(seed)
+    rng = generator(seed)
     observed = counts(people, np.arange(len(task.stimuli)))
     shown = rng.permutation(np.flatnonzero(task.is_shown))
     trial = np.tile(shown, math.ceil(N_SIMULATED_TRIALS / len(shown)))[:N_SIMULATED_TRIALS]
-    stimuli = task.stimuli.take(trial)
-    replay: Any = _Replay(np.random.default_rng([seed, 1]))
+    stimuli, noise = task.stimuli.take(trial), Replay([seed, 1])
     low, high = np.array(list(bounds.values()), float).T
 
     def at(point: Floats) -> Model:
         return with_parameters(agent, dict(zip(bounds, low + point * (high - low), strict=True)))
 
     def misfits(point: Floats) -> Floats:
-        replay.n_calls = 0
-        noise = replay if works_on_arrays(agent) else np.random.default_rng([seed, 1])
-        return _misfits(observed, counts(run_agent(at(point), stimuli, noise), trial))
+        return _misfits(observed, counts(run_agent(at(point), stimuli, noise.rewound()), trial))
 
     if from_middle:
         middle = np.full((1, len(bounds)), 0.5)
@@ -152,61 +150,145 @@ def fit_counts(
     return at(_least_squares(misfits, starts))
 
 
-def fit_bounds(agent: Model, behavior: Behavior, subset: str, seed: int) -> Model:
-    """Return a copy of an agent fitted to the histograms of ``compare``. See ``fit``."""
-    bounds = bounds_of(agent)
-    if not bounds or not isinstance(agent, Agent):
-        what = "this is not an agent with free parameters"
-        raise refuse(what, 'Give it an act method and, for example, bounds = {"gain": (0.2, 1.5)}')
-    contents = people_to_fit(behavior)
-    task, people = histograms.Task.of(contents.trials, subset), TrialArrays.of(contents)
+def _fit_histograms(
+    agent: Model, bounds: Bounds, behavior: Behavior, subset: str, seed: int
+) -> Model:
+    task, people = task_and_people(behavior, subset)
     observed = _counts(task, people, np.arange(len(task.stimuli)), list(histograms.EDGES))
     middle = with_parameters(agent, {name: sum(ends) / 2 for name, ends in bounds.items()})
     run = run_agent(middle, task.stimuli.take(np.flatnonzero(task.is_shown)), generator(seed))
     times = [name for name in histograms.TIME_MEASURES if not np.isnan(run.measure(name)).all()]
     names = [name for name in (*histograms.ACTION_MEASURES, *times) if observed[name].any()]
     if not names:
-        what = f"the {task.label} have no recorded movement, and no times that this agent predicts"
-        raise refuse(what, "Fit it to trials in which people could turn the object")
-    return fit_counts(agent, task, people, partial(_counts, task, names=names), seed)
+        what = (
+            f"there is nothing to fit the agent to: the {task.label} have no recorded movement, "
+            "and no times of a kind that the agent predicts"
+        )
+        raise refuse(what, "Fit it to trials in which people could act, or give it a clock")
+    return fit_counts(agent, bounds, task, people, partial(_counts, task, names=names), seed)
 
 
-def _own_fit(agent: Any, behavior: Behavior, **options: object) -> Agent:
+def fit_parts(
+    agent: Model, parts: Sequence[str], behavior: Behavior, subset: str, seed: int
+) -> Model:
+    """Fit the ``bounds`` that an agent's parts declare, such as a user's clock, if any."""
+    bounds = bounds_of_parts(agent, *parts)
+    return _fit_histograms(agent, bounds, behavior, subset, seed) if bounds else agent
+
+
+def fit_bounds(
+    agent: Model | str, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0
+) -> Model:
+    """Fit the parameters that an agent names in ``bounds``, by simulation.
+
+    This is what ``fit`` does for an agent without a ``fit`` method, and what such a method may
+    call. It matches accuracy, the share of first actions that go the shorter way, and at each
+    disparity the histograms of ``compare``, with times if the agent gives them. The parameters'
+    present values play no part. It runs the agent on 6,000 trials up to 20 times for each
+    parameter, so ``act`` should work on whole columns.
+
+    Parameters
+    ----------
+    agent : str or Agent
+        An agent with ``bounds``, such as ``{"gain": (0.2, 1.5)}``, or its name.
+    behavior : Behavior
+        People's trials and actions, from ``analyze``. To fit one participant, pass
+        ``behavior.filter(participant=...)``.
+    subset : str, default "correct_match"
+        The trials to fit, as in ``vb.stats``.
+    seed : int, default 0
+        The seed of the simulations.
+
+    Returns
+    -------
+    Agent
+        A copy of the agent with the fitted values.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> class OnlyGain(vb.modeling.CorrectiveAgent):
+    ...     bounds = {"gain": (0.3, 1.5)}
+    >>> simulated = vb.modeling.simulate(OnlyGain(gain=0.6), vb.modeling.balanced_trials(1600))
+    >>> round(vb.modeling.fit_bounds(OnlyGain(), simulated).gain, 1)
+    0.6
+    """
+    model: Any = as_agent(agent)
+    if not bounds_of(model):
+        what = f"the agent {quoted(name_of(model))} has no free parameters to fit"
+        remedy = 'Use it as it is, or declare some, as in bounds = {"gain": (0.2, 1.5)}'
+        raise refuse(what, remedy)
+    fitted: Model = _fit_histograms(
+        independent_copy(model), bounds_of(model), behavior, subset, seed
+    )
+    return fitted
+
+
+def _fit_by_own_method(agent: Any, behavior: Behavior, by_user: bool, **options: object) -> Agent:
     taken = inspect.signature(agent.fit).parameters
-    takes_any = any(option.kind is option.VAR_KEYWORD for option in taken.values())
-    result = agent.fit(behavior, **{k: v for k, v in options.items() if takes_any or k in taken})
+    if not any(option.kind is option.VAR_KEYWORD for option in taken.values()):
+        options = {name: value for name, value in options.items() if name in taken}
+    token = _running.set((type(agent), by_user))
+    try:
+        result = independent_copy(agent).fit(behavior, **options)
+    finally:
+        _running.reset(token)
     if not isinstance(result, Agent):
-        raise refuse("the agent's fit method returned no agent", "Make it return a fitted copy")
+        what = "the agent's fit method did not return an agent"
+        raise refuse(what, "Make it return a fitted copy of the agent")
     return result
 
 
-def _inside_own_fit(agent: Agent) -> bool:
-    """Return whether a ``fit`` method of the agent's class is among the present callers.
+@overload
+def fit(agent: str, behavior: Behavior, *, subset: str = ..., seed: int = ...) -> Agent: ...
+@overload
+def fit(agent: Model, behavior: Behavior, *, subset: str = ..., seed: int = ...) -> Model: ...
+def fit(
+    agent: str | Agent, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0
+) -> Agent:
+    """Fit an agent to a group or to one participant.
 
-    A flag would not do: the user may have called that method directly, and it must not run twice.
+    An agent with a ``fit`` method is fitted by that method. Any other is fitted by ``fit_bounds``.
+
+    Parameters
+    ----------
+    agent : str or Agent
+        An agent with free parameters, or its name: ``"aligner"``, ``"neural-aligner"``,
+        ``"corrective"`` or ``"neural-noisy"``.
+    behavior : Behavior
+        People's trials and actions, from ``analyze``. To fit one participant, pass
+        ``behavior.filter(participant=...)``.
+    subset : str, default "correct_match"
+        The trials to fit, as in ``vb.stats``. The aligners are always fitted to all trials.
+    seed : int, default 0
+        The seed of the simulations.
+
+    Returns
+    -------
+    Agent
+        A fitted copy, whose parameters are its attributes. The agent that you gave is unchanged.
+
+    Examples
+    --------
+    Recover a parameter from simulated trials:
+
+    >>> import vrbehavior as vb
+    >>> truth = vb.modeling.CorrectiveAgent(error_rate=0.2)
+    >>> simulated = vb.modeling.simulate(truth, vb.modeling.balanced_trials(1600))
+    >>> round(vb.modeling.fit("corrective", simulated).error_rate, 1)
+    0.2
     """
-    methods = (getattr(kind, "fit", None) for kind in type(agent).__mro__)
-    codes = {getattr(inspect.unwrap(method), "__code__", None) for method in methods if method}
-    return any(
-        frame.f_code in codes
-        or (frame.f_code is _own_fit.__code__ and type(frame.f_locals["agent"]) is type(agent))
-        for frame, _ in traceback.walk_stack(inspect.currentframe())
-    )
-
-
-def fit(agent: Model, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Model:
-    """Return a copy of ``agent`` fitted to a group, or to ``behavior.filter(participant=...)``.
-
-    An agent with a ``fit`` method is fitted by that. Any other, and one whose ``fit`` calls this
-    function, declares ``bounds = {"gain": (0.2, 1.5)}`` and has an attribute for each parameter.
-    Their present values play no part. The fit matches accuracy, the share of first actions that
-    go the shorter way, and at each disparity the histograms of ``compare``, times included if the
-    agent gives them. It runs the agent on 6,000 trials up to 20 times for each parameter, so
-    ``act`` should work on whole columns.
-    """
-    if hasattr(agent, "fit") and not _inside_own_fit(agent):
-        return cast("Model", _own_fit(independent_copy(agent), behavior, subset=subset, seed=seed))
-    return fit_bounds(independent_copy(agent), behavior, subset, seed)
+    model = as_agent(agent)
+    running, by_user = _running.get()
+    if hasattr(model, "fit") and type(model) is not running:
+        return _fit_by_own_method(model, behavior, True, subset=subset, seed=seed)
+    if hasattr(model, "fit") and by_user:
+        message = (
+            f"The fit method of {quoted(name_of(model))} calls vb.modeling.fit, so it runs twice "
+            "if you call it directly. In that method, call vb.modeling.fit_bounds instead."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return fit_bounds(model, behavior, subset=subset, seed=seed)
 
 
 def is_free(agent: Agent) -> bool:
@@ -216,4 +298,6 @@ def is_free(agent: Agent) -> bool:
 
 def fitted(agent: Agent, behavior: Behavior, subset: str, seed: int) -> Agent:
     """Return the agent fitted, or as it is if it has nothing to fit."""
-    return fit(agent, behavior, subset=subset, seed=seed) if is_free(agent) else agent
+    if hasattr(agent, "fit"):
+        return _fit_by_own_method(agent, behavior, False, subset=subset, seed=seed)
+    return fit_bounds(agent, behavior, subset=subset, seed=seed) if is_free(agent) else agent

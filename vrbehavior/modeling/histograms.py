@@ -11,24 +11,22 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.modeling.agent import Columns, Stimuli
+from vrbehavior.modeling.agent import Columns, column
 from vrbehavior.modeling.simulation import stimuli_of
-from vrbehavior.stats.samples.tables import SUBSETS, choose, some_names
+from vrbehavior.stats.grouping.tables import SUBSETS, choose, some_names
 
 _PHASE_EDGES_S = (0.25, 0.5, 1, 2, 4)
 # The lower edge of each bin but the first, which starts at 0. The last bin has no upper edge.
 EDGES: dict[str, tuple[float, ...]] = {
     "n_actions": (1, 2, 3),
-    "first_amplitude": (45, 90, 135, 180),
-    "residual": (22.5, 45, 67.5),
+    "first_amplitude_deg": (45, 90, 135, 180),
+    "absolute_residual_deg": (22.5, 45, 67.5),
     "planning_s": _PHASE_EDGES_S,
     "action_s": _PHASE_EDGES_S,
     "decision_s": _PHASE_EDGES_S,
     "rt_s": (1.5, 2, 3, 4, 6),
 }
-# The names in ``data.measures`` of the two that a comparison shows by shorter ones.
-FULL_NAMES = {"first_amplitude": "first_amplitude_deg", "residual": "absolute_residual_deg"}
-ACTION_MEASURES = ("n_actions", *FULL_NAMES)
+ACTION_MEASURES = ("n_actions", "first_amplitude_deg", "absolute_residual_deg")
 TIME_MEASURES: tuple[str, ...] = tuple(name for name in EDGES if name not in ACTION_MEASURES)
 SHARES = ("correct", "shorter_way")
 N_LANDING_BINS = 12
@@ -36,14 +34,22 @@ N_LANDING_BINS = 12
 
 def measures_of(run: TrialArrays, names: tuple[str, ...] = (*EDGES, *SHARES)) -> Columns:
     """Return each trial's value of the measures that are fitted and scored."""
-    return {name: run.measure(FULL_NAMES.get(name, name)) for name in names}
+    return {name: run.measure(name) for name in names}
+
+
+def check_one_setup(trials: pd.DataFrame) -> None:
+    """Refuse trials of several setups."""
+    if trials["setup"].nunique() > 1:
+        setups = some_names(trials["setup"].unique())
+        what = f"a model is scored on one setup at a time, but the trials are of several: {setups}"
+        raise refuse(what, "Choose one with --setup, or in Python with .filter(setup=...)")
 
 
 @dataclass(frozen=True)
 class Task:
     """People's trials as an agent is given them, and which of them a subset scores."""
 
-    stimuli: Stimuli
+    stimuli: pd.DataFrame
     disparities_deg: Floats
     disparity: Integers  # each trial's position among those
     is_shown: Flags  # whether it is of the subset's kind: match, mirror or either
@@ -53,17 +59,16 @@ class Task:
     @classmethod
     def of(cls, trials: pd.DataFrame, subset: str) -> Self:
         """Return the task of some trials. Many different disparities are put in bins of 30°."""
-        if trials["setup"].nunique() > 1:
-            what = f"the trials are of several setups: {some_names(trials['setup'].unique())}"
-            raise refuse(what, "Choose one with .filter(setup=...), or with --setup")
+        check_one_setup(trials)
         label, stimuli = choose(trials, subset)[1], stimuli_of(trials)
-        disparity_deg = stimuli["disparity_deg"].round(6)
+        disparity_deg = column(stimuli, "disparity_deg").round(6)
         is_shown = ~np.isnan(disparity_deg)
         if "is_match" in SUBSETS[subset]:
-            is_shown &= stimuli["is_match"] == SUBSETS[subset]["is_match"]
+            is_shown &= column(stimuli, "is_match") == SUBSETS[subset]["is_match"]
         if not is_shown.any():
-            what = f"no trial of the subset {quoted(subset)} has both disparity_deg and is_match"
-            raise refuse(what, "Read the logs with those columns, or choose another subset")
+            what = f"there is no trial of the subset {quoted(subset)} with a known disparity"
+            remedy = "Choose another subset, or check that the logs give disparity_deg and is_match"
+            raise refuse(what, remedy)
         if len(np.unique(disparity_deg[is_shown])) > angles.MAX_DISPARITIES:
             disparity_deg = angles.bin_centres(disparity_deg)
         levels = np.unique(disparity_deg[is_shown])

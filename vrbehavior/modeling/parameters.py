@@ -2,15 +2,14 @@
 
 import copy
 import warnings
-from collections.abc import Mapping
-from dataclasses import asdict, is_dataclass
+from collections.abc import Iterable, Mapping
 from numbers import Real
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
 
-from vrbehavior.errors import DataWarning, quoted, refuse
-from vrbehavior.modeling.agent import ArrayAgent
+from vrbehavior.errors import DataWarning, check_range, quoted, refuse
 
 Bounds = Mapping[str, tuple[float, float]]
 Model = TypeVar("Model")
@@ -19,25 +18,45 @@ Model = TypeVar("Model")
 def bounds_of(agent: object) -> Bounds:
     """Return an agent's checked ``bounds``, which are empty if it has no free parameters."""
     bounds = getattr(agent, "bounds", {})
-    remedy = 'Declare them as bounds = {"gain": (0.2, 1.5)}, and give the agent each attribute'
+    remedy = 'Write them as bounds = {"gain": (0.2, 1.5)}, and give the agent an attribute for each'
     if not isinstance(bounds, Mapping):
         raise refuse("the agent's bounds are not a dict", remedy)
     for name, limits in bounds.items():
         match limits:
             case (Real() as low, Real() as high) if -np.inf < float(low) < float(high) < np.inf:
                 if not hasattr(agent, name):
-                    raise refuse(f"the agent has no attribute {quoted(name)}", remedy)
+                    what = f"the agent has bounds for {quoted(name)}, but no attribute of that name"
+                    raise refuse(what, remedy)
             case _:
-                raise refuse(f"the bounds of {quoted(name)} are not two rising numbers", remedy)
+                what = f"the bounds of {quoted(name)} are not a lower and then a higher number"
+                raise refuse(what, remedy)
     return bounds
 
 
+def bounds_of_parts(agent: object, *parts: str) -> Bounds:
+    """Return the bounds that an agent's parts declare, under names such as ``clock.base_s``."""
+    return {
+        f"{part}.{name}": limits
+        for part in parts
+        for name, limits in bounds_of(getattr(agent, part)).items()
+    }
+
+
+def values_of(agent: object, names: Iterable[str]) -> dict[str, float]:
+    """Return the values of some parameters of an agent or of its parts."""
+    return {name: float(attrgetter(name)(agent)) for name in names}
+
+
 def parameters_of(agent: object) -> dict[str, float]:
-    """Return the values of the free parameters, and those of the clock, if there is one."""
-    names = [*bounds_of(agent), *(agent.derived if isinstance(agent, ArrayAgent) else ())]
-    values = {name: float(getattr(agent, name)) for name in names}
-    clock = getattr(agent, "clock", None)
-    return values | (asdict(clock) if is_dataclass(clock) and not isinstance(clock, type) else {})
+    """Return the parameters that an agent reports: by default, those in its ``bounds``."""
+    return dict(getattr(agent, "fitted_parameters", None) or values_of(agent, bounds_of(agent)))
+
+
+def check_parameters(agent: object, names: Iterable[str], shares: Iterable[str]) -> None:
+    """Refuse angles outside 0 to 180°, ``shares`` outside 0 to 1, and others outside 0 to 5."""
+    for name in names:
+        most, unit = (180, "°") if name.endswith("_deg") else (1 if name in shares else 5, "")
+        check_range(name, getattr(agent, name), 0, most, unit)
 
 
 def independent_copy(agent: Model) -> Model:
@@ -51,8 +70,8 @@ def independent_copy(agent: Model) -> Model:
             vars(twin)[name] = copy.deepcopy(value, {id(agent): twin})
         except (TypeError, RuntimeError):
             message = (
-                f"The agent's {quoted(name)} cannot be copied, so all its fits share it. If it "
-                "keeps anything of the data, held-out scores are too good."
+                f"The agent's {quoted(name)} cannot be copied, so all fits of the agent share it. "
+                "Check that it stores nothing of the data, or the held-out scores will be too good."
             )
             warnings.warn(message, DataWarning, stacklevel=2)
     return twin
@@ -61,6 +80,8 @@ def independent_copy(agent: Model) -> Model:
 def with_parameters(agent: Model, values: Mapping[str, float]) -> Model:
     """Return a copy of an agent, even a frozen dataclass, with other parameter values."""
     changed = copy.copy(agent)
-    for name, value in values.items():
-        object.__setattr__(changed, name, float(value))
+    for path, value in values.items():
+        name, _, inner = path.partition(".")
+        new = with_parameters(getattr(changed, name), {inner: value}) if inner else float(value)
+        object.__setattr__(changed, name, new)
     return changed

@@ -1,15 +1,20 @@
 """Run an agent once, check what it returns, and derive what people's trials also have."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.data import targets
+from vrbehavior.data import schema, targets
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.detection.phases import Phases, split_all
-from vrbehavior.errors import InputError, refuse
-from vrbehavior.modeling.agent import Agent, ArrayAgent, Columns, Stimuli
+from vrbehavior.errors import InputError, Problem, refuse
+from vrbehavior.modeling.agent import Agent, Columns, column
 from vrbehavior.modeling.turns import in_three_dimensions
 
 _RESPONSE_COLUMNS = ("response_match", "rt_s", "steps")
@@ -18,46 +23,59 @@ _GEOMETRY = ("target_deg", "movable_deg", "disparity_deg", *targets.TARGET, *tar
 
 
 def _broken(what: str) -> InputError:
-    return refuse(f"the agent's act method {what}", "Make it return what Agent.act describes")
+    remedy = "Make it return the two tables that help(vb.modeling.Agent.act) describes"
+    return refuse(f"the agent {what}", remedy)
 
 
-def _floats(table: pd.DataFrame, name: str) -> Floats:
-    if name not in table:
-        if name in ("response_match", "stimulus", "amplitude_deg") and len(table):
-            raise _broken(f"gave no column {name}")
-        return np.full(len(table), np.nan)
-    try:
-        values = table[name].to_numpy(float, na_value=np.nan)
-    except (TypeError, ValueError):
-        raise _broken(f"gave text in {name}") from None
-    if np.isinf(values).any():
-        raise _broken(f"gave an infinite {name}")
-    return values
+def _numbers(table: pd.DataFrame, required: list[str], optional: list[str]) -> Columns:
+    columns, present = {}, set(table.columns.tolist())
+    for name in required + [name for name in optional if name in present]:
+        if name not in present and len(table):
+            raise _broken(f"returned a table without the column {name}")
+        try:
+            columns[name] = column(table, name)
+        except (TypeError, ValueError):
+            raise _broken(f"returned text in {name}, where numbers belong") from None
+        if np.isinf(columns[name]).any():
+            raise _broken(f"returned an infinite value in {name}")
+    return columns
 
 
-def _checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
+def _check_times(responses: Columns, actions: Columns) -> None:
+    rt_s = responses.get("rt_s", np.full(len(responses["response_match"]), np.nan))
+    onset_s, offset_s = actions.get("onset_s", np.nan), actions.get("offset_s", np.nan)
+    disordered = (onset_s < 0) | (offset_s < onset_s) | (offset_s > rt_s[actions["stimulus"]])
+    if (rt_s < 0).any() or disordered.any():
+        raise _broken("returned times that break 0 <= onset_s <= offset_s <= rt_s")
+
+
+def checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
     """Return the columns of what ``act`` gave, with the actions in trial order."""
     match acts:
         case (pd.DataFrame() as first, pd.DataFrame() as second):
             if len(first) != n_trials:
-                raise _broken(f"gave {len(first):,} responses to {n_trials:,} stimuli")
+                raise _broken(f"returned {len(first):,} responses to {n_trials:,} stimuli")
         case _:
-            raise _broken("did not return two DataFrames")
-    responses = {name: _floats(first, name) for name in _RESPONSE_COLUMNS}
-    actions: Columns = {name: _floats(second, name) for name in ("stimulus", *_ACTION_COLUMNS)}
-    says_match, rt_s, stimulus = responses["response_match"], responses["rt_s"], actions["stimulus"]
+            raise _broken("did not return two DataFrames, the responses and the actions")
+    drawn = [name for name in first.columns.tolist() if str(name).startswith("true_")]
+    drawn = [name for name in drawn if pd.api.types.is_numeric_dtype(first[name])]
+    responses = _numbers(first, ["response_match"], ["rt_s", "steps", "has_trace", *drawn])
+    timing_and_axis = ["onset_s", "offset_s", *targets.AXIS]
+    actions = _numbers(second, ["stimulus", "amplitude_deg"], timing_and_axis)
+    says_match, trial = responses["response_match"], actions["stimulus"]
     if not ((says_match == 0) | (says_match == 1) | np.isnan(says_match)).all():
-        raise _broken("gave a response_match that is not True, False or missing")
-    if not ((stimulus >= 0) & (stimulus < n_trials) & (stimulus % 1 == 0)).all():
-        raise _broken("gave an action whose stimulus is not the position of a row")
+        raise _broken("returned a response_match that is not True, False or missing")
+    if not ((trial >= 0) & (trial < n_trials) & (trial == np.rint(trial))).all():
+        raise _broken("returned an action whose stimulus is not the position of a row, from 0")
     if np.isnan(actions["amplitude_deg"]).any():
-        raise _broken("gave an action without an amplitude_deg")
-    trial = actions["stimulus"] = stimulus.astype(np.int64)
-    onset_s, offset_s = actions["onset_s"], actions["offset_s"]
-    if (rt_s < 0).any() or ((onset_s < 0) | (offset_s < onset_s) | (offset_s > rt_s[trial])).any():
-        raise _broken("gave times that break 0 <= onset_s <= offset_s <= rt_s")
-    if set(targets.AXIS) & set(second):
-        axes = np.array([_floats(second, name) for name in targets.AXIS])
+        raise _broken("returned an action without an amplitude_deg")
+    trial = actions["stimulus"] = trial.astype(np.int64)
+    if "has_trace" in responses and not responses["has_trace"][trial].all():
+        raise _broken("returned an action in a trial whose has_trace is False")
+    if "rt_s" in responses or actions.keys() & {"onset_s", "offset_s"}:
+        _check_times(responses, actions)
+    if actions.keys() & targets.AXIS:
+        axes = np.array([column(second, name) for name in targets.AXIS])
         if not (np.isnan(axes).all(axis=0) | (np.square(axes).sum(axis=0) > 0)).all():
             raise _broken("gave an axis of length 0, or without all of axis_x, axis_y and axis_z")
         actions |= dict(zip(targets.AXIS, axes, strict=True))
@@ -65,39 +83,47 @@ def _checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
     return responses, {name: values[order] for name, values in actions.items()}
 
 
-def works_on_arrays(agent: Agent) -> bool:
-    """Return whether ``respond`` can stand in for ``act``: a subclass may have replaced that."""
-    return getattr(agent.act, "__func__", None) is ArrayAgent.act
+@contextmanager
+def rows_taken_from(positions: ArrayLike) -> Iterator[None]:
+    """Make a refusal of a row in some trials name its row in the table that they came from."""
+
+    def moved(fault: Problem) -> Problem:
+        if fault.file != schema.place_of("trials") or fault.row is None:
+            return fault
+        return replace(fault, row=int(np.asarray(positions).take(fault.row - 2, mode="wrap")) + 2)
+
+    try:
+        yield
+    except InputError as error:
+        raise InputError([moved(fault) for fault in error.problems]) from None
 
 
-def run_agent(agent: Agent, stimuli: Stimuli, rng: np.random.Generator) -> TrialArrays:
-    """Return the trials and actions of one run of an agent."""
-    if isinstance(agent, ArrayAgent) and works_on_arrays(agent):
-        return completed(stimuli, *agent.respond(stimuli, rng))
-    table = stimuli.table.take(stimuli.row).reset_index(drop=True)
-    return completed(stimuli, *_checked(agent.act(table, rng), len(stimuli)))
+def run_agent(agent: Agent, stimuli: pd.DataFrame, rng: np.random.Generator) -> TrialArrays:
+    """Return one run of an agent. The index of ``stimuli`` is their position among the trials."""
+    with rows_taken_from(stimuli.index):
+        acts = agent.act(stimuli.reset_index(drop=True), rng)  # a copy, which it may change
+    return completed(stimuli, *checked(acts, len(stimuli)))
 
 
-def completed(stimuli: Stimuli, responses: Columns, actions: Columns) -> TrialArrays:
+def completed(stimuli: pd.DataFrame, responses: Columns, actions: Columns) -> TrialArrays:
     """Add the columns that follow from responses and actions: correctness, phases and residual."""
     n_trials, trial = len(stimuli), actions["stimulus"]
-    trials = {
-        name: np.asarray(responses.get(name, np.full(n_trials, np.nan)), float)
-        for name in (*_RESPONSE_COLUMNS, *responses)
-    }
+    unknown: Floats = np.full(n_trials, np.nan)
+    trials = dict.fromkeys(_RESPONSE_COLUMNS, unknown) | responses
     moves = {name: actions.get(name, np.full(len(trial), np.nan)) for name in _ACTION_COLUMNS}
-    trials |= {name: stimuli[name] for name in _GEOMETRY if name in stimuli.table}
-    says_match = trials["response_match"]
+    given = stimuli.columns.tolist()
+    trials |= {name: column(stimuli, name) for name in _GEOMETRY if name in given}
+    says_match, is_match = trials["response_match"], column(stimuli, "is_match")
     last_deg = trials["movable_deg"] + np.bincount(trial, moves["amplitude_deg"], n_trials)
     residual_deg = angles.wrap(last_deg - trials["target_deg"])
     if targets.TARGET[0] in trials or targets.AXIS[0] in actions:
         turns, residual_deg = in_three_dimensions(stimuli, actions)
         moves |= turns
-    phases = dict.fromkeys(Phases._fields, np.full(n_trials, np.nan))
-    if "onset_s" in actions:
+    phases = dict.fromkeys(Phases._fields, unknown)
+    if actions.keys() & {"onset_s", "offset_s"}:
         phases = split_all(trial, moves["onset_s"], moves["offset_s"], trials["rt_s"])
     trials |= {
-        "correct": np.where(np.isnan(says_match), 0, 1 - np.abs(says_match - stimuli["is_match"])),
+        "correct": np.where(np.isnan(says_match), 0, 1 - np.abs(says_match - is_match)),
         "n_actions": np.bincount(trial, minlength=n_trials).astype(float),
         **phases,
         "residual_deg": residual_deg.round(9),

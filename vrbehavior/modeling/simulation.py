@@ -13,9 +13,9 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import refuse
-from vrbehavior.modeling.agent import Agent, Stimuli
+from vrbehavior.modeling.agent import Agent, is_told_the_answer, name_of
 from vrbehavior.modeling.parameters import parameters_of
-from vrbehavior.modeling.registry import name_of, named_agent
+from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.stimuli import trial_lists
 
@@ -27,7 +27,8 @@ _STIMULUS = [*trial_lists.COLUMNS, "movable_shape", *targets.TARGET, *targets.MO
 def check_count(name: str, count: int, most: int) -> None:
     """Refuse an option that is not a whole number from 1 to ``most``."""
     if not isinstance(count, int | np.integer) or not 1 <= count <= most:
-        raise refuse(f"{name} is {count}", f"Give a whole number from 1 to {most:,}")
+        what = f"the number of {name} cannot be {count}"
+        raise refuse(what, f"Give a whole number from 1 to {most:,}")
 
 
 def most_repeats(n_trials: int) -> int:
@@ -38,7 +39,8 @@ def most_repeats(n_trials: int) -> int:
 def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the key and the stimulus of each trial, without anything that a person did."""
     if not isinstance(trials, pd.DataFrame):
-        raise refuse("simulate needs a table of trials", "Pass study.trials, not the study")
+        what = f"the trials to simulate must be a DataFrame, and not a {type(trials).__name__}"
+        raise refuse(what, "Pass the table of trials, such as study.trials")
     shown = trials.filter([*schema.KEY, "cohort", *_STIMULUS])
     defaults: dict[str, Any] = {
         "participant": "simulated",
@@ -51,14 +53,21 @@ def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     return shown.assign(disparity_deg=shown["disparity_deg"].fillna(implied))
 
 
-def stimuli_of(trials: pd.DataFrame) -> Stimuli:
-    """Return the stimuli of some trials, with whose each is and whether its setup has a stick."""
+def stimuli_of(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the table that ``Agent.act`` is given for some trials."""
     shown = shown_trials(trials)
     has_trace = trials["has_trace"].to_numpy(bool) if "has_trace" in trials else True
     has_stick = shown.assign(has_trace=has_trace).groupby("setup")["has_trace"].transform("any")
     person = pd.factorize(shown["participant"])[0]
-    stimuli = Stimuli.of(shown.filter(_STIMULUS))
-    return replace(stimuli, person=person, has_stick=has_stick.to_numpy(bool))
+    stimuli = shown.filter(_STIMULUS).reset_index(drop=True)
+    return stimuli.assign(person=person, has_stick=has_stick.to_numpy(bool))
+
+
+def repeated(stimuli: pd.DataFrame, repeats: int) -> pd.DataFrame:
+    """Return some stimuli so many times over, with new people each time."""
+    repeat, trial = np.indices((repeats, len(stimuli))).reshape(2, -1)
+    person = stimuli["person"].to_numpy()
+    return stimuli.take(trial).assign(person=person[trial] + repeat * (person.max(initial=0) + 1))
 
 
 def _tables(shown: pd.DataFrame, run: TrialArrays) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -76,43 +85,51 @@ def simulate(
     seed: int = 0,
     weights: PathLike | None = None,
 ) -> Behavior:
-    """Return what a model does on the very trials that people saw.
+    """Let a model do the very trials that people saw.
 
     Parameters
     ----------
-    agent
-        Any ``Agent``, or the name of a shipped one: ``"aligner"``, ``"neural-aligner"``,
-        ``"neural"``, ``"neural-noisy"``, ``"neural-general"``, ``"quadrant"``, ``"quadrature"``,
-        ``"hill-climbing"``, ``"oracle"`` or ``"corrective"``.
-    trials
-        Such as ``study.trials``. Only the key, the cohort and the stimulus columns are used. The
-        aligners have no stick in a setup whose ``has_trace`` is all False.
-    repeats
+    agent : str or Agent
+        An ``Agent``, or one of the names ``"aligner"``, ``"neural-aligner"``, ``"neural"``,
+        ``"neural-noisy"``, ``"neural-general"``, ``"quadrant"``, ``"quadrature"``,
+        ``"hill-climbing"``, ``"oracle"`` and ``"corrective"``.
+    trials : pandas.DataFrame
+        Such as ``study.trials``. The agent sees the stimuli, and nothing that a person did. The
+        aligners cannot turn the object in a setup whose ``has_trace`` is all False.
+    repeats : int, default 1
         How many times each trial is simulated. The aligners draw each participant anew each
         time, and give what they drew as ``true_pace`` and ``true_readiness``.
-    weights
-        For the neural agents: the folder or weights file of your own training run.
+    seed : int, default 0
+        The same seed gives the same behaviour.
+    weights : str or path, optional
+        For a neural agent that is given by name: the folder or weights file of your own training.
 
     Returns
     -------
     Behavior
-        Its tables add ``model`` and ``repeat``, and leave the times missing unless the agent has a
-        clock. A failed trial has no ``response_match``, and is not ``correct``.
+        The simulated trials and actions, on which ``vb.stats`` and ``vb.plot`` work as on people's.
+        Both tables add the columns ``model`` and ``repeat``. Times are missing unless the agent has
+        a clock. A failed trial has no ``response_match``, and is not ``correct``.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> simulated = vb.modeling.simulate("oracle", vb.modeling.balanced_trials(8))
+    >>> simulated.trials.groupby("disparity_deg")["n_actions"].mean().tolist()
+    [0.0, 1.0, 1.0, 1.0]
     """
     shown, rng = shown_trials(trials), trial_lists.generator(seed)
     check_count("repeats", repeats, most_repeats(len(shown)))
-    name = agent if isinstance(agent, str) else name_of(agent)
-    if isinstance(agent, str):
-        agent = named_agent(agent, weights)
-    elif not isinstance(agent, Agent) or weights is not None:
-        what = "this agent has no act method, or takes no weights"
-        raise refuse(what, "Give a name with or without weights, or an Agent alone")
+    agent = as_agent(agent, weights)
+    name = name_of(agent)
     repeat, trial = np.indices((repeats, len(shown))).reshape(2, -1)
-    run = run_agent(agent, stimuli_of(trials).repeated(repeats), rng)
+    run = run_agent(agent, repeated(stimuli_of(trials), repeats), rng)
     shown = shown.take(trial).assign(model=name, repeat=repeat + 1)
     contents = contents_of(Behavior(*_tables(shown, run)))
     settings: dict[str, Any] = {"agent": name, "repeats": int(repeats), "seed": int(seed)}
     if parameters := parameters_of(agent):
         settings["parameters"] = parameters
+    if (told := is_told_the_answer(agent)) is not None:
+        settings["told_the_answer"] = told
     sources = getattr(agent, "sources", {})
     return record_of(Behavior, replace(contents, settings=settings, sources=sources))

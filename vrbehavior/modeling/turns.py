@@ -8,7 +8,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data import targets
 from vrbehavior.data.resampling import signed_length
 from vrbehavior.data.traces import FREE, ON_AXIS_DEG, Y
-from vrbehavior.modeling.agent import Columns, Stimuli
+from vrbehavior.modeling.agent import Columns, column
 
 
 def kept_axis(extent_deg: Floats) -> Integers:
@@ -18,21 +18,24 @@ def kept_axis(extent_deg: Floats) -> Integers:
     return np.where(off_axis_deg < ON_AXIS_DEG, axis, FREE)
 
 
-def _default_axes(stimuli: pd.DataFrame) -> Floats:
+def _default_axes(stimuli: pd.DataFrame, needed_deg: Floats) -> Floats:
     """Return the axis of an action that names none. See ``Agent.act``."""
-    against = angles.wrap(stimuli["target_deg"] - stimuli["movable_deg"]).round(6) < 0
-    axes = quaternions.directions(targets.needed_turns_deg(stimuli)) * np.where(against, -1, 1)
+    against = (
+        angles.wrap(column(stimuli, "target_deg") - column(stimuli, "movable_deg")).round(6) < 0
+    )
+    axes = quaternions.directions(needed_deg) * np.where(against, -1, 1)
     return np.where(quaternions.length(axes) > 0, axes, targets.unit_vectors(np.array([Y])))
 
 
-def in_three_dimensions(stimuli: Stimuli, actions: Columns) -> tuple[Columns, Floats]:
+def in_three_dimensions(stimuli: pd.DataFrame, actions: Columns) -> tuple[Columns, Floats]:
     """Return the actions' amplitudes and unit axes, and each trial's residual.
 
     Both are signed where a trial keeps to X, Y or Z, and positive otherwise. The residual is the
     angle of (qₙ ··· q₁) · needed⁻¹, for the actions' rotations q and the turn to the target.
     """
     trial, n_trials = actions["stimulus"], len(stimuli)
-    axes = stimuli.cached(_default_axes)[:, stimuli.row[trial]]
+    needed_deg = targets.needed_turns_deg(stimuli)
+    axes = _default_axes(stimuli, needed_deg)[:, trial]
     if targets.AXIS[0] in actions:
         given = quaternions.directions(np.array([actions[name] for name in targets.AXIS]))
         axes = np.where(np.isnan(given), axes, given)
@@ -42,7 +45,6 @@ def in_three_dimensions(stimuli: Stimuli, actions: Columns) -> tuple[Columns, Fl
     amplitude_deg = signed_length(turns_deg, axis)
     axes = axes * np.where(amplitude_deg * actions["amplitude_deg"] < 0, -1, 1)
 
-    needed_deg = stimuli.cached(targets.needed_turns_deg)[:, stimuli.row]
     left, steps = quaternions.from_vectors(-needed_deg), quaternions.from_vectors(turns_deg)
     number = np.arange(len(trial)) - np.searchsorted(trial, trial)
     for nth in range(number.max(initial=-1) + 1):

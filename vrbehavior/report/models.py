@@ -1,83 +1,32 @@
 """The report's section on models."""
 
-import itertools
 from collections.abc import Callable
 from typing import Any
-
-import pandas as pd
 
 from vrbehavior import plot
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.natural_order import natural_key
-from vrbehavior.comparison import Comparison, compare
-from vrbehavior.comparison.detectability import FEATURE_WORDS, LEAF_SIZE, N_FOLDS, N_RUNS, N_TREES
+from vrbehavior.comparison import Comparison, compare, tables
+from vrbehavior.comparison.detectability import LEAF_SIZE, N_FOLDS, N_RUNS, N_TREES
 from vrbehavior.comparison.models import Models
-from vrbehavior.comparison.result import notes_of, results_of, told_the_answer
-from vrbehavior.comparison.strict import LABELS
+from vrbehavior.comparison.result import results_of
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.report.blocks import Columns, Section, Table, picture, plain_table
+from vrbehavior.data.measures import describe
+from vrbehavior.report.blocks import Section, picture
 
-_MODEL: Columns = {"model": ("Model", "{}")}
-_INTERVAL: Columns = {"ci_low": ("95% from", "{:z.2f}"), "ci_high": ("to", "{:z.2f}")}
-_SUMMARY: Columns = {
-    **_MODEL,
-    "distance": ("Distance", "{:.3f}"),
-    "ceiling": ("Ceiling", "{:.3f}"),
-    "ratio": ("Ratio", "{:.2f}"),
-    **_INTERVAL,
-    "accuracy": ("Correct", "{:.1%}"),
-    "shorter_way": ("Shorter way", "{:.0%}"),
-}
-_DIFFERENCES: Columns = {
-    "first": ("First", "{}"),
-    "second": ("Second", "{}"),
-    "nearer": ("Nearer", "{}"),
-    "estimate": ("First minus second", "{:z.2f}"),
-    **_INTERVAL,
-}
-_MEANS: Columns = {
-    **_MODEL,
-    "disparity_deg": ("Disparity", "{:g}°"),
-    "accuracy": ("Correct", "{:.0%}"),
-    "n_actions": ("Actions", "{:.2f}"),
-    "planning_s": ("Planning (s)", "{:.2f}"),
-    "action_s": ("Action (s)", "{:.2f}"),
-    "decision_s": ("Decision (s)", "{:.2f}"),
-    "rt_s": ("Response time (s)", "{:.2f}"),
-}
-_PARAMETERS: Columns = {
-    **_MODEL,
-    "parameter": ("Parameter", "{}"),
-    "mean": ("Mean over splits", "{:.3f}"),
-    "std": ("SD", "{:.3f}"),
-}
-_STRICT: Columns = {
-    "score": ("Score", "{}"),
-    **_MODEL,
-    "estimate": ("Estimate", "{:z.3f}"),
-    "ci_low": ("95% from", "{:z.3f}"),
-    "ci_high": ("to", "{:z.3f}"),
-    "given_away_by": ("Given away by", "{}"),
-}
-_PARTICIPANTS: Columns = {
-    "agent": ("Model", "{}"),
-    "participant": ("Participant", "{}"),
-    "group": ("Group", "{}"),
-    "pace": ("Pace", "{:.2f}"),
-    "readiness": ("Readiness to act", "{:z.2f}"),
-    "n_trials": ("Trials", "{:,}"),
-}
 _STRICT_FIGURES: dict[str, Callable[..., Any]] = {
     "How well a classifier tells models from people": plot.detectability,
     "Where people and models stop on mirror trials": plot.landings,
     "How much people and simulated participants differ": plot.spreads,
 }
 _STRICT_METHOD = (
-    f" On all trials, a random forest ({N_TREES} trees, leaves of {LEAF_SIZE}) told held-out "
-    f"participants' trials from a model's, in {N_FOLDS} folds of participants; detectability is "
-    f"its area under the ROC curve, averaged over up to {N_RUNS} runs. Landing is the mean log "
-    "likelihood, above a uniform guess, of where participants stopped on mirror trials, in 12 "
-    "bins for each shape. Spread is the SD between participants."
+    " Three further scores used all trials. Detectability is the area under the ROC curve of a "
+    f"random forest ({N_TREES} trees, with at least {LEAF_SIZE} trials in a leaf) that was trained "
+    f"to tell held-out participants' trials from a model's, cross-validated in {N_FOLDS} folds of "
+    f"participants and averaged over up to {N_RUNS} simulations. Landing is the mean log "
+    "likelihood, relative to a uniform guess, of the angle at which participants stopped turning "
+    "on mirror trials, predicted for each shape in 12 bins. Spread is the SD between participants "
+    "of the share of trials with an action, and of the median response time."
 )
 _FIGURES: dict[str, Callable[..., Any]] = {
     "Distance from people": plot.ceiling_ratios,
@@ -97,64 +46,36 @@ def comparisons(
     return [compare(part, models, weights=weights, strict=strict) for part in parts]
 
 
-def _strict_table(scores: pd.DataFrame) -> Table:
-    order = scores["score"].map(list(LABELS).index).to_numpy().argsort(kind="stable")
-    scores = scores.assign(
-        score=scores["score"].map(LABELS), given_away_by=scores["given_away_by"].map(FEATURE_WORDS)
-    )
-    basis = (
-        "From all trials. A detectability of 0.5 is chance. Landing is in nats a trial above a "
-        "uniform guess of where people stop on mirror trials. Spreads are SDs between participants."
-    )
-    shown = scores.take(order).dropna(subset="estimate")
-    return plain_table("Strict scores", shown, _STRICT, basis=basis, notes=notes_of(scores))
-
-
 def section(result: Comparison, names_setup: bool) -> Section:
     """Return the scores, figures and fitted parameters."""
-    summary, results = result.summary(), results_of(result)
-    first = summary.iloc[0]
-    basis = f"From {first['filter']} of {first['n_participants']} people. Correct is of all trials."
-    tables = [plain_table("Distance from held-out people", summary, _SUMMARY, basis=basis)]
-    if pairs := list(itertools.combinations(summary["model"], 2)):
-        differences = pd.concat(result.difference(*pair) for pair in pairs)
-        differences["nearer"] = differences["nearer"].fillna("cannot tell")
-        title, folded = "Which of two is nearer", len(pairs) > 6
-        tables.append(plain_table(title, differences, _DIFFERENCES, folded=folded))
-    tables.append(plain_table("Means by disparity", result.means(), _MEANS, folded=True))
-    values = result.parameters().groupby(["model", "parameter"], sort=False)["value"]
-    if len(fits := values.agg(["mean", "std"]).reset_index()):
-        tables.append(plain_table("Fitted parameters", fits, _PARAMETERS, folded=True))
-    if len(each := result.participants()):
-        basis = "A pace above 1 is slower than the agent, and a readiness above 0 acts more often."
-        title = "Each participant's parameters"
-        tables.append(plain_table(title, each, _PARTICIPANTS, basis=basis, folded=True))
+    results = results_of(result)
     lead = (
-        "The models' trials are simulated. The ceiling is the distance between two halves of the "
-        "participants, so a model with a ratio of 1 is as near to people as other people are. "
-    ) + told_the_answer(results)
-    figures = _FIGURES
-    if results.strict is not None:
-        figures = _STRICT_FIGURES | figures
-        tables.insert(0, _strict_table(results.strict.scores))
+        "Each model did the trials that the participants did, so its trials are simulated. Any "
+        "free parameters were fitted to half of the participants, and scored on the other half. "
+    ) + tables.told_the_answer(result)
+    figures = _FIGURES if results.strict is None else _STRICT_FIGURES | _FIGURES
     pictures = [
         picture(name, draw, result, wide=draw is not plot.ceiling_ratios)
         for name, draw in figures.items()
     ]
-    setup = f", {results.humans.trials['setup'].iloc[0]}" * names_setup
-    return Section(f"People and models{setup}", lead, pictures, tables)
+    shown = [*tables.score_tables(result, every_pair=True), tables.means_table(result)]
+    setup = f", {results.humans.trials['setup'].iloc[0]}" if names_setup else ""
+    title = f"People and models{setup}"
+    return Section(title, lead, pictures, [*shown, *tables.parameter_tables(result)])
 
 
 def method(result: Comparison) -> str:
     """Return the Methods sentences on the comparison."""
     results = results_of(result)
     settings = results.settings
+    measures = ", ".join(describe(name).words for name in settings["measures"])
     return (
         f"To compare models ({', '.join(results.models)}) with people, we split the participants "
-        f"into halves {settings['n_splits']} times (seed {settings['seed']}), fitted any free "
-        f"parameters on one half, and simulated each trial of the other {settings['repeats']} "
-        f"times. We took Jensen-Shannon distances between histograms of "
-        f"{', '.join(settings['measures'])} in {results.design.task.label} at each disparity above "
-        "0°, divided their mean by that between the two halves, and jackknifed participants for "
-        "its interval."
-    ) + _STRICT_METHOD * (results.strict is not None)
+        f"at random into halves {settings['n_splits']} times (seed {settings['seed']}). We fitted "
+        "any free parameters to one half, and simulated each trial of the other half "
+        f"{settings['repeats']} times. For the {results.design.task.label} at each disparity above "
+        "0°, we took the Jensen-Shannon distance between the model's and the held-out "
+        f"participants' histograms of each measure ({measures}). We divided the mean distance by "
+        "that between the two halves of the participants (the noise ceiling), and obtained its 95% "
+        "confidence interval by a jackknife over participants."
+    ) + (_STRICT_METHOD if results.strict else "")

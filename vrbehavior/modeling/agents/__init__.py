@@ -1,1 +1,1 @@
-"""The agents that need no PyTorch, and the parts that they share."""
+"""The agents, apart from their neural networks, and the parts that they share."""

@@ -1,269 +1,263 @@
-"""Agents that turn toward where two objects seem to fit, and answer by how well they do."""
+"""Agents that turn toward where two objects seem to fit: a perception, a policy and a clock."""
 
-from dataclasses import dataclass, field, replace
-from typing import ClassVar, NamedTuple, Self
+from dataclasses import asdict, dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
-import scipy.optimize
-from scipy.special import ndtr
+import pandas as pd
 
-from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.measures import TrialArrays
-from vrbehavior.data.record import contents_of
-from vrbehavior.errors import check_range
-from vrbehavior.modeling import fitting, histograms
-from vrbehavior.modeling.agent import Columns, Stimuli, acts_of
-from vrbehavior.modeling.agents import aligner_clock, readiness
-from vrbehavior.modeling.agents.aligner_clock import AlignerClock
-from vrbehavior.modeling.agents.aligner_fit import every_trial_counts
-from vrbehavior.modeling.agents.hand import Hand
-from vrbehavior.modeling.agents.overlap import N_STEPS, STEP_DEG, TURNS_DEG, cube_fit
-from vrbehavior.modeling.parameters import Bounds
+from vrbehavior.errors import refuse
+from vrbehavior.modeling import fitting
+from vrbehavior.modeling.agent import Acts, column, person_of
+from vrbehavior.modeling.agents import aligner_fit, clock_fit
+from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock
+from vrbehavior.modeling.agents.overlap import N_STEPS, cube_fit
+from vrbehavior.modeling.agents.policy import ALSO_FITTED, DefaultPolicy, Percepts, Policy
+from vrbehavior.modeling.parameters import bounds_of_parts, values_of
+from vrbehavior.modeling.perception import CachedPerception, Perception
 from vrbehavior.modeling.registry import require_torch
-from vrbehavior.modeling.simulation import stimuli_of
-from vrbehavior.modeling.vision import Vision
-
-_SLIP = 0.02  # in a fit, no answer counts as less likely than this
-_POOR_FIT = 0.4  # the misfit of two chains in which two cubes of ten are one edge out of place
-
-
-class Goals(NamedTuple):
-    """The chance of each goal for the distinct stimuli, and which of them each trial shows."""
-
-    chances: Floats  # (stimulus, step)
-    least_misfit: Floats
-    doubt: Floats
-    which: Integers
+from vrbehavior.modeling.running import checked
 
 
 @dataclass(frozen=True, kw_only=True)
-class AlignerAgent(Hand):
-    """Turns toward where the cubes overlap and the arms are parallel, and answers by the fit.
+class AlignerAgent(DefaultPolicy):
+    """The agent ``aligner``: it turns toward where two objects fit, and answers by how well.
 
-    It sees both objects' cube centres, and is told neither the disparity nor the answer. With
-    d(θ) the mean distance from a cube to the other object's nearest after a turn θ, it draws a
-    goal with probability ∝ exp(-d / T + pull (cos 2φ + cos 4φ)), where φ is the angle between the
-    arms. Its doubt is 1 - exp(-(min d / 0.4)²): about 0 on match trials, and 1 on mirror trials.
-    It looks, turns and stops as ``CorrectiveAgent`` does. The defaults are rounded from a fit to
-    the study of Khazoum et al. 2025.
+    It has three parts, and you can replace any of them. The perception gives the misfit d(θ) of
+    the two objects after each turn θ. The policy turns the object and answers. The clock adds
+    the times.
+
+    The default perception is given the exact centres of both objects' cubes, but neither the
+    disparity nor the answer. Its d is the mean distance from a cube to the other object's nearest.
+    The default policy draws a goal with probability ∝ exp(-d / T + pull (cos 2φ + cos 4φ)), where
+    φ is the angle between the arms. It turns toward the goal, with motor noise, until that is
+    within its stopping threshold. Its doubt is 1 - exp(-(min d / 0.4)²): about 0 on match trials,
+    and 1 on mirror trials. The defaults are rounded from a fit to the study of Khazoum et al. 2025.
 
     Parameters
     ----------
-    tolerance_deg, tolerance_spread
-        It turns while its goal is further than the tolerance, whose logarithm has this SD over
-        trials.
-    least_turn_deg, gain, gain_noise
-        For an angle s to its goal, it turns by the first plus (√(gain s) + gain_noise √90° z)²,
-        where z is a normal deviate.
-    wrong_way
-        The chance that a small turn goes the other way. It rises with s⁴, to a half at 180°.
-    offset_deg
-        Added to every goal.
-    temperature, doubt_temperature
-        T is the first, plus the second times the doubt.
-    pull
-        How strongly it is drawn to parallel arms.
-    persistence
-        Times the doubt, the chance of drawing another goal after each turn.
-    criterion, judgement_noise, imagery_noise
-        It says "same" if min d, with noise, is below the criterion. The noise's SD is the second,
-        plus the third for each 180° that is left to turn in its head.
-    no_stick_imagery_noise
-        With no stick, this takes the place of ``imagery_noise``.
-    readiness, readiness_spread
-        A participant's tolerance is divided by exp(readiness). ``simulate`` draws each
-        participant's readiness from a normal distribution with this mean and SD.
-    stick
+    perception : callable, optional
+        ``perception(stimuli)`` returns d as an array (stimulus, 72), after adding 0°, 5° and so on
+        to ``movable_deg``. An array (stimulus, 2, 72) also gives cos 2φ + cos 4φ. It is called
+        once for each different stimulus, and is not fitted.
+    policy : callable, optional
+        ``policy(percepts, rng)`` takes ``Percepts``, and returns the two tables of ``Agent.act``.
+        The numeric parameters below belong to the default policy, and do not apply to yours.
+    clock : Clock, callable or None, default AlignerClock()
+        ``clock(stimuli, responses, actions, rng)`` returns the last two with times. With None,
+        the agent gives no times.
+    stick : bool, optional
         Whether it can turn the object. By default it can in the setups that recorded movement.
-    clock
-        Its times, and how participants differ in pace. With None it has none.
+    tolerance_deg, tolerance_spread : float, default 52.7 and 0.58
+        The median stopping threshold, and the SD of its logarithm over trials.
+    least_turn_deg, gain, gain_noise : float, default 11.7, 0.75 and 0.23
+        For an angle s to its goal, it turns by ``least_turn_deg`` + (√(``gain`` s) +
+        ``gain_noise`` √90° z)², where z is a normal deviate. So the last is its motor noise.
+    wrong_way : float, default 0.067
+        The chance that a small turn goes the other way. It rises with s⁴, to a half at 180°.
+    offset_deg : float, default 4.08
+        A constant bias, which is added to every goal.
+    temperature, doubt_temperature : float, default 0.3 and 0.91
+        How random its choice of goal is. T is the first, plus the second times the doubt.
+    pull : float, default 0.82
+        How strongly it is drawn to turns that make the arms parallel.
+    persistence : float, default 0.24
+        The chance of drawing another goal after each turn is this times the doubt.
+    criterion : float, default 0.3
+        It answers "same" if the least misfit, with noise added, is below this.
+    judgement_noise, imagery_noise : float, default 0.095 and 0.4
+        The SD of that noise is the first, plus the second for each 180° turned in its head.
+    no_stick_imagery_noise : float, default 0.3
+        This replaces ``imagery_noise`` where the object cannot be turned.
+    readiness, readiness_spread : float, default 0 and 0.73
+        The mean and SD of participants' readiness to act, which is normally distributed. A
+        participant's stopping threshold is divided by exp(readiness).
+
+    Examples
+    --------
+    A simulated aligner with a lower stopping threshold makes more actions:
+
+    >>> import vrbehavior as vb
+    >>> trials = vb.modeling.balanced_trials(64)
+    >>> for threshold_deg in (60, 20):
+    ...     agent = vb.modeling.AlignerAgent(tolerance_deg=threshold_deg, readiness_spread=0)
+    ...     print(vb.modeling.simulate(agent, trials, 10).trials["n_actions"].mean().round(1))
+    1.0
+    2.0
     """
 
-    tolerance_deg: float = 52.7
-    tolerance_spread: float = 0.58
-    least_turn_deg: float = 11.7
-    gain: float = 0.75
-    gain_noise: float = 0.23
-    wrong_way: float = 0.067
-    offset_deg: float = 4.08
-    temperature: float = 0.3
-    doubt_temperature: float = 0.91
-    pull: float = 0.82
-    persistence: float = 0.24
-    criterion: float = 0.3
-    judgement_noise: float = 0.095
-    imagery_noise: float = 0.4
-    no_stick_imagery_noise: float = 0.3
-    readiness: float = 0.0
-    readiness_spread: float = 0.73
+    perception: Perception | CachedPerception | None = field(
+        default=None, repr=False, compare=False
+    )
+    policy: Policy | None = None
+    clock: AnyClock | None = field(default_factory=AlignerClock)
     stick: bool | None = None
-    clock: AlignerClock | None = field(default_factory=AlignerClock)
-    _vision: Vision = field(default_factory=lambda: Vision(cube_fit), repr=False, compare=False)
 
-    bounds: ClassVar[Bounds] = {
-        "tolerance_deg": (10, 100),
-        "tolerance_spread": (0.1, 2),
-        "least_turn_deg": (0, 30),
-        "gain": (0.3, 1.2),
-        "gain_noise": (0, 0.5),
-        "wrong_way": (0, 0.3),
-        "offset_deg": (-30, 30),
-        "temperature": (0.01, 0.6),
-        "doubt_temperature": (0, 2),
-        "pull": (0, 2),
-        "persistence": (0, 0.8),
-        "criterion": (0.05, 0.6),
-        "judgement_noise": (0, 0.3),
-        "imagery_noise": (0, 0.8),
-    }
-    derived: ClassVar[tuple[str, ...]] = ("readiness_spread", "no_stick_imagery_noise")
+    name: ClassVar[str] = "aligner"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_range("temperature", self.temperature, 0.001, 5, "(a distance)")
-        check_range("readiness", self.readiness, -10, 10, "(no unit)")
-        for name in self.derived:
-            check_range(name, getattr(self, name), 0, 5, "(no unit)")
+        for part in ("perception", "policy", "clock"):
+            if getattr(self, part) is not None and not callable(getattr(self, part)):
+                remedy = "Give a function, as help(vb.modeling.AlignerAgent) describes"
+                raise refuse(f"the aligner's {part} is not a function", remedy)
+        perception = self.perception or self._default_perception()
+        if not isinstance(perception, CachedPerception):
+            perception = CachedPerception(perception)
+        object.__setattr__(self, "perception", perception)
 
-    def goals(self, stimuli: Stimuli) -> Goals:
-        """Return the distribution of goals for some trials."""
-        seen, which = stimuli.cached(self._vision)
+    def _default_perception(self) -> CachedPerception:
+        return CachedPerception(cube_fit, told_the_answer=False)
+
+    @property
+    def told_the_answer(self) -> bool | None:
+        """Whether its perception is told the answer, or None if that does not say."""
+        return getattr(self.perception, "told_the_answer", None)
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """The files that its perception was loaded from, with their hashes."""
+        return dict(getattr(self.perception, "sources", {}))
+
+    @property
+    def fitted_parameters(self) -> dict[str, float]:
+        """The parameters of its policy and of its clock."""
+        names = [*self.bounds, *ALSO_FITTED] if self.policy is None else []
+        values = values_of(self, [*names, *bounds_of_parts(self, "policy", "clock")])
+        return values | (asdict(self.clock) if isinstance(self.clock, Clock) else {})
+
+    def perceive(self, stimuli: pd.DataFrame) -> Percepts:
+        """Apply the perception to some trials.
+
+        Parameters
+        ----------
+        stimuli : pandas.DataFrame
+            A row for each trial, as ``Agent.act`` describes.
+
+        Returns
+        -------
+        Percepts
+            What the policy is given.
+        """
+        assert isinstance(self.perception, CachedPerception)
+        seen, pair = self.perception(stimuli)
+        if seen.ndim == 2:
+            seen = np.stack([seen, np.zeros_like(seen)], axis=1)
+        if len(seen) and (seen.shape[1:] != (2, N_STEPS) or not np.isfinite(seen).all()):
+            what = f"the perception did not return {N_STEPS} finite numbers for each stimulus"
+            raise refuse(what, "Make it return the misfit after turns of 0°, 5° and so on to 355°")
         misfit, parallel = seen.reshape(-1, 2, N_STEPS).swapaxes(0, 1)
-        least = misfit.min(axis=1)
-        doubt = 1 - np.exp(-((least / _POOR_FIT) ** 2))
-        temperature = self.temperature + self.doubt_temperature * doubt
-        weight = np.exp((least[:, None] - misfit) / temperature[:, None] + self.pull * parallel)
-        whole, part = divmod(self.offset_deg / STEP_DEG, 1)
-        weight = np.roll((1 - part) * weight + part * np.roll(weight, 1, axis=1), int(whole), 1)
-        return Goals(weight / weight.sum(axis=1, keepdims=True), least, doubt, which[stimuli.row])
+        has_stick = column(stimuli, "has_stick", 1) == 1
+        if self.stick is not None:
+            has_stick = np.full(len(stimuli), self.stick)
+        return Percepts(misfit, parallel, pair, person_of(stimuli), has_stick)
 
-    def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
-        share = np.abs(seen_deg) / 90
-        size_deg = (
-            self.least_turn_deg + 90 * (np.sqrt(self.gain * share) + self.gain_noise * z) ** 2
-        )
-        wrong_way = self.wrong_way + (0.5 - self.wrong_way) * (share / 2) ** 4
-        return np.copysign(size_deg, seen_deg * (u - wrong_way))
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """Do the trials: perceive, follow the policy, and add the clock's times.
 
-    def has_stick(self, stimuli: Stimuli) -> Flags:
-        """Return whether it can turn the object in each trial."""
-        return stimuli.has_stick if self.stick is None else np.full(len(stimuli), self.stick)
+        Parameters
+        ----------
+        stimuli : pandas.DataFrame
+            A row for each trial, as ``Agent.act`` describes.
+        rng : numpy.random.Generator
+            The source of random numbers.
 
-    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
-        """See ``ArrayAgent.respond``."""
-        n, goals, has_stick = len(stimuli), self.goals(stimuli), self.has_stick(stimuli)
-        doubt, cumulative = goals.doubt[goals.which], np.append(0, goals.chances.cumsum())
-
-        def draw_deg(trial: Integers) -> Floats:
-            # Each stimulus's chances sum to 1, so one table inverts all their distributions.
-            u = goals.which[trial] + rng.random(n)[trial]
-            step = (np.searchsorted(cumulative, u, "right") - 1).clip(max=len(cumulative) - 2)
-            within = (u - cumulative[step]) / np.maximum(goals.chances.ravel()[step], 1e-12)
-            return np.asarray(STEP_DEG * (step + within.clip(0, 1) - 0.5))
-
-        goal_deg = draw_deg(np.arange(n))
-
-        def sight(trial: Integers, turned_deg: Floats) -> Floats:
-            wavers = (turned_deg != 0) & (rng.random(n)[trial] < self.persistence * doubt[trial])
-            goal_deg[trial[wavers]] = draw_deg(trial[wavers])
-            return angles.wrap(goal_deg[trial] - turned_deg)
-
-        traits = rng.standard_normal((2, stimuli.person.max(initial=0) + 1))[:, stimuli.person]
-        ready = self.readiness_spread * traits[0]
-        eagerness = np.where(has_stick, self.readiness + ready, -np.inf)
-        turns_deg = self._turns_deg(sight, eagerness, self.tolerance_deg, 0.0, rng)
-        imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
-        imagery_noise = np.where(has_stick, self.imagery_noise, self.no_stick_imagery_noise)
-        noise = self.judgement_noise + imagery_noise * imagined_deg / 180
-        misfit = goals.least_misfit[goals.which] + noise * rng.standard_normal(n)
-        responses, actions = acts_of(misfit < self.criterion, turns_deg)
-        responses |= {"has_trace": has_stick, "true_readiness": self.readiness + ready}
+        Returns
+        -------
+        responses, actions : pandas.DataFrame
+            The two tables of ``Agent.act``. By default the responses have each person's
+            ``true_pace`` and ``true_readiness``.
+        """
+        acts = (self.policy or self.default_policy)(self.perceive(stimuli), rng)
         if self.clock is None:
-            return responses, actions
-        pace = aligner_clock.paces(self.clock, ready, traits[1])
-        effort = aligner_clock.Effort(doubt, imagined_deg, has_stick)
-        responses["true_pace"] = pace
-        return aligner_clock.add_times(self.clock, responses, actions, effort, pace, rng)
-
-    def _expected_effort(self, stimuli: Stimuli) -> aligner_clock.Effort:
-        """Return the doubt, and the mean goal given that the object was not turned."""
-        goals, has_stick = self.goals(stimuli), stimuli.has_stick
-        spread = np.hypot(self.tolerance_spread, self.readiness_spread)
-        stays = 1 - readiness.chance_of_acting(self.tolerance_deg, spread, np.zeros(1)).T
-        weight = goals.chances[goals.which] * np.where(has_stick[:, None], stays + 1e-9, 1)
-        mean_deg = weight @ np.abs(TURNS_DEG) / weight.sum(axis=1)
-        return aligner_clock.Effort(goals.doubt[goals.which], mean_deg, has_stick)
-
-    def traits(self, stimuli: Stimuli, people: TrialArrays) -> tuple[Floats, Floats]:
-        """Return each person's estimated pace and readiness, with the other parameters held."""
-        goals, acted = self.goals(stimuli), people.measure("acted")
-        evidence = readiness.Evidence(goals.chances[goals.which], acted, stimuli.person)
-        waits = aligner_clock.waits_of(people, self._expected_effort(stimuli))
-        pace = aligner_clock.estimated_paces(self.clock or AlignerClock(), waits, stimuli.person)
-        return pace, evidence.estimates(self.tolerance_deg, self.tolerance_spread)
-
-    def _fitted_with_stick(self, behavior: Behavior, seed: int) -> Self:
-        contents = fitting.people_to_fit(behavior)
-        task, people = histograms.Task.of(contents.trials, "all"), TrialArrays.of(contents)
-        seen, which = task.stimuli.cached(self._vision)
-        # How people differ only widens the tolerance, so first all its spread is fitted as one.
-        alike = replace(self, readiness=0, readiness_spread=0, stick=True, clock=None)
-        counts = every_trial_counts(task, seen[which, 0])
-        agent = fitting.fit_counts(alike, task, people, counts, seed, from_middle=True)
-        goals, acted = agent.goals(task.stimuli), people.measure("acted")
-        evidence = readiness.Evidence(goals.chances[goals.which], acted, task.stimuli.person)
-        within, between = evidence.split_spread(agent.tolerance_deg, agent.tolerance_spread)
-        agent = replace(agent, tolerance_spread=within, readiness_spread=between, stick=self.stick)
-        clock = aligner_clock.fit_with_stick(
-            self.clock or AlignerClock(),
-            people,
-            agent._expected_effort(task.stimuli),
-            task.stimuli.person,
-            evidence.estimates(agent.tolerance_deg, within),
-        )
-        return replace(agent, clock=clock)
-
-    def _likeliest_no_stick_noise(self, stimuli: Stimuli, says_match: Floats) -> float:
-        """Maximise the answers' likelihood, in which P(same) = Φ((criterion - min d) / noise)."""
-        goals, known = self.goals(stimuli), ~stimuli.has_stick & ~np.isnan(says_match)
-        margin = (self.criterion - goals.least_misfit)[:, None]
-
-        def surprise(imagery_noise: float) -> float:
-            noise = self.judgement_noise + imagery_noise * np.abs(TURNS_DEG) / 180 + 1e-9
-            p = (goals.chances * ndtr(margin / noise)).sum(axis=1)[goals.which]
-            return float(-np.log(np.where(says_match == 1, p, 1 - p)[known].clip(_SLIP)).sum())
-
-        if not known.any():
-            return self.no_stick_imagery_noise
-        return float(scipy.optimize.minimize_scalar(surprise, bounds=(0, 2)).x)
+            return acts
+        if self.policy is not None:
+            checked(acts, len(stimuli))  # so that its fault gets a message, and not a traceback
+        return self.clock(stimuli, *acts, rng)
 
     def fit(self, behavior: Behavior, *, seed: int = 0) -> Self:
-        """Return a copy fitted to all trials, match and mirror, right and wrong.
+        """Return a copy that is fitted to all trials: match and mirror, right and wrong.
 
-        Trials with a stick give its actions, answers and clock, and how participants differ.
-        A setup without one gives only ``no_stick_imagery_noise``, and the clock's two for that.
+        Trials with a stick give its actions, answers and times, and how participants differ. A
+        setup without one gives only ``no_stick_imagery_noise`` and the clock's two parameters for
+        that. A policy or a clock of your own is fitted if it declares ``bounds``. Beside your own
+        policy, a ``Clock`` is fitted as the corrective agent's is, with no differences in pace.
+
+        Parameters
+        ----------
+        behavior : Behavior
+            People's trials and actions, from ``analyze``.
+        seed : int, default 0
+            The seed of the simulations.
+
+        Returns
+        -------
+        AlignerAgent
+            The fitted copy.
         """
-        has_traces = fitting.people_to_fit(behavior).trials["has_trace"].any()
-        agent = self._fitted_with_stick(behavior, seed) if has_traces else self
-        contents = contents_of(behavior)
-        stimuli, people = stimuli_of(contents.trials), TrialArrays.of(contents)
-        if stimuli.has_stick.all():
-            return agent
-        noise = agent._likeliest_no_stick_noise(stimuli, people.measure("response_match"))
-        effort, spread = agent._expected_effort(stimuli), agent.readiness_spread
-        clock = agent.clock and aligner_clock.fit_without_stick(agent.clock, people, effort, spread)
-        return replace(agent, no_stick_imagery_noise=noise, clock=clock)
+        clock = self.clock if isinstance(self.clock, Clock) else None
+        if self.policy is None:
+            agent = aligner_fit.fit_default_policy(self, clock, behavior, seed)
+        else:
+            agent = replace(self, clock=clock_fit.fit_phases(behavior, "all") or clock)
+        if self.clock is not clock:  # it is the user's own
+            agent = replace(agent, clock=self.clock)
+        return fitting.fit_parts(agent, ["policy", "clock"], behavior, "all", seed)
+
+    def estimate_participants(self, behavior: Behavior, person: Integers) -> pd.DataFrame:
+        """Estimate each person's pace and readiness to act. ``fit_participants`` calls this.
+
+        Parameters
+        ----------
+        behavior : Behavior
+            People's trials and actions, from ``analyze``.
+        person : numpy.ndarray of int
+            For each trial, the number of its participant, from 0.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each person, with ``pace`` and ``readiness``. With a clock of your own it has
+            no pace, and with a policy of your own it is empty.
+        """
+        if self.policy is not None:
+            return pd.DataFrame()
+        return aligner_fit.estimate_participants(self, behavior, person)
 
 
 @dataclass(frozen=True, kw_only=True)
 class NeuralAlignerAgent(AlignerAgent):
-    """``AlignerAgent`` from pixels, with the neural agent's 3D latents in place of cube centres.
+    """The agent ``neural-aligner``: an ``AlignerAgent`` whose perception works from pictures.
 
-    d is 4 times one minus the latents' cosine similarity, and the arms' directions are read from
-    the latents too. ``weights`` names your own training run. Its default clock is the aligner's.
+    The networks of the agent ``neural`` turn each picture into a 3D latent. The misfit is 4 times
+    one minus the cosine similarity of the two latents, and the arms' directions are read from the
+    latents too. The policy's defaults are fitted for this perception. It needs PyTorch.
+
+    Parameters
+    ----------
+    weights : str or path, optional
+        The folder or weights file of your own training run.
+    perception, policy, clock, stick : optional
+        As in ``AlignerAgent``.
+    tolerance_deg, tolerance_spread, readiness, readiness_spread : float
+        When it stops turning, as in ``AlignerAgent``. The defaults are 49.9, 0.61, 0 and 0.75.
+    least_turn_deg, gain, gain_noise, wrong_way : float, default 13.4, 0.7, 0.21 and 0.055
+        How it turns.
+    offset_deg, temperature, doubt_temperature, pull, persistence : float
+        How it chooses a goal. The defaults are 1.31, 0.32, 1.09, 1.25 and 0.37.
+    criterion, judgement_noise, imagery_noise, no_stick_imagery_noise : float
+        How it answers. The defaults are 0.29, 0.0053, 0.11 and 0.28.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> agent = vb.modeling.NeuralAlignerAgent()
+    >>> simulated = vb.modeling.simulate(agent, vb.modeling.balanced_trials(8))
+    >>> simulated.trials["model"].iloc[0], len(simulated.trials)
+    ('neural-aligner', 8)
     """
 
     tolerance_deg: float = 49.9
@@ -283,17 +277,12 @@ class NeuralAlignerAgent(AlignerAgent):
     no_stick_imagery_noise: float = 0.28
     readiness_spread: float = 0.75
     weights: PathLike | None = None
-    _vision: Vision = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self._vision is None:
-            require_torch()
-            from vrbehavior.modeling.neural.compact.looking import latent_fit, pixel_vision
+    name: ClassVar[str] = "neural-aligner"
+    told_the_answer = AlignerAgent.told_the_answer  # a subclass has to declare this itself
 
-            object.__setattr__(self, "_vision", pixel_vision(latent_fit, self.weights))
+    def _default_perception(self) -> CachedPerception:
+        require_torch()
+        from vrbehavior.modeling.neural.compact.looking import from_pixels, latent_fit
 
-    @property
-    def sources(self) -> dict[str, str]:
-        """The hash of its weights, by their name."""
-        return dict(self._vision.sources)
+        return from_pixels(latent_fit, self.weights)

@@ -1,12 +1,13 @@
 """Two rules without noise, to measure other agents against."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.schema import require
-from vrbehavior.modeling.agent import ArrayAgent, Columns, Stimuli, acts_of, true_turn_deg
+from vrbehavior.modeling.agent import Acts, acts_of, column, true_turn_deg
 from vrbehavior.stimuli.trial_lists import require_vertical
 
 _QUARTER_TURNS_DEG = np.array([0.0, 90.0, 180.0, -90.0])
@@ -18,20 +19,24 @@ def quadrant_turn_deg(target_deg: ArrayLike, movable_deg: ArrayLike) -> Floats:
     return _QUARTER_TURNS_DEG[apart]
 
 
-class OracleAgent(ArrayAgent):
+class OracleAgent:
     """Makes one exact rotation. It is told the true disparity and answer."""
 
-    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
-        """See ``ArrayAgent.respond``."""
-        return acts_of(stimuli["is_match"] == 1, stimuli.cached(true_turn_deg)[stimuli.row, None])
+    name, told_the_answer = "oracle", True
+
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """See ``Agent.act``."""
+        return acts_of(column(stimuli, "is_match") == 1, true_turn_deg(stimuli)[:, None])
 
 
-class QuadrantAgent(ArrayAgent):
+class QuadrantAgent:
     """The Quadrant Hypothesis with perfect vision. It is told both orientations and the answer."""
 
-    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
-        """See ``ArrayAgent.respond``."""
-        require_vertical(stimuli.table, "the quadrant agent")
-        require(stimuli.table, ["target_deg", "movable_deg", "is_match"], "The quadrant agent")
+    name, told_the_answer = "quadrant", True
+
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """See ``Agent.act``."""
+        require_vertical(stimuli, "the quadrant agent")
+        require(stimuli, ["target_deg", "movable_deg", "is_match"], "The quadrant agent")
         turn_deg = quadrant_turn_deg(stimuli["target_deg"], stimuli["movable_deg"])
-        return acts_of(stimuli["is_match"] == 1, turn_deg[:, None])
+        return acts_of(column(stimuli, "is_match") == 1, turn_deg[:, None])

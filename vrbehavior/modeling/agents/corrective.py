@@ -4,47 +4,56 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.measures import TrialArrays
-from vrbehavior.modeling import fitting, histograms
-from vrbehavior.modeling.agent import Columns, Stimuli, acts_of, true_turn_deg
-from vrbehavior.modeling.agents.clocks import Clock, add_times, fit_clock
-from vrbehavior.modeling.agents.hand import HAND_BOUNDS, Hand
-from vrbehavior.modeling.parameters import Bounds
+from vrbehavior.modeling import fitting
+from vrbehavior.modeling.agent import Acts, acts_of, column, true_turn_deg
+from vrbehavior.modeling.agents.clock import AnyClock, Clock
+from vrbehavior.modeling.agents.clock_fit import PHASE_PARAMETERS, fit_phases
+from vrbehavior.modeling.agents.motor import MotorControl
+from vrbehavior.modeling.parameters import Bounds, bounds_of_parts, check_parameters, values_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class CorrectiveAgent(Hand):
-    """Sees the remaining disparity with noise, and turns by a noisy fraction of it or stops.
+class CorrectiveAgent(MotorControl):
+    """The agent ``corrective``: it turns by a noisy share of the disparity until little is left.
 
     It is told the true disparity and answer, so it models what people do and not how they see.
     The defaults are rounded from a fit to the 15 participants of Khazoum et al. 2025.
 
     Parameters
     ----------
-    tolerance_deg
-        It does not begin to turn if the disparity seems smaller than this.
-    later_tolerance_deg
-        After a turn, it stops if what is left seems smaller than this.
-    tolerance_spread
-        The SD, over trials, of the logarithm of both tolerances.
-    perceptual_noise_deg
+    tolerance_deg : float, default 38
+        It does not begin to turn if the disparity seems smaller than this threshold.
+    later_tolerance_deg : float, default 43
+        The stopping threshold: after a turn, it stops if what is left seems smaller than this.
+    tolerance_spread : float, default 0.5
+        The SD, over trials, of the logarithm of both thresholds.
+    perceptual_noise_deg : float, default 15
         The SD of the disparity that it sees.
-    gain
+    gain : float, default 0.85
         The median turn, as a share of the disparity that it sees.
-    gain_noise
-        The SD of the gain's logarithm.
-    wrong_way
+    gain_noise : float, default 0.43
+        Its motor noise: the SD of the gain's logarithm.
+    wrong_way : float, default 0.13
         The share of turns that go the other way.
-    answer_at_once
+    answer_at_once : float, default 0.15
         The share of trials in which it does not turn, whatever it sees.
-    error_rate
+    error_rate : float, default 0.04
         The share of wrong answers, which fall at random.
-    clock
-        Its times. With None it has none.
+    clock : Clock, callable or None, default Clock()
+        What gives its times, as in ``AlignerAgent``. With None, it gives no times.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> agent = vb.modeling.CorrectiveAgent(error_rate=0.2)
+    >>> simulated = vb.modeling.simulate(agent, vb.modeling.balanced_trials(800))
+    >>> float(simulated.trials["correct"].mean().round(1))
+    0.8
     """
 
     tolerance_deg: float = 38.0
@@ -56,33 +65,73 @@ class CorrectiveAgent(Hand):
     wrong_way: float = 0.13
     answer_at_once: float = 0.15
     error_rate: float = 0.04
-    clock: Clock | None = field(default_factory=Clock)
+    clock: AnyClock | None = field(default_factory=Clock)
 
+    name: ClassVar[str] = "corrective"
+    told_the_answer: ClassVar[bool] = True
     bounds: ClassVar[Bounds] = {
-        **HAND_BOUNDS,
+        **MotorControl.bounds,
         "perceptual_noise_deg": (0, 60),
         "error_rate": (0, 0.5),
     }
 
-    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
-        """See ``ArrayAgent.respond``."""
-        needed_deg, n_trials = stimuli.cached(true_turn_deg)[stimuli.row], len(stimuli)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_parameters(self, ["perceptual_noise_deg", "error_rate"], shares=["error_rate"])
+
+    @property
+    def fitted_parameters(self) -> dict[str, float]:
+        """The parameters of its actions and of its clock."""
+        of_clock = values_of(self.clock, PHASE_PARAMETERS) if isinstance(self.clock, Clock) else {}
+        return values_of(self, [*self.bounds, *bounds_of_parts(self, "clock")]) | of_clock
+
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """Do the trials. It turns the object in every setup, even one without a stick.
+
+        Parameters
+        ----------
+        stimuli : pandas.DataFrame
+            A row for each trial, as ``Agent.act`` describes.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        responses, actions : pandas.DataFrame
+            The two tables of ``Agent.act``.
+        """
+        needed_deg, n_trials = true_turn_deg(stimuli), len(stimuli)
 
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
             noise_deg = self.perceptual_noise_deg * rng.standard_normal(n_trials)[trial]
             return angles.wrap(needed_deg[trial] - turned_deg + noise_deg)
 
-        turns_deg = self._turns_deg(
-            sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng
-        )
-        says_match = (stimuli["is_match"] == 1) ^ (rng.random(n_trials) < self.error_rate)
-        acts = acts_of(says_match, turns_deg)
-        return acts if self.clock is None else add_times(self.clock, *acts, np.abs(needed_deg), rng)
+        turns_deg = self._turns_deg(sight, n_trials, rng)
+        says_match = (column(stimuli, "is_match") == 1) ^ (rng.random(n_trials) < self.error_rate)
+        if self.clock is None:
+            return acts_of(says_match, turns_deg)
+        acts = acts_of(says_match, turns_deg, imagined_deg=np.abs(needed_deg))
+        return self.clock(stimuli, *acts, rng)
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
-        """Return a copy with its actions fitted to people's, and its clock to their times."""
-        fitted = fitting.fit_bounds(replace(self, clock=None), behavior, subset, seed)
-        contents = fitting.people_to_fit(behavior)
-        task, run = histograms.Task.of(contents.trials, subset), TrialArrays.of(contents)
-        counted = task.scored(run.measure("correct"))
-        return replace(fitted, clock=fit_clock(run, task.stimuli["disparity_deg"], counted))
+        """Return a copy with its actions fitted to people's, and its clock to their times.
+
+        Parameters
+        ----------
+        behavior : Behavior
+            People's trials and actions, from ``analyze``.
+        subset : str, default "correct_match"
+            The trials to fit, as in ``vb.stats``.
+        seed : int, default 0
+            The seed of the simulations.
+
+        Returns
+        -------
+        CorrectiveAgent
+            The fitted copy.
+        """
+        agent = fitting.fit_bounds(replace(self, clock=None), behavior, subset=subset, seed=seed)
+        if self.clock is None or isinstance(self.clock, Clock):
+            return replace(agent, clock=fit_phases(behavior, subset))
+        agent = replace(agent, clock=self.clock)
+        return fitting.fit_parts(agent, ["clock"], behavior, subset, seed)

@@ -1,6 +1,5 @@
-"""The neural agent with a human hand. Only its looks at pixels need torch."""
+"""The neural agent with motor noise. Only its looks at the pictures need PyTorch."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
@@ -11,22 +10,42 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import fitting
-from vrbehavior.modeling.agent import Columns, Stimuli, acts_of
-from vrbehavior.modeling.agents.hand import HAND_BOUNDS, Hand
+from vrbehavior.modeling.agent import Acts, acts_of
+from vrbehavior.modeling.agents.motor import MotorControl
 from vrbehavior.modeling.agents.viewpoints import N_TURNS, nearest_step, perfect_looks
-from vrbehavior.modeling.parameters import Bounds
+from vrbehavior.modeling.perception import CachedPerception
 from vrbehavior.modeling.registry import require_torch
 
 
 @dataclass(frozen=True, kw_only=True)
-class NoisyNeuralAgent(Hand):
-    """The neural agent, asked from four imagined viewpoints, with the hand of ``CorrectiveAgent``.
+class NoisyNeuralAgent(MotorControl):
+    """The agent ``neural-noisy``: the networks of ``neural``, with motor noise.
 
-    It averages the four rotations on the circle, and stops if that is within its tolerance.
-    Otherwise it turns the latent and looks again. Its answer is the networks' at its last look,
-    so an early one is little better than a guess. It acts from pixels alone; only ``fit`` uses
-    the true orientations and answer, in place of the networks. ``weights`` names your own
-    training run. The defaults are rounded from a fit to the participants of Khazoum et al. 2025.
+    It asks the networks for a rotation from four imagined viewpoints, and averages the four on the
+    circle. It stops if that is within its stopping threshold. Otherwise it turns the latent as
+    ``CorrectiveAgent`` would, and looks again. Its answer is the networks' at its last look, so an
+    early one is little better than a guess. It acts from the pictures alone; only ``fit`` uses the
+    true orientations and answer, in place of the networks. The defaults are rounded from a fit to
+    the participants of Khazoum et al. 2025. It needs PyTorch.
+
+    Parameters
+    ----------
+    tolerance_deg, later_tolerance_deg, tolerance_spread : float, default 40, 41 and 0.6
+        The thresholds for beginning and for stopping, as in ``CorrectiveAgent``.
+    gain, gain_noise, wrong_way : float, default 0.78, 0.45 and 0.16
+        The size, the motor noise and the direction of its turns, as in ``CorrectiveAgent``.
+    answer_at_once : float, default 0.18
+        The share of trials in which it does not turn, whatever it sees.
+    weights : str or path, optional
+        The folder or weights file of your own training run.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> agent = vb.modeling.NoisyNeuralAgent(answer_at_once=1)
+    >>> simulated = vb.modeling.simulate(agent, vb.modeling.balanced_trials(8).head(2))
+    >>> simulated.trials["n_actions"].tolist()
+    [0, 0]
     """
 
     tolerance_deg: float = 40.0
@@ -37,43 +56,71 @@ class NoisyNeuralAgent(Hand):
     wrong_way: float = 0.16
     answer_at_once: float = 0.18
     weights: PathLike | None = None
-    # Fitted copies share it, and so share what it remembers of each stimulus.
-    _vision: Callable[[pd.DataFrame], tuple[Floats, Integers]] | None = field(
-        default=None, repr=False, compare=False
+    # Fitted copies share these, and so share what they remember of each stimulus.
+    _looks: CachedPerception = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
+    _perfect_looks: CachedPerception = field(
+        default_factory=lambda: CachedPerception(perfect_looks), repr=False, compare=False
     )
 
-    bounds: ClassVar[Bounds] = HAND_BOUNDS
+    name: ClassVar[str] = "neural-noisy"
+    told_the_answer: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self._vision is None:
+        if self._looks is None:
             require_torch()
-            from vrbehavior.modeling.neural.compact.looking import look_all_round, pixel_vision
+            from vrbehavior.modeling.neural.compact.looking import from_pixels, look_all_round
 
-            object.__setattr__(self, "_vision", pixel_vision(look_all_round, self.weights))
+            object.__setattr__(self, "_looks", from_pixels(look_all_round, self.weights))
 
     @property
     def sources(self) -> dict[str, str]:
-        """The hash of its weights, by their name."""
-        return dict(getattr(self._vision, "sources", {}))
+        """The file of its weights, with its hash."""
+        return dict(self._looks.sources)
 
-    def respond(self, stimuli: Stimuli, rng: np.random.Generator) -> tuple[Columns, Columns]:
-        """See ``ArrayAgent.respond``."""
-        assert self._vision is not None
-        looks, which = stimuli.cached(self._vision)
-        looks, row, n_trials = looks.reshape(-1, 2, N_TURNS), which[stimuli.row], len(stimuli)
+    def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
+        """Do the trials from their pictures.
+
+        Parameters
+        ----------
+        stimuli : pandas.DataFrame
+            A row for each trial, as ``Agent.act`` describes.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        responses, actions : pandas.DataFrame
+            The two tables of ``Agent.act``.
+        """
+        looks, pair = self._looks(stimuli)
+        looks, n_trials = looks.reshape(-1, 2, N_TURNS), len(stimuli)
 
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
-            return np.asarray(looks[row[trial], 0, nearest_step(turned_deg)])
+            return np.asarray(looks[pair[trial], 0, nearest_step(turned_deg)])
 
-        turns_deg = self._turns_deg(
-            sight, np.zeros(n_trials), self.later_tolerance_deg, self.answer_at_once, rng
-        )
-        evidence = looks[row, 1, nearest_step(turns_deg.sum(axis=1))]
+        turns_deg = self._turns_deg(sight, n_trials, rng)
+        evidence = looks[pair, 1, nearest_step(turns_deg.sum(axis=1))]
         says_match = np.where(evidence == 0, rng.random(n_trials) < 0.5, evidence > 0)
         return acts_of(says_match, turns_deg)
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
-        """Return a copy whose hand is fitted with perfect vision in place of the networks."""
-        perfect = replace(self, _vision=perfect_looks)
-        return replace(fitting.fit_bounds(perfect, behavior, subset, seed), _vision=self._vision)
+        """Return a copy that is fitted with perfect vision in place of the networks.
+
+        Parameters
+        ----------
+        behavior : Behavior
+            People's trials and actions, from ``analyze``.
+        subset : str, default "correct_match"
+            The trials to fit, as in ``vb.stats``.
+        seed : int, default 0
+            The seed of the simulations.
+
+        Returns
+        -------
+        NoisyNeuralAgent
+            The fitted copy.
+        """
+        perfect = replace(self, _looks=self._perfect_looks)
+        fitted = fitting.fit_bounds(perfect, behavior, subset=subset, seed=seed)
+        return replace(fitted, _looks=self._looks)

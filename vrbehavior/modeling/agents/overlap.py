@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.modeling.vision import against_flipped
-from vrbehavior.stimuli import camera, shapes
+from vrbehavior.modeling.perception import against_flipped
+from vrbehavior.stimuli import camera, shapes, trial_lists
 
 Phasors = NDArray[np.complex128]
 
@@ -31,13 +31,14 @@ def parallelism(of_arms: Phasors, of_edges: Phasors) -> Floats:
     return np.asarray((of_arms[:, None] * TURNS**2 + of_edges[:, None] * TURNS**4).real)
 
 
-def cube_fit(views: pd.DataFrame) -> Floats:
+def cube_fit(stimuli: pd.DataFrame) -> Floats:
     """Return the misfit d(θ) and the ``parallelism`` (pair, 2, step), from cube centres alone.
 
     d is the mean distance from each centre to the nearest of the other object's, both ways. φ is
     the angle between a level step of one chain and its counterpart in the other. The chains are
     paired from whichever end fits better.
     """
+    views = trial_lists.views_of(stimuli)
     target = _posed(views["shape"], views["target_deg"])
     movable = _posed(views["movable_shape"], views["movable_deg"])
     movable[views["flipped"].to_numpy(), :, 0] *= -1

@@ -1,7 +1,7 @@
 """Each participant's readiness to act, from the trials in which they turned the object.
 
 A participant of readiness r turns toward a goal θ with probability Φ((ln|θ| - ln t + r) / s),
-where t is the tolerance and s its spread within a participant.
+where t is the stopping threshold and s its spread within a participant.
 """
 
 from dataclasses import dataclass

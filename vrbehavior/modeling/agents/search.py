@@ -78,6 +78,8 @@ def _search_all(
 class QuadratureAgent:
     """Bayesian quadrature. It is given both objects' cube centres, and not the angle or answer."""
 
+    name, told_the_answer = "quadrature", False
+
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. ``steps`` is the number of angles seen."""
         return _search_all(stimuli, observers.integrate)
@@ -85,6 +87,8 @@ class QuadratureAgent:
 
 class HillClimbingAgent:
     """The hill-climber. It is given both objects' cube centres, and not the angle or answer."""
+
+    name, told_the_answer = "hill-climbing", False
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. ``steps`` is the number of angles seen."""

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.measures import TrialArrays
 from vrbehavior.errors import refuse
-from vrbehavior.modeling import fitting, histograms
-from vrbehavior.modeling.agent import Acts, Agent, Stimuli
-from vrbehavior.modeling.agents.clocks import nonnegative_fit
-from vrbehavior.modeling.registry import named_agent
-from vrbehavior.modeling.running import run_agent
+from vrbehavior.modeling import fitting
+from vrbehavior.modeling.agent import Acts, Agent
+from vrbehavior.modeling.agents.clock import clock_per_action
+from vrbehavior.modeling.agents.clock_fit import nonnegative_fit
+from vrbehavior.modeling.registry import as_agent
+from vrbehavior.modeling.running import checked, run_agent
+from vrbehavior.modeling.simulation import repeated
 from vrbehavior.stimuli.trial_lists import generator
 
 _REPEATS = 20
@@ -21,33 +22,77 @@ _REPEATS = 20
 
 @dataclass(frozen=True)
 class TimedAgent:
-    """Gives an agent, or a shipped one by name, the time ``base_s + per_action_s * n_actions``."""
+    """Gives any agent a response time that is a base time plus a fixed time for each action.
+
+    This is a ``Clock`` without noise. It predicts no planning, action or decision times.
+
+    Parameters
+    ----------
+    agent : str or Agent
+        An agent, or its name.
+    base_s : float, default 2.0
+        The response time of a trial without an action.
+    per_action_s : float, default 1.5
+        The time that each action adds.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> agent = vb.modeling.TimedAgent("oracle", base_s=1, per_action_s=0.5)
+    >>> simulated = vb.modeling.simulate(agent, vb.modeling.balanced_trials(8))
+    >>> simulated.trials.groupby("disparity_deg")["rt_s"].mean().tolist()
+    [1.0, 1.5, 1.5, 1.5]
+    """
 
     agent: str | Agent
     base_s: float = 2.0
     per_action_s: float = 1.5
 
-    def _inner(self) -> Agent:
-        return named_agent(self.agent) if isinstance(self.agent, str) else self.agent
-
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
-        """See ``Agent.act``."""
-        run = run_agent(self._inner(), Stimuli.of(stimuli), rng)
-        responses = pd.DataFrame(run.trials)[["response_match", "steps"]]
-        rt_s = self.base_s + self.per_action_s * run.trials["n_actions"]
-        actions = pd.DataFrame({"stimulus": run.trial_of_action, **run.actions})
-        return responses.assign(rt_s=rt_s), actions.drop(columns=["onset_s", "offset_s"])
+        """Do the trials as the inner agent does, and add the response times.
+
+        Parameters
+        ----------
+        stimuli : pandas.DataFrame
+            A row for each trial, as ``Agent.act`` describes.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        responses, actions : pandas.DataFrame
+            The inner agent's two tables, with ``rt_s`` in place of any times of its own.
+        """
+        responses, actions = checked(as_agent(self.agent).act(stimuli, rng), len(stimuli))
+        clock = clock_per_action(self.base_s, self.per_action_s)
+        timed, moves = clock(stimuli, pd.DataFrame(responses), pd.DataFrame(actions), rng)
+        return timed, moves.drop(columns=["onset_s", "offset_s"])
 
     def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
-        """Fit the agent, and then regress people's times on its mean actions in their trials."""
-        agent = fitting.fitted(self._inner(), behavior, subset, seed)
-        contents = fitting.people_to_fit(behavior)
-        task, people = histograms.Task.of(contents.trials, subset), TrialArrays.of(contents)
+        """Fit the inner agent, then regress people's times on its mean number of actions.
+
+        Parameters
+        ----------
+        behavior : Behavior
+            People's trials and actions, from ``analyze``.
+        subset : str, default "correct_match"
+            The trials to fit, as in ``vb.stats``.
+        seed : int, default 0
+            The seed of the simulations.
+
+        Returns
+        -------
+        TimedAgent
+            A fitted copy.
+        """
+        agent = fitting.fitted(as_agent(self.agent), behavior, subset, seed)
+        task, people = fitting.task_and_people(behavior, subset)
         counted = np.flatnonzero(task.scored(people.measure("correct")))
         rt_s = people.measure("rt_s")[counted]
         if np.isnan(rt_s).all():
-            raise refuse(f"none of the {task.label} has a response time", "Fit it to people's data")
-        run = run_agent(agent, task.stimuli.take(counted).repeated(_REPEATS), generator(seed))
-        n_actions = run.trials["n_actions"].reshape(_REPEATS, -1).mean(axis=0)
+            what = f"none of the {task.label} has a response time, so no times can be fitted"
+            raise refuse(what, "Fit the agent to data that have the column rt_s")
+        run = run_agent(agent, repeated(task.stimuli.take(counted), _REPEATS), generator(seed))
+        n_actions = np.nan_to_num(run.trials["n_actions"]).reshape(_REPEATS, -1).mean(axis=0)
         base_s, each_s = nonnegative_fit(rt_s, n_actions)
         return replace(self, agent=agent, base_s=base_s, per_action_s=each_s)

@@ -25,8 +25,8 @@ def mean_turn_deg(quarter_turns: Integers) -> Floats:
     return np.asarray(np.angle(_QUARTER_TURNS[quarter_turns].sum(axis=-1), deg=True))
 
 
-def perfect_looks(stimuli: pd.DataFrame) -> tuple[Floats, Integers]:
-    """Return what a ``Vision`` would, of networks that follow the Quadrant Hypothesis.
+def perfect_looks(stimuli: pd.DataFrame) -> Floats:
+    """Return the looks (pair, 2, step) of networks that follow the Quadrant Hypothesis exactly.
 
     After each step of turning, a look gives the mean rotation that the viewpoints ask for, and
     the evidence for "same". That is 0 unless a viewpoint has both views in one quadrant.
@@ -38,5 +38,4 @@ def perfect_looks(stimuli: pd.DataFrame) -> tuple[Floats, Integers]:
     target = angles.quadrant(target_deg + STEP_DEG * VIEWPOINT_STEPS)
     apart = (target - angles.quadrant(movable_deg + STEP_DEG * steps)).astype(np.int64) % 4
     truth = np.where(stimuli["is_match"].to_numpy(bool), 1.0, -1.0)[:, None]
-    looks = np.stack([mean_turn_deg(apart), truth * (apart == 0).any(axis=-1)], axis=1)
-    return looks, np.arange(len(looks))
+    return np.stack([mean_turn_deg(apart), truth * (apart == 0).any(axis=-1)], axis=1)

@@ -106,7 +106,7 @@ def amplitudes(
     ['60', '120', '180']
     """
     if not isinstance(data, Data):
-        return beside_people(data, "first_amplitude", subset, ax, caption)
+        return beside_people(data, "first_amplitude_deg", subset, ax, caption)
     data = as_record(data)
     with style.drawing(ax) as ax:
         trials, label = selection.of_one_setup(data, "first_amplitude_deg", subset)
@@ -160,7 +160,7 @@ def residuals(
     'Disparity after the last action (°)'
     """
     if not isinstance(data, Data):
-        return beside_people(data, "residual", subset, ax, caption)
+        return beside_people(data, "absolute_residual_deg", subset, ax, caption)
     data = as_record(data)
     with style.drawing(ax) as ax:
         trials, label = selection.of_one_setup(data, "aligned", subset, "residual_deg")

@@ -25,6 +25,7 @@ class NeuralAgent(NetworkAgent[Networks]):
     """The model of Khazoum et al. 2025. It is given only the two pictures of each trial."""
 
     name = "neural"
+    told_the_answer = False
     shipped_weights = "weights.safetensors"
     takes_any_style = False
     stages = stages.BY_ARCHITECTURE

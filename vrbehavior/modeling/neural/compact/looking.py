@@ -20,21 +20,22 @@ from vrbehavior.modeling.neural.compact.agent import NeuralAgent
 from vrbehavior.modeling.neural.compact.networks.decision import MIRROR, SAME
 from vrbehavior.modeling.neural.compact.networks.latent import RADIUS, SIDE, UPRIGHT, sample, turn
 from vrbehavior.modeling.neural.compact.networks.model import Networks
-from vrbehavior.modeling.vision import Vision, against_flipped
+from vrbehavior.modeling.perception import CachedPerception, against_flipped
 from vrbehavior.stimuli import camera
-from vrbehavior.stimuli.trial_lists import render_views
+from vrbehavior.stimuli.trial_lists import render_views, views_of
 
 _MISFIT_SCALE = 4.0  # gives 1 - similarity about the mean of the distance between cubes
 _BLUR_VOXELS = 0.7  # hides the grid, whose own edges would pass for the arms'
 _FAINT_DIRECTION = 0.003  # a product of anisotropies below this is mostly noise
 
 
-def pixel_vision(
+def from_pixels(
     look: Callable[[Networks, pd.DataFrame], Floats], weights: PathLike | None
-) -> Vision:
-    """Return the vision that draws each pair, and hands the networks to ``look``."""
+) -> CachedPerception:
+    """Return the perception that applies ``look``, with the networks of these weights."""
     agent = NeuralAgent(weights)
-    return Vision(partial(look, agent.networks), agent.sources)
+    perceive = partial(look, agent.networks)
+    return CachedPerception(perceive, told_the_answer=False, sources=agent.sources)
 
 
 def _on_rings(occupancy: Tensor) -> Floats:
@@ -65,15 +66,16 @@ def _directions(occupancy: Tensor) -> Phasors:
 
 
 @torch.no_grad()
-def latent_fit(networks: Networks, views: pd.DataFrame) -> Floats:
+def latent_fit(networks: Networks, stimuli: pd.DataFrame) -> Floats:
     """Return what ``overlap.cube_fit`` does, from the two latents' occupancy alone.
 
     On rings about the vertical a turn is a shift, so one Fourier transform gives the cosine
     similarity at every turn.
     """
     if networks.recipe.architecture != "compact":
-        what = "neural-aligner needs a latent whose first channel is occupancy"
-        raise refuse(what, "Give weights of the compact architecture, or none")
+        what = "neural-aligner cannot use these weights, which were trained with another recipe"
+        raise refuse(what, "Leave out the weights, or give some from the recipe compact")
+    views = views_of(stimuli)
     target, movable = (networks.see(images)[:, :1].cpu() for images in render_views(views))
     spectrum = np.fft.rfft(_on_rings(target)) * np.fft.rfft(_on_rings(movable)).conj()
     similarity = np.fft.irfft(spectrum.sum(axis=1), overlap.N_STEPS)
@@ -83,8 +85,9 @@ def latent_fit(networks: Networks, views: pd.DataFrame) -> Floats:
 
 
 @torch.no_grad()
-def look_all_round(networks: Networks, views: pd.DataFrame) -> Floats:
+def look_all_round(networks: Networks, stimuli: pd.DataFrame) -> Floats:
     """Return the mean rotation and the evidence for "same" (pair, 2, step), from pixels alone."""
+    views = views_of(stimuli)
     targets, movables = render_views(views)
 
     def readings(images: NDArray[np.uint8], steps: Integers) -> Tensor:

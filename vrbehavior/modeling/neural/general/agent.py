@@ -68,6 +68,7 @@ class GeneralAgent(NetworkAgent[GeneralNetworks]):
     """
 
     name = "neural-general"
+    told_the_answer = False
     shipped_weights = "general.safetensors"
     takes_any_style = True
     stages = stages.BY_ARCHITECTURE

@@ -1,0 +1,175 @@
+"""A comparison's tables for people to read, which the command and the report both show."""
+
+import itertools
+
+import pandas as pd
+
+from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
+from vrbehavior.comparison.detectability import FEATURE_WORDS
+from vrbehavior.comparison.result import Comparison, results_of
+from vrbehavior.comparison.strict import LABELS
+from vrbehavior.errors import counted
+
+_MODEL: Columns = {"model": ("Model", TEXT)}
+_PREDICTOR_WORDS = {
+    "p_match": "probability",
+    "response_match": "answer",
+    "rt_s": "time",
+    "steps": "steps",
+    "n_actions": "actions",
+}
+
+
+def _notes(scores: pd.DataFrame) -> list[str]:
+    """Return each note of a table of scores once, after the models that it is about."""
+    noted = scores[scores["note"] != ""].groupby("note", sort=False)["model"]
+    return [f"{', '.join(models.unique())}: {note}" for note, models in noted]
+
+
+def _strict(scores: pd.DataFrame) -> Table:
+    order = scores["score"].map(list(LABELS).index).to_numpy().argsort(kind="stable")
+    shown = scores.assign(
+        score=scores["score"].map(LABELS),
+        estimate=with_interval(scores, "{:.3f}"),
+        given_away_by=scores["given_away_by"].map(FEATURE_WORDS),
+    )
+    columns: Columns = {
+        "score": ("Score", TEXT),
+        **_MODEL,
+        "estimate": ("Estimate [95% CI]", str),
+        "given_away_by": ("Given away by", TEXT),
+    }
+    basis = (
+        f"From {scores['filter'].iloc[0]}. Detectability is how well a classifier tells a model's "
+        "trials from people's: at 0.5 it cannot. Landing is how well a model predicts where people "
+        "stop turning on mirror trials, as a log likelihood per trial: 0 is a blind guess, and "
+        "higher is better. A spread is an SD between participants, and should be near people's."
+    )
+    shown = shown.take(order).dropna(subset="estimate")
+    return Table.of("Strict scores", shown, columns, basis=basis, notes=_notes(scores))
+
+
+def _summary(summary: pd.DataFrame) -> Table:
+    first = summary.iloc[0]
+    columns: Columns = {
+        **_MODEL,
+        "distance": ("Distance", "{:.3f}"),
+        "ratio": ("Ratio to ceiling [95% CI]", str),
+        "accuracy": ("Correct", "{:.1%}"),
+        "shorter_way": ("Turns the shorter way", "{:.0%}"),
+    }
+    basis = (
+        f"From {first['filter']} of {counted(first['n_participants'], 'participant')}; the percent "
+        f"correct is of all trials. The noise ceiling, {first['ceiling']:.3f}, is the distance "
+        "between two halves of the participants. A model with a ratio of 1 is as near to people as "
+        "other people are."
+    )
+    shown = summary.assign(ratio=with_interval(summary, estimate="ratio"))
+    return Table.of("Distance from held-out people", shown, columns, basis=basis)
+
+
+def _differences(result: Comparison, pairs: list[tuple[str, str]]) -> Table:
+    rows = pd.concat(result.difference(*pair) for pair in pairs)
+    verdicts = [
+        f"{a} is nearer than {b}" if nearer == a else f"{a} and {b} cannot be told apart"
+        for (a, b), nearer in zip(pairs, rows["nearer"], strict=True)
+    ]
+    columns: Columns = {"verdict": ("Models", TEXT), "estimate": ("Difference [95% CI]", str)}
+    shown = rows.assign(verdict=verdicts, estimate=with_interval(rows))
+    basis = "The difference is the first model's ratio minus the second's."
+    title = "Which of two is nearer to people"
+    return Table.of(title, shown, columns, basis=basis, folded=len(pairs) > 6)
+
+
+def score_tables(result: Comparison, *, every_pair: bool) -> list[Table]:
+    """Return the scores, with the differences of ``every_pair`` or only of neighbours in rank."""
+    summary = result.summary()
+    ranked = summary["model"].tolist()
+    pairs = list(itertools.combinations(ranked, 2) if every_pair else itertools.pairwise(ranked))
+    strict = [_strict(result.strict_scores())] if results_of(result).strict else []
+    return [*strict, _summary(summary), *([_differences(result, pairs)] if pairs else [])]
+
+
+def means_table(result: Comparison) -> Table:
+    """Return people's and the models' means at each disparity."""
+    columns: Columns = {
+        **_MODEL,
+        "disparity_deg": ("Disparity", "{:g}°"),
+        "accuracy": ("Correct", "{:.0%}"),
+        "n_actions": ("Actions", "{:.2f}"),
+        "planning_s": ("Planning (s)", "{:.2f}"),
+        "action_s": ("Action (s)", "{:.2f}"),
+        "decision_s": ("Decision (s)", "{:.2f}"),
+        "rt_s": ("Response time (s)", "{:.2f}"),
+    }
+    basis = "The models' trials are simulated."
+    return Table.of("Means by disparity", result.means(), columns, basis=basis, folded=True)
+
+
+def parameter_tables(result: Comparison) -> list[Table]:
+    """Return the fitted parameters of the models and of each participant, where there are any."""
+    tables = []
+    values = result.parameters().groupby(["model", "parameter"], sort=False)["value"]
+    if len(fits := values.agg(["mean", "std"]).reset_index()):
+        columns: Columns = {
+            **_MODEL,
+            "parameter": ("Parameter", TEXT),
+            "mean": ("Mean over splits", "{:.3f}"),
+            "std": ("SD", "{:.3f}"),
+        }
+        tables.append(Table.of("Fitted parameters", fits, columns, folded=True))
+    if "pace" in (each := result.participants()) and len(each):
+        columns = {
+            "agent": ("Model", TEXT),
+            "participant": ("Participant", TEXT),
+            "group": ("Group", TEXT),
+            "pace": ("Pace", "{:.2f}"),
+            "readiness": ("Readiness to act", "{:z.2f}"),
+            "n_trials": ("Trials", "{:,}"),
+        }
+        basis = (
+            "A participant with a pace above 1 is slower than the model's average participant. "
+            "One with a readiness above 0 turns the object more often."
+        )
+        title = "Each participant's parameters"
+        tables.append(Table.of(title, each, columns, basis=basis, folded=True))
+    return tables
+
+
+def items_table(scores: pd.DataFrame) -> Table:
+    """Return the table of ``compare_items``."""
+    shown = scores.assign(
+        measure=scores["measure"].map({"correct": "accuracy", "rt_s": "time"}),
+        predictor=scores["predictor"].map(_PREDICTOR_WORDS),
+        estimate=with_interval(scores),
+    )
+    columns: Columns = {
+        **_MODEL,
+        "measure": ("People's", TEXT),
+        "predictor": ("Model's", TEXT),
+        "estimate": ("r [95% CI]", str),
+        "ceiling": ("Ceiling", "{:.2f}"),
+        "n_items": ("Pictures", "{:,}"),
+    }
+    basis = (
+        f"From {counted(scores['n_participants'].max(), 'participant')}, "
+        f"{scores['filter'].iloc[0]}. The disparity, and whether a pair matches, are partialled "
+        "out. The ceiling is the correlation that a perfect model could expect."
+    )
+    title = "Correlation with people over pictures"
+    return Table.of(title, shown, columns, basis=basis, notes=_notes(scores))
+
+
+def told_the_answer(result: Comparison) -> str:
+    """Return the sentences that say which models are told whether a pair matches."""
+    words = {
+        True: "Told the answer",
+        False: "Not told the answer",
+        None: "Your own, which may use the answer",
+    }
+    models = results_of(result).models
+    groups = {
+        lead: [name for name, entry in models.items() if entry.told_the_answer is told]
+        for told, lead in words.items()
+    }
+    return " ".join(f"{lead}: {', '.join(names)}." for lead, names in groups.items() if names)

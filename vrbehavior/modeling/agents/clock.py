@@ -1,0 +1,241 @@
+"""The one clock, which gives an agent's actions and answers their times."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior.data.traces import MAX_TRIAL_S
+from vrbehavior.errors import check_range
+from vrbehavior.modeling.agent import Acts, column, person_of
+
+# Any clock: it takes the stimuli, the responses and the actions, and adds times to the last two.
+AnyClock = Callable[[pd.DataFrame, pd.DataFrame, pd.DataFrame, np.random.Generator], Acts]
+Terms = dict[str, Floats]  # the terms of a mean time, by the parameter that multiplies each
+
+
+class Effort(NamedTuple):
+    """What sets each trial's times."""
+
+    doubt: Floats
+    imagined_deg: Floats
+    has_stick: Flags
+
+    def terms(self) -> dict[str, Terms]:
+        """Return the terms of the mean of each kind of wait."""
+        one, doubt, angle_deg = np.ones(len(self.doubt)), self.doubt, self.imagined_deg
+        sure_deg = angle_deg * (1 - doubt)
+        return {
+            "planning": {"planning_s": one, "planning_doubt_s": doubt},
+            "rest": {"rest_s": one},
+            "decision": {"decision_s": one},
+            "unaided": {"unaided_s": one, "unaided_s_per_deg": sure_deg, "unaided_doubt_s": doubt},
+            "no_stick": {"unaided_s": one, "no_stick_s_per_deg": angle_deg}
+            | {"no_stick_doubt_s": doubt},
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clock:
+    """Gives times to an agent's actions and answers. The defaults are the corrective agent's.
+
+    The agent plans, moves, rests between movements, and decides. A trial without an action is one
+    wait, in which it turns the object in its head. Each wait is log-normal, with the mean given.
+    No parameter belongs to one disparity.
+
+    Call it as ``clock(stimuli, responses, actions, rng)``. It returns the responses with ``rt_s``,
+    and the actions with ``onset_s`` and ``offset_s``. It reads these columns of the responses,
+    where the agent gives them: ``doubt`` (from 0 to 1, or else 0), ``imagined_deg`` (the angle
+    turned in the head, or else the disparity), ``has_trace``, ``extra_readiness`` (the person's
+    readiness above the mean), and ``pace_z`` (their pace as a z score, or else it draws one).
+
+    Parameters
+    ----------
+    planning_s, rest_s, decision_s : float, default 1.76, 0.67 and 1.13
+        The mean time before the first action, between two actions, and after the last.
+    movement_s, movement_s_per_deg : float, default 0.03 and 0.003
+        An action lasts the first, plus the second for each degree of its amplitude.
+    unaided_s, unaided_s_per_deg : float, default 2.12 and 0.014
+        A trial without an action lasts the first, plus the second for each degree imagined,
+        times one minus the doubt.
+    planning_spread, rest_spread, decision_spread, unaided_spread, movement_spread : float
+        The SD of the logarithm of each time. The defaults are 0.64, 0.7, 0.62, 0.48 and 0.
+    least_planning_s, least_unaided_s : float, default 0
+        A fixed time that is added to planning, and to a trial without an action.
+    planning_doubt_s, unaided_doubt_s : float, default 0
+        The time that full doubt adds to planning, and to a trial without an action.
+    no_stick_s_per_deg, no_stick_doubt_s : float, default 0.014 and 0
+        Where the object cannot be turned, the time for each degree imagined and for full doubt.
+    pace, pace_spread, pace_per_readiness : float, default 1, 0 and 0
+        A participant's pace multiplies their waits. Its logarithm has the mean ln(``pace``) plus
+        ``pace_per_readiness`` times their readiness above the mean, and the SD ``pace_spread``.
+    later_pace_power : float, default 1
+        Rests and decisions are multiplied by the pace to this power.
+
+    Examples
+    --------
+    Simulated trials of an agent that plans for longer than the default:
+
+    >>> import vrbehavior as vb
+    >>> agent = vb.modeling.CorrectiveAgent(clock=vb.modeling.Clock(planning_s=3))
+    >>> simulated = vb.modeling.simulate(agent, vb.modeling.balanced_trials(800))
+    >>> round(simulated.trials["planning_s"].mean())
+    3
+    """
+
+    planning_s: float = 1.76
+    planning_spread: float = 0.64
+    movement_s: float = 0.03
+    movement_s_per_deg: float = 0.003
+    rest_s: float = 0.67
+    rest_spread: float = 0.7
+    decision_s: float = 1.13
+    decision_spread: float = 0.62
+    unaided_s: float = 2.12
+    unaided_s_per_deg: float = 0.014
+    unaided_spread: float = 0.48
+    least_planning_s: float = 0.0
+    least_unaided_s: float = 0.0
+    later_pace_power: float = 1.0
+    planning_doubt_s: float = 0.0
+    movement_spread: float = 0.0
+    unaided_doubt_s: float = 0.0
+    no_stick_s_per_deg: float = 0.014
+    no_stick_doubt_s: float = 0.0
+    pace: float = 1.0
+    pace_spread: float = 0.0
+    pace_per_readiness: float = 0.0
+
+    def __post_init__(self) -> None:
+        for field in fields(Clock):
+            least = -MAX_TRIAL_S if field.name == "pace_per_readiness" else 0
+            check_range(field.name, getattr(self, field.name), least, MAX_TRIAL_S, "")
+
+    def __call__(
+        self,
+        stimuli: pd.DataFrame,
+        responses: pd.DataFrame,
+        actions: pd.DataFrame,
+        rng: np.random.Generator,
+    ) -> Acts:
+        """Return the responses with ``rt_s``, and the actions with ``onset_s`` and ``offset_s``."""
+        effort = Effort(
+            column(responses, "doubt", 0),
+            column(responses, "imagined_deg", column(stimuli, "disparity_deg")),
+            column(responses, "has_trace", 1) == 1,
+        )
+        z = column(responses, "pace_z", 0)
+        if self.pace_spread and "pace_z" not in responses:
+            z = rng.standard_normal(person_of(stimuli).max(initial=0) + 1)[person_of(stimuli)]
+        readiness = column(responses, "extra_readiness", 0)
+        pace = self.pace * np.exp(self.pace_per_readiness * readiness + self.pace_spread * z)
+        if self.pace_spread or "pace_z" in responses:
+            responses = responses.assign(true_pace=pace)
+        means_s = {
+            kind: pace ** pace_power(self, kind) * mean_s(self, terms)
+            for kind, terms in effort.terms().items()
+        }
+        means_s["unaided"] = np.where(effort.has_stick, means_s["unaided"], means_s["no_stick"])
+        actions = actions.take(np.argsort(column(actions, "stimulus"), kind="stable"))
+        rt_s, onset_s, offset_s = self._drawn_times_s(means_s, actions, rng)
+        return responses.assign(rt_s=rt_s), actions.assign(onset_s=onset_s, offset_s=offset_s)
+
+    def _drawn_times_s(
+        self, means_s: dict[str, Floats], actions: pd.DataFrame, rng: np.random.Generator
+    ) -> tuple[Floats, Floats, Floats]:
+        """Return response times, onsets and offsets, given each trial's mean of each wait."""
+
+        def draw(mean_s: Floats, spread: float) -> Floats:
+            return mean_s * rng.lognormal(-(spread**2) / 2, spread, len(mean_s))
+
+        trial = column(actions, "stimulus").astype(np.int64)
+        rest_s = draw(means_s["rest"][trial], self.rest_spread)
+        planning_s = self.least_planning_s + draw(means_s["planning"][trial], self.planning_spread)
+        size_deg = np.abs(column(actions, "amplitude_deg"))
+        duration_s = self.movement_s + self.movement_s_per_deg * size_deg
+        if self.movement_spread:
+            duration_s = draw(duration_s, self.movement_spread)
+        step_s = np.where(np.diff(trial, prepend=-1) > 0, planning_s, rest_s) + duration_s
+        total_s = np.bincount(trial, step_s, len(means_s["unaided"]))
+        earlier_trials_s = np.cumsum(total_s) - total_s
+        offset_s = (np.cumsum(step_s) - earlier_trials_s[trial]).clip(0, total_s[trial])
+        decision_s = draw(means_s["decision"], self.decision_spread)
+        rt_s = self.least_unaided_s + draw(means_s["unaided"], self.unaided_spread)
+        rt_s[trial] = (total_s + decision_s)[trial]
+        return rt_s, (offset_s - duration_s).clip(0), offset_s
+
+
+def mean_s(clock: Clock, terms: Terms) -> Floats:
+    """Return the mean of one kind of wait at a pace of 1, without its fixed part."""
+    return np.asarray(sum(getattr(clock, name) * x for name, x in terms.items()))
+
+
+def pace_power(clock: Clock, kind: str) -> float:
+    """Return the power of the pace that multiplies one kind of wait."""
+    return clock.later_pace_power if kind in ("rest", "decision") else 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlignerClock(Clock):
+    """A ``Clock`` with the aligner's defaults: doubt takes time, and participants differ in pace.
+
+    The defaults are rounded from a fit to the study of Khazoum et al. 2025.
+
+    Parameters
+    ----------
+    planning_s, rest_s, decision_s, unaided_s : float, default 1.41, 0.71, 1.23 and 1.06
+        The mean waits, as in ``Clock``.
+    planning_spread, rest_spread, decision_spread, unaided_spread : float
+        The SDs of their logarithms. The defaults are 0.56, 0.66, 0.61 and 0.6.
+    movement_s, movement_s_per_deg, movement_spread : float, default 0.033, 0.003 and 0.17
+        The duration of an action.
+    least_planning_s, least_unaided_s : float, default 0.36 and 0.82
+        Fixed times that are added to planning, and to a trial without an action.
+    unaided_s_per_deg, no_stick_s_per_deg : float, default 0.0075 and 0.016
+        The time for each degree imagined, where the object can be turned and where it cannot.
+    planning_doubt_s, unaided_doubt_s, no_stick_doubt_s : float, default 0.23, 1.16 and 0.82
+        The time that full doubt adds.
+    pace, pace_spread, pace_per_readiness, later_pace_power : float
+        How participants differ in pace. The defaults are 1, 0.42, -0.51 and 0.52.
+
+    Examples
+    --------
+    Simulated participants who all have one pace:
+
+    >>> import vrbehavior as vb
+    >>> clock = vb.modeling.AlignerClock(pace_spread=0, pace_per_readiness=0)
+    >>> agent, trials = vb.modeling.AlignerAgent(clock=clock), vb.modeling.balanced_trials(8)
+    >>> vb.modeling.simulate(agent, trials, repeats=3).trials["true_pace"].unique().tolist()
+    [1.0]
+    """
+
+    planning_s: float = 1.41
+    planning_spread: float = 0.56
+    movement_s: float = 0.033
+    rest_s: float = 0.71
+    rest_spread: float = 0.66
+    decision_s: float = 1.23
+    decision_spread: float = 0.61
+    unaided_s: float = 1.06
+    unaided_s_per_deg: float = 0.0075
+    unaided_spread: float = 0.6
+    least_planning_s: float = 0.36
+    least_unaided_s: float = 0.82
+    later_pace_power: float = 0.52
+    planning_doubt_s: float = 0.23
+    movement_spread: float = 0.17
+    unaided_doubt_s: float = 1.16
+    no_stick_s_per_deg: float = 0.016
+    no_stick_doubt_s: float = 0.82
+    pace_spread: float = 0.42
+    pace_per_readiness: float = -0.51
+
+
+def clock_per_action(base_s: float, per_action_s: float) -> Clock:
+    """Return the clock, without noise, whose response time is a base plus a time per action."""
+    off = {field.name: 0.0 for field in fields(Clock)}
+    on = {"decision_s": base_s, "unaided_s": base_s, "movement_s": per_action_s, "pace": 1.0}
+    return Clock(**off | on)

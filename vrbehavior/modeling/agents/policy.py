@@ -1,0 +1,189 @@
+"""What an aligner's policy is given, and the default policy, which turns toward a likely fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.errors import check_range
+from vrbehavior.modeling.agent import Acts, acts_of
+from vrbehavior.modeling.agents.motor import turn_until_aligned
+from vrbehavior.modeling.agents.overlap import STEP_DEG, TURNS_DEG
+from vrbehavior.modeling.parameters import Bounds, check_parameters
+
+ALSO_FITTED = ("readiness_spread", "no_stick_imagery_noise")  # by formula, so they have no bounds
+
+_POOR_FIT = 0.4  # the misfit of two chains in which two cubes of ten are one edge out of place
+
+
+@dataclass(frozen=True)
+class Percepts:
+    """All that an aligner's policy is told of some trials. It has neither disparity nor answer.
+
+    ``turns_deg`` holds the 72 turns of the movable object: 0°, 5° and so on up to 180°, then -175°
+    up to -5°.
+
+    Parameters
+    ----------
+    misfit : numpy.ndarray of shape (pairs, 72)
+        For each different pair of objects, how badly they fit after each turn. 0 is a perfect fit.
+    parallel : numpy.ndarray of shape (pairs, 72)
+        How parallel their arms are after each turn, from -2 to 2. It is 0 if that is not perceived.
+    pair : numpy.ndarray of int
+        For each trial, the row of its pair in those two arrays.
+    person : numpy.ndarray of int
+        For each trial, the number of the simulated participant, from 0.
+    has_stick : numpy.ndarray of bool
+        For each trial, whether the object can be turned.
+
+    Examples
+    --------
+    On match trials, the turn with the least misfit is the disparity:
+
+    >>> import vrbehavior as vb
+    >>> trials = vb.modeling.balanced_trials(8).query("is_match").sort_values("disparity_deg")
+    >>> percepts = vb.modeling.AlignerAgent().perceive(trials)
+    >>> abs(percepts.turns_deg[percepts.misfit.argmin(axis=1)])[percepts.pair].tolist()
+    [0.0, 60.0, 120.0, 180.0]
+    """
+
+    misfit: Floats
+    parallel: Floats
+    pair: Integers
+    person: Integers
+    has_stick: Flags
+
+    turns_deg: ClassVar[Floats] = TURNS_DEG
+
+
+Policy = Callable[[Percepts, np.random.Generator], Acts]
+
+
+class Goals(NamedTuple):
+    """What the default policy makes of each different pair."""
+
+    chances: Floats  # of each goal (pair, step)
+    least_misfit: Floats
+    doubt: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class DefaultPolicy:
+    """The default policy and its parameters, which ``AlignerAgent`` takes and describes."""
+
+    tolerance_deg: float = 52.7
+    tolerance_spread: float = 0.58
+    least_turn_deg: float = 11.7
+    gain: float = 0.75
+    gain_noise: float = 0.23
+    wrong_way: float = 0.067
+    offset_deg: float = 4.08
+    temperature: float = 0.3
+    doubt_temperature: float = 0.91
+    pull: float = 0.82
+    persistence: float = 0.24
+    criterion: float = 0.3
+    judgement_noise: float = 0.095
+    imagery_noise: float = 0.4
+    no_stick_imagery_noise: float = 0.3
+    readiness: float = 0.0
+    readiness_spread: float = 0.73
+
+    bounds: ClassVar[Bounds] = {
+        "tolerance_deg": (10, 100),
+        "tolerance_spread": (0.1, 2),
+        "least_turn_deg": (0, 30),
+        "gain": (0.3, 1.2),
+        "gain_noise": (0, 0.5),
+        "wrong_way": (0, 0.3),
+        "offset_deg": (-30, 30),
+        "temperature": (0.01, 0.6),
+        "doubt_temperature": (0, 2),
+        "pull": (0, 2),
+        "persistence": (0, 0.8),
+        "criterion": (0.05, 0.6),
+        "judgement_noise": (0, 0.3),
+        "imagery_noise": (0, 0.8),
+    }
+
+    def __post_init__(self) -> None:
+        check_range("offset_deg", self.offset_deg, -180, 180, "°")
+        check_range("temperature", self.temperature, 0.001, 5, "")
+        check_range("readiness", self.readiness, -10, 10, "")
+        others = [name for name in (*DefaultPolicy.bounds, *ALSO_FITTED) if name != "offset_deg"]
+        check_parameters(self, others, shares=("wrong_way", "persistence"))
+
+    def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
+        share = np.abs(seen_deg) / 90
+        size_deg = 90 * (np.sqrt(self.gain * share) + self.gain_noise * z) ** 2
+        wrong_way = self.wrong_way + (0.5 - self.wrong_way) * (share / 2) ** 4
+        return np.copysign(self.least_turn_deg + size_deg, seen_deg * (u - wrong_way))
+
+    def default_policy(self, percepts: Percepts, rng: np.random.Generator) -> Acts:
+        """Draw a goal, turn toward it, and answer. A policy of your own may build on this one.
+
+        Parameters
+        ----------
+        percepts : Percepts
+            What was perceived in each trial.
+        rng : numpy.random.Generator
+            The source of random numbers.
+
+        Returns
+        -------
+        responses, actions : pandas.DataFrame
+            The two tables of ``Agent.act``, without times. The responses also have
+            ``true_readiness``, and the columns that a ``Clock`` reads.
+        """
+        goals, pair, has_stick = goals_of(self, percepts), percepts.pair, percepts.has_stick
+        n, doubt, cumulative = len(pair), goals.doubt[pair], np.append(0, goals.chances.cumsum())
+
+        def draw_deg(trial: Integers) -> Floats:
+            # Each pair's chances sum to 1, so one table inverts all their distributions.
+            u = pair[trial] + rng.random(n)[trial]
+            step = (np.searchsorted(cumulative, u, "right") - 1).clip(max=len(cumulative) - 2)
+            within = (u - cumulative[step]) / np.maximum(goals.chances.ravel()[step], 1e-12)
+            return np.asarray(STEP_DEG * (step + within.clip(0, 1) - 0.5))
+
+        goal_deg = draw_deg(np.arange(n))
+
+        def sight(trial: Integers, turned_deg: Floats) -> Floats:
+            wavers = (turned_deg != 0) & (rng.random(n)[trial] < self.persistence * doubt[trial])
+            goal_deg[trial[wavers]] = draw_deg(trial[wavers])
+            return angles.wrap(goal_deg[trial] - turned_deg)
+
+        n_people = percepts.person.max(initial=0) + 1
+        readiness_z, pace_z = rng.standard_normal((2, n_people))[:, percepts.person]
+        extra_readiness = self.readiness_spread * readiness_z
+        readiness = self.readiness + extra_readiness
+        factor = np.exp(self.tolerance_spread * rng.standard_normal(n) - readiness)
+        limit_deg = np.where(has_stick, self.tolerance_deg * factor, np.inf)
+        turns_deg = turn_until_aligned(sight, self._movement_deg, (limit_deg, limit_deg), 0, rng)
+        imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
+        imagery_noise = np.where(has_stick, self.imagery_noise, self.no_stick_imagery_noise)
+        noise = self.judgement_noise + imagery_noise * imagined_deg / 180
+        return acts_of(
+            goals.least_misfit[pair] + noise * rng.standard_normal(n) < self.criterion,
+            turns_deg,
+            has_trace=has_stick,
+            true_readiness=readiness,
+            doubt=doubt,
+            imagined_deg=imagined_deg,
+            extra_readiness=extra_readiness,
+            pace_z=pace_z,
+        )
+
+
+def goals_of(policy: DefaultPolicy, percepts: Percepts) -> Goals:
+    """Return the distribution of goals for each different pair."""
+    least = percepts.misfit.min(axis=1)
+    doubt = 1 - np.exp(-((least / _POOR_FIT) ** 2))
+    temperature = policy.temperature + policy.doubt_temperature * doubt
+    fit = (least[:, None] - percepts.misfit) / temperature[:, None]
+    weight = np.exp(fit + policy.pull * percepts.parallel)
+    whole, part = divmod(policy.offset_deg / STEP_DEG, 1)
+    weight = np.roll((1 - part) * weight + part * np.roll(weight, 1, axis=1), int(whole), 1)
+    return Goals(weight / weight.sum(axis=1, keepdims=True), least, doubt)
