@@ -176,7 +176,7 @@ def test_accuracy_speed_and_distribution_show_the_trials_values(study):
 
 def test_a_figure_of_ex_gaussian_fits_says_when_their_trials_are_few(study):
     few, enough = (plot.means(study, "exgauss_tau_s", by=by, subset="all") for by in ("visit", []))
-    assert "a fit here has 32" in few.get_title("left").replace("\n", " ")
+    assert "fit had only 32" in few.get_title("left").replace("\n", " ")
     assert "unreliable" not in enough.get_title("left")
 
 
@@ -229,5 +229,5 @@ def test_a_figure_that_makes_no_sense_is_refused(study, options, message):
 
 def test_a_measure_that_no_trial_has_is_explained(study):
     ax = plot.means(study, "planning_s", panels="visit")
-    assert "None of these trials" in texts(ax.texts)[0]
+    assert "planning time is missing" in texts(ax.texts)[0]
     ax.figure.savefig(io.BytesIO())

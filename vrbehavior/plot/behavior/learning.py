@@ -11,7 +11,7 @@ from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import schema
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.record import Record, contents_of
-from vrbehavior.data.words import words_and_unit
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.plot.behavior.means import draw_means
 from vrbehavior.plot.drawing import labels, selection, style
@@ -143,7 +143,7 @@ def learning(
                 label += ". Each participant's sessions are counted from 1"
         if trials[over].nunique() < 2:
             raise NoResultError(
-                f"A learning curve needs at least 2 levels of {words_and_unit(over)[0]}, and "
+                f"A learning curve needs at least 2 levels of {words_of(over)}, and "
                 "these trials have only 1."
             )
         drawn, facts = draw_means(ax, trials, dv, layout, show_participants)

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from vrbehavior.data import schema
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import VALUE, describe, having
-from vrbehavior.data.words import in_words, words_and_unit
+from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.plot.drawing import error_bars, estimates, labels, selection, style
 from vrbehavior.plot.drawing.layout import Layout, label_y, legend, rows_of
@@ -32,7 +32,7 @@ def draw_means(
         trials = trials.assign(**{_NO_FACTOR: ""})
     (x,), scores = layout.x, estimates.participant_scores(trials, dv, layout.factors)
     if scores.empty:
-        raise NoResultError(f"No participant has enough trials to fit the {words_and_unit(dv)[0]}.")
+        raise NoResultError(f"No participant has enough trials to fit the {words_of(dv)}.")
     each = scores.groupby(scores["participant"].to_numpy())
     varies = each[[x, *layout.lines]].nunique().max() > 1
     is_within = intervals == "within" or (intervals == "auto" and varies.any())

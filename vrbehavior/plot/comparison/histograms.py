@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from vrbehavior.comparison.result import Comparison, results_of
 from vrbehavior.comparison.tallies import PEOPLE
-from vrbehavior.data.words import words_and_unit
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.plot.drawing import labels, style
@@ -41,7 +41,7 @@ def beside_people(
         # At 0° nearly nobody acts, so only the counts say anything there.
         drawn = counts.any(axis=1) & ((levels > 0) | (measure == "n_actions"))
         if not drawn.any():
-            raise NoResultError(f"No participant has a value for the {words_and_unit(measure)[0]}.")
+            raise NoResultError(f"No participant has a value for the {words_of(measure)}.")
         bins = _bin_labels(measure)
         x = np.arange(drawn.sum())[:, None] * (len(bins) + 1) + np.arange(len(bins))
         people, halves = histograms.shares(counts)[drawn], results.half_shares(measure)[:, drawn]

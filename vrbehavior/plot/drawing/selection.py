@@ -9,7 +9,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.selection import column_names
-from vrbehavior.data.words import words_and_unit
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, counted, refuse
 from vrbehavior.plot.drawing import labels
 from vrbehavior.stats.grouping.scores import SLOPE, measured_trials, usable
@@ -33,7 +33,7 @@ def by_factors(
         raise NoResultError(f"The data hold no {label}, so there is nothing to draw.")
     trials, left_out = usable(trials, dv), ""
     for name in factors:
-        words, n_missing = words_and_unit(name)[0], int(trials[name].isna().sum())
+        words, n_missing = words_of(name), int(trials[name].isna().sum())
         if n_missing == len(trials):
             raise NoResultError(f"This figure needs each trial's {words}, and no trial has one.")
         if n_missing:

@@ -12,7 +12,6 @@ from matplotlib.ticker import MaxNLocator
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import NoResultError, counted
 from vrbehavior.plot.drawing import labels
-from vrbehavior.stats.display.formatting import note_in_words
 
 # Okabe and Ito's palette.
 COLOURS: list[str] = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -44,7 +43,7 @@ def drawing(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Itera
         yield ax
     except NoResultError as reason:
         ax.set_axis_off()
-        text = textwrap.fill(note_in_words(str(reason)), 50, break_on_hyphens=False)
+        text = textwrap.fill(str(reason), 50, break_on_hyphens=False)
         middle: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
         ax.text(0.5, 0.5, text, gid=REASON, parse_math=False, **middle)
 
