@@ -38,11 +38,11 @@ class Pipeline:
     ] = "hysteresis"
     threshold: Annotated[
         float | None,
-        option("DEG/S", "The speed that an action must exceed: 150, or 40 with --method hand."),
+        option("DEG/S", "The speed that an action must exceed. Default: 150 (hand method: 40)."),
     ] = None
     edge_threshold: Annotated[
         float | None,
-        option("DEG/S", "The speed where an action starts and ends: 25, or 15 with --method hand."),
+        option("DEG/S", "The speed where actions start and end. Default: 25 (hand method: 15)."),
     ] = None
     rate: Annotated[float, option("HZ", "Resample the movement at this rate.")] = 100.0
     min_gap: Annotated[
@@ -50,14 +50,14 @@ class Pipeline:
         option("SECONDS", "Merge actions in one direction if the pause is shorter than this."),
     ] = 0.0
     min_amplitude: Annotated[
-        float | None, option("DEGREES", "Ignore smaller actions: 0, or 10 with --method hand.")
+        float | None, option("DEGREES", "Ignore smaller actions. Default: 0 (hand method: 10).")
     ] = None
     smooth: Annotated[
         float, option("SECONDS", "Smooth the rotation with a moving average of this length.")
     ] = 0.0
     low_pass: Annotated[
         float | None,
-        option("HZ", "The cut-off of a low-pass filter: 0 for none, or 5 with --method hand."),
+        option("HZ", "The cut-off of a low-pass filter. Default: 0 for none (hand method: 5)."),
     ] = None
     exclude_iqr: Annotated[
         bool,
