@@ -245,7 +245,7 @@ def by_rt_spread(
         message = (
             f"{too_few.mean():.0%} of the trials are in cells too small for trimming: their "
             "participant has so few trials in that condition that none can exceed the limit. "
-            "Use limits in seconds, trim by MADs, or trim within fewer columns."
+            "Use limits in seconds, use median absolute deviations, or define fewer conditions."
         )
         warnings.warn(message, DataWarning, stacklevel=2)
     rule = "scaled MADs from the median" if mad else "SDs from the mean"

@@ -114,7 +114,7 @@ class PlannedTest(Settings):
         _, *taken = inspect.signature(function).parameters
         for key in options.keys() - set(taken):
             known = ", ".join(name for name in taken if name in PlannedTest.model_fields)
-            raise refuse(f"unknown key {quoted(key)} for {self.kind}", f"Use one of {known}")
+            raise refuse(f"unknown key {quoted(key)} for {self.kind}", f"Remove it, or use {known}")
         key, example = _REQUIRED.get(self.kind, ("", ""))
         if key and key not in options:
             raise refuse(f"this test needs the key {quoted(key)}", f"Add {key} = {example}")

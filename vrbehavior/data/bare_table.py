@@ -27,7 +27,7 @@ def as_record(data: Data) -> Record:
     table = data.reset_index([n for n in data.index.names if n is not None and n not in data])
     if "participant" not in table:
         what = "the DataFrame has no column 'participant', which says whose trial each row is"
-        raise refuse(what, "Rename that column, or pass vb.read(table) to find it by other names")
+        raise refuse(what, "Rename yours, or pass vb.read(table), which knows other common names")
     # A categorical of numbers, or of True and False, would otherwise be taken for text.
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
     placeholders = {name: False for name in ("trial", "has_trace") if name not in table}
@@ -56,4 +56,4 @@ def require_columns(data: Record, names: Iterable[str], otherwise: str = "") -> 
     """Refuse a DataFrame that lacks a standard column. ``otherwise`` ends the remedy."""
     for name in absent_columns(data, *names):
         what = f"the DataFrame has no column {quoted(name)}, which this analysis needs"
-        raise refuse(what, f"Add the column, or give this name to the one that you have{otherwise}")
+        raise refuse(what, f"Add that column, or rename it if it has another name{otherwise}")

@@ -32,8 +32,8 @@ def _cohorts(trials: pd.DataFrame) -> list[pd.DataFrame]:
     kept = kept.assign(stimulus=known.groupby(_STIMULUS).ngroup())
     if not (kept.groupby("stimulus")["cohort"].nunique() == 2).any():
         raise NoResultError(
-            "No stimulus was shown to both cohorts, or the trials do not record its shape and the "
-            "orientations of both objects."
+            "The cohorts cannot be compared: either they saw no stimulus in common, or the trials "
+            "do not record the shape and the orientations of both objects."
         )
     return [kept[kept["cohort"] == cohort] for cohort in cohorts]
 
@@ -45,7 +45,10 @@ def cohort_pairs(trials: pd.DataFrame) -> pd.DataFrame:
     """
     first, second = _cohorts(trials)
     if (first["stimulus"].value_counts() * second["stimulus"].value_counts()).sum() > MAX_PAIRS:
-        raise NoResultError(f"There are over {MAX_PAIRS:,} pairs of trials to draw. Filter first.")
+        raise NoResultError(
+            f"The cohorts make over {MAX_PAIRS:,} pairs of trials, which is too many to draw. "
+            "Choose fewer participants with a filter."
+        )
     return first.merge(second, on="stimulus", suffixes=("", "_2"))
 
 
@@ -62,7 +65,9 @@ def _weighted(trials: pd.DataFrame, dv: str) -> list[pd.DataFrame]:
 
 def _rt_correlation(cohorts: list[pd.DataFrame]) -> Row:
     if (n_stimuli := cohorts[0]["stimulus"].nunique()) < 4:
-        raise NoResultError(f"The cohorts have {n_stimuli} stimuli in common, but 4 are needed.")
+        raise NoResultError(
+            f"A correlation needs at least 4 stimuli that both cohorts saw, but there are {n_stimuli}."
+        )
     sums = []
     for own in cohorts:
         if own["rt_s"].nunique() < 2:
@@ -76,7 +81,10 @@ def _count_agreement(cohorts: list[pd.DataFrame]) -> Row:
     """Return the share of equal counts, and κ = (share - chance) / (1 - chance) (Cohen 1960)."""
     n_pairs = cohorts[0].groupby("stimulus")["weight"].sum()
     if len(n_pairs) < 2:
-        raise NoResultError("Movement was recorded in both cohorts for fewer than 2 stimuli.")
+        raise NoResultError(
+            "Numbers of actions cannot be compared, because fewer than 2 stimuli have recorded "
+            "movement in both cohorts."
+        )
     first, second = (own.groupby(["stimulus", "n_actions"]).size() for own in cohorts)
     n_equal = first.mul(second, fill_value=0).groupby("stimulus").sum()
     row = intervals.mean_of(n_equal, n_pairs, n_pairs.index, "trials")

@@ -535,7 +535,7 @@ def strategies(data: Data, *, by: By = None, subset: str = "correct_match") -> R
         if len(values):
             yield row | _own_mean(values, describe(sample.dv).is_share) | {"n_trials": len(values)}
         elif not np.isnan(sample.column(column_of("acted"))).all():
-            note = f"The participant has no trial above 0° that gives the {words_of(sample.dv)}."
+            note = "This participant made no action from which this measure can be computed."
             yield row | _NO_TRIALS | {"note": note}
         elif sample.dv == "acted":  # said once, and not for each measure
             yield {"measure": "strategy", "also": "", "note": NO_MOVEMENT}

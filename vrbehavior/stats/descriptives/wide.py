@@ -47,7 +47,7 @@ def _cell_means(
     """Yield a column for each measure in each cell of the ``factors``."""
     cells = list(groups_of(trials, factors))
     if len(cells) > MAX_CELLS:
-        what = f"the design has {len(cells):,} conditions, and a wide table holds {MAX_CELLS}"
+        what = f"a wide table holds at most {MAX_CELLS} conditions, but there are {len(cells):,}"
         raise refuse(what, "Use the table of trials, or put the disparities in bins with .assign")
     people = trials["participant"].unique()
     for measure in ("correct", "n_trials", "rt_s", *of_traces):

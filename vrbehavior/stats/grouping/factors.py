@@ -28,7 +28,7 @@ def _check_constant(trials: pd.DataFrame, name: str, role: str) -> None:
     if (counts > 1).any():
         names = some_names(counts.index[counts > 1])
         what = f"{quoted(name)} cannot be {role}, because it varies within participant {names}"
-        raise refuse(what, "Pass it as within or as by, or give each participant one value of it")
+        raise refuse(what, "Give each participant one value of it, or name it under within or by")
 
 
 def check_covariate(trials: pd.DataFrame, name: str) -> None:
@@ -100,7 +100,10 @@ class Factors:
         for name in (name for name in (*self.names, *others) if used[name].hasnans):
             words = words_of(name)
             if used[name].isna().all():
-                raise NoResultError(f"The {words} is missing on all analysed trials. Fill it in.")
+                raise NoResultError(
+                    f"The {words} is missing on all analysed trials. Add it to the data, or leave "
+                    "it out of the design."
+                )
             lacking = used.loc[used[name].isna(), "participant"]
             used = sample.keep(used.dropna(subset=name), f"had no {words} in the data")
             if n_stray := int(lacking.isin(sample.people()).sum()):

@@ -28,7 +28,7 @@ def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
     """Return the trials with the measure that each score is made from, as ``trials_of`` does."""
     for dv in dvs:
         if dv in OF_TIMES and dv in data and contents_of(data).is_bare_table:
-            what = f"the column {quoted(dv)} has the name of a measure that is fitted to trials"
+            what = f"the column name {quoted(dv)} is reserved for a measure fitted to single trials"
             raise refuse(what, "To analyse the values in your column, give it another name")
     return trials_of(data, *sources_of(dvs))
 
@@ -36,7 +36,7 @@ def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
 def check_per_trial(dv: str, purpose: str) -> None:
     """Refuse a score that only a set of trials has."""
     if dv in OF_TIMES:
-        what = f"{purpose} needs a value for each trial, but the {words_of(dv)} describes many"
+        what = f"{purpose} needs a value for each trial, which the {words_of(dv)} is not"
         raise refuse(what, "Choose the measure rt_s, or test this one with anova or contrast")
 
 

@@ -99,7 +99,7 @@ class Sample:
         if describe(self.dv).needs == "action" and "n_actions" in self.table:
             acted = np.union1d(used.index, self.rows[self.column("n_actions") != 0])
             self.narrow(acted, f"made no action{self.where}, and this measure needs one")
-        return self.keep(used, f"had no trial{self.where} that gives the {words_of(self.dv)}")
+        return self.keep(used, f"had no value for the {words_of(self.dv)}{self.where}")
 
     def scores(self, used: pd.DataFrame, cells: Sequence[str] = ()) -> "pd.Series[float]":
         """Return each participant's score in each cell, and remember the fewest trials of one."""
@@ -187,7 +187,7 @@ class Analysis:
         self, name: str, data: Data, dv: str | Sequence[str], subset: str | None, by: By = None
     ) -> None:
         self.name, self.data, self.subset = name, as_record(data), subset
-        self.dvs = [dv] if isinstance(dv, str) else list(dv)
+        self.dvs = list(dv) if pd.api.types.is_list_like(dv) else [str(dv)]
         self.trials = contents_of(self.data).trials
         self.by = selection.column_names(self.trials, by)
 

@@ -26,7 +26,7 @@ def check_weights(weights: object) -> None:
     are_numbers = all(isinstance(size, Real) and size for size in sizes)
     if len(sizes) < 2 or not are_numbers or not abs(sum(sizes)) < 1e-9:
         what = "a contrast needs a weight for each level that it compares, and they must sum to 0"
-        remedy = 'Write {180: 1, 120: -1}, leaving out levels with a weight of 0, or "pairwise"'
+        remedy = 'Give weights other than 0, as in {180: 1, 120: -1}, or the word "pairwise"'
         raise refuse(what, remedy)
 
 
@@ -83,7 +83,10 @@ def trials_by_level(
             cause = f"only {sample.label} are analysed. {USE_ALL_TRIALS}"
             raise NoResultError(f'No trials are left in the condition "{words}", because {cause}')
         if not is_at[used.index].any():
-            raise NoResultError(f'No trial in the condition "{words}" has a value to compare.')
+            raise NoResultError(
+                f'The condition "{words}" has no trial with a value of this measure. '
+                "Check that the weights name levels that occur in your data."
+            )
         parts.append(used[is_at[used.index]])
     return parts or [used]
 

@@ -201,7 +201,9 @@ def contrast(
 
     def compute(sample: Sample) -> Iterator[Row]:
         if not of_cells or not of_groups:
-            raise NoResultError("A factor has only one level in the data, so nothing is compared.")
+            raise NoResultError(
+                "A contrast compares levels, but a factor has only one in the data."
+            )
         for cell_weights, group_weights in itertools.product(of_cells, of_groups):
             row = sample.attempt(partial(_one_contrast, factors, cell_weights, group_weights))
             row |= _equivalence(row, equivalence_bound) if "t" in row else {}

@@ -83,7 +83,7 @@ def rt_action_correlation(
                 "trials, so their correlation within participants is undefined."
             )
         if (df := len(used) - len(people) - 1) < 3:
-            raise NoResultError("Participants have too few trials to correlate within them.")
+            raise NoResultError("There are too few trials for a correlation within participants.")
         r = intervals.pearson_r(x, y)
         # Fisher's interval with df - 3, which is a little wider than pingouin's with df - 1.
         row = intervals.fisher_interval(r, df) | {"df": df, "p": intervals.p_of_r(r, df)}

@@ -112,7 +112,9 @@ def _pilot(sample: Sample, factors: Factors, weights: Weights) -> tuple[list[_Ce
     df = len(scores) - groups.ngroups
     variance = float(np.square(scores - groups.transform("mean")).sum() / df)
     if not variance > 1e-18:
-        raise NoResultError("All participants in the pilot have the same score, so its SD is 0.")
+        raise NoResultError(
+            "Power cannot be estimated: all pilot participants have the same score."
+        )
     every = sample.table.take(sample.group_rows)
     shown = contrast_weights.trials_by_level(sample, every, factors.within, weights)
     kept = [part[part["participant"].isin(scores.index)] for part in parts]
@@ -241,7 +243,7 @@ def power(
     planned = _planned_weights(analysis.trials, factors.within, weights)
     has_repeats = analysis.trials.duplicated(["participant", *factors.within]).any()
     if n_trials is not None and isinstance(pilot, pd.DataFrame) and not has_repeats:
-        what = "the DataFrame has one row for each participant and condition, and so no trial noise"
+        what = "the number of trials cannot be planned from one row per participant and condition"
         raise refuse(what, "Leave out n_trials, or pass a table with a row for each trial")
     sizes_of_weights = np.array(list(planned.values()) or [1.0])
 

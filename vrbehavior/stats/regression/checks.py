@@ -39,7 +39,10 @@ def check_design(model: Model, used: pd.DataFrame, design: Floats, person: Integ
         )
     for where, rows in _cells(used, model.categories if is_cr2 or model.random else []):
         if len(np.unique(person[rows])) < 2:
-            raise NoResultError(f"Only one participant has trials{where}, and a test needs 2.")
+            raise NoResultError(
+                f"Only one participant has trials{where}, and a test needs at least 2. "
+                "Leave out that condition or factor."
+            )
     usual = [f"a trial with {words_of(model.dv)} {value}" for value in ("above 0", "equal to 0")]
     above_0, of_0 = _EVENTS.get(model.dv, usual)
     if model.family and model.slopes:
@@ -80,7 +83,10 @@ def check_random_effects(z: Floats, y: "pd.Series[float]", person: Integers) -> 
             else "Each participant has one trial, and a mixed model needs more. Use an ANOVA."
         )
     if y.groupby(person).nunique().max() < 2:
-        raise NoResultError("The measure does not vary within participants. Use an ANOVA instead.")
+        raise NoResultError(
+            "The measure does not vary within participants, so a mixed model cannot be fitted. "
+            "Use an ANOVA instead."
+        )
 
 
 def numbered_items(column: "pd.Series[str]", design: Floats, person: Integers) -> Integers:
@@ -98,4 +104,6 @@ def numbered_items(column: "pd.Series[str]", design: Floats, person: Integers) -
         cause = "each item is a condition of its own, so items cannot be told from factors"
     else:
         return item
-    raise NoResultError(f"The {name} cannot be a random effect: {cause}. Fit without items.")
+    raise NoResultError(
+        f"The {name} cannot be a random effect: {cause}. Leave out the option items."
+    )

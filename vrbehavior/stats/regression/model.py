@@ -34,15 +34,17 @@ class Model:
         for name in numeric:
             is_within = name in (*factors.within, "disparity_deg")
             if schema.type_of(analysis.trials[name]) == "string" or not is_within:
-                what = f"the column {quoted(name)} cannot be a slope"
-                raise refuse(what, "In slopes, name only numeric columns that are also in within")
+                what = f"the column {quoted(name)} cannot enter the model as a numeric predictor"
+                raise refuse(
+                    what, "Under slopes, name only numeric columns that are within factors"
+                )
         self.slopes = [name for name in numeric if name in factors.within]
         self.categories = [n for n in (*factors.between, *factors.within) if n not in self.slopes]
         if random is None:
             random = [] if method == "cr2" else factors.within
         self.random = selection.column_names(analysis.trials, random)
         for name in set(self.random) - set(factors.within):
-            what = f"the factor {quoted(name)} is in random but not in within"
+            what = f"the factor {quoted(name)} is named under random, but not under within"
             raise refuse(what, "Add it to within, since only a within factor has a random slope")
         self.items = selection.column_names(analysis.trials, items)
         if len(self.items) > 1 or set(self.items) & {"participant", self.dv, *factors.names}:
