@@ -66,7 +66,7 @@ def _weighted(trials: pd.DataFrame, dv: str) -> list[pd.DataFrame]:
 def _rt_correlation(cohorts: list[pd.DataFrame]) -> Row:
     if (n_stimuli := cohorts[0]["stimulus"].nunique()) < 4:
         raise NoResultError(
-            f"A correlation needs at least 4 stimuli that both cohorts saw, but there are {n_stimuli}."
+            f"A correlation needs 4 stimuli that both cohorts saw, but there are {n_stimuli}."
         )
     sums = []
     for own in cohorts:

@@ -1,3 +1,0 @@
-"""Moved to ``grouping``."""
-
-from vrbehavior.stats.grouping.factors import *  # noqa: F403
