@@ -11,10 +11,12 @@ import warnings
 import numpy as np
 import pingouin
 import scipy.stats
+from statsmodels.stats.proportion import proportion_confint
 
 import vrbehavior as vb
 from vrbehavior.stats._estimators.bayes_factor import CAUCHY_SCALE, on_log_scale
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
+from vrbehavior.stats._estimators.intervals import wilson_interval
 from vrbehavior.stats.descriptives.slopes import _own_line
 
 
@@ -54,6 +56,12 @@ def main():
         "A line through 48 trials (linregress)",
         lambda: scipy.stats.linregress(x, times),
         lambda: _own_line(x, times, 1),
+        300,
+    )
+    compare(
+        "Wilson's interval (proportion_confint)",
+        lambda: proportion_confint(3, 10, method="wilson"),
+        lambda: wilson_interval(3, 10),
         300,
     )
     compare(

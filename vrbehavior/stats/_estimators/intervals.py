@@ -1,6 +1,6 @@
 """95% intervals and t tests, each as the columns of a result's row.
 
-The t distribution comes from ``scipy.special``, and the other libraries are imported when needed,
+The t distribution comes from ``scipy.special``, and pingouin is imported only when needed,
 because ``count-actions --wide`` runs this code: see benchmarks/standard_routines.py.
 """
 
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import NoResultError
@@ -33,7 +33,9 @@ def without_interval(estimate: float, few: str) -> Row:
 
 def from_0_to_1(row: Row) -> Row:
     """Return a proportion's row, with any interval cut off at 0 and 1."""
-    return row | {end: np.clip(row[end], 0, 1) for end in ("ci_low", "ci_high") if end in row}
+    if "ci_low" not in row:
+        return row
+    return row | {"ci_low": max(row["ci_low"], 0.0), "ci_high": min(row["ci_high"], 1.0)}
 
 
 def t_test(estimate: float, se: float, df: float) -> Row:
@@ -76,10 +78,14 @@ def mean_of(sums: ArrayLike, counts: ArrayLike, cluster: Any, weighting: str) ->
 
 
 def wilson_interval(k: float, n: int) -> Row:
-    """Return the proportion k / n, with Wilson's score interval."""
-    from statsmodels.stats.proportion import proportion_confint
+    """Return the proportion k / n, within (k + z²/2 ± z √(k (n - k) / n + z²/4)) / (n + z²).
 
-    low, high = proportion_confint(k, n, method="wilson")
+    This is ours because it runs three times for each participant, and with that of statsmodels
+    ``strategies`` is much slower: see benchmarks/standard_routines.py.
+    """
+    z = ndtri(0.975)
+    margin = z * np.sqrt(k * (n - k) / n + z**2 / 4)
+    low, high = ((k + z**2 / 2 + sign * margin) / (n + z**2) for sign in (-1, 1))
     return from_0_to_1({"estimate": k / n, "ci_low": low, "ci_high": high})
 
 
