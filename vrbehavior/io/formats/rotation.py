@@ -23,9 +23,9 @@ from vrbehavior.io.layout.columns import (
 from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS, Fields
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import plain
+from vrbehavior.quality.sessions import LONGEST_FRAME_S
 
 GAIN_DEG_S = 360.0  # the study's application, at full deflection
-LONGEST_FRAME_S = 0.1  # a longer wait between samples is a rest, not a few dropped frames
 COMPONENTS = {"qx": QUATERNION, "rot_x": EULER}  # of the kinds that take several columns
 
 _MAX_DEFLECTION = 1.05

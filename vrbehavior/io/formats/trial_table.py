@@ -18,6 +18,7 @@ from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
 from vrbehavior.io.layout.findings import BLOCK, FAULT, FILE, ROW, SIGNED, START, Part, counted_rows
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import flags, matches, plain
+from vrbehavior.quality.checks import PLAUSIBLE_MEDIAN_RT_S
 
 STIMULUS = ("disparity", "target", "movable", "orientations", "is_match")
 ANSWER = ("response_match", "correct")
@@ -30,7 +31,6 @@ _AUTHORS_RESULTS = {
     "lastactionoffset",
     "actiontimeintervals",
 }
-PLAUSIBLE_MEDIAN_RT_S = (0.02, 100.0)
 
 
 def file_stem(file: str) -> str:
