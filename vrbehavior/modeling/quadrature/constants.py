@@ -17,20 +17,29 @@ WHOLE_DEGREES = np.arange(360.0)
 
 @dataclass(frozen=True, kw_only=True)
 class Constants:
-    """The choices on which the results depend. The defaults give the published scores.
+    """The constants that the paper omits, and on which the observers' results depend.
+
+    The defaults give the published scores.
 
     Parameters
     ----------
-    filter_shapes
-        Keep only polygons that the gold standard tells clearly from their mirror images.
-    printed_formula
+    filter_shapes : bool, default True
+        Keep only polygons that an exhaustive search tells clearly from their mirror images.
+    printed_formula : bool, default False
         Use the normalised similarity of the paper's text, and not that of the authors' program.
-    climber_floor
-        At or below this similarity, the hill-climber ignores the slope and keeps its heading.
-    max_width_deg
+    climber_floor : float, default 0.1
+        At or below this similarity, the hill-climber ignores the slope and keeps its direction.
+    max_width_deg : float, default 35
         The widest kernel that the quadrature observer may choose, from 20° up.
-    symmetric_error
+    symmetric_error : bool, default False
         Let unseen angles remove as much evidence as they can add, as the paper's text implies.
+
+    Examples
+    --------
+    >>> from vrbehavior.modeling import quadrature
+    >>> results = quadrature.run(1, constants=quadrature.Constants(climber_floor=0))
+    >>> len(results)
+    108
     """
 
     filter_shapes: bool = True
@@ -40,7 +49,7 @@ class Constants:
     symmetric_error: bool = False
 
     def __post_init__(self) -> None:
-        check_range("climber_floor", self.climber_floor, 0, 1, "(a similarity)")
+        check_range("climber_floor", self.climber_floor, 0, 1, "")
         check_range("max_width_deg", self.max_width_deg, 20, 360, "°")
 
 

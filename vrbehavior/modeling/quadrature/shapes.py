@@ -45,9 +45,29 @@ def summed_similarity(orders: Floats, second: Floats, angle_deg: ArrayLike) -> F
 
 
 def similarity(first: ArrayLike, second: ArrayLike, angle_deg: ArrayLike) -> Floats:
-    """Return how alike two polygons (vertex, xy) are once the first is turned: 1 at a match.
+    """Return how alike two polygons are once the first is turned.
 
-    It sums a Gaussian of the vertices' distances over every way to pair them round the outline.
+    It sums a Gaussian of the vertices' distances over every way to pair them round the outline, as
+    in Hamrick & Griffiths 2013.
+
+    Parameters
+    ----------
+    first, second : array of shape (vertices, 2)
+        The x and y of each polygon's vertices, in order round the outline.
+    angle_deg : float or array
+        How far the first is turned anticlockwise.
+
+    Returns
+    -------
+    numpy.ndarray
+        The similarity at each angle. It is about 1 where the polygons coincide.
+
+    Examples
+    --------
+    >>> from vrbehavior.modeling import quadrature
+    >>> polygon = quadrature.polygons(1)[0]
+    >>> quadrature.similarity(polygon, polygon, [0, 90]).round(1).tolist()
+    [1.0, 0.0]
     """
     first, second = np.asarray(first, float), np.asarray(second, float)
     if first.shape != second.shape or first.shape[1:] != (2,) or len(first) < 3:
@@ -75,9 +95,30 @@ def likelihood_ratio(first: Floats, second: Floats, constants: Constants) -> flo
 
 
 def polygons(n_shapes: int = 20, *, seed: int = 0, constants: Constants = DEFAULTS) -> list[Floats]:
-    """Return random polygons (vertex, xy): by default, those of the authors' 2014 experiment."""
+    """Return random polygons of 3 to 6 vertices.
+
+    Parameters
+    ----------
+    n_shapes : int, default 20
+        How many to return.
+    seed : int, default 0
+        The default gives the polygons of Hamrick & Griffiths' 2014 experiment.
+    constants : Constants, optional
+        Its ``filter_shapes`` says whether nearly symmetric polygons are left out.
+
+    Returns
+    -------
+    list of numpy.ndarray
+        The x and y of each polygon's vertices, with a row for each vertex.
+
+    Examples
+    --------
+    >>> from vrbehavior.modeling import quadrature
+    >>> [polygon.shape[1] for polygon in quadrature.polygons(2)]
+    [2, 2]
+    """
     check_range("n_shapes", n_shapes, 1, MAX_SHAPES, "shapes")
-    check_range("the seed", seed, 0, 2**32 - 1, "(a whole number)")
+    check_range("the seed", seed, 0, 2**32 - 1, "")
     rng = np.random.RandomState(seed)  # the generator that the authors' shapes came from
     kept: list[Floats] = []
     while len(kept) < n_shapes:
