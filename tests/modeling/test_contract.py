@@ -57,7 +57,7 @@ class Spy:
         self.shown = stimuli.copy()
         stimuli["is_match"] = ~stimuli["is_match"]
         responses = {"response_match": self.shown["is_match"], "true_who": stimuli["person"]}
-        return pd.DataFrame(responses).assign(private="text"), pd.DataFrame()
+        return pd.DataFrame(responses).assign(private=1, true_text="a"), pd.DataFrame()
 
 
 def test_act_gets_its_own_table_with_the_person_and_the_stick():
@@ -67,7 +67,7 @@ def test_act_gets_its_own_table_with_the_person_and_the_stick():
     assert spy.shown["person"].tolist() == list(simulated["true_who"]) == [0, 0, 1, 1, 2, 2, 3, 3]
     assert spy.shown["has_stick"].tolist() == [True, True, True, False] * 2
     assert simulated["correct"].all()
-    assert "private" not in simulated
+    assert not {"private", "true_text"} & set(simulated)
 
 
 def by_pixels(stimuli):

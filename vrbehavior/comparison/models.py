@@ -21,8 +21,8 @@ from vrbehavior.data.measures import TrialArrays, describe
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.modeling import histograms, registry
-from vrbehavior.modeling.agent import Agent, Columns, column, is_told_the_answer, name_of
-from vrbehavior.modeling.running import completed
+from vrbehavior.modeling.agent import Agent, Columns, is_told_the_answer, name_of
+from vrbehavior.modeling.running import completed, shown_columns
 
 Model = Agent | Behavior | PathLike
 Models = Model | Iterable[Model] | Mapping[str, Model]
@@ -105,8 +105,9 @@ def predicted(
             f"the model {quoted(name)} lacks {lacking.sum():,} of people's trials, such as {first}"
         )
         raise refuse(what, "Predict every trial, with the participant and trial that people's has")
-    known, shown, given = trial >= 0, design.task.stimuli.take(trial), TrialArrays.of(contents)
-    apart = [np.abs(given.measure(x) - column(shown, x)) for x in ("disparity_deg", "is_match")]
+    known, stimuli, given = trial >= 0, design.task.stimuli.take(trial), TrialArrays.of(contents)
+    shown = shown_columns(stimuli)
+    apart = [np.abs(given.measure(x) - shown[x]) for x in ("disparity_deg", "is_match")]
     wrong = known & (np.fmax(*apart) > angles.SAME_DEG)
     if wrong.any():
         first = schema.describe_key(trials.iloc[int(wrong.argmax())])
@@ -116,7 +117,7 @@ def predicted(
         what = f"the model {quoted(name)} has no answers"
         raise refuse(what, "Give its trials a column response_match, with True for 'same'")
     responses = {name: given.measure(name) for name in ("response_match", "rt_s")}
-    run = completed(shown, responses, {**given.actions, "stimulus": given.trial_of_action})
+    run = completed(stimuli, shown, responses, {**given.actions, "stimulus": given.trial_of_action})
     stated = {name: given.measure(name) for name in ("n_actions", *histograms.TIME_MEASURES)}
     if trials["correct"].notna().any():
         stated["correct"] = given.measure("correct")

@@ -256,5 +256,5 @@ def _about(name: str, fault: Problem, people: Contents) -> Problem:
     """Say which agent objects, and name the trial by its key in place of a row of our own table."""
     if fault.file != schema.place_of("trials") or fault.row is None:
         return fault
-    trial = schema.describe_key(people.trials.iloc[fault.row - 2])
+    trial = schema.describe_key(people.trials.iloc[(fault.row - 2) % len(people.trials)])
     return replace(fault, file=f"The model {quoted(name)} cannot do {trial}", row=None)

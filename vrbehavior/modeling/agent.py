@@ -119,13 +119,14 @@ def person_of(stimuli: pd.DataFrame) -> Integers:
     return column(stimuli, "person", np.arange(len(stimuli), dtype=float)).astype(np.int64)
 
 
-def true_turn_deg(stimuli: pd.DataFrame) -> Floats:
-    """Return the shorter turn that aligns the objects, or the disparity if they have no angles."""
-    disparity_deg = column(stimuli, "disparity_deg")
-    if np.isnan(disparity_deg + column(stimuli, "is_match")).any():
-        require(stimuli, ["disparity_deg", "is_match"], "This agent")
+def true_turn_and_answer(stimuli: pd.DataFrame) -> tuple[Floats, Flags]:
+    """Return the shorter turn that aligns the objects (or the disparity), and if they match."""
     turn_deg = angles.wrap(column(stimuli, "target_deg") - column(stimuli, "movable_deg")).round(6)
-    return np.where(np.isnan(turn_deg), disparity_deg, turn_deg)
+    is_match = column(stimuli, "is_match")
+    if np.isnan(turn_deg + is_match).any():
+        require(stimuli, ["disparity_deg", "is_match"], "This agent")
+        turn_deg = np.where(np.isnan(turn_deg), column(stimuli, "disparity_deg"), turn_deg)
+    return turn_deg, is_match == 1
 
 
 def acts_of(says_match: Flags, turns_deg: Floats, **more: Any) -> Acts:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import scipy.optimize
@@ -27,7 +27,7 @@ from vrbehavior.modeling.parameters import (
 )
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.replay import Replay
-from vrbehavior.modeling.running import run_agent
+from vrbehavior.modeling.running import run_agent, runner
 from vrbehavior.stimuli.trial_lists import generator
 
 N_SIMULATED_TRIALS = 6000
@@ -134,14 +134,14 @@ def fit_counts(
     observed = counts(people, np.arange(len(task.stimuli)))
     shown = rng.permutation(np.flatnonzero(task.is_shown))
     trial = np.tile(shown, math.ceil(N_SIMULATED_TRIALS / len(shown)))[:N_SIMULATED_TRIALS]
-    stimuli, noise = task.stimuli.take(trial), Replay([seed, 1])
+    run, noise = runner(task.stimuli.take(trial)), Replay([seed, 1])
     low, high = np.array(list(bounds.values()), float).T
 
     def at(point: Floats) -> Model:
         return with_parameters(agent, dict(zip(bounds, low + point * (high - low), strict=True)))
 
     def misfits(point: Floats) -> Floats:
-        return _misfits(observed, counts(run_agent(at(point), stimuli, noise.rewound()), trial))
+        return _misfits(observed, counts(run(at(point), noise.rewound()), trial))
 
     if from_middle:
         middle = np.full((1, len(bounds)), 0.5)
@@ -213,18 +213,15 @@ def fit_bounds(
     >>> round(vb.modeling.fit_bounds(OnlyGain(), simulated).gain, 1)
     0.6
     """
-    model: Any = as_agent(agent)
+    model = cast("Model", as_agent(agent))
     if not bounds_of(model):
         what = f"the agent {quoted(name_of(model))} has no free parameters to fit"
         remedy = 'Use it as it is, or declare some, as in bounds = {"gain": (0.2, 1.5)}'
         raise refuse(what, remedy)
-    fitted: Model = _fit_histograms(
-        independent_copy(model), bounds_of(model), behavior, subset, seed
-    )
-    return fitted
+    return _fit_histograms(independent_copy(model), bounds_of(model), behavior, subset, seed)
 
 
-def _fit_by_own_method(agent: Any, behavior: Behavior, by_user: bool, **options: object) -> Agent:
+def _fit_by_own_method(agent: Any, behavior: Behavior, by_user: bool, **options: object) -> Any:
     taken = inspect.signature(agent.fit).parameters
     if not any(option.kind is option.VAR_KEYWORD for option in taken.values()):
         options = {name: value for name, value in options.items() if name in taken}
@@ -239,13 +236,9 @@ def _fit_by_own_method(agent: Any, behavior: Behavior, by_user: bool, **options:
     return result
 
 
-@overload
-def fit(agent: str, behavior: Behavior, *, subset: str = ..., seed: int = ...) -> Agent: ...
-@overload
-def fit(agent: Model, behavior: Behavior, *, subset: str = ..., seed: int = ...) -> Model: ...
 def fit(
-    agent: str | Agent, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0
-) -> Agent:
+    agent: Model | str, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0
+) -> Model:
     """Fit an agent to a group or to one participant.
 
     An agent with a ``fit`` method is fitted by that method. Any other is fitted by ``fit_bounds``.
@@ -278,10 +271,10 @@ def fit(
     >>> round(vb.modeling.fit("corrective", simulated).error_rate, 1)
     0.2
     """
-    model = as_agent(agent)
+    model = cast("Model", as_agent(agent))
     running, by_user = _running.get()
     if hasattr(model, "fit") and type(model) is not running:
-        return _fit_by_own_method(model, behavior, True, subset=subset, seed=seed)
+        return cast("Model", _fit_by_own_method(model, behavior, True, subset=subset, seed=seed))
     if hasattr(model, "fit") and by_user:
         message = (
             f"The fit method of {quoted(name_of(model))} calls vb.modeling.fit, so it runs twice "
@@ -299,5 +292,5 @@ def is_free(agent: Agent) -> bool:
 def fitted(agent: Agent, behavior: Behavior, subset: str, seed: int) -> Agent:
     """Return the agent fitted, or as it is if it has nothing to fit."""
     if hasattr(agent, "fit"):
-        return _fit_by_own_method(agent, behavior, False, subset=subset, seed=seed)
+        return cast("Agent", _fit_by_own_method(agent, behavior, False, subset=subset, seed=seed))
     return fit_bounds(agent, behavior, subset=subset, seed=seed) if is_free(agent) else agent

@@ -1,6 +1,6 @@
 """Run an agent once, check what it returns, and derive what people's trials also have."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema, targets
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.detection.phases import Phases, split_all
@@ -28,13 +27,21 @@ def _broken(what: str) -> InputError:
 
 
 def _numbers(table: pd.DataFrame, required: list[str], optional: list[str]) -> Columns:
-    columns, present = {}, set(table.columns.tolist())
+    """Return the required columns and those optional ones that a table has, as floats."""
+    present = table.columns.tolist()
+    try:  # all at once is quicker, and a fit does this hundreds of times
+        given = dict(zip(present, table.to_numpy(float).T, strict=True))
+    except (TypeError, ValueError):
+        given = {}
+    columns = {}
     for name in required + [name for name in optional if name in present]:
         if name not in present and len(table):
             raise _broken(f"returned a table without the column {name}")
         try:
-            columns[name] = column(table, name)
+            columns[name] = given[name] if name in given else column(table, name)
         except (TypeError, ValueError):
+            if name.startswith("true_"):
+                continue  # only numbers are kept
             raise _broken(f"returned text in {name}, where numbers belong") from None
         if np.isinf(columns[name]).any():
             raise _broken(f"returned an infinite value in {name}")
@@ -58,7 +65,6 @@ def checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
         case _:
             raise _broken("did not return two DataFrames, the responses and the actions")
     drawn = [name for name in first.columns.tolist() if str(name).startswith("true_")]
-    drawn = [name for name in drawn if pd.api.types.is_numeric_dtype(first[name])]
     responses = _numbers(first, ["response_match"], ["rt_s", "steps", "has_trace", *drawn])
     timing_and_axis = ["onset_s", "offset_s", *targets.AXIS]
     actions = _numbers(second, ["stimulus", "amplitude_deg"], timing_and_axis)
@@ -98,22 +104,37 @@ def rows_taken_from(positions: ArrayLike) -> Iterator[None]:
         raise InputError([moved(fault) for fault in error.problems]) from None
 
 
+def runner(stimuli: pd.DataFrame) -> Callable[[Agent, np.random.Generator], TrialArrays]:
+    """Return the function that runs an agent on stimuli, whose index is their trials' positions."""
+    shown = shown_columns(stimuli)
+
+    def run(agent: Agent, rng: np.random.Generator) -> TrialArrays:
+        with rows_taken_from(stimuli.index):
+            acts = agent.act(stimuli.reset_index(drop=True), rng)  # a copy, which it may change
+        return completed(stimuli, shown, *checked(acts, len(stimuli)))
+
+    return run
+
+
 def run_agent(agent: Agent, stimuli: pd.DataFrame, rng: np.random.Generator) -> TrialArrays:
-    """Return one run of an agent. The index of ``stimuli`` is their position among the trials."""
-    with rows_taken_from(stimuli.index):
-        acts = agent.act(stimuli.reset_index(drop=True), rng)  # a copy, which it may change
-    return completed(stimuli, *checked(acts, len(stimuli)))
+    """Return one run of an agent."""
+    return runner(stimuli)(agent, rng)
 
 
-def completed(stimuli: pd.DataFrame, responses: Columns, actions: Columns) -> TrialArrays:
+def shown_columns(stimuli: pd.DataFrame) -> Columns:
+    """Return the geometry and the answers as arrays, which a fit's many runs can share."""
+    return {name: column(stimuli, name) for name in (*_GEOMETRY, "is_match") if name in stimuli}
+
+
+def completed(
+    stimuli: pd.DataFrame, shown: Columns, responses: Columns, actions: Columns
+) -> TrialArrays:
     """Add the columns that follow from responses and actions: correctness, phases and residual."""
     n_trials, trial = len(stimuli), actions["stimulus"]
-    unknown: Floats = np.full(n_trials, np.nan)
-    trials = dict.fromkeys(_RESPONSE_COLUMNS, unknown) | responses
+    unknown = np.full(n_trials, np.nan)
+    trials = dict.fromkeys(_RESPONSE_COLUMNS, unknown) | responses | shown
     moves = {name: actions.get(name, np.full(len(trial), np.nan)) for name in _ACTION_COLUMNS}
-    given = stimuli.columns.tolist()
-    trials |= {name: column(stimuli, name) for name in _GEOMETRY if name in given}
-    says_match, is_match = trials["response_match"], column(stimuli, "is_match")
+    says_match, is_match = trials["response_match"], trials.pop("is_match")
     last_deg = trials["movable_deg"] + np.bincount(trial, moves["amplitude_deg"], n_trials)
     residual_deg = angles.wrap(last_deg - trials["target_deg"])
     if targets.TARGET[0] in trials or targets.AXIS[0] in actions:

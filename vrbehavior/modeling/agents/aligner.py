@@ -150,10 +150,8 @@ class AlignerAgent(DefaultPolicy):
             what = f"the perception did not return {N_STEPS} finite numbers for each stimulus"
             raise refuse(what, "Make it return the misfit after turns of 0°, 5° and so on to 355°")
         misfit, parallel = seen.reshape(-1, 2, N_STEPS).swapaxes(0, 1)
-        has_stick = column(stimuli, "has_stick", 1) == 1
-        if self.stick is not None:
-            has_stick = np.full(len(stimuli), self.stick)
-        return Percepts(misfit, parallel, pair, person_of(stimuli), has_stick)
+        stick = column(stimuli, "has_stick", 1) if self.stick is None else self.stick
+        return Percepts(misfit, parallel, pair, person_of(stimuli), np.full(len(pair), stick, bool))
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """Do the trials: perceive, follow the policy, and add the clock's times.

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.schema import require
-from vrbehavior.modeling.agent import Acts, acts_of, column, true_turn_deg
+from vrbehavior.modeling.agent import Acts, acts_of, column, true_turn_and_answer
 from vrbehavior.stimuli.trial_lists import require_vertical
 
 _QUARTER_TURNS_DEG = np.array([0.0, 90.0, 180.0, -90.0])
@@ -26,7 +26,8 @@ class OracleAgent:
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``."""
-        return acts_of(column(stimuli, "is_match") == 1, true_turn_deg(stimuli)[:, None])
+        turn_deg, is_match = true_turn_and_answer(stimuli)
+        return acts_of(is_match, turn_deg[:, None])
 
 
 class QuadrantAgent:

@@ -10,7 +10,7 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import fitting
-from vrbehavior.modeling.agent import Acts, acts_of, column, true_turn_deg
+from vrbehavior.modeling.agent import Acts, acts_of, true_turn_and_answer
 from vrbehavior.modeling.agents.clock import AnyClock, Clock
 from vrbehavior.modeling.agents.clock_fit import PHASE_PARAMETERS, fit_phases
 from vrbehavior.modeling.agents.motor import MotorControl
@@ -100,14 +100,14 @@ class CorrectiveAgent(MotorControl):
         responses, actions : pandas.DataFrame
             The two tables of ``Agent.act``.
         """
-        needed_deg, n_trials = true_turn_deg(stimuli), len(stimuli)
+        (needed_deg, is_match), n_trials = true_turn_and_answer(stimuli), len(stimuli)
 
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
             noise_deg = self.perceptual_noise_deg * rng.standard_normal(n_trials)[trial]
             return angles.wrap(needed_deg[trial] - turned_deg + noise_deg)
 
         turns_deg = self._turns_deg(sight, n_trials, rng)
-        says_match = (column(stimuli, "is_match") == 1) ^ (rng.random(n_trials) < self.error_rate)
+        says_match = is_match ^ (rng.random(n_trials) < self.error_rate)
         if self.clock is None:
             return acts_of(says_match, turns_deg)
         acts = acts_of(says_match, turns_deg, imagined_deg=np.abs(needed_deg))
