@@ -187,7 +187,7 @@ def cut(path):
         ("*_motion.tsv", lambda path: write(path, "0\t1\tn/a\n" * 7), 2, "row 1: a sample's"),
         ("*_events.tsv", lambda path: write(path, "onset\n1\n"), 2, "cannot be read"),
         ("vrbehavior_bids.json", Path.unlink, 2, "Restore the data set"),
-        ("vrbehavior_bids.json", cut, 2, "this is damaged"),
+        ("vrbehavior_bids.json", cut, 2, "this file is damaged"),
         ("vrbehavior_bids.json", lambda path: write(path, '{"format_version": 9}'), 2, "Upgrade"),
     ],
 )

@@ -17,7 +17,7 @@ _ANONYMISE = (
     "columns. The key to the codes is written to DIR.key.csv."
 )
 _WITHDRAWN = "Leave out a participant who withdrew. The data set says only how many did."
-_COLUMN = "Include a column of the participants sheet or, with --anonymise, one of your logs."
+_COLUMN = "Include a column of the participants sheet or, with --anonymise, a column of your logs."
 _SAFE = "Include a column that you have checked, such as group, with no codes in place of its text."
 
 

@@ -72,7 +72,7 @@ def test_the_wide_table_says_what_it_pools_and_splits_by_it(cli):
     log = log.assign(subject="A", is_match=1, correct=1, rt=[1, 2, 3, 1, 1.5, 2], key="f")
     write("log.csv", log.assign(**{"Age (years)": 30}))
     pooled = cli("count-actions", "log.csv", "--wide", "wide.csv")
-    assert "pools over visit. To split it, add --by visit." in pooled.err
+    assert re.search("pools over visit.* add --by visit", pooled.err)
     split = cli("count-actions", "log.csv", "--wide", "wide.csv", "--by", "visit", "--spss")
     assert "pools" not in split.err
     assert "visit post: all trials" in split.out

@@ -194,7 +194,7 @@ def test_a_file_that_lacks_what_the_others_have_is_pointed_out():
     assert "b.csv: all rows were kept" in " ".join(study.warnings)
     assert "'b', have no is_match" in " ".join(study.warnings)
     note = vb.stats.response_times(study).loc[0, "note"]
-    assert note.endswith("Left out for having no correct match trials: b.")
+    assert note.endswith("b was left out because they had no correct match trials.")
 
 
 def test_keep_counts_what_it_leaves_out():
