@@ -44,7 +44,7 @@ def with_movable_shapes(part: Part, fields: Fields) -> Part:
     """Name the movable object in a log of the study's application, unless the log does.
 
     On a mirror trial it is the shape with f and b swapped. That is inferred from where people
-    stopped turning it: see docs/comparing.md.
+    stopped turning it: see docs/model-results.md.
     """
     if is_quest_log(fields) and "shape" in fields and "movable_shape" not in fields:
         trials, shape = part.trials, part.trials["shape"]
