@@ -135,6 +135,8 @@ def test_a_data_frame_is_judged_by_its_answers_alone(example):
     assert ours["accuracy"].tolist() == theirs["accuracy"].tolist()
     assert ours["rate_hz"].isna().all()
     assert set(ours["findings"]) == {""}
+    few_columns = example[["participant", "correct", "planning_s"]]  # missing without an action
+    assert not vb.stats.quality(few_columns)["lacks_traces"].any()
 
 
 def test_good_data_have_no_findings(example, published):

@@ -63,6 +63,7 @@ def check(
     from vrbehavior.detection.analysis import analyze
     from vrbehavior.io.opening import open_plan
     from vrbehavior.io.reading import read_with_findings
+    from vrbehavior.quality.checks import CHECKS
     from vrbehavior.quality.judging import as_warnings, judge
     from vrbehavior.quality.sessions import Sessions
     from vrbehavior.quality.verdicts import is_in_verdicts, verdicts
@@ -74,7 +75,7 @@ def check(
     if study is not None:
         with warnings.catch_warnings(action="ignore"):
             contents = contents_of(analyze(study))
-        found = judge(Sessions.of(contents), lambda _: True)
+        found = judge(Sessions.of(contents), CHECKS)
         notes = [*contents.warnings, *as_warnings(found, contents.warnings)]
         if plan is not None:
             planned = open_plan(plan / TRIALS_FILE if plan.is_dir() else plan)

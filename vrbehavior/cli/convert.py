@@ -1,7 +1,7 @@
 """The convert command."""
 
 from vrbehavior.cli import options, terminal
-from vrbehavior.errors import refuse
+from vrbehavior.errors import counted, refuse
 
 
 def convert(
@@ -30,4 +30,4 @@ def convert(
     )
     study.save(output)
     overview.note_exclusions(study, "The file exclusions.csv lists each.")
-    terminal.note(f"Wrote {study} to {output}")
+    terminal.note(f"Wrote {counted(len(study), 'trial')} to {output}")

@@ -22,6 +22,12 @@ FILES = (MANIFEST, *(f"{name}.csv" for name in TABLES))
 _REMEDY = "Restore the folder as vrbehavior saved it, or save the results again"
 
 
+def is_saved(path: Path) -> bool:
+    """Whether ``save`` or ``convert`` wrote this folder, even if its manifest is now lost."""
+    ours = [MANIFEST], ["trials.csv", "samples.csv", "exclusions.csv"]
+    return any(all(os.path.isfile(path / name) for name in names) for names in ours)  # noqa: PTH113
+
+
 def save_folder(folder: Path, tables: Mapping[str, pd.DataFrame], facts: Mapping[str, Any]) -> None:
     """Write a new folder, or replace one that holds an earlier save and nothing else."""
     manifest = {

@@ -124,11 +124,12 @@ def analyze(
         actions=schema.conform(actions, "actions"),
         settings={**contents.settings, "detector": detector.settings},
     )
-    of_actions = [check.name for check in CHECKS if check.needs == "actions" and check.warns]
+    checks = [check for check in CHECKS if check.needs == "actions" and check.warns]
     sessions = Sessions.of(contents, trial_of_action=trial, path_deg=path_deg)
-    doubts = as_warnings(judge(sessions, lambda check: check.name in of_actions))
+    doubts = as_warnings(judge(sessions, checks))
     for message in doubts:
         warnings.warn(message, DataWarning, stacklevel=2)
     # What was said of an earlier analysis no longer holds.
-    earlier = (old for old in contents.warnings if Notice(old).kind not in of_actions)
+    kinds = {check.name for check in checks}
+    earlier = (old for old in contents.warnings if Notice(old).kind not in kinds)
     return record_of(Behavior, replace(contents, warnings=(*earlier, *doubts)))

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.progress import progress
-from vrbehavior.data import schema
+from vrbehavior.data import schema, storage
 from vrbehavior.data.behavior import load_contents
 from vrbehavior.data.record import Contents
 from vrbehavior.errors import InputError, refuse
-from vrbehavior.io.finding.discovery import is_ours
 from vrbehavior.io.formats import bids
 from vrbehavior.io.formats.choosing import PartReader
 from vrbehavior.io.layout.columns import Layout
@@ -28,11 +27,7 @@ class Opened:
     logs: list[Part] = field(default_factory=list)
     saved: list[Part] = field(default_factory=list)
     earlier: list[Contents] = field(default_factory=list)  # all that each of those folders holds
-
-    @property
-    def is_judged(self) -> bool:
-        """Whether every trial came with its warnings, as in a saved folder but not a shared one."""
-        return not self.logs and not any(bids.is_shared(Path(part.file)) for part in self.saved)
+    is_judged: bool = True  # whether every source came with its warnings, as a saved folder does
 
 
 def _open_our_folder(folder: Path, opened: Opened, findings: Findings) -> None:
@@ -40,6 +35,7 @@ def _open_our_folder(folder: Path, opened: Opened, findings: Findings) -> None:
         from vrbehavior.io.formats.bids.reading import read_data_set
 
         contents, table = read_data_set(folder, findings), folder
+        opened.is_judged = False
     else:
         contents, table = load_contents(folder), folder / "trials.csv"
     if contents.key != schema.KEY:
@@ -66,10 +62,11 @@ def open_all(sources: Sequence[Path | pd.DataFrame], layout: Layout, findings: F
     with progress("Reading", len(sources)) as advance:
         for number, item in enumerate(sources, 1):
             with findings.collect_errors():
-                if isinstance(item, Path) and is_ours(item):
+                if isinstance(item, Path) and (storage.is_saved(item) or bids.is_shared(item)):
                     _open_our_folder(item, opened, findings)
                 else:
                     opened.logs.append(reader.part(item, f"table {number}"))
+                    opened.is_judged = False
             advance(1)
     if opened.logs and not findings.fatal:
         with findings.collect_errors():

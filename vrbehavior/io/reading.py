@@ -9,7 +9,7 @@ from pathlib import Path
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data.record import Contents, record_of
 from vrbehavior.data.study import Study
-from vrbehavior.errors import DataWarning, InputError, counted, refuse
+from vrbehavior.errors import DataWarning, InputError, refuse
 from vrbehavior.io.finding import find_logs
 from vrbehavior.io.finding.discovery import Source
 from vrbehavior.io.joining import join
@@ -19,6 +19,7 @@ from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.merging import merge
 from vrbehavior.io.opening import open_all
 from vrbehavior.io.repair import repair
+from vrbehavior.quality.checks import CHECKS
 from vrbehavior.quality.judging import as_warnings, judge
 from vrbehavior.quality.sessions import Sessions
 
@@ -31,7 +32,7 @@ def _path_of(given: PathLike | None, name: str) -> Path | None:
 
 
 def _judged(contents: Contents) -> Contents:
-    found = judge(Sessions.of(contents), lambda check: check.warns)
+    found = judge(Sessions.of(contents), [check for check in CHECKS if check.warns])
     return replace(contents, warnings=(*contents.warnings, *as_warnings(found, contents.warnings)))
 
 
@@ -121,8 +122,8 @@ def read(
         warnings.warn(message, DataWarning, stacklevel=2)
     if findings.invalid:
         message = (
-            f"Left out {counted(len(study.exclusions), 'trial')} or rows. The exclusions table "
-            f"lists each. These were invalid:\n{InputError(findings.problems())}"
+            f"Invalid trials or rows were left out, {len(study.exclusions):,} in all, and the "
+            f"exclusions table lists each. This was wrong:\n{InputError(findings.problems())}"
         )
         warnings.warn(message, DataWarning, stacklevel=2)
     return study

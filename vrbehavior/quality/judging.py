@@ -10,7 +10,7 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.data import schema
 from vrbehavior.errors import Notice, quoted, roll_call
-from vrbehavior.quality.checks import CHECKS, Check
+from vrbehavior.quality.checks import Check
 from vrbehavior.quality.sessions import SESSION, Sessions
 
 _FAILS: dict[str, Callable[[Floats, Any], Flags]] = {
@@ -72,10 +72,10 @@ def _findings_of(check: Check, sessions: Sessions) -> Iterator[Finding]:
         yield Finding(check, n, people[n], places[n], row["value"], check.evidence.format_map(row))
 
 
-def judge(sessions: Sessions, is_wanted: Callable[[Check], bool]) -> list[Finding]:
-    """Apply each wanted check for which the data hold enough, in the order of the table."""
-    checks = (check for check in CHECKS if is_wanted(check) and _has_what_it_needs(check, sessions))
-    return [finding for check in checks for finding in _findings_of(check, sessions)]
+def judge(sessions: Sessions, checks: Iterable[Check]) -> list[Finding]:
+    """Apply each of the checks for which the data hold enough."""
+    possible = (check for check in checks if _has_what_it_needs(check, sessions))
+    return [finding for check in possible for finding in _findings_of(check, sessions)]
 
 
 def unexplained(findings: list[Finding]) -> list[Finding]:

@@ -9,7 +9,7 @@ from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import schema
 from vrbehavior.data.record import EXCLUDED_PREFIX, Contents
 from vrbehavior.data.traces import Traces
-from vrbehavior.quality.checks import CHECKS
+from vrbehavior.quality.checks import CHECKS, Check
 from vrbehavior.quality.judging import Finding, judge, unexplained
 from vrbehavior.quality.sessions import FAST_S, SESSION, Sessions
 
@@ -40,23 +40,23 @@ def judge_participants(
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """Return a table with a row for each level of ``by``, and the findings that it lists."""
     trials, n_kept = _before_exclusions(contents, by), len(contents.trials)
-    every_trial = Contents(trials, Traces.empty(len(trials)))
+    every_trial = replace(contents, trials=trials, traces=Traces.empty(len(trials)), actions=None)
 
-    def judged(by: Sequence[str], *, flags: bool) -> tuple[Sessions, Sessions, list[Finding]]:
+    def judged(by: Sequence[str], checks: list[Check]) -> tuple[Sessions, Sessions, list[Finding]]:
         whole = Sessions.of(every_trial, by, fast_s=fast_s)
         kept = replace(whole, contents=contents, number=whole.number[:n_kept])
-        found = judge(whole, lambda check: bool(check.flag) == flags and check.needs == "trials")
-        found += judge(kept, lambda check: bool(check.flag) == flags and check.needs != "trials")
+        found = judge(whole, [check for check in checks if check.needs == "trials"])
+        found += judge(kept, [check for check in checks if check.needs != "trials"])
         return whole, kept, found
 
     # A flag is about its own row. Other checks need a whole session: nothing moves at 0°, say.
-    rows, kept_rows, flagged = judged(by, flags=True)
-    sessions, _, others = judged(SESSION, flags=False)
+    flags = [check for check in CHECKS if check.flag]
+    rows, kept_rows, flagged = judged(by, flags)
+    sessions, _, others = judged(SESSION, [check for check in CHECKS if not check.flag])
     table = pd.concat([rows.keys, rows.answers, kept_rows.sampling], axis=1)
     failing = {
         check: table.index.isin([found.session for found in flagged if found.check is check])
-        for check in CHECKS
-        if check.flag
+        for check in flags
     }
     table["flags"] = ["; ".join(c.title for c in failing if failing[c][n]) for n in table.index]
     table["n_excluded"] = rows.grouped(trials.index >= n_kept).sum()

@@ -53,13 +53,13 @@ def _verdict(
     labels = logged.trials["trial"]
     facts = {"Trials": f"{labels.isin(plan['trial']).sum()} of {len(plan)} planned"}
     whole = replace(Sessions.of(logged), keys=key, plan=plan, unread=unread)
-    doubts = judge(whole, lambda check: check.doubts and check.needs == "plan")
+    doubts = judge(whole, [check for check in CHECKS if check.doubts and check.needs == "plan"])
     # Practice trials count only towards the list.
     practice = plan[plan["practice"].eq(True).fillna(False)] if "practice" in plan else plan[:0]
     if len(rows := np.flatnonzero(~labels.isin(practice["trial"]))):
         session = Sessions.of(logged.take(rows))
         facts.update(_facts(session))
-        doubts += judge(session, lambda check: check.doubts)
+        doubts += judge(session, [check for check in CHECKS if check.doubts])
     named = (f"{k} {quoted(key[k][0])}" for k in SESSION if key[k][0] != schema.KEY_DEFAULTS.get(k))
     return Verdict(", ".join(named), facts, unexplained(doubts))
 

@@ -12,6 +12,7 @@ import pandas as pd
 from vrbehavior._utils.files import PathLike, is_clutter
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import storage
+from vrbehavior.data.storage import is_saved
 from vrbehavior.errors import Problem, counted, first_few, refuse
 from vrbehavior.io.formats import bids, uxf
 
@@ -33,13 +34,7 @@ class Found:
     notes: list[Problem] = field(default_factory=list)
 
 
-def is_saved(path: Path) -> bool:
-    """Whether ``save`` or ``convert`` wrote this folder, even if its manifest is now lost."""
-    ours = [storage.MANIFEST], ["trials.csv", "samples.csv", "exclusions.csv"]
-    return any(all(os.path.isfile(path / name) for name in names) for names in ours)  # noqa: PTH113
-
-
-def is_ours(path: Path) -> bool:
+def _is_ours(path: Path) -> bool:
     """Whether this is a saved folder or a shared data set, either of which is read as a whole."""
     return is_saved(path) or bids.is_shared(path)
 
@@ -109,6 +104,7 @@ def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
     if by_suffix:
         listed = "; ".join(map(first_few, by_suffix.values()))
         what = f"passed over {counted(sum(map(len, by_suffix.values())), 'file')} ({listed})"
+        what += ", which did not seem to hold trials"
         remedy = "If one of them is a log, give its name and not only its folder"
         found.notes.append(Problem(what, remedy, str(folder)))
 
@@ -149,16 +145,16 @@ def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -
     kinds = (str, os.PathLike, pd.DataFrame)
     is_one = isinstance(source, kinds) or not isinstance(source, Iterable)
     given: list[Any] = [source] if is_one else list(cast("Iterable[Source]", source))
-    if not all(isinstance(item, kinds) for item in given):
-        what = "what was given to read is neither a file, a folder nor a table"
-        raise refuse(what, "Give a path, a DataFrame, or a list of them")
+    for item in (item for item in given if not isinstance(item, kinds)):
+        what = f"an object of the type {type(item).__name__} is not something to read"
+        raise refuse(what, "Give vb.read the path of a log, a DataFrame, or a list of them")
     if not given:
         raise refuse("no log was given", "Name a file or a folder")
     found = Found()
     for item in given:
         path = item if isinstance(item, pd.DataFrame) else Path(item).expanduser()
         # Unlike Path.is_dir, this leaves a name that cannot be looked up for the reader to explain.
-        if isinstance(path, Path) and os.path.isdir(path) and not is_ours(path):  # noqa: PTH112
+        if isinstance(path, Path) and os.path.isdir(path) and not _is_ours(path):  # noqa: PTH112
             _add_folder(path, found, sheet)
         else:
             found.sources.append(path)
@@ -177,6 +173,6 @@ def input_files(paths: list[Path]) -> list[Path]:
     files = []
     for path in (source for source in find_sources(paths).sources if isinstance(source, Path)):
         folder = path.parent if uxf.is_results_file(path) else None
-        folder = path if is_ours(path) or uxf.is_session_folder(path) else folder
+        folder = path if _is_ours(path) or uxf.is_session_folder(path) else folder
         files += [f for f in folder.rglob("*") if f.suffix != ".html"] if folder else [path]
     return files

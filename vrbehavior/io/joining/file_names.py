@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from vrbehavior.data import schema
+from vrbehavior.data.spelling import unify_case
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.io.joining.spelling import unify_case
 from vrbehavior.io.layout.findings import Part
 
 MAX_GAPS = 8

@@ -6,11 +6,17 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.data.pooling import MAX_LEVELS
-from vrbehavior.errors import first_few, quoted, roll_call
-from vrbehavior.io.joining.spelling import composed, folded, unify_case
+from vrbehavior.data.spelling import composed, folded, unify_case
+from vrbehavior.errors import first_few, listed, quoted, roll_call
 from vrbehavior.io.layout.findings import BOOKKEEPING, Findings
 from vrbehavior.io.sheets.sheet import plain
 
+_MEANINGS = {
+    "is_match": "whether the two objects are the same",
+    "correct": "whether the answer was right",
+    "disparity_deg": "the angle between the two objects",
+    "rt_s": "the response time",
+}
 _SHORTEST_WORD = 3  # shorter labels can differ by case alone, as the letters "b" and "B" do
 
 
@@ -60,9 +66,9 @@ def warn_of_similar_names(trials: pd.DataFrame, findings: Findings) -> None:
 
 def warn_of_uneven_columns(trials: pd.DataFrame, findings: Findings) -> None:
     """Warn of participants who lack a column that others have, and so drop out of results."""
-    counts = trials.groupby("participant")[["is_match", "correct", "disparity_deg", "rt_s"]].count()
+    counts = trials.groupby("participant")[list(_MEANINGS)].count()
     for column in counts.columns[(counts > 0).any() & (counts == 0).any()]:
-        names = counts.index[counts[column] == 0]
-        what = f"{len(names)} of the participants, such as {quoted(names[0])}, have no {column} "
-        what += "in any trial, so they drop out of every result that needs it"
+        who = listed(counts.index[counts[column] == 0], "participant")
+        what = f"the logs of {who} never give {_MEANINGS[column]} ({column}), so they drop out "
+        what += "of every result that needs it"
         findings.warn(what, "Check that their files name that column as the other files do")

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema
+from vrbehavior.data.spelling import composed, unify_case
 from vrbehavior.errors import InputError, Problem, quoted, roll_call
-from vrbehavior.io.joining.spelling import composed, unify_case
 from vrbehavior.io.layout.columns import USUAL_NAMES, Layout, named
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.sheets import cells

@@ -85,8 +85,10 @@ def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
     logged = traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE
     if 0 < (has_hole & logged).sum() <= logged.sum() / 4:
         rows = counted_rows(part.trials[ROW].to_numpy()[has_hole & logged])
-        what = f"frames are missing for over {_HOLE_S} s in the trials at {rows}"
-        findings.warn(what, "Actions in that time are not counted: check those trials", part.file)
+        what = f"frames are missing for over {_HOLE_S} s in the trials that begin at {rows}"
+        findings.warn(
+            what, "An action in that time would be missed, so check those trials", part.file
+        )
 
 
 def _warn_of_unknown_onsets(part: Part, findings: Findings) -> None:
@@ -139,5 +141,6 @@ def check_timing(part: Part, findings: Findings) -> None:
         remedy += ". Otherwise name the column of stimulus onsets as start_time under [columns]"
         part.reject(findings, all_late, what, remedy, column, "layout")
     elif (late := last_s > rt_s + _LATE_FRAME_S).any():
-        what = f"samples go on after the response in the trials at {counted_rows(rows[late])}"
+        what = "samples go on after the response, in the trials that begin at "
+        what += counted_rows(rows[late])
         findings.warn(what, "Movement after the response is not analysed", part.file, column)

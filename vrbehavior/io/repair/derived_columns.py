@@ -76,7 +76,8 @@ def complete(part: Part, findings: Findings) -> None:
         "rt": part.trials["rt_s"].isna().all(),
     }
     if names := [name for name, lacks in lacking.items() if lacks]:
-        stand_in = " (the file's name serves as the participant)" if lacking["participant"] else ""
-        what = f"no values were found for {', '.join(names)}{stand_in}"
+        what = f"no column with values was found for these fields: {', '.join(names)}"
+        if lacking["participant"]:
+            what += ". Each file's name therefore serves as its participant"
         remedy = "If the files have such columns, name them under [columns] in a layout file"
         findings.warn(what, remedy, kind="layout")

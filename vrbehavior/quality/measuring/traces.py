@@ -105,6 +105,8 @@ def drift_deg_s(sessions: Sessions) -> Measured:
 
 def trials_without_a_trace(sessions: Sessions) -> Measured:
     """Count the trials with no trace, in the sessions in which movement was being recorded."""
+    if "has_trace" in sessions.contents.settings.get("absent_columns", ()):
+        return pd.Series([], dtype=float)  # a user's DataFrame that does not say
     has_trace = sessions.trials["has_trace"]
     is_recorded = sessions.grouped(has_trace | (counts_of(sessions, "n_lost_frames") > 0))
     return sessions.counting(~has_trace & is_recorded.transform("any"))
