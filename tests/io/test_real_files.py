@@ -77,7 +77,7 @@ def test_a_real_quaternion(data):
 
 def test_ragged_rows_are_refused_and_read_rightly_under_a_whole_header(data, tmp_path):
     layout = write(tmp_path / "lab.toml", '[columns]\nangle = "headRotationY"')
-    with pytest.raises(vb.InputError, match="row 2: it has 17 cells, but the header has 12"):
+    with pytest.raises(vb.InputError, match="row 2: the row has 17 cells, but the header has 12"):
         vb.read(data / "unity-ragged", layout=layout)
     header, rows = (data / "unity-ragged" / "HeadData-P01.csv").read_text().split("\n", 1)
     study = read_quietly(write(tmp_path / "log.csv", f"{header},a,b,c,d,e\n{rows}"), layout=layout)

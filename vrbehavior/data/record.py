@@ -25,8 +25,7 @@ EXCLUDED_PREFIX = "trial_"
 
 def stacked_exclusions(tables: Sequence[pd.DataFrame] = ()) -> pd.DataFrame:
     """Return one exclusions table with the rows of all ``tables``, which may be none."""
-    filled = [table for table in tables if len(table)]  # pandas 2 warns of an empty one
-    return schema.conform(pd.concat(filled or tables[-1:] or [pd.DataFrame()]), "exclusions")
+    return schema.conform(schema.concat(tables or [pd.DataFrame()]), "exclusions")
 
 
 @dataclass(frozen=True)

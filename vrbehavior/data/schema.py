@@ -1,6 +1,7 @@
 """The tables' columns, types and bounds, as ``data_schema/`` defines them."""
 
 import json
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -141,6 +142,13 @@ def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)
     return result.astype(
         {f.name: bool for f in fields(table) if f.required and f.type == "boolean"}
     )
+
+
+def concat(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Return the rows of all tables, whose types ``conform`` must then settle."""
+    # pandas 2 warns that pandas 3 gives an empty column a say in the type. Either will do here.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return pd.concat(tables, ignore_index=True)
 
 
 def describe_key(row: "Mapping[Any, Any] | pd.Series[Any]") -> str:

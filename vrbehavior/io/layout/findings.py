@@ -111,7 +111,7 @@ def combined(parts: list[Part]) -> Part:
     shared = set.intersection(*(set(part.columns) for part in parts))
     return Part(
         parts[0].file if len(parts) == 1 else f"{parts[0].file} and {len(parts) - 1} more",
-        pd.concat([part.trials for part in parts], ignore_index=True),
+        schema.concat([part.trials for part in parts]),
         Traces.concatenate([part.traces for part in parts]),
         {name: column for name, column in parts[0].columns.items() if name in shared},
     )
