@@ -177,7 +177,10 @@ def test_the_command_scores_a_folder_and_writes_the_scores_beside_the_csv(cli, i
     write("theirs/actions.csv", model.actions[[*key, "amplitude_deg"]])
     models = ["--model", "theirs", "--model", "oracle"]
     out = cli("compare", "--example", *models, "--splits", 1, "--strict", "-o", "scores.csv").out
-    assert "Told the answer: oracle. Your own, which may use the answer: theirs." in out
+    told = (
+        "correct answer: oracle. Models that do not say whether they are told the answer: theirs."
+    )
+    assert told in " ".join(out.split())
     assert "distance" in pd.read_csv("scores.csv")
     scores = pd.read_csv("scores_strict.csv").set_index(["score", "model"])["estimate"]
     assert scores["landing", "theirs"] == pytest.approx(scores["landing", "oracle"])
@@ -188,5 +191,5 @@ def test_the_report_leads_with_them(cli, in_tmp):
     assert cli("report", "--example", "--model", "quadrant", "--strict").code == 0
     page = (in_tmp / "report.html").read_text("utf-8")
     assert page.index("Strict scores") < page.index("Distance from held-out people")
-    assert "Told the answer: quadrant." in page
+    assert "told the correct answer: quadrant." in page
     assert "a random forest" in page

@@ -198,7 +198,7 @@ def test_a_users_agent_estimates_its_own_participants(example):
     assert modeling.fit_participants(Timer(), example)["usual_rt_s"].tolist() == expected
     result = vb.compare(example, Timer(), n_splits=1, measures="n_actions")
     assert result.participants()["usual_rt_s"].tolist() == expected
-    assert told_the_answer(result) == "Told the answer: timer."
+    assert told_the_answer(result) == "Models that are told the correct answer: timer."
 
 
 @pytest.mark.parametrize("name", registry.NAMES)
@@ -206,6 +206,12 @@ def test_every_agent_declares_its_name_and_what_it_is_told(name):
     agent = registry.as_agent(name)
     assert name_of(agent) == name
     assert is_told_the_answer(agent) is (name in ("corrective", "oracle", "quadrant"))
+
+
+def test_a_simulation_remembers_what_its_agent_was_told(example, tmp_path):
+    modeling.simulate("oracle", example.trials).save(tmp_path / "saved")
+    result = vb.compare(example, tmp_path / "saved", n_splits=1)
+    assert told_the_answer(result) == "Models that are told the correct answer: saved."
 
 
 def test_a_subclass_inherits_neither():

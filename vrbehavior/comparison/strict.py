@@ -33,7 +33,7 @@ COLUMNS = ["model", "score", "estimate", "ci_low", "ci_high", "given_away_by"]
 COLUMNS += ["n_runs", "n_participants", "n_trials", "note"]
 
 _NO_TIMES = "The scores that use times are missing, because the model or the data have no times."
-_NO_STICK = "The spread of acting is missing, because the object could not be turned."
+_NO_STICK = "No spread of acting is given, because the object could not be turned."
 _NO_LANDING = (
     "The landing score is missing. It needs mirror trials in which people turned the object, and "
     "the angles of both objects (target_deg and movable_deg)."

@@ -41,9 +41,11 @@ def _strict(scores: pd.DataFrame) -> Table:
     }
     basis = (
         f"From {scores['filter'].iloc[0]}. Detectability is how well a classifier tells a model's "
-        "trials from people's: at 0.5 it cannot. Landing is how well a model predicts where people "
-        "stop turning on mirror trials, as a log likelihood per trial: 0 is a blind guess, and "
-        "higher is better. A spread is an SD between participants, and should be near people's."
+        "trials from people's: at 0.5 it cannot. A model is given away by the measure that helps "
+        "the classifier most. Landing is how well a model predicts where people stop turning on "
+        "mirror trials, as a log likelihood per trial: 0 is a blind guess, and higher is better. "
+        "A spread is an SD between participants, and should be near people's. The spread of "
+        "acting is that of the share of trials with an action."
     )
     shown = shown.take(order).dropna(subset="estimate")
     return Table.of("Strict scores", shown, columns, basis=basis, notes=_notes(scores))
@@ -163,9 +165,9 @@ def items_table(scores: pd.DataFrame) -> Table:
 def told_the_answer(result: Comparison) -> str:
     """Return the sentences that say which models are told whether a pair matches."""
     words = {
-        True: "Told the answer",
-        False: "Not told the answer",
-        None: "Your own, which may use the answer",
+        True: "Models that are told the correct answer",
+        False: "Models that work out the answer themselves",
+        None: "Models that do not say whether they are told the answer",
     }
     models = results_of(result).models
     groups = {

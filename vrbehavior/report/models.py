@@ -32,7 +32,7 @@ _FIGURES: dict[str, Callable[..., Any]] = {
     "Distance from people": plot.ceiling_ratios,
     "Actions of people and models": plot.action_counts,
     "First actions of people and models": plot.amplitudes,
-    "Disparity that people and models leave": plot.residuals,
+    "Disparity left after the last action, for people and models": plot.residuals,
 }
 
 
