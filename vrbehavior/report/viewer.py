@@ -45,10 +45,10 @@ def _absent(contents: Contents, chosen: Integers) -> list[dict[str, Any]]:
     others = contents.trials[~np.isin(np.arange(len(contents.trials)), chosen)]
     why = np.where(others["has_trace"], "not in this page", "no movement recorded")
     excluded = contents.exclusions.assign(why="excluded", reason=labels.reasons(contents))
-    absent = pd.concat([others[schema.KEY].assign(why=why, reason=""), excluded])
     columns = ["participant", "setup", "session", "why", "reason"]
     return [
         dict(zip(columns, key, strict=True), trials=trials.tolist())
+        for absent in (others[schema.KEY].assign(why=why, reason=""), excluded)
         for key, trials in absent.groupby(columns, sort=False)["trial"]
     ]
 
