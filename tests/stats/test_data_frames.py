@@ -196,7 +196,7 @@ def test_a_table_with_one_row_for_each_participant(plain):
     for table in (stats.mixed_model(people, **design), stats.reliability(people)):
         assert table["estimate"].isna().all()
         assert "trial" in stats.apa(table)[0].partition("no result")[2]
-    with pytest.raises(vb.InputError, match="one row for each participant.*Leave out n_trials"):
+    with pytest.raises(vb.InputError, match="one row per participant.*Leave out n_trials"):
         stats.power(people, 0.1, dv="rt_s", n_trials=50)
 
 

@@ -195,7 +195,7 @@ def test_a_cell_without_errors_gives_no_number(study):
         ({"method": "glmer"}, "no method 'glmer'"),
         (GLMM | {"items": "participant"}, "cannot be the items"),
         (GLMM | {"items": "disparity_deg"}, "cannot be the items"),
-        (GLMM | {"random": "visit"}, "not in within"),
+        (GLMM | {"random": "visit"}, "not under within"),
         ({"dv": "exgauss_tau_s"}, "a value for each trial"),
     ],
 )

@@ -30,7 +30,7 @@ def _holds(column: "pd.Series[Any]", wanted: list[Any]) -> Flags:
             some = ", ".join(map(quoted, sorted(present, key=natural_key)[:_MAX_LISTED]))
             more = ", ..." if len(present) > _MAX_LISTED else ""
             what = f"no trial has {column.name} {quoted(text)}"
-            raise refuse(what, f"Choose from the values in that column: {some}{more}")
+            raise refuse(what, f"Choose from {some}{more}")
     return column.isin(texts).to_numpy()
 
 

@@ -1,11 +1,9 @@
 """Results as sentences in APA style: where a row applies, what it says, and what qualifies it."""
 
-import re
-
 import pandas as pd
 
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.stats.display.formatting import effect_in_words
+from vrbehavior.stats.display.formatting import effect_in_words, without_advice
 from vrbehavior.stats.grouping.levels import cell_name, level_name
 from vrbehavior.stats.grouping.tables import Row, default_subset
 from vrbehavior.stats.sentences.caveats import caveats
@@ -13,12 +11,6 @@ from vrbehavior.stats.sentences.claims import KINDS
 from vrbehavior.stats.sentences.phrases import comparison, has, on_trials
 
 _WHOLE_TABLE = "Pass the table that a function of vb.stats returned, with all of its columns"
-
-
-def _note_for_readers(row: Row) -> str:
-    """Return a row's note without the advice on which argument to pass."""
-    sentences = re.split(r"(?<=\.) ", row["note"]) if has(row, "note") else []
-    return " ".join(sentence for sentence in sentences if "=" not in sentence).removesuffix(".")
 
 
 def _no_result(row: Row, note: str) -> str:
@@ -32,7 +24,8 @@ def _no_result(row: Row, note: str) -> str:
 
 
 def _statement(row: Row) -> str:
-    kind, note = KINDS[row["result_of"]], _note_for_readers(row)
+    kind = KINDS[row["result_of"]]
+    note = without_advice(row["note"]).removesuffix(".") if has(row, "note") else ""
     if "dv" in row and kind.essential in row and not has(row, kind.essential):
         return _no_result(row, note)
     text = "; ".join([kind.claim(row), *caveats(row)])
