@@ -56,3 +56,10 @@ def test_a_warning_about_many_participants_counts_them():
     twins, below_chance = read_quietly(log.assign(rt=1 + log.index / 20)).warnings
     assert "and 10 more count as two values" in twins
     assert "and 40 more" in below_chance
+
+
+def test_a_saved_warning_does_not_hide_a_new_participant(tmp_path):
+    slow = two_people(rate_hz=10)
+    read_quietly(slow).save(tmp_path / "saved")
+    later = slow[slow["participant"] == "Bo"].assign(participant="Cy")
+    assert "'Cy' (10 Hz" in " ".join(read_quietly([tmp_path / "saved", later]).warnings)

@@ -31,9 +31,11 @@ def _path_of(given: PathLike | None, name: str) -> Path | None:
     return None if given is None else Path(given).expanduser()
 
 
-def _judged(contents: Contents) -> Contents:
+def _judged(contents: Contents, findings: Findings) -> Contents:
     found = judge(Sessions.of(contents), [check for check in CHECKS if check.warns])
-    return replace(contents, warnings=(*contents.warnings, *as_warnings(found, contents.warnings)))
+    # Only this read's warnings can make one needless: a saved folder's are about other people.
+    said = (*contents.warnings, *as_warnings(found, findings.notices()))
+    return replace(contents, warnings=tuple(dict.fromkeys(said)))
 
 
 def read_with_findings(
@@ -59,7 +61,7 @@ def read_with_findings(
         return None, findings
     contents = merge(opened, sheet, name_pattern, layout, findings)
     if not opened.is_judged:
-        contents = _judged(contents)
+        contents = _judged(contents, findings)
     return record_of(Study, contents), findings
 
 

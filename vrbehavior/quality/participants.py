@@ -62,10 +62,8 @@ def judge_participants(
     table["n_excluded"] = rows.grouped(trials.index >= n_kept).sum()
     table["is_simulated"] = contents.is_simulated
     table = table.assign(**{check.flag: fails for check, fails in failing.items()})
-    findings, rows_of_session = (
-        unexplained(flagged + others),
-        sessions.grouped(rows.number).unique(),
-    )
+    findings = unexplained(flagged + others)
+    rows_of_session = sessions.grouped(rows.number).unique()
     listed: list[list[str]] = [[] for _ in table.index]
     for found in findings:
         for row in [found.session] if found.check.flag else rows_of_session[found.session]:

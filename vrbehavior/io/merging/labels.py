@@ -38,13 +38,10 @@ def unify_levels(trials: pd.DataFrame, findings: Findings) -> None:
         if changed.any():
             trials[name] = text.mask(changed, unified)
             pairs = dict(zip(text[changed], unified[changed], strict=True))
-            what = first_few([f"{quoted(old)} as {quoted(new)}" for old, new in pairs.items()])
+            changes = first_few([f"{quoted(old)} as {quoted(new)}" for old, new in pairs.items()])
+            what = f"some labels differ only in letter case, so vrbehavior read {changes}"
             remedy = "If they are different levels, tell them apart by more than letter case"
-            findings.warn(
-                f"these labels differ only in letter case, so vrbehavior read {what}",
-                remedy,
-                column=name,
-            )
+            findings.warn(what, remedy, column=name)
 
 
 def warn_of_similar_names(trials: pd.DataFrame, findings: Findings) -> None:

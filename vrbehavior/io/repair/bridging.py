@@ -40,7 +40,7 @@ def _warn(part: Part, repairs: tracking.Repairs, findings: Findings) -> None:
     if (jumped := (repairs.n_jumps > 0) & ~unknown).any():
         what = "the object jumps in one frame and stays, as after a snap turn, a reset or lost "
         what += f"tracking, in {_trials(part, jumped)}"
-        remedy = "A jump counts as an action. To leave those trials out, use .filter(n_jumps=0)"
+        remedy = "A jump counts as an action. Consider excluding trials whose n_jumps is above 0"
         findings.warn(what, remedy, part.file, kind="jump")
 
 

@@ -120,9 +120,7 @@ def share_bridged(sessions: Sessions) -> Measured:
 
 def share_with_jumps(sessions: Sessions) -> Measured:
     """Return the share of trials in which the object jumps."""
-    jumps = counts_of(sessions, "n_jumps") > 0
-    found = sessions.counting(jumps)
-    return found.assign(value=sessions.grouped(jumps).mean().reindex(found.index))
+    return sessions.grouped(counts_of(sessions, "n_jumps") > 0).mean()
 
 
 def _unlikely_stillness(is_still: Flags) -> slice:
