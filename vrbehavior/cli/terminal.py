@@ -3,7 +3,6 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
 
 from vrbehavior._utils.table import Table, printable
 
@@ -45,23 +44,3 @@ def discard_unwritable_output() -> None:
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def table(headers: Sequence[str], rows: Sequence[Sequence[str]], n_left: int = 0) -> None:
-    """Print columns that never wrap or cut a cell. A header's lines are parted by line breaks."""
-    height = max(header.count("\n") for header in headers) + 1
-    lines = [[""] * (height - header.count("\n") - 1) + header.split("\n") for header in headers]
-    head = list(zip(*lines, strict=True))
-    body = [[printable(cell).replace("\n", "\\n") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*head, *body, strict=True)]
-    for row in (*head, ["-" * width for width in widths], *body):
-        cells = (
-            cell.ljust(width) if place < n_left else cell.rjust(width)
-            for place, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        print("  ".join(cells).rstrip())
-
-
-def number(value: float, pattern: str) -> str:
-    """Format a number, or a dash where it is missing."""
-    return "-" if value != value else format(value, pattern)

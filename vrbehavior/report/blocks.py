@@ -10,16 +10,11 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from vrbehavior._utils.table import Columns as Columns
-from vrbehavior._utils.table import Format as Format
-from vrbehavior._utils.table import Table as Table
-from vrbehavior._utils.table import with_interval as with_interval
+from vrbehavior._utils.table import Table
 from vrbehavior.errors import InputError
 from vrbehavior.plot.drawing import error_bars, labels, style
 
 FOLDED_ABOVE = 40  # rows
-
-plain_table = Table.of
 
 
 @dataclass(frozen=True)

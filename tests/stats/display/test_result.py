@@ -59,7 +59,9 @@ def test_every_kind_fits_a_screen_and_says_where_the_rest_is(study, call):
 def test_a_row_shows_what_it_is_about_with_its_estimate_interval_and_test(anova):
     row, shown = anova.iloc[0], cells_of(anova)[0]
     assert (shown["effect"], shown["F"], shown["df2"]) == ("group", f"{row['F']:.2f}", "6")
-    numbers = re.findall(r"[\d.]+", " ".join([shown["estimate"], shown["95% CI"], shown["p"]]))
+    numbers = re.findall(
+        r"[\d.]+", " ".join([shown["estimate"], shown["95% interval"], shown["p"]])
+    )
     expected = row[["estimate", "ci_low", "ci_high", "p"]].tolist()
     assert list(map(float, numbers)) == pytest.approx(expected, abs=0.005)
     assert "Trials used: correct match trials. Each row rests on 8 participants." in prose(anova)
@@ -111,7 +113,7 @@ def test_it_behaves_as_a_dataframe_and_stays_a_result(anova, change):
     changed, plain = change(anova), change(pd.DataFrame(anova))
     pd.testing.assert_frame_equal(changed, plain)
     assert (changed.to_csv(), changed.to_string()) == (plain.to_csv(), plain.to_string())
-    assert "95% CI" in cells_of(changed)[0]
+    assert "95% interval" in cells_of(changed)[0]
 
 
 def test_a_users_choice_of_columns_prints_as_pandas_does(anova):

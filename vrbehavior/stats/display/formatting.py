@@ -6,18 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.measures import MEASURES, VALUE, describe
+from vrbehavior.data.measures import VALUE, describe
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.stats.grouping.levels import cell_in_words, groups_of
-from vrbehavior.stats.grouping.scores import OF_TIMES
 
 MAX_CELLS_DESCRIBED = 8
 _MOST_DECIMALS = 6
 
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_COLUMN_NAME = re.compile(
-    rf"\b({'|'.join(n for n in (*OF_TIMES, *MEASURES, 'disparity_deg', 'is_match') if '_' in n)})\b"
-)
 
 
 def with_signs(text: str) -> str:
@@ -32,11 +28,6 @@ def effect_in_words(name: str) -> str:
         for part in name.split(" x ")
     )
     return " \N{MULTIPLICATION SIGN} ".join(parts)
-
-
-def note_in_words(note: str) -> str:
-    """Return a note with words in place of the names of our columns."""
-    return _COLUMN_NAME.sub(lambda name: effect_in_words(name[0]), note)
 
 
 def without_advice(note: str) -> str:

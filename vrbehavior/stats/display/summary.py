@@ -12,8 +12,8 @@ from vrbehavior.errors import counted
 from vrbehavior.stats.display.formatting import estimate_form, p_value
 from vrbehavior.stats.grouping.levels import level_name
 
-_ALWAYS = ("power_low", "power_high", "F", "df1", "df2", "p", "p_adjusted", "p_equivalence")
-_ALWAYS_WITHOUT_ESTIMATE = ("participant", "ours", "agrees")
+_ALWAYS = {"F", "df1", "df2", "p", "p_adjusted", "p_equivalence", "power_low", "power_high"}
+_ALWAYS |= {"participant", "nearer", "given_away_by", "ours", "agrees"}
 _LATE_LABELS = ("measure", "unit", "difference", "alpha")  # some stand after the estimate
 _NOTES = ("note", "explanation", "findings")
 _NOT_COLUMNS = ("ci_low", "ci_high", "correction", "effect_size_name", *_NOTES)
@@ -40,8 +40,10 @@ def summary_table(result: pd.DataFrame, added: list[str]) -> Table | None:
     main = itertools.takewhile(lambda name: name not in ("filter", "is_simulated"), own)
     values = [name for name in main if name not in (*labels, *_NOT_COLUMNS)]
     values = [name for name in values if name == estimate or _is_worth_showing(result, name)]
+    if "measure" in values and "dv" in own:  # a comparison's ``measure`` is only a short label
+        values[values.index("measure")] = "dv"
     order = [*(name for name in labels if name not in same), *values, *added]
-    always = {*labels, estimate, *added, *(_ALWAYS if estimate else _ALWAYS_WITHOUT_ESTIMATE)}
+    always = {*labels, estimate, *added, *_ALWAYS}
 
     rows = _head_and_tail(result)
     markers, notes = _numbered_notes(result, rows)
@@ -54,7 +56,7 @@ def summary_table(result: pd.DataFrame, added: list[str]) -> Table | None:
         lines = grid.to_numpy().tolist()
         if len(rows) < len(result):
             lines.insert(len(rows) // 2, ["..."] * grid.shape[1])
-        numbers = {*rows.select_dtypes("number"), "95% CI"}
+        numbers = {*rows.select_dtypes("number"), "95% interval"}
         is_text = [name not in numbers for name in grid]
         return Table("; ".join(title), [str(name) for name in grid], lines, is_text)
 
@@ -125,7 +127,7 @@ def _cells(rows: pd.DataFrame, name: str, estimate: str, is_label: bool) -> dict
         write = (_rounded_form(rows[[name, "ci_low", "ci_high"]]) or estimate_form(rows)).format
         ends = zip(written("ci_low", write), written("ci_high", write), strict=True)
         intervals = [f"[{low}, {high}]" if low and high else "" for low, high in ends]
-        return {name: written(name, write), "95% CI": intervals}
+        return {name: written(name, write), "95% interval": intervals}
     if form := _rounded_form(rows[[name]]):  # a p that was rounded to 0.00 is not "< .001"
         return {name: written(name, form.format)}
     if name in ("p", "p_adjusted", "p_equivalence", "p_uncorrected"):
