@@ -192,7 +192,7 @@ def test_a_file_that_lacks_what_the_others_have_is_pointed_out():
     study = read_quietly("logs", layout=write("lab.toml", "[keep]\nblock = [2]"))
     assert study.trials["rt_s"].tolist() == [1, 2]
     assert "b.csv: all rows were kept" in " ".join(study.warnings)
-    assert "'b', have no is_match" in " ".join(study.warnings)
+    assert "('b') never give whether the two objects are the same" in " ".join(study.warnings)
     note = vb.stats.response_times(study).loc[0, "note"]
     assert note.endswith("b was left out because they had no correct match trials.")
 
