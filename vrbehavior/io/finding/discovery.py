@@ -146,7 +146,7 @@ def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -
     is_one = isinstance(source, kinds) or not isinstance(source, Iterable)
     given: list[Any] = [source] if is_one else list(cast("Iterable[Source]", source))
     for item in (item for item in given if not isinstance(item, kinds)):
-        what = f"an object of the type {type(item).__name__} is not something to read"
+        what = f"this {type(item).__name__} is neither a file, a folder nor a table"
         raise refuse(what, "Give vb.read the path of a log, a DataFrame, or a list of them")
     if not given:
         raise refuse("no log was given", "Name a file or a folder")
