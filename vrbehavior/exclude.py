@@ -12,8 +12,14 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data import schema, selection
-from vrbehavior.data.record import EXCLUDED_PREFIX, Record, contents_of, record_of
+from vrbehavior.data import selection
+from vrbehavior.data.record import (
+    EXCLUDED_PREFIX,
+    Record,
+    contents_of,
+    record_of,
+    stacked_exclusions,
+)
 from vrbehavior.data.traces import MAX_TRIAL_S
 from vrbehavior.data.words import in_words
 from vrbehavior.errors import DataWarning, check_range, refuse
@@ -42,7 +48,7 @@ def _without(data: Data, dropped: "pd.Series[bool]", reason: str) -> Data:
     gone = old.trials[dropped].drop(columns=old.key).dropna(axis=1, how="all")
     columns = {EXCLUDED_PREFIX + name: gone[name].array for name in gone.columns}
     listed = old.keyed(np.flatnonzero(dropped), {"reason": reason, **columns})
-    exclusions = schema.conform(pd.concat([old.exclusions, listed]), "exclusions")
+    exclusions = stacked_exclusions([old.exclusions, listed])
     rules = [*contents.settings.get("exclusion_rules", []), reason]
     settings = {**contents.settings, "exclusion_rules": rules}
     return record_of(type(data), replace(contents, exclusions=exclusions, settings=settings))

@@ -13,6 +13,7 @@ from vrbehavior._utils.toml_settings import Settings
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior, load
 from vrbehavior.data.record import contents_of
+from vrbehavior.data.storage import is_saved
 from vrbehavior.data.withdrawal import withdrawn_names
 from vrbehavior.errors import DataWarning, quoted, refuse
 from vrbehavior.io.layout.layout_file import Words
@@ -207,8 +208,6 @@ class StudyFile(Settings):
 
     def _given_actions(self) -> Behavior | None:
         """Return the one saved folder, if it holds actions but no samples to find them in again."""
-        from vrbehavior.io.finding.discovery import is_saved
-
         folder = Path(self.data.logs[0]).expanduser()
         if self.data.model_dump(exclude_defaults=True).keys() != {"logs"} or self.data.logs[1:]:
             return None
