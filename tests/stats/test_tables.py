@@ -69,7 +69,7 @@ def test_a_missing_value_of_by_is_a_group_and_setups_are_never_pooled():
         (lambda data: stats.contrast(data, {180: 1, 120: 1}), "sum to 0"),
         (lambda data: stats.contrast(data, [1, -1]), "a weight for each level"),
         (lambda data: vb.exclude.by_accuracy(data.trials, 0.7), "not a DataFrame"),
-        (lambda data: vb.read(data), "not something to read"),
+        (lambda data: vb.read(data), "neither a file, a folder nor a table"),
         (lambda data: vb.read("log.csv", layout={}), "as a path, and not as a dict"),
         (lambda data: stats.anova(data, by="disparity_deg"), "cannot be split by"),
         (lambda data: stats.sensitivity(data, len, threshold=[1]), "no option 'threshold'"),
