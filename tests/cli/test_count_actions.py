@@ -51,7 +51,11 @@ def test_every_option_reaches_the_detector(cli, example):
 BAD_CELLS = {
     "a broken list": ("thumbstick_angle", "[0.0, 25.0, 5", "not a whole list"),
     "a list cut by Excel": ("thumbstick_angle", "[0" + ", 1.5" * 6553, "Excel's limit"),
-    "unequal lists": ("thumbstick_angle", "[0.0, 25.0]", "2 values, but thumbstick_time_sec has 3"),
+    "unequal lists": (
+        "thumbstick_angle",
+        "[0.0, 25.0]",
+        "2 values, but the list in thumbstick_time_sec has 3",
+    ),
     "one list only": ("thumbstick_angle", "", "0 values, but"),
     "backwards": ("thumbstick_time_sec", "[1.0, 1.2, 1.1]", "backwards, at item 3"),
     "before onset": ("thumbstick_time_sec", "[-1.0, 1.1, 1.2]", "negative"),
@@ -62,7 +66,7 @@ BAD_CELLS = {
     "a duplicate key": ("trial_ID", "1", "duplicate key"),
     "an empty key": ("subject_ID", "", "participant is empty"),
     "a word for a time": ("response_time_sec", "slow", "'slow' is not a finite number"),
-    "a typing error": ("response_decision", "Mtach", "neither true nor false"),
+    "a typing error": ("response_decision", "Mtach", "not a known word for the answer"),
     "a huge angle": ("object_angles", "{'1': 1e308, '2': -1e308}", "not a pair of angles"),
     "a huge number": ("angular_disparity", "1e308", "not a finite number"),
     "code": ("object_angles", "__import__('os').mkdir('ran')", "not a pair of angles"),
