@@ -168,10 +168,10 @@ def sessions_after(sessions, **options):
     ("sessions", "expected"),
     [
         (["1", "5"], ["1", "5"]),
-        (["pre", "post"], ["session2", "session1"]),
+        (["pre", "post"], ["session1", "session2"]),
         (["T1", "T2"], ["session1", "session2"]),
         (["sober", "tipsy"], ["session1", "session2"]),
-        (["{name}_pre", "{name}_post"], ["session2", "session1"]),
+        (["{name}_pre", "{name}_post"], ["session1", "session2"]),
         (["{n}", "{later}"], ["1", "2"]),
         (["2024-02-28", "2024-03-01"], ["1", "2"]),
         (["28.02.2024", "01.03.2024"], ["1", "2"]),
@@ -197,6 +197,25 @@ def test_a_session_has_one_code_though_some_missed_the_others(in_tmp):
     trials = pd.DataFrame({"participant": list("AABC"), "session": ["T1", "T2", "T2", "T2"]})
     shared = share_quietly(vb.Study(trials.assign(trial="1")), "public", anonymise=True)
     assert shared["session"].value_counts().to_dict() == {"session2": 3, "session1": 1}
+
+
+def test_groups_keep_their_order_and_personal_labels_lose_theirs(in_tmp):
+    number = pd.Series(range(30))
+    trials = pd.DataFrame({"participant": number.map("P{:02}".format), "rt_s": number + 1.0})
+    own = {
+        "group": ["control"] * 10 + ["blocks"] * 10 + ["tetris"] * 10,
+        "mail": trials["participant"] + "@example.org",
+        "pair": (number // 2).map("pair {}".format),
+        "taken": (number // 3 + 10).map("2024-03-{}".format),
+        "month": number // 3 + 1,
+    }
+    study = vb.Study(trials.assign(trial="1", **own))
+    shared = share_quietly(study, "public", anonymise=True, columns=list(own)).trials
+    by_name = shared.sort_values("rt_s")
+    assert by_name["group"].unique().tolist() == ["group1", "group2", "group3"]
+    for name in ("mail", "pair", "taken", "month"):
+        by_code = shared[name].unique().tolist()
+        assert by_code == [f"{name}{n + 1}" for n in range(len(by_code))]
 
 
 def test_text_stays_only_if_it_is_named_as_safe(cli, in_tmp):
@@ -282,7 +301,15 @@ def test_a_name_is_found_within_any_text(before, name, after):
     assert pattern_of(PEOPLE).search(before + name + after)
 
 
-@pytest.mark.parametrize("title", ["Anna alone", "byChloe", "ESTHER W.", "rawlog AnnaK 20240301"])
+@pytest.mark.parametrize(
+    "title", ["Anna alone", "byChloe", "ESTHER W.", "rawlog AnnaK 20240301", "bertils data"]
+)
 def test_a_title_with_part_of_a_name_is_refused(study, title):
     with pytest.raises(vb.InputError, match="The title holds"):
         share_quietly(study, "public", anonymise=True, title=title)
+
+
+def test_a_name_inside_a_columns_name_is_refused(in_tmp):
+    study = vb.Study(pd.DataFrame({"participant": PEOPLE, "trial": "1", "esthersnotes": 1}))
+    with pytest.raises(vb.InputError, match="name of the column 'esthersnotes'"):
+        share_quietly(study, "public", anonymise=True, columns="esthersnotes")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.natural_order import natural_key, natural_order
+from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import schema
 from vrbehavior.data.record import Contents
 from vrbehavior.data.withdrawal import everyone
@@ -17,6 +17,7 @@ from vrbehavior.errors import quoted
 from vrbehavior.io.layout.columns import words_in
 from vrbehavior.sharing.key_file import Key
 from vrbehavior.sharing.numbering import numbered
+from vrbehavior.stats.grouping.levels import levels_of
 
 SPELLING = "[rludfbRLUDFB]{6,10}"  # of a shape
 # The text that vrbehavior itself writes, by column.
@@ -31,6 +32,8 @@ _COUNTING = {"session": r"\d{1,3}", "block": r"\d{1,3}", "trial": r"(\d{1,3}-)?\
 _LARGEST_MEASURE = 1e5  # past this lie 240305, Unix times, and student and telephone numbers
 _SPREADSHEET_DAYS = (20_000, 60_000)  # the dates from 1954 to 2064
 _DATED = {"date", "datum", "dob", "birth", "birthday", "birthdate", "timestamp", "year", "month"}
+_MAY_BE_DATE = r"\d{4}|\d+\D\d+\D\d+"
+_SMALLEST_GROUP = 3  # participants; a label that only two have may be the names of the pair
 _TO_KEEP = "To publish a column as it is, check it and name it with --safe (in Python, safe=)."
 
 
@@ -43,6 +46,10 @@ def _is_their_number(people: "pd.Series[Any]", values: "pd.Series[Any]") -> bool
     return bool((own.astype(float) == numbers).all()) and not is_chance
 
 
+def _is_named_as_date(name: str) -> bool:
+    return not _DATED.isdisjoint(re.findall("[a-z]+", " ".join(words_in(name))))
+
+
 def _counts_as_text(trials: pd.DataFrame, name: str) -> bool:
     """Whether a column holds text, or numbers that may be dates or identifiers."""
     values, kind = trials[name].dropna(), schema.type_of(trials[name])
@@ -53,7 +60,7 @@ def _counts_as_text(trials: pd.DataFrame, name: str) -> bool:
     return name not in schema.names("trials", ("always", "analysed")) and bool(
         values.abs().max() >= _LARGEST_MEASURE
         or values.between(*_SPREADSHEET_DAYS).all()
-        or _DATED.intersection(re.findall("[a-z]+", " ".join(words_in(name))))
+        or _is_named_as_date(name)
         or _is_their_number(trials["participant"], values)
     )
 
@@ -61,6 +68,21 @@ def _counts_as_text(trials: pd.DataFrame, name: str) -> bool:
 def _is_common(people: "pd.Series[Any]", text: "pd.Series[Any]") -> bool:
     """Whether most participants share a label, unlike a date or a count through the whole study."""
     return bool(2 * people.groupby(text).nunique().max() > people[text.notna()].nunique())
+
+
+def _in_coding_order(people: "pd.Series[Any]", text: "pd.Series[Any]", name: str) -> list[str]:
+    """Order conditions as the statistics do, so that "post - pre" keeps its sign once coded.
+
+    The order of personal labels, such as names or days of testing, would say who is who. They come
+    last, in the order of ``people``, which is random.
+    """
+    n_people = people.groupby(text, sort=False).nunique()
+    is_date = n_people.index.str.contains(_MAY_BE_DATE) | _is_named_as_date(name)
+    is_group = (n_people >= _SMALLEST_GROUP) & ~is_date
+    personal = n_people.index[~is_group & (2 * n_people <= people.nunique())]
+    if len(personal) <= 1:  # a single label cannot put people in order
+        return levels_of(text)
+    return [*levels_of(text[~text.isin(personal)]), *personal]
 
 
 def _replacements(
@@ -79,7 +101,7 @@ def _replacements(
             notes.append(f"Each participant's {name}s were numbered from 1, in {order}. {_TO_KEEP}")
         return "session" + new if name == "session" and has_words else new
     stem = "shape" if name == "movable_shape" else name  # a shape has one code in both columns
-    for label in sorted(labels, key=natural_key) if name == "session" else labels:  # T1 before T2
+    for label in _in_coding_order(people, text, name):
         if stem not in _OUR_TEXT or not re.fullmatch(_OUR_TEXT[stem], label):
             codes[stem].setdefault(label, f"{stem}{len(codes[stem]) + 1}")
     return text.map({label: codes[stem].get(label, label) for label in labels}).astype(schema.TEXT)

@@ -18,14 +18,16 @@ _WORD_EDGE = r"(?:(?<![^\W\d_])|(?![^\W\d_])|(?-i:(?<=[a-z])(?=[A-Z])))"  # also
 _DATE_OR_PATH = re.compile(r"\d{6}|\d+\D\d+\D\d+|[/\\@]")
 
 
-def pattern_of(names: Iterable[str]) -> re.Pattern[str]:
+def pattern_of(names: Iterable[str], *, within_words: bool = False) -> re.Pattern[str]:
     """Return a pattern that finds names in any letter case, and with any punctuation in them.
 
-    A name of one word, such as Eric, is not found within a word such as "numeric".
+    A name of one word, such as Eric, is found in "numeric" only ``within_words``. A name of three
+    letters or fewer never is, since it occurs in other words by chance.
     """
     choices = []
     for pieces in sorted(filter(None, map(_PIECES.findall, names)), key=len, reverse=True):
-        letter_edge = "" if len(pieces) > 1 and len("".join(pieces)) > 3 else _WORD_EDGE
+        is_long = len("".join(pieces)) > 3
+        letter_edge = "" if is_long and (within_words or len(pieces) > 1) else _WORD_EDGE
         before = r"(?<!\d)" if pieces[0].isdecimal() else letter_edge
         after = r"(?!\d)" if pieces[-1].isdecimal() else letter_edge
         choices.append(before + r"[\W_]*".join(pieces) + after)
@@ -49,7 +51,8 @@ def check_own_text(contents: Contents, title: str, columns: list[str], safe: lis
     words = [word for word, count in counts.items() if count <= 2 and len(word) > 2]
     files = [PureWindowsPath(file).stem for file in contents.sources]
     names = [*people, *words, *(file for file in files if len(_PIECES.findall(file)) > 1)]
-    pattern = pattern_of(_unaccented(n) for n in names if len(n) > 1 and not n.isdecimal())
+    names = [_unaccented(name) for name in names if len(name) > 1 and not name.isdecimal()]
+    pattern = pattern_of(names, within_words=True)
     if found := pattern.search(_unaccented(title)):
         what = f"the title holds {quoted(found[0])}, from the name of a participant or of a log"
         raise refuse(what, "Give the anonymised data set another title")

@@ -7,6 +7,7 @@ import pandas as pd
 
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema
+from vrbehavior.stats.grouping.levels import levels_of
 
 _YEAR_LAST = re.compile(r"(?<![\d./_-])(\d\d?)[./_-](\d\d?)[./_-](\d{4}|\d\d)(?!\d)")
 
@@ -30,7 +31,11 @@ def numbered(owners: pd.DataFrame, text: "pd.Series[Any]") -> tuple["pd.Series[A
     groups = owners.fillna("").groupby(list(owners.columns), sort=False).ngroup()
 
     def ranks(spelling: dict[str, str]) -> "pd.Series[Any]":
-        ordered = sorted(labels, key=lambda label: (natural_key(spelling[label]), label))
+        spelled = pd.Series(spelling)
+        # Sessions are the levels of a factor, with pre before post. Trials keep their order.
+        levels = levels_of(spelled) if text.name == "session" else sorted(spelled, key=natural_key)
+        level = {spelt: n for n, spelt in enumerate(levels)}
+        ordered = sorted(labels, key=lambda label: (level[spelling[label]], label))
         place = text.map({label: n for n, label in enumerate(ordered)}).astype(float)
         return schema.as_text(place.groupby(groups).rank(method="dense"))
 
@@ -38,4 +43,4 @@ def numbered(owners: pd.DataFrame, text: "pd.Series[Any]") -> tuple["pd.Series[A
     if by_date and all(order.equals(by_date[0]) for order in by_date):
         return by_date[0], "the order of their dates"
     by_name = ranks({label: label for label in labels})
-    return by_name, "alphabetical or numerical order, which may not be their order in time"
+    return by_name, "the order of their names, which may not be their order in time"
