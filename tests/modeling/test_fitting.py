@@ -77,16 +77,21 @@ def test_a_fit_method_that_calls_fit_bounds_runs_once_however_it_is_reached():
     assert modeling.fit(Doubler(), person).gain == pytest.approx(1.2, abs=0.1)
 
 
-def test_a_fit_method_that_calls_fit_is_not_called_again():
-    class Doubler(Scaler):
-        def fit(self, behavior):
-            return Doubler(2 * modeling.fit(self, behavior).gain)
+class CallsFit(Scaler):
+    def fit(self, behavior):
+        return CallsFit(2 * modeling.fit(self, behavior).gain)
 
+
+def test_in_a_comparison_a_fit_method_that_calls_fit_runs_once():
     people = simulated_people(Scaler(0.6), 4, 200)
-    values = vb.compare(people, Doubler(), n_splits=1).parameters().set_index("parameter")["value"]
+    values = vb.compare(people, CallsFit(), n_splits=1).parameters().set_index("parameter")["value"]
     assert values["gain"] == pytest.approx(1.2, abs=0.1)
-    with pytest.warns(vb.DataWarning, match="runs twice if you call it directly"):
-        assert modeling.fit(Doubler(), people).gain == pytest.approx(1.2, abs=0.1)
+
+
+@pytest.mark.parametrize("fit", [modeling.fit, CallsFit.fit], ids=["through fit", "directly"])
+def test_elsewhere_it_might_run_twice_and_so_is_refused(example, fit):
+    with pytest.raises(vb.InputError, match="In that method, call vb.modeling.fit_bounds"):
+        fit(CallsFit(), example)
 
 
 @pytest.mark.filterwarnings("ignore:The agent's 'lock' cannot be copied")

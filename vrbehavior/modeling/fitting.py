@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import cache, partial
@@ -15,7 +14,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import Contents, contents_of
-from vrbehavior.errors import DataWarning, quoted, refuse
+from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.modeling.agent import Agent, Columns, name_of
 from vrbehavior.modeling.parameters import (
@@ -41,7 +40,8 @@ Model = TypeVar("Model", bound=Agent)
 Counts = Callable[[TrialArrays, Integers], Columns]
 
 # The type of the agent whose own ``fit`` method is running, and whether the user's call of ``fit``
-# began it. That method may call ``fit`` in turn, which must not call the method again.
+# began it. That method may call ``fit`` in turn, which must not call the method again. If ``fit``
+# began it, the user may have called the method itself first, which is then running twice.
 _running: ContextVar[tuple[type | None, bool]] = ContextVar("running", default=(None, False))
 
 
@@ -242,6 +242,7 @@ def fit(
     """Fit an agent to a group or to one participant.
 
     An agent with a ``fit`` method is fitted by that method. Any other is fitted by ``fit_bounds``.
+    So to fit its ``bounds``, such a method calls ``fit_bounds``, and not this function.
 
     Parameters
     ----------
@@ -276,11 +277,8 @@ def fit(
     if hasattr(model, "fit") and type(model) is not running:
         return cast("Model", _fit_by_own_method(model, behavior, True, subset=subset, seed=seed))
     if hasattr(model, "fit") and by_user:
-        message = (
-            f"The fit method of {quoted(name_of(model))} calls vb.modeling.fit, so it runs twice "
-            "if you call it directly. In that method, call vb.modeling.fit_bounds instead."
-        )
-        warnings.warn(message, DataWarning, stacklevel=2)
+        what = f"the fit method of {quoted(name_of(model))} calls vb.modeling.fit, which calls it"
+        raise refuse(what, "In that method, call vb.modeling.fit_bounds instead")
     return fit_bounds(model, behavior, subset=subset, seed=seed)
 
 
