@@ -1,6 +1,6 @@
 """Time commands beside an earlier release, on the Action log of Khazoum et al. 2025.
 
-git worktree add ../release 4470f72
+git worktree add ../release 7ebe91b
 python -m benchmarks.against_release ../release [report compare strict count-actions]
 """
 
@@ -17,7 +17,6 @@ JOBS = {
     "compare": "compare --model corrective",
     "strict": "compare --model aligner --strict",
 }
-IN_THE_RELEASE = JOBS | {"strict": JOBS["compare"]}  # it has nothing nearer
 _RUN_CHECKOUT = """
 import runpy, sys
 checkout = sys.argv.pop(1)
@@ -31,13 +30,13 @@ runpy.run_module("vrbehavior", run_name="__main__")
 def time_over_release(release, job, folder, rounds):
     """Run a job in both checkouts in turn, and print the ratios of medians."""
 
-    def command(checkout, line):
-        name, *options = (word.format(folder=folder) for word in line.split())
+    def command(checkout):
+        name, *options = (word.format(folder=folder) for word in JOBS[job].split())
         return python(_RUN_CHECKOUT, checkout, name, datasets.khazoum_2025()[0], *options)
 
     commands = {
-        f"{job}, release": command(release.resolve(), IN_THE_RELEASE[job]),
-        f"{job}, now": command(Path(__file__).resolve().parents[1], JOBS[job]),
+        f"{job}, release": command(release.resolve()),
+        f"{job}, now": command(Path(__file__).resolve().parents[1]),
     }
     before, now = medians(commands, rounds).values()
     print(
