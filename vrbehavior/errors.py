@@ -2,7 +2,7 @@
 
 import numbers
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -134,26 +134,25 @@ def quoted(value: object) -> str:
 
 def counted(number: int, noun: str) -> str:
     """Return a count with its noun, such as "1 trial" or "1,450 trials"."""
-    return f"{number:,} {noun}{'s' * int(number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(names: Iterable[object], noun: str) -> str:
+def listed(names: Iterable[object], noun: str, show: Callable[[object], str] = quoted) -> str:
     """Return a count with the first few names, such as "2 participants ('P1', 'P2')"."""
-    every = list(names)
-    some = first_few(list(map(quoted, every)))
-    return f"{counted(len(every), noun)} ({some})"
+    every = list(map(show, names))
+    return f"{counted(len(every), noun)} ({first_few(every)})"
 
 
 def first_few(items: Sequence[object], separator: str = ", ") -> str:
     """List the first few items, with dots for any others."""
-    more = ["..."] * (len(items) > MAX_PLACES_SHOWN)
+    more = ["..."] if len(items) > MAX_PLACES_SHOWN else []
     return separator.join([*map(str, items[:MAX_PLACES_SHOWN]), *more])
 
 
 def roll_call(people: Sequence[str]) -> str:
     """List the people whom a warning is about: all in a small study, else the first and a count."""
-    more = [f"and {len(people) - MAX_PEOPLE_SHOWN:,} more"] * (len(people) > MAX_PEOPLE_SHOWN)
-    return "; ".join([*people[:MAX_PEOPLE_SHOWN], *more])
+    shown, n_more = "; ".join(people[:MAX_PEOPLE_SHOWN]), len(people) - MAX_PEOPLE_SHOWN
+    return f"{shown}; and {n_more:,} more" if n_more > 0 else shown
 
 
 def check_range(name: str, value: float, low: float, high: float, unit: str) -> None:

@@ -10,7 +10,7 @@ from tests.helpers import KEY, analyzed
 from vrbehavior.detection import actions
 from vrbehavior.detection.peaks import find_peaks
 
-pytestmark = pytest.mark.filterwarnings("ignore:The traces may be too noisy")
+pytestmark = pytest.mark.filterwarnings("ignore:.*too noisy")
 
 
 def moving(*stretches, start_s=1.0):

@@ -25,7 +25,7 @@ def test_plausible_data_earn_no_warning():
 @pytest.mark.parametrize(
     ("changes", "kind", "seen"),
     [
-        ({"rate_hz": 10}, "slow_sampling", "10 Hz"),
+        ({"rate_hz": 10}, "slow_sampling", "only about 10 samples a second"),
         ({"correct": [True] + [False] * 11}, "below_chance", "8% correct"),
         ({"rt_s": [9.999, *np.arange(11) / 9 + 2]}, "unmarked_time_outs", "1 trial of 9.999 s"),
         ({"rt_s": [5] * 4 + [*np.arange(8) / 9 + 2]}, "unmarked_time_outs", "4 trials of 5 s"),
@@ -62,4 +62,4 @@ def test_a_saved_warning_does_not_hide_a_new_participant(tmp_path):
     slow = two_people(rate_hz=10)
     read_quietly(slow).save(tmp_path / "saved")
     later = slow[slow["participant"] == "Bo"].assign(participant="Cy")
-    assert "'Cy' (10 Hz" in " ".join(read_quietly([tmp_path / "saved", later]).warnings)
+    assert "'Cy' (only about 10" in " ".join(read_quietly([tmp_path / "saved", later]).warnings)

@@ -162,3 +162,9 @@ def test_the_manual_lists_every_check_as_the_code_has_it():
         has = {"warns": check.warns and check.needs != "plan", "doubts": check.doubts}
         has[f"`{check.flag}`"] = bool(check.flag)
         assert effects == ", ".join(effect for effect in has if has[effect]), name
+
+
+def test_the_advice_to_use_the_hand_method_can_be_followed(cli, in_tmp):
+    log = write("hands.csv", vb.synthetic.grabbing_log(2, 16).log)
+    assert "--method hand" in cli("check", log).out
+    assert "speed threshold" not in cli("check", log, "--method", "hand").out

@@ -63,6 +63,11 @@ def to_vectors(quaternions: Floats) -> Floats:
     return np.asarray(quaternions[:3] * (angle_deg / np.where(sine == 0, 1, sine)))
 
 
+def turn_deg(start: Floats, end: Floats) -> Floats:
+    """Return the rotation vectors of the shortest turns from some orientations to others."""
+    return to_vectors(between(start, end))
+
+
 def about(axis: int, angle_deg: Floats) -> Floats:
     """Return the quaternions of turns about X, Y or Z, which ``axis`` numbers from 0."""
     quaternions, half_angle = np.zeros((4, len(angle_deg))), angle_deg * (np.pi / 360)

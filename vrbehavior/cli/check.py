@@ -2,15 +2,12 @@
 
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from vrbehavior.cli import options, terminal
 from vrbehavior.errors import InputError, Notice, one_per_cause
-
-if TYPE_CHECKING:
-    from vrbehavior.quality.verdicts import Verdict
 
 DOUBTFUL, BAD_INPUT = 1, 2
 
@@ -31,14 +28,6 @@ def _offer_layout(logs: list[Path], file: str | None) -> None:
     terminal.say(starter_layout(sheet))
 
 
-def _say_verdict(verdict: "Verdict", *, with_facts: bool) -> None:
-    terminal.say(f"Session of {verdict.session}: {'DOUBTFUL' if verdict.doubts else 'KEEP'}")
-    for topic, fact in verdict.facts.items() if with_facts else ():
-        terminal.say(f"  {topic:<10}{fact}")
-    for doubt in verdict.doubts:
-        terminal.say(f"  ! Found {doubt}. {doubt.check.consequence}. {doubt.check.remedy}.")
-
-
 def check(
     logs: options.Logs = None,
     example: options.Example = False,
@@ -47,12 +36,16 @@ def check(
     name_pattern: options.NamePattern = None,
     plan: Annotated[
         Path | None,
-        typer.Option(
-            metavar="DIR",
-            help="The folder that vrbehavior design wrote. Compare each session with its planned "
+        options.option(
+            "DIR",
+            "The folder that vrbehavior design wrote. Compare each session with its planned "
             "trials, and say whether to keep it. The exit status is 1 if a session is doubtful.",
         ),
     ] = None,
+    method: Annotated[
+        str,
+        options.option("NAME", "The detection method to check: for tracked hands, give hand."),
+    ] = "hysteresis",
 ) -> None:
     """List every problem and warning in the logs, and apply the quality checks.
 
@@ -74,14 +67,14 @@ def check(
     problems, notes, judged = findings.problems(), list[str](findings.notices()), None
     if study is not None:
         with warnings.catch_warnings(action="ignore"):
-            contents = contents_of(analyze(study))
-        found = judge(Sessions.of(contents), CHECKS)
-        notes = [*contents.warnings, *as_warnings(found, contents.warnings)]
+            contents = contents_of(analyze(study, method=method))
+        failed = judge(Sessions.of(contents), CHECKS)
+        notes = [*contents.warnings, *as_warnings(failed, contents.warnings)]
         if plan is not None:
             planned = open_plan(plan / TRIALS_FILE if plan.is_dir() else plan)
             judged = verdicts(contents, findings.invalid, planned)
             for verdict in judged:
-                _say_verdict(verdict, with_facts=len(judged) == 1)
+                terminal.say("\n".join(verdict.lines(with_facts=len(judged) == 1)))
             problems = [problem for problem in problems if not is_in_verdicts(problem.kind)]
             notes = [note for note in notes if not is_in_verdicts(Notice(note).kind)]
     for problem in one_per_cause(problems):

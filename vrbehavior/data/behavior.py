@@ -9,7 +9,7 @@ import pandas as pd
 
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import measures, schema, selection, storage, targets
-from vrbehavior.data.kinematics import N_TIME_POINTS, OF_EACH_ACTION, Kinematics
+from vrbehavior.data.kinematics import N_TIME_POINTS, Kinematics
 from vrbehavior.data.record import (
     Contents,
     Record,
@@ -197,7 +197,7 @@ class Behavior(Record):
             arrays = measures.TrialArrays.of(contents)
             return contents.keyed(every_trial, {n: arrays.measure(n) for n in measures.KINEMATIC})
         if per == "action":
-            return self.actions.assign(**{name: found.of_speed[name] for name in OF_EACH_ACTION})
+            return self.actions.assign(**found.of_actions)
         if per != "time":
             raise refuse(
                 f"there is no table of kinematics per {quoted(per)}", "Choose trial, action or time"

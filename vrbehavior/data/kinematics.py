@@ -3,6 +3,7 @@
 They are worked out when first asked for, so that counting actions does not pay for them.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import cast
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles, quaternions
-from vrbehavior._utils.arrays import Floats, Integers, batches, counting_from, starts_of
+from vrbehavior._utils.arrays import Floats, Integers, counting_from, starts_of
 from vrbehavior._utils.quaternions import length
 from vrbehavior.data import schema, targets
 from vrbehavior.data.record import Contents
@@ -23,6 +24,7 @@ from vrbehavior.data.resampling import (
     resample_windows,
     step_at_or_after,
 )
+from vrbehavior.data.traces import Traces
 
 N_TIME_POINTS = 100  # Gardony et al. 2014
 OF_EACH_ACTION = ("time_to_peak_s", "sparc")
@@ -64,8 +66,7 @@ def _speed(windows: Windows, rate_hz: float) -> Floats:
 def _net_turn_deg(windows: Windows, first: Integers, last: Integers) -> Floats:
     if len(windows.integral_deg) == 1:
         return angles.fold(windows.integral_deg[0, last] - windows.integral_deg[0, first])
-    turn = quaternions.between(windows.orientation(first), windows.orientation(last))
-    return length(quaternions.to_vectors(turn))
+    return length(quaternions.turn_deg(windows.orientation(first), windows.orientation(last)))
 
 
 def _steps_to_peak(speed: Floats, lengths: Integers) -> Floats:
@@ -86,9 +87,8 @@ class Kinematics:
         self._traces = contents.traces.until(rt_s)
         self._end_s = end_times_s(self._traces, rt_s)
         # Where only movement is logged, a trial without samples is one without movement.
-        self._known = contents.trials["has_trace"].to_numpy() & (
-            not contents.has_actions_without_samples
-        )
+        has_samples = not contents.has_actions_without_samples
+        self._known = contents.trials["has_trace"].to_numpy() & has_samples
 
     @classmethod
     def of(cls, contents: Contents) -> "Kinematics":
@@ -97,47 +97,47 @@ class Kinematics:
             contents.derived[cls] = cls(contents)
         return cast("Kinematics", contents.derived[cls])
 
-    @cached_property
-    def of_speed(self) -> dict[str, Floats]:
-        """Each trial's path_deg and path_efficiency, and each action's time_to_peak_s and sparc."""
-        actions, rate_hz = self._actions, self._resampling.rate_hz
+    def _batches(self) -> Iterator[tuple[Integers, Traces, Integers]]:
+        """Yield batches of the trials with samples: positions, traces and points up to the end."""
         logged = np.flatnonzero(self._traces.lengths)
-        traces, n_points = (
-            self._traces.take(logged),
-            step_at_or_after(self._end_s[logged], rate_hz) + 1,
-        )
-        place = np.full(len(self._trials), -1)
-        place[logged] = np.arange(len(logged))
-        owner = place[schema.positions_in(self._trials, actions, self._key)]
-        onset, offset = (
-            np.nan_to_num(actions[name].to_numpy()) for name in ("onset_s", "offset_s")
-        )
-        first = np.rint(onset * rate_hz).astype(np.int64)
-        stop = np.minimum(step_at_or_after(offset, rate_hz), np.append(n_points - 1, 0)[owner])
-        path_deg, net_deg = np.where(self._known, np.zeros((2, len(place))), np.nan)
+        n_points = step_at_or_after(self._end_s[logged], self._resampling.rate_hz) + 1
+        for part, batch in self._traces.take(logged).in_batches(n_points, _POINTS_AT_ONCE):
+            yield logged[part], batch, n_points[part]
+
+    @cached_property
+    def paths(self) -> dict[str, Floats]:
+        """Each trial's ``path_deg`` and ``path_efficiency``."""
+        rate_hz = self._resampling.rate_hz
+        path_deg, net_deg = np.where(self._known, np.zeros((2, len(self._trials))), np.nan)
+        for trials, batch, n in self._batches():
+            windows, starts = resample_windows(batch, 0 * n, n, self._resampling), starts_of(n)
+            speed = _speed(windows, rate_hz)
+            speed[starts + n - 1] = 0
+            path_deg[trials] = np.add.reduceat(speed, starts) / rate_hz
+            net_deg[trials] = _net_turn_deg(windows, starts, starts + n - 1)
+        efficiency = net_deg / np.where(path_deg >= _LEAST_PATH_DEG, path_deg, np.nan)
+        return {"path_deg": path_deg.round(9), "path_efficiency": efficiency.clip(max=1).round(9)}
+
+    @cached_property
+    def of_actions(self) -> dict[str, Floats]:
+        """Each action's ``time_to_peak_s`` and ``sparc``."""
+        actions, rate_hz = self._actions, self._resampling.rate_hz
+        trial = schema.positions_in(self._trials, actions, self._key)
+        first = np.rint(np.nan_to_num(actions["onset_s"]) * rate_hz).astype(np.int64)
+        offset_s = np.minimum(np.nan_to_num(actions["offset_s"]), self._end_s[trial])
+        n_steps = step_at_or_after(offset_s, rate_hz) - first
         to_peak_s, smoothness = np.full((2, len(actions)), np.nan)
-        parts = list(batches(n_points, _POINTS_AT_ONCE))
-        for part, batch in zip(parts, traces.split(parts), strict=True):
-            n, starts = n_points[part], starts_of(n_points[part])
-            windows = resample_windows(batch, 0 * n, n, self._resampling)
-            speed = unfiltered = _speed(windows, rate_hz)
+        for trials, batch, n in self._batches():
+            speed = _speed(resample_windows(batch, 0 * n, n, self._resampling), rate_hz)
+            unfiltered = speed
             if self._resampling.reach:
                 unfiltered = _speed(resample_windows(batch, 0 * n, n, Resampling(rate_hz)), rate_hz)
-            speed[starts + n - 1] = 0
-            path_deg[logged[part]] = np.add.reduceat(speed, starts) / rate_hz
-            net_deg[logged[part]] = _net_turn_deg(windows, starts, starts + n - 1)
-            own = np.flatnonzero((owner >= part.start) & (owner < part.stop) & (stop > first))
-            lengths = (stop - first)[own]
-            steps = counting_from(starts[owner[own] - part.start] + first[own], lengths)
+            own = np.flatnonzero(np.isin(trial, trials) & (n_steps > 0))
+            starts, lengths = starts_of(n)[np.searchsorted(trials, trial[own])], n_steps[own]
+            steps = counting_from(starts + first[own], lengths)
             to_peak_s[own] = _steps_to_peak(speed[steps], lengths) / rate_hz
             smoothness[own] = sparc(unfiltered[steps], lengths, rate_hz)
-        efficiency = net_deg / np.where(path_deg >= _LEAST_PATH_DEG, path_deg, np.nan)
-        return {
-            "path_deg": path_deg.round(9),
-            "path_efficiency": efficiency.clip(max=1).round(9),
-            "time_to_peak_s": to_peak_s.round(9),
-            "sparc": smoothness.round(9),
-        }
+        return {"time_to_peak_s": to_peak_s.round(9), "sparc": smoothness.round(9)}
 
     @cached_property
     def grabs(self) -> dict[str, Floats]:
@@ -163,12 +163,11 @@ class Kinematics:
         """The angle to the target at 100 even points from onset to response, a row a trial."""
         last, rows = N_TIME_POINTS - 1.0, []
         scale = last / np.where(self._end_s > 0, self._end_s, np.inf)
-        parts = list(batches(self._traces.lengths + N_TIME_POINTS, _POINTS_AT_ONCE))
-        for part, batch in zip(parts, self._traces.split(parts), strict=True):
+        sizes = self._traces.lengths + N_TIME_POINTS
+        for part, batch in self._traces.in_batches(sizes, _POINTS_AT_ONCE):
             time = np.minimum(batch.time_s * batch.per_sample(scale[part]), last)
-            even = resample_whole(
-                replace(batch, time_s=time), np.full(len(batch.lengths), last), rate_hz=1
-            )
+            ends = np.full(len(batch.lengths), last)
+            even = resample_whole(replace(batch, time_s=time), ends, rate_hz=1)
             rows.append(targets.remaining_deg(self._trials.iloc[part], even))
         disparity_deg = np.abs(np.concatenate(rows)).reshape(-1, N_TIME_POINTS).round(9)
         return np.where(self._known[:, None], disparity_deg, np.nan)

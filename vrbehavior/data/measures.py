@@ -100,7 +100,7 @@ class _ActionColumns(_FloatColumns):
 
     def __getitem__(self, name: str) -> Floats:
         if name in OF_EACH_ACTION and name not in self._table:
-            return Kinematics.of(self._contents).of_speed[name][self._rows]
+            return Kinematics.of(self._contents).of_actions[name][self._rows]
         return super().__getitem__(name)
 
 
@@ -205,10 +205,10 @@ def _rt_outside_actions_s(a: TrialArrays) -> Floats:
 
 KINEMATIC = {
     "path_deg": Measure(
-        "angular path length", "°", "trace", lambda a: a.kinematics.of_speed["path_deg"]
+        "angular path length", "°", "trace", lambda a: a.kinematics.paths["path_deg"]
     ),
     "path_efficiency": Measure(
-        "path efficiency", "", "trace", lambda a: a.kinematics.of_speed["path_efficiency"]
+        "path efficiency", "", "trace", lambda a: a.kinematics.paths["path_efficiency"]
     ),
     "axis_error_deg": Measure("axis error of the first action", "°", derive=_axis_error_deg),
     "peak_speed_deg_s": Measure(

@@ -139,6 +139,11 @@ class Traces:
                 slice(bounds[part.start], bounds[part.stop]), self.lengths[part], part
             )
 
+    def in_batches(self, sizes: Integers, at_once: int) -> Iterator[tuple[slice, Self]]:
+        """Yield slices of trials whose ``sizes`` sum to about ``at_once``, with their traces."""
+        parts = list(batches(sizes, at_once))
+        return zip(parts, self.split(parts), strict=True)
+
     def without(self, unwanted: Flags) -> Self:
         """Return the same trials without the ``unwanted`` samples."""
         if not unwanted.any():
@@ -159,8 +164,7 @@ class Traces:
         """Return the shortest turns between pairs of samples, in one row or as rotation vectors."""
         if self.orientation is None:
             return angles.wrap(self.angle_deg[end] - self.angle_deg[start])[None]
-        poses = self.orientation
-        return quaternions.to_vectors(quaternions.between(poses[:, start], poses[:, end]))
+        return quaternions.turn_deg(self.orientation[:, start], self.orientation[:, end])
 
     def step_turns_deg(self) -> Floats:
         """Return the turn from the sample before to each sample, and 0 at a trial's first."""

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils import quaternions
-from vrbehavior._utils.arrays import Flags, Floats, Integers, batches, counting_from, starts_of
+from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
 from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data import targets
 from vrbehavior.data.resampling import (
@@ -91,7 +91,7 @@ def _net_turns_deg(windows: Windows, runs: _Runs) -> Floats:
     integral = runs.change(windows.integral_deg)
     if len(integral) == 1:
         return integral
-    shortest = quaternions.to_vectors(quaternions.between(*map(windows.orientation, runs)))
+    shortest = quaternions.turn_deg(*map(windows.orientation, runs))
     angle_deg, axis = length(shortest), quaternions.directions(shortest)
     whole_turns = np.rint((dot(integral, axis) - angle_deg) / 360)
     near_whole = (angle_deg < _NEAR_A_WHOLE_TURN_DEG) & (length(integral) > 180)
@@ -165,9 +165,8 @@ def detect_all(
     traces = replace(traces, lengths=traces.lengths[moved], held=None, axis=traces.axes[moved])
     end_s = end_times_s(traces, rt_s[moved])
     first_step, n_points = _windows(traces, end_s, detector)
-    parts = list(batches(n_points + traces.lengths, _POINTS_AT_ONCE))
     found = []
-    for part, batch in zip(parts, traces.split(parts), strict=True):
+    for part, batch in traces.in_batches(n_points + traces.lengths, _POINTS_AT_ONCE):
         found.append(_detect_in_batch(batch, first_step[part], n_points[part], detector))
         found[-1]["trace"] += part.start
         advance(len(batch.time_s))

@@ -32,9 +32,9 @@ def _path_of(given: PathLike | None, name: str) -> Path | None:
 
 
 def _judged(contents: Contents, findings: Findings) -> Contents:
-    found = judge(Sessions.of(contents), [check for check in CHECKS if check.warns])
+    failed = judge(Sessions.of(contents), [check for check in CHECKS if check.warns])
     # Only this read's warnings can make one needless: a saved folder's are about other people.
-    said = (*contents.warnings, *as_warnings(found, findings.notices()))
+    said = (*contents.warnings, *as_warnings(failed, findings.notices()))
     return replace(contents, warnings=tuple(dict.fromkeys(said)))
 
 

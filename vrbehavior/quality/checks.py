@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
+import pandas as pd
+
 from vrbehavior.quality.measuring import actions, answers, plan, traces
 from vrbehavior.quality.sessions import Measured, Sessions
 
@@ -114,7 +116,7 @@ CHECKS = [
         "slow sampling",
         traces.rate_hz,
         ("below", 40),
-        evidence="{value:.0f} Hz, only about {value:.0f} samples a second",
+        evidence="only about {value:.0f} samples a second",
         consequence="The start and end of each action are imprecise, and brief ones may be missed",
         remedy="Log the rotation in every frame",
         needs="traces",
@@ -200,7 +202,7 @@ CHECKS = [
     Check(
         "many_jumps",
         "frequent jumps of the object",
-        traces.share_with_jumps,
+        lambda sessions: sessions.grouped(traces.counts_of(sessions, "n_jumps") > 0).mean(),
         ("above", 0.1),
         evidence="{value:.0%} of the trials have one",
         consequence="Each jump counts as an action, even if lost tracking or a reset caused it",
@@ -268,7 +270,7 @@ CHECKS = [
     Check(
         "not_in_plan",
         "no planned trials",
-        plan.n_planned,
+        lambda session: pd.Series([len(session.plan)]),
         ("below", 1),
         evidence="the plan has no participant of this name",
         consequence="The session cannot be compared with the plan",
@@ -308,7 +310,7 @@ CHECKS = [
     Check(
         "unplanned_trials",
         "trials that the plan lacks",
-        plan.unplanned_trials,
+        lambda session: session.counting(~session.trials["trial"].isin(session.plan["trial"])),
         ("above", 0),
         evidence="{trials}",
         consequence="The conditions may no longer be balanced",

@@ -1,6 +1,6 @@
 """Apply the table of checks, and put what they find into words."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,34 +22,30 @@ _FAILS: dict[str, Callable[[Floats, Any], Flags]] = {
 
 
 @dataclass(frozen=True)
-class Finding:
-    """A check that one session fails, with the ``value`` that was measured."""
+class FailedCheck:
+    """A check that one session fails. Users know it as a finding."""
 
     check: Check
     session: int  # its number among the Sessions that were judged
     participant: str
     where: str  # such as " in session '2'", or empty if the participant has no other
-    value: float
     evidence: str
 
     def __str__(self) -> str:
         return f"{self.check.title}{self.where}: {self.evidence}"
 
 
-def _has_what_it_needs(check: Check, sessions: Sessions) -> bool:
-    contents = sessions.contents
-    if check.needs == "plan":
-        return sessions.plan is not None
+def _needs_met(sessions: Sessions) -> dict[str, bool]:
+    contents, has_trials = sessions.contents, len(sessions.trials) > 0
     # An agent's trials and a bare table come without samples, which is no fault of the tracking.
-    could_have_samples = contents.key == schema.KEY and not (
-        contents.is_bare_table or contents.has_actions_without_samples
-    )
-    has = {
-        "trials": True,
-        "traces": could_have_samples,
-        "actions": could_have_samples and "detector" in contents.settings,
+    is_logged = contents.key == schema.KEY and not contents.is_bare_table
+    has_traces = has_trials and is_logged and not contents.has_actions_without_samples
+    return {
+        "trials": has_trials,
+        "traces": has_traces,
+        "actions": has_traces and "detector" in contents.settings,
+        "plan": "trial" in sessions.plan,
     }
-    return len(contents.trials) > 0 and has[check.needs]
 
 
 def _places(keys: pd.DataFrame) -> "pd.Series[str]":
@@ -61,39 +57,35 @@ def _places(keys: pd.DataFrame) -> "pd.Series[str]":
     return places
 
 
-def _findings_of(check: Check, sessions: Sessions) -> Iterator[Finding]:
-    measured, (comparison, limit) = check.measure(sessions), check.limit
-    table = measured.to_frame("value") if isinstance(measured, pd.Series) else measured
-    if not (fails := _FAILS[comparison](table["value"].to_numpy(float), limit)).any():
-        return
-    failing = table[fails]
-    people, places = sessions.keys["participant"], _places(sessions.keys)
-    for n, row in zip(failing.index, failing.to_dict("records"), strict=True):
-        yield Finding(check, n, people[n], places[n], row["value"], check.evidence.format_map(row))
-
-
-def judge(sessions: Sessions, checks: Iterable[Check]) -> list[Finding]:
+def judge(sessions: Sessions, checks: Iterable[Check]) -> list[FailedCheck]:
     """Apply each of the checks for which the data hold enough."""
-    possible = (check for check in checks if _has_what_it_needs(check, sessions))
-    return [finding for check in possible for finding in _findings_of(check, sessions)]
+    is_met, failed = _needs_met(sessions), []
+    for check in (check for check in checks if is_met[check.needs]):
+        measured, (comparison, limit) = check.measure(sessions), check.limit
+        table = measured.to_frame("value") if isinstance(measured, pd.Series) else measured
+        if (fails := _FAILS[comparison](table["value"].to_numpy(float), limit)).any():
+            people, places = sessions.keys["participant"], _places(sessions.keys)
+            for n, row in table[fails].to_dict("index").items():
+                evidence = check.evidence.format_map(row)
+                failed.append(FailedCheck(check, n, people[n], places[n], evidence))
+    return failed
 
 
-def unexplained(findings: list[Finding]) -> list[Finding]:
-    """Drop each finding that another finding about the same session explains."""
-    found = {(f.check.name, f.participant, f.where) for f in findings}
-    return [f for f in findings if (f.check.explained_by, f.participant, f.where) not in found]
+def unexplained(failed: list[FailedCheck]) -> list[FailedCheck]:
+    """Drop each failed check that another of the same session explains."""
+    found = {(f.check.name, f.participant, f.where) for f in failed}
+    return [f for f in failed if (f.check.explained_by, f.participant, f.where) not in found]
 
 
 def as_warnings(
-    findings: list[Finding],
+    failed: list[FailedCheck],
     said: Iterable[str] = (),
     listing: Callable[[list[str]], str] = roll_call,
 ) -> list[Notice]:
     """Return one warning for each check that fails, unless a warning of its kind was ``said``."""
     kinds_said, people = {Notice(warning).kind for warning in said}, dict[Check, list[str]]()
-    for finding in unexplained(findings):
-        who = f"{quoted(finding.participant)}{finding.where} ({finding.evidence})"
-        people.setdefault(finding.check, []).append(who)
+    for f in unexplained(failed):
+        people.setdefault(f.check, []).append(f"{quoted(f.participant)}{f.where} ({f.evidence})")
     return [
         Notice(
             f"The quality checks found {check.title}, for participant {listing(who)}. "

@@ -1,7 +1,7 @@
 """What a check looks at: trials that are grouped into sessions, and their summary numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -11,7 +11,7 @@ import pandas as pd
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.record import Contents
-from vrbehavior.errors import counted, first_few
+from vrbehavior.errors import listed
 
 if TYPE_CHECKING:
     from pandas.api.typing import SeriesGroupBy
@@ -27,11 +27,6 @@ Measured: TypeAlias = "pd.Series[Any] | pd.DataFrame"
 _DROPPED_FRAME = 1.5  # times the usual step
 
 
-def some_trials(labels: "pd.Series[Any]") -> str:
-    """Return a count of trials with the first few labels, such as "2 trials (5, 9)"."""
-    return f"{counted(len(labels), 'trial')} ({first_few(labels.tolist())})"
-
-
 @dataclass(frozen=True)
 class Sessions:
     """Trials, with the ``number`` of each one's session, which is its row in ``keys``."""
@@ -44,8 +39,8 @@ class Sessions:
     trial_of_action: Integers | None = None
     path_deg: Floats | None = None  # each trial's whole rotation
     # Only a session that is compared with its plan has these, and it then stands alone.
-    plan: pd.DataFrame | None = None
-    unread: pd.DataFrame | None = None  # the trials that reading left out, with their ``kind``
+    plan: pd.DataFrame = field(default_factory=pd.DataFrame)
+    unread: pd.DataFrame = field(default_factory=pd.DataFrame)  # left out, with the fault's kind
 
     @classmethod
     def of(cls, contents: Contents, by: Sequence[str] = SESSION, **more: Any) -> Self:
@@ -69,7 +64,7 @@ class Sessions:
         if not chosen.any():
             return pd.DataFrame({"value": []})
         labels = self.trials["trial"][chosen].groupby(self.number)
-        return pd.DataFrame({"value": labels.size(), "trials": labels.agg(some_trials)})
+        return labels.agg(value="size", trials=lambda own: listed(own, "trial", str))
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -95,16 +90,13 @@ class Sessions:
     def sampling(self) -> pd.DataFrame:
         """For each session, the columns of ``stats.quality`` about the time between samples."""
         traces = self.contents.traces
-        step_s = traces.steps(traces.time_s)
-        steps = pd.Series(step_s, traces.per_sample(self.number))[step_s > 0]
-        usual_s = steps.groupby(level=0).transform("median")
-        is_gap = steps > np.maximum(LONGEST_FRAME_S, 2 * usual_s)
-        is_dropped = steps > _DROPPED_FRAME * usual_s
-        return pd.DataFrame(
-            {
-                "rate_hz": 1 / usual_s.groupby(level=0).first(),
-                "dropped_frames": is_dropped[~is_gap].groupby(level=0).mean(),
-                "n_gaps": is_gap.groupby(level=0).sum().astype("Int64"),
-                "longest_gap_s": steps.where(is_gap).groupby(level=0).max(),
-            }
-        ).reindex(self.keys.index)
+        session, step_s = traces.per_sample(self.number.to_numpy()), traces.steps(traces.time_s)
+        session, step_s = session[step_s > 0], step_s[step_s > 0]
+        usual_s = pd.Series(step_s).groupby(session).median().reindex(self.keys.index).to_numpy()
+        is_gap = step_s > np.maximum(LONGEST_FRAME_S, 2 * usual_s)[session]
+        is_dropped = pd.Series(step_s > _DROPPED_FRAME * usual_s[session])
+        gaps_s = pd.Series(step_s[is_gap]).groupby(session[is_gap])
+        table = pd.DataFrame({"rate_hz": 1 / usual_s})
+        table["dropped_frames"] = is_dropped[~is_gap].groupby(session[~is_gap]).mean()
+        n_gaps = gaps_s.size().reindex(table.index, fill_value=0).astype("Int64")
+        return table.assign(n_gaps=n_gaps.mask(np.isnan(usual_s)), longest_gap_s=gaps_s.max())

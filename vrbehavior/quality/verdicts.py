@@ -10,7 +10,7 @@ from vrbehavior.data import schema
 from vrbehavior.data.record import Contents
 from vrbehavior.errors import Problem, counted, quoted
 from vrbehavior.quality.checks import CHECKS
-from vrbehavior.quality.judging import Finding, judge, unexplained
+from vrbehavior.quality.judging import FailedCheck, judge, unexplained
 from vrbehavior.quality.measuring.traces import counts_of
 from vrbehavior.quality.sessions import SESSION, Sessions
 
@@ -24,7 +24,15 @@ class Verdict:
 
     session: str
     facts: dict[str, str]
-    doubts: list[Finding]
+    doubts: list[FailedCheck]
+
+    def lines(self, *, with_facts: bool) -> Iterator[str]:
+        """Yield the verdict and its reasons, to be printed."""
+        yield f"Session of {self.session}: {'DOUBTFUL' if self.doubts else 'KEEP'}"
+        if with_facts:
+            yield from (f"  {topic:<10}{fact}" for topic, fact in self.facts.items())
+        for doubt in self.doubts:
+            yield f"  ! Found {doubt}. {doubt.check.consequence}. {doubt.check.remedy}."
 
 
 def is_in_verdicts(kind: str) -> bool:
@@ -71,9 +79,8 @@ def verdicts(contents: Contents, invalid: Iterable[Problem], plan: pd.DataFrame)
     # Of the copies of a repeated trial, only the later ones have a problem of their own.
     unread = unread.assign(kind=unread["reason"].map(kinds)).dropna(subset="kind")
     keys = pd.concat([contents.trials[SESSION], unread[SESSION]]).drop_duplicates()
-    of_trials, of_unread = (
-        schema.positions_in(keys, t, SESSION) for t in (contents.trials, unread)
-    )
+    of_trials = schema.positions_in(keys, contents.trials, SESSION)
+    of_unread = schema.positions_in(keys, unread, SESSION)
     return [
         _verdict(
             keys.iloc[[n]].reset_index(drop=True),

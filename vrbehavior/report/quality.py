@@ -10,9 +10,9 @@ from vrbehavior.data.record import contents_of
 from vrbehavior.errors import counted
 from vrbehavior.plot.drawing import labels
 from vrbehavior.quality.judging import as_warnings
-from vrbehavior.quality.participants import judge_participants
 from vrbehavior.quality.sessions import FAST_S
 from vrbehavior.report.blocks import FOLDED_ABOVE, Section
+from vrbehavior.stats.descriptives.quality import judge_participants
 
 _PARTICIPANTS: Columns = {
     "participant": ("Participant", "{}"),
@@ -63,20 +63,19 @@ def _exclusion_tables(behavior: Behavior) -> list[Table]:
     sessions = exclusions.groupby([*schema.KEY[:3], "reason"], sort=False, dropna=False)
     listed = sessions["trial"].agg(lambda trials: ", ".join(trials.fillna("?"))).reset_index()
     each: Columns = {name: (name.capitalize(), "{}") for name in [*schema.KEY[:3], "reason"]}
-    each = {**each, "trial": ("Trials", "{}")}
     return [
         Table.of("Exclusions", counts.reset_index(), columns),
-        Table.of("Every excluded trial", listed, each, folded=True),
+        Table.of("Every excluded trial", listed, {**each, "trial": ("Trials", "{}")}, folded=True),
     ]
 
 
 def section(behavior: Behavior) -> Section:
     """Return the section. Everyone who fails a check is named."""
     contents, n_excluded = contents_of(behavior), len(behavior.exclusions)
-    table, findings = judge_participants(contents)
-    n_named = len({finding.participant for finding in findings})
+    table, failed = judge_participants(contents)
+    n_named = len({failure.participant for failure in failed})
     lead = [f"The quality checks have findings for {counted(n_named, 'participant')}."]
-    if not findings:
+    if not failed:
         lead = ["Every participant passes the quality checks."]
     if len(rates := table["rate_hz"].agg(["min", "max"]).dropna().round().astype(int).unique()):
         lead.append(f"Movement was sampled at {' to '.join(map(str, rates))} Hz.")
@@ -97,6 +96,6 @@ def section(behavior: Behavior) -> Section:
         links_participants=True,
     )
     tables = [participants, *(_exclusion_tables(behavior) if n_excluded else [])]
-    alerts = [*as_warnings(findings, contents.warnings, "; ".join), *contents.warnings]
+    alerts = [*as_warnings(failed, contents.warnings, "; ".join), *contents.warnings]
     shown = [_without_folders(alert, behavior) for alert in alerts]
     return Section("Data quality", " ".join(lead), [], tables, shown)

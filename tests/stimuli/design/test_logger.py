@@ -107,7 +107,9 @@ FAULTS = {
         log, log["trial"].isin(log["trial"][log["disparity_deg"] == 0].unique()[-5:]), rt_s=0.1
     ),
     "Time-outs": lambda log: changed(log, log["trial"] > 40, rt_s=None, response_match=None),
-    "Slow sampling: 24 Hz": lambda log: log[log.groupby("trial").cumcount() % 3 == 0],
+    "Slow sampling: only about 24 samples a second": lambda log: log[
+        log.groupby("trial").cumcount() % 3 == 0
+    ],
     "dropped frames: 14%": lambda log: log[log.groupby("trial").cumcount() % 8 != 7],
     "tracking was lost or not logged in 1 trial": lambda log: changed(
         log, turning(log) & log["time_s"].between(0.6, 1), **dict.fromkeys(POSE)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vrbehavior._utils import quaternions
-from vrbehavior._utils.arrays import Flags, Floats, Integers, batches, counting_from
+from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from
 from vrbehavior._utils.quaternions import length
 from vrbehavior.data.traces import SAMPLES_AT_ONCE, Traces
 from vrbehavior.io.repair import lost_frames
@@ -110,9 +110,8 @@ def repair(traces: Traces, end_s: Floats, *, is_tracked: bool = True) -> tuple[T
     starts are real, and only its empty cells are lost. Times and orientations change in place.
     """
     traces = replace(traces, angle_deg=traces.angle_deg.copy())
-    parts = list(batches(traces.lengths, SAMPLES_AT_ONCE))
     found = [
         _repair_batch(batch, end_s[part], is_tracked=is_tracked)
-        for part, batch in zip(parts, traces.split(parts), strict=True)
+        for part, batch in traces.in_batches(traces.lengths, SAMPLES_AT_ONCE)
     ]
     return traces, Repairs(*map(np.concatenate, zip(*found, strict=True)))

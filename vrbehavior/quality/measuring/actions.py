@@ -1,11 +1,11 @@
 """Measure how well the detection method suits each session's traces."""
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Floats
+from vrbehavior._utils.arrays import Integers
 from vrbehavior.data import schema
 from vrbehavior.data.kinematics import Kinematics
 from vrbehavior.data.traces import FREE
@@ -17,49 +17,39 @@ _FEWEST_TWITCHES = 5
 _LEAST_PATH_DEG = 30.0  # of one trial: less could be a resting hand
 
 
-def _actions(sessions: Sessions, column: str) -> Floats:
-    return cast("pd.DataFrame", sessions.contents.actions)[column].to_numpy(float)
-
-
-def _sums(sessions: Sessions, *per_action: Any) -> list[Floats]:
-    """Return each session's sum of each of some arrays, which hold a value for each action."""
-    contents, trial = sessions.contents, sessions.trial_of_action
+def _by_action(sessions: Sessions) -> tuple[pd.DataFrame, Integers]:
+    """Return the actions, and the number of each one's session."""
+    actions, trial = cast("pd.DataFrame", sessions.contents.actions), sessions.trial_of_action
     if trial is None:
-        actions = cast("pd.DataFrame", contents.actions)
-        trial = schema.positions_in(contents.trials, actions, contents.key)
-    number = sessions.number.to_numpy()[trial]
-    return [np.bincount(number, values, len(sessions.keys)).astype(float) for values in per_action]
-
-
-def _detector(sessions: Sessions) -> Any:
-    return sessions.contents.settings["detector"]
+        trial = schema.positions_in(sessions.trials, actions, schema.KEY)
+    return actions, sessions.number.to_numpy()[trial]
 
 
 def share_of_twitches(sessions: Sessions) -> Measured:
     """Return the share of actions that are too brief or too small to be meant."""
-    duration_s = _actions(sessions, "duration_s")
-    is_brief = duration_s <= max(_BRIEF_S, 1 / _detector(sessions)["rate_hz"])
-    is_small = (duration_s <= _SMALL_BRIEF_S) & (_actions(sessions, "path_deg") < _SMALL_DEG)
-    n_twitches, n_actions = _sums(sessions, is_brief | is_small, np.ones_like(duration_s))
-    return pd.Series(n_twitches / np.where(n_twitches >= _FEWEST_TWITCHES, n_actions, np.nan))
+    actions, session = _by_action(sessions)
+    step_s = 1 / sessions.contents.settings["detector"]["rate_hz"]
+    is_brief = actions["duration_s"] <= max(_BRIEF_S, step_s)
+    is_small = (actions["duration_s"] <= _SMALL_BRIEF_S) & (actions["path_deg"] < _SMALL_DEG)
+    twitches = (is_brief | is_small).groupby(session)
+    return twitches.mean()[twitches.sum() >= _FEWEST_TWITCHES]
 
 
 def share_outside_actions(sessions: Sessions, *, with_grabs: bool) -> Measured:
     """Return the share of the rotation that is in no action, for logs with or without grabs."""
     contents, path_deg = sessions.contents, sessions.path_deg
-    if _detector(sessions)["method"] == "hand" or with_grabs != (contents.traces.held is not None):
+    has_grabs = contents.traces.held is not None
+    if contents.settings["detector"]["method"] == "hand" or has_grabs != with_grabs:
         return pd.Series([], dtype=float)
     if path_deg is None:
-        path_deg = np.nan_to_num(Kinematics.of(contents).of_speed["path_deg"])
-    (inside_deg,) = _sums(sessions, _actions(sessions, "path_deg"))
-    whole_deg, n_turned = (
-        np.bincount(sessions.number, per_trial, len(sessions.keys))
-        for per_trial in (path_deg, path_deg > _LEAST_PATH_DEG)
-    )
-    return pd.Series(1 - inside_deg / np.where(n_turned > 0, whole_deg, np.nan))
+        path_deg = Kinematics.of(contents).paths["path_deg"]
+    actions, session = _by_action(sessions)
+    inside_deg = np.bincount(session, actions["path_deg"], len(sessions.keys))
+    paths_deg = sessions.grouped(path_deg)
+    return 1 - inside_deg / paths_deg.sum().where(paths_deg.max() > _LEAST_PATH_DEG)
 
 
 def trials_off_axis(sessions: Sessions) -> Measured:
     """Count the trials that keep to none of X, Y and Z, if the published method was used."""
-    is_published = _detector(sessions)["method"] == "published"
-    return sessions.counting(np.logical_and(sessions.contents.traces.axes == FREE, is_published))
+    is_published = sessions.contents.settings["detector"]["method"] == "published"
+    return sessions.counting((sessions.contents.traces.axes == FREE) & is_published)

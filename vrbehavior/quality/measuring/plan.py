@@ -1,6 +1,6 @@
 """Measure how one session differs from its planned list of trials."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,30 +8,22 @@ import pandas as pd
 from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import schema, targets
-from vrbehavior.quality.sessions import Measured, Sessions, some_trials
+from vrbehavior.errors import listed
+from vrbehavior.quality.sessions import Measured, Sessions
 
 TOLERANCE_DEG = 6.0  # a first frame may come after one frame's turn at full deflection
 
 
-def _plan(session: Sessions) -> pd.DataFrame:
-    return cast("pd.DataFrame", session.plan)
-
-
-def _unread(session: Sessions) -> pd.DataFrame:
-    return cast("pd.DataFrame", session.unread)
-
-
 def _counting(labels: "pd.Series[Any]") -> pd.DataFrame:
-    return pd.DataFrame(
-        {"value": [labels.nunique()], "trials": some_trials(labels.drop_duplicates())}
-    )
+    different = labels.drop_duplicates()
+    return pd.DataFrame({"value": [labels.nunique()], "trials": listed(different, "trial", str)})
 
 
 def _differences(session: Sessions) -> dict[str, Flags]:
     """For each thing that both the log and the plan tell, flag the trials in which it differs."""
     logged = session.trials
-    row = schema.positions_in(_plan(session), logged, ["trial"])
-    planned = _plan(session).reset_index(drop=True).reindex(row).set_axis(logged.index)
+    row = schema.positions_in(session.plan, logged, ["trial"])
+    planned = session.plan.reset_index(drop=True).reindex(row).set_axis(logged.index)
     found = {}
     for name in ("is_match", "shape", "movable_shape", "block"):
         if name in planned and name in logged and logged[name][row >= 0].notna().any():
@@ -42,41 +34,31 @@ def _differences(session: Sessions) -> dict[str, Flags]:
         for name in ("disparity_deg", "target_deg", "movable_deg")
     }
     for role, columns in (("target", targets.TARGET), ("movable object", targets.MOVABLE)):
-        turn = quaternions.between(*(targets.rows_of(t, columns) for t in (planned, logged)))
-        apart_deg[f"the {role}'s orientation"] = quaternions.length(quaternions.to_vectors(turn))
+        turn = quaternions.turn_deg(*(targets.rows_of(t, columns) for t in (planned, logged)))
+        apart_deg[f"the {role}'s orientation"] = quaternions.length(turn)
     known = {name: apart for name, apart in apart_deg.items() if not np.isnan(apart).all()}
     return found | {name: apart > TOLERANCE_DEG for name, apart in known.items()}
 
 
-def n_planned(session: Sessions) -> Measured:
-    """Count the trials that the plan holds for the participant."""
-    return pd.Series([len(_plan(session))])
-
-
 def missing_trials(session: Sessions) -> Measured:
     """Count the planned trials that the log lacks."""
-    planned = _plan(session)["trial"]
-    return _counting(planned[~planned.isin([*session.trials["trial"], *_unread(session)["trial"]])])
+    planned = session.plan["trial"]
+    return _counting(planned[~planned.isin([*session.trials["trial"], *session.unread["trial"]])])
 
 
 def repeated_trials(session: Sessions) -> Measured:
     """Count the trials that the log holds more than once."""
-    return _counting(_unread(session)["trial"][_unread(session)["kind"] == "repeated"])
+    return _counting(session.unread["trial"][session.unread["kind"] == "repeated"])
 
 
 def unreadable_trials(session: Sessions) -> Measured:
     """Count the trials that reading left out for another fault."""
-    return _counting(_unread(session)["trial"][_unread(session)["kind"] != "repeated"])
-
-
-def unplanned_trials(session: Sessions) -> Measured:
-    """Count the logged trials that the plan lacks."""
-    return session.counting(~session.trials["trial"].isin(_plan(session)["trial"]))
+    return _counting(session.unread["trial"][session.unread["kind"] != "repeated"])
 
 
 def n_comparable(session: Sessions) -> Measured:
     """Count the things that both the log and the plan tell, if they share any trial."""
-    shares_trials = session.trials["trial"].isin(_plan(session)["trial"]).any()
+    shares_trials = session.trials["trial"].isin(session.plan["trial"]).any()
     return pd.Series([len(_differences(session)) if shares_trials else np.nan])
 
 

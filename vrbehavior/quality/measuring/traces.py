@@ -118,15 +118,10 @@ def share_bridged(sessions: Sessions) -> Measured:
     return sessions.grouped(bridged).sum() / _n_samples(sessions).clip(lower=1)
 
 
-def share_with_jumps(sessions: Sessions) -> Measured:
-    """Return the share of trials in which the object jumps."""
-    return sessions.grouped(counts_of(sessions, "n_jumps") > 0).mean()
-
-
 def _unlikely_stillness(is_still: Flags) -> slice:
     """Return the longest run of still trials if the others make it too unlikely, or no trial."""
     edges = np.flatnonzero(np.diff(is_still, prepend=False, append=False)).reshape(-1, 2)
-    start, end = max(edges, key=np.ptp, default=(0, 0))
+    start, end = edges[np.diff(edges).argmax()] if len(edges) else (0, 0)
     n, n_in_run = len(is_still), end - start
     p_still = (is_still.sum() - n_in_run + 1) / (n - n_in_run + 2)  # Laplace's rule of succession
     is_unlikely = n_in_run < n and n * p_still**n_in_run < _LEAST_P_OF_STILLNESS
