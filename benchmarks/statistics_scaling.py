@@ -29,7 +29,8 @@ def calls(data):
     one_detector = {
         name: [value] for name, value in data.settings["detector"].items() if name in GRID
     }
-    return {name: partial(getattr(stats, name), data) for name in stats.__all__} | {
+    functions = [name for name in stats.__all__ if name != "Result"]
+    return {name: partial(getattr(stats, name), data) for name in functions} | {
         "means": partial(stats.means, data, "gain"),
         "contrast": partial(stats.contrast, data, "pairwise"),
         "power": partial(stats.power, data, 5),

@@ -12,7 +12,6 @@ import vrbehavior as vb
 from tests.stats.test_apa import assert_is_prose
 from vrbehavior import stats
 from vrbehavior.data.measures import MEASURES
-from vrbehavior.stats.display.result import Result
 
 NEED_THE_BEHAVIOR = {
     "amplitudes": stats.amplitudes,
@@ -26,7 +25,7 @@ CALLS = {name: getattr(stats, name) for name in stats.__all__} | {
     "power": partial(stats.power, difference=5, group_sizes=8),
     "wide": partial(stats.wide, within="is_late"),
 }
-for other in ("apa", *NEED_THE_BEHAVIOR):
+for other in ("apa", "Result", *NEED_THE_BEHAVIOR):
     del CALLS[other]
 OF_SAMPLES = ["rate_hz", "dropped_frames", "n_gaps", "longest_gap_s"]  # of quality
 
@@ -54,6 +53,10 @@ def from_csv(trials):
     return pd.read_csv(io.StringIO(trials.to_csv(index=False)))
 
 
+def with_unknown_exclusions(result):
+    return result.assign(excluded="unknown") if "excluded" in result else result
+
+
 def oddly_indexed(trials):
     index = [trials["participant"], trials.pop("trial"), np.zeros(len(trials))]
     return trials.set_index(index)
@@ -73,10 +76,11 @@ FORMS = {
 @pytest.mark.parametrize("name", CALLS)
 def test_a_table_of_trials_gives_what_its_behavior_gives(behavior, name):
     expected = CALLS[name](behavior)
-    assert isinstance(expected, Result)
+    assert isinstance(expected, stats.Result)
     assert (
         expected.filter(["estimate", "power", "accuracy", "rt_s_is_late_True_0deg"]).count().all()
     )
+    expected = with_unknown_exclusions(expected)
     for form, change in FORMS.items():
         found = CALLS[name](change(behavior.trials))
         if name == "quality":
@@ -89,7 +93,16 @@ def test_the_table_that_we_save_gives_the_same(behavior, tmp_path):
     behavior.save(tmp_path / "saved")
     table = pd.read_csv(tmp_path / "saved" / "trials.csv")
     for name in ("means", "anova", "count_model"):
-        pd.testing.assert_frame_equal(CALLS[name](table), CALLS[name](behavior))
+        expected = with_unknown_exclusions(CALLS[name](behavior))
+        pd.testing.assert_frame_equal(CALLS[name](table), expected)
+
+
+def test_a_table_of_trials_does_not_claim_that_nothing_was_excluded(behavior):
+    trimmed = vb.exclude.by_rt_limits(behavior, max_s=4).trials
+    assert len(trimmed) < len(behavior)
+    for statistic in (stats.accuracy, CALLS["wide"]):
+        assert set(statistic(behavior)["excluded"]) == {"none"}
+        assert set(statistic(trimmed)["excluded"]) == {"unknown"}
 
 
 def test_the_users_table_is_not_changed(behavior):
@@ -109,7 +122,7 @@ def test_what_needs_actions_or_traces_says_what_to_pass(behavior, name):
 def test_each_measure_is_the_same_or_is_refused(behavior, measure):
     of_trials = ("acted", "aligned", "absolute_residual_deg", "rt_outside_actions_s")
     if measure in behavior or measure in of_trials:
-        expected = stats.means(behavior, measure)
+        expected = with_unknown_exclusions(stats.means(behavior, measure))
         pd.testing.assert_frame_equal(stats.means(behavior.trials, measure), expected)
     else:
         with pytest.raises(vb.InputError, match=f"no column '{measure}'.*Pass the Behavior"):
@@ -123,7 +136,7 @@ def test_agents_are_told_apart_and_their_repeats_are_pooled(example):
         table = statistic(both)
         for run in runs:
             own = table[table["model"] == run["model"][0]].reset_index(drop=True)
-            pd.testing.assert_frame_equal(own, statistic(run))
+            pd.testing.assert_frame_equal(own, with_unknown_exclusions(statistic(run)))
     assert stats.wide(both).filter(regex="^n_actions_model_.*_60deg$").shape == (6, 2)
 
 
@@ -156,7 +169,7 @@ def test_three_columns_are_enough_and_the_result_says_that_it_used_all_trials(pl
 @pytest.mark.parametrize(("absent", "used"), [("correct", "match"), ("is_match", "correct")])
 def test_the_default_subset_says_which_column_it_lacked(behavior, absent, used):
     table = stats.response_times(behavior.trials.drop(columns=[absent, "response_match"]))
-    expected = stats.response_times(behavior, subset=used)
+    expected = with_unknown_exclusions(stats.response_times(behavior, subset=used))
     pd.testing.assert_frame_equal(table.loc[:, :"excluded"], expected.loc[:, :"excluded"])
     assert table["note"].str.contains(f"uses {used} trials, because.*'{absent}'").all()
 

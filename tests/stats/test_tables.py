@@ -15,7 +15,7 @@ EVERY_TABLE = {
     "means": lambda data, **options: stats.means(data, "gain", **options),
     "contrast": lambda data, **options: stats.contrast(data, {180: 1, 120: -1}, **options),
 }
-for other_form in ("quality", "sensitivity", "wide", "apa", "power"):
+for other_form in ("quality", "sensitivity", "wide", "apa", "power", "Result"):
     del EVERY_TABLE[other_form]
 
 

@@ -16,7 +16,7 @@ and models are never pooled unless you test them as a factor. The tables of :fun
     How many participants and trials the row rests on.
 ``filter``, ``weighting``, ``excluded``
     In words: which trials were used, how they were averaged or modelled, and which had been
-    excluded before.
+    excluded before. For a DataFrame, ``excluded`` is ``"unknown"``.
 ``note``
     Why a result is missing, who was left out, and anything else to know before reporting it.
 ``n_left_out``, ``n_trials_left_out``

@@ -15,6 +15,7 @@ from .descriptives.summaries import residuals as residuals
 from .descriptives.summaries import response_times as response_times
 from .descriptives.summaries import strategies as strategies
 from .descriptives.wide import wide as wide
+from .display.result import Result as Result
 from .inference.anova import anova as anova
 from .inference.contrasts import contrast as contrast
 from .inference.correlation import correlation as correlation

@@ -20,7 +20,7 @@ from vrbehavior.stats.descriptives.slopes import participant_slopes
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.levels import groups_of, level_name
 from vrbehavior.stats.grouping.scores import SLOPE
-from vrbehavior.stats.grouping.tables import SUBSETS, By, excluded_text, in_subset
+from vrbehavior.stats.grouping.tables import SUBSETS, By, excluded_before, in_subset
 
 MAX_CELLS = 500
 
@@ -126,7 +126,7 @@ def wide(data: Data, *, within: By = None, subset: str = "correct_match") -> Res
         remedy = f"For separate columns at each level, pass within={named}."
         message = f"The wide table pools over {in_words(named)}. {remedy}"
         warnings.warn(message, DataWarning, stacklevel=2)
-    facts = {"filter": label, "excluded": excluded_text(contents.exclusions)}
+    facts = {"filter": label, "excluded": excluded_before(contents)}
     facts |= {"pooled_over": ", ".join(pooled)} if pooled else {}
     context = pd.DataFrame(facts | {"result_of": "wide"}, people)
     table = table.rename(columns={name: f"{name}_in_file" for name in context.columns})

@@ -15,7 +15,7 @@ from vrbehavior.data import selection
 from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_columns
 from vrbehavior.data.measures import condition_of, describe
 from vrbehavior.data.pooling import pooled_factors
-from vrbehavior.data.record import contents_of
+from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
 from vrbehavior.stats.display.result import Result
@@ -166,6 +166,11 @@ def excluded_text(exclusions: pd.DataFrame) -> str:
     return "; ".join(parts) or "none"
 
 
+def excluded_before(contents: Contents) -> str:
+    """Return a result's ``excluded``. A user's DataFrame does not say what was dropped from it."""
+    return "unknown" if contents.is_bare_table else excluded_text(contents.exclusions)
+
+
 def some_names(names: Iterable[str]) -> str:
     """Return the first few names, and how many more there are, for a message."""
     ordered = sorted(names, key=natural_key)
@@ -256,7 +261,7 @@ class Analysis:
             raise refuse(what, "Leave it out of by, or copy it to a new column and split by that")
         simulated = " (simulated)" if contents.is_simulated else ""
         facts |= {"result_of": self.name, "weighting": weighting, "is_simulated": bool(simulated)}
-        facts["excluded"] = excluded_text(contents.exclusions)
+        facts["excluded"] = excluded_before(contents)
         array_of = functools.cache(lambda name: trials[name].to_numpy())
         subsets = {dv: self._subset_of(dv, facts.get("pooled_over", "")) for dv in self.dvs}
         table = []
