@@ -42,15 +42,15 @@ def t_test(estimate: float, se: float, df: float) -> Row:
     """Return an estimate with its interval, and its two-sided test against 0."""
     if not se > 1e-9 * abs(estimate):
         note = "The values behind this estimate do not vary, so it has no standard error or test."
-        return {"estimate": estimate, "note": note}
+        return {"estimate": estimate, "se": se, "note": note}
     t = estimate / se
-    return t_interval(estimate, se, df) | {"t": t, "df": df, "p": 2 * stdtr(df, -abs(t))}
+    return t_interval(estimate, se, df) | {"se": se, "t": t, "df": df, "p": 2 * stdtr(df, -abs(t))}
 
 
 def one_sample_test(scores: Floats) -> Row:
     """Return the test of whether one score from each participant is 0 on average, with dz."""
     n, mean, sd = len(scores), scores.mean(), scores.std(ddof=1)
-    row = t_test(mean, sd / np.sqrt(n), n - 1) | {"n_participants": n}
+    row = t_test(mean, sd / np.sqrt(n), n - 1) | {"n_participants": n, "sd_participants": sd}
     if "t" not in row:
         return row
     return row | {"effect_size": mean / sd, "effect_size_name": "Cohen's dz"}

@@ -55,7 +55,6 @@ def _mixed(sample: Sample) -> Iterator[Row]:
     per_deg, df = scale / x.std(), len(slopes) - 1
     slope, se = fit.coefficients[1] * per_deg, np.sqrt(fit.covariance[1, 1]) * per_deg
     yield intervals.t_test(slope, se, df) | {
-        "se": se,
         "intercept": fit.coefficients[0] - slope / scale * x.mean(),
         "sd_participants": fit.random_sds[1] * per_deg,
         "effect_size": slope / np.hypot(slope, se * np.sqrt(df)),
@@ -70,12 +69,8 @@ def _mean_of_own(sample: Sample) -> Iterator[Row]:
     intercepts, has = group_means(person, y - slopes[person] * x, len(slopes)), np.isfinite(slopes)
     need_participants(has.sum(), 2, _TWO_DISPARITIES)
     sample.keep(sample.trials()[has[person]], "had trials at only one disparity")
-    slopes = slopes[has] * _scale(sample.dv)
-    yield intervals.one_sample_test(slopes) | {
-        "se": slopes.std(ddof=1) / np.sqrt(len(slopes)),
-        "intercept": intercepts[has].mean(),
-        "sd_participants": slopes.std(ddof=1),
-    }
+    row = intervals.one_sample_test(slopes[has] * _scale(sample.dv))
+    yield row | {"intercept": intercepts[has].mean()}
 
 
 def _own_line(x: Floats, y: Floats, scale: float) -> Row:

@@ -1,6 +1,5 @@
 """The factors of a design: which column has which part, and whether its cells are filled."""
 
-import itertools
 import math
 from dataclasses import dataclass
 
@@ -10,12 +9,12 @@ from vrbehavior.data import schema, selection
 from vrbehavior.data.bare_table import require_columns
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError, NoResultError, Problem, counted, quoted, refuse
-from vrbehavior.stats.grouping.levels import cell_name, levels_of, rows_by_group
+from vrbehavior.stats.grouping import tables
+from vrbehavior.stats.grouping.levels import cell_name, cells_of, rows_by_group
 from vrbehavior.stats.grouping.scores import SLOPE
-from vrbehavior.stats.grouping.tables import USE_ALL_TRIALS, Analysis, By, Sample, some_names
+from vrbehavior.stats.grouping.tables import USE_ALL_TRIALS, Analysis, By, Sample
 
 MAX_CELLS = 200
-IN_EVERY_CELL = " with trials in every condition"
 LACKED_A_CELL = "did not have trials in every condition"
 
 
@@ -26,7 +25,7 @@ class EmptyCellError(InputError):
 def _check_constant(trials: pd.DataFrame, name: str, role: str) -> None:
     counts = trials.groupby("participant")[name].nunique()
     if (counts > 1).any():
-        names = some_names(counts.index[counts > 1])
+        names = tables.some_names(counts.index[counts > 1])
         what = f"{quoted(name)} cannot be {role}, because it varies within participant {names}"
         raise refuse(what, "Give each participant one value of it, or name it under within or by")
 
@@ -94,7 +93,7 @@ class Factors:
         """The names of all the factors."""
         return [*self.between, *self.covariates, *self.within]
 
-    def complete(self, sample: Sample, *others: str) -> pd.DataFrame:
+    def usable_trials(self, sample: Sample, *others: str) -> pd.DataFrame:
         """Narrow a sample to the trials with a value of its measure and of every factor."""
         used = sample.measured()
         for name in (name for name in (*self.names, *others) if used[name].hasnans):
@@ -116,18 +115,15 @@ class Factors:
         """Refuse a design in which some combination of the ``crossed`` factors has no trial."""
         for name in (*self.between, *self.within):
             need_two_levels(used, name)
-        levels = [levels_of(used[name]) for name in crossed]
-        if math.prod(map(len, levels)) > MAX_CELLS:
+        if math.prod(used[name].nunique() for name in crossed) > MAX_CELLS:
             raise NoResultError(
                 f"The factors' levels make more than {MAX_CELLS} conditions, which is too many. "
                 "Put the values in bins, or enter a numeric factor as a slope or a covariate."
             )
-        filled = set(used[crossed].drop_duplicates().itertuples(index=False, name=None))
         remedy = "Add its trials, leave out one of its levels with a filter, or use fewer factors"
-        empty = [cell for cell in itertools.product(*levels) if crossed and cell not in filled]
-        if empty:
-            names = (cell_name(dict(zip(crossed, cell, strict=True))) for cell in empty)
-            whats = (f"the cell of the design with {name} is empty" for name in names)
+        filled = [cell for cell, _ in rows_by_group(used, crossed)]
+        if empty := [cell for cell in cells_of(used, crossed) if cell not in filled]:
+            whats = (f"the cell of the design with {cell_name(cell)} is empty" for cell in empty)
             raise EmptyCellError([Problem(what, remedy) for what in whats])
 
     def check_groups(self, used: pd.DataFrame, people: pd.DataFrame) -> None:
@@ -139,6 +135,13 @@ class Factors:
             raise EmptyCellError([Problem(what, "Use fewer within factors, or a mixed model")])
         for name in (name for name in names if sizes[name] < 2):
             raise NoResultError(f"A test needs 2 participants in each group, but {name} has 1.")
+
+    def tested_people(self, used: pd.DataFrame, names: "pd.Index[str]") -> pd.DataFrame:
+        """Return ``people`` for those with a score in every cell, if they are enough for a test."""
+        tables.need_participants(len(names), 2, " with trials in every condition")
+        people = self.people(used).loc[names]
+        self.check_groups(used, people)
+        return people
 
     def people(self, used: pd.DataFrame) -> pd.DataFrame:
         """Return each participant's groups and covariates."""

@@ -1,5 +1,6 @@
 """The order and the names of a factor's levels, which tests, tables and figures share."""
 
+import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -73,6 +74,12 @@ def _place(level: Any) -> tuple[int, Any]:
 def levels_of(column: "pd.Series[Any]") -> list[Any]:
     """Return a column's values in natural order, but visits in the order of time."""
     return sorted(column.dropna().unique().tolist(), key=_place)
+
+
+def cells_of(table: pd.DataFrame, columns: Sequence[str]) -> list[dict[str, Any]]:
+    """Return every combination of the columns' levels, whether or not a row has it."""
+    combinations = itertools.product(*(levels_of(table[name]) for name in columns))
+    return [dict(zip(columns, levels, strict=True)) for levels in combinations]
 
 
 def rows_by_group(

@@ -185,6 +185,17 @@ def need_participants(count: int, least: int, having: str = "") -> None:
         raise NoResultError(f"This analysis needs {needed}, but the data have {count or 'none'}.")
 
 
+def _add_adjusted_p(table: pd.DataFrame, correction: str | None) -> None:
+    """Add ``p_adjusted`` after ``p``. All the tests in the table are one family."""
+    selection.check_choice("correction", correction, ["holm", "bonferroni", "fdr", "none"])
+    import pingouin  # slow to import
+
+    _, adjusted = pingouin.multicomp(table["p"].to_numpy(float), method=correction)  # skips NaN
+    place = table.columns.tolist().index("p") + 1
+    table.insert(place, "p_adjusted", adjusted)
+    table.insert(place + 1, "correction", correction)
+
+
 class Analysis:
     """One call of a function of ``stats``: its name, and the arguments that all of them take."""
 
@@ -239,6 +250,7 @@ class Analysis:
         columns: Sequence[str] = (),
         across: Sequence[str] = (),
         needs: Sequence[str] = (),
+        correction: str | None = None,
         **facts: Any,
     ) -> Result:
         """Return the rows that ``compute`` gives for each group and each ``dv``, with context.
@@ -281,4 +293,7 @@ class Analysis:
                 }
                 table.append(key | facts | context | row)
         frame = pd.DataFrame(table, columns=[*grouping, *layout])
-        return Result(frame.replace([np.inf, -np.inf], np.nan))
+        frame = frame.replace([np.inf, -np.inf], np.nan)
+        if correction not in (None, "none"):
+            _add_adjusted_p(frame, correction)
+        return Result(frame)

@@ -4,14 +4,10 @@ This is ours because pingouin and statsmodels take no design with several within
 and covariates together. The tests hold it to both, and to R's afex.
 """
 
-import functools
-import itertools
-import math
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-import scipy.linalg
 import scipy.optimize
 from scipy.special import fdtrc, ncfdtr
 
@@ -21,15 +17,11 @@ from vrbehavior.data.measures import VALUE
 from vrbehavior.stats.display.formatting import marginal_means
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
-from vrbehavior.stats.grouping.factors import (
-    IN_EVERY_CELL,
-    LACKED_A_CELL,
-    Factors,
-    check_has_factor,
-)
-from vrbehavior.stats.grouping.levels import levels_of
-from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
-from vrbehavior.stats.inference.corrections import corrected
+from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors, check_has_factor
+from vrbehavior.stats.grouping.levels import cells_of
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample
+
+_SAME_IN_EVERYONE = "The effect is the same in every participant, so it cannot be tested."
 
 
 def _eta_squared_bound(f: float, df1: float, df2: float, share_below: float) -> float:
@@ -69,41 +61,32 @@ def _test(explained: float, errors: Floats, df1: int, df2: int) -> Row:
     }
 
 
-def _stratum(scores: Floats, terms: list[coding.Term], size: float) -> Iterator[Row]:
-    """Test each between term on participants' scores for one within effect's contrasts."""
-    design = coding.stacked(terms)
+def _effects(cells: Floats, within: list[coding.Term], between: list[coding.Term]) -> Iterator[Row]:
+    """Test each between term on participants' scores on each within term's orthonormal columns."""
+    design = coding.stacked(between)
     inverse = np.linalg.inv(design.T @ design)
-    effects = inverse @ design.T @ scores
-    residuals = scores - design @ effects
-    errors, df_error = residuals.T @ residuals, len(design) - len(inverse)
-    for place in coding.places(terms):
-        if np.trace(errors) <= 1e-18 * size * df_error:
-            yield {"note": "The effect is the same in every participant, so it cannot be tested."}
-            continue
-        explained = (effects[place] * np.linalg.solve(inverse[place, place], effects[place])).sum()
-        yield _test(explained, errors, effects[place].size, df_error * len(errors))
+    df_error = len(design) - len(inverse)
+    for of_cells in within:
+        scores = cells @ np.linalg.qr(of_cells.columns).Q
+        effects = inverse @ design.T @ scores
+        residuals = scores - design @ effects
+        errors = residuals.T @ residuals
+        for of_groups, place in zip(between, coding.places(between), strict=True):
+            if not (names := of_groups.factors + of_cells.factors):
+                continue  # the grand mean is no effect
+            own, row = effects[place], {"effect": " x ".join(names), "factors": names}
+            if np.trace(errors) <= 1e-18 * np.square(cells).mean() * df_error:
+                yield row | {"note": _SAME_IN_EVERYONE}
+            else:
+                explained = (own * np.linalg.solve(inverse[place, place], own)).sum()
+                yield row | _test(explained, errors, own.size, df_error * len(errors))
 
 
-def _effects(cells: Floats, sizes: dict[str, int], terms: list[coding.Term]) -> Iterator[Row]:
-    for order in range(len(sizes) + 1):
-        for effect in itertools.combinations(sizes, order):
-            bases = [
-                scipy.linalg.helmert(size) if name in effect else np.full((1, size), size**-0.5)
-                for name, size in sizes.items()
-            ]
-            scores = cells @ functools.reduce(np.kron, bases or [np.ones((1, 1))]).T
-            rows = _stratum(scores, terms, np.square(cells).mean())
-            for term, row in zip(terms, rows, strict=True):
-                if names := term.factors + effect:
-                    yield row | {"effect": " x ".join(names), "factors": list(names)}
-
-
-def _complete_cells(values: "pd.Series[float]", levels: dict[str, list[object]]) -> pd.DataFrame:
+def _complete_cells(values: "pd.Series[float]", cells: list[Row]) -> pd.DataFrame:
     """Return a row for each participant who has a value in every cell."""
-    people = values.index.unique("participant").tolist()
-    every = pd.MultiIndex.from_product([people, *levels.values()]) if levels else people
-    n_cells = math.prod(map(len, levels.values()))
-    return pd.DataFrame(values.reindex(every).to_numpy().reshape(-1, n_cells), people).dropna()
+    people = values.index.unique("participant")
+    every = [(name, *cell.values()) if cell else name for name in people for cell in cells]
+    return pd.DataFrame(values.reindex(every).to_numpy().reshape(-1, len(cells)), people).dropna()
 
 
 def anova(
@@ -188,23 +171,23 @@ def anova(
     check_has_factor(factors.names)
 
     def compute(sample: Sample) -> Iterator[Row]:
-        used = factors.complete(sample)
+        used = factors.usable_trials(sample)
         factors.check_cells(used, [*factors.between, *factors.within])
-        levels = {name: levels_of(used[name]) for name in factors.within}
-        values = sample.scores(used, factors.within)
-        cells = _complete_cells(values, levels)
-        need_participants(len(cells), 2, IN_EVERY_CELL)
-        people = factors.people(used).loc[cells.index]
-        factors.check_groups(used, people)
-        sample.keep_people(used, cells.index, LACKED_A_CELL)
-        sizes = {name: len(some) for name, some in levels.items()}
+        values, cells = sample.scores(used, factors.within), cells_of(used, factors.within)
+        complete = _complete_cells(values, cells)
+        people = factors.tested_people(used, complete.index)
+        sample.keep_people(used, people.index, LACKED_A_CELL)
         scores = values.rename(VALUE).reset_index().join(people, on="participant", how="inner")
-        for row in _effects(cells.to_numpy(), sizes, coding.between_terms(people, factors, people)):
+        within_terms = coding.within_terms(pd.DataFrame(cells), factors.within, slopes=[])
+        # Interactions are listed in the order of their factors: a x d before b x c.
+        within_terms.sort(key=lambda t: (len(t.factors), [*map(factors.within.index, t.factors)]))
+        between_terms = coding.between_terms(people, factors, people)
+        for row in _effects(complete.to_numpy(), within_terms, between_terms):
             if not set(row["factors"]) & set(factors.covariates):
                 row["cell_means"] = marginal_means(sample.dv, scores, row["factors"])
             yield row
 
-    table = analysis.tabulate(
+    return analysis.tabulate(
         compute,
         measure="partial_eta_squared of {}",
         labels=["effect"],
@@ -212,5 +195,5 @@ def anova(
         across=factors.names,
         cell_means="",
         adjusted_for=", ".join(factors.covariates),
+        correction=correction,
     )
-    return corrected(table, correction)

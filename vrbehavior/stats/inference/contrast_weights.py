@@ -2,20 +2,73 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import pandas as pd
 
-from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import selection
 from vrbehavior.errors import NoResultError, refuse
 from vrbehavior.stats.grouping.factors import MAX_CELLS
-from vrbehavior.stats.grouping.levels import level_in_words, level_name, levels_of
-from vrbehavior.stats.grouping.tables import USE_ALL_TRIALS, Sample
+from vrbehavior.stats.grouping.levels import cells_of, level_in_words, level_name
+from vrbehavior.stats.grouping.tables import USE_ALL_TRIALS, Row, Sample
 
 Weights = Mapping[Any, float]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A weight for each of some cells, such as ``{"visit": "post", "disparity_deg": 180}``.
+
+    Without factors there is one cell, ``{}``, which holds everything and has the weight 1.
+    """
+
+    cells: list[Row]
+    weights: list[float]
+
+    @classmethod
+    def of(cls, weights: Weights, names: list[str]) -> "Contrast":
+        """Return a user's weights, whose keys hold a level of each factor in ``names``."""
+        cells = []
+        for key in weights:
+            levels = key if isinstance(key, tuple) else (key,)
+            if len(levels) != len(names):
+                factors = ", ".join(names)
+                what = f"the weight of {key!r} does not name one level of each of {factors}"
+                remedy = 'With two factors, write weights such as {("post", 180): 1, ...}'
+                raise refuse(what, remedy)
+            cells.append(dict(zip(names, levels, strict=True)))
+        return cls(cells, list(weights.values()))
+
+    @property
+    def has_factors(self) -> bool:
+        """Whether anything is compared."""
+        return len(self.cells) > 1
+
+    def name(self, name_of: Callable[[Row], str]) -> str:
+        """Return "post - pre", or else every weight with its cell."""
+        terms = list(zip(self.weights, map(name_of, self.cells), strict=True))
+        if sorted(self.weights) == [-1, 1]:
+            return " - ".join(name for _, name in sorted(terms, reverse=True))
+        return ", ".join(f"{weight:+g} at {name}" for weight, name in terms)
+
+    def trials_by_cell(self, sample: Sample, used: pd.DataFrame) -> list[pd.DataFrame]:
+        """Return the ``used`` trials in each cell, or say why a cell has none."""
+        parts = []
+        for cell in self.cells:
+            is_at, condition = selection.select(sample.table, cell), f'"{key_in_words(cell)}"'
+            if is_at[sample.group_rows].any() and not is_at[sample.subset_rows].any():
+                cause = f"because only {sample.label} are analysed. {USE_ALL_TRIALS}"
+                raise NoResultError(f"No trials are left in the condition {condition}, {cause}")
+            if not is_at[used.index].any():
+                raise NoResultError(
+                    f"The condition {condition} has no trial with a value of this measure. "
+                    "Check that the weights name levels that occur in your data."
+                )
+            parts.append(used[is_at[used.index]])
+        return parts
 
 
 def check_weights(weights: object) -> None:
@@ -30,16 +83,15 @@ def check_weights(weights: object) -> None:
         raise refuse(what, remedy)
 
 
-def pairwise(trials: pd.DataFrame, names: list[str]) -> list[Weights]:
-    """Return the weights of each later cell minus each earlier one. No factor gives no weight."""
+def pairwise(trials: pd.DataFrame, names: list[str]) -> list[Contrast]:
+    """Return each later cell minus each earlier one."""
     if not names:
-        return [{}]
-    levels = [levels_of(trials[name]) for name in names]
-    if math.prod(map(len, levels)) ** 2 > 2 * MAX_CELLS:
+        return [Contrast([{}], [1])]
+    if math.prod(trials[name].nunique() for name in names) ** 2 > 2 * MAX_CELLS:
         what = f"{' x '.join(names)} has too many levels to compare every pair of them"
         raise refuse(what, "Give the weights of one contrast, such as {180: 1, 120: -1}")
-    cells = levels[0] if len(names) == 1 else list(itertools.product(*levels))
-    return [{later: 1, first: -1} for first, later in itertools.combinations(cells, 2)]
+    pairs = itertools.combinations(cells_of(trials, names), 2)
+    return [Contrast([later, first], [1, -1]) for first, later in pairs]
 
 
 def from_text(weights: Mapping[str, float], n_factors: int) -> Weights:
@@ -54,60 +106,22 @@ def from_text(weights: Mapping[str, float], n_factors: int) -> Weights:
     }
 
 
-def _levels(names: list[str], cell: Any) -> dict[str, Any]:
-    levels = cell if isinstance(cell, tuple) else (cell,)
-    if len(levels) != len(names):
-        what = f"the weight of {cell!r} does not name one level of each of {', '.join(names)}"
-        raise refuse(what, 'With two factors, write weights such as {("post", 180): 1, ...}')
-    return dict(zip(names, levels, strict=True))
+def _key_name(cell: Row) -> str:
+    return "/".join(map(level_name, cell.values()))
 
 
-def rows_at(trials: pd.DataFrame, names: list[str], cell: Any) -> Flags:
-    """Return which rows are in the cell that a weight's key names."""
-    return selection.select(trials, _levels(names, cell))
+def key_in_words(cell: Row) -> str:
+    """Return a weight's cell for a sentence, such as "post/180°"."""
+    return "/".join(level_in_words(name, level) for name, level in cell.items())
 
 
-def key_in_words(names: list[str], cell: Any) -> str:
-    """Return a weight's key for a sentence, such as "post/180°"."""
-    return "/".join(itertools.starmap(level_in_words, _levels(names, cell).items()))
-
-
-def trials_by_level(
-    sample: Sample, used: pd.DataFrame, names: list[str], weights: Weights
-) -> list[pd.DataFrame]:
-    """Return the ``used`` trials at each level that has a weight, or all of them if none has."""
-    parts = []
-    for level in weights:
-        is_at, words = rows_at(sample.table, names, level), key_in_words(names, level)
-        if is_at[sample.group_rows].any() and not is_at[sample.subset_rows].any():
-            cause = f"only {sample.label} are analysed. {USE_ALL_TRIALS}"
-            raise NoResultError(f'No trials are left in the condition "{words}", because {cause}')
-        if not is_at[used.index].any():
-            raise NoResultError(
-                f'The condition "{words}" has no trial with a value of this measure. '
-                "Check that the weights name levels that occur in your data."
-            )
-        parts.append(used[is_at[used.index]])
-    return parts or [used]
-
-
-def names_of(contrasts: list[tuple[Weights, list[str]]]) -> dict[str, str]:
-    """Name the product of contrasts, each given with its factors, for a table and for a sentence.
+def names_of(*contrasts: Contrast) -> dict[str, str]:
+    """Name the product of contrasts for a table, and for a sentence.
 
     ``contrast`` is, for example, "180 - 120", and ``in_words`` is "180° - 120°".
     """
-
-    def key_name(names: list[str], cell: Any) -> str:
-        return "/".join(map(level_name, _levels(names, cell).values()))
-
     columns = {}
-    for column, name_of in (("contrast", key_name), ("in_words", key_in_words)):
-        texts = []
-        for weights, names in contrasts:
-            terms = [(weight, name_of(names, cell)) for cell, weight in weights.items()]
-            if sorted(weights.values()) == [-1, 1]:
-                texts.append(" - ".join(name for _, name in sorted(terms, reverse=True)))
-            else:
-                texts.append(", ".join(f"{weight:+g} at {name}" for weight, name in terms))
+    for column, name_of in (("contrast", _key_name), ("in_words", key_in_words)):
+        texts = [contrast.name(name_of) for contrast in contrasts if contrast.has_factors]
         columns[column] = texts[0] if len(texts) == 1 else " x ".join(f"({t})" for t in texts)
     return columns

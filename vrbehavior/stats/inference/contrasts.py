@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
+from vrbehavior.data import selection
 from vrbehavior.data.bare_table import Data
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
@@ -15,20 +16,14 @@ from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
 from vrbehavior.stats.display.formatting import cell_means
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
-from vrbehavior.stats.grouping.factors import (
-    IN_EVERY_CELL,
-    LACKED_A_CELL,
-    Factors,
-    check_has_factor,
-)
+from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors, check_has_factor
 from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, Sample, need_participants
 from vrbehavior.stats.inference import contrast_weights
-from vrbehavior.stats.inference.contrast_weights import Weights, key_in_words, pairwise, rows_at
-from vrbehavior.stats.inference.corrections import corrected
+from vrbehavior.stats.inference.contrast_weights import Contrast, Weights, key_in_words, pairwise
 
 
 def _adjusted_test(
-    scores: "pd.Series[float]", people: pd.DataFrame, factors: Factors, weights: Weights
+    scores: "pd.Series[float]", people: pd.DataFrame, factors: Factors, between: Contrast
 ) -> Row:
     """Return Welch's test of weighted group means, adjusted for covariates.
 
@@ -36,8 +31,7 @@ def _adjusted_test(
     residuals e and leverages h (HC2: MacKinnon and White 1985). The Bayes factor takes equal
     variances, as the JZS model does, so its t has the variance s² Σ a².
     """
-    members = [rows_at(people, factors.between, level) for level in weights]
-    is_in = np.column_stack(members or [np.ones(len(people), bool)])
+    is_in = np.column_stack([selection.select(people, group) for group in between.cells])
     need_participants(is_in.sum(axis=0).min(), 2, " in each group")
     covariates = coding.between_terms(people, Factors([], [], factors.covariates), people)[1:]
     design = np.hstack([is_in, *(term.columns for term in covariates)]).astype(float)
@@ -48,7 +42,7 @@ def _adjusted_test(
             "The contrast cannot be adjusted for these covariates: there are too few participants, "
             "or a covariate is fully determined by the group. Use fewer covariates."
         )
-    a = np.array(list(weights.values()) or [1.0]) @ solver[: len(sizes)]
+    a = np.array(between.weights) @ solver[: len(sizes)]
     residuals = scores.to_numpy() - design @ solver @ scores.to_numpy()
     variances = (a**2 * residuals**2 / (1 - leverage)) @ is_in
     estimate, se = float(a @ scores), np.sqrt(variances.sum())
@@ -56,47 +50,38 @@ def _adjusted_test(
         return intervals.t_test(estimate, 0, 0)
     df = se**4 / (variances**2 / (sizes - 1)).sum() * df_error / (sizes - 1).sum()
     s = np.sqrt(residuals @ residuals / df_error)
-    one_side = sum(map(abs, weights.values())) / 2 or 1
+    one_side = sum(weight for weight in between.weights if weight > 0)
     return intervals.t_test(estimate, se, df) | {
         "effect_size": estimate / s,
-        "effect_size_name": "Cohen's d" if weights else "Cohen's dz",
+        "effect_size_name": "Cohen's d" if between.has_factors else "Cohen's dz",
         "bf10": jzs_bayes_factor(estimate / (s * np.sqrt(a @ a)), one_side**2 / (a @ a), df_error),
     }
 
 
 def _equivalence(row: Row, bound: float | None) -> Row:
     """Return two one-sided tests (Schuirmann 1987)."""
-    size, df = abs(row["estimate"]), row["df"]
-    se = (row["ci_high"] - row["estimate"]) / stdtrit(df, 0.975)
+    size, se, df = abs(row["estimate"]), row["se"], row["df"]
     result = {"equivalent_within": size + stdtrit(df, 0.95) * se, "equivalence_bound": bound}
     return result | ({} if bound is None else {"p_equivalence": stdtr(df, (size - bound) / se)})
 
 
-def _one_contrast(factors: Factors, of_cells: Weights, of_groups: Weights, sample: Sample) -> Row:
-    used = factors.complete(sample)
-    parts = contrast_weights.trials_by_level(sample, used, factors.within, of_cells)
-    groups = pd.concat(contrast_weights.trials_by_level(sample, used, factors.between, of_groups))
+def _one_contrast(factors: Factors, within: Contrast, between: Contrast, sample: Sample) -> Row:
+    used = factors.usable_trials(sample)
+    parts = within.trials_by_cell(sample, used)
+    groups = pd.concat(between.trials_by_cell(sample, used))
     # Those in other groups are not counted as left out: the contrast is not about them.
     n_others = len(sample.people()) - groups["participant"].nunique()
     used, *parts = (own[own.index.isin(groups.index)] for own in (used, *parts))
     sample.keep(used)
     values = pd.concat([sample.scores(part) for part in parts], axis=1).dropna()
-    scores = (values * (list(of_cells.values()) or 1)).sum(axis=1)
-    need_participants(len(scores), 2, IN_EVERY_CELL)
-    people = factors.people(used).loc[scores.index]
-    factors.check_groups(used, people)
+    scores = (values * within.weights).sum(axis=1)
+    people = factors.tested_people(used, scores.index)
     sample.keep_people(pd.concat(parts), scores.index, LACKED_A_CELL)
-    row = _adjusted_test(scores, people, factors, of_groups)
-    values.columns = pd.Index([key_in_words(factors.within, cell) for cell in of_cells] or [""])
-    members = {
-        key_in_words(factors.between, group): values[rows_at(people, factors.between, group)]
-        for group in of_groups
-    }
-    described = {
-        ", ".join(filter(None, [group, cell])): own[cell]
-        for group, own in (members or {"": values}).items()
-        for cell in values.columns
-    }
+    row = _adjusted_test(scores, people, factors, between)
+    described = {}
+    for group, (column, cell) in itertools.product(between.cells, enumerate(within.cells)):
+        name = ", ".join(key_in_words(levels) for levels in (group, cell) if levels)
+        described[name] = values[selection.select(people, group)].iloc[:, column]
     return row | {
         "n_left_out": len(sample.people(sample.group_rows)) - n_others - len(scores),
         "cell_means": cell_means(sample.dv, described),
@@ -193,24 +178,26 @@ def contrast(
     analysis = Analysis("contrast", data, dv, subset, by)
     factors = Factors.of(analysis, within, between, covariates)
     check_has_factor(factors.within + factors.between)
-    given = [weights] if isinstance(weights, Mapping) else None
-    of_cells = given if given and factors.within else pairwise(analysis.trials, factors.within)
-    of_groups = (
-        given if given and not factors.within else pairwise(analysis.trials, factors.between)
-    )
+
+    def contrasts_of(names: list[str]) -> list[Contrast]:
+        """The weights are those of the within factors or, without any, of the groups."""
+        if isinstance(weights, Mapping) and names == (factors.within or factors.between):
+            return [Contrast.of(weights, names)]
+        return pairwise(analysis.trials, names)
+
+    pairs = list(itertools.product(contrasts_of(factors.within), contrasts_of(factors.between)))
 
     def compute(sample: Sample) -> Iterator[Row]:
-        if not of_cells or not of_groups:
+        if not pairs:
             raise NoResultError(
                 "A contrast compares levels, but a factor has only one in the data."
             )
-        for cell_weights, group_weights in itertools.product(of_cells, of_groups):
-            row = sample.attempt(partial(_one_contrast, factors, cell_weights, group_weights))
+        for of_cells, of_groups in pairs:
+            row = sample.attempt(partial(_one_contrast, factors, of_cells, of_groups))
             row |= _equivalence(row, equivalence_bound) if "t" in row else {}
-            sides = [(group_weights, factors.between), (cell_weights, factors.within)]
-            yield row | contrast_weights.names_of([side for side in sides if side[0]])
+            yield row | contrast_weights.names_of(of_groups, of_cells)
 
-    table = analysis.tabulate(
+    return analysis.tabulate(
         compute,
         labels=["contrast"],
         columns=[*TEST, "equivalent_within", "equivalence_bound", "p_equivalence", "bf10"],
@@ -218,5 +205,5 @@ def contrast(
         in_words="",
         cell_means="",
         adjusted_for=", ".join(factors.covariates),
+        correction=correction,
     )
-    return corrected(table, correction)

@@ -15,7 +15,6 @@ from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.factors import check_covariate
 from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
-from vrbehavior.stats.inference.corrections import corrected
 
 # The variance of Fisher's z, times n - 3. That of ranks is from Fieller et al. 1957.
 _VARIANCES = {"pearson": 1.0, "spearman": 1.06}
@@ -118,7 +117,7 @@ def correlation(
         for name in names:
             yield sample.attempt(partial(_correlate, name, method)) | {"covariate": name}
 
-    table = analysis.tabulate(
+    return analysis.tabulate(
         compute,
         measure="r of {}",
         labels=["covariate"],
@@ -126,5 +125,5 @@ def correlation(
         across=names,
         estimator=method,
         pooled_over=analysis.pooled_over(),
+        correction=correction,
     )
-    return corrected(table, correction)

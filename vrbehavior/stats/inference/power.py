@@ -20,10 +20,11 @@ from vrbehavior.data.measures import VALUE
 from vrbehavior.errors import NoResultError, check_range, quoted, refuse
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors
+from vrbehavior.stats.grouping.levels import cells_of
 from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, group_scores
 from vrbehavior.stats.grouping.tables import ESTIMATE, Analysis, By, Row, Sample, need_participants
 from vrbehavior.stats.inference import contrast_weights
-from vrbehavior.stats.inference.contrast_weights import Weights
+from vrbehavior.stats.inference.contrast_weights import Contrast, Weights
 
 GROUP_SIZES = (8, 12, 16, 24, 32, 48, 64, 96, 128)
 N_STUDIES = 4000
@@ -72,7 +73,7 @@ class _Cell:
 
 
 def _errors(
-    cells: list[_Cell], weights: Floats, n_trials: int | None, rng: np.random.Generator
+    cells: list[_Cell], weights: list[float], n_trials: int | None, rng: np.random.Generator
 ) -> Floats:
     sizes = np.bincount(cells[0].person)
     n_parts = max(int(_POOL * (n_trials or sizes.max()) // _TRIALS_AT_ONCE), 20)
@@ -100,12 +101,12 @@ def _t_test_power(
     return np.asarray((np.abs(apart) > critical).mean(axis=1))
 
 
-def _pilot(sample: Sample, factors: Factors, weights: Weights) -> tuple[list[_Cell], float, int]:
+def _pilot(sample: Sample, factors: Factors, planned: Contrast) -> tuple[list[_Cell], float, int]:
     """Return the pilot's cells, the variance of its scores within groups, and that one's df."""
-    used = factors.complete(sample)
-    parts = contrast_weights.trials_by_level(sample, used, factors.within, weights)
+    used = factors.usable_trials(sample)
+    parts = planned.trials_by_cell(sample, used)
     table = pd.concat([sample.scores(part) for part in parts], axis=1).dropna()
-    scores = (table * (list(weights.values()) or 1)).sum(axis=1)
+    scores = (table * planned.weights).sum(axis=1)
     people = factors.people(used).loc[scores.index]
     groups = scores.groupby([people[name] for name in factors.between] or np.zeros(len(scores)))
     need_participants(len(scores), 2 + max(groups.ngroups, 1))
@@ -115,25 +116,25 @@ def _pilot(sample: Sample, factors: Factors, weights: Weights) -> tuple[list[_Ce
         raise NoResultError(
             "Power cannot be estimated: all pilot participants have the same score."
         )
-    every = sample.table.take(sample.group_rows)
-    shown = contrast_weights.trials_by_level(sample, every, factors.within, weights)
+    shown = planned.trials_by_cell(sample, sample.table.take(sample.group_rows))
     kept = [part[part["participant"].isin(scores.index)] for part in parts]
-    sample.keep_people(used, scores.index, LACKED_A_CELL if weights else "")
+    sample.keep_people(used, scores.index, LACKED_A_CELL if planned.has_factors else "")
     return [_Cell.of(*pair, sample.dv) for pair in zip(shown, kept, strict=True)], variance, df
 
 
-def _planned_weights(trials: pd.DataFrame, names: list[str], weights: Weights | None) -> Weights:
+def _planned_contrast(trials: pd.DataFrame, names: list[str], weights: Weights | None) -> Contrast:
     """Return the weights given, or else those of the second level minus the first."""
     if isinstance(weights, str):
         what = "power is computed for one contrast, and not for all pairs"
         raise refuse(what, "Give that contrast's weights, such as {180: 1, 120: -1}")
     if weights is not None:
         contrast_weights.check_weights(weights)
-        return weights
+        return Contrast.of(weights, names)
     if names and (n := math.prod(trials[name].nunique() for name in names)) != 2:
         what = f"{quoted(' x '.join(names))} has {n} levels, so it is unclear which two to compare"
         raise refuse(what, "Keep two levels with a filter, or give the weights of a contrast")
-    return dict(reversed([*contrast_weights.pairwise(trials, names)[0].items()]))
+    cells = cells_of(trials, names)
+    return Contrast(cells, [-1, 1] if names else [1])
 
 
 def _choices(name: str, values: int | Sequence[int], least: int, most: int) -> list[int]:
@@ -240,24 +241,23 @@ def power(
     n_groups = 2 if change_over or not (within or weights is not None) else 1
     compared = change_over or within or ("disparity_deg" if n_groups == 1 else None)
     factors = Factors.of(analysis, compared, between, None)
-    planned = _planned_weights(analysis.trials, factors.within, weights)
+    planned = _planned_contrast(analysis.trials, factors.within, weights)
     has_repeats = analysis.trials.duplicated(["participant", *factors.within]).any()
     if n_trials is not None and isinstance(pilot, pd.DataFrame) and not has_repeats:
         what = "the number of trials cannot be planned from one row per participant and condition"
         raise refuse(what, "Leave out n_trials, or pass a table with a row for each trial")
-    sizes_of_weights = np.array(list(planned.values()) or [1.0])
 
     def curves(sample: Sample) -> Iterator[Row]:
         cells, variance, df = _pilot(sample, factors, planned)
         rng = np.random.default_rng(seed)
         # What trials do not explain of the pilot's variance is how people truly differ.
-        noise = float(np.nanvar(_errors(cells, sizes_of_weights, None, rng)))
+        noise = float(np.nanvar(_errors(cells, planned.weights, None, rng)))
         true_sd = np.sqrt(max(variance - noise, 0))
         shrink = np.sqrt(variance / max(variance, noise))
         differences = difference * np.sqrt(np.append(df, chdtri(df, [0.975, 0.025])) / df)
         typical = round(np.mean([np.bincount(cell.person).mean() for cell in cells]))
         for length in lengths:
-            scores = shrink * _errors(cells, sizes_of_weights, length, rng)
+            scores = shrink * _errors(cells, planned.weights, length, rng)
             scores += rng.normal(0, true_sd, _POOL)
             for size in sizes:
                 studies = np.random.default_rng([seed, size])
@@ -269,7 +269,7 @@ def power(
                 yield shares | facts
                 advance(1)
 
-    named = contrast_weights.names_of([(planned, factors.within)])
+    named = contrast_weights.names_of(planned)
     measure = f"change in {dv} over {change_over}" if change_over else dv
     n_rows = len(sizes) * len(lengths) * analysis.trials["setup"].nunique()
     with progress("Simulating studies", n_rows) as advance:

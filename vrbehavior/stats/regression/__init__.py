@@ -4,8 +4,7 @@ from vrbehavior.data.bare_table import Data
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.factors import Factors
 from vrbehavior.stats.grouping.tables import Analysis, By
-from vrbehavior.stats.inference.corrections import corrected
-from vrbehavior.stats.regression.coefficients import coefficient_table
+from vrbehavior.stats.regression.fitting import coefficient_table
 from vrbehavior.stats.regression.model import Model
 
 
@@ -91,7 +90,7 @@ def mixed_model(
     analysis = Analysis("mixed_model", data, dv, subset, by)
     factors = Factors.of(analysis, within, between, covariates)
     model = Model(analysis, factors, "reml", slopes, random, items)
-    return corrected(coefficient_table(model), correction)
+    return coefficient_table(model, correction)
 
 
 def binomial_model(
@@ -169,7 +168,7 @@ def binomial_model(
     analysis = Analysis("binomial_model", data, dv, subset, by)
     factors = Factors.of(analysis, within, between, covariates)
     model = Model(analysis, factors, method, slopes, random, items)
-    return corrected(coefficient_table(model), correction)
+    return coefficient_table(model, correction)
 
 
 def count_model(
@@ -247,4 +246,4 @@ def count_model(
     analysis = Analysis("count_model", data, dv, subset, by)
     factors = Factors.of(analysis, within, between, covariates)
     model = Model(analysis, factors, method, slopes, random, items)
-    return corrected(coefficient_table(model), correction)
+    return coefficient_table(model, correction)

@@ -1,17 +1,23 @@
-"""Fit a model with the estimator that it asks for."""
+"""Fit a model, and give a row for each coefficient and for each joint test of several."""
+
+import itertools
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.special import fdtrc, ndtri
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import VALUE
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.cr2 import RobustFit, fit_glm, robust_errors
-from vrbehavior.stats._estimators.dispersion import dispersion
 from vrbehavior.stats._estimators.glmm import fit_glmm
 from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
+from vrbehavior.stats.display.formatting import marginal_means
+from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
-from vrbehavior.stats.grouping.tables import Row
+from vrbehavior.stats.grouping.tables import TEST, Row, Sample, need_participants
 from vrbehavior.stats.regression import checks
 from vrbehavior.stats.regression.model import Model
 
@@ -25,12 +31,30 @@ _OVERDISPERSED = {
     "cr2": "The cluster-robust standard errors allow for that.",
     "glmm": "The standard errors may be too small. To allow for that, pass method='cr2'.",
 }
+_NEGLIGIBLE_DISPERSION = 1.1  # standard errors are then within 5% of what they should be
+_COLUMNS = ["unit", "se", *TEST[:2], "F", "df1", "df2", *TEST[2:]]
+_RATIOS = {"binomial": "odds ratio", "poisson": "rate ratio"}
+_LEAST_DF = 0.9  # two participants give 1, but for rounding
 
 
-def fit_model(
+def _dispersion(y: Floats, mu: Floats, n_parameters: int) -> tuple[float, bool]:
+    """Return Pearson's Σ (y - μ)² / μ over its degrees of freedom, and whether that is too large.
+
+    It is too large above 1.1, if a one-sided test at 5% puts it above 1. For Poisson counts each
+    term has the variance 2 + 1 / μ, which for rare counts is far more than χ² has.
+    """
+    y, mu = y[mu > 0], mu[mu > 0]
+    if (df := len(y) - n_parameters) < 1:
+        return np.nan, False
+    ratio = float((np.square(y - mu) / mu).sum() / df)
+    critical = 1 + ndtri(0.95) * np.sqrt((2 + 1 / mu).sum()) / df
+    return ratio, ratio > max(_NEGLIGIBLE_DISPERSION, critical)
+
+
+def _fit(
     model: Model, used: pd.DataFrame, design: Floats, within: list[coding.Term]
 ) -> tuple[Fit, Row]:
-    """Return the fit, and the facts and notes that hold for all its rows."""
+    """Return the fit, and the facts that hold for all its rows."""
     y, person = used[VALUE].to_numpy(), pd.factorize(used["participant"])[0]
     checks.check_design(model, used, design, person)
     binomial, n_parameters = model.is_binomial, design.shape[1]
@@ -52,12 +76,86 @@ def fit_model(
             n_parameters += int(effects.is_free.sum())
         else:
             fit = fit_mixed(design, effects, y)
-    facts: Row = {"singular": fit.is_singular, "note": SINGULAR if fit.is_singular else ""}
+    facts: Row = {"singular": fit.is_singular}
     if model.family == "poisson":
-        facts["dispersion"], facts["overdispersed"] = dispersion(y, mu, n_parameters)
-    if facts.get("overdispersed"):
-        facts["note"] = (
-            f"The counts are overdispersed: their variance is {facts['dispersion']:.2f} times what "
-            f"a Poisson model expects. {_OVERDISPERSED[model.estimator]} {facts['note']}"
-        ).strip()
+        facts["dispersion"], facts["overdispersed"] = _dispersion(y, mu, n_parameters)
     return fit, facts
+
+
+def _coefficient(fit: Fit, column: int, term: coding.Term, model: Model) -> Row:
+    is_slope = "disparity_deg" in term.factors and "disparity_deg" in model.slopes
+    in_ms = is_slope and model.unit == "s"
+    factor = (1000 if in_ms else 1) / term.scale
+    estimate = fit.coefficients[column] * factor
+    se = np.sqrt(fit.covariance[column, column]) * factor
+    if not (df := fit.joint_test(slice(column, column + 1))[1]) > _LEAST_DF:
+        return {"note": "There are too few participants or items to test this effect."}
+    row = intervals.t_test(estimate, se, df)
+    if model.family:
+        row |= {"effect_size": np.exp(estimate), "effect_size_name": _RATIOS[model.family]}
+    elif "t" in row:
+        r = row["t"] / np.hypot(row["t"], np.sqrt(df))
+        row |= {"effect_size": r, "effect_size_name": "r from t"}
+    return row | {"unit": ("ms" if in_ms else model.unit) + ("/°" if is_slope else "")}
+
+
+def _effect_rows(fit: Fit, term: coding.Term, place: slice, model: Model) -> Iterator[Row]:
+    """Yield a row for each of an effect's coefficients. Several are led by their joint test."""
+    if (df1 := len(term.labels)) > 1:
+        f, df2 = fit.joint_test(place)
+        test = {"F": f, "df1": df1, "df2": df2, "p": fdtrc(df1, df2, f)}
+        lack = {
+            "note": "There are too few participants to test all levels of this effect together."
+        }
+        yield {"comparison": "any"} | (test if df2 > _LEAST_DF else lack)
+    for column, label, words in zip(
+        itertools.count(place.start), term.labels, term.labels_in_words
+    ):
+        yield {"comparison": label, "in_words": words} | _coefficient(fit, column, term, model)
+
+
+def coefficient_table(model: Model, correction: str | None) -> Result:
+    """Fit the model to each setup and level of ``by``, and return the rows of all its effects."""
+    factors = model.factors
+
+    def compute(sample: Sample) -> Iterator[Row]:
+        used = factors.usable_trials(sample, *model.items)
+        factors.check_cells(used, model.categories)
+        people = factors.people(used)
+        factors.check_groups(used, people)
+        need_participants(len(people), 3)
+        within = coding.within_terms(used, factors.within, model.slopes)
+        between = coding.between_terms(used, factors, people)
+        terms = [first * second for second in within for first in between]
+        fit, facts = _fit(model, used, coding.stacked(terms), within)
+        if facts.get("overdispersed"):
+            sample.notes += (
+                f"The counts are overdispersed: their variance is {facts['dispersion']:.2f} times "
+                f"what a Poisson model expects. {_OVERDISPERSED[model.estimator]}",
+            )
+        if fit.is_singular:
+            sample.notes += (SINGULAR,)
+        for term, place in list(zip(terms, coding.places(terms), strict=True))[1:]:
+            rows = list(_effect_rows(fit, term, place, model))
+            if set(term.factors) <= set(model.categories):
+                values = used[["participant", *term.factors, VALUE]]
+                rows[0]["cell_means"] = marginal_means(model.dv, values, term.factors)
+            yield from (row | facts | {"effect": term.name} for row in rows)
+
+    of_counts: Row = {"dispersion": np.nan, "overdispersed": False}
+    return model.analysis.tabulate(
+        compute,
+        weighting=model.analysis.name.replace("_", " mixed " if model.estimator == "glmm" else " "),
+        labels=["effect", "comparison"],
+        columns=_COLUMNS,
+        across=factors.names,
+        correction=correction,
+        estimator=model.estimator,
+        random_slopes=" x ".join(model.random),
+        random_items="".join(model.items),
+        singular=False,
+        in_words="",
+        cell_means="",
+        adjusted_for=", ".join(factors.covariates),
+        **(of_counts if model.family == "poisson" else {}),
+    )

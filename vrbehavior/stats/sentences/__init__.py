@@ -1,16 +1,49 @@
 """Results as sentences in APA style: where a row applies, what it says, and what qualifies it."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import pandas as pd
 
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.data.words import in_words
+from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.stats.display.formatting import effect_in_words, without_advice
 from vrbehavior.stats.grouping.levels import cell_name, level_name
+from vrbehavior.stats.grouping.scores import ENOUGH_FOR_EX_GAUSSIAN
 from vrbehavior.stats.grouping.tables import Row, default_subset
-from vrbehavior.stats.sentences.caveats import caveats
 from vrbehavior.stats.sentences.claims import KINDS
 from vrbehavior.stats.sentences.phrases import comparison, has, on_trials
 
 _WHOLE_TABLE = "Pass the table that a function of vb.stats returned, with all of its columns"
+_DESPITE_OVERDISPERSION = {
+    "glmm": "so the standard errors may be too small",
+    "cr2": "which the cluster-robust standard errors allow for",
+}
+
+
+def _caveats(row: Row) -> Iterator[str]:
+    """Yield what a reader must know beside the result."""
+    facts = {name: value for name, value in row.items() if has(row, name)}
+    own = ["", *facts.get("effect", "").split(" x ")]
+    if others := [name for name in facts.get("adjusted_for", "").split(", ") if name not in own]:
+        yield f"the model adjusted for {in_words(others)}"
+    if n := int(facts.get("n_left_out", 0)):
+        total = n + int(facts.get("n_participants", facts.get("pilot_participants", 0)))
+        verb = "was" if n == 1 else "were"
+        yield f"{n:,} of {total:,} participants {verb} left out for lack of data"
+    if n := int(facts.get("n_trials_left_out", 0)):
+        yield f"the analysis left out {counted(n, 'trial')} on which a factor's value was missing"
+    if facts.get("singular"):
+        yield "the fit was singular"
+    if facts.get("overdispersed"):
+        so = _DESPITE_OVERDISPERSION[row["estimator"]]
+        yield f"the counts were overdispersed (dispersion = {row['dispersion']:.2f}), {so}"
+    if (n := facts.get("fewest_trials", np.inf)) < ENOUGH_FOR_EX_GAUSSIAN:
+        yield f"ex-Gaussian fits need {ENOUGH_FOR_EX_GAUSSIAN} trials, and one had only {n:.0f}"
+    if "pooled_over" in facts:
+        yield f"trials were pooled over {in_words(row['pooled_over'].split(', '))}"
+    if facts.get("estimator") == "trials":
+        yield "the mean pools all trials, so participants with more trials count for more"
 
 
 def _no_result(row: Row, note: str) -> str:
@@ -28,7 +61,7 @@ def _statement(row: Row) -> str:
     note = without_advice(row["note"]).removesuffix(".") if has(row, "note") else ""
     if "dv" in row and kind.essential in row and not has(row, kind.essential):
         return _no_result(row, note)
-    text = "; ".join([kind.claim(row), *caveats(row)])
+    text = "; ".join([kind.claim(row), *_caveats(row)])
     # The Methods state the usual trials once, so that only others need saying.
     if "trial_subset" in row:
         usual = default_subset(row["dv"]).replace("_", " ")
