@@ -44,14 +44,15 @@ def _trials(data: Record) -> pd.DataFrame:
 
 def _without(data: Data, dropped: "pd.Series[bool]", reason: str) -> Data:
     """Leave trials out. Even a rule that drops none is recorded, for the Methods section."""
-    old, contents = contents_of(data), contents_of(data.filter(~dropped, reason=reason))
+    old = contents_of(data)
     gone = old.trials[dropped].drop(columns=old.key).dropna(axis=1, how="all")
     columns = {EXCLUDED_PREFIX + name: gone[name].array for name in gone.columns}
     listed = old.keyed(np.flatnonzero(dropped), {"reason": reason, **columns})
     exclusions = stacked_exclusions([old.exclusions, listed])
-    rules = [*contents.settings.get("exclusion_rules", []), reason]
-    settings = {**contents.settings, "exclusion_rules": rules}
-    return record_of(type(data), replace(contents, exclusions=exclusions, settings=settings))
+    rules = [*old.settings.get("exclusion_rules", []), reason]
+    settings = {**old.settings, "exclusion_rules": rules}
+    kept = old.take(np.flatnonzero(~dropped))
+    return record_of(type(data), replace(kept, exclusions=exclusions, settings=settings))
 
 
 def _warn_of_unjudged(trials: pd.DataFrame, judged: "pd.Series[float]", lacking: str) -> None:

@@ -9,14 +9,19 @@ from typing import Annotated, Any, Literal, Self
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
+from vrbehavior import exclude, stats
 from vrbehavior._utils.toml_settings import Settings
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior, load
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.storage import is_saved
 from vrbehavior.data.withdrawal import withdrawn_names
+from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import DataWarning, quoted, refuse
+from vrbehavior.io.finding.discovery import input_files
 from vrbehavior.io.layout.layout_file import Words
+from vrbehavior.io.reading import read
+from vrbehavior.stats.grouping.levels import cell_name, groups_of
 
 MAX_TESTS = 100
 
@@ -107,8 +112,7 @@ class PlannedTest(Settings):
 
     def run(self, behavior: Behavior) -> pd.DataFrame:
         """Return the test's table."""
-        from vrbehavior import stats
-        from vrbehavior.stats.inference.contrast_weights import from_text
+        from vrbehavior.stats.inference.contrast_weights import from_text  # slow to import
 
         function = getattr(stats, self.kind)
         options = self.model_dump(exclude={"kind", "name"}, exclude_none=True)
@@ -129,8 +133,6 @@ class PlannedTest(Settings):
 
     def _check_groups(self, trials: pd.DataFrame) -> None:
         """Refuse a group of one, which is most often a misspelt name in the participants sheet."""
-        from vrbehavior.stats.grouping.levels import cell_name, groups_of
-
         between = list(self.between or ())
         people = trials.dropna(subset=between).drop_duplicates("participant")
         for group, members in groups_of(people, between):
@@ -172,14 +174,10 @@ class StudyFile(Settings):
 
     def input_files(self) -> list[Path]:
         """Return every file that may be read, and so must not be replaced."""
-        from vrbehavior.io.finding.discovery import input_files
-
         others = filter(None, [self.data.layout, self.data.participants])
         return [*input_files([Path(log) for log in self.data.logs]), *map(Path, others)]
 
     def _after_exclusions(self, behavior: Behavior) -> Behavior:
-        from vrbehavior import exclude
-
         rules = self.exclusions
         if gone := withdrawn_names(contents_of(behavior), self.withdrawn):
             stays = ~behavior["participant"].isin(gone)
@@ -225,9 +223,6 @@ class StudyFile(Settings):
 
     def run(self) -> Behavior:
         """Read, analyse, and then exclude: participants first, and then trials."""
-        from vrbehavior.detection.analysis import analyze
-        from vrbehavior.io.reading import read
-
         if given := self._given_actions():
             return self._after_exclusions(given)
         study = read(self.data.logs, **self.data.model_dump(exclude={"logs"}))
