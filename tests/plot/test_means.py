@@ -219,7 +219,7 @@ def test_setups_are_not_pooled_and_trials_with_no_level_are_counted(study):
         ({"by": "group", "panels": "group"}, "'group' twice"),
         ({"dv": "slope_ms_per_deg", "by": "disparity_deg"}, "across all disparities"),
         ({"by": ["visit", "rt_s"]}, "lines"),
-        ({"intervals": "se"}, "auto, within or between"),
+        ({"intervals": "se"}, "auto, within, between"),
     ],
 )
 def test_a_figure_that_makes_no_sense_is_refused(study, options, message):

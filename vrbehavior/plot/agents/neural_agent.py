@@ -100,7 +100,6 @@ def _draw_choices(ax: Axes, probabilities: Mapping[str, float]) -> None:
     ax.set_xlabel(f"Chooses {best}", fontsize=9)
     ax.set_ylabel("Probability", fontsize=8, labelpad=0)
     ax.tick_params(labelsize=7)
-    ax.spines[["top", "right"]].set_visible(False)
 
 
 def _size_in(account: Thinking) -> tuple[float, float]:
@@ -116,7 +115,7 @@ def draw_thinking(account: Thinking, ax: Axes, caption: bool = True) -> Axes:
         for place, panel in enumerate(row):
             if panel.probabilities:
                 bars = ax.inset_axes(((place + 0.14) / len(row), 0.12, 0.84 / len(row), 0.18))
-                _draw_choices(bars, panel.probabilities)
+                _draw_choices(style.axes(bars), panel.probabilities)
                 bottom = 0.3
     for number, row in enumerate(account.rows, 1):
         height = (1 - bottom) / len(account.rows)

@@ -8,7 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from vrbehavior.errors import check_range, quoted, refuse
+from vrbehavior.data.selection import check_choice
+from vrbehavior.errors import check_range, refuse
 from vrbehavior.modeling.quadrature import experiment, observers, shapes
 from vrbehavior.modeling.quadrature.constants import DEFAULTS, N_POSITIONS, RING_DEG, Constants
 from vrbehavior.plot.drawing import labels, style
@@ -97,21 +98,6 @@ def similarity(
     return ax
 
 
-def _draw_estimate(ax: Axes, grid_deg: np.ndarray, mean: np.ndarray, *band: np.ndarray) -> None:
-    estimate, *limits = (np.interp(_CURVE_DEG, grid_deg, y, period=360) for y in (mean, *band))
-    ax.plot(_CURVE_DEG, estimate, color=style.COLOURS[1], label="Observer's estimate")
-    if limits:
-        look: dict[str, Any] = {"color": style.COLOURS[1], "label": "95% credible band"}
-        ax.fill_between(_CURVE_DEG, limits[0], limits[1], alpha=0.2, lw=0, **look)
-
-
-def _checked_observer(observer: str) -> str:
-    if observer not in observers.OBSERVERS:
-        remedy = f"Choose {' or '.join(observers.OBSERVERS)}"
-        raise refuse(f"there is no model observer called {quoted(observer)}", remedy)
-    return observer
-
-
 def belief(
     polygon: ArrayLike,
     angle_deg: float,
@@ -164,7 +150,8 @@ def belief(
     True
     """
     check_range("n_seen", n_seen, 3, N_POSITIONS, "angles")
-    if _checked_observer(observer) != "quadrature" and n_seen != N_POSITIONS:
+    check_choice("model observer", observer, observers.OBSERVERS)
+    if observer != "quadrature" and n_seen != N_POSITIONS:
         what = "only the quadrature observer can be stopped early with n_seen"
         raise refuse(what, "Leave out n_seen for the hill-climbing observer")
     (first, second), ax = _pair(polygon, angle_deg, is_match), style.axes(ax)
@@ -174,11 +161,16 @@ def belief(
     state: observers.Belief | observers.Search
     if observer == "quadrature":
         state = list(observers.beliefs(ring, threshold, constants))[: int(n_seen) - 2][-1]
+        grid_deg: np.ndarray = observers.GRID_DEG
         curves = np.expm1([state.mean + z * observers.Z_95 * state.sd for z in (0, -1, 1)])
-        _draw_estimate(ax, observers.GRID_DEG, *curves)
     else:
         state = observers.climb(ring, threshold, constants)
-        _draw_estimate(ax, RING_DEG, observers.interpolated(ring, state.seen))
+        grid_deg, curves = RING_DEG, observers.interpolated(ring, state.seen)[None]
+    estimate, *band = (np.interp(_CURVE_DEG, grid_deg, curve, period=360) for curve in curves)
+    ax.plot(_CURVE_DEG, estimate, color=style.COLOURS[1], label="Observer's estimate")
+    if band:
+        look: dict[str, Any] = {"color": style.COLOURS[1], "label": "95% credible band"}
+        ax.fill_between(_CURVE_DEG, band[0], band[1], alpha=0.2, lw=0, **look)
     seen = np.unique(state.seen % N_POSITIONS)
     seen_deg = (RING_DEG[seen] + 180) % 360 - 180
     ax.plot(seen_deg, ring[seen], "o", color=style.COLOURS[1], markersize=4, label="Imagined")
@@ -195,7 +187,8 @@ def _finish_effort(ax: Axes, caption: bool, text: str) -> None:
 
 
 def _correct_pairs(results: pd.DataFrame, observer: str) -> pd.DataFrame:
-    own = experiment.checked(results)["observer"] == _checked_observer(observer)
+    check_choice("model observer", observer, observers.OBSERVERS)
+    own = experiment.checked(results)["observer"] == observer
     return results[own & results["correct"]]
 
 

@@ -6,14 +6,14 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from vrbehavior.data.bare_table import Data, as_record
+from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import VALUE, having
 from vrbehavior.errors import NoResultError
 from vrbehavior.plot.behavior.histograms import beside_people
-from vrbehavior.plot.drawing import error_bars, labels, selection, style
+from vrbehavior.plot.drawing import error_bars, labels, style
+from vrbehavior.plot.drawing.chart import DISPARITY, new_chart
 from vrbehavior.plot.drawing.estimates import LIMITS, cell_means
 from vrbehavior.plot.drawing.layout import Layout, Line
-from vrbehavior.plot.drawing.selection import DISPARITY
 from vrbehavior.stats.descriptives.summaries import PHASES
 
 if TYPE_CHECKING:
@@ -68,21 +68,18 @@ def rt_by_actions(
     >>> ax = vb.plot.rt_by_actions(behavior)
     >>> ax.figure.savefig("times_by_actions.png")
     """
-    data = as_record(data)
-    with style.drawing(ax) as ax:
-        trials, label = selection.of_one_setup(data, "n_actions", subset, "rt_s")
+    with new_chart(data, ax, caption) as (chart, ax):
+        trials = chart.trials_of_one_setup("n_actions", subset, "rt_s")
         trials = having(trials.assign(line=trials[VALUE].clip(upper=_LAST_LINE)), "rt_s")
         has_enough = trials.groupby(_LAYOUT.factors)[VALUE].transform("size") > _FEW_TRIALS
         cells = cell_means(trials[has_enough], "rt_s", _LAYOUT.factors, within=DISPARITY)
         counts, look = sorted(set(trials["line"])), {"linestyle": "none", **error_bars.OUTLINED}
         looks = {int(n): style.look(series) | look for series, n in enumerate(counts)}
-        lines, dots = _count_lines(looks, _LAST_LINE), error_bars.TRIAL_DOTS
+        lines = _count_lines(looks, _LAST_LINE)
         error_bars.draw(
-            ax, _LAYOUT, lines, cells, trials, dots=dots, from_zero=True, legend_title=_TITLE
+            chart, _LAYOUT, lines, cells, trials, dots="trial", from_zero=True, legend_title=_TITLE
         )
         ax.set_ylabel(labels.of_measure("rt_s"))
-        facts = error_bars.in_words(cells), "Each small dot is one trial"
-        style.caption(ax, data, label, *facts, show=caption)
     return ax
 
 
@@ -129,9 +126,8 @@ def action_counts(
     """
     if not isinstance(data, Data):
         return beside_people(data, "n_actions", subset, ax, caption)
-    data = as_record(data)
-    with style.drawing(ax) as ax:
-        trials, label = selection.of_one_setup(data, "n_actions", subset)
+    with new_chart(data, ax, caption) as (chart, ax):
+        trials = chart.trials_of_one_setup("n_actions", subset)
         counts, each = trials[VALUE].clip(upper=_LAST_BAR), range(_LAST_BAR + 1)
         percent = pd.concat(trials.assign(line=n, **{VALUE: 100.0 * (counts == n)}) for n in each)
         cells = cell_means(percent, VALUE, _LAYOUT.factors, within=DISPARITY)
@@ -140,8 +136,7 @@ def action_counts(
         looks = {n: look | {"color": colormaps["cividis"]((n + 1) / 6)} for n in each}
         lines = _count_lines(looks, _LAST_BAR)
         ax.set(ylabel="Trials (%)", ylim=(0, 100), yticks=range(0, 101, 20))
-        error_bars.draw(ax, _LAYOUT, lines, cells, trials, as_bars=True, legend_title=_TITLE)
-        style.caption(ax, data, label, error_bars.in_words(cells), show=caption)
+        error_bars.draw(chart, _LAYOUT, lines, cells, trials, as_bars=True, legend_title=_TITLE)
     return ax
 
 
@@ -183,9 +178,8 @@ def phases(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['Planning', 'Action', 'Decision', 'No action: whole trial']
     """
-    data = as_record(data)
-    with style.drawing(ax) as ax:
-        trials, label = selection.of_one_setup(data, "acted", subset, "rt_s", *PHASES)
+    with new_chart(data, ax, caption) as (chart, ax):
+        trials = chart.trials_of_one_setup("acted", subset, "rt_s", *PHASES)
         turned = having(trials, "planning_s").query("disparity_deg > 0")
         if turned.empty:
             raise NoResultError("No trial above 0° has an action, so there are no phases to draw.")
@@ -199,9 +193,8 @@ def phases(
         lines = [Line({"line": dv}, name, style.look(n), n - 1) for n, (dv, name) in named]
         alone = {"color": "black", "marker": "X", "linestyle": "none"}
         lines.append(Line({"line": "rt_s"}, "No action: whole trial", alone, 0))
-        error_bars.draw(ax, _LAYOUT, lines, cells, trials, from_zero=True)
+        error_bars.draw(chart, _LAYOUT, lines, cells, trials, from_zero=True)
         acted = cell_means(trials, "acted", DISPARITY).set_index("disparity_deg")["estimate"]
         ax.set_xticks(acted.index, [f"{level:g}\n({share:.0%})" for level, share in acted.items()])
         ax.set(xlabel="Angular disparity (°), and trials with an action (%)", ylabel="Time (s)")
-        style.caption(ax, data, label, error_bars.in_words(cells), show=caption)
     return ax

@@ -3,26 +3,25 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from vrbehavior.data.bare_table import Data, as_record
-from vrbehavior.data.record import Record
+from vrbehavior.data.bare_table import Data
 from vrbehavior.errors import NoResultError
-from vrbehavior.plot.drawing import selection, style
+from vrbehavior.plot.drawing import style
+from vrbehavior.plot.drawing.chart import Chart, new_chart
 from vrbehavior.stats.consistency.agreement import cohort_pairs
 
 _MOST_ACTIONS = 3
 
 
-def _pairs(
-    data: Record, measure: str, subset: str, disparity_deg: float | None
-) -> tuple[pd.DataFrame, str]:
-    trials, label = selection.of_one_setup(data, measure, subset)
+def _pairs(chart: Chart, measure: str, subset: str, disparity_deg: float | None) -> pd.DataFrame:
+    trials = chart.trials_of_one_setup(measure, subset)
     if disparity_deg is not None:
         trials = trials[trials["disparity_deg"] == disparity_deg]
-        label += f", at {disparity_deg:g}°"
         if trials.empty:
             raise NoResultError(f"None of these trials has a disparity of {disparity_deg:g}°.")
     pairs = cohort_pairs(trials)
-    return pairs, f"{label}. They make {len(pairs):,} pairs of trials with the same stimulus"
+    which = "They" if disparity_deg is None else f"Those at {disparity_deg:g}°"
+    chart.say(f"{which} make {len(pairs):,} pairs of trials with the same stimulus")
+    return pairs
 
 
 def _label_axes(ax: Axes, pairs: pd.DataFrame, quantity: str) -> None:
@@ -79,9 +78,8 @@ def cohort_actions(
     """
     import seaborn as sns  # slow to import
 
-    data = as_record(data)
-    with style.drawing(ax, (4.8, 4.2)) as ax:
-        pairs, label = _pairs(data, "n_actions", subset, disparity_deg)
+    with new_chart(data, ax, caption, (4.8, 4.2)) as (chart, ax):
+        pairs = _pairs(chart, "n_actions", subset, disparity_deg)
         counts = pairs[["n_actions_2", "n_actions"]].clip(upper=_MOST_ACTIONS).value_counts()
         levels = range(_MOST_ACTIONS + 1)
         table = counts.unstack(fill_value=0).reindex(index=levels, columns=levels, fill_value=0)
@@ -91,7 +89,6 @@ def cohort_actions(
         ax.invert_yaxis()
         ax.tick_params(labelrotation=0)
         _label_axes(ax, pairs, "Number of actions")
-        style.caption(ax, data, label, show=caption)
     return ax
 
 
@@ -143,9 +140,8 @@ def cohort_response_times(
     """
     import seaborn as sns  # slow to import
 
-    data = as_record(data)
-    with style.drawing(ax, (4.8, 4.6)) as ax:
-        pairs, label = _pairs(data, "rt_s", subset, disparity_deg)
+    with new_chart(data, ax, caption, (4.8, 4.6)) as (chart, ax):
+        pairs = _pairs(chart, "rt_s", subset, disparity_deg)
         clouds = {}
         for level, own in pairs.groupby("disparity_deg"):
             r = own[["rt_s", "rt_s_2"]].corr(min_periods=4).to_numpy()[0, 1]
@@ -159,5 +155,4 @@ def cohort_response_times(
         ax.axline((0, 0), slope=1, color=style.GREY, linewidth=0.7, linestyle="--")
         ax.set(xlim=(0, limit_s), ylim=(0, limit_s))
         _label_axes(ax, pairs, "Response time (s)")
-        style.caption(ax, data, label, show=caption)
     return ax

@@ -11,8 +11,9 @@ from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import ALIGNED_DEG, VALUE
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import counted, refuse
-from vrbehavior.plot.drawing import labels, selection, style
-from vrbehavior.plot.drawing.layout import Layout, label_y, rows_of
+from vrbehavior.plot.drawing import labels, style
+from vrbehavior.plot.drawing.chart import DISPARITY, Chart, new_chart
+from vrbehavior.plot.drawing.layout import Layout, label_y, or_disparity, rows_of
 from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.stats.grouping.tables import By
 
@@ -21,27 +22,25 @@ if TYPE_CHECKING:
 
 _BIN_DEG = 15
 _LAST_BIN_FROM = 0.99  # a quantile: a few very slow trials must not squeeze the rest
+_NAME_HEIGHT = 0.4  # of a row
 _HEIGHTS = "Bars show the proportion of each row's trials"
 
 
 def beside_people(result: "Comparison", *arguments: Any) -> Axes:
     """Draw a histogram of a Comparison, and refuse anything else."""
     from vrbehavior.comparison import Comparison  # slow to import
-    from vrbehavior.plot.comparison import histograms
+    from vrbehavior.plot import comparison
 
     if not isinstance(result, Comparison):
         as_record(result)  # refuses it, and says what a figure takes
-    return histograms.beside_people(result, *arguments)
+    return comparison.beside_people(result, *arguments)
 
 
-def _stacked(
-    ax: Axes, rows: list[Floats], edges: Floats, texts: list[str], downwards: bool = False
-) -> None:
-    """Draw each row's histogram, as shares of its values, with a text at its right end."""
-    shares = [np.histogram(values.clip(*edges[[0, -1]]), edges)[0] for values in rows]
-    shares = [counts / max(counts.sum(), 1) for counts in shares]
+def _stacked(ax: Axes, rows: list[Floats], edges: Floats, texts: list[str], places: range) -> None:
+    """Draw each row's histogram at its place on the y axis, with a text at its right end."""
+    counts = [np.histogram(values.clip(*edges[[0, -1]]), edges)[0] for values in rows]
+    shares = [own / max(own.sum(), 1) for own in counts]
     beside: dict[str, Any] = {"ha": "right", "va": "top", "transform": ax.get_yaxis_transform()}
-    places = range(len(rows))[:: -1 if downwards else 1]
     for row, share, text in zip(places, shares, texts, strict=True):
         heights = row + 0.9 * share / (np.max(shares) or 1)
         ax.stairs(heights, edges, baseline=row, fill=True, color=style.COLOURS[0])
@@ -56,16 +55,14 @@ def _median(values: Floats, form: str) -> str:
     return median + f"({counted(len(values), 'trial')})"
 
 
-def _name_rows(ax: Axes, names: list[str], downwards: bool = False) -> None:
-    ax.set_yticks(np.arange(len(names))[:: -1 if downwards else 1] + 0.4, names, parse_math=False)
-
-
-def _above_zero(ax: Axes, trials: pd.DataFrame) -> list[pd.DataFrame]:
+def _rows_above_zero(chart: Chart, dv: str, subset: str, *also: str) -> list[pd.DataFrame]:
     """Return the trials of each disparity above 0°, and name a row for each."""
+    trials, (ax,) = chart.trials_of_one_setup(dv, subset, *also), chart.panels
     turned = trials[trials["disparity_deg"] > 0]
     levels, groups = zip(*(turned if len(turned) else trials).groupby("disparity_deg"), strict=True)
-    _name_rows(ax, [f"{level:g}" for level in levels])
-    ax.set(ylabel="Disparity at stimulus onset (°)")
+    ax.set_yticks(np.arange(len(levels)) + _NAME_HEIGHT, [f"{level:g}" for level in levels])
+    ax.set_ylabel("Disparity at stimulus onset (°)")
+    chart.say(_HEIGHTS)
     return list(groups)
 
 
@@ -107,14 +104,12 @@ def amplitudes(
     """
     if not isinstance(data, Data):
         return beside_people(data, "first_amplitude_deg", subset, ax, caption)
-    data = as_record(data)
-    with style.drawing(ax) as ax:
-        trials, label = selection.of_one_setup(data, "first_amplitude_deg", subset)
-        rows = [group[VALUE].to_numpy() for group in _above_zero(ax, trials)]
+    with new_chart(data, ax, caption) as (chart, ax):
+        groups = _rows_above_zero(chart, "first_amplitude_deg", subset)
+        rows = [group[VALUE].to_numpy() for group in groups]
         texts = [_median(sizes, "{:.0f}°") for sizes in rows]
-        _stacked(ax, rows, np.arange(0.0, 361, _BIN_DEG), texts)
+        _stacked(ax, rows, np.arange(0.0, 361, _BIN_DEG), texts, range(len(rows)))
         ax.set(xlabel=labels.of_column("first_amplitude_deg"), xticks=range(0, 361, 45))
-        style.caption(ax, data, label, _HEIGHTS, show=caption)
     return ax
 
 
@@ -161,19 +156,16 @@ def residuals(
     """
     if not isinstance(data, Data):
         return beside_people(data, "absolute_residual_deg", subset, ax, caption)
-    data = as_record(data)
-    with style.drawing(ax) as ax:
-        trials, label = selection.of_one_setup(data, "aligned", subset, "residual_deg")
-        groups = _above_zero(ax, trials)
+    with new_chart(data, ax, caption) as (chart, ax):
+        groups = _rows_above_zero(chart, "aligned", subset, "residual_deg")
         texts = [
             f"{group[VALUE].mean():.0%} of {counted(len(group), 'trial')}\nwithin ±{ALIGNED_DEG:g}°"
             for group in groups
         ]
         ax.axvspan(-ALIGNED_DEG, ALIGNED_DEG, color="0.9", linewidth=0)
         rows = [group["residual_deg"].to_numpy() for group in groups]
-        _stacked(ax, rows, np.arange(-180.0, 181, _BIN_DEG), texts)
+        _stacked(ax, rows, np.arange(-180.0, 181, _BIN_DEG), texts, range(len(rows)))
         ax.set(xlabel="Disparity after the last action (°)", xticks=range(-180, 181, 45))
-        style.caption(ax, data, label, _HEIGHTS, show=caption)
     return ax
 
 
@@ -225,22 +217,21 @@ def rt_distribution(
         what = "this figure shows single trials, and a single trial has no rotation slope"
         raise refuse(what, "To see each participant's slope, use vb.plot.means")
     data = as_record(data)
-    layout = Layout.of(data, None, selection.or_disparity(data, by, panels), panels)
-    with style.drawing(ax, layout.size_in(data)) as ax:
-        trials, label = selection.by_factors(data, dv, subset, layout.factors)
+    layout = Layout.of(data, None, or_disparity(data, by, panels), panels)
+    with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
+        trials = chart.trials(dv, subset, layout.factors)
         low, high = min(trials[VALUE].min(), 0), trials[VALUE].quantile(_LAST_BIN_FROM)
         edges = np.linspace(low, max(1.25 * high, low + 1e-9), 41)
         cells, unit = [line.levels for line in layout.lines_in(trials)], words_and_unit(dv)[1]
-        downwards = layout.lines != ["disparity_deg"]  # a list runs down, but a scale runs up
-        drawn = layout.split(ax, trials)
-        for panel, place in drawn.items():
+        # A scale runs up, but a list runs down.
+        places = range(len(cells))[:: 1 if layout.lines == DISPARITY else -1]
+        for panel, place in layout.split(chart, trials).items():
             rows = [rows_of(trials, place | cell)[VALUE].to_numpy() for cell in cells]
             texts = [_median(row, labels.with_unit("{:.2f}", unit)) for row in rows]
-            _stacked(panel, rows, edges, texts, downwards)
+            _stacked(panel, rows, edges, texts, places)
             panel.set_xlabel(labels.of_column(dv), parse_math=False)
         names = [", ".join(map(labels.of_level, cell, cell.values())) for cell in cells]
-        _name_rows(ax, names, downwards)
-        label_y(list(drawn), ", ".join(map(labels.of_column, layout.lines)) or "Trials")
-        facts = f"{_HEIGHTS}, and the last bar includes all larger values"
-        style.caption(ax, data, label, facts, show=caption, panels=drawn)
+        ax.set_yticks(np.array(places) + _NAME_HEIGHT, names, parse_math=False)
+        label_y(chart.panels, ", ".join(map(labels.of_column, layout.lines)) or "Trials")
+        chart.say(f"{_HEIGHTS}, and the last bar includes all larger values")
     return ax

@@ -14,7 +14,8 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.plot.behavior.means import draw_means
-from vrbehavior.plot.drawing import labels, selection, style
+from vrbehavior.plot.drawing import labels
+from vrbehavior.plot.drawing.chart import Chart, new_chart
 from vrbehavior.plot.drawing.layout import Layout
 from vrbehavior.stats.grouping.tables import By
 
@@ -37,32 +38,37 @@ def numbered_by_condition(data: Record) -> bool:
     return bool((changes["sum"] == 1).mean() > 0.5)
 
 
-def _with_bins(
-    data: Record, trials: pd.DataFrame, bin_trials: int | None
-) -> tuple[pd.DataFrame, int, int]:
-    """Return the trials with their bin's middle as ``trial``, a bin's size, and a session's."""
+def _every_trial(data: Record, columns: list[str]) -> pd.DataFrame:
+    """Return the distinct values of some keys, among the excluded trials too."""
     contents = contents_of(data)
-    keys = pd.concat([contents.trials[schema.KEY], contents.exclusions[schema.KEY]])
-    keys = _in_order(keys.dropna().drop_duplicates())  # excluded trials keep their places
+    keys = pd.concat([contents.trials[columns], contents.exclusions[columns]])
+    return keys.dropna().drop_duplicates()
+
+
+def _with_bins(chart: Chart, trials: pd.DataFrame, size: int | None) -> tuple[pd.DataFrame, int]:
+    """Return the trials with their bin's middle as ``trial``, and the length of a session."""
+    keys = _in_order(_every_trial(chart.data, schema.KEY))
     place = keys.groupby(_SESSION).cumcount().to_numpy()
     n_trials = int(place.max()) + 1
-    size = int(bin_trials or math.ceil(n_trials / _USUAL_BINS))
+    size = int(size or math.ceil(n_trials / _USUAL_BINS))
+    if size > 1:
+        chart.say(f"Trials are in bins of about {size}")
     last_bin = max(round(n_trials / size), 1) - 1  # it takes in a short remainder
     number = np.minimum(place // size, last_bin)
     middle = (number * size + 1 + np.where(number == last_bin, n_trials, (number + 1) * size)) / 2
     trials = trials.merge(keys.assign(**{_MIDDLE: middle}), on=schema.KEY)
-    return trials.assign(trial=trials[_MIDDLE]), size, n_trials
+    return trials.assign(trial=trials[_MIDDLE]), n_trials
 
 
-def _with_own_sessions(data: Record, trials: pd.DataFrame) -> pd.DataFrame:
+def _with_own_sessions(chart: Chart, trials: pd.DataFrame) -> pd.DataFrame:
     """Number each participant's sessions from 1, if the study names them all differently."""
-    contents = contents_of(data)
-    sessions = pd.concat([contents.trials[_SESSION], contents.exclusions[_SESSION]]).dropna()
+    sessions = _every_trial(chart.data, _SESSION)
     order = {name: rank for rank, name in enumerate(labels.levels(sessions["session"]))}
-    sessions = sessions.drop_duplicates().sort_values("session", key=lambda names: names.map(order))
+    sessions = sessions.sort_values("session", key=lambda names: names.map(order))
     nth = sessions.groupby(_SESSION[:2]).cumcount().to_numpy() + 1
     if nth.max() == len(order):
         return trials
+    chart.say("Each participant's sessions are counted from 1")
     trials = trials.merge(sessions.assign(**{_NTH: nth}), on=_SESSION)
     return trials.assign(session=trials[_NTH])
 
@@ -127,28 +133,23 @@ def learning(
         check_range("bin_trials", bin_trials, 1, 1e6, "trials")
     data = as_record(data)
     layout = Layout.of(data, over, by, panels)
-    with style.drawing(ax, layout.size_in(data)) as ax:
-        trials, label = selection.by_factors(data, dv, subset, layout.factors)
+    with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
+        trials = chart.trials(dv, subset, layout.factors)
         if over == "trial":
-            trials, size, n_trials = _with_bins(data, trials, bin_trials)
-            if size > 1:
-                label += f". Trials are in bins of about {size}"
+            trials, n_trials = _with_bins(chart, trials, bin_trials)
             x_label = "Trial in the session"
             if numbered_by_condition(data):
                 x_label = "Trial number, which may not be the order shown"
-                label += ". Trials seem to be numbered by stimulus, so this may not show learning"
+                chart.say("Trials seem to be numbered by stimulus, so this may not show learning")
         if "session" in layout.factors:
-            trials = _with_own_sessions(data, trials)
-            if _NTH in trials:
-                label += ". Each participant's sessions are counted from 1"
+            trials = _with_own_sessions(chart, trials)
         if trials[over].nunique() < 2:
             raise NoResultError(
                 f"A learning curve needs at least 2 levels of {words_of(over)}, and "
                 "these trials have only 1."
             )
-        drawn, facts = draw_means(ax, trials, dv, layout, show_participants)
-        for panel in drawn if over == "trial" else []:
+        draw_means(chart, dv, trials, layout, show_participants)
+        for panel in chart.panels if over == "trial" else []:
             panel.xaxis.set(major_locator=MaxNLocator(integer=True), major_formatter="{x:g}")
             panel.set(xlabel=x_label, xlim=(0, n_trials + 1))
-        style.caption(ax, data, label, facts, show=caption, panels=drawn)
     return ax

@@ -6,10 +6,12 @@ from matplotlib.axes import Axes
 from vrbehavior.data import schema
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import VALUE, describe, having
+from vrbehavior.data.selection import check_choice
 from vrbehavior.data.words import in_words, words_of
-from vrbehavior.errors import NoResultError, quoted, refuse
-from vrbehavior.plot.drawing import error_bars, estimates, labels, selection, style
-from vrbehavior.plot.drawing.layout import Layout, label_y, legend, rows_of
+from vrbehavior.errors import NoResultError
+from vrbehavior.plot.drawing import error_bars, estimates, labels, style
+from vrbehavior.plot.drawing.chart import Chart, new_chart
+from vrbehavior.plot.drawing.layout import Layout, label_y, legend, or_disparity, rows_of
 from vrbehavior.stats.descriptives.summaries import CHANCE
 from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, few_trials_note
 from vrbehavior.stats.grouping.tables import By
@@ -19,14 +21,9 @@ _NO_FACTOR, _TIME = " ", " time"  # helper columns
 
 
 def draw_means(
-    ax: Axes,
-    trials: pd.DataFrame,
-    dv: str,
-    layout: Layout,
-    show_participants: bool,
-    intervals: str = "auto",
-) -> tuple[list[Axes], str]:
-    """Draw means with the intervals that suit the design. Return the panels and the caption."""
+    chart: Chart, dv: str, trials: pd.DataFrame, layout: Layout, dots: bool, intervals: str = "auto"
+) -> None:
+    """Draw means with the intervals that suit the design, and any ``dots`` of participants."""
     if not layout.x:
         layout = Layout(layout.lines[:1] or [_NO_FACTOR], layout.lines[1:], layout.panels)
         trials = trials.assign(**{_NO_FACTOR: ""})
@@ -43,22 +40,17 @@ def draw_means(
     is_sequence = varies[x] and (is_number or scores[x].nunique() <= _MOST_JOINED)
     is_joined = x == "disparity_deg" or is_sequence
     lines = layout.lines_in(scores) if is_joined else layout.lines_in(scores, linestyle="none")
-    dots = error_bars.PARTICIPANT_DOTS if show_participants else None
-    panels = error_bars.draw(ax, layout, lines, cells, scores, dots=dots)
-    label_y(panels, labels.of_measure(dv))
+    error_bars.draw(chart, layout, lines, cells, scores, dots="participant" if dots else None)
+    label_y(chart.panels, labels.of_measure(dv))
     if describe(dv).is_share:
-        style.percent_axis(ax)
-    facts = [error_bars.in_words(cells)]
+        style.percent_axis(chart.panels[0])
     if is_within and cells["ci_low"].notna().any() and not varies.all():
         between = in_words(list(varies.index[~varies]))
-        facts[0] += f", which do not apply to differences by {between}"
-    if show_participants:
-        facts.append("Each small dot is one participant")
+        chart.say(f"The intervals do not apply to differences by {between}")
     if dv in EX_GAUSSIAN:
         keys = list(scores.columns.drop(VALUE))
         fewest = trials.merge(scores[keys]).groupby(keys).size().min()
-        facts.append(few_trials_note(fewest).rstrip("."))
-    return panels, ". ".join(filter(None, facts))
+        chart.say(few_trials_note(fewest).rstrip("."))
 
 
 def means(
@@ -124,16 +116,13 @@ def means(
     'Rotation slope (ms/°)'
     >>> ax.figure.savefig("slopes.pdf")
     """
-    if intervals not in ("auto", "within", "between"):
-        what = f"there is no kind of confidence interval called {quoted(intervals)}"
-        raise refuse(what, "Set intervals to auto, within or between")
+    check_choice("kind of confidence interval", intervals, ("auto", "within", "between"))
     data = as_record(data)
-    factors = selection.or_disparity(data, (by or ()) if dv == SLOPE else by, panels)
+    factors = or_disparity(data, (by or ()) if dv == SLOPE else by, panels)
     layout = Layout.of(data, factors[:1], factors[1:], panels)
-    with style.drawing(ax, layout.size_in(data)) as ax:
-        trials, label = selection.by_factors(data, dv, subset, layout.factors)
-        drawn, facts = draw_means(ax, trials, dv, layout, show_participants, intervals)
-        style.caption(ax, data, label, facts, show=caption, panels=drawn)
+    with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
+        trials = chart.trials(dv, subset, layout.factors)
+        draw_means(chart, dv, trials, layout, show_participants, intervals)
     return ax
 
 
@@ -185,22 +174,20 @@ def response_times(
     """
     data = as_record(data)
     layout = Layout.of(data, "disparity_deg", by, None)
-    with style.drawing(ax) as ax:
-        trials, label = selection.by_factors(data, "rt_s", subset, layout.factors)
+    with new_chart(data, ax, caption) as (chart, ax):
+        trials = chart.trials("rt_s", subset, layout.factors)
         cells = estimates.cell_means(trials, "rt_s", layout.factors, within=layout.x)
         lines = layout.lines_in(trials, most=len(trials), **error_bars.OUTLINED)
-        dots = error_bars.TRIAL_DOTS if show_trials else None
-        error_bars.draw(ax, layout, lines, cells, trials, dots=dots, from_zero=True)
+        dots = "trial" if show_trials else None
+        error_bars.draw(chart, layout, lines, cells, trials, dots=dots, from_zero=True)
         ax.set_ylabel(labels.of_measure("rt_s"))
-        facts = [error_bars.in_words(cells), "Each small dot is one trial" if show_trials else ""]
-        style.caption(ax, data, label, *facts, show=caption)
     return ax
 
 
-def _mark_chance(panels: list[Axes]) -> str:
-    for panel in panels:
+def _mark_chance(chart: Chart) -> None:
+    for panel in chart.panels:
         panel.axhline(CHANCE, color=style.GREY, linestyle=":", linewidth=1)
-    return "The dotted line marks chance"
+    chart.say("The dotted line marks chance")
 
 
 def accuracy(
@@ -246,12 +233,12 @@ def accuracy(
     ['match', 'mirror']
     """
     data = as_record(data)
-    layout = Layout.of(data, selection.or_disparity(data, None, panels), by, panels)
-    with style.drawing(ax, layout.size_in(data)) as ax:
-        trials, label = selection.by_factors(data, "correct", subset, layout.factors)
+    layout = Layout.of(data, or_disparity(data, None, panels), by, panels)
+    with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
+        trials = chart.trials("correct", subset, layout.factors)
         ax.update_datalim([(0, CHANCE), (0, 1)], updatex=False)
-        drawn, facts = draw_means(ax, trials, "correct", layout, show_participants)
-        style.caption(ax, data, label, facts, _mark_chance(drawn), show=caption, panels=drawn)
+        draw_means(chart, "correct", trials, layout, show_participants)
+        _mark_chance(chart)
     return ax
 
 
@@ -298,8 +285,8 @@ def speed_accuracy(
     """
     data = as_record(data)
     layout = Layout.of(data, None, by, panels)
-    with style.drawing(ax, layout.size_in(data)) as ax:
-        trials, label = selection.by_factors(data, "correct", subset, layout.factors, ["rt_s"])
+    with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
+        trials = chart.trials("correct", subset, layout.factors, ["rt_s"])
         timed = trials.dropna(subset="rt_s")
         if timed.empty:
             raise NoResultError("No trial has both an answer and a response time.")
@@ -307,19 +294,18 @@ def speed_accuracy(
         times = estimates.participant_scores(having(timed, "rt_s"), "rt_s", layout.factors)
         points[_TIME] = times[VALUE]
         lines = layout.lines_in(points, linestyle="none", alpha=0.8, markersize=5)
-        places = layout.split(ax, points)
-        for panel, place in places.items():
+        for panel, place in layout.split(chart, points).items():
             handles = []
             for line in lines:
                 own = rows_of(points, place | line.levels)
                 handles += panel.plot(own[_TIME], own[VALUE], **line.look)
             panel.set_xlabel("Mean response time (s)")
-        drawn, facts = list(places), ["Each point is one participant", _mark_chance(list(places))]
+        chart.say("Each point is one participant")
+        _mark_chance(chart)
         ax.set_ylim(min(points[VALUE].min(), CHANCE) - 0.03, 1.03)
         ax.set_xlim(0, 1.08 * points[_TIME].max())
-        label_y(drawn, labels.of_measure("correct"))
+        label_y(chart.panels, labels.of_measure("correct"))
         if layout.lines:
-            legend(drawn, handles, lines)
+            legend(chart.panels, handles, lines)
         style.percent_axis(ax)
-        style.caption(ax, data, label, *facts, show=caption, panels=drawn)
     return ax

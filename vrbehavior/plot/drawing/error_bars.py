@@ -10,13 +10,16 @@ from vrbehavior.data import schema
 from vrbehavior.data.measures import VALUE
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.plot.drawing import labels, style
+from vrbehavior.plot.drawing.chart import Chart
 from vrbehavior.plot.drawing.layout import Layout, Line, legend, rows_of
 
 WITHIN = "within-participant-intervals"  # the gid of an Axes that has some
 MAX_LEVELS = 200
-PARTICIPANT_DOTS = {"s": 12, "alpha": 0.3}
-TRIAL_DOTS = {"s": 7, "alpha": 0.25, "rasterized": True}
 OUTLINED = {"markeredgecolor": "black", "ecolor": "black"}  # to stand out from a cloud of trials
+_DOTS: dict[str, dict[str, Any]] = {
+    "participant": {"s": 12, "alpha": 0.3},
+    "trial": {"s": 7, "alpha": 0.25, "rasterized": True},
+}
 
 
 def _x_axis(ax: Axes, column: "pd.Series[Any]") -> tuple[dict[Any, float], float]:
@@ -53,24 +56,24 @@ def _means(ax: Axes, cells: pd.DataFrame, look: dict[str, Any], bar_width: float
 
 
 def draw(
-    ax: Axes,
+    chart: Chart,
     layout: Layout,
     lines: list[Line],
     cells: pd.DataFrame,
     values: pd.DataFrame,
     *,
-    dots: dict[str, Any] | None = None,
+    dots: str | None = None,
     as_bars: bool = False,
     from_zero: bool = False,
     legend_title: str = "",
-) -> list[Axes]:
-    """Draw the means of ``cells`` in their lines and panels, and return the panels.
+) -> None:
+    """Draw the means of ``cells`` in their lines and panels, and say so in the caption.
 
     ``values`` are the trials or the participants' scores behind the means. They give the x axis its
-    levels, and are drawn too if ``dots`` gives them a look.
+    levels, and are drawn too if ``dots`` says what each is: a "trial" or a "participant".
     """
-    (x,), panels, handles = layout.x, layout.split(ax, values), {}
-    for panel, place in panels.items():
+    (x,), handles = layout.x, {}
+    for panel, place in layout.split(chart, values).items():
         positions, gap = _x_axis(panel, values[x])
         step = gap * min(0.7 / len(lines), 0.2 if dots or as_bars else 0.12)
         for number, line in enumerate(lines):
@@ -78,17 +81,17 @@ def draw(
             if dots and len(own := style.some_of(rows_of(values, place | line.levels))):
                 jitter = np.random.default_rng(0).uniform(-0.3 * step, 0.3 * step, len(own))
                 at = own[x].map(shifted).to_numpy(float) + jitter
-                panel.scatter(at, own[VALUE], color=line.look["color"], linewidths=0, **dots)
+                panel.scatter(at, own[VALUE], color=line.look["color"], linewidths=0, **_DOTS[dots])
             means = rows_of(cells, place | line.levels)
             if len(means) or (dots and len(own)):
                 means = means.set_axis(means[x].map(shifted).astype(float)).sort_index()
                 handles[number] = _means(panel, means, line.look, step if as_bars else None)
     if from_zero:
-        ax.set_ylim(0, None)
+        panel.set_ylim(0, None)
     if layout.lines:
         drawn = sorted(handles)
-        legend(list(panels), [handles[n] for n in drawn], [lines[n] for n in drawn], legend_title)
-    return list(panels)
+        legend(chart.panels, [handles[n] for n in drawn], [lines[n] for n in drawn], legend_title)
+    chart.say(in_words(cells), f"Each small dot is one {dots}" if dots else "")
 
 
 def in_words(cells: pd.DataFrame) -> str:

@@ -16,6 +16,7 @@ from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.words import in_words
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.plot.drawing import labels, style
+from vrbehavior.plot.drawing.chart import DISPARITY, Chart
 from vrbehavior.stats.grouping.levels import cell_in_words
 from vrbehavior.stats.grouping.tables import By, Row
 
@@ -51,8 +52,8 @@ class Layout:
         trials = contents.trials
         placed = [selection.column_names(trials, names) for names in (x, lines, panels)]
         names = [name for some in placed for name in some]
-        for name in (name for name in names if names.count(name) > 1):
-            what = f"the figure would show the factor {quoted(name)} twice"
+        if repeated := [name for name in names if names.count(name) > 1]:
+            what = f"the figure would show the factor {quoted(repeated[0])} twice"
             raise refuse(what, "Put it in only one place: the x axis, the lines or the panels")
         apart = [name for name in ("model", "setup") if name in contents.key and name not in names]
         placed[1][:0] = [name for name in apart if trials[name].nunique() > 1]
@@ -92,9 +93,9 @@ class Layout:
             lines.append(Line(cell, cell_in_words(cell), look | extra, shift))
         return lines
 
-    def split(self, ax: Axes, table: pd.DataFrame) -> dict[Axes, Row]:
-        """Share the room of ``ax`` among the panels, of which it is the first, and their levels."""
-        cells = _cells(table, self.panels, MAX_PANELS, "panels")
+    def split(self, chart: Chart, table: pd.DataFrame) -> dict[Axes, Row]:
+        """Share the room of the chart's Axes among the panels, and return each with its levels."""
+        ax, cells = chart.panels[0], _cells(table, self.panels, MAX_PANELS, "panels")
         if not self.panels:
             return {ax: {}}
         if (room := ax.get_subplotspec()) is None:
@@ -102,14 +103,22 @@ class Layout:
             raise refuse(what, "Make them with plt.subplots(), or leave out ax")
         grid = room.subgridspec(*_grid(len(cells)))
         ax.set_subplotspec(grid[0])
-        panels = {ax: cells[0]}
-        for number, cell in enumerate(cells[1:], 1):
+        for number in range(1, len(cells)):
             panel = style.axes(ax.figure.add_subplot(grid[number], sharex=ax, sharey=ax))
             panel.tick_params(labelleft=number % grid.ncols == 0)
-            panels[panel] = cell
+            chart.panels.append(panel)
+        panels = dict(zip(chart.panels, cells, strict=True))
         for panel, cell in panels.items():
             panel.set_title(cell_in_words(cell), fontsize=10, parse_math=False)
         return panels
+
+
+def or_disparity(data: Record, by: By, panels: By) -> list[str]:
+    """Return the factors of ``by`` or, if it is not given, the disparity where there is one."""
+    trials = contents_of(data).trials
+    if by is not None or "disparity_deg" in selection.column_names(trials, panels):
+        return selection.column_names(trials, by)
+    return DISPARITY if trials["disparity_deg"].notna().any() else []
 
 
 def _grid(n_panels: int) -> tuple[int, int]:

@@ -9,9 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from vrbehavior.data.record import Record, contents_of
-from vrbehavior.errors import NoResultError, counted
-from vrbehavior.plot.drawing import labels
+from vrbehavior.errors import NoResultError
 
 # Okabe and Ito's palette.
 COLOURS: list[str] = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -22,10 +20,11 @@ BELOW = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 4}  # p
 BESIDE = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 REASON = "no-result"  # the gid of the text that says why there is no figure
 
+SIZE_IN = (6.0, 4.0)
 MAX_POINTS = 4000  # the most dots drawn for one line; its means still use every trial
 
 
-def axes(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Axes:
+def axes(ax: Axes | None, size_in: tuple[float, float] = SIZE_IN) -> Axes:
     """Return the user's Axes, or those of a new figure, without the top and right spines."""
     if ax is None:
         import matplotlib.pyplot as plt  # slow to import, and the report does without
@@ -36,7 +35,7 @@ def axes(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Axes:
 
 
 @contextmanager
-def drawing(ax: Axes | None, size_in: tuple[float, float] = (6.0, 4.0)) -> Iterator[Axes]:
+def drawing(ax: Axes | None, size_in: tuple[float, float] = SIZE_IN) -> Iterator[Axes]:
     """Yield ``axes`` to draw on. If the data cannot give the figure, write the reason there."""
     ax = axes(ax, size_in)
     try:
@@ -59,19 +58,6 @@ def legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], **options: An
     box = ax.legend(handles, ["x"] * len(names), **{"frameon": False, "fontsize": 9} | options)
     for text, label in zip(box.get_texts(), names, strict=True):
         text.set(text=label, parse_math=False)
-
-
-def caption(
-    ax: Axes, data: Record, *facts: str, show: bool = True, panels: Iterable[Axes] = ()
-) -> None:
-    """State above the Axes what was drawn, whether it is simulated, and what was excluded."""
-    contents = contents_of(data)
-    parts = list(filter(None, ["Simulated data" if contents.is_simulated else "", *facts]))
-    if len(contents.exclusions):
-        why = "; ".join(labels.reasons(contents).unique()[:5])
-        why = textwrap.shorten(why, 170, placeholder=" ...")
-        parts.append(f"{counted(len(contents.exclusions), 'trial')} excluded: {why}")
-    title(ax, ". ".join(map(labels.capitalised, parts)) + ".", show=show, panels=panels)
 
 
 def title(ax: Axes, text: str, *, show: bool = True, panels: Iterable[Axes] = ()) -> None:

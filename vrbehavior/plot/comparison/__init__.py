@@ -1,1 +1,0 @@
-"""Figures of people beside models."""
