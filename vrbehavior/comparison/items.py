@@ -129,7 +129,8 @@ def _score(
     trials: pd.DataFrame, measure: str, judged: pd.DataFrame, predictor: str, seed: int
 ) -> Row:
     """Correlate a predictor with the mean of a measure over the ``trials`` of each item."""
-    items = trials.groupby(_ITEM)[["shape", "disparity_deg", "is_match"]].first()
+    by_item = trials.groupby(_ITEM)
+    items = by_item[["shape", "disparity_deg", "is_match"]].first()
     if len(items) < FEWEST_ITEMS:
         size = {"n_items": len(items), "n_participants": trials["participant"].nunique()}
         note = f"A correlation needs {FEWEST_ITEMS} pictures, and there are only {len(items)}."
@@ -140,13 +141,10 @@ def _score(
     shape, note = _shape_of(items, judged)
     line = np.column_stack([np.ones(len(x)), items["disparity_deg"].fillna(0)])
     covariates = np.hstack([line, line * is_match[:, None]])
-    cell = (
-        pd.factorize(trials["participant"])[0],
-        items.index.get_indexer(pd.Index(trials[_ITEM])),
-    )
-    sums, counts = np.zeros((2, cell[0].max() + 1, len(items)))
-    np.add.at(sums, cell, trials[measure].to_numpy(float))
-    np.add.at(counts, cell, 1)
+    person, item = pd.factorize(trials["participant"])[0], by_item.ngroup().to_numpy()
+    sums, counts = np.zeros((2, person.max() + 1, len(items)))
+    np.add.at(sums, (person, item), trials[measure].to_numpy(float))
+    np.add.at(counts, (person, item), 1)
 
     def means(who: Any) -> Floats:
         n = counts[who].sum(axis=0)

@@ -1,4 +1,4 @@
-"""Predictions made elsewhere: trials.csv and actions.csv, in our columns."""
+"""Predictions made elsewhere: trials.csv and actions.csv, in our columns, or a saved Behavior."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -7,13 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.files import sha256_of
+from vrbehavior.comparison.detectability import features_of
+from vrbehavior.comparison.tallies import Design
 from vrbehavior.data import schema, storage, targets
 from vrbehavior.data.behavior import Behavior, load
+from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import check_unique, contents_of, record_of, trial_positions
 from vrbehavior.detection.phases import split_all
-from vrbehavior.errors import InputError, Problem, refuse
+from vrbehavior.errors import Problem, quoted, refuse
 from vrbehavior.io.formats.plain_tables import read_plain_table
+from vrbehavior.modeling import histograms
+from vrbehavior.modeling.agent import Columns
+from vrbehavior.modeling.running import completed, restating, shown_columns
 
 _ALL_COLUMNS = ("always", "analysed", "agent")
 _REQUIRED = {
@@ -29,7 +37,7 @@ def files_of(path: Path) -> dict[str, Path]:
     return {"trials": trials, "actions": folder / "actions.csv"}
 
 
-def spelled_as(table: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+def _spelled_as(table: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
     """Respell the numbers in a table's key as ``known`` does: programs write 1 as 1.0, 02 as 2."""
 
     def numbers(names: "pd.Series[str]") -> "pd.Series[float]":
@@ -44,12 +52,10 @@ def spelled_as(table: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def _completed(trials: pd.DataFrame, actions: pd.DataFrame) -> Behavior:
+def _as_behavior(trials: pd.DataFrame, actions: pd.DataFrame) -> Behavior:
     """Work out the columns that follow from the others, where they are absent."""
-    trials, actions = (
-        trials.assign(has_trace=trials.get("has_trace", True)),
-        spelled_as(actions, trials),
-    )
+    trials = trials.assign(has_trace=trials.get("has_trace", True))
+    actions = _spelled_as(actions, trials)
     trials, actions = (
         table.assign(model=table.get("model", "predictions"), repeat=table.get("repeat", 1))
         for table in (trials, actions)
@@ -89,11 +95,52 @@ def read_predictions(path: Path) -> Behavior:
         row = None if fault.row is None else int(tables[name].index[fault.row - 2])
         return replace(fault, file=str(files[name]), row=row)
 
-    try:
-        contents = contents_of(
-            _completed(*(table.reset_index(drop=True) for table in tables.values()))
-        )
-    except InputError as error:
-        raise InputError([placed(fault) for fault in error.problems]) from None
+    with restating(placed):
+        behavior = _as_behavior(*(table.reset_index(drop=True) for table in tables.values()))
     sources = {str(file): sha256_of(file) for file in files.values()}
-    return record_of(Behavior, replace(contents, sources=sources))
+    return record_of(Behavior, replace(contents_of(behavior), sources=sources))
+
+
+def predicted(
+    name: str, predictions: Behavior, people: pd.DataFrame, design: Design, strict: bool
+) -> tuple[Columns, Integers]:
+    """Return the measures of each prediction of one of people's trials, and its position."""
+    contents = contents_of(predictions)
+    trials = _spelled_as(contents.trials, people)
+    if "model" in contents.key and trials["model"].nunique() > 1:
+        what = f"the predictions {quoted(name)} are of several models"
+        raise refuse(what, "Give each model its own trials.csv and actions.csv")
+    # Another program need not know of a setup or a session that all of people's trials share.
+    key = [
+        part
+        for part in schema.KEY
+        if people[part].nunique() > 1 or not (trials[part] == schema.KEY_DEFAULTS.get(part)).all()
+    ]
+    trial = schema.positions_in(people, trials, key)
+    lacking = (design.task.is_shown | strict) & ~np.isin(np.arange(len(people)), trial)
+    if lacking.any():
+        first = schema.describe_key(people.iloc[int(lacking.argmax())])
+        what = (
+            f"the model {quoted(name)} lacks {lacking.sum():,} of people's trials, such as {first}"
+        )
+        raise refuse(what, "Predict every trial, with the participant and trial that people's has")
+    known, stimuli, given = trial >= 0, design.task.stimuli.take(trial), TrialArrays.of(contents)
+    shown = shown_columns(stimuli)
+    apart = [np.abs(given.measure(x) - shown[x]) for x in ("disparity_deg", "is_match")]
+    wrong = known & (np.fmax(*apart) > angles.SAME_DEG)
+    if wrong.any():
+        first = schema.describe_key(trials.iloc[int(wrong.argmax())])
+        what = f"in {first}, {quoted(name)} has another disparity_deg or is_match than people saw"
+        raise refuse(what, "Run the model on the very trials that people saw")
+    if trials[["correct", "response_match"]].isna().all(axis=None):
+        what = f"the model {quoted(name)} has no answers"
+        raise refuse(what, "Give its trials a column response_match, with True for 'same'")
+    responses = {name: given.measure(name) for name in ("response_match", "rt_s")}
+    run = completed(stimuli, shown, responses, {**given.actions, "stimulus": given.trial_of_action})
+    stated = {name: given.measure(name) for name in ("n_actions", *histograms.TIME_MEASURES)}
+    if trials["correct"].notna().any():
+        stated["correct"] = given.measure("correct")
+    residual_deg = trials["residual_deg"].fillna(pd.Series(run.trials["residual_deg"])).to_numpy()
+    run = replace(run, trials={**run.trials, **stated, "residual_deg": residual_deg})
+    values = histograms.measures_of(run) | (features_of(run) if strict else {})
+    return {name: x[known] for name, x in values.items()}, trial[known]

@@ -8,7 +8,8 @@ import pandas as pd
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, jackknife_se, known_mean, mean_key
 from vrbehavior.data.record import contents_of
-from vrbehavior.errors import counted, quoted, refuse
+from vrbehavior.data.selection import check_choice
+from vrbehavior.errors import counted, refuse
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.tables import excluded_text
@@ -145,10 +146,7 @@ class Comparison:
         0      -0.4    -1.0      0.2
         """
         for model in (first, second):
-            if model not in self._results.models:
-                known = ", ".join(self._results.models)
-                what = f"the model {quoted(model)} is not in this comparison"
-                raise refuse(what, f"Choose from {known}")
+            check_choice("compared model", model, self._results.models)
         apart = (self._overall(first) - self._overall(second)) / self._ceiling()
         row = intervals.t_interval(apart[0], jackknife_se(apart[1:]), len(apart) - 2)
         nearer = first if row["ci_high"] < 0 else second if row["ci_low"] > 0 else None

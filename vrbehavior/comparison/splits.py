@@ -1,31 +1,35 @@
 """Split the participants, fit each agent on one half, and run it on the other's trials."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Flags, Integers, starts_of
+from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior._utils.progress import progress
-from vrbehavior.comparison import models as given
 from vrbehavior.comparison.detectability import features_of
+from vrbehavior.comparison.models import Models, by_name
+from vrbehavior.comparison.predictions import predicted
 from vrbehavior.comparison.result import SHORT_NAMES, Comparison
-from vrbehavior.comparison.strict import Runs, runs_per_fit, strict_results
+from vrbehavior.comparison.strict import Runs, strict_results
 from vrbehavior.comparison.tallies import PEOPLE, Design, ModelResult, Results
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays, describe
 from vrbehavior.data.record import Contents, contents_of, record_of
-from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.data.selection import check_choice
+from vrbehavior.errors import DataWarning, Problem, quoted, refuse
 from vrbehavior.modeling import fitting, histograms
-from vrbehavior.modeling.agent import Agent, Columns
+from vrbehavior.modeling.agent import Agent, Columns, is_told_the_answer
 from vrbehavior.modeling.agents.clock_fit import nonnegative_fit
 from vrbehavior.modeling.parameters import parameters_of
 from vrbehavior.modeling.participants import participant_table
-from vrbehavior.modeling.running import rows_taken_from, run_agent
+from vrbehavior.modeling.running import restating, rows_taken_from, run_agent
 from vrbehavior.modeling.simulation import check_count, most_repeats, repeated
 from vrbehavior.stimuli.trial_lists import generator
 
@@ -37,7 +41,7 @@ _FOREST_WORK = 20  # for the progress bar: one detectability takes about as long
 
 @dataclass(frozen=True)
 class _Scorer:
-    people: Contents
+    humans: Behavior
     values: Columns
     design: Design
     subset: str
@@ -46,14 +50,14 @@ class _Scorer:
     seed: int
 
     def _simulated(self, agent: Agent, split: int) -> tuple[Columns, Integers]:
-        trial = np.tile(np.arange(len(self.people.trials)), self.repeats)
+        trial = np.tile(np.arange(len(self.humans)), self.repeats)
         rng = np.random.default_rng([self.seed, 2, split])
         run = run_agent(agent, repeated(self.design.task.stimuli, self.repeats), rng)
         return histograms.measures_of(run), trial
 
     def _fitted(self, agent: Agent, in_fit: Flags) -> Agent:
         # Rebuilt, so that no held-out trial is even listed in what the agent is handed.
-        half = contents_of(record_of(Behavior, self.people).filter(in_fit, reason="held out"))
+        half = contents_of(self.humans.filter(in_fit, reason="held out"))
         half = replace(half, exclusions=half.exclusions.head(0))
         with rows_taken_from(np.flatnonzero(in_fit)):
             return fitting.fitted(agent, record_of(Behavior, half), self.subset, self.seed)
@@ -67,24 +71,6 @@ class _Scorer:
         line = nonnegative_fit(self.values["rt_s"][counted], np.asarray(expected, float)[counted])
         return dict(zip(("base_s", "per_action_s"), line, strict=True))
 
-    def _strict_runs(self, agent: Agent, split: int, was_fitted: bool, runs: Runs) -> None:
-        held_out = self.design.held_out
-        if not was_fitted:  # it has seen nobody
-            held_out = np.ones_like(held_out[:1])
-        stimuli, rng = self.design.task.stimuli, np.random.default_rng([self.seed, 3, split])
-        n_runs = min(runs_per_fit(held_out), most_repeats(len(stimuli)))
-        features = features_of(run_agent(agent, repeated(stimuli, n_runs), rng))
-        runs.add({name: x.reshape(n_runs, -1) for name, x in features.items()}, held_out[split])
-
-    def _add_predictions(self, values: Columns, trial: Integers, runs: Runs) -> None:
-        """Use the smallest number of simulated runs that any trial has."""
-        counts = np.bincount(trial)
-        rows = np.argsort(trial, kind="stable")[
-            starts_of(counts) + np.arange(counts.min())[:, None]
-        ]
-        everyone = np.ones(len(self.design.participants), bool)
-        runs.add({name: values[name][rows] for name in runs.people}, everyone)
-
     def score(
         self,
         name: str,
@@ -93,20 +79,22 @@ class _Scorer:
         advance: Callable[[float], None],
     ) -> ModelResult:
         """Fit and tally a model in each split, and gather its ``runs`` for the strict scores."""
-        each = participant_table(model, record_of(Behavior, self.people))
+        each = participant_table(model, self.humans)
         if isinstance(model, Behavior):
-            trials = self.people.trials
-            values, trial = given.predicted(name, model, trials, self.design, runs is not None)
-            if runs is not None:
-                self._add_predictions(values, trial, runs)
+            told = model.settings.get("told_the_answer")
+            values, trial = predicted(name, model, self.humans.trials, self.design, bool(runs))
+            if runs:
+                runs.add_predictions(values, trial)
+        else:
+            told = is_told_the_answer(model)
         tallies, parameters = [], []
         for split, held_out in enumerate(self.design.held_out):
             in_fit, own = ~held_out[self.design.participant], {}
             if not isinstance(model, Behavior) and (split == 0 or fitting.is_free(model)):
                 agent = self._fitted(model, in_fit)
                 (values, trial), own = self._simulated(agent, split), parameters_of(agent)
-                if runs is not None:
-                    self._strict_runs(agent, split, fitting.is_free(model), runs)
+                if runs:
+                    runs.add_agent(agent, split, fitting.is_free(model), self.seed)
             times, timed = self._fixed_times(values, trial, in_fit), values
             if times:
                 rt_s = times["base_s"] + times["per_action_s"] * values["n_actions"]
@@ -114,9 +102,14 @@ class _Scorer:
             tallies.append(self.design.tally(timed, trial))
             parameters.append(own | times)
             advance(1)
-        given.warn_of_absent(name, timed, self.measures)
+        if absent := [describe(x).words for x in self.measures if np.isnan(timed[x]).all()]:
+            message = (
+                f"The model {quoted(name)} gives no {' or '.join(absent)}, so it gets the worst "
+                "possible distance, 1, there. For a fair score, choose only measures that it gives."
+            )
+            warnings.warn(message, DataWarning, stacklevel=3)
         stacked = {key: np.stack([split[key] for split in tallies]) for key in tallies[0]}
-        return ModelResult(stacked, pd.DataFrame(parameters), given.told_the_answer(model), each)
+        return ModelResult(stacked, pd.DataFrame(parameters), told, each)
 
 
 def _checked_measures(measures: str | Sequence[str]) -> list[str]:
@@ -124,10 +117,7 @@ def _checked_measures(measures: str | Sequence[str]) -> list[str]:
     measures = [measures] if isinstance(measures, str) else measures
     names = list(dict.fromkeys(full.get(name, name) for name in measures))
     for name in names or [""]:
-        if name not in histograms.EDGES:
-            known = ", ".join(histograms.EDGES)
-            what = f"there is no measure {quoted(name)} on which models can be compared"
-            raise refuse(what, f"Choose from {known}")
+        check_choice("measure", name, histograms.EDGES)
     return names
 
 
@@ -155,7 +145,7 @@ def _check_ceiling(design: Design, values: Columns, measures: list[str]) -> None
 
 def compare(
     humans: Behavior,
-    models: given.Models,
+    models: Models,
     *,
     subset: str = "correct_match",
     measures: str | Sequence[str] = histograms.ACTION_MEASURES,
@@ -224,35 +214,26 @@ def compare(
         raise refuse(what, "Simulate them again with repeats=1")
     check_count("splits", n_splits, MAX_SPLITS)
     check_count("repeats", repeats, most_repeats(len(people.trials)))
-    named, design = given.by_name(models, weights), _design_of(people, subset, n_splits, seed)
+    named, design = by_name(models, weights), _design_of(people, subset, n_splits, seed)
     observed = TrialArrays.of(people)
     values = histograms.measures_of(observed)
     _check_ceiling(design, values, names)
-    scorer, results = _Scorer(people, values, design, subset, names, repeats, seed), {}
+    humans, results = record_of(Behavior, people), {}
+    scorer = _Scorer(humans, values, design, subset, names, repeats, seed)
     runs = {name: Runs(design, features_of(observed)) for name in (PEOPLE, *named) if strict}
-    rows = [{"model": PEOPLE} | row for row in runs[PEOPLE].peoples_scores()] if strict else []
     work = n_splits + (2 * _FOREST_WORK if strict else 0)
     with progress("Comparing", work * len(named)) as advance:
         for name, model in named.items():
-            try:
+            with restating(partial(_about, name, people)):
                 results[name] = scorer.score(name, model, runs.get(name), advance)
-            except InputError as error:
-                raise InputError(
-                    [_about(name, fault, people) for fault in error.problems]
-                ) from None
-            if strict:
-                scores = runs[name].scores(seed, lambda share: advance(_FOREST_WORK * share))
-                rows += [{"model": name} | row for row in scores]
+        scores = strict_results(runs, seed, lambda n: advance(_FOREST_WORK * n)) if strict else None
     settings = {"subset": subset, "measures": names, "n_splits": n_splits}
     settings |= {"repeats": repeats, "seed": seed}
-    tallies = design.tally(values, np.arange(len(people.trials)))
-    humans = record_of(Behavior, people)
-    return Comparison(
-        Results(humans, design, tallies, results, settings, strict_results(rows, runs))
-    )
+    tallies = design.tally(values, np.arange(len(humans)))
+    return Comparison(Results(humans, design, tallies, results, settings, scores))
 
 
-def _about(name: str, fault: Problem, people: Contents) -> Problem:
+def _about(name: str, people: Contents, fault: Problem) -> Problem:
     """Say which agent objects, and name the trial by its key in place of a row of our own table."""
     if fault.file != schema.place_of("trials") or fault.row is None:
         return fault

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers, starts_of
 from vrbehavior.comparison import detectability as forests
 from vrbehavior.comparison.detectability import ACTION_FEATURES, TIME_FEATURES, mean_over_trials
 from vrbehavior.comparison.tallies import Design, StrictResults, jackknife_se
-from vrbehavior.modeling.agent import Columns, column
+from vrbehavior.modeling.agent import Agent, Columns, column
 from vrbehavior.modeling.histograms import N_LANDING_BINS, landing_bin, shares
+from vrbehavior.modeling.running import run_agent
+from vrbehavior.modeling.simulation import most_repeats, repeated
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.grouping.tables import Row
 from vrbehavior.stimuli.trial_lists import generator
@@ -43,12 +45,6 @@ _FEW_RUNS = (
     "trial. Simulate more runs."
 )
 _PEOPLES_LANDING = "Each person's landing is predicted from the other people's, ignoring the shape."
-
-
-def runs_per_fit(held_out: Flags) -> int:
-    """Return how many runs of each fit give every held-out participant ``N_RUNS`` in all."""
-    n_fits = held_out.sum(axis=0)
-    return math.ceil(N_RUNS / int(n_fits[n_fits > 0].min()))
 
 
 def _nats(counts: Floats) -> Floats:
@@ -87,12 +83,29 @@ class Runs:
         )
         return np.array([acted.mean(), rt_s.median()])
 
-    def add(self, runs: Columns, held_out: Flags) -> None:
+    def add_agent(self, agent: Agent, split: int, was_fitted: bool, seed: int) -> None:
+        """Run one split's fit often enough that each held-out trial gets ``N_RUNS`` in all."""
+        stimuli, held_out = self.design.task.stimuli, self.design.held_out
+        if not was_fitted:  # it has seen nobody
+            held_out = np.ones_like(held_out[:1])
+        n_fits = held_out.sum(axis=0)
+        n_runs = min(math.ceil(N_RUNS / n_fits[n_fits > 0].min()), most_repeats(len(stimuli)))
+        run = run_agent(agent, repeated(stimuli, n_runs), np.random.default_rng([seed, 3, split]))
+        runs = {name: x.reshape(n_runs, -1) for name, x in forests.features_of(run).items()}
+        self._add(runs, held_out[split])
+
+    def add_predictions(self, values: Columns, trial: Integers) -> None:
+        """Use the smallest number of simulated runs that any trial has."""
+        counts, by_trial = np.bincount(trial), np.argsort(trial, kind="stable")
+        rows = by_trial[starts_of(counts) + np.arange(counts.min())[:, None]]
+        everyone = np.ones(len(self.design.participants), bool)
+        self._add({name: values[name][rows] for name in self.people}, everyone)
+
+    def _add(self, runs: Columns, held_out: Flags) -> None:
         """Take the features (run, trial) of one fit, which did not see those ``held_out``."""
         self._held_out.append(held_out)
-        self._first_runs.append(
-            {name: x[: forests.N_RUNS, self._sample] for name, x in runs.items()}
-        )
+        sampled = {name: x[: forests.N_RUNS, self._sample] for name, x in runs.items()}
+        self._first_runs.append(sampled)
         run, trial = np.nonzero(self._landed(runs))
         counts = np.zeros((self._shape.max() + 1, N_LANDING_BINS))
         np.add.at(counts, (self._shape[trial], landing_bin(runs["residual_deg"][run, trial])), 1)
@@ -163,7 +176,12 @@ class Runs:
             yield row | size | {"n_runs": len(sds)}
 
     def scores(self, seed: int, advance: Callable[[float], None]) -> list[Row]:
-        """Return a row for each score. ``advance`` is called with 2 in all."""
+        """Return a row for each score, or people's own if no run was added.
+
+        For a model, ``advance`` is called with 2 in all.
+        """
+        if not self._held_out:
+            return list(self._peoples_scores())
         return [*self._detectability(seed, advance), *self._landing(), *self._spread()]
 
     def landings(self) -> Floats:
@@ -172,7 +190,7 @@ class Runs:
         counts = np.bincount(bins, minlength=N_LANDING_BINS).astype(float)
         return shares(np.sum(self._landings, axis=(0, 1)) if self._landings else counts)
 
-    def peoples_scores(self) -> Iterator[Row]:
+    def _peoples_scores(self) -> Iterator[Row]:
         """Yield people's own spread, and how well the others' landings predict each one's."""
         landed = self._landed(self.people)
         who = self.design.participant[landed]
@@ -192,10 +210,15 @@ class Runs:
                 yield {"score": score, "n_participants": n} | row
 
 
-def strict_results(rows: list[Row], runs: dict[str, Runs]) -> StrictResults | None:
-    """Return the scores as a table, with everyone's landings. None if nothing was scored."""
-    if not runs:
-        return None
+def strict_results(
+    runs: dict[str, Runs], seed: int, advance: Callable[[float], None]
+) -> StrictResults:
+    """Return the scores of people and of each model as a table, with everyone's landings."""
+    rows = [
+        {"model": name, "note": ""} | row
+        for name, own in runs.items()
+        for row in own.scores(seed, advance)
+    ]
     counts = dict.fromkeys(("n_runs", "n_participants", "n_trials"), "Int64")
-    table = pd.DataFrame([{"note": ""} | row for row in rows], columns=COLUMNS).astype(counts)
+    table = pd.DataFrame(rows, columns=COLUMNS).astype(counts)
     return StrictResults(table, {name: own.landings() for name, own in runs.items()})

@@ -1,8 +1,7 @@
 """Fit any agent that declares its parameters, by simulation with fixed random numbers."""
 
 import inspect
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar, cast
@@ -17,16 +16,10 @@ from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling import histograms
 from vrbehavior.modeling.agent import Agent, Columns, name_of
-from vrbehavior.modeling.parameters import (
-    Bounds,
-    bounds_of,
-    bounds_of_parts,
-    independent_copy,
-    with_parameters,
-)
+from vrbehavior.modeling.parameters import Bounds, bounds_of, independent_copy, with_parameters
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.replay import Replay
-from vrbehavior.modeling.running import run_agent, runner
+from vrbehavior.modeling.running import run_agent, shown_columns
 from vrbehavior.stimuli.trial_lists import generator
 
 N_SIMULATED_TRIALS = 6000
@@ -89,9 +82,7 @@ def _misfits(people: Columns, agent: Columns) -> Floats:
     return np.concatenate(parts)
 
 
-def _least_squares(
-    misfits: Callable[[Floats], Floats], starts: Floats, **options: object
-) -> Floats:
+def _least_squares(misfits: Callable[[Floats], Floats], starts: Floats, **options: Any) -> Floats:
     """Minimise the squared misfits in the unit cube, from the best of some starting points.
 
     Misfits are step functions of the parameters, so their slopes are taken over a wide step.
@@ -103,9 +94,8 @@ def _least_squares(
 
     def slopes(point: Floats) -> Floats:
         steps = np.diag(np.where(point < 0.5, _PROBE, -_PROBE))
-        return np.column_stack(
-            [(remembered(point + step) - remembered(point)) / step.sum() for step in steps]
-        )
+        changes = [(remembered(point + step) - remembered(point)) / step.sum() for step in steps]
+        return np.column_stack(changes)
 
     start = min(starts, key=lambda point: np.square(remembered(point)).sum())
     if not slopes(start).any():
@@ -132,16 +122,17 @@ def fit_counts(
     """
     rng = generator(seed)
     observed = counts(people, np.arange(len(task.stimuli)))
-    shown = rng.permutation(np.flatnonzero(task.is_shown))
-    trial = np.tile(shown, math.ceil(N_SIMULATED_TRIALS / len(shown)))[:N_SIMULATED_TRIALS]
-    run, noise = runner(task.stimuli.take(trial)), Replay([seed, 1])
+    trial = np.resize(rng.permutation(np.flatnonzero(task.is_shown)), N_SIMULATED_TRIALS)
+    stimuli = task.stimuli.take(trial)
+    shown, noise = shown_columns(stimuli), Replay([seed, 1])
     low, high = np.array(list(bounds.values()), float).T
 
     def at(point: Floats) -> Model:
         return with_parameters(agent, dict(zip(bounds, low + point * (high - low), strict=True)))
 
     def misfits(point: Floats) -> Floats:
-        return _misfits(observed, counts(run(at(point), noise.rewound()), trial))
+        run = run_agent(at(point), stimuli, noise.rewound(), shown)
+        return _misfits(observed, counts(run, trial))
 
     if from_middle:
         middle = np.full((1, len(bounds)), 0.5)
@@ -150,9 +141,10 @@ def fit_counts(
     return at(_least_squares(misfits, starts))
 
 
-def _fit_histograms(
-    agent: Model, bounds: Bounds, behavior: Behavior, subset: str, seed: int
-) -> Model:
+def fit_named(agent: Model, bounds: Bounds, behavior: Behavior, subset: str, seed: int) -> Model:
+    """Fit the parameters named in ``bounds``, if any, to the histograms of ``compare``."""
+    if not bounds:
+        return agent
     task, people = task_and_people(behavior, subset)
     observed = _counts(task, people, np.arange(len(task.stimuli)), list(histograms.EDGES))
     middle = with_parameters(agent, {name: sum(ends) / 2 for name, ends in bounds.items()})
@@ -166,14 +158,6 @@ def _fit_histograms(
         )
         raise refuse(what, "Fit it to trials in which people could act, or give it a clock")
     return fit_counts(agent, bounds, task, people, partial(_counts, task, names=names), seed)
-
-
-def fit_parts(
-    agent: Model, parts: Sequence[str], behavior: Behavior, subset: str, seed: int
-) -> Model:
-    """Fit the ``bounds`` that an agent's parts declare, such as a user's clock, if any."""
-    bounds = bounds_of_parts(agent, *parts)
-    return _fit_histograms(agent, bounds, behavior, subset, seed) if bounds else agent
 
 
 def fit_bounds(
@@ -218,7 +202,7 @@ def fit_bounds(
         what = f"the agent {quoted(name_of(model))} has no free parameters to fit"
         remedy = 'Use it as it is, or declare some, as in bounds = {"gain": (0.2, 1.5)}'
         raise refuse(what, remedy)
-    return _fit_histograms(independent_copy(model), bounds_of(model), behavior, subset, seed)
+    return fit_named(independent_copy(model), bounds_of(model), behavior, subset, seed)
 
 
 def _fit_by_own_method(agent: Any, behavior: Behavior, by_user: bool, **options: object) -> Any:
@@ -274,12 +258,13 @@ def fit(
     """
     model = cast("Model", as_agent(agent))
     running, by_user = _running.get()
-    if hasattr(model, "fit") and type(model) is not running:
-        return cast("Model", _fit_by_own_method(model, behavior, True, subset=subset, seed=seed))
-    if hasattr(model, "fit") and by_user:
+    is_reentered = type(model) is running
+    if is_reentered and by_user:
         what = f"the fit method of {quoted(name_of(model))} calls vb.modeling.fit, which calls it"
         raise refuse(what, "In that method, call vb.modeling.fit_bounds instead")
-    return fit_bounds(model, behavior, subset=subset, seed=seed)
+    if is_reentered or not hasattr(model, "fit"):
+        return fit_bounds(model, behavior, subset=subset, seed=seed)
+    return cast("Model", _fit_by_own_method(model, behavior, True, subset=subset, seed=seed))
 
 
 def is_free(agent: Agent) -> bool:

@@ -1,25 +1,25 @@
 """The package's agents by name. Each is imported only when it is asked for."""
 
-import importlib
-import inspect
-from collections.abc import Callable
+import pkgutil
 from importlib.util import find_spec
+from typing import cast
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior.errors import MissingExtraError, quoted, refuse
+from vrbehavior.data.selection import check_choice
+from vrbehavior.errors import MissingExtraError, refuse
 from vrbehavior.modeling.agent import Agent
 
 _CLASSES = {
-    "neural": ("neural.compact.agent", "NeuralAgent"),
-    "neural-noisy": ("agents.neural_noisy", "NoisyNeuralAgent"),
-    "neural-general": ("neural.general.agent", "GeneralAgent"),
-    "quadrant": ("agents.baselines", "QuadrantAgent"),
-    "quadrature": ("agents.search", "QuadratureAgent"),
-    "hill-climbing": ("agents.search", "HillClimbingAgent"),
-    "oracle": ("agents.baselines", "OracleAgent"),
-    "aligner": ("agents.aligner", "AlignerAgent"),
-    "neural-aligner": ("agents.aligner", "NeuralAlignerAgent"),
-    "corrective": ("agents.corrective", "CorrectiveAgent"),
+    "neural": "neural.compact.agent:NeuralAgent",
+    "neural-noisy": "agents.neural_noisy:NoisyNeuralAgent",
+    "neural-general": "neural.general.agent:GeneralAgent",
+    "quadrant": "agents.baselines:QuadrantAgent",
+    "quadrature": "agents.search:QuadratureAgent",
+    "hill-climbing": "agents.search:HillClimbingAgent",
+    "oracle": "agents.baselines:OracleAgent",
+    "aligner": "agents.aligner:AlignerAgent",
+    "neural-aligner": "agents.aligner:NeuralAlignerAgent",
+    "corrective": "agents.corrective:CorrectiveAgent",
 }
 NAMES = tuple(_CLASSES)
 
@@ -34,34 +34,20 @@ def require_torch() -> None:
         )
 
 
-def _class_named(name: str) -> Callable[..., Agent]:
-    if name not in NAMES:
-        raise refuse(f"there is no agent {quoted(name)}", f"Choose one of {', '.join(NAMES)}")
-    module, class_name = _CLASSES[name]
-    try:
-        make: Callable[..., Agent] = getattr(
-            importlib.import_module(f"{__package__}.{module}"), class_name
-        )
-    except ModuleNotFoundError:
-        require_torch()
-        raise
-    return make
-
-
-def takes_weights(name: object) -> bool:
-    """Return whether this is the name of an agent that can be given weights."""
-    if not isinstance(name, str) or name not in NAMES:
-        return False
-    return "weights" in inspect.signature(_class_named(name)).parameters
+def is_neural(name: object) -> bool:
+    """Return whether this is the name of an agent that needs PyTorch, and can be given weights."""
+    return isinstance(name, str) and name in NAMES and name.startswith("neural")
 
 
 def as_agent(agent: str | Agent, weights: PathLike | None = None) -> Agent:
     """Return an agent as it is, or the one of this name with its default parameters."""
     if isinstance(agent, str):
-        make = _class_named(agent)
-        if takes_weights(agent):
-            return make(weights=weights)
-        agent = make()
+        check_choice("agent", agent, NAMES)
+        place = f"{__package__}.{_CLASSES[agent]}"
+        if is_neural(agent):
+            require_torch()
+            return cast("Agent", pkgutil.resolve_name(place)(weights=weights))
+        agent = pkgutil.resolve_name(place)()
     if isinstance(agent, type):
         what = f"the agent was given as the class {agent.__name__}, and not as an object"
         raise refuse(what, f"Add brackets: {agent.__name__}()")

@@ -1,7 +1,7 @@
 """Run an agent once, check what it returns, and derive what people's trials also have."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -90,7 +90,15 @@ def checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
 
 
 @contextmanager
-def rows_taken_from(positions: ArrayLike) -> Iterator[None]:
+def restating(restated: Callable[[Problem], Problem]) -> Iterator[None]:
+    """Pass each problem of a refusal through ``restated``, which may give it a better place."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError([restated(fault) for fault in error.problems]) from None
+
+
+def rows_taken_from(positions: ArrayLike) -> AbstractContextManager[None]:
     """Make a refusal of a row in some trials name its row in the table that they came from."""
 
     def moved(fault: Problem) -> Problem:
@@ -98,27 +106,16 @@ def rows_taken_from(positions: ArrayLike) -> Iterator[None]:
             return fault
         return replace(fault, row=int(np.asarray(positions).take(fault.row - 2, mode="wrap")) + 2)
 
-    try:
-        yield
-    except InputError as error:
-        raise InputError([moved(fault) for fault in error.problems]) from None
+    return restating(moved)
 
 
-def runner(stimuli: pd.DataFrame) -> Callable[[Agent, np.random.Generator], TrialArrays]:
-    """Return the function that runs an agent on stimuli, whose index is their trials' positions."""
-    shown = shown_columns(stimuli)
-
-    def run(agent: Agent, rng: np.random.Generator) -> TrialArrays:
-        with rows_taken_from(stimuli.index):
-            acts = agent.act(stimuli.reset_index(drop=True), rng)  # a copy, which it may change
-        return completed(stimuli, shown, *checked(acts, len(stimuli)))
-
-    return run
-
-
-def run_agent(agent: Agent, stimuli: pd.DataFrame, rng: np.random.Generator) -> TrialArrays:
-    """Return one run of an agent."""
-    return runner(stimuli)(agent, rng)
+def run_agent(
+    agent: Agent, stimuli: pd.DataFrame, rng: np.random.Generator, shown: Columns | None = None
+) -> TrialArrays:
+    """Return one run of an agent, on stimuli whose index holds their trials' positions."""
+    with rows_taken_from(stimuli.index):
+        acts = agent.act(stimuli.reset_index(drop=True), rng)  # a copy, which it may change
+    return completed(stimuli, shown or shown_columns(stimuli), *checked(acts, len(stimuli)))
 
 
 def shown_columns(stimuli: pd.DataFrame) -> Columns:

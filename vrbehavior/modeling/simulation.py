@@ -36,31 +36,26 @@ def most_repeats(n_trials: int) -> int:
     return max(MAX_SIMULATED_TRIALS // max(n_trials, 1), 1)
 
 
-def shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
+def _shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the key and the stimulus of each trial, without anything that a person did."""
     if not isinstance(trials, pd.DataFrame):
         what = f"the trials to simulate must be a DataFrame, and not a {type(trials).__name__}"
         raise refuse(what, "Pass the table of trials, such as study.trials")
     shown = trials.filter([*schema.KEY, "cohort", *_STIMULUS])
-    defaults: dict[str, Any] = {
-        "participant": "simulated",
-        "trial": np.arange(len(trials)) + 1,
-        "has_trace": True,
-    }
+    defaults: dict[str, Any] = {"participant": "simulated", "trial": np.arange(len(trials)) + 1}
     shown = shown.assign(**{name: value for name, value in defaults.items() if name not in shown})
-    shown = schema.conform(shown, "trials")
-    implied = pd.Series(quaternions.length(targets.needed_turns_deg(shown)).round(5))
-    return shown.assign(disparity_deg=shown["disparity_deg"].fillna(implied))
+    return schema.conform(shown.assign(has_trace=True), "trials")
 
 
 def stimuli_of(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the table that ``Agent.act`` is given for some trials."""
-    shown = shown_trials(trials)
-    has_trace = trials["has_trace"].to_numpy(bool) if "has_trace" in trials else True
-    has_stick = shown.assign(has_trace=has_trace).groupby("setup")["has_trace"].transform("any")
-    person = pd.factorize(shown["participant"])[0]
-    stimuli = shown.filter(_STIMULUS).reset_index(drop=True)
-    return stimuli.assign(person=person, has_stick=has_stick.to_numpy(bool))
+    """Return the table that ``Agent.act`` is given, for trials that already have our columns."""
+    stimuli = trials.filter(_STIMULUS).reset_index(drop=True)
+    implied = pd.Series(quaternions.length(targets.needed_turns_deg(stimuli)).round(5))
+    return stimuli.assign(
+        disparity_deg=stimuli["disparity_deg"].fillna(implied),
+        person=pd.factorize(trials["participant"])[0],
+        has_stick=trials.groupby("setup")["has_trace"].transform("any").to_numpy(bool),
+    )
 
 
 def repeated(stimuli: pd.DataFrame, repeats: int) -> pd.DataFrame:
@@ -118,12 +113,13 @@ def simulate(
     >>> simulated.trials.groupby("disparity_deg")["n_actions"].mean().tolist()
     [0.0, 1.0, 1.0, 1.0]
     """
-    shown, rng = shown_trials(trials), trial_lists.generator(seed)
+    shown, rng = _shown_trials(trials), trial_lists.generator(seed)
     check_count("repeats", repeats, most_repeats(len(shown)))
     agent = as_agent(agent, weights)
     name = name_of(agent)
+    has_trace = np.asarray(trials.get("has_trace", shown["has_trace"]), bool)
+    run = run_agent(agent, repeated(stimuli_of(shown.assign(has_trace=has_trace)), repeats), rng)
     repeat, trial = np.indices((repeats, len(shown))).reshape(2, -1)
-    run = run_agent(agent, repeated(stimuli_of(trials), repeats), rng)
     shown = shown.take(trial).assign(model=name, repeat=repeat + 1)
     contents = contents_of(Behavior(*_tables(shown, run)))
     settings: dict[str, Any] = {"agent": name, "repeats": int(repeats), "seed": int(seed)}

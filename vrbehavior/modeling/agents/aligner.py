@@ -9,17 +9,20 @@ import pandas as pd
 from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import TrialArrays
+from vrbehavior.data.record import contents_of
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Acts, column, person_of
-from vrbehavior.modeling.agents import aligner_fit, clock_fit
+from vrbehavior.modeling.agents import aligner_fit, clock_fit, readiness
 from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock
 from vrbehavior.modeling.agents.overlap import N_STEPS, cube_fit
 from vrbehavior.modeling.agents.policy import ALSO_FITTED, DefaultPolicy, Percepts, Policy
-from vrbehavior.modeling.parameters import bounds_of_parts, values_of
+from vrbehavior.modeling.parameters import bounds_of, bounds_of_parts, values_of
 from vrbehavior.modeling.perception import CachedPerception, Perception
 from vrbehavior.modeling.registry import require_torch
 from vrbehavior.modeling.running import checked
+from vrbehavior.modeling.simulation import stimuli_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,14 +199,47 @@ class AlignerAgent(DefaultPolicy):
         AlignerAgent
             The fitted copy.
         """
-        clock = self.clock if isinstance(self.clock, Clock) else None
+        agent = self
         if self.policy is None:
-            agent = aligner_fit.fit_default_policy(self, clock, behavior, seed)
-        else:
-            agent = replace(self, clock=clock_fit.fit_phases(behavior, "all") or clock)
-        if self.clock is not clock:  # it is the user's own
-            agent = replace(agent, clock=self.clock)
-        return fitting.fit_parts(agent, ["policy", "clock"], behavior, "all", seed)
+            agent = self._fit_with_stick(behavior, seed)._fit_without_stick(behavior)
+        elif self.clock is None or isinstance(self.clock, Clock):
+            agent = replace(self, clock=clock_fit.fit_phases(behavior, "all") or self.clock)
+        of_own_parts = bounds_of_parts(agent, "policy", "clock")
+        return fitting.fit_named(agent, of_own_parts, behavior, "all", seed)
+
+    def _as_people_saw(self, stimuli: pd.DataFrame) -> Percepts:
+        """Return the percepts with the stick that people had, whatever its own ``stick``."""
+        return replace(self, stick=None).perceive(stimuli)
+
+    def _fit_with_stick(self, behavior: Behavior, seed: int) -> Self:
+        if not fitting.people_to_fit(behavior).trials["has_trace"].any():
+            return self
+        task, people = fitting.task_and_people(behavior, "all")
+        percepts, acted = self._as_people_saw(task.stimuli), people.measure("acted")
+        # How people differ only widens the threshold, so first all its spread is fitted as one.
+        alike = replace(self, readiness=0, readiness_spread=0, stick=True, clock=None)
+        counts = aligner_fit.every_trial_counts(task, percepts.misfit[percepts.pair])
+        bounds = bounds_of(alike)
+        alike = fitting.fit_counts(alike, bounds, task, people, counts, seed, from_middle=True)
+        within, between = readiness.split_spread(alike, percepts, acted)
+        agent = replace(alike, tolerance_spread=within, readiness_spread=between, stick=self.stick)
+        clock: AnyClock | None = self.clock or AlignerClock()
+        if isinstance(clock, Clock):
+            effort = aligner_fit.expected_effort(agent, percepts)
+            each = readiness.estimates(agent, percepts, acted)
+            clock = clock_fit.fit_with_stick(clock, people, effort, percepts.person, each)
+        return replace(agent, clock=clock)
+
+    def _fit_without_stick(self, behavior: Behavior) -> Self:
+        stimuli, people = stimuli_of(behavior.trials), TrialArrays.of(contents_of(behavior))
+        if stimuli["has_stick"].all():
+            return self
+        percepts, clock = self._as_people_saw(stimuli), self.clock
+        noise = aligner_fit.no_stick_noise(self, percepts, people.measure("response_match"))
+        if isinstance(clock, Clock):
+            effort = aligner_fit.expected_effort(self, percepts)
+            clock = clock_fit.fit_without_stick(clock, people, effort, self.readiness_spread)
+        return replace(self, no_stick_imagery_noise=noise, clock=clock)
 
     def estimate_participants(self, behavior: Behavior, person: Integers) -> pd.DataFrame:
         """Estimate each person's pace and readiness to act. ``fit_participants`` calls this.
@@ -223,7 +259,14 @@ class AlignerAgent(DefaultPolicy):
         """
         if self.policy is not None:
             return pd.DataFrame()
-        return aligner_fit.estimate_participants(self, behavior, person)
+        percepts = self._as_people_saw(stimuli_of(behavior.trials).assign(person=person))
+        people, clock = TrialArrays.of(contents_of(behavior)), self.clock or AlignerClock()
+        estimates = {}
+        if isinstance(clock, Clock):
+            waits = clock_fit.waits_of(people, aligner_fit.expected_effort(self, percepts))
+            estimates["pace"] = clock_fit.estimated_paces(clock, waits, person)
+        estimates["readiness"] = readiness.estimates(self, percepts, people.measure("acted"))
+        return pd.DataFrame(estimates)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,30 +1,17 @@
-"""Fit an aligner's default policy and its clock to every trial, and estimate each participant."""
-
-from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+"""What an aligner's fit counts, and what it works out by formula."""
 
 import numpy as np
-import pandas as pd
 import scipy.optimize
 from scipy.special import ndtr
 
 from vrbehavior._utils.arrays import Floats, Integers
-from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
-from vrbehavior.data.record import contents_of
 from vrbehavior.modeling import fitting, histograms
 from vrbehavior.modeling.agent import Columns, column
-from vrbehavior.modeling.agents import clock_fit, readiness
-from vrbehavior.modeling.agents.clock import AlignerClock, Clock, Effort
+from vrbehavior.modeling.agents import readiness
+from vrbehavior.modeling.agents.clock import Effort
 from vrbehavior.modeling.agents.overlap import N_STEPS, STEP_DEG, TURNS_DEG
 from vrbehavior.modeling.agents.policy import DefaultPolicy, Percepts, goals_of
-from vrbehavior.modeling.parameters import bounds_of
-from vrbehavior.modeling.simulation import stimuli_of
-
-if TYPE_CHECKING:
-    from vrbehavior.modeling.agents.aligner import AlignerAgent
-
-Aligner = TypeVar("Aligner", bound="AlignerAgent")
 
 _LEAST_CHANCE = 0.02  # in a fit, no answer counts as less likely than this
 _FIRST_EDGES_DEG = (-135, -67.5, 0, 45, 90, 135, 180)
@@ -34,7 +21,7 @@ _SIGNED_EDGES_DEG = (-165, -135, -45, -20, -5, 5, 20, 45, 135, 165)
 _RANK_EDGES = (0.05, 0.15, 0.3, 0.5, 0.75)
 
 
-def _every_trial_counts(task: histograms.Task, misfit: Floats) -> fitting.Counts:
+def every_trial_counts(task: histograms.Task, misfit: Floats) -> fitting.Counts:
     """Return the function that counts a run. ``misfit`` is d(θ) of each trial (trial, step)."""
     kind = (column(task.stimuli, "is_match") == 0).astype(np.int64)
     n_cells = 2 * len(task.disparities_deg)
@@ -66,12 +53,7 @@ def _every_trial_counts(task: histograms.Task, misfit: Floats) -> fitting.Counts
     return counts
 
 
-def _as_people_saw(agent: "AlignerAgent", stimuli: pd.DataFrame) -> Percepts:
-    """Return the percepts with the stick that people had, whatever the agent's own ``stick``."""
-    return replace(agent, stick=None).perceive(stimuli)
-
-
-def _expected_effort(policy: DefaultPolicy, percepts: Percepts) -> Effort:
+def expected_effort(policy: DefaultPolicy, percepts: Percepts) -> Effort:
     """Return the doubt, and the mean goal given that the object was not turned."""
     goals, has_stick = goals_of(policy, percepts), percepts.has_stick
     spread = np.hypot(policy.tolerance_spread, policy.readiness_spread)
@@ -81,33 +63,7 @@ def _expected_effort(policy: DefaultPolicy, percepts: Percepts) -> Effort:
     return Effort(goals.doubt[percepts.pair], mean_deg, has_stick)
 
 
-def _evidence(policy: DefaultPolicy, percepts: Percepts, people: TrialArrays) -> readiness.Evidence:
-    chances = goals_of(policy, percepts).chances[percepts.pair]
-    return readiness.Evidence(chances, people.measure("acted"), percepts.person)
-
-
-def _fit_with_stick(
-    agent: Aligner, clock: Clock, behavior: Behavior, seed: int
-) -> tuple[Aligner, Clock | None]:
-    task, people = fitting.task_and_people(behavior, "all")
-    percepts = _as_people_saw(agent, task.stimuli)
-    # How people differ only widens the threshold, so first all its spread is fitted as one.
-    alike = replace(agent, readiness=0, readiness_spread=0, stick=True, clock=None)
-    counts = _every_trial_counts(task, percepts.misfit[percepts.pair])
-    alike = fitting.fit_counts(
-        alike, bounds_of(alike), task, people, counts, seed, from_middle=True
-    )
-    evidence = _evidence(alike, percepts, people)
-    within, between = evidence.split_spread(alike.tolerance_deg, alike.tolerance_spread)
-    agent = replace(alike, tolerance_spread=within, readiness_spread=between, stick=agent.stick)
-    effort, each = (
-        _expected_effort(agent, percepts),
-        evidence.estimates(agent.tolerance_deg, within),
-    )
-    return agent, clock_fit.fit_with_stick(clock, people, effort, percepts.person, each)
-
-
-def _no_stick_noise(policy: DefaultPolicy, percepts: Percepts, says_match: Floats) -> float:
+def no_stick_noise(policy: DefaultPolicy, percepts: Percepts, says_match: Floats) -> float:
     """Maximise the answers' likelihood, in which P(same) = Φ((criterion - min d) / noise)."""
     goals, known = goals_of(policy, percepts), ~percepts.has_stick & ~np.isnan(says_match)
     margin = (policy.criterion - goals.least_misfit)[:, None]
@@ -120,36 +76,3 @@ def _no_stick_noise(policy: DefaultPolicy, percepts: Percepts, says_match: Float
     if not known.any():
         return policy.no_stick_imagery_noise
     return float(scipy.optimize.minimize_scalar(surprise, bounds=(0, 2)).x)
-
-
-def fit_default_policy(
-    agent: Aligner, clock: Clock | None, behavior: Behavior, seed: int
-) -> Aligner:
-    """Return a copy of an aligner with its default policy fitted, and with ``clock`` fitted too."""
-    if fitting.people_to_fit(behavior).trials["has_trace"].any():
-        agent, clock = _fit_with_stick(agent, clock or AlignerClock(), behavior, seed)
-    contents = contents_of(behavior)
-    stimuli, people = stimuli_of(contents.trials), TrialArrays.of(contents)
-    if stimuli["has_stick"].all():
-        return replace(agent, clock=clock)
-    percepts = _as_people_saw(agent, stimuli)
-    noise = _no_stick_noise(agent, percepts, people.measure("response_match"))
-    if clock is not None:
-        effort = _expected_effort(agent, percepts)
-        clock = clock_fit.fit_without_stick(clock, people, effort, agent.readiness_spread)
-    return replace(agent, no_stick_imagery_noise=noise, clock=clock)
-
-
-def estimate_participants(
-    agent: "AlignerAgent", behavior: Behavior, person: Integers
-) -> pd.DataFrame:
-    """Return each person's estimated pace and readiness, with the other parameters held."""
-    contents = contents_of(behavior)
-    percepts = _as_people_saw(agent, stimuli_of(contents.trials).assign(person=person))
-    people, clock, estimates = TrialArrays.of(contents), agent.clock or AlignerClock(), {}
-    if isinstance(clock, Clock):
-        waits = clock_fit.waits_of(people, _expected_effort(agent, percepts))
-        estimates["pace"] = clock_fit.estimated_paces(clock, waits, person)
-    evidence = _evidence(agent, percepts, people)
-    estimates["readiness"] = evidence.estimates(agent.tolerance_deg, agent.tolerance_spread)
-    return pd.DataFrame(estimates)

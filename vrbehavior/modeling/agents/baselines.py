@@ -2,21 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.schema import require
 from vrbehavior.modeling.agent import Acts, acts_of, column, true_turn_and_answer
 from vrbehavior.stimuli.trial_lists import require_vertical
 
 _QUARTER_TURNS_DEG = np.array([0.0, 90.0, 180.0, -90.0])
-
-
-def quadrant_turn_deg(target_deg: ArrayLike, movable_deg: ArrayLike) -> Floats:
-    """Return the quarter or half turn that brings the movable view into the target's quadrant."""
-    apart = (angles.quadrant(target_deg) - angles.quadrant(movable_deg)).astype(np.int64)
-    return _QUARTER_TURNS_DEG[apart]
 
 
 class OracleAgent:
@@ -39,5 +31,6 @@ class QuadrantAgent:
         """See ``Agent.act``."""
         require_vertical(stimuli, "the quadrant agent")
         require(stimuli, ["target_deg", "movable_deg", "is_match"], "The quadrant agent")
-        turn_deg = quadrant_turn_deg(stimuli["target_deg"], stimuli["movable_deg"])
+        apart = angles.quadrant(stimuli["target_deg"]) - angles.quadrant(stimuli["movable_deg"])
+        turn_deg = _QUARTER_TURNS_DEG[apart.astype(np.int64)]  # into the target's quadrant
         return acts_of(column(stimuli, "is_match") == 1, turn_deg[:, None])

@@ -232,10 +232,3 @@ class AlignerClock(Clock):
     no_stick_doubt_s: float = 0.82
     pace_spread: float = 0.42
     pace_per_readiness: float = -0.51
-
-
-def clock_per_action(base_s: float, per_action_s: float) -> Clock:
-    """Return the clock, without noise, whose response time is a base plus a time per action."""
-    off = {field.name: 0.0 for field in fields(Clock)}
-    on = {"decision_s": base_s, "unaided_s": base_s, "movement_s": per_action_s, "pace": 1.0}
-    return Clock(**off | on)

@@ -56,14 +56,7 @@ class CorrectiveAgent(MotorControl):
     0.8
     """
 
-    tolerance_deg: float = 38.0
-    tolerance_spread: float = 0.5
-    later_tolerance_deg: float = 43.0
     perceptual_noise_deg: float = 15.0
-    gain: float = 0.85
-    gain_noise: float = 0.43
-    wrong_way: float = 0.13
-    answer_at_once: float = 0.15
     error_rate: float = 0.04
     clock: AnyClock | None = field(default_factory=Clock)
 
@@ -134,4 +127,4 @@ class CorrectiveAgent(MotorControl):
         if self.clock is None or isinstance(self.clock, Clock):
             return replace(agent, clock=fit_phases(behavior, subset))
         agent = replace(agent, clock=self.clock)
-        return fitting.fit_parts(agent, ["clock"], behavior, subset, seed)
+        return fitting.fit_named(agent, bounds_of_parts(self, "clock"), behavior, subset, seed)

@@ -47,13 +47,13 @@ def turn_until_aligned(
 class MotorControl:
     """Turns by a noisy share of the angle that it sees. See ``CorrectiveAgent`` for the fields."""
 
-    tolerance_deg: float
-    tolerance_spread: float
-    later_tolerance_deg: float
-    gain: float
-    gain_noise: float
-    wrong_way: float
-    answer_at_once: float
+    tolerance_deg: float = 38.0
+    tolerance_spread: float = 0.5
+    later_tolerance_deg: float = 43.0
+    gain: float = 0.85
+    gain_noise: float = 0.43
+    wrong_way: float = 0.13
+    answer_at_once: float = 0.15
 
     bounds: ClassVar[Bounds] = {
         "tolerance_deg": (5, 100),

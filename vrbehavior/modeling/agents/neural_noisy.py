@@ -16,6 +16,8 @@ from vrbehavior.modeling.agents.viewpoints import N_TURNS, nearest_step, perfect
 from vrbehavior.modeling.perception import CachedPerception
 from vrbehavior.modeling.registry import require_torch
 
+_PERFECT_LOOKS = CachedPerception(perfect_looks)  # every fit shares its memory
+
 
 @dataclass(frozen=True, kw_only=True)
 class NoisyNeuralAgent(MotorControl):
@@ -56,11 +58,8 @@ class NoisyNeuralAgent(MotorControl):
     wrong_way: float = 0.16
     answer_at_once: float = 0.18
     weights: PathLike | None = None
-    # Fitted copies share these, and so share what they remember of each stimulus.
+    # Fitted copies share this, and so share what it remembers of each stimulus.
     _looks: CachedPerception = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
-    _perfect_looks: CachedPerception = field(
-        default_factory=lambda: CachedPerception(perfect_looks), repr=False, compare=False
-    )
 
     name: ClassVar[str] = "neural-noisy"
     told_the_answer: ClassVar[bool] = False
@@ -121,6 +120,6 @@ class NoisyNeuralAgent(MotorControl):
         NoisyNeuralAgent
             The fitted copy.
         """
-        perfect = replace(self, _looks=self._perfect_looks)
+        perfect = replace(self, _looks=_PERFECT_LOOKS)
         fitted = fitting.fit_bounds(perfect, behavior, subset=subset, seed=seed)
         return replace(fitted, _looks=self._looks)

@@ -12,15 +12,7 @@ from numpy.typing import ArrayLike
 from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.progress import progress
 from vrbehavior.modeling.agent import Acts, distinct_views, for_every_row
-from vrbehavior.modeling.quadrature import observers, shapes
-from vrbehavior.modeling.quadrature.constants import (
-    CLEAR_RATIO,
-    DEFAULTS,
-    RING_DEG,
-    STEP_DEG,
-    WHOLE_DEGREES,
-    Constants,
-)
+from vrbehavior.modeling.quadrature import constants, observers, shapes
 from vrbehavior.stimuli import camera
 from vrbehavior.stimuli import shapes as objects
 
@@ -38,13 +30,15 @@ def _similarity(movable: Floats, target: Floats, angle_deg: ArrayLike) -> Floats
 @cache
 def _threshold(shape: str) -> float:
     centres = _posed(shape, 0)
-    return float(_similarity(centres, centres, WHOLE_DEGREES).mean() / CLEAR_RATIO)
+    return float(
+        _similarity(centres, centres, constants.WHOLE_DEGREES).mean() / constants.CLEAR_RATIO
+    )
 
 
 def _ring(trial: Any) -> Floats:
     # Flipping the target, in place of the movable view, keeps turns in the sense of movable_deg.
     target = _posed(trial.shape, trial.target_deg) * (-1 if trial.flipped else 1, 1, 1)
-    return _similarity(_posed(trial.movable_shape, trial.movable_deg), target, RING_DEG)
+    return _similarity(_posed(trial.movable_shape, trial.movable_deg), target, constants.RING_DEG)
 
 
 def path_turns_deg(path: list[int]) -> list[float]:
@@ -54,25 +48,23 @@ def path_turns_deg(path: list[int]) -> list[float]:
     [33.75, -67.5, 78.75]
     """
     steps = np.diff(path).tolist()
-    return [STEP_DEG * sum(run) for _, run in itertools.groupby(steps, lambda step: step > 0)]
+    return [
+        constants.STEP_DEG * sum(run) for _, run in itertools.groupby(steps, lambda step: step > 0)
+    ]
 
 
-def _search_all(
-    stimuli: pd.DataFrame, observer: Callable[[Floats, float, Constants], observers.Search]
-) -> Acts:
+def _search_all(stimuli: pd.DataFrame, observer: Callable[..., observers.Search]) -> Acts:
     distinct, which = distinct_views(stimuli)
     responses, actions = [], []
     with progress("Searching the ring", len(distinct)) as advance:
         for stimulus, trial in enumerate(distinct.itertuples()):
-            search = observer(_ring(trial), _threshold(str(trial.shape)), DEFAULTS)
+            search = observer(_ring(trial), _threshold(str(trial.shape)), constants.DEFAULTS)
             responses.append((search.says_match, search.effort))
             actions += [(stimulus, turn_deg) for turn_deg in path_turns_deg(search.path)]
             advance(1)
-    acts = (
-        pd.DataFrame(responses, columns=["response_match", "steps"]),
-        pd.DataFrame(actions, columns=["stimulus", "amplitude_deg"]).astype({"stimulus": int}),
-    )
-    return for_every_row(acts, which)
+    answers = pd.DataFrame(responses, columns=["response_match", "steps"])
+    turns = pd.DataFrame(actions, columns=["stimulus", "amplitude_deg"]).astype({"stimulus": int})
+    return for_every_row((answers, turns), which)
 
 
 class QuadratureAgent:

@@ -1,6 +1,6 @@
 """Response times for an agent without a clock, as Khazoum et al. 2025 propose."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Acts, Agent
-from vrbehavior.modeling.agents.clock import clock_per_action
+from vrbehavior.modeling.agents.clock import Clock
 from vrbehavior.modeling.agents.clock_fit import nonnegative_fit
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.running import checked, run_agent
@@ -64,7 +64,9 @@ class TimedAgent:
             The inner agent's two tables, with ``rt_s`` in place of any times of its own.
         """
         responses, actions = checked(as_agent(self.agent).act(stimuli, rng), len(stimuli))
-        clock = clock_per_action(self.base_s, self.per_action_s)
+        off = {field.name: 0.0 for field in fields(Clock)}
+        on = {"decision_s": self.base_s, "unaided_s": self.base_s, "movement_s": self.per_action_s}
+        clock = Clock(**off | on | {"pace": 1.0})
         timed, moves = clock(stimuli, pd.DataFrame(responses), pd.DataFrame(actions), rng)
         return timed, moves.drop(columns=["onset_s", "offset_s"])
 

@@ -6,8 +6,6 @@ import numpy as np
 
 from vrbehavior.errors import check_range
 
-RADIUS = 0.9
-VARIANCE = 0.15
 CLEAR_RATIO = 1.5
 N_POSITIONS = 32
 STEP_DEG = 360 / N_POSITIONS

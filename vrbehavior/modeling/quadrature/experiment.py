@@ -118,16 +118,9 @@ def scores(results: pd.DataFrame) -> Result:
     for observer, pairs in checked(results).groupby("observer", sort=False):
         same = pairs[pairs["correct"] & pairs["is_match"]]
         means = same.groupby("disparity_deg")["effort"].mean()
-        rows.append(
-            {
-                "observer": observer,
-                "error": 1 - pairs["correct"].mean(),
-                "rho": _r(means.index, means),
-                "trial_r": _r(same["disparity_deg"], same["effort"]),
-                "n_pairs": len(pairs),
-            }
-        )
-    return Result(rows)
+        rho, trial_r = _r(means.index, means), _r(same["disparity_deg"], same["effort"])
+        rows.append((observer, 1 - pairs["correct"].mean(), rho, trial_r, len(pairs)))
+    return Result(rows, columns=["observer", "error", "rho", "trial_r", "n_pairs"])
 
 
 def against_people(results: pd.DataFrame, people: PathLike) -> Result:

@@ -7,6 +7,7 @@ Positions count steps from the start, in either direction. Both observers begin 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -137,14 +138,9 @@ def beliefs(ring: Floats, threshold: float, constants: Constants) -> Iterator[Be
 
 def integrate(ring: Floats, threshold: float, constants: Constants) -> Search:
     """Bayesian quadrature: look where it teaches most, until the mean is clear of the threshold."""
-    path, earlier = [0], None
-    for belief in beliefs(ring, threshold, constants):
-        if earlier is not None:
-            path.append(
-                int(belief.seen[0] if belief.seen[0] < earlier.seen[0] else belief.seen[-1])
-            )
-        earlier = belief
-    return Search(bool(belief.says_match), belief.seen, path)
+    every = list(beliefs(ring, threshold, constants))
+    looks = [np.setdiff1d(after.seen, before.seen).item() for before, after in pairwise(every)]
+    return Search(bool(every[-1].says_match), every[-1].seen, [0, *looks])
 
 
 OBSERVERS = {"hill-climbing": climb, "quadrature": integrate}

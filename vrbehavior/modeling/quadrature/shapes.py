@@ -7,15 +7,10 @@ from numpy.typing import ArrayLike
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import check_range, refuse
-from vrbehavior.modeling.quadrature.constants import (
-    CLEAR_RATIO,
-    DEFAULTS,
-    RADIUS,
-    VARIANCE,
-    WHOLE_DEGREES,
-    Constants,
-)
+from vrbehavior.modeling.quadrature.constants import CLEAR_RATIO, DEFAULTS, WHOLE_DEGREES, Constants
 
+RADIUS = 0.9
+VARIANCE = 0.15
 MAX_SHAPES = 1000
 
 
