@@ -1,5 +1,6 @@
 """The contract that every agent keeps, and helpers for its two tables."""
 
+from functools import cache
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -129,14 +130,25 @@ def true_turn_and_answer(stimuli: pd.DataFrame) -> tuple[Floats, Flags]:
     return turn_deg, is_match == 1
 
 
+@cache
+def _labels(*names: str) -> "pd.Index[str]":
+    return pd.Index(names)
+
+
+def _table(**columns: Any) -> pd.DataFrame:
+    """Return a DataFrame whose labels are reused: making them anew is an eighth of a fit's time."""
+    table = pd.DataFrame(dict(enumerate(columns.values())), copy=False)
+    table.columns = _labels(*columns)
+    return table
+
+
 def acts_of(says_match: Flags, turns_deg: Floats, **more: Any) -> Acts:
     """Return both tables, from turns (trial, turn) in which 0 is none, and ``more`` responses."""
     place = np.flatnonzero(turns_deg != 0)
     stimulus = place // turns_deg.shape[1]
     steps = 1 + np.bincount(stimulus, minlength=len(turns_deg))
-    responses = pd.DataFrame({"response_match": says_match, "steps": steps, **more}, copy=False)
-    actions = {"stimulus": stimulus, "amplitude_deg": turns_deg.ravel()[place]}
-    return responses, pd.DataFrame(actions, copy=False)
+    responses = _table(response_match=says_match, steps=steps, **more)
+    return responses, _table(stimulus=stimulus, amplitude_deg=turns_deg.ravel()[place])
 
 
 def distinct_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
