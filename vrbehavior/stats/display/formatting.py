@@ -32,7 +32,8 @@ def effect_in_words(name: str) -> str:
 
 def without_advice(note: str) -> str:
     """Return a note for a reader who runs no code: without its sentences on what to pass."""
-    return " ".join(part for part in re.split(r"(?<=\.) ", note) if "=" not in part)
+    sentences = re.split(r"(?<=\.) ", note)
+    return " ".join(part for part in sentences if not re.search(r"\b[Pp]ass \w+=", part))
 
 
 def p_value(p: float) -> str:
