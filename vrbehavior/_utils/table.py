@@ -81,7 +81,8 @@ class Table:
         wrappable = [place for place, is_text in enumerate(self.is_text) if is_text]
         for _ in range(excess if wrappable else 0):
             widest = max(wrappable, key=widths.__getitem__)
-            widths[widest] -= widths[widest] > _NARROWEST_WRAPPED
+            if widths[widest] > _NARROWEST_WRAPPED:
+                widths[widest] -= 1
         lines = []
         for row in (self.headers, ["-" * width for width in widths], *self.rows):
             cells = []
@@ -142,19 +143,25 @@ class Table:
         return "".join(cells)
 
 
+def intervals(frame: "pd.DataFrame", form: str) -> list[Any]:
+    """Return each row's "[0.90, 1.50]" from ``ci_low`` and ``ci_high``, or None if it has none."""
+    ends = zip(_cells(frame["ci_low"], form), _cells(frame["ci_high"], form), strict=True)
+    return [f"[{low}, {high}]" if low and high else None for low, high in ends]
+
+
 def with_interval(
     frame: "pd.DataFrame", form: str = "{:.2f}", estimate: str = "estimate"
 ) -> list[Any]:
-    """Return each row's ``estimate`` as "1.20 [0.90, 1.50]", from ``ci_low`` and ``ci_high``."""
-    write = re.sub(r"\{:z?", "{:z", form).format  # never "-0.00"
-    numbers = frame[[estimate, "ci_low", "ci_high"]].astype(float)
-    cells: list[str | None] = []
-    for (value, low, high), is_known in zip(
-        numbers.to_numpy(), numbers.notna().to_numpy(), strict=True
-    ):
-        interval = f" [{write(low)}, {write(high)}]" if is_known.all() else ""
-        cells.append(write(value) + interval if is_known[0] else None)
-    return cells
+    """Return each row's ``estimate`` as "1.20 [0.90, 1.50]", or None if it has none."""
+    form = re.sub(r"\{:z?", "{:z", form)  # never "-0.00"
+    pairs = zip(_cells(frame[estimate], form), intervals(frame, form), strict=True)
+    return [f"{value} {ends or ''}".strip() if value else None for value, ends in pairs]
+
+
+def numbered(notes: "pd.Series[str]") -> tuple["pd.Series[str]", list[str]]:
+    """Return each row's mark, such as "[1]", and each distinct note after its mark."""
+    marks = {note: f"[{n}]" for n, note in enumerate(filter(None, notes.dropna().unique()), 1)}
+    return notes.map(marks), [f"{mark} {note}" for note, mark in marks.items()]
 
 
 def printable(text: str) -> str:

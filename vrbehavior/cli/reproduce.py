@@ -5,9 +5,17 @@ from typing import Annotated
 
 from typer import Argument
 
-from vrbehavior._utils.table import Table
+from vrbehavior._utils.table import TEXT, Columns, Table, numbered
 from vrbehavior.cli import terminal
 from vrbehavior.cli.options import output_file
+
+_COLUMNS: Columns = {
+    "quantity": ("Quantity", TEXT),
+    "setup": ("Setup", TEXT),
+    "paper_says": ("Paper", str),
+    "ours": ("Ours", lambda ours: f"{ours:.3f}".removesuffix(".000")),
+    "agrees": ("Agree", str),
+}
 
 
 def reproduce(
@@ -28,21 +36,13 @@ def reproduce(
     tables.write_tables({output: {"reproduction": table}} if output else {})
     if output == tables.STANDARD_OUTPUT:
         return
-    notes = {why: n for n, why in enumerate(table.loc[~table["agrees"], "explanation"].unique(), 1)}
-    rows = [
-        [
-            row["quantity"] + (f" ({row['unit']})" if row["unit"] else ""),
-            row["setup"],
-            row["paper_says"],
-            f"{row['ours']:.3f}".removesuffix(".000"),
-            "yes" if row["agrees"] else f"NO [{notes[row['explanation']]}]",
-        ]
-        for row in table.to_dict("records")
-    ]
+    marks, notes = numbered(table["explanation"])
+    shown = table.assign(
+        quantity=(table["quantity"] + " (" + table["unit"] + ")").str.removesuffix(" ()"),
+        agrees=marks.map("NO {}".format).mask(table["agrees"], "yes"),
+    )
     basis = (
         "Ours come from --method published, which folds angles at 180° as the paper did. Its "
         "amplitudes are therefore smaller than the rotations that people made: see docs/paper.md."
     )
-    headers, is_text = ["Quantity", "Setup", "Paper", "Ours", "Agree"], [True, True] + [False] * 3
-    reasons = [f"[{number}] {why}" for why, number in notes.items()]
-    terminal.show(Table("", headers, rows, is_text, basis, reasons))
+    terminal.show(Table.of("", shown, _COLUMNS, basis=basis, notes=notes))

@@ -1,4 +1,5 @@
 import html
+import inspect
 import pickle
 import re
 
@@ -8,7 +9,9 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import HOSTILE
+from vrbehavior.comparison import Comparison
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.display.summary import summary_table
 
 DESIGN = {"within": ["disparity_deg", "visit"], "between": "group"}
 CALLS = {
@@ -21,6 +24,15 @@ CALLS = {
     "quality": vb.stats.quality,
     "wide": lambda data: vb.stats.wide(data, within="visit"),
 }
+REQUIRED = {
+    "contrast": {"weights": "pairwise"},
+    "means": {"dv": "rt_s"},
+    "power": {"difference": 5, "group_sizes": 10},
+    "sensitivity": {"statistic": vb.stats.accuracy, "method": "published", "rate_hz": 100},
+}
+COMPARISON_TABLES = [
+    name for name, _ in inspect.getmembers(Comparison, inspect.isfunction) if name[0] != "_"
+]
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +43,11 @@ def study():
 @pytest.fixture(scope="module")
 def anova(study):
     return CALLS["anova"](study)
+
+
+@pytest.fixture(scope="module")
+def comparison(example):
+    return vb.compare(example, ["aligner", "oracle"], n_splits=1, repeats=1, strict=True)
 
 
 def cells_of(result):
@@ -45,6 +62,27 @@ def cells_of(result):
 
 def prose(result):
     return " ".join(str(result).split())
+
+
+def assert_prints_its_summary(result):
+    """A Result prints as pandas does after any error, which would hide a fault of ours."""
+    assert isinstance(result, Result)
+    summary = summary_table(pd.DataFrame(result), added=[])
+    assert (repr(result), result._repr_html_()) == (summary.as_text(), summary.as_html())
+
+
+@pytest.mark.parametrize("name", sorted(set(vb.stats.__all__) - {"apa", "Result"}))
+@pytest.mark.parametrize("n_people", [6, 1], ids=["with results", "with only notes"])
+def test_every_function_of_stats_prints_its_summary(example, name, n_people):
+    data = example.assign(age=lambda trials: trials["participant"].str[-1].astype(int))
+    data = data.filter(data["age"] <= n_people)
+    assert_prints_its_summary(getattr(vb.stats, name)(data, **REQUIRED.get(name, {})))
+
+
+@pytest.mark.parametrize("name", COMPARISON_TABLES)
+def test_every_table_of_a_comparison_prints_its_summary(comparison, name):
+    models = ("aligner", "oracle") if name == "difference" else ()
+    assert_prints_its_summary(getattr(comparison, name)(*models))
 
 
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
