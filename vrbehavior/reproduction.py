@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import refuse
 from vrbehavior.io.reading import read
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.tables import Row
 
 SETUPS = ("Action", "No-Action")
 
@@ -35,14 +36,31 @@ _CORRELATION = (
 _COHORT_R = {0: "0.52", 60: "0.27", 120: "0.23", 180: "0.36"}
 
 
-class _Number(NamedTuple):
-    quantity: str
-    setup: str
-    unit: str
-    printed: str  # as the paper has it, which says how it was rounded
-    ours: float
-    why: str = _NO_RECIPE  # shown only if they disagree
-    agrees: bool | None = None  # for what the paper says in words
+def _row(
+    quantity: str,
+    printed: str,
+    ours: float,
+    unit: str = "",
+    *,
+    setup: str = "Action",
+    why: str = _NO_RECIPE,
+    agrees: bool | None = None,
+) -> Row:
+    """Return a row. What the paper ``printed`` is a number, or words if ``agrees`` is given."""
+    paper = np.nan
+    if agrees is None:
+        paper = float(printed)
+        agrees = round(ours, len(printed.partition(".")[2])) == paper
+    return {
+        "quantity": quantity,
+        "setup": setup,
+        "unit": unit,
+        "paper": paper,
+        "paper_says": printed,
+        "ours": ours,
+        "agrees": agrees,
+        "explanation": "" if agrees else why,
+    }
 
 
 def _cell(table: pd.DataFrame, column: str = "estimate", **selectors: Any) -> float:
@@ -50,7 +68,7 @@ def _cell(table: pd.DataFrame, column: str = "estimate", **selectors: Any) -> fl
     return float(values.iloc[0]) if len(values) else np.nan
 
 
-def _table_1(behavior: Behavior) -> Iterator[_Number]:
+def _table_1(behavior: Behavior) -> Iterator[Row]:
     def time_s(subset: str) -> pd.DataFrame:
         return stats.response_times(behavior, by_disparity=False, subset=subset)
 
@@ -65,64 +83,40 @@ def _table_1(behavior: Behavior) -> Iterator[_Number]:
         for setup, value in zip(SETUPS, printed, strict=True):
             ours = _cell(table, setup=setup) * (100 if unit == "%" else 1)
             why = _WHY_TABLE_1_DIFFERS.get((quantity, setup), _NO_RECIPE)
-            yield _Number(quantity, setup, unit, value, ours, why)
+            yield _row(quantity, value, ours, unit, setup=setup, why=why)
 
 
-def _actions(action: Behavior) -> Iterator[_Number]:
+def _actions(action: Behavior) -> Iterator[Row]:
     pooled: dict[str, Any] = {"by_disparity": False, "weighting": "trials"}
     per_match = _cell(stats.means(action, "n_actions", **pooled))
-    yield _Number("Actions per successful match", "Action", "", "1.05", per_match)
-    yield _Number(
-        "Mean amplitude", "Action", "°", "73.1", _cell(stats.amplitudes(action, **pooled))
-    )
+    yield _row("Actions per successful match", "1.05", per_match)
+    yield _row("Mean amplitude", "73.1", _cell(stats.amplitudes(action, **pooled)), "°")
     counts = stats.count_distribution(action)
     at_0 = _cell(counts, "n_trials", disparity_deg=0)
-    yield _Number("Successful matches at 0°", "Action", "", "157", at_0)
+    yield _row("Successful matches at 0°", "157", at_0)
     acted = at_0 - _cell(counts, "count", disparity_deg=0, n_actions=0)
-    yield _Number("Of those, with an action", "Action", "", "7", acted)
+    yield _row("Of those, with an action", "7", acted)
     at_180 = _cell(stats.means(action, "n_actions", weighting="trials"), disparity_deg=180)
-    yield _Number("Actions at 180°", "Action", "", "under 2", at_180, agrees=at_180 < 2)
+    yield _row("Actions at 180°", "under 2", at_180, agrees=at_180 < 2)
     turned = action.filter(lambda trials: trials["disparity_deg"] > 0)
     for phase, about_s in (("planning", 1.75), ("decision", 1)):
         mean_s = _cell(stats.means(turned, f"{phase}_s", **pooled))
         near = abs(mean_s / about_s - 1) < 0.2
-        yield _Number(
-            f"{phase.capitalize()} time", "Action", "s", f"about {about_s}", mean_s, agrees=near
-        )
+        yield _row(f"{phase.capitalize()} time", f"about {about_s}", mean_s, "s", agrees=near)
 
 
-def _claims(action: Behavior) -> Iterator[_Number]:
+def _claims(action: Behavior) -> Iterator[Row]:
     contrast = stats.contrast(action, {180: 1, 120: -1})
     alike = _cell(contrast, "p") >= 0.05
-    yield _Number(
-        "Response time, 180° - 120°", "Action", "s", "alike", _cell(contrast), agrees=alike
-    )
+    yield _row("Response time, 180° - 120°", "alike", _cell(contrast), "s", agrees=alike)
     correlations, cohorts = stats.rt_action_correlation(action), stats.cohort_agreement(action)
     for level in _COHORT_R:
         r, p = (_cell(correlations, name, disparity_deg=level) for name in ("pooled_r", "p"))
-        yield _Number(
-            f"r of time and actions, {level}°", "Action", "", "none", r, _CORRELATION, p >= 0.05
-        )
+        quantity = f"r of time and actions, {level}°"
+        yield _row(quantity, "none", r, why=_CORRELATION, agrees=p >= 0.05)
     for level, printed in _COHORT_R.items():
         r = _cell(cohorts, disparity_deg=level)
-        yield _Number(f"r of cohorts' times, {level}°", "Action", "", printed, r, _PAIRING)
-
-
-def _row(number: _Number) -> dict[str, Any]:
-    paper, agrees = np.nan, number.agrees
-    if agrees is None:
-        paper = float(number.printed)
-        agrees = round(number.ours, len(number.printed.partition(".")[2])) == paper
-    return {
-        "quantity": number.quantity,
-        "setup": number.setup,
-        "unit": number.unit,
-        "paper": paper,
-        "paper_says": number.printed,
-        "ours": number.ours,
-        "agrees": agrees,
-        "explanation": "" if agrees else number.why,
-    }
+        yield _row(f"r of cohorts' times, {level}°", printed, r, why=_PAIRING)
 
 
 def reproduce(folder: PathLike | None = None) -> pd.DataFrame:
@@ -170,12 +164,8 @@ def reproduce(folder: PathLike | None = None) -> pd.DataFrame:
         what = "these files do not hold the paper's two setups, Action and No-Action"
         raise refuse(what, "Name the folder with the files that the paper released", file=folder)
     action = behavior.filter(setup="Action")
-    people = _Number(
-        "Participants analysed", "both", "", "15", behavior.trials["participant"].nunique()
-    )
-    table = pd.DataFrame(
-        map(_row, [people, *_table_1(behavior), *_actions(action), *_claims(action)])
-    )
+    people = _row("Participants analysed", "15", behavior["participant"].nunique(), setup="both")
+    table = pd.DataFrame([people, *_table_1(behavior), *_actions(action), *_claims(action)])
     if not datasets.are_released(paths):
         why = "These files are not identical to those that the paper released, which may be why."
         table["explanation"] = table["explanation"].where(table["agrees"], why)

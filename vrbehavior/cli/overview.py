@@ -74,10 +74,9 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
         terminal.say("Planning, action and decision times come only from trials with an action.")
 
 
-def note_exclusions(data: Record | pd.DataFrame, where_listed: str) -> None:
+def note_exclusions(data: Record, where_listed: str) -> None:
     """Say on standard error why trials were left out, and how many for each reason."""
-    exclusions = data.exclusions if isinstance(data, Record) else data
-    said = data.settings.get("reading_exclusions", []) if isinstance(data, Record) else []
+    exclusions, said = data.exclusions, data.settings.get("reading_exclusions", [])
     # The trials that reading left out have had their warnings already.
     by_rules = exclusions[~exclusions["reason"].isin(said)]
     reasons = by_rules.groupby("reason", sort=False)

@@ -20,13 +20,13 @@ def _say_curves(table: "pd.DataFrame") -> None:
     from vrbehavior.plot.drawing.labels import with_unit
     from vrbehavior.stats.display.power_table import power_table
 
-    for setup, rows in table.groupby("setup", sort=False) if "setup" in table else [("", table)]:
+    for setup, rows in table.groupby("setup", sort=False):
         first = rows.iloc[0]
         words, unit = words_and_unit(first["dv"])
         target = f"{words} ({first['in_words']})" if first["in_words"] else words
         size = with_unit(f"{first['difference']:g}", unit)
         design = "within participants" if first["estimator"] == "paired" else "between two groups"
-        place = "" if setup in ("", "default") else f"Setup {setup}: "
+        place = "" if setup == "default" else f"Setup {setup}: "
         terminal.say(
             f"{place}Power to find a difference of {size} in {target} {design}, at p < "
             f"{first['alpha']:g}.\nThe pilot is the {first['filter']} of "
@@ -56,7 +56,8 @@ def _draw(table: "pd.DataFrame", path: Path) -> None:
 
     figure = Figure(figsize=(6, 4), layout="constrained")
     power_curve(table, ax=figure.subplots())
-    figure.savefig(path, dpi=200)
+    with whole_file(path) as draft:
+        figure.savefig(draft, dpi=200)
 
 
 @with_pipeline
@@ -162,8 +163,7 @@ def power(
         what = f"the power cannot be estimated from this pilot. {table['note'].iloc[0]}"
         raise refuse(what.removesuffix("."), "Use a pilot with more participants or trials")
     if plot:
-        with whole_file(plot) as draft:
-            _draw(table, draft)
+        _draw(table, plot)
     tables.write_tables({output: {"power": table}} if output else {})
     if output != tables.STANDARD_OUTPUT:
         _say_curves(table)

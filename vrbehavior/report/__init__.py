@@ -18,7 +18,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import column_names
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.report import factors, kinematics, methods, planned, quality, sections, viewer
+from vrbehavior.report import factors, methods, planned, quality, sections, viewer
 from vrbehavior.report.blocks import Section
 from vrbehavior.stats.grouping.tables import By
 from vrbehavior.study_file import PlannedTest, StudyFile
@@ -63,7 +63,7 @@ def _results(behavior: Behavior, by: list[str], tests: Sequence[PlannedTest]) ->
         partial(sections.times, design=design),
         sections.tests,
         sections.actions,
-        kinematics.section,
+        sections.kinematics,
         sections.agreement,
     ]
     with progress("Writing the report", len(usual)) as advance:

@@ -15,9 +15,7 @@ from vrbehavior.io.repair.lost_frames import LONGEST_BRIDGE_S
 from vrbehavior.plot.drawing import labels
 from vrbehavior.report.references import Citations
 from vrbehavior.stats.grouping.scores import EX_GAUSSIAN
-from vrbehavior.stats.grouping.tables import in_subset
-
-_MAX_REASONS = 8
+from vrbehavior.stats.grouping.tables import excluded_text, in_subset
 
 _DEFINITIONS = {
     "hysteresis": (
@@ -205,15 +203,13 @@ def _detection(contents: Contents) -> Iterator[str]:
 
 
 def _exclusions(contents: Contents) -> Iterator[str]:
-    counts = labels.reasons(contents).value_counts(sort=False)
-    parts = [f"{counted(n, 'trial')}: {reason}" for reason, n in counts.head(_MAX_REASONS).items()]
-    if len(counts) > _MAX_REASONS:
-        parts.append(f"{counts.iloc[_MAX_REASONS:].sum():,} more, for other reasons")
-    yield f"Before that, we excluded {'; '.join(parts)}." if parts else "No trial was excluded."
+    reasons = labels.reasons(contents)
+    excluded = excluded_text(contents.exclusions.assign(reason=reasons))
+    yield f"Before that, we excluded {excluded}." if len(reasons) else "No trial was excluded."
     if gone := set(contents.exclusions["participant"].dropna()) - {*contents.trials["participant"]}:
         yield f"This removed {counted(len(gone), 'participant')} entirely."
     for rule in contents.settings.get("exclusion_rules", []):
-        if rule not in counts:
+        if rule not in set(reasons):
             yield f"We also checked whether {rule}, which removed nothing."
 
 

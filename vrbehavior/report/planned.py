@@ -79,7 +79,7 @@ def _estimates_table(test: PlannedTest, result: pd.DataFrame, dvs: "pd.Series[st
         "estimate": (f"{estimate} [95% CI]", str),
         "sd_participants": ("SD", form),
         "unit": ("Unit", TEXT),
-        **statistics(shown, [*_STATISTICS, *further], "d" if test.between else "dz"),
+        **statistics(shown, [*_STATISTICS, *further]),
         "n_participants": ("N", COUNT),
     }
     return Table.of("", shown, columns, basis=basis, notes=notes_of(result))

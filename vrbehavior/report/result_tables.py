@@ -20,12 +20,14 @@ from vrbehavior.stats.display.formatting import (
     without_advice,
 )
 from vrbehavior.stats.grouping.levels import cell_in_words, rows_by_group
+from vrbehavior.stats.sentences.phrases import EFFECT_SIZE_SYMBOLS
 
 COUNT = "{:,.0f}"
 
 _OF_TESTS = ("effect", "comparison", "contrast", "covariate")
 _MOST_NOTES = 4
 _FORM_OF_UNIT = {"°": "{:.1f}", "°/s": "{:.0f}"}
+_EFFECT_SIZES = EFFECT_SIZE_SYMBOLS | {"Pearson's r": "r", "Cohen's kappa": "Kappa"}
 _WEIGHTINGS = {
     "participant means": "every participant counts equally",
     "pooled trials": "every trial counts equally",
@@ -48,6 +50,7 @@ _STATISTICS: Columns = {
     "p_uncorrected": ("p, uncorrected", p_value),
     "p_adjusted": ("p, adjusted", p_value),
     "p_equivalence": ("p, equivalence", p_value),
+    "effect_size": ("Effect size", "{:z.2f}"),
     "equivalent_within": ("Equivalent within", "±{:.2f} s"),
     "bf10": ("BF₁₀", _bayes_factor_cell),
     "dispersion": ("Dispersion", "{:.2f}"),
@@ -61,10 +64,12 @@ _STATISTICS: Columns = {
 }
 
 
-def statistics(rows: pd.DataFrame, names: Iterable[str], effect_size: str = "") -> Columns:
-    """Return the header and format of the columns named. ``effect_size`` is that one's header."""
-    known = {**_STATISTICS, "effect_size": (effect_size, "{:z.2f}")}
-    columns = {name: known[name] for name in names if name in rows}
+def statistics(rows: pd.DataFrame, names: Iterable[str]) -> Columns:
+    """Return the header and the format of those columns named that the rows have."""
+    columns = {name: _STATISTICS[name] for name in names if name in rows}
+    if "effect_size" in columns:
+        symbols = rows["effect_size_name"].map(_EFFECT_SIZES).dropna().unique()
+        columns["effect_size"] = (" or ".join(symbols), "{:z.2f}")
     for name in columns.keys() & {"df", "df1", "df2"}:
         if (rows[name].astype(float).dropna().round(2) % 1 == 0).all():
             columns[name] = (name, "{:.0f}")
@@ -127,9 +132,7 @@ def basis_of(rows: pd.DataFrame) -> str:
     return f"Trials used: {trials}. Weighting: {_WEIGHTINGS.get(weighting, weighting)}."
 
 
-def _table(
-    title: str, result: pd.DataFrame, lines: pd.DataFrame, own: Columns, folded: bool
-) -> Table:
+def _table(title: str, result: pd.DataFrame, lines: pd.DataFrame, own: Columns) -> Table:
     """Return the table of a result's ``lines``: their labels, ``own`` columns and counts."""
     lines, leading = labelled(lines, result)
     people = {} if "participant" in lines else {"n_participants": ("Participants", COUNT)}
@@ -139,7 +142,7 @@ def _table(
         {**leading, **own, **people, "n_trials": ("Trials", COUNT)},
         basis=basis_of(result.dropna(subset="estimate")),
         notes=notes_of(result),
-        folded=folded or len(lines) > FOLDED_ABOVE,
+        folded=len(lines) > FOLDED_ABOVE,
         methods=methods_of(result),
     )
 
@@ -149,22 +152,20 @@ def result_table(
     result: pd.DataFrame,
     estimate: str,
     *columns: str,
-    effect_size: str = "",
     form: str = "{:.2f}",
     names: Mapping[str, str] | None = None,
-    folded: bool = False,
 ) -> Table:
     """Return a result with a line for each row: its ``estimate``, and then the ``columns``.
 
-    ``estimate`` and ``effect_size`` are headers, and ``names`` say what each ``dv`` is called.
+    ``estimate`` is that column's header, and ``names`` say what each ``dv`` is called.
     """
     rows = result.dropna(subset="estimate")
     rows = rows.assign(estimate=with_interval(rows, form), dv=rows["dv"].map(names or {}))
     own: Columns = {"dv": ("Measure", TEXT), "estimate": (f"{estimate} [95% CI]", str)}
-    return _table(title, result, rows, {**own, **statistics(rows, columns, effect_size)}, folded)
+    return _table(title, result, rows, {**own, **statistics(rows, columns)})
 
 
-def measures_table(title: str, result: pd.DataFrame, *columns: str, folded: bool = False) -> Table:
+def measures_table(title: str, result: pd.DataFrame, *columns: str) -> Table:
     """Return means with a column for each measure, so that each column has one precision."""
     rows, names = result.dropna(subset="estimate"), _label_columns(result)
     line = rows.groupby(names, sort=False, dropna=False).ngroup() if names else [0] * len(rows)
@@ -182,5 +183,5 @@ def measures_table(title: str, result: pd.DataFrame, *columns: str, folded: bool
     if not has_one_n:
         most_people = rows.groupby(level=0)["n_participants"].max()
         lines = lines.assign(n_trials=None, n_participants=most_people)
-    table = _table(title, result, lines, {**own, **statistics(lines, columns)}, folded)
+    table = _table(title, result, lines, {**own, **statistics(lines, columns)})
     return replace(table, basis=table.basis and f"Brackets hold 95% CIs. {table.basis}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,11 +11,13 @@ from vrbehavior import plot, stats
 from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
 from vrbehavior._utils.table import Table
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import describe, usual_kinematics
 from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import InputError
 from vrbehavior.plot.behavior.learning import numbered_by_condition
+from vrbehavior.plot.drawing.labels import MIRROR_NOTE, capitalised
 from vrbehavior.report.blocks import Picture, Section, picture
 from vrbehavior.report.result_tables import measures_table, result_table
 from vrbehavior.stats.grouping.factors import EmptyCellError
@@ -24,16 +27,17 @@ MAX_PARTS_DRAWN = 6
 
 _T_TEST = ("t", "df", "p")
 _PAIRED = (*_T_TEST, "effect_size")
+_GRABS = ("n_grabs", "first_grab_s", "held_s")
 
 
 def binned(behavior: Behavior) -> Behavior:
     """Return the study with its disparities in bins, if they are many."""
-    disparity_deg = contents_of(behavior).trials["disparity_deg"]
+    disparity_deg = behavior["disparity_deg"]
     many = disparity_deg.nunique() > MAX_DISPARITIES
     return behavior.assign(disparity_deg=bin_centres(disparity_deg)) if many else behavior
 
 
-def pictures_of_parts(
+def _pictures_of_parts(
     behavior: Behavior, by: list[str], figures: Mapping[str, Callable[..., Any]]
 ) -> tuple[list[Picture], str]:
     """Draw figures for each setup and level of ``by`` that has traces. Say if some are left out."""
@@ -57,7 +61,7 @@ def pictures_of_parts(
 
 def has_times(behavior: Behavior) -> bool:
     """Return whether any response time was recorded."""
-    return bool(contents_of(behavior).trials["rt_s"].notna().any())
+    return bool(behavior["rt_s"].notna().any())
 
 
 def is_within(trials: pd.DataFrame, factor: str) -> bool:
@@ -89,10 +93,8 @@ def _tables_of_times(behavior: Behavior, by: list[str]) -> list[Table]:
     return [
         result_table("Response times", stats.response_times(binned(behavior), by=by), "Seconds"),
         result_table("Rotation slope, mixed model", mixed, slope, "se", *_T_TEST, "intercept"),
-        result_table("Mean of participants' slopes", mean, slope, *_PAIRED, effect_size="dz"),
-        result_table(
-            "Each participant's slope", each, slope, "effect_size", effect_size="r", folded=True
-        ),
+        result_table("Mean of participants' slopes", mean, slope, *_PAIRED),
+        replace(result_table("Each participant's slope", each, slope, "effect_size"), folded=True),
     ]
 
 
@@ -103,14 +105,7 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     overall = stats.accuracy(behavior, by=[*by, *kinds])
     by_disparity = stats.means(binned(behavior), "correct", by=by)
     tables = [
-        result_table(
-            "Accuracy",
-            overall,
-            "Correct",
-            "effect_size",
-            effect_size="d against chance",
-            form="{:.1%}",
-        ),
+        result_table("Accuracy", overall, "Correct", "effect_size", form="{:.1%}"),
         result_table("Accuracy by disparity", by_disparity, "Correct", form="{:.1%}"),
     ]
     pictures = [
@@ -138,10 +133,8 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
 def _anova(behavior: Behavior, dv: str, by: list[str]) -> pd.DataFrame:
     """Return the ANOVA by disparity, and by setup too if most people did every setup."""
     trials = contents_of(behavior).trials
-    n_setups, setups_each = (
-        trials["setup"].nunique(),
-        trials.groupby("participant")["setup"].nunique(),
-    )
+    n_setups = trials["setup"].nunique()
+    setups_each = trials.groupby("participant")["setup"].nunique()
     if n_setups > 1 and (setups_each == n_setups).mean() > 0.5 and "setup" not in by:
         try:
             return stats.anova(behavior, dv=dv, within=["disparity_deg", "setup"], by=by)
@@ -165,12 +158,12 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
     columns: tuple[str, ...] = ("F", "df1", "df2", "epsilon", "p", "p_uncorrected")
     tables = [result_table(title, anova, "Partial η²", *columns)]
     lead = "In the ANOVA, p has the Greenhouse-Geisser correction, and df1 and df2 are uncorrected."
-    levels = sorted(contents_of(behavior).trials["disparity_deg"].dropna().unique())
+    levels = sorted(behavior["disparity_deg"].dropna().unique())
     if is_timed and len(levels) > 2:
         contrast = stats.contrast(behavior, {levels[-1]: 1, levels[-2]: -1}, by=by, correction=None)
         columns = (*_PAIRED, "equivalent_within", "bf10")
         title = f"Response time at {levels[-1]:g}° minus {levels[-2]:g}°"
-        table = result_table(title, contrast, "Seconds", *columns, effect_size="dz")
+        table = result_table(title, contrast, "Seconds", *columns)
         tables.append(replace(table, methods=[*table.methods, "equivalence"] if table.rows else []))
         lead += (
             " A large p does not show that two conditions are alike. For that, read 'Equivalent "
@@ -182,7 +175,7 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
 
 def actions(behavior: Behavior, by: list[str]) -> Section:
     """Return what people did with the object, and when."""
-    if not contents_of(behavior).trials["has_trace"].any():
+    if not behavior["has_trace"].any():
         lead = "No movement of the object was recorded, so there are no actions to analyse."
         return Section("Actions and phases", lead)
     in_bins = binned(behavior)
@@ -192,7 +185,7 @@ def actions(behavior: Behavior, by: list[str]) -> Section:
         "Residual disparity after the last action": plot.residuals,
         "Response time by number of actions": plot.rt_by_actions,
     }
-    pictures, left_out = pictures_of_parts(behavior, by, figures)
+    pictures, left_out = _pictures_of_parts(behavior, by, figures)
     lead = (
         "An action is one turn of the object. The response time has three phases: planning (before "
         "the first action), action (until the last action ends) and decision (from then to the "
@@ -222,12 +215,50 @@ def actions(behavior: Behavior, by: list[str]) -> Section:
             quadrants,
             "Difference",
             *("acted_within", "acted_across", *_PAIRED),
-            effect_size="dz",
             form="{:.0%}",
         ),
-        measures_table("Each participant's strategy", strategies, folded=True),
+        replace(measures_table("Each participant's strategy", strategies), folded=True),
     ]
     return Section("Actions and phases", lead + left_out, pictures, tables)
+
+
+def kinematics(behavior: Behavior, by: list[str]) -> Section | None:
+    """Return the kinematic measures that the study has, with their figures, or None."""
+    if not (measures := usual_kinematics(behavior)):
+        return None
+    contents, in_bins = contents_of(behavior), binned(behavior)
+    has_target, figures = "mean_disparity_deg" in measures, dict[str, Any]()
+    has_mirrors = has_target and bool(contents.trials["is_match"].eq(False).any())
+    if has_target:
+        figures["Disparity over time"] = plot.disparity_over_time
+    if has_mirrors:
+        mirrors = partial(plot.disparity_over_time, subset="correct_mirror")
+        figures["Disparity over time, mirror trials"] = mirrors
+    if contents.traces.orientation is not None:
+        figures["Axes of rotation of the first actions"] = plot.turn_axes
+    figures["Peak speed of the first action"] = partial(plot.means, dv="peak_speed_deg_s")
+    pictures, left_out = _pictures_of_parts(behavior, by, figures)
+    of_actions = [name for name in measures if describe(name).needs == "action"]
+    groups = {
+        "Measures of the whole trial": [
+            name for name in measures if name not in (*of_actions, *_GRABS)
+        ],
+        "Measures of the first action": of_actions,
+        "Grabs of the object": [name for name in measures if name in _GRABS],
+    }
+    tables = [
+        measures_table(title, stats.means(in_bins, names, by=by))
+        for title, names in groups.items()
+        if names
+    ]
+    lead = (
+        "The angular path length is all the rotation in a trial, added up. Path efficiency is the "
+        "angle between the first and the last orientation divided by that length, so it is 1 for a "
+        "direct turn. Smoothness (SPARC) is negative, and nearer to 0 for a smoother movement."
+    )
+    if has_mirrors:
+        lead += f" {capitalised(MIRROR_NOTE)}."
+    return Section("Kinematics", lead + left_out, pictures, tables)
 
 
 def agreement(behavior: Behavior, by: list[str]) -> Section:
@@ -239,7 +270,7 @@ def agreement(behavior: Behavior, by: list[str]) -> Section:
     }
     cohorts_by = [name for name in by if name != "cohort"]
     has_two = trials["cohort"].nunique() == 2
-    pictures, left_out = pictures_of_parts(behavior, cohorts_by, figures) if has_two else ([], "")
+    pictures, left_out = _pictures_of_parts(behavior, cohorts_by, figures) if has_two else ([], "")
     # A visit is a session, so splitting by it would leave nothing to compare.
     sessions = trials.groupby(["participant", "setup", "session"])
     retest_by = [
@@ -259,6 +290,5 @@ def agreement(behavior: Behavior, by: list[str]) -> Section:
         cohorts = stats.cohort_agreement(binned(behavior), by=cohorts_by)
         names["n_actions"] = "Proportion with the same number of actions"
         title, columns = "Agreement between cohorts", ("effect_size", "n_pairs")
-        table = result_table(title, cohorts, "Estimate", *columns, effect_size="Kappa", names=names)
-        tables.insert(0, table)
+        tables.insert(0, result_table(title, cohorts, "Estimate", *columns, names=names))
     return Section("Agreement", lead + left_out, pictures, tables)
