@@ -79,9 +79,11 @@ def _one_contrast(factors: Factors, within: Contrast, between: Contrast, sample:
     sample.keep_people(pd.concat(parts), scores.index, LACKED_A_CELL)
     row = _adjusted_test(scores, people, factors, between)
     described = {}
-    for group, (column, cell) in itertools.product(between.cells, enumerate(within.cells)):
-        name = ", ".join(key_in_words(levels) for levels in (group, cell) if levels)
-        described[name] = values[selection.select(people, group)].iloc[:, column]
+    for group in between.cells:
+        members = values[selection.select(people, group)]
+        for column, cell in enumerate(within.cells):
+            name = ", ".join(key_in_words(levels) for levels in (group, cell) if levels)
+            described[name] = members.iloc[:, column]
     return row | {
         "n_left_out": len(sample.people(sample.group_rows)) - n_others - len(scores),
         "cell_means": cell_means(sample.dv, described),
