@@ -117,6 +117,13 @@ def test_a_note_says_what_to_pass_and_a_sentence_only_what_happened(example):
     assert stats.apa(table)[0].endswith(f"{cause} are analysed.")
 
 
+def test_a_level_with_an_equals_sign_is_not_taken_for_advice(example):
+    data = example.assign(dose=lambda t: t["is_match"].map({True: "mg=1", False: "mg=2"}))
+    (sentence,) = stats.apa(stats.contrast(data, "pairwise", within="dose"))
+    assert 'No trials are left in the condition "dose mg=2"' in sentence
+    assert "subset" not in sentence
+
+
 def test_a_note_tells_who_made_no_action_from_who_had_no_trial(example):
     data = example.filter(
         lambda t: (t["participant"] != "simulated-01") | (t["n_actions"] == 0)
