@@ -162,7 +162,7 @@ def excluded_text(exclusions: pd.DataFrame) -> str:
     counts = exclusions["reason"].value_counts(sort=False)
     parts = [f"{counted(n, 'trial')}: {reason}" for reason, n in counts.head(_MAX_REASONS).items()]
     if len(counts) > _MAX_REASONS:
-        parts.append(f"{counts.iloc[_MAX_REASONS:].sum():,} more: see the exclusions table")
+        parts.append(f"{counts.iloc[_MAX_REASONS:].sum():,} more, for other reasons")
     return "; ".join(parts) or "none"
 
 
