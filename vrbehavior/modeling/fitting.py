@@ -260,7 +260,7 @@ def fit(
     running, by_user = _running.get()
     is_reentered = type(model) is running
     if is_reentered and by_user:
-        what = f"the fit method of {quoted(name_of(model))} calls vb.modeling.fit, which calls it"
+        what = "the agent's fit method calls vb.modeling.fit, which would call that method again"
         raise refuse(what, "In that method, call vb.modeling.fit_bounds instead")
     if is_reentered or not hasattr(model, "fit"):
         return fit_bounds(model, behavior, subset=subset, seed=seed)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.natural_order import natural_key
+from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import schema, selection
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
@@ -88,5 +88,5 @@ def participant_table(
     table = groups.head(1)[key + constant].dropna(axis=1, how="all")
     table = table.assign(**{str(name): values.to_numpy() for name, values in estimates.items()})
     table = table.assign(n_trials=np.bincount(person))
-    order = sorted(range(len(table)), key=lambda row: natural_key(table["participant"].iloc[row]))
-    return table.take(order).reset_index(drop=True).assign(trial=np.arange(len(table)) + 1)
+    table = table.take(natural_order(table, ["participant"])).reset_index(drop=True)
+    return table.assign(trial=np.arange(len(table)) + 1)
