@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import os
 import sys
 import warnings
 from typing import Annotated
@@ -68,13 +70,28 @@ def _options(
     """
 
 
+def _explain(error: OSError) -> None:
+    """Print a message for an error of the operating system, such as a full disk."""
+    place = f"{error.filename}: " if error.filename else ""
+    terminal.note(
+        f"Error: {place}{error.strerror or error}. Check the file's name, that you may read and "
+        "write there, and that the disk is not full."
+    )
+    try:
+        sys.stdout.flush()
+    except OSError:  # discard the results, or Python would fail on them once more at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2 and a message."""
     if arguments is None:
         # The process is ours. Collecting garbage during imports and at exit is a fifth of a run.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
-    terminal.tolerate_any_character()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # escape the characters that its encoding lacks
+            stream.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings(action="always", category=DataWarning):
         warnings.showwarning = lambda message, *_, **__: terminal.note(f"Warning: {message}")
         try:
@@ -83,8 +100,7 @@ def main(arguments: list[str] | None = None) -> None:
             finally:
                 sys.stdout.flush()  # so that a full disk shows here, and not at exit
         except OSError as error:
-            terminal.note(f"Error: {terminal.explain(error)}")
-            terminal.discard_unwritable_output()
+            _explain(error)
             sys.exit(BAD_INPUT)
         except (InputError, MissingExtraError) as error:
             terminal.note(f"Error: {error}")

@@ -47,10 +47,8 @@ def _checked(behavior: Behavior, by: By) -> list[str]:
     names = [name for name in column_names(trials, by) if name not in ("setup", "disparity_deg")]
     if names and (n_parts := len(trials[names].drop_duplicates())) > MAX_PARTS:
         what = f"splitting by {', '.join(map(quoted, names))} would give {n_parts:,} parts"
-        remedy = (
-            f"A report can have {MAX_PARTS}. Split it by a column with few values, such as group"
-        )
-        raise refuse(what, remedy)
+        what += f", and a report can have at most {MAX_PARTS}"
+        raise refuse(what, "Split it by a column with few values, such as group")
     return names
 
 

@@ -12,7 +12,7 @@ from vrbehavior import stats
 from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
-from vrbehavior.data.words import words_and_unit
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError
 from vrbehavior.plot.drawing import labels
 from vrbehavior.report.blocks import Section
@@ -87,7 +87,7 @@ def _estimates_table(test: PlannedTest, result: pd.DataFrame, dvs: "pd.Series[st
 
 def _table(behavior: Behavior, test: PlannedTest) -> Table:
     result, kind = test.run(behavior), _KINDS[test.kind][0]
-    dvs = result["dv"].map(lambda dv: words_and_unit(dv)[0])
+    dvs = result["dv"].map(words_of)
     table = power_table(result) if test.kind == "power" else _estimates_table(test, result, dvs)
     methods = methods_of(result)
     return replace(

@@ -14,7 +14,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import describe, usual_kinematics
 from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of, record_of
-from vrbehavior.data.words import words_and_unit
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError
 from vrbehavior.plot.behavior.learning import numbered_by_condition
 from vrbehavior.plot.drawing.labels import MIRROR_NOTE, capitalised
@@ -281,7 +281,7 @@ def agreement(behavior: Behavior, by: list[str]) -> Section:
     measures = ["rt_s" if has_times(behavior) else "correct"]
     measures += ["n_actions"] if trials["has_trace"].any() else []
     retest = stats.session_agreement(behavior, dv=measures, by=retest_by)
-    names = {dv: f"Correlation of {words_and_unit(dv)[0]}" for dv in ("rt_s", *measures)}
+    names = {dv: f"Correlation of {words_of(dv)}" for dv in ("rt_s", *measures)}
     title = "Agreement between each participant's first two sessions"
     tables = [result_table(title, retest, "Estimate", "mean_change", names=names)]
     lead = "This section shows whether participants perform alike in their first two sessions."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data.measures import VALUE, describe
-from vrbehavior.data.words import words_and_unit
+from vrbehavior.data.words import words_and_unit, words_of
 from vrbehavior.stats.grouping.levels import cell_in_words, groups_of
 
 MAX_CELLS_DESCRIBED = 8
@@ -23,10 +23,7 @@ def with_signs(text: str) -> str:
 
 def effect_in_words(name: str) -> str:
     """Return a measure, or an effect such as "group x disparity_deg", in plain words."""
-    parts = (
-        "disparity" if part == "disparity_deg" else words_and_unit(part)[0]
-        for part in name.split(" x ")
-    )
+    parts = ("disparity" if n == "disparity_deg" else words_of(n) for n in name.split(" x "))
     return " \N{MULTIPLICATION SIGN} ".join(parts)
 
 
