@@ -12,8 +12,8 @@ from .data.behavior import load as load
 from .data.study import Study as Study
 from .detection.actions import detect_actions as detect_actions
 from .detection.analysis import analyze as analyze
-from .detection.kinematics import resample as resample
-from .detection.kinematics import velocity as velocity
+from .detection.one_trial import resample as resample
+from .detection.one_trial import velocity as velocity
 from .detection.phases import split_phases as split_phases
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError

@@ -90,9 +90,7 @@ def test_it_is_indexed_like_a_data_frame(small):
 
 
 def test_a_mistyped_selector_is_refused(small):
-    with pytest.raises(
-        vb.InputError, match="No trial has participant 'zoe'. Choose from .*: 'Zoë'"
-    ):
+    with pytest.raises(vb.InputError, match="No trial has participant 'zoe'. Choose from 'Zoë'"):
         small.filter(participant="zoe")
     with pytest.raises(vb.InputError, match="one True or False for each trial"):
         small.filter([0, 1, 2])

@@ -27,7 +27,7 @@ CALLS = {name: getattr(stats, name) for name in stats.__all__} | {
 }
 for other in ("apa", "Result", *NEED_THE_BEHAVIOR):
     del CALLS[other]
-OF_SAMPLES = ["rate_hz", "dropped_frames", "n_gaps", "longest_gap_s"]  # of quality
+OF_SAMPLES = ["rate_hz", "dropped_frames", "n_gaps", "longest_gap_s", "n_excluded"]  # of quality
 
 
 @pytest.fixture(scope="module")

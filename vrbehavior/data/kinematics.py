@@ -3,7 +3,6 @@
 They are worked out when first asked for, so that counting actions does not pay for them.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import cast
@@ -24,7 +23,6 @@ from vrbehavior.data.resampling import (
     resample_windows,
     step_at_or_after,
 )
-from vrbehavior.data.traces import Traces
 
 N_TIME_POINTS = 100  # Gardony et al. 2014
 OF_EACH_ACTION = ("time_to_peak_s", "sparc")
@@ -32,6 +30,9 @@ SPARC_CUT_OFF_HZ, SPARC_LEAST_MAGNITUDE, SPARC_PADDING = 10.0, 0.05, 2**4
 
 _POINTS_AT_ONCE = 100_000
 _LEAST_PATH_DEG = 1.0  # below this, efficiency is a ratio of rounding errors
+
+# Some actions' rows, their numbers of steps, and their speeds with and without the filters.
+_Profiles = tuple[Integers, Integers, Floats, Floats]
 
 
 def sparc(speed: Floats, lengths: Integers, rate_hz: float) -> Floats:
@@ -97,46 +98,47 @@ class Kinematics:
             contents.derived[cls] = cls(contents)
         return cast("Kinematics", contents.derived[cls])
 
-    def _batches(self) -> Iterator[tuple[Integers, Traces, Integers]]:
-        """Yield batches of the trials with samples: positions, traces and points up to the end."""
-        logged = np.flatnonzero(self._traces.lengths)
-        n_points = step_at_or_after(self._end_s[logged], self._resampling.rate_hz) + 1
-        for part, batch in self._traces.take(logged).in_batches(n_points, _POINTS_AT_ONCE):
-            yield logged[part], batch, n_points[part]
-
     @cached_property
-    def paths(self) -> dict[str, Floats]:
-        """Each trial's ``path_deg`` and ``path_efficiency``."""
-        rate_hz = self._resampling.rate_hz
-        path_deg, net_deg = np.where(self._known, np.zeros((2, len(self._trials))), np.nan)
-        for trials, batch, n in self._batches():
-            windows, starts = resample_windows(batch, 0 * n, n, self._resampling), starts_of(n)
-            speed = _speed(windows, rate_hz)
-            speed[starts + n - 1] = 0
-            path_deg[trials] = np.add.reduceat(speed, starts) / rate_hz
-            net_deg[trials] = _net_turn_deg(windows, starts, starts + n - 1)
-        efficiency = net_deg / np.where(path_deg >= _LEAST_PATH_DEG, path_deg, np.nan)
-        return {"path_deg": path_deg.round(9), "path_efficiency": efficiency.clip(max=1).round(9)}
-
-    @cached_property
-    def of_actions(self) -> dict[str, Floats]:
-        """Each action's ``time_to_peak_s`` and ``sparc``."""
+    def _resampled(self) -> tuple[Floats, Floats, list[_Profiles]]:
+        """Each trial's path and net turn in degrees, and the actions' speed profiles in batches."""
         actions, rate_hz = self._actions, self._resampling.rate_hz
         trial = schema.positions_in(self._trials, actions, self._key)
         first = np.rint(np.nan_to_num(actions["onset_s"]) * rate_hz).astype(np.int64)
         offset_s = np.minimum(np.nan_to_num(actions["offset_s"]), self._end_s[trial])
         n_steps = step_at_or_after(offset_s, rate_hz) - first
-        to_peak_s, smoothness = np.full((2, len(actions)), np.nan)
-        for trials, batch, n in self._batches():
-            speed = _speed(resample_windows(batch, 0 * n, n, self._resampling), rate_hz)
-            unfiltered = speed
+        logged, profiles = np.flatnonzero(self._traces.lengths), []
+        n_points = step_at_or_after(self._end_s[logged], rate_hz) + 1
+        path_deg, net_deg = np.where(self._known, np.zeros((2, len(self._trials))), np.nan)
+        for part, batch in self._traces.take(logged).in_batches(n_points, _POINTS_AT_ONCE):
+            trials, n, starts = logged[part], n_points[part], starts_of(n_points[part])
+            windows = resample_windows(batch, 0 * n, n, self._resampling)
+            speed = unfiltered = _speed(windows, rate_hz)
             if self._resampling.reach:
                 unfiltered = _speed(resample_windows(batch, 0 * n, n, Resampling(rate_hz)), rate_hz)
+            speed[starts + n - 1] = 0
+            path_deg[trials] = np.add.reduceat(speed, starts) / rate_hz
+            net_deg[trials] = _net_turn_deg(windows, starts, starts + n - 1)
             own = np.flatnonzero(np.isin(trial, trials) & (n_steps > 0))
-            starts, lengths = starts_of(n)[np.searchsorted(trials, trial[own])], n_steps[own]
-            steps = counting_from(starts + first[own], lengths)
-            to_peak_s[own] = _steps_to_peak(speed[steps], lengths) / rate_hz
-            smoothness[own] = sparc(unfiltered[steps], lengths, rate_hz)
+            onsets = starts[np.searchsorted(trials, trial[own])] + first[own]
+            steps = counting_from(onsets, n_steps[own])
+            profiles.append((own, n_steps[own], speed[steps], unfiltered[steps]))
+        return path_deg, net_deg, profiles
+
+    @cached_property
+    def paths(self) -> dict[str, Floats]:
+        """Each trial's ``path_deg`` and ``path_efficiency``."""
+        path_deg, net_deg, _ = self._resampled
+        efficiency = net_deg / np.where(path_deg >= _LEAST_PATH_DEG, path_deg, np.nan)
+        return {"path_deg": path_deg.round(9), "path_efficiency": efficiency.clip(max=1).round(9)}
+
+    @cached_property
+    def of_actions(self) -> dict[str, Floats]:
+        """Each action's ``time_to_peak_s`` and ``sparc``, which take longer than the paths."""
+        rate_hz, (_, _, profiles) = self._resampling.rate_hz, self._resampled
+        to_peak_s, smoothness = np.full((2, len(self._actions)), np.nan)
+        for own, lengths, speed, unfiltered in profiles:
+            to_peak_s[own] = _steps_to_peak(speed, lengths) / rate_hz
+            smoothness[own] = sparc(unfiltered, lengths, rate_hz)
         return {"time_to_peak_s": to_peak_s.round(9), "sparc": smoothness.round(9)}
 
     @cached_property

@@ -165,7 +165,7 @@ def _aim(a: TrialArrays, margin_deg: float) -> Floats:
         start, goal = (
             np.array([a.trials[n] for n in ns]) for ns in (targets.MOVABLE, targets.TARGET)
         )
-        needed = quaternions.to_vectors(quaternions.between(start, goal))
+        needed = quaternions.turn_deg(start, goal)
         made = np.array([a.first(name) for name in targets.AXIS]) * np.sign(
             a.first("amplitude_deg")
         )

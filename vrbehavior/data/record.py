@@ -2,7 +2,7 @@
 
 import copy
 import html
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar, overload
@@ -321,17 +321,14 @@ class Record:
         facts = {"settings": self.settings, "sources": self.sources, "warnings": self.warnings}
         storage.save_folder(Path(folder), tables, facts)
 
-    def _counts(self) -> Iterable[str]:
-        trials = self._contents.trials
-        yield counted(len(trials), "trial")
-        yield counted(trials["participant"].nunique(), "participant")
-        if self._contents.actions is not None:
-            yield counted(len(self._contents.actions), "action")
-        yield f"{len(self._contents.exclusions):,} excluded"
-
     def __repr__(self) -> str:
-        simulated = "simulated, " if self._contents.is_simulated else ""
-        return f"{type(self).__name__}({simulated}{', '.join(self._counts())})"
+        contents = self._contents
+        facts = ["simulated"] if contents.is_simulated else []
+        facts.append(counted(len(self), "trial"))
+        facts.append(counted(contents.trials["participant"].nunique(), "participant"))
+        if contents.actions is not None:
+            facts.append(counted(len(contents.actions), "action"))
+        return f"{type(self).__name__}({', '.join(facts)}, {len(contents.exclusions):,} excluded)"
 
     def _repr_html_(self) -> str:
         shown = self._contents.trials[schema.names("trials", self._TRIAL_COLUMNS)].head()

@@ -35,9 +35,9 @@ def with_start(trials: pd.DataFrame, traces: Traces) -> pd.DataFrame:
         return trials
     start = rows_of(trials, MOVABLE)
     if traces.orientation is not None:
-        first = np.array([traces.first(part) for part in traces.orientation])
+        first = traces.first(traces.orientation)
         start = np.where(np.isnan(first), start, first)
-    turn_deg = quaternions.length(quaternions.to_vectors(quaternions.between(start, target)))
+    turn_deg = quaternions.length(quaternions.turn_deg(start, target))
     if not (np.abs(turn_deg - turn_deg.round()) > _ROUNDED_DEG).any():
         turn_deg = turn_deg.round()  # a design's levels stay levels, however the log rounded them
     disparity_deg = trials["disparity_deg"].fillna(pd.Series(turn_deg.round(6), trials.index))
@@ -49,10 +49,10 @@ def needed_turns_deg(trials: pd.DataFrame, axis: Integers | None = None) -> Floa
 
     Without orientations it lies along the ``axis`` that the trial keeps to, by default Y.
     """
-    turn = quaternions.between(rows_of(trials, MOVABLE), rows_of(trials, TARGET))
+    turn = quaternions.turn_deg(rows_of(trials, MOVABLE), rows_of(trials, TARGET))
     about_axis = unit_vectors(np.full(len(trials), Y) if axis is None else axis)
     about_axis *= angles.wrap(trials["target_deg"] - trials["movable_deg"])
-    return np.where(np.isnan(turn[3]), about_axis, quaternions.to_vectors(turn)).round(6)
+    return np.where(np.isnan(turn[0]), about_axis, turn).round(6)
 
 
 def remaining_deg(trials: pd.DataFrame, traces: Traces) -> Floats:
@@ -63,7 +63,7 @@ def remaining_deg(trials: pd.DataFrame, traces: Traces) -> Floats:
     if traces.orientation is None or TARGET[0] not in trials:
         return by_angles
     goal = np.repeat(rows_of(trials, TARGET), traces.lengths, axis=1)
-    turn = quaternions.to_vectors(quaternions.between(goal, traces.orientation))
+    turn = quaternions.turn_deg(goal, traces.orientation)
     # An object that has not moved keeps to every axis, and so to the target's.
     unmoved = (np.abs(traces.angle_deg) < ON_AXIS_DEG) & (axis != FREE)
     axis = np.where(unmoved, np.abs(turn).argmax(axis=0), axis)

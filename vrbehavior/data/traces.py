@@ -86,17 +86,18 @@ class Traces:
         """Return the position of the trial that owns each of ``samples``."""
         return np.searchsorted(np.cumsum(self.lengths), samples, side="right")
 
-    def first(self, values: Floats, otherwise: float = np.nan) -> Floats:
-        """Return each trial's first of ``values``, which holds one for each sample."""
-        result = np.full(len(self.lengths), otherwise, dtype=float)
-        result[self.lengths > 0] = values[self.first_samples]
+    def _at(self, values: Floats, samples: Integers, otherwise: float) -> Floats:
+        result = np.full((*values.shape[:-1], len(self.lengths)), otherwise, dtype=float)
+        result[..., self.lengths > 0] = values[..., samples[self.lengths > 0]]
         return result
 
+    def first(self, values: Floats, otherwise: float = np.nan) -> Floats:
+        """Return each trial's first of ``values``, which has a column for each sample."""
+        return self._at(values, starts_of(self.lengths), otherwise)
+
     def last(self, values: Floats, otherwise: float = np.nan) -> Floats:
-        """Return each trial's last of ``values``, which holds one for each sample."""
-        result = np.full(len(self.lengths), otherwise, dtype=float)
-        result[self.lengths > 0] = values[np.cumsum(self.lengths)[self.lengths > 0] - 1]
-        return result
+        """Return each trial's last of ``values``, which has a column for each sample."""
+        return self._at(values, np.cumsum(self.lengths) - 1, otherwise)
 
     def steps(self, values: Floats) -> Floats:
         """Return each value minus the one before, and 0 at a trial's first sample."""
@@ -154,9 +155,7 @@ class Traces:
     def final(self) -> Self:
         """Return each trial's last sample. A trial with none gets one at 0, with no orientation."""
         angle_deg = self.last(self.angle_deg, 0)
-        orientation = None
-        if self.orientation is not None:
-            orientation = np.array([self.last(part) for part in self.orientation])
+        orientation = None if self.orientation is None else self.last(self.orientation)
         time_s, ones = self.last(self.time_s, 0), np.ones_like(self.lengths)
         return type(self)(time_s, angle_deg, ones, orientation, axis=self.axis)
 
@@ -212,13 +211,9 @@ class Traces:
         """Yield each check's column ("time" or "angle"), failing samples, fault and remedy."""
         remedy = "Correct or remove that sample"
         yield "time", ~np.isfinite(self.time_s), "a sample's time is not a finite number", remedy
-        yield (
-            "angle",
-            ~np.isfinite(self.angle_deg),
-            "a sample's rotation is not a finite number",
-            remedy,
-        )
-        huge = np.isfinite(self.angle_deg) & (np.abs(self.angle_deg) > MAX_ANGLE_DEG)
+        is_finite = np.isfinite(self.angle_deg)
+        yield "angle", ~is_finite, "a sample's rotation is not a finite number", remedy
+        huge = is_finite & (np.abs(self.angle_deg) > MAX_ANGLE_DEG)
         yield "angle", huge, "a sample is too large to be an angle", remedy
         backwards = self.steps(self.time_s) < 0
         yield "time", backwards, "time runs backwards", "Put the trial's samples in order of time"

@@ -1,10 +1,10 @@
 """Find the participants who withdrew."""
 
 import difflib
-import unicodedata
 from collections.abc import Iterable
 
 from vrbehavior.data.record import Contents
+from vrbehavior.data.spelling import composed
 from vrbehavior.errors import quoted, refuse
 
 
@@ -21,8 +21,8 @@ def withdrawn_names(contents: Contents, given: Iterable[object]) -> list[str]:
 
     An unknown name is refused: if it is misspelt, that person's data would stay.
     """
-    known, names = {unicodedata.normalize("NFC", name): name for name in everyone(contents)}, []
-    for text in (unicodedata.normalize("NFC", str(item)) for item in given):
+    known, names = {composed(name): name for name in everyone(contents)}, []
+    for text in (composed(str(item)) for item in given):
         for name in [text] if text in known else map(str.strip, text.split(",")):
             if name not in known:
                 what = f"there is no participant {quoted(name)} to withdraw"

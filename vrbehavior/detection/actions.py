@@ -26,7 +26,7 @@ from vrbehavior.data.resampling import (
 )
 from vrbehavior.data.traces import FREE, Traces
 from vrbehavior.detection.detector import Detector
-from vrbehavior.detection.kinematics import one_trace
+from vrbehavior.detection.one_trial import one_trace
 from vrbehavior.detection.peaks import find_peaks
 
 PEAK_SPACING_S = 0.3  # recovered from the data of Khazoum et al. 2025

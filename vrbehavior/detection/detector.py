@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any, Self
 
 from vrbehavior.data.resampling import Resampling
+from vrbehavior.data.selection import check_choice
 from vrbehavior.data.traces import MAX_TRIAL_S
-from vrbehavior.errors import check_range, quoted, refuse
+from vrbehavior.errors import check_range, refuse
 
 # 150°/s is from Khazoum et al. 2025, Appendix A.3, and 25°/s was recovered from their data.
 _STICK = {
@@ -42,9 +43,7 @@ class Detector:
     @classmethod
     def of(cls, method: str, **options: Any) -> Self:
         """Return a detector in which each option that is None has the method's default."""
-        if method not in list(DEFAULTS):
-            what = f"there is no method {quoted(method)} for finding actions"
-            raise refuse(what, f"Choose one of {', '.join(DEFAULTS)}")
+        check_choice("detection method", method, DEFAULTS)
         filled = options | {k: v for k, v in DEFAULTS[method].items() if options[k] is None}
         if method == "crossing" and options["edge_threshold_deg_s"] is None:
             filled["edge_threshold_deg_s"] = filled["threshold_deg_s"]

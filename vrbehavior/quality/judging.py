@@ -65,7 +65,7 @@ def judge(sessions: Sessions, checks: Iterable[Check]) -> list[FailedCheck]:
         table = measured.to_frame("value") if isinstance(measured, pd.Series) else measured
         if (fails := _FAILS[comparison](table["value"].to_numpy(float), limit)).any():
             people, places = sessions.keys["participant"], _places(sessions.keys)
-            for n, row in table[fails].to_dict("index").items():
+            for n, row in zip(table.index[fails], table[fails].to_dict("records"), strict=True):
                 evidence = check.evidence.format_map(row)
                 failed.append(FailedCheck(check, n, people[n], places[n], evidence))
     return failed

@@ -64,7 +64,7 @@ class Sessions:
         if not chosen.any():
             return pd.DataFrame({"value": []})
         labels = self.trials["trial"][chosen].groupby(self.number)
-        return labels.agg(value="size", trials=lambda own: listed(own, "trial", str))
+        return pd.DataFrame({"value": labels.size(), "trials": labels.agg(listed, "trial", str)})
 
     @cached_property
     def answers(self) -> pd.DataFrame:

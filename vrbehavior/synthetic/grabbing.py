@@ -7,7 +7,7 @@ import pandas as pd
 
 from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Floats
-from vrbehavior._utils.quaternions import between, directions, from_vectors, length, multiply
+from vrbehavior._utils.quaternions import directions, from_vectors, length, multiply
 from vrbehavior.data import schema, targets
 from vrbehavior.errors import check_range
 from vrbehavior.synthetic.logs import ACCURACY, CONDITIONS, SHAPES, SimulatedLog, participant_names
@@ -27,7 +27,7 @@ def _turns(
     turns: list[Turn] = []
     pose, time_s = start, pace * rng.lognormal(0, 0.25)
     while len(turns) < 4:
-        remaining = quaternions.to_vectors(between(pose, target))
+        remaining = quaternions.turn_deg(pose, target)
         if length(remaining) < _SMALLEST_TURN_DEG:
             break
         aimed_deg = length(remaining) * rng.lognormal(-0.15, 0.2)

@@ -12,7 +12,6 @@ import pandas as pd
 from vrbehavior._utils.files import PathLike, is_clutter
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import storage
-from vrbehavior.data.storage import is_saved
 from vrbehavior.errors import Problem, counted, first_few, refuse
 from vrbehavior.io.formats import bids, uxf
 
@@ -36,7 +35,7 @@ class Found:
 
 def _is_ours(path: Path) -> bool:
     """Whether this is a saved folder or a shared data set, either of which is read as a whole."""
-    return is_saved(path) or bids.is_shared(path)
+    return storage.is_saved(path) or bids.is_shared(path)
 
 
 def _is_visible(name: str) -> bool:
@@ -116,7 +115,7 @@ def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
     bare = set(filter(None, map(uxf.session_of, files)))  # UXF sessions with only their trackers
     files = [path for path in files if not (bare and uxf.is_read_with_its_session(path))]
     no_logs = {p for p in files if uxf.is_participant_list(p) or bare & set(p.absolute().parents)}
-    saved = set(filter(is_saved, {path.parent for path in files}))
+    saved = set(filter(storage.is_saved, {path.parent for path in files}))
     files = [path for path in files if not (path.parent in saved and path.name in storage.FILES)]
 
     def ending_in(suffixes: tuple[str, ...]) -> set[Path]:

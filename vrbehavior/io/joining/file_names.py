@@ -13,6 +13,7 @@ from vrbehavior.io.layout.findings import Part
 MAX_GAPS = 8
 
 _EXAMPLE = 'Write, for example, "{participant}_{group}_{visit}.csv", with * for any other text'
+_SUFFIX = re.compile(r"(\.(csv|tsv|txt|dat|iqdat|tab|xlsx|parquet))?(\.gz)?$", re.IGNORECASE)
 _OF_SCHEMA = ("participant", "setup", "session", "cohort")
 
 
@@ -41,9 +42,7 @@ class NamePattern:
             for n, piece in enumerate(self._pieces)
         )
         tail = "/".join(path.absolute().parts[-1 - regex.replace("[^/]", "").count("/") :])
-        stem = re.sub(
-            r"(\.(csv|tsv|txt|dat|iqdat|tab|xlsx|parquet))?(\.gz)?$", "", tail, flags=re.IGNORECASE
-        )
+        stem = _SUFFIX.sub("", tail)
         found = re.fullmatch(regex, stem, re.IGNORECASE) or re.fullmatch(regex, tail, re.IGNORECASE)
         return found.groups() if found else None
 
@@ -83,20 +82,16 @@ def _split_sessions(parts: list[Part], factors: list[str]) -> None:
     differs = keyed.groupby([*schema.KEY, *kinds])[factors].nunique().max() > 1
     for name in differs.index[differs][::-1]:
         for part in parts:
-            has_own = "session" in part.columns
-            part.trials["session"] = part.trials[name] + (
-                "-" + part.trials["session"] if has_own else ""
-            )
+            own = "-" + part.trials["session"] if "session" in part.columns else ""
+            part.trials["session"] = part.trials[name] + own
             part.columns.setdefault("session", "session")
 
 
 def add_named_factors(parts: list[Part], pattern: NamePattern) -> None:
     """Give each part's trials the values in its file's name."""
-    values = pd.DataFrame(
-        [pattern.values(Path(part.file)) for part in parts], columns=pattern.names
-    )
+    table = pd.DataFrame([pattern.values(Path(part.file)) for part in parts], columns=pattern.names)
     for name in pattern.names:
-        for part, value in zip(parts, unify_case(values[name]), strict=True):
+        for part, value in zip(parts, unify_case(table[name]), strict=True):
             _set(part, name, value)
     if factors := [name for name in pattern.names if name not in schema.KEY]:
         _split_sessions(parts, factors)

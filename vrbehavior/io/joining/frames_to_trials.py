@@ -14,22 +14,14 @@ from vrbehavior.io.layout.findings import (
     Findings,
     Part,
     combined,
-    counted_rows,
 )
 
 
 def _shared_key(frames: Part, table: Part) -> list[str]:
-    key = [
-        name
-        for name in schema.KEY
-        if name == "trial" or name in frames.columns.keys() & table.columns.keys()
-    ]
-    if (
-        "participant" not in key
-        and frames.trials["participant"].isin(table.trials["participant"]).all()
-    ):
-        key.insert(0, "participant")  # the files are named after the participants
-    return key
+    shared = {"trial", *(frames.columns.keys() & table.columns.keys())}
+    if frames.trials["participant"].isin(table.trials["participant"]).all():
+        shared.add("participant")  # even with no such column, if the files are named after them
+    return [name for name in schema.KEY if name in shared]
 
 
 def _check_one_to_one(part: Part, key: list[str]) -> None:
@@ -45,14 +37,11 @@ def _check_one_to_one(part: Part, key: list[str]) -> None:
 
 
 def _copy_from_frames(table: Part, from_frames: pd.DataFrame, findings: Findings) -> None:
-    ours = schema.names("trials")
-    for name in from_frames.columns.difference(
-        [*schema.KEY, *BOOKKEEPING, "has_trace"], sort=False
-    ):
+    for name in from_frames.columns.drop([*schema.KEY, *BOOKKEEPING, "has_trace"], errors="ignore"):
         theirs = from_frames[name]
         if name not in table.trials:
             table.trials[name] = theirs
-        elif name in ours:
+        elif name in schema.names("trials"):
             own = table.trials[name]
             differs = ~np.isclose(own, theirs) if own.dtype == float else own != theirs
             wrong = (own.notna() & theirs.notna() & differs).to_numpy(bool, na_value=False)
@@ -61,16 +50,6 @@ def _copy_from_frames(table: Part, from_frames: pd.DataFrame, findings: Findings
             table.trials[name] = own.fillna(theirs)
     for name in (FAULT, START):
         table.trials[name] = table.trials[name].fillna(from_frames[name])
-
-
-def _warn_of_absent_frames(table: Part, found: "pd.Series[bool]", findings: Findings) -> None:
-    trials = table.trials
-    absent = ~found & trials["setup"].isin(trials["setup"][found].unique())
-    if "has_trace" not in table.columns and absent.any():
-        rows = counted_rows(trials[ROW][absent].to_numpy())
-        what = f"no frames belong to {rows}, so the actions of those trials are unknown"
-        remedy = "If nothing moved in them, add a has_trace column that says True"
-        findings.warn(what, remedy, table.file)
 
 
 def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> list[Part]:
@@ -93,19 +72,21 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     _check_one_to_one(table, key)
     position = schema.positions_in(frames.trials, table.trials, key)
     from_frames = frames.trials.reindex(position).reset_index(drop=True)
-    found = pd.Series(position >= 0)
     for name in (frames.columns.keys() - table.columns.keys()) & set(schema.KEY):
         table.trials[name] = from_frames[name].fillna(table.trials[name])
     _copy_from_frames(table, from_frames, findings)
-    _warn_of_absent_frames(table, found, findings)
+    setup = table.trials["setup"]
+    absent = (position < 0) & setup.isin(setup[position >= 0].unique())
+    if "has_trace" not in table.columns and absent.any():
+        rows = table.rows(absent)
+        what = f"no frames belong to {rows}, so the actions of those trials are unknown"
+        remedy = "If nothing moved in them, add a has_trace column that says True"
+        findings.warn(what, remedy, table.file)
     table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]
     if not has_row.all():
         findings.exclude(frames.trials[~has_row], f"it has frames, but no row in {table.file}")
-        what = (
-            f"left out {counted((~has_row).sum(), 'trial')} with frames but no row in {table.file}"
-        )
+        trials = counted((~has_row).sum(), "trial")
+        what = f"left out {trials} with frames but no row in {table.file}"
         findings.warn(what, "The exclusions table lists them. To keep them, add rows", frames.file)
-    columns = frames.columns | table.columns
-    return [
-        Part(table.file, table.trials, frames.traces.take(position), columns, on_own_clock=True)
-    ]
+    traces, columns = frames.traces.take(position), frames.columns | table.columns
+    return [Part(table.file, table.trials, traces, columns, on_own_clock=True)]

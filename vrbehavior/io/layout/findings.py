@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, Notice, Problem, counted, first_few, one_per_cause
+from vrbehavior.errors import InputError, Notice, Problem, listed, one_per_cause
 from vrbehavior.io.layout.columns import TRACE_KINDS
 
 # Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.
@@ -59,14 +60,13 @@ class Findings:
     def exclude(self, trials: pd.DataFrame, reason: "str | pd.Series[str]") -> None:
         """List trials that are left out."""
         if len(trials):
-            self.exclusions.append(
-                schema.conform(trials[schema.KEY].assign(reason=reason), "exclusions")
-            )
+            left_out = trials[schema.KEY].assign(reason=reason)
+            self.exclusions.append(schema.conform(left_out, "exclusions"))
 
 
 def counted_rows(rows: Integers) -> str:
     """Return a count of rows with the first few numbers, such as "2 rows (5, 9)"."""
-    return f"{counted(len(rows), 'row')} ({first_few(rows.tolist())})"
+    return listed(rows.tolist(), "row", str)
 
 
 @dataclass(eq=False)
@@ -83,6 +83,10 @@ class Part:
     def has_traces(self) -> bool:
         """Whether the file has a column of rotation."""
         return bool(self.columns.keys() & set(TRACE_KINDS))
+
+    def rows(self, chosen: ArrayLike) -> str:
+        """Return the file's rows of the ``chosen`` trials, as ``counted_rows`` words them."""
+        return counted_rows(self.trials[ROW].to_numpy()[np.asarray(chosen)])
 
     def reject(
         self,

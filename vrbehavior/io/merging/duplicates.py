@@ -25,9 +25,8 @@ def reject_duplicates(whole: Part, findings: Findings) -> None:
     if not repeated.any():
         return
     copies = trials.loc[repeated, [*schema.KEY, FILE, ROW]]
-    places = (copies[FILE] + ", row " + copies[ROW].astype(schema.TEXT)).groupby(
-        [copies[k] for k in schema.KEY]
-    )
+    copies = copies.assign(place=copies[FILE] + ", row " + copies[ROW].astype(schema.TEXT))
+    places = copies.groupby(schema.KEY)["place"]
     other = places.shift(1).fillna(places.transform("last"))
     keys = copies[schema.KEY].to_dict("index")
 
@@ -39,9 +38,8 @@ def reject_duplicates(whole: Part, findings: Findings) -> None:
         "Remove one copy, or give each trial its own participant, setup, session, block or trial"
     )
     if factor := _restarting_factor(trials[repeated]):
-        line = layout_lines(
-            "columns", *(f"{k} = {toml_text(factor)}" for k in ("session", "block"))
-        )
+        choices = (f"{name} = {toml_text(factor)}" for name in ("session", "block"))
+        line = layout_lines("columns", *choices)
         remedy = f"The column {quoted(factor)} tells the copies apart. {line}"
     later = repeated & trials.duplicated(schema.KEY)
     # A later copy's problem names the first copy too, which so needs no problem of its own.

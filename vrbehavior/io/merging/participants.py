@@ -16,8 +16,8 @@ from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.opening import Opener
 from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, Text, plain
 
-_KEY_NAMES = {"participant": USUAL_NAMES["participant"], "session": USUAL_NAMES["session"]}
-_KNOWN = frozenset({"id", "group", "age"}).union(*_KEY_NAMES.values())
+_KEYS = ("participant", "session")
+_KNOWN = frozenset({"id", "group", "age"}).union(*(USUAL_NAMES[key] for key in _KEYS))
 
 
 def _values(text: Text) -> "pd.Series[Any]":
@@ -42,17 +42,13 @@ def _warn_of_words_among_numbers(sheet: Sheet, column: str, findings: Findings) 
 
 
 def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
-    found = {
-        key: [c for c in sheet.columns if plain(c) in names] for key, names in _KEY_NAMES.items()
-    }
-    if not found["participant"]:
-        found["participant"] = list(
-            filter(None, [named(sheet, stated or "id") or named(sheet, "id")])
-        )
-    if len(found["participant"]) != 1 or len(found["session"]) > 1:
+    people, sessions = ([c for c in sheet.columns if plain(c) in USUAL_NAMES[key]] for key in _KEYS)
+    if not people and (column := named(sheet, stated or "id") or named(sheet, "id")):
+        people = [column]
+    if len(people) != 1 or len(sessions) > 1:
         what = "the participants sheet needs exactly one column that names the participant"
         raise sheet.error(what, "Call one column 'participant', and at most one 'session'")
-    return {key: columns[0] for key, columns in found.items() if columns}
+    return dict(zip(_KEYS, people + sessions, strict=False))
 
 
 def _without_case_or_zeros(name: str) -> str:
@@ -65,9 +61,8 @@ def _spell_as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
     typed = schema.as_text(pd.Series(cells.trimmed(text), dtype=schema.TEXT))
     loose = names.map(_without_case_or_zeros)
     unique = names.set_axis(loose)[~loose.duplicated(keep=False).to_numpy()]
-    return typed.where(
-        typed.isin(names), typed.map(_without_case_or_zeros, "ignore").map(unique).fillna(typed)
-    ).astype(schema.TEXT)
+    matched = typed.map(_without_case_or_zeros, "ignore").map(unique).fillna(typed)
+    return typed.where(typed.isin(names), matched).astype(schema.TEXT)
 
 
 def _check_rows(keys: pd.DataFrame, sheet: Sheet) -> None:
@@ -109,9 +104,7 @@ def _merge_column(
         theirs, ours = (schema.as_text(v).str.casefold() for v in (trials[own], values))
         if (differs := theirs.notna() & ours.notna() & (theirs != ours)).any():
             who = quoted(trials["participant"][differs].iloc[0])
-            what = (
-                f"the logs give participant {who} another value in this column than the sheet does"
-            )
+            what = f"the logs and the sheet give participant {who} different values in this column"
             raise sheet.error(what, "Correct the sheet or the logs, or rename the column", column)
         if schema.type_of(values) == schema.type_of(trials[own]):
             values = values.where(values.notna(), trials[own])
@@ -128,12 +121,9 @@ def with_participants(
     opener = Opener(_KNOWN | {plain(stated or "id")}, is_typed=True, encodings=encodings)
     sheet = opener.sheet(path)
     key_columns = _key_columns(sheet, stated)
-    keys = pd.DataFrame(
-        {
-            key: _spell_as_in_logs(sheet.columns[column], trials[key])
-            for key, column in key_columns.items()
-        }
-    )
+    keys = pd.DataFrame()
+    for key, column in key_columns.items():
+        keys[key] = _spell_as_in_logs(sheet.columns[column], trials[key])
     _check_rows(keys, sheet)
     row = schema.positions_in(keys, trials, list(key_columns))
     if (row < 0).all():

@@ -2,7 +2,7 @@
 
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import Findings, Part
-from vrbehavior.io.repair import bridging, clocks, derived_columns
+from vrbehavior.io.repair import clocks, derived_columns, tracking
 from vrbehavior.io.repair.target_orientations import add_targets
 from vrbehavior.io.repair.time_outs import mark_time_outs
 
@@ -13,12 +13,11 @@ def repair(parts: list[Part], layout: Layout, findings: Findings) -> None:
     any_traces = any(part.has_traces or part.on_own_clock for part in parts)
     for part in parts:
         with findings.collect_errors():
-            derived_columns.check_stated_columns(
-                part, layout, with_traces=part.has_traces or not any_traces
-            )
+            with_traces = part.has_traces or not any_traces
+            derived_columns.check_stated_columns(part, layout, with_traces=with_traces)
             if part.on_own_clock:
                 clocks.start_at_onset(part, findings)
-                bridging.finish_frames(part, layout, findings)
+                tracking.finish_frames(part, layout, findings)
             else:
                 add_targets(part, layout, findings)
             derived_columns.complete(part, findings)

@@ -9,7 +9,7 @@ from vrbehavior._utils.arrays import Flags, Floats, starts_of
 from vrbehavior.data.traces import MAX_RATE_HZ, MAX_TRIAL_S
 from vrbehavior.io.formats.times import DAY_S
 from vrbehavior.io.layout.columns import layout_lines
-from vrbehavior.io.layout.findings import FAULT, ROW, START, Findings, Part, counted_rows
+from vrbehavior.io.layout.findings import FAULT, START, Findings, Part
 
 _LATE_FRAME_S = 0.05  # the last frame may follow the response by this much on the same clock
 _FEWEST_SAMPLES_FOR_A_RATE = 10
@@ -28,9 +28,8 @@ def _clock_runs_on(part: Part, session: "pd.Series[int]") -> Flags:
     """Return a mask of the trials whose clock runs on, instead of restarting at onset."""
     traces = part.traces
     spans = pd.DataFrame({"first": traces.first(traces.time_s), "last": traces.last(traces.time_s)})
-    spans = spans.assign(session=session, end=part.trials["rt_s"] + _LATE_FRAME_S).dropna(
-        subset="first"
-    )
+    spans = spans.assign(session=session, end=part.trials["rt_s"] + _LATE_FRAME_S)
+    spans = spans.dropna(subset="first")
 
     def follows(ordered: pd.DataFrame) -> "pd.Series[float]":
         before = ordered.groupby("session")[["first", "last"]].shift()
@@ -65,9 +64,7 @@ def _onsets_s(part: Part, findings: Findings) -> Floats:
     start_s, runs_on = part.trials[START].to_numpy(), _clock_runs_on(part, session)
     first_s, last_s = traces.first(traces.time_s), traces.last(traces.time_s)
     start_s = start_s - DAY_S * (np.abs(start_s - DAY_S - first_s) < _BEFORE_MIDNIGHT_S)
-    has_start = session.isin(session[~np.isnan(start_s)]).to_numpy() | (
-        "start_time" in part.columns
-    )
+    has_start = "start_time" in part.columns or session.isin(session[~np.isnan(start_s)]).to_numpy()
     on_another_clock = ~runs_on & _most_of(session, last_s < start_s, traces.lengths > 0)
     by_start = has_start & ~on_another_clock & (traces.lengths > 0)
     wrong = by_start & ~(start_s <= last_s)
@@ -84,11 +81,10 @@ def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
     has_hole[traces.trial_of(np.flatnonzero(traces.steps(traces.time_s) > _HOLE_S))] = True
     logged = traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE
     if 0 < (has_hole & logged).sum() <= logged.sum() / 4:
-        rows = counted_rows(part.trials[ROW].to_numpy()[has_hole & logged])
+        rows = part.rows(has_hole & logged)
         what = f"frames are missing for over {_HOLE_S} s in the trials that begin at {rows}"
-        findings.warn(
-            what, "An action in that time would be missed, so check those trials", part.file
-        )
+        remedy = "An action in that time would be missed, so check those trials"
+        findings.warn(what, remedy, part.file)
 
 
 def _warn_of_unknown_onsets(part: Part, findings: Findings) -> None:
@@ -131,7 +127,7 @@ def check_timing(part: Part, findings: Findings) -> None:
     what = "this trial has more samples than the limit of 10,000 a second"
     part.reject(findings, too_fast, what, "Check the unit of time, or log fewer samples", column)
     rt_s = part.trials["rt_s"].where(part.trials[FAULT].isna()).to_numpy()
-    rows, all_late = part.trials[ROW].to_numpy(), first_s > rt_s
+    all_late = first_s > rt_s
     if all_late.sum() > 1:
         all_late &= _most_of(_sessions(part), all_late, ~np.isnan(first_s + rt_s))
     if all_late.sum() > 1:
@@ -141,6 +137,5 @@ def check_timing(part: Part, findings: Findings) -> None:
         remedy += ". Otherwise name the column of stimulus onsets as start_time under [columns]"
         part.reject(findings, all_late, what, remedy, column, "layout")
     elif (late := last_s > rt_s + _LATE_FRAME_S).any():
-        what = "samples go on after the response, in the trials that begin at "
-        what += counted_rows(rows[late])
+        what = f"samples go on after the response, in the trials that begin at {part.rows(late)}"
         findings.warn(what, "Movement after the response is not analysed", part.file, column)

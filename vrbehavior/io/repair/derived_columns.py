@@ -7,18 +7,16 @@ from vrbehavior.data import schema
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.trial_table import ANSWER
 from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, Layout, layout_lines
-from vrbehavior.io.layout.findings import ROW, Findings, Part, counted_rows
+from vrbehavior.io.layout.findings import Findings, Part
 
 _DISPARITY_TOLERANCE_DEG = 1.0
+_OF_TRACES = ("time", "start_time", "held", *TRACE_KINDS, *QUATERNION, *EULER)
 
 
 def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> None:
     """Refuse a file that lacks a column of the layout. Trace columns count ``with_traces``."""
-    optional = (
-        () if with_traces else ("time", "start_time", "held", *TRACE_KINDS, *QUATERNION, *EULER)
-    )
     for name, column in layout.columns.items():
-        if name not in part.columns and name not in optional:
+        if name not in part.columns and (with_traces or name not in _OF_TRACES):
             what = f"there is no such column, though the layout file names it for {name}"
             remedy = "Correct its name under [columns] in the layout file"
             raise refuse(what, remedy, file=part.file, column=quoted(column))
@@ -51,8 +49,7 @@ def _complete_disparity(part: Part, findings: Findings) -> None:
         differs &= ~(may_be_flipped & (np.abs(stated - unflipped) <= _DISPARITY_TOLERANCE_DEG))
         implied = np.where(may_be_flipped & ("movable" in trials), unflipped, implied)
     if differs.any():
-        rows = counted_rows(trials[ROW].to_numpy()[differs])
-        what = f"the disparity is not the angle between the two objects in {rows}"
+        what = f"the disparity is not the angle between the two objects in {part.rows(differs)}"
         remedy = "Check which is right. Results by disparity use the logged disparity, but the "
         remedy += "angle that remains at the response is worked out from the objects' angles"
         findings.warn(what, remedy, part.file)

@@ -6,14 +6,14 @@ import pyarrow as pa
 
 from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Floats
-from vrbehavior._utils.quaternions import between, length, to_vectors
+from vrbehavior._utils.quaternions import length
 from vrbehavior.data import schema, targets
 from vrbehavior.data.traces import quaternion_faults
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.target_columns import find_target
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.fields import within_a_turn_of_radians
-from vrbehavior.io.layout.findings import ROW, SIGNED, Findings, Part, counted_rows
+from vrbehavior.io.layout.findings import SIGNED, Findings, Part
 from vrbehavior.io.sheets import cells
 
 _DISPARITY_TOLERANCE_DEG = 2.0
@@ -51,8 +51,8 @@ def _from_axes(part: Part, axis: Floats, column: str, findings: Findings) -> Flo
     trials, traces = part.trials, part.traces
     signed_deg = pd.Series(angles.wrap(trials["target_deg"] - trials["movable_deg"]), trials.index)
     turn_deg = axis * signed_deg.fillna(trials.get(SIGNED, np.nan)).to_numpy()
-    start = np.array([traces.first(row) for row in traces.quaternions])
-    made_deg = to_vectors(between(start, traces.final().quaternions))
+    start = traces.first(traces.quaternions)
+    made_deg = quaternions.turn_deg(start, traces.final().quaternions)
     telling = (length(made_deg) > 20) & (np.abs(length(turn_deg) - 90) < 70)
     telling &= trials["is_match"].to_numpy(bool, na_value=True)
     n_opposite = np.count_nonzero(quaternions.dot(made_deg, turn_deg)[telling] < 0)
@@ -103,7 +103,7 @@ def add_targets(part: Part, layout: Layout, findings: Findings) -> None:
     implied_deg = length(targets.needed_turns_deg(part.trials))
     differs = np.abs(trials["disparity_deg"].to_numpy() - implied_deg) > _DISPARITY_TOLERANCE_DEG
     if differs.any():
-        rows = counted_rows(trials[ROW].to_numpy()[differs])
+        rows = part.rows(differs)
         what = f"the disparity is not the angle from the first frame to the target in {rows}"
         remedy = "Check which is right. Results by disparity use the logged disparity, but the "
         remedy += "angle that remains at the response is worked out from the target's orientation"

@@ -42,10 +42,8 @@ def _unanswered(part: Part) -> "pd.Series[bool]":
     if column := _response_column(part):
         words = _words(trials[column])
         empty = words.isin(_NOTHING)
-        if (
-            plain(part.columns["rt"]) == "latency"
-            and not (words.isin(["0", "1"]) & is_correct).any()
-        ):
+        is_inquisit = plain(part.columns["rt"]) == "latency"
+        if is_inquisit and not (words.isin(["0", "1"]) & is_correct).any():
             empty |= words == "0"  # Inquisit logs a key's code, and 0 for none
         judged = empty[is_correct] if is_correct.any() else words.isin(["", "0"])
         if judged.mean() <= _MOST_CORRECT_WITHOUT_RESPONSE:

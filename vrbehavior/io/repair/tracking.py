@@ -1,26 +1,23 @@
 """Bridge the frames in which tracking was lost, and say which trials that leaves unknown."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from
 from vrbehavior._utils.quaternions import length
+from vrbehavior.data import schema
 from vrbehavior.data.traces import SAMPLES_AT_ONCE, Traces
+from vrbehavior.errors import counted, first_few
+from vrbehavior.io.layout.columns import Layout
+from vrbehavior.io.layout.findings import Findings, Part
 from vrbehavior.io.repair import lost_frames
 from vrbehavior.io.repair.lost_frames import Steps
+from vrbehavior.io.repair.target_orientations import add_targets
 
 _CHANGED_DEG, _THERE_AND_BACK_S = 2.0, 0.3  # a loss with less of both hides no action
-
-
-class Repairs(NamedTuple):
-    """For each trial: its lost frames, its jumps that stay, and whether a loss may hide actions."""
-
-    n_lost_frames: Integers
-    n_jumps: Integers
-    unknown: Flags
 
 
 def _tracker_shifts_s(steps: Steps, first: Integers, last: Integers) -> Floats:
@@ -34,9 +31,8 @@ def _tracker_shifts_s(steps: Steps, first: Integers, last: Integers) -> Floats:
     votes = np.bincount(trial, np.where(size[last + 1] < 1.5 * size[first - 1], 1, -1), n_trials)
     fresh = np.flatnonzero(traces.per_sample(votes >= 2) & (size[:-2] > 0))
     even_s = time_s[fresh]
-    linked = (np.diff(even_s) < 1.5 * lost_frames.LONGEST_REPEAT_S) & (
-        np.diff(traces.trial_of(fresh)) == 0
-    )
+    linked = np.diff(even_s) < 1.5 * lost_frames.LONGEST_REPEAT_S
+    linked &= np.diff(traces.trial_of(fresh)) == 0
     for _ in range(8):
         even_s[1:-1] += np.diff(even_s, 2) / 4 * (linked[:-1] & linked[1:])
     shifts_s = np.zeros(len(time_s))
@@ -85,10 +81,15 @@ def _bridge(traces: Traces, lost: Flags, end_s: Floats) -> Integers:
     return np.asarray(trial[hides | ~(has_before | has_after)])
 
 
-def _repair_batch(traces: Traces, end_s: Floats, *, is_tracked: bool) -> Repairs:
+def _repair(traces: Traces, end_s: Floats, *, is_stick: bool) -> tuple[Integers, Integers, Flags]:
+    """Bridge lost frames in place. Return each trial's lost frames, jumps, and if it is unknown.
+
+    Nothing after a trial's ``end_s`` makes it unknown. A stick is not tracked: its rests and sudden
+    starts are real, and only its empty cells, which are NaN, are lost.
+    """
     n_trials, lost = len(traces.lengths), np.isnan(traces.angle_deg)
     n_jumps, unknown = np.zeros(n_trials, np.int64), np.zeros(n_trials, bool)
-    if is_tracked:
+    if not is_stick:
         lost, steps = _find_lost(traces)
 
         def trials_of(i: Integers) -> Integers:
@@ -99,19 +100,54 @@ def _repair_batch(traces: Traces, end_s: Floats, *, is_tracked: bool) -> Repairs
         unknown[trials_of(lost_frames.holes(steps))] = True
     if lost.any():
         unknown[_bridge(traces, lost, end_s)] = True
-    n_lost = np.bincount(traces.trial_of(np.flatnonzero(lost)), minlength=n_trials)
-    return Repairs(n_lost, n_jumps, unknown)
+    return np.bincount(traces.trial_of(np.flatnonzero(lost)), minlength=n_trials), n_jumps, unknown
 
 
-def repair(traces: Traces, end_s: Floats, *, is_tracked: bool = True) -> tuple[Traces, Repairs]:
-    """Bridge the lost frames of traces whose angles are as logged, with NaN for an empty cell.
+def _warn(
+    part: Part, n_lost: Integers, n_jumps: Integers, unknown: Flags, findings: Findings
+) -> None:
+    def trials(which: Flags) -> str:
+        some = part.trials.loc[which, ["participant", "trial"]].head(20).to_dict("records")
+        named = first_few(list(map(schema.describe_key, some)), "; ")
+        return f"{counted(which.sum(), 'trial')} ({named})"
 
-    Nothing after a trial's ``end_s`` makes it unknown. A stick is not tracked: its rests and sudden
-    starts are real, and only its empty cells are lost. Times and orientations change in place.
-    """
-    traces = replace(traces, angle_deg=traces.angle_deg.copy())
-    found = [
-        _repair_batch(batch, end_s[part], is_tracked=is_tracked)
-        for part, batch in traces.in_batches(traces.lengths, SAMPLES_AT_ONCE)
-    ]
-    return traces, Repairs(*map(np.concatenate, zip(*found, strict=True)))
+    if (bridged := (n_lost > 0) & ~unknown).any():
+        frames = counted(n_lost[bridged].sum(), "frame")
+        what = f"tracking was lost, or repeated its last pose, in {frames} of {trials(bridged)}"
+        remedy = "Those frames were filled in by interpolation. "
+        remedy += "The column n_lost_frames counts them"
+        findings.warn(what, remedy, part.file, kind="lost_tracking")
+    if unknown.any():
+        what = f"tracking was lost for over {lost_frames.LONGEST_BRIDGE_S:g} s in {trials(unknown)}"
+        remedy = "That could hide an action, so the actions of those trials are unknown. Their "
+        remedy += "answers and response times still count"
+        findings.warn(what, remedy, part.file, kind="unknown_actions")
+    if (jumped := (n_jumps > 0) & ~unknown).any():
+        what = "the object jumps in one frame and stays, as after a snap turn, a reset or lost "
+        what += f"tracking, in {trials(jumped)}"
+        remedy = "A jump counts as an action. Consider excluding trials whose n_jumps is above 0"
+        findings.warn(what, remedy, part.file, kind="jump")
+
+
+def finish_frames(part: Part, layout: Layout, findings: Findings) -> None:
+    """Bridge lost tracking, count the rotation from each trial's first frame, and add targets."""
+    is_stick, rt_s = "stick" in part.columns, part.trials["rt_s"].to_numpy()
+    traces = replace(part.traces, angle_deg=part.traces.angle_deg.copy())
+    batches = traces.in_batches(traces.lengths, SAMPLES_AT_ONCE)
+    found = [_repair(batch, rt_s[trials], is_stick=is_stick) for trials, batch in batches]
+    n_lost, n_jumps, unknown = map(np.concatenate, zip(*found, strict=True))
+    _warn(part, n_lost, n_jumps, unknown, findings)
+    traces = traces.without(np.isnan(traces.angle_deg))  # trials that were never tracked
+    if traces.orientation is not None:
+        part.traces = traces.oriented()
+    else:
+        angle_deg = (traces if is_stick else traces.unwrapped()).angle_deg
+        start_deg = traces.per_sample(traces.first(angle_deg))
+        part.traces = replace(traces, angle_deg=angle_deg - start_deg)
+    add_targets(part, layout, findings)
+    for name, counts in (("n_lost_frames", n_lost), ("n_jumps", n_jumps)):
+        if counts.any():
+            part.trials[name] = pd.array(counts, "Int64")
+    if unknown.any():
+        part.trials["has_trace"] &= ~unknown
+        part.traces = part.traces.without(part.traces.per_sample(unknown))

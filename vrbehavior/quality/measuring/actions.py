@@ -22,7 +22,7 @@ def _by_action(sessions: Sessions) -> tuple[pd.DataFrame, Integers]:
     actions, trial = cast("pd.DataFrame", sessions.contents.actions), sessions.trial_of_action
     if trial is None:
         trial = schema.positions_in(sessions.trials, actions, schema.KEY)
-    return actions, sessions.number.to_numpy()[trial]
+    return actions, np.asarray(sessions.number, np.int64)[trial]
 
 
 def share_of_twitches(sessions: Sessions) -> Measured:
@@ -46,7 +46,7 @@ def share_outside_actions(sessions: Sessions, *, with_grabs: bool) -> Measured:
     actions, session = _by_action(sessions)
     inside_deg = np.bincount(session, actions["path_deg"], len(sessions.keys))
     paths_deg = sessions.grouped(path_deg)
-    return 1 - inside_deg / paths_deg.sum().where(paths_deg.max() > _LEAST_PATH_DEG)
+    return pd.Series(1 - inside_deg / paths_deg.sum().where(paths_deg.max() > _LEAST_PATH_DEG))
 
 
 def trials_off_axis(sessions: Sessions) -> Measured:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.natural_order import natural_order
@@ -67,6 +68,8 @@ def judge_participants(
     }
     table["flags"] = ["; ".join(c.title for c in failing if failing[c][n]) for n in table.index]
     table["n_excluded"] = rows.grouped(trials.index >= n_kept).sum()
+    if contents.is_bare_table:  # a DataFrame does not say what was taken out of it
+        table["n_excluded"] = np.nan
     table["is_simulated"] = contents.is_simulated
     table = table.assign(**{check.flag: fails for check, fails in failing.items()})
     failed = unexplained(flagged + others)
@@ -100,7 +103,8 @@ def quality(data: Data, *, by: By = None, fast_s: float = FAST_S) -> Result:
     Result
         A DataFrame with a row for each ``participant`` and ``setup``, and these columns:
 
-        - ``n_trials``, which includes the ``n_excluded`` trials that a rule removed.
+        - ``n_trials``, which includes the ``n_excluded`` trials that a rule removed. For a
+          DataFrame, ``n_excluded`` is missing.
         - ``accuracy``, ``median_rt_s``, ``n_time_outs``, and ``fast``, the share of fast answers.
         - ``n_traces``, the number of trials in which movement was recorded.
         - ``rate_hz``, and ``dropped_frames``, the share of the steps between samples that last
