@@ -1,10 +1,49 @@
-"""The model command, which groups the commands that need PyTorch."""
+"""The model commands, which run, score and train the neural agents. They need PyTorch."""
 
-import typer
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
 
-from vrbehavior.cli import model_ablate, model_evaluate, model_judge, model_train
+from typer import Argument, Option, Typer
 
-app = typer.Typer(
+from vrbehavior._utils.files import whole_folder
+from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
+from vrbehavior.cli import terminal
+from vrbehavior.cli.options import OutputFolder, Seed, Split, Weights, option, output_file
+from vrbehavior.errors import counted
+
+_SCORES: Columns = {
+    "images": ("Pictures", TEXT),
+    "n_trials": ("Trials", "{:,}"),
+    "accuracy": ("Correct", "{:.2%}"),
+    "accuracy_match": ("Match correct", "{:.2%}"),
+    "accuracy_mirror": ("Mirror correct", "{:.2%}"),
+    "failed": ("No answer", "{:.2%}"),
+    "actions": ("Actions at 0/60/120/180°", str),
+}
+_BASIS = (
+    "A trial with no answer counts as wrong. Actions are the mean number of rotations in the match "
+    "trials that the agent answered correctly."
+)
+
+Threads = Annotated[int, option("N", "How many processor cores each process uses.")]
+Device = Annotated[str, option("NAME", "Train on cpu, or on a GPU: cuda or cuda:1.")]
+MixedPrecision = Annotated[
+    bool | None,
+    Option(
+        "--mixed-precision/--full-precision",
+        help="Mixed precision computes partly with 16-bit numbers. It is the default on a GPU.",
+    ),
+]
+
+_ABLATIONS: Columns = {
+    "ablation": ("Ablation", TEXT),
+    "test": ("Test objects [95% CI]", str),
+    "accuracy_training_objects": ("Training objects", "{:.1%}"),
+    "paper": ("Khazoum et al. 2025", str),
+}
+
+app = Typer(
     no_args_is_help=True,
     help="Run, score or train the neural agents, which do the task from pictures.",
 )
@@ -17,5 +56,164 @@ def _needs_torch() -> None:
     require_torch()
 
 
-for command in (model_evaluate.evaluate, model_judge.judge, model_train.train, model_ablate.ablate):
-    app.command()(command)
+@app.command()
+def evaluate(
+    weights: Weights = None,
+    split: Split = "test",
+    seed: Seed = 0,
+    robustness: Annotated[
+        bool,
+        Option(
+            "--robustness",
+            help="Also score the agent neural on pictures with thinner or thicker lines, "
+            "a shift of one pixel, and JPEG compression.",
+        ),
+    ] = False,
+    output: Annotated[Path | None, output_file("Also save the scores as CSV.")] = None,
+    agent: Annotated[str | None, option("NAME", "neural (the default) or neural-general.")] = None,
+    pairs: Annotated[
+        int | None, option("N", "To save time, score only N pairs (a multiple of 8).")
+    ] = None,
+) -> None:
+    """Measure a neural agent's accuracy on pictures that vrbehavior draws.
+
+    Both agents do the trials of Khazoum et al. 2025. The agent neural-general also does trials in
+    other styles, with rotations about any axis.
+    """
+    from vrbehavior.io.export import tables
+    from vrbehavior.modeling.neural.lookup import load_agent
+
+    model = load_agent(agent, weights, default="neural")
+    tables.check_table_outputs([output], [model.weights_file])
+    scores, remark = model.evaluate(split, pairs, seed, robustness)
+    tables.write_tables({output: {"scores": scores}} if output else {})
+    if output != tables.STANDARD_OUTPUT:
+        actions = scores.filter(regex="^actions").map("{:.2f}".format).replace("nan", "-")
+        scores["actions"] = actions.agg("/".join, axis=1)
+        title = f"The agent {model.name}, on the set of objects named {split!r}"
+        terminal.show(Table.of(title, scores, _SCORES, basis=f"{_BASIS} {remark}"))
+
+
+@app.command()
+def judge(
+    pairs: Annotated[
+        Path,
+        Argument(
+            metavar="PAIRS",
+            help="A picture that holds two figures, a folder of such pictures, or a table that "
+            "lists picture files in columns named target and movable, or in one named image.",
+        ),
+    ],
+    output: Annotated[Path, output_file("The file for the answers, or - to print.")] = Path("-"),
+    agent: Annotated[
+        str | None,
+        option(
+            "NAME",
+            "neural-general takes cube figures in any style. neural takes only line drawings "
+            "like those of Khazoum et al. 2025, and is the default when a pair is two files.",
+        ),
+    ] = None,
+    weights: Weights = None,
+    images: Annotated[
+        Path | None, option("DIR", "The pictures' folder, if it is not the table's own folder.")
+    ] = None,
+    figures: Annotated[
+        Path | None, option("DIR", "A new folder for a figure of what the agent did on each pair.")
+    ] = None,
+) -> None:
+    """Have a neural agent say "same" or "different" to pairs of figures in picture files."""
+    from vrbehavior.io.export import tables
+    from vrbehavior.modeling.neural.lookup import load_agent
+    from vrbehavior.modeling.neural.picture_list import PictureList
+
+    listed = PictureList(pairs, images)
+    model = load_agent(agent, weights, listed.default_agent)
+    pictures = [path for paths in listed.paths for path in paths]
+    tables.check_table_outputs([output], [listed.source, model.weights_file, *pictures])
+    with whole_folder(figures) if figures else nullcontext() as draft:
+        judged = listed.beside(model.judge(listed))
+        if draft:
+            from vrbehavior.plot.agents.neural_agent import save_thinking
+
+            save_thinking(model, listed.paths, draft)
+    tables.write_tables({output: {"pairs": judged}})
+    answers = judged["response_match"]
+    terminal.note(
+        f"The agent {model.name} judged {counted(len(judged), 'pair')}: {answers.sum():,} same, "
+        f"{(~answers).sum():,} different, and {answers.isna().sum():,} with no answer."
+    )
+
+
+def _note_record(record: dict[str, Any]) -> None:
+    """Print one line of the training log."""
+    facts = ("ablation", "stage", "step", "core_s")
+    scores = ", ".join(f"{name} {value:.4f}" for name, value in record.items() if name not in facts)
+    stage = f"{record.get('ablation', '')} {record['stage']}".strip()
+    minutes = record["core_s"] / 60
+    terminal.note(
+        f"{stage} network, step {record['step']:,}, after {minutes:.1f} processor minutes: {scores}"
+    )
+
+
+@app.command()
+def train(
+    recipe: Annotated[str, Argument(help="The name of a shipped recipe, or your own TOML file.")],
+    output: OutputFolder,
+    threads: Threads = 1,
+    device: Device = "cpu",
+    mixed_precision: MixedPrecision = None,
+    max_steps: Annotated[
+        int | None, option("N", "Only try the recipe out, with N steps for each network.")
+    ] = None,
+) -> None:
+    """Train a neural agent from scratch. If it is stopped, run the same command to resume.
+
+    A recipe sizes the networks and says how to train them. The recipe compact trains the agent
+    neural, and general trains neural-general. The recipe paper trains neural at the size of Khazoum
+    et al. 2025, which needs GPUs, and smoke is a quick test. Training on a GPU is untested.
+    """
+    from vrbehavior.modeling.neural.lookup import training_plan
+    from vrbehavior.modeling.neural.recipe import load_recipe, shortened
+    from vrbehavior.modeling.neural.training import loop
+    from vrbehavior.modeling.neural.training.machine import machine_for
+
+    settings = load_recipe(recipe)
+    plan = training_plan(settings if max_steps is None else shortened(settings, max_steps))
+    with machine_for(device, threads, mixed_precision) as machine:
+        weights = loop.train(plan, output, machine, _note_record)
+    if not machine.rank:
+        terminal.say(f"The trained weights are in {weights}. Use them with --weights.")
+
+
+@app.command()
+def ablate(
+    names: Annotated[
+        list[str] | None, Argument(metavar="[NAME]...", help="The ablations to run (default: all).")
+    ] = None,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
+    ] = Path("ablations"),
+    weights: Weights = None,
+    threads: Threads = 1,
+    device: Device = "cpu",
+    mixed_precision: MixedPrecision = None,
+) -> None:
+    """Remove parts of the agent neural, retrain the rest, and measure its accuracy.
+
+    If it is stopped, run the same command to resume.
+
+    The ablations are full, siamese-depth, siamese-plane, no-renderer, random-projection,
+    patch-only, encoder-only, no-actions, one-layer and one-layer-no-actions.
+    """
+    from vrbehavior.modeling.neural.compact.ablations import running
+    from vrbehavior.modeling.neural.training.machine import machine_for
+
+    with machine_for(device, threads, mixed_precision) as machine:
+        table = running.ablate(names or [], output, machine, weights, _note_record)
+    if table is None:
+        return
+    paper = table["paper_accuracy"].map("{:.2%}".format)
+    table["paper"] = paper.where(table["paper_says"].isna(), table["paper_says"])
+    table["test"] = with_interval(table, "{:.1%}", estimate="accuracy")
+    terminal.show(Table.of("Correct trials after each ablation", table, _ABLATIONS))
+    terminal.note(f"Wrote {output / running.TABLE_FILE}")

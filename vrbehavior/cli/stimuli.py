@@ -2,38 +2,29 @@
 
 from typing import Annotated
 
-from typer import Option
-
-from vrbehavior.cli import options, terminal
-from vrbehavior.cli.options import Seed, Split
+from vrbehavior.cli import terminal
+from vrbehavior.cli.options import OutputFolder, Seed, Split, option
 
 
 def stimuli(
-    output: options.OutputFolder,
-    pairs: Annotated[
-        int, Option(metavar="N", help="How many pairs to draw: a multiple of 8.")
-    ] = 96,
+    output: OutputFolder,
+    pairs: Annotated[int, option("N", "How many pairs to draw: a multiple of 8.")] = 96,
     split: Split = "test",
     seed: Seed = 0,
     style: Annotated[
         str,
-        Option(
-            metavar="NAME",
-            help="How the objects are drawn: paper (as in Khazoum et al. 2025), lines, chalk, "
+        option(
+            "NAME",
+            "How the objects are drawn: paper (as in Khazoum et al. 2025), lines, chalk, "
             "shaded, grey, colour or spotted.",
         ),
     ] = "paper",
     axis: Annotated[
-        str,
-        Option(
-            metavar="NAME", help="The rotation axis: vertical, horizontal, picture-plane or any."
-        ),
+        str, option("NAME", "The rotation axis: vertical, horizontal, picture-plane or any.")
     ] = "vertical",
     cubes: Annotated[
         int | None,
-        Option(
-            metavar="N", help="Draw random chains of N cubes (7 to 11), not the standard objects."
-        ),
+        option("N", "Draw random chains of N cubes (7 to 11), not the standard objects."),
     ] = None,
 ) -> None:
     """Draw pairs of Shepard-Metzler figures as PNG files, and list them in pairs.csv.
