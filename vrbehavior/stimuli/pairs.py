@@ -12,7 +12,8 @@ from vrbehavior._utils import angles
 from vrbehavior._utils.files import PathLike, whole_folder
 from vrbehavior._utils.progress import progress
 from vrbehavior.data.csv_tables import write_csv
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.data.selection import check_choice
+from vrbehavior.errors import refuse
 from vrbehavior.stimuli import camera, chains, rendering, trial_lists
 from vrbehavior.stimuli.ray_casting import Scene, cast
 from vrbehavior.stimuli.styles import STYLES, Style, paint
@@ -68,10 +69,7 @@ def scenes(trials: pd.DataFrame, axis: str, seed: int) -> list[tuple[Scene, Scen
     About the vertical, they stand as in the paper. Otherwise the target's orientation is random,
     among those at which every cube of both objects shows.
     """
-    if axis not in AXES:
-        raise refuse(
-            f"there is no rotation axis {quoted(axis)}", f"Choose one of {', '.join(AXES)}"
-        )
+    check_choice("rotation axis", axis, AXES)
     rng = trial_lists.generator(seed)
     return [_scenes(trial, axis, rng) for _, trial in trials.iterrows()]
 
@@ -112,9 +110,7 @@ def write_stimuli(
     seed: int = 0,
 ) -> Path:
     """Write each trial's two PNG files to a new folder, and return the path of its pairs.csv."""
-    if style not in (PAPER_STYLE, *STYLES):
-        known = ", ".join((PAPER_STYLE, *STYLES))
-        raise refuse(f"there is no drawing style {quoted(style)}", f"Choose one of {known}")
+    check_choice("drawing style", style, (PAPER_STYLE, *STYLES))
     if axis == "vertical":  # a flipped picture shows the mirror image from the opposite azimuth
         azimuth_deg = trials["movable_deg"] * np.where(trials["is_match"], 1, -1) % 360
         trials = trials.assign(movable_deg=azimuth_deg)

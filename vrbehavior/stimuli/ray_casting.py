@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.stimuli import chains, shapes
 
 Pixels = NDArray[np.float32]
@@ -111,7 +111,7 @@ def _cube_at(scene: Scene, points: Pixels, normals: Pixels) -> NDArray[np.int8]:
     return np.asarray(grid.take(place.astype(np.intp)))
 
 
-def in_shadow(scene: Scene, points: Pixels, to_light: Floats) -> NDArray[np.bool_]:
+def in_shadow(scene: Scene, points: Pixels, to_light: Floats) -> Flags:
     """Whether an arm hides a distant light from each point. The direction is on the grid."""
     to_light32 = to_light.astype(np.float32)[:, None]
     inverse = _inverse(to_light32)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
+from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.errors import refuse
 from vrbehavior.stimuli import camera, shapes
 
@@ -20,9 +21,7 @@ _PATCH_CENTRES = np.arange(_PATCH_PX, dtype=np.float32) + 0.5
 _PATCH_XY1 = np.stack(np.broadcast_arrays(_PATCH_CENTRES, _PATCH_CENTRES[:, None], np.float32(1)))
 
 
-def _front_faces_px(
-    centres: NDArray[np.float64], pose: NDArray[np.float64]
-) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def _front_faces_px(centres: Floats, pose: Floats) -> tuple[Floats, Flags]:
     """Corners (view, cube, face, corner, xy) of the three faces that may show, and which do."""
     half_edge = camera.CUBE_EDGE / 2
     to_camera = ((0, 0, camera.DISTANCE) - centres) @ pose  # along the cubes' own axes
@@ -31,7 +30,7 @@ def _front_faces_px(
     return camera.to_pixels(corners), np.abs(to_camera) > half_edge
 
 
-def _depth_inside_px(corners: NDArray[np.float64], shows: NDArray[np.bool_]) -> NDArray[np.float32]:
+def _depth_inside_px(corners: Floats, shows: Flags) -> NDArray[np.float32]:
     """For each cube's patch, how far a pixel lies inside a face: 0 on edges, negative outside."""
     along = np.roll(corners, -1, axis=-2) - corners
     normal = along[..., ::-1] * (-1, 1) / (np.linalg.norm(along, axis=-1, keepdims=True) + 1e-12)
@@ -52,8 +51,8 @@ def _depth_inside_px(corners: NDArray[np.float64], shows: NDArray[np.bool_]) -> 
 
 
 def draw_cubes(
-    centres: NDArray[np.float64],
-    pose: NDArray[np.float64],
+    centres: Floats,
+    pose: Floats,
     line_width_px: ArrayLike = LINE_WIDTH_PX,
 ) -> NDArray[np.uint8]:
     """Draw ``centres`` (view, cube, xyz), given in the camera's frame, turned by ``pose``."""
@@ -80,7 +79,7 @@ def draw_cubes(
 
 
 def draw_shapes(
-    names: Iterable[str], pose: NDArray[np.float64], line_width_px: float = LINE_WIDTH_PX
+    names: Iterable[str], pose: Floats, line_width_px: float = LINE_WIDTH_PX
 ) -> NDArray[np.uint8]:
     """Draw each shape of ten cubes in the middle of the view, turned by its ``pose``."""
     centres = np.reshape([shapes.cube_centres(str(name)) for name in names], (-1, 10, 3))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
-from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 
 MIN_FIGURE_PX = 24
 
@@ -38,8 +38,8 @@ class Figure:
 @dataclass(frozen=True)
 class _Region:
     inside: Flags  # over the whole of the reduced picture
-    low: NDArray[np.int64]  # row and column
-    high: NDArray[np.int64]
+    low: Integers  # row and column
+    high: Integers
 
     @property
     def size(self) -> int:

@@ -11,9 +11,10 @@ import math
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data.selection import check_choice
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.stimuli import camera
 
@@ -48,12 +49,12 @@ HOW_TO_SPELL = (
 )
 
 
-def cells(shape: str) -> NDArray[np.int64]:
+def cells(shape: str) -> Integers:
     """Each cube's place (cube, xyz) on the grid, from the first at the origin."""
     return np.cumsum([(0, 0, 0), *(STEP[letter] for letter in shape)], axis=0)
 
 
-def face_corners(axis: int, side: int) -> NDArray[np.int64]:
+def face_corners(axis: int, side: int) -> Integers:
     """The corners (corner, xyz) of a face of a cube from -1 to 1, anticlockwise from outside."""
     square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
     return np.roll(np.insert(square[::side], 0, side, axis=1), axis, axis=1)
@@ -81,10 +82,10 @@ def checked(shape: str) -> str:
 
 
 @cache
-def cube_centres(shape: str) -> NDArray[np.float64]:
+def cube_centres(shape: str) -> Floats:
     """The ten centres ``(10, 3)`` in chain order, with their mean at the origin."""
     places = cells(checked(shape))
-    centres: NDArray[np.float64] = camera.CUBE_EDGE * (places - places.mean(axis=0))
+    centres: Floats = camera.CUBE_EDGE * (places - places.mean(axis=0))
     centres.flags.writeable = False
     return centres
 
@@ -144,9 +145,7 @@ def _first_cube(shape: str, quadrant: int) -> int:
 def first_cube(shape: str, azimuth_deg: float) -> int:
     """The end at which a view's description starts: 0 or -1."""
     if not math.isfinite(azimuth_deg):
-        raise refuse(
-            f"the azimuth is {azimuth_deg}", "Give the angle as a finite number of degrees"
-        )
+        raise refuse(f"the azimuth is {azimuth_deg}", "Give it as a finite number of degrees")
     return _first_cube(checked(shape), int(angles.quadrant(azimuth_deg)))
 
 
@@ -242,9 +241,7 @@ def objects(split: str = "all") -> list[str]:
     >>> [len(vb.modeling.objects(split)) for split in ("train", "validation", "test")]
     [200, 30, 58]
     """
-    if split not in (*SPLITS, "all"):
-        what = f"there is no split (set of objects) named {quoted(split)}"
-        raise refuse(what, f"Choose {', '.join(SPLITS)} or all")
+    check_choice("split (set of objects)", split, (*SPLITS, "all"))
     return [name for name, its_split in _split_by_object().items() if split in (its_split, "all")]
 
 

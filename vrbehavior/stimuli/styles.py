@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from vrbehavior._utils.arrays import Floats
+from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.stimuli.ray_casting import Pixels, Scene, Surface, in_shadow
 
 Texture = Literal["plain", "grain", "checks", "spots"]
@@ -160,7 +160,7 @@ def _brightness(scene: Scene, surface: Surface, style: Style) -> Pixels:
     return brightness
 
 
-def _borders(surface: Surface, labels: NDArray[np.int8], width_px: int) -> NDArray[np.bool_]:
+def _borders(surface: Surface, labels: NDArray[np.int8], width_px: int) -> Flags:
     """The pixels of lines so wide, wherever neighbours' labels differ."""
     side = surface.side_px
     flat = np.full(side * side, -128, np.int8)

@@ -9,11 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vrbehavior._utils import quaternions
-from vrbehavior._utils.arrays import Flags
+from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.data import schema, targets
 from vrbehavior.data.traces import ON_AXIS_DEG
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.stimuli import rendering, shapes
+
+Pairs = tuple[NDArray[np.uint8], NDArray[np.uint8]]  # target and movable pictures
 
 COLUMNS = ["shape", "target_deg", "movable_deg", "disparity_deg", "is_match"]
 DRAWN_FROM = ["shape", "target_deg", "movable_deg", "is_match"]
@@ -31,7 +33,7 @@ def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def _in_every_condition(stances: list[str], target_deg: NDArray[np.float64]) -> pd.DataFrame:
+def _in_every_condition(stances: list[str], target_deg: Floats) -> pd.DataFrame:
     views = pd.DataFrame({"shape": stances, "target_deg": target_deg})
     trials = views.merge(pd.DataFrame(_CONDITIONS, columns=COLUMNS[3:]), how="cross")
     trials["movable_deg"] = (trials["target_deg"] + trials["disparity_deg"]) % 360
@@ -161,9 +163,7 @@ def views_of(trials: pd.DataFrame, check: Callable[[str], str] = shapes.checked)
     return given.assign(flipped=~given["is_match"].to_numpy(bool)).drop(columns="is_match")
 
 
-def render_views(
-    views: pd.DataFrame, line_width_px: float = rendering.LINE_WIDTH_PX
-) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def render_views(views: pd.DataFrame, line_width_px: float = rendering.LINE_WIDTH_PX) -> Pairs:
     """Return the target and the movable image of each row of ``views_of``."""
     target, movable = (
         rendering.render(views[shape].tolist(), views[azimuth], line_width_px=line_width_px)
@@ -172,9 +172,7 @@ def render_views(
     return target, flipped(movable, views["flipped"].to_numpy())
 
 
-def render_pairs(
-    trials: pd.DataFrame, *, line_width_px: float = rendering.LINE_WIDTH_PX
-) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+def render_pairs(trials: pd.DataFrame, *, line_width_px: float = rendering.LINE_WIDTH_PX) -> Pairs:
     """Draw the target and the movable object of each trial, as ``vb.modeling.render`` does.
 
     Parameters
