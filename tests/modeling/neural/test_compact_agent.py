@@ -42,7 +42,8 @@ def test_it_is_as_accurate_as_the_papers_on_a_sixth_of_the_papers_trials(cli, mo
 def test_it_is_not_tied_to_our_drawing(networks):
     trials = modeling.paper_trials("validation").sample(240, random_state=0)
     plain, *others = (
-        evaluation.score(networks, trials, name)["accuracy"] for name in evaluation.DRAWINGS
+        evaluation.responses(networks, trials, draw)["correct"].mean()
+        for draw in evaluation.DRAWINGS.values()
     )
     assert min(others) >= plain - 0.02
 

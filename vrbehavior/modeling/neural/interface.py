@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic
 
 import pandas as pd
+import torch
 from PIL import Image
 
 from vrbehavior._utils.files import PathLike, sha256_of, shipped
+from vrbehavior.errors import refuse
 from vrbehavior.modeling.neural import weight_files
 from vrbehavior.modeling.neural.layers import Module
 from vrbehavior.modeling.neural.picture_list import PictureList
@@ -23,7 +25,6 @@ class NetworkAgent(ABC, Generic[Module]):
     """
 
     name: ClassVar[str]
-    told_the_answer: ClassVar[bool] = False
     shipped_weights: ClassVar[str]
     takes_any_style: ClassVar[bool]
     stages: ClassVar[Mapping[str, Stages]]  # by the architecture of a recipe
@@ -32,7 +33,15 @@ class NetworkAgent(ABC, Generic[Module]):
     def __init__(self, weights: PathLike | None = None) -> None:
         given = shipped("modeling") / self.shipped_weights if weights is None else weights
         self.weights_file = path = weight_files.weights_path(given)
-        self.networks = weight_files.load_networks(path, self.name, self.build)
+        recipe, tensors = weight_files.read_weights(path)
+        if (owner := recipe.agent) != self.name:
+            what = f"these weights belong to the agent {owner}, so {self.name} cannot use them"
+            raise refuse(what, f"Choose the agent {owner}, or give other weights", file=path)
+        with torch.device("meta"):  # compare sizes before any memory is taken
+            outline = self.build(recipe)
+        weight_files.check_tensors(outline, tensors, path)
+        self.networks = self.build(recipe)
+        self.networks.load_state_dict(tensors)
         self.sources = {"the shipped weights" if weights is None else str(path): sha256_of(path)}
 
     @abstractmethod

@@ -6,7 +6,6 @@ tensors' ``sha256``, which the files of release 0.1.0 lack.
 
 import hashlib
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from torch import Tensor, nn
 
 from vrbehavior._utils.files import PathLike, whole_file
 from vrbehavior.errors import refuse
-from vrbehavior.modeling.neural.layers import Module
 from vrbehavior.modeling.neural.recipe import Recipe, recipe_from
 
 FORMAT_VERSION = 1
@@ -94,17 +92,3 @@ def read_weights(path: Path) -> tuple[Recipe, dict[str, Tensor]]:
     """The recipe and the tensors of a weights file."""
     tensors, facts = read_tensors(path, "weights")
     return recipe_from(facts.get("recipe"), path), tensors
-
-
-def load_networks(path: Path, agent: str, build: Callable[[Any], Module]) -> Module:
-    """Build the networks of the agent with this name, and fill them from a weights file."""
-    recipe, tensors = read_weights(path)
-    if recipe.agent != agent:
-        what = f"these weights belong to the agent {recipe.agent}, so {agent} cannot use them"
-        raise refuse(what, f"Choose the agent {recipe.agent}, or give other weights", file=path)
-    with torch.device("meta"):  # compare sizes before any memory is taken
-        outline = build(recipe)
-    check_tensors(outline, tensors, path)
-    networks = build(recipe)
-    networks.load_state_dict(tensors)
-    return networks

@@ -1,5 +1,6 @@
 """The agent ``neural-general``: networks for any style and axis, behind the shared interface."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,13 +12,13 @@ from scipy.spatial.transform import Rotation
 from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.progress import progress
 from vrbehavior.data import targets
-from vrbehavior.errors import refuse
+from vrbehavior.errors import DataWarning, InputError, counted, refuse
 from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
 from vrbehavior.modeling.neural.general import evaluation, judging, stages, thinking
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
 from vrbehavior.modeling.neural.interface import NetworkAgent
 from vrbehavior.modeling.neural.picture_list import PictureList
-from vrbehavior.modeling.neural.scoring import scores_row
+from vrbehavior.modeling.neural.scoring import by_disparity, scores_row
 from vrbehavior.modeling.neural.thinking import Thinking
 from vrbehavior.stimuli import camera, chains, pairs, trial_lists
 from vrbehavior.stimuli.images import read_picture
@@ -102,9 +103,27 @@ class GeneralAgent(NetworkAgent[GeneralNetworks]):
         """Show each chain over its picture, and then as it is imagined at each look."""
         return thinking.account_of(self.networks, pictures)
 
+    def _judge_files(self, paths: Sequence[Path]) -> judging.Judgement:
+        try:
+            pictures = [read_picture(path) for path in paths]
+        except InputError as error:
+            (fault,) = error.problems
+            return judging.Judgement(reason=f"{Path(str(fault.file)).name}: {fault.what}")
+        return judging.judge_pictures(self.networks, pictures)
+
     def judge(self, listed: PictureList) -> pd.DataFrame:
-        """Add ``p_match``, ``familiar`` and, for a pair with no answer, the ``reason``."""
-        return judging.judge_list(self.networks, listed)
+        """Add ``p_match``, ``familiar`` and, for no answer or a broken file, the ``reason``."""
+        which, files = pd.Series(listed.paths).factorize()  # trials name each picture many times
+        table = judging.answers_table(map(self._judge_files, files), len(files), "Judging pairs")
+        table = table.take(which).reset_index(drop=True)
+        if (reasons := table["reason"].dropna()).size:
+            message = (
+                f"{counted(len(reasons), 'pair')} got no answer from the agent. The first is "
+                f"{listed.paths[reasons.index[0]][0]} ({reasons.iloc[0]}). See the column named "
+                "reason for the cause in each row."
+            )
+            warnings.warn(message, DataWarning, stacklevel=2)
+        return table
 
     def evaluate(
         self, split: str, n_pairs: int | None, seed: int, robustness: bool
@@ -117,7 +136,10 @@ class GeneralAgent(NetworkAgent[GeneralNetworks]):
         for test in evaluation.TESTS:
             trials = evaluation.trials_of(test, split, n_pairs, seed)
             done = evaluation.responses(self.networks, test, trials, seed)
-            rows.append(scores_row(test, split, seed, done) | evaluation.more_scores(done))
+            row = scores_row(test, split, seed, done)
+            row["calibration_error"] = evaluation.calibration_error(done)
+            row["familiar"] = float(done["familiar"].mean())
+            rows.append(row | by_disparity(done, "correct", "correct"))
         errors = ", ".join(f"{row['calibration_error']:.3f}" for row in rows)
         return pd.DataFrame(rows), (
             f"The expected calibration errors of the rows are {errors}. Each is the mean gap "

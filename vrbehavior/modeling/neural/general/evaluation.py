@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from vrbehavior._utils.progress import progress
 from vrbehavior.modeling.neural.general.judging import answers_table, judge_pictures
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
-from vrbehavior.modeling.neural.scoring import by_disparity, marked
+from vrbehavior.modeling.neural.scoring import marked
 from vrbehavior.stimuli import pairs, trial_lists
 from vrbehavior.stimuli.styles import STYLES
 
@@ -45,12 +44,9 @@ def responses(
     networks: GeneralNetworks, test: str, trials: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
     """The trials with the agent's answers, and ``correct``: an unanswered one is wrong."""
-    answers = []
-    with progress(f"Judging {test}", len(trials)) as advance:
-        for pictures in pictures_of(test, trials, seed):
-            answers.append(judge_pictures(networks, pictures).answer())
-            advance(1)
-    return marked(trials.reset_index(drop=True).join(answers_table(answers)))
+    judgements = (judge_pictures(networks, shown) for shown in pictures_of(test, trials, seed))
+    answers = answers_table(judgements, len(trials), f"Judging {test}")
+    return marked(trials.reset_index(drop=True).join(answers))
 
 
 def calibration_error(done: pd.DataFrame) -> float:
@@ -63,12 +59,3 @@ def calibration_error(done: pd.DataFrame) -> float:
     p_match = np.where(done["p_match"].isna(), 1 - truth, done["p_match"])
     bins = np.minimum(p_match * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, p_match - truth)).sum() / len(done))
-
-
-def more_scores(done: pd.DataFrame) -> dict[str, float]:
-    """What only the general agent is scored on, beside ``scoring.summarised``."""
-    return {
-        "calibration_error": calibration_error(done),
-        "familiar": float(done["familiar"].mean()),
-        **by_disparity(done, "correct", "correct"),
-    }

@@ -1,9 +1,7 @@
 """From a pair of pictures to an answer, or to the reason why there is none."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,11 +11,8 @@ from PIL import Image
 from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.progress import progress
 from vrbehavior.data.schema import TEXT
-from vrbehavior.errors import DataWarning, InputError, counted
 from vrbehavior.modeling.neural.general.networks import retina
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks, Look, Seen
-from vrbehavior.modeling.neural.picture_list import PictureList
-from vrbehavior.stimuli.images import read_picture
 from vrbehavior.stimuli.pairs import ROLES
 from vrbehavior.stimuli.segmentation import NoFiguresError, find_figures
 
@@ -58,9 +53,14 @@ class Judgement:
         }
 
 
-def answers_table(answers: Iterable[dict[str, Any]]) -> pd.DataFrame:
-    """The columns that the general agent adds to a table."""
-    return pd.DataFrame(list(answers), columns=list(_COLUMNS)).astype(_COLUMNS)
+def answers_table(judgements: Iterable[Judgement], n_pairs: int, task: str) -> pd.DataFrame:
+    """The columns that the general agent adds to a table. ``task`` labels the progress bar."""
+    answers = []
+    with progress(task, n_pairs) as advance:
+        for judgement in judgements:
+            answers.append(judgement.answer())
+            advance(1)
+    return pd.DataFrame(answers, columns=list(_COLUMNS)).astype(_COLUMNS)
 
 
 def sightings_in(networks: GeneralNetworks, picture: Image.Image, expected: int) -> list[Sighting]:
@@ -91,30 +91,3 @@ def judge_pictures(networks: GeneralNetworks, pictures: Sequence[Image.Image]) -
     looks = networks.think(sightings[0].seen, sightings[1].seen)
     reason = None if looks[-1].turn is None else "the agent was still undecided after six rotations"
     return Judgement(sightings, looks, reason)
-
-
-def _judge_files(networks: GeneralNetworks, paths: Sequence[Path]) -> Judgement:
-    try:
-        pictures = [read_picture(path) for path in paths]
-    except InputError as error:
-        (fault,) = error.problems
-        return Judgement(reason=f"{Path(str(fault.file)).name}: {fault.what}")
-    return judge_pictures(networks, pictures)
-
-
-def judge_list(networks: GeneralNetworks, listed: PictureList) -> pd.DataFrame:
-    """The ``answers_table`` of all rows. A file that cannot be read gets a reason, not an error."""
-    distinct, answers = dict.fromkeys(listed.paths), {}  # trials name each picture many times
-    with progress("Judging pairs", len(distinct)) as advance:
-        for paths in distinct:
-            answers[paths] = _judge_files(networks, paths).answer()
-            advance(1)
-    table = answers_table(answers[paths] for paths in listed.paths)
-    if (reasons := table["reason"].dropna()).size:
-        message = (
-            f"{counted(len(reasons), 'pair')} got no answer from the agent. The first is "
-            f"{listed.paths[reasons.index[0]][0]} ({reasons.iloc[0]}). See the column named "
-            "reason for the cause in each row."
-        )
-        warnings.warn(message, DataWarning, stacklevel=2)
-    return table

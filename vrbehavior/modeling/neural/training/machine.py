@@ -9,7 +9,7 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed, nn
 
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import check_range, quoted, refuse
 
 MAX_THREADS = 1024
 
@@ -68,10 +68,7 @@ def _device(name: str) -> torch.device:
 @contextmanager
 def machine_for(device: str, threads: int, mixed_precision: bool | None) -> Iterator[Machine]:
     """Set torch up for training. Mixed precision is the default on a GPU."""
-    if not 1 <= threads <= MAX_THREADS:
-        raise refuse(
-            f"training cannot use {threads} threads", f"Set --threads from 1 to {MAX_THREADS}"
-        )
+    check_range("--threads", threads, 1, MAX_THREADS, "threads")
     place, n_processes = _device(device), int(os.environ.get("WORLD_SIZE", 1))
     on_gpu, half_type = place.type == "cuda", None
     if on_gpu if mixed_precision is None else mixed_precision:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike, sha256_of
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.data.selection import check_choice
+from vrbehavior.errors import refuse
 from vrbehavior.io.export.tables import write_tables
 from vrbehavior.modeling.neural.compact.ablations.variants import ABLATIONS, Variant
 from vrbehavior.modeling.neural.compact.agent import NeuralAgent
@@ -17,7 +19,7 @@ from vrbehavior.modeling.neural.recipe import CompactRecipe
 from vrbehavior.modeling.neural.scoring import by_disparity, summarised
 from vrbehavior.modeling.neural.training.loop import Report, Run
 from vrbehavior.modeling.neural.training.machine import Machine
-from vrbehavior.stats._estimators.intervals import mean_of
+from vrbehavior.stats._estimators.intervals import from_0_to_1, mean_of
 from vrbehavior.stimuli import shapes, trial_lists
 
 TABLE_FILE = "ablations.csv"
@@ -26,38 +28,24 @@ N_TRAINING_TRIALS = 2048
 _SCORES_FILE = "scores.csv"
 
 
-def _interval(done: pd.DataFrame) -> dict[str, float]:
-    """Return the 95% interval of accuracy, with an object and its mirror image as one cluster."""
-    names = {shape: shapes.mirror_pair(shape) for shape in done["shape"].unique()}
-    correct = done["correct"].astype(float)
-    row = mean_of(correct, correct * 0 + 1, done["shape"].map(names), "trials")
-    return {"ci_low": max(row["ci_low"], 0), "ci_high": min(row["ci_high"], 1)}
-
-
 def _scores(variant: Variant) -> dict[str, Any]:
     model: Any = variant.plan.model
     trained_on = trial_lists.paper_trials("train").sample(N_TRAINING_TRIALS, random_state=0)
     test = responses(model, trial_lists.paper_trials(), variant.draw)
     train = responses(model, trained_on, variant.draw)
-    summary = summarised(test)
+    summary, correct = summarised(test), test["correct"].astype(float)
+    # For the interval, an object and its mirror image are one cluster.
+    clusters = {shape: shapes.mirror_pair(shape) for shape in test["shape"].unique()}
+    mean = from_0_to_1(mean_of(correct, np.ones(len(test)), test["shape"].map(clusters), "trials"))
     return {
         "accuracy": summary["accuracy"],
-        **_interval(test),
+        "ci_low": mean["ci_low"],
+        "ci_high": mean["ci_high"],
         "accuracy_training_objects": train["correct"].mean(),
         **summary,
         **by_disparity(test, "correct", "accuracy"),
         "n_trials": len(test),
         **variant.own_scores(),
-    }
-
-
-def _budget(run: Run) -> dict[str, Any]:
-    stages = run.plan.stages.items()
-    parts = [f"{name} {schedule.steps} x {schedule.batch_size}" for name, (schedule, _) in stages]
-    return {
-        "seed": run.plan.recipe.seed,
-        "training_budget": "; ".join(parts) or "none",
-        "core_minutes": round(run.log[-1]["core_s"] / 60, 1) if run.log else 0,
     }
 
 
@@ -81,8 +69,17 @@ def _ablate_one(
     is_current = is_scored and _read_scores(folder)["weights_sha256"].fillna("")[0] == digest
     if machine.rank or is_current:
         return
-    paper = {"paper_accuracy": ablation.paper_accuracy, "paper_says": ablation.paper_says}
-    row = {"ablation": name, **_scores(variant), **paper, **_budget(run), "weights_sha256": digest}
+    budget = [f"{part} {own.steps} x {own.batch_size}" for part, (own, _) in plan.stages.items()]
+    row = {
+        "ablation": name,
+        **_scores(variant),
+        "paper_accuracy": ablation.paper_accuracy,
+        "paper_says": ablation.paper_says,
+        "seed": plan.recipe.seed,
+        "training_budget": "; ".join(budget) or "none",
+        "core_minutes": round(run.log[-1]["core_s"] / 60, 1) if run.log else 0,
+        "weights_sha256": digest,
+    }
     write_tables({folder / _SCORES_FILE: {"scores": pd.DataFrame([row])}})
 
 
@@ -94,8 +91,8 @@ def ablate(
     report: Report = lambda record: None,
 ) -> pd.DataFrame | None:
     """Do or resume some ablations, or all. Returns the table of all those finished there."""
-    for name in set(names) - set(ABLATIONS):
-        raise refuse(f"there is no ablation {quoted(name)}", f"Choose from {', '.join(ABLATIONS)}")
+    for name in names:
+        check_choice("ablation", name, ABLATIONS)
     table = None
     for name in names or ABLATIONS:
         _ablate_one(name, folder / name, NeuralAgent(weights), machine, report)

@@ -1,7 +1,6 @@
 """A Siamese ResNet that answers from the two images at once, as in the paper's Appendix C.3."""
 
 import itertools
-import math
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from torch import Tensor, nn
 from torch.nn.functional import affine_grid, cross_entropy, grid_sample
 
 from vrbehavior.modeling.neural.compact.evaluation import Drawing, responses
-from vrbehavior.modeling.neural.compact.judging import Pairs
 from vrbehavior.modeling.neural.compact.networks.model import Look
 from vrbehavior.modeling.neural.compact.networks.renderer import to_ink
 from vrbehavior.modeling.neural.layers import convolution
@@ -22,19 +20,7 @@ from vrbehavior.stimuli import camera, rendering, trial_lists
 WIDTHS = (16, 32, 64, 96)
 
 
-def schedule(steps: int) -> Schedule:
-    """Return a schedule with Muon: with the paper's SGD, the in-plane task stays near chance."""
-    return Schedule(
-        steps=steps,
-        batch_size=32,
-        learning_rate=0.003,
-        weight_decay=0.05,
-        checkpoint_every=math.ceil(steps / 20),
-        validation_size=min(steps, 480),
-    )
-
-
-def in_plane(trials: pd.DataFrame) -> Pairs:
+def in_plane(trials: pd.DataFrame) -> trial_lists.Pairs:
     """The target view, and the same picture turned in its plane by the disparity."""
     pose = camera.world_to_camera(trials["target_deg"].to_numpy())
     turn_deg = (trials["movable_deg"] - trials["target_deg"]).to_numpy()

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from vrbehavior.modeling.neural.compact.evaluation import score
+from vrbehavior.modeling.neural.compact.evaluation import responses
 from vrbehavior.modeling.neural.compact.networks.decision import MIRROR, SAME
 from vrbehavior.modeling.neural.compact.networks.model import Networks
 from vrbehavior.modeling.neural.compact.stages.views import seen_views
 from vrbehavior.modeling.neural.recipe import DecisionRecipe, Schedule
+from vrbehavior.modeling.neural.scoring import summarised
 from vrbehavior.modeling.neural.training.stage import Batch
 from vrbehavior.stimuli import shapes, trial_lists
 
@@ -57,7 +58,7 @@ class DecisionTask:
     def validate(self) -> dict[str, float]:
         """The whole loop, from pixels, on trials of the validation objects."""
         trials = trial_lists.paper_trials("validation").sample(frac=1, random_state=0)
-        return score(self._networks, trials.head(self._recipe.validation_size))
+        return summarised(responses(self._networks, trials.head(self._recipe.validation_size)))
 
 
 class DecisionStage(DecisionTask):

@@ -57,6 +57,7 @@ class DecisionStage:
 
     def __init__(self, networks: GeneralNetworks, recipe: DecisionRecipe) -> None:
         self.networks, self.recipe = networks, recipe
+        self._training = self._pairs("train", recipe.n_views)
 
     def _triple(self, split: str, rng: np.random.Generator) -> list[tuple[np.ndarray, int, int]]:
         """A target beside itself and beside another: the features, aligning turn and answer."""
@@ -88,10 +89,6 @@ class DecisionStage:
         return tuple(torch.from_numpy(np.array(column)) for column in zip(*rows, strict=True))
 
     @cached_property
-    def _training(self) -> Batch:
-        return self._pairs("train", self.recipe.n_views)
-
-    @cached_property
     def _validation(self) -> Batch:
         return self._pairs("validation", self.recipe.validation_size)
 
@@ -117,8 +114,7 @@ class DecisionStage:
     @torch.no_grad()
     def validate(self) -> dict[str, float]:
         """On pairs in random styles, whose cubes need not all show."""
-        of_answer, _ = self._log_chances(
-            tuple(x.to(self.networks.device) for x in self._validation)
-        )
+        batch = tuple(part.to(self.networks.device) for part in self._validation)
+        of_answer, _ = self._log_chances(batch)
         is_right = of_answer.exp() > 0.5
         return {"accuracy": float(is_right.float().mean()), "answer_nats": -float(of_answer.mean())}
