@@ -131,9 +131,9 @@ def test_an_agent_is_told_nothing_that_a_person_did(example):
     idle = Idle()
     assert modeling.simulate(idle, example.trials).trials["correct"].all()
     told = ["shape", "target_deg", "movable_deg", "disparity_deg", "is_match"]
-    assert idle.told == [*told, "movable_shape"]
+    assert idle.told == [*told, "movable_shape", "person", "has_stick"]
     modeling.simulate(idle, example.trials.drop(columns="movable_shape"))
-    assert idle.told == told
+    assert idle.told == [*told, "person", "has_stick"]
 
 
 @pytest.mark.parametrize(
