@@ -125,7 +125,7 @@ def share(
     with ExitStack() as drafts:
         if anonymise:
             check_outputs([key_path := key_file_of(folder)], map(Path, contents_of(data).sources))
-            key = key_file.Key.read(key_path, without=gone)
+            key = key_file.Key(key_path, without=gone)
             contents = anonymising.anonymised(contents, key, safe, notes)
             key.write(drafts.enter_context(whole_file(key_path)))
         write_data_set(contents, folder, title or _TITLE, anonymised=anonymise)

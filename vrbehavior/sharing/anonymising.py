@@ -126,8 +126,9 @@ def anonymised(contents: Contents, key: Key, safe: Collection[str], notes: list[
     if where := ", ".join(quoted(name) for name in codes if codes[name]):
         notes.append(f"These columns hold codes, which the key file explains: {where}. {_TO_KEEP}")
     both = pd.DataFrame(changes).sort_index()
-    keys = both[len(trials) :].filter(schema.KEY).reset_index(drop=True)
-    return _sorted(contents, trials.assign(**both[: len(trials)]), exclusions.assign(**keys))
+    trials = trials.assign(**both[: len(trials)])
+    exclusions = exclusions.assign(**both[len(trials) :].filter(schema.KEY).reset_index(drop=True))
+    return _sorted(contents, trials, exclusions)
 
 
 def _sorted(old: Contents, trials: pd.DataFrame, exclusions: pd.DataFrame) -> Contents:
@@ -137,13 +138,7 @@ def _sorted(old: Contents, trials: pd.DataFrame, exclusions: pd.DataFrame) -> Co
         trial = schema.positions_in(old.trials, actions, schema.KEY)
         actions = actions.assign(**{name: trials[name].array[trial] for name in schema.KEY})
         actions = actions.take(np.argsort(np.argsort(order)[trial], kind="stable"))
-        actions = actions.reset_index(drop=True)
     by_reason = [*schema.KEY, "reason"]
     excluded = natural_order(exclusions[by_reason].fillna(""), by_reason)
-    return replace(
-        old,
-        trials=trials.take(order).reset_index(drop=True),
-        traces=old.traces.take(order),
-        actions=actions,
-        exclusions=exclusions.take(excluded).reset_index(drop=True),
-    )
+    exclusions = exclusions.take(excluded).reset_index(drop=True)
+    return replace(old, trials=trials, actions=actions, exclusions=exclusions).take(order)

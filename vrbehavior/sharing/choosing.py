@@ -116,6 +116,5 @@ def with_public_reasons(contents: Contents, people: list[str]) -> Contents:
     public = public.where(number == 1, public + " (" + number.astype(schema.TEXT) + ")")
     settings["exclusion_rules"] = rules
     settings["reading_exclusions"] = sorted(set(public[is_unreadable]))
-    return replace(
-        contents, exclusions=contents.exclusions.assign(reason=public), settings=settings
-    )
+    exclusions = contents.exclusions.assign(reason=public)
+    return replace(contents, exclusions=exclusions, settings=settings)

@@ -3,10 +3,9 @@
 import csv
 import re
 import secrets
+from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 import pandas as pd
 
@@ -18,38 +17,34 @@ _ALPHABET, _LENGTH = "bcdfghjkmnpqrstvwxz", 6
 _CODE = re.compile(f"[{_ALPHABET}]{{{_LENGTH}}}")
 
 
-@dataclass
 class Key:
     """Each participant's code, and their rows of column, original and replacement."""
 
-    codes: dict[str, str]
-    replaced: dict[str, list[list[str]]]
-
-    @classmethod
-    def read(cls, path: Path, without: Collection[str]) -> Self:
+    def __init__(self, earlier: Path, without: Collection[str]) -> None:
         """Take up an earlier key, if there is one, so that sharing again changes no one's code."""
-        key = cls({}, {})
-        if not path.exists():
-            return key
+        self.codes: dict[str, str] = {}
+        self._replaced: dict[str, list[list[str]]] = defaultdict(list)
+        if not earlier.exists():
+            return
         try:
-            with path.open(encoding="utf-8-sig", newline="") as file:
+            with earlier.open(encoding="utf-8-sig", newline="") as file:
                 header, *rows = filter(any, csv.reader(file))
             is_ours = header in (_HEADER, _HEADER[:2])
             for name, code, *replaced in (row for row in rows if row[0] not in without):
-                is_ours &= key.codes.setdefault(name, code) == code and bool(_CODE.fullmatch(code))
-                key.replaced.setdefault(name, []).extend([replaced] * any(replaced))
+                is_ours &= self.codes.setdefault(name, code) == code and bool(_CODE.fullmatch(code))
+                if any(replaced):
+                    self._replaced[name].append(replaced)
         except (OSError, ValueError, csv.Error):
             is_ours = False
-        if not is_ours or len(set(key.codes.values())) < len(key.codes):
+        if not is_ours or len(set(self.codes.values())) < len(self.codes):
             what = "the key would be written here, but this file is not a key as share wrote it"
-            raise refuse(what, "Move this file away, or name another output folder", file=path)
-        return key
+            raise refuse(what, "Move this file away, or name another output folder", file=earlier)
 
     def add(self, participants: Iterable[str]) -> None:
         """Draw a code for each participant who has none, with no seed that could repeat it."""
         taken = set(self.codes.values())
         for name in participants:
-            self.replaced[name] = []
+            self._replaced[name] = []
             while name not in self.codes:
                 code = "".join(secrets.choice(_ALPHABET) for _ in range(_LENGTH))
                 if code not in taken:
@@ -59,15 +54,15 @@ class Key:
     def note(self, column: str, rows: pd.DataFrame) -> None:
         """Record ``rows`` of a participant, one of their values in a column, and its code."""
         for who, old, new in rows.dropna().drop_duplicates().to_numpy():
-            self.replaced[who].append([column, old, new])
+            self._replaced[who].append([column, old, new])
 
     def write(self, path: Path) -> None:
         """Write a file that only its owner can read."""
-        width = len(_HEADER) if any(self.replaced.values()) else 2
+        width = len(_HEADER) if any(self._replaced.values()) else 2
         path.touch(0o600)
         with path.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(_HEADER[:width])
             for name, code in self.codes.items():
-                rows = self.replaced[name] or [["", "", ""]]
+                rows = self._replaced[name] or [["", "", ""]]
                 writer.writerows([name, code, *row][:width] for row in rows)

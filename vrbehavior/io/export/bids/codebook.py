@@ -67,7 +67,7 @@ def codebook(table: str, columns: Sequence[Column]) -> dict[str, Any]:
     return entries
 
 
-def data_set_description(title: str, kind: str) -> dict[str, Any]:
+def about_data_set(title: str, kind: str) -> dict[str, Any]:
     """Return the contents of dataset_description.json."""
     return {
         "Name": title,

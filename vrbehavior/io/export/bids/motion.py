@@ -1,5 +1,6 @@
 """Lay a recording's trials end to end on one clock, as channels of samples."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ _ANGLE = (
 )
 _HELD = "1 while the object is grabbed, and otherwise 0."
 _QUATERNION = "The object's orientation, in the coordinates of the program that logged it."
+_HEADER = ("name", "component", "type", "tracked_point", "units", "description")
 # Each channel's component, type, units and description.
 _CHANNELS = {
     "latency": ("n/a", "LATENCY", "s", "Time from the recording's first sample."),
@@ -33,61 +35,55 @@ _CHANNELS = {
 }
 
 
-class Recording:
-    """One session's traces, of which at least one has a sample."""
+def _samples(traces: Traces, onset_s: Floats) -> pd.DataFrame:
+    latency_s = (traces.per_sample(onset_s) + traces.time_s).round(9) + 0.0
+    columns = {"latency": latency_s, bids.TRIAL_TIME: traces.time_s}
+    if traces.orientation is not None:
+        columns |= dict(zip(bids.QUATERNION, traces.orientation, strict=True))
+    columns[bids.ANGLE] = traces.angle_deg
+    return pd.DataFrame(columns | ({} if traces.held is None else {bids.HELD: traces.held}))
 
-    def __init__(self, traces: Traces, rt_s: Floats) -> None:
-        self._traces = traces
-        steps_s = traces.steps(traces.time_s)
-        self._step_s = float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 1 / RATE_HZ
-        # A trial's last sample must come before the next trial's first.
-        self._duration_s = np.fmax(rt_s, traces.last(traces.time_s, 0) + self._step_s)
-        onset_s = np.cumsum(self._duration_s) - self._duration_s
-        self._onset_s = onset_s - (traces.per_sample(onset_s)[0] + traces.time_s[0])
 
-    def events(self) -> pd.DataFrame:
-        """Return the columns that place each trial in the recording."""
-        traces, has_samples = self._traces, self._traces.lengths > 0
-        columns = {
-            "onset": self._onset_s.round(9) + 0.0,
-            "duration": self._duration_s.round(9),
-            "sample": pd.Series(starts_of(traces.lengths), dtype="Int64").where(has_samples),
-            "n_samples": traces.lengths,
-            "trace_axis": np.array(bids.AXIS_NAMES)[traces.axes],
-        }
-        return pd.DataFrame(columns)
+def _channels(samples: pd.DataFrame) -> list[tuple[str, ...]]:
+    known = dict(_CHANNELS)
+    if bids.QUATERNION[0] in samples:  # the angle's axis then differs by trial
+        known[bids.ANGLE] = ("n/a", "MISC", "deg", _ANGLE)
+    return [(name, *known[name][:2], TRACKING_SYSTEM, *known[name][2:]) for name in samples.columns]
 
-    def samples(self) -> pd.DataFrame:
-        """Return a column for each channel."""
-        traces = self._traces
-        latency_s = (traces.per_sample(self._onset_s) + traces.time_s).round(9) + 0.0
-        columns = {"latency": latency_s, bids.TRIAL_TIME: traces.time_s}
-        if traces.orientation is not None:
-            columns |= dict(zip(bids.QUATERNION, traces.orientation, strict=True))
-        columns[bids.ANGLE] = traces.angle_deg
-        return pd.DataFrame(columns | ({} if traces.held is None else {bids.HELD: traces.held}))
 
-    def channels(self, names: list[str]) -> list[tuple[str, ...]]:
-        """Return the rows of channels.tsv, with its header."""
-        known = dict(_CHANNELS)
-        if self._traces.orientation is not None:  # the angle's axis then differs by trial
-            known[bids.ANGLE] = ("n/a", "MISC", "deg", _ANGLE)
-        rows = [(name, *known[name][:2], TRACKING_SYSTEM, *known[name][2:]) for name in names]
-        return [("name", "component", "type", "tracked_point", "units", "description"), *rows]
-
-    def sidecar(self, channels: list[tuple[str, ...]]) -> dict[str, Any]:
-        """Return what motion.json says of the recording."""
-        kinds = [row[2] for row in channels[1:]]
-        duration_s = float(self._onset_s[-1] + self._duration_s[-1])
-        return {
-            "TaskDescription": f"Each sample is the rotation of the movable object. {_CLOCK}",
-            "SamplingFrequency": float(f"{1 / self._step_s:.5g}"),
-            "SamplingFrequencyEffective": float(f"{len(self._traces.time_s) / duration_s:.5g}"),
-            "RecordingType": "discontinuous",
-            "RecordingDuration": round(duration_s, 9),
-            "TrackingSystemName": TRACKING_SYSTEM,
-            "TrackedPointsCount": 1,
-            "MissingValues": "n/a",
-            "MotionChannelCount": len(kinds),
-            **{f"{kind}ChannelCount": kinds.count(kind) for kind in dict.fromkeys(kinds)},
-        }
+def recording(traces: Traces, trials: pd.DataFrame, task: str) -> dict[str, Any]:
+    """Return one session's files, by the ends of their names. Some trial must have a sample."""
+    steps_s = traces.steps(traces.time_s)
+    step_s = float(np.median(steps_s[steps_s > 0])) if steps_s.any() else 1 / RATE_HZ
+    # A trial's last sample must come before the next trial's first.
+    duration_s = np.fmax(trials["response_time"].to_numpy(), traces.last(traces.time_s, 0) + step_s)
+    onset_s = np.cumsum(duration_s) - duration_s
+    onset_s -= traces.per_sample(onset_s)[0] + traces.time_s[0]
+    events = {
+        "onset": onset_s.round(9) + 0.0,
+        "duration": duration_s.round(9),
+        "sample": pd.Series(starts_of(traces.lengths), dtype="Int64").where(traces.lengths > 0),
+        "n_samples": traces.lengths,
+        "trace_axis": np.array(bids.AXIS_NAMES)[traces.axes],
+    }
+    samples, total_s = _samples(traces, onset_s), float(onset_s[-1] + duration_s[-1])
+    channels = _channels(samples)
+    sidecar = {
+        "TaskName": task,
+        "TaskDescription": f"Each sample is the rotation of the movable object. {_CLOCK}",
+        "SamplingFrequency": float(f"{1 / step_s:.5g}"),
+        "SamplingFrequencyEffective": float(f"{len(samples) / total_s:.5g}"),
+        "RecordingType": "discontinuous",
+        "RecordingDuration": round(total_s, 9),
+        "TrackingSystemName": TRACKING_SYSTEM,
+        "TrackedPointsCount": 1,
+        "MissingValues": "n/a",
+        "MotionChannelCount": len(channels),
+        **{f"{kind}ChannelCount": n for kind, n in Counter(row[2] for row in channels).items()},
+    }
+    return {
+        "motion.tsv": samples,
+        "motion.json": sidecar,
+        "channels.tsv": "".join("\t".join(row) + "\n" for row in [_HEADER, *channels]),
+        "events.tsv": pd.DataFrame(events).join(trials.reset_index(drop=True)),
+    }

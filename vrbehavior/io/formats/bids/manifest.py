@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from vrbehavior._utils.toml_settings import Settings
-from vrbehavior.errors import InputError, refuse
+from vrbehavior.errors import refuse
 from vrbehavior.io.formats.bids import MANIFEST
 
 FORMAT_VERSION = 1
@@ -42,13 +42,12 @@ class Manifest(Settings):
         path = folder / MANIFEST
         try:
             values = json.loads(path.read_bytes())
-            is_later = values["format_version"] > FORMAT_VERSION
-            manifest = None if is_later else cls.from_values(values, path)
+            if values["format_version"] <= FORMAT_VERSION:
+                return cls.model_validate(values)
         except OSError as error:
-            raise refuse(f"it cannot be read ({error.strerror})", RESTORE, file=path) from error
-        except (InputError, ValueError, KeyError, TypeError, RecursionError) as error:
+            what = f"this file cannot be read ({error.strerror})"
+            raise refuse(what, RESTORE, file=path) from error
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise refuse("this file is damaged", RESTORE, file=path) from error
-        if manifest is None:
-            what = "this data set was written by a newer version of vrbehavior"
-            raise refuse(what, "Upgrade vrbehavior to read it", file=path)
-        return manifest
+        what = "this data set was written by a newer version of vrbehavior"
+        raise refuse(what, "Upgrade vrbehavior to read it", file=path)

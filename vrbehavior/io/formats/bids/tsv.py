@@ -65,10 +65,7 @@ def read_tsv(path: Path, types: Mapping[str, str], *, has_header: bool = True) -
         raise refuse("there is no such file", RESTORE, file=path) from error
     except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
         raise refuse(f"the table cannot be read ({error})", RESTORE, file=path) from error
-    columns = {
-        name: _substituted(table[name], _ESCAPED, lambda found: chr(int(found[1], 16)))
-        if kind == "string"
-        else table[name]
-        for name, kind in types.items()
-    }
+    columns = {name: table[name] for name in types}
+    for name in (name for name, kind in types.items() if kind == "string"):
+        columns[name] = _substituted(table[name], _ESCAPED, lambda found: chr(int(found[1], 16)))
     return pa.table(columns)
