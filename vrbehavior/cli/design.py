@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from vrbehavior.cli import options, terminal
+from vrbehavior.cli.options import option
 from vrbehavior.errors import counted, quoted, refuse
 
 _Items = list[str] | None
@@ -14,10 +15,6 @@ _SHAPES = (
     "By default, the 32 shapes of Khazoum et al. 2025. Give a number to use only that many, a set "
     "(train, validation, test or all), or spellings of shapes, such as bbbdddrrb,ffuubllll."
 )
-
-
-def _count(text: str) -> Any:
-    return Option(metavar="N", help=text)
 
 
 def _list(text: str, *flags: str) -> Any:
@@ -34,10 +31,10 @@ def _degrees(text: str) -> float:
 
 def design(
     output: options.OutputFolder,
-    participants: Annotated[int, _count("The number of participants.")] = 24,
-    blocks: Annotated[int, _count("The number of blocks for each participant.")] = 2,
-    trials: Annotated[int, _count("The number of trials in each block.")] = 48,
-    practice: Annotated[int, _count("The number of practice trials at the start.")] = 0,
+    participants: Annotated[int, option("N", "The number of participants.")] = 24,
+    blocks: Annotated[int, option("N", "The number of blocks for each participant.")] = 2,
+    trials: Annotated[int, option("N", "The number of trials in each block.")] = 48,
+    practice: Annotated[int, option("N", "The number of practice trials at the start.")] = 0,
     disparities: Annotated[_Items, _list(_DISPARITIES, "--disparities", "--disparity")] = None,
     axes: Annotated[_Items, _list(_AXES, "--axes", "--axis")] = None,
     shapes: Annotated[_Items, _list(_SHAPES, "--shapes", "--shape")] = None,

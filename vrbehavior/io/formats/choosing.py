@@ -61,16 +61,13 @@ class PartReader:
 
     def _without_totals(self, sheet: Sheet) -> Sheet:
         """Drop rows of totals under a table, which would pass for very slow trials."""
-        for text in sheet.columns.values():
-            if len(text) < 2 or not text[-1].as_py().strip():
-                continue
-            if plain(text[-1].as_py()) in _TOTALS and text[-1] != text[-2]:
-                what = (
-                    f"reading left out row {sheet.rows[-1]}, which begins with {quoted(text[-1])}"
-                )
-                self.findings.warn(what, "Check that it is a summary and not a trial", sheet.file)
-                return self._without_totals(sheet.keeping(sheet.rows != sheet.rows[-1]))
-            break
+        while len(sheet.rows) > 1:
+            text = next((text for text in sheet.columns.values() if text[-1].as_py().strip()), None)
+            if text is None or plain(text[-1].as_py()) not in _TOTALS or text[-1] == text[-2]:
+                break
+            what = f"reading left out row {sheet.rows[-1]}, which begins with {quoted(text[-1])}"
+            self.findings.warn(what, "Check that it is a summary and not a trial", sheet.file)
+            sheet = sheet.keeping(sheet.rows != sheet.rows[-1])
         return sheet
 
     def check_keep_was_used(self) -> None:
@@ -104,15 +101,13 @@ class PartReader:
         if path and uxf.is_results(fields) and (uxf.is_results_file(path) or "time" not in fields):
             return uxf.read_session(fields, path.parent, self._open)
         if quest.has_lists(fields) or plain(fields.columns.get("time", "")) == "thumbsticktimesec":
-            if quest.is_quest_log(fields):
-                quest.check_columns(fields)
+            quest.check_columns(fields)
             if quest.has_lists(fields) or cells.is_missing(fields.text("time")).all():
                 return quest.with_movable_shapes(quest.read_lists(fields), fields)
         self._resolve_bare_angle(fields)
         if frames.holds_frames(fields):
             return frames.read_frames(fields)
-        if quest.is_quest_log(fields):
-            quest.check_columns(fields)
+        quest.check_columns(fields)
         return quest.with_movable_shapes(read_trial_table(fields), fields)
 
     def part(self, source: Path | pd.DataFrame, name: str) -> Part:
@@ -129,9 +124,8 @@ class PartReader:
         if not len(sheet.rows) and sheet.damaged:
             raise InputError(sheet.damaged)
         if not len(sheet.rows):
-            raise sheet.error(
-                "the file has no usable rows under its header", "Give a log of trials"
-            )
+            what = "the file has no usable rows under its header"
+            raise sheet.error(what, "Give a log of trials")
         if sheet.damaged:
             reasons = pd.Series(map(str, sheet.damaged))
             self.findings.exclude(pd.DataFrame(index=reasons.index, columns=schema.KEY), reasons)

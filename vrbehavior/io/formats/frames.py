@@ -106,15 +106,16 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
     lengths = np.diff(starts, append=len(time))
     raw = Traces(time, values, lengths, orientation, rotation.read_held(fields))
     blank = np.isnan(time) & np.isnan(values)
-
-    def reject(name: str, wrong: Flags, what: str, remedy: str) -> None:
+    _reject_restarted_trials(fields, raw)
+    raw = raw.without(blank)
+    # An empty angle is no fault. It is lost tracking, which a later step bridges.
+    filled = replace(raw, angle_deg=np.nan_to_num(raw.angle_deg))
+    for name, wrong, what, remedy in rotation.sample_faults(filled, kind):
         if wrong.any():
             rows = np.zeros(len(blank), bool)
             rows[~blank] = wrong
             fields.reject(name, rows, what, remedy)
-
-    _reject_restarted_trials(fields, raw)
-    traces = rotation.in_degrees(fields, raw.without(blank), reject, as_frames=True)
+    traces = rotation.in_degrees(fields, raw, kind)
     same_time = traces.steps(traces.time_s) == 0
     same_time[traces.first_samples] = False
     if same_time.any() and kind != "stick":

@@ -14,7 +14,7 @@ from vrbehavior.io.layout.columns import named
 from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.opening import Opener
-from vrbehavior.io.sheets.sheet import Text, plain
+from vrbehavior.io.sheets.sheet import Text, is_blank, plain
 
 _BOOLEANS = dict.fromkeys(TRUE_WORDS, True) | dict.fromkeys(FALSE_WORDS, False)
 _WORDS = {"number": "a plain number", "integer": "a whole number", "boolean": "True or False"}
@@ -24,15 +24,14 @@ def _typed(text: Text, kind: str) -> tuple["pd.Series[Any]", Flags]:
     """Return the values, and a mask of the cells that are not of the type."""
     text = cells.trimmed(text)
     if kind == "string":
-        words = pd.Series(text, dtype=schema.TEXT)
-        return words.mask(words == ""), np.zeros(len(words), bool)
+        return cells.as_series(text, is_blank(text)), np.zeros(len(text), bool)
     if kind == "boolean":
         values = pd.Series(text, dtype=schema.TEXT).str.lower().map(_BOOLEANS).astype("boolean")
         return values, values.isna().to_numpy() & ~cells.is_missing(text)
-    numbers, wrong = cells.numbers(text, ",")
-    wrong = wrong | (np.abs(numbers) > cells.LARGEST_NUMBER) | cells.maybe_thousands(text)
+    numbers, wrong = cells.finite_numbers(text, ",")
+    wrong |= cells.maybe_thousands(text)
     if kind == "integer":
-        wrong |= np.abs(numbers - np.rint(np.where(wrong, 0, numbers))) > 0
+        wrong |= numbers % 1 > 0
     valid = pd.Series(numbers).mask(wrong)
     return valid.astype("Int64") if kind == "integer" else valid, wrong
 

@@ -35,7 +35,7 @@ def has_lists(fields: Fields) -> bool:
     return any(flags(pc.starts_with(cells.trimmed(head), "[")).any() for head in heads)
 
 
-def is_quest_log(fields: Fields) -> bool:
+def _is_quest_log(fields: Fields) -> bool:
     """Whether the header is that of the study's own application."""
     return len(_OWN_NAMES & set(map(plain, fields.sheet.columns))) >= 3
 
@@ -46,7 +46,7 @@ def with_movable_shapes(part: Part, fields: Fields) -> Part:
     On a mirror trial it is the shape with f and b swapped. That is inferred from where people
     stopped turning it: see docs/model-results.md.
     """
-    if is_quest_log(fields) and "shape" in fields and "movable_shape" not in fields:
+    if _is_quest_log(fields) and "shape" in fields and "movable_shape" not in fields:
         trials, shape = part.trials, part.trials["shape"]
         is_match = trials["is_match"].fillna(trials["response_match"] == trials["correct"])
         is_mirror = (~is_match).to_numpy(bool, na_value=False)
@@ -58,6 +58,8 @@ def with_movable_shapes(part: Part, fields: Fields) -> Part:
 
 def check_columns(fields: Fields) -> None:
     """Refuse a Quest log that lacks a column that the application always writes."""
+    if not _is_quest_log(fields):
+        return
     needed = _REQUIRED | (_TRACE if "time" in fields or "angle" in fields else {})
     what = "this column is missing, though a Quest trial log always has it"
     problems: list[Problem] = []
@@ -100,19 +102,15 @@ def _pair_lists(fields: Fields, kind: str) -> tuple[Traces, Flags]:
     return Traces(time, value, times.lengths * usable), ~(times.missing & values.missing)
 
 
-def _rejecter(fields: Fields, traces: Traces) -> rotation.Reject:
-    def reject(name: str, wrong: Flags, what: str, remedy: str) -> None:
-        samples = np.flatnonzero(wrong)
-        if not len(samples):
-            return
-        trials, firsts = np.unique(traces.trial_of(samples), return_index=True)
-        item = np.zeros(len(traces.lengths), int)  # each trial's first wrong one, counted from 1
-        item[trials] = samples[firsts] - starts_of(traces.lengths)[trials] + 1
-        fields.reject(
-            name, item > 0, lambda row: f"{what}, at item {item[row]} of the list", remedy
-        )
-
-    return reject
+def _reject_samples(
+    fields: Fields, traces: Traces, name: str, wrong: Flags, what: str, remedy: str
+) -> None:
+    if not len(samples := np.flatnonzero(wrong)):
+        return
+    trials, firsts = np.unique(traces.trial_of(samples), return_index=True)
+    item = np.zeros(len(traces.lengths), int)  # each trial's first wrong one, counted from 1
+    item[trials] = samples[firsts] - starts_of(traces.lengths)[trials] + 1
+    fields.reject(name, item > 0, lambda row: f"{what}, at item {item[row]} of the list", remedy)
 
 
 def _warn_of_odd_lists(part: Part, fields: Fields) -> None:
@@ -135,17 +133,24 @@ def read_lists(fields: Fields) -> Part:
     kind = rotation.kind_of(fields)
     drop_other_rows(fields)
     raw, has_trace = _pair_lists(fields, kind)
-    reject = _rejecter(fields, raw)
-    reject("time", raw.time_s < 0, "a time is negative", "Log the time since stimulus onset")
-    traces = rotation.in_degrees(fields, raw, reject)
+    if kind in rotation.COMPONENTS:
+        what = "quaternions and Euler angles cannot be read from lists within a cell"
+        raise fields.error(kind, what, "Log one row for each frame", kind="")
+    remedy = "Log the time since stimulus onset"
+    _reject_samples(fields, raw, "time", raw.time_s < 0, "a time is negative", remedy)
+    for fault in rotation.sample_faults(raw, kind):
+        _reject_samples(fields, raw, *fault)
+    traces = rotation.in_degrees(fields, raw, kind)
+    if kind == "angle":
+        traces = traces.unwrapped()
     first_deg = traces.first(traces.angle_deg, 0)
     if (np.abs(first_deg) > 180).any():  # a first step to the left is logged as 357, not -3
         turns_deg = traces.per_sample(first_deg - angles.wrap(first_deg))
         traces = Traces(traces.time_s, traces.angle_deg - turns_deg, traces.lengths)
     if "setup" in fields:
         # The stick does nothing in this setup, whatever a merged file holds in its cells.
-        setup = pc.ascii_lower(cells.trimmed(fields.text("setup")))
-        has_trace &= ~(flags(pc.equal(setup, "no-action")) & (raw.lengths == 0))
+        is_no_action = cells.among(cells.lowered(fields.text("setup")), ["no-action"])
+        has_trace &= ~(is_no_action & (raw.lengths == 0))
     part = read_trials(fields, traces, has_trace)
     _warn_of_odd_lists(part, fields)
     return part

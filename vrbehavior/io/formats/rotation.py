@@ -1,6 +1,6 @@
 """From a logged angle, stick deflection, quaternion or Euler angles to a trace."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -34,8 +34,6 @@ _LONGEST_PLAUSIBLE_FRAME_S = 0.5
 _STEPS_TO_JUDGE_BY = 100_000
 _FEWEST_VALUES = 8  # an object at rest may well be at (0, 0.6, 0, 0.8)
 _FRAME_NUMBERS = "If it counts frames, give their rate under [trace], as in frame_rate_hz = 72"
-
-Reject = Callable[[str, Flags, str, str], None]
 
 
 def claim_unity_columns(fields: Fields, *, yaw_alone: bool = False) -> None:
@@ -147,7 +145,7 @@ def read_held(fields: Fields) -> Floats | None:
     return np.asarray(held[np.asarray(pc.index_in(text, distinct))])
 
 
-def typical_step(traces: Traces) -> float:
+def _typical_step(traces: Traces) -> float:
     """Return the median time between samples, or NaN where there are no two."""
     n_trials = int(np.searchsorted(np.cumsum(traces.lengths), _STEPS_TO_JUDGE_BY)) + 1
     (some,) = traces.split([slice(0, min(n_trials, len(traces.lengths)))])
@@ -182,7 +180,7 @@ def _integrated(fields: Fields, stick: Traces) -> Traces:
     deflection = np.where(np.abs(logged) > options.get("dead_zone", 0), logged, 0)
     _warn_of_drift(fields, stick, deflection)
     held, elapsed_s = np.roll(deflection, 1), stick.steps(stick.time_s)
-    frame_s = np.nan_to_num(typical_step(stick), nan=LONGEST_FRAME_S)
+    frame_s = np.nan_to_num(_typical_step(stick), nan=LONGEST_FRAME_S)
     rests = elapsed_s > max(LONGEST_FRAME_S, 2 * frame_s)
     if n_rests := int(np.count_nonzero(held[rests])):
         what = f"the stick was deflected before {counted(n_rests, 'gap')} in the log, and the "
@@ -194,26 +192,21 @@ def _integrated(fields: Fields, stick: Traces) -> Traces:
     return replace(stick, angle_deg=np.where(np.isnan(stick.angle_deg), np.nan, angle_deg))
 
 
-def in_degrees(fields: Fields, raw: Traces, reject: Reject, *, as_frames: bool = False) -> Traces:
-    """Check logged samples, and convert them to seconds and degrees. Invalid trials lose theirs.
-
-    Angles come back unwrapped. ``as_frames`` leaves them as logged, and lets empty ones pass as
-    NaN, for the step that bridges lost tracking.
-    """
-    kind = kind_of(fields)
-    if kind in COMPONENTS and not as_frames:
-        what = "quaternions and Euler angles cannot be read from lists within a cell"
-        raise fields.error(kind, what, "Log one row for each frame", kind="")
-    checked = replace(raw, angle_deg=np.nan_to_num(raw.angle_deg)) if as_frames else raw
-    for column, wrong, what, remedy in checked.faults():
-        reject("time" if column == "time" else kind, wrong, what, remedy)
+def sample_faults(raw: Traces, kind: str) -> Iterator[tuple[str, Flags, str, str]]:
+    """Yield each check's field, failing samples, fault and remedy."""
+    for column, wrong, what, remedy in raw.faults():
+        yield "time" if column == "time" else kind, wrong, what, remedy
     if kind == "stick":
         what = "the stick's deflection is outside -1 to 1"
         remedy = "Divide the column by its value at full deflection"
-        reject(kind, np.abs(raw.angle_deg) > _MAX_DEFLECTION, what, remedy)
+        yield kind, np.abs(raw.angle_deg) > _MAX_DEFLECTION, what, remedy
+
+
+def in_degrees(fields: Fields, raw: Traces, kind: str) -> Traces:
+    """Convert logged samples to seconds and degrees. Invalid trials lose theirs."""
     if fields.faults:
         raw = raw.without(raw.per_sample(np.isin(np.arange(len(raw.lengths)), list(fields.faults))))
-    step = typical_step(raw)
+    step = _typical_step(raw)
     if "frame_rate_hz" in fields.layout.section("trace"):
         if step < 1:
             what = "the layout file gives a frame rate, but this column holds no frame numbers"
@@ -226,5 +219,5 @@ def in_degrees(fields: Fields, raw: Traces, reject: Reject, *, as_frames: bool =
     if kind == "stick":
         return _integrated(fields, traces)
     if kind == "angle":
-        traces = replace(traces, angle_deg=_degrees(fields, kind, traces.angle_deg))
-    return traces if as_frames else traces.unwrapped()
+        return replace(traces, angle_deg=_degrees(fields, kind, traces.angle_deg))
+    return traces

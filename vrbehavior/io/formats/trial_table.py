@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Floats
+from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.data import schema
 from vrbehavior.data.traces import MAX_TRIAL_S, Traces
 from vrbehavior.io.formats import rotation, times
-from vrbehavior.io.formats.time_out_codes import respell_time_out_codes
 from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
 from vrbehavior.io.layout.findings import BLOCK, FAULT, FILE, ROW, SIGNED, START, Part, counted_rows
@@ -31,11 +31,6 @@ _AUTHORS_RESULTS = {
     "lastactionoffset",
     "actiontimeintervals",
 }
-
-
-def file_stem(file: str) -> str:
-    """Return a file's name without .csv, .csv.gz or the like."""
-    return Path(file.removesuffix(".gz")).stem
 
 
 def drop_other_rows(fields: Fields) -> None:
@@ -57,7 +52,7 @@ def drop_other_rows(fields: Fields) -> None:
 
 def _key(fields: Fields) -> dict[str, Any]:
     key = {
-        "participant": file_stem(fields.sheet.file),
+        "participant": Path(fields.sheet.file.removesuffix(".gz")).stem,
         **schema.KEY_DEFAULTS,
         "trial": pd.Series(np.arange(len(fields.sheet.rows)) + 1).astype(schema.TEXT),
     }
@@ -85,6 +80,37 @@ def _unwrap_lists(fields: Fields) -> None:
             fields.replace_text(name, pc.if_else(several, "", text))
 
 
+def _holds_code(fields: Fields, name: str) -> Flags:
+    """Flag a field's cells that the layout lists under [time_outs], as words or as numbers."""
+    stated = fields.layout.section("time_outs").get(name)
+    if not stated or name not in fields:
+        return np.zeros(len(fields.sheet.rows), bool)
+    text, codes = fields.text(name), cells.lowered(pa.array(stated))
+    as_words = cells.among(cells.lowered(text), codes.to_pylist())
+    values = cells.numbers(text, fields.decimal_marks).values
+    return as_words | np.isin(values, cells.numbers(codes).values)
+
+
+def _respell_time_out_codes(fields: Fields) -> None:
+    """Give each coded trial a time of 0, which marks a time-out, and empty its coded answer.
+
+    An answer cell of a time-out is emptied too if it is neither true nor false, as -1 is.
+    """
+    coded = {name: _holds_code(fields, name) for name in ("rt", "response_match", "correct")}
+    timed_out = np.any(list(coded.values()), axis=0)
+    if "rt" in fields:
+        if timed_out.any():
+            fields.replace_text("rt", pc.if_else(timed_out, "0", fields.text("rt")))
+        timed_out = cells.numbers(fields.text("rt"), fields.decimal_marks).values <= 0
+    for name in ("response_match", "correct"):
+        if name in fields and timed_out.any():
+            is_true, is_false = fields.listed_words(name)
+            # With no known word for false, the column's other word may be that one.
+            is_unknown = ~(is_true | is_false) & (is_false.any() or name == "response_match")
+            is_code = coded[name] | (timed_out & is_unknown)
+            fields.replace_text(name, pc.if_else(is_code, "", fields.text(name)))
+
+
 def _response_times(fields: Fields) -> Floats:
     values, unit = fields.numbers("rt"), fields.unit("rt", "rt")
     rt_s = values / 1000 if unit == "ms" else values
@@ -93,11 +119,11 @@ def _response_times(fields: Fields) -> Floats:
         stated = "rt" in fields.layout.section("units")
         if median_s > high_s and unit != "ms" and not stated:
             why = f"the median response time is {median_s:g}, which looks like milliseconds"
-            raise fields.unit_error("rt", "rt", why, ("ms", "s"))
+            raise fields.error("rt", why, layout_lines("units", 'rt = "ms"', 'rt = "s"'))
         if median_s < low_s and unit == "ms":
             why = f"the median response time would be {median_s * 1000:g} ms, so the column looks "
             why += "like seconds, or a thousands separator was taken for a decimal mark"
-            raise fields.unit_error("rt", "rt", why, ("s",))
+            raise fields.error("rt", why, layout_lines("units", 'rt = "s"'))
     what = "the response time passes the limit of 1 hour"
     remedy = layout_lines("time_outs", "rt = [9999], with your own code, if it means no answer")
     fields.reject("rt", rt_s > MAX_TRIAL_S, what, f"Check the column's unit. {remedy}", "layout")
@@ -149,8 +175,7 @@ def _start_times(fields: Fields) -> Floats:
         return np.full(len(fields.sheet.rows), np.nan)
     if (time_of_day_s := times.times_of_day_s(fields.text("start_time"))) is not None:
         return time_of_day_s
-    values = cells.numbers(fields.text("start_time"), fields.decimal_marks).values
-    values = np.where(np.abs(values) > cells.LARGEST_NUMBER, np.nan, values)
+    values = cells.finite_numbers(fields.text("start_time"), fields.decimal_marks).values
     return times.in_seconds(fields, "start_time", values)
 
 
@@ -158,7 +183,7 @@ def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = F
     """Read a sheet's trials, going on past a bad column so as to find every fault."""
     sheet = fields.sheet
     _unwrap_lists(fields)
-    respell_time_out_codes(fields)
+    _respell_time_out_codes(fields)
     columns = _key(fields) | ({BLOCK: _label(fields, "block")} if "block" in fields else {})
     labels = ("cohort", "shape", "movable_shape")
     columns |= {name: _label(fields, name) for name in labels if name in fields}

@@ -114,16 +114,13 @@ class Fields:
     def numbers(self, name: str) -> Floats:
         """Parse a field as finite numbers, with NaN for the other cells."""
         text = self.text(name)
-        values, wrong = cells.numbers(text, self.decimal_marks)
         if (grouped := cells.maybe_thousands(text)).any():
             what = f"the comma or point in {quoted(text[grouped.argmax()])} may stand for thousands"
             raise self.error(name, what, "Save the column without thousands separators", kind="")
-        wrong = wrong | (np.abs(values) > cells.LARGEST_NUMBER)
-        if not wrong.any():
-            return values
+        values, wrong = cells.finite_numbers(text, self.decimal_marks)
         remedy = "Write only a number, with the same decimal mark as the rest of the column"
         self.reject_values(name, wrong, "is not a finite number", remedy)
-        return np.where(wrong, np.nan, values)
+        return values
 
     def unit(self, name: str, key: str) -> str | None:
         """Return the layout's unit under ``key``, or else the one in the column's name."""
@@ -134,18 +131,13 @@ class Fields:
         unit: str | None = self.layout.section("units").get(key)
         return unit or (in_name if in_name in fitting else None)
 
-    def unit_error(self, name: str, key: str, why: str, units: tuple[str, ...]) -> Exception:
-        """Build the error for values that do not look like their unit."""
-        lines = (f'{key} = "{unit}"' for unit in units)
-        return self.error(name, why, layout_lines("units", *lines))
-
     def degrees(self, name: str, values: Floats, unit: str | None) -> Floats:
         """Convert angles to degrees. With no unit, refuse values that all fit in 2 pi."""
         if unit is None and within_a_turn_of_radians(values) and (np.abs(values) > 0).any():
             why = (
                 "no angle in this column is above 6.3, so the angles may be radians and not degrees"
             )
-            raise self.unit_error(name, "angle", why, ("rad", "deg"))
+            raise self.error(name, why, layout_lines("units", 'angle = "rad"', 'angle = "deg"'))
         return np.degrees(values) if unit == "rad" else values
 
     def identifiers(self, name: str) -> "pd.Series[Any]":
@@ -154,9 +146,8 @@ class Fields:
         empty = flags(pc.equal(text, ""))
         if matches(text.unique(), r"^(\d+[.,]0)?$").all():
             text = pc.utf8_slice_codeunits(text, 0, -2)  # some programs re-save 1 as 1.0
-        self.reject(
-            name, empty, f"the {name} is empty", f"Fill in which {name} this row belongs to"
-        )
+        remedy = f"Fill in which {name} this row belongs to"
+        self.reject(name, empty, f"the {name} is empty", remedy)
         return cells.as_series(text, empty)
 
     def listed_words(self, name: str) -> tuple[Flags, Flags]:

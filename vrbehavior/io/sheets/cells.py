@@ -79,6 +79,15 @@ def numbers(text: Text, decimal_marks: str = "") -> Numbers:
     return Numbers(values, ~valid & ~missing)
 
 
+def finite_numbers(text: Text, decimal_marks: str) -> Numbers:
+    """Like ``numbers``, but a number past ``LARGEST_NUMBER`` is wrong too."""
+    values, wrong = numbers(text, decimal_marks)
+    too_large = np.abs(values) > LARGEST_NUMBER
+    if too_large.any():
+        return Numbers(np.where(too_large, np.nan, values), wrong | too_large)
+    return Numbers(values, wrong)
+
+
 def maybe_thousands(text: Text) -> Flags:
     """Flag cells like 1,234 or 1.234 among cells like 987, whose mark may stand for thousands."""
     grouped, bare = r"[1-9]\d{0,2}[.,]\d{3}", r"[1-9]\d\d"

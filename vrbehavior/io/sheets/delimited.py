@@ -42,19 +42,17 @@ def _parse(data: bytes, header: Header, on_ragged_row: Any = None) -> Any:
     )
 
 
-def _why_too_long(text: str, header: Header) -> str:
-    """Return the likeliest cause of a row with more cells than the header."""
-    if header.separator == "," and re.search(r"\d,\d", text) and not re.search(r"\d\.\d", text):
-        return "Decimal commas can cause this, which cannot be undone: log with decimal points"
-    if header.separator != "," and re.match(r'"\d+"', text):
-        return "R's write.table causes this, unless it is given row.names = FALSE"
-    return "A column without a name can cause this, and so can a separator inside a cell"
-
-
 def _ragged(what: str, long_row: str | None, header: Header, file: str, row: int) -> Problem:
     """Build the problem of a row that is too short, or too long and with the text ``long_row``."""
-    why = "A missing cell can cause this, and so can a crash while the row was being written"
-    why = why if long_row is None else _why_too_long(long_row, header)
+    has_commas = header.separator == ","
+    if long_row is None:
+        why = "A missing cell can cause this, and so can a crash while the row was being written"
+    elif has_commas and re.search(r"\d,\d", long_row) and not re.search(r"\d\.\d", long_row):
+        why = "Decimal commas can cause this, which cannot be undone: log with decimal points"
+    elif not has_commas and re.match(r'"\d+"', long_row):
+        why = "R's write.table causes this, unless it is given row.names = FALSE"
+    else:
+        why = "A column without a name can cause this, and so can a separator inside a cell"
     remedy = f"Correct the row so that it has one cell for each column. {why}"
     return Problem(what, remedy, file, row, cause="short row" if long_row is None else "long row")
 

@@ -87,9 +87,7 @@ class Sheet:
     header_row: int = 1
     damaged: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
-    unkept_rows: tuple[
-        int, ...
-    ] = ()  # rows of the wrong width that the layout's [keep] drops anyway
+    unkept_rows: tuple[int, ...] = ()  # of the wrong width, but dropped by [keep] anyway
 
     def keeping(self, keep: Flags) -> Self:
         """Return the rows that ``keep`` flags."""

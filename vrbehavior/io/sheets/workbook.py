@@ -57,9 +57,8 @@ def _open(data: bytes, file: str) -> tuple[dict[str, _Rows], list[str]]:
         raise
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise
         what = "the file is not an Excel workbook, or it is damaged"
-        raise refuse(
-            what, "Unpack it if it is a ZIP file, or save it again as .xlsx", file=file
-        ) from error
+        remedy = "Unpack it if it is a ZIP file, or save it again as .xlsx"
+        raise refuse(what, remedy, file=file) from error
 
 
 def read_workbook(data: bytes, file: str, hints: Hints) -> Sheet:

@@ -57,7 +57,7 @@ def _trial_files(contents: Contents, of_people: list[str], advance: Callable[[in
         sub, ses = f"sub-{subs[str(participant)]}", f"ses-{sessions[str(session)]}"
         name = f"{sub}_{ses}_task-{tasks[str(setup)]}"
         # BIDS has no empty recording.
-        moved = rows["has_trace"] & contents.traces.lengths[rows.index].any()
+        moved = rows["has_trace"] & bool(contents.traces.lengths[rows.index].any())
         if moved.any():
             stem = f"{sub}/{ses}/motion/{name}_tracksys-{TRACKING_SYSTEM}"
             traces = contents.traces.take(rows.index[moved].to_numpy())
