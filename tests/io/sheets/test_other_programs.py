@@ -154,5 +154,5 @@ def test_a_column_named_for_the_opposite_is_said_until_the_layout_settles_it():
 def test_answers_without_response_times_are_read(cli):
     log = pd.DataFrame({"subject": "A", "disparity": 50, "is_match": 1, "response_match": [1, 0]})
     done = cli("count-actions", write("log.csv", log))
-    assert "No values were found for rt" in done.err
+    assert "No column with values was found for these fields: rt" in done.err
     assert "50°       2      50%" in done.out
