@@ -88,7 +88,8 @@ class Traces:
 
     def _at(self, values: Floats, samples: Integers, otherwise: float) -> Floats:
         result = np.full((*values.shape[:-1], len(self.lengths)), otherwise, dtype=float)
-        result[..., self.lengths > 0] = values[..., samples[self.lengths > 0]]
+        has_samples = self.lengths > 0
+        result.T[has_samples] = values.T[samples[has_samples]]
         return result
 
     def first(self, values: Floats, otherwise: float = np.nan) -> Floats:

@@ -31,8 +31,8 @@ def share_of_twitches(sessions: Sessions) -> Measured:
     step_s = 1 / sessions.contents.settings["detector"]["rate_hz"]
     is_brief = actions["duration_s"] <= max(_BRIEF_S, step_s)
     is_small = (actions["duration_s"] <= _SMALL_BRIEF_S) & (actions["path_deg"] < _SMALL_DEG)
-    twitches = (is_brief | is_small).groupby(session)
-    return twitches.mean()[twitches.sum() >= _FEWEST_TWITCHES]
+    n_twitches, n_actions = np.bincount(session, is_brief | is_small), np.bincount(session)
+    return pd.Series(n_twitches / np.where(n_twitches >= _FEWEST_TWITCHES, n_actions, np.nan))
 
 
 def share_outside_actions(sessions: Sessions, *, with_grabs: bool) -> Measured:
@@ -45,8 +45,9 @@ def share_outside_actions(sessions: Sessions, *, with_grabs: bool) -> Measured:
         path_deg = Kinematics.of(contents).paths["path_deg"]
     actions, session = _by_action(sessions)
     inside_deg = np.bincount(session, actions["path_deg"], len(sessions.keys))
-    paths_deg = sessions.grouped(path_deg)
-    return pd.Series(1 - inside_deg / paths_deg.sum().where(paths_deg.max() > _LEAST_PATH_DEG))
+    whole_deg = np.bincount(sessions.number, np.nan_to_num(path_deg), len(sessions.keys))
+    n_turned = np.bincount(sessions.number, path_deg > _LEAST_PATH_DEG, len(sessions.keys))
+    return pd.Series(1 - inside_deg / np.where(n_turned > 0, whole_deg, np.nan))
 
 
 def trials_off_axis(sessions: Sessions) -> Measured:
