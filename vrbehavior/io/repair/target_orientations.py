@@ -24,8 +24,7 @@ def _numbers(part: Part, columns: list[str], findings: Findings) -> Floats:
     rows = []
     for column in columns:
         text = pa.array(part.trials[column].astype(schema.TEXT).fillna("").tolist(), pa.string())
-        values, wrong = cells.numbers(text, ",")
-        wrong = wrong | (np.abs(values) > cells.LARGEST_NUMBER)
+        values, wrong = cells.finite_numbers(text, ",")
         part.reject(findings, wrong, "this is not a finite number", "Write a number", column)
         rows.append(np.where(wrong, np.nan, values))
     return np.array(rows)
