@@ -39,7 +39,8 @@ class Problem:
         if place:
             return f"{place}: {self.what}. {self.remedy}."
         # A name such as rt_s keeps its spelling, even at the start of a sentence.
-        is_prose = self.what.partition(" ")[0].removesuffix("'s").isalpha()
+        word = self.what.partition(" ")[0].removesuffix("'s")
+        is_prose = word.isalpha() and word != "vrbehavior"
         what = self.what[0].upper() + self.what[1:] if is_prose else self.what
         return f"{what}. {self.remedy}."
 

@@ -119,10 +119,10 @@ class PlannedTest(Settings):
         _, *taken = inspect.signature(function).parameters
         for key in options.keys() - set(taken):
             known = ", ".join(name for name in taken if name in PlannedTest.model_fields)
-            raise refuse(f"unknown key {quoted(key)} for {self.kind}", f"Remove it, or use {known}")
+            raise refuse(f"{self.kind} has no setting {quoted(key)}", f"Remove it, or use {known}")
         key, example = _REQUIRED.get(self.kind, ("", ""))
         if key and key not in options:
-            raise refuse(f"this test needs the key {quoted(key)}", f"Add {key} = {example}")
+            raise refuse(f"this test needs the setting {quoted(key)}", f"Add {key} = {example}")
         if isinstance(self.weights, dict):
             weighted = self.between if self.within == () else self.within
             options["weights"] = from_text(self.weights, len(weighted or ()))
@@ -139,7 +139,7 @@ class PlannedTest(Settings):
             if group and len(members) == 1:
                 who = quoted(members["participant"].item())
                 what = f"{cell_name(group)} has one participant, {who}, and a test needs at least 2"
-                raise refuse(what, "Check its spelling, or list only the other groups under [keep]")
+                raise refuse(what, "Check the group's spelling, or list the others under [keep]")
 
 
 class StudyFile(Settings):

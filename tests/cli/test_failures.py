@@ -101,7 +101,7 @@ def test_a_damaged_or_missing_manifest(cli):
     for text in ["", "[]", path.read_text()[:99], *(json.dumps(whole | c) for c in changes)]:
         path.write_text(text)
         done = cli("count-actions", "saved")
-        assert (done.code, "vrbehavior.json: this is damaged" in done.err) == (2, True), text
+        assert (done.code, "vrbehavior.json: this file is damaged" in done.err) == (2, True), text
     path.unlink()
     assert "it has no vrbehavior.json" in cli("count-actions", "saved").err
 

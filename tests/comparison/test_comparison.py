@@ -152,7 +152,7 @@ def test_faulty_predictions_are_refused(example, predictions):
     model, folder = predictions
     with pytest.raises(vb.InputError, match="lacks .* trials, such as participant"):
         vb.compare(example, model.filter(lambda trials: trials["trial"] != "2"), subset="all")
-    with pytest.raises(vb.InputError, match="another disparity_deg"):
+    with pytest.raises(vb.InputError, match="differ in disparity"):
         vb.compare(
             example,
             modeling.simulate(
@@ -172,7 +172,7 @@ def test_faulty_predictions_are_refused(example, predictions):
         (None, ["oracle", "oracle"], {}, "is taken"),
         (None, "oracle", {"measures": "speed"}, "no measure 'speed'"),
         (None, "oracle", {"n_splits": 0}, "number of splits"),
-        (None, "oracle", {"weights": "run"}, "no model takes the weights"),
+        (None, "oracle", {"weights": "run"}, "none of the models is a neural"),
         (
             lambda b: b.filter(b.trials["participant"] < "simulated-04"),
             "oracle",
@@ -247,5 +247,5 @@ def test_figures_draw_people_and_models(example):
 def test_the_report_gains_a_section(cli, in_tmp):
     assert cli("report", "--example", "--model", "quadrant", "--model", "oracle").code == 0
     page = (in_tmp / "report.html").read_text("utf-8")
-    assert "Which of two is nearer" in page
+    assert "Which of two models is nearer" in page
     assert "To compare models (quadrant, oracle)" in page

@@ -68,7 +68,7 @@ def test_peoples_own_times_in_a_judged_table_are_no_prediction(people, trials, p
 
 def test_pictures_without_an_answer_are_named(people, pictures):
     with pytest.warns(
-        vb.DataWarning, match="Left out 1 picture for which the model has no p_match: set/0.png"
+        vb.DataWarning, match="omits 1 picture for which the model has no p_match: set/0.png"
     ):
         scores = vb.compare_items(people, pictures[["image", "p_match"]][1:])
     assert scores["n_items"].item() == 59
@@ -89,7 +89,7 @@ def test_spacetops_reliability_and_ceiling(data):
         (lambda t: t.assign(p_match=100 * t["p_match"]), "percentages"),
         (lambda t: t.assign(p_match=np.nan), "has no answers"),
         (lambda t: t.drop(columns="p_match"), "p_match or response_match"),
-        (lambda t: t.assign(image="other/" + t["image"]), "names none of people's pictures"),
+        (lambda t: t.assign(image="other/" + t["image"]), "lists none of the pictures"),
         (lambda t: "absent.csv", "There is no file 'absent.csv'"),
     ],
 )

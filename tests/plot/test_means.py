@@ -208,7 +208,7 @@ def test_setups_are_not_pooled_and_trials_with_no_level_are_counted(study):
     trials = trials.assign(setup=trials["visit"], group=trials["group"].mask(trials.index < 3))
     ax = plot.means(vb.Study(trials), by="group", subset="all")
     assert texts(ax.get_legend().get_texts()) == ["pre", "post"]
-    assert "Left out: 3 trials with no group" in caption_of(ax)
+    assert "The figure omits 3 trials with no group" in caption_of(ax)
 
 
 @pytest.mark.parametrize(

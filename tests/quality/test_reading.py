@@ -54,7 +54,7 @@ def test_a_warning_about_many_participants_counts_them():
     names = [f"{letter}{n}" for letter in "pP" for n in range(30)]
     log = pd.DataFrame({"subject": names * 12, "disparity": 0, "correct": 0})
     twins, below_chance = read_quietly(log.assign(rt=1 + log.index / 20)).warnings
-    assert "and 10 more count as two values" in twins
+    assert "and 10 more. If they mean the same" in twins
     assert "and 40 more" in below_chance
 
 

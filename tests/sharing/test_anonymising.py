@@ -123,7 +123,9 @@ def test_codes_are_random_but_stay_with_their_key(cli, in_tmp):
     assert found("one", [gone]) == []
     assert "holds an anonymised data set" in cli("share", "--example", "-o", "one").err
     write("three.key.csv", "my,notes\n")
-    assert "not a key" in cli("share", "--example", "-o", "three", "--anonymise").err
+    assert (
+        "not as vrbehavior wrote it" in cli("share", "--example", "-o", "three", "--anonymise").err
+    )
     assert Path("three.key.csv").read_text() == "my,notes\n"
     assert not Path("three").exists()
 

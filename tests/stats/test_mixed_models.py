@@ -128,7 +128,7 @@ def study():
     [
         ({"items": "own"}, "each participant has one item of their own"),
         ({"items": "once"}, "occurs once"),
-        ({"items": "visit"}, "different items, and there are 2"),
+        ({"items": "visit"}, "different items, but the data have 2"),
         ({"items": "cell", "slopes": None, "random": []}, "cannot be told from factors"),
         ({"items": "nothing"}, "nothing is missing on all"),
         ({"dv": "is_older"}, "does not vary within participants"),
@@ -193,8 +193,8 @@ def test_a_cell_without_errors_gives_no_number(study):
     [
         ({"items": "cell"}, 'Add method="glmm"'),
         ({"method": "glmer"}, "no method 'glmer'"),
-        (GLMM | {"items": "participant"}, "cannot be the items"),
-        (GLMM | {"items": "disparity_deg"}, "cannot be the items"),
+        (GLMM | {"items": "participant"}, "random effect for items"),
+        (GLMM | {"items": "disparity_deg"}, "random effect for items"),
         (GLMM | {"random": "visit"}, "not under within"),
         ({"dv": "exgauss_tau_s"}, "a value for each trial"),
     ],

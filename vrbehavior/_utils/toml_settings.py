@@ -53,14 +53,14 @@ class Settings(BaseModel):
     def _problem(cls, fault: Mapping[str, Any], path: Path) -> Problem:
         key = quoted(".".join(str(p + 1 if isinstance(p, int) else p) for p in fault["loc"]))
         if fault["type"] == "missing":
-            return Problem(f"the key {key} is missing", "Add it to the file", str(path))
+            return Problem(f"the setting {key} is missing", "Add it to the file", str(path))
         if fault["type"] == "extra_forbidden":
             section: Any = cls
             for name in fault["loc"][:-1]:
                 is_item = isinstance(name, int)
                 section = get_args(section)[0] if is_item else section.model_fields[name].annotation
             return Problem(
-                f"unknown key {key}",
+                f"there is no setting {key}",
                 f"Remove it, or use one of {', '.join(section.model_fields)}",
                 str(path),
             )

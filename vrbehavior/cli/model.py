@@ -157,7 +157,7 @@ def _note_record(record: dict[str, Any]) -> None:
 
 @app.command()
 def train(
-    recipe: Annotated[str, Argument(help="The name of a shipped recipe, or your own TOML file.")],
+    recipe: Annotated[str, Argument(help="A built-in recipe's name, or your own TOML file.")],
     output: OutputFolder,
     threads: Threads = 1,
     device: Device = "cpu",

@@ -13,7 +13,7 @@ _COLUMNS: Columns = {
     "quantity": ("Quantity", TEXT),
     "setup": ("Setup", TEXT),
     "paper_says": ("Paper", str),
-    "ours": ("Ours", lambda ours: f"{ours:.3f}".removesuffix(".000")),
+    "ours": ("Recomputed", lambda ours: f"{ours:.3f}".removesuffix(".000")),
     "agrees": ("Agree", str),
 }
 
@@ -22,7 +22,8 @@ def reproduce(
     folder: Annotated[
         Path | None,
         Argument(
-            metavar="DIR", help="The folder of their two CSV files. By default they are downloaded."
+            metavar="DIR",
+            help="The folder of the paper's two CSV files. By default they are downloaded.",
         ),
     ] = None,
     output: Annotated[Path | None, output_file("Write the table, unrounded, as CSV.")] = None,
@@ -42,7 +43,8 @@ def reproduce(
         agrees=marks.map("NO {}".format).mask(table["agrees"], "yes"),
     )
     basis = (
-        "Ours come from --method published, which folds angles at 180° as the paper did. Its "
-        "amplitudes are therefore smaller than the rotations that people made: see docs/paper.md."
+        "The recomputed values use --method published, which folds angles at 180° as the paper "
+        "did. Its amplitudes are therefore smaller than the rotations that people made: see "
+        "docs/paper.md."
     )
     terminal.show(Table.of("", shown, _COLUMNS, basis=basis, notes=notes))

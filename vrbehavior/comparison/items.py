@@ -53,7 +53,7 @@ def _item_columns(trials: pd.DataFrame, item: str | Sequence[str] | None) -> lis
     for columns in (["image"], list(ROLES)):
         if set(columns) <= set(trials):
             return columns
-    what = "people's trials do not name their pictures in a column image, or in target and movable"
+    what = "the logs name no pictures: they have no column 'image', nor 'target' and 'movable'"
     raise refuse(what, "Say which column names the pictures, with --item or in Python with item=")
 
 
@@ -76,7 +76,10 @@ def _judgements(name: str, table: Table, columns: list[str]) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         table = read_plain_table(Path(table), _TYPES | dict.fromkeys(columns, "string"), columns)
     if not set(columns) <= set(table) or not set(_PREDICTORS["correct"]) & set(table):
-        what = f"the table {quoted(name)} needs {', '.join(columns)}, and p_match or response_match"
+        what = (
+            f"the table {quoted(name)} needs the columns {', '.join(columns)}, and p_match or "
+            "response_match"
+        )
         raise refuse(what, _AS_JUDGE_WRITES)
     if set(_PEOPLES_TIMES) & set(table):
         table = table.drop(columns="rt_s", errors="ignore")
@@ -133,7 +136,7 @@ def _score(
     items = by_item[["shape", "disparity_deg", "is_match"]].first()
     if len(items) < FEWEST_ITEMS:
         size = {"n_items": len(items), "n_participants": trials["participant"].nunique()}
-        note = f"A correlation needs {FEWEST_ITEMS} pictures, and there are only {len(items)}."
+        note = f"A correlation needs {FEWEST_ITEMS} pictures, but the data have {len(items)}."
         return size | {"note": note}
     is_match, x = items["is_match"].to_numpy(float), judged[predictor][items.index].to_numpy()
     if measure == "correct":
@@ -169,7 +172,8 @@ def _rows(trials: pd.DataFrame, name: str, judged: pd.DataFrame, seed: int) -> I
     names = trials[_ITEM].unique()
     if not judged.index.isin(names).any():
         what = (
-            f"the model {quoted(name)} names none of people's pictures, such as {quoted(names[0])}"
+            f"the model {quoted(name)} lists none of the pictures that participants saw, such as "
+            f"{quoted(names[0])}"
         )
         raise refuse(what, "Write the pictures' names alike in both tables, with the same folders")
     for measure, predictors in _PREDICTORS.items():
@@ -180,8 +184,8 @@ def _rows(trials: pd.DataFrame, name: str, judged: pd.DataFrame, seed: int) -> I
         is_judged = own[_ITEM].isin(judged[predictor].dropna().index)
         row = _score(own[is_judged], measure, judged, predictor, seed)
         if len(lacking := own[_ITEM][~is_judged].unique()):
-            left_out = f"Left out {counted(len(lacking), 'picture')} for which the model has no "
-            left_out += f"{predictor}: {some_names(lacking)}."
+            left_out = f"The score omits {counted(len(lacking), 'picture')} for which the model "
+            left_out += f"has no {predictor}: {some_names(lacking)}."
             warnings.warn(f"Model {quoted(name)}: {left_out}", DataWarning, stacklevel=3)
             row["note"] = f"{row['note']} {left_out}".strip()
         label = "answered trials" if measure == "correct" else "correct trials"
@@ -247,11 +251,11 @@ def compare_items(
     trials = trials.assign(**{_ITEM: _names(trials, columns)})
     trials = trials.dropna(subset=[_ITEM, "correct", "is_match"]).astype({"correct": bool})
     if trials.empty:
-        what = "no trial has all three of a picture's name, is_match and an answer"
+        what = "no trial gives a picture's name, a trial type (is_match) and an answer together"
         raise refuse(what, "Check that the logs have these columns, and that they were read")
     kinds = trials.groupby(_ITEM)[["is_match", "disparity_deg"]].nunique().max(axis=1)
     if (kinds > 1).any():
-        what = f"the picture {quoted(kinds.idxmax())} has more than one is_match or disparity_deg"
+        what = f"the picture {quoted(kinds.idxmax())} has several trial types or disparities"
         raise refuse(what, "Give a column that tells all the pictures apart, with --item or item=")
     if trials["disparity_deg"].notna().any():
         schema.require(trials, ["disparity_deg"], "Comparing pictures")

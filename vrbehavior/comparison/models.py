@@ -53,7 +53,7 @@ def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behav
     if not given:
         raise refuse("no model was named", f"Give one or more of {', '.join(registry.NAMES)}")
     if weights is not None and not any(registry.is_neural(model) for _, model in given):
-        what = "weights were given, but no model takes the weights"
+        what = "network weights were given, but none of the models is a neural agent"
         raise refuse(what, "Give a neural agent by its name, or leave out the weights")
     named: dict[str, Agent | Behavior] = {}
     for name, model in given:

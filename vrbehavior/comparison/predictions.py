@@ -120,17 +120,15 @@ def predicted(
     lacking = (design.task.is_shown | strict) & ~np.isin(np.arange(len(people)), trial)
     if lacking.any():
         first = schema.describe_key(people.iloc[int(lacking.argmax())])
-        what = (
-            f"the model {quoted(name)} lacks {lacking.sum():,} of people's trials, such as {first}"
-        )
-        raise refuse(what, "Predict every trial, with the participant and trial that people's has")
+        what = f"the model {quoted(name)} lacks {lacking.sum():,} logged trials, such as {first}"
+        raise refuse(what, "Predict every trial, with its participant and trial as in the logs")
     known, stimuli, given = trial >= 0, design.task.stimuli.take(trial), TrialArrays.of(contents)
     shown = shown_columns(stimuli)
     apart = [np.abs(given.measure(x) - shown[x]) for x in ("disparity_deg", "is_match")]
     wrong = known & (np.fmax(*apart) > angles.SAME_DEG)
     if wrong.any():
         first = schema.describe_key(trials.iloc[int(wrong.argmax())])
-        what = f"in {first}, {quoted(name)} has another disparity_deg or is_match than people saw"
+        what = f"in {first}, {quoted(name)} and the logs differ in disparity or trial type"
         raise refuse(what, "Run the model on the very trials that people saw")
     if trials[["correct", "response_match"]].isna().all(axis=None):
         what = f"the model {quoted(name)} has no answers"

@@ -35,14 +35,14 @@ COLUMNS = ["model", "score", "estimate", "ci_low", "ci_high", "given_away_by"]
 COLUMNS += ["n_runs", "n_participants", "n_trials", "note"]
 
 _NO_TIMES = "The scores that use times are missing, because the model or the data have no times."
-_NO_STICK = "No spread of acting is given, because the object could not be turned."
+_NO_STICK = "The spread of acting is missing, because participants could not turn the object."
 _NO_LANDING = (
     "The landing score is missing. It needs mirror trials in which people turned the object, and "
     "the angles of both objects (target_deg and movable_deg)."
 )
 _FEW_RUNS = (
-    f"The landing score is lowered by chance, because the model has under {N_RUNS} runs of each "
-    "trial. Simulate more runs."
+    f"The landing score is lowered by sampling noise, because the model has under {N_RUNS} runs "
+    "of each trial. Simulate more runs."
 )
 _PEOPLES_LANDING = "Each person's landing is predicted from the other people's, ignoring the shape."
 

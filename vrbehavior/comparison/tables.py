@@ -79,7 +79,7 @@ def _differences(result: Comparison, pairs: list[tuple[str, str]]) -> Table:
     columns: Columns = {"verdict": ("Models", TEXT), "estimate": ("Difference [95% CI]", str)}
     shown = rows.assign(verdict=verdicts, estimate=with_interval(rows))
     basis = "The difference is the first model's ratio minus the second's."
-    title = "Which of two is nearer to people"
+    title = "Which of two models is nearer to people"
     return Table.of(title, shown, columns, basis=basis, folded=len(pairs) > 6)
 
 

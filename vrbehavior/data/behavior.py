@@ -45,7 +45,7 @@ def _behavior_contents(
     if wrong.any():
         raise refuse(
             "this number of actions disagrees with the actions table",
-            "Count the trial's actions where has_trace is True, and leave it missing elsewhere",
+            "Count the actions if movement was recorded (has_trace), or else leave it empty",
             file="the trials table",
             row=int(wrong.argmax()) + 2,
             column="n_actions",
@@ -142,9 +142,7 @@ class Behavior(Record):
         contents = self._contents
         trials, resampling = contents.trials, Resampling.of(contents.settings)
         if trials["n_actions"].sum() and not contents.traces.lengths.any():
-            what = (
-                "these actions came with no samples, as a model's do, so their velocity is unknown"
-            )
+            what = "these actions have no recorded movement, so their velocity is unknown"
             raise refuse(what, "For the onset and size of each action, use the table .actions")
         chosen = np.flatnonzero(selection.select(trials, selectors) & trials["has_trace"])
         rt_s = trials["rt_s"].to_numpy()[chosen]

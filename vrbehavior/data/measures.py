@@ -332,8 +332,11 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
     if needs != "answer" and not trials["has_trace"].any():
         raise NoResultError(NO_MOVEMENT)
     if needs == "action" and "n_actions" in trials and not trials["n_actions"].any():
-        raise NoResultError("None of these trials has an action, and this measure needs one.")
-    raise NoResultError(f"The {words} is missing on all of these trials, so it cannot be analysed.")
+        raise NoResultError(f"No action was made in these trials, so there is no {words}.")
+    raise NoResultError(
+        f"The {words} is missing on all of these trials, so it cannot be analysed. Check that the "
+        "logs hold the columns that it needs."
+    )
 
 
 def condition_of(measure: str) -> str:

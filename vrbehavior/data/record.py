@@ -88,7 +88,8 @@ def trial_positions(trials: pd.DataFrame, rows: pd.DataFrame, key: list[str], ta
     orphans = ~np.append(trials["has_trace"], False)[position]
     if orphans.any():
         what = (
-            f"no trial with a trace matches this row's {schema.describe_key(rows[orphans].iloc[0])}"
+            "no trial with recorded movement matches this row's "
+            f"{schema.describe_key(rows[orphans].iloc[0])}"
         )
         remedy = "Add that trial to the trials table with has_trace True, or remove its rows here"
         raise refuse(what, remedy, file=schema.place_of(table), row=int(orphans.argmax()) + 2)
@@ -194,7 +195,7 @@ class Record:
 
     @property
     def exclusions(self) -> pd.DataFrame:
-        """A DataFrame with the key of each trial that was left out, and the ``reason``."""
+        """A DataFrame that names each trial that was left out, and gives the ``reason``."""
         table = self._contents.exclusions
         return table.loc[:, ~table.columns.str.startswith(EXCLUDED_PREFIX)].copy()
 

@@ -167,7 +167,7 @@ def require(trials: pd.DataFrame, columns: Sequence[str], purpose: str) -> None:
     for column in columns:
         lacking = trials[column].isna().to_numpy() if column in trials else np.ones(1, bool)
         if lacking.any():
-            remedy = f"{purpose} needs each trial's {', '.join(columns)}, so fill it in"
+            remedy = f"{purpose} needs each trial's {', '.join(columns)}, so fill in the value"
             row = int(lacking.argmax()) + 2
             raise refuse(
                 "the value is missing", remedy, file=place_of("trials"), row=row, column=column

@@ -20,7 +20,7 @@ def _holds(column: "pd.Series[Any]", wanted: list[Any]) -> Flags:
         try:
             numbers = [float(value) for value in wanted]
         except (TypeError, ValueError) as error:
-            what = f"text was given as a value of {quoted(column.name)}, but that column has none"
+            what = f"text was given as a value of {quoted(column.name)}, which holds no text"
             raise refuse(what, "Give a number, or True or False, without quotes") from error
         return np.isin(column.to_numpy(float, na_value=np.nan), numbers)
     texts = [schema.as_text(pd.Series([value])).iloc[0] for value in wanted]

@@ -102,5 +102,5 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
         what = f"the file cannot be read ({error.strerror})"
         raise refuse(what, "Check its name, and that you may read it", file=path) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise refuse(f"this is damaged ({error!r})", _REMEDY, file=path) from error
+        raise refuse(f"this file is damaged ({error!r})", _REMEDY, file=path) from error
     return tables, facts

@@ -103,7 +103,7 @@ def analyze(
     contents = contents_of(study)
     trials, traces = contents.trials, contents.traces
     if contents.has_actions_without_samples:
-        what = "these actions came with no samples, so they cannot be detected again"
+        what = "these actions came with no recorded movement, so they cannot be detected again"
         raise refuse(what, "Leave out vb.analyze, and use the data as they are")
     rt_s = trials["rt_s"].to_numpy()
     with progress("Finding actions", len(traces.time_s)) as advance:

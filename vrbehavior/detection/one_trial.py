@@ -28,14 +28,14 @@ def one_trace(
     """Check a user's arrays, and return them as one trial with its response time."""
     time, angle = _column(time_s, "time_s"), _column(angle_deg, "angle_deg")
     if len(time) != len(angle):
-        what = f"there are {len(time)} times and {len(angle)} angles"
+        what = f"the numbers of times ({len(time)}) and of angles ({len(angle)}) differ"
         raise refuse(what, "Give one time for each angle")
     traces = Traces(time, angle, np.array([len(time)]))
     for _, wrong, what, remedy in traces.faults():
         if wrong.any():
             raise refuse(f"{what} at sample {wrong.argmax() + 1}", remedy)
     if (np.abs(time) > MAX_TRIAL_S).any():
-        what = "these times pass the limit of 1 hour for a trial"
+        what = "these times exceed the limit of 1 hour for a trial"
         raise refuse(what, "Give times in seconds from stimulus onset")
     if len(time) >= 10 and np.median(np.diff(time)) >= 1:
         message = (

@@ -156,7 +156,7 @@ def fit_named(agent: Model, bounds: Bounds, behavior: Behavior, subset: str, see
             f"there is nothing to fit the agent to: the {task.label} have no recorded movement, "
             "and no times of a kind that the agent predicts"
         )
-        raise refuse(what, "Fit it to trials in which people could act, or give it a clock")
+        raise refuse(what, "Use trials with recorded movement, or an agent that predicts times")
     return fit_counts(agent, bounds, task, people, partial(_counts, task, names=names), seed)
 
 

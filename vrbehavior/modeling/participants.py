@@ -80,7 +80,10 @@ def participant_table(
     if estimates.empty:
         return None
     if len(estimates) != groups.ngroups:
-        what = f"the agent estimated {len(estimates)} participants, but there are {groups.ngroups}"
+        what = (
+            f"the numbers of the agent's estimates ({len(estimates)}) and of participants "
+            f"({groups.ngroups}) differ"
+        )
         raise refuse(what, "Make its estimate_participants method return a row for each person")
     ours = set(schema.names("trials", ("always", "analysed", "agent", "movable"))) - {"cohort"}
     others = [name for name in trials.columns if name not in ours and name not in key]

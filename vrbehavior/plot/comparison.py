@@ -109,7 +109,10 @@ def landings(result: Comparison, *, caption: bool = True, ax: Axes | None = None
     assert results.strict is not None
     with new_chart(results.humans, ax, caption, (7.0, 4.0)) as (chart, ax):
         if np.isnan(scores["estimate"].get(PEOPLE, np.nan)):
-            raise NoResultError("No mirror trial has an action and the angles of both objects.")
+            raise NoResultError(
+                "This figure needs mirror trials in which people turned the object and both "
+                "objects' angles were logged. The data have none."
+            )
         bins = np.arange(histograms.N_LANDING_BINS) - 3  # from -90°, so that no peak is cut in two
         x_deg, percent = 30 * bins, {k: 100 * v[bins] for k, v in results.strict.landings.items()}
         handles: list[Any] = [ax.bar(x_deg, percent[PEOPLE], 27, color="0.85", edgecolor="black")]
@@ -289,7 +292,10 @@ def spreads(result: Comparison, *, caption: bool = True, ax: Axes | None = None)
     size_in = (6.4, 2.0 + 0.5 * len(results.models))
     with new_chart(results.humans, ax, caption, size_in) as (chart, ax):
         if not series:
-            raise NoResultError("The participants do not differ, so there is no spread to match.")
+            raise NoResultError(
+                "The participants do not differ from each other, so the models' spread cannot be "
+                "compared with theirs."
+            )
         _draw_rows(ax, list(results.models), series, 1)
         ax.set(xlabel="SD between the model's participants ÷ SD between people", xlim=(0, None))
         chart.say(

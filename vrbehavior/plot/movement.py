@@ -241,7 +241,10 @@ def disparity_over_time(
     with new_chart(behavior, ax, caption) as (chart, ax):
         courses = Kinematics.of(contents).disparity_over_time_deg
         if np.isnan(courses).all():
-            no_target = "The data do not give the target's orientation, so its angle is unknown."
+            no_target = (
+                "The angle to the target cannot be drawn, because the data do not give the "
+                "target's orientation. If it was logged, name its columns in a layout file."
+            )
             raise NoResultError(no_target if contents.traces.lengths.any() else NO_MOVEMENT)
         trials = chart.trials("mean_disparity_deg", subset, factors)
         lines = Layout([], factors, []).lines_in(trials, _MAX_SERIES, markevery=11, markersize=4)

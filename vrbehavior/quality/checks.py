@@ -223,7 +223,7 @@ CHECKS = [
     ),
     Check(
         "noisy",
-        "traces that may be too noisy for the speed threshold",
+        "movement that may be too noisy for the speed threshold",
         actions.share_of_twitches,
         ("at least", 0.25),
         evidence="{value:.0%} of the actions are very brief or small",

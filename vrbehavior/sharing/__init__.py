@@ -33,7 +33,7 @@ def _check_shareable(contents: Contents, folder: Path) -> None:
         what = "these data hold actions but no recorded movement, as a model's results do"
         raise refuse(what, "Only recorded movement can be shared. Save these with .save() instead")
     if any(Path(name).resolve().is_relative_to(folder.resolve()) for name in contents.sources):
-        what = "the data set would replace this, which is one of the inputs or holds one"
+        what = "the data set would replace this path, which is an input or holds one"
         raise refuse(what, "Name a new folder for the data set", file=folder)
 
 

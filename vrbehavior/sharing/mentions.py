@@ -63,5 +63,8 @@ def check_own_text(contents: Contents, title: str, columns: list[str], safe: lis
     pattern = pattern_of(distinctive(people))
     for name in safe:
         for text in filter(pattern.search, schema.as_text(contents.trials[name]).dropna().unique()):
-            what = f"the column {quoted(name)} is not safe, as {quoted(text)} names a participant"
+            what = (
+                f"the column {quoted(name)} cannot be published as it is, since {quoted(text)} "
+                "names a participant"
+            )
             raise refuse(what, "Take the name out of the data, or do not name this column as safe")

@@ -145,7 +145,7 @@ def test_only_columns_that_describe_the_trial_ride_along():
         (two_trials(time=lambda f: f["time"] / 1000), "10,000 a second"),
         (two_trials(stick=32767).drop(columns="angle"), "outside -1 to 1"),
         (two_trials(qx=0, qy=5, qz=0, qw=1).drop(columns="angle"), "length is not 1"),
-        (pd.concat([two_trials(), two_trials()]), "duplicate key"),
+        (pd.concat([two_trials(), two_trials()]), "logged twice"),
         (pd.concat([two_trials(), two_trials(angle=90)]).sort_index(), "several objects"),
     ],
 )

@@ -112,5 +112,7 @@ def test_the_command_line_takes_both(cli, in_tmp):
 def test_a_word_among_a_sheets_numbers_is_pointed_out(in_tmp):
     log = pd.DataFrame({"subject": [*"ABC"], "disparity": 0, "correct": 1, "rt": 1})
     sheet = write("people.csv", "subject,age\nA,23\nB,about 30\nC,41\n")
-    with pytest.warns(vb.DataWarning, match="column age: it was read as text, since 'about 30'"):
+    with pytest.warns(
+        vb.DataWarning, match="column age: the column was read as text, as 'about 30'"
+    ):
         vb.read(log, participants=sheet)

@@ -25,7 +25,7 @@ def test_trial_numbers_may_restart_in_each_block():
     assert trials["trial"].tolist() == ["2-1", "2-2", "10-1", "10-2"]
     assert trials["block"].tolist() == [2, 2, 10, 10]
     assert vb.read(table(block=[1, 2], trial=[1, 2])).trials["trial"].tolist() == ["1", "2"]
-    with pytest.raises(vb.InputError, match="duplicate key"):
+    with pytest.raises(vb.InputError, match="logged twice"):
         vb.read(table(block=1, trial=[1, 1]))
 
 
@@ -54,5 +54,5 @@ def test_an_accent_is_the_same_however_it_is_stored():
 
 
 def test_a_level_with_a_stray_full_stop_is_pointed_out():
-    with pytest.warns(vb.DataWarning, match="'Sham' and 'Sham.' count as two values of group"):
+    with pytest.warns(vb.DataWarning, match="values of group look alike.*'Sham' and 'Sham.'"):
         vb.read(table(group=["Sham", "Sham."], blood=["A+", "A-"]))

@@ -133,7 +133,7 @@ def test_valid_utf_8_is_never_taken_for_another_encoding(note):
 
 
 def test_a_slip_in_a_name_is_pointed_out():
-    with pytest.warns(vb.DataWarning, match="'Action' and 'action.' count as two"):
+    with pytest.warns(vb.DataWarning, match="kept apart: 'Action' and 'action.'"):
         vb.read(small_log(vr_setup="action."))
 
 
@@ -157,15 +157,15 @@ def test_small_files_that_unpack_past_the_limit_are_refused(monkeypatch):
     with zipfile.ZipFile("big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", rows)
     for path in (write("big.csv", rows), write("big.gz", gzip.compress(rows)), "big.xlsx"):
-        with pytest.raises(vb.InputError, match="passes the limit"):
+        with pytest.raises(vb.InputError, match="exceeds the limit"):
             vb.read(path)
 
 
 @pytest.mark.parametrize(
     ("layout", "message"),
     [
-        ("[colums]", "unknown key 'colums'. Remove it, or use one of version, columns"),
-        ('[columns]\nRT = "x"', "unknown key 'columns.RT'"),
+        ("[colums]", "no setting 'colums'. Remove it, or use one of version, columns"),
+        ('[columns]\nRT = "x"', "no setting 'columns.RT'"),
         ('[columns]\nrt = "absent"', "column 'absent': there is no such column"),
         ('[units]\nrt = "min"', "'s' or 'ms'"),
         ("version = 2", "'version' cannot be '2'"),

@@ -86,7 +86,7 @@ def test_bad_files_are_refused_with_their_cause(cli, in_tmp, monkeypatch):
         "word": "row 3, column response_time_sec",
         "empty": "no usable rows",
         "cut": "Parquet file is damaged",
-        "large": "passes the limit",
+        "large": "exceeds the limit",
     }.items():
         result = cli("count-actions", f"{name}.parquet")
         assert result.code == 2

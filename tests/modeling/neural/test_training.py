@@ -91,7 +91,7 @@ def test_format_1_still_resumes_and_loads(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda text: text.replace("heads =", "haeds ="), "unknown key 'symbolic.haeds'"),
+        (lambda text: text.replace("heads =", "haeds ="), "no setting 'symbolic.haeds'"),
         (lambda text: text.replace("steps = 40", "steps = 0"), "'decision.steps' cannot be '0'"),
         (lambda text: text.replace("seed = 0", ""), "'seed' is missing"),
     ],

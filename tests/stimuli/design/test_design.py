@@ -90,7 +90,7 @@ def test_the_seed_fixes_each_list_however_many_follow(tmp_path):
         ("--shapes rruurruuu,bbbdddrrb", "its own mirror image"),
         ("--shapes teapot", "not a chain"),
         ("--shapes 33", "from 2 to 32"),
-        ("--disparity 60 --disparity 60", "holds one twice"),
+        ("--disparity 60 --disparity 60", "repeats a value"),
         ("--disparities 0,240", "from 0 to 180"),
         ("--disparities 0;60", "not a number"),
         ("--axes sideways", "no axis 'sideways'"),

@@ -92,7 +92,7 @@ def _refuse_part_of_data_set(folder: Path) -> None:
     for parent in folder.resolve().parents[:3]:
         if bids.is_shared(parent) and folder.resolve().relative_to(parent).parts[0][:4] == "sub-":
             what = "this folder is part of a shared data set, and cannot be read on its own"
-            raise refuse(what, f"Give all of {parent}", file=folder)
+            raise refuse(what, f"Give the whole data set's folder, {parent}", file=folder)
 
 
 def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
@@ -102,9 +102,12 @@ def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
     by_suffix.pop(".toml", None)  # our own layout and study files
     if by_suffix:
         listed = "; ".join(map(first_few, by_suffix.values()))
-        what = f"passed over {counted(sum(map(len, by_suffix.values())), 'file')} ({listed})"
+        what = (
+            f"vrbehavior passed over {counted(sum(map(len, by_suffix.values())), 'file')} "
+            f"({listed})"
+        )
         what += ", which did not seem to hold trials"
-        remedy = "If one of them is a log, give its name and not only its folder"
+        remedy = "If such a file is a log, give its name and not only its folder"
         found.notes.append(Problem(what, remedy, str(folder)))
 
 
@@ -123,7 +126,7 @@ def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
 
     tables = (saved | bare | ending_in(TABLE_SUFFIXES)) - no_logs
     for data_set in data_sets if tables else ():
-        what = "passed over this shared data set, since it may repeat the logs that lie beside it"
+        what = "this shared data set was passed over, since it may repeat the logs beside it"
         found.notes.append(Problem(what, "To read it, give its own folder", str(data_set)))
     tables = tables or set(data_sets)
     optional = ending_in(TEXT_SUFFIXES + (() if tables else _OTHER_LOG_SUFFIXES)) - no_logs

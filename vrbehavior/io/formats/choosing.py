@@ -44,7 +44,7 @@ class PartReader:
             if (column := named(sheet, stated)) is None:
                 if "rt" in self.layout.find(sheet):
                     what = f"all rows were kept, as the file has no column {quoted(stated)}"
-                    remedy = "Check that none should be left out, as [keep] in the layout file asks"
+                    remedy = "Check whether [keep] in the layout file should leave out some rows"
                     self.findings.warn(what, remedy, sheet.file)
                 continue
             self._keep_columns_seen.add(stated)
@@ -55,7 +55,9 @@ class PartReader:
                 what = f"the layout file's [keep] leaves no row, as this column holds {found}"
                 raise sheet.error(what, "Correct the values under [keep], or omit the file", column)
         if len(left_out := np.sort([*sheet.rows[~keep], *sheet.unkept_rows])):
-            what = f"reading left out {counted_rows(left_out)}, as [keep] in the layout file asks"
+            what = (
+                f"vrbehavior left out {counted_rows(left_out)}, as [keep] in the layout file asks"
+            )
             self.findings.warn(what, "If that is not what you want, change [keep]", sheet.file)
         return sheet.keeping(keep)
 
@@ -65,7 +67,7 @@ class PartReader:
             text = next((text for text in sheet.columns.values() if text[-1].as_py().strip()), None)
             if text is None or plain(text[-1].as_py()) not in _TOTALS or text[-1] == text[-2]:
                 break
-            what = f"reading left out row {sheet.rows[-1]}, which begins with {quoted(text[-1])}"
+            what = f"vrbehavior left out row {sheet.rows[-1]}, which begins with {quoted(text[-1])}"
             self.findings.warn(what, "Check that it is a summary and not a trial", sheet.file)
             sheet = sheet.keeping(sheet.rows != sheet.rows[-1])
         return sheet

@@ -199,7 +199,9 @@ def read_frames(fields: Fields) -> Part:
     """Return the trials with their traces, still on the log's own clock."""
     kind = rotation.kind_of(fields)
     if "trial" in fields and (between := is_blank(fields.text("trial"))).any():
-        what = f"reading left out {counted_rows(fields.sheet.rows[between])} with no trial number"
+        what = (
+            f"vrbehavior left out {counted_rows(fields.sheet.rows[between])} with no trial number"
+        )
         fields.warn(None, what, "Check that these frames were logged between trials")
         fields.sheet = fields.sheet.keeping(~between)
     begins = _begins_trial(fields)

@@ -45,7 +45,7 @@ def drop_other_rows(fields: Fields) -> None:
     if no_trial.any():
         columns = ", ".join(fields.columns[name] for name in telling)
         rows = counted_rows(fields.sheet.rows[no_trial])
-        what = f"reading left out {rows} with nothing in {columns}"
+        what = f"vrbehavior left out {rows} with nothing in {columns}"
         fields.warn(None, what, "Check that these rows are not trials but instructions or the like")
         fields.sheet = fields.sheet.keeping(~no_trial)
 
@@ -124,7 +124,7 @@ def _response_times(fields: Fields) -> Floats:
             why = f"the median response time would be {median_s * 1000:g} ms, so the column looks "
             why += "like seconds, or a thousands separator was taken for a decimal mark"
             raise fields.error("rt", why, layout_lines("units", 'rt = "s"'))
-    what = "the response time passes the limit of 1 hour"
+    what = "the response time exceeds the limit of 1 hour"
     remedy = layout_lines("time_outs", "rt = [9999], with your own code, if it means no answer")
     fields.reject("rt", rt_s > MAX_TRIAL_S, what, f"Check the column's unit. {remedy}", "layout")
     return rt_s

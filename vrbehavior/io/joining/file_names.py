@@ -54,7 +54,10 @@ class NamePattern:
             raise refuse(what, "Rename the file, or change the pattern", file=path)
         if shortest != longest:
             what = f"the pattern can read this file's name as {shortest} or as {longest}"
-            remedy = "Give the pattern a factor in braces, or a *, for each part of the name"
+            remedy = (
+                "Write a factor in braces, or a *, for each part of the name, as in "
+                "{participant}_*_{visit}.csv"
+            )
             raise refuse(what, remedy, file=path)
         return [value.strip() for value in shortest]
 

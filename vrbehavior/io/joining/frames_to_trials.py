@@ -67,7 +67,7 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
         if "rt" in frames.columns:
             return [*frame_logs, *tables]
         what = f"this file holds frames, but none of its trials is in {table.file}"
-        raise refuse(what, f"Spell {', '.join(key)} the same in both files", file=frames.file)
+        raise refuse(what, f"Make both files agree in {', '.join(key)}", file=frames.file)
     _check_one_to_one(frames, key)
     _check_one_to_one(table, key)
     position = schema.positions_in(frames.trials, table.trials, key)
@@ -79,14 +79,14 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     absent = (position < 0) & setup.isin(setup[position >= 0].unique())
     if "has_trace" not in table.columns and absent.any():
         rows = table.rows(absent)
-        what = f"no frames belong to {rows}, so the actions of those trials are unknown"
+        what = f"no frames were found for the trials in {rows}, so their actions are unknown"
         remedy = "If nothing moved in them, add a has_trace column that says True"
         findings.warn(what, remedy, table.file)
     table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]
     if not has_row.all():
         findings.exclude(frames.trials[~has_row], f"it has frames, but no row in {table.file}")
         trials = counted((~has_row).sum(), "trial")
-        what = f"left out {trials} with frames but no row in {table.file}"
+        what = f"vrbehavior left out {trials} with frames but no row in {table.file}"
         findings.warn(what, "The exclusions table lists them. To keep them, add rows", frames.file)
     traces, columns = frames.traces.take(position), frames.columns | table.columns
     return [Part(table.file, table.trials, traces, columns, on_own_clock=True)]

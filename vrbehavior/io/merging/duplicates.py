@@ -32,7 +32,7 @@ def reject_duplicates(whole: Part, findings: Findings) -> None:
 
     def what(trial: int) -> str:
         key = schema.describe_key(keys[trial])
-        return f"this trial is logged twice (a duplicate key): {key} is also at {other[trial]}"
+        return f"this trial is logged twice: {key} is also at {other[trial]}"
 
     remedy = (
         "Remove one copy, or give each trial its own participant, setup, session, block or trial"

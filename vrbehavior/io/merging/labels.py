@@ -57,7 +57,7 @@ def warn_of_similar_names(trials: pd.DataFrame, findings: Findings) -> None:
             if (twin := seen.setdefault(bare, name)) != name:
                 pairs.append(f"{quoted(twin)} and {quoted(name)}")
         if pairs:
-            what = f"{roll_call(pairs)} count as two values of {column}, though they look alike"
+            what = f"these values of {column} look alike but are kept apart: {roll_call(pairs)}"
             findings.warn(what, "If they mean the same, spell them the same in the logs")
 
 

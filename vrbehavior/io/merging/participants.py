@@ -36,7 +36,9 @@ def _warn_of_words_among_numbers(sheet: Sheet, column: str, findings: Findings) 
     text = sheet.columns[column]
     numbers, wrong = cells.numbers(text, ",")
     if 0 < wrong.sum() <= np.isfinite(numbers).sum():
-        what = f"it was read as text, since {quoted(text[int(wrong.argmax())])} is not a number"
+        what = (
+            f"the column was read as text, as {quoted(text[int(wrong.argmax())])} is not a number"
+        )
         remedy = "If the column should hold numbers, write only a number in each cell, or nothing"
         findings.warn(what, remedy, sheet.file, column)
 

@@ -82,7 +82,7 @@ def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
     logged = traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE
     if 0 < (has_hole & logged).sum() <= logged.sum() / 4:
         rows = part.rows(has_hole & logged)
-        what = f"frames are missing for over {_HOLE_S} s in the trials that begin at {rows}"
+        what = f"frames are missing for over {_HOLE_S} s in the trials starting in {rows}"
         remedy = "An action in that time would be missed, so check those trials"
         findings.warn(what, remedy, part.file)
 
@@ -137,5 +137,5 @@ def check_timing(part: Part, findings: Findings) -> None:
         remedy += ". Otherwise name the column of stimulus onsets as start_time under [columns]"
         part.reject(findings, all_late, what, remedy, column, "layout")
     elif (late := last_s > rt_s + _LATE_FRAME_S).any():
-        what = f"samples go on after the response, in the trials that begin at {part.rows(late)}"
+        what = f"samples go on after the response in some trials, which start in {part.rows(late)}"
         findings.warn(what, "Movement after the response is not analysed", part.file, column)

@@ -75,6 +75,6 @@ def complete(part: Part, findings: Findings) -> None:
     if names := [name for name, lacks in lacking.items() if lacks]:
         what = f"no column with values was found for these fields: {', '.join(names)}"
         if lacking["participant"]:
-            what += ". Each file's name therefore serves as its participant"
+            what += ". Each file's name is therefore used as the participant's name"
         remedy = "If the files have such columns, name them under [columns] in a layout file"
         findings.warn(what, remedy, kind="layout")

@@ -91,7 +91,7 @@ def add_targets(part: Part, layout: Layout, findings: Findings) -> None:
     if not form or (part.traces.orientation is None and not has_start):
         return
     for name in (name for name, column in found.items() if column is None):
-        what = f"the target lacks a column: the component {quoted(name)} is missing"
+        what = f"the target's orientation is incomplete: the component {quoted(name)} is missing"
         remedy = "Log every component, or name the columns under [target] in a layout file"
         raise refuse(what, remedy, file=part.file, kind="layout")
     target = _read(part, form, list(map(str, found.values())), layout, findings)

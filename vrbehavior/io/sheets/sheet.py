@@ -53,7 +53,7 @@ def matches(text: Text, pattern: str) -> Flags:
 
 def too_large(file: object) -> InputError:
     """Build the error for input past ``MAX_BYTES``."""
-    what = f"the input passes the limit of {MAX_BYTES / 1e9:g} GB for one run, once it is unpacked"
+    what = f"the input exceeds the limit of {MAX_BYTES / 1e9:g} GB for one run, once it is unpacked"
     remedy = "Read it in parts, such as one participant at a time"
     return refuse(what, remedy, file=file, kind="too_large")
 

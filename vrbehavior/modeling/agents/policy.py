@@ -21,7 +21,7 @@ _POOR_FIT = 0.4  # the misfit of two chains in which two cubes of ten are one ed
 
 @dataclass(frozen=True)
 class Percepts:
-    """All that an aligner's policy is told of some trials. It has neither disparity nor answer.
+    """What an aligner's policy perceives of some trials, which excludes disparity and answer.
 
     ``turns_deg`` holds the 72 turns of the movable object: 0°, 5° and so on up to 180°, then -175°
     up to -5°.

@@ -158,6 +158,8 @@ def load_recipe(recipe: PathLike) -> Recipe:
     by_name = {path.stem: path for path in sorted(shipped("modeling").glob("*.toml"))}
     path = by_name.get(str(recipe), Path(recipe))
     if not path.exists():
-        remedy = f"Name a shipped recipe ({', '.join(by_name)}), or give the path of your TOML file"
+        remedy = (
+            f"Name a built-in recipe ({', '.join(by_name)}), or give the path of your TOML file"
+        )
         raise refuse(f"there is no training recipe {quoted(recipe)}", remedy)
     return recipe_from(read_toml(path), path)

@@ -182,7 +182,9 @@ def phases(
         trials = chart.trials_of_one_setup("acted", subset, "rt_s", *PHASES)
         turned = having(trials, "planning_s").query("disparity_deg > 0")
         if turned.empty:
-            raise NoResultError("No trial above 0° has an action, so there are no phases to draw.")
+            raise NoResultError(
+                "No trial with a disparity above 0° has an action, so there are no phases to draw."
+            )
         still = trials[(trials["disparity_deg"] == 0) & (trials[VALUE] == 0)]
         cells = pd.concat(
             cell_means(having(part, dv), dv, DISPARITY, within=DISPARITY).assign(line=dv)

@@ -17,10 +17,12 @@ def _pairs(chart: Chart, measure: str, subset: str, disparity_deg: float | None)
     if disparity_deg is not None:
         trials = trials[trials["disparity_deg"] == disparity_deg]
         if trials.empty:
-            raise NoResultError(f"None of these trials has a disparity of {disparity_deg:g}°.")
+            raise NoResultError(
+                f"None of these trials has a disparity of {disparity_deg:g}°. Choose another."
+            )
     pairs = cohort_pairs(trials)
-    which = "They" if disparity_deg is None else f"Those at {disparity_deg:g}°"
-    chart.say(f"{which} make {len(pairs):,} pairs of trials with the same stimulus")
+    which = "The trials" if disparity_deg is None else f"The trials at {disparity_deg:g}°"
+    chart.say(f"{which} make {len(pairs):,} pairs with the same stimulus")
     return pairs
 
 

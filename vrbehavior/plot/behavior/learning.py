@@ -145,8 +145,8 @@ def learning(
             trials = _with_own_sessions(chart, trials)
         if trials[over].nunique() < 2:
             raise NoResultError(
-                f"A learning curve needs at least 2 levels of {words_of(over)}, and "
-                "these trials have only 1."
+                f"A learning curve needs at least 2 points, but the {words_of(over)} axis would "
+                "have only 1. Include more of the study, or divide it more finely."
             )
         draw_means(chart, dv, trials, layout, show_participants)
         for panel in chart.panels if over == "trial" else []:

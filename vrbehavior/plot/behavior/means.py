@@ -29,7 +29,10 @@ def draw_means(
         trials = trials.assign(**{_NO_FACTOR: ""})
     (x,), scores = layout.x, estimates.participant_scores(trials, dv, layout.factors)
     if scores.empty:
-        raise NoResultError(f"No participant has enough trials to fit the {words_of(dv)}.")
+        raise NoResultError(
+            f"No participant has enough trials to fit the {words_of(dv)}. Use fewer factors, or "
+            "more trials."
+        )
     each = scores.groupby(scores["participant"].to_numpy())
     varies = each[[x, *layout.lines]].nunique().max() > 1
     is_within = intervals == "within" or (intervals == "auto" and varies.any())
@@ -289,7 +292,10 @@ def speed_accuracy(
         trials = chart.trials("correct", subset, layout.factors, ["rt_s"])
         timed = trials.dropna(subset="rt_s")
         if timed.empty:
-            raise NoResultError("No trial has both an answer and a response time.")
+            raise NoResultError(
+                "No trial has both an answer and a response time. Check that both were read from "
+                "the logs."
+            )
         points = estimates.participant_scores(timed, "correct", layout.factors)
         times = estimates.participant_scores(having(timed, "rt_s"), "rt_s", layout.factors)
         points[_TIME] = times[VALUE]

@@ -48,19 +48,27 @@ class Chart:
         ``also`` names further measures that the figure needs. Many disparities are put in bins.
         """
         if dv == SLOPE and "disparity_deg" in factors:
-            what = "a rotation slope is fitted across all disparities, so they cannot be a factor"
-            raise refuse(what, "Leave disparity_deg out of by and panels")
+            what = (
+                "a rotation slope is fitted across all disparities, so disparity cannot be a factor"
+            )
+            raise refuse(what, "Leave disparity_deg out of the options by and panels")
         trials, label = choose(measured_trials(self.data, dv, *also), subset or default_subset(dv))
         if trials.empty:
-            raise NoResultError(f"The data hold no {label}, so there is nothing to draw.")
+            raise NoResultError(
+                f"The data hold no {label.removeprefix('all ')}, so there is nothing to draw. "
+                "Check which subset and filters you chose."
+            )
         trials, left_out = usable(trials, dv), []
         for name in factors:
             words, n_missing = words_of(name), int(trials[name].isna().sum())
             if n_missing == len(trials):
-                raise NoResultError(f"This figure needs each trial's {words}, and none has one.")
+                raise NoResultError(
+                    f"This figure needs the {words}, which is missing on all trials. Check that it "
+                    "was read from the logs."
+                )
             if n_missing:
                 trials = trials.dropna(subset=name)
-                left_out.append(f"Left out: {counted(n_missing, 'trial')} with no {words}")
+                left_out.append(f"The figure omits {counted(n_missing, 'trial')} with no {words}")
         sample = counted(trials["participant"].nunique(), "participant")
         label += f"{condition_of(dv)} from {sample}"
         if "disparity_deg" in factors and trials["disparity_deg"].nunique() > MAX_DISPARITIES:

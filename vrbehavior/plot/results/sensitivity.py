@@ -98,7 +98,9 @@ def specification_curve(
         raise refuse(what, f"Pick a row by passing the value of a column, such as {names}")
     with style.drawing(ax, (7.0, 6.5)) as ax:
         if rows.empty:
-            raise NoResultError("None of the detector settings gave a result.")
+            raise NoResultError(
+                "None of the detector settings gave a result. See the table's notes."
+            )
         ax.set_axis_off()
         curve = style.axes(ax.inset_axes((0, 0.55, 1, 0.45)))
         _draw_options(style.axes(ax.inset_axes((0, 0, 1, 0.52), sharex=curve)), rows)

@@ -93,7 +93,8 @@ def robust_errors(
     h = np.array([x[rows].T * weight[rows] @ x[rows] for rows in own])
     if np.linalg.eigvalsh(h).max() > 1 - _NEXT_TO_NOTHING:
         raise NoResultError(
-            "One participant alone determines an effect, as when only they differ in a covariate, "
+            "One participant alone determines an effect, as when all others share a covariate "
+            "value, "
             "so its standard error cannot be estimated. Use fewer factors or covariates."
         )
     a = _power(np.eye(len(root)) - h, -0.5) @ root

@@ -25,7 +25,8 @@ def _cohorts(trials: pd.DataFrame) -> list[pd.DataFrame]:
     if len(cohorts) != 2:
         raise NoResultError(
             "This analysis compares two cohorts of participants who saw the same stimuli. It needs "
-            f"exactly 2 values in the cohort column, but the data have {len(cohorts) or 'none'}."
+            f"exactly 2 values in the cohort column, but the data have {len(cohorts) or 'none'}. "
+            "Give each participant one of two cohorts in that column."
         )
     known = trials.dropna(subset=["cohort", *_STIMULUS]).round({"target_deg": 6, "movable_deg": 6})
     kept = known.filter(["participant", "cohort", "disparity_deg", "rt_s", "n_actions"])
@@ -66,7 +67,8 @@ def _weighted(trials: pd.DataFrame, dv: str) -> list[pd.DataFrame]:
 def _rt_correlation(cohorts: list[pd.DataFrame]) -> Row:
     if (n_stimuli := cohorts[0]["stimulus"].nunique()) < 4:
         raise NoResultError(
-            f"A correlation needs 4 stimuli that both cohorts saw, but there are {n_stimuli}."
+            "A correlation needs at least 4 stimuli that both cohorts saw, but the data have "
+            f"{n_stimuli}."
         )
     sums = []
     for own in cohorts:

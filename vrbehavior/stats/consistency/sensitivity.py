@@ -105,7 +105,7 @@ def sensitivity(
     2             50.0                  25.0       195
     """
     if isinstance(data, pd.DataFrame):
-        what = "a DataFrame of trials has no movement traces in which to detect the actions again"
+        what = "a DataFrame of trials has no recorded movement in which to detect the actions again"
         raise refuse(what, "Pass the Study that vb.read returns, or the Behavior from vb.analyze")
     for name in options.keys() - HAND_GRID.keys():
         known = ", ".join(HAND_GRID)
@@ -115,7 +115,7 @@ def sensitivity(
     given.setdefault("method", list((HAND_GRID if by_hand else GRID)["method"]))
     specifications = list(itertools.islice(_specifications(given), MAX_SPECIFICATIONS + 1))
     if not 0 < len(specifications) <= MAX_SPECIFICATIONS:
-        what = f"the options' values make no combination, or more than {MAX_SPECIFICATIONS:,}"
+        what = f"the options must give from 1 to {MAX_SPECIFICATIONS:,} combinations of settings"
         raise refuse(what, "Give each option at least one value, and no more than a few")
     tables: list[pd.DataFrame] = []
     skipped = []

@@ -39,7 +39,10 @@ def _points(sample: Sample) -> tuple[Integers, Floats, Floats, Floats]:
     used = sample.measured().dropna(subset="disparity_deg")
     sample.keep(used, "had no trial with a known angular disparity")
     if (n := used["disparity_deg"].nunique()) < 2:
-        raise NoResultError(f"A slope needs at least 2 disparities, but these trials have {n}.")
+        raise NoResultError(
+            f"A slope needs at least 2 disparities, but these trials have {n}. Include trials at "
+            "other disparities."
+        )
     person, people = pd.factorize(used["participant"])
     x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
     return person, x, y, group_slopes(person, x, y, len(people))

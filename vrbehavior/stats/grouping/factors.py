@@ -27,7 +27,7 @@ def _check_constant(trials: pd.DataFrame, name: str, role: str) -> None:
     if (counts > 1).any():
         names = tables.some_names(counts.index[counts > 1])
         what = f"{quoted(name)} cannot be {role}, because it varies within participant {names}"
-        raise refuse(what, "Give each participant one value of it, or name it under within or by")
+        raise refuse(what, "Give each participant one value of it, or use it as a within factor")
 
 
 def check_covariate(trials: pd.DataFrame, name: str) -> None:
@@ -37,7 +37,7 @@ def check_covariate(trials: pd.DataFrame, name: str) -> None:
         texts = trials[name].dropna()
         odd = texts[pd.to_numeric(texts, errors="coerce").isna()].tolist() or texts.tolist() or [""]
         what = f"the covariate {quoted(name)} holds text, such as {quoted(odd[0])}"
-        raise refuse(what, "Make its values numbers, or pass it as between if it names groups")
+        raise refuse(what, "Make its values numbers, or use the option between if it names groups")
 
 
 def check_has_factor(names: list[str]) -> None:
@@ -78,12 +78,17 @@ class Factors:
             most_levels = trials.groupby("participant")[name].nunique().max()
             if name != "setup" and most_levels == 1 and trials[name].nunique() > 1:
                 what = f"{quoted(name)} cannot be a within-participants factor"
-                raise refuse(what, "Each participant has only one value of it: pass it as between")
+                raise refuse(
+                    what, "Each participant has one value of it, so use the option between"
+                )
         taken = ["participant", "disparity_deg" if dv == SLOPE else dv, *factors.names]
         for name in (name for name in factors.names if taken.count(name) > 1):
             what, remedy = f"the design uses {quoted(name)} twice", "Give each column one role"
             if dv == SLOPE and name == "disparity_deg":
-                what = "the rotation slope is fitted across disparities, so they cannot be a factor"
+                what = (
+                    "the rotation slope is fitted across disparities, so disparity cannot be a "
+                    "factor"
+                )
                 remedy = "Name another column as within, or pass within=None"
             raise refuse(what, remedy)
         return factors
@@ -134,7 +139,10 @@ class Factors:
             what = f"no participant with {name} has trials in every condition"
             raise EmptyCellError([Problem(what, "Use fewer within factors, or a mixed model")])
         for name in (name for name in names if sizes[name] < 2):
-            raise NoResultError(f"A test needs 2 participants in each group, but {name} has 1.")
+            raise NoResultError(
+                f"A test needs 2 participants in each group, but {name} has 1. Check the spelling "
+                "of the group's name, or leave that group out."
+            )
 
     def tested_people(self, used: pd.DataFrame, names: "pd.Index[str]") -> pd.DataFrame:
         """Return ``people`` for those with a score in every cell, if they are enough for a test."""

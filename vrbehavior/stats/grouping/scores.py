@@ -36,7 +36,7 @@ def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
 def check_per_trial(dv: str, purpose: str) -> None:
     """Refuse a score that only a set of trials has."""
     if dv in OF_TIMES:
-        what = f"{purpose} needs a value for each trial, which the {words_of(dv)} is not"
+        what = f"{purpose} needs a value for each trial, but the {words_of(dv)} describes many"
         raise refuse(what, "Choose the measure rt_s, or test this one with anova or contrast")
 
 

@@ -270,7 +270,9 @@ class Analysis:
             layout.append("fewest_trials")
         for name in set(grouping) & {*layout, *across}:
             what = f"the result cannot be split by {quoted(name)}, as this analysis already uses it"
-            raise refuse(what, "Leave it out of by, or copy it to a new column and split by that")
+            raise refuse(
+                what, "Leave it out of the option by, or copy it to a new column and split by that"
+            )
         simulated = " (simulated)" if contents.is_simulated else ""
         facts |= {"result_of": self.name, "weighting": weighting, "is_simulated": bool(simulated)}
         facts["excluded"] = excluded_before(contents)

@@ -192,7 +192,8 @@ def contrast(
     def compute(sample: Sample) -> Iterator[Row]:
         if not pairs:
             raise NoResultError(
-                "A contrast compares levels, but a factor has only one in the data."
+                "A contrast needs a factor with at least 2 levels, but a factor has only 1 in "
+                "these data. Choose another factor, or include trials at its other levels."
             )
         for of_cells, of_groups in pairs:
             row = sample.attempt(partial(_one_contrast, factors, of_cells, of_groups))

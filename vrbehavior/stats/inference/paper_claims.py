@@ -163,7 +163,7 @@ def quadrant_test(
         if used.empty:
             raise NoResultError(
                 f"No trial at {disparity_deg:g}° records the orientations of both objects, which "
-                "the quadrant test needs."
+                "the quadrant test needs. Check that the logs hold this disparity and both angles."
             )
         views_deg = used[["target_deg", "movable_deg"]] - boundary_shift_deg
         target, movable = angles.quadrant(views_deg).T

@@ -114,7 +114,8 @@ def _pilot(sample: Sample, factors: Factors, planned: Contrast) -> tuple[list[_C
     variance = float(np.square(scores - groups.transform("mean")).sum() / df)
     if not variance > 1e-18:
         raise NoResultError(
-            "Power cannot be estimated: all pilot participants have the same score."
+            "Power cannot be estimated: all pilot participants have the same score. Use a larger "
+            "pilot, or another measure."
         )
     shown = planned.trials_by_cell(sample, sample.table.take(sample.group_rows))
     kept = [part[part["participant"].isin(scores.index)] for part in parts]

@@ -95,7 +95,7 @@ def numbered_items(column: "pd.Series[str]", design: Floats, person: Integers) -
     n, name = len(names), words_of(str(column.name))
     within_items = design - np.column_stack([group_means(item, x, n)[item] for x in design.T])
     if not 3 <= n <= MAX_ITEMS:
-        cause = f"that needs 3 to {MAX_ITEMS:,} different items, and there are {n:,}"
+        cause = f"that needs 3 to {MAX_ITEMS:,} different items, but the data have {n:,}"
     elif n == len(item):
         cause = "each item occurs once, so items cannot be told from single trials"
     elif len(np.unique(person * n + item)) == person.max() + 1 == n:
@@ -105,5 +105,5 @@ def numbered_items(column: "pd.Series[str]", design: Floats, person: Integers) -
     else:
         return item
     raise NoResultError(
-        f"The {name} cannot be a random effect: {cause}. Leave out the option items."
+        f"The factor '{name}' cannot be a random effect: {cause}. Leave out the option items."
     )

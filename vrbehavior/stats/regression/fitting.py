@@ -89,7 +89,8 @@ def _coefficient(fit: Fit, column: int, term: coding.Term, model: Model) -> Row:
     estimate = fit.coefficients[column] * factor
     se = np.sqrt(fit.covariance[column, column]) * factor
     if not (df := fit.joint_test(slice(column, column + 1))[1]) > _LEAST_DF:
-        return {"note": "There are too few participants or items to test this effect."}
+        note = "There are too few participants or items to test this effect. Try a simpler model."
+        return {"note": note}
     row = intervals.t_test(estimate, se, df)
     if model.family:
         row |= {"effect_size": np.exp(estimate), "effect_size_name": _RATIOS[model.family]}

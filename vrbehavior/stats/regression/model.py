@@ -36,7 +36,7 @@ class Model:
             if schema.type_of(analysis.trials[name]) == "string" or not is_within:
                 what = f"the column {quoted(name)} cannot enter the model as a numeric predictor"
                 raise refuse(
-                    what, "Under slopes, name only numeric columns that are within factors"
+                    what, "In the option slopes, name only numeric within-participants factors"
                 )
         self.slopes = [name for name in numeric if name in factors.within]
         self.categories = [n for n in (*factors.between, *factors.within) if n not in self.slopes]
@@ -48,8 +48,10 @@ class Model:
             raise refuse(what, "Add it to within, since only a within factor has a random slope")
         self.items = selection.column_names(analysis.trials, items)
         if len(self.items) > 1 or set(self.items) & {"participant", self.dv, *factors.names}:
-            what = f"{quoted(', '.join(self.items))} cannot be the items of this model"
-            raise refuse(what, "Name one column of stimuli, such as shape, that is not a factor")
+            what = f"{quoted(', '.join(self.items))} cannot be the random effect for items"
+            raise refuse(
+                what, "As items, name one stimulus column that is not a factor, like shape"
+            )
         if self.family:
             self._check_values()
 

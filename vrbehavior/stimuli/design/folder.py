@@ -34,8 +34,8 @@ def _check_count(name: str, value: int, low: int, high: int) -> None:
 def _distinct(name: str, given: Any) -> list[Any]:
     values = list(given) if pd.api.types.is_list_like(given) else [given]
     if not values or len(set(values)) < len(values):
-        what = f"the list of {name} {'holds one twice' if values else 'is empty'}"
-        raise refuse(what, "Give at least one, and give each once, so that all occur equally often")
+        what = f"the list of {name} {'repeats a value' if values else 'is empty'}"
+        raise refuse(what, "Give one or more values, each once, so that all occur equally often")
     return values
 
 
