@@ -260,3 +260,35 @@ def test_no_code_reads_the_call_stack_or_asks_which_class_an_agent_is():
     )
     for file in Path(vb.__file__).parent.rglob("*.py"):
         assert not peeks(file.read_text("utf-8")), file
+
+
+class TenSecondsLater(modeling.AlignerClock):
+    def __call__(self, *tables_and_rng):
+        responses, actions = super().__call__(*tables_and_rng)
+        return responses.assign(rt_s=responses["rt_s"] + 10), actions
+
+
+@pytest.mark.parametrize(
+    "make",
+    [modeling.CorrectiveAgent, lambda **parts: modeling.AlignerAgent(policy=OneTurn(), **parts)],
+)
+def test_a_fit_keeps_a_subclass_of_the_clock(make, example):
+    fitted = modeling.fit(make(clock=TenSecondsLater()), example)
+    assert modeling.simulate(fitted, TRIALS)["rt_s"].min() > 10
+    assert "pace" not in fitted.fitted_parameters
+
+
+@pytest.mark.parametrize("parent", [modeling.AlignerAgent, modeling.CorrectiveAgent])
+def test_a_subclass_that_reads_the_times_is_fitted(parent, example):
+    class Later(parent):
+        def act(self, stimuli, rng):
+            responses, actions = super().act(stimuli, rng)
+            return responses.assign(rt_s=responses["rt_s"] + 10), actions
+
+    assert modeling.simulate(modeling.fit(Later(), example), TRIALS)["rt_s"].min() > 10
+
+
+def test_an_aligner_with_other_parts_is_not_named_as_the_shipped_one():
+    agent = modeling.AlignerAgent(perception=by_pixels, policy=OneTurn())
+    assert name_of(agent) == "aligner with by_pixels and OneTurn"
+    assert name_of(modeling.AlignerAgent(gain=1, clock=modeling.Clock())) == "aligner"

@@ -168,3 +168,12 @@ def test_the_advice_to_use_the_hand_method_can_be_followed(cli, in_tmp):
     log = write("hands.csv", vb.synthetic.grabbing_log(2, 16).log)
     assert "--method hand" in cli("check", log).out
     assert "speed threshold" not in cli("check", log, "--method", "hand").out
+
+
+def test_a_filter_of_practice_trials_does_not_hide_an_excluded_guesser():
+    study = vb.synthetic.response_times(4, 48)
+    is_guesser, number = study["participant"] == "simulated-02", study["trial"].astype(int)
+    study = study.assign(correct=study["correct"].mask(is_guesser, number % 2 == 0))
+    kept = vb.exclude.by_accuracy(study.filter(number > 8), 0.6)
+    guesser = vb.stats.quality(kept).set_index("participant").loc["simulated-02"]
+    assert guesser[["is_near_chance", "n_trials", "n_excluded"]].tolist() == [True, 40, 40]

@@ -254,3 +254,18 @@ def test_an_exclusion_rule_says_what_to_pass_for_a_table(plain, name):
     options["by_rt_spread"] = {"sd": 3}
     with pytest.raises(vb.InputError, match=r"not a DataFrame. Pass vb\.read\(table\)"):
         getattr(vb.exclude, name)(plain, **options.get(name, {}))
+
+
+@pytest.mark.parametrize(
+    ("column", "spoil", "message"),
+    [
+        ("rt_s", lambda t: t["rt_s"].mask(t.index % 5 == 0, 0), "is 0 in 48 trials"),
+        ("rt_s", lambda t: t["rt_s"] * 400, "looks like milliseconds"),
+        ("participant", lambda t: t["participant"] + np.where(t.index % 2, " ", ""), "in spaces"),
+    ],
+    ids=["time-outs", "milliseconds", "spaces"],
+)
+def test_the_faults_of_a_raw_log_are_refused(example, column, spoil, message):
+    for function in (stats.response_times, vb.plot.response_times):
+        with pytest.raises(vb.InputError, match=message):
+            function(example.trials.assign(**{column: spoil}))

@@ -28,7 +28,7 @@ def _wide_table(behavior: "Behavior", factors: list[str], *, spss: bool) -> "pd.
     # A factor between participants, such as a group, is a column of the table anyway.
     within = [name for name in factors if trials.groupby("participant")[name].nunique().max() > 1]
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # it names no flag
-        table = stats.wide(behavior, within=within)
+        table = stats.wide(behavior, within=within).drop(columns="result_of")
     if pooled := pooled_factors(trials, within):
         flags = " or ".join(f"--by {shlex.quote(name)}" for name in pooled)
         terminal.note(

@@ -8,9 +8,24 @@ from vrbehavior.data import schema
 from vrbehavior.data.record import Contents, Record, contents_of, record_of
 from vrbehavior.data.study import Study
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import counted, listed, quoted, refuse
 
 Data = Record | pd.DataFrame
+
+
+def _refuse_raw_log(trials: pd.DataFrame) -> None:
+    """Refuse what reading would have put right, since here it would give wrong numbers."""
+    rt_s, names = trials["rt_s"].dropna(), trials["participant"].drop_duplicates()
+    read_it = "pass vb.read(table), which takes tables as they were logged"
+    if n_zeros := int(rt_s.eq(0).sum()):
+        what = f"the response time is 0 in {counted(n_zeros, 'trial')}, which marks a time-out"
+        raise refuse(what, f"Set those times to NaN, or {read_it}")
+    if len(rt_s) and (median_s := rt_s.median()) > schema.PLAUSIBLE_MEDIAN_RT_S[1]:
+        what = f"the median of rt_s is {median_s:g}, which looks like milliseconds"
+        raise refuse(what, "Divide the column by 1000, so that it is in seconds")
+    if len(twins := names[names.str.strip().duplicated(keep=False)]):
+        what = f"the names of {listed(twins, 'participant')} differ only in spaces"
+        raise refuse(what, f"Remove the spaces around the names, or {read_it}")
 
 
 def as_record(data: Data) -> Record:
@@ -32,6 +47,7 @@ def as_record(data: Data) -> Record:
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
     placeholders = {name: False for name in ("trial", "has_trace") if name not in table}
     trials = schema.conform(table.assign(**placeholders), "trials")
+    _refuse_raw_log(trials)
     absent = [name for name in schema.names("trials") if name not in table]
     if "trial" in absent:
         trials["trial"] = schema.as_text(trials.groupby("participant").cumcount() + 1)

@@ -17,6 +17,7 @@ from vrbehavior.errors import InputError, Problem, quoted, refuse
 KEY = ["participant", "setup", "session", "trial"]
 AGENT_KEY = ["model", "repeat"]
 KEY_DEFAULTS = {"setup": "default", "session": "1"}
+PLAUSIBLE_MEDIAN_RT_S = (0.02, 100.0)  # outside this, the times are in another unit
 # What pandas 3 calls "str". To pandas 2 that name means objects, with NaN turned into "nan".
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 DTYPES: dict[str, Any] = {

@@ -24,7 +24,7 @@ def fit_participants(
     A participant with a pace of 1.2 waits a fifth longer than the agent does. One with a readiness
     of 1 turns the object for an angle that is e (2.7) times smaller. Both estimates allow for the
     trials that the participant saw. To test groups, hand the table to ``vb.stats``, as in
-    ``vb.stats.anova(vb.Study(table), dv="pace", within=[], between="group")``.
+    ``vb.stats.anova(table, "pace", within=None, between="group")``.
 
     Parameters
     ----------
@@ -58,7 +58,7 @@ def fit_participants(
     table = participant_table(model, behavior, by)
     if table is None:
         what = f"the agent {quoted(name_of(model))} has no parameters for each participant"
-        remedy = "Use 'aligner' or 'neural-aligner', or add an estimate_participants method to it"
+        remedy = "Use an aligner with its default policy, or add an estimate_participants method"
         raise refuse(what, remedy)
     return Result(table)
 

@@ -11,10 +11,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from vrbehavior.data.schema import PLAUSIBLE_MEDIAN_RT_S
 from vrbehavior.quality.measuring import actions, answers, plan, traces
 from vrbehavior.quality.sessions import Measured, Sessions
-
-PLAUSIBLE_MEDIAN_RT_S = (0.02, 100.0)
 
 
 @dataclass(frozen=True)

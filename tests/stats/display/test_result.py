@@ -166,7 +166,7 @@ def test_a_column_that_a_user_adds_is_shown(anova):
 
 
 def test_rounding_shows_and_makes_no_p_smaller_than_it_was(anova):
-    assert cells_of(anova.assign(p=0.004).round(2))[0]["p"] == "0"
+    assert cells_of(anova.assign(p=0.004).round(2))[0]["p"] == "0.00"
     assert cells_of(anova.round(4))[0]["estimate"] == f"{anova['estimate'][0]:.4f}"
 
 
@@ -197,3 +197,13 @@ def test_users_text_stays_text(anova):
     result = anova.assign(effect=[f"{HOSTILE}\x1b[2J", *anova["effect"][1:]], note=HOSTILE)
     assert result._repr_html_().count(html.escape(HOSTILE)) == 2
     assert f"{HOSTILE}\\x1b[2J" in repr(result)
+
+
+def test_stacked_results_show_their_estimates_and_what_tells_them_apart(example):
+    anova, slope = vb.stats.anova(example), vb.stats.rotation_slope(example)
+    mirror = vb.stats.rotation_slope(example, subset="mirror")
+    rows = cells_of(pd.concat([anova, slope, mirror], ignore_index=True))
+    assert float(rows[1]["estimate"]) == pytest.approx(slope["estimate"].item(), abs=0.01)
+    assert [row["trial_subset"] for row in rows] == ["correct_match", "correct_match", "mirror"]
+    with pytest.raises(vb.InputError, match="each result by itself"):
+        vb.stats.apa(pd.concat([anova, slope]))

@@ -18,7 +18,6 @@ from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
 from vrbehavior.io.layout.findings import BLOCK, FAULT, FILE, ROW, SIGNED, START, Part, counted_rows
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import flags, matches, plain
-from vrbehavior.quality.checks import PLAUSIBLE_MEDIAN_RT_S
 
 STIMULUS = ("disparity", "target", "movable", "orientations", "is_match")
 ANSWER = ("response_match", "correct")
@@ -115,7 +114,7 @@ def _response_times(fields: Fields) -> Floats:
     values, unit = fields.numbers("rt"), fields.unit("rt", "rt")
     rt_s = values / 1000 if unit == "ms" else values
     if (rt_s > 0).any():
-        median_s, (low_s, high_s) = np.median(rt_s[rt_s > 0]), PLAUSIBLE_MEDIAN_RT_S
+        median_s, (low_s, high_s) = np.median(rt_s[rt_s > 0]), schema.PLAUSIBLE_MEDIAN_RT_S
         stated = "rt" in fields.layout.section("units")
         if median_s > high_s and unit != "ms" and not stated:
             why = f"the median response time is {median_s:g}, which looks like milliseconds"

@@ -15,7 +15,7 @@ from vrbehavior.errors import refuse
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Acts, column, person_of
 from vrbehavior.modeling.agents import aligner_fit, clock_fit, readiness
-from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock
+from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock, unknown_times
 from vrbehavior.modeling.agents.overlap import N_STEPS, cube_fit
 from vrbehavior.modeling.agents.policy import ALSO_FITTED, DefaultPolicy, Percepts, Policy
 from vrbehavior.modeling.parameters import bounds_of, bounds_of_parts, values_of
@@ -99,7 +99,7 @@ class AlignerAgent(DefaultPolicy):
     clock: AnyClock | None = field(default_factory=AlignerClock)
     stick: bool | None = None
 
-    name: ClassVar[str] = "aligner"
+    _name: ClassVar[str] = "aligner"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -116,6 +116,18 @@ class AlignerAgent(DefaultPolicy):
         return CachedPerception(cube_fit, told_the_answer=False)
 
     @property
+    def name(self) -> str:
+        """The agent's name in tables, which includes the name of each part that you replaced."""
+        perceive = getattr(self.perception, "perceive", None)
+        parts = [getattr(part, "func", part) for part in (perceive, self.policy, self.clock)]
+        own = [
+            getattr(part, "__name__", type(part).__name__)
+            for part in parts
+            if part is not None and not getattr(part, "__module__", "").startswith("vrbehavior.")
+        ]
+        return f"{self._name} with {' and '.join(own)}" if own else self._name
+
+    @property
     def told_the_answer(self) -> bool | None:
         """Whether its perception is told the answer, or None if that does not say."""
         return getattr(self.perception, "told_the_answer", None)
@@ -130,7 +142,10 @@ class AlignerAgent(DefaultPolicy):
         """The parameters of its policy and of its clock."""
         names = [*self.bounds, *ALSO_FITTED] if self.policy is None else []
         values = values_of(self, [*names, *bounds_of_parts(self, "policy", "clock")])
-        return values | (asdict(self.clock) if isinstance(self.clock, Clock) else {})
+        if not isinstance(self.clock, Clock):
+            return values
+        of_clock = asdict(self.clock) if self.policy is None else clock_fit.PHASE_PARAMETERS
+        return values | values_of(self.clock, of_clock)
 
     def perceive(self, stimuli: pd.DataFrame) -> Percepts:
         """Apply the perception to some trials.
@@ -203,7 +218,8 @@ class AlignerAgent(DefaultPolicy):
         if self.policy is None:
             agent = self._fit_with_stick(behavior, seed)._fit_without_stick(behavior)
         elif self.clock is None or isinstance(self.clock, Clock):
-            agent = replace(self, clock=clock_fit.fit_phases(behavior, "all") or self.clock)
+            clock = clock_fit.fit_phases(self.clock, behavior, "all")
+            agent = replace(self, clock=clock or self.clock)
         of_own_parts = bounds_of_parts(agent, "policy", "clock")
         return fitting.fit_named(agent, of_own_parts, behavior, "all", seed)
 
@@ -217,7 +233,7 @@ class AlignerAgent(DefaultPolicy):
         task, people = fitting.task_and_people(behavior, "all")
         percepts, acted = self._as_people_saw(task.stimuli), people.measure("acted")
         # How people differ only widens the threshold, so first all its spread is fitted as one.
-        alike = replace(self, readiness=0, readiness_spread=0, stick=True, clock=None)
+        alike = replace(self, readiness=0, readiness_spread=0, stick=True, clock=unknown_times)
         counts = aligner_fit.every_trial_counts(task, percepts.misfit[percepts.pair])
         bounds = bounds_of(alike)
         alike = fitting.fit_counts(alike, bounds, task, people, counts, seed, from_middle=True)
@@ -319,8 +335,9 @@ class NeuralAlignerAgent(AlignerAgent):
     readiness_spread: float = 0.75
     weights: PathLike | None = None
 
-    name: ClassVar[str] = "neural-aligner"
-    told_the_answer = AlignerAgent.told_the_answer  # a subclass has to declare this itself
+    _name: ClassVar[str] = "neural-aligner"
+    name = AlignerAgent.name  # a subclass has to declare these two itself
+    told_the_answer = AlignerAgent.told_the_answer
 
     def _default_perception(self) -> CachedPerception:
         require_torch()

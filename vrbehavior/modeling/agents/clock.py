@@ -17,6 +17,14 @@ AnyClock = Callable[[pd.DataFrame, pd.DataFrame, pd.DataFrame, np.random.Generat
 Terms = dict[str, Floats]  # the terms of a mean time, by the parameter that multiplies each
 
 
+def unknown_times(
+    stimuli: pd.DataFrame, responses: pd.DataFrame, actions: pd.DataFrame, rng: np.random.Generator
+) -> Acts:
+    """Stand in for the clock while actions are fitted, so that a subclass still finds ``rt_s``."""
+    responses["rt_s"] = np.nan
+    return responses, actions
+
+
 class Effort(NamedTuple):
     """What sets each trial's times."""
 

@@ -1,6 +1,6 @@
 """Fit a ``Clock`` to people's times: by its phases alone, or with doubt and each person's pace."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -69,7 +69,7 @@ def _movements(people: TrialArrays) -> tuple[Floats, Floats]:
     return actions["offset_s"] - actions["onset_s"], np.abs(actions["amplitude_deg"])
 
 
-def fit_phases(behavior: Behavior, subset: str) -> Clock | None:
+def fit_phases(clock: Clock | None, behavior: Behavior, subset: str) -> Clock | None:
     """Return a clock without doubt or pace, fitted phase by phase. None if there are no phases."""
     task, people = fitting.task_and_people(behavior, subset)
     counted = task.scored(people.measure("correct"))
@@ -90,7 +90,8 @@ def fit_phases(behavior: Behavior, subset: str) -> Clock | None:
     if not still.any():  # people who always act show only how long they plan and decide
         base_s = values["planning_s"] + values["decision_s"]
     values |= {"unaided_s": base_s, "unaided_s_per_deg": slope, "unaided_spread": spread}
-    return Clock(**values, no_stick_s_per_deg=slope)
+    # Every setting is replaced, but a user's subclass of the clock stays one.
+    return replace(clock or Clock(), **asdict(Clock(**values, no_stick_s_per_deg=slope)))
 
 
 def waits_of(people: TrialArrays, effort: Effort) -> dict[str, Waits]:

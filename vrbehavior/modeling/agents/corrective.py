@@ -11,7 +11,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Acts, acts_of, true_turn_and_answer
-from vrbehavior.modeling.agents.clock import AnyClock, Clock
+from vrbehavior.modeling.agents.clock import AnyClock, Clock, unknown_times
 from vrbehavior.modeling.agents.clock_fit import PHASE_PARAMETERS, fit_phases
 from vrbehavior.modeling.agents.motor import MotorControl
 from vrbehavior.modeling.parameters import Bounds, bounds_of_parts, check_parameters, values_of
@@ -123,8 +123,9 @@ class CorrectiveAgent(MotorControl):
         CorrectiveAgent
             The fitted copy.
         """
-        agent = fitting.fit_bounds(replace(self, clock=None), behavior, subset=subset, seed=seed)
+        untimed = replace(self, clock=unknown_times)
+        agent = fitting.fit_bounds(untimed, behavior, subset=subset, seed=seed)
         if self.clock is None or isinstance(self.clock, Clock):
-            return replace(agent, clock=fit_phases(behavior, subset))
+            return replace(agent, clock=fit_phases(self.clock, behavior, subset))
         agent = replace(agent, clock=self.clock)
         return fitting.fit_named(agent, bounds_of_parts(self, "clock"), behavior, subset, seed)

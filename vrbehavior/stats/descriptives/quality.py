@@ -27,9 +27,11 @@ def _before_exclusions(contents: Contents, columns: Sequence[str]) -> pd.DataFra
         return trials
     gone = listed[by_rule & listed[EXCLUDED_PREFIX + "has_trace"].notna()].drop(columns="reason")
     gone = gone.rename(columns=lambda name: name.removeprefix(EXCLUDED_PREFIX))
-    # A filter chooses what to look at: what it took away whole does not come back.
+    # A later filter chooses what to look at: what it took away whole does not come back. An earlier
+    # one, such as that of practice trials, only chose the trials that the rule then judged.
     for key in (["setup"], SESSION[:2], SESSION):
-        filtered = schema.positions_in(listed.loc[~by_rule, key].drop_duplicates(), gone, key) >= 0
+        is_later = ~by_rule & by_rule.groupby([listed[name] for name in key], dropna=False).cummax()
+        filtered = schema.positions_in(listed.loc[is_later, key].drop_duplicates(), gone, key) >= 0
         remains = schema.positions_in(trials[key].drop_duplicates(), gone, key) >= 0
         gone = gone[~filtered | remains]
     needed = trials.columns.intersection([*schema.names("trials"), "n_lost_frames", *columns])

@@ -25,9 +25,10 @@ _SIMULATED = " (simulated)"
 
 def summary_table(result: pd.DataFrame, added: list[str]) -> Table | None:
     """Return the summary, with the columns that a user ``added``, or None if there can be none."""
-    has_several_kinds = "result_of" in result and result["result_of"].nunique() > 1
-    if result.select_dtypes("number").empty or (has_several_kinds and added):
+    if result.select_dtypes("number").empty:
         return None
+    if "result_of" in result and result["result_of"].nunique() > 1:
+        added = []  # results were stacked, and the further columns are those of the later ones
     own, rows = result.drop(columns=added), _head_and_tail(result)
     estimates = ("estimate", "ratio") if "ci_low" in own else ("estimate", "power")
     estimate = next((name for name in estimates if name in own), "")
@@ -80,6 +81,8 @@ def _labels(own: pd.DataFrame, estimate: str) -> list[str]:
     labels = [*own.loc[:, :estimate].columns[:-1], *(name for name in _LATE_LABELS if name in own)]
     if "count" in own and "n_actions" in own:  # a distribution has a row for each number
         labels.append("n_actions")
+    if "trial_subset" in own and own["trial_subset"].nunique() > 1:
+        labels.append("trial_subset")
     return list(dict.fromkeys(labels))
 
 
@@ -116,9 +119,11 @@ def _format_of(rows: pd.DataFrame, name: str, *, is_label: bool) -> Format:
         return TEXT
     if is_label:
         return level_name
-    if form := _rounded_form(rows[[name]]):  # a p that was rounded to 0.00 is not "< .001"
-        return form
-    if name in ("p", "p_adjusted", "p_equivalence", "p_uncorrected"):
+    is_p = name in ("p", "p_adjusted", "p_equivalence", "p_uncorrected")
+    if form := _rounded_form(rows[[name]]):
+        # A p that was rounded to 0.00 is not "< .001", and keeps the decimals of its estimate.
+        return (is_p and _rounded_form(rows.filter([name, "estimate"]))) or form
+    if is_p:
         return p_value
     largest = rows[name].abs().max()
     return "{:z.2f}" if 1 <= largest < 1e5 else "{:z.3f}" if 0.01 <= largest < 1 else "{:.2e}"

@@ -126,6 +126,9 @@ def apa(result: pd.DataFrame) -> list[str]:
         what = "this is not a table of results: it has no column 'result_of' that names an analysis"
         raise refuse(what, _WHOLE_TABLE)
     split_by = {name: _split_by(result, KINDS[name].first_label) for name in kinds.unique()}
+    if len({KINDS[name].first_label for name in split_by}) > 1:
+        what = "this table stacks results whose columns differ, so its sentences could mislead"
+        raise refuse(what, "Call apa on each result by itself")
     try:
         rows: list[Row] = result.rename(columns=str).to_dict("records")  # type: ignore[assignment]
         texts = [_opening(row, split_by[row["result_of"]]) + _statement(row) for row in rows]
