@@ -37,7 +37,11 @@ def example_log() -> Path:
 
 
 def _from_folder(folder: Path, name: str) -> Path:
-    path, remedy = folder / name, f"Copy it from {_BASE_URL}{name}, or unset VRBEHAVIOR_DATA"
+    path = folder / name
+    remedy = (
+        f"Copy it from {_BASE_URL}{name}, or unset the environment variable VRBEHAVIOR_DATA, so "
+        "that vrbehavior downloads it"
+    )
     if not path.is_file():
         what = "there is no such file in the folder that the variable VRBEHAVIOR_DATA names"
         raise refuse(what, remedy, file=path)

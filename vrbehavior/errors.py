@@ -2,7 +2,7 @@
 
 import numbers
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -99,7 +99,10 @@ class InputError(ValueError):
         causes = one_per_cause(self.problems)
         lines = [str(problem) for problem in causes[:MAX_PROBLEMS_SHOWN]]
         if len(causes) > MAX_PROBLEMS_SHOWN:
-            lines.append(f"And {len(causes) - MAX_PROBLEMS_SHOWN:,} more problems.")
+            lines.append(
+                f"And {len(causes) - MAX_PROBLEMS_SHOWN:,} more problems. Correct these, and run "
+                "again to see the rest."
+            )
         return "\n".join(lines)
 
 
@@ -138,10 +141,17 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(names: Iterable[object], noun: str, show: Callable[[object], str] = quoted) -> str:
+def listed(names: Iterable[object], noun: str) -> str:
     """Return a count with the first few names, such as "2 participants ('P1', 'P2')"."""
-    every = list(map(show, names))
+    every = list(map(quoted, names))
     return f"{counted(len(every), noun)} ({first_few(every)})"
+
+
+def numbered(labels: Sequence[object], noun: str) -> str:
+    """Name things that go by number, such as "row 3" or "2 rows (rows 5, 9)"."""
+    if len(labels) == 1:
+        return f"{noun} {labels[0]}"
+    return f"{counted(len(labels), noun)} ({noun}s {first_few(labels)})"
 
 
 def first_few(items: Sequence[object], separator: str = ", ") -> str:

@@ -49,7 +49,7 @@ def test_every_option_reaches_the_detector(cli, example):
 
 
 BAD_CELLS = {
-    "a broken list": ("thumbstick_angle", "[0.0, 25.0, 5", "not a whole list"),
+    "a broken list": ("thumbstick_angle", "[0.0, 25.0, 5", "not a complete list"),
     "a list cut by Excel": ("thumbstick_angle", "[0" + ", 1.5" * 6553, "Excel's limit"),
     "unequal lists": (
         "thumbstick_angle",
@@ -123,7 +123,7 @@ def test_a_missing_column_is_named(cli, column):
         ("picture.csv", "not a text table"),
         ("log.csv log.csv", "logged twice"),
         ("log.csv --rate 0", "The resampling rate"),
-        ("log.csv --threshold -5", "The threshold"),
+        ("log.csv --threshold -5", "The speed threshold"),
         ("log.csv -o log.csv", "also an input"),
         ("log.csv -o a.csv --actions a.csv", "two outputs"),
         ("log.csv -o a.csv --actions absent/b.csv", "folder does not exist"),

@@ -214,5 +214,5 @@ def test_saved_actions_without_samples_never_become_no_actions(cli, tmp_path):
     study.save(tmp_path / "saved")
     done = cli("count-actions", tmp_path / "saved")
     assert f"Actions: {len(study.actions)} (as saved)" in done.out
-    with pytest.warns(vb.DataWarning, match="no recorded movement"):
+    with pytest.warns(vb.DataWarning, match="actions but not the movement"):
         assert vb.analyze(vb.read(tmp_path / "saved")).trials["n_actions"].isna().all()

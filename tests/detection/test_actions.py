@@ -196,8 +196,8 @@ def test_peaks_equal_scipys(signals, distance, data):
     ("options", "message"),
     [
         ({"method": "fast"}, "hysteresis, crossing, published"),
-        ({"threshold_deg_s": 0}, "The threshold"),
-        ({"threshold_deg_s": float("nan")}, "The threshold"),
+        ({"threshold_deg_s": 0}, "The speed threshold"),
+        ({"threshold_deg_s": float("nan")}, "The speed threshold"),
         ({"threshold_deg_s": 20}, "edge threshold .* is above"),
         ({"rate_hz": 0}, "The resampling rate"),
         ({"rate_hz": 10_001}, "The resampling rate"),

@@ -36,7 +36,7 @@ def test_large_steps_can_be_kept():
 @pytest.mark.parametrize(
     ("time_s", "angle_deg", "message"),
     [
-        ([0, 1], [0], "numbers of times .2. and of angles .1. differ"),
+        ([0, 1], [0], "the first has 2 values and the second has 1"),
         ([0, 2, 1], [0, 0, 0], "backwards at sample 3"),
         ([0, 1], [0, np.nan], "not a finite number at sample 2"),
         ([0, 4000], [0, 0], "1 hour"),

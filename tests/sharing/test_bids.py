@@ -165,7 +165,7 @@ def test_a_folder_that_holds_anything_else_is_left_alone(cli, shared, name):
 
 def test_a_data_set_among_its_logs_is_not_counted_twice(cli, shared):
     assert cli("share", "logs", "-o", "logs/public", "--anonymise").code == 0
-    with pytest.warns(vb.DataWarning, match="this shared data set was passed over"):
+    with pytest.warns(vb.DataWarning, match="this data set, .* was passed over"):
         assert len(vb.read("logs").trials) == 6
     Path("logs/log.csv").unlink()
     assert len(vb.read("logs").trials) == 6

@@ -128,7 +128,7 @@ def whole_folder(path: Path, replaceable: Iterable[str] = ()) -> Iterator[Path]:
         others = sorted(name for name in held - set(replaceable) if not is_clutter(name))
         if others or (target.exists() and not target.is_dir()):
             what = "this exists and is not an empty folder"
-            what += f": it holds {first_few(others)}" if others else ""
+            what += f" (it holds {first_few(others)})" if others else ""
             raise refuse(what, "Name a new folder, so that nothing is overwritten", file=path)
         if target == Path.cwd():
             what = "this is the current folder, and the output needs a folder of its own"

@@ -17,17 +17,18 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             what = "this file is over 1 MB, which is too large for a file of settings"
-            raise refuse(what, "Check that you gave the .toml file, and not a log", file=path)
+            raise refuse(what, "Give the .toml file of settings here, and not a log", file=path)
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         what = f"this file cannot be opened ({error.strerror})"
-        raise refuse(
-            what, "Check its name and folder, and that you may read it", file=path
-        ) from error
+        remedy = "Correct its name or folder, or get permission to read it"
+        raise refuse(what, remedy, file=path) from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        what = f"this is not valid TOML ({error})"
+        what = f"this is not valid TOML, the format of settings files ({error})"
         raise refuse(
-            what, "Correct the file in a text editor, and save it as UTF-8", file=path
+            what,
+            'In a text editor, write each setting as name = "value", and save the file as UTF-8',
+            file=path,
         ) from error
 
 

@@ -42,7 +42,11 @@ def as_record(data: Data) -> Record:
     table = data.reset_index([n for n in data.index.names if n is not None and n not in data])
     if "participant" not in table:
         what = "the DataFrame has no column 'participant', which says whose trial each row is"
-        raise refuse(what, "Rename yours, or pass vb.read(table), which knows other common names")
+        raise refuse(
+            what,
+            "Rename your column of participants to 'participant', or pass vb.read(table), which "
+            "knows other common names",
+        )
     # A categorical of numbers, or of True and False, would otherwise be taken for text.
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
     placeholders = {name: False for name in ("trial", "has_trace") if name not in table}

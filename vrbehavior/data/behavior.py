@@ -36,16 +36,16 @@ def _behavior_contents(
     contents = Contents(trials, Traces.empty(len(trials)), actions)
     key = contents.key
     for name in set(key) - set(trials):
-        raise refuse(
-            "this required column is missing", "Add it", file="the trials table", column=name
-        )
+        what = "this required column is missing"
+        raise refuse(what, "Add a column of this name", file="the trials table", column=name)
     check_unique(trials, key)
     counts = np.bincount(trial_positions(trials, actions, key, "actions"), minlength=len(trials))
     wrong = trials["n_actions"].fillna(-1) != np.where(trials["has_trace"], counts, -1)
     if wrong.any():
         raise refuse(
-            "this number of actions disagrees with the actions table",
-            "Count the actions if movement was recorded (has_trace), or else leave it empty",
+            "this number of actions disagrees with the trial's number of rows in the actions table",
+            "Write that number of rows here, or leave the cell empty if the trial's has_trace is "
+            "False",
             file="the trials table",
             row=int(wrong.argmax()) + 2,
             column="n_actions",
@@ -197,9 +197,8 @@ class Behavior(Record):
         if per == "action":
             return self.actions.assign(**found.of_actions)
         if per != "time":
-            raise refuse(
-                f"there is no table of kinematics per {quoted(per)}", "Choose trial, action or time"
-            )
+            what = f"there is no table of kinematics per {quoted(per)}"
+            raise refuse(what, "Set per to 'trial', 'action' or 'time'")
         progress = np.tile(np.linspace(0, 1, N_TIME_POINTS), len(every_trial))
         columns = {"progress": progress, "disparity_deg": found.disparity_over_time_deg.ravel()}
         return contents.keyed(every_trial.repeat(N_TIME_POINTS), columns)

@@ -88,10 +88,13 @@ def trial_positions(trials: pd.DataFrame, rows: pd.DataFrame, key: list[str], ta
     orphans = ~np.append(trials["has_trace"], False)[position]
     if orphans.any():
         what = (
-            "no trial with recorded movement matches this row's "
+            "the trials table has no trial with recorded movement for this row's "
             f"{schema.describe_key(rows[orphans].iloc[0])}"
         )
-        remedy = "Add that trial to the trials table with has_trace True, or remove its rows here"
+        remedy = (
+            "Add that trial to the trials table with True in the column has_trace, or remove its "
+            "rows from this table"
+        )
         raise refuse(what, remedy, file=schema.place_of(table), row=int(orphans.argmax()) + 2)
     return position
 

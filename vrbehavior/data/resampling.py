@@ -36,18 +36,28 @@ class Resampling:
 
     def __post_init__(self) -> None:
         rate_hz, cut_hz = self.rate_hz, self.low_pass_hz
-        check_range("the resampling rate", rate_hz, 1, MAX_RATE_HZ, "Hz")
-        check_range("the smoothing window", self.smooth_s, 0, MAX_SMOOTH_S, "s")
+        check_range("the resampling rate (--rate, or rate_hz)", rate_hz, 1, MAX_RATE_HZ, "Hz")
+        option = "the smoothing window (--smooth, or smooth_s)"
+        check_range(option, self.smooth_s, 0, MAX_SMOOTH_S, "s")
         if self.smooth_s and round(self.smooth_s * rate_hz, 9) <= 1:
-            what = f"smoothing over {self.smooth_s:g} s would change nothing at {rate_hz:g} Hz"
+            what = (
+                f"smoothing over {self.smooth_s:g} s would change nothing, since the samples are "
+                f"{1 / rate_hz:g} s apart"
+            )
             raise refuse(
-                what, f"Smooth over more than {1 / rate_hz:g} s, or give 0 for no smoothing"
+                what,
+                f"Set --smooth (in Python, smooth_s) above {1 / rate_hz:g} s, or to 0 for no "
+                "smoothing",
             )
         if cut_hz != 0:
-            check_range("the low-pass cut-off", cut_hz, MIN_LOW_PASS_HZ, MAX_RATE_HZ, "Hz")
+            option = "the low-pass cut-off (--low-pass, or low_pass_hz)"
+            check_range(option, cut_hz, MIN_LOW_PASS_HZ, MAX_RATE_HZ, "Hz")
         if cut_hz > rate_hz / 4:
             what = f"a low-pass filter at {cut_hz:g} Hz needs a rate of at least {4 * cut_hz:g} Hz"
-            raise refuse(what, "Raise the resampling rate, or lower the filter's cut-off")
+            raise refuse(
+                what,
+                "Raise the resampling rate (--rate), or lower the filter's cut-off (--low-pass)",
+            )
 
     @cached_property
     def weights(self) -> Floats:

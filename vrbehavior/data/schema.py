@@ -26,7 +26,7 @@ DTYPES: dict[str, Any] = {
     "integer": "Int64",
     "boolean": "boolean",
 }
-_CHECK_UNIT = "That is not possible in this column, so check the value and its unit"
+_CHECK_UNIT = "That is not possible in this column, so correct the value or convert its unit"
 _IN_WORDS = {
     "string": "text",
     "number": "numbers",
@@ -119,13 +119,23 @@ def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)
     frame = frame.rename(columns=str).reset_index(drop=True)
     if frame.columns.has_duplicates:
         twice = frame.columns[frame.columns.duplicated()][0]
-        raise refuse("two columns have this name", "Rename one", file=place, column=twice)
+        raise refuse(
+            "two columns have this name",
+            "Rename or remove one of the two",
+            file=place,
+            column=twice,
+        )
     columns = {}
     for field in fields(table, when):
         if field.name in frame:
             column = frame[field.name]
         elif field.required and field.name not in KEY_DEFAULTS and len(frame):
-            raise refuse("this required column is missing", "Add it", file=place, column=field.name)
+            raise refuse(
+                "this required column is missing",
+                "Add a column of this name",
+                file=place,
+                column=field.name,
+            )
         else:
             column = pd.Series(KEY_DEFAULTS.get(field.name), frame.index, DTYPES[field.type])
         columns[field.name] = _typed(column, field.type, table)

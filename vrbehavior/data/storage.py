@@ -76,7 +76,7 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
         manifest = json.loads(path.read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
             what = "a later release of vrbehavior wrote this folder, in a newer format"
-            raise refuse(what, "Upgrade vrbehavior", file=path)
+            raise refuse(what, "Upgrade vrbehavior to open it", file=path)
         listed = manifest["tables"]
         tables = {
             name: read_csv(folder / f"{name}.csv", listed[name]["columns"])
@@ -95,12 +95,13 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     except InputError:
         raise
     except (FileNotFoundError, NotADirectoryError) as error:
-        what = f"this is not a saved folder: it has no {MANIFEST}"
+        what = f"this is not a folder of saved results: it has no {MANIFEST}"
         remedy = "Restore that file, or give a folder that .save() wrote. For logs, use vb.read"
         raise refuse(what, remedy, file=folder) from error
     except OSError as error:
         what = f"the file cannot be read ({error.strerror})"
-        raise refuse(what, "Check its name, and that you may read it", file=path) from error
+        raise refuse(what, "Correct its name, or get permission to read it", file=path) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise refuse(f"this file is damaged ({error!r})", _REMEDY, file=path) from error
+        what = f"this file is damaged, as after an edit or an incomplete copy ({error!r})"
+        raise refuse(what, _REMEDY, file=path) from error
     return tables, facts

@@ -217,7 +217,8 @@ class Traces:
         huge = is_finite & (np.abs(self.angle_deg) > MAX_ANGLE_DEG)
         yield "angle", huge, "a sample is too large to be an angle", remedy
         backwards = self.steps(self.time_s) < 0
-        yield "time", backwards, "time runs backwards", "Put the trial's samples in order of time"
+        remedy = "Correct this sample's time or, if it is right, sort the trial's samples by time"
+        yield "time", backwards, "time runs backwards", remedy
 
 
 def quaternion_faults(parts: Floats) -> Iterator[tuple[Flags, str, str]]:
@@ -227,7 +228,7 @@ def quaternion_faults(parts: Floats) -> Iterator[tuple[Flags, str, str]]:
     incomplete[incomplete] = ~np.isnan(parts[:, incomplete]).all(axis=0)
     yield incomplete, "a component of the quaternion is missing", "Give all of x, y, z and w"
     what = "the quaternion's length is not 1, so it does not describe an orientation"
-    remedy = "Check that the four columns are x, y, z and w of the same orientation"
+    remedy = "Give x, y, z and w of one orientation, whose squares add up to 1, in the four columns"
     yield np.abs(length - 1) > _UNIT_LENGTH_TOLERANCE, what, remedy
 
 

@@ -28,7 +28,10 @@ def withdrawn_names(contents: Contents, given: Iterable[object]) -> list[str]:
                 what = f"there is no participant {quoted(name)} to withdraw"
                 for near in difflib.get_close_matches(name, known, 1):
                     what += f" (did you mean {quoted(near)}?)"
-                remedy = "Spell the name as the logs do, or leave it out if their logs are gone"
+                remedy = (
+                    "Spell the name as the logs do, or take it off the list of those who "
+                    "withdrew if their logs are already deleted"
+                )
                 raise refuse(what, remedy)
             names.append(known[name])
     return list(dict.fromkeys(names))

@@ -64,16 +64,20 @@ class Detector:
 
     def __post_init__(self) -> None:
         threshold, edge = self.threshold_deg_s, self.edge_threshold_deg_s
-        check_range("the threshold", threshold, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
-        check_range("the edge threshold", edge, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
-        check_range("the minimum gap between actions", self.min_gap_s, 0, MAX_TRIAL_S, "s")
-        check_range("the minimum amplitude", self.min_amplitude_deg, 0, 3600, "degrees")
+        option = "the speed threshold (--threshold, or threshold_deg_s)"
+        check_range(option, threshold, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
+        option = "the edge threshold (--edge-threshold, or edge_threshold_deg_s)"
+        check_range(option, edge, 0.001, MAX_THRESHOLD_DEG_S, "°/s")
+        option = "the minimum gap between actions (--min-gap, or min_gap_s)"
+        check_range(option, self.min_gap_s, 0, MAX_TRIAL_S, "s")
+        option = "the minimum amplitude (--min-amplitude, or min_amplitude_deg)"
+        check_range(option, self.min_amplitude_deg, 0, 3600, "degrees")
         filtered = self.resampling.reach > 0
         if edge > threshold:
             raise refuse(
                 f"the edge threshold ({edge:g}°/s), at which an action starts and ends, is above "
                 f"the threshold ({threshold:g}°/s) that its peak speed must exceed",
-                "Lower the edge threshold, or raise the threshold",
+                "Lower the edge threshold (--edge-threshold), or raise the threshold (--threshold)",
             )
         if self.method == "crossing" and edge != threshold:
             what = "the crossing method has one threshold, so it cannot take an edge threshold"

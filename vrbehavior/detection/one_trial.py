@@ -16,9 +16,9 @@ def _column(values: ArrayLike, name: str) -> Floats:
     try:
         array = np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
-        raise refuse(f"{name} is not a list of numbers", remedy) from error
+        raise refuse(f"the argument {name} is not a list of numbers", remedy) from error
     if array.ndim != 1:
-        raise refuse(f"{name} is not one column of numbers", remedy)
+        raise refuse(f"the argument {name} is not one column of numbers", remedy)
     return array
 
 
@@ -28,15 +28,24 @@ def one_trace(
     """Check a user's arrays, and return them as one trial with its response time."""
     time, angle = _column(time_s, "time_s"), _column(angle_deg, "angle_deg")
     if len(time) != len(angle):
-        what = f"the numbers of times ({len(time)}) and of angles ({len(angle)}) differ"
+        what = (
+            f"time_s and angle_deg differ in length: the first has {len(time)} values and the "
+            f"second has {len(angle)}"
+        )
         raise refuse(what, "Give one time for each angle")
     traces = Traces(time, angle, np.array([len(time)]))
     for _, wrong, what, remedy in traces.faults():
         if wrong.any():
             raise refuse(f"{what} at sample {wrong.argmax() + 1}", remedy)
     if (np.abs(time) > MAX_TRIAL_S).any():
-        what = "these times exceed the limit of 1 hour for a trial"
-        raise refuse(what, "Give times in seconds from stimulus onset")
+        what = (
+            f"the argument time_s reaches {np.abs(time).max():g} s, over the limit of 1 hour for "
+            "a trial"
+        )
+        raise refuse(
+            what,
+            "Give times in seconds from stimulus onset. If yours are milliseconds, divide by 1000",
+        )
     if len(time) >= 10 and np.median(np.diff(time)) >= 1:
         message = (
             "Samples are a second or more apart. If time_s is in milliseconds, divide by 1000."
@@ -44,7 +53,7 @@ def one_trace(
         warnings.warn(message, DataWarning, stacklevel=3)
     response_s = np.array([rt_s], dtype=float)
     if not np.isnan(response_s[0]):
-        check_range("the response time", response_s[0], 0, MAX_TRIAL_S, "s")
+        check_range("the response time (rt_s)", response_s[0], 0, MAX_TRIAL_S, "s")
     return traces.unwrapped() if unwrap else traces, response_s
 
 
@@ -116,5 +125,5 @@ def velocity(angle_deg: ArrayLike, *, rate_hz: float = RATE_HZ) -> Floats:
     >>> vb.velocity([0, 0, 3, 6])
     array([  0., 300., 300.])
     """
-    check_range("the resampling rate", rate_hz, 1, MAX_RATE_HZ, "Hz")
+    check_range("the resampling rate (rate_hz)", rate_hz, 1, MAX_RATE_HZ, "Hz")
     return np.diff(_column(angle_deg, "angle_deg")) * rate_hz

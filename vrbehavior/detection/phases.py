@@ -63,12 +63,18 @@ def split_phases(onset_s: ArrayLike, offset_s: ArrayLike, rt_s: float | None = N
         np.array(x, dtype=float).ravel() for x in (onset_s, offset_s, rt_s)
     )
     if len(onsets) != len(offsets) or len(response) != 1:
-        what = "the onsets, offsets and response time do not describe a single trial"
+        what = (
+            f"onset_s, offset_s and rt_s hold {len(onsets)}, {len(offsets)} and {len(response)} "
+            "values, which does not describe a single trial"
+        )
         raise refuse(what, "Give one offset for each onset, and one response time")
     if not (
         (onsets >= 0) & (onsets <= offsets) & np.isfinite(offsets) & ~(offsets > response)
     ).all():
-        what = "an action does not lie between stimulus onset and the response"
+        what = (
+            "an action does not lie between stimulus onset and the response, or its offset_s "
+            "comes before its onset_s"
+        )
         raise refuse(what, "Give all times in seconds, with 0 <= onset <= offset <= rt_s")
     phases = split_all(np.zeros(len(onsets), np.int64), onsets, offsets, response)
     return Phases(**{name: float(values[0]) for name, values in phases.items()})

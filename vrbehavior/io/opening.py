@@ -44,9 +44,14 @@ def _open_our_folder(folder: Path, opened: Opened, findings: Findings) -> None:
     trials = contents.trials.drop(columns=schema.names("trials", ("analysed",)), errors="ignore")
     if contents.has_actions_without_samples:
         trials["has_trace"] = False
-        what = "this folder's actions came with no recorded movement, so they cannot be "
-        what += "detected again and are now unknown"
-        remedy = "To keep them, give this folder alone to a command, or open it with vb.load"
+        what = (
+            "this folder holds actions but not the movement in which they were found, so they "
+            "cannot be detected again and are now unknown"
+        )
+        remedy = (
+            "To keep them, run the command on this folder and no other log, or open it in Python "
+            "with vb.load"
+        )
         findings.warn(what, remedy, str(folder))
     place: dict[str, Any] = {FILE: str(table), ROW: np.arange(len(trials)) + 2}
     trials = trials.reindex(columns=[*trials, *BOOKKEEPING]).assign(**place)

@@ -44,7 +44,8 @@ CHECKS = [
         ("below", 1 / 3),
         evidence="{value:.0%} correct",
         consequence="Right and wrong answers are probably the wrong way round",
-        remedy="Check whether the buttons were swapped, or the layout file's true and false values",
+        remedy="If the buttons were swapped, swap the answers in the log. If the layout file's "
+        "true and false values are the wrong way round, swap those",
     ),
     Check(
         "near_chance",
@@ -53,7 +54,7 @@ CHECKS = [
         ("at least", 0.05),
         evidence="{accuracy:.0%} correct in {trials}",
         consequence="With this number of trials, guessing could have given these answers",
-        remedy="Check that the task was understood, and consider excluding these data",
+        remedy="Ask whether the participant understood the task, and exclude these data if not",
         warns=False,
         flag="is_near_chance",
         explained_by="below_chance",
@@ -86,7 +87,8 @@ CHECKS = [
         ("above", 0.1),
         evidence="{value:.0%} of the trials have no answer",
         consequence="Mean response times lack these trials, which may be the slowest",
-        remedy="Check that the buttons work, and that the deadline is long enough",
+        remedy="Test the buttons, lengthen the deadline if it is too short, and report the share "
+        "of time-outs",
         warns=False,
         explained_by="unscored",
     ),
@@ -128,7 +130,8 @@ CHECKS = [
         ("above", 0.05),
         evidence="{value:.0%} of the frames came late",
         consequence="The timing and the speed of actions are less precise",
-        remedy="Check that the application keeps up its frame rate",
+        remedy="Before the next session, lighten the scene so that the application keeps up its "
+        "frame rate",
         needs="traces",
         warns=False,
         flag="has_dropped_frames",
@@ -140,7 +143,8 @@ CHECKS = [
         ("above", 0.5),
         evidence="up to {value:.1f} s without a sample",
         consequence="An action during such a pause may be missed",
-        remedy="Check whether the application froze, and consider excluding those trials",
+        remedy="Consider excluding those trials, and find out before the next session whether the "
+        "application froze",
         needs="traces",
         warns=False,
     ),
@@ -162,8 +166,9 @@ CHECKS = [
         ("below", 15),  # a few turns in radians span no more
         evidence="at most {value:.2g}° in any trial",
         consequence="Few actions or none will be found",
-        remedy='Check which object was logged. For radians, write angle = "rad" under [units] in a '
-        "layout file. For a quaternion, name all four of its columns under [columns]",
+        remedy='Log the object that participants turn. For radians, write angle = "rad" under '
+        "[units] in a layout file. For a quaternion, name all four of its columns under "
+        "[columns]",
         needs="traces",
     ),
     Check(
@@ -173,7 +178,7 @@ CHECKS = [
         ("above", 0),
         evidence="{value:.0f}°/s",
         consequence="That distorts the onsets and amplitudes of actions, and the final angle",
-        remedy="Check the tracker, or the thumbstick's dead zone",
+        remedy="Recalibrate the tracker, or widen the thumbstick's dead zone in your application",
         needs="traces",
     ),
     Check(
@@ -183,7 +188,8 @@ CHECKS = [
         ("above", 0),
         evidence="tracking was lost or not logged in {trials}",
         consequence="The actions of those trials are unknown, but their answers and times count",
-        remedy="Check the tracking, and that no file of frames is missing",
+        remedy="Restore any missing file of frames. If none is missing, repair the tracking before "
+        "the next session",
         warns=False,
         flag="lacks_traces",
     ),
@@ -194,7 +200,8 @@ CHECKS = [
         ("above", 0.1),
         evidence="{value:.0%} of the frames",
         consequence="Those frames were filled in by interpolation, so speeds are less precise",
-        remedy="Check the lighting, and that the tracker can see the hands or controllers",
+        remedy="Before the next session, improve the lighting and the tracker's view of the hands "
+        "or controllers",
         needs="traces",
         warns=False,
     ),
@@ -205,7 +212,7 @@ CHECKS = [
         ("above", 0.1),
         evidence="{value:.0%} of the trials have one",
         consequence="Each jump counts as an action, even if lost tracking or a reset caused it",
-        remedy="Check the tracking, and consider excluding the trials whose n_jumps is above 0",
+        remedy="Consider excluding the trials with more than 0 in the column n_jumps",
         needs="traces",
         warns=False,
     ),
@@ -216,7 +223,8 @@ CHECKS = [
         ("above", 0),
         evidence="the object never moves in {trials}",
         consequence="Those trials count as having no action",
-        remedy="Find out whether the participant stopped turning the object or the tracking failed",
+        remedy="Find out whether the participant stopped turning the object or the tracking "
+        "failed. If it failed, exclude those trials",
         needs="traces",
         warns=False,
     ),
@@ -313,7 +321,8 @@ CHECKS = [
         ("above", 0),
         evidence="{trials}",
         consequence="The conditions may no longer be balanced",
-        remedy="Check that this is the plan that the session ran",
+        remedy="Give the plan that this session ran or, if this is that plan, exclude the extra "
+        "trials",
         needs="plan",
         explained_by="not_in_plan",
     ),
@@ -334,7 +343,8 @@ CHECKS = [
         ("above", 0),
         evidence="{trials}, in {columns}",
         consequence="The participant may have seen other stimuli than were planned",
-        remedy="Check that the application loaded this participant's list, and shows it unchanged",
+        remedy="Make the application load this participant's list and show it unchanged, and "
+        "exclude trials that showed the wrong stimuli",
         needs="plan",
     ),
 ]

@@ -11,7 +11,7 @@ import pandas as pd
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.record import Contents
-from vrbehavior.errors import listed
+from vrbehavior.errors import numbered
 
 if TYPE_CHECKING:
     from pandas.api.typing import SeriesGroupBy
@@ -64,7 +64,8 @@ class Sessions:
         if not chosen.any():
             return pd.DataFrame({"value": []})
         labels = self.trials["trial"][chosen].groupby(self.number)
-        return pd.DataFrame({"value": labels.size(), "trials": labels.agg(listed, "trial", str)})
+        named = labels.agg(lambda trials: numbered(list(trials), "trial"))
+        return pd.DataFrame({"value": labels.size(), "trials": named})
 
     @cached_property
     def answers(self) -> pd.DataFrame:

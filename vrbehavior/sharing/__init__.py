@@ -33,7 +33,7 @@ def _check_shareable(contents: Contents, folder: Path) -> None:
         what = "these data hold actions but no recorded movement, as a model's results do"
         raise refuse(what, "Only recorded movement can be shared. Save these with .save() instead")
     if any(Path(name).resolve().is_relative_to(folder.resolve()) for name in contents.sources):
-        what = "the data set would replace this path, which is an input or holds one"
+        what = "writing the data set here would overwrite your own input files"
         raise refuse(what, "Name a new folder for the data set", file=folder)
 
 
@@ -119,7 +119,7 @@ def share(
         contents = choosing.without_withdrawn(contents, gone, notes)
     if contents.trials.empty:
         what = "every trial was excluded or withdrawn, so no trial is left to share"
-        raise refuse(what, "Check the exclusion rules, and the list of those who withdrew")
+        raise refuse(what, "Loosen the exclusion rules, or correct the list of those who withdrew")
     if anonymise or gone:
         contents = choosing.with_public_reasons(contents, people)
     with ExitStack() as drafts:

@@ -37,7 +37,10 @@ class Key:
         except (OSError, ValueError, csv.Error):
             is_ours = False
         if not is_ours or len(set(self.codes.values())) < len(self.codes):
-            what = "the list of codes would replace this file, which is not as vrbehavior wrote it"
+            what = (
+                "the list of participants' anonymous codes would replace this file, which is not "
+                "as vrbehavior wrote it"
+            )
             raise refuse(what, "Move this file away, or name another output folder", file=earlier)
 
     def add(self, participants: Iterable[str]) -> None:

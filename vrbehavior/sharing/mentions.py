@@ -54,7 +54,10 @@ def check_own_text(contents: Contents, title: str, columns: list[str], safe: lis
     names = [_unaccented(name) for name in names if len(name) > 1 and not name.isdecimal()]
     pattern = pattern_of(names, within_words=True)
     if found := pattern.search(_unaccented(title)):
-        what = f"the title holds {quoted(found[0])}, from the name of a participant or of a log"
+        what = (
+            f"the title holds {quoted(found[0])}, from the name of a participant or of a log, "
+            "which could identify someone"
+        )
         raise refuse(what, "Give the anonymised data set another title")
     for name in set(columns) - set(schema.names("trials", ("always", "analysed"))):
         if pattern.search(_unaccented(name)) or _DATE_OR_PATH.search(name):
@@ -67,4 +70,8 @@ def check_own_text(contents: Contents, title: str, columns: list[str], safe: lis
                 f"the column {quoted(name)} cannot be published as it is, since {quoted(text)} "
                 "names a participant"
             )
-            raise refuse(what, "Take the name out of the data, or do not name this column as safe")
+            raise refuse(
+                what,
+                "Take the name out of the data, or take this column out of --safe (in Python, "
+                "safe=)",
+            )

@@ -34,7 +34,8 @@ def _opened(path: Path) -> Image.Image:
     with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as stored:
         if stored.width * stored.height > MAX_PIXELS or min(stored.size) < MIN_SIDE_PX:
             raise refuse(
-                f"the image has {stored.width} x {stored.height} pixels",
+                f"the image has {stored.width} x {stored.height} pixels, a size that cannot be "
+                "used",
                 f"Resize it so that each side has at least {MIN_SIDE_PX} pixels, "
                 f"and the whole image has at most {MAX_PIXELS:,}",
                 file=path,
@@ -50,7 +51,8 @@ def read_picture(path: Path, *, on_white: bool = False) -> Image.Image:
     try:
         image = _opened(path)
     except FileNotFoundError as error:
-        raise refuse("there is no such file", "Check its name and folder", file=path) from error
+        remedy = "Correct the file's name or its folder"
+        raise refuse("there is no such file", remedy, file=path) from error
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         if isinstance(error, InputError):
             raise

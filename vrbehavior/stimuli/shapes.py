@@ -72,7 +72,11 @@ def checked(shape: str) -> str:
     """Return a shape in lower case, or refuse it if no chain of ten cubes is spelled so."""
     spelling = str(shape).strip().lower()
     if len(spelling) != N_STEPS or set(spelling) - set(LETTERS):
-        raise refuse(f"the shape {quoted(shape)} is not nine steps between ten cubes", HOW_TO_SPELL)
+        raise refuse(
+            f"the shape {quoted(shape)} is not nine steps between ten cubes, written as nine "
+            "letters",
+            HOW_TO_SPELL,
+        )
     if not only_neighbours_touch(spelling):
         raise refuse(
             f"the shape {quoted(shape)} is impossible: its chain crosses or touches itself",

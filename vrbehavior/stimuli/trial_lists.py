@@ -29,7 +29,8 @@ _AZIMUTHS_PER_SIDE = 4
 def generator(seed: int) -> np.random.Generator:
     """Return the random generator for a user's seed."""
     if seed < 0:
-        raise refuse(f"the random seed is {seed}", "Give a seed that is a whole number, 0 or more")
+        what = f"the random seed is {seed}, which is negative"
+        raise refuse(what, "Give a seed that is a whole number, 0 or more")
     return np.random.default_rng(seed)
 
 
@@ -103,7 +104,8 @@ def balanced_trials(n_pairs: int, split: str = "test", *, seed: int = 0) -> pd.D
     if not 0 < n_pairs <= MAX_PAIRS or n_pairs % len(_CONDITIONS):
         raise refuse(
             f"{n_pairs} pairs cannot be balanced over 4 disparities and 2 answers (match, mirror)",
-            f"Ask for a multiple of {len(_CONDITIONS)} pairs, up to {MAX_PAIRS:,}",
+            f"Set the number of pairs (--pairs) to a multiple of {len(_CONDITIONS)}, up to "
+            f"{MAX_PAIRS:,}",
         )
     rng = generator(seed)
     names = np.resize(rng.permutation(shapes.objects(split)), n_pairs // len(_CONDITIONS))

@@ -96,9 +96,9 @@ def grabbing_log(
     >>> len(found) == len(simulated.true_actions)
     True
     """
-    check_range("the frame rate", frame_rate_hz, 30, 240, "Hz")
-    check_range("the tremor", tremor_deg, 0, 5, "degrees")
-    check_range("the share of trials that lose tracking", loss_share, 0, 1, "")
+    check_range("the frame rate (frame_rate_hz)", frame_rate_hz, 30, 240, "Hz")
+    check_range("the tremor (tremor_deg)", tremor_deg, 0, 5, "degrees")
+    check_range("the share of trials that lose tracking (loss_share)", loss_share, 0, 1, "")
     participants = participant_names(n_participants, n_trials, seed, _MAX_TRIALS)
     rng = np.random.default_rng(seed)
     trials: list[dict[str, Any]] = []

@@ -147,8 +147,8 @@ def quest_log(
     >>> len(found) == len(simulated.true_actions)
     True
     """
-    check_range("the frame rate", frame_rate_hz, 30, 1000, "Hz")
-    check_range("the jitter", jitter_s, 0, 0.2 / frame_rate_hz, "s")
+    check_range("the frame rate (frame_rate_hz)", frame_rate_hz, 30, 1000, "Hz")
+    check_range("the jitter (jitter_s)", jitter_s, 0, 0.2 / frame_rate_hz, "s")
     participants = participant_names(n_participants, n_trials, seed)
     rng = np.random.default_rng(seed)
     rows: list[dict[str, Any]] = []

@@ -48,8 +48,8 @@ def response_times(
     >>> vb.synthetic.response_times(n_participants=10, n_trials=40)
     Study(simulated, 400 trials, 10 participants, 0 excluded)
     """
-    check_range("the slope", slope_ms_per_deg, 0, 1000, "ms/°")
-    check_range("the slope's SD", slope_sd_ms_per_deg, 0, 1000, "ms/°")
+    check_range("the slope (slope_ms_per_deg)", slope_ms_per_deg, 0, 1000, "ms/°")
+    check_range("the slope's SD (slope_sd_ms_per_deg)", slope_sd_ms_per_deg, 0, 1000, "ms/°")
     participants = participant_names(n_participants, n_trials, seed)
     rng = np.random.default_rng(seed)
     size = (n_participants, n_trials)
@@ -108,10 +108,9 @@ def training_study(
     >>> simulated["visit"].unique().tolist()
     ['pre', 'post']
     """
-    check_range("the effect of training", effect_ms_per_deg, -10, 10, "ms/°")
-    check_range(
-        "the size of the smaller group", min(n_control, n_training), 1, 10_000, "participants"
-    )
+    check_range("the effect of training (effect_ms_per_deg)", effect_ms_per_deg, -10, 10, "ms/°")
+    option = "the size of the smaller group (n_control or n_training)"
+    check_range(option, min(n_control, n_training), 1, 10_000, "participants")
     names = participant_names(n_control + n_training, 2 * n_trials, seed)
     rng, size = np.random.default_rng(seed), (len(names), 2, n_trials)
     person, visit, trial = np.indices(size)

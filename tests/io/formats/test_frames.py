@@ -207,7 +207,7 @@ def test_start_time_counts_although_another_table_lacks_it():
 
 def test_files_are_never_joined_on_a_guess():
     frames, trials = split(two_trials())
-    with pytest.raises(vb.InputError, match="order of its rows"):
+    with pytest.raises(vb.InputError, match="rows cannot be matched"):
         vb.read([frames, trials.drop(columns="trial")])
     anna = write("anna.csv", two_trials().drop(columns="participant"))
     ben = write("ben.csv", trials.drop(columns="participant"))
@@ -231,7 +231,7 @@ def test_a_trial_with_a_damaged_frame_is_skipped_whole():
 
 def test_missing_rows_earn_a_warning():
     frames = pd.concat([two_trials(), two_trials(participant="B")], ignore_index=True)
-    with pytest.warns(vb.DataWarning, match=r"frames are missing .* 1 row \(302\)"):
+    with pytest.warns(vb.DataWarning, match=r"frames are missing .* in row 302\."):
         vb.read(frames.head(340))
 
 
@@ -287,6 +287,6 @@ def test_a_running_clock_may_step_back_between_trials():
 def test_a_running_clock_of_movement_alone_needs_start_time():
     frames = two_trials().query("0.49 < time < 0.71")
     frames = frames.assign(time=frames["time"] + 10 * frames["trial"])
-    with pytest.warns(vb.DataWarning, match="cover only 20% .* start_time is needed"):
+    with pytest.warns(vb.DataWarning, match="cover only 20% .* Add a column start_time"):
         vb.read(frames)
     vb.read(frames.assign(start_time=10 * frames["trial"]))

@@ -25,5 +25,5 @@ def test_pairs_csv_with_answers_reads_with_the_disparities_that_were_planned(tmp
     expected = pytest.approx(planned["disparity_deg"].tolist(), abs=0.01)
     for dropped in ([], ["disparity_deg"], ["target", "movable"]):
         assert vb.read(log.drop(columns=dropped)).trials["disparity_deg"].tolist() == expected
-    with pytest.warns(vb.DataWarning, match="the disparity is not the angle"):
+    with pytest.warns(vb.DataWarning, match="the logged disparity disagrees"):
         vb.read(log.assign(disparity_deg=log["disparity_deg"].where(log["is_match"], 33)))

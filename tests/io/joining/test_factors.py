@@ -61,7 +61,7 @@ def test_strangers_on_both_sides_are_named_and_no_trial_is_lost(log):
         ),
         (SHEET + ",training,22\n", r"row 4.*no participant"),
         (SHEET.replace("P0", "Q0"), "none of the logs' participants"),
-        (SHEET.replace("age", "rt_s"), "has a column of this name"),
+        (SHEET.replace("age", "rt_s"), "have a column of this name"),
         (
             SHEET.replace("participant", "name"),
             "exactly one column that names the participant",

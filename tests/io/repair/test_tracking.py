@@ -174,7 +174,7 @@ def test_a_stick_that_rests_off_centre_and_an_assumed_gain_are_said(tmp_path):
     gain, drift = analyzed(frames).warnings
     assert "gain was assumed" in gain
     assert "rests at -0.07" in drift
-    offered = drift.partition("write ")[2].partition(" or")[0]
+    offered = drift.partition("write ")[2].partition(" to ignore")[0]
     behavior = analyzed(frames, layout=write(tmp_path / "lab.toml", f"[trace]\n{offered}"))
     np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]])
     assert "drift" not in kinds(behavior)

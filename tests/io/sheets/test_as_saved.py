@@ -201,7 +201,7 @@ def test_keep_counts_what_it_leaves_out():
     write("log.csv", "block,rt\npractice,9\n2,1\nMain,2\n")
     study = read_quietly("log.csv", layout=write("lab.toml", '[keep]\nBlock = ["main", 2]'))
     assert study.trials["rt_s"].tolist() == [1, 2]
-    assert "left out 1 row (2)" in study.warnings[0]
+    assert "left out row 2," in study.warnings[0]
 
 
 def made_of(*pieces):

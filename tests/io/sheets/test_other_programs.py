@@ -138,7 +138,7 @@ def test_a_formula_with_no_result_is_said_and_rows_keep_their_numbers():
         book.active.append(row)
     book.save("log.xlsx")
     study = read_quietly("log.xlsx", skip_invalid=True)
-    assert "no saved result were read as empty (C3)" in study.warnings[0]
+    assert "no saved result were read as empty (in C3)" in study.warnings[0]
     assert "row 6, column rt" in study.exclusions["reason"][0]
 
 

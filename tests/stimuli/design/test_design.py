@@ -95,7 +95,7 @@ def test_the_seed_fixes_each_list_however_many_follow(tmp_path):
         ("--disparities 0;60", "not a number"),
         ("--axes sideways", "no axis 'sideways'"),
         ("--participants 0", "number of participants"),
-        ("--participants 9999", "trials in all lists"),
+        ("--participants 9999", "trials in all participants' lists"),
     ],
 )
 def test_a_design_that_cannot_be_made_is_refused(cli, in_tmp, options, message):

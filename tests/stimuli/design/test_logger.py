@@ -64,10 +64,10 @@ def test_the_study_file_runs_as_it_was_written(plan, cli, in_tmp):
 def test_a_crash_loses_one_trial_and_a_restart_no_log(plan, cli, in_tmp):
     assert play(plan, "P01", "logs", "21").returncode != 0
     first = Path("logs/P01.csv").read_bytes()
-    assert "the log lacks: 30 trials (21, 22," in cli("check", "logs", "--plan", plan).out
+    assert "the log lacks: 30 trials (trials 21, 22," in cli("check", "logs", "--plan", plan).out
     play(plan, "P01", "logs", "3")
     assert Path("logs/P01.csv").read_bytes() == first
-    assert "more than once: 2 trials (1, 2)" in cli("check", "logs", "--plan", plan).out
+    assert "more than once: 2 trials (trials 1, 2)" in cli("check", "logs", "--plan", plan).out
     assert "no participant P9" in play(plan, "P9", "logs").stderr
 
 
@@ -92,10 +92,10 @@ def turning(log):
 
 
 FAULTS = {
-    "the log lacks: 2 trials (5, 50)": lambda log: log[~log["trial"].isin([5, 50])],
-    "more than once: 1 trial (9)": lambda log: pd.concat([log, log[log["trial"] == 9]]),
-    "more than once: 1 trial (50)": lambda log: pd.concat([log, log[log["trial"] == 50]]),
-    "differ from the plan: 1 trial (4), in shape": lambda log: changed(
+    "the log lacks: 2 trials (trials 5, 50)": lambda log: log[~log["trial"].isin([5, 50])],
+    "more than once: trial 9.": lambda log: pd.concat([log, log[log["trial"] == 9]]),
+    "more than once: trial 50.": lambda log: pd.concat([log, log[log["trial"] == 50]]),
+    "differ from the plan: trial 4, in shape": lambda log: changed(
         log, log["trial"] == 4, shape="rrruuufff"
     ),
     "the plan has no participant": lambda log: log.assign(participant="P1"),
@@ -111,10 +111,10 @@ FAULTS = {
         log.groupby("trial").cumcount() % 3 == 0
     ],
     "dropped frames: 14%": lambda log: log[log.groupby("trial").cumcount() % 8 != 7],
-    "tracking was lost or not logged in 1 trial": lambda log: changed(
+    "tracking was lost or not logged in trial ": lambda log: changed(
         log, turning(log) & log["time_s"].between(0.6, 1), **dict.fromkeys(POSE)
     ),
-    "frozen: the object never moves in 1 trial": lambda log: frozen(log, turning(log)),
+    "frozen: the object never moves in trial ": lambda log: frozen(log, turning(log)),
     "tracking that seems frozen": lambda log: frozen(log, log["trial"] > 30).drop(columns="held"),
     "tracker that never moves": lambda log: frozen(log, log["trial"] > 0).drop(columns="held"),
 }

@@ -25,7 +25,8 @@ def check_table_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) 
     for path in files:
         if path.suffix.lower() not in (".csv", ".xlsx", ".parquet", ".txt", ""):
             remedy = "End the file's name in .csv or .xlsx, or in .parquet"
-            raise refuse("tables cannot be written in this format", remedy, file=path)
+            what = "tables cannot be written in the format that this file's name asks for"
+            raise refuse(what, remedy, file=path)
 
 
 def write_tables(outputs: Mapping[Path, Mapping[str, pd.DataFrame]]) -> None:

@@ -46,7 +46,8 @@ def _walk(folder: Path, found: Found) -> list[Path]:
     """List the files in and below a folder, following links once, and note unreadable folders."""
 
     def note(error: OSError) -> None:
-        what, remedy = f"this folder cannot be read ({error.strerror})", "Check its permissions"
+        what = f"this folder cannot be read ({error.strerror})"
+        remedy = "Get permission to read it, and run again"
         if Path(error.filename) == folder:
             raise refuse(what, remedy, file=folder)
         found.notes.append(Problem(f"{what}, and was passed over", remedy, error.filename))
@@ -73,8 +74,15 @@ def _without_uxf_sessions(files: list[Path]) -> tuple[list[Path], list[Path]]:
     kept = [p for p in files if uxf.is_results_file(p) or not sessions & set(p.parents)]
     for path in kept if sessions else ():
         if uxf.is_tracker_file(path):
-            what = "this UXF tracker's session has no trial_results.csv, as after a crash"
-            raise refuse(what, "Move that session's folder out of the experiment", file=path)
+            what = (
+                "this UXF tracker file belongs to a session that has no trial_results.csv, as "
+                "after a crash"
+            )
+            raise refuse(
+                what,
+                "Restore that file, or move the session's folder out of the experiment's folder",
+                file=path,
+            )
     outside = set(kept)
     return kept, [path for path in files if path not in outside and not _is_uxf_own(path)]
 
@@ -107,7 +115,9 @@ def _note_passed_over(files: list[Path], folder: Path, found: Found) -> None:
             f"({listed})"
         )
         what += ", which did not seem to hold trials"
-        remedy = "If such a file is a log, give its name and not only its folder"
+        remedy = (
+            "If one of them is a log, give the path of that file itself and not only its folder"
+        )
         found.notes.append(Problem(what, remedy, str(folder)))
 
 
@@ -126,8 +136,11 @@ def _add_folder(folder: Path, found: Found, sheet: Path | None) -> None:
 
     tables = (saved | bare | ending_in(TABLE_SUFFIXES)) - no_logs
     for data_set in data_sets if tables else ():
-        what = "this shared data set was passed over, since it may repeat the logs beside it"
-        found.notes.append(Problem(what, "To read it, give its own folder", str(data_set)))
+        what = (
+            "this data set, which `vrbehavior share` wrote, was passed over, since it may repeat "
+            "the logs beside it"
+        )
+        found.notes.append(Problem(what, "To read it, give this folder itself", str(data_set)))
     tables = tables or set(data_sets)
     optional = ending_in(TEXT_SUFFIXES + (() if tables else _OTHER_LOG_SUFFIXES)) - no_logs
     logs = tables | optional
@@ -148,7 +161,10 @@ def find_sources(source: Source | Iterable[Source], sheet: Path | None = None) -
     is_one = isinstance(source, kinds) or not isinstance(source, Iterable)
     given: list[Any] = [source] if is_one else list(cast("Iterable[Source]", source))
     for item in (item for item in given if not isinstance(item, kinds)):
-        what = f"this {type(item).__name__} is neither a file, a folder nor a table"
+        what = (
+            f"vb.read was given a {type(item).__name__}, which is neither a file, a folder nor a "
+            "table"
+        )
         raise refuse(what, "Give vb.read the path of a log, a DataFrame, or a list of them")
     if not given:
         raise refuse("no log was given", "Name a file or a folder")

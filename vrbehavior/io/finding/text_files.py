@@ -60,5 +60,7 @@ def why_no_log(path: Path, layout: Layout) -> Problem | None:
         if problem.kind == "too_large":
             raise
         why, kind = problem.what, "" if problem.kind == "other_format" else kind
-    remedy = "If it is a log, give its name and not its folder, to see what it lacks"
+    remedy = (
+        "If it is a log, give the path of this file itself, and vrbehavior will say what it lacks"
+    )
     return Problem(f"this file was passed over: {why}", remedy, str(path), kind=kind, cause=why)

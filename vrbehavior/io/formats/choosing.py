@@ -26,7 +26,10 @@ def _refuse_headerless(fields: Fields) -> None:
     is_number = np.isfinite(cells.numbers(names, ",").values)
     if not fields.columns.keys() & _MEASURED and is_number.sum() >= max(len(names) / 3, 1):
         what = "the file seems to have no header, since its first row holds numbers"
-        remedy = 'Name its columns at the top of a layout file (--layout): names = ["trial", "..."]'
+        remedy = (
+            "Add a first row with the name of each column, or list the names at the top of a "
+            'layout file (--layout): names = ["trial", "..."]'
+        )
         raise refuse(what, remedy, file=fields.sheet.file)
 
 
@@ -43,8 +46,11 @@ class PartReader:
         for stated, wanted in self.layout.kept_cells.items():
             if (column := named(sheet, stated)) is None:
                 if "rt" in self.layout.find(sheet):
-                    what = f"all rows were kept, as the file has no column {quoted(stated)}"
-                    remedy = "Check whether [keep] in the layout file should leave out some rows"
+                    what = (
+                        f"all rows were kept, as the file has no column {quoted(stated)}, by "
+                        "which [keep] in the layout file chooses rows"
+                    )
+                    remedy = "If some rows should be left out, add that column or correct its name"
                     self.findings.warn(what, remedy, sheet.file)
                 continue
             self._keep_columns_seen.add(stated)
@@ -52,13 +58,18 @@ class PartReader:
             keep &= cells.among(words, wanted)
             if len(keep) and not keep.any():
                 found = ", ".join(map(quoted, words.unique()[:6].to_pylist()))
-                what = f"the layout file's [keep] leaves no row, as this column holds {found}"
+                what = (
+                    "no row has a value that the layout file lists under [keep], as this column "
+                    f"holds {found}"
+                )
                 raise sheet.error(what, "Correct the values under [keep], or omit the file", column)
         if len(left_out := np.sort([*sheet.rows[~keep], *sheet.unkept_rows])):
             what = (
-                f"vrbehavior left out {counted_rows(left_out)}, as [keep] in the layout file asks"
+                f"vrbehavior left out {counted_rows(left_out)}, because the layout file keeps "
+                "only rows with the values listed under [keep]"
             )
-            self.findings.warn(what, "If that is not what you want, change [keep]", sheet.file)
+            remedy = "To analyse more rows, add their values under [keep]"
+            self.findings.warn(what, remedy, sheet.file)
         return sheet.keeping(keep)
 
     def _without_totals(self, sheet: Sheet) -> Sheet:
@@ -68,14 +79,20 @@ class PartReader:
             if text is None or plain(text[-1].as_py()) not in _TOTALS or text[-1] == text[-2]:
                 break
             what = f"vrbehavior left out row {sheet.rows[-1]}, which begins with {quoted(text[-1])}"
-            self.findings.warn(what, "Check that it is a summary and not a trial", sheet.file)
+            self.findings.warn(
+                what,
+                "It was taken for a row of totals. If it is a trial, change that word in the log",
+                sheet.file,
+            )
             sheet = sheet.keeping(sheet.rows != sheet.rows[-1])
         return sheet
 
     def check_keep_was_used(self) -> None:
         """Refuse a column under [keep] that no file has, which would let every row through."""
         for stated in self.layout.section("keep").keys() - self._keep_columns_seen:
-            what = f"no file has the column {quoted(stated)}, which is named under [keep]"
+            what = (
+                f"no file has the column {quoted(stated)}, which the layout file names under [keep]"
+            )
             raise refuse(what, "Correct the column's name in the layout file")
 
     def _fields(self, sheet: Sheet) -> Fields:
@@ -95,7 +112,8 @@ class PartReader:
         if "disparity" in fields and "time" not in fields:
             del fields.columns["angle"]
             return
-        lines = (f"{name} = {toml_text(column)}" for name in ("disparity", "angle"))
+        name = toml_text(column)
+        lines = f"disparity = {name} if it is the disparity,", f"angle = {name} if it is the angle"
         what = "this column could hold each trial's disparity, or the object's angle in each frame"
         raise fields.error("angle", what, layout_lines("columns", *lines))
 
@@ -127,12 +145,17 @@ class PartReader:
             raise InputError(sheet.damaged)
         if not len(sheet.rows):
             what = "the file has no usable rows under its header"
-            raise sheet.error(what, "Give a log of trials")
+            remedy = "Give a log with at least one trial, or move this file out of the folder"
+            raise sheet.error(what, remedy)
         if sheet.damaged:
             reasons = pd.Series(map(str, sheet.damaged))
             self.findings.exclude(pd.DataFrame(index=reasons.index, columns=schema.KEY), reasons)
         part = self._read_by_format(fields, path)
         if part.trials.empty:
             what = "none of its rows is a trial, as none has a stimulus or an answer"
-            raise sheet.error(what, "Check the file, or name the right columns in a layout file")
+            raise sheet.error(
+                what,
+                "If it is a log, name its columns under [columns] in a layout file (--layout). "
+                "Otherwise, leave the file out",
+            )
         return part

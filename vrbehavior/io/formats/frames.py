@@ -121,9 +121,15 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
     if same_time.any() and kind != "stick":
         moves = np.concatenate([(b.step_turns_deg() ** 2).sum(0) > 0 for b in traces.split()])
         if moves[same_time].sum() > max(_INTERLEAVED_SHARE * moves.sum(), 10):
-            what = "many rows repeat a time with another angle, as if several objects were logged"
-            line = 'object = "cube", with your own column and value, to read only one object'
-            remedy = f"{layout_lines('keep', line)}. If there is only one, log more precise times"
+            what = (
+                "many rows have the same time but different angles, as if several objects were "
+                "logged"
+            )
+            line = 'object = "cube", with the column that names the objects and the one to analyse'
+            remedy = (
+                f"{layout_lines('keep', line)}. If only one object was logged, log more precise "
+                "times"
+            )
             raise fields.error("time", what, remedy)
     return traces
 
@@ -153,7 +159,12 @@ def _target_of_each_trial(fields: Fields, column: str, begins: Flags) -> Text:
         start, end = (np.abs(cells.numbers(t, fields.decimal_marks).values) for t in (first, last))
         if (np.abs(end - start) > _TARGET_TOLERANCE).any():
             what = "the target changes within trials, so each trial's first orientation was used"
-            fields.warn(None, what, "Check that the target's columns hold the object that is fixed")
+            fields.warn(
+                None,
+                what,
+                "If these columns hold the movable object, name the fixed object's under "
+                "[target] in a layout file",
+            )
     return first
 
 
@@ -202,7 +213,12 @@ def read_frames(fields: Fields) -> Part:
         what = (
             f"vrbehavior left out {counted_rows(fields.sheet.rows[between])} with no trial number"
         )
-        fields.warn(None, what, "Check that these frames were logged between trials")
+        fields.warn(
+            None,
+            what,
+            "Such frames are taken to lie between trials. If they belong to a trial, fill in its "
+            "number",
+        )
         fields.sheet = fields.sheet.keeping(~between)
     begins = _begins_trial(fields)
     _reject_trials_beside_damaged_rows(fields, np.flatnonzero(begins))

@@ -65,8 +65,11 @@ def check_columns(fields: Fields) -> None:
     problems: list[Problem] = []
     for name, column in needed.items():
         if name not in fields and _STAND_INS.get(name, "") not in fields:
-            line = layout_lines("columns", f'{name} = "..." if it has another name')
-            remedy = f"Export the log again with this column. {line}"
+            line = layout_lines("columns", f'{name} = "..." with that other name')
+            remedy = (
+                "Export the log again with this column, unless it is there under another name. "
+                f"{line}"
+            )
             problems += fields.sheet.error(what, remedy, column, "layout").problems
     if problems:
         raise InputError(problems)
@@ -78,7 +81,10 @@ def _lists(fields: Fields, name: str) -> cells.Lists:
     def what(row: int) -> str:
         if len(fields.text(name)[row].as_py()) == cells.EXCEL_CELL_CHARACTERS:
             return "the list was cut off at Excel's limit of 32,767 characters"
-        return f"the value {quoted(fields.text(name)[row])} is not a whole list in square brackets"
+        return (
+            f"the value {quoted(fields.text(name)[row])} is not a complete list of numbers in "
+            "square brackets"
+        )
 
     remedy = "Restore it from the original log. It should look like [0.0, 2.5, 6.3] or like []"
     fields.reject(name, lists.broken, what, remedy)
@@ -93,7 +99,8 @@ def _pair_lists(fields: Fields, kind: str) -> tuple[Traces, Flags]:
         n_times = f"the list in {fields.columns['time']} has {times.lengths[row]}"
         return f"the list has {values.lengths[row]} values, but {n_times}"
 
-    fields.reject(kind, unequal, what, "Restore both lists, so that each value has its time")
+    remedy = "Restore both lists from the original log, so that each value has its time"
+    fields.reject(kind, unequal, what, remedy)
     usable = times.lengths == values.lengths
     time, value = (
         lists.values if usable.all() else lists.values[np.repeat(usable, lists.lengths)]
@@ -124,8 +131,12 @@ def _warn_of_odd_lists(part: Part, fields: Fields) -> None:
     if not has_trace.all():
         lost = (~has_trace & setup.isin(setup[has_trace].unique())).to_numpy()
         if lost.any():
-            what = f"there is no list in {counted_rows(rows[lost])}, so their actions are unknown"
-            fields.warn("time", what, "If the object did not move, write [] to count 0 actions")
+            what = (
+                f"there is no list of samples in {counted_rows(rows[lost])}, so the actions there "
+                "are unknown"
+            )
+            remedy = "If the object did not move, write [] in the empty cells to count 0 actions"
+            fields.warn("time", what, remedy)
 
 
 def read_lists(fields: Fields) -> Part:

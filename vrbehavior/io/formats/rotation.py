@@ -33,7 +33,10 @@ _CENTRED, _SLIGHT = 0.01, 0.3  # deflections
 _LONGEST_PLAUSIBLE_FRAME_S = 0.5
 _STEPS_TO_JUDGE_BY = 100_000
 _FEWEST_VALUES = 8  # an object at rest may well be at (0, 0.6, 0, 0.8)
-_FRAME_NUMBERS = "If it counts frames, give their rate under [trace], as in frame_rate_hz = 72"
+WHICHEVER = "whichever names your columns of the movable object's rotation"
+_FRAME_NUMBERS = (
+    "If the column counts frames, give their rate under [trace], as in frame_rate_hz = 72"
+)
 
 
 def claim_unity_columns(fields: Fields, *, yaw_alone: bool = False) -> None:
@@ -71,17 +74,20 @@ def kind_of(fields: Fields) -> str:
     kinds = [kind for kind in kinds if kind in fields] or kinds
     if len(kinds) != 1:
         which = "several columns could" if kinds else "no column is known to"
-        remedy = naming_lines(fields, kinds or TRACE_KINDS)
+        remedy = f"{naming_lines(fields, kinds or TRACE_KINDS)}, {WHICHEVER}"
         raise fields.sheet.error(f"{which} hold the object's rotation", remedy, kind="layout")
     (kind,) = kinds
     if absent := [name for name in COMPONENTS.get(kind, ()) if name not in fields]:
         names = " and ".join(quoted(fields.layout.columns.get(name, name)) for name in absent)
         what = f"the object's orientation is incomplete: the component {names} is missing"
-        remedy = f"Log every component. {naming_lines(fields, kinds)}, with your columns' names"
+        remedy = (
+            "Log every component. If the log has them all, name them. "
+            f"{naming_lines(fields, kinds)}, with your columns' names"
+        )
         raise fields.sheet.error(what, remedy, kind="layout")
     if "time" not in fields:
         what = "no column is known to hold the time of each frame"
-        remedy = layout_lines("columns", 'time = "..."')
+        remedy = layout_lines("columns", 'time = "..." with the name of that column')
         raise fields.sheet.error(what, f"{remedy}. {_FRAME_NUMBERS}", kind="layout")
     return kind
 
@@ -165,7 +171,8 @@ def _warn_of_drift(fields: Fields, stick: Traces, deflection: Floats) -> None:
         dead_zone = np.max(np.abs(level[rests]) + 3 * spread[rests]) + 0.02
         what = f"the stick rests at {np.median(level[rests]):.2g} and not at 0, in "
         what += f"{counted(rests.sum(), 'trial')}. That drift was counted as turning the object"
-        remedy = layout_lines("trace", f"dead_zone = {dead_zone:.2f}", "your program's dead zone")
+        remedy = layout_lines("trace", f"dead_zone = {dead_zone:.2f} to ignore smaller deflections")
+        remedy += ". If you know the dead zone that your program used, write that instead"
         fields.warn("stick", what, remedy, "drift")
 
 
@@ -173,8 +180,14 @@ def _integrated(fields: Fields, stick: Traces) -> Traces:
     """Integrate a stick's deflection to an angle: each turns the object until the next frame."""
     options = fields.layout.section("trace")
     if "gain_deg_s" not in options:
-        what = f"the stick's gain was assumed: a full deflection turns the object {GAIN_DEG_S:g}°/s"
-        remedy = layout_lines("trace", f"gain_deg_s = {GAIN_DEG_S:g}", "your program's own speed")
+        what = (
+            "the stick's gain was assumed: a full deflection was taken to turn the object at "
+            f"{GAIN_DEG_S:g}°/s"
+        )
+        remedy = layout_lines(
+            "trace",
+            f"gain_deg_s = {GAIN_DEG_S:g} if that is right, or else your program's own speed",
+        )
         fields.warn("stick", what, remedy)
     logged = pd.Series(stick.angle_deg).ffill().to_numpy()
     deflection = np.where(np.abs(logged) > options.get("dead_zone", 0), logged, 0)
@@ -185,7 +198,8 @@ def _integrated(fields: Fields, stick: Traces) -> Traces:
     if n_rests := int(np.count_nonzero(held[rests])):
         what = f"the stick was deflected before {counted(n_rests, 'gap')} in the log, and the "
         what += "object was taken to stand still in each gap"
-        fields.warn("stick", what, "If it kept turning, the angles are too small. Log each frame")
+        remedy = "If it kept turning, the angles are too small. To avoid that, log every frame"
+        fields.warn("stick", what, remedy)
     steps_deg = held * np.where(rests, frame_s, elapsed_s) * options.get("gain_deg_s", GAIN_DEG_S)
     trial = stick.per_sample(np.arange(len(stick.lengths)))
     angle_deg = pd.Series(steps_deg).groupby(trial).cumsum().to_numpy()
@@ -213,7 +227,11 @@ def in_degrees(fields: Fields, raw: Traces, kind: str) -> Traces:
             raise fields.error("time", what, "Remove frame_rate_hz from the layout file")
     elif fields.unit("time", "time") is None and step > _LONGEST_PLAUSIBLE_FRAME_S:
         what = f"frames are typically {step:g} apart, which looks like milliseconds or frame counts"
-        remedy = layout_lines("units", 'time = "ms"', 'time = "s"')
+        remedy = layout_lines(
+            "units",
+            'time = "ms" if the times are milliseconds,',
+            'time = "s" if they really are seconds',
+        )
         raise fields.error("time", what, f"{remedy}. {_FRAME_NUMBERS}")
     traces = replace(raw, time_s=times.in_seconds(fields, "time", raw.time_s))
     if kind == "stick":

@@ -45,7 +45,8 @@ def drop_other_rows(fields: Fields) -> None:
         columns = ", ".join(fields.columns[name] for name in telling)
         rows = counted_rows(fields.sheet.rows[no_trial])
         what = f"vrbehavior left out {rows} with nothing in {columns}"
-        fields.warn(None, what, "Check that these rows are not trials but instructions or the like")
+        remedy = "Such rows are usually instructions. If they are trials, fill in those columns"
+        fields.warn(None, what, remedy)
         fields.sheet = fields.sheet.keeping(~no_trial)
 
 
@@ -75,7 +76,12 @@ def _unwrap_lists(fields: Fields) -> None:
             text = cells.without_list_brackets(fields.text(name))
             several = matches(text, r"^\s*\[.*,.*\]\s*$")
             what = "the cell holds a list of several values, as after several key presses"
-            fields.reject(name, several, what, "Keep only the value of the key press that counts")
+            fields.reject(
+                name,
+                several,
+                what,
+                "Edit the cell to hold only the value of the key press that you want to analyse",
+            )
             fields.replace_text(name, pc.if_else(several, "", text))
 
 
@@ -118,14 +124,29 @@ def _response_times(fields: Fields) -> Floats:
         stated = "rt" in fields.layout.section("units")
         if median_s > high_s and unit != "ms" and not stated:
             why = f"the median response time is {median_s:g}, which looks like milliseconds"
-            raise fields.error("rt", why, layout_lines("units", 'rt = "ms"', 'rt = "s"'))
+            raise fields.error(
+                "rt",
+                why,
+                layout_lines("units", 'rt = "ms" if so,', 'rt = "s" if they really are seconds'),
+            )
         if median_s < low_s and unit == "ms":
             why = f"the median response time would be {median_s * 1000:g} ms, so the column looks "
             why += "like seconds, or a thousands separator was taken for a decimal mark"
-            raise fields.error("rt", why, layout_lines("units", 'rt = "s"'))
+            raise fields.error(
+                "rt",
+                why,
+                layout_lines("units", 'rt = "s" if the times are seconds')
+                + ". Otherwise, save them without thousands separators",
+            )
     what = "the response time exceeds the limit of 1 hour"
     remedy = layout_lines("time_outs", "rt = [9999], with your own code, if it means no answer")
-    fields.reject("rt", rt_s > MAX_TRIAL_S, what, f"Check the column's unit. {remedy}", "layout")
+    fields.reject(
+        "rt",
+        rt_s > MAX_TRIAL_S,
+        what,
+        f"Correct the value, or the column's unit. {remedy}",
+        "layout",
+    )
     return rt_s
 
 
@@ -217,7 +238,8 @@ def read_trial_table(fields: Fields) -> Part:
     """Read a table with no traces."""
     if _repeats_like_frames(fields):
         what = "this looks like a frame log, but no column is known to hold the object's rotation"
-        raise fields.sheet.error(what, rotation.naming_lines(fields, TRACE_KINDS), kind="layout")
+        remedy = f"{rotation.naming_lines(fields, TRACE_KINDS)}, {rotation.WHICHEVER}"
+        raise fields.sheet.error(what, remedy, kind="layout")
     fields.columns.pop("time", None)
     drop_other_rows(fields)
     return read_trials(fields, has_trace=stated_has_trace(fields))

@@ -94,7 +94,10 @@ def _trackers(fields: Fields, session: Path) -> tuple[dict[str, dict[int, Path]]
             if "movement" in path.name.lower() or path.parent.name.lower() == "trackers":
                 of_movement.add(name)
             if isinstance(path, Path) and files.setdefault(int(match["trial"]), path) != path:
-                what = f"this file and {files[int(match['trial'])]} are the same trial's tracker"
+                what = (
+                    f"this file and {files[int(match['trial'])]} are both tracker files of the "
+                    "same trial"
+                )
                 raise refuse(what, "Move one of them out of the session's folder", file=path)
     return trackers, of_movement
 
@@ -113,7 +116,8 @@ def _tracker_files(fields: Fields, session: Path) -> dict[int, Path]:
     if stated is not None:
         what = f"there is no tracker {quoted(stated)} in this session"
     lines = (f"tracker = {toml_text(name)}" for name in trackers)
-    raise refuse(what, layout_lines("trace", *lines), file=session, kind="layout")
+    remedy = f"{layout_lines('trace', *lines)}, whichever is the object that participants turned"
+    raise refuse(what, remedy, file=session, kind="layout")
 
 
 def _read_tracker(fields: Fields) -> tuple[Traces, str | None]:
@@ -187,7 +191,8 @@ def _warn_of_absent_traces(part: Part, fields: Fields, n_without_file: int) -> N
     if len(rows):
         what = f"there is no tracker file for the trials in {counted_rows(rows)}"
         what += ", or only one with no frames" if len(rows) > n_without_file else ""
-        fields.warn(None, what, "Their actions are unknown. Restore the files if you have them")
+        remedy = "The actions there are unknown. Restore the tracker files if you have them"
+        fields.warn(None, what, remedy)
 
 
 def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fields]) -> Part:
@@ -227,6 +232,9 @@ def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fi
     _warn_of_absent_traces(part, fields, n_without_file=paths.count(None))
     if orphans := sorted(files.keys() - set(numbers.tolist())):
         what = f"this file has no trial for {counted(len(orphans), 'tracker file')}, such as "
-        remedy = "They were not read. If the session crashed, check which trials are missing here"
+        remedy = (
+            "Those tracker files were not read. To analyse them, add a row for each one's trial "
+            "to this file"
+        )
         fields.warn(None, what + files[orphans[0]].name, remedy)
     return part

@@ -31,8 +31,11 @@ class NamePattern:
             or len(self._pieces) > 2 * MAX_GAPS + 1
             or re.search("[{}]", "".join(self._pieces[::2]))
         ):
-            what = f"the name pattern {quoted(pattern)} needs 1 to {MAX_GAPS} different factors "
-            what += "in braces, none of them named like a measure or a trial's number"
+            what = (
+                f"the name pattern {quoted(pattern)} cannot be used. It needs 1 to {MAX_GAPS} "
+                "different factors in braces, none named like a column of results, such as trial "
+                "or rt_s"
+            )
             raise refuse(what, _EXAMPLE)
 
     def _match(self, path: Path, laziness: str) -> tuple[str, ...] | None:
@@ -51,7 +54,8 @@ class NamePattern:
         shortest, longest = self._match(path, "?"), self._match(path, "")
         if shortest is None:
             what = f"the file's name does not fit the pattern {self._text!r}"
-            raise refuse(what, "Rename the file, or change the pattern", file=path)
+            remedy = "Rename the file, or change the pattern (--name-pattern) to fit it"
+            raise refuse(what, remedy, file=path)
         if shortest != longest:
             what = f"the pattern can read this file's name as {shortest} or as {longest}"
             remedy = (

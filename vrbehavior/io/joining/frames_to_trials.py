@@ -59,15 +59,15 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     if "rt" in frames.columns and not ("participant" in key and "trial" in table.columns):
         return [*frame_logs, *tables]  # whole logs, with nothing to say that they share trials
     if "trial" not in table.columns:
-        what = "this table has no trial column, and frames cannot be joined to it by the "
-        what += "order of its rows"
+        what = "this table has no trial column, so its rows cannot be matched with the frame log"
         raise refuse(what, "Add a column with the frame log's trial numbers", file=table.file)
     has_row = schema.positions_in(table.trials.drop_duplicates(key), frames.trials, key) >= 0
     if not has_row.any():
         if "rt" in frames.columns:
             return [*frame_logs, *tables]
         what = f"this file holds frames, but none of its trials is in {table.file}"
-        raise refuse(what, f"Make both files agree in {', '.join(key)}", file=frames.file)
+        remedy = f"Write the same values in both files for {', '.join(key)}"
+        raise refuse(what, remedy, file=frames.file)
     _check_one_to_one(frames, key)
     _check_one_to_one(table, key)
     position = schema.positions_in(frames.trials, table.trials, key)
@@ -79,14 +79,22 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     absent = (position < 0) & setup.isin(setup[position >= 0].unique())
     if "has_trace" not in table.columns and absent.any():
         rows = table.rows(absent)
-        what = f"no frames were found for the trials in {rows}, so their actions are unknown"
-        remedy = "If nothing moved in them, add a has_trace column that says True"
+        what = f"no frames were found for the trials in {rows}, so the actions there are unknown"
+        remedy = (
+            "Add the missing frames. Or, if the object did not move, add a column has_trace that "
+            "says True"
+        )
         findings.warn(what, remedy, table.file)
     table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]
     if not has_row.all():
         findings.exclude(frames.trials[~has_row], f"it has frames, but no row in {table.file}")
         trials = counted((~has_row).sum(), "trial")
         what = f"vrbehavior left out {trials} with frames but no row in {table.file}"
-        findings.warn(what, "The exclusions table lists them. To keep them, add rows", frames.file)
+        findings.warn(
+            what,
+            "The exclusions table lists them. To keep them, add a row for each to that table of "
+            "trials",
+            frames.file,
+        )
     traces, columns = frames.traces.take(position), frames.columns | table.columns
     return [Part(table.file, table.trials, traces, columns, on_own_clock=True)]

@@ -74,7 +74,10 @@ def toml_text(text: str) -> str:
 
 def layout_lines(section: str, *lines: str) -> str:
     """Write a remedy that gives the lines to add to a layout file."""
-    return f"In a layout file (--layout), under [{section}], write {' or '.join(lines)}"
+    return (
+        f"In a layout file (a text file that you give with --layout), under [{section}], write "
+        f"{' or '.join(lines)}"
+    )
 
 
 def words_in(column: str) -> list[str]:
@@ -105,10 +108,16 @@ class Layout:
 
         layout = cls(LayoutFile.from_file(path).model_dump(mode="json", exclude_defaults=True))
         if len(layout.columns.keys() & TRACE_KINDS) > 1:
-            what = "the section [columns] names more than one of angle, stick, quaternion and euler"
+            what = (
+                "the section [columns] names more than one of angle, stick, quaternion and "
+                "euler, but only one can be used"
+            )
             raise refuse(what, "Keep only the line that gives the object's rotation", file=path)
         if len(layout.section("target")) > 1:
-            what = "the section [target] names more than one of quaternion, euler and axis"
+            what = (
+                "the section [target] names more than one of quaternion, euler and axis, but "
+                "only one can be used"
+            )
             raise refuse(what, "Keep only the line that gives the target's orientation", file=path)
         if layout.section("trace").get("gain_deg_s") == 0:
             what = "the stick's gain (gain_deg_s under [trace]) cannot be 0"
@@ -117,7 +126,12 @@ class Layout:
             false_words = layout.section("false_values").get(name, ())
             for word in set(map(str.casefold, words)) & set(map(str.casefold, false_words)):
                 what = f"the value {quoted(word)} is listed as both true and false for {name}"
-                raise refuse(what, "Remove it from [true_values] or [false_values]", file=path)
+                raise refuse(
+                    what,
+                    "Keep it under [true_values] if it means true, or else only under "
+                    "[false_values]",
+                    file=path,
+                )
         return layout
 
     def section(self, name: str) -> Mapping[str, Any]:
@@ -173,6 +187,7 @@ class Layout:
                 columns = " and ".join(map(quoted, candidates))
                 what = f"the columns {columns} could each be the {in_words(name)}"
                 remedy = layout_lines("columns", *(f"{name} = {toml_text(c)}" for c in candidates))
+                remedy += ", whichever is the right column"
                 problems += sheet.error(what, remedy, kind="layout").problems
         if problems:
             raise InputError(problems)

@@ -115,7 +115,10 @@ class Fields:
         """Parse a field as finite numbers, with NaN for the other cells."""
         text = self.text(name)
         if (grouped := cells.maybe_thousands(text)).any():
-            what = f"the comma or point in {quoted(text[grouped.argmax()])} may stand for thousands"
+            what = (
+                f"the comma or point in {quoted(text[grouped.argmax()])} may stand for thousands "
+                "or be a decimal mark, so the number is unclear"
+            )
             raise self.error(name, what, "Save the column without thousands separators", kind="")
         values, wrong = cells.finite_numbers(text, self.decimal_marks)
         remedy = "Write only a number, with the same decimal mark as the rest of the column"
@@ -137,7 +140,13 @@ class Fields:
             why = (
                 "no angle in this column is above 6.3, so the angles may be radians and not degrees"
             )
-            raise self.error(name, why, layout_lines("units", 'angle = "rad"', 'angle = "deg"'))
+            raise self.error(
+                name,
+                why,
+                layout_lines(
+                    "units", 'angle = "rad" if so,', 'angle = "deg" if they really are degrees'
+                ),
+            )
         return np.degrees(values) if unit == "rad" else values
 
     def identifiers(self, name: str) -> "pd.Series[Any]":
@@ -172,7 +181,7 @@ class Fields:
             remedy = (
                 f"If it means the opposite, write {name} = [{toml_text(word)}] under "
                 "[false_values] in a layout file (--layout), and the other value under "
-                "[true_values]. If it was read correctly, list the two the other way round"
+                "[true_values]. If it was read correctly, nothing needs to change"
             )
             self.warn(name, what + "suggests the opposite", remedy, "layout")
 
@@ -210,9 +219,12 @@ def _remedy_for_words(name: str, words: Text) -> str:
         lines = layout_lines("time_outs", f"{name} = [{listed}]")
         return f"Empty the cell if no answer was given, or mark it as a time-out. {lines}"
     if len(words) == 1:
-        lines = f"{name} = [{listed}] under [false_values] or [true_values]"
+        lines = f"{name} = [{listed}] under [false_values] or [true_values], by its meaning"
     else:
-        lines = f'each of {listed} under [true_values] or [false_values], as {name} = ["..."]'
+        lines = (
+            f"each of {listed} under [true_values] if it means true or under [false_values] if it "
+            f'means false, as {name} = ["..."]'
+        )
     return (
         f"Correct any typing errors. Otherwise, in a layout file (--layout), put {lines}. A value "
         "that means no answer goes under [time_outs]"

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, Notice, Problem, listed, one_per_cause
+from vrbehavior.errors import InputError, Notice, Problem, numbered, one_per_cause
 from vrbehavior.io.layout.columns import TRACE_KINDS
 
 # Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.
@@ -65,8 +65,8 @@ class Findings:
 
 
 def counted_rows(rows: Integers) -> str:
-    """Return a count of rows with the first few numbers, such as "2 rows (5, 9)"."""
-    return listed(rows.tolist(), "row", str)
+    """Name rows by their numbers, such as "row 3" or "2 rows (rows 5, 9)"."""
+    return numbered(rows.tolist(), "row")
 
 
 @dataclass(eq=False)

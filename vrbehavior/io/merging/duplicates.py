@@ -35,12 +35,13 @@ def reject_duplicates(whole: Part, findings: Findings) -> None:
         return f"this trial is logged twice: {key} is also at {other[trial]}"
 
     remedy = (
-        "Remove one copy, or give each trial its own participant, setup, session, block or trial"
+        "If one is a copy, remove it. If they are different trials, give each its own "
+        "participant, setup, session, block or trial number"
     )
     if factor := _restarting_factor(trials[repeated]):
         choices = (f"{name} = {toml_text(factor)}" for name in ("session", "block"))
         line = layout_lines("columns", *choices)
-        remedy = f"The column {quoted(factor)} tells the copies apart. {line}"
+        remedy = f"The column {quoted(factor)} tells the copies apart. {line}, whichever it is"
     later = repeated & trials.duplicated(schema.KEY)
     # A later copy's problem names the first copy too, which so needs no problem of its own.
     for rows, noted in ((repeated & ~later, Findings()), (later, findings)):

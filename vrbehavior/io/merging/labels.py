@@ -40,7 +40,10 @@ def unify_levels(trials: pd.DataFrame, findings: Findings) -> None:
             pairs = dict(zip(text[changed], unified[changed], strict=True))
             changes = first_few([f"{quoted(old)} as {quoted(new)}" for old, new in pairs.items()])
             what = f"some labels differ only in letter case, so vrbehavior read {changes}"
-            remedy = "If they are different levels, tell them apart by more than letter case"
+            remedy = (
+                "If they are different levels, rename one so that they differ by more than "
+                "letter case"
+            )
             findings.warn(what, remedy, column=name)
 
 
@@ -68,4 +71,8 @@ def warn_of_uneven_columns(trials: pd.DataFrame, findings: Findings) -> None:
         who = listed(counts.index[counts[column] == 0], "participant")
         what = f"the logs of {who} never give {_MEANINGS[column]} ({column}), so they drop out "
         what += "of every result that needs it"
-        findings.warn(what, "Check that their files name that column as the other files do")
+        findings.warn(
+            what,
+            "Give that column the same name in their files as in the others, or fill it in if it "
+            "is empty",
+        )

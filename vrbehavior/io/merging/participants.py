@@ -48,8 +48,15 @@ def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
     if not people and (column := named(sheet, stated or "id") or named(sheet, "id")):
         people = [column]
     if len(people) != 1 or len(sessions) > 1:
-        what = "the participants sheet needs exactly one column that names the participant"
-        raise sheet.error(what, "Call one column 'participant', and at most one 'session'")
+        what = (
+            "the participants sheet needs exactly one column that names the participant and at "
+            f"most one for the session, but has {len(people)} and {len(sessions)}"
+        )
+        raise sheet.error(
+            what,
+            "Call the column of names 'participant', and rename any other that could be taken "
+            "for it or for 'session'",
+        )
     return dict(zip(_KEYS, people + sessions, strict=False))
 
 
@@ -87,7 +94,8 @@ def _warn_of_unmatched(
     names = pd.Series(map(schema.describe_key, both.to_dict("records")))
     if only_sheet := names[both["_merge"] == "left_only"].tolist():
         what = f"these people are in this sheet and not in the logs: {roll_call(only_sheet)}"
-        findings.warn(what, "Check that no log is missing", sheet.file)
+        remedy = "If they took part, add their logs. Otherwise, nothing needs to change"
+        findings.warn(what, remedy, sheet.file)
     if only_logs := names[both["_merge"] == "right_only"].tolist():
         what = f"these people are in the logs and not in this sheet: {roll_call(only_logs)}"
         remedy = "Add them to it, or every test that uses one of its columns will leave them out"
@@ -100,7 +108,9 @@ def _merge_column(
     """Add a column to the trials. Where the logs also have it, the two must agree."""
     own = next((c for c in trials.columns if plain(c) == plain(name)), None)
     if (own or name) in set(schema.names("trials", ("always", "analysed"))) - {"cohort"}:
-        what = "the trials table has a column of this name already"
+        what = (
+            "the trials already have a column of this name, so the sheet's column cannot be added"
+        )
         raise sheet.error(what, "Rename the column in the participants sheet", column)
     if own is not None:
         theirs, ours = (schema.as_text(v).str.casefold() for v in (trials[own], values))

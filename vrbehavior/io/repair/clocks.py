@@ -83,7 +83,7 @@ def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
     if 0 < (has_hole & logged).sum() <= logged.sum() / 4:
         rows = part.rows(has_hole & logged)
         what = f"frames are missing for over {_HOLE_S} s in the trials starting in {rows}"
-        remedy = "An action in that time would be missed, so check those trials"
+        remedy = "An action in that time would be missed, so consider excluding those trials"
         findings.warn(what, remedy, part.file)
 
 
@@ -98,9 +98,15 @@ def _warn_of_unknown_onsets(part: Part, findings: Findings) -> None:
     covered = traces.last(traces.time_s) / part.trials["rt_s"].where(part.trials["rt_s"] > 0)
     at_once &= (covered < 0.8).to_numpy() & part.trials[START].isna().to_numpy()
     if at_once.any() and (at_once := at_once & _most_of(_sessions(part), at_once, several)).any():
-        what = f"the samples cover only {covered[at_once].median():.0%} of each trial and begin "
-        what += "during a movement, so start_time is needed: without it, the planning time is 0 s"
-        remedy = "Log each stimulus onset on the frames' clock, in a column called start_time"
+        what = (
+            f"the samples cover only {covered[at_once].median():.0%} of each trial and begin "
+            "during a movement. The first sample was taken as stimulus onset, so the planning "
+            "time comes out as 0 s"
+        )
+        remedy = (
+            "Add a column start_time with the time of each stimulus onset, on the same clock as "
+            "the samples"
+        )
         findings.warn(what, remedy, part.file, part.columns.get("time"), "onset")
 
 
@@ -119,13 +125,22 @@ def check_timing(part: Part, findings: Findings) -> None:
     traces, column = part.traces, part.columns.get("time")
     first_s, last_s = traces.first(traces.time_s), traces.last(traces.time_s)
     what = "this trial's samples last longer than the limit of 1 hour"
-    remedy = "Check the unit of time, or split the trial"
+    remedy = (
+        "Give the times' unit under [units] in a layout file or, if the trial is that long, "
+        "split it"
+    )
     part.reject(findings, last_s > MAX_TRIAL_S, what, remedy, column)
     too_fast = (traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE) & (
         traces.lengths - 2 > (last_s - first_s) * MAX_RATE_HZ
     )
     what = "this trial has more samples than the limit of 10,000 a second"
-    part.reject(findings, too_fast, what, "Check the unit of time, or log fewer samples", column)
+    part.reject(
+        findings,
+        too_fast,
+        what,
+        "Give the times' unit under [units] in a layout file or, if it is right, log fewer samples",
+        column,
+    )
     rt_s = part.trials["rt_s"].where(part.trials[FAULT].isna()).to_numpy()
     all_late = first_s > rt_s
     if all_late.sum() > 1:
@@ -137,5 +152,11 @@ def check_timing(part: Part, findings: Findings) -> None:
         remedy += ". Otherwise name the column of stimulus onsets as start_time under [columns]"
         part.reject(findings, all_late, what, remedy, column, "layout")
     elif (late := last_s > rt_s + _LATE_FRAME_S).any():
-        what = f"samples go on after the response in some trials, which start in {part.rows(late)}"
-        findings.warn(what, "Movement after the response is not analysed", part.file, column)
+        what = f"samples go on after the response in the trials starting in {part.rows(late)}"
+        findings.warn(
+            what,
+            "Movement after the response is not analysed. Nothing needs to change, unless those "
+            "response times are wrong",
+            part.file,
+            column,
+        )

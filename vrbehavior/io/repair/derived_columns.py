@@ -6,7 +6,14 @@ from vrbehavior._utils import angles
 from vrbehavior.data import schema
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.trial_table import ANSWER
-from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, Layout, layout_lines
+from vrbehavior.io.layout.columns import (
+    EULER,
+    QUATERNION,
+    TRACE_KINDS,
+    Layout,
+    in_words,
+    layout_lines,
+)
 from vrbehavior.io.layout.findings import Findings, Part
 
 _DISPARITY_TOLERANCE_DEG = 1.0
@@ -17,7 +24,9 @@ def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> No
     """Refuse a file that lacks a column of the layout. Trace columns count ``with_traces``."""
     for name, column in layout.columns.items():
         if name not in part.columns and (with_traces or name not in _OF_TRACES):
-            what = f"there is no such column, though the layout file names it for {name}"
+            what = (
+                f"there is no such column, though the layout file names it as the {in_words(name)}"
+            )
             remedy = "Correct its name under [columns] in the layout file"
             raise refuse(what, remedy, file=part.file, column=quoted(column))
 
@@ -26,8 +35,14 @@ def _complete_answers(part: Part, findings: Findings) -> None:
     trials = part.trials
     is_match, response, correct = trials["is_match"], trials["response_match"], trials["correct"]
     contradicts = ((is_match == response) != correct).to_numpy(bool, na_value=False)
-    what = "whether the answer was correct contradicts the trial's condition and its response"
-    remedy = "Correct one of those three cells, or check the layout file's true and false values"
+    what = (
+        "this score (correct or incorrect) contradicts the trial's type (match or mirror) and "
+        "the answer given"
+    )
+    remedy = (
+        "Correct one of those three cells, or swap [true_values] and [false_values] in the "
+        "layout file if they are the wrong way round"
+    )
     part.reject(findings, contradicts, what, remedy, part.columns.get("correct"))
     # Programs log a time-out as incorrect, and that must not become an answer.
     answered = correct.where(trials["rt_s"].notna()) if "rt" in part.columns else correct
@@ -49,9 +64,14 @@ def _complete_disparity(part: Part, findings: Findings) -> None:
         differs &= ~(may_be_flipped & (np.abs(stated - unflipped) <= _DISPARITY_TOLERANCE_DEG))
         implied = np.where(may_be_flipped & ("movable" in trials), unflipped, implied)
     if differs.any():
-        what = f"the disparity is not the angle between the two objects in {part.rows(differs)}"
-        remedy = "Check which is right. Results by disparity use the logged disparity, but the "
-        remedy += "angle that remains at the response is worked out from the objects' angles"
+        what = (
+            f"in {part.rows(differs)}, the logged disparity disagrees with the difference between "
+            "the two objects' logged angles"
+        )
+        remedy = (
+            "Correct whichever is wrong in the log. Until then, results by disparity use the "
+            "logged disparity, and the angle left at the response uses the objects' angles"
+        )
         findings.warn(what, remedy, part.file)
     trials["disparity_deg"] = np.where(np.isnan(stated), implied, stated)
 
@@ -62,7 +82,10 @@ def complete(part: Part, findings: Findings) -> None:
         part.trials["has_trace"] = False
     if not part.columns.keys() & {"rt", *ANSWER} and not part.has_traces:
         what = "no column is known to hold the response time, the answer or a rotation"
-        remedy = layout_lines("columns", 'rt = "..."') + ". `vrbehavior check` prints a layout file"
+        remedy = layout_lines(
+            "columns", 'rt = "..." with the name of your column of response times'
+        )
+        remedy += ". `vrbehavior check` prints a layout file to start from"
         raise refuse(what, remedy, file=part.file, kind="layout")
     _complete_answers(part, findings)
     _complete_disparity(part, findings)
@@ -73,8 +96,14 @@ def complete(part: Part, findings: Findings) -> None:
         "rt": part.trials["rt_s"].isna().all(),
     }
     if names := [name for name, lacks in lacking.items() if lacks]:
-        what = f"no column with values was found for these fields: {', '.join(names)}"
+        fields = ", ".join(
+            name if name == in_words(name) else f"{name} (the {in_words(name)})" for name in names
+        )
+        what = f"no column with values was found for these fields: {fields}"
         if lacking["participant"]:
             what += ". Each file's name is therefore used as the participant's name"
-        remedy = "If the files have such columns, name them under [columns] in a layout file"
+        remedy = (
+            "If the files have such columns, name them under [columns] in a layout file "
+            "(--layout). Otherwise, results that need them cannot be given"
+        )
         findings.warn(what, remedy, kind="layout")

@@ -25,7 +25,8 @@ def _numbers(part: Part, columns: list[str], findings: Findings) -> Floats:
     for column in columns:
         text = pa.array(part.trials[column].astype(schema.TEXT).fillna("").tolist(), pa.string())
         values, wrong = cells.finite_numbers(text, ",")
-        part.reject(findings, wrong, "this is not a finite number", "Write a number", column)
+        what = "this value of the target's orientation or axis is not a finite number"
+        part.reject(findings, wrong, what, "Write a number", column)
         rows.append(np.where(wrong, np.nan, values))
     return np.array(rows)
 
@@ -39,7 +40,8 @@ def _axes(part: Part, columns: list[str], is_stated: bool, findings: Findings) -
     wrong = (words.notna() & axis.isna()).to_numpy()
     if wrong.any() and not is_stated:
         return None
-    what, remedy = "this is not an axis", "Write x, y or z, or -x, -y or -z for the opposite turn"
+    what = "this is not an axis of rotation"
+    remedy = "Write x, y or z, or -x, -y or -z for the opposite turn"
     part.reject(findings, wrong, what, remedy, columns[0])
     sign = np.where(words.fillna("").str.startswith("-"), -1, 1)
     return np.asarray(sign * targets.unit_vectors(np.asarray(axis.fillna(-1), np.int64)))
@@ -56,10 +58,15 @@ def _from_axes(part: Part, axis: Floats, column: str, findings: Findings) -> Flo
     telling &= trials["is_match"].to_numpy(bool, na_value=True)
     n_opposite = np.count_nonzero(quaternions.dot(made_deg, turn_deg)[telling] < 0)
     if n_opposite >= max(0.3 * telling.sum(), 2):
-        what = f"{n_opposite / telling.sum():.0%} of the turns go against this axis, so the "
-        what += "disparity seems to lack its sign. The angle that remains to the target is unknown"
-        remedy = "Give the disparity the sign of the turn from start to target, or log the "
-        remedy += "target's orientation"
+        what = (
+            f"in {n_opposite / telling.sum():.0%} of the clear turns, people turned away from "
+            "where this axis and the disparity put the target, so the disparity seems to lack "
+            "its sign. The angle that remains to the target is therefore unknown"
+        )
+        remedy = (
+            "Log the disparity as positive or negative by the direction from start to target, or "
+            "log the target's orientation"
+        )
         findings.warn(what, remedy, part.file, column)
         return None
     return quaternions.multiply(quaternions.from_vectors(turn_deg), start)
@@ -103,7 +110,12 @@ def add_targets(part: Part, layout: Layout, findings: Findings) -> None:
     differs = np.abs(trials["disparity_deg"].to_numpy() - implied_deg) > _DISPARITY_TOLERANCE_DEG
     if differs.any():
         rows = part.rows(differs)
-        what = f"the disparity is not the angle from the first frame to the target in {rows}"
-        remedy = "Check which is right. Results by disparity use the logged disparity, but the "
-        remedy += "angle that remains at the response is worked out from the target's orientation"
+        what = (
+            f"in {rows}, the logged disparity disagrees with the angle between the object's first "
+            "orientation and the target's"
+        )
+        remedy = (
+            "Correct whichever is wrong in the log. Until then, results by disparity use the "
+            "logged disparity, and the angle left at the response uses the target's orientation"
+        )
         findings.warn(what, remedy, part.file)

@@ -75,6 +75,7 @@ def mark_time_outs(parts: list[Part], findings: Findings) -> None:
         what = f"the logs hold {counted(len(places), 'time-out')} ({first_few(places, '; ')})"
         remedy = (
             "A time-out is a trial with no response, or whose time is 0 or less or is listed under "
-            "[time_outs] in the layout file. Its response time is left empty, and no mean uses it"
+            "[time_outs] in the layout file. Its response time is left empty, and no mean uses it. "
+            "Nothing needs to change, unless these trials were in fact answered"
         )
         findings.warn(what, remedy, kind="time_outs")

@@ -115,17 +115,21 @@ def _warn(
         frames = counted(n_lost[bridged].sum(), "frame")
         what = f"tracking was lost, or repeated its last pose, in {frames} of {trials(bridged)}"
         remedy = "Those frames were filled in by interpolation. "
-        remedy += "The column n_lost_frames counts them"
+        remedy += "Nothing needs to change, and the column n_lost_frames counts them"
         findings.warn(what, remedy, part.file, kind="lost_tracking")
     if unknown.any():
         what = f"tracking was lost for over {lost_frames.LONGEST_BRIDGE_S:g} s in {trials(unknown)}"
         remedy = "That could hide an action, so the actions of those trials are unknown. Their "
-        remedy += "answers and response times still count"
+        remedy += "answers and response times still count. The movement cannot be restored, so "
+        remedy += "report these trials as missing from the results on actions"
         findings.warn(what, remedy, part.file, kind="unknown_actions")
     if (jumped := (n_jumps > 0) & ~unknown).any():
         what = "the object jumps in one frame and stays, as after a snap turn, a reset or lost "
         what += f"tracking, in {trials(jumped)}"
-        remedy = "A jump counts as an action. Consider excluding trials whose n_jumps is above 0"
+        remedy = (
+            "A jump counts as an action. To avoid that, exclude the trials with more than 0 in "
+            "the column n_jumps"
+        )
         findings.warn(what, remedy, part.file, kind="jump")
 
 

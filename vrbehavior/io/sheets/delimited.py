@@ -112,7 +112,8 @@ def _split(
             first = replace(damaged[0], remedy=f"{damaged[0].remedy}{more} ({rows})")
             raise InputError([first]) from None
         what = "the file has no rows, a quote mark that is never closed, or a row of over 16 MB"
-        raise refuse(what, "Check the rows below its header", file=file, row=header.row) from error
+        remedy = "Open it in a text editor, and add rows below the header or close the quote mark"
+        raise refuse(what, remedy, file=file, row=header.row) from error
 
 
 def _has_line_breaks(column: Text) -> bool:
@@ -160,7 +161,8 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
     if _looks_whole(sheet.columns[last_name]):
         return sheet
     what = f"the file ends in {cell} with no line break, as it would after a crash"
-    warning = Problem(what, "Check that this last value is complete", sheet.file, row, last_name)
+    remedy = "The value was used as it is. If it is cut off, correct it or remove the row"
+    warning = Problem(what, remedy, sheet.file, row, last_name)
     return replace(sheet, warnings=(warning,))
 
 

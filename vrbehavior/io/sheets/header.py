@@ -51,7 +51,8 @@ def first_header(rows: Sequence[Sequence[str]], best: int) -> int:
 def unfitting_names(names: Sequence[str], n_columns: int, file: object) -> InputError:
     """Build the error for a file that has more or fewer columns than the layout has names."""
     what = f"the layout file gives {len(names)} names, but the file has {n_columns} columns"
-    return refuse(what, "In the layout file, list one name for each column in names", file=file)
+    remedy = "In the layout file, make the line names = [...] list one name for each column"
+    return refuse(what, remedy, file=file)
 
 
 def without_digits(line: str) -> str:

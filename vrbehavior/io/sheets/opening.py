@@ -93,9 +93,13 @@ class Opener:
                 sheet = self._parse(path)
             self.sources[str(path)] = digest.result()
         except FileNotFoundError as error:
-            raise refuse("there is no such file", "Check its name and folder", file=path) from error
+            remedy = "Correct the file's name or its folder"
+            raise refuse("there is no such file", remedy, file=path) from error
         except (OSError, EOFError, zlib.error) as error:
             what = f"the file cannot be read ({getattr(error, 'strerror', None) or error})"
-            remedy = "Check that you are allowed to read it, and that it is not damaged or cut off"
+            remedy = (
+                "If it is damaged or cut off, copy it again from the original. If access was "
+                "denied, get permission to read it"
+            )
             raise refuse(what, remedy, file=path) from error
         return without_repeated_headers(sheet)

@@ -88,7 +88,7 @@ def read_workbook(data: bytes, file: str, hints: Hints) -> Sheet:
     others = (name for name in tables if name not in (title, "actions", "exclusions"))
     notes = [Problem(f"the sheet {quoted(name)} was not read", remedy, file) for name in others]
     if uncomputed:
-        what = f"formulas with no saved result were read as empty ({first_few(uncomputed)})"
+        what = f"formulas with no saved result were read as empty (in {first_few(uncomputed)})"
         notes.append(Problem(what, "Open the workbook in Excel and save it, to compute them", file))
     rows, header_row = np.array(numbers[header + 1 :], int), 0 if hints.names else numbers[header]
     return Sheet(file, columns, rows, header_row, warnings=tuple(notes)).without_empty_rows()

@@ -8,7 +8,7 @@ import pandas as pd
 from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import schema, targets
-from vrbehavior.errors import listed
+from vrbehavior.errors import numbered
 from vrbehavior.quality.sessions import Measured, Sessions
 
 TOLERANCE_DEG = 6.0  # a first frame may come after one frame's turn at full deflection
@@ -16,7 +16,7 @@ TOLERANCE_DEG = 6.0  # a first frame may come after one frame's turn at full def
 
 def _counting(labels: "pd.Series[Any]") -> pd.DataFrame:
     different = labels.drop_duplicates()
-    return pd.DataFrame({"value": [labels.nunique()], "trials": listed(different, "trial", str)})
+    return pd.DataFrame({"value": [labels.nunique()], "trials": numbered(list(different), "trial")})
 
 
 def _differences(session: Sessions) -> dict[str, Flags]:

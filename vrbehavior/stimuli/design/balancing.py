@@ -34,9 +34,9 @@ def block_conditions(
         over = " x ".join(f"{n} {name}" for name, n in factors.items() if n > 1)
         nearest = filter(None, [n_trials // unit * unit, (n_trials // unit + 1) * unit])
         sizes = " or ".join(map(str, nearest))
+        remedy = f"Make the number of trials in a block (--trials) a multiple of {unit}: {sizes}"
         raise refuse(
-            f"a block of {counted(n_trials, 'trial')} cannot be balanced over {over}",
-            f"Make the number of trials in a block a multiple of {unit}: {sizes}",
+            f"a block of {counted(n_trials, 'trial')} cannot be balanced over {over}", remedy
         )
     rows = [
         (axis, disparity_deg, (-1) ** repeat if is_directed else None, is_match)
@@ -115,7 +115,8 @@ class ListMaker:
                 raise refuse(
                     "the shapes cannot be balanced: no order shows each equally often without "
                     "showing an object, or its mirror image, on two trials in a row",
-                    "Give more shapes, which are not rotations or mirror images of each other",
+                    "Give more shapes (--shapes), and choose ones that are not rotations or "
+                    "mirror images of each other",
                 )
             rows, dealt, uses = rows[order], dealt[order], uses_after if block else uses
             before += zip(self.family[dealt], is_match[rows], strict=True)

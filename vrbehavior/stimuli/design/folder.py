@@ -28,7 +28,7 @@ _FIRST_COLUMNS = ["participant", "block", "trial", "practice", "disparity_deg", 
 def _check_count(name: str, value: int, low: int, high: int) -> None:
     if not isinstance(value, numbers.Integral) or not low <= value <= high:
         remedy = f"Give a whole number from {low} to {high:,}"
-        raise refuse(f"the number of {name} is {quoted(value)}", remedy)
+        raise refuse(f"the number of {name} is {quoted(value)}, which is not allowed", remedy)
 
 
 def _distinct(name: str, given: Any) -> list[Any]:
@@ -145,14 +145,20 @@ def design(
     >>> lists.groupby("disparity_deg").size().to_dict()
     {0.0: 8, 60.0: 8, 120.0: 8, 180.0: 8}
     """
-    _check_count("participants", participants, 1, 10_000)
-    _check_count("blocks", blocks, 1, 100)
-    _check_count("trials in a block", trials, 1, MAX_IN_A_BLOCK)
-    _check_count("practice trials", practice, 0, MAX_IN_A_BLOCK)
-    _check_count("trials in all lists", participants * (blocks * trials + practice), 1, MAX_TRIALS)
+    _check_count("participants (--participants)", participants, 1, 10_000)
+    _check_count("blocks (--blocks)", blocks, 1, 100)
+    _check_count("trials in a block (--trials)", trials, 1, MAX_IN_A_BLOCK)
+    _check_count("practice trials (--practice)", practice, 0, MAX_IN_A_BLOCK)
+    _check_count(
+        "trials in all participants' lists together",
+        participants * (blocks * trials + practice),
+        1,
+        MAX_TRIALS,
+    )
     disparities, axes = _distinct("disparities", disparities), _distinct("axes", axes)
     for disparity_deg in disparities:
-        check_range("a disparity", disparity_deg, 0, 180, "degrees. Both directions are used")
+        unit = "degrees. Both directions are used without your listing them"
+        check_range("a disparity in --disparities", disparity_deg, 0, 180, unit)
     for axis in set(axes) - set(pairs.AXES):
         raise refuse(f"there is no axis {quoted(axis)}", f"Choose among {', '.join(pairs.AXES)}")
     conditions = balancing.block_conditions(trials, list(map(float, disparities)), axes)

@@ -45,7 +45,10 @@ def _traces(events: Any, events_path: Path) -> Traces:
     is_inside = (np.minimum(first, lengths) >= 0) & (lengths <= len(motion) - first)
     is_whole = is_inside.all() and lengths.sum() <= len(motion)
     if not is_whole or None in axis or not {bids.TRIAL_TIME, bids.ANGLE} <= set(names):
-        what = "this file lacks samples or channels that the events file beside it refers to"
+        what = (
+            "this file is incomplete: it lacks samples or channels that its session's events "
+            "file lists"
+        )
         raise refuse(what, RESTORE, file=path)
     rows = counting_from(first, lengths)
     channels = {name: motion[name].to_numpy()[rows] for name in motion.column_names}
