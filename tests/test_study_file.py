@@ -89,7 +89,11 @@ def test_the_example_in_the_docs_runs(cli, folder, in_tmp):
     ("old", "new", "message"),
     [
         ("max_rt_s", "max_rt", "no setting 'exclusions.max_rt'"),
-        ('retest = "visit"', 'between = "group"', "test 7: reliability has no setting 'between'"),
+        (
+            'retest = "visit"',
+            'between = "group"',
+            "test 7: a test of the kind 'reliability' has no setting 'between'",
+        ),
         ('kind = "anova"', 'kind = "manova"', "manova"),
         ('covariates = "age"', 'covariates = "visit"', "test 3: 'visit' cannot be a covariate"),
         ("simulated-02", "simulated-22", "no participant 'simulated-22'"),

@@ -37,8 +37,11 @@ _LARGEST_LOWER_LIMIT_S = 60  # a larger one was surely meant as milliseconds
 
 def _trials(data: Record) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
-        what = "an exclusion rule needs a Study or a Behavior, and not a DataFrame"
-        raise refuse(what, "Pass vb.read(table), which keeps a list of the trials that you exclude")
+        what = (
+            "an exclusion rule cannot be applied to a DataFrame, which has no place to record the "
+            "excluded trials"
+        )
+        raise refuse(what, "Convert it first with study = vb.read(table), and pass that study")
     return contents_of(data).trials
 
 
@@ -59,7 +62,8 @@ def _warn_of_unjudged(trials: pd.DataFrame, judged: "pd.Series[float]", lacking:
     if names := sorted(set(trials["participant"]) - set(judged.dropna().index)):
         message = (
             f"The exclusion rule cannot be applied to {', '.join(names)}, who had no {lacking}. "
-            "Their trials were kept without being judged, so check them yourself."
+            "Their trials were kept without being judged, so look at their data, and exclude them "
+            "by name if they should not count."
         )
         warnings.warn(message, DataWarning, stacklevel=3)
 
@@ -94,7 +98,7 @@ def by_interquartile_rule(data: Data, *, factor: float = 1.5) -> Data:
     >>> vb.exclude.by_interquartile_rule(study, factor=0.5)
     Study(simulated, 1,152 trials, 12 participants, 288 excluded)
     """
-    check_range("the factor of the interquartile rule", factor, 0, 100, "interquartile ranges")
+    check_range("the option factor", factor, 0, 100, "interquartile ranges")
     trials = _trials(data)
     baseline = trials[trials["correct"] & trials["is_match"] & (trials["disparity_deg"] == 0)]
     means_s = baseline.groupby("participant")["rt_s"].mean().dropna()
@@ -139,12 +143,22 @@ def by_accuracy(data: Data, minimum: float) -> Data:
     >>> kept.exclusions["reason"].iloc[0]
     "the participant's accuracy is below 92%"
     """
-    check_range("the minimum accuracy", minimum, 0, 1, "(a proportion, not a percentage)")
+    check_range(
+        "the minimum accuracy (min_accuracy in a study file)",
+        minimum,
+        0,
+        1,
+        "(a proportion, not a percentage)",
+    )
     trials = _trials(data)
     accuracy = trials["correct"].astype(float).groupby(trials["participant"]).mean()
     if accuracy.isna().all():
         what = "accuracy cannot be judged, because no trial says whether its answer was correct"
-        raise refuse(what, "Check that the logs' answers were read, or leave this rule out")
+        raise refuse(
+            what,
+            "If the logs hold the answers, name their column in a layout file. Otherwise leave "
+            "this rule out",
+        )
     _warn_of_unjudged(trials, accuracy, "recorded answers")
     below = trials["participant"].isin(accuracy.index[accuracy < minimum])
     return _without(data, below, f"the participant's accuracy is below {minimum * 100:g}%")
@@ -181,11 +195,23 @@ def by_rt_limits(data: Data, *, min_s: float | None = None, max_s: float | None 
             "no limit on response times was given", "Give min_s, max_s or both, in seconds"
         )
     if min_s is not None:
-        check_range("the minimum response time", min_s, 0, _LARGEST_LOWER_LIMIT_S, "s")
+        check_range(
+            "the minimum response time (min_s, or min_rt_s in a study file)",
+            min_s,
+            0,
+            _LARGEST_LOWER_LIMIT_S,
+            "s",
+        )
         is_fast = _trials(data)["rt_s"] < min_s
         data = _without(data, is_fast, f"the response time is below {min_s:g} s")
     if max_s is not None:
-        check_range("the maximum response time", max_s, min_s or 0, MAX_TRIAL_S, "s")
+        check_range(
+            "the maximum response time (max_s, or max_rt_s in a study file)",
+            max_s,
+            min_s or 0,
+            MAX_TRIAL_S,
+            "s",
+        )
         is_slow = _trials(data)["rt_s"] > max_s
         data = _without(data, is_slow, f"the response time is above {max_s:g} s")
     return data
@@ -236,7 +262,9 @@ def by_rt_spread(
     if limit is None or (sd is not None and mad is not None):
         what = "trimming response times needs exactly one limit"
         raise refuse(what, "Give either sd or mad, as in sd=3 for 3 standard deviations")
-    check_range("the limit for trimming", limit, 0.1, 100, "SDs or MADs")
+    check_range(
+        f"the limit for trimming ({'sd' if mad is None else 'mad'})", limit, 0.1, 100, "SDs or MADs"
+    )
     trials = _trials(data)
     columns = selection.column_names(trials, "participant", within)
     cell, rt_s = trials.groupby(columns, dropna=False).ngroup(), trials["rt_s"]
@@ -251,8 +279,9 @@ def by_rt_spread(
     if too_few.mean() > _UNJUDGED_SHARE:
         message = (
             f"{too_few.mean():.0%} of the trials are in cells too small for trimming: their "
-            "participant has so few trials in that condition that none can exceed the limit. "
-            "Use limits in seconds, use median absolute deviations, or define fewer conditions."
+            "participant has so few trials in that condition that none can exceed the limit. Trim "
+            "by median absolute deviations instead, which works with few trials, or trim within "
+            "fewer conditions."
         )
         warnings.warn(message, DataWarning, stacklevel=2)
     rule = "scaled MADs from the median" if mad else "SDs from the mean"

@@ -119,7 +119,10 @@ class PlannedTest(Settings):
         _, *taken = inspect.signature(function).parameters
         for key in options.keys() - set(taken):
             known = ", ".join(name for name in taken if name in PlannedTest.model_fields)
-            raise refuse(f"{self.kind} has no setting {quoted(key)}", f"Remove it, or use {known}")
+            raise refuse(
+                f"a test of the kind {quoted(self.kind)} has no setting {quoted(key)}",
+                f"Remove it from the study file. The settings of this kind are {known}",
+            )
         key, example = _REQUIRED.get(self.kind, ("", ""))
         if key and key not in options:
             raise refuse(f"this test needs the setting {quoted(key)}", f"Add {key} = {example}")
@@ -139,7 +142,11 @@ class PlannedTest(Settings):
             if group and len(members) == 1:
                 who = quoted(members["participant"].item())
                 what = f"{cell_name(group)} has one participant, {who}, and a test needs at least 2"
-                raise refuse(what, "Check the group's spelling, or list the others under [keep]")
+                raise refuse(
+                    what,
+                    "If the group's name is misspelt for that participant, correct it. To leave "
+                    "the group out, list the other groups under [keep] in the study file",
+                )
 
 
 class StudyFile(Settings):
@@ -185,7 +192,9 @@ class StudyFile(Settings):
         for name, reason in (item for item in rules.participants.items() if item[0] not in gone):
             if not (is_theirs := behavior["participant"] == name).any():
                 what = f"there is no participant {quoted(name)} to exclude"
-                raise refuse(what, "Spell the name as the logs do")
+                raise refuse(
+                    what, "Under [exclusions] in the study file, spell the name as the logs do"
+                )
             why = f"participant {name} was excluded ({reason})"
             behavior = behavior.filter(~is_theirs, reason=why)
         for column, values in self.keep.items():
@@ -201,7 +210,10 @@ class StudyFile(Settings):
             cells = {} if rules.trim_within is None else {"within": rules.trim_within}
             behavior = exclude.by_rt_spread(behavior, sd=rules.trim_sd, mad=rules.trim_mad, **cells)
         if not len(behavior):
-            raise refuse("no trial is left after the exclusions", "Use less strict exclusion rules")
+            raise refuse(
+                "no trial is left after the exclusions",
+                "Make the rules under [exclusions] or [keep] in the study file less strict",
+            )
         return behavior
 
     def _given_actions(self) -> Behavior | None:

@@ -167,7 +167,7 @@ def test_faulty_predictions_are_refused(example, predictions):
 @pytest.mark.parametrize(
     ("change", "models", "options", "message"),
     [
-        (None, "bayes", {}, "no agent or folder 'bayes'. Choose neural"),
+        (None, "bayes", {}, "'bayes' is neither .* Choose neural"),
         (None, [], {}, "No model was named"),
         (None, ["oracle", "oracle"], {}, "is taken"),
         (None, "oracle", {"measures": "speed"}, "no measure 'speed'"),
@@ -193,7 +193,7 @@ def test_thin_studies_give_a_result_or_a_reason(thin):
     try:
         summary = vb.compare(thin, "oracle", n_splits=2).summary()
     except vb.InputError as error:
-        assert "Give more participants" in str(error) or "no trial of the subset" in str(error)  # noqa: PT017
+        assert "Include more participants" in str(error) or "no trial of the subset" in str(error)  # noqa: PT017
     else:
         assert 0 < summary["distance"].item() <= 1
 

@@ -55,7 +55,7 @@ def test_the_correlations_are_pingouins(people, pictures):
 def test_a_model_that_knows_only_the_conditions_gets_no_credit(people, pictures):
     right = 1 - pictures["disparity_deg"] / 1000
     blind = pictures[["image"]].assign(p_match=right.where(pictures["is_match"], 1 - right))
-    assert "do not vary" in vb.compare_items(people, blind)["note"].item()
+    assert "the model gives the same value" in vb.compare_items(people, blind)["note"].item()
     blind["p_match"] += np.random.default_rng(2).uniform(-0.01, 0.01, len(blind))
     row = vb.compare_items(people, blind).iloc[0]
     assert row["ci_low"] < 0 < row["ci_high"]
@@ -107,7 +107,7 @@ def test_the_command_takes_a_table_as_a_spreadsheet_saves_it(cli, in_tmp, people
     assert written == pytest.approx(vb.compare_items(people, pictures)["estimate"][0])
     assert f"{written:.2f}" in cli(*command).out
     assert "do not apply" in cli(*command, "--strict").err
-    assert "once for such tables" in cli(*command, "--model", "oracle").err
+    assert "Run the command twice" in cli(*command, "--model", "oracle").err
 
 
 def test_pairs_in_two_files_go_by_both_names(people, trials, pictures):

@@ -169,7 +169,7 @@ def test_the_aligners_clock_is_a_setting_of_the_one_clock():
     ("parts", "message"),
     [
         ({"perception": "cubes"}, "perception is not a function"),
-        ({"perception": lambda x: np.zeros((1, 72))}, "one result each"),
+        ({"perception": lambda x: np.zeros((1, 72))}, "one result for each"),
         ({"perception": lambda x: np.zeros((len(x), 36))}, "72 finite numbers"),
         ({"perception": lambda x: np.full((len(x), 72), np.nan)}, "72 finite numbers"),
         ({"policy": lambda percepts, rng: None}, "two DataFrames"),

@@ -168,9 +168,9 @@ def test_the_baselines_end_where_their_rules_say():
         (lambda r, a: r, "two DataFrames"),
         (lambda r, a: (r.head(3), a), "3 responses to 16"),
         (lambda r, a: (r.assign(response_match="same"), a), "text in response_match"),
-        (lambda r, a: (r, a.assign(stimulus=16)), "position of a row"),
+        (lambda r, a: (r, a.assign(stimulus=16)), "not a row number"),
         (lambda r, a: (r, a.assign(amplitude_deg=np.nan)), "without an amplitude"),
-        (lambda r, a: (r.assign(rt_s=1), a.assign(onset_s=0.5, offset_s=2)), "break 0 <="),
+        (lambda r, a: (r.assign(rt_s=1), a.assign(onset_s=0.5, offset_s=2)), "needs 0 <="),
     ],
 )
 def test_a_faulty_agent_is_told_its_fault(returned, message):

@@ -64,7 +64,7 @@ def test_turns_about_several_axes_compose_as_scipys_do():
     np.testing.assert_allclose(behavior.trials["residual_deg"], np.degrees(left.magnitude()))
     first = behavior.actions[["amplitude_deg", *AXIS]].head(2)
     assert first.to_numpy().tolist() == [[90, 1, 0, 0], [90, 0, 1, 0]]
-    with pytest.raises(vb.InputError, match="without all of axis_x"):
+    with pytest.raises(vb.InputError, match="all 0, or partly missing"):
         modeling.simulate(AboutXThenY(axis_z=np.nan), trials_3d(turns_deg))
 
 

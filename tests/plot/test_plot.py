@@ -121,7 +121,7 @@ def test_a_figure_that_cannot_be_drawn_says_why_and_setups_are_not_pooled():
 def test_the_specification_curve_orders_one_row_of_each_specification(example):
     options = {"method": "hysteresis", "rate_hz": 100, "smooth_s": 0, "edge_threshold_deg_s": 25}
     sweep = vb.stats.sensitivity(example, lambda b: vb.stats.means(b, "n_actions"), **options)
-    with pytest.raises(vb.InputError, match="such as disparity_deg"):
+    with pytest.raises(vb.InputError, match="these columns: disparity_deg"):
         plot.specification_curve(sweep)
     curve = plot.specification_curve(sweep, disparity_deg=180).child_axes[0]
     np.testing.assert_allclose(curve.lines[0].get_ydata(), sorted(sweep["estimate"][3::4]))

@@ -227,7 +227,10 @@ def test_a_result_that_is_analysed_again_is_still_called_simulated(example):
 
 def test_an_empty_table_has_a_note_and_no_number(plain):
     table = stats.means(plain[:0], "rt_s", subset="all")
-    assert table["note"].item() == "There are no trials to analyse."
+    assert (
+        table["note"].item()
+        == "There are no trials to analyse. Loosen any filter that removed them."
+    )
 
 
 @pytest.mark.parametrize(
@@ -252,7 +255,7 @@ def test_the_measure_is_the_second_argument(behavior, statistic):
 def test_an_exclusion_rule_says_what_to_pass_for_a_table(plain, name):
     options = {"by_accuracy": {"minimum": 0.6}, "by_rt_limits": {"max_s": 2}}
     options["by_rt_spread"] = {"sd": 3}
-    with pytest.raises(vb.InputError, match=r"not a DataFrame. Pass vb\.read\(table\)"):
+    with pytest.raises(vb.InputError, match=r"to a DataFrame, .* study = vb\.read\(table\)"):
         getattr(vb.exclude, name)(plain, **options.get(name, {}))
 
 

@@ -145,7 +145,10 @@ def test_who_is_left_out_is_named(study):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"between": "visit"}, "'visit' cannot be a between-.*it varies within participant"),
+        (
+            {"between": "visit"},
+            "'visit' cannot be a between-.*it takes several values for participant",
+        ),
         ({"within": "group"}, "'group' cannot be a within-"),
         ({"between": "gruop"}, "gruop"),
         ({"covariates": "group"}, "The covariate 'group' holds text"),

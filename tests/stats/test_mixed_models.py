@@ -191,7 +191,7 @@ def test_a_cell_without_errors_gives_no_number(study):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"items": "cell"}, 'Add method="glmm"'),
+        ({"items": "cell"}, 'pass method="glmm"'),
         ({"method": "glmer"}, "no method 'glmer'"),
         (GLMM | {"items": "participant"}, "random effect for items"),
         (GLMM | {"items": "disparity_deg"}, "random effect for items"),
@@ -202,3 +202,13 @@ def test_a_cell_without_errors_gives_no_number(study):
 def test_options_that_contradict_each_other_are_refused(study, options, message):
     with pytest.raises(vb.InputError, match=message):
         stats.count_model(study, **options)
+
+
+def test_the_condition_that_stops_a_fit_is_named(study):
+    after = study["visit"] == "post"
+    perfect = study.assign(hit=after | (study.trials.index % 3 == 0))
+    table = stats.binomial_model(perfect, dv="hit", within="visit", subset="all")
+    assert "Every trial with visit post has the same outcome (hit is 1)" in table["note"].item()
+    narrow = study.filter(~after | (study["disparity_deg"] == 60))
+    table = stats.mixed_model(narrow, within=["disparity_deg", "visit"])
+    assert "disparity does not vary in the trials with visit post" in table["note"].item()

@@ -108,7 +108,7 @@ def test_the_power_command_writes_its_table_and_figure(cli, in_tmp):
     [
         ([], "smallest effect of interest"),
         (["--difference", 1], "--measure"),
-        (["--slope-difference", 5, "--group-size", 1], "group sizes"),
+        (["--slope-difference", 5, "--group-size", 1], "(--group-size) cannot be"),
         (["--slope-difference", 5, "--trials", 10**6], "5,000"),
         (["--slope-difference", 5, "--weight", "180"], "--weight 180=1"),
         (["--difference", 1, "--measure", "rt_s", "--within", "disparity_deg"], "has 4 levels"),

@@ -67,7 +67,7 @@ def test_a_covariate_of_each_visit_needs_a_split():
         score=lambda t: t["age"] + (t["visit"] == "pre")
     )
     assert stats.correlation(study, "rt_s", "score", by="visit")["p"].notna().all()
-    with pytest.raises(vb.InputError, match="varies within participant"):
+    with pytest.raises(vb.InputError, match="takes several values for participant"):
         stats.correlation(study, "rt_s", "score")
 
 

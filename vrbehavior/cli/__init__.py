@@ -74,8 +74,8 @@ def _explain(error: OSError) -> None:
     """Print a message for an error of the operating system, such as a full disk."""
     place = f"{error.filename}: " if error.filename else ""
     terminal.note(
-        f"Error: {place}{error.strerror or error}. Check the file's name, that you may read and "
-        "write there, and that the disk is not full."
+        f"Error: {place}{error.strerror or error}. Make sure that the file's name is right, that "
+        "you may read and write there, and that the disk is not full. Then run the command again."
     )
     try:
         sys.stdout.flush()

@@ -42,10 +42,15 @@ def _are_answer_tables(models: list[str], humans: "Behavior", has_measures: bool
     ]
     if any(tables) and not all(tables):
         what = (
-            f"the model {models[tables.index(True)]} has no actions.csv beside it, so it is scored "
-            "picture by picture, and your other models cannot be scored that way"
+            f"the model {models[tables.index(True)]} has no actions.csv beside it, so only its "
+            "answers can be compared with people's, whereas your other models are compared by "
+            "their actions"
         )
-        raise refuse(what, "Run the command once for such tables, and once for the other models")
+        raise refuse(
+            what,
+            "Run the command twice: once with the models that give only answers, and once with "
+            "the others",
+        )
     return any(tables)
 
 
@@ -91,8 +96,15 @@ def compare(
     humans = humans if setup is None else humans.filter(setup=setup)
     if item or _are_answer_tables(models, humans, bool(measure)):
         if strict or measure or weights or subset != "correct_match":
-            what = "--strict, --measure, --subset and --weights do not apply to a table of answers"
-            raise refuse(what, "Leave these options out, or put an actions.csv beside the table")
+            what = (
+                "--strict, --measure, --subset and --weights do not apply to a model that gives "
+                "only answers, with no actions.csv beside its file"
+            )
+            raise refuse(
+                what,
+                "Leave these options out. If the model also predicts actions, put them in an "
+                "actions.csv beside its file",
+            )
         scores = comparison.compare_items(humans, models, item=item, seed=seed)
         writing.write_tables({output: {"items": scores}} if output else {})
         if may_say:

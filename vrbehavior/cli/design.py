@@ -26,7 +26,7 @@ def _degrees(text: str) -> float:
         return float(text)
     except ValueError:
         remedy = "Give degrees with commas between them, as in 0,22.5,45"
-        raise refuse(f"the disparity {quoted(text)} is not a number", remedy) from None
+        raise refuse(f"{quoted(text)} in --disparities is not a number", remedy) from None
 
 
 def design(

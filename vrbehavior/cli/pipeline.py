@@ -91,7 +91,10 @@ class Pipeline:
         files = [path for path in self.logs or [] if path.suffix.lower() == ".toml"]
         if files and self != Pipeline(logs=files[:1]):
             what = "a study file sets the logs and how they are analysed, so it must be given alone"
-            remedy = "Move the other logs and options into it. If it is a layout file, use --layout"
+            remedy = (
+                "Move the other logs and options into the study file. If this file is instead a "
+                "layout file, which names your columns, give it after --layout"
+            )
             raise refuse(what, remedy, file=files[0])
         return files[0] if files else None
 

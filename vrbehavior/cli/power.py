@@ -43,9 +43,9 @@ def _weights(typed: list[str]) -> dict[str, float]:
         try:
             weights[level] = float(weight if level and level not in weights else "")
         except ValueError:
-            what = f"--weight {quoted(text)} is not of the form LEVEL=NUMBER, or repeats a level"
-            remedy = "Give each level once, as in --weight 180=1 --weight 120=-1"
-            raise refuse(what, remedy) from None
+            fault = "repeats a level" if level in weights else "is not of the form LEVEL=NUMBER"
+            remedy = "Give each level once with its weight, as in --weight 180=1 --weight 120=-1"
+            raise refuse(f"--weight {quoted(text)} {fault}", remedy) from None
     return weights
 
 
@@ -137,7 +137,11 @@ def power(
     is_given = [value is not None for value in (slope_difference, difference, measure)]
     if size is None or is_given not in ([True, False, False], [False, True, True]):
         what = "a power analysis needs the smallest effect of interest, stated once"
-        raise refuse(what, "Give either --slope-difference, or --difference with --measure")
+        raise refuse(
+            what,
+            "For a difference in rotation slope, give only --slope-difference. For any other "
+            "measure, give --difference with --measure",
+        )
     if plot and plot.suffix.lower() not in _FIGURE_SUFFIXES:
         what = "a figure cannot be saved in this format"
         raise refuse(what, "End the name in .png, .pdf or .svg", file=plot)

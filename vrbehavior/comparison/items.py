@@ -66,8 +66,10 @@ def _by_name(models: Table | Iterable[Table] | Mapping[str, Table]) -> dict[str,
         if isinstance(table, str | os.PathLike) and not Path(table).is_file():
             raise refuse(f"there is no file {quoted(os.fspath(table))}", _AS_JUDGE_WRITES)
     if not names or len(set(names)) < len(names):
-        what = "no model was given, or two models have the same name"
-        raise refuse(what, "Give files with different names, or in Python a dict of named tables")
+        what = "two models have the same name" if names else "no model was given"
+        raise refuse(
+            what, "Give one or more files with different names, or in Python a dict of named tables"
+        )
     return dict(zip(names, tables, strict=True))
 
 
@@ -91,7 +93,11 @@ def _judgements(name: str, table: Table, columns: list[str]) -> pd.DataFrame:
     chances = values.filter(_PREDICTORS["correct"])
     if ((chances < 0) | (chances > 1)).any(axis=None):
         what = f"the model {quoted(name)} has a probability outside 0 to 1"
-        raise refuse(what, "If its values are percentages, divide them by 100")
+        raise refuse(
+            what,
+            "Correct its column p_match or response_match. If the values are percentages, divide "
+            "them by 100",
+        )
     items = _names(table, columns).to_numpy()
     means = values.astype(float).groupby(items).mean().dropna(axis=1, how="all")
     if not set(_PREDICTORS["correct"]) & set(means):
@@ -136,7 +142,10 @@ def _score(
     items = by_item[["shape", "disparity_deg", "is_match"]].first()
     if len(items) < FEWEST_ITEMS:
         size = {"n_items": len(items), "n_participants": trials["participant"].nunique()}
-        note = f"A correlation needs {FEWEST_ITEMS} pictures, but the data have {len(items)}."
+        note = (
+            f"A correlation needs {FEWEST_ITEMS} pictures, but the data have {len(items)}. Include "
+            "more pictures."
+        )
         return size | {"note": note}
     is_match, x = items["is_match"].to_numpy(float), judged[predictor][items.index].to_numpy()
     if measure == "correct":
@@ -161,7 +170,11 @@ def _score(
     reliability = 2 * r / (1 + r) if r > 0 else np.nan  # Spearman and Brown
     row |= {"split_half": r, "reliability": reliability, "ceiling": np.sqrt(reliability)}
     if np.isnan(row["estimate"]):
-        note = "There is no correlation, as the model or the people do not vary between pictures."
+        who = "model gives" if np.isnan(_partial_r(x, x, covariates, one)) else "people give"
+        note = (
+            f"There is no correlation, as the {who} the same value to all pictures of a "
+            "disparity and trial type. Use pictures that differ more in difficulty."
+        )
         return row | {"note": note}
     draws = rng.multinomial(n_shapes, np.full(n_shapes, 1 / n_shapes), N_RESAMPLES)
     resampled = pd.Series([_partial_r(x, y, covariates, drawn[shape] * 1.0) for drawn in draws])
@@ -252,11 +265,19 @@ def compare_items(
     trials = trials.dropna(subset=[_ITEM, "correct", "is_match"]).astype({"correct": bool})
     if trials.empty:
         what = "no trial gives a picture's name, a trial type (is_match) and an answer together"
-        raise refuse(what, "Check that the logs have these columns, and that they were read")
+        raise refuse(
+            what,
+            "If the logs hold all three, name their columns in a layout file. Without them, "
+            "people and models cannot be compared on pictures",
+        )
     kinds = trials.groupby(_ITEM)[["is_match", "disparity_deg"]].nunique().max(axis=1)
     if (kinds > 1).any():
         what = f"the picture {quoted(kinds.idxmax())} has several trial types or disparities"
-        raise refuse(what, "Give a column that tells all the pictures apart, with --item or item=")
+        raise refuse(
+            what,
+            "Each name must stand for one picture. Say which column has such names, with --item "
+            "or in Python with item=",
+        )
     if trials["disparity_deg"].notna().any():
         schema.require(trials, ["disparity_deg"], "Comparing pictures")
     rows: list[Row] = []

@@ -22,8 +22,13 @@ def _resolved(model: Model, weights: PathLike | None) -> tuple[str, Agent | Beha
     if isinstance(model, str) and model in registry.NAMES:
         return model, registry.as_agent(model, weights if registry.is_neural(model) else None)
     if isinstance(model, str) and not os.path.exists(model):  # noqa: PTH110
-        remedy = f"Choose {', '.join(registry.NAMES)}, or give a folder of predictions"
-        raise refuse(f"there is no agent or folder {quoted(model)}", remedy)
+        remedy = (
+            f"Choose {', '.join(registry.NAMES)}, or give the path of a folder with your own "
+            "model's predictions"
+        )
+        raise refuse(
+            f"the model {quoted(model)} is neither the name of an agent nor a folder", remedy
+        )
     if isinstance(model, str | os.PathLike):
         return Path(model).resolve().name, read_predictions(Path(model))
     if isinstance(model, Behavior):
@@ -54,12 +59,19 @@ def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behav
         raise refuse("no model was named", f"Give one or more of {', '.join(registry.NAMES)}")
     if weights is not None and not any(registry.is_neural(model) for _, model in given):
         what = "network weights were given, but none of the models is a neural agent"
-        raise refuse(what, "Give a neural agent by its name, or leave out the weights")
+        raise refuse(
+            what,
+            "To use the weights, add a neural agent by its name, such as 'neural'. Otherwise "
+            "leave them out",
+        )
     named: dict[str, Agent | Behavior] = {}
     for name, model in given:
         own_name, resolved = _resolved(model, weights)
         if (name := name or own_name) in (*named, PEOPLE):
-            what = f"the name {quoted(name)} is taken, by another model or by the participants"
+            what = (
+                f"the name {quoted(name)} is taken by "
+                f"{'the participants' if name == PEOPLE else 'another model'}"
+            )
             raise refuse(what, "Give each model once. In Python, a dict of models can rename them")
         named[name] = resolved
     return named

@@ -121,14 +121,21 @@ def predicted(
     if lacking.any():
         first = schema.describe_key(people.iloc[int(lacking.argmax())])
         what = f"the model {quoted(name)} lacks {lacking.sum():,} logged trials, such as {first}"
-        raise refuse(what, "Predict every trial, with its participant and trial as in the logs")
+        raise refuse(
+            what,
+            "Add a prediction for every logged trial, with its participant and trial named as in "
+            "the logs",
+        )
     known, stimuli, given = trial >= 0, design.task.stimuli.take(trial), TrialArrays.of(contents)
     shown = shown_columns(stimuli)
     apart = [np.abs(given.measure(x) - shown[x]) for x in ("disparity_deg", "is_match")]
     wrong = known & (np.fmax(*apart) > angles.SAME_DEG)
     if wrong.any():
         first = schema.describe_key(trials.iloc[int(wrong.argmax())])
-        what = f"in {first}, {quoted(name)} and the logs differ in disparity or trial type"
+        what = (
+            f"the model {quoted(name)} and the logs differ in disparity or trial type, first at "
+            f"{first}"
+        )
         raise refuse(what, "Run the model on the very trials that people saw")
     if trials[["correct", "response_match"]].isna().all(axis=None):
         what = f"the model {quoted(name)} has no answers"

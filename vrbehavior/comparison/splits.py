@@ -135,11 +135,12 @@ def _check_ceiling(design: Design, values: Columns, measures: list[str]) -> None
         count = len(np.unique(design.participant[above_zero & ~np.isnan(values[measure])]))
         if count < FEWEST_PARTICIPANTS:
             raise refuse(
-                f"a noise ceiling needs {FEWEST_PARTICIPANTS} participants whose "
-                f"{describe(measure).words} is known in {task.label} at a disparity above 0°, and "
-                f"this study has {count}",
-                "Give more participants, or choose other measures or trials. If the study has only "
-                "answers to pictures, give as the model a table from `vrbehavior model judge`",
+                "a noise ceiling (how far people differ from each other) needs "
+                f"{FEWEST_PARTICIPANTS} participants whose {describe(measure).words} is known in "
+                f"{task.label} at a disparity above 0°, and this study has {count}",
+                "Include more participants, or choose a measure or subset that more of them have. "
+                "If the study recorded only answers, give as the model a table from `vrbehavior "
+                "model judge`",
             )
 
 
@@ -212,7 +213,7 @@ def compare(
     if people.key != schema.KEY and people.trials.duplicated(schema.KEY).any():
         what = "the simulated data that stand in for people have several runs of each trial"
         raise refuse(what, "Simulate them again with repeats=1")
-    check_count("splits", n_splits, MAX_SPLITS)
+    check_count("splits (n_splits, or --splits)", n_splits, MAX_SPLITS)
     check_count("repeats", repeats, most_repeats(len(people.trials)))
     named, design = by_name(models, weights), _design_of(people, subset, n_splits, seed)
     observed = TrialArrays.of(people)

@@ -34,11 +34,17 @@ LABELS = {
 COLUMNS = ["model", "score", "estimate", "ci_low", "ci_high", "given_away_by"]
 COLUMNS += ["n_runs", "n_participants", "n_trials", "note"]
 
-_NO_TIMES = "The scores that use times are missing, because the model or the data have no times."
-_NO_STICK = "The spread of acting is missing, because participants could not turn the object."
+_NO_TIMES = (
+    "The scores that use times are missing, because the model or the data have no times. The "
+    "other scores are not affected."
+)
+_NO_STICK = (
+    "The spread of acting (how much participants differ in how often they turn the object) is "
+    "missing, because they could not turn it. The other scores are not affected."
+)
 _NO_LANDING = (
     "The landing score is missing. It needs mirror trials in which people turned the object, and "
-    "the angles of both objects (target_deg and movable_deg)."
+    "the angles of both objects (target_deg and movable_deg). Without them, use the other scores."
 )
 _FEW_RUNS = (
     f"The landing score is lowered by sampling noise, because the model has under {N_RUNS} runs "

@@ -18,7 +18,10 @@ from vrbehavior.data.record import Contents, Record, contents_of
 from vrbehavior.errors import NoResultError, quoted, refuse
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3
-NO_MOVEMENT = "No movement was recorded in these trials."
+NO_MOVEMENT = (
+    "No movement was recorded in these trials. If it was logged, include its files. Otherwise "
+    "only answers and response times can be analysed."
+)
 NO_CLEAR_AXIS_DEG = 10.0  # this near 0 or 180, the shortest turn could go almost any way
 VALUE = " value"  # a helper column: no column from a file can begin with a space
 
@@ -332,10 +335,14 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
     if needs != "answer" and not trials["has_trace"].any():
         raise NoResultError(NO_MOVEMENT)
     if needs == "action" and "n_actions" in trials and not trials["n_actions"].any():
-        raise NoResultError(f"No action was made in these trials, so there is no {words}.")
+        raise NoResultError(
+            f"No action was made in these trials, so there is no {words}. Include trials in which "
+            "the object was turned, or choose another measure."
+        )
     raise NoResultError(
-        f"The {words} is missing on all of these trials, so it cannot be analysed. Check that the "
-        "logs hold the columns that it needs."
+        f"The {words} is missing on all of these trials, so it cannot be analysed. If the logs "
+        "hold what it is computed from, name those columns in a layout file. Otherwise choose "
+        "another measure."
     )
 
 

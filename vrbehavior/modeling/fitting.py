@@ -200,7 +200,10 @@ def fit_bounds(
     model = cast("Model", as_agent(agent))
     if not bounds_of(model):
         what = f"the agent {quoted(name_of(model))} has no free parameters to fit"
-        remedy = 'Use it as it is, or declare some, as in bounds = {"gain": (0.2, 1.5)}'
+        remedy = (
+            "Use it without fitting. If it is your own agent, list its parameters and their "
+            'limits in its class, as in bounds = {"gain": (0.2, 1.5)}'
+        )
         raise refuse(what, remedy)
     return fit_named(independent_copy(model), bounds_of(model), behavior, subset, seed)
 

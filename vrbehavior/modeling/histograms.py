@@ -67,7 +67,10 @@ class Task:
             is_shown &= column(stimuli, "is_match") == SUBSETS[subset]["is_match"]
         if not is_shown.any():
             what = f"there is no trial of the subset {quoted(subset)} with a known disparity"
-            remedy = "Choose another subset, or check that the logs give disparity_deg and is_match"
+            remedy = (
+                "If the logs hold the disparity and the trial type, name their columns in a "
+                "layout file. If they were read, choose another subset, such as 'all'"
+            )
             raise refuse(what, remedy)
         if len(np.unique(disparity_deg[is_shown])) > angles.MAX_DISPARITIES:
             disparity_deg = angles.bin_centres(disparity_deg)

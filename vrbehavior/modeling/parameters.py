@@ -71,7 +71,8 @@ def independent_copy(agent: Model) -> Model:
         except (TypeError, RuntimeError):
             message = (
                 f"The agent's {quoted(name)} cannot be copied, so all fits of the agent share it. "
-                "Check that it stores nothing of the data, or the held-out scores will be too good."
+                "If it stores anything of the data, the scores on held-out participants will be "
+                "too good. In that case, make it an object that copy.deepcopy can copy."
             )
             warnings.warn(message, DataWarning, stacklevel=2)
     return twin

@@ -58,7 +58,10 @@ def fit_participants(
     table = participant_table(model, behavior, by)
     if table is None:
         what = f"the agent {quoted(name_of(model))} has no parameters for each participant"
-        remedy = "Use an aligner with its default policy, or add an estimate_participants method"
+        remedy = (
+            "Use the agent 'aligner' or 'neural-aligner' with its default policy. If this is your "
+            "own agent, add an estimate_participants method to it"
+        )
         raise refuse(what, remedy)
     return Result(table)
 
@@ -72,7 +75,10 @@ def participant_table(
     fitting.people_to_fit(behavior)
     trials = contents_of(behavior).trials
     if trials.empty:
-        raise refuse("there are no trials to fit", "Check that your filters leave some trials")
+        raise refuse(
+            "there are no trials to fit",
+            "Loosen your filters or exclusion rules, so that some trials are left",
+        )
     key = selection.column_names(trials, "participant", "setup", by)
     groups = trials.groupby(key, sort=False, dropna=False)
     person = np.asarray(groups.ngroup(), np.int64)

@@ -78,7 +78,10 @@ class CachedPerception:
                 with rows_taken_from(rows):
                     seen = np.array(self.perceive(shown.take(rows).reset_index(drop=True)))
                 if seen.shape[:1] != (len(rows),):
-                    what = f"the perception did not return one result each for {len(rows)} stimuli"
+                    what = (
+                        "the function given as perception did not return one result for each of "
+                        f"the {len(rows)} stimuli"
+                    )
                     raise refuse(what, "Make it return an array with a row for each stimulus")
                 self._seen.update(zip(batch, seen, strict=True))
                 advance(len(rows))

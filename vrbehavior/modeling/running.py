@@ -22,7 +22,10 @@ _GEOMETRY = ("target_deg", "movable_deg", "disparity_deg", *targets.TARGET, *tar
 
 
 def _broken(what: str) -> InputError:
-    remedy = "Make it return the two tables that help(vb.modeling.Agent.act) describes"
+    remedy = (
+        "Correct the agent's act method. help(vb.modeling.Agent.act) describes the two tables "
+        "that it must return"
+    )
     return refuse(f"the agent {what}", remedy)
 
 
@@ -53,7 +56,10 @@ def _check_times(responses: Columns, actions: Columns) -> None:
     onset_s, offset_s = actions.get("onset_s", np.nan), actions.get("offset_s", np.nan)
     disordered = (onset_s < 0) | (offset_s < onset_s) | (offset_s > rt_s[actions["stimulus"]])
     if (rt_s < 0).any() or disordered.any():
-        raise _broken("returned times that break 0 <= onset_s <= offset_s <= rt_s")
+        raise _broken(
+            "returned impossible times: each trial needs 0 <= onset_s <= offset_s <= rt_s, so "
+            "that an action starts, then ends, before the response"
+        )
 
 
 def checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
@@ -72,7 +78,10 @@ def checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
     if not ((says_match == 0) | (says_match == 1) | np.isnan(says_match)).all():
         raise _broken("returned a response_match that is not True, False or missing")
     if not ((trial >= 0) & (trial < n_trials) & (trial == np.rint(trial))).all():
-        raise _broken("returned an action whose stimulus is not the position of a row, from 0")
+        raise _broken(
+            "returned an action whose stimulus is not a row number of the stimuli, from 0 to "
+            f"{n_trials - 1}"
+        )
     if np.isnan(actions["amplitude_deg"]).any():
         raise _broken("returned an action without an amplitude_deg")
     trial = actions["stimulus"] = trial.astype(np.int64)
@@ -83,7 +92,10 @@ def checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
     if actions.keys() & targets.AXIS:
         axes = np.array([column(second, name) for name in targets.AXIS])
         if not (np.isnan(axes).all(axis=0) | (np.square(axes).sum(axis=0) > 0)).all():
-            raise _broken("gave an axis of length 0, or without all of axis_x, axis_y and axis_z")
+            raise _broken(
+                "gave an action a rotation axis whose axis_x, axis_y and axis_z are all 0, or "
+                "partly missing"
+            )
         actions |= dict(zip(targets.AXIS, axes, strict=True))
     order = np.argsort(trial, kind="stable")
     return responses, {name: values[order] for name, values in actions.items()}

@@ -45,7 +45,10 @@ def beside_people(
         # At 0° nearly nobody acts, so only the counts say anything there.
         drawn = counts.any(axis=1) & ((levels > 0) | (measure == "n_actions"))
         if not drawn.any():
-            raise NoResultError(f"No participant has a value for the {words_of(measure)}.")
+            raise NoResultError(
+                f"No participant has a value for the {words_of(measure)}, so there is nothing to "
+                "draw. Choose another measure."
+            )
         bins = _bin_labels(measure)
         x = np.arange(drawn.sum())[:, None] * (len(bins) + 1) + np.arange(len(bins))
         people, halves = histograms.shares(counts)[drawn], results.half_shares(measure)[:, drawn]
@@ -111,7 +114,8 @@ def landings(result: Comparison, *, caption: bool = True, ax: Axes | None = None
         if np.isnan(scores["estimate"].get(PEOPLE, np.nan)):
             raise NoResultError(
                 "This figure needs mirror trials in which people turned the object and both "
-                "objects' angles were logged. The data have none."
+                "objects' angles were logged. The data have none, so it cannot be drawn. To see "
+                "how near the models are to people, use vb.plot.ceiling_ratios instead."
             )
         bins = np.arange(histograms.N_LANDING_BINS) - 3  # from -90°, so that no peak is cut in two
         x_deg, percent = 30 * bins, {k: 100 * v[bins] for k, v in results.strict.landings.items()}
@@ -190,7 +194,11 @@ def ceiling_ratios(result: Comparison, *, caption: bool = True, ax: Axes | None 
     results, summary = results_of(result), result.summary().set_index("model")
     with new_chart(results.humans, ax, caption, (6.0, 1.8 + 0.35 * len(summary))) as (chart, ax):
         if summary["ratio"].isna().all():
-            raise NoResultError("The noise ceiling is 0, because all participants behaved alike.")
+            raise NoResultError(
+                "All participants behaved alike, so the noise ceiling is 0 and no ratio to it can "
+                "be drawn. Read the models' distances from people in the comparison's summary() "
+                "instead."
+            )
         _draw_rows(ax, list(summary.index), {"": summary.assign(estimate=summary["ratio"])}, 1)
         ax.set(xlabel="Distance from people ÷ noise ceiling", xlim=(0, None))
         sample = counted(len(results.design.participants), "participant")
@@ -236,7 +244,10 @@ def detectability(result: Comparison, *, caption: bool = True, ax: Axes | None =
     size_in = (6.4, 2.2 + 0.5 * len(results.models))
     with new_chart(results.humans, ax, caption, size_in) as (chart, ax):
         if not series:
-            raise NoResultError("Detectability could not be computed for any model.")
+            raise NoResultError(
+                "Detectability could not be computed for any model. Print the comparison, and see "
+                "the notes under its strict scores for the reason."
+            )
         first, every = next(iter(series.values())), pd.concat(series)
         _draw_rows(ax, list(first.sort_values("estimate", kind="stable").index), series, 0.5)
         ax.set(xlabel="Detectability (area under the ROC curve)", xticks=np.arange(0.5, 1.01, 0.1))
@@ -294,7 +305,8 @@ def spreads(result: Comparison, *, caption: bool = True, ax: Axes | None = None)
         if not series:
             raise NoResultError(
                 "The participants do not differ from each other, so the models' spread cannot be "
-                "compared with theirs."
+                "compared with theirs. Use vb.plot.ceiling_ratios instead, or include more "
+                "participants."
             )
         _draw_rows(ax, list(results.models), series, 1)
         ax.set(xlabel="SD between the model's participants ÷ SD between people", xlim=(0, None))

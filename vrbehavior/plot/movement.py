@@ -22,7 +22,10 @@ from vrbehavior.plot.drawing.chart import new_chart
 from vrbehavior.plot.drawing.layout import Layout, or_disparity, rows_of
 from vrbehavior.stats.grouping.tables import By
 
-_NO_MOVEMENT = "No movement was recorded in this trial."
+_NO_MOVEMENT = (
+    "No movement was recorded in this trial. Choose a trial whose has_trace is True in the table "
+    "of trials."
+)
 _THRESHOLD: dict[str, Any] = {"color": style.COLOURS[3], "linestyle": ":", "linewidth": 1.2}
 _MAX_SERIES = 14
 # The disc of axes is seen from (1, 1, 1), so that X, Y and Z all lie well inside its rim.
@@ -52,7 +55,11 @@ def _draw_trial(
         chosen &= trials["has_trace"].to_numpy()  # another setup may repeat the same numbers
     if chosen.sum() != 1:
         what = f"this figure shows one trial, and {chosen.sum():,} trials fit your choice"
-        raise refuse(what, "Name it by participant=, trial= and, if needed, session= or setup=")
+        raise refuse(
+            what,
+            "Choose exactly one of the data's trials with participant= and trial=. If several "
+            "sessions or setups have that trial, add session= or setup=",
+        )
     one = behavior.filter(chosen)
     row = one.trials.iloc[0]
     with new_chart(behavior, ax, caption, (7.0, 4.0)) as (chart, ax):
@@ -332,7 +339,10 @@ def turn_axes(
         arrays = TrialArrays.of(contents)
         axes = np.array([arrays.first(name) for name in targets.AXIS])
         if np.isnan(axes).all():
-            raise NoResultError("The data do not say about which axis these actions turned.")
+            raise NoResultError(
+                "The data do not say about which axis these actions turned, so the axes cannot be "
+                "drawn. This figure needs logs of the object's full 3D orientation."
+            )
         _draw_disc(ax)
         handles = []
         for series, line in enumerate(lines):

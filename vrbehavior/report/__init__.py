@@ -165,7 +165,10 @@ def write_report(
         study_file = Path(behavior)
         behavior = StudyFile.beside(study_file).run()
     if not isinstance(behavior, Behavior) or "model" in contents_of(behavior).key:
-        what = "a report needs the analysed data of people, and this is something else"
+        what = (
+            "a report needs the analysed data of people, and not a model's simulation or data "
+            "that vb.analyze has not yet seen"
+        )
         remedy = "Pass the result of vb.analyze(study). To add a model to the report, use models="
         raise refuse(what, remedy)
     write_page(behavior, Path(path), study_file, models, weights, by, strict)

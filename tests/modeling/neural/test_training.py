@@ -136,10 +136,13 @@ def test_a_checkpoint_that_was_read_is_no_longer_mapped(tmp_path):
         (lambda path: write(path, (FORMAT_1 / "weights.safetensors").read_bytes()[:-9]), "broken"),
         (lambda path: torch.save({"a": torch.ones(1)}, path), "not in the safetensors format"),
         (lambda path: save_file({"a": torch.ones(1)}, path), "not a vrbehavior weights file"),
-        (lambda path: _rewritten(path, lambda tensors, _: tensors.popitem()), "do not fit"),
+        (
+            lambda path: _rewritten(path, lambda tensors, _: tensors.popitem()),
+            "do not have the sizes",
+        ),
         (
             lambda path: _rewritten(path, lambda t, _: t["symbolic.step_place"].fill_(np.nan)),
-            "not finite",
+            "missing or infinite",
         ),
         (
             lambda path: _rewritten(path, lambda _, facts: facts.update(format_version=2)),

@@ -105,7 +105,10 @@ class AlignerAgent(DefaultPolicy):
         super().__post_init__()
         for part in ("perception", "policy", "clock"):
             if getattr(self, part) is not None and not callable(getattr(self, part)):
-                remedy = "Give a function, as help(vb.modeling.AlignerAgent) describes"
+                remedy = (
+                    f"Pass a function as {part}=, or leave it out to use the default. "
+                    "help(vb.modeling.AlignerAgent) says what the function takes and returns"
+                )
                 raise refuse(f"the aligner's {part} is not a function", remedy)
         perception = self.perception or self._default_perception()
         if not isinstance(perception, CachedPerception):
@@ -165,8 +168,15 @@ class AlignerAgent(DefaultPolicy):
         if seen.ndim == 2:
             seen = np.stack([seen, np.zeros_like(seen)], axis=1)
         if len(seen) and (seen.shape[1:] != (2, N_STEPS) or not np.isfinite(seen).all()):
-            what = f"the perception did not return {N_STEPS} finite numbers for each stimulus"
-            raise refuse(what, "Make it return the misfit after turns of 0°, 5° and so on to 355°")
+            what = (
+                f"the function given as perception did not return {N_STEPS} finite numbers for "
+                "each stimulus"
+            )
+            raise refuse(
+                what,
+                "Make it return how much the two objects differ after turns of 0°, 5° and so on "
+                "to 355°, with no missing values",
+            )
         misfit, parallel = seen.reshape(-1, 2, N_STEPS).swapaxes(0, 1)
         stick = column(stimuli, "has_stick", 1) if self.stick is None else self.stick
         return Percepts(misfit, parallel, pair, person_of(stimuli), np.full(len(pair), stick, bool))

@@ -21,7 +21,7 @@ def load_agent(name: str | None, weights: PathLike | None, default: str) -> Netw
         name = default if weights is None else read_weights(weights_path(weights))[0].agent
     name = _BY_RECIPE_NAME.get(name, name)
     if name not in AGENTS:
-        what = f"there is no agent {quoted(name)} that answers from pictures"
+        what = f"there is no agent {quoted(name)} that can judge picture files"
         raise refuse(what, f"Choose {' or '.join(AGENTS)}")
     agent: NetworkAgent[Any] = AGENTS[name](weights)
     return agent

@@ -77,10 +77,17 @@ def check_tensors(network: nn.Module, tensors: dict[str, Tensor], path: Path) ->
     """Refuse tensors from ``path`` that ``network`` cannot hold."""
     expected = {name: value.shape for name, value in network.state_dict().items()}
     if expected != {name: value.shape for name, value in tensors.items()}:
-        what = "the weights in this file do not fit the networks that its recipe describes"
+        what = (
+            "this file was edited or wrongly made: its weights do not have the sizes that the "
+            "file's own description of the networks gives"
+        )
         raise refuse(what, _REMEDY, file=path)
     if not all(value.float().isfinite().all() for value in tensors.values()):
-        raise refuse("some weights in this file are not finite numbers", _REMEDY, file=path)
+        raise refuse(
+            "some weights in this file are missing or infinite, so the networks cannot run",
+            _REMEDY,
+            file=path,
+        )
 
 
 def weights_path(weights: PathLike) -> Path:

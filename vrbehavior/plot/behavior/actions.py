@@ -183,7 +183,9 @@ def phases(
         turned = having(trials, "planning_s").query("disparity_deg > 0")
         if turned.empty:
             raise NoResultError(
-                "No trial with a disparity above 0° has an action, so there are no phases to draw."
+                "No trial with a disparity above 0° has an action, so there are no phases to "
+                "draw. Include trials in which the object was turned, or draw the response times "
+                "with vb.plot.means."
             )
         still = trials[(trials["disparity_deg"] == 0) & (trials[VALUE] == 0)]
         cells = pd.concat(

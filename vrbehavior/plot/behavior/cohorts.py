@@ -18,7 +18,8 @@ def _pairs(chart: Chart, measure: str, subset: str, disparity_deg: float | None)
         trials = trials[trials["disparity_deg"] == disparity_deg]
         if trials.empty:
             raise NoResultError(
-                f"None of these trials has a disparity of {disparity_deg:g}°. Choose another."
+                f"None of these trials has a disparity of {disparity_deg:g}°. Set disparity_deg to "
+                "one that was shown, or leave it out."
             )
     pairs = cohort_pairs(trials)
     which = "The trials" if disparity_deg is None else f"The trials at {disparity_deg:g}°"

@@ -144,9 +144,10 @@ def learning(
         if "session" in layout.factors:
             trials = _with_own_sessions(chart, trials)
         if trials[over].nunique() < 2:
+            remedy = "a smaller bin_trials" if over == "trial" else "over='trial'"
             raise NoResultError(
                 f"A learning curve needs at least 2 points, but the {words_of(over)} axis would "
-                "have only 1. Include more of the study, or divide it more finely."
+                f"have only 1. Include more of the study, or pass {remedy}."
             )
         draw_means(chart, dv, trials, layout, show_participants)
         for panel in chart.panels if over == "trial" else []:

@@ -30,8 +30,8 @@ def draw_means(
     (x,), scores = layout.x, estimates.participant_scores(trials, dv, layout.factors)
     if scores.empty:
         raise NoResultError(
-            f"No participant has enough trials to fit the {words_of(dv)}. Use fewer factors, or "
-            "more trials."
+            f"No participant has enough trials to fit the {words_of(dv)}. Include more trials, or "
+            "split the figure by fewer factors, so that each point has more trials."
         )
     each = scores.groupby(scores["participant"].to_numpy())
     varies = each[[x, *layout.lines]].nunique().max() > 1
@@ -293,8 +293,8 @@ def speed_accuracy(
         timed = trials.dropna(subset="rt_s")
         if timed.empty:
             raise NoResultError(
-                "No trial has both an answer and a response time. Check that both were read from "
-                "the logs."
+                "No trial has both an answer and a response time. This figure needs both, so if "
+                "the logs hold them, name their columns in a layout file."
             )
         points = estimates.participant_scores(timed, "correct", layout.factors)
         times = estimates.participant_scores(having(timed, "rt_s"), "rt_s", layout.factors)

@@ -55,16 +55,17 @@ class Chart:
         trials, label = choose(measured_trials(self.data, dv, *also), subset or default_subset(dv))
         if trials.empty:
             raise NoResultError(
-                f"The data hold no {label.removeprefix('all ')}, so there is nothing to draw. "
-                "Check which subset and filters you chose."
+                f"The data hold no {label.removeprefix('all ')}, so there is nothing to draw. Pass "
+                "subset='all' to draw the other trials, or loosen your filters if they left none."
             )
         trials, left_out = usable(trials, dv), []
         for name in factors:
             words, n_missing = words_of(name), int(trials[name].isna().sum())
             if n_missing == len(trials):
                 raise NoResultError(
-                    f"This figure needs the {words}, which is missing on all trials. Check that it "
-                    "was read from the logs."
+                    f"This figure needs the {words}, which is missing on all trials. If the logs "
+                    "hold it, name its column in a layout file. Otherwise this figure cannot be "
+                    "drawn."
                 )
             if n_missing:
                 trials = trials.dropna(subset=name)

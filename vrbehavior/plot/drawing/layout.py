@@ -131,8 +131,13 @@ def _cells(table: pd.DataFrame, factors: list[str], most: int, parts: str) -> li
         return [{}]
     combinations = table[factors].drop_duplicates()
     if len(combinations) > most:
-        what = f"splitting by {in_words(factors)} would give {len(combinations):,} {parts}"
-        raise refuse(what, f"A figure has room for {most}, so use fewer factors or fewer levels")
+        what = (
+            f"splitting by {in_words(factors)} would give {len(combinations):,} {parts}, and a "
+            f"figure has room for {most}"
+        )
+        raise refuse(
+            what, "Split by a column with fewer values, or filter the data to fewer of them"
+        )
     order = {name: labels.levels(combinations[name]) for name in factors}
     cells = [dict(zip(factors, row, strict=True)) for row in combinations.itertuples(index=False)]
     return sorted(cells, key=lambda cell: [order[n].index(cell[n]) for n in factors])

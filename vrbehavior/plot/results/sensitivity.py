@@ -94,12 +94,19 @@ def specification_curve(
     if rows["specification"].duplicated().any():
         usual = rows.filter(["setup", "disparity_deg", "measure", "effect"])
         names = ", ".join(usual.columns[usual.nunique() > 1]) or "those that you gave as by"
-        what = "the statistic has several rows for each setting, and this figure shows one"
-        raise refuse(what, f"Pick a row by passing the value of a column, such as {names}")
+        what = (
+            "the table has several results for each detector setting, and this figure can show "
+            "only one"
+        )
+        raise refuse(
+            what,
+            f"Say which to draw by adding column=value to the call, for these columns: {names}",
+        )
     with style.drawing(ax, (7.0, 6.5)) as ax:
         if rows.empty:
             raise NoResultError(
-                "None of the detector settings gave a result. See the table's notes."
+                "None of the detector settings gave a result. The table's column note says why, "
+                "and what to change."
             )
         ax.set_axis_off()
         curve = style.axes(ax.inset_axes((0, 0.55, 1, 0.45)))

@@ -72,8 +72,9 @@ def fit_glm(design: Floats, y: Floats, *, binomial: bool) -> tuple[Floats, Float
         fit = GLM(y, design, family).fit(tol=1e-10)
     if not fit.converged or family.variance(fit.mu).min() < _NEXT_TO_NOTHING:
         raise NoResultError(
-            "In some condition every trial has the same outcome, as when all are correct, so the "
-            "estimate would be infinite. Leave out that condition or factor, or use an ANOVA."
+            "The model's estimate would be infinite, because the predictors separate the outcomes "
+            "perfectly, as when every answer below some disparity is correct. Use an ANOVA, which "
+            "does not have this problem."
         )
     return fit.params, fit.mu
 
@@ -93,9 +94,9 @@ def robust_errors(
     h = np.array([x[rows].T * weight[rows] @ x[rows] for rows in own])
     if np.linalg.eigvalsh(h).max() > 1 - _NEXT_TO_NOTHING:
         raise NoResultError(
-            "One participant alone determines an effect, as when all others share a covariate "
-            "value, "
-            "so its standard error cannot be estimated. Use fewer factors or covariates."
+            "An effect rests on one participant alone, so its standard error cannot be estimated. "
+            "This happens when only one person differs from the others in a covariate or factor. "
+            "Leave that covariate or factor out of the model."
         )
     a = _power(np.eye(len(root)) - h, -0.5) @ root
     influence = np.einsum("pi,pic->pc", [residuals[rows] @ x[rows] for rows in own], a)

@@ -16,8 +16,6 @@ from vrbehavior.errors import NoResultError
 
 Row = dict[str, Any]
 
-NO_CORRELATION = "One of the two variables does not vary, so their correlation is undefined."
-
 
 def t_interval(estimate: float, se: float, df: float) -> Row:
     """Return an estimate with its 95% interval."""
@@ -27,7 +25,10 @@ def t_interval(estimate: float, se: float, df: float) -> Row:
 
 def without_interval(estimate: float, few: str) -> Row:
     """Return an estimate that rests on too ``few`` observations, such as "one trial"."""
-    note = f"The estimate rests on only {few}, so it has no confidence interval."
+    note = (
+        f"The estimate rests on only {few}, so it has no confidence interval. An interval needs "
+        "more data."
+    )
     return {"estimate": estimate, "note": note}
 
 
@@ -41,7 +42,10 @@ def from_0_to_1(row: Row) -> Row:
 def t_test(estimate: float, se: float, df: float) -> Row:
     """Return an estimate with its interval, and its two-sided test against 0."""
     if not se > 1e-9 * abs(estimate):
-        note = "The values behind this estimate do not vary, so it has no standard error or test."
+        note = (
+            "The values behind this estimate do not vary, so it has no standard error or test. "
+            "Report the estimate alone."
+        )
         return {"estimate": estimate, "se": se, "note": note}
     t = estimate / se
     return t_interval(estimate, se, df) | {"se": se, "t": t, "df": df, "p": 2 * stdtr(df, -abs(t))}
@@ -99,10 +103,18 @@ def fisher_interval(r: float, n: float) -> Row:
     return {"estimate": r, "ci_low": low, "ci_high": high}
 
 
-def pearson_r(x: Floats, y: Floats) -> float:
-    """Return Pearson's correlation, or say that there is none."""
+def no_correlation(constant: str) -> NoResultError:
+    """Build the reason that a correlation with a ``constant`` variable, in words, is missing."""
+    return NoResultError(
+        f"The {constant} does not vary, so the correlation is undefined. Include data in which it "
+        "differs, or choose another variable."
+    )
+
+
+def pearson_r(x: Floats, y: Floats, x_words: str, y_words: str) -> float:
+    """Return Pearson's correlation, or say which variable does not vary."""
     if not min(np.ptp(x), np.ptp(y)) > 1e-12:
-        raise NoResultError(NO_CORRELATION)
+        raise no_correlation(y_words if np.ptp(x) > 1e-12 else x_words)
     return float(np.corrcoef(x, y)[0, 1])
 
 

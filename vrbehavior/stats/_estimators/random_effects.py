@@ -73,7 +73,8 @@ class RandomEffects:
             if len(fits) > 1 and fits[1].fun - fits[0].fun < _SAME_DEVIANCE:
                 return np.asarray(fits[0].x)
         raise NoResultError(
-            "The mixed model did not converge. Use fewer random slopes, or an ANOVA."
+            "The mixed model did not converge, which usually means that it is too complex for the "
+            "data. Fit it with fewer random slopes. If it has none, use an ANOVA."
         )
 
 

@@ -12,7 +12,8 @@ from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects,
 
 _NO_RESIDUAL = (
     "The model predicts every trial exactly, so it has no residual variance and cannot be tested. "
-    "Check that the measure was not computed from the factors."
+    "This happens when the measure was computed from the factors. Choose a measure that was "
+    "recorded, such as the response time."
 )
 
 

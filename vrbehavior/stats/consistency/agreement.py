@@ -34,7 +34,9 @@ def _cohorts(trials: pd.DataFrame) -> list[pd.DataFrame]:
     if not (kept.groupby("stimulus")["cohort"].nunique() == 2).any():
         raise NoResultError(
             "The cohorts cannot be compared: either they saw no stimulus in common, or the trials "
-            "do not record the shape and the orientations of both objects."
+            "do not record the shape and the orientations of both objects. If the logs hold the "
+            "shape and orientations, name their columns in a layout file. Otherwise these data do "
+            "not suit this analysis."
         )
     return [kept[kept["cohort"] == cohort] for cohort in cohorts]
 
@@ -68,12 +70,12 @@ def _rt_correlation(cohorts: list[pd.DataFrame]) -> Row:
     if (n_stimuli := cohorts[0]["stimulus"].nunique()) < 4:
         raise NoResultError(
             "A correlation needs at least 4 stimuli that both cohorts saw, but the data have "
-            f"{n_stimuli}."
+            f"{n_stimuli}. Include more of the stimuli, or describe each cohort by its means."
         )
     sums = []
     for own in cohorts:
         if own["rt_s"].nunique() < 2:
-            raise NoResultError(intervals.NO_CORRELATION)
+            raise intervals.no_correlation(f"response time of cohort {own['cohort'].iloc[0]}")
         centred = own["rt_s"] - np.average(own["rt_s"], weights=own["weight"])
         sums.append(centred.groupby(own["stimulus"]).sum() / np.sqrt(centred**2 @ own["weight"]))
     return intervals.fisher_interval(float(sums[0] @ sums[1]), n_stimuli)
@@ -85,7 +87,7 @@ def _count_agreement(cohorts: list[pd.DataFrame]) -> Row:
     if len(n_pairs) < 2:
         raise NoResultError(
             "Numbers of actions cannot be compared, because fewer than 2 stimuli have recorded "
-            "movement in both cohorts."
+            "movement in both cohorts. Compare the cohorts by their response times instead."
         )
     first, second = (own.groupby(["stimulus", "n_actions"]).size() for own in cohorts)
     n_equal = first.mul(second, fill_value=0).groupby("stimulus").sum()
@@ -176,7 +178,8 @@ def _between_sessions(sample: Sample) -> Iterator[Row]:
     first, second = means[VALUE].to_numpy().reshape(-1, 2).T
     need_participants(len(first), 4, " with two sessions")
     sample.keep(used[schema.positions_in(means, used, key) >= 0], "had only one session")
-    row = intervals.fisher_interval(intervals.pearson_r(first, second), len(first))
+    r = intervals.pearson_r(first, second, "first session's score", "second session's score")
+    row = intervals.fisher_interval(r, len(first))
     yield row | {"mean_change": (second - first).mean()}
 
 

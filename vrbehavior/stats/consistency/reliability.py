@@ -21,7 +21,10 @@ from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_par
 
 N_SPLITS, N_SPLITS_OF_FITS = 200, 20
 
-_CONSTANT = "All participants have the same score, so its reliability is undefined."
+_CONSTANT = (
+    "Reliability cannot be computed, because all participants have the same score in one half of "
+    "the trials or at one visit. Choose a measure on which they differ."
+)
 
 
 def _split_half(used: pd.DataFrame, dv: str, seed: int) -> tuple[Row, "pd.Index[str]"]:

@@ -115,8 +115,13 @@ def sensitivity(
     given.setdefault("method", list((HAND_GRID if by_hand else GRID)["method"]))
     specifications = list(itertools.islice(_specifications(given), MAX_SPECIFICATIONS + 1))
     if not 0 < len(specifications) <= MAX_SPECIFICATIONS:
-        what = f"the options must give from 1 to {MAX_SPECIFICATIONS:,} combinations of settings"
-        raise refuse(what, "Give each option at least one value, and no more than a few")
+        count = "too many" if specifications else "no"
+        what = f"the values that you listed for the detector give {count} combinations of settings"
+        raise refuse(
+            what,
+            f"List at least one value for each option, and few enough for {MAX_SPECIFICATIONS:,} "
+            "combinations at most",
+        )
     tables: list[pd.DataFrame] = []
     skipped = []
     with progress("Trying detectors", len(specifications)) as advance:

@@ -128,7 +128,7 @@ def quality(data: Data, *, by: By = None, fast_s: float = FAST_S) -> Result:
     >>> vb.stats.quality(vb.read(log))["findings"].tolist()
     ['', 'accuracy near chance: 50% correct in 32 trials']
     """
-    check_range("the limit for fast answers", fast_s, 0, 60, "s")
+    check_range("the option fast_s", fast_s, 0, 60, "s")
     contents = contents_of(as_record(data))
     columns = selection.column_names(contents.trials, "participant", "setup", by)
     table, _ = judge_participants(contents, columns, fast_s)

@@ -52,7 +52,10 @@ def _mixed(sample: Sample) -> Iterator[Row]:
     (person, x, y, slopes), scale = _points(sample), _scale(sample.dv)
     need_participants(np.isfinite(slopes).sum(), 3, _TWO_DISPARITIES)
     if np.ptp(y) == 0:
-        raise NoResultError(f"The {words_of(sample.dv)} does not vary, so no model can be fitted.")
+        raise NoResultError(
+            f"The {words_of(sample.dv)} does not vary, so no model can be fitted. Report its one "
+            "value, or choose another measure."
+        )
     design = np.column_stack([np.ones(len(x)), (x - x.mean()) / x.std()])
     fit = fit_mixed(design, RandomEffects(design, person), y)
     per_deg, df = scale / x.std(), len(slopes) - 1

@@ -535,7 +535,10 @@ def strategies(data: Data, *, by: By = None, subset: str = "correct_match") -> R
         if len(values):
             yield row | _own_mean(values, describe(sample.dv).is_share) | {"n_trials": len(values)}
         elif not np.isnan(sample.column(column_of("acted"))).all():
-            note = "This participant made no action from which this measure can be computed."
+            note = (
+                "This participant made no action from which this measure can be computed. It is "
+                "left empty, and nothing needs to be done."
+            )
             yield row | _NO_TRIALS | {"note": note}
         elif sample.dv == "acted":  # said once, and not for each measure
             yield {"measure": "strategy", "also": "", "note": NO_MOVEMENT}

@@ -48,7 +48,11 @@ def _cell_means(
     cells = list(groups_of(trials, factors))
     if len(cells) > MAX_CELLS:
         what = f"a wide table holds at most {MAX_CELLS} conditions, but there are {len(cells):,}"
-        raise refuse(what, "Use the table of trials, or put the disparities in bins with .assign")
+        raise refuse(
+            what,
+            "If the disparities take many values, round them into a new column with .assign, and "
+            "pass that as within. Otherwise use the table of trials",
+        )
     people = trials["participant"].unique()
     for measure in ("correct", "n_trials", "rt_s", *of_traces):
         for cell, own in cells:

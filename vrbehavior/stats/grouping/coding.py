@@ -66,7 +66,10 @@ def _categories(column: "pd.Series[Any]") -> Term:
 def _number(column: "pd.Series[Any]", centre: float) -> Term:
     name, values = str(column.name), column.to_numpy(float) - centre
     if not np.ptp(values) > 0:
-        raise NoResultError(f"The {words_of(name)} does not vary, so its effect cannot be tested.")
+        raise NoResultError(
+            f"The {words_of(name)} does not vary, so its effect cannot be tested. Leave it out of "
+            "the model."
+        )
     scale = float(np.abs(values).max())
     words = "degree" if name == "disparity_deg" else f"unit of {words_of(name)}"
     return Term((name,), values[:, None] / scale, [((f"per {name}", f"per {words}"),)], scale)
@@ -87,8 +90,9 @@ def between_terms(rows: pd.DataFrame, factors: Factors, people: pd.DataFrame) ->
     design = stacked(terms)
     if np.linalg.matrix_rank(design) < design.shape[1]:
         raise NoResultError(
-            "A covariate is fully determined by the groups and the other covariates, so their "
-            "effects cannot be separated. Leave it out."
+            f"One of the covariates ({', '.join(factors.covariates)}) can be computed exactly from "
+            "the groups and any other covariates, so their effects cannot be separated. Leave out "
+            "the covariate that repeats the others."
         )
     need_participants(len(people), design.shape[1] + 1)
     return terms

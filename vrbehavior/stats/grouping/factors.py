@@ -26,8 +26,15 @@ def _check_constant(trials: pd.DataFrame, name: str, role: str) -> None:
     counts = trials.groupby("participant")[name].nunique()
     if (counts > 1).any():
         names = tables.some_names(counts.index[counts > 1])
-        what = f"{quoted(name)} cannot be {role}, because it varies within participant {names}"
-        raise refuse(what, "Give each participant one value of it, or use it as a within factor")
+        what = (
+            f"{quoted(name)} cannot be {role}, because it takes several values for participant "
+            f"{names}"
+        )
+        raise refuse(
+            what,
+            "If it should be constant, correct those participants' values. If it is meant to "
+            "vary, name it under the option within instead",
+        )
 
 
 def check_covariate(trials: pd.DataFrame, name: str) -> None:
@@ -37,7 +44,11 @@ def check_covariate(trials: pd.DataFrame, name: str) -> None:
         texts = trials[name].dropna()
         odd = texts[pd.to_numeric(texts, errors="coerce").isna()].tolist() or texts.tolist() or [""]
         what = f"the covariate {quoted(name)} holds text, such as {quoted(odd[0])}"
-        raise refuse(what, "Make its values numbers, or use the option between if it names groups")
+        raise refuse(
+            what,
+            "If it is a quantity, replace the text by numbers. If it names groups, give it as the "
+            "option between instead",
+        )
 
 
 def check_has_factor(names: list[str]) -> None:
@@ -52,7 +63,8 @@ def need_two_levels(used: pd.DataFrame, name: str) -> None:
     if used[name].nunique() < 2:
         what = f"The {words_of(name)} is the same on all analysed trials, so it cannot be a factor."
         is_of_subset = name in ("correct", "is_match", "response_match")
-        raise NoResultError(f"{what} {USE_ALL_TRIALS if is_of_subset else 'Leave it out.'}")
+        remedy = "Leave it out of the design, or include trials at its other levels."
+        raise NoResultError(f"{what} {USE_ALL_TRIALS if is_of_subset else remedy}")
 
 
 @dataclass(frozen=True)
@@ -79,11 +91,19 @@ class Factors:
             if name != "setup" and most_levels == 1 and trials[name].nunique() > 1:
                 what = f"{quoted(name)} cannot be a within-participants factor"
                 raise refuse(
-                    what, "Each participant has one value of it, so use the option between"
+                    what,
+                    "Each participant has only one value of it, so name it under the option "
+                    "between instead of within",
                 )
         taken = ["participant", "disparity_deg" if dv == SLOPE else dv, *factors.names]
         for name in (name for name in factors.names if taken.count(name) > 1):
-            what, remedy = f"the design uses {quoted(name)} twice", "Give each column one role"
+            what, remedy = (
+                f"the design uses {quoted(name)} twice",
+                (
+                    "Name it only once, as the measure, a within factor, a between factor or a "
+                    "covariate"
+                ),
+            )
             if dv == SLOPE and name == "disparity_deg":
                 what = (
                     "the rotation slope is fitted across disparities, so disparity cannot be a "
@@ -122,10 +142,14 @@ class Factors:
             need_two_levels(used, name)
         if math.prod(used[name].nunique() for name in crossed) > MAX_CELLS:
             raise NoResultError(
-                f"The factors' levels make more than {MAX_CELLS} conditions, which is too many. "
-                "Put the values in bins, or enter a numeric factor as a slope or a covariate."
+                f"The levels of {', '.join(map(words_of, crossed))} make more than {MAX_CELLS} "
+                "conditions, which is too many. Group the values of the factor with the most "
+                "levels into a few bins, or leave it out."
             )
-        remedy = "Add its trials, leave out one of its levels with a filter, or use fewer factors"
+        remedy = (
+            "If its trials exist, add their logs. If not, filter out one of these levels, or "
+            "leave one of these factors out of the design"
+        )
         filled = [cell for cell, _ in rows_by_group(used, crossed)]
         if empty := [cell for cell in cells_of(used, crossed) if cell not in filled]:
             whats = (f"the cell of the design with {cell_name(cell)} is empty" for cell in empty)
@@ -137,11 +161,12 @@ class Factors:
         names = [cell_name(group) for group, _ in rows_by_group(used, self.between) if group]
         for name in (name for name in names if name not in sizes):
             what = f"no participant with {name} has trials in every condition"
-            raise EmptyCellError([Problem(what, "Use fewer within factors, or a mixed model")])
+            remedy = "Leave out the within factor whose levels they lack, or use a mixed model"
+            raise EmptyCellError([Problem(what, remedy)])
         for name in (name for name in names if sizes[name] < 2):
             raise NoResultError(
-                f"A test needs 2 participants in each group, but {name} has 1. Check the spelling "
-                "of the group's name, or leave that group out."
+                f"A test needs 2 participants in each group, but {name} has 1. If the group's name "
+                "is misspelt for that participant, correct it. Otherwise leave that group out."
             )
 
     def tested_people(self, used: pd.DataFrame, names: "pd.Index[str]") -> pd.DataFrame:

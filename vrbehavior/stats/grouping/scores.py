@@ -36,8 +36,15 @@ def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
 def check_per_trial(dv: str, purpose: str) -> None:
     """Refuse a score that only a set of trials has."""
     if dv in OF_TIMES:
-        what = f"{purpose} needs a value for each trial, but the {words_of(dv)} describes many"
-        raise refuse(what, "Choose the measure rt_s, or test this one with anova or contrast")
+        what = (
+            f"{purpose} needs a value for each trial, but the {words_of(dv)} is fitted to many "
+            "trials at once"
+        )
+        raise refuse(
+            what,
+            f"To model the response times of single trials, choose the measure rt_s. To test {dv} "
+            "itself, use anova or contrast",
+        )
 
 
 def few_trials_note(fewest_trials: float) -> str:
@@ -46,7 +53,8 @@ def few_trials_note(fewest_trials: float) -> str:
         return ""
     return (
         f"Ex-Gaussian parameters are unreliable below {ENOUGH_FOR_EX_GAUSSIAN} trials, and one "
-        f"participant's fit had only {fewest_trials:.0f}. Pool conditions to give each fit more."
+        f"participant's fit had only {fewest_trials:.0f}. Pool conditions, so that each fit has "
+        "more trials."
     )
 
 

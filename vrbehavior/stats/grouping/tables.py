@@ -117,9 +117,13 @@ class Sample:
         """Return the rows that ``compute`` gives, or else one row that says why there are none."""
         try:
             if not len(self.rows):
-                remedy = f" {USE_ALL_TRIALS}" if len(self.group_rows) else ""
+                remedy = (
+                    USE_ALL_TRIALS
+                    if len(self.group_rows)
+                    else "Loosen any filter that removed them."
+                )
                 label = self.label.removeprefix("all ")
-                raise NoResultError(f"There are no {label} to analyse.{remedy}")
+                raise NoResultError(f"There are no {label} to analyse. {remedy}")
             return [self.completed(row) for row in compute(self)]
         except NoResultError as reason:
             return [self.completed({"note": str(reason)})]
@@ -182,7 +186,10 @@ def need_participants(count: int, least: int, having: str = "") -> None:
     """Stop a result that rests on too few people."""
     if count < least:
         needed = f"at least {counted(least, 'participant')}{having}"
-        raise NoResultError(f"This analysis needs {needed}, but the data have {count or 'none'}.")
+        raise NoResultError(
+            f"This analysis needs {needed}, but the data have {count or 'none'}. Include more such "
+            "participants, if you have any. Otherwise these data do not suit this analysis."
+        )
 
 
 def _add_adjusted_p(table: pd.DataFrame, correction: str | None) -> None:

@@ -21,7 +21,10 @@ from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors, check_has_
 from vrbehavior.stats.grouping.levels import cells_of
 from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample
 
-_SAME_IN_EVERYONE = "The effect is the same in every participant, so it cannot be tested."
+_SAME_IN_EVERYONE = (
+    "The effect is exactly the same in every participant, so it has no error variance and cannot "
+    "be tested. Report the means without a test."
+)
 
 
 def _eta_squared_bound(f: float, df1: float, df2: float, share_below: float) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from vrbehavior.data import selection
-from vrbehavior.errors import NoResultError, refuse
+from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats.grouping.factors import MAX_CELLS
 from vrbehavior.stats.grouping.levels import cells_of, level_in_words, level_name
 from vrbehavior.stats.grouping.tables import USE_ALL_TRIALS, Row, Sample
@@ -64,8 +64,9 @@ class Contrast:
                 raise NoResultError(f"No trials are left in the condition {condition}, {cause}")
             if not is_at[used.index].any():
                 raise NoResultError(
-                    f"The condition {condition} has no trial with a value of this measure. "
-                    "Check that the weights name levels that occur in your data."
+                    f"The condition {condition} has no trial with a value of this measure. Change "
+                    "the weights so that they name only levels that have such trials, spelt as in "
+                    "your data."
                 )
             parts.append(used[is_at[used.index]])
         return parts
@@ -78,8 +79,14 @@ def check_weights(weights: object) -> None:
     sizes = list(weights.values()) if isinstance(weights, Mapping) else []
     are_numbers = all(isinstance(size, Real) and size for size in sizes)
     if len(sizes) < 2 or not are_numbers or not abs(sum(sizes)) < 1e-9:
-        what = "a contrast needs a weight for each level that it compares, and they must sum to 0"
-        remedy = 'Give weights other than 0, as in {180: 1, 120: -1}, or the word "pairwise"'
+        what = (
+            f"the weights {quoted(weights)} are not a contrast, which needs two or more numbers "
+            "other than 0 that sum to 0"
+        )
+        remedy = (
+            "To compare two levels, give weights as in {180: 1, 120: -1}. To compare every pair "
+            'of levels, give the word "pairwise"'
+        )
         raise refuse(what, remedy)
 
 

@@ -39,8 +39,9 @@ def _adjusted_test(
     leverage, df_error = (design * solver.T).sum(axis=1), len(design) - design.shape[1]
     if np.linalg.matrix_rank(design) < design.shape[1] or leverage.max() > 1 - 1e-9:
         raise NoResultError(
-            "The contrast cannot be adjusted for these covariates: there are too few participants, "
-            "or a covariate is fully determined by the group. Use fewer covariates."
+            "The contrast cannot be adjusted for these covariates "
+            f"({', '.join(factors.covariates)}): there are too few participants for so many, or "
+            "one of them only repeats the groups. Leave out one covariate at a time until it can."
         )
     a = np.array(between.weights) @ solver[: len(sizes)]
     residuals = scores.to_numpy() - design @ solver @ scores.to_numpy()
@@ -176,7 +177,13 @@ def contrast(
     """
     contrast_weights.check_weights(weights)
     if equivalence_bound is not None:
-        check_range("the equivalence bound", equivalence_bound, 1e-9, 1e9, f"in the unit of {dv}")
+        check_range(
+            "the equivalence bound (equivalence_bound)",
+            equivalence_bound,
+            1e-9,
+            1e9,
+            f"in the unit of {dv}",
+        )
     analysis = Analysis("contrast", data, dv, subset, by)
     factors = Factors.of(analysis, within, between, covariates)
     check_has_factor(factors.within + factors.between)
@@ -192,8 +199,9 @@ def contrast(
     def compute(sample: Sample) -> Iterator[Row]:
         if not pairs:
             raise NoResultError(
-                "A contrast needs a factor with at least 2 levels, but a factor has only 1 in "
-                "these data. Choose another factor, or include trials at its other levels."
+                "A contrast needs at least 2 levels of each of its factors "
+                f"({', '.join([*factors.within, *factors.between])}), but one has only 1 in these "
+                "data. Choose another factor, or include trials at its other levels."
             )
         for of_cells, of_groups in pairs:
             row = sample.attempt(partial(_one_contrast, factors, of_cells, of_groups))

@@ -41,7 +41,7 @@ def _correlate(covariate: str, method: str, sample: Sample) -> Row:
     need_participants(n := len(scores), 4)
     pair = (scores, values[scores.index])
     x, y = (np.asarray(own.rank() if method == "spearman" else own, float) for own in pair)
-    r = intervals.pearson_r(x, y)
+    r = intervals.pearson_r(x, y, words_of(sample.dv), words_of(covariate))
     row = intervals.fisher_interval(r, 3 + (n - 3) / _VARIANCES[method])
     return row | {"df": n - 2, "p": intervals.p_of_r(r, n - 2)}
 

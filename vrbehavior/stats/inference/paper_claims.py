@@ -8,6 +8,7 @@ import pandas as pd
 from vrbehavior._utils import angles
 from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import VALUE, having
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
@@ -77,17 +78,22 @@ def rt_action_correlation(
         # Centring both measures on each participant's mean gives the same r.
         pooled = used["n_actions"].to_numpy(float), used[VALUE].to_numpy()
         x, y = (values - group_means(person, values, len(people))[person] for values in pooled)
+        words = "number of actions", words_of(sample.dv)
         if not min(np.ptp(x), np.ptp(y)) > 1e-12:
             raise NoResultError(
-                "The time or the number of actions is the same on all of each participant's "
-                "trials, so their correlation within participants is undefined."
+                f"The {words[1] if np.ptp(x) > 1e-12 else words[0]} never "
+                "varies within a participant, so its correlation within participants is "
+                "undefined. Include trials on which it differs, or report the means instead."
             )
         if (df := len(used) - len(people) - 1) < 3:
-            raise NoResultError("There are too few trials for a correlation within participants.")
-        r = intervals.pearson_r(x, y)
+            raise NoResultError(
+                f"A correlation within participants needs at least {len(people) + 4:,} trials from "
+                f"these participants, but the data have {len(used):,}. Include more trials."
+            )
+        r = intervals.pearson_r(x, y, *words)
         # Fisher's interval with df - 3, which is a little wider than pingouin's with df - 1.
         row = intervals.fisher_interval(r, df) | {"df": df, "p": intervals.p_of_r(r, df)}
-        yield row | {"pooled_r": intervals.pearson_r(*pooled)}
+        yield row | {"pooled_r": intervals.pearson_r(*pooled, *words)}
 
     return Analysis("rt_action_correlation", data, dv, subset, by).tabulate(
         compute,
@@ -149,13 +155,13 @@ def quadrant_test(
     0          0.64          0.84      0.13  0.19
     """
     check_range(
-        "the disparity",
+        "disparity_deg",
         disparity_deg,
         1,
         89,
         "degrees, as views further apart never share a quadrant",
     )
-    check_range("the shift of the quadrants' boundaries", boundary_shift_deg, -360, 360, "degrees")
+    check_range("boundary_shift_deg", boundary_shift_deg, -360, 360, "degrees")
 
     def compute(sample: Sample) -> Iterator[Row]:
         used = sample.measured().dropna(subset=["target_deg", "movable_deg"])
@@ -163,7 +169,9 @@ def quadrant_test(
         if used.empty:
             raise NoResultError(
                 f"No trial at {disparity_deg:g}° records the orientations of both objects, which "
-                "the quadrant test needs. Check that the logs hold this disparity and both angles."
+                "the quadrant test needs. If your study has another disparity below 90°, test "
+                "that one. If the logs hold both orientations, name their columns in a layout "
+                "file."
             )
         views_deg = used[["target_deg", "movable_deg"]] - boundary_shift_deg
         target, movable = angles.quadrant(views_deg).T

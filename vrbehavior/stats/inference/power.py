@@ -133,7 +133,11 @@ def _planned_contrast(trials: pd.DataFrame, names: list[str], weights: Weights |
         return Contrast.of(weights, names)
     if names and (n := math.prod(trials[name].nunique() for name in names)) != 2:
         what = f"{quoted(' x '.join(names))} has {n} levels, so it is unclear which two to compare"
-        raise refuse(what, "Keep two levels with a filter, or give the weights of a contrast")
+        raise refuse(
+            what,
+            "Say which two by giving them the weights 1 and -1, with weights= in Python or "
+            "--weight on the command line",
+        )
     cells = cells_of(trials, names)
     return Contrast(cells, [-1, 1] if names else [1])
 
@@ -143,7 +147,7 @@ def _choices(name: str, values: int | Sequence[int], least: int, most: int) -> l
     if not 0 < len(given) <= MAX_CHOICES or not all(
         isinstance(n, int) and least <= n <= most for n in given
     ):
-        what = f"the {name} cannot be {quoted(given)}"
+        what = f"{name} cannot be {quoted(', '.join(map(str, given)))}"
         raise refuse(what, f"Give up to {MAX_CHOICES} whole numbers from {least} to {most:,}")
     return list(given)
 
@@ -227,11 +231,13 @@ def power(
     0          12   0.89       0.51        0.99
     1          24   0.99       0.83        1.00
     """
-    check_range("the difference", difference, -1e9, 1e9, f"in the unit of {dv}")
-    check_range("the value of alpha", alpha, 1e-6, 0.5, "(the significance level)")
-    check_range("the seed", seed, 0, 2**32, "(a whole number)")
-    sizes = _choices("group sizes", group_sizes, 2, MAX_GROUP_SIZE)
-    lengths = [None] if n_trials is None else _choices("numbers of trials", n_trials, 4, MAX_TRIALS)
+    check_range("the option difference", difference, -1e9, 1e9, f"in the unit of {dv}")
+    check_range("the option alpha", alpha, 1e-6, 0.5, "(the significance level)")
+    check_range("the option seed", seed, 0, 2**32, "(a whole number)")
+    sizes = _choices("group_sizes (--group-size)", group_sizes, 2, MAX_GROUP_SIZE)
+    lengths = (
+        [None] if n_trials is None else _choices("n_trials (--trials)", n_trials, 4, MAX_TRIALS)
+    )
     analysis = Analysis("power", pilot, dv, subset)
     if (dv := analysis.dv) in EX_GAUSSIAN:
         what = "power cannot be simulated for ex-Gaussian parameters"

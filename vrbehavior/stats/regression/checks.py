@@ -27,16 +27,38 @@ def _cells(used: pd.DataFrame, factors: list[str]) -> Iterator[tuple[str, Intege
         yield f" with {cell_name(cell)}" if cell else "", rows
 
 
+def _why_no_slope(model: Model, used: pd.DataFrame) -> str:
+    for where, rows in _cells(used, model.categories):
+        for name in (name for name in model.slopes if used[name].iloc[rows].nunique() < 2):
+            return (
+                f"The {words_of(name)} does not vary in the trials{where}, so no slope can be "
+                "fitted there. Leave out that condition or factor."
+            )
+    names = ", ".join(map(words_of, model.factors.names))
+    return f"The effects of the predictors ({names}) cannot be told apart. Leave one of them out."
+
+
+def check_outcomes(model: Model, used: pd.DataFrame) -> None:
+    """Name the cell, if there is one, that made the estimate of a binomial or count infinite."""
+    for where, rows in _cells(used, model.categories):
+        y = used[VALUE].to_numpy()[rows]
+        if not y.any() or (model.is_binomial and y.all()):
+            raise NoResultError(
+                f"Every trial{where} has the same outcome ({model.dv} is {y[0]:g}), so the "
+                "estimate would be infinite. Leave out that condition, or use an ANOVA to keep it."
+            )
+
+
 def check_design(model: Model, used: pd.DataFrame, design: Floats, person: Integers) -> None:
     """Stop if the values or a slope's column are constant, or a cell rests on one participant."""
     y, is_cr2 = used[VALUE].to_numpy(), model.estimator == "cr2"
     if np.ptp(y) == 0:
-        raise NoResultError(f"The {words_of(model.dv)} does not vary, so no model can be fitted.")
-    if np.linalg.matrix_rank(design.T @ design) < design.shape[1]:
         raise NoResultError(
-            f"In some condition the {' or '.join(map(words_of, model.slopes))} does not vary, so "
-            "no slope can be fitted there. Leave out that condition or factor."
+            f"The {words_of(model.dv)} does not vary, so no model can be fitted. Report its one "
+            "value, or choose another measure."
         )
+    if np.linalg.matrix_rank(design.T @ design) < design.shape[1]:
+        raise NoResultError(_why_no_slope(model, used))
     for where, rows in _cells(used, model.categories if is_cr2 or model.random else []):
         if len(np.unique(person[rows])) < 2:
             raise NoResultError(
@@ -69,7 +91,7 @@ def _check_events(
         if 0 < count < least:
             raise NoResultError(
                 f"Only {counted(count, 'participant')}{where} had {event}, and the test of a slope "
-                f"needs at least {least} who did. Use fewer factors, or an ANOVA."
+                f"needs at least {least} who did. Use an ANOVA, which does not have this limit."
             )
 
 

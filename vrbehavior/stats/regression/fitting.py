@@ -9,6 +9,7 @@ from scipy.special import fdtrc, ndtri
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import VALUE
+from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.cr2 import RobustFit, fit_glm, robust_errors
 from vrbehavior.stats._estimators.glmm import fit_glmm
@@ -51,6 +52,14 @@ def _dispersion(y: Floats, mu: Floats, n_parameters: int) -> tuple[float, bool]:
     return ratio, ratio > max(_NEGLIGIBLE_DISPERSION, critical)
 
 
+def _fit_glm(model: Model, used: pd.DataFrame, design: Floats) -> tuple[Floats, Floats]:
+    try:
+        return fit_glm(design, used[VALUE].to_numpy(), binomial=model.is_binomial)
+    except NoResultError:
+        checks.check_outcomes(model, used)  # which can say where the fault is
+        raise
+
+
 def _fit(
     model: Model, used: pd.DataFrame, design: Floats, within: list[coding.Term]
 ) -> tuple[Fit, Row]:
@@ -60,7 +69,7 @@ def _fit(
     binomial, n_parameters = model.is_binomial, design.shape[1]
     fit: Fit
     if model.estimator == "cr2":
-        beta, mu = fit_glm(design, y, binomial=binomial)
+        beta, mu = _fit_glm(model, used, design)
         fit = robust_errors(design, y, person, beta, mu, binomial=binomial)
         # That people differ is no overdispersion: each is given their own rate.
         mu = mu * (np.bincount(person, y) / np.bincount(person, mu))[person]
@@ -71,7 +80,7 @@ def _fit(
         item = checks.numbered_items(used[model.items[0]], design, person) if model.items else None
         effects = RandomEffects(z, person, item)
         if model.family:
-            start = fit_glm(design, y, binomial=binomial)[0]
+            start = _fit_glm(model, used, design)[0]
             fit, mu = fit_glmm(design, effects, y, start, binomial=binomial)
             n_parameters += int(effects.is_free.sum())
         else:
@@ -89,7 +98,10 @@ def _coefficient(fit: Fit, column: int, term: coding.Term, model: Model) -> Row:
     estimate = fit.coefficients[column] * factor
     se = np.sqrt(fit.covariance[column, column]) * factor
     if not (df := fit.joint_test(slice(column, column + 1))[1]) > _LEAST_DF:
-        note = "There are too few participants or items to test this effect. Try a simpler model."
+        note = (
+            "There are too few participants or items to test this effect. Leave out a factor or a "
+            "random effect, so that the model has less to estimate."
+        )
         return {"note": note}
     row = intervals.t_test(estimate, se, df)
     if model.family:
@@ -106,7 +118,8 @@ def _effect_rows(fit: Fit, term: coding.Term, place: slice, model: Model) -> Ite
         f, df2 = fit.joint_test(place)
         test = {"F": f, "df1": df1, "df2": df2, "p": fdtrc(df1, df2, f)}
         lack = {
-            "note": "There are too few participants to test all levels of this effect together."
+            "note": "There are too few participants to test all levels of this effect together. "
+            "Use the comparisons of single levels, or leave out a factor."
         }
         yield {"comparison": "any"} | (test if df2 > _LEAST_DF else lack)
     for column, label, words in zip(

@@ -29,7 +29,10 @@ class Model:
             selection.check_choice("method", method, ["cr2", "glmm"])
         if method == "cr2" and not (random is None and items is None):
             what = "the options items and random need a mixed model, and the method cr2 is not one"
-            raise refuse(what, 'Add method="glmm"')
+            raise refuse(
+                what,
+                'To fit a mixed model, pass method="glmm". To keep cr2, leave out items and random',
+            )
         numeric = selection.column_names(analysis.trials, slopes)
         for name in numeric:
             is_within = name in (*factors.within, "disparity_deg")
@@ -50,7 +53,9 @@ class Model:
         if len(self.items) > 1 or set(self.items) & {"participant", self.dv, *factors.names}:
             what = f"{quoted(', '.join(self.items))} cannot be the random effect for items"
             raise refuse(
-                what, "As items, name one stimulus column that is not a factor, like shape"
+                what,
+                "Set the option items to one column that names the stimulus, such as shape, and "
+                "that is not the participant, the measure or a factor",
             )
         if self.family:
             self._check_values()
@@ -61,13 +66,19 @@ class Model:
         values = trials_of(self.analysis.data, dv)[column_of(dv)].dropna()
         if self.is_binomial and not values.isin([0, 1]).all():
             what = f"a binomial model needs a measure that is yes or no, and {quoted(dv)} is not"
-            raise refuse(what, "Choose a measure such as correct or acted, or use mixed_model")
+            raise refuse(
+                what,
+                "Choose a yes-or-no measure such as correct or acted. To analyse this measure, "
+                "use mixed_model",
+            )
         if self.is_binomial and dv in SUBSETS.get(subset or "", {}):
             what = f"every trial of the subset {quoted(subset)} has the same value of {quoted(dv)}"
             raise refuse(what, "Pass subset='all', so that the model sees both outcomes")
         if ((values < 0) | (values % 1 > 0)).any():
             what = f"a count model needs whole numbers from 0 up, and {quoted(dv)} is not a count"
-            raise refuse(what, "Choose a measure such as n_actions, or use mixed_model")
+            raise refuse(
+                what, "Choose a count such as n_actions. To analyse this measure, use mixed_model"
+            )
 
     @property
     def unit(self) -> str:

@@ -36,7 +36,10 @@ def _require_two_pictures(n_pictures: int, file: object = None) -> None:
     """Refuse a picture that holds both figures, since these networks cannot separate them."""
     if n_pictures != 2:
         what = "the agent neural cannot judge a picture that holds both figures"
-        remedy = "Choose the agent neural-general, or list two files in columns target and movable"
+        remedy = (
+            "Choose the agent neural-general, which can. To keep this agent, save each figure as "
+            "its own picture, and list them in columns target and movable"
+        )
         raise refuse(what, remedy, file=file)
 
 

@@ -75,7 +75,10 @@ class Run:
         for key in ("ablation", "weights", "seed", *begun):
             if before.get(key) != now.get(key):
                 what = f"training cannot resume, because '{key}' differs from when this run began"
-                remedy = "Use the recipe and options that it began with, or choose a new folder"
+                remedy = (
+                    "To resume, use the recipe and options that it began with. To start afresh, "
+                    "choose a new output folder"
+                )
                 raise refuse(what, remedy, file=path)
         for name in begun:
             network, own = self.plan.model.get_submodule(name), _under(f"{name}.", tensors)

@@ -60,7 +60,11 @@ def _device(name: str) -> torch.device:
     index = int(number or os.environ.get("LOCAL_RANK", "0"))
     if index >= torch.cuda.device_count():
         what = f"PyTorch finds {torch.cuda.device_count()} GPUs, so it cannot use cuda:{index}"
-        raise refuse(what, "Use --device cpu, or PyTorch's CUDA build with a GPU for each process")
+        raise refuse(
+            what,
+            "To train without a GPU, use --device cpu. To use GPUs, install PyTorch's CUDA build, "
+            "and ask for no more GPUs than the computer has",
+        )
     torch.cuda.set_device(index)
     return torch.device("cuda", index)
 
