@@ -30,11 +30,14 @@ nb_execution_mode = "force"
 nb_execution_in_temp = True
 nb_execution_raise_on_error = True
 nb_execution_timeout = 600
-# Without the real data, this notebook would download them; it is then shown without its results.
-nb_execution_excludepatterns = [] if os.environ.get("VRBEHAVIOR_DATA") else ["2_the_paper_*"]
+nb_merge_streams = True  # a progress line rewrites itself
+# Without the real data, two notebooks would download them. They are then shown without results.
+nb_execution_excludepatterns = [] if os.environ.get("VRBEHAVIOR_DATA") else ["2_*", "4_*"]
 os.environ.pop("MPLBACKEND", None)  # the notebooks draw inline
 
 html_theme = "furo"
 html_title = "vrbehavior"
+html_static_path = ["_static"]
+html_css_files = ["tables.css"]
 html_extra_path = ["_site"]
 html_show_copyright = html_show_sourcelink = False

@@ -35,7 +35,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 class Settings(BaseModel):
     """A section of a settings file."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # Most commands check no file of settings, and should not wait for the checks to be built.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def from_file(cls, path: Path) -> Self:

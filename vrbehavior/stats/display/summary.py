@@ -14,7 +14,7 @@ from vrbehavior.stats.display.formatting import estimate_form, p_value
 from vrbehavior.stats.grouping.levels import level_name
 
 _ALWAYS = {"F", "df1", "df2", "p", "p_adjusted", "p_equivalence", "power_low", "power_high"}
-_ALWAYS |= {"participant", "nearer", "given_away_by", "ours", "agrees"}
+_ALWAYS |= {"participant", "nearer", "given_away_by", "ours", "agrees", "share_with_action"}
 _LATE_LABELS = ("measure", "unit", "difference", "alpha")  # some stand after the estimate
 # The labels of ``sensitivity`` that need not fit, since ``specification`` stands for them.
 _DETECTOR_OPTIONS = {option.name for option in fields(Detector)} - {"method"}
