@@ -160,7 +160,7 @@ def test_faulty_predictions_are_refused(example, predictions):
             ),
         )
     write(folder / "actions.csv", "participant,trial,repeat,amplitude_deg\n\nnobody,1,1,90\n")
-    with pytest.raises(vb.InputError, match="actions.csv, row 3: no trial"):
+    with pytest.raises(vb.InputError, match="actions.csv, row 3: .* has no trial"):
         vb.compare(example, folder)
 
 
