@@ -292,7 +292,7 @@ def trials_of(data: Record, *measures: str) -> pd.DataFrame:
             raise refuse(what, "Pass the Behavior that vb.analyze returns, or add the column")
         elif describe(name).needs != "answer" and contents.actions is None:
             what = f"a Study has no measure {quoted(name)}, as its actions are not yet detected"
-            raise refuse(what, "Pass the result of vb.analyze(study)")
+            raise refuse(what, "Run behavior = vb.analyze(study), and use behavior in its place")
         elif name in derived:
             arrays = arrays or TrialArrays.of(contents)
             columns[column_of(name)] = arrays.measure(name)

@@ -132,7 +132,7 @@ def conform(frame: pd.DataFrame, table: str, when: tuple[str, ...] = ("always",)
         elif field.required and field.name not in KEY_DEFAULTS and len(frame):
             raise refuse(
                 "this required column is missing",
-                "Add a column of this name",
+                "Add it, with the values that the manual's page Columns describes",
                 file=place,
                 column=field.name,
             )

@@ -32,9 +32,8 @@ class NamePattern:
             or re.search("[{}]", "".join(self._pieces[::2]))
         ):
             what = (
-                f"the name pattern {quoted(pattern)} cannot be used. It needs 1 to {MAX_GAPS} "
-                "different factors in braces, none named like a column of results, such as trial "
-                "or rt_s"
+                f"the name pattern {quoted(pattern)} does not have 1 to {MAX_GAPS} different "
+                "factors in braces, or names one like a column of results, such as trial or rt_s"
             )
             raise refuse(what, _EXAMPLE)
 

@@ -81,8 +81,8 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
         rows = table.rows(absent)
         what = f"no frames were found for the trials in {rows}, so the actions there are unknown"
         remedy = (
-            "Add the missing frames. Or, if the object did not move, add a column has_trace that "
-            "says True"
+            "Add the missing frames. Or, if the object did not move, give this table a column "
+            "has_trace that says True in those rows"
         )
         findings.warn(what, remedy, table.file)
     table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]

@@ -195,7 +195,8 @@ class Fields:
         values = cells.numbers(others, self.decimal_marks).values
         if 2 * unlisted.sum() >= len(words) and (values[np.isfinite(values)] % 1 != 0).any():
             what = "the column holds shares or percentages, and not the answer of each trial"
-            remedy = "Give a log with one row per trial, or name the right column in a layout file"
+            remedy = "Give a log with one row per trial. If another column holds the answers, name "
+            remedy += "it under [columns] in a layout file (--layout)"
             raise self.error(name, what, remedy)
         has_one_other = len(others) == 1 and is_true.any() and not is_false.any()
         if has_one_other and not matches(others, _NO_ANSWER).any():

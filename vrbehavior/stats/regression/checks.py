@@ -32,7 +32,7 @@ def _why_no_slope(model: Model, used: pd.DataFrame) -> str:
         for name in (name for name in model.slopes if used[name].iloc[rows].nunique() < 2):
             return (
                 f"The {words_of(name)} does not vary in the trials{where}, so no slope can be "
-                "fitted there. Leave out that condition or factor."
+                "fitted there. Remove those trials with .filter(), or test fewer factors."
             )
     names = ", ".join(map(words_of, model.factors.names))
     return f"The effects of the predictors ({names}) cannot be told apart. Leave one of them out."
@@ -63,7 +63,7 @@ def check_design(model: Model, used: pd.DataFrame, design: Floats, person: Integ
         if len(np.unique(person[rows])) < 2:
             raise NoResultError(
                 f"Only one participant has trials{where}, and a test needs at least 2. "
-                "Leave out that condition or factor."
+                "Remove those trials with .filter(), or test fewer factors."
             )
     usual = [f"a trial with {words_of(model.dv)} {value}" for value in ("above 0", "equal to 0")]
     above_0, of_0 = _EVENTS.get(model.dv, usual)
@@ -127,5 +127,5 @@ def numbered_items(column: "pd.Series[str]", design: Floats, person: Integers) -
     else:
         return item
     raise NoResultError(
-        f"The factor '{name}' cannot be a random effect: {cause}. Leave out the option items."
+        f"The factor '{name}' cannot be a random effect: {cause}. Run the model without items."
     )
