@@ -125,8 +125,8 @@ class Factors:
             words = words_of(name)
             if used[name].isna().all():
                 raise NoResultError(
-                    f"The {words} is missing on all analysed trials. Fill in the column {name}, or "
-                    "test other factors."
+                    f"The {words} is missing on all analysed trials. Add it to your logs or your "
+                    "participants sheet, or test other factors."
                 )
             lacking = used.loc[used[name].isna(), "participant"]
             used = sample.keep(used.dropna(subset=name), f"had no {words} in the data")
