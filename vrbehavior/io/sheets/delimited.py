@@ -14,7 +14,7 @@ from vrbehavior._utils.arrays import Integers
 from vrbehavior.data.csv_tables import BLOCK_BYTES
 from vrbehavior.errors import InputError, Problem, counted, first_few, quoted, refuse
 from vrbehavior.io.sheets.header import END_MARKS, Header, find_header, without_digits
-from vrbehavior.io.sheets.sheet import Hints, Sheet, Text, is_blank, matches, plain
+from vrbehavior.io.sheets.sheet import Hints, Sheet, Text, arrow_owned, is_blank, matches, plain
 
 MAX_DAMAGED_ROWS = 1000
 
@@ -22,7 +22,7 @@ _HEAD_BYTES = 2**17 - 2  # within the csv module's limit for one cell
 _SPARE_SPACES = re.compile(rb"(?<![^\r\n]) +| +(?![^\r\n])| (?= )")
 
 
-def _parse(data: bytes, header: Header, on_ragged_row: Any = None) -> Any:
+def _parse(data: "pa.Buffer", header: Header, on_ragged_row: Any = None) -> Any:
     places = [str(place) for place in range(len(header.names))]
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),
@@ -80,8 +80,12 @@ def _is_unkept(text: str, header: Header, hints: Hints, *, may_be_cut: bool) -> 
     return False
 
 
+def _ends_with(data: "pa.Buffer", end: bytes) -> bool:
+    return bool(data[-len(end) :].to_pybytes() == end)
+
+
 def _split(
-    data: bytes, header: Header, hints: Hints, file: str
+    data: "pa.Buffer", header: Header, hints: Hints, file: str
 ) -> tuple[Any, list[int], list[int], list[Problem]]:
     """Return the rows of the header's width, and the blank, unkept and damaged other rows."""
     blank: list[int] = []
@@ -94,7 +98,7 @@ def _split(
         number = row.number - header.n_lines + header.row
         if _is_no_row(row.text, header):
             blank.append(number)
-        elif _is_unkept(row.text, header, hints, may_be_cut=data.endswith(row.text.encode())):
+        elif _is_unkept(row.text, header, hints, may_be_cut=_ends_with(data, row.text.encode())):
             unkept.append(number)
         else:
             cells = counted(row.actual_columns, "cell")
@@ -166,11 +170,10 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
     return replace(sheet, warnings=(warning,))
 
 
-def read_delimited(data: bytes, file: str, hints: Hints) -> Sheet:
-    """Split UTF-8 text into columns."""
-    header = find_header(data[:_HEAD_BYTES].decode(errors="ignore"), hints, file)
-    if header.separator == " ":
-        data = _SPARE_SPACES.sub(b"", data)
+def read_delimited(text: "bytes | pa.Buffer", file: str, hints: Hints) -> Sheet:
+    """Split UTF-8 text into columns. Text that is ``arrow_owned`` already is not copied."""
+    header = find_header(bytes(text[:_HEAD_BYTES]).decode(errors="ignore"), hints, file)
+    data = arrow_owned(_SPARE_SPACES.sub(b"", text) if header.separator == " " else text)
     table, blank, unkept, damaged = _split(data, header, hints, file)
     skipped = [*blank, *unkept, *(problem.row for problem in damaged)]
     rows = np.arange(table.num_rows + len(skipped)) + header.row + 1
@@ -184,12 +187,12 @@ def read_delimited(data: bytes, file: str, hints: Hints) -> Sheet:
     what = "the row has more cells than the header"
     if overlong.any():
         first = table.slice(int(overlong.argmax()), 1).to_pylist()[0]
-        text = header.separator.join(first.values())
-        damaged += [_ragged(what, text, header, file, int(row)) for row in rows[overlong]]
+        line = header.separator.join(first.values())
+        damaged += [_ragged(what, line, header, file, int(row)) for row in rows[overlong]]
     columns = {name: cells for name, cells in zip(header.names, table.columns, strict=True) if name}
     sheet = Sheet(file, columns, rows, header.row, tuple(damaged), unkept_rows=tuple(unkept))
     sheet = sheet.keeping(~overlong).without_empty_rows()
-    ends_in_cell = not hints.is_typed and not data.endswith((b"\n", b"\r", b'"'))
+    ends_in_cell = not hints.is_typed and bytes(data[-1:]) not in b'\r\n"'
     last_row = header.row + table.num_rows + len(skipped)
     if ends_in_cell and header.names and header.names[-1] and last_row in sheet.rows[-1:]:
         return _with_last_row_checked(sheet, header.names[-1])

@@ -9,7 +9,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from vrbehavior.errors import InputError, refuse
-from vrbehavior.io.sheets.sheet import MAX_BYTES, Sheet, Text, distinct_names, too_large
+from vrbehavior.io.sheets.sheet import (
+    MAX_BYTES,
+    Sheet,
+    Text,
+    arrow_owned,
+    distinct_names,
+    too_large,
+)
 
 _ROWS_AT_ONCE = 8192
 _BYTES_A_CELL = 4  # the least that a cell of text takes
@@ -64,7 +71,7 @@ def _counting_index(stored: Any) -> dict[str, Text]:
 def read_parquet(data: bytes, file: str) -> Sheet:
     """Read a table, with its rows numbered as they would be in a CSV file."""
     try:
-        stored = pq.ParquetFile(pa.BufferReader(data))
+        stored = pq.ParquetFile(pa.BufferReader(arrow_owned(data)))
         columns = _text_columns(stored, file)
         columns = _counting_index(stored) | columns
     except InputError:

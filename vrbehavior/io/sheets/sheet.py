@@ -51,6 +51,19 @@ def matches(text: Text, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(text, pattern))
 
 
+def arrow_owned(data: "bytes | pa.Buffer") -> "pa.Buffer":
+    """Copy bytes into Arrow's own memory, as all input to its readers must be.
+
+    Their threads let go of the input late. If it is Python's and Python is ending, the process
+    aborts.
+    """
+    if isinstance(data, pa.Buffer):
+        return data
+    buffer = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(buffer).write(data)
+    return buffer
+
+
 def too_large(file: object) -> InputError:
     """Build the error for input past ``MAX_BYTES``."""
     what = f"the input exceeds the limit of {MAX_BYTES / 1e9:g} GB for one run, once it is unpacked"
