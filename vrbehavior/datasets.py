@@ -30,8 +30,9 @@ def example_log() -> Path:
     Examples
     --------
     >>> import vrbehavior as vb
-    >>> vb.read(vb.datasets.example_log())
+    >>> vb.read(vb.datasets.example_log())  # doctest: +ELLIPSIS
     Study(simulated, 240 trials, 6 participants, 0 excluded)
+    ...
     """
     return shipped("data_schema") / "simulated_example_log.csv"
 

@@ -2,12 +2,15 @@
 
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vrbehavior.cli import options, terminal
 from vrbehavior.errors import InputError, Notice, one_per_cause
+
+if TYPE_CHECKING:
+    from vrbehavior.data.receipt import Receipt
 
 DOUBTFUL, BAD_INPUT = 1, 2
 
@@ -28,6 +31,14 @@ def _offer_layout(logs: list[Path], file: str | None) -> None:
     terminal.say(starter_layout(sheet))
 
 
+def _show(receipt: "Receipt", *, in_full: bool) -> None:
+    if receipt:
+        terminal.show(receipt.table(in_full=in_full))
+        if not in_full and receipt.is_shortened:
+            terminal.say("To have every file and row named, add --in-full.")
+        terminal.say()
+
+
 def check(
     logs: options.Logs = None,
     example: options.Example = False,
@@ -46,8 +57,12 @@ def check(
         str,
         options.option("NAME", "The detection method to check: for tracked hands, give hand."),
     ] = "hysteresis",
+    in_full: Annotated[
+        bool,
+        typer.Option("--in-full", help="Name every file and row in the receipt, however many."),
+    ] = False,
 ) -> None:
-    """List every problem and warning in the logs, and apply the quality checks.
+    """Say what was read as what, list every problem and warning, and apply the quality checks.
 
     A problem stops the analysis, and a warning does not. If some columns are not recognised, a
     layout file to start from is printed.
@@ -70,7 +85,9 @@ def check(
             contents = contents_of(analyze(study, method=method))
         failed = judge(Sessions.of(contents), CHECKS)
         notes = [*contents.warnings, *as_warnings(failed, contents.warnings)]
-        if plan is not None:
+        if plan is None:
+            _show(contents.receipt, in_full=in_full)
+        else:
             planned = open_plan(plan / TRIALS_FILE if plan.is_dir() else plan)
             judged = verdicts(contents, findings.invalid, planned)
             for verdict in judged:

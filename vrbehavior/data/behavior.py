@@ -233,8 +233,9 @@ def load(folder: PathLike) -> Study | Behavior:
     --------
     >>> import vrbehavior as vb
     >>> vb.analyze(vb.read(vb.datasets.example_log())).save("my_results")  # simulated
-    >>> vb.load("my_results")
+    >>> vb.load("my_results")  # doctest: +ELLIPSIS
     Behavior(simulated, 240 trials, 6 participants, 191 actions, 0 excluded)
+    ...
     """
     contents = load_contents(Path(folder))
     return record_of(Study, contents) if contents.actions is None else record_of(Behavior, contents)

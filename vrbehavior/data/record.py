@@ -15,6 +15,7 @@ from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import schema, selection, storage
+from vrbehavior.data.receipt import Entry, Receipt
 from vrbehavior.data.traces import Traces, quaternion_faults
 from vrbehavior.errors import counted, quoted, refuse
 
@@ -40,6 +41,7 @@ class Contents:
     sources: Mapping[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     is_bare_table: bool = False  # whether the trials are a user's DataFrame, with nothing else
+    receipt: Receipt = field(default_factory=Receipt)
     derived: dict[type, Any] = field(default_factory=dict, init=False, repr=False)  # a cache
 
     @property
@@ -217,6 +219,15 @@ class Record:
         """The text of each warning that reading and analysing these data gave."""
         return self._contents.warnings
 
+    @property
+    def receipt(self) -> pd.DataFrame:
+        """A DataFrame of what was read as what, file by file, and of what was passed over.
+
+        Its columns are ``subject``, ``text``, ``file`` and ``rows``. Printing the data sums it up.
+        """
+        entries = list(self._contents.receipt.entries)
+        return pd.DataFrame(entries, columns=list(Entry._fields), dtype=schema.TEXT)
+
     def assign(self, **columns: Any) -> Self:
         """Add columns to the trials, or replace some, as ``DataFrame.assign`` does.
 
@@ -299,7 +310,7 @@ class Record:
     def save(self, folder: PathLike) -> None:
         """Save the tables as CSV files in a folder, which ``vb.load`` opens again.
 
-        A JSON file beside them holds the column types, the settings and the warnings.
+        A JSON file beside them holds the column types, the settings, the receipt and the warnings.
 
         Parameters
         ----------
@@ -323,9 +334,9 @@ class Record:
         if contents.actions is not None:
             tables["actions"] = contents.actions
         facts = {"settings": self.settings, "sources": self.sources, "warnings": self.warnings}
-        storage.save_folder(Path(folder), tables, facts)
+        storage.save_folder(Path(folder), tables, facts | {"receipt": contents.receipt.entries})
 
-    def __repr__(self) -> str:
+    def _headline(self) -> str:
         contents = self._contents
         facts = ["simulated"] if contents.is_simulated else []
         facts.append(counted(len(self), "trial"))
@@ -334,9 +345,15 @@ class Record:
             facts.append(counted(len(contents.actions), "action"))
         return f"{type(self).__name__}({', '.join(facts)}, {len(contents.exclusions):,} excluded)"
 
+    def __repr__(self) -> str:
+        receipt = self._contents.receipt
+        return f"{self._headline()}\n{receipt.table().as_text()}" if receipt else self._headline()
+
     def _repr_html_(self) -> str:
+        receipt = self._contents.receipt.table().as_html() if self._contents.receipt else ""
         shown = self._contents.trials[schema.names("trials", self._TRIAL_COLUMNS)].head()
-        return f"<p>{html.escape(repr(self))}</p>{shown.to_html(index=False, na_rep='')}"
+        head = shown.to_html(index=False, na_rep="", classes="tex2jax_ignore mathjax_ignore")
+        return f"<p>{html.escape(self._headline())}</p>{receipt}{head}"
 
 
 def contents_of(data: Record) -> Contents:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,12 @@ from vrbehavior import __version__
 from vrbehavior._utils.files import whole_folder
 from vrbehavior.data import schema
 from vrbehavior.data.csv_tables import read_csv, write_csv
+from vrbehavior.data.receipt import Entry, Receipt
 from vrbehavior.errors import InputError, Notice, refuse
 
-FORMAT_VERSION = 2  # 2 added orientations, grabs and axes, which a reader of 1 would pass over
+# An older reader would pass over what each added: 2 orientations, grabs and axes, and 3 the receipt
+# and the reasons why a trial's movement is unknown.
+FORMAT_VERSION = 3
 MANIFEST = "vrbehavior.json"
 TABLES = ("trials", "samples", "exclusions", "actions")
 FILES = (MANIFEST, *(f"{name}.csv" for name in TABLES))
@@ -69,6 +73,13 @@ def _settings_of(manifest: Mapping[str, Any]) -> dict[str, Any]:
     return settings
 
 
+def _receipt_of(manifest: Mapping[str, Any]) -> Receipt:
+    entries = tuple(Entry(*map(str, entry)) for entry in manifest.get("receipt", ()))
+    if not all(re.fullmatch(r"(\d+(-\d+)?(, (?=.)|$))*", entry.rows) for entry in entries):
+        raise ValueError("receipt")
+    return Receipt(entries)
+
+
 def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """Read the tables and the facts that ``save_folder`` wrote."""
     path = folder / MANIFEST
@@ -91,6 +102,7 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
             "settings": _settings_of(manifest),
             "sources": {name: str(digest) for name, digest in manifest["sources"].items()},
             "warnings": tuple(_warnings_of(manifest)),
+            "receipt": _receipt_of(manifest),
         }
     except InputError:
         raise

@@ -18,6 +18,7 @@ from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.merging import merge
 from vrbehavior.io.opening import open_all
+from vrbehavior.io.receipt import receipt_of
 from vrbehavior.io.repair import repair
 from vrbehavior.quality.checks import CHECKS
 from vrbehavior.quality.judging import as_warnings, judge
@@ -53,6 +54,7 @@ def read_with_findings(
 
     sources = find_logs(source, sheet, layout, findings)
     opened = open_all(sources, layout, findings)
+    columns = [(part.file, dict(part.columns)) for part in opened.logs]  # joining merges the files
     if opened.logs and not findings.fatal:
         with findings.collect_errors():
             opened.logs = join(opened.logs, pattern, findings)
@@ -60,6 +62,7 @@ def read_with_findings(
     if findings.fatal:
         return None, findings
     contents = merge(opened, sheet, name_pattern, layout, findings)
+    contents = replace(contents, receipt=receipt_of(columns, findings, opened.earlier))
     if not opened.is_judged:
         contents = _judged(contents, findings)
     return record_of(Study, contents), findings
@@ -110,8 +113,10 @@ def read(
 
     >>> import vrbehavior as vb
     >>> study = vb.read(vb.datasets.example_log())
-    >>> study
+    >>> study  # doctest: +ELLIPSIS
     Study(simulated, 240 trials, 6 participants, 0 excluded)
+    What...How it was read
+    ...
     >>> study[["participant", "disparity_deg", "rt_s"]].head(2).round(2)
         participant  disparity_deg  rt_s
     0  simulated-01            0.0  1.93

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
+from vrbehavior.data.receipt import PASSED_OVER, Entry, row_ranges
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, Notice, Problem, numbered, one_per_cause
 from vrbehavior.io.layout.columns import TRACE_KINDS
@@ -28,6 +29,8 @@ class Findings:
     invalid: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     exclusions: list[pd.DataFrame] = field(default_factory=list)
+    notes: list[Entry] = field(default_factory=list)  # for the receipt
+    readings: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)  # see read_as
 
     @contextmanager
     def collect_errors(self) -> Iterator[None]:
@@ -56,6 +59,20 @@ class Findings:
     ) -> None:
         """Note something that the user should know."""
         self.warnings.append(Problem(what, remedy, file, None, column, kind))
+
+    def note(self, subject: str, text: str, file: str = "") -> None:
+        """Say in the receipt what was taken for a subject, such as the clock."""
+        self.notes.append(Entry(subject, text, file))
+
+    def read_as(self, name: str, column: str, file: str, how: str) -> None:
+        """Say in the receipt how a field's column was read, such as "in milliseconds"."""
+        self.readings[file, name] = column, how
+
+    def pass_over(self, file: object, why: str, rows: ArrayLike | None = None) -> None:
+        """List a file in the receipt as not read, or only its ``rows``, which may be none."""
+        ranges = "" if rows is None else row_ranges(rows)
+        if rows is None or ranges:
+            self.notes.append(Entry(PASSED_OVER, why, str(file), ranges))
 
     def exclude(self, trials: pd.DataFrame, reason: "str | pd.Series[str]") -> None:
         """List trials that are left out."""
