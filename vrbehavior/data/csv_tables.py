@@ -1,8 +1,12 @@
-"""Our own tables as CSV: UTF-8, booleans as True and False, missing values empty."""
+"""Our own tables as CSV: UTF-8, booleans as True and False, missing values empty.
+
+A spreadsheet runs text that starts with =, +, - or @ as a formula. Such text is written after an
+apostrophe, the spreadsheets' own mark for text, which reading takes off again.
+"""
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -22,31 +26,68 @@ ARROW_TYPES = {
     "boolean": pa.bool_(),
 }
 
+# Text that has the mark already gets another, so that every text reads back as it was.
+_FORMULA = r"^'*(?:[\t\r]|\s*[=+@-])"
+_NUMBER = r"^[+-](?:\d+[.,]?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
+
+
+def _is_text(cells: Any) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def _is_formula(text: Any) -> Any:
+    is_number = pc.match_substring_regex(text, _NUMBER)
+    return pc.and_not(pc.match_substring_regex(text, _FORMULA), is_number)
+
+
+def marked(cells: Any) -> Any:
+    """Put an apostrophe before each text of a pyarrow array that starts like a formula."""
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.cast(cells.type.value_type)
+    if not _is_text(cells) or not pc.any(_is_formula(cells.unique())).as_py():
+        return cells
+    return pc.if_else(_is_formula(cells), pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
+
+
+def unmarked(cells: Any) -> Any:
+    """Undo ``marked``. Any other apostrophe stays."""
+    if not _is_text(cells) or not pc.any(has_mark := pc.starts_with(cells, "'")).as_py():
+        return cells
+    rest = pc.utf8_slice_codeunits(cells, 1)
+    return pc.if_else(pc.and_(has_mark, _is_formula(rest)), rest, cells)
+
+
+def unmarked_names(names: Iterable[str]) -> list[str]:
+    """Undo ``marked`` in a header."""
+    return list(unmarked(pa.array(list(names), pa.string())).to_pylist())
+
 
 def write_csv(frame: pd.DataFrame, stream: BinaryIO) -> None:
     """Write a table. pyarrow is ten times as fast as pandas, and its floats read back exactly."""
     header = io.StringIO()
-    csv.writer(header).writerow(frame.columns)
+    csv.writer(header).writerow(marked(pa.array(map(str, frame.columns), pa.string())).to_pylist())
     stream.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
     # pyarrow writes stray bytes for a column that starts with an empty chunk, as concat leaves.
     table = pa.Table.from_pandas(frame, preserve_index=False).combine_chunks()
-    needs_quotes = any(
-        pc.any(pc.match_substring_regex(column.unique(), '[",\r\n]')).as_py()
-        for column in table.columns
-        if pa.types.is_large_string(column.type) or pa.types.is_string(column.type)
-    )
     columns = [
-        pc.if_else(column, "True", "False") if column.type == pa.bool_() else column
+        pc.if_else(column, "True", "False") if column.type == pa.bool_() else marked(column)
         for column in table.columns
     ]
+    needs_quotes = any(
+        pc.any(pc.match_substring_regex(column.unique(), '[",\r\n]')).as_py()
+        for column in filter(_is_text, columns)
+    )
     options = pyarrow.csv.WriteOptions(
         include_header=False, quoting_style="needed" if needs_quotes else "none"
     )
     pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), stream, options)
 
 
-def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
-    """Read what ``write_csv`` wrote, given each column's type."""
+def read_csv(path: Path, types: Mapping[str, str], *, has_marks: bool = True) -> pd.DataFrame:
+    """Read what ``write_csv`` wrote, given each column's type. Older formats have no marks."""
+    header = pa.array(list(types), pa.string())
+    header = marked(header) if has_marks else header
+    written = dict(zip(header.to_pylist(), types, strict=True))
     remedy = "Restore the file as vrbehavior saved it, or save the results again"
     try:
         table = pyarrow.csv.read_csv(
@@ -54,7 +95,7 @@ def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
             pyarrow.csv.ReadOptions(block_size=BLOCK_BYTES, use_threads=False),
             pyarrow.csv.ParseOptions(newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
-                column_types={name: ARROW_TYPES[kind] for name, kind in types.items()},
+                column_types={cell: ARROW_TYPES[types[name]] for cell, name in written.items()},
                 null_values=[""],
                 strings_can_be_null=True,
             ),
@@ -62,9 +103,10 @@ def read_csv(path: Path, types: Mapping[str, str]) -> pd.DataFrame:
         names = table.column_names
     except (OSError, pa.ArrowInvalid, UnicodeDecodeError) as error:
         raise refuse(f"the file cannot be read ({error})", remedy, file=path) from error
-    if sorted(names) != sorted(types):
+    if sorted(names) != sorted(written):
         raise refuse("these are not the columns that were saved", remedy, file=path, row=1)
-    return typed_frame(table, types)
+    columns = [unmarked(column) if has_marks else column for column in table.columns]
+    return typed_frame(pa.table(columns, names=[written[name] for name in names]), types)
 
 
 def typed_frame(table: Any, types: Mapping[str, str]) -> pd.DataFrame:

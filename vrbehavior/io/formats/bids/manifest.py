@@ -8,7 +8,7 @@ from vrbehavior._utils.toml_settings import Settings
 from vrbehavior.errors import refuse
 from vrbehavior.io.formats.bids import MANIFEST
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 2 marks text that starts like a formula
 RESTORE = "Restore the data set as vrbehavior shared it, or download it again"
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from vrbehavior._utils.arrays import counting_from
 from vrbehavior._utils.files import sha256_of
 from vrbehavior.data import schema
-from vrbehavior.data.csv_tables import typed_frame
+from vrbehavior.data.csv_tables import typed_frame, unmarked
 from vrbehavior.data.record import Contents
 from vrbehavior.data.traces import FREE, Traces, X, Y, Z, quaternion_faults
 from vrbehavior.errors import InputError, counted, first_few, refuse
@@ -29,9 +29,10 @@ def _types(columns: Sequence[Column]) -> dict[str, str]:
     return {column.stored_as: column.type for column in columns}
 
 
-def _frame(table: Any, columns: Sequence[Column]) -> pd.DataFrame:
-    types = _types(columns)
-    return typed_frame(table.select(list(types)), types).set_axis([c.name for c in columns], axis=1)
+def _frame(table: Any, columns: Sequence[Column], manifest: Manifest) -> pd.DataFrame:
+    types, has_marks = _types(columns), manifest.format_version >= 2
+    table = pa.table({name: unmarked(table[name]) if has_marks else table[name] for name in types})
+    return typed_frame(table, types).set_axis([column.name for column in columns], axis=1)
 
 
 def _traces(events: Any, events_path: Path) -> Traces:
@@ -96,11 +97,11 @@ def _trials(folder: Path, manifest: Manifest, names: list[str]) -> tuple[pd.Data
         table = read_tsv(path, _types(own) | (bids.PLACING if has_motion else {}))
         tables.append(table.select(list(_types(own))))
         traces.append(_traces(table, path) if has_motion else Traces.empty(len(table)))
-    trials = _frame(pa.concat_tables(tables), own)
+    trials = _frame(pa.concat_tables(tables), own, manifest)
     if of_people:
         of_people += [column for column in own if column.name == "participant"]
         path = folder / bids.PARTICIPANTS
-        people = _frame(read_tsv(path, _types(of_people)), of_people)
+        people = _frame(read_tsv(path, _types(of_people)), of_people, manifest)
         if people["participant"].duplicated().any():
             raise refuse("a participant has two rows", RESTORE, file=path)
         trials = trials.merge(people, on="participant", how="left")
@@ -117,7 +118,7 @@ def read_data_set(folder: Path, findings: Findings) -> Contents:
     listed = read_tsv(folder / bids.EXCLUSIONS, _types(manifest.exclusions))
     try:
         trials = schema.conform(trials, "trials")
-        exclusions = schema.conform(_frame(listed, manifest.exclusions), "exclusions")
+        exclusions = schema.conform(_frame(listed, manifest.exclusions, manifest), "exclusions")
     except InputError as error:
         faults = [replace(p, file=str(folder), row=None, remedy=RESTORE) for p in error.problems]
         raise InputError(faults) from None

@@ -1,7 +1,8 @@
 """BIDS tables: tabs, UTF-8, and n/a for a missing value.
 
 Programs disagree on quoting, so a tab, line break or quotation mark in a cell is written as in a
-web address (%09, %0A, %22). So is the slash of a text that itself says n/a.
+web address (%09, %0A, %22). So is the slash of a text that itself says n/a. Text that starts
+like a formula is marked as in our CSV files.
 """
 
 import re
@@ -14,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from vrbehavior.data.csv_tables import ARROW_TYPES, BLOCK_BYTES
+from vrbehavior.data.csv_tables import ARROW_TYPES, BLOCK_BYTES, marked
 from vrbehavior.errors import refuse
 from vrbehavior.io.formats.bids.manifest import RESTORE
 
@@ -37,7 +38,7 @@ def table_text(table: pd.DataFrame, *, has_header: bool = True) -> str:
     for column in pa.Table.from_pandas(table, preserve_index=False).combine_chunks().columns:
         text = column.cast(pa.string())
         if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            text = _substituted(text, _NEEDS_ESCAPE, lambda found: f"%{ord(found[0]):02X}")
+            text = _substituted(marked(text), _NEEDS_ESCAPE, lambda found: f"%{ord(found[0]):02X}")
         cells.append(text.fill_null(MISSING))
     header = ["\t".join(table.columns)] if has_header else []
     return "\n".join([*header, *pc.binary_join_element_wise(*cells, "\t").to_pylist(), ""])
