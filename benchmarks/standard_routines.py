@@ -14,7 +14,7 @@ import scipy.stats
 from statsmodels.stats.proportion import proportion_confint
 
 import vrbehavior as vb
-from vrbehavior.stats._estimators.bayes_factor import CAUCHY_SCALE, on_log_scale
+from vrbehavior.stats._estimators.bayes_factor import CAUCHY_SCALE, jzs_bayes_factor
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
 from vrbehavior.stats._estimators.intervals import wilson_interval
 from vrbehavior.stats.descriptives.slopes import _own_line
@@ -47,7 +47,7 @@ def main():
     print("pingouin's Bayes factor over the one integrated on a log scale")
     for t, n in ((3, 15), (30, 15), (30, 1500), (50, 1500), (1000, 15)):
         theirs = pingouin.bayesfactor_ttest(np.float64(t), n, r=CAUCHY_SCALE)
-        print(f"  t = {t:5}, n = {n:5}: {theirs / on_log_scale(t, n, n - 1):.6g}")
+        print(f"  t = {t:5}, n = {n:5}: {theirs / jzs_bayes_factor(t, n, n - 1):.6g}")
 
     print(f"\n{'':52}{'Library':>10}{'Ours':>10}{'Ratio':>8}")
     rng = np.random.default_rng(0)

@@ -6,7 +6,8 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import ROOT
-from vrbehavior.data.measures import MEASURES, TrialArrays, column_of, trials_of
+from vrbehavior.data.measured import trials_of
+from vrbehavior.data.measures import MEASURES, TrialArrays, column_of
 from vrbehavior.data.words import words_of
 from vrbehavior.stats.grouping.scores import OF_TIMES
 

@@ -7,7 +7,8 @@ import pytest
 import vrbehavior as vb
 from tests.helpers import analyzed
 from vrbehavior import plot
-from vrbehavior.data.measures import column_of, trials_of
+from vrbehavior.data.measured import trials_of
+from vrbehavior.data.measures import column_of
 
 
 def figures_that_take(first_parameter):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import vrbehavior as vb
 from vrbehavior import stats
-from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor, on_log_scale
+from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
 from vrbehavior.stats.grouping.levels import levels_of
 
@@ -75,7 +75,7 @@ def test_a_covariate_of_each_visit_needs_a_split():
 def test_the_bayes_factor_equals_pingouins(t, n):
     theirs = float(pingouin.bayesfactor_ttest(t, n, r=np.sqrt(0.5)))
     assert jzs_bayes_factor(t, n, n - 1) == pytest.approx(theirs, rel=1e-4)
-    assert on_log_scale(t, n, n - 1) == pytest.approx(theirs, rel=1e-4)
+    assert jzs_bayes_factor(t, n, n - 1) == pytest.approx(theirs, rel=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,6 @@ def test_the_bayes_factor_equals_pingouins(t, n):
 def test_the_bayes_factor_holds_for_any_t_and_size(n, df):
     ts = [0, 1, -3, 10, 29.99, 30.01, 40, -100, 1e3, 1e4, 1e6]
     factors = [jzs_bayes_factor(t, n, df) for t in ts]
-    np.testing.assert_allclose(factors, [on_log_scale(t, n, df) for t in ts], rtol=1e-7)
     assert np.isfinite(factors).all()
     assert (np.diff(factors) >= 0).all()
 

@@ -15,7 +15,6 @@ from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data import schema, targets
 from vrbehavior.data.kinematics import OF_EACH_ACTION, Kinematics
 from vrbehavior.data.record import Contents, Record, contents_of
-from vrbehavior.errors import NoResultError, quoted, refuse
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3
 NO_MOVEMENT = (
@@ -44,8 +43,8 @@ class TrialArrays:
         actions = contents.actions
         assert actions is not None
         position = schema.positions_in(contents.trials, actions, contents.key)
-        order = np.lexsort((_FloatColumns(actions)["action"], position))
-        columns = _FloatColumns(contents.trials), _ActionColumns(contents, order)
+        order = np.lexsort((FloatColumns(actions)["action"], position))
+        columns = FloatColumns(contents.trials), _ActionColumns(contents, order)
         return cls(*columns, position[order], contents)
 
     @property
@@ -76,7 +75,7 @@ class TrialArrays:
         return np.where(self.trials["n_actions"] > 0, values, np.nan)
 
 
-class _FloatColumns(Mapping[str, Floats]):
+class FloatColumns(Mapping[str, Floats]):
     """A table's numeric columns, each converted only when it is asked for."""
 
     def __init__(self, table: pd.DataFrame, rows: Integers | slice = slice(None)) -> None:
@@ -94,7 +93,7 @@ class _FloatColumns(Mapping[str, Floats]):
         return sum(1 for _ in self)
 
 
-class _ActionColumns(_FloatColumns):
+class _ActionColumns(FloatColumns):
     """The actions' columns, and those that their samples give."""
 
     def __init__(self, contents: Contents, rows: Integers) -> None:
@@ -112,7 +111,8 @@ class Measure:
     """What a measure is called and, unless it is a trial column, how it is derived.
 
     ``needs`` says which trials have a value: all with an ``"answer"``, those with a ``"trace"``,
-    or those with an ``"action"``. A share, or proportion, is the mean of 0s and 1s.
+    or those with an ``"action"``. A share, or proportion, is the mean of 0s and 1s. No value can
+    lie outside ``limits``, so no mean or interval does.
     """
 
     words: str
@@ -120,6 +120,7 @@ class Measure:
     needs: Literal["answer", "trace", "action"] = "action"
     derive: Callable[[TrialArrays], Floats] | None = None
     is_share: bool = False
+    limits: tuple[float, float] = (0, np.inf)
 
 
 def _flag(is_true: Flags, known: Floats) -> Floats:
@@ -206,23 +207,34 @@ def _rt_outside_actions_s(a: TrialArrays) -> Floats:
     return a.trials["rt_s"] - a.trials["action_s"]
 
 
+_ANGLE = (0, 180)
 KINEMATIC = {
     "path_deg": Measure(
         "angular path length", "°", "trace", lambda a: a.kinematics.paths["path_deg"]
     ),
     "path_efficiency": Measure(
-        "path efficiency", "", "trace", lambda a: a.kinematics.paths["path_efficiency"]
+        "path efficiency",
+        "",
+        "trace",
+        lambda a: a.kinematics.paths["path_efficiency"],
+        limits=(0, 1),
     ),
-    "axis_error_deg": Measure("axis error of the first action", "°", derive=_axis_error_deg),
+    "axis_error_deg": Measure(
+        "axis error of the first action", "°", derive=_axis_error_deg, limits=_ANGLE
+    ),
     "peak_speed_deg_s": Measure(
         "peak speed of the first action", "°/s", derive=lambda a: a.first("peak_velocity_deg_s")
     ),
     "time_to_peak_s": Measure(
         "time to peak speed of the first action", "s", derive=lambda a: a.first("time_to_peak_s")
     ),
-    "sparc": Measure("smoothness of the first action (SPARC)", derive=lambda a: a.first("sparc")),
+    "sparc": Measure(
+        "smoothness of the first action (SPARC)",
+        derive=lambda a: a.first("sparc"),
+        limits=(-np.inf, 0),
+    ),
     "mean_disparity_deg": Measure(
-        "mean disparity during the trial", "°", "trace", _mean_disparity_deg
+        "mean disparity during the trial", "°", "trace", _mean_disparity_deg, limits=_ANGLE
     ),
     "n_grabs": Measure("number of grabs", "", "trace", lambda a: a.kinematics.grabs["n_grabs"]),
     "first_grab_s": Measure(
@@ -239,7 +251,7 @@ MEASURES = {
     "planning_s": Measure("planning time", "s"),
     "action_s": Measure("action time", "s"),
     "decision_s": Measure("decision time", "s"),
-    "residual_deg": Measure("signed residual disparity", "°", "trace"),
+    "residual_deg": Measure("signed residual disparity", "°", "trace", limits=(-180, 180)),
     "acted": Measure("proportion of trials with an action", "", "trace", _acted, is_share=True),
     "first_amplitude_deg": Measure(
         "amplitude of the first action", "°", derive=_first_amplitude_deg
@@ -248,7 +260,7 @@ MEASURES = {
         "total amplitude of the actions", "°", derive=_total_amplitude_deg
     ),
     "absolute_residual_deg": Measure(
-        "absolute residual disparity", "°", derive=_absolute_residual_deg
+        "absolute residual disparity", "°", derive=_absolute_residual_deg, limits=_ANGLE
     ),
     "aligned": Measure("proportion of trials aligned within 45°", derive=_aligned, is_share=True),
     "shorter_way": Measure(
@@ -264,7 +276,7 @@ MEASURES = {
     **KINEMATIC,
 }
 # The derived measures that need no actions table, and so also serve a DataFrame of trials.
-_OF_TRIAL_COLUMNS = {
+OF_TRIAL_COLUMNS = {
     "acted": ["n_actions"],
     "absolute_residual_deg": ["n_actions", "residual_deg"],
     "aligned": ["n_actions", "residual_deg"],
@@ -274,32 +286,8 @@ _OF_TRIAL_COLUMNS = {
 
 def describe(name: str) -> Measure:
     """Return a measure's entry in ``MEASURES``, or one made from the name of a user's column."""
-    return MEASURES.get(name) or Measure(name.replace("_", " "), needs="answer")
-
-
-def trials_of(data: Record, *measures: str) -> pd.DataFrame:
-    """Return the trials with a float column for each measure, named by ``column_of``."""
-    contents = contents_of(data)
-    own, arrays, columns = _FloatColumns(contents.trials), None, {}
-    derived = [name for name, measure in MEASURES.items() if measure.derive]
-    for name in measures:
-        if name in own:
-            columns[column_of(name)] = own[name]
-        elif all(column in own for column in _OF_TRIAL_COLUMNS.get(name, [name])):
-            columns[column_of(name)] = TrialArrays(own, {}, np.empty(0, int)).measure(name)
-        elif describe(name).needs != "answer" and contents.is_bare_table:
-            what = f"the DataFrame has no column {quoted(name)}, and no actions to compute it from"
-            raise refuse(what, "Pass the Behavior that vb.analyze returns, or add the column")
-        elif describe(name).needs != "answer" and contents.actions is None:
-            what = f"a Study has no measure {quoted(name)}, as its actions are not yet detected"
-            raise refuse(what, "Run behavior = vb.analyze(study), and use behavior in its place")
-        elif name in derived:
-            arrays = arrays or TrialArrays.of(contents)
-            columns[column_of(name)] = arrays.measure(name)
-        else:
-            known = ", ".join([*own, *derived])
-            raise refuse(f"there is no numeric measure {quoted(name)}", f"Choose from {known}")
-    return contents.trials.assign(**columns)
+    unlimited = (-np.inf, np.inf)
+    return MEASURES.get(name) or Measure(name.replace("_", " "), needs="answer", limits=unlimited)
 
 
 def usual_action_measures(data: Record) -> list[str]:
@@ -307,7 +295,7 @@ def usual_action_measures(data: Record) -> list[str]:
     if "n_actions" not in data:
         return []
     usual = ["n_actions", "acted", "planning_s", "action_s", "decision_s", "absolute_residual_deg"]
-    return [name for name in usual if all(n in data for n in _OF_TRIAL_COLUMNS.get(name, [name]))]
+    return [name for name in usual if all(n in data for n in OF_TRIAL_COLUMNS.get(name, [name]))]
 
 
 def usual_kinematics(data: Record) -> list[str]:
@@ -324,26 +312,6 @@ def usual_kinematics(data: Record) -> list[str]:
 def column_of(measure: str) -> str:
     """Return the name of the column in which ``trials_of`` puts a measure."""
     return f" {measure}"
-
-
-def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """Return the trials that have a measure, with it in ``VALUE``, or say why none has."""
-    present = trials[trials[column_of(measure)].notna()]
-    if len(present):
-        return present.assign(**{VALUE: present[column_of(measure)]})
-    needs, words = describe(measure).needs, describe(measure).words
-    if needs != "answer" and not trials["has_trace"].any():
-        raise NoResultError(NO_MOVEMENT)
-    if needs == "action" and "n_actions" in trials and not trials["n_actions"].any():
-        raise NoResultError(
-            f"No action was made in these trials, so there is no {words}. Include trials in which "
-            "the object was turned, or choose another measure."
-        )
-    raise NoResultError(
-        f"The {words} is missing on all of these trials, so it cannot be analysed. If the logs "
-        "hold what it is computed from, name those columns in a layout file. Otherwise choose "
-        "another measure."
-    )
 
 
 def condition_of(measure: str) -> str:

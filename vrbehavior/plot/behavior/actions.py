@@ -7,7 +7,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from vrbehavior.data.bare_table import Data
-from vrbehavior.data.measures import VALUE, having
+from vrbehavior.data.measured import having
+from vrbehavior.data.measures import VALUE
 from vrbehavior.errors import NoResultError
 from vrbehavior.plot.behavior.histograms import beside_people
 from vrbehavior.plot.drawing import error_bars, labels, style

@@ -1,5 +1,6 @@
 """Two cohorts on the same trials: the paper's Figures 17 and 18."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -79,18 +80,17 @@ def cohort_actions(
     >>> vb.plot.cohort_actions(trials).get_xlabel()
     'Number of actions in cohort 1'
     """
-    import seaborn as sns  # slow to import
-
     with new_chart(data, ax, caption, (4.8, 4.2)) as (chart, ax):
         pairs = _pairs(chart, "n_actions", subset, disparity_deg)
         counts = pairs[["n_actions_2", "n_actions"]].clip(upper=_MOST_ACTIONS).value_counts()
         levels = range(_MOST_ACTIONS + 1)
         table = counts.unstack(fill_value=0).reindex(index=levels, columns=levels, fill_value=0)
         ticks = [*map(str, levels[:-1]), f"{_MOST_ACTIONS}+"]
-        look = {"cmap": "Blues", "vmin": 0, "cbar": False, "annot": True, "fmt": ","}
-        sns.heatmap(table.astype(int), xticklabels=ticks, yticklabels=ticks, ax=ax, **look)
-        ax.invert_yaxis()
-        ax.tick_params(labelrotation=0)
+        ax.imshow(table, cmap="Blues", vmin=0, origin="lower", aspect="auto")
+        for (row, column), n in np.ndenumerate(table.to_numpy()):
+            colour = "white" if 2 * n > counts.max() else "black"
+            ax.text(column, row, f"{n:,}", color=colour, ha="center", va="center")
+        ax.set(xticks=levels, xticklabels=ticks, yticks=levels, yticklabels=ticks)
         _label_axes(ax, pairs, "Number of actions")
     return ax
 
@@ -141,19 +141,14 @@ def cohort_response_times(
     >>> vb.plot.cohort_response_times(trials).get_xlabel()
     'Response time (s) in cohort 1'
     """
-    import seaborn as sns  # slow to import
-
     with new_chart(data, ax, caption, (4.8, 4.6)) as (chart, ax):
         pairs = _pairs(chart, "rt_s", subset, disparity_deg)
-        clouds = {}
-        for level, own in pairs.groupby("disparity_deg"):
+        for series, (level, own) in enumerate(pairs.groupby("disparity_deg")):
             r = own[["rt_s", "rt_s_2"]].corr(min_periods=4).to_numpy()[0, 1]
-            clouds[f"{level:g}°" if pd.isna(r) else f"{level:g}°, r = {r:.2f}"] = style.some_of(own)
-        shown = pd.concat(clouds, names=["cloud"]).reset_index("cloud")
-        palette = sns.color_palette(style.COLOURS, len(clouds))
-        look = {"palette": palette, "s": 22, "alpha": 0.6, "linewidth": 0, "rasterized": True}
-        sns.scatterplot(shown, x="rt_s", y="rt_s_2", hue="cloud", style="cloud", ax=ax, **look)
-        sns.move_legend(ax, "upper right", title=None, fontsize=9)
+            name = f"{level:g}°" if pd.isna(r) else f"{level:g}°, r = {r:.2f}"
+            look = style.look(series) | {"s": 22, "alpha": 0.6, "linewidth": 0, "rasterized": True}
+            ax.scatter("rt_s", "rt_s_2", data=style.some_of(own), label=name, **look)
+        ax.legend(loc="upper right", fontsize=9)
         limit_s = 1.05 * pairs[["rt_s", "rt_s_2"]].to_numpy().max()
         ax.axline((0, 0), slope=1, color=style.GREY, linewidth=0.7, linestyle="--")
         ax.set(xlim=(0, limit_s), ylim=(0, limit_s))

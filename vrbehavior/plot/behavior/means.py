@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 
 from vrbehavior.data import schema
 from vrbehavior.data.bare_table import Data, as_record
-from vrbehavior.data.measures import VALUE, describe, having
+from vrbehavior.data.measured import having
+from vrbehavior.data.measures import VALUE, describe
 from vrbehavior.data.selection import check_choice
 from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError

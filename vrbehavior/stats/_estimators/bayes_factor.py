@@ -1,8 +1,7 @@
-"""The JZS Bayes factor of a t test, from pingouin wherever its integral holds.
+"""The JZS Bayes factor of a t test.
 
-pingouin overflows from about t = 38 in a large sample. For a huge effect size, t / √n, its integral
-misses the peak and is far too small, with no warning. Near those limits the same integral is taken
-here, on a log scale: see benchmarks/standard_routines.py.
+This is ours because pingouin overflows from about t = 38 in a large sample, is far too small for a
+huge effect size, and takes a second to import: see benchmarks/standard_routines.py.
 """
 
 import numpy as np
@@ -10,25 +9,11 @@ from scipy.special import logsumexp
 
 CAUCHY_SCALE = np.sqrt(0.5)  # 0.707, the default of R's BayesFactor
 
-_LARGEST_T, _LARGEST_EFFECT_SIZE = 30, 10  # that pingouin is given
-
 
 def jzs_bayes_factor(t: float, n: float, df: float) -> float:
     """Return BF10 for a Cauchy prior on the effect size (Rouder et al. 2009, Equation 1).
 
-    For two groups, n is n1 n2 / (n1 + n2).
-    """
-    if abs(t) > min(_LARGEST_T, _LARGEST_EFFECT_SIZE * np.sqrt(n)):
-        return on_log_scale(t, n, df)
-    import pingouin  # slow to import
-
-    # pingouin ties n to df + 1, which covariates and weights break. But n counts only as n r².
-    return float(pingouin.bayesfactor_ttest(t, df + 1, r=CAUCHY_SCALE * np.sqrt(n / (df + 1))))
-
-
-def on_log_scale(t: float, n: float, df: float) -> float:
-    """Return the same factor, up to the exp(700) that a float can hold.
-
+    For two groups, n is n1 n2 / (n1 + n2). The factor stops at the exp(700) that a float can hold.
     It is the mean of (1 + ng)^(-1/2) [(df + t² / (1 + ng)) / (df + t²)]^(-(df + 1) / 2) over
     g ~ inverse gamma(1/2, scale² / 2), summed over even steps of log g.
     """

@@ -1,7 +1,7 @@
 """95% intervals and t tests, each as the columns of a result's row.
 
-The t distribution comes from ``scipy.special``, and pingouin is imported only when needed,
-because ``count-actions --wide`` runs this code: see benchmarks/standard_routines.py.
+The distributions come from ``scipy.special``, because ``scipy.stats`` and pingouin take a second to
+import, and the report runs this code: see benchmarks/standard_routines.py.
 """
 
 from typing import Any
@@ -95,11 +95,9 @@ def wilson_interval(k: float, n: int) -> Row:
 
 def fisher_interval(r: float, n: float) -> Row:
     """Return a correlation of n independent pairs, within tanh(artanh r ± z / √(n - 3))."""
-    from pingouin import compute_esci
-
     # The small margins keep r = ±1 and n = 3 from dividing by 0.
     inside = np.clip(r, -1 + 1e-9, 1 - 1e-9)
-    low, high = compute_esci(inside, n + 1e-12, eftype="r", decimals=16)
+    low, high = np.tanh(np.arctanh(inside) + ndtri([0.025, 0.975]) / np.sqrt(n - 3 + 1e-12))
     return {"estimate": r, "ci_low": low, "ci_high": high}
 
 
@@ -121,3 +119,15 @@ def pearson_r(x: Floats, y: Floats, x_words: str, y_words: str) -> float:
 def p_of_r(r: float, df: float) -> float:
     """Return the two-sided p of a correlation, from t = r √(df / (1 - r²))."""
     return float(2 * stdtr(df, -abs(r) * np.sqrt(df / max(1 - r**2, 1e-300))))
+
+
+def adjusted_p(p: Floats, correction: str) -> Floats:
+    """Return p values corrected by "holm", "bonferroni" or "fdr". A missing one does not count."""
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    n, rank, adjusted = len(order), np.arange(1, len(order) + 1), np.full(len(p), np.nan)
+    adjusted[order] = {
+        "bonferroni": p[order] * n,
+        "holm": np.maximum.accumulate(p[order] * rank[::-1]),
+        "fdr": np.minimum.accumulate((p[order] * n / rank)[::-1])[::-1],
+    }[correction]
+    return np.asarray(adjusted.clip(max=1))

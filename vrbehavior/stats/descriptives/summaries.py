@@ -7,7 +7,8 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.bare_table import Data
-from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of, describe, having
+from vrbehavior.data.measured import having
+from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of, describe
 from vrbehavior.data.selection import check_choice
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError

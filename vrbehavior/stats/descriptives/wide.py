@@ -11,7 +11,8 @@ from vrbehavior._utils.arrays import Flags
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
 from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_columns
-from vrbehavior.data.measures import column_of, trials_of, usual_action_measures, usual_kinematics
+from vrbehavior.data.measured import trials_of
+from vrbehavior.data.measures import column_of, usual_action_measures, usual_kinematics
 from vrbehavior.data.pooling import pooled_factors
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.words import in_words

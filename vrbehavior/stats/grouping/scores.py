@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
-from vrbehavior.data.measures import VALUE, having, trials_of
+from vrbehavior.data.measured import having, trials_of
+from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import quoted, refuse

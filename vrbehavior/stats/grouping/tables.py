@@ -18,6 +18,7 @@ from vrbehavior.data.pooling import pooled_factors
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
+from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import scores
 from vrbehavior.stats.grouping.levels import rows_by_group
@@ -195,9 +196,7 @@ def need_participants(count: int, least: int, having: str = "") -> None:
 def _add_adjusted_p(table: pd.DataFrame, correction: str | None) -> None:
     """Add ``p_adjusted`` after ``p``. All the tests in the table are one family."""
     selection.check_choice("correction", correction, ["holm", "bonferroni", "fdr", "none"])
-    import pingouin  # slow to import
-
-    _, adjusted = pingouin.multicomp(table["p"].to_numpy(float), method=correction)  # skips NaN
+    adjusted = intervals.adjusted_p(table["p"].to_numpy(float), str(correction))
     place = table.columns.tolist().index("p") + 1
     table.insert(place, "p_adjusted", adjusted)
     table.insert(place + 1, "correction", correction)

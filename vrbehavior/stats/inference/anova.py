@@ -92,6 +92,17 @@ def _complete_cells(values: "pd.Series[float]", cells: list[Row]) -> pd.DataFram
     return pd.DataFrame(values.reindex(every).to_numpy().reshape(-1, len(cells)), people).dropna()
 
 
+def cell_scores(sample: Sample, factors: Factors) -> tuple[pd.DataFrame, list[Row], pd.DataFrame]:
+    """Return what is tested: the scores by participant and cell, the cells, and the people."""
+    used = factors.usable_trials(sample)
+    factors.check_cells(used, [*factors.between, *factors.within])
+    values, cells = sample.scores(used, factors.within), cells_of(used, factors.within)
+    complete = _complete_cells(values, cells)
+    people = factors.tested_people(used, complete.index)
+    sample.keep_people(used, people.index, LACKED_A_CELL)
+    return complete, cells, people
+
+
 def anova(
     data: Data,
     dv: str = "rt_s",
@@ -174,13 +185,9 @@ def anova(
     check_has_factor(factors.names)
 
     def compute(sample: Sample) -> Iterator[Row]:
-        used = factors.usable_trials(sample)
-        factors.check_cells(used, [*factors.between, *factors.within])
-        values, cells = sample.scores(used, factors.within), cells_of(used, factors.within)
-        complete = _complete_cells(values, cells)
-        people = factors.tested_people(used, complete.index)
-        sample.keep_people(used, people.index, LACKED_A_CELL)
-        scores = values.rename(VALUE).reset_index().join(people, on="participant", how="inner")
+        complete, cells, people = cell_scores(sample, factors)
+        scores = people.reset_index().merge(pd.DataFrame(cells), how="cross")
+        scores[VALUE] = complete.to_numpy().ravel()
         within_terms = coding.within_terms(pd.DataFrame(cells), factors.within, slopes=[])
         # Interactions are listed in the order of their factors: a x d before b x c.
         within_terms.sort(key=lambda t: (len(t.factors), [*map(factors.within.index, t.factors)]))

@@ -7,7 +7,8 @@ import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior.data.bare_table import Data
-from vrbehavior.data.measures import VALUE, having
+from vrbehavior.data.measured import having
+from vrbehavior.data.measures import VALUE
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals

@@ -1,7 +1,8 @@
 """The model that a user asks for, with its options checked."""
 
 from vrbehavior.data import schema, selection
-from vrbehavior.data.measures import column_of, trials_of
+from vrbehavior.data.measured import trials_of
+from vrbehavior.data.measures import column_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.stats.grouping.factors import Factors, check_has_factor
 from vrbehavior.stats.grouping.scores import check_per_trial

@@ -1,0 +1,77 @@
+"""Trials with the values of their measures, or the reason that they have none."""
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior.data.measures import (
+    MEASURES,
+    NO_MOVEMENT,
+    OF_TRIAL_COLUMNS,
+    VALUE,
+    FloatColumns,
+    TrialArrays,
+    column_of,
+    describe,
+)
+from vrbehavior.data.record import Record, contents_of
+from vrbehavior.errors import NoResultError, quoted, refuse
+
+
+def trials_of(data: Record, *measures: str) -> pd.DataFrame:
+    """Return the trials with a float column for each measure, named by ``column_of``."""
+    contents = contents_of(data)
+    own, arrays, columns = FloatColumns(contents.trials), None, {}
+    derived = [name for name, measure in MEASURES.items() if measure.derive]
+    for name in measures:
+        if name in own:
+            columns[column_of(name)] = own[name]
+        elif all(column in own for column in OF_TRIAL_COLUMNS.get(name, [name])):
+            columns[column_of(name)] = TrialArrays(own, {}, np.empty(0, int)).measure(name)
+        elif describe(name).needs != "answer" and contents.is_bare_table:
+            what = f"the DataFrame has no column {quoted(name)}, and no actions to compute it from"
+            raise refuse(what, "Pass the Behavior that vb.analyze returns, or add the column")
+        elif describe(name).needs != "answer" and contents.actions is None:
+            what = f"a Study has no measure {quoted(name)}, as its actions are not yet detected"
+            raise refuse(what, "Run behavior = vb.analyze(study), and use behavior in its place")
+        elif name in derived:
+            arrays = arrays or TrialArrays.of(contents)
+            columns[column_of(name)] = arrays.measure(name)
+        else:
+            known = ", ".join([*own, *derived])
+            raise refuse(f"there is no numeric measure {quoted(name)}", f"Choose from {known}")
+    return contents.trials.assign(**columns)
+
+
+def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Return the trials that have a measure, with it in ``VALUE``, or say why none has."""
+    present = trials[trials[column_of(measure)].notna()]
+    if len(present):
+        return present.assign(**{VALUE: present[column_of(measure)]})
+    needs, words = describe(measure).needs, describe(measure).words
+    if needs != "answer" and not trials["has_trace"].any():
+        raise NoResultError(NO_MOVEMENT)
+    if needs == "action" and "n_actions" in trials and set(trials["n_actions"].dropna()) == {0}:
+        raise NoResultError(
+            f"No action was made in these trials, so there is no {words}. Include trials in which "
+            "the object was turned, or choose another measure."
+        )
+    raise NoResultError(
+        f"The {words} is missing on all of these trials, so it cannot be analysed. If the logs "
+        "hold what it is computed from, name those columns in a layout file. Otherwise choose "
+        "another measure."
+    )
+
+
+def limits_of(measure: str, values: "pd.Series[float]") -> tuple[float, float]:
+    """Return the least and the most that a measure can be.
+
+    A user's column is a proportion if it holds only 0 and 1. It is a time or a count if it is named
+    as one, and never negative.
+    """
+    if measure in MEASURES:
+        return (0, 1) if MEASURES[measure].is_share else MEASURES[measure].limits
+    is_count = measure.startswith("n_")
+    if values.isin([0, 1]).all() and not is_count:
+        return 0, 1
+    is_unsigned = (is_count or measure.endswith(("_s", "_ms"))) and values.min() >= 0
+    return 0 if is_unsigned else -np.inf, np.inf
