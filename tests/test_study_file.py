@@ -2,12 +2,13 @@ import html
 import re
 import shutil
 
+import pandas as pd
 import pytest
 
 import vrbehavior as vb
-from tests.helpers import HOSTILE, ROOT, write
+from tests.helpers import HOSTILE, ROOT, analyzed, write
 from vrbehavior import stats
-from vrbehavior.study_file import PlannedTest
+from vrbehavior.study_file import PlannedTest, StudyFile
 
 VERSION_1 = (ROOT / "tests" / "formats" / "study_1.toml").read_text()
 
@@ -122,3 +123,54 @@ def test_a_planned_test_refuses_a_group_of_one(cli, folder, in_tmp):
     )
     assert (done.code, (in_tmp / "report.html").exists()) == (2, False)
     assert "group trainig has one participant, 'simulated-01'" in done.err
+
+
+@pytest.mark.parametrize(
+    ("test", "reason"),
+    [
+        ('kind = "anova"\ndv = "n_actions"', "movement"),
+        ('kind = "contrast"\nweights = {"180" = 1, "90" = -1}', '"90°" has no trial'),
+        ('kind = "means"\ndv = ["rt_s", "planning_s"]', "movement"),
+        ('kind = "anova"\nby = "half"', "for half 1. This analysis needs at least 2"),
+    ],
+)
+def test_a_test_that_cannot_be_computed_is_an_error(cli, in_tmp, test, reason):
+    trials = vb.synthetic.response_times(3, 16).trials
+    write("log.csv", trials.assign(half=(trials["participant"] == "simulated-03").astype(int)))
+    study = f'version = 1\ndata.logs = "log.csv"\n[[tests]]\nname = "Main"\n{test}'
+    done = cli("report", write("study.toml", study))
+    assert (done.code, (in_tmp / "report.html").exists()) == (2, False)
+    assert "study.toml, test 1: the planned test 'Main' cannot be computed" in done.err
+    assert reason in done.err
+
+
+def test_a_setup_without_movement_does_not_stop_a_test_of_actions():
+    log = vb.synthetic.quest_log(4, 32).log
+    still = log.drop(columns=["thumbstick_angle", "thumbstick_time_sec"]).assign(vr_setup="Still")
+    table = PlannedTest(kind="anova", dv="n_actions").run(analyzed([log, still]))
+    assert table["p"].notna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("columns", "n_left_out"),
+    [
+        (lambda t, n: {"practice": n <= 4, "block": (n > 4).astype(int)}, 12),
+        (lambda t, n: {"practice": n <= 4}, 12),
+        (lambda t, n: {"practice": n % 2 == 0}, 0),  # practised items
+        (lambda t, n: {"practice": t["participant"] == "simulated-01"}, 0),  # a practised group
+    ],
+)
+def test_practice_trials_are_left_out_and_listed(cli, in_tmp, columns, n_left_out):
+    trials = vb.synthetic.response_times(3, 16).trials
+    write("log.csv", trials.assign(**columns(trials, trials["trial"].astype(int))))
+    done = cli("count-actions", "log.csv", "-o", "trials.csv", "--exclusions", "out.csv")
+    assert len(pd.read_csv("trials.csv")) == 48 - n_left_out
+    assert pd.read_csv("out.csv")["reason"].tolist() == ["it was a practice trial"] * n_left_out
+    assert ("12 trials: it was a practice trial" in done.err) == bool(n_left_out)
+
+
+def test_practice_trials_can_be_asked_for(in_tmp):
+    trials = vb.synthetic.response_times(3, 16).trials
+    write("log.csv", trials.assign(practice=trials["trial"].astype(int) <= 4))
+    study = write("study.toml", 'version = 1\ndata.logs = "log.csv"\nkeep.practice = [true, false]')
+    assert len(StudyFile.beside(study).run()) == 48

@@ -3,18 +3,22 @@
 import inspect
 import warnings
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 from pydantic import BeforeValidator, Field
 
 from vrbehavior import exclude, stats
+from vrbehavior._utils.files import sha256_of
 from vrbehavior._utils.toml_settings import Settings
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior, load
-from vrbehavior.data.record import contents_of
-from vrbehavior.data.storage import is_saved
+from vrbehavior.data.measures import describe
+from vrbehavior.data.record import contents_of, record_of
+from vrbehavior.data.storage import FILES, is_saved
 from vrbehavior.data.withdrawal import withdrawn_names
 from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import DataWarning, quoted, refuse
@@ -111,7 +115,7 @@ class PlannedTest(Settings):
     seed: int | None = None
 
     def run(self, behavior: Behavior) -> pd.DataFrame:
-        """Return the test's table."""
+        """Return the test's table. A test that the data cannot give is an error."""
         from vrbehavior.stats.inference.contrast_weights import from_text  # slow to import
 
         function = getattr(stats, self.kind)
@@ -132,7 +136,34 @@ class PlannedTest(Settings):
         table: pd.DataFrame = function(behavior, **options)
         if self.kind != "power":  # whose groups are only the pilot's
             self._check_groups(contents_of(behavior).trials)
-        return table
+        return self._computed(table, behavior)
+
+    def _computed(self, table: pd.DataFrame, behavior: Behavior) -> pd.DataFrame:
+        """Refuse a table with a missing result, unless the design itself leaves it out.
+
+        A setup without movement has no actions to test, and a mean may have an empty cell.
+        """
+        from vrbehavior.stats.grouping.scores import sources_of  # slow to import
+        from vrbehavior.stats.sentences.claims import KINDS
+
+        lacks = table[KINDS[self.kind].essential].isna()
+        is_excused = pd.Series(self.kind == "means", table.index)
+        if "setup" in table:
+            is_traced = behavior["has_trace"].groupby(behavior["setup"]).any()
+            needs_trace = [describe(sources_of([dv])[0]).needs != "answer" for dv in table["dv"]]
+            is_excused |= ~table["setup"].map(is_traced).astype(bool) & np.array(needs_trace)
+        is_fault = lacks & (~is_excused | lacks.groupby(table["dv"]).transform("all"))
+        if not is_fault.any():
+            return table
+        row = table[is_fault].iloc[0]
+        varying = [n for n in ("setup", *(self.by or ())) if n in table and table[n].nunique() > 1]
+        where = f" for {cell_name(row[varying].to_dict())}" if varying else ""
+        name = f"the planned test {quoted(self.name)}" if self.name else "this planned test"
+        raise refuse(
+            f"{name} cannot be computed{where}. {row['note']}".rstrip(". "),
+            "Change the test in the study file, or add the data that it needs. To get the rest of "
+            "the report meanwhile, put a # before each of the test's lines",
+        )
 
     def _check_groups(self, trials: pd.DataFrame) -> None:
         """Refuse a group of one, which is most often a misspelt name in the participants sheet."""
@@ -147,6 +178,21 @@ class PlannedTest(Settings):
                     "If the group's name is misspelt for that participant, correct it. To leave "
                     "the group out, list the other groups under [keep] in the study file",
                 )
+
+
+def _practice_trials(behavior: Behavior) -> "pd.Series[bool]":
+    """Flag the trials that are marked as a plan marks practice: as such, and before the others.
+
+    In another lab's logs, a column of this name may be a condition of the experiment.
+    """
+    trials = contents_of(behavior).trials
+    if "practice" not in trials or schema.type_of(trials["practice"]) == "string":
+        return pd.Series(False, trials.index)
+    is_marked = trials["practice"].eq(True).fillna(False).astype(bool)
+    if "block" in trials:
+        return is_marked & trials["block"].isin([0, "0"])
+    sessions = is_marked.groupby([trials[name] for name in schema.KEY[:3]])
+    return is_marked & (is_marked.equals(sessions.cummin()) and sessions.nunique().max() > 1)
 
 
 class StudyFile(Settings):
@@ -184,7 +230,8 @@ class StudyFile(Settings):
         others = filter(None, [self.data.layout, self.data.participants])
         return [*input_files([Path(log) for log in self.data.logs]), *map(Path, others)]
 
-    def _after_exclusions(self, behavior: Behavior) -> Behavior:
+    def _chosen(self, behavior: Behavior) -> Behavior:
+        """Leave out the participants and the kinds of trial that are no part of the analysis."""
         rules = self.exclusions
         if gone := withdrawn_names(contents_of(behavior), self.withdrawn):
             stays = ~behavior["participant"].isin(gone)
@@ -197,9 +244,16 @@ class StudyFile(Settings):
                 )
             why = f"participant {name} was excluded ({reason})"
             behavior = behavior.filter(~is_theirs, reason=why)
+        is_practice = _practice_trials(behavior)
+        if is_practice.any() and True not in self.keep.get("practice", ()):
+            behavior = behavior.filter(~is_practice, reason="it was a practice trial")
         for column, values in self.keep.items():
             wanted: dict[str, Any] = {column: values[0] if len(values) == 1 else list(values)}
             behavior = behavior.filter(**wanted)
+        return behavior
+
+    def _after_exclusions(self, behavior: Behavior) -> Behavior:
+        rules, behavior = self.exclusions, self._chosen(behavior)
         if rules.min_accuracy is not None:
             behavior = exclude.by_accuracy(behavior, rules.min_accuracy)
         if rules.interquartile_rule:
@@ -231,7 +285,9 @@ class StudyFile(Settings):
             "they are, and the detector's settings have no effect."
         )
         warnings.warn(message, DataWarning, stacklevel=3)
-        return saved
+        files = [folder / name for name in FILES if (folder / name).exists()]
+        sources = saved.sources | {str(file): sha256_of(file) for file in files}
+        return record_of(Behavior, replace(contents_of(saved), sources=sources))
 
     def run(self) -> Behavior:
         """Read, analyse, and then exclude: participants first, and then trials."""
