@@ -9,6 +9,7 @@ import pandas as pd
 from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import schema, selection
 from vrbehavior.data.bare_table import Data, as_record
+from vrbehavior.data.order import ORDER, place_shown, with_order_shown
 from vrbehavior.data.record import EXCLUDED_PREFIX, Contents, contents_of
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import check_range
@@ -34,12 +35,19 @@ def _before_exclusions(contents: Contents, columns: Sequence[str]) -> pd.DataFra
         filtered = schema.positions_in(listed.loc[is_later, key].drop_duplicates(), gone, key) >= 0
         remains = schema.positions_in(trials[key].drop_duplicates(), gone, key) >= 0
         gone = gone[~filtered | remains]
-    needed = trials.columns.intersection([*schema.names("trials"), "n_lost_frames", *columns])
+    wanted = [*schema.names("trials"), "n_lost_frames", "why_unknown", ORDER, *columns]
+    needed = trials.columns.intersection(wanted)
     for name in needed.difference(gone.columns):  # such as one assigned since
         own = trials.groupby(SESSION)[name]
         gone = gone.join(own.first()[own.nunique() == 1], on=SESSION)
     gone = gone[needed].astype(trials[needed].dtypes.to_dict())
-    return pd.concat([trials[needed], gone], ignore_index=True)
+    every = pd.concat([trials[needed], gone], ignore_index=True)
+    if ORDER in every:
+        return every
+    # The rows no longer stand as they were logged, so they must not be taken for the order shown.
+    if ORDER in with_order_shown(trials) or place_shown(contents).isna().all():
+        return every.assign(**{ORDER: place_shown(contents)})
+    return every.assign(**{ORDER: np.argsort(natural_order(every, schema.KEY))})
 
 
 def judge_participants(
@@ -113,7 +121,8 @@ def quality(data: Data, *, by: By = None, fast_s: float = FAST_S) -> Result:
           over 1.5 times as long as usual.
         - ``n_gaps`` and ``longest_gap_s``. A gap is a step of over 0.1 s. It is a rest in a log
           that samples only movement, and lost data in any other.
-        - ``is_near_chance``, ``has_fast_answers``, ``has_slow_sampling``, ``has_dropped_frames``
+        - ``is_near_chance``, ``starts_guessing``, ``is_one_sided`` (no better than chance on match
+          or on mirror trials), ``has_fast_answers``, ``has_slow_sampling``, ``has_dropped_frames``
           and ``lacks_traces``, each True or False, and ``flags``, which names those that are True.
         - ``findings``, which gives every check that fails with what was measured, or is empty.
         - ``is_simulated``.
@@ -125,8 +134,8 @@ def quality(data: Data, *, by: By = None, fast_s: float = FAST_S) -> Result:
     >>> import vrbehavior as vb
     >>> log = vb.synthetic.quest_log(2, 32).log
     >>> log.loc[log["subject_ID"] == "simulated-02", "response_decision"] = "Match"
-    >>> vb.stats.quality(vb.read(log))["findings"].tolist()
-    ['', 'accuracy near chance: 50% correct in 32 trials']
+    >>> vb.stats.quality(vb.read(log))["is_near_chance"].tolist()
+    [False, True]
     """
     check_range("the option fast_s", fast_s, 0, 60, "s")
     contents = contents_of(as_record(data))
