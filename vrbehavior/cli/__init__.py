@@ -21,6 +21,7 @@ from vrbehavior.cli import (
     power,
     report,
     reproduce,
+    run,
     share,
     stimuli,
     terminal,
@@ -46,6 +47,7 @@ for command in (
     power.power,
     stimuli.stimuli,
     design.design,
+    run.run,
     share.share,
 ):
     app.command()(command)
@@ -64,7 +66,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Analyse studies of mental rotation in VR, and compare people with models.
+    """Run and analyse studies of mental rotation in VR, and compare people with models.
 
     To try it on simulated data, run: vrbehavior count-actions --example
     """

@@ -15,6 +15,15 @@ _SHAPES = (
     "By default, the 32 shapes of Khazoum et al. 2025. Give a number to use only that many, a set "
     "(train, validation, test or all), or spellings of shapes, such as bbbdddrrb,ffuubllll."
 )
+_SETUPS = (
+    "The setups that each participant does: No-Action (nothing moves), Action (a thumbstick turns "
+    "the right object; the default) or Grab (it follows the hand)."
+)
+_ORDER = "The order of the setups: counterbalanced (the default), or fixed as you list them."
+_GROUPS = "Assign the participants in turn to these groups, such as control,training."
+_BLOCKS = "The number of blocks of each setup. The default is 2, or 1 if there are several setups."
+_MARGIN = "How far targets stay from a face-on view, in which their arms hide each other."
+_PAPER = "Plan the trials of Khazoum et al. 2025: 50 of No-Action, and then 50 of Action."
 
 
 def _list(text: str, *flags: str) -> Any:
@@ -32,15 +41,22 @@ def _degrees(text: str) -> float:
 def design(
     output: options.OutputFolder,
     participants: Annotated[int, option("N", "The number of participants.")] = 24,
-    blocks: Annotated[int, option("N", "The number of blocks for each participant.")] = 2,
-    trials: Annotated[int, option("N", "The number of trials in each block.")] = 48,
-    practice: Annotated[int, option("N", "The number of practice trials at the start.")] = 0,
+    setups: Annotated[_Items, _list(_SETUPS, "--setups", "--setup")] = None,
+    order: Annotated[str | None, option("NAME", _ORDER)] = None,
+    groups: Annotated[_Items, _list(_GROUPS, "--groups", "--group")] = None,
+    blocks: Annotated[int | None, option("N", _BLOCKS)] = None,
+    trials: Annotated[
+        int | None, option("N", "The number of trials in each block, by default 48.")
+    ] = None,
+    practice: Annotated[int, option("N", "The number of practice trials before each setup.")] = 0,
     disparities: Annotated[_Items, _list(_DISPARITIES, "--disparities", "--disparity")] = None,
     axes: Annotated[_Items, _list(_AXES, "--axes", "--axis")] = None,
     shapes: Annotated[_Items, _list(_SHAPES, "--shapes", "--shape")] = None,
+    face_on_margin: Annotated[float, option("DEG", _MARGIN)] = 15,
+    paper: Annotated[bool, Option("--paper", help=_PAPER)] = False,
     seed: options.Seed = 0,
 ) -> None:
-    """Plan a study: balanced trial lists, meshes, a logger for Unity, and a study file."""
+    """Plan a study: balanced trial lists, the task's settings, and a study file."""
     from vrbehavior.stimuli.design import folder
 
     lists: dict[str, Any] = {}
@@ -48,14 +64,20 @@ def design(
         lists["disparities"] = list(map(_degrees, options.items(disparities)))
     if axes:
         lists["axes"] = [axis.lower() for axis in options.items(axes)]
+    if setups:
+        lists["setups"] = options.items(setups)
+    if groups:
+        lists["groups"] = options.items(groups)
     if shapes:
         lists["shapes"] = names = options.items(shapes)
         if len(names) == 1:
             lists["shapes"] = int(names[0]) if names[0].isdecimal() else names[0]
     counts: dict[str, Any] = {"participants": participants, "blocks": blocks, "trials": trials}
-    table = folder.design(output, **counts, practice=practice, seed=seed, **lists)
+    counts |= {"practice": practice, "face_on_margin_deg": face_on_margin, "seed": seed}
+    table = folder.design(output, **counts, **lists, order=order and order.lower(), paper=paper)
     each = counted(len(table) // participants, "trial")
     terminal.note(
-        f"Wrote {counted(participants, 'list')} of {each} to {output / folder.TRIALS_FILE}. The "
-        "same folder holds the meshes, TrialLogger.cs for Unity, and the study file study.toml."
+        f"Wrote {counted(participants, 'list')} of {each} to {output / folder.TRIALS_FILE}. "
+        "Beside it, task.toml holds the instructions and the task's settings, and study.toml the "
+        f"planned analysis. To run the task, type: vrbehavior run {output}"
     )

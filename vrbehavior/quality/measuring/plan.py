@@ -19,6 +19,10 @@ def _counting(labels: "pd.Series[Any]") -> pd.DataFrame:
     return pd.DataFrame({"value": [labels.nunique()], "trials": numbered(list(different), "trial")})
 
 
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name)).lower()
+
+
 def _differences(session: Sessions) -> dict[str, Flags]:
     """For each thing that both the log and the plan tell, flag the trials in which it differs."""
     logged = session.trials
@@ -29,6 +33,9 @@ def _differences(session: Sessions) -> dict[str, Flags]:
         if name in planned and name in logged and logged[name][row >= 0].notna().any():
             ours, theirs = (schema.as_text(table[name]).str.lower() for table in (planned, logged))
             found[name] = ((ours != theirs) & ours.notna()).to_numpy()
+    if session.plan["setup"].nunique() > 1:  # a lone setup may have another name in the log
+        ours, theirs = (table["setup"].map(_letters, "ignore") for table in (planned, logged))
+        found["setup"] = ((ours != theirs) & ours.notna()).to_numpy()
     apart_deg = {
         name: angles.fold(logged[name] - planned[name])
         for name in ("disparity_deg", "target_deg", "movable_deg")

@@ -1,8 +1,8 @@
-"""Deal shapes to conditions, and order each participant's trials."""
+"""Counterbalance the participants, deal shapes to conditions, and order each list's trials."""
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,23 @@ _ATTEMPTS = 500
 def object_of(shape: str) -> str:
     """Return the spelling that a chain has in every pose, and read from either end."""
     return min(chains.standard(shape), chains.standard(shapes.backwards(shape)))
+
+
+def orders_of(setups: Sequence[str]) -> list[list[str]]:
+    """Return every order of up to three setups, as one Latin square after another."""
+    ways = [list(setups), list(reversed(setups))] if len(setups) > 2 else [list(setups)]
+    return [way[first:] + way[:first] for way in ways for first in range(len(way))]
+
+
+def cell_of(position: int, n_groups: int, n_orders: int) -> tuple[int, int, int]:
+    """Return the group, the order of setups and the side of "same" for a participant, from 0.
+
+    Each round of ``2 * n_groups * n_orders`` participants has every combination once. Within a
+    round the sides take turns too, so that a study that stops early is nearly balanced.
+    """
+    in_group, group = divmod(position, n_groups)
+    in_order, order = divmod(in_group, n_orders)
+    return group, order, (group + order + in_order) % 2
 
 
 def block_conditions(
@@ -48,6 +65,12 @@ def block_conditions(
     return conditions.astype({"direction": "Int64"})
 
 
+def with_one_more_pair(conditions: pd.DataFrame, number: int) -> pd.DataFrame:
+    """Add a match and a mirror trial to a block. The disparities take turns with ``number``."""
+    pair = number % (len(conditions) // 2)
+    return pd.concat([conditions, conditions[2 * pair : 2 * pair + 2]], ignore_index=True)
+
+
 @dataclass(frozen=True)
 class ListMaker:
     """Makes one participant's list from a block's ``conditions``, with their own random numbers."""
@@ -56,6 +79,7 @@ class ListMaker:
     spellings: Sequence[str]
     family: Integers  # for each spelling, a number shared by an object's poses and mirror images
     rng: np.random.Generator
+    before: list[tuple[int, bool]] = field(default_factory=list)  # each family and answer so far
 
     def _deal(self, rows: Integers, uses: Integers) -> Integers:
         """Give each trial the shape that is least used: in all, with its answer, at its disparity.
@@ -71,11 +95,9 @@ class ListMaker:
             uses[dealt[trial], answer, level] += 1
         return dealt
 
-    def _order(
-        self, family: Integers, answer: Flags, before: list[tuple[int, bool]]
-    ) -> list[int] | None:
+    def _order(self, family: Integers, answer: Flags) -> list[int] | None:
         """Draw an order of trials that can follow those ``before``, or None at a dead end."""
-        left, order, recent = np.ones(len(family), bool), [], before[-LONGEST_RUN:]
+        left, order, recent = np.ones(len(family), bool), [], self.before[-LONGEST_RUN:]
         for n_left in range(len(family), 0, -1):
             allowed = left & (family != recent[-1][0]) if recent else left.copy()
             counts = np.bincount(family[left])
@@ -95,21 +117,21 @@ class ListMaker:
         n_pairs = len(self.conditions) // 2
         n_cells = len(self.conditions[["axis", "disparity_deg"]].drop_duplicates())
         # Every cell comes once before any comes again, so that a short practice has them all.
-        rounds = self.rng.permuted(np.arange(n_pairs).reshape(-1, n_cells), axis=1)
-        pairs = self.rng.permutation(rounds)
+        whole, rest = np.split(np.arange(n_pairs), [n_pairs - n_pairs % n_cells])
+        rounds = self.rng.permuted(whole.reshape(-1, n_cells), axis=1)
+        pairs = np.append(self.rng.permutation(rounds), rest)
         return np.resize(2 * pairs.reshape(-1, 1) + (0, 1), n_trials)
 
     def trials(self, n_blocks: int, n_practice: int) -> pd.DataFrame:
-        """Return the trials in order. Practice is block 0, and does not affect the balance."""
+        """Return the next setup's trials. Practice is block 0, and does not affect the balance."""
         is_match = self.conditions["is_match"].to_numpy()
         uses = np.zeros((len(self.spellings), 2, self.conditions["disparity_deg"].nunique()), int)
-        before: list[tuple[int, bool]] = []
         blocks, is_possible = [], 2 * np.bincount(self.family).max() <= len(self.family)
         for block in range(0 if n_practice else 1, n_blocks + 1):
             for _ in range(_ATTEMPTS if is_possible else 0):
                 rows = self._in_pairs(len(is_match) if block else n_practice)
                 dealt = self._deal(rows, uses_after := uses.copy())
-                if order := self._order(self.family[dealt], is_match[rows], before):
+                if order := self._order(self.family[dealt], is_match[rows]):
                     break
             else:
                 raise refuse(
@@ -119,7 +141,7 @@ class ListMaker:
                     "mirror images of each other",
                 )
             rows, dealt, uses = rows[order], dealt[order], uses_after if block else uses
-            before += zip(self.family[dealt], is_match[rows], strict=True)
+            self.before.extend(zip(self.family[dealt], is_match[rows], strict=True))
             shown = np.asarray(self.spellings)[dealt]
             blocks.append(self.conditions.take(rows).assign(block=block, shape=shown))
         return pd.concat(blocks, ignore_index=True)

@@ -17,15 +17,18 @@ from vrbehavior.stimuli import camera
 _STAGE_AXES = {"horizontal": X, "vertical": Y, "picture-plane": Z}
 
 
-def with_poses(trials: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+def with_poses(trials: pd.DataFrame, margin_deg: float, rng: np.random.Generator) -> pd.DataFrame:
     """Add both objects' orientations on the stage, and the elevation from which it is seen.
 
-    Every target looks as in the paper: upright, at a random azimuth, from 25° above. For vertical
-    turns the stage takes that tilt, and otherwise the objects do, so that each named axis is one
-    of the stage's. ``direction`` is the sign of the turn about it from movable object to target.
+    Every target looks as in the paper: upright, from 25° above, at a random azimuth that is at
+    least ``margin_deg`` from a face-on view. For vertical turns the stage takes that tilt, and
+    otherwise the objects do, so that each named axis is one of the stage's. ``direction`` is the
+    sign of the turn about it from movable object to target.
     """
     n_trials, is_vertical = len(trials), (trials["axis"] == "vertical").to_numpy()
-    target_deg = rng.integers(360, size=n_trials).astype(float)
+    azimuths_deg = np.arange(360.0)
+    azimuths_deg = azimuths_deg[np.minimum(azimuths_deg % 90, -azimuths_deg % 90) >= margin_deg]
+    target_deg = azimuths_deg[rng.integers(len(azimuths_deg), size=n_trials)]
     elevation_deg = np.where(is_vertical, camera.ELEVATION_DEG, 0)
     tilt = quaternions.about(X, camera.ELEVATION_DEG - elevation_deg)
     target = quaternions.multiply(tilt, quaternions.about(Y, target_deg))
