@@ -122,7 +122,7 @@ def seen_in_unity(path, rotation, elevation_deg):
 
 
 def overlap(outline, drawn):
-    one, other = binary_fill_holes(outline), binary_fill_holes(np.asarray(drawn) < 128)
+    one, other = binary_fill_holes(outline), binary_fill_holes(np.asarray(drawn) < 160)
     return (one & other).sum() / (one | other).sum()
 
 
