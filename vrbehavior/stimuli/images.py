@@ -2,12 +2,16 @@
 
 import io
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, SAMPLEFORMAT
 
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.stimuli.camera import IMAGE_PX
 
@@ -16,6 +20,8 @@ MIN_SIDE_PX = 48
 FORMATS = ["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"]
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
+_USUAL_WHITES = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16, 31, 32)]
+_UNSIGNED = 1  # a TIFF's sample format
 _LEAST_CONTRAST = 24  # of 255
 _REMEDY = (
     "Give a picture of an object in dark lines on a light or transparent background, "
@@ -30,8 +36,39 @@ def through_jpeg(image: NDArray[np.uint8], quality: int) -> NDArray[np.uint8]:
     return np.asarray(Image.open(buffer))
 
 
+def _in_8_bits(levels: Floats) -> NDArray[np.uint8]:
+    """Scale deeper levels, whose white no file states: cameras store 12 bits in 16, for one."""
+    is_finite = np.isfinite(levels)
+    levels = np.where(is_finite, levels, np.median(levels[is_finite]) if is_finite.any() else 0)
+    levels -= min(levels.min(), 0)
+    lightest = levels.max()
+    white = next((white for white in _USUAL_WHITES if white / 4 < lightest <= white), lightest)
+    return np.asarray((levels / (white or 1) * 255).round(), np.uint8)
+
+
+def _shallow(image: Image.Image, tags: Mapping[int, Any]) -> Image.Image:
+    """Return a picture of more than 8 bits in 8. Pillow's own conversion would clip it."""
+    if image.mode == "RGB" and max(tags.get(BITSPERSAMPLE, [8])) > 8:  # Pillow kept the top 8
+        return Image.fromarray(_in_8_bits(np.asarray(image, float)))
+    if image.mode != "F" and not image.mode.startswith("I"):
+        return image
+    levels = np.asarray(image)
+    if image.mode == "I" and max(tags.get(SAMPLEFORMAT, [_UNSIGNED])) == _UNSIGNED:
+        levels = levels.view(np.uint32)  # Pillow takes all of 32 bits to be signed
+    grey = _in_8_bits(levels.astype(float))
+    shallow = Image.fromarray(~grey if tags.get(PHOTOMETRIC_INTERPRETATION) == 0 else grey)
+    if "transparency" in image.info:
+        shallow.putalpha(Image.fromarray(levels != image.info["transparency"]))
+    return shallow
+
+
 def _opened(path: Path) -> Image.Image:
-    with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as stored:
+    # Given a path, Pillow maps a TIFF into memory, and scrambles one that lies on its side.
+    with (
+        warnings.catch_warnings(action="ignore"),
+        path.open("rb") as file,
+        Image.open(file, formats=FORMATS) as stored,
+    ):
         if stored.width * stored.height > MAX_PIXELS or min(stored.size) < MIN_SIDE_PX:
             raise refuse(
                 f"the image has {stored.width} x {stored.height} pixels, a size that cannot be "
@@ -40,9 +77,7 @@ def _opened(path: Path) -> Image.Image:
                 f"and the whole image has at most {MAX_PIXELS:,}",
                 file=path,
             )
-        image = ImageOps.exif_transpose(stored)
-        if image.mode.startswith("I;16"):  # converting would clip these, not scale them
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        image = _shallow(ImageOps.exif_transpose(stored), getattr(stored, "tag_v2", {}))
         return image.convert("RGBA" if image.has_transparency_data else "RGB")
 
 
@@ -56,7 +91,8 @@ def read_picture(path: Path, *, on_white: bool = False) -> Image.Image:
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         if isinstance(error, InputError):
             raise
-        what = f"this file cannot be read as an image ({error})"
+        why = "" if isinstance(error, UnidentifiedImageError) else f" ({error})"
+        what = f"this file cannot be read as an image{why}"
         raise refuse(what, "Save the picture as PNG or JPEG", file=path) from error
     if image.mode == "RGB":
         return image
