@@ -1,10 +1,13 @@
 """What every neural agent offers, under each of its names."""
 
+from dataclasses import replace
+
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 
 import vrbehavior as vb
+from tests.helpers import ROOT
 from vrbehavior.modeling.neural.lookup import AGENTS, load_agent
 
 
@@ -18,6 +21,18 @@ def pairs(cli, in_tmp):
 @pytest.mark.parametrize(("recipe", "name"), [("compact", "neural"), ("general", "neural-general")])
 def test_the_name_of_its_recipe_finds_an_agent_too(recipe, name):
     assert load_agent(recipe, None, default="").name == name
+
+
+@pytest.mark.parametrize(
+    ("kind", "part"), [("NeuralAlignerAgent", "perception"), ("NoisyNeuralAgent", "_looks")]
+)
+def test_a_copy_with_other_weights_has_their_networks(kind, part):
+    weights = ROOT / "tests" / "formats" / "run_1" / "weights.safetensors"
+    agent = getattr(vb.modeling, kind)()
+    other = replace(agent, weights=weights)
+    assert list(other.sources) == [str(weights)]
+    assert replace(other, weights=None).sources == agent.sources
+    assert getattr(replace(other, gain=0.5), part) is getattr(other, part), "it loads only once"
 
 
 def test_an_unknown_agent_is_refused_with_the_known_ones(pairs):

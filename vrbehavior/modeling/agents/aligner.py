@@ -344,13 +344,22 @@ class NeuralAlignerAgent(AlignerAgent):
     no_stick_imagery_noise: float = 0.28
     readiness_spread: float = 0.75
     weights: PathLike | None = None
+    # The perception that it loaded, and from which weights: a copy with others must load its own.
+    _loaded: tuple[object, PathLike | None] = field(default=(None, None), repr=False, compare=False)
 
     _name: ClassVar[str] = "neural-aligner"
     name = AlignerAgent.name  # a subclass has to declare these two itself
     told_the_answer = AlignerAgent.told_the_answer
 
+    def __post_init__(self) -> None:
+        if self.perception is self._loaded[0] and self.weights != self._loaded[1]:
+            object.__setattr__(self, "perception", None)
+        super().__post_init__()
+
     def _default_perception(self) -> CachedPerception:
         require_torch()
         from vrbehavior.modeling.neural.compact.looking import from_pixels, latent_fit
 
-        return from_pixels(latent_fit, self.weights)
+        perception = from_pixels(latent_fit, self.weights)
+        object.__setattr__(self, "_loaded", (perception, self.weights))
+        return perception

@@ -60,17 +60,19 @@ class NoisyNeuralAgent(MotorControl):
     weights: PathLike | None = None
     # Fitted copies share this, and so share what it remembers of each stimulus.
     _looks: CachedPerception = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
+    _weights_of_looks: PathLike | None = field(default=None, repr=False, compare=False)
 
     name: ClassVar[str] = "neural-noisy"
     told_the_answer: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self._looks is None:
+        if self._looks is None or self._weights_of_looks != self.weights:
             require_torch()
             from vrbehavior.modeling.neural.compact.looking import from_pixels, look_all_round
 
             object.__setattr__(self, "_looks", from_pixels(look_all_round, self.weights))
+            object.__setattr__(self, "_weights_of_looks", self.weights)
 
     @property
     def sources(self) -> dict[str, str]:
