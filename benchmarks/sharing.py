@@ -21,9 +21,9 @@ def write_logs(folder, n_copies):
 
 
 def seconds(logs, folder):
-    """Of reading, analysing and sharing with --anonymise, and then of reading back."""
+    """Of reading, analysing and sharing, and then of reading back."""
     start = time.process_time()
-    vb.share(vb.analyze(vb.read(logs)), folder, anonymise=True)
+    vb.share(vb.analyze(vb.read(logs)), folder)
     middle = time.process_time()
     vb.read(folder)
     return middle - start, time.process_time() - middle

@@ -1,6 +1,7 @@
 """The example log, and the released data of Khazoum et al. 2025."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from vrbehavior._utils.files import sha256_of, shipped
@@ -55,8 +56,8 @@ def _downloaded(name: str) -> Path:
     import pooch
 
     try:
-        cache = pooch.os_cache("vrbehavior") / _FOLDER
-        return Path(pooch.retrieve(_BASE_URL + name, _SHA256[name], name, cache))
+        folder = pooch.os_cache("vrbehavior") / _FOLDER
+        return Path(pooch.retrieve(_BASE_URL + name, _SHA256[name], name, folder))
     except (OSError, ValueError) as error:  # no connection, or another hash
         raise refuse(
             f"the package cannot download {_BASE_URL}{name} ({error})",
@@ -97,6 +98,16 @@ def khazoum_2025() -> list[Path]:
 def study_files(folder: Path) -> list[Path]:
     """Where the study's two files would be in a folder."""
     return [folder / name for name in _SHA256]
+
+
+def is_published(sha256: str) -> bool:
+    """Whether a file with this hash is the example or a released log, and so no user's own."""
+    return sha256 in _SHA256.values() or sha256 == _example_sha256()
+
+
+@cache
+def _example_sha256() -> str:
+    return sha256_of(example_log())
 
 
 def are_released(paths: list[Path]) -> bool:

@@ -73,12 +73,11 @@ def study(in_tmp):
 
 
 def test_no_byte_tells(cli, study):
-    assert cli("share", study, "-o", "plain", "--column", "name,mail").code == 0
+    assert cli("share", study, "-o", "plain", "--keep-names", "--column", "name,mail").code == 0
     assert set(SECRETS) - set(found("plain")) == {"esther", "vomit", "rawlog", "people.csv"}
-    result = cli("share", study, "-o", "public", "--anonymise")
+    result = cli("share", study, "-o", "public")
     assert (result.code, found("public")) == (0, [])
     assert "'notes'" in result.err
-    assert "setup: Action\n" in result.out
     trials = read_quietly("public").trials
     assert not {"age", "group", "confidence"} & set(trials.columns)
     assert trials[["session", "trial"]].to_numpy().tolist() == [["1", "1"], ["1", "2"]] * 3
@@ -87,20 +86,20 @@ def test_no_byte_tells(cli, study):
 
 def test_naming_a_column_does_not_let_identifiers_dates_or_paths_through(study):
     named = ["partner", "clock", "student", "mail", "who", "taken", "session", "shape", "block"]
-    shared = share_quietly(study, "public", anonymise=True, columns=[*named, "Age", "confidence"])
+    shared = share_quietly(study, "public", columns=[*named, "Age", "confidence"])
     assert found("public") == []
     assert sorted(shared.trials["age"].unique()) == [20, 21, 22]
     assert shared.trials["confidence"].tolist() == [1, 2] * 3
     assert list(pd.read_table("public/participants.tsv"))[2:] == ["mail", "age"]
     with pytest.raises(vb.InputError, match="name of the column 'seen_by_Anna_K'"):
-        share_quietly(study, "other", anonymise=True, columns="seen_by_Anna_K")
+        share_quietly(study, "other", columns="seen_by_Anna_K")
     with pytest.raises(vb.InputError, match="title"):
-        share_quietly(study, "other", anonymise=True, title="Anna's study")
+        share_quietly(study, "other", title="Anna's study")
 
 
 def test_the_key_leads_back_to_the_same_trials_and_actions(example, in_tmp):
     trimmed = vb.exclude.by_rt_limits(example, max_s=4)
-    shared = vb.share(trimmed, "public", anonymise=True)
+    shared = vb.share(trimmed, "public")
     back, key = analyzed("public"), pd.read_csv("public.key.csv", index_col="code")["participant"]
     for name in ("trials", "actions", "samples", "exclusions"):
         ours, theirs = getattr(back, name), getattr(trimmed, name)
@@ -113,7 +112,7 @@ def test_the_key_leads_back_to_the_same_trials_and_actions(example, in_tmp):
 
 def test_codes_are_random_but_stay_with_their_key(cli, in_tmp):
     def codes(folder, *options):
-        assert cli("share", "--example", "-o", folder, "--anonymise", *options).code == 0
+        assert cli("share", "--example", "-o", folder, *options).code == 0
         return dict(pd.read_csv(f"{folder}.key.csv").to_numpy().tolist())
 
     first = codes("one")
@@ -121,17 +120,22 @@ def test_codes_are_random_but_stay_with_their_key(cli, in_tmp):
     gone = first.pop("simulated-02")
     assert codes("one", "--withdrawn", "simulated-02") == first
     assert found("one", [gone]) == []
-    assert "holds an anonymised data set" in cli("share", "--example", "-o", "one").err
-    write("three.key.csv", "my,notes\n")
     assert (
-        "not as vrbehavior wrote it" in cli("share", "--example", "-o", "three", "--anonymise").err
+        "holds an anonymised data set"
+        in cli("share", "--example", "-o", "one", "--keep-names", "--withdrawn", "simulated-02").err
     )
+    Path(".vrbehavior-withdrawn.toml").unlink()
+    write("three.key.csv", "my,notes\n")
+    assert "not as vrbehavior wrote it" in cli("share", "--example", "-o", "three").err
     assert Path("three.key.csv").read_text() == "my,notes\n"
     assert not Path("three").exists()
 
 
 def test_the_withdrawn_leave_only_a_count(cli, study):
-    assert cli("share", study, "-o", "public", "--withdrawn", "Anna_K,Chloé_M").code == 0
+    assert (
+        cli("share", study, "-o", "public", "--keep-names", "--withdrawn", "Anna_K,Chloé_M").code
+        == 0
+    )
     their_times = ["2.05\t", "2.25\t", "2.45\t"]
     assert found("public", ["anna", "chlo", "esther", *their_times, "2.15\t"]) == ["2.15\t"]
     assert read_quietly("public").settings["n_withdrawn"] == 3
@@ -140,16 +144,10 @@ def test_the_withdrawn_leave_only_a_count(cli, study):
     assert "the participant withdrew" in cli("count-actions", study).err
 
 
-def test_another_spelling_of_someone_who_withdrew_is_pointed_out(in_tmp):
-    study = read_quietly([small_log().assign(subject_ID=name) for name in ("Anna_K", "anna k")])
-    with pytest.warns(vb.DataWarning, match="still holds 1 participant"):
-        vb.share(study, "public", withdrawn="Anna_K")
-
-
 def test_a_withdrawn_name_goes_from_the_others_text_and_ordinary_words_stay(in_tmp):
     texts = ["numeric", "withEric", "ERIC's"]
     log = pd.concat(small_log().assign(subject_ID=name, own=texts) for name in ("Eric", "Bo"))
-    shared = share_quietly(vb.read(log), "public", withdrawn="Eric")
+    shared = share_quietly(vb.read(log), "public", keep_names=True, withdrawn="Eric")
     assert shared.trials["own"].tolist() == ["numeric", "withwithdrawn", "withdrawn's"]
 
 
@@ -161,7 +159,7 @@ def sessions_after(sessions, **options):
         for rt_s, session in enumerate(sessions, 1)
     ]
     trials = pd.DataFrame(rows, columns=["participant", "session", "rt_s"]).assign(trial="1")
-    shared = share_quietly(vb.Study(trials), "public", anonymise=True, **options).trials
+    shared = share_quietly(vb.Study(trials), "public", **options).trials
     assert not shared.duplicated(KEY).any()
     return [set(rows["session"]) for _, rows in shared.groupby("rt_s")]
 
@@ -197,7 +195,7 @@ def test_a_safe_column_stays_unless_it_names_a_participant(in_tmp):
 
 def test_a_session_has_one_code_though_some_missed_the_others(in_tmp):
     trials = pd.DataFrame({"participant": list("AABC"), "session": ["T1", "T2", "T2", "T2"]})
-    shared = share_quietly(vb.Study(trials.assign(trial="1")), "public", anonymise=True)
+    shared = share_quietly(vb.Study(trials.assign(trial="1")), "public")
     assert shared["session"].value_counts().to_dict() == {"session2": 3, "session1": 1}
 
 
@@ -212,7 +210,7 @@ def test_groups_keep_their_order_and_personal_labels_lose_theirs(in_tmp):
         "month": number // 3 + 1,
     }
     study = vb.Study(trials.assign(trial="1", **own))
-    shared = share_quietly(study, "public", anonymise=True, columns=list(own)).trials
+    shared = share_quietly(study, "public", columns=list(own)).trials
     by_name = shared.sort_values("rt_s")
     assert by_name["group"].unique().tolist() == ["group1", "group2", "group3"]
     for name in ("mail", "pair", "taken", "month"):
@@ -224,19 +222,19 @@ def test_text_stays_only_if_it_is_named_as_safe(cli, in_tmp):
     trials = pd.DataFrame({"participant": ["1", "2", "3"], "setup": ["VR", "VR", "Maria"]})
     study = vb.Study(trials.assign(trial="1"))
     with pytest.warns(vb.DataWarning, match="hold codes.*: 'setup'.*--safe"):
-        assert set(vb.share(study, "one", anonymise=True).trials["setup"]) == {"setup1", "setup2"}
+        assert set(vb.share(study, "one").trials["setup"]) == {"setup1", "setup2"}
     assert set(pd.read_csv("one.key.csv")["original"]) == {"VR", "Maria"}
-    kept = vb.share(study, "two", anonymise=True, safe="setup")
+    kept = vb.share(study, "two", safe="setup")
     assert set(kept.trials["setup"]) == {"VR", "Maria"}
     log = write("log.csv", trials.assign(rt=1, room="Oak"))
-    said = cli("share", log, "-o", "three", "--anonymise", "--safe", "room").out
+    said = cli("share", log, "-o", "three", "--safe", "room").out
     assert ("room: Oak\n" in said, found("three", ["oak", "maria"])) == (True, ["oak"])
 
 
 def test_the_key_undoes_every_code(study):
     named = ["partner", "clock", "student", "notes", "mail", "taken"]
-    plain = share_quietly(study, "plain", columns="mail").trials
-    shared = share_quietly(study, "public", anonymise=True, columns=named).trials
+    plain = share_quietly(study, "plain", keep_names=True, columns="mail").trials
+    shared = share_quietly(study, "public", columns=named).trials
     key = pd.read_csv("public.key.csv", dtype=object)
     assert set(key["column"]) >= {*named, "session", "trial", "cohort", "block", "shape"}
     for column, rows in key.groupby("column"):
@@ -251,7 +249,7 @@ def test_the_key_undoes_every_code(study):
 def test_numbers_stay_where_names_have_no_digits_and_a_column_is_all_zeros(in_tmp):
     log = grabbing_log(1, 8).log.assign(participant="Testa", lapses=0)
     behavior = vb.analyze(read_quietly(log), method="hand")
-    share_quietly(behavior, "public", anonymise=True, columns="lapses")
+    share_quietly(behavior, "public", columns="lapses")
     back = vb.analyze(read_quietly("public"), method="hand").trials
     numbers = behavior.trials.select_dtypes("number").filter(back.columns)
     assert {"lapses", "movable_qx", "residual_deg"} <= set(numbers.columns)
@@ -276,6 +274,14 @@ def test_numbers_stay_where_names_have_no_digits_and_a_column_is_all_zeros(in_tm
         ("own", ["leftP12"] * 4, True, False),
         ("own", ["said that the headset was too tight"] * 4, True, False),
         ("own", ["March"] * 4, True, False),
+        ("own", [1931, 1987, 0, 2001], True, False),
+        ("own", [45356.5, 45357.25, -1, 45360], True, False),
+        ("own", [50324, 10324, 70324, 90324], True, False),
+        ("wait_ms", [2000, 2000, 45356, 150000], True, True),
+        ("start_s", [1709640000.5] * 4, True, False),
+        ("elevation_deg", [11, 12, 13, 14], False, True),
+        ("direction", [20240305] * 4, False, False),
+        ("shape", ["Fuldurb", "ruffdull", "bluffbud", "Dullfurr"], False, False),
         ("block", [0, 0, 0, 1], False, True),
         ("block", [1203] * 4, False, False),
         ("birthDate", [305, 1204, 305, 717], True, False),
@@ -284,13 +290,13 @@ def test_numbers_stay_where_names_have_no_digits_and_a_column_is_all_zeros(in_tm
 def test_what_stays(column, values, named, stay, in_tmp):
     trials = pd.DataFrame({"participant": ["P11", "P12", "P13", "P14"], "trial": "1"})
     study = vb.Study(trials.assign(**{column: values}))
-    shared = share_quietly(study, "public", anonymise=True, columns=[column] * named).trials
+    shared = share_quietly(study, "public", columns=[column] * named).trials
     assert set(shared[column]) & set(values) == (set(values) if stay else set())
 
 
 def test_the_real_study_keeps_its_numbers_and_loses_its_order_of_testing(published, in_tmp):
     with pytest.warns(vb.DataWarning) as said:
-        vb.share(published, "public", anonymise=True)
+        vb.share(published, "public")
     assert "sessions were numbered from 1" in str(said[0].message)
     assert found("public", [*published.trials["participant"].unique(), "mr_vr", "khazoum"]) == []
     back = vb.analyze(read_quietly("public"), method="published")
@@ -308,10 +314,10 @@ def test_a_name_is_found_within_any_text(before, name, after):
 )
 def test_a_title_with_part_of_a_name_is_refused(study, title):
     with pytest.raises(vb.InputError, match="The title holds"):
-        share_quietly(study, "public", anonymise=True, title=title)
+        share_quietly(study, "public", title=title)
 
 
 def test_a_name_inside_a_columns_name_is_refused(in_tmp):
     study = vb.Study(pd.DataFrame({"participant": PEOPLE, "trial": "1", "esthersnotes": 1}))
     with pytest.raises(vb.InputError, match="name of the column 'esthersnotes'"):
-        share_quietly(study, "public", anonymise=True, columns="esthersnotes")
+        share_quietly(study, "public", columns="esthersnotes")

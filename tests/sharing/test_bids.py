@@ -50,6 +50,7 @@ def awkward():
     log.loc[log["trial_ID"] == "2", ["thumbstick_angle", "thumbstick_time_sec"]] = None
     texts = ["n/a", 'a\t"b"\r\nc', "%09 100%"] * len(names)
     own = {"onset": "soon", "Duration": -1.5, "stim_file": texts, "HED": "?", "my col\t": True}
+    own |= {"TaskName": 1, "Instructions": "=1+1", "StimulusPresentation": "a", "Sources": -1}
     return analyzed(log).assign(**own, **{"my col": 1, "sample": 0.1 + 0.2, "response_time": "x"})
 
 
@@ -69,20 +70,22 @@ STUDIES = {
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_is_valid_and_reads_back(name, in_tmp):
     study = STUDIES[name]()
-    vb.share(study, "public", columns=study.settings.get("participant_columns", ()))
+    vb.share(
+        study, "public", keep_names=True, columns=study.settings.get("participant_columns", ())
+    )
     assert validator_errors("public") == []
     assert_reads_back("public", study)
 
 
 def test_an_anonymised_study_is_valid_and_reads_back(in_tmp):
     with pytest.warns(vb.DataWarning):
-        shared = vb.share(awkward(), "public", anonymise=True, columns=["stim_file", "my col"])
+        shared = vb.share(awkward(), "public", columns=["stim_file", "my col"])
     assert validator_errors("public") == []
     assert_reads_back("public", shared)
 
 
 def test_the_real_study_is_valid_and_reads_back(published, tmp_path):
-    vb.share(published, tmp_path)
+    vb.share(published, tmp_path, keep_names=True)
     assert validator_errors(tmp_path) == []
     assert_reads_back(tmp_path, published)
     next(tmp_path.rglob("*_channels.tsv")).write_text("name\nangle\n")
@@ -91,23 +94,23 @@ def test_the_real_study_is_valid_and_reads_back(published, tmp_path):
 
 def test_angles_and_orientations_in_one_study_read_back(in_tmp):
     study = analyzed([grabbing_log(1, 8).log, small_log()])
-    vb.share(study, "public")
+    vb.share(study, "public", keep_names=True)
     assert_reads_back("public", study)
 
 
 @settings(max_examples=15)
-@given(st.lists(st.text('aA1_+/ é\t%2F"n', min_size=1), min_size=1, max_size=4, unique=True))
+@given(st.lists(st.text("aA1_+/ é\t%2F\"n=-'", min_size=1), min_size=1, max_size=4, unique=True))
 def test_any_names_stay_apart(tmp_path_factory, names):
     folder = tmp_path_factory.mktemp("public")
     trials = pd.DataFrame({"participant": names, "setup": names[::-1], "trial": "1", "own": names})
-    vb.share(vb.Study(trials), folder)
+    vb.share(vb.Study(trials), folder, keep_names=True)
     assert len({path.name.lower() for path in folder.glob("sub-*")}) == len(names)
     back = read_quietly(folder).trials[trials.columns]
     assert sorted(back.to_numpy().tolist()) == sorted(trials.to_numpy().tolist())
 
 
 def test_another_program_finds_each_trials_samples_by_the_clock(in_tmp):
-    vb.share(vb.read(small_log()), "public")
+    vb.share(vb.read(small_log()), "public", keep_names=True)
     stem = "public/sub-Zoe/ses-1/motion/sub-Zoe_ses-1_task-Action_tracksys-object"
     events, channels = (pd.read_table(f"{stem}_{name}.tsv") for name in ("events", "channels"))
     motion = pd.read_table(f"{stem}_motion.tsv", names=channels["name"])
@@ -124,14 +127,41 @@ def test_another_program_finds_each_trials_samples_by_the_clock(in_tmp):
 
 def test_exclusions_are_listed_and_quality_is_still_judged_before_them(example, in_tmp):
     trimmed = vb.exclude.by_rt_limits(example, max_s=4).filter(is_match=True)
-    vb.share(trimmed, "public")
+    vb.share(trimmed, "public", keep_names=True)
     back = assert_reads_back("public", trimmed)
     pd.testing.assert_frame_equal(vb.stats.quality(back), vb.stats.quality(trimmed))
     assert "These data are simulated" in Path("public/README").read_text()
 
 
-def test_version_1_still_opens():
-    behavior = analyzed(ROOT / "tests" / "formats" / "bids_1")
+def test_participants_and_channels_are_described_as_bids_asks(in_tmp):
+    log = pd.concat(small_log().assign(subject_ID=name) for name in "ABC")
+    sheet = (
+        "id,Age,sex,handedness,age_months,age_rank\nA,93,F,left,1116,95\nB,89,m,R,,3\nC,,d,,240,1"
+    )
+    study = analyzed(log, participants=write("sheet.csv", sheet))
+    with pytest.warns(vb.DataWarning) as said:
+        vb.share(study, "public", columns="age,age_months,age_rank", safe="sex,handedness")
+    assert sum("every age above" in str(warning.message) for warning in said) == 2
+    assert validator_errors("public") == []
+    people = pd.read_table("public/participants.tsv", index_col="sex")
+    ages = (
+        people.loc[["F", "m", "d"], ["age", "age_months", "age_rank"]].fillna(0).to_numpy().tolist()
+    )
+    assert ages == [[89, 1068, 95], [89, 0, 3], [0, 240, 1]]
+    about = json.loads(Path("public/participants.json").read_text("utf-8"))
+    assert about["age"]["Units"] == "year"
+    assert about["handedness"]["Levels"] == {"R": "right", "left": "left"}
+    assert about["sex"]["Levels"].items() > {("F", "female"), ("m", "male")}
+    channels = next(Path("public").rglob("*_channels.tsv"))
+    name = pd.read_table(channels, index_col="name")["reference_frame"]["angle"]
+    frame = json.loads(channels.with_suffix(".json").read_text())["reference_frame"]["Levels"][name]
+    assert (frame["SpatialAxes"], frame["RotationRule"]) == ("RSA", "left-hand")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_version_still_opens(version):
+    behavior = analyzed(ROOT / "tests" / "formats" / f"bids_{version}")
+    assert version == 1 or behavior.trials["note"].tolist() == ["=1+1", "'-"]
     assert behavior.trials[[*KEY, "n_actions"]].to_numpy().tolist() == [
         ["Zoë", "Action", "1", "1", 0],
         ["Zoë", "Action", "1", "2", 1],
@@ -143,7 +173,7 @@ def test_version_1_still_opens():
 @pytest.fixture
 def shared(cli, in_tmp):
     write("logs/log.csv", pd.concat([small_log(), small_log().assign(subject_ID="Bo")]))
-    assert cli("share", "logs", "-o", "public").code == 0
+    assert cli("share", "logs", "-o", "public", "--keep-names").code == 0
     return Path("public")
 
 
@@ -153,7 +183,7 @@ def contents(folder):
 
 @pytest.mark.parametrize("name", ["notes.txt", "sub-Bo/ses-1/photo.png", "README", ".git/HEAD"])
 def test_a_folder_that_holds_anything_else_is_left_alone(cli, shared, name):
-    assert cli("share", "logs", "-o", "public").code == 0
+    assert cli("share", "logs", "-o", "public", "--keep-names").code == 0
     write(shared / name, "mine")
     write(Path("other", name), "mine")
     before = contents(Path())

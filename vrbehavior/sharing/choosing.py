@@ -1,6 +1,7 @@
 """Choose the columns, participants and reasons that go into a data set."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +9,17 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.data.record import EXCLUDED_PREFIX, Contents
-from vrbehavior.data.withdrawal import everyone
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import listed, quoted, refuse
-from vrbehavior.io.export.bids.codebook import descriptions
+from vrbehavior.io.export.bids.codebook import OLDEST_YEARS, descriptions
+from vrbehavior.io.layout.columns import words_in
 from vrbehavior.io.sheets.sheet import plain
 from vrbehavior.sharing.mentions import distinctive, pattern_of
 
 _UNREADABLE, _CHOSEN = "its rows in the log were invalid", "the researchers left it out"
+_CONDITIONS = " for its "  # in the reason of a rule, the names of columns follow these words
+_PER_YEAR = {"months": 12, "weeks": 52, "days": 365}
+_AGE = r"(.* )?age( in)?( (?P<unit>years?|yrs?|y|months|weeks|days))?( at .*)?"
 
 
 def named_columns(trials: pd.DataFrame, given: Sequence[str]) -> list[str]:
@@ -67,12 +72,6 @@ def with_columns(
 
 def without_withdrawn(contents: Contents, gone: list[str], notes: list[str]) -> Contents:
     """Remove participants from every table, and their names from the others' text."""
-    spellings = set(map(plain, gone))
-    if twins := [n for n in everyone(contents) if n not in gone and plain(n) in spellings]:
-        notes.append(
-            f"The data set still holds {listed(twins, 'participant')} with nearly the same name as "
-            "someone who withdrew. If that is the same person, withdraw both and share again."
-        )
     pattern, changed = pattern_of(distinctive(gone)), set[str]()
 
     def others(table: pd.DataFrame) -> pd.DataFrame:
@@ -92,7 +91,6 @@ def without_withdrawn(contents: Contents, gone: list[str], notes: list[str]) -> 
         what = "some trials cannot be told apart once the names of those who withdrew are removed"
         raise refuse(what, "In the logs, rename the sessions or trials that carry those names")
     settings = dict(contents.settings)
-    settings["n_withdrawn"] = settings.get("n_withdrawn", 0) + len(gone)
     settings["participant_columns"] = [c for c in settings["participant_columns"] if c in trials]
     actions = None if contents.actions is None else others(contents.actions)
     exclusions = others(contents.exclusions)
@@ -103,18 +101,47 @@ def without_withdrawn(contents: Contents, gone: list[str], notes: list[str]) -> 
     return Contents(trials, traces, actions, exclusions, settings)
 
 
-def with_public_reasons(contents: Contents, people: list[str]) -> Contents:
-    """Replace the reasons for exclusion that may quote a file, a cell or one of ``people``."""
-    pattern = pattern_of(distinctive(people))  # a rule can quote the name of a column
+def with_ages_capped(contents: Contents, notes: list[str]) -> Contents:
+    """Give the oldest participants one age, in columns such as age, Age (years) or age_months."""
+    trials = contents.trials
+    for name in trials.columns:
+        if not (found := re.fullmatch(_AGE, " ".join(words_in(name)))):
+            continue
+        oldest = OLDEST_YEARS * _PER_YEAR.get(found["unit"], 1)
+        is_text = schema.type_of(trials[name]) == "string"
+        ages = trials[name].str.extract(r"(\d+)")[0] if is_text else trials[name]
+        if (is_older := ages.astype(float) > oldest).any():
+            capped = trials[name].mask(is_older, str(oldest) if is_text else oldest)
+            trials = trials.assign(**{name: capped})
+            notes.append(
+                f"In the column {quoted(name)}, every age above {oldest} is given as {oldest}, as "
+                "BIDS asks, because so high an age can identify a person."
+            )
+    return replace(contents, trials=trials)
+
+
+def _public_rule(rule: str, columns: Iterable[str]) -> str:
+    """Return one of our rules with no name of a column that the data set lacks."""
+    start, link, conditions = rule.partition(_CONDITIONS)
+    public = set(map(words_of, columns))
+    is_public = not link or public.issuperset(re.split(", | and ", conditions))
+    return rule if is_public else f"{start}{link}participant and condition"
+
+
+def with_public_reasons(contents: Contents) -> Contents:
+    """Replace the reasons for exclusion that may quote a file, a cell or a person."""
     settings, reasons = dict(contents.settings), contents.exclusions["reason"]
-    rules = [rule for rule in settings.get("exclusion_rules", []) if not pattern.search(rule)]
+    rules = {
+        r: _public_rule(r, contents.trials.columns) for r in settings.get("exclusion_rules", [])
+    }
     is_unreadable = reasons.isin(settings.get("reading_exclusions", []))
-    public = reasons.where(reasons.isin(rules), _CHOSEN).mask(is_unreadable, _UNREADABLE)
+    public = reasons.map(lambda reason: rules.get(reason, _CHOSEN)).astype(schema.TEXT)
+    public = public.mask(is_unreadable, _UNREADABLE)
     # Rows with one key, or none, that differed only in their reasons must still count as several.
     keys = contents.exclusions[schema.KEY].fillna("")
     number = keys.groupby([*schema.KEY, public]).cumcount() + 1
     public = public.where(number == 1, public + " (" + number.astype(schema.TEXT) + ")")
-    settings["exclusion_rules"] = rules
+    settings["exclusion_rules"] = list(rules.values())
     settings["reading_exclusions"] = sorted(set(public[is_unreadable]))
     exclusions = contents.exclusions.assign(reason=public)
     return replace(contents, exclusions=exclusions, settings=settings)

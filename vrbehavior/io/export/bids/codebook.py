@@ -5,13 +5,16 @@ from importlib import resources
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 from vrbehavior import __version__
 from vrbehavior.data import schema
 from vrbehavior.data.record import EXCLUDED_PREFIX, Contents
+from vrbehavior.io.formats.bids import tsv
 from vrbehavior.io.formats.bids.manifest import Column
 
 BIDS_VERSION = "1.11.0"
+OLDEST_YEARS = 89  # BIDS caps ages here, since few people are older
 
 _EVERY_GROUP = ("always", "movable", "target", "tracking", "analysed")
 _UNITS = {"_deg_s": "deg/s", "_deg": "deg", "_s": "s"}
@@ -30,6 +33,13 @@ _ADDED = {
     "signed_disparity_deg": "The disparity, with the sign that the log gave it.",
     "simulated": "Whether the trial was simulated, and not done by a person.",
 }
+# The columns of participants.tsv that BIDS defines, and the words that it has for their levels.
+OF_PEOPLE = {
+    "age": f"The participant's age. An age above {OLDEST_YEARS} is given as {OLDEST_YEARS}.",
+    "sex": "The participant's sex.",
+    "handedness": "The participant's handedness.",
+}
+_LEVELS = {"sex": ("male", "female", "other"), "handedness": ("left", "right", "ambidextrous")}
 OF_RECORDING = {
     "onset": {"Description": "Time of stimulus onset, since the first sample.", "Units": "s"},
     "duration": {
@@ -64,6 +74,22 @@ def codebook(table: str, columns: Sequence[Column]) -> dict[str, Any]:
         if units and column.name in known and column.type == "number":
             entry["Units"] = units[0]
         entries[column.stored_as] = entry
+    return entries
+
+
+def of_participants(people: pd.DataFrame, columns: Sequence[Column]) -> dict[str, Any]:
+    """Return participants.json, with the unit of age and the levels of sex and handedness."""
+    entries = codebook("trials", columns)
+    for column in (column for column in columns if column.stored_as in OF_PEOPLE):
+        name, entry = column.stored_as, entries[column.stored_as]
+        entry["Description"] = OF_PEOPLE[name]
+        if name == "age" and column.type in ("integer", "number"):
+            entry["Units"] = "year"
+        elif name == "sex" or column.type == "string":  # handedness may be a score
+            meanings = {key: word for word in _LEVELS.get(name, ()) for key in (word, word[0])}
+            cells = tsv.table_text(people[[name]].dropna(), has_header=False).split("\n")[:-1]
+            own = "A label or code of the study's own."
+            entry["Levels"] = {cell: meanings.get(cell.lower(), own) for cell in sorted(cells)}
     return entries
 
 

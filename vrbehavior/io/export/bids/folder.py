@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,7 @@ def _trial_files(contents: Contents, of_people: list[str], advance: Callable[[in
     people = _stored(trials.drop_duplicates("participant"), in_sheet)
     people.insert(0, "participant_id", [f"sub-{subs[name]}" for name in people["participant"]])
     yield bids.PARTICIPANTS, people
-    yield "participants.json", codebook.codebook("trials", in_sheet)
+    yield "participants.json", codebook.of_participants(people, in_sheet)
 
     columns = [column for column in columns if column.name not in of_people]
     table, described = _stored(trials, columns), codebook.codebook("trials", columns)
@@ -102,16 +103,24 @@ def _replaceable(folder: Path, *, anonymised: bool) -> list[str]:
         raise refuse(what, "Name a new folder, so that they are not lost", file=folder)
     if earlier.anonymised and not anonymised:
         what = "this folder holds an anonymised data set, and the new one would not be anonymised"
-        raise refuse(what, "Add --anonymise, or name a new folder", file=folder)
+        raise refuse(
+            what,
+            "Name a new folder, or leave out --keep-names (in Python, keep_names=)",
+            file=folder,
+        )
     return [path.name for path in folder.iterdir()]
 
 
-def write_data_set(contents: Contents, folder: Path, title: str, *, anonymised: bool) -> None:
-    """Write everything in ``contents`` but its warnings and sources, whole or not at all."""
+@contextmanager
+def new_data_set(
+    contents: Contents, folder: Path, title: str, *, anonymised: bool
+) -> Iterator[None]:
+    """Write the tables and settings of ``contents``. They appear only if the block succeeds."""
     trials, settings = contents.trials, contents.settings
     of_sheet = settings.get("participant_columns", [])
-    n_values = trials.groupby("participant")[of_sheet].nunique(dropna=False)
-    of_people = [name for name in of_sheet if (n_values[name] == 1).all()]
+    personal = [name for name in trials if name in of_sheet or name.lower() in codebook.OF_PEOPLE]
+    n_values = trials.groupby("participant")[personal].nunique(dropna=False)
+    of_people = [name for name in personal if (n_values[name] == 1).all()]
     with (
         whole_folder(folder, _replaceable(folder, anonymised=anonymised)) as draft,
         progress("Sharing", len(trials)) as advance,
@@ -134,3 +143,4 @@ def write_data_set(contents: Contents, folder: Path, title: str, *, anonymised: 
             files={name: _write(draft / name, content) for name, content in files},
         )
         _write(draft / bids.MANIFEST, manifest.model_dump())
+        yield

@@ -24,7 +24,16 @@ _ANGLE = (
 )
 _HELD = "1 while the object is grabbed, and otherwise 0."
 _QUATERNION = "The object's orientation, in the coordinates of the program that logged it."
-_HEADER = ("name", "component", "type", "tracked_point", "units", "description")
+_HEADER = ("name", "component", "type", "tracked_point", "units", "description", "reference_frame")
+_FRAME = {
+    "Description": (
+        "Unity's frame, in which vrbehavior takes every log to be: X points to the right, Y up and "
+        "Z forward. The logged rotations were not converted from any other frame."
+    ),
+    "SpatialAxes": "RSA",
+    "RotationOrder": "ZXY",
+    "RotationRule": "left-hand",
+}
 # Each channel's component, type, units and description.
 _CHANNELS = {
     "latency": ("n/a", "LATENCY", "s", "Time from the recording's first sample."),
@@ -48,7 +57,8 @@ def _channels(samples: pd.DataFrame) -> list[tuple[str, ...]]:
     known = dict(_CHANNELS)
     if bids.QUATERNION[0] in samples:  # the angle's axis then differs by trial
         known[bids.ANGLE] = ("n/a", "MISC", "deg", _ANGLE)
-    return [(name, *known[name][:2], TRACKING_SYSTEM, *known[name][2:]) for name in samples.columns]
+    rows = [(name, *known[name][:2], TRACKING_SYSTEM, *known[name][2:]) for name in samples.columns]
+    return [(*row, "global" if row[2] == "ORNT" else "n/a") for row in rows]
 
 
 def recording(traces: Traces, trials: pd.DataFrame, task: str) -> dict[str, Any]:
@@ -85,5 +95,6 @@ def recording(traces: Traces, trials: pd.DataFrame, task: str) -> dict[str, Any]
         "motion.tsv": samples,
         "motion.json": sidecar,
         "channels.tsv": "".join("\t".join(row) + "\n" for row in [_HEADER, *channels]),
+        "channels.json": {"reference_frame": {"Levels": {"global": _FRAME}}},
         "events.tsv": pd.DataFrame(events).join(trials.reset_index(drop=True)),
     }

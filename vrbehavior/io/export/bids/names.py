@@ -14,7 +14,7 @@ from vrbehavior.io.formats.bids.manifest import Column
 _LONGEST = 30  # three labels share a file's name, and Windows allows 260 characters in a path
 # Columns to which BIDS gives a meaning, or which we add.
 _RESERVED = ("onset", "duration", "response_time", "trial_type", "stim_file", "value", "channel")
-_RESERVED_TOO = ("HED", "participant_id", "species", "strain", "strain_rrid", *bids.PLACING)
+_RESERVED_TOO = ("hed", "participant_id", "species", "strain", "strain_rrid", *bids.PLACING)
 
 
 def _legal(
@@ -41,8 +41,11 @@ def labels(names: Iterable[str]) -> dict[str, str]:
 
 
 def columns_of(table: pd.DataFrame) -> list[Column]:
-    """Return a table's columns, with the names that they have in the data set."""
+    """Return a table's columns, with the names that they have in the data set.
+
+    Those are in lower case, since a sidecar has them as keys beside BIDS's own, such as TaskName.
+    """
     stored = _legal(table.columns, r"[^A-Za-z0-9_]+", "_", [*_RESERVED, *_RESERVED_TOO])
     stored["rt_s"] = "response_time"
     types: dict[str, Any] = {name: schema.type_of(table[name]) for name in table.columns}
-    return [Column(name=name, stored_as=stored[name], type=types[name]) for name in types]
+    return [Column(name=name, stored_as=stored[name].lower(), type=types[name]) for name in types]

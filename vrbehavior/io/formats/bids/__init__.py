@@ -24,6 +24,11 @@ def is_shared(folder: Path) -> bool:
     return any(os.path.isfile(folder / name) for name in (MANIFEST, EXCLUSIONS))  # noqa: PTH113
 
 
+def data_set_around(folder: Path) -> Path | None:
+    """Return the shared data set that is this folder, or that holds it."""
+    return next(filter(is_shared, [folder, *folder.parents]), None)
+
+
 def key_file_of(folder: Path) -> Path:
     """Return where the key to an anonymised data set goes: beside it, and never within."""
     return Path(f"{os.path.abspath(folder)}.key.csv")  # noqa: PTH100

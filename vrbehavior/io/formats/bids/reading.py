@@ -108,6 +108,12 @@ def _trials(folder: Path, manifest: Manifest, names: list[str]) -> tuple[pd.Data
     return trials[[column.name for column in columns]], Traces.concatenate(traces)
 
 
+def participants_of(folder: Path) -> list[str]:
+    """Return the names in a shared data set's table of participants."""
+    names = read_tsv(folder / bids.PARTICIPANTS, {"participant": "string"})["participant"]
+    return list(unmarked(names).to_pylist())
+
+
 def read_data_set(folder: Path, findings: Findings) -> Contents:
     """Return the trials, traces and exclusions of a shared data set."""
     manifest = Manifest.of(folder)
