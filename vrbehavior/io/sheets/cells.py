@@ -13,7 +13,10 @@ from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data import schema
 from vrbehavior.io.sheets.sheet import Text, flags, matches
 
-MISSING_WORDS = pa.array(["", "na", "n/a", "#n/a", "nan", "none", "null", "<na>"])
+# After those of R, Excel and Python come JavaScript's, and those of SPSS, SAS and Stata.
+MISSING_WORDS = pa.array(
+    ["", "na", "n/a", "#n/a", "nan", "none", "<na>", "null", "undefined", "#null!", "."]
+)
 EXCEL_CELL_CHARACTERS = 32_767
 LARGEST_NUMBER = 1e15  # no time or angle is larger, and arithmetic on those that are can overflow
 

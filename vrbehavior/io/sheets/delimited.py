@@ -11,10 +11,19 @@ import pyarrow as pa
 import pyarrow.csv
 
 from vrbehavior._utils.arrays import Integers
-from vrbehavior.data.csv_tables import BLOCK_BYTES
+from vrbehavior.data.csv_tables import BLOCK_BYTES, unmarked, unmarked_names
 from vrbehavior.errors import InputError, Problem, counted, first_few, quoted, refuse
-from vrbehavior.io.sheets.header import END_MARKS, Header, find_header, without_digits
-from vrbehavior.io.sheets.sheet import Hints, Sheet, Text, arrow_owned, is_blank, matches, plain
+from vrbehavior.io.sheets.header import END_MARKS, TITLE_ROWS, Header, find_header, without_digits
+from vrbehavior.io.sheets.sheet import (
+    UNREAD_COLUMNS,
+    Hints,
+    Sheet,
+    Text,
+    arrow_owned,
+    is_blank,
+    matches,
+    plain,
+)
 
 MAX_DAMAGED_ROWS = 1000
 
@@ -86,9 +95,9 @@ def _ends_with(data: "pa.Buffer", end: bytes) -> bool:
 
 def _split(
     data: "pa.Buffer", header: Header, hints: Hints, file: str
-) -> tuple[Any, list[int], list[int], list[Problem]]:
+) -> tuple[Any, dict[int, bool], list[int], list[Problem]]:
     """Return the rows of the header's width, and the blank, unkept and damaged other rows."""
-    blank: list[int] = []
+    blank: dict[int, bool] = {}  # with whether it holds any text
     unkept: list[int] = []
     damaged: list[Problem] = []
     with contextlib.suppress(pa.ArrowInvalid):
@@ -97,7 +106,7 @@ def _split(
     def skip(row: Any) -> str:
         number = row.number - header.n_lines + header.row
         if _is_no_row(row.text, header):
-            blank.append(number)
+            blank[number] = bool(row.text.strip(f"{header.separator} \t\r\n"))
         elif _is_unkept(row.text, header, hints, may_be_cut=_ends_with(data, row.text.encode())):
             unkept.append(number)
         else:
@@ -141,10 +150,19 @@ def _refuse_swallowed_rows(table: Any, rows: Integers, header: Header, file: str
 
 
 def _looks_cut(column: Text) -> bool:
-    """Whether the last cell lacks the decimals that all the others have."""
-    has_decimals = matches(column[-1000:], r"\d[.,]\d")
-    is_number = re.fullmatch(r"\s*\d+[.,]?", column[-1].as_py())
-    return bool(is_number and len(column) > 2 and has_decimals[:-1].all())
+    """Whether the last cell is a number with fewer digits than the column's others could have."""
+    *earlier, last = (cell.strip() for cell in column[-1000:].to_pylist())
+    if len(earlier) < 2 or not re.fullmatch(r"\d+([.,]\d*)?", last):
+        return False
+    decimals = [len(found[1]) for cell in earlier if (found := re.search(r"\d[.,](\d+)", cell))]
+    n_decimals = len(re.sub(r"^\d+[.,]?", "", last))
+    if len(decimals) == len(earlier):
+        keeps_zeros = len(set(decimals)) == 1 and any(cell.endswith("0") for cell in earlier)
+        return n_decimals < (decimals[0] if keeps_zeros else 1)
+    if len(earlier) >= 5 and all(re.fullmatch(r"[0-9]{3,15}", cell) for cell in earlier):
+        is_whole = re.fullmatch(r"[1-9][0-9]{0,14}", last)
+        return bool(is_whole) and 2 * int(last) < min(map(int, earlier))
+    return False
 
 
 def _looks_whole(column: Text) -> bool:
@@ -164,10 +182,19 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
         return replace(sheet.keeping(sheet.rows != row), damaged=(*sheet.damaged, problem))
     if _looks_whole(sheet.columns[last_name]):
         return sheet
-    what = f"the file ends in {cell} with no line break, as it would after a crash"
-    remedy = "The value was used as it is. If it is cut off, correct it or remove the row"
+    what = f"the file ends in {cell} with no line break, and that cell was read as it stands"
+    remedy = "Many programs end a file so. If this one crashed as it wrote the row, remove it"
     warning = Problem(what, remedy, sheet.file, row, last_name)
     return replace(sheet, warnings=(warning,))
+
+
+def _unnamed_columns(table: Any, names: list[str]) -> tuple[tuple[str, str], ...]:
+    """Note the columns that have cells and no name, such as R's row numbers."""
+    return tuple(
+        (UNREAD_COLUMNS, f"column {place + 1}, which has no name")
+        for place, name in enumerate(names)
+        if not name and any(names[place:]) and not is_blank(table.column(place)).all()
+    )
 
 
 def read_delimited(text: "bytes | pa.Buffer", file: str, hints: Hints) -> Sheet:
@@ -189,11 +216,15 @@ def read_delimited(text: "bytes | pa.Buffer", file: str, hints: Hints) -> Sheet:
         first = table.slice(int(overlong.argmax()), 1).to_pylist()[0]
         line = header.separator.join(first.values())
         damaged += [_ragged(what, line, header, file, int(row)) for row in rows[overlong]]
-    columns = {name: cells for name, cells in zip(header.names, table.columns, strict=True) if name}
-    sheet = Sheet(file, columns, rows, header.row, tuple(damaged), unkept_rows=tuple(unkept))
+    names = unmarked_names(header.names)
+    columns = {n: unmarked(cells) for n, cells in zip(names, table.columns, strict=True) if n}
+    comments = [number for number, has_text in blank.items() if has_text]
+    passed_over = ((TITLE_ROWS, header.title_rows), ("they are comments or titles", comments))
+    sheet = Sheet(file, columns, rows, header.row, tuple(damaged), (), tuple(unkept), passed_over)
+    sheet = replace(sheet, notes=_unnamed_columns(table, names))
     sheet = sheet.keeping(~overlong).without_empty_rows()
     ends_in_cell = not hints.is_typed and bytes(data[-1:]) not in b'\r\n"'
     last_row = header.row + table.num_rows + len(skipped)
-    if ends_in_cell and header.names and header.names[-1] and last_row in sheet.rows[-1:]:
-        return _with_last_row_checked(sheet, header.names[-1])
+    if ends_in_cell and names and names[-1] and last_row in sheet.rows[-1:]:
+        return _with_last_row_checked(sheet, names[-1])
     return sheet

@@ -17,6 +17,7 @@ from vrbehavior.io.sheets.sheet import Hints, Sheet, distinct_names, empty_file,
 MAX_TITLE_ROWS = 100
 SEPARATORS = ",;\t|"
 END_MARKS = ("END OF FILE", "\x1a")  # of Gorilla, and of old Windows programs
+TITLE_ROWS = "they stand above the header"
 
 _WORD = re.compile(r"[\W_]*[^\W\d_]")
 _LONGEST_NAME = 100
@@ -32,6 +33,7 @@ class Header:
     n_lines: int  # a quoted title can hold line breaks
     names: list[str]
     title: frozenset[str] = frozenset()  # the lines above it, as ``without_digits`` gives them
+    title_rows: Sequence[int] = ()
 
 
 def header_score(row: Sequence[str], known: frozenset[str]) -> tuple[int, int]:
@@ -128,7 +130,8 @@ def find_header(head: str, hints: Hints, file: str) -> Header:
     first_row = (_filled(rows[index + 1 :]) or [rows[index][0]])[0]
     names = _padded(distinct_names(rows[index][0]), first_row)
     title = frozenset(without_digits(separator.join(row)) for row, _ in rows[:index]) - {""}
-    return Header(separator, index + 1, rows[index][1], names, title)
+    title_rows = [n for n, (row, _) in enumerate(rows[:index], 1) if "".join(row).strip()]
+    return Header(separator, index + 1, rows[index][1], names, title, title_rows)
 
 
 def without_repeated_headers(sheet: Sheet) -> Sheet:
@@ -137,7 +140,8 @@ def without_repeated_headers(sheet: Sheet) -> Sheet:
     A header with its columns in another order is refused.
     """
     for first in list(sheet.columns.values())[:1]:
-        sheet = sheet.keeping(~flags(pc.is_in(first, pa.array(END_MARKS))))
+        is_mark = flags(pc.is_in(first, pa.array(END_MARKS)))
+        sheet = sheet.passing_over(is_mark, "they mark the end of the file")
     names = list(map(plain, sheet.columns))
     written = [name.rstrip("_") for name in sheet.columns] + [*sheet.columns]
     spellings = pa.array([*written, *map(str.lower, written), *map(str.upper, written)], "string")
@@ -155,4 +159,4 @@ def without_repeated_headers(sheet: Sheet) -> Sheet:
             what = "a second header starts here, with the columns in another order"
             remedy = "Move this header and the rows below it to a separate file"
             raise refuse(what, remedy, file=sheet.file, row=int(sheet.rows[position]))
-    return sheet.keeping(~repeats)
+    return sheet.passing_over(repeats, "they repeat the header")

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.io.sheets.sheet import (
+    BYTES_A_CELL,
     MAX_BYTES,
     Sheet,
     Text,
@@ -19,7 +20,6 @@ from vrbehavior.io.sheets.sheet import (
 )
 
 _ROWS_AT_ONCE = 8192
-_BYTES_A_CELL = 4  # the least that a cell of text takes
 _PANDAS_ROW_NUMBERS = re.compile(r"__index_level_\d+__")
 
 
@@ -40,12 +40,41 @@ def _as_text(column: Any) -> Text:
     return column.cast(pa.string()).fill_null("")
 
 
+def _spelt_out_bytes(column: Any) -> int:
+    """Return the size of a column's text, without spelling out the values that it repeats."""
+    if pa.types.is_struct(column.type):
+        return sum(map(_spelt_out_bytes, column.flatten()))
+    if pa.types.is_nested(column.type):
+        return _spelt_out_bytes(column.values)
+    if pa.types.is_dictionary(column.type):
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    return int(column.nbytes)
+
+
+def _is_too_large(source: Any, metadata: Any) -> bool:
+    """Measure the table before unpacking it. Repeated values take no room in the file."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    parts = [(n, group.column(n)) for group in groups for n in range(group.num_columns)]
+    n_bytes = sum(
+        max(part.total_uncompressed_size, part.num_values * max(BYTES_A_CELL, width))
+        for n, part in parts
+        for width in [metadata.schema.column(n).length]
+    )
+    if max(n_bytes, BYTES_A_CELL * metadata.num_rows) > MAX_BYTES:
+        return True
+    texts = [p for _, p in parts if p.physical_type == "BYTE_ARRAY" and p.has_dictionary_page]
+    if n_bytes + sum(p.num_values * p.total_uncompressed_size for p in texts) <= MAX_BYTES:
+        return False
+    names = sorted({part.path_in_schema for part in texts})
+    n_bytes -= sum(part.total_uncompressed_size for part in texts)
+    coded = pq.ParquetFile(pa.BufferReader(source), read_dictionary=names)
+    for batch in coded.iter_batches(_ROWS_AT_ONCE, columns=names, use_threads=False):
+        if (n_bytes := n_bytes + sum(map(_spelt_out_bytes, batch.columns))) > MAX_BYTES:
+            return True
+    return False
+
+
 def _text_columns(stored: Any, file: str) -> dict[str, Text]:
-    groups = map(stored.metadata.row_group, range(stored.num_row_groups))
-    parts = [group.column(place) for group in groups for place in range(group.num_columns)]
-    # Repeated values take no room in the file, so the cells are counted too.
-    if sum(max(p.total_uncompressed_size, _BYTES_A_CELL * p.num_values) for p in parts) > MAX_BYTES:
-        raise too_large(file)
     batches, n_bytes = [], 0
     for batch in stored.iter_batches(_ROWS_AT_ONCE, use_threads=False):
         batches.append(list(map(_as_text, batch.columns)))
@@ -71,7 +100,10 @@ def _counting_index(stored: Any) -> dict[str, Text]:
 def read_parquet(data: bytes, file: str) -> Sheet:
     """Read a table, with its rows numbered as they would be in a CSV file."""
     try:
-        stored = pq.ParquetFile(pa.BufferReader(arrow_owned(data)))
+        source = arrow_owned(data)
+        stored = pq.ParquetFile(pa.BufferReader(source))
+        if _is_too_large(source, stored.metadata):
+            raise too_large(file)
         columns = _text_columns(stored, file)
         columns = _counting_index(stored) | columns
     except InputError:

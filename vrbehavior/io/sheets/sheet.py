@@ -15,6 +15,8 @@ from vrbehavior.data import schema
 from vrbehavior.errors import InputError, Problem, refuse
 
 MAX_BYTES = 4 * 10**9
+BYTES_A_CELL = 4  # the least that a cell of text takes
+UNREAD_COLUMNS = "Columns not read"  # a subject in the receipt
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
 
 Text = Any  # a pyarrow array of strings; pyarrow ships no type information
@@ -101,6 +103,9 @@ class Sheet:
     damaged: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
     unkept_rows: tuple[int, ...] = ()  # of the wrong width, but dropped by [keep] anyway
+    # For the receipt: why some rows were not read, with their numbers; and subjects with a fact.
+    passed_over: tuple[tuple[str, Sequence[int]], ...] = ()
+    notes: tuple[tuple[str, str], ...] = ()
 
     def keeping(self, keep: Flags) -> Self:
         """Return the rows that ``keep`` flags."""
@@ -109,6 +114,13 @@ class Sheet:
         mask = pa.array(keep)
         columns = {name: column.filter(mask) for name, column in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[keep])
+
+    def passing_over(self, other: Flags, why: str) -> Self:
+        """Drop the rows that ``other`` flags, and keep their numbers for the receipt."""
+        if not other.any():
+            return self
+        passed_over = (*self.passed_over, (why, self.rows[other].tolist()))
+        return replace(self.keeping(~other), passed_over=passed_over)
 
     def without_empty_rows(self) -> Self:
         """Drop the rows in which every cell is blank."""
