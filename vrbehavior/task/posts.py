@@ -39,12 +39,13 @@ class Values(Post):
     display: Literal["headset", "screen"]
     device: Label | None = None
     turned_by: Literal["stick", "hand"] | None = None
-    input: Label | None = None
+    turned_by: Literal["stick", "hand"] | None = None
+    turned_with: Label | None = None
     answered_with: Label | None = None
     frame_rate_hz: float | None = None
     nominal_rate_hz: float | None = None
     longest_frame_ms: float | None = None
-    n_late_frames: int | None = None
+    dropped_frames: int | None = None
     longest_work_ms: float | None = None
     cube_px: float | None = None
     gain_deg_s: float | None = None

@@ -148,9 +148,7 @@ def application(lab: Lab, *, for_experimenter: bool) -> Starlette:
         _post("/api/open", posts.Open, _open),
         _post("/api/store", posts.Store, _store),
         _post("/api/alive", posts.Alive, _alive),
-        Mount(
-            "/static/participant", StaticFiles(directory=_STATIC / "participant", check_dir=False)
-        ),
+        Mount("/static/participant", StaticFiles(directory=_STATIC / "participant")),
     ]
     if for_experimenter:
         routes += [

@@ -115,6 +115,8 @@ class Keys(_Section):
     different: Key
     turn_left: Key
     turn_right: Key
+    turn_up: Key
+    turn_down: Key
     counterbalance: bool
 
 
@@ -122,7 +124,6 @@ class Text(_Section):
     """Everything that a participant reads."""
 
     language: Language
-    direction: Literal["ltr", "rtl"]
     title: Words
     enter_headset: Words
     use_screen: Words
@@ -130,8 +131,10 @@ class Text(_Section):
     no_action: Words
     action: Words
     grab: Words
+    grab_on_screen: Words
     answers: Words
     practice: Words
+    practice_over: Words
     block: Annotated[str, Field(max_length=2000), _filled_with("block", "blocks")]
     go_on: Words
     correct: Words
@@ -139,6 +142,7 @@ class Text(_Section):
     too_slow: Words
     rest: Annotated[str, Field(max_length=2000), _filled_with("done", "total")]
     paused: Words
+    let_go: Words
     no_controllers: Words
     saving: Words
     not_saved: Words
