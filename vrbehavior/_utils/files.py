@@ -57,17 +57,18 @@ def _explained_os_errors(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _sigterm_as_exception() -> Iterator[None]:
-    """Turn SIGTERM into an exception, since by default it ends the process with no clean-up."""
+def _signals_as_exceptions() -> Iterator[None]:
+    """Turn the signals that end the process with no clean-up, such as a hang-up, into exits."""
     is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
-        yield
-        return
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    known = [getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")]
+    ending = [one for one in known if is_main and one and signal.getsignal(one) == signal.SIG_DFL]
+    for one in ending:
+        signal.signal(one, lambda number, _: sys.exit(128 + number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for one in ending:
+            signal.signal(one, signal.SIG_DFL)
 
 
 def _check_writable(folder: Path) -> None:
@@ -104,7 +105,7 @@ def _draft_beside(path: Path) -> Path:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a draft to write, which takes the place of ``path`` only if the block succeeds."""
-    with _explained_os_errors(path), _sigterm_as_exception():
+    with _explained_os_errors(path), _signals_as_exceptions():
         if path.exists() and not path.is_file():
             what = "this is not an ordinary file, so the output cannot be written to it"
             raise refuse(what, "Give the name of a file to write", file=path)
@@ -122,7 +123,7 @@ def whole_folder(path: Path, replaceable: Iterable[str] = ()) -> Iterator[Path]:
 
     An existing folder may hold only files named in ``replaceable``, so nothing else is lost.
     """
-    with _explained_os_errors(path), _sigterm_as_exception():
+    with _explained_os_errors(path), _signals_as_exceptions():
         target = path.resolve()
         held = {entry.name for entry in target.iterdir()} if target.is_dir() else set()
         others = sorted(name for name in held - set(replaceable) if not is_clutter(name))
