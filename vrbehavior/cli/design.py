@@ -1,5 +1,6 @@
 """The design command."""
 
+import math
 from typing import Annotated, Any
 
 from typer import Option
@@ -81,3 +82,9 @@ def design(
         "Beside it, task.toml holds the instructions and the task's settings, and study.toml the "
         f"planned analysis. To run the task, type: vrbehavior run {output}"
     )
+    n_orders = math.factorial(table["setup"].nunique()) if "setup_order" in table else 1
+    n_cells = len(folder.SIDES) * n_orders * len(lists.get("groups", [None]))
+    if n_cells > len(folder.SIDES) and participants % n_cells:
+        terminal.note(
+            f"The counterbalancing is complete only with a multiple of {n_cells} participants."
+        )

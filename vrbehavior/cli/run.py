@@ -41,6 +41,7 @@ def run(
     import webbrowser
     from urllib.parse import urlencode
 
+    from vrbehavior.stimuli.design.folder import TASK_FILE
     from vrbehavior.task.serving import LOOPBACK, serving
 
     if bool(plan) == example:
@@ -62,6 +63,11 @@ def run(
         if headset:
             terminal.say(f"The code:             {address.rpartition('/')[2]}")
         sys.stdout.flush()
+        if not (folder / TASK_FILE).exists():
+            terminal.note(
+                f"This plan has no {TASK_FILE}, so the task has its default settings. To change "
+                "them, copy that file from a new plan."
+            )
         if any(LOOPBACK in address for address in server.headset_addresses):
             terminal.note("This computer is on no network. Join the headset's, and start again.")
         kept = (

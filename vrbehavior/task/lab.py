@@ -81,7 +81,10 @@ class Lab:
         if not is_waiting:
             self._reported = str(list(map(stamp, files)))
         arguments = "report", files[0], "-o", self.report_file
-        return self.analyses.result(*arguments, inputs=self._reported)
+        printed = self.analyses.result(*arguments, inputs=self._reported)
+        if printed and printed.status:  # most often, too few have taken part for the planned tests
+            return self.analyses.result(*arguments, "--without-tests", inputs=self._reported)
+        return printed
 
     def _progress(self, session: Session) -> dict[str, Any]:
         trials, done = session.in_force["trials"], session.record.of("trial")

@@ -10,6 +10,7 @@ import itertools
 import os
 import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -28,8 +29,8 @@ _DRAFT = ".trial-{}.partial"
 
 
 def sync_folder(folder: Path) -> None:
-    """Put a folder's list of names on the disk. Windows has no way to ask for that."""
-    if os.name == "posix":
+    """Put a folder's list of names on the disk, where the system has a way to ask for that."""
+    with suppress(OSError):  # Windows and some network drives have none
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
@@ -79,7 +80,7 @@ class Log:
                 )
                 own = rows["trial"][rows["participant"] == _cell(participant)].unique()
                 self.trials += map(int, own)
-            except (ValueError, OSError, EOFError):
+            except (ValueError, EOFError):
                 what = "this log was changed, so that it no longer says which trials have been run"
                 remedy = "Put back the file as it was written, with commas between its cells"
                 raise refuse(what, remedy, file=path) from None
@@ -100,12 +101,12 @@ class Log:
         return list(map(stamp, self._names_in_use()))
 
     def _can_continue(self, header: bytes) -> bool:
-        if not self.files or self.files[-1].stat().st_size > MAX_BYTES:
+        if not self.files or not os.access(self.files[-1], os.W_OK):
             return False
         with self.files[-1].open("rb") as file:
             is_ours = file.readline() == header
-            file.seek(-1, os.SEEK_END)
-            return is_ours and file.read() == b"\n"
+            is_short = file.seek(-1, os.SEEK_END) < MAX_BYTES
+            return is_ours and is_short and file.read() == b"\n"
 
     def _write(self, path: Path, text: bytes) -> None:
         draft = self._folder / _DRAFT.format(uuid.uuid4().hex)

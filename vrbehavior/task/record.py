@@ -2,11 +2,11 @@
 
 import json
 import os
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from vrbehavior.errors import refuse
 from vrbehavior.task.log import sync_folder
 
 Event = dict[str, Any]
@@ -19,10 +19,13 @@ class Record:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.events: list[Event] = []
-        for line in path.read_bytes().splitlines() if path.exists() else []:
-            with suppress(ValueError):  # a line that was cut off was never acknowledged
-                self.events.append(json.loads(line))
+        text = path.read_bytes() if path.exists() else b""
+        self._n_bytes = text.rfind(b"\n") + 1  # a crash or a full disk can cut off the last line
+        try:
+            self.events: list[Event] = list(map(json.loads, text[: self._n_bytes].splitlines()))
+        except ValueError:
+            what = "this record of a session was changed, and can no longer be read"
+            raise refuse(what, "Put back the file as it was written", file=path) from None
 
     def of(self, kind: str) -> list[Event]:
         """Return the events of one kind, in order."""
@@ -34,12 +37,13 @@ class Record:
         event = {"kind": kind, "time": now, **facts}
         line = json.dumps(event, ensure_ascii=False).encode() + b"\n"
         self.path.parent.mkdir(exist_ok=True)
-        with self.path.open("a+b") as file:
-            file.seek(max(file.tell() - 1, 0))
-            is_cut_off = file.read() not in (b"", b"\n")
-            file.write(b"\n" * is_cut_off + line)
+        with self.path.open("ab") as file:
+            # Whatever lies past the last whole event was never acknowledged.
+            file.truncate(self._n_bytes)
+            file.write(line)
             file.flush()
             os.fsync(file.fileno())
+        self._n_bytes += len(line)
         if not self.events:
             sync_folder(self.path.parent)
         self.events.append(event)

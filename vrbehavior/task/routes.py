@@ -25,8 +25,8 @@ from vrbehavior.task.session import Session
 MAX_POST_BYTES = 16_000_000
 
 _STATIC = Path(__file__).with_name("static")
-# The report has its scripts inside it, so it runs with no access to the server.
-_REPORT_POLICY = "sandbox allow-scripts allow-downloads allow-modals allow-popups"
+# The report has all that it needs inside it, and may ask nothing of the server.
+_REPORT_POLICY = "default-src 'unsafe-inline' data: blob:; frame-ancestors 'none'"
 
 _Post = TypeVar("_Post", bound=posts.About)
 

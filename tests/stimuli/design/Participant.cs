@@ -40,8 +40,10 @@ static class Participant
             }
             if (args.Length > 3 && trial.Number == int.Parse(args[3]))
                 System.Diagnostics.Process.GetCurrentProcess().Kill();
+            bool saysSame = trial.IsMatch != (trial.Number % 10 == 0);
+            bool pressedLeft = saysSame == (trial["same_side"] == "left");
             if (trial.Number == 7) logger.TimeOut();
-            else logger.Answer(onset + rt, trial.IsMatch != (trial.Number % 10 == 0));
+            else logger.Answer(onset + rt, pressedLeft == trial.SameIsLeft);
             logger.Frame(onset + rt + 0.1, 0, 0, 0, 1);
             onset += rt + 1;
         }

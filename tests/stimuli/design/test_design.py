@@ -44,6 +44,49 @@ def test_the_defaults_are_the_papers_in_two_blocks_of_48(cli, in_tmp):
     assert ((trials["shape"] == trials["movable_shape"]) == trials["is_match"]).all()
     named = {*trials["target_mesh"], *trials["movable_mesh"]}
     assert named == {path.name for path in (in_tmp / "plan" / "meshes").iterdir()}
+    assert set(trials["setup"]) == {"Action"}
+    assert set(trials["target_deg"] % 90) == set(range(15, 76))
+    assert trials.groupby("participant")["same_side"].first().tolist() == ["left", "right"] * 12
+
+
+def test_groups_orders_and_sides_are_crossed_and_each_setup_is_balanced(tmp_path):
+    setups = ["no action", "Action", "GRAB"]
+    options = {"trials": 8, "practice": 2, "disparities": [60, 180], "shapes": 4}
+    trials = vb.design(tmp_path, setups=setups, groups=["control", "training"], **options)
+    people = trials.groupby("participant").agg(
+        order=("setup", lambda own: " then ".join(name for name, _ in itertools.groupby(own))),
+        **{name: (name, "first") for name in ("setup_order", "same_side", "group")},
+    )
+    assert (people["order"] == people["setup_order"]).all()
+    assert people.value_counts().tolist() == [1] * (6 * 2 * 2)
+    # A study that stops early: each group's first three are a Latin square.
+    square = people[:6].query("group == 'control'")["order"].str.split(" then ", expand=True)
+    assert square.nunique().tolist() == [3, 3, 3]
+    assert people[:4].value_counts(["group", "same_side"]).tolist() == [1] * 4
+    for _, own in trials.groupby("participant"):
+        assert own["trial"].tolist() == list(range(1, 31))
+        assert own["block"].tolist() == [n for block in (1, 2, 3) for n in [0, 0, *[block] * 8]]
+    for _, one_setup in trials.groupby("setup"):
+        assert_balanced(one_setup.assign(trial=one_setup.groupby("participant").cumcount() + 1))
+
+
+@pytest.mark.parametrize(
+    "options", ["--paper", "--setups No-Action,Action --order fixed --trials 50"]
+)
+def test_the_papers_two_lists_of_50(cli, in_tmp, options):
+    assert cli("design", "-o", "plan", "--participants", 8, *options.split()).code == 0
+    trials = pd.read_csv("plan/trials.csv")
+    assert trials["setup"].tolist() == (["No-Action"] * 50 + ["Action"] * 50) * 8
+    for _, own in trials.groupby(["participant", "setup"]):
+        assert own["is_match"].sum() == 25
+        assert sorted(own["disparity_deg"].value_counts()) == [12, 12, 12, 14]
+    assert trials.value_counts(["same_side", "disparity_deg", "is_match"]).nunique() == 1
+
+
+def test_an_unfinished_round_of_counterbalancing_is_pointed_out(cli, in_tmp):
+    options = ["--setups", "Action,Grab", "--trials", 16, "--participants"]
+    assert "multiple of 4 participants" in cli("design", "-o", "six", *options, 6).err
+    assert "multiple" not in cli("design", "-o", "four", *options, 4).err
 
 
 @settings(max_examples=10)
@@ -94,6 +137,12 @@ def test_the_seed_fixes_each_list_however_many_follow(tmp_path):
         ("--disparities 0,240", "from 0 to 180"),
         ("--disparities 0;60", "not a number"),
         ("--axes sideways", "no axis 'sideways'"),
+        ("--trials 50", "cannot be balanced.* 48 or 64"),
+        ("--setups Action,Flying", "no setup 'Flying'"),
+        ("--setups action,Action", "repeats a value"),
+        ("--order random", "no order 'random'"),
+        ("--groups =a,b", "cannot be called '=a'"),
+        ("--face-on-margin 50", "from 0 to 45"),
         ("--participants 0", "number of participants"),
         ("--participants 9999", "trials in all participants' lists"),
     ],
@@ -122,7 +171,7 @@ def seen_in_unity(path, rotation, elevation_deg):
 
 
 def overlap(outline, drawn):
-    one, other = binary_fill_holes(outline), binary_fill_holes(np.asarray(drawn) < 160)
+    one, other = binary_fill_holes(outline), binary_fill_holes(np.asarray(drawn) < 128)
     return (one & other).sum() / (one | other).sum()
 
 
@@ -143,7 +192,8 @@ def test_unity_shows_what_render_draws_and_direction_is_the_way_to_the_target(tm
             shape = trial["movable_shape"]
             drawn = vb.modeling.render(shape, azimuth_deg, elevation_deg=25 - turn_deg)
         else:  # a positive turn is clockwise, so the object starts anticlockwise of the target
-            drawn = Image.fromarray(drawn).rotate(turn_deg, Image.BICUBIC, fillcolor=255)
+            filled = np.uint8(255) * ~binary_fill_holes(drawn < 128)  # turning breaks thin lines
+            drawn = Image.fromarray(filled).rotate(turn_deg, Image.BICUBIC, fillcolor=255)
         for role, pose, picture in [
             ("target", targets[row], vb.modeling.render(trial["shape"], azimuth_deg)),
             ("movable", movables[row], drawn),

@@ -37,7 +37,8 @@ def test_count_actions_gives_the_scripted_actions_with_no_layout(plan, cli, in_t
     result = cli("count-actions", plan / "logs" / "P02.csv", "-o", "t.csv", "--actions", "a.csv")
     assert result.code == 0
     assert result.err.count("Warning") == 0, result.err
-    planned = pd.read_csv(plan / "trials.csv").query("participant == 'P02'").set_index("trial")
+    planned = pd.read_csv(plan / "trials.csv").set_index("trial")
+    planned = planned.query("participant == 'P02' and not practice")
     trials, actions = (pd.read_csv(name).set_index("trial") for name in ("t.csv", "a.csv"))
     for column in ("block", "disparity_deg", "is_match", "shape", "movable_shape", "direction"):
         pd.testing.assert_series_equal(trials[column], planned[column], check_dtype=False)
@@ -77,6 +78,20 @@ def test_check_keeps_the_scripted_sessions(plan, cli):
     assert "participant 'P01': KEEP" in result.out
     assert "50 of 50 planned" in result.out
     assert cli("check", plan / "logs", "--plan", plan).out.count("KEEP") == 3
+
+
+def test_a_session_of_several_setups_has_one_verdict_and_no_frames_in_no_action(plan, cli, in_tmp):
+    vb.design("two", participants=2, setups=["Grab", "No-Action"], trials=32)
+    shutil.copy(plan / "play.exe", "two")
+    play(in_tmp / "two", "P02", "logs")
+    log = pd.read_csv("logs/P02.csv")
+    assert (log["setup"] == "No-Action").sum() == 32
+    result = cli("check", "logs", "--plan", "two")
+    assert result.out.splitlines()[:3] == [
+        "Session of participant 'P02': KEEP",
+        "  Trials    64 of 64 planned",
+        "  Setup     No-Action",
+    ]
 
 
 def changed(log, rows, **values):

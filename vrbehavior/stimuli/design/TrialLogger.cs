@@ -1,9 +1,13 @@
 // Reads one participant's list from trials.csv, and writes the frame log that vrbehavior reads.
 // It uses no type of Unity's, and reads and writes the same text in every locale.
 //
-// To see what was planned, put each mesh under a stage whose Z axis points at the viewer, tilt the
-// stage about its X axis by ElevationDeg, and set and log the meshes' *local* rotations. Unity's
-// mirroring of X on import is accounted for: leave it on, and give nothing a negative scale.
+// To see what was planned, give each mesh a stage of its own. As a trial begins, point each stage's
+// Z axis at the eyes, and tilt it about its X axis by ElevationDeg. Set and log the meshes' *local*
+// rotations. Unity's mirroring of X on import is accounted for: leave it on, and give nothing a
+// negative scale.
+//
+// Take every time from Time.realtimeSinceStartupAsDouble. Unity's game time advances by at most
+// Time.maximumDeltaTime in a frame, so a freeze would shorten the response time.
 
 using System;
 using System.Collections.Generic;
@@ -34,6 +38,12 @@ public sealed class TrialLogger : IDisposable
         public bool IsMatch { get { return bool.Parse(this["is_match"]); } }
         public float DisparityDeg { get { return Parse("disparity_deg"); } }
         public float ElevationDeg { get { return Parse("elevation_deg"); } }
+
+        /// <summary>"No-Action", "Action" or "Grab". A list that names no setup is Action.</summary>
+        public string Setup { get { return Cells.ContainsKey("setup") ? this["setup"] : "Action"; } }
+
+        /// <summary>Whether the left button means "same" for this participant.</summary>
+        public bool SameIsLeft { get { return !Cells.ContainsKey("same_side") || this["same_side"] == "left"; } }
 
         /// <summary>The names of the meshes, without ".obj".</summary>
         public string TargetMesh { get { return this["shape"]; } }
@@ -102,7 +112,7 @@ public sealed class TrialLogger : IDisposable
         Write(string.Join(",", columns) + ",response_match,rt_s,time_s,qx,qy,qz,qw,held\n");
     }
 
-    /// <summary>Call as the objects appear. Every time is in seconds, on one clock.</summary>
+    /// <summary>Call as the objects appear. Every time is in seconds, on one real-time clock.</summary>
     public void Begin(Trial trial, double timeS)
     {
         if (current != null)
@@ -114,10 +124,10 @@ public sealed class TrialLogger : IDisposable
 
     /// <summary>Call in every frame, with the movable object's local rotation.
     /// Set held from your grab events: true while the object is grabbed, and otherwise false.
-    /// Leave it out if nothing is grabbed in your task. Between trials this does nothing.</summary>
+    /// Leave it out if nothing is grabbed. Between trials and in No-Action this does nothing.</summary>
     public void Frame(double timeS, double x, double y, double z, double w, bool? held = null)
     {
-        if (current == null) return;
+        if (current == null || current.Setup == "No-Action") return;
         frames.Add(string.Join(",", Text(timeS - onsetS), Text(x), Text(y), Text(z), Text(w), Text(held)));
     }
 
