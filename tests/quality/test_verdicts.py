@@ -52,7 +52,9 @@ def test_a_list_of_one_setup_may_be_split_between_a_labs_own_or_run_in_each(judg
     log = answered(in_tmp, trials=16)
     split = log.assign(setup=np.where(log["trial"] <= 8, "seated", "standing"))
     assert judged(split) == ["Session of participant 'P01': KEEP"]
-    twice = pd.concat([log.assign(setup="seated"), log[1:].assign(setup="standing", rt_s=log["rt_s"] + 1)])
+    twice = pd.concat(
+        [log.assign(setup="seated"), log[1:].assign(setup="standing", rt_s=log["rt_s"] + 1)]
+    )
     seated, standing, doubt = judged(twice)
     assert seated.endswith("setup 'seated': KEEP")
     assert standing.endswith("setup 'standing': DOUBTFUL")

@@ -22,7 +22,11 @@ def tab():
     if not chromium:
         pytest.skip("chromium is not on the path")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET).new_context().new_page()
+        yield (
+            playwright.chromium.launch(executable_path=chromium, args=QUIET)
+            .new_context()
+            .new_page()
+        )
 
 
 def test_it_follows_a_session_to_its_verdict_and_report(tab, tmp_path):

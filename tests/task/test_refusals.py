@@ -77,7 +77,9 @@ SPOILT = {
 def test_a_malformed_trial(page, message):
     SPOILT[message](item := page.trial(1))
     body = json.dumps({"participant": "P01", "lease": page.lease, "item": item})
-    reply = page.client.post("/api/store", content=body, headers={"content-type": "application/json"})
+    reply = page.client.post(
+        "/api/store", content=body, headers={"content-type": "application/json"}
+    )
     assert reply.status_code == 400
     assert message in reply.json()["message"]
 
@@ -137,7 +139,10 @@ def test_a_second_server_and_a_busy_port(opened, plan, cli):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ("[scene]\ndistance = 1", "no setting 'scene.distance'. Remove it, or use one of distance_m"),
+        (
+            "[scene]\ndistance = 1",
+            "no setting 'scene.distance'. Remove it, or use one of distance_m",
+        ),
         ("[scene]\ndistance_m = true", "'scene.distance_m' cannot be"),
         ("[action]\ngain_deg_s = -5", "greater than or equal to"),
         ("[keys]\nsame = 'f'", 'Name the key as in "KeyF"'),
@@ -181,7 +186,12 @@ def test_a_list_that_cannot_be_shown(plan, cli, column, value, message):
 
 @pytest.mark.parametrize(
     ("name", "file"),
-    [("Zoë 1", "Zoë%201.csv"), ("a/b.c", "a%2Fb%2Ec.csv"), ("NUL", "%4EUL.csv"), ("=A1", "%3DA1.csv")],
+    [
+        ("Zoë 1", "Zoë%201.csv"),
+        ("a/b.c", "a%2Fb%2Ec.csv"),
+        ("NUL", "%4EUL.csv"),
+        ("=A1", "%3DA1.csv"),
+    ],
 )
 def test_any_other_name_stays_text_in_a_list_that_excel_has_saved(plan, name, file):
     trials = pd.read_csv(plan / "trials.csv").assign(participant=name)
@@ -197,7 +207,9 @@ def test_any_other_name_stays_text_in_a_list_that_excel_has_saved(plan, name, fi
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    monkeypatch.setattr(certificate.platformdirs, "user_state_path", lambda *_, **__: tmp_path / "home")
+    monkeypatch.setattr(
+        certificate.platformdirs, "user_state_path", lambda *_, **__: tmp_path / "home"
+    )
     return tmp_path / "home"
 
 

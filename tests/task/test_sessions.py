@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -45,8 +44,8 @@ def page(new_page):
 
 def logged(plan):
     """The trials in the order in which they were shown. Reading them must raise no warning."""
-    trials = vb.read(plan / "logs").trials.sort_values("shown_order")
-    assert trials["shown_order"].tolist() == list(range(1, len(trials) + 1))
+    trials = vb.read(plan / "logs").trials.sort_values("order_shown")
+    assert trials["order_shown"].tolist() == list(range(1, len(trials) + 1))
     return trials["trial"].astype(int).tolist()
 
 
@@ -68,7 +67,7 @@ def test_a_session_with_a_voided_trial_is_kept_and_gives_its_actions(plan, page,
     assert page.play(order[1:])["finished"]
     assert logged(plan) == order
     behavior = vb.analyze(vb.read(plan / "logs"))
-    trials = behavior.trials.set_index("shown_order")
+    trials = behavior.trials.set_index("order_shown")
     assert trials.index[trials["attempt"] == 2].tolist() == [8]
     assert trials.groupby("setup")["n_actions"].count().to_dict() == {
         "Action": 8,
@@ -93,7 +92,9 @@ def test_a_reloaded_page_delivers_what_it_had_left_and_repeats_are_harmless(plan
     assert logged(plan) == [1, 2, 3]
 
 
-def test_a_second_page_waits_for_the_first_and_never_mixes_with_it(plan, page, new_page, monkeypatch):
+def test_a_second_page_waits_for_the_first_and_never_mixes_with_it(
+    plan, page, new_page, monkeypatch
+):
     page.play([1])
     unsent, second = [page.trial(2), page.trial(3)], new_page()
     assert second.open().json()["error"] == "in_use"
@@ -157,6 +158,7 @@ def test_an_edit_reaches_only_the_sessions_that_begin_afterwards(plan, page, new
 @contextmanager
 def files_of_at_most(n_bytes):
     """The system then cuts off a write in its middle, as it does on a full disk."""
+    resource = pytest.importorskip("resource", reason="Windows cannot limit a file's size")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, limits[1]))
     try:
@@ -205,7 +207,11 @@ def test_a_long_log_or_one_that_windows_has_locked_goes_on_in_another_file(plan,
         patch.setattr(type(plan), "replace", replace)
         page.play([4])
     page.play(ALL[4:])
-    assert sorted(p.name for p in (plan / "logs").iterdir()) == ["P01.csv", "P01_2.csv", "P01_3.csv"]
+    assert sorted(p.name for p in (plan / "logs").iterdir()) == [
+        "P01.csv",
+        "P01_2.csv",
+        "P01_3.csv",
+    ]
     assert logged(plan) == ALL
     assert cli("check", plan / "logs", "--plan", plan).code == 0
 

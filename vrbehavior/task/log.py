@@ -17,6 +17,7 @@ import pandas as pd
 import pyarrow as pa
 
 from vrbehavior.data import csv_tables, targets
+from vrbehavior.data.order import ORDER
 from vrbehavior.errors import refuse
 from vrbehavior.task.plan import Row, stamp
 from vrbehavior.task.posts import Trial
@@ -50,7 +51,7 @@ def _cell(value: object) -> object:
     return f"{value:.10g}" if isinstance(value, float) else value
 
 
-def _as_csv(planned: Row, trial: Trial, **counts: int) -> tuple[bytes, bytes]:
+def _as_csv(planned: Row, trial: Trial, counts: dict[str, int]) -> tuple[bytes, bytes]:
     """Return the header and the rows. A trial with no frames is one row."""
     lead = {name: value for name, value in planned.items() if name not in _NOT_LOGGED}
     lead |= counts | dict(trial.values)
@@ -123,7 +124,7 @@ class Log:
 
     def add(self, planned: Row, trial: Trial, attempt: int) -> None:
         """Put a trial on the disk, or raise ``OSError``."""
-        header, rows = _as_csv(planned, trial, shown_order=len(self.trials) + 1, attempt=attempt)
+        header, rows = _as_csv(planned, trial, {ORDER: len(self.trials) + 1, "attempt": attempt})
         self._folder.mkdir(exist_ok=True)
         is_continued = self._can_continue(header)
         if is_continued:

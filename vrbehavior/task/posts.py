@@ -21,7 +21,8 @@ Details = Annotated[dict[str, JsonValue], AfterValidator(_small)]
 Token = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 # One line, which a spreadsheet cannot take for a formula.
 Label = Annotated[str, Field(pattern=r"^\w[^\x00-\x1f\x7f]*$", max_length=300)]
-Column = Annotated[list[float | None], Field(default_factory=list, max_length=MAX_FRAMES)]
+Number = Annotated[float, Field(ge=-1e12, le=1e12)]
+Column = Annotated[list[Number | None], Field(default_factory=list, max_length=MAX_FRAMES)]
 
 
 class Post(BaseModel):
@@ -34,11 +35,10 @@ class Values(Post):
     """The columns that have one value in a trial."""
 
     response_match: bool | None
-    rt_s: float | None = Field(ge=0)
+    rt_s: Number | None = Field(ge=0)
     same_side: Literal["left", "right"]
     display: Literal["headset", "screen"]
     device: Label | None = None
-    turned_by: Literal["stick", "hand"] | None = None
     turned_by: Literal["stick", "hand"] | None = None
     turned_with: Label | None = None
     answered_with: Label | None = None
@@ -66,7 +66,7 @@ class Values(Post):
 class Frames(Post):
     """The columns that have a value in each frame. One that is left out stays empty."""
 
-    time_s: list[float] = Field(default_factory=list, max_length=MAX_FRAMES)
+    time_s: list[Number] = Field(default_factory=list, max_length=MAX_FRAMES)
     qx: Column
     qy: Column
     qz: Column

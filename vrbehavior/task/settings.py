@@ -191,8 +191,11 @@ def read_settings(path: Path) -> Task:
     """Return a plan's settings, with the default for each that its file does not give."""
     values = dict(_defaults())
     for name, given in (read_toml(path) if path.exists() else {}).items():
-        are_sections = isinstance(given, dict) and isinstance(values.get(name), dict)
-        values[name] = values[name] | given if are_sections else given
+        is_a_section = isinstance(values.get(name), dict)
+        if is_a_section and not isinstance(given, dict):
+            remedy = f"Write [{name}] on a line of its own, with its settings below"
+            raise refuse(f"{name} is a section, and not a single setting", remedy, file=path)
+        values[name] = values[name] | given if is_a_section else given
     if values["version"] != FORMAT_VERSION:
         what = f"this file says that its plan has version {quoted(values['version'])}"
         remedy = (
