@@ -4,28 +4,74 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from vrbehavior.data import schema
+from vrbehavior.data import people, response_times, schema
 from vrbehavior.data.record import Contents, Record, contents_of, record_of
+from vrbehavior.data.spelling import unify_levels
 from vrbehavior.data.study import Study
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import counted, listed, quoted, refuse
 
 Data = Record | pd.DataFrame
 
+_READ_IT = "pass vb.read(table), which takes tables as they were logged"
 
-def _refuse_raw_log(trials: pd.DataFrame) -> None:
-    """Refuse what reading would have put right, since here it would give wrong numbers."""
-    rt_s, names = trials["rt_s"].dropna(), trials["participant"].drop_duplicates()
-    read_it = "pass vb.read(table), which takes tables as they were logged"
+
+def _refuse_raw_times(trials: pd.DataFrame) -> None:
+    """Refuse the times that reading would mark as time-outs, or refuse."""
+    rt_s = trials["rt_s"]
     if n_zeros := int(rt_s.eq(0).sum()):
         what = f"the response time is 0 in {counted(n_zeros, 'trial')}, which marks a time-out"
-        raise refuse(what, f"Set those times to NaN, or {read_it}")
-    if len(rt_s) and (median_s := rt_s.median()) > schema.PLAUSIBLE_MEDIAN_RT_S[1]:
+        raise refuse(what, f"Set those times to NaN, or {_READ_IT}")
+    if rt_s.notna().any() and (median_s := rt_s.median()) > schema.PLAUSIBLE_MEDIAN_RT_S[1]:
         what = f"the median of rt_s is {median_s:g}, which looks like milliseconds"
         raise refuse(what, "Divide the column by 1000, so that it is in seconds")
-    if len(twins := names[names.str.strip().duplicated(keep=False)]):
-        what = f"the names of {listed(twins, 'participant')} differ only in spaces"
-        raise refuse(what, f"Remove the spaces around the names, or {read_it}")
+    odd = response_times.on_another_scale(rt_s.to_numpy()) | response_times.in_another_unit(trials)
+    if odd.any():
+        what = (
+            f"the response time of {counted(odd.sum(), 'trial')}, such as {rt_s[odd].iloc[0]:g}, "
+            "is on another scale than the others"
+        )
+        raise refuse(what, "Give every time in seconds, and set codes for no answer to NaN")
+    odd = response_times.unmarked_time_outs(rt_s.to_numpy(), trials["correct"])
+    if odd.any() and "model" not in trials:  # a model's longest time is its own limit
+        what = (
+            f"the response time of {counted(odd.sum(), 'trial')}, such as {rt_s[odd].iloc[0]:g} s, "
+            "looks like a deadline or a code for no answer"
+        )
+        remedy = (
+            "Set those times to NaN. If they were answers, pass vb.read(table, layout=...) with a "
+            'layout file that has deadline = "none" under [time_outs]'
+        )
+        raise refuse(what, remedy)
+
+
+def _refuse_unclear_people(trials: pd.DataFrame) -> None:
+    """Refuse the names that reading would refuse."""
+    if alike := people.look_alikes(trials["participant"]):
+        names = listed((name for spellings in alike for name in spellings), "participant")
+        what = f"the names of {names} differ only in spaces, letter case or leading zeros"
+        raise refuse(
+            what, "Spell each person's name one way, and give different people unlike names"
+        )
+    for column in people.group_columns(trials.columns):
+        if len(firsts := people.in_two_groups(trials, column)):
+            names = listed(firsts["participant"].unique(), "participant")
+            what = f"the trials of {names} have more than one {column}"
+            remedy = (
+                f"If those are different people, put the {column} into their names. If people "
+                f"changed {column}, give the column another name, such as 'condition'"
+            )
+            raise refuse(what, remedy)
+
+
+def _keep_order_of_levels(given: pd.DataFrame, trials: pd.DataFrame) -> None:
+    """Give ``trials`` the order of levels that a categorical column was given on purpose."""
+    for name in given.select_dtypes("category").columns.intersection(trials.columns):
+        levels = list(given[name].cat.categories)
+        is_text = trials[name].dtype == schema.TEXT and all(isinstance(n, str) for n in levels)
+        is_factor = is_text and name not in ("participant", "trial")
+        if is_factor and (given[name].cat.ordered or levels != sorted(levels)):  # pandas sorts
+            trials[name] = trials[name].astype(pd.CategoricalDtype(levels, ordered=True))
 
 
 def as_record(data: Data) -> Record:
@@ -51,7 +97,6 @@ def as_record(data: Data) -> Record:
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), object))
     placeholders = {name: False for name in ("trial", "has_trace") if name not in table}
     trials = schema.conform(table.assign(**placeholders), "trials")
-    _refuse_raw_log(trials)
     absent = [name for name in schema.names("trials") if name not in table]
     if "trial" in absent:
         trials["trial"] = schema.as_text(trials.groupby("participant").cumcount() + 1)
@@ -61,8 +106,12 @@ def as_record(data: Data) -> Record:
     if "correct" in absent and "is_match" in table and "response_match" in table:
         trials["correct"] = trials["is_match"] == trials["response_match"]
         absent.remove("correct")
+    unify_levels(trials)
+    _refuse_raw_times(trials)
+    _refuse_unclear_people(trials)
     if "is_simulated" in trials and "simulated" not in trials:  # a table of our own results
         trials["simulated"] = trials["is_simulated"]
+    _keep_order_of_levels(data, trials)
     traces, settings = Traces.empty(len(trials)), {"absent_columns": absent}
     return record_of(Study, Contents(trials, traces, settings=settings, is_bare_table=True))
 

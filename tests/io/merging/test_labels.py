@@ -53,6 +53,7 @@ def test_an_accent_is_the_same_however_it_is_stored():
     assert {*trials["participant"], *trials["group"]} == {"Zoë"}
 
 
-def test_a_level_with_a_stray_full_stop_is_pointed_out():
-    with pytest.warns(vb.DataWarning, match="values of group look alike.*'Sham' and 'Sham.'"):
-        vb.read(table(group=["Sham", "Sham."], blood=["A+", "A-"]))
+def test_a_level_with_a_stray_full_stop_is_the_same_level():
+    with pytest.warns(vb.DataWarning, match="read 'Sham.' as 'Sham'"):
+        trials = vb.read(table(group=["Sham", "Sham."], blood=["A+", "A-"])).trials
+    assert (set(trials["group"]), set(trials["blood"])) == ({"Sham"}, {"A+", "A-"})

@@ -107,14 +107,14 @@ def test_a_last_row_cut_anywhere_is_never_silent(sample):
         ('subject,rt\nA,987\nA,"1,234"\nA,85\nA,0\n', "may stand for thousands"),
         ('rt,note\n1,ok\n2,"hard\n3,ok\n4,ok\n', "row 3, column note: a quote mark opens"),
         ('note,rt\n",1\nok,2\nok,3\n",4\n', "row 2, column note: a quote mark opens"),
-        ("rt,correct\n1,hit\n2,miss\n", r'each of "hit", "miss" under'),
-        ("rt,response_match\n1,same\n2,timeout\n", "Empty the cell"),
+        ("rt,correct\n1,hit\n2,miss\n", r"""correct = \["hit"\] under .* same for 'miss'"""),
+        ("rt,response_match\n1,same\n2,timeout\n", r"under \[time_outs\] if it means no answer"),
         ("subject,rt\nA,1500\n", 'write rt = "ms"'),
         ("subject,ppid,rt\nA,B,1.5\n", "'subject' and 'ppid' could each be the participant"),
         ("subject,rt,rt\nA,1,2\n", "could each be the response time"),
         ("subject,angle,rt\nA,50,1.5\n", 'disparity = "angle"'),
         ("subject,disparity,rt\nA,1.047,1.5\n", "may be radians"),
-        ("rt,correct\n1,yes\n2,timeout\n", r'correct = \["timeout"\] under \[false_values\]'),
+        ("rt,correct\n1,yes\n2,timeout\n", r'correct = \["timeout"\] under .* \[false_values\]'),
         ("rt,correct\n1,yes\n2,no\n3,yse\n", "row 4, column correct"),
         ("rt,is_match,response_match,correct\n1,1,1,0\n", "contradicts"),
         (gzip.compress(b"subject,rt\nA,1\n", mtime=0)[:-9], "damaged or cut off"),
@@ -132,8 +132,8 @@ def test_valid_utf_8_is_never_taken_for_another_encoding(note):
     assert trials.loc[0, ["participant", "note"]].tolist() == ["Zoë", note]
 
 
-def test_a_slip_in_a_name_is_pointed_out():
-    with pytest.warns(vb.DataWarning, match="kept apart: 'Action' and 'action.'"):
+def test_a_slip_in_a_setup_is_put_right():
+    with pytest.warns(vb.DataWarning, match="read 'action.' as 'Action'"):
         vb.read(small_log(vr_setup="action."))
 
 
@@ -168,7 +168,8 @@ def test_small_files_that_unpack_past_the_limit_are_refused(monkeypatch):
         ('[columns]\nRT = "x"', "no setting 'columns.RT'"),
         ('[columns]\nrt = "absent"', "column 'absent': there is no such column"),
         ('[units]\nrt = "min"', "'s' or 'ms'"),
-        ("version = 2", "'version' cannot be '2'"),
+        ("version = 3", "'version' cannot be '3'"),
+        ("[time_outs]\ndeadline = 0", "Give a time above 0"),
         ('[keep]\nblok = ["main"]', "No file has the column 'blok'"),
         ('[columns]\nangle = "a"\nstick = "b"', "more than one"),
         ("[true_values]\ncorrect = 2\n[false_values]\ncorrect = 2", "both true and false"),

@@ -141,15 +141,6 @@ def test_a_workbooks_rows_keep_their_numbers():
     assert "row 6, column rt" in study.exclusions["reason"][0]
 
 
-def test_a_column_named_for_the_opposite_is_said_until_the_layout_settles_it():
-    write("log.csv", "subject,disparity,Mirrored,correct,rt\nA,0,1,1,2\nA,0,0,1,3\n")
-    layout = 'columns.is_match = "Mirrored"\n'
-    with pytest.warns(vb.DataWarning, match="the name of the column suggests the opposite"):
-        vb.read("log.csv", layout=write("lab.toml", layout))
-    write("lab.toml", layout + "true_values.is_match = 0\nfalse_values.is_match = 1")
-    assert vb.read("log.csv", layout="lab.toml").trials["is_match"].tolist() == [False, True]
-
-
 def test_answers_without_response_times_are_read(cli):
     log = pd.DataFrame({"subject": "A", "disparity": 50, "is_match": 1, "response_match": [1, 0]})
     done = cli("count-actions", write("log.csv", log))

@@ -38,8 +38,13 @@ def times_of_day_s(text: Text) -> Floats | None:
 def in_seconds(fields: Fields, name: str, values: Floats) -> Floats:
     """Convert a field's frame numbers or milliseconds to seconds."""
     if frame_rate_hz := fields.layout.section("trace").get("frame_rate_hz"):
+        fields.read_as(name, f"in frames, at the layout file's {frame_rate_hz:g} a second")
         return np.asarray(values / frame_rate_hz)
-    return values / 1000 if fields.unit(name, "time") == "ms" else values
+    unit = fields.unit(name, "time")
+    if matches(fields.text(name)[:1000], _TIME_OF_DAY).any():
+        fields.read_as(name, "as a time of day")
+        return values
+    return values / 1000 if unit == "ms" else values
 
 
 def frame_times(fields: Fields) -> Floats:

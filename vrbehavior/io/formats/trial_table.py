@@ -5,22 +5,34 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.data import schema
-from vrbehavior.data.traces import MAX_TRIAL_S, Traces
-from vrbehavior.io.formats import rotation, times
-from vrbehavior.io.layout.columns import TRACE_KINDS, layout_lines, unit_in_name
+from vrbehavior.data.traces import Traces
+from vrbehavior.errors import quoted
+from vrbehavior.io.formats import responses, rotation, row_kinds, times
+from vrbehavior.io.formats.response_times import read_response_times, respell_time_outs
+from vrbehavior.io.layout.columns import TRACE_KINDS, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
-from vrbehavior.io.layout.findings import BLOCK, FAULT, FILE, ROW, SIGNED, START, Part, counted_rows
+from vrbehavior.io.layout.findings import (
+    ABORTED,
+    BLOCK,
+    FAULT,
+    FILE,
+    ROW,
+    SIGNED,
+    START,
+    Part,
+)
+from vrbehavior.io.layout.words import Words
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import flags, matches, plain
+from vrbehavior.io.sheets.sheet import UNREAD_COLUMNS, flags, matches, plain
 
 STIMULUS = ("disparity", "target", "movable", "orientations", "is_match")
 ANSWER = ("response_match", "correct")
+_LARGEST_DISPARITY_DEG = 720
 # What the authors of the Quest log worked out from its traces. Our results never rest on these.
 _AUTHORS_RESULTS = {
     "actioncount",
@@ -42,11 +54,9 @@ def drop_other_rows(fields: Fields) -> None:
         if no_trial.any():
             no_trial &= cells.is_missing(fields.text(name))
     if no_trial.any():
-        columns = ", ".join(fields.columns[name] for name in telling)
-        rows = counted_rows(fields.sheet.rows[no_trial])
-        what = f"vrbehavior left out {rows} with nothing in {columns}"
-        remedy = "Such rows are usually instructions. If they are trials, fill in those columns"
-        fields.warn(None, what, remedy)
+        columns = ", ".join(quoted(fields.columns[name]) for name in telling)
+        why = f"they have nothing in {columns}, as with instructions"
+        fields.findings.pass_over(fields.sheet.file, why, fields.sheet.rows[no_trial])
         fields.sheet = fields.sheet.keeping(~no_trial)
 
 
@@ -85,78 +95,13 @@ def _unwrap_lists(fields: Fields) -> None:
             fields.replace_text(name, pc.if_else(several, "", text))
 
 
-def _holds_code(fields: Fields, name: str) -> Flags:
-    """Flag a field's cells that the layout lists under [time_outs], as words or as numbers."""
-    stated = fields.layout.section("time_outs").get(name)
-    if not stated or name not in fields:
-        return np.zeros(len(fields.sheet.rows), bool)
-    text, codes = fields.text(name), cells.lowered(pa.array(stated))
-    as_words = cells.among(cells.lowered(text), codes.to_pylist())
-    values = cells.numbers(text, fields.decimal_marks).values
-    return as_words | np.isin(values, cells.numbers(codes).values)
-
-
-def _respell_time_out_codes(fields: Fields) -> None:
-    """Give each coded trial a time of 0, which marks a time-out, and empty its coded answer.
-
-    An answer cell of a time-out is emptied too if it is neither true nor false, as -1 is.
-    """
-    coded = {name: _holds_code(fields, name) for name in ("rt", "response_match", "correct")}
-    timed_out = np.any(list(coded.values()), axis=0)
-    if "rt" in fields:
-        if timed_out.any():
-            fields.replace_text("rt", pc.if_else(timed_out, "0", fields.text("rt")))
-        timed_out = cells.numbers(fields.text("rt"), fields.decimal_marks).values <= 0
-    for name in ("response_match", "correct"):
-        if name in fields and timed_out.any():
-            is_true, is_false = fields.listed_words(name)
-            # With no known word for false, the column's other word may be that one.
-            is_unknown = ~(is_true | is_false) & (is_false.any() or name == "response_match")
-            is_code = coded[name] | (timed_out & is_unknown)
-            fields.replace_text(name, pc.if_else(is_code, "", fields.text(name)))
-
-
-def _response_times(fields: Fields) -> Floats:
-    values, unit = fields.numbers("rt"), fields.unit("rt", "rt")
-    rt_s = values / 1000 if unit == "ms" else values
-    if (rt_s > 0).any():
-        median_s, (low_s, high_s) = np.median(rt_s[rt_s > 0]), schema.PLAUSIBLE_MEDIAN_RT_S
-        stated = "rt" in fields.layout.section("units")
-        if median_s > high_s and unit != "ms" and not stated:
-            why = f"the median response time is {median_s:g}, which looks like milliseconds"
-            raise fields.error(
-                "rt",
-                why,
-                layout_lines("units", 'rt = "ms" if so,', 'rt = "s" if they really are seconds'),
-            )
-        if median_s < low_s and unit == "ms":
-            why = f"the median response time would be {median_s * 1000:g} ms, so the column looks "
-            why += "like seconds, or a thousands separator was taken for a decimal mark"
-            raise fields.error(
-                "rt",
-                why,
-                layout_lines("units", 'rt = "s" if the times are seconds')
-                + ". Otherwise, save them without thousands separators",
-            )
-    what = "the response time exceeds the limit of 1 hour"
-    remedy = layout_lines("time_outs", "rt = [9999], with your own code, if it means no answer")
-    fields.reject(
-        "rt",
-        rt_s > MAX_TRIAL_S,
-        what,
-        f"Correct the value, or the column's unit. {remedy}",
-        "layout",
-    )
-    return rt_s
-
-
 def _orientation(fields: Fields, name: str) -> Floats:
-    values, unit = fields.numbers(name), unit_in_name(fields.columns[name])
-    if unit not in ("deg", "rad"):
-        unit = fields.layout.section("units").get("angle")
-        # The layout's unit may be that of the trace alone.
-        if unit == "rad" and not within_a_turn_of_radians(values):
-            unit = "deg"
+    values, unit = fields.numbers(name), fields.unit(name, "angle")
+    # The layout's unit may be that of the trace alone.
+    if (in_name := unit_in_name(fields.columns[name])) in ("deg", "rad"):
+        fields.record_unit(name, unit := str(in_name), "as its name says")
+    elif unit == "rad" and not within_a_turn_of_radians(values):
+        fields.record_unit(name, unit := "deg", "as its values are too large for radians")
     return fields.degrees(name, values, unit)
 
 
@@ -171,6 +116,9 @@ def _stimulus_angles(fields: Fields) -> dict[str, Floats]:
         if name in fields:
             found[f"{name}_deg"] = _orientation(fields, name)
     if "disparity_deg" in found:
+        is_code = np.abs(found["disparity_deg"]) > _LARGEST_DISPARITY_DEG
+        remedy = "Empty the cell if it is a code for a missing value, or else correct it"
+        fields.reject_values("disparity", is_code, "is more than two full turns", remedy)
         found[SIGNED] = angles.wrap(found["disparity_deg"]).round(6)
         found["disparity_deg"] = angles.fold(found["disparity_deg"])
     return found
@@ -180,8 +128,12 @@ def _other_columns(fields: Fields) -> dict[str, "pd.Series[Any]"]:
     used = {c for name, c in fields.columns.items() if name not in ("start_time", "block")}
     ours = schema.names("trials", ("always", "analysed"))
     others = {}
+    results = [column for column in fields.sheet.columns if plain(column) in _AUTHORS_RESULTS]
+    if results:
+        why = f"{', '.join(map(quoted, results))}, since vrbehavior finds the actions itself"
+        fields.findings.note(UNREAD_COLUMNS, why, fields.sheet.file)
     for column, text in fields.sheet.columns.items():
-        if column not in used and plain(column) not in _AUTHORS_RESULTS:
+        if column not in used and column not in results:
             name = column
             while name in ours or (name != column and name in fields.sheet.columns):
                 name += "_in_file"
@@ -194,16 +146,27 @@ def _start_times(fields: Fields) -> Floats:
     if "start_time" not in fields:
         return np.full(len(fields.sheet.rows), np.nan)
     if (time_of_day_s := times.times_of_day_s(fields.text("start_time"))) is not None:
+        fields.read_as("start_time", "as a time of day")
         return time_of_day_s
     values = cells.finite_numbers(fields.text("start_time"), fields.decimal_marks).values
     return times.in_seconds(fields, "start_time", values)
+
+
+def _without_aborts(fields: Fields) -> Flags:
+    """Flag and list the rows in which the experiment was stopped, and empty their answers."""
+    if (is_aborted := responses.aborted(fields)).any():
+        fields.findings.pass_over(fields.sheet.file, ABORTED, fields.sheet.rows[is_aborted])
+        for name in (name for name in ("rt", *ANSWER) if name in fields):
+            fields.replace_text(name, pc.if_else(is_aborted, "", fields.text(name)))
+    return is_aborted
 
 
 def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = False) -> Part:
     """Read a sheet's trials, going on past a bad column so as to find every fault."""
     sheet = fields.sheet
     _unwrap_lists(fields)
-    _respell_time_out_codes(fields)
+    is_aborted = _without_aborts(fields)
+    respell_time_outs(fields)
     columns = _key(fields) | ({BLOCK: _label(fields, "block")} if "block" in fields else {})
     labels = ("cohort", "shape", "movable_shape")
     columns |= {name: _label(fields, name) for name in labels if name in fields}
@@ -212,15 +175,17 @@ def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = F
     for name in ("is_match", *ANSWER):
         with fields.findings.collect_errors():
             if name in fields:
-                columns[name] = fields.booleans(name)
+                columns[name] = Words(fields, name).booleans()
     with fields.findings.collect_errors():
         if "rt" in fields:
-            columns["rt_s"] = _response_times(fields)
+            columns |= read_response_times(fields)
     index = pd.RangeIndex(len(sheet.rows))
     for field in schema.fields("trials"):
         columns.setdefault(field.name, pd.Series(None, index, schema.DTYPES[field.type]))
     columns |= {"has_trace": has_trace, **_other_columns(fields)}
-    faults = pd.Series({n: str(fault) for n, fault in fields.faults.items()}, dtype=schema.TEXT)
+    reasons = {n: str(fault) for n, fault in fields.faults.items()}
+    reasons |= dict.fromkeys(np.flatnonzero(is_aborted).tolist(), ABORTED)
+    faults = pd.Series(reasons, dtype=schema.TEXT)
     columns |= {FILE: sheet.file, ROW: sheet.rows, FAULT: faults, START: _start_times(fields)}
     trials = pd.DataFrame(columns, index)
     return Part(sheet.file, trials, traces or Traces.empty(len(index)), fields.columns)
@@ -241,10 +206,15 @@ def read_trial_table(fields: Fields) -> Part:
         remedy = f"{rotation.naming_lines(fields, TRACE_KINDS)}, {rotation.WHICHEVER}"
         raise fields.sheet.error(what, remedy, kind="layout")
     fields.columns.pop("time", None)
+    row_kinds.refuse_means(fields)
     drop_other_rows(fields)
-    return read_trials(fields, has_trace=stated_has_trace(fields))
+    part = read_trials(fields, has_trace=stated_has_trace(fields))
+    row_kinds.refuse_screens(part, fields)
+    return part
 
 
 def stated_has_trace(fields: Fields) -> Any:
     """Return the file's own has_trace column, which counts once frames are joined to it."""
-    return "has_trace" in fields and fields.booleans("has_trace").to_numpy(bool, na_value=False)
+    return "has_trace" in fields and Words(fields, "has_trace").booleans().to_numpy(
+        bool, na_value=False
+    )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -72,6 +72,16 @@ def toml_text(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
+def toml_list(texts: Iterable[str]) -> str:
+    """Write a TOML list of strings."""
+    return f"[{', '.join(map(toml_text, texts))}]"
+
+
+def toml_key(text: str) -> str:
+    """Quote a TOML key, if it needs quotes."""
+    return text if re.fullmatch(r"[A-Za-z0-9_-]+", text) else toml_text(text)
+
+
 def layout_lines(section: str, *lines: str) -> str:
     """Write a remedy that gives the lines to add to a layout file."""
     return (
@@ -106,7 +116,11 @@ class Layout:
         """Read and check a layout file."""
         from vrbehavior.io.layout.layout_file import LayoutFile
 
-        layout = cls(LayoutFile.from_file(path).model_dump(mode="json", exclude_defaults=True))
+        checked = LayoutFile.from_file(path)
+        layout = cls(checked.model_dump(mode="json", exclude={"version"}, exclude_defaults=True))
+        for column in filter(layout.ignores, layout.columns.values()):
+            what = f"the section [columns] both uses the column {quoted(column)} and ignores it"
+            raise refuse(what, "Remove the line that names it, or take it out of ignore", file=path)
         if len(layout.columns.keys() & TRACE_KINDS) > 1:
             what = (
                 "the section [columns] names more than one of angle, stick, quaternion and "
@@ -143,15 +157,31 @@ class Layout:
     def columns(self) -> dict[str, str]:
         """The stated column of each field, with a field for each component of an orientation."""
         columns = dict(self.section("columns"))
+        columns.pop("ignore", None)
+        if self.participant_fields:
+            del columns["participant"]
         for key, components in (("quaternion", QUATERNION), ("euler", EULER)):
             columns |= dict(zip(components, columns.pop(key, ()), strict=False))
         return columns
 
     @property
+    def participant_fields(self) -> list[str]:
+        """The fields from which the participant's name is built, if it is."""
+        stated = self.section("columns").get("participant")
+        return stated if isinstance(stated, list) else []
+
+    def ignores(self, column: str) -> bool:
+        """Whether a column is listed under ignore."""
+        return any(is_called(column, name) for name in self.section("columns").get("ignore", ()))
+
+    @property
     def known_names(self) -> frozenset[str]:
         """Every plain name that could mark a header."""
-        stated = map(plain, [*self.columns.values(), *self.section("keep")])
-        return frozenset(stated).union(*USUAL_NAMES.values(), map(plain, EULER)) - {""}
+        stated = map(
+            plain, [*self.columns.values(), *self.section("keep"), *self.participant_fields]
+        )
+        usual = frozenset({"latency"}).union(*USUAL_NAMES.values(), map(plain, EULER))
+        return frozenset(name for name in usual.union(stated) if name and not self.ignores(name))
 
     @property
     def kept_cells(self) -> dict[str, list[str]]:
@@ -177,10 +207,13 @@ class Layout:
         settled = set(self.columns)
         if settled & set(TRACE_KINDS):
             settled |= {*TRACE_KINDS, *QUATERNION}
-        free = [column for column in sheet.columns if column not in found.values()]
+        free = [c for c in sheet.columns if c not in found.values() and not self.ignores(c)]
         problems: list[Problem] = []
         for name in (name for name in USUAL_NAMES if name not in settled):
             candidates = _candidates(sheet, name, free)
+            if name == "participant" and (pieces := set(map(plain, self.participant_fields))):
+                listed = [column for column in candidates if plain(column) in pieces]
+                candidates = listed[:1] or (candidates if name in pieces else [])
             if len(candidates) == 1:
                 found[name] = candidates[0]
             elif candidates and (name not in ("time", "start_time") or self._has_trace(sheet)):
@@ -200,7 +233,8 @@ class Layout:
         stated = self.columns
         if stated.keys() & TRACE_KINDS:
             return True
-        free = {plain(column) for column in sheet.columns} - set(map(plain, stated.values()))
+        free = {plain(column) for column in sheet.columns if not self.ignores(column)}
+        free -= set(map(plain, stated.values()))
         if "disparity" not in stated and not free & USUAL_NAMES["disparity"]:
             free.discard("angle")  # it may be the disparity, which is the question to ask first
         return any(free & USUAL_NAMES.get(kind, {plain(kind)}) for kind in TRACE_KINDS)
@@ -232,11 +266,26 @@ def is_inquisit_latency(sheet: Sheet, column: str) -> bool:
     return plain(column) == "latency" and bool(names & {"trialcode", "blockcode"})
 
 
+def program_in_milliseconds(sheet: Sheet, column: str) -> str | None:
+    """Name the program that wrote a column of response times, if it always logs milliseconds."""
+    names, name = set(map(plain, sheet.columns)), plain(column)
+    if name == "rt" and names >= {"trialtype", "timeelapsed"}:
+        return "jsPsych"
+    if name == "duration" and names >= {"sender", "endedon"}:
+        return "lab.js"
+    return "Inquisit" if is_inquisit_latency(sheet, column) else None
+
+
 def _is_percentage(sheet: Sheet, column: str) -> bool:
     """Whether a column is a running percentage, as OpenSesame's accuracy is."""
     values = cells.numbers(sheet.columns[column], ",").values
     of_opensesame = "avg_rt" in sheet.columns and not (values == 1).any()
     return plain(column) == "accuracy" and (of_opensesame or ((values > 0) & (values != 1)).any())
+
+
+def is_called(column: str, stated: str) -> bool:
+    """Whether a column has a name, apart from case, spaces and punctuation."""
+    return column == stated or plain(column) == plain(stated) != ""
 
 
 def named(sheet: Sheet, stated: str) -> str | None:

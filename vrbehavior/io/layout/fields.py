@@ -1,48 +1,36 @@
 """Turn a sheet's columns into typed values in our units, noting each cell that cannot be."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.errors import InputError, Problem, quoted
 from vrbehavior.io.layout.columns import (
     Layout,
-    is_inquisit_latency,
     layout_lines,
-    toml_text,
+    program_in_milliseconds,
     unit_in_name,
 )
 from vrbehavior.io.layout.findings import Findings
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.sheet import Sheet, Text, flags, matches, plain
+from vrbehavior.io.sheets.sheet import UNREAD_COLUMNS, Sheet, Text, flags, matches
 
 # After the usual words come TRUE and FALSE as Excel saves them in other languages.
-TRUE_WORDS = frozenset(
-    {"1", "1.0", "1,0", "true", "t", "yes", "match", "same"}
-    | {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
+YES_AND_NO = (
+    *(("1", "0"), ("true", "false"), ("t", "f"), ("yes", "no")),
+    *(("wahr", "falsch"), ("vrai", "faux"), ("waar", "onwaar")),
+    *(("verdadero", "falso"), ("verdadeiro", "falso"), ("vero", "falso")),
 )
+TRUE_WORDS = frozenset({yes for yes, _ in YES_AND_NO} | {"1.0", "1,0", "match", "same"})
 FALSE_WORDS = frozenset(
-    {"0", "0.0", "0,0", "false", "f", "no", "mismatch", "mirror", "different"}
-    | {"falsch", "faux", "falso", "onwaar"}
+    {no for _, no in YES_AND_NO} | {"0.0", "0,0", "mismatch", "mirror", "different"}
 )
-# What true and false stand for in each field.
-_MEANINGS = {
-    "is_match": ("a match trial", "a mirror trial"),
-    "response_match": ("the answer 'same'", "the answer 'mirror'"),
-    "correct": ("a correct answer", "an incorrect answer"),
-    "has_trace": ("a recorded trial", "an unrecorded trial"),
-}
-_NO_ANSWER = r"time.?out|timed|too.?(slow|late)|no.?(resp|ans)|skip|abort"
-_MIRRORED = r"(is|was|said|resp|response)?(mirror|flip|reflect|diff|mismatch)(ed|ped|erent)?"
-_OPPOSITE_NAMES = {"is_match": _MIRRORED, "response_match": _MIRRORED}
-_OPPOSITE_NAMES |= {"correct": r"(is|was)?(error|err|wrong|incorrect)"}
+_UNITS_IN_WORDS = {"s": "seconds", "ms": "milliseconds", "deg": "degrees", "rad": "radians"}
 _FULL_TURN_RAD = 2 * np.pi + 0.01
 
 
@@ -61,6 +49,15 @@ class Fields:
     decimal_marks: str = ","
     trial_starts: Integers | None = None
     faults: dict[int, Problem] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """Drop the columns that the layout ignores, so that nothing finds them by their names."""
+        if ignored := list(filter(self.layout.ignores, self.sheet.columns)):
+            self.findings.ignored.update(ignored)
+            why = f"{', '.join(map(quoted, ignored))}, which the layout file ignores"
+            self.findings.note(UNREAD_COLUMNS, why, self.sheet.file)
+            kept = {name: text for name, text in self.sheet.columns.items() if name not in ignored}
+            self.sheet = replace(self.sheet, columns=kept)
 
     def __contains__(self, name: str) -> bool:
         return name in self.columns
@@ -125,14 +122,28 @@ class Fields:
         self.reject_values(name, wrong, "is not a finite number", remedy)
         return values
 
+    def read_as(self, name: str, how: str) -> None:
+        """Say in the receipt how a field's column was read."""
+        self.findings.read_as(name, self.columns[name], self.sheet.file, how)
+
+    def record_unit(self, name: str, unit: str, why: str) -> None:
+        """Say in the receipt which unit a field has, and how that is known."""
+        self.read_as(name, f"in {_UNITS_IN_WORDS[unit]}, {why}")
+
     def unit(self, name: str, key: str) -> str | None:
-        """Return the layout's unit under ``key``, or else the one in the column's name."""
-        in_name = unit_in_name(self.columns[name])
-        if name == "rt" and is_inquisit_latency(self.sheet, self.columns[name]):
-            in_name = "ms"
-        fitting = ("deg", "rad") if key == "angle" else ("s", "ms")
-        unit: str | None = self.layout.section("units").get(key)
-        return unit or (in_name if in_name in fitting else None)
+        """Return and record the layout's unit under ``key``, or else that of the column's name."""
+        column, fitting = self.columns[name], ("deg", "rad") if key == "angle" else ("s", "ms")
+        program = program_in_milliseconds(self.sheet, column) if name == "rt" else None
+        for unit, why in (
+            (self.layout.section("units").get(key), "as the layout file says"),
+            (unit_in_name(column), "as its name says"),
+            (program and "ms", f"as {program} logs them"),
+        ):
+            if unit in fitting:
+                self.record_unit(name, str(unit), why)
+                return str(unit)
+        self.record_unit(name, fitting[0], "going by the size of its values")
+        return None
 
     def degrees(self, name: str, values: Floats, unit: str | None) -> Floats:
         """Convert angles to degrees. With no unit, refuse values that all fit in 2 pi."""
@@ -158,78 +169,6 @@ class Fields:
         remedy = f"Fill in which {name} this row belongs to"
         self.reject(name, empty, f"the {name} is empty", remedy)
         return cells.as_series(text, empty)
-
-    def listed_words(self, name: str) -> tuple[Flags, Flags]:
-        """Flag the cells that mean true and false, by the usual words and the layout's."""
-        words = cells.lowered(self.text(name))
-        stated_true, stated_false = (
-            {word.strip().lower() for word in self.layout.section(section).get(name, ())}
-            for section in ("true_values", "false_values")
-        )
-        is_true = cells.among(words, (TRUE_WORDS - stated_false) | stated_true)
-        return is_true, cells.among(words, (FALSE_WORDS - stated_true) | stated_false)
-
-    def _warn_of_opposite_name(self, name: str, words: Text) -> None:
-        """Warn of a column such as "mirrored", whose 1 or True means the opposite of the field."""
-        column = plain(self.columns[name])
-        is_stated = any(name in self.layout.section(s) for s in ("true_values", "false_values"))
-        if is_stated or not re.fullmatch(_OPPOSITE_NAMES.get(name, "-"), column):
-            return
-        if (is_yes := cells.among(words, TRUE_WORDS - {"match", "same"})).any():
-            word, meaning = words[is_yes.argmax()].as_py(), _MEANINGS[name][0]
-            what = f"the value {quoted(word)} was read as {meaning}, but the name of the column "
-            remedy = (
-                f"If it means the opposite, write {name} = [{toml_text(word)}] under "
-                "[false_values] in a layout file (--layout), and the other value under "
-                "[true_values]. If it was read correctly, nothing needs to change"
-            )
-            self.warn(name, what + "suggests the opposite", remedy, "layout")
-
-    def booleans(self, name: str) -> "pd.Series[Any]":
-        """Parse a field as true, false or missing."""
-        words, (yes, no) = cells.lowered(self.text(name)), _MEANINGS[name]
-        is_true, is_false = self.listed_words(name)
-        self._warn_of_opposite_name(name, words)
-        unlisted = ~(is_true | is_false | cells.is_missing(words))
-        others = words.filter(pa.array(unlisted)).unique()
-        values = cells.numbers(others, self.decimal_marks).values
-        if 2 * unlisted.sum() >= len(words) and (values[np.isfinite(values)] % 1 != 0).any():
-            what = "the column holds shares or percentages, and not the answer of each trial"
-            remedy = "Give a log with one row per trial. If another column holds the answers, name "
-            remedy += "it under [columns] in a layout file (--layout)"
-            raise self.error(name, what, remedy)
-        has_one_other = len(others) == 1 and is_true.any() and not is_false.any()
-        if has_one_other and not matches(others, _NO_ANSWER).any():
-            is_false, unlisted, word = unlisted, np.zeros_like(unlisted), others[0].as_py()
-            what = f"the value {quoted(word)} was read as {no}, as the other values mean {yes}"
-            remedy = layout_lines("false_values", f"{name} = [{toml_text(word)}] to confirm this")
-            self.warn(name, what, remedy, "layout")
-        if unlisted.any():
-            remedy = _remedy_for_words(name, others)
-            if not (is_true | is_false).any():
-                what = f"it is not known which values mean {yes} (true) and which {no} (false)"
-                raise self.error(name, what, remedy)
-            fault = f"is not a known word for {yes} (true) or for {no} (false)"
-            self.reject_values(name, unlisted, fault, remedy, kind="layout", cause="unlisted word")
-        return pd.Series(pd.arrays.BooleanArray(is_true, ~(is_true | is_false)))
-
-
-def _remedy_for_words(name: str, words: Text) -> str:
-    listed = ", ".join(toml_text(word[:40]) for word in words[:6].to_pylist())
-    if name == "response_match" and matches(words, _NO_ANSWER).all():
-        lines = layout_lines("time_outs", f"{name} = [{listed}]")
-        return f"Empty the cell if no answer was given, or mark it as a time-out. {lines}"
-    if len(words) == 1:
-        lines = f"{name} = [{listed}] under [false_values] or [true_values], by its meaning"
-    else:
-        lines = (
-            f"each of {listed} under [true_values] if it means true or under [false_values] if it "
-            f'means false, as {name} = ["..."]'
-        )
-    return (
-        f"Correct any typing errors. Otherwise, in a layout file (--layout), put {lines}. A value "
-        "that means no answer goes under [time_outs]"
-    )
 
 
 def within_a_turn_of_radians(values: Floats) -> bool:

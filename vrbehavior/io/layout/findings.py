@@ -14,11 +14,14 @@ from vrbehavior.data.receipt import PASSED_OVER, Entry, row_ranges
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, Notice, Problem, numbered, one_per_cause
 from vrbehavior.io.layout.columns import TRACE_KINDS
+from vrbehavior.io.sheets.sheet import Sheet
 
 # Bookkeeping columns of a Part's trials. Headers are trimmed, so none can begin with a space.
 FILE, ROW, FAULT, START = " file", " row", " fault", " start_s"
 BOOKKEEPING = [FILE, ROW, FAULT, START]
 BLOCK, SIGNED = " block", " signed_deg"  # only where the file has a block, or a disparity
+LOGGED_RT = " logged_rt"  # in the log's unit, unless the layout says whether there is a deadline
+ABORTED = "the experiment was stopped during this trial, by a key such as Escape or Ctrl+Q"
 
 
 @dataclass
@@ -29,6 +32,7 @@ class Findings:
     invalid: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     exclusions: list[pd.DataFrame] = field(default_factory=list)
+    ignored: set[str] = field(default_factory=set)  # the columns under ignore that a file has
     notes: list[Entry] = field(default_factory=list)  # for the receipt
     readings: dict[tuple[str, str], tuple[str, str]] = field(default_factory=dict)  # see read_as
 
@@ -73,6 +77,14 @@ class Findings:
         ranges = "" if rows is None else row_ranges(rows)
         if rows is None or ranges:
             self.notes.append(Entry(PASSED_OVER, why, str(file), ranges))
+
+    def record(self, sheet: Sheet) -> None:
+        """Take over what was noted while a file was opened."""
+        self.warnings += sheet.warnings
+        for why, rows in sheet.passed_over:
+            self.pass_over(sheet.file, why, rows)
+        for subject, text in sheet.notes:
+            self.note(subject, text, sheet.file)
 
     def exclude(self, trials: pd.DataFrame, reason: "str | pd.Series[str]") -> None:
         """List trials that are left out."""

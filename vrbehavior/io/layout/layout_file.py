@@ -25,10 +25,23 @@ def _codec(name: str) -> str:
     return codecs.lookup(name).name.removesuffix("-sig")
 
 
+def _names(value: object) -> object:
+    is_list = isinstance(value, list) and value and all(isinstance(name, str) for name in value)
+    if not (is_list or isinstance(value, str)):
+        raise ValueError('Name a column, as in "ID", or list several, as in ["group", "ID"]')
+    return value
+
+
+def _deadline(value: object) -> object:
+    if value != "none" and not (type(value) in (int, float) and float(str(value)) > 0):
+        raise ValueError('Give a time above 0, in the unit of the response times, or "none"')
+    return value
+
+
 class Columns(Settings):
     """For each of our fields, the name of the file's column that holds it."""
 
-    participant: str | None = None
+    participant: Annotated[str | list[str], BeforeValidator(_names)] | None = None
     setup: str | None = None
     session: str | None = None
     block: str | None = None
@@ -49,6 +62,14 @@ class Columns(Settings):
     quaternion: tuple[str, str, str, str] | None = None
     euler: tuple[str, str, str] | None = None
     held: str | None = None
+    ignore: Words = ()
+
+
+class Participants(Settings):
+    """Who is one person, where the names leave that open."""
+
+    changed_group: Words = ()
+    similar_names: Literal["same", "different"] | None = None
 
 
 class Target(Settings):
@@ -78,6 +99,7 @@ class Meanings(Settings):
 class TimeOuts(Settings):
     """Cells that stand for no answer, beyond times of 0 or less."""
 
+    deadline: Annotated[float | str, BeforeValidator(_deadline)] | None = None
     rt: Words = ()
     response_match: Words = ()
     correct: Words = ()
@@ -87,7 +109,9 @@ class Trace(Settings):
     """How a stick turns the object, how frames were logged, and which UXF tracker to read."""
 
     gain_deg_s: Annotated[float, Field(ge=-1e5, le=1e5)] | None = None
-    dead_zone: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    dead_zone: Annotated[float, Field(ge=0, lt=1)] | None = None
+    snap_deg: Annotated[float, Field(gt=0, le=180)] | None = None
+    only_movement: bool | None = None
     tracker: str | None = None
     euler_order: Annotated[
         Literal["xyz", "xzy", "yxz", "yzx", "zxy", "zyx"], BeforeValidator(lambda v: str(v).lower())
@@ -98,8 +122,9 @@ class Trace(Settings):
 class LayoutFile(Settings):
     """The contents of a layout file. Every section is optional."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     columns: Columns = Columns()
+    participants: Participants = Participants()
     units: Units = Units()
     true_values: Meanings = Meanings()
     false_values: Meanings = Meanings()

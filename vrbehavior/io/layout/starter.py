@@ -20,7 +20,7 @@ _FIELDS = {
     "is_match": ("whether the objects are the same", [r"match|same\b|mirror|corr ans"]),
     "response_match": ("whether the answer was 'same'", [r"(resp|answer)\w*$", "keys$"]),
     "correct": ("whether the answer was right", [r"(corr|correct|acc|accuracy)$", "corr"]),
-    "rt": ("the response time", [r"rt\b|reaction|response ?time|latency", r"time\b"]),
+    "rt": ("the response time", [r"rt\b|reaction|response ?time|latency", r"duration$", r"time\b"]),
     "time": ("frame logs only: each frame's time", [r"^time\b|timestamp|^t$|clock", r"time\b"]),
     "angle": ("frame logs only: the object's rotation", [r"yaw|(rot|rotation|euler) ?y$"]),
     "stick": ("in place of angle: the stick's deflection", [r"\w*stick\b.*(x|horizontal)$"]),
@@ -31,20 +31,28 @@ _NEVER = re.compile(
     r"|speed|velocity)\b"
 )
 _MAX_HINTS = 4
-_REST = """
+_REST = """# ignore = ["..."]  # columns that must not be read
+
 [units]
 # rt = "ms"
 # time = "ms"
 # angle = "rad"
 
-[true_values]  # your words for true, besides 1, true, t, yes, match, same
+[true_values]  # your words for true, besides 1, true, t, yes, match, same, correct
 # is_match = ["s"]
 
-[false_values]  # your words for false, besides 0, false, f, no, mismatch, mirror, different
+[false_values]  # your words for false, besides 0, false, f, no, mirror, different, incorrect
 # is_match = ["d"]
 
 [time_outs]  # your codes for no answer, besides times of 0 or less
 # rt = [9999]
+# deadline = 5000  # this time and all longer ones
+
+[keep]  # only the rows whose column holds one of these values
+# block = ["main"]
+
+[participants]
+# changed_group = ["group"]  # one name in two groups is one person
 """
 
 
@@ -61,11 +69,11 @@ def _components(sheet: Sheet, axes: str) -> list[list[str]]:
 
 
 def starter_layout(sheet: Sheet) -> str:
-    """Write valid TOML that sets only the certain columns, and offers the rest as comments."""
+    """Write TOML that has every section and sets nothing, so that any line can be added to it."""
     lines = [
-        "version = 1",
+        "version = 2",
         "",
-        "# Check each line, and remove the # before those that fit your file.",
+        "# Remove the # before the lines that fit your file, and add those that a message gives.",
         "[columns]",
     ]
     quaternions = _components(sheet, "xyzw")
@@ -78,7 +86,7 @@ def starter_layout(sheet: Sheet) -> str:
     for name, (meaning, patterns) in _FIELDS.items():
         usual = [column for column in sheet.columns if plain(column) in USUAL_NAMES[name]]
         if len(usual) == 1 and name not in ("time", "angle", "stick"):
-            lines.append(f"{name} = {toml_text(usual[0])}")
+            lines.append(f"# {name} = {toml_text(usual[0])}  # recognised without this line")
             continue
         first, *others = map(toml_text, usual or _hints(words, patterns) or ["..."])
         alternatives = f"; or {', '.join(others)}" if others else ""

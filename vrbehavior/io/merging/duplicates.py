@@ -4,8 +4,8 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.errors import quoted
-from vrbehavior.io.layout.columns import layout_lines, toml_text
-from vrbehavior.io.layout.findings import BOOKKEEPING, FILE, ROW, Findings, Part
+from vrbehavior.io.layout.columns import layout_lines, toml_list, toml_text
+from vrbehavior.io.layout.findings import ABORTED, BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
 
 
 def _restarting_factor(copies: pd.DataFrame) -> str | None:
@@ -21,7 +21,11 @@ def _restarting_factor(copies: pd.DataFrame) -> str | None:
 def reject_duplicates(whole: Part, findings: Findings) -> None:
     """Mark every copy of a repeated key as invalid, since nothing says which is right."""
     trials = whole.trials
-    repeated = trials.duplicated(schema.KEY, keep=False) & trials[schema.KEY].notna().all(axis=1)
+    # A trial in which the experiment was stopped may be run again.
+    counts = trials[schema.KEY].notna().all(axis=1) & (trials[FAULT] != ABORTED)
+    repeated = (
+        trials[schema.KEY][counts].duplicated(keep=False).reindex(trials.index, fill_value=False)
+    )
     if not repeated.any():
         return
     copies = trials.loc[repeated, [*schema.KEY, FILE, ROW]]
@@ -42,7 +46,13 @@ def reject_duplicates(whole: Part, findings: Findings) -> None:
         choices = (f"{name} = {toml_text(factor)}" for name in ("session", "block"))
         line = layout_lines("columns", *choices)
         remedy = f"The column {quoted(factor)} tells the copies apart. {line}, whichever it is"
-    later = repeated & trials.duplicated(schema.KEY)
+    is_numbered_table = "trial" in whole.columns and not whole.has_traces
+    if is_numbered_table and copies.duplicated([*schema.KEY, FILE]).any():
+        line = layout_lines("columns", f"ignore = {toml_list([whole.columns['trial']])}")
+        remedy += f". Or the order of the rows can number the trials. {line}"
+    later = repeated & trials[repeated].duplicated(schema.KEY).reindex(
+        trials.index, fill_value=False
+    )
     # A later copy's problem names the first copy too, which so needs no problem of its own.
     for rows, noted in ((repeated & ~later, Findings()), (later, findings)):
         whole.reject(noted, rows.to_numpy(), what, remedy, whole.columns.get("trial"), "repeated")

@@ -1,23 +1,33 @@
 """A participants sheet: one row for each participant, or for each of their sessions."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from vrbehavior.data import schema
-from vrbehavior.data.spelling import composed, unify_case
+from vrbehavior.data.spelling import bare_name, unify_case
 from vrbehavior.errors import InputError, Problem, quoted, roll_call
 from vrbehavior.io.layout.columns import USUAL_NAMES, Layout, named
 from vrbehavior.io.layout.findings import Findings
+from vrbehavior.io.layout.participant_names import joined_names
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.opening import Opener
-from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, Text, plain
+from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, Text, is_blank, plain
 
 _KEYS = ("participant", "session")
+_KNOWN_PEOPLE = USUAL_NAMES["participant"] | {"id"}
 _KNOWN = frozenset({"id", "group", "age"}).union(*(USUAL_NAMES[key] for key in _KEYS))
+_ONE_ROW_EACH = (
+    "Keep one of the two rows. If they are two people with one name in different groups, the logs "
+    "must give the group too, in a column or by --name-pattern; then write participant = "
+    '["group", "participant"] under [columns] in a layout file. If one person changed group, give '
+    "this sheet a column 'session'"
+)
 
 
 def _values(text: Text) -> "pd.Series[Any]":
@@ -60,17 +70,35 @@ def _key_columns(sheet: Sheet, stated: str | None) -> dict[str, str]:
     return dict(zip(_KEYS, people + sessions, strict=False))
 
 
-def _without_case_or_zeros(name: str) -> str:
-    return re.sub(r"(?<![0-9a-f])0+(?=\d)|(?<=[a-z])0+(?=\d)|\.0$", "", composed(name).casefold())
+def _with_built_names(sheet: Sheet, layout: Layout, logged: "pd.Series[Any]") -> Sheet:
+    """Build the names as the layout builds those of the logs, unless the sheet has them whole."""
+    usual = [c for c in sheet.columns if plain(c) in _KNOWN_PEOPLE]
+    columns = [
+        named(sheet, name) or (usual[0] if usual and plain(name) in _KNOWN_PEOPLE else None)
+        for name in layout.participant_fields
+    ]
+    if not columns or None in columns:
+        return sheet
+    texts = [cells.trimmed(sheet.columns[str(column)]) for column in columns]
+    names = joined_names([cells.as_series(text, is_blank(text)) for text in texts])
+    if not names.dropna().map(bare_name).isin(set(map(bare_name, logged.unique()))).any():
+        return sheet
+    others = {name: text for name, text in sheet.columns.items() if name not in usual[:1]}
+    built = pa.chunked_array([names.fillna("").tolist()], pa.string())
+    return replace(sheet, columns={"participant": built} | others)
+
+
+def _loosely(name: str) -> str:
+    return bare_name(name.removesuffix(".0"))
 
 
 def _spell_as_in_logs(text: Text, logged: "pd.Series[Any]") -> "pd.Series[Any]":
     """Match 7 to the logs' 007 and p7 to their P7, unless there is an exact match."""
     names = pd.Series(logged.unique())
     typed = schema.as_text(pd.Series(cells.trimmed(text), dtype=schema.TEXT))
-    loose = names.map(_without_case_or_zeros)
+    loose = names.map(_loosely)
     unique = names.set_axis(loose)[~loose.duplicated(keep=False).to_numpy()]
-    matched = typed.map(_without_case_or_zeros, "ignore").map(unique).fillna(typed)
+    matched = typed.map(_loosely, "ignore").map(unique).fillna(typed)
     return typed.where(typed.isin(names), matched).astype(schema.TEXT)
 
 
@@ -82,7 +110,7 @@ def _check_rows(keys: pd.DataFrame, sheet: Sheet) -> None:
             problems.append(Problem(what, "Fill that in, or delete the row", sheet.file, row))
         elif (first := seen.setdefault(tuple(key.values()), row)) != row:
             what = f"this is a duplicate of row {first}, for {schema.describe_key(key)}"
-            problems.append(Problem(what, "Keep one of the two rows", sheet.file, row))
+            problems.append(Problem(what, _ONE_ROW_EACH, sheet.file, row))
     if problems:
         raise InputError(problems)
 
@@ -130,8 +158,14 @@ def with_participants(
     stated = layout.columns.get("participant")
     # Another program saved this sheet, so the logs' encoding stands in only for Windows-1252.
     encodings = (*ENCODINGS[:-1], layout.stated.get("encoding", ENCODINGS[-1]))
-    opener = Opener(_KNOWN | {plain(stated or "id")}, is_typed=True, encodings=encodings)
+    opener = Opener(
+        _KNOWN | set(map(plain, [stated or "id", *layout.participant_fields])),
+        is_typed=True,
+        encodings=encodings,
+    )
     sheet = opener.sheet(path)
+    findings.record(sheet)
+    sheet = _with_built_names(sheet, layout, trials["participant"])
     key_columns = _key_columns(sheet, stated)
     keys = pd.DataFrame()
     for key, column in key_columns.items():
@@ -142,9 +176,11 @@ def with_participants(
         first = quoted(trials["participant"][0])
         what = f"this sheet has none of the logs' participants, such as {first}"
         raise sheet.error(what, "Spell their names as the logs do", key_columns["participant"])
-    findings.warnings += sheet.warnings
     _warn_of_unmatched(keys, trials[list(keys)], sheet, findings)
-    for column in (column for column in sheet.columns if column not in key_columns.values()):
+    added = [column for column in sheet.columns if column not in key_columns.values()]
+    how = f"{', '.join(map(quoted, added)) or 'no columns'}, for each {' and '.join(key_columns)}"
+    findings.note("Participants sheet", how, sheet.file)
+    for column in added:
         name = re.sub(r"\W+", "_", str(named(sheet, column)).casefold()).strip("_") or column
         values = _values(sheet.columns[column]).reindex(row).set_axis(trials.index)
         _warn_of_words_among_numbers(sheet, column, findings)

@@ -1,59 +1,53 @@
-"""Decide which trials are time-outs, whatever the format and however its program marks them."""
+"""Decide which trials are time-outs, and refuse the times that may stand for something else."""
 
-import re
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data import schema
-from vrbehavior.errors import counted, first_few
-from vrbehavior.io.layout.findings import FILE, ROW, Findings, Part
-from vrbehavior.io.sheets.cells import MISSING_WORDS
-from vrbehavior.io.sheets.sheet import plain
+from vrbehavior._utils.arrays import Flags
+from vrbehavior.data import response_times, schema
+from vrbehavior.errors import counted, first_few, quoted
+from vrbehavior.io.formats.responses import unanswered
+from vrbehavior.io.layout.columns import layout_lines
+from vrbehavior.io.layout.findings import FILE, LOGGED_RT, ROW, Findings, Part
 
-_RT_IN_NAME = re.compile(r"(responsetime|reactiontime|latency|rt(?=(ms|s|sec)?$))(ms$|s$|sec$)?")
-_RESPONSE_WORDS = ("resp", "response", "keys")
-_RESPONSE_NAMES = ("response", "resp", "responsekey", "keypress", "keypressed", "key", "button")
-_FLAG_NAMES = ("timedout", "timeout", "istimeout")
-_NOTHING = [*MISSING_WORDS.to_pylist(), "[]", "timeout", "noresponse"]
-_MOST_CORRECT_WITHOUT_RESPONSE = 0.6  # a go/no-go task has half, and more is some other column
+_MAX_CODES = 2  # more values than this are a deadline that the program noticed late
 
 
-def _words(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    return schema.as_text(column).fillna("").str.lower()
+def _by_part(parts: list[Part], chosen: Flags) -> Iterator[tuple[Part, Flags]]:
+    ends = np.cumsum([len(part.trials) for part in parts])
+    return zip(parts, np.split(chosen, ends[:-1]), strict=True)
 
 
-def _response_column(part: Part) -> str | None:
-    """Find the pressed key: Stim.RESP beside Stim.RT, key.keys beside key.rt, or a usual name."""
-    columns = {plain(column): column for column in part.trials.columns}
-    beside = (_RT_IN_NAME.sub(word, plain(part.columns["rt"]), 1) for word in _RESPONSE_WORDS)
-    found = (columns.get(name) for name in (*beside, *_RESPONSE_NAMES))
-    return next((name for name in found if name and name != part.columns["rt"]), None)
+def _reject_other_units(parts: list[Part], trials: pd.DataFrame, findings: Findings) -> None:
+    for part, wrong in _by_part(parts, response_times.in_another_unit(trials)):
+        if wrong.any():
+            first = part.trials[wrong].iloc[0]
+            what = (
+                f"response times of participant {quoted(first['participant'])}, such as "
+                f"{first['rt_s']:g} s, are too far from the other sessions' to be in the same unit"
+            )
+            remedy = (
+                "Give all times in one unit, or end the column's name in each file with its unit, "
+                "as in rt_ms and rt_s"
+            )
+            part.reject(findings, wrong, what, remedy, part.columns["rt"])
 
 
-def _unanswered(part: Part) -> "pd.Series[bool]":
-    """Flag the trials that another column than the response time shows to have no answer."""
-    trials = part.trials
-    is_correct = trials["correct"].fillna(False).astype(bool)
-    answers = trials["response_match"].notna()
-    others_answered = answers.groupby([trials["participant"], trials["setup"]], dropna=False)
-    unanswered = ~answers & ~is_correct & others_answered.transform("any")
-    if column := _response_column(part):
-        words = _words(trials[column])
-        empty = words.isin(_NOTHING)
-        is_inquisit = plain(part.columns["rt"]) == "latency"
-        if is_inquisit and not (words.isin(["0", "1"]) & is_correct).any():
-            empty |= words == "0"  # Inquisit logs a key's code, and 0 for none
-        judged = empty[is_correct] if is_correct.any() else words.isin(["", "0"])
-        if judged.mean() <= _MOST_CORRECT_WITHOUT_RESPONSE:
-            unanswered |= empty & ~answers
-    for flag in (name for name in trials.columns if plain(name) in _FLAG_NAMES):
-        words = _words(trials[flag])
-        flagged = words.isin(["1", "true", "yes"])
-        if (flagged | words.isin(["0", "false", "no", *_NOTHING])).all() and not flagged.all():
-            unanswered |= flagged
-    return unanswered
+def _reject_deadlines(parts: list[Part], trials: pd.DataFrame, findings: Findings) -> None:
+    logged = trials[LOGGED_RT].to_numpy(float)
+    suspect = response_times.unmarked_time_outs(trials["rt_s"].to_numpy(), trials["correct"])
+    if not (suspect := suspect & (logged > 0)).any():
+        return
+    values = [f"{value:.15g}" for value in np.unique(logged[suspect])]
+    is_longest = trials["rt_s"][suspect].min() > trials["rt_s"][~suspect].max()
+    is_deadline = len(values) > _MAX_CODES and is_longest
+    line = f"deadline = {values[0]}" if is_deadline else f"rt = [{', '.join(values)}]"
+    what = f"a response time of {first_few(values)} looks like a deadline or a code for no answer"
+    remedy = layout_lines("time_outs", f"{line} if so,", 'deadline = "none" if these were answers')
+    for part, wrong in _by_part(parts, suspect):
+        part.reject(findings, wrong, what, remedy, part.columns["rt"], "layout")
 
 
 def mark_time_outs(parts: list[Part], findings: Findings) -> None:
@@ -62,10 +56,10 @@ def mark_time_outs(parts: list[Part], findings: Findings) -> None:
     A time-out has a time of 0 or less, one of the layout's codes (which are read as 0), an empty
     response, or a flag such as Gorilla's "Timed Out".
     """
-    places = []
-    for part in (part for part in parts if "rt" in part.columns):
+    places, timed = [], [part for part in parts if "rt" in part.columns]
+    for part in timed:
         trials = part.trials
-        timed_out = trials["rt_s"].notna() & ((trials["rt_s"] <= 0) | _unanswered(part))
+        timed_out = trials["rt_s"].notna() & ((trials["rt_s"] <= 0) | unanswered(part))
         if timed_out.any():
             trials.loc[timed_out, "rt_s"] = np.nan
             trials.loc[timed_out, "response_match"] = pd.NA
@@ -75,7 +69,12 @@ def mark_time_outs(parts: list[Part], findings: Findings) -> None:
         what = f"the logs hold {counted(len(places), 'time-out')} ({first_few(places, '; ')})"
         remedy = (
             "A time-out is a trial with no response, or whose time is 0 or less or is listed under "
-            "[time_outs] in the layout file. Its response time is left empty, and no mean uses it. "
-            "Nothing needs to change, unless these trials were in fact answered"
+            "[time_outs] in the layout file. It has no response time, so no mean time uses it"
         )
         findings.warn(what, remedy, kind="time_outs")
+    if timed:
+        names = [*schema.KEY, "rt_s", LOGGED_RT, "correct", "is_match", "response_match"]
+        every = schema.concat([part.trials.reindex(columns=names) for part in timed])
+        every["correct"] = every["correct"].fillna(every["is_match"] == every["response_match"])
+        _reject_other_units(timed, every, findings)
+        _reject_deadlines(timed, every, findings)

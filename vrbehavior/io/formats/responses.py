@@ -1,0 +1,81 @@
+"""Tell from a log's other columns which rows had no response, and which ended the experiment."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Flags
+from vrbehavior.data import schema
+from vrbehavior.io.layout.fields import Fields
+from vrbehavior.io.layout.findings import Part
+from vrbehavior.io.sheets.cells import MISSING_WORDS
+from vrbehavior.io.sheets.sheet import matches, plain
+
+_RT_IN_NAME = re.compile(r"(responsetime|reactiontime|latency|rt(?=(ms|s|sec)?$))(ms$|s$|sec$)?")
+_RESPONSE_WORDS = ("resp", "response", "keys")
+_RESPONSE_NAMES = ("response", "resp", "responsekey", "keypress", "keypressed", "key", "button")
+_FLAG_NAMES = ("timedout", "timeout", "istimeout")
+_ENDING_NAMES = ("endedon", "status", "outcome")
+_TIME_OUT_WORDS = ["timeout", "timedout", "noresponse"]
+_NOTHING = [*MISSING_WORDS.to_pylist(), "[]", *_TIME_OUT_WORDS]
+_MOST_CORRECT_WITHOUT_RESPONSE = 0.6  # a go/no-go task has half, and more is some other column
+# Inquisit's Ctrl+'Q' and Ctrl+'B', and the Escape of PsychoPy, OpenSesame and E-Prime.
+_ABORT_KEY = (
+    r"""(?i)^[\s\[{'"]*((ctrl|control|cmd|alt) ?\+.+|esc|escape|abort|aborted)[\s\]}'"]*$"""
+)
+
+
+def _words(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    words = schema.as_text(column).fillna("").str.lower()
+    return words.str.replace(r"\b[ -]\b|_", "", regex=True)
+
+
+def response_column(names: Iterable[str], rt_column: str) -> str | None:
+    """Find the pressed key: Stim.RESP beside Stim.RT, key.keys beside key.rt, or a usual name."""
+    columns = {plain(column): column for column in names}
+    beside = (_RT_IN_NAME.sub(word, plain(rt_column), 1) for word in _RESPONSE_WORDS)
+    found = (columns.get(name) for name in (*beside, *_RESPONSE_NAMES))
+    return next((name for name in found if name and name != rt_column), None)
+
+
+def aborted(fields: Fields) -> Flags:
+    """Flag the rows whose response is a key that stops the experiment, and so is no answer."""
+    is_aborted = np.zeros(len(fields.sheet.rows), bool)
+    pressed = response_column(fields.sheet.columns, fields.columns.get("rt", ""))
+    for column in {pressed, fields.columns.get("response_match")} & fields.sheet.columns.keys():
+        if matches((text := fields.sheet.columns[str(column)]).unique(), _ABORT_KEY).any():
+            is_aborted |= matches(text, _ABORT_KEY)
+    # A key that is pressed again and again is one of the task's own.
+    return is_aborted & (is_aborted.sum() <= max(len(is_aborted) / 5, 1))
+
+
+def unanswered(part: Part) -> "pd.Series[bool]":
+    """Flag the trials that another column than the response time shows to have no answer."""
+    trials, rt_column = part.trials, part.columns.get("rt", "")
+    is_correct = trials["correct"].fillna(False).astype(bool)
+    answers = trials["response_match"].notna()
+    lacking = ~answers & ~is_correct
+    if lacking.any():
+        lacking &= answers.groupby(
+            [trials["participant"], trials["setup"]], dropna=False
+        ).transform("any")
+    if column := response_column(trials.columns, rt_column):
+        words = _words(trials[column])
+        empty = words.isin(_NOTHING)
+        if plain(rt_column) == "latency" and not (words.isin(["0", "1"]) & is_correct).any():
+            empty |= words == "0"  # Inquisit logs a key's code, and 0 for none
+        judged = empty[is_correct] if is_correct.any() else words.isin(["", "0"])
+        if judged.mean() <= _MOST_CORRECT_WITHOUT_RESPONSE:
+            lacking |= empty & ~answers
+    for name in trials.columns:
+        if plain(name) in _ENDING_NAMES:
+            lacking |= _words(trials[name]).isin(_TIME_OUT_WORDS) & ~answers & ~is_correct
+        elif plain(name) in _FLAG_NAMES:
+            words = _words(trials[name])
+            flagged = words.isin(["1", "true", "yes"])
+            if (flagged | words.isin(["0", "false", "no", *_NOTHING])).all() and not flagged.all():
+                lacking |= flagged
+    return lacking

@@ -1,0 +1,97 @@
+"""Refuse a table whose rows are not trials: one with a row for each screen, or for each person."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Flags
+from vrbehavior.errors import quoted
+from vrbehavior.io.formats import responses
+from vrbehavior.io.layout.columns import layout_lines, toml_key, toml_list, words_in
+from vrbehavior.io.layout.fields import Fields
+from vrbehavior.io.layout.findings import Part
+from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.sheet import plain
+
+_MAX_KINDS = 20
+_PERSON_NAMES = ("id", "vp", "pp", "person", "name")
+_OF_A_MEAN = re.compile(r"\b(mean|avg|average|median)\b|(rt|acc|accuracy|time|error) ?\d")
+
+
+def refuse_means(fields: Fields) -> None:
+    """Refuse a table with one row a participant that holds no single trials."""
+    sheet, is_named = fields.sheet, "participant" in fields
+    others = (column for column in sheet.columns if plain(column) in _PERSON_NAMES)
+    column = fields.columns.get("participant") or next(others, None)
+    if column is None or len(sheet.rows) < 2 or fields.columns.keys() & {"trial", "disparity"}:
+        return
+    has_means = any(_OF_A_MEAN.search(" ".join(words_in(name))) for name in sheet.columns)
+    has_trials = bool(fields.columns.keys() & {"rt", "correct", "response_match"})
+    is_suspect = has_means or (is_named and not has_trials)
+    if is_suspect and len(sheet.columns[column].unique()) == len(sheet.rows):
+        what = (
+            "this table has one row for each participant, and vrbehavior needs one for each trial"
+        )
+        remedy = (
+            "If it holds means, give the logs from which they were computed, or test the means in "
+            "a program such as JASP. If it describes the participants, such as their group or age, "
+            "give it with --participants, beside the logs"
+        )
+        raise sheet.error(what, remedy, kind="summary")
+
+
+def _is_regular(kept: Flags) -> bool:
+    """Whether the same number of other rows nearly always lies between two kept ones."""
+    between = np.diff(np.flatnonzero(kept)) - 1
+    if len(between) < 2:
+        return False
+    usual = np.bincount(between).argmax()
+    return bool(usual > 0 and (between == usual).mean() >= 0.7)
+
+
+def _answered(part: Part, fields: Fields) -> Flags:
+    trials = part.trials
+    answered = trials[["correct", "response_match"]].notna().any(axis=1)
+    if not answered.any():
+        answered = ~answered
+    if "rt" in fields:
+        answered &= (trials["rt_s"] > 0) & ~responses.unanswered(part)
+        pressed = responses.response_column(trials.columns, fields.columns["rt"])
+        if pressed and plain(fields.columns["rt"]) == "latency":  # Inquisit scores every screen
+            answered &= trials[pressed].astype(str) != "0"
+    return answered.to_numpy(bool)
+
+
+def refuse_screens(part: Part, fields: Fields) -> None:
+    """Refuse rows of a kind that is never answered and stands between every two trials.
+
+    lab.js, jsPsych, Inquisit and Gorilla write a row for each screen, such as a fixation cross,
+    and repeat the trial's stimulus in it. Those rows would pass for time-outs.
+    """
+    answered, is_match = _answered(part, fields), part.trials["is_match"]
+    is_go_no_go = is_match[answered].nunique() == is_match[~answered].nunique() == 1
+    if answered.mean() > 0.6 or (is_go_no_go and is_match.nunique() == 2):
+        return
+    pressed = responses.response_column(fields.sheet.columns, fields.columns.get("rt", ""))
+    settled = set(
+        map(plain, [*fields.layout.section("keep"), *fields.columns.values(), pressed or ""])
+    )
+    choices = {}
+    for column, text in fields.sheet.columns.items():
+        labels = cells.as_series(cells.trimmed(text), cells.is_missing(text))
+        kinds = labels[answered].unique()
+        if plain(column) in settled or len(kinds) > _MAX_KINDS or pd.isna(kinds).any():
+            continue
+        if _is_regular(kept := labels.isin(kinds).to_numpy()):
+            choices[column] = kept, list(kinds), list(labels[~kept].fillna("").unique())
+    if choices:
+        column = max(choices, key=lambda name: choices[name][0].sum())
+        _, kinds, others = choices[column]
+        what = (
+            f"rows such as {quoted(others[0])} stand between the trials and are never answered, "
+            "so the file seems to have a row for each screen, and not one for each trial"
+        )
+        line = f"{toml_key(column)} = {toml_list(kinds)}"
+        remedy = f"{layout_lines('keep', line)}. If other rows are trials too, add their values"
+        raise fields.sheet.error(what, remedy, column, "layout")
