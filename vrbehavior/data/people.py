@@ -12,10 +12,11 @@ import pandas as pd
 from vrbehavior.data import schema
 from vrbehavior.data.spelling import bare_name
 
-# What a person belongs to. Others, such as a visit or a condition, usually vary within a person.
+# What a person belongs to. Others, such as a visit or a condition, usually vary within a person,
+# and so does the cohort of Khazoum et al. 2025.
 _GROUP = re.compile(
     r"(age|assigned|exp|experimental|intervention|participant|study|subject|training|treatment)?"
-    r"(group|grp|gruppe|groupe|grupo|groep|arm|cohort|site|lab|school|class|sex|gender|treatment)"
+    r"(group|grp|gruppe|groupe|grupo|groep|arm|site|lab|school|class|sex|gender|treatment)"
     r"(s|id|name|code|label|num|number|nr|no)?"
 )
 

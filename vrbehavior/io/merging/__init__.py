@@ -60,7 +60,7 @@ def merge(
     if opened.logs or len(opened.saved) > 1:
         labels.unify_levels(whole.trials, findings)
         identity.settle_similar_names(whole.trials, layout, findings)
-        identity.settle_groups(whole, layout)
+        identity.settle_groups(whole, layout, name_pattern)
     if opened.logs:
         _check_ignore_was_used(layout, findings)
     reject_duplicates(whole, findings)

@@ -50,14 +50,16 @@ def _refuse_two_groups(firsts: pd.DataFrame, column: str, fields: list[str]) -> 
     raise refuse(what, remedy, kind="layout")
 
 
-def settle_groups(whole: Part, layout: Layout) -> None:
+def settle_groups(whole: Part, layout: Layout, name_pattern: str | None) -> None:
     """Refuse one name in two groups, unless the layout says that people changed group.
 
     Then trials that the groups number alike get a session each, in place.
     """
     trials = whole.trials
     own = layout.participant_fields or [layout.columns.get("participant", "participant")]
-    for column in people.group_columns(trials.columns):
+    # A person's sessions may be in different cohorts, but cohorts that each have files are groups.
+    cohort = ["cohort"] if "{cohort}" in (name_pattern or "").lower() else []
+    for column in [*people.group_columns(trials.columns), *cohort]:
         if (firsts := people.in_two_groups(trials, column, [FILE])).empty:
             continue
         if not _may_change(column, layout):
