@@ -69,13 +69,18 @@ def _cell(table: pd.DataFrame, column: str = "estimate", **selectors: Any) -> fl
 
 
 def _table_1(behavior: Behavior) -> Iterator[Row]:
+    plain: dict[str, Any] = {"weighting": "unadjusted"}
+
     def time_s(subset: str) -> pd.DataFrame:
-        return stats.response_times(behavior, by_disparity=False, subset=subset)
+        return stats.response_times(behavior, by_disparity=False, subset=subset, **plain)
+
+    def accuracy(subset: str) -> pd.DataFrame:
+        return stats.accuracy(behavior, subset=subset, **plain)
 
     rows = [
-        ("Accuracy", "%", ("95.33", "91.14"), stats.accuracy(behavior)),
-        ("Accuracy, match", "%", ("96.13", "91.33"), stats.accuracy(behavior, subset="match")),
-        ("Accuracy, mismatch", "%", ("94.53", "91.50"), stats.accuracy(behavior, subset="mirror")),
+        ("Accuracy", "%", ("95.33", "91.14"), accuracy("all")),
+        ("Accuracy, match", "%", ("96.13", "91.33"), accuracy("match")),
+        ("Accuracy, mismatch", "%", ("94.53", "91.50"), accuracy("mirror")),
         ("Response time, match", "s", ("3.40", "3.72"), time_s("correct_match")),
         ("Response time, mismatch", "s", ("4.21", "4.58"), time_s("correct_mirror")),
     ]
@@ -91,7 +96,7 @@ def _actions(action: Behavior) -> Iterator[Row]:
     per_match = _cell(stats.means(action, "n_actions", **pooled))
     yield _row("Actions per successful match", "1.05", per_match)
     yield _row("Mean amplitude", "73.1", _cell(stats.amplitudes(action, **pooled)), "°")
-    counts = stats.count_distribution(action)
+    counts = stats.count_distribution(action, weighting="trials")
     at_0 = _cell(counts, "n_trials", disparity_deg=0)
     yield _row("Successful matches at 0°", "157", at_0)
     acted = at_0 - _cell(counts, "count", disparity_deg=0, n_actions=0)

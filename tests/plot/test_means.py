@@ -13,8 +13,7 @@ import vrbehavior as vb
 from tests.helpers import HOSTILE
 from tests.plot.test_plot import svg_of
 from vrbehavior import plot
-from vrbehavior.data.measures import VALUE
-from vrbehavior.plot.drawing.estimates import within_margins
+from vrbehavior.stats.grouping.cells import Cells
 
 NEW = [plot.means, plot.accuracy, plot.learning, plot.rt_distribution, plot.speed_accuracy]
 
@@ -66,12 +65,12 @@ def test_a_change_in_the_estimates_of_stats_reaches_every_figure(example, draw, 
         bars = [bar.get_height() for bar in ax.patches]
         return np.concatenate([bars] if bars else [c.lines[0].get_ydata() for c in ax.containers])
 
-    def halved(*arguments, **options):
-        table = means(*arguments, **options)
+    def halved(cells, scores):
+        table = means(cells, scores)
         return table.assign(estimate=table["estimate"] / 2)
 
-    before, means = drawn().astype(float), vb.stats.means
-    monkeypatch.setattr(vb.stats, "means", halved)
+    before, means = drawn().astype(float), Cells.means
+    monkeypatch.setattr(Cells, "means", halved)
     assert before.any()
     np.testing.assert_allclose(drawn().astype(float), before / 2)
 
@@ -87,8 +86,9 @@ def test_with_empty_cells_the_means_are_still_those_of_the_table(example, dv):
         np.testing.assert_allclose(container.lines[0].get_ydata().astype(float), expected)
 
 
-def test_a_factor_may_have_the_name_of_a_column_of_results(study):
-    ax = plot.means(study.assign(filter=lambda t: t["group"]), by="filter")
+@pytest.mark.parametrize("name", ["filter", "estimate", "ci_low", "n"])
+def test_a_factor_may_have_the_name_of_a_column_of_results(study, name):
+    ax = plot.means(study.assign(**{name: lambda t: t["group"]}), by=name)
     expected = bars(plot.means(study, by="group").containers[0])
     np.testing.assert_allclose(bars(ax.containers[0]), expected)
 
@@ -116,8 +116,9 @@ def test_within_bars_are_moreys_whatever_peoples_own_levels(n, m, seed):
     expected = scipy.stats.sem(normalised) * (m / (m - 1)) ** 0.5 * scipy.stats.t.ppf(0.975, n - 1)
     who, cell = np.indices(y.shape).reshape(2, -1)
     shifted = (y + rng.normal(0, 50, (n, 1))).ravel()
-    trials = pd.DataFrame({"participant": who, "cell": cell, VALUE: shifted})
-    np.testing.assert_allclose(within_margins(trials, ["cell"], ["cell"])[VALUE], expected)
+    trials = pd.DataFrame({"participant": who, "cell": cell, "y": shifted})
+    mean, _, top = bars(plot.means(trials, "y", by="cell").containers[0]).T
+    np.testing.assert_allclose(top - mean, expected)
 
 
 def test_panels_are_in_order_and_slopes_are_those_of_the_table(study):
@@ -143,15 +144,18 @@ def test_learning_bins_trials_by_their_place_and_excluded_trials_keep_theirs():
     np.testing.assert_allclose(ax.containers[0].lines[0].get_ydata().astype(float), [17, 11.5])
 
 
-def test_learning_says_when_trials_are_numbered_by_stimulus_and_counts_own_sessions(study):
+def test_learning_has_no_curve_of_a_sorted_list_and_counts_own_sessions(study):
     who, nth, place = np.indices((3, 2, 12)).reshape(3, -1)
     columns = {"participant": who, "session": 9 + 2 * who + nth, "trial": place, "rt_s": 3.0 - nth}
     listed = vb.Study(pd.DataFrame(columns | {"is_match": place < 6}))
-    assert "may not be the order" in plot.learning(listed).get_xlabel()
+    ax = plot.learning(listed)
+    assert not ax.lines
+    assert "shown is unknown" in " ".join(ax.texts[0].get_text().split())
     assert plot.learning(study).get_xlabel() == "Trial in the session"
     line = plot.learning(listed, over="session").containers[0].lines[0]
     np.testing.assert_allclose(line.get_xydata(), [[1, 3], [2, 2]])
-    lines = [c.lines[0].get_ydata() for c in plot.learning(listed, by="session").containers]
+    ordered = listed.assign(order_shown=place + 1)
+    lines = [c.lines[0].get_ydata() for c in plot.learning(ordered, by="session").containers]
     assert [set(line) for line in lines] == [{3}, {2}]
 
 

@@ -11,8 +11,6 @@ from matplotlib.figure import Figure
 import vrbehavior as vb
 from tests.helpers import HOSTILE, analyzed, small_log
 from vrbehavior import plot
-from vrbehavior.data.measures import VALUE
-from vrbehavior.plot.drawing.estimates import within_margins
 
 OF_A_STUDY = [
     plot.response_times,
@@ -88,12 +86,11 @@ def test_the_means_drawn_are_those_of_the_tables(example):
 def test_error_bars_of_two_cells_follow_from_the_paired_t_test():
     first, second = np.random.default_rng(0).normal(size=(2, 8)) + 100 * np.arange(8)
     trials = pd.DataFrame(
-        {"participant": [*range(8)] * 2, "cell": np.repeat([0, 1], 8), VALUE: [*first, *second]}
+        {"participant": [*range(8)] * 2, "cell": np.repeat([0, 1], 8), "y": [*first, *second]}
     )
     low, high = scipy.stats.ttest_rel(first, second).confidence_interval()
-    np.testing.assert_allclose(
-        within_margins(trials, ["cell"], ["cell"])[VALUE], (high - low) / 2 / 2**0.5
-    )
+    bars = vb.plot.means(trials, "y", by="cell").containers[0].lines[2][0].get_segments()
+    np.testing.assert_allclose(np.ptp(bars, axis=1)[:, 1], (high - low) / 2**0.5)
 
 
 def test_one_trial_shows_its_actions_and_phases():

@@ -130,7 +130,8 @@ def test_wilsons_interval_equals_scipys(k, n):
 def test_session_agreement_equals_scipys(study):
     trials = study.trials.assign(session=lambda t: np.where(t["trial"].astype(int) > 80, "10", "9"))
     ours = stats.session_agreement(vb.Study(trials), subset="all").iloc[0]
-    means = trials.pivot_table("rt_s", "participant", "session")
+    means = trials.pivot_table("rt_s", ["participant", "disparity_deg"], "session")
+    means = means.groupby("participant").mean()
     theirs = scipy.stats.pearsonr(means["9"], means["10"])
     expected = [theirs.statistic, *theirs.confidence_interval(), (means["10"] - means["9"]).mean()]
     np.testing.assert_allclose(
@@ -145,7 +146,13 @@ def test_strategies_follow_from_the_simulated_truth():
     first = simulated.true_actions.query("action == 1").merge(behavior.trials)
     assert ours["acted"] == pytest.approx(len(first) / 150)
     assert ours["shorter_way"] == 1
-    assert ours["positive_way"] == pytest.approx((first["amplitude_deg"] > 0).mean())
+    assert ours["positive_way"] == pytest.approx(
+        (first["amplitude_deg"] > 0).groupby(first["disparity_deg"]).mean().mean()
+    )
     assert ours["gain"] == pytest.approx(
-        (first["amplitude_deg"].abs() / first["disparity_deg"]).mean(), abs=0.01
+        (first["amplitude_deg"].abs() / first["disparity_deg"])
+        .groupby(first["disparity_deg"])
+        .mean()
+        .mean(),
+        abs=0.01,
     )

@@ -110,7 +110,7 @@ def test_other_tables_are_refused(example):
 
 
 def test_a_note_says_what_to_pass_and_a_sentence_only_what_happened(example):
-    table = stats.contrast(example, "pairwise", within="correct")
+    table = stats.contrast(example, "pairwise", within="correct", subset="correct_match")
     cause = 'No trials are left in the condition "incorrect", because only correct match trials'
     assert table["note"].item().startswith(cause)
     assert "pass subset='all'" in table["note"].item()
@@ -119,7 +119,7 @@ def test_a_note_says_what_to_pass_and_a_sentence_only_what_happened(example):
 
 def test_a_level_with_an_equals_sign_is_not_taken_for_advice(example):
     data = example.assign(dose=lambda t: t["is_match"].map({True: "mg=1", False: "mg=2"}))
-    (sentence,) = stats.apa(stats.contrast(data, "pairwise", within="dose"))
+    (sentence,) = stats.apa(stats.contrast(data, "pairwise", within="dose", subset="correct_match"))
     assert 'No trials are left in the condition "dose mg=2"' in sentence
     assert "subset" not in sentence
 

@@ -25,12 +25,15 @@ def action(table):
     [("all", [95.33, 91.40]), ("match", [96.13, 91.33]), ("mirror", [94.53, 91.47])],
 )
 def test_accuracy(published, subset, percent):
-    assert_rounds_to(100 * stats.accuracy(published, subset=subset)["estimate"], percent, 2)
+    table = stats.accuracy(published, subset=subset, weighting="unadjusted")
+    assert_rounds_to(100 * table["estimate"], percent, 2)
 
 
 def test_response_times(published):
     for subset, seconds in (("correct_match", [3.389, 3.724]), ("correct_mirror", [4.213, 4.567])):
-        table = stats.response_times(published, by_disparity=False, subset=subset)
+        table = stats.response_times(
+            published, by_disparity=False, subset=subset, weighting="unadjusted"
+        )
         assert_rounds_to(table["estimate"], seconds, 3)
     pooled = stats.response_times(published, weighting="trials")
     assert_rounds_to(

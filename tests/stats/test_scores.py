@@ -48,11 +48,10 @@ def test_ex_gaussian_means_recover_the_truth_and_note_few_trials(n_trials, is_no
 
 @pytest.mark.parametrize("method", ["pearson", "spearman"])
 def test_a_correlation_with_a_covariate_equals_scipys(method):
-    study = vb.synthetic.training_study(8, 8, 16)
+    study = vb.synthetic.training_study(8, 8, 32)
     study = study.assign(age=lambda t: t["age"].mask(t["participant"] == "simulated-05"))
-    people = (
-        study.trials.query("correct and is_match").groupby("participant")[["rt_s", "age"]].mean()
-    )
+    cells = study.trials.query("correct and is_match").groupby(["participant", "disparity_deg"])
+    people = cells[["rt_s", "age"]].mean().groupby("participant").mean()
     theirs = getattr(scipy.stats, f"{method}r")(*people.dropna().to_numpy(float).T)
     (ours,) = stats.correlation(study, "rt_s", method=method).to_dict("records")
     assert (ours["estimate"], ours["p"]) == pytest.approx((theirs.statistic, theirs.pvalue))

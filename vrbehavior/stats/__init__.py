@@ -21,6 +21,8 @@ and models are never pooled unless you test them as a factor. The tables of :fun
     Why a result is missing, who was left out, and anything else to know before reporting it.
 ``n_left_out``, ``n_trials_left_out``
     How many participants lacked the data for this row, and how many trials lacked a factor's value.
+``adjustments``
+    What was done so that the conditions hold the same participants and disparities, if anything.
 ``result_of``, ``dv``, ``trial_subset``, ``is_simulated``
     The analysis that made the row, the name of the measure, the ``subset`` that was used, and
     whether the data are simulated.

@@ -5,6 +5,7 @@ from .consistency.sensitivity import sensitivity as sensitivity
 from .descriptives.quality import quality as quality
 from .descriptives.slopes import participant_slopes as participant_slopes
 from .descriptives.slopes import rotation_slope as rotation_slope
+from .descriptives.strategies import strategies as strategies
 from .descriptives.summaries import accuracy as accuracy
 from .descriptives.summaries import action_counts as action_counts
 from .descriptives.summaries import amplitudes as amplitudes
@@ -13,7 +14,6 @@ from .descriptives.summaries import means as means
 from .descriptives.summaries import phases as phases
 from .descriptives.summaries import residuals as residuals
 from .descriptives.summaries import response_times as response_times
-from .descriptives.summaries import strategies as strategies
 from .descriptives.wide import wide as wide
 from .display.result import Result as Result
 from .inference.anova import anova as anova

@@ -16,6 +16,7 @@ from vrbehavior.plot.drawing.chart import DISPARITY, new_chart
 from vrbehavior.plot.drawing.estimates import LIMITS, cell_means
 from vrbehavior.plot.drawing.layout import Layout, Line
 from vrbehavior.stats.descriptives.summaries import PHASES
+from vrbehavior.stats.grouping.cells import Cells
 
 if TYPE_CHECKING:
     from vrbehavior.comparison import Comparison
@@ -72,14 +73,12 @@ def rt_by_actions(
     with new_chart(data, ax, caption) as (chart, ax):
         trials = chart.trials_of_one_setup("n_actions", subset, "rt_s")
         trials = having(trials.assign(line=trials[VALUE].clip(upper=_LAST_LINE)), "rt_s")
-        has_enough = trials.groupby(_LAYOUT.factors)[VALUE].transform("size") > _FEW_TRIALS
-        cells = cell_means(trials[has_enough], "rt_s", _LAYOUT.factors, within=DISPARITY)
+        cells = cell_means(Cells(trials, "rt_s", _LAYOUT.factors), within=DISPARITY)
+        cells = cells[trials.groupby(_LAYOUT.factors).size().reindex(cells.index) > _FEW_TRIALS]
         counts, look = sorted(set(trials["line"])), {"linestyle": "none", **error_bars.OUTLINED}
         looks = {int(n): style.look(series) | look for series, n in enumerate(counts)}
         lines = _count_lines(looks, _LAST_LINE)
-        error_bars.draw(
-            chart, _LAYOUT, lines, cells, trials, dots="trial", from_zero=True, legend_title=_TITLE
-        )
+        error_bars.draw(chart, _LAYOUT, lines, cells, trials, dots="trial", legend_title=_TITLE)
         ax.set_ylabel(labels.of_measure("rt_s"))
     return ax
 
@@ -130,9 +129,13 @@ def action_counts(
     with new_chart(data, ax, caption) as (chart, ax):
         trials = chart.trials_of_one_setup("n_actions", subset)
         counts, each = trials[VALUE].clip(upper=_LAST_BAR), range(_LAST_BAR + 1)
-        percent = pd.concat(trials.assign(line=n, **{VALUE: 100.0 * (counts == n)}) for n in each)
-        cells = cell_means(percent, VALUE, _LAYOUT.factors, within=DISPARITY)
-        cells[LIMITS] = cells[LIMITS].clip(0, 100)
+        shares = {
+            n: Cells(trials.assign(**{VALUE: 1.0 * (counts == n)}), VALUE, DISPARITY) for n in each
+        }
+        cells = pd.concat(
+            {n: cell_means(shares[n], within=DISPARITY) for n in each}, names=["line"]
+        )
+        cells[["estimate", *LIMITS]] *= 100
         look: dict[str, Any] = {"error_kw": {"lw": 1, "ecolor": style.COLOURS[1]}}
         looks = {n: look | {"color": colormaps["cividis"]((n + 1) / 6)} for n in each}
         lines = _count_lines(looks, _LAST_BAR)
@@ -181,25 +184,29 @@ def phases(
     """
     with new_chart(data, ax, caption) as (chart, ax):
         trials = chart.trials_of_one_setup("acted", subset, "rt_s", *PHASES)
-        turned = having(trials, "planning_s").query("disparity_deg > 0")
-        if turned.empty:
+        if not (having(trials, "planning_s")["disparity_deg"] > 0).any():
             raise NoResultError(
                 "No trial with a disparity above 0° has an action, so there are no phases to "
                 "draw. Include trials in which the object was turned, or draw the response times "
                 "with vb.plot.means."
             )
-        still = trials[(trials["disparity_deg"] == 0) & (trials[VALUE] == 0)]
-        cells = pd.concat(
-            cell_means(having(part, dv), dv, DISPARITY, within=DISPARITY).assign(line=dv)
-            for dv, part in (dict.fromkeys(PHASES, turned) | {"rt_s": still}).items()
+        # All of a measure's trials go into its means, as they do in the tables.
+        parts = dict.fromkeys(PHASES, trials) | {"rt_s": trials[trials[VALUE] == 0]}
+        means = {
+            dv: cell_means(Cells(having(part, dv), dv, DISPARITY), within=DISPARITY)
+            for dv, part in parts.items()
             if part[dv].notna().any()
-        )
+        }
+        cells = pd.concat(means, names=["line"])
+        measure, at_deg = (cells.index.get_level_values(level) for level in (0, 1))
+        cells = cells[(measure == "rt_s") == (at_deg == 0)]
         named = enumerate(zip(PHASES, style.PHASE_COLOURS, strict=True))
         lines = [Line({"line": dv}, name, style.look(n), n - 1) for n, (dv, name) in named]
         alone = {"color": "black", "marker": "X", "linestyle": "none"}
         lines.append(Line({"line": "rt_s"}, "No action: whole trial", alone, 0))
-        error_bars.draw(chart, _LAYOUT, lines, cells, trials, from_zero=True)
-        acted = cell_means(trials, "acted", DISPARITY).set_index("disparity_deg")["estimate"]
+        error_bars.draw(chart, _LAYOUT, lines, cells, trials)
+        acted = cell_means(Cells(trials, "acted", DISPARITY))["estimate"]
+        acted.index = acted.index.get_level_values(0)
         ax.set_xticks(acted.index, [f"{level:g}\n({share:.0%})" for level, share in acted.items()])
         ax.set(xlabel="Angular disparity (°), and trials with an action (%)", ylabel="Time (s)")
     return ax

@@ -1,15 +1,14 @@
 """A measure over the course of a session, or over sessions."""
 
 import math
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from vrbehavior._utils.natural_order import natural_order
-from vrbehavior.data import schema
 from vrbehavior.data.bare_table import Data, as_record
+from vrbehavior.data.order import ORDER, SESSION, place_shown
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, check_range
@@ -20,22 +19,12 @@ from vrbehavior.plot.drawing.layout import Layout
 from vrbehavior.stats.grouping.tables import By
 
 _USUAL_BINS = 8
-_SESSION = ["participant", "setup", "session"]
-_MIDDLE, _NTH = " middle", " nth"  # helper columns
-
-
-def _in_order(trials: pd.DataFrame) -> pd.DataFrame:
-    return trials.take(natural_order(trials, schema.KEY))
+_NTH = " nth"  # a helper column
 
 
 def numbered_by_condition(data: Record) -> bool:
-    """Return whether trials seem numbered by stimulus, with match and mirror trials apart."""
-    trials = _in_order(
-        contents_of(data).trials.drop_duplicates(schema.KEY).dropna(subset="is_match")
-    )
-    kind = trials["is_match"].astype(float).groupby([trials[name] for name in _SESSION])
-    changes = kind.diff().abs().groupby(kind.ngroup()).agg(["sum", "size"]).query("size >= 12")
-    return bool((changes["sum"] == 1).mean() > 0.5)
+    """Return whether the order of the trials is unknown."""
+    return bool(place_shown(contents_of(data)).isna().all())
 
 
 def _every_trial(data: Record, columns: list[str]) -> pd.DataFrame:
@@ -46,30 +35,34 @@ def _every_trial(data: Record, columns: list[str]) -> pd.DataFrame:
 
 
 def _with_bins(chart: Chart, trials: pd.DataFrame, size: int | None) -> tuple[pd.DataFrame, int]:
-    """Return the trials with their bin's middle as ``trial``, and the length of a session."""
-    keys = _in_order(_every_trial(chart.data, schema.KEY))
-    place = keys.groupby(_SESSION).cumcount().to_numpy()
-    n_trials = int(place.max()) + 1
+    """Return the trials with their bin's middle as ``ORDER``, and the length of a session."""
+    place = place_shown(contents_of(chart.data))
+    if place[trials.index].isna().all():
+        raise NoResultError(
+            "The order in which the trials were shown is unknown, because they are listed by "
+            "disparity or by trial type. So there is no learning curve. If you know the order, add "
+            f"it as a column {ORDER}. To compare whole sessions, pass over='session'."
+        )
+    n_trials = int(place.max())
     size = int(size or math.ceil(n_trials / _USUAL_BINS))
     if size > 1:
         chart.say(f"Trials are in bins of about {size}")
     last_bin = max(round(n_trials / size), 1) - 1  # it takes in a short remainder
-    number = np.minimum(place // size, last_bin)
-    middle = (number * size + 1 + np.where(number == last_bin, n_trials, (number + 1) * size)) / 2
-    trials = trials.merge(keys.assign(**{_MIDDLE: middle}), on=schema.KEY)
-    return trials.assign(trial=trials[_MIDDLE]), n_trials
+    number = ((place - 1) // size).clip(0, last_bin)
+    middle = (number * size + 1 + ((number + 1) * size).mask(number == last_bin, n_trials)) / 2
+    return trials.assign(**{ORDER: middle}).dropna(subset=ORDER), n_trials
 
 
 def _with_own_sessions(chart: Chart, trials: pd.DataFrame) -> pd.DataFrame:
     """Number each participant's sessions from 1, if the study names them all differently."""
-    sessions = _every_trial(chart.data, _SESSION)
+    sessions = _every_trial(chart.data, SESSION)
     order = {name: rank for rank, name in enumerate(labels.levels(sessions["session"]))}
     sessions = sessions.sort_values("session", key=lambda names: names.map(order))
-    nth = sessions.groupby(_SESSION[:2]).cumcount().to_numpy() + 1
+    nth = sessions.groupby(SESSION[:2]).cumcount().to_numpy() + 1
     if nth.max() == len(order):
         return trials
     chart.say("Each participant's sessions are counted from 1")
-    trials = trials.merge(sessions.assign(**{_NTH: nth}), on=_SESSION)
+    trials = trials.merge(sessions.assign(**{_NTH: nth}), on=SESSION)
     return trials.assign(session=trials[_NTH])
 
 
@@ -88,8 +81,9 @@ def learning(
 ) -> Axes:
     """Draw how a measure changes over the trials of a session, or over blocks or sessions.
 
-    Trials are taken in the order of their numbers, and an excluded trial keeps its place. A
-    DataFrame does not list excluded trials, so there the later trials move up.
+    Trials are taken in the order in which they were shown, and an excluded trial keeps its place.
+    Where that order cannot be known, the figure says so and has no curve. Each point weights the
+    disparities alike, and is adjusted for who is in it, since only some may reach the last trials.
 
     Parameters
     ----------
@@ -134,23 +128,22 @@ def learning(
     data = as_record(data)
     layout = Layout.of(data, over, by, panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
-        trials = chart.trials(dv, subset, layout.factors)
-        if over == "trial":
+        by_trial = over in ("trial", ORDER)
+        factors = [name for name in layout.factors if not (by_trial and name == over)]
+        trials = chart.trials(dv, subset, factors)
+        if by_trial:
             trials, n_trials = _with_bins(chart, trials, bin_trials)
-            x_label = "Trial in the session"
-            if numbered_by_condition(data):
-                x_label = "Trial number, which may not be the order shown"
-                chart.say("Trials seem to be numbered by stimulus, so this may not show learning")
+            layout = replace(layout, x=[ORDER])
         if "session" in layout.factors:
             trials = _with_own_sessions(chart, trials)
-        if trials[over].nunique() < 2:
-            remedy = "a smaller bin_trials" if over == "trial" else "over='trial'"
+        if trials[layout.x[0]].nunique() < 2:
+            remedy = "a smaller bin_trials" if by_trial else "over='trial'"
             raise NoResultError(
                 f"A learning curve needs at least 2 points, but the {words_of(over)} axis would "
                 f"have only 1. Include more of the study, or pass {remedy}."
             )
         draw_means(chart, dv, trials, layout, show_participants)
-        for panel in chart.panels if over == "trial" else []:
+        for panel in chart.panels if by_trial else []:
             panel.xaxis.set(major_locator=MaxNLocator(integer=True), major_formatter="{x:g}")
-            panel.set(xlabel=x_label, xlim=(0, n_trials + 1))
+            panel.set(xlabel="Trial in the session", xlim=(0, n_trials + 1))
     return ax

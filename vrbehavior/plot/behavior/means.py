@@ -1,5 +1,6 @@
 """Means of any measure by any factors, and the figures of response time and accuracy."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -14,6 +15,7 @@ from vrbehavior.plot.drawing import error_bars, estimates, labels, style
 from vrbehavior.plot.drawing.chart import Chart, new_chart
 from vrbehavior.plot.drawing.layout import Layout, label_y, legend, or_disparity, rows_of
 from vrbehavior.stats.descriptives.summaries import CHANCE
+from vrbehavior.stats.grouping.cells import Cells
 from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, few_trials_note
 from vrbehavior.stats.grouping.tables import By
 
@@ -28,7 +30,8 @@ def draw_means(
     if not layout.x:
         layout = Layout(layout.lines[:1] or [_NO_FACTOR], layout.lines[1:], layout.panels)
         trials = trials.assign(**{_NO_FACTOR: ""})
-    (x,), scores = layout.x, estimates.participant_scores(trials, dv, layout.factors)
+    cells = Cells(trials, dv, layout.factors)
+    (x,), scores = layout.x, estimates.participant_scores(cells)
     if scores.empty:
         raise NoResultError(
             f"No participant has enough trials to fit the {words_of(dv)}. Include more trials, or "
@@ -38,22 +41,21 @@ def draw_means(
     varies = each[[x, *layout.lines]].nunique().max() > 1
     is_within = intervals == "within" or (intervals == "auto" and varies.any())
     within = layout.factors if is_within else []
-    cells = estimates.cell_means(trials, dv, layout.factors, within=within)
+    table = estimates.cell_means(cells, within=within)
     # A line joins the same people, so the levels of an age or a group stand alone.
     is_number = schema.type_of(scores[x]) in ("number", "integer")
     is_sequence = varies[x] and (is_number or scores[x].nunique() <= _MOST_JOINED)
     is_joined = x == "disparity_deg" or is_sequence
     lines = layout.lines_in(scores) if is_joined else layout.lines_in(scores, linestyle="none")
-    error_bars.draw(chart, layout, lines, cells, scores, dots="participant" if dots else None)
+    error_bars.draw(chart, layout, lines, table, scores, dots="participant" if dots else None)
     label_y(chart.panels, labels.of_measure(dv))
     if describe(dv).is_share:
         style.percent_axis(chart.panels[0])
-    if is_within and cells["ci_low"].notna().any() and not varies.all():
+    if is_within and table["ci_low"].notna().any() and not varies.all():
         between = in_words(list(varies.index[~varies]))
         chart.say(f"The intervals do not apply to differences by {between}")
     if dv in EX_GAUSSIAN:
-        keys = list(scores.columns.drop(VALUE))
-        fewest = trials.merge(scores[keys]).groupby(keys).size().min()
+        fewest = np.bincount(cells.disparities.unit)[scores.index].min()
         chart.say(few_trials_note(fewest).rstrip("."))
 
 
@@ -71,8 +73,9 @@ def means(
 ) -> Axes:
     """Draw the mean of any measure by any factors, with 95% confidence intervals.
 
-    The means are those of ``vb.stats.means``: each participant counts once. A mean of fewer than
-    three participants has no error bar.
+    The means are those of ``vb.stats.means``: each participant counts once, disparities are
+    weighted alike, and a mean is adjusted for who is in it. A mean of fewer than three participants
+    has no error bar.
 
     Parameters
     ----------
@@ -134,7 +137,7 @@ def response_times(
     data: Data,
     *,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
     show_trials: bool = True,
     caption: bool = True,
     ax: Axes | None = None,
@@ -150,7 +153,7 @@ def response_times(
         The trials.
     by : str or list of str, optional
         Factors whose levels each get a line.
-    subset : str, default "correct_match"
+    subset : str, optional
         Which trials to use, as in ``vb.stats.means``.
     show_trials : bool, default True
         Whether to draw each trial as a dot. At most 4,000 are drawn for a line.
@@ -180,15 +183,17 @@ def response_times(
     layout = Layout.of(data, "disparity_deg", by, None)
     with new_chart(data, ax, caption) as (chart, ax):
         trials = chart.trials("rt_s", subset, layout.factors)
-        cells = estimates.cell_means(trials, "rt_s", layout.factors, within=layout.x)
+        cells = estimates.cell_means(Cells(trials, "rt_s", layout.factors), within=layout.x)
         lines = layout.lines_in(trials, most=len(trials), **error_bars.OUTLINED)
         dots = "trial" if show_trials else None
-        error_bars.draw(chart, layout, lines, cells, trials, dots=dots, from_zero=True)
+        error_bars.draw(chart, layout, lines, cells, trials, dots=dots)
         ax.set_ylabel(labels.of_measure("rt_s"))
     return ax
 
 
 def _mark_chance(chart: Chart) -> None:
+    if not chart.panels[0].get_ylim()[0] < CHANCE:
+        return
     for panel in chart.panels:
         panel.axhline(CHANCE, color=style.GREY, linestyle=":", linewidth=1)
     chart.say("The dotted line marks chance")
@@ -240,7 +245,6 @@ def accuracy(
     layout = Layout.of(data, or_disparity(data, None, panels), by, panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         trials = chart.trials("correct", subset, layout.factors)
-        ax.update_datalim([(0, CHANCE), (0, 1)], updatex=False)
         draw_means(chart, "correct", trials, layout, show_participants)
         _mark_chance(chart)
     return ax
@@ -297,9 +301,10 @@ def speed_accuracy(
                 "No trial has both an answer and a response time. This figure needs both, so if "
                 "the logs hold them, name their columns in a layout file."
             )
-        points = estimates.participant_scores(timed, "correct", layout.factors)
-        times = estimates.participant_scores(having(timed, "rt_s"), "rt_s", layout.factors)
-        points[_TIME] = times[VALUE]
+        people = list(dict.fromkeys(["participant", *layout.factors]))
+        points = estimates.participant_scores(Cells(timed, "correct", people))
+        times = Cells(having(timed, "rt_s"), "rt_s", people)
+        points[_TIME] = estimates.participant_scores(times)[VALUE]
         lines = layout.lines_in(points, linestyle="none", alpha=0.8, markersize=5)
         for panel, place in layout.split(chart, points).items():
             handles = []
@@ -307,10 +312,9 @@ def speed_accuracy(
                 own = rows_of(points, place | line.levels)
                 handles += panel.plot(own[_TIME], own[VALUE], **line.look)
             panel.set_xlabel("Mean response time (s)")
-        chart.say("Each point is one participant")
+        chart.say("Each point is one participant", times.reweighting())
+        ax.set_ylim(points[VALUE].min() - 0.03, min(points[VALUE].max(), 1) + 0.03)
         _mark_chance(chart)
-        ax.set_ylim(min(points[VALUE].min(), CHANCE) - 0.03, 1.03)
-        ax.set_xlim(0, 1.08 * points[_TIME].max())
         label_y(chart.panels, labels.of_measure("correct"))
         if layout.lines:
             legend(chart.panels, handles, lines)

@@ -52,7 +52,8 @@ class Chart:
                 "a rotation slope is fitted across all disparities, so disparity cannot be a factor"
             )
             raise refuse(what, "Leave disparity_deg out of the options by and panels")
-        trials, label = choose(measured_trials(self.data, dv, *also), subset or default_subset(dv))
+        trials = measured_trials(self.data, dv, *also)
+        trials, label = choose(trials, subset or default_subset(dv, trials, factors))
         if trials.empty:
             raise NoResultError(
                 f"The data hold no {label.removeprefix('all ')}, so there is nothing to draw. Pass "
@@ -78,7 +79,7 @@ class Chart:
         self.say(label, *left_out, labels.mirror_note(dv, trials))
         return trials
 
-    def trials_of_one_setup(self, dv: str, subset: str, *also: str) -> pd.DataFrame:
+    def trials_of_one_setup(self, dv: str, subset: str | None, *also: str) -> pd.DataFrame:
         """Return the same by disparity, for a figure that has no room to keep setups apart."""
         trials = self.trials(dv, subset, DISPARITY, also)
         if trials["setup"].nunique() > 1:

@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 
 from vrbehavior.data import schema
 from vrbehavior.data.measures import VALUE
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.plot.drawing import labels, style
 from vrbehavior.plot.drawing.chart import Chart
 from vrbehavior.plot.drawing.layout import Layout, Line, legend, rows_of
 
 WITHIN = "within-participant-intervals"  # the gid of an Axes that has some
 MAX_LEVELS = 200
+_LEAST_SPAN = 0.1  # of the y axis, as a share of the largest value
 OUTLINED = {"markeredgecolor": "black", "ecolor": "black"}  # to stand out from a cloud of trials
 _DOTS: dict[str, dict[str, Any]] = {
     "participant": {"s": 12, "alpha": 0.3},
@@ -55,6 +56,19 @@ def _means(ax: Axes, cells: pd.DataFrame, look: dict[str, Any], bar_width: float
     return ax.errorbar(cells.index, mean, reach, capsize=3, zorder=3, **look)
 
 
+def _fit_y_axis(ax: Axes, cells: pd.DataFrame, dots: "pd.Series[float] | None") -> None:
+    """Span the means, their intervals and the usual dots, so that a few far ones squash nothing."""
+    ends = cells[["estimate", "ci_low", "ci_high"]].stack().dropna().tolist()
+    if dots is not None:
+        lower, upper = dots.quantile([0.25, 0.75])
+        reach = 1.5 * (upper - lower)  # Tukey's fences
+        ends += dots[dots.between(lower - reach, upper + reach)].agg(["min", "max"]).tolist()
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    # Means that barely differ must not look far apart, either.
+    margin = max(0.06 * (high - low), (_LEAST_SPAN * abs(high) - (high - low)) / 2) or 0.5
+    ax.set_ylim(low - margin, high + margin)
+
+
 def draw(
     chart: Chart,
     layout: Layout,
@@ -64,7 +78,6 @@ def draw(
     *,
     dots: str | None = None,
     as_bars: bool = False,
-    from_zero: bool = False,
     legend_title: str = "",
 ) -> None:
     """Draw the means of ``cells`` in their lines and panels, and say so in the caption.
@@ -72,7 +85,7 @@ def draw(
     ``values`` are the trials or the participants' scores behind the means. They give the x axis its
     levels, and are drawn too if ``dots`` says what each is: a "trial" or a "participant".
     """
-    (x,), handles = layout.x, {}
+    (x,), handles, levels = layout.x, {}, cells.index.to_frame(index=False)
     for panel, place in layout.split(chart, values).items():
         positions, gap = _x_axis(panel, values[x])
         step = gap * min(0.7 / len(lines), 0.2 if dots or as_bars else 0.12)
@@ -80,23 +93,37 @@ def draw(
             shifted = {level: at + line.shift * step for level, at in positions.items()}
             if dots and len(own := style.some_of(rows_of(values, place | line.levels))):
                 jitter = np.random.default_rng(0).uniform(-0.3 * step, 0.3 * step, len(own))
-                at = own[x].map(shifted).to_numpy(float) + jitter
+                at = own[x].astype(object).map(shifted).to_numpy(float) + jitter
                 panel.scatter(at, own[VALUE], color=line.look["color"], linewidths=0, **_DOTS[dots])
-            means = rows_of(cells, place | line.levels)
+            drawn = rows_of(levels, place | line.levels)
+            means = cells.iloc[drawn.index]
             if len(means) or (dots and len(own)):
-                means = means.set_axis(means[x].map(shifted).astype(float)).sort_index()
+                means = means.set_axis(
+                    np.array([shifted[level] for level in drawn[x]], float)
+                ).sort_index()
                 handles[number] = _means(panel, means, line.look, step if as_bars else None)
-    if from_zero:
-        panel.set_ylim(0, None)
+    if not as_bars:
+        _fit_y_axis(chart.panels[0], cells, values[VALUE] if dots else None)
     if layout.lines:
-        drawn = sorted(handles)
-        legend(chart.panels, [handles[n] for n in drawn], [lines[n] for n in drawn], legend_title)
-    chart.say(in_words(cells), f"Each small dot is one {dots}" if dots else "")
+        shown = sorted(handles)
+        legend(chart.panels, [handles[n] for n in shown], [lines[n] for n in shown], legend_title)
+    chart.say(in_words(cells))
+    if dots:
+        low, high = chart.panels[0].get_ylim()
+        n_beyond = int((~values[VALUE].between(low, high)).sum())
+        beyond = f", and {n_beyond:,} {'lies' if n_beyond == 1 else 'lie'} beyond the axis"
+        chart.say(f"Each small dot is one {dots}{beyond if n_beyond else ''}")
 
 
 def in_words(cells: pd.DataFrame) -> str:
     """Return the caption's sentence about the means and their error bars."""
-    if cells["ci_low"].isna().all():
-        return "Means over participants"
-    kind = "within" if cells["is_within"].any() else "between"
-    return f"Means over participants, with {kind}-participant 95% confidence intervals"
+    text = "Means over participants"
+    if cells["ci_low"].notna().any():
+        kind = "within" if cells["is_within"].any() else "between"
+        text += f", with {kind}-participant 95% confidence intervals"
+    for reweighting in set(cells["reweighting"]) - {""}:
+        text += f". {labels.capitalised(reweighting)}"
+    if cells["is_adjusted"].any():
+        fewest = counted(int(cells["n"][cells["is_adjusted"]].min()), "participant")
+        text += f". Some means rest on as few as {fewest}, and are adjusted for who is missing"
+    return text

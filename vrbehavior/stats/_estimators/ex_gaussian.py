@@ -14,7 +14,7 @@ FEWEST_TIMES = 5
 _LOG_BOUNDS = (np.log(0.01), np.log(10))  # of sigma and tau, in SDs of the times
 
 
-def _cost(parameters: Floats, x: Floats) -> tuple[float, Floats]:
+def _cost(parameters: Floats, x: Floats, weights: Floats) -> tuple[float, Floats]:
     """Return minus the mean log density of centred times, and its gradient in log sigma, log tau.
 
     With z = (x - mu) / sigma and k = sigma / tau, the density is exp(k²/2 - kz) Φ(z - k) / tau.
@@ -24,22 +24,27 @@ def _cost(parameters: Floats, x: Floats) -> tuple[float, Floats]:
     z, k = (x + tau) / sigma, sigma / tau
     log_phi = log_ndtr(z - k)
     hazard = np.exp(-np.square(z - k) / 2 - log_phi) / np.sqrt(2 * np.pi)
-    in_z, in_k = hazard - k, (k - z - hazard).mean()
-    gradient = [(in_z * z).mean() - in_k * k, in_k * k + 1 - in_z.mean() / k]
-    return float(np.log(tau) - (k**2 / 2 - k * z + log_phi).mean()), np.array(gradient)
+    in_z, in_k = hazard - k, weights @ (k - z - hazard)
+    gradient = [weights @ (in_z * z) - in_k * k, in_k * k + 1 - weights @ in_z / k]
+    return float(np.log(tau) - weights @ (k**2 / 2 - k * z + log_phi)), np.array(gradient)
 
 
-def fit_ex_gaussian(times: Floats) -> Floats:
-    """Return mu, sigma and tau by maximum likelihood, or NaN for too few different times."""
+def fit_ex_gaussian(times: Floats, weights: Floats | None = None) -> Floats:
+    """Return mu, sigma and tau by maximum likelihood, or NaN for too few different times.
+
+    Any ``weights`` of the times sum to 1.
+    """
     if len(np.unique(times)) < FEWEST_TIMES:
         return np.full(3, np.nan)
-    mean, sd = times.mean(), times.std()
+    weights = np.full(len(times), 1 / len(times)) if weights is None else weights
+    mean = weights @ times
+    sd = np.sqrt(weights @ (times - mean) ** 2)
     x = (times - mean) / sd
-    tau = np.clip(np.cbrt((x**3).mean() / 2), 0.3, 0.8)  # by the method of moments
+    tau = np.clip(np.cbrt(weights @ x**3 / 2), 0.3, 0.8)  # by the method of moments
     fit = scipy.optimize.minimize(
         _cost,
         [np.log(1 - tau**2) / 2, np.log(tau)],
-        args=(x,),
+        args=(x, weights),
         jac=True,
         method="L-BFGS-B",
         bounds=[_LOG_BOUNDS] * 2,

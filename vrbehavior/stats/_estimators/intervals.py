@@ -32,11 +32,15 @@ def without_interval(estimate: float, few: str) -> Row:
     return {"estimate": estimate, "note": note}
 
 
+def within_limits(row: Row, least: float, most: float) -> Row:
+    """Return a row whose estimate and interval are cut off at what is possible."""
+    names = row.keys() & {"estimate", "ci_low", "ci_high"}
+    return row | {name: min(max(row[name], float(least)), float(most)) for name in names}
+
+
 def from_0_to_1(row: Row) -> Row:
     """Return a proportion's row, with any interval cut off at 0 and 1."""
-    if "ci_low" not in row:
-        return row
-    return row | {"ci_low": max(row["ci_low"], 0.0), "ci_high": min(row["ci_high"], 1.0)}
+    return within_limits(row, 0, 1)
 
 
 def t_test(estimate: float, se: float, df: float) -> Row:
@@ -81,7 +85,7 @@ def mean_of(sums: ArrayLike, counts: ArrayLike, cluster: Any, weighting: str) ->
     return t_interval(ratio, se, n - 1) | {"sd_participants": own_means.std(ddof=1)}
 
 
-def wilson_interval(k: float, n: int) -> Row:
+def wilson_interval(k: float, n: float) -> Row:
     """Return the proportion k / n, within (k + z²/2 ± z √(k (n - k) / n + z²/4)) / (n + z²).
 
     This is ours because it runs three times for each participant, and with that of statsmodels

@@ -13,7 +13,8 @@ from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.levels import levels_of
-from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.grouping.sample import Sample
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, need_participants
 
 MAX_PAIRS = 5_000_000
 _STIMULUS = ["shape", "target_deg", "movable_deg", "is_match"]
@@ -98,7 +99,7 @@ def _count_agreement(cohorts: list[pd.DataFrame]) -> Row:
     return intervals.from_0_to_1(row) | {"effect_size": kappa, "effect_size_name": "Cohen's kappa"}
 
 
-def cohort_agreement(data: Data, *, by: By = None, subset: str = "correct_match") -> Result:
+def cohort_agreement(data: Data, *, by: By = None, subset: str | None = None) -> Result:
     """Return how alike two cohorts of participants respond to the very same stimuli.
 
     Each trial of one cohort is paired with every trial of the other that shows the same shape, in
@@ -111,9 +112,8 @@ def cohort_agreement(data: Data, *, by: By = None, subset: str = "correct_match"
         ``cohort`` with exactly two values.
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
 
     Returns
     -------
@@ -200,8 +200,7 @@ def session_agreement(
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
 
     Returns
     -------

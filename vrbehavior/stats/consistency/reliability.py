@@ -14,10 +14,12 @@ from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.disparities import WEIGHTED_ALIKE, Disparities
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, need_two_levels
 from vrbehavior.stats.grouping.levels import level_name, levels_of
+from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, group_scores
-from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, need_participants
 
 N_SPLITS, N_SPLITS_OF_FITS = 200, 20
 
@@ -27,13 +29,17 @@ _CONSTANT = (
 )
 
 
-def _split_half(used: pd.DataFrame, dv: str, seed: int) -> tuple[Row, "pd.Index[str]"]:
+def _split_half(sample: Sample, used: pd.DataFrame, seed: int) -> tuple[Row, "pd.Index[str]"]:
     """Return 2r / (1 + r) (Spearman-Brown), where r is the halves' mean correlation.
 
     For each split, a participant's trials at each disparity are dealt out in a random order.
     """
     (person, people), rng = pd.factorize(used["participant"]), np.random.default_rng(seed)
-    x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
+    dv, x, y = sample.dv, used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
+    # Both halves share a participant's disparities, which would pass for a stable trait.
+    if dv != SLOPE and (spread := Disparities(used, ["participant"])).is_uneven.any():
+        y = y - spread.due_to_disparities(y)
+        sample.adjusted(WEIGHTED_ALIKE)
     stratum = 200 * person + np.nan_to_num(angles.bin_centres(x), nan=0)
     by_stratum, halves = np.argsort(stratum, kind="stable"), []
     stratum, x, y, person = stratum[by_stratum], x[by_stratum], y[by_stratum], person[by_stratum]
@@ -53,7 +59,8 @@ def _split_half(used: pd.DataFrame, dv: str, seed: int) -> tuple[Row, "pd.Index[
         raise NoResultError(_CONSTANT)
     r = (pairs.prod(axis=2).mean(axis=1) / sds.prod(axis=1)).mean()
     limits = intervals.fisher_interval(max(r, -1 + 1e-9), kept.sum())
-    return {name: 2 * v / (1 + v) for name, v in limits.items()} | {"r": r}, people[kept]
+    row = {name: 2 * v / (1 + v) for name, v in limits.items()} | {"r": r}
+    return intervals.within_limits(row, -1, 1), people[kept]
 
 
 def _retest(sample: Sample, used: pd.DataFrame, visits: str) -> tuple[Row, "pd.Index[str]"]:
@@ -112,8 +119,7 @@ def reliability(
         Columns to split the result by. A true difference between groups inflates reliability, so
         pass ``by="group"`` if you have groups.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
     seed : int, default 0
         The seed of the random numbers. The same seed and data give the same result.
 
@@ -157,7 +163,7 @@ def reliability(
 
     def compute(sample: Sample) -> Iterator[Row]:
         name, used = sample.dv, sample.measured()
-        row, people = _retest(sample, used, retest) if retest else _split_half(used, name, seed)
+        row, people = _retest(sample, used, retest) if retest else _split_half(sample, used, seed)
         used = sample.keep_people(used, people, LACKED_A_CELL if retest else "")
         if name in EX_GAUSSIAN and not retest:
             sample.fewest_trials = used["participant"].value_counts().min() // 2

@@ -1,5 +1,6 @@
 """How fast response time grows with disparity."""
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,8 +16,17 @@ from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.random_effects import RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
 from vrbehavior.stats.display.result import Result
-from vrbehavior.stats.grouping.scores import SLOPE, check_per_trial, group_means, group_slopes
-from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.grouping.cells import SAME_PEOPLE, Cells
+from vrbehavior.stats.grouping.disparities import STRAIGHTENED
+from vrbehavior.stats.grouping.sample import Sample
+from vrbehavior.stats.grouping.scores import (
+    SLOPE,
+    check_per_trial,
+    group_means,
+    group_slopes,
+    plain_scores,
+)
+from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, need_participants
 from vrbehavior.stats.regression.fitting import SINGULAR
 
 _METHODS = {"mixed": "mixed model", "participants": "participant slopes"}
@@ -34,6 +44,24 @@ def _scale(dv: str) -> float:
     return 1000.0 if dv.endswith("_s") else 1.0
 
 
+def _has_disparity(trials: pd.DataFrame) -> "pd.Series[bool]":
+    return trials["disparity_deg"].notna()
+
+
+def _comparable(sample: Sample, rows: Integers, y: Floats) -> Floats:
+    """Return the values of some trials, such that their slope can be compared between rows."""
+    cells, _ = sample.among_rows(keep=_has_disparity)
+    if not cells.disparities.bends_slopes:
+        return y
+    sample.adjusted(STRAIGHTENED)
+    return cells.straightened.loc[rows].to_numpy()
+
+
+def _means_of_slopes(cells: Cells) -> pd.DataFrame:
+    slopes = plain_scores(SLOPE, cells.disparities, cells.straightened.to_numpy())
+    return cells.means(slopes * _scale(cells.dv) / 1000)
+
+
 def _points(sample: Sample) -> tuple[Integers, Floats, Floats, Floats]:
     """Return each trial's participant, disparity and value, and each participant's slope."""
     used = sample.measured().dropna(subset="disparity_deg")
@@ -44,7 +72,10 @@ def _points(sample: Sample) -> tuple[Integers, Floats, Floats, Floats]:
             "other disparities."
         )
     person, people = pd.factorize(used["participant"])
-    x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
+    x, y = (
+        used["disparity_deg"].to_numpy(),
+        _comparable(sample, sample.rows, used[VALUE].to_numpy()),
+    )
     return person, x, y, group_slopes(person, x, y, len(people))
 
 
@@ -110,12 +141,12 @@ def rotation_slope(
         measure is in its own unit per degree.
     method : {"mixed", "participants"}, default "mixed"
         ``"mixed"`` fits the linear mixed model ``dv ~ disparity + (disparity | participant)`` by
-        REML. ``"participants"`` averages the participants' own least-squares slopes.
+        REML. ``"participants"`` averages the participants' own least-squares slopes. A row that
+        lacks participants whom other rows have always uses those, adjusted for who is missing.
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
 
     Returns
     -------
@@ -147,8 +178,24 @@ def rotation_slope(
     analysis = Analysis("rotation_slope", data, dv, subset, by)
     check_per_trial(analysis.dv, "a slope")
     check_choice("method", method, _METHODS)
+    of_all_rows = functools.cache(_means_of_slopes)
+
+    def compute(sample: Sample) -> Iterator[Row]:
+        _points(sample)  # says why there is no slope
+        cells, number = sample.among_rows(keep=_has_disparity)
+        own = of_all_rows(cells).iloc[number]
+        if not own["is_adjusted"]:
+            yield from _mixed(sample) if method == "mixed" else _mean_of_own(sample)
+            return
+        # A model of this row alone could not tell what its missing participants are like.
+        (row,) = _mean_of_own(sample)
+        sample.adjusted(SAME_PEOPLE)
+        row |= intervals.t_test(own["estimate"], own["se"], own["n"] - 1)
+        row |= {"effect_size": own["estimate"] / own["sd"]} if "effect_size" in row else {}
+        yield row | {"estimator": "participants", "weighting": _METHODS["participants"]}
+
     return analysis.tabulate(
-        _mixed if method == "mixed" else _mean_of_own,
+        compute,
         measure=slope_name(analysis.dv),
         weighting=_METHODS[method],
         columns=["se", *TEST, "intercept", "sd_participants"],
@@ -174,8 +221,7 @@ def participant_slopes(
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
 
     Returns
     -------
@@ -206,7 +252,9 @@ def participant_slopes(
         known = ~np.isnan(x + y)
         if len(np.unique(x[known])) < 2:
             _points(sample)  # says why there is no slope
-        yield _own_line(x[known], y[known], _scale(sample.dv))
+        yield _own_line(
+            x[known], _comparable(sample, sample.rows[known], y[known]), _scale(sample.dv)
+        )
 
     return analysis.tabulate(
         compute,

@@ -1,32 +1,23 @@
 """Means of accuracy, response times, actions, phases and residuals."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.bare_table import Data
-from vrbehavior.data.measured import having
-from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of, describe
-from vrbehavior.data.selection import check_choice
-from vrbehavior.data.words import words_of
+from vrbehavior.data.measures import VALUE, describe
 from vrbehavior.errors import NoResultError
-from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.descriptives.mean import WEIGHTINGS, Mean
 from vrbehavior.stats.display.result import Result
-from vrbehavior.stats.grouping.scores import OF_TIMES, SLOPE, check_per_trial
-from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.grouping.sample import Sample
+from vrbehavior.stats.grouping.scores import SLOPE, check_per_trial
+from vrbehavior.stats.grouping.tables import Analysis, By, Row
 
 PHASES = ("planning_s", "action_s", "decision_s")
 CHANCE = 0.5
 
 _NO_TRIALS = {"n_participants": 0, "n_trials": 0}
-_WEIGHTINGS = {"participants": "participant means", "trials": "pooled trials"}
-
-
-def _mean(used: pd.DataFrame, values: "pd.Series[float]", weighting: str, is_share: bool) -> Row:
-    row = intervals.mean_of(values, np.ones(len(used)), used["participant"], weighting)
-    return intervals.from_0_to_1(row) if is_share else row
 
 
 def means(
@@ -54,9 +45,12 @@ def means(
         Whether each angular disparity gets its own rows.
     subset : str, optional
         The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
-    weighting : {"participants", "trials"}, default "participants"
-        Whether to average the participants' means, or to pool all trials.
+        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy. It
+        widens to keep every level of a factor such as ``correct`` or ``is_match``.
+    weighting : {"participants", "unadjusted", "trials"}, default "participants"
+        ``"participants"`` averages the participants' means, with the disparities weighted alike in
+        all rows, and each row adjusted for who is in it. ``"unadjusted"`` averages their plain
+        means, and ``"trials"`` pools all trials. Khazoum et al. (2025) use those two.
 
     Returns
     -------
@@ -71,8 +65,8 @@ def means(
     Notes
     -----
     The 95% confidence interval uses t with n - 1 degrees of freedom for n participants. For pooled
-    trials, the standard error is clustered by participant. The interval of a proportion is cut off
-    at 0 and 1.
+    trials, the standard error is clustered by participant. An interval is cut off at what
+    is possible, such as 0 for a time.
 
     Examples
     --------
@@ -84,8 +78,7 @@ def means(
     0       rt_s      3.09    2.97     3.22
     1  n_actions      0.81    0.59     1.04
     """
-    check_choice("weighting", weighting, _WEIGHTINGS)
-    analysis = Analysis("means", data, dv, subset, by)
+    mean, analysis = Mean(weighting), Analysis("means", data, dv, subset, by)
     is_of_actions = any(describe(name).needs == "action" for name in analysis.dvs)
     needs_share = is_of_actions and "n_actions" in analysis.trials
     for name in analysis.dvs if weighting == "trials" else ():
@@ -95,23 +88,15 @@ def means(
         row: Row = {}
         try:
             if needs_share:
-                traced = having(sample.trials(), "acted")
-                row["share_with_action"] = _mean(traced, traced[VALUE], weighting, True)["estimate"]
-            used = sample.measured()
-            if sample.dv in OF_TIMES:
-                scores = sample.scores(used)
-                having_enough = f" with enough trials to estimate the {words_of(sample.dv)}"
-                need_participants(len(scores), 1, having_enough)
-                sample.keep_people(used, scores.index)
-                used = scores.rename(VALUE).reset_index()
-            yield row | _mean(used, used[VALUE], weighting, describe(sample.dv).is_share)
+                row["share_with_action"] = mean(replace(sample, dv="acted"))["estimate"]
+            yield row | mean(sample)
         except NoResultError as reason:
             yield row | {"note": str(reason)} | _NO_TRIALS
 
     return analysis.tabulate(
         compute,
         per="disparity_deg" if by_disparity and SLOPE not in analysis.dvs else None,
-        weighting=_WEIGHTINGS[weighting],
+        weighting=WEIGHTINGS[weighting],
         columns=["sd_participants", "share_with_action"] if needs_share else ["sd_participants"],
         needs=["acted"] if needs_share else [],
         estimator=weighting,
@@ -132,8 +117,8 @@ def accuracy(
         Table 1 of Khazoum et al. (2025).
     subset : str, default "all"
         The trials to use: ``"all"``, ``"match"`` or ``"mirror"``.
-    weighting : {"participants", "trials"}, default "participants"
-        Whether to average the participants' means, or to pool all trials.
+    weighting : {"participants", "unadjusted", "trials"}, default "participants"
+        How to average, as in :func:`means`.
 
     Returns
     -------
@@ -167,7 +152,7 @@ def response_times(
     *,
     by: By = None,
     by_disparity: bool = True,
-    subset: str = "correct_match",
+    subset: str | None = None,
     weighting: str = "participants",
 ) -> Result:
     """Return the mean response time at each angular disparity. This is :func:`means` of ``rt_s``.
@@ -180,11 +165,10 @@ def response_times(
         Columns to split the result by, such as ``"group"``.
     by_disparity : bool, default True
         Whether each angular disparity gets its own rows.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
-    weighting : {"participants", "trials"}, default "participants"
-        Whether to average the participants' means, or to pool all trials.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
+    weighting : {"participants", "unadjusted", "trials"}, default "participants"
+        How to average, as in :func:`means`.
 
     Returns
     -------
@@ -214,7 +198,7 @@ def action_counts(
     *,
     by: By = None,
     by_disparity: bool = True,
-    subset: str = "correct_match",
+    subset: str | None = None,
     weighting: str = "participants",
 ) -> Result:
     """Return the mean number of actions in a trial, and the proportion of trials with an action.
@@ -227,11 +211,10 @@ def action_counts(
         Columns to split the result by, such as ``"group"``.
     by_disparity : bool, default True
         Whether each angular disparity gets its own rows.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
-    weighting : {"participants", "trials"}, default "participants"
-        Whether to average the participants' means, or to pool all trials.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
+    weighting : {"participants", "unadjusted", "trials"}, default "participants"
+        How to average, as in :func:`means`.
 
     Returns
     -------
@@ -258,7 +241,7 @@ def phases(
     *,
     by: By = None,
     by_disparity: bool = True,
-    subset: str = "correct_match",
+    subset: str | None = None,
     weighting: str = "participants",
 ) -> Result:
     """Return the mean planning, action and decision times of the trials that have an action.
@@ -274,11 +257,10 @@ def phases(
         Columns to split the result by, such as ``"group"``.
     by_disparity : bool, default True
         Whether each angular disparity gets its own rows.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
-    weighting : {"participants", "trials"}, default "participants"
-        Whether to average the participants' means, or to pool all trials.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
+    weighting : {"participants", "unadjusted", "trials"}, default "participants"
+        How to average, as in :func:`means`.
 
     Returns
     -------
@@ -306,7 +288,7 @@ def residuals(
     *,
     by: By = None,
     by_disparity: bool = True,
-    subset: str = "correct_match",
+    subset: str | None = None,
     weighting: str = "participants",
 ) -> Result:
     """Return how well the two objects were aligned at the response, on trials with an action.
@@ -319,11 +301,10 @@ def residuals(
         Columns to split the result by, such as ``"group"``.
     by_disparity : bool, default True
         Whether each angular disparity gets its own rows.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
-    weighting : {"participants", "trials"}, default "participants"
-        Whether to average the participants' means, or to pool all trials.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
+    weighting : {"participants", "unadjusted", "trials"}, default "participants"
+        How to average, as in :func:`means`.
 
     Returns
     -------
@@ -355,7 +336,7 @@ def amplitudes(
     *,
     by: By = None,
     by_disparity: bool = True,
-    subset: str = "correct_match",
+    subset: str | None = None,
     weighting: str = "participants",
 ) -> Result:
     """Return the mean amplitude of an action: the angle that it turns, in either direction.
@@ -368,11 +349,10 @@ def amplitudes(
         Columns to split the result by, such as ``"group"``.
     by_disparity : bool, default True
         Whether each angular disparity gets its own rows.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
-    weighting : {"participants", "trials"}, default "participants"
-        Whether to average the participants' means, or to pool all their actions.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
+    weighting : {"participants", "unadjusted", "trials"}, default "participants"
+        How to average, as in :func:`means`.
 
     Returns
     -------
@@ -392,19 +372,16 @@ def amplitudes(
        estimate  ci_low  ci_high  n_actions
     0     104.5    86.9    122.2       92.0
     """
-    check_choice("weighting", weighting, _WEIGHTINGS)
+    mean = Mean(weighting, per="n_actions")
 
     def compute(sample: Sample) -> Iterator[Row]:
-        used = sample.measured()
-        n_actions = used["n_actions"].astype(float)
-        row = intervals.mean_of(used[VALUE], n_actions, used["participant"], weighting)
-        yield row | {"n_actions": n_actions.sum()}
+        yield mean(sample) | {"n_actions": float(sample.trials()["n_actions"].sum())}
 
     return Analysis("amplitudes", data, "total_amplitude_deg", subset, by).tabulate(
         compute,
         per="disparity_deg" if by_disparity else None,
         measure="absolute_amplitude_deg",
-        weighting=_WEIGHTINGS[weighting].replace("trials", "actions"),
+        weighting=WEIGHTINGS[weighting].replace("trials", "actions"),
         columns=["sd_participants", "n_actions"],
         needs=["n_actions"],
         estimator=weighting,
@@ -416,8 +393,8 @@ def count_distribution(
     *,
     by: By = None,
     by_disparity: bool = True,
-    subset: str = "correct_match",
-    weighting: str = "trials",
+    subset: str | None = None,
+    weighting: str = "participants",
 ) -> Result:
     """Return how many trials have no action, one action, two actions, and so on.
 
@@ -429,11 +406,10 @@ def count_distribution(
         Columns to split the result by, such as ``"group"``.
     by_disparity : bool, default True
         Whether each angular disparity gets its own rows.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
-    weighting : {"trials", "participants"}, default "trials"
-        Whether to pool all trials, as the paper does, or to average the participants' proportions.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
+    weighting : {"participants", "unadjusted", "trials"}, default "participants"
+        How to average, as in :func:`means`.
 
     Returns
     -------
@@ -461,90 +437,18 @@ def count_distribution(
     2          2     17      0.15
     3          3      1      0.01
     """
-    check_choice("weighting", weighting, _WEIGHTINGS)
+    mean = Mean(weighting)
 
     def compute(sample: Sample) -> Iterator[Row]:
-        used = sample.measured()
-        for n_actions in range(int(used[VALUE].max()) + 1):
-            has_n = (used[VALUE] == n_actions).astype(float)
-            row = _mean(used, has_n, weighting, is_share=True)
-            yield row | {"n_actions": n_actions, "count": int(has_n.sum())}
+        counts = np.bincount(sample.measured()[VALUE].astype(int))
+        for n_actions, count in enumerate(counts):
+            yield mean(sample, n_actions) | {"n_actions": n_actions, "count": int(count)}
 
     return Analysis("count_distribution", data, "n_actions", subset, by).tabulate(
         compute,
         per="disparity_deg" if by_disparity else None,
         measure="share_of_trials",
-        weighting=_WEIGHTINGS[weighting],
+        weighting=WEIGHTINGS[weighting],
         columns=["n_actions", "count"],
-    )
-
-
-def _own_mean(values: Floats, is_share: bool) -> Row:
-    n = len(values)
-    if is_share:
-        return intervals.wilson_interval(values.sum(), n)
-    if n < 2:
-        return intervals.without_interval(values.mean(), "one trial")
-    return intervals.t_interval(values.mean(), values.std(ddof=1) / np.sqrt(n), n - 1)
-
-
-def strategies(data: Data, *, by: By = None, subset: str = "correct_match") -> Result:
-    """Describe how each participant turns the object, on trials with a disparity above 0°.
-
-    Parameters
-    ----------
-    data : Behavior
-        The result of :func:`vrbehavior.analyze`. A DataFrame of trials lacks the single actions.
-    by : str or list of str, optional
-        Columns to split the result by, such as ``"group"``.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
-
-    Returns
-    -------
-    Result
-        Four rows for each participant and setup, with the shared columns of
-        :mod:`vrbehavior.stats`. ``measure`` says what the ``estimate`` is:
-
-        - ``acted``: the proportion of trials with an action.
-        - ``shorter_way``: the proportion of first actions that took the shorter way to the target.
-        - ``positive_way``: the proportion of first actions that increased the logged angle.
-        - ``gain``: the mean amplitude of the first action divided by the disparity.
-
-    Notes
-    -----
-    The intervals are over the participant's own trials: Wilson's score interval for a proportion,
-    and a t interval for the gain.
-
-    Examples
-    --------
-    >>> import vrbehavior as vb
-    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
-    >>> result = vb.stats.strategies(behavior)
-    >>> result[["participant", "measure", "estimate"]].head(4).round(2)
-        participant       measure  estimate
-    0  simulated-01         acted      0.79
-    1  simulated-01   shorter_way      1.00
-    2  simulated-01  positive_way      0.45
-    3  simulated-01          gain      1.02
-    """
-
-    def compute(sample: Sample) -> Iterator[Row]:
-        values = sample.column(column_of(sample.dv))[sample.column("disparity_deg") != 0]
-        values, row = values[~np.isnan(values)], {"also": f"{condition_of(sample.dv)}, above 0°"}
-        if len(values):
-            yield row | _own_mean(values, describe(sample.dv).is_share) | {"n_trials": len(values)}
-        elif not np.isnan(sample.column(column_of("acted"))).all():
-            note = (
-                "This participant made no action from which this measure can be computed. It is "
-                "left empty, and nothing needs to be done."
-            )
-            yield row | _NO_TRIALS | {"note": note}
-        elif sample.dv == "acted":  # said once, and not for each measure
-            yield {"measure": "strategy", "also": "", "note": NO_MOVEMENT}
-
-    measures = ("acted", "shorter_way", "positive_way", "gain")
-    return Analysis("strategies", data, measures, subset, by).tabulate(
-        compute, per="participant", weighting="the participant's trials", needs=["disparity_deg"]
+        estimator=weighting,
     )

@@ -21,7 +21,7 @@ from vrbehavior.stats.descriptives.slopes import participant_slopes
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.levels import groups_of, level_name
 from vrbehavior.stats.grouping.scores import SLOPE
-from vrbehavior.stats.grouping.tables import SUBSETS, By, excluded_before, in_subset
+from vrbehavior.stats.grouping.tables import SUBSETS, By, default_subset, excluded_before, in_subset
 
 MAX_CELLS = 500
 
@@ -66,7 +66,7 @@ def _cell_means(
                 yield by_person[column_of(measure)].mean().rename(name)
 
 
-def wide(data: Data, *, within: By = None, subset: str = "correct_match") -> Result:
+def wide(data: Data, *, within: By = None, subset: str | None = None) -> Result:
     """Return a table with one row for each participant, as JASP, jamovi and SPSS expect.
 
     Parameters
@@ -76,7 +76,7 @@ def wide(data: Data, *, within: By = None, subset: str = "correct_match") -> Res
     within : str or list of str, optional
         Factors that vary within participants, such as ``"visit"``. Each level gets its own
         columns. Disparities always do, and so do setups and agents if there are several.
-    subset : str, default "correct_match"
+    subset : str, optional
         The trials to use, as in :func:`means`. Accuracy is always over all trials.
 
     Returns
@@ -111,9 +111,10 @@ def wide(data: Data, *, within: By = None, subset: str = "correct_match") -> Res
     data = as_record(data)
     contents, of_traces = contents_of(data), usual_action_measures(data) + usual_kinematics(data)
     trials = trials_of(data, "correct", "rt_s", *of_traces)
-    is_chosen, label = in_subset(trials, subset)
     apart = [n for n in ("model", "setup") if n in contents.key and trials[n].nunique(False) > 1]
     factors = selection.column_names(contents.trials, apart, within)
+    subset = subset or default_subset("rt_s", trials, factors)
+    is_chosen, label = in_subset(trials, subset)
     require_columns(data, factors if subset == "correct_match" else [*factors, *SUBSETS[subset]])
     disparity = [] if absent_columns(data, "disparity_deg") else ["disparity_deg"]
     columns = list(_cell_means(trials, is_chosen, factors + disparity, of_traces))

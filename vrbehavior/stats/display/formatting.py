@@ -8,7 +8,8 @@ import pandas as pd
 
 from vrbehavior.data.measures import VALUE, describe
 from vrbehavior.data.words import words_and_unit, words_of
-from vrbehavior.stats.grouping.levels import cell_in_words, groups_of
+from vrbehavior.stats.grouping.cells import Cells
+from vrbehavior.stats.grouping.levels import cell_in_words, groups_of, rows_by_group
 
 MAX_CELLS_DESCRIBED = 8
 _MOST_DECIMALS = 6
@@ -85,16 +86,22 @@ def quantity(value: float, unit: str, precision: float = np.nan, *, bare: bool =
     return f"{number}{unit}" if unit in ("°", "%", "") else f"{number} {unit}"
 
 
-def cell_means(dv: str, scores: Mapping[str, "pd.Series[float]"]) -> str:
-    """Return the mean and SD of participants' scores in each of a few cells, named in words."""
-    if len(scores) > MAX_CELLS_DESCRIBED:
+def _described(dv: str, pairs: Mapping[str, tuple[float, float]]) -> str:
+    if len(pairs) > MAX_CELLS_DESCRIBED:
         return ""
-    pairs = {name: (own.mean(), own.std()) for name, own in scores.items()}
     unit, largest = unit_of(dv), max(sd for _, sd in pairs.values())
+    # A score that stands in for missing disparities can lie just outside what is possible.
+    least, most = (0, 1) if describe(dv).is_share else describe(dv).limits
     return "; ".join(
-        f"{name}: M = {quantity(mean, unit, largest)}, SD = {quantity(sd, unit, largest)}"
+        f"{name}: M = {quantity(min(max(mean, least), most), unit, largest)}"
+        + (f", SD = {quantity(sd, unit, largest)}" if pd.notna(sd) else "")
         for name, (mean, sd) in pairs.items()
     )
+
+
+def cell_means(dv: str, scores: Mapping[str, "pd.Series[float]"]) -> str:
+    """Return the mean and SD of participants' scores in each of a few cells, named in words."""
+    return _described(dv, {name: (own.mean(), own.std()) for name, own in scores.items()})
 
 
 def marginal_means(dv: str, values: pd.DataFrame, factors: Sequence[str]) -> str:
@@ -102,3 +109,10 @@ def marginal_means(dv: str, values: pd.DataFrame, factors: Sequence[str]) -> str
     own = values.groupby(["participant", *factors], as_index=False, observed=True)[[VALUE]].mean()
     cells = groups_of(own, factors)
     return cell_means(dv, {cell_in_words(cell): rows[VALUE] for cell, rows in cells})
+
+
+def adjusted_means(cells: Cells) -> str:
+    """Return the same for cells that need not hold the same participants."""
+    means = cells.means(cells.scores)[["estimate", "sd"]].to_numpy()
+    named = rows_by_group(cells.keys(), cells.factors)
+    return _described(cells.dv, {cell_in_words(cell): tuple(means[n]) for cell, (n,) in named})

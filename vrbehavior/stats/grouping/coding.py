@@ -1,13 +1,14 @@
 """Factors as columns of numbers, coded so that each effect is averaged over the others."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.angles import MAX_DISPARITIES
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError
@@ -98,15 +99,25 @@ def between_terms(rows: pd.DataFrame, factors: Factors, people: pd.DataFrame) ->
     return terms
 
 
-def within_terms(rows: pd.DataFrame, within: list[str], slopes: list[str]) -> list[Term]:
-    """Return the crossed factors. One among ``slopes`` is a number, centred on its mid-range."""
+def _centre(column: "pd.Series[Any]") -> float:
+    """Return the middle of the disparities that a design sets, and the mean of what is measured."""
+    if column.name == "disparity_deg" and column.nunique() <= MAX_DISPARITIES:
+        return float(column.min() + column.max()) / 2
+    return float(column.astype(float).mean())
+
+
+def within_terms(
+    rows: pd.DataFrame,
+    within: list[str],
+    slopes: list[str],
+    adjusted: Callable[[Term], Term] = lambda term: term,
+) -> list[Term]:
+    """Return the crossed factors, each ``adjusted`` first. One among ``slopes`` is a number."""
     singles = [
-        _number(rows[name], (rows[name].min() + rows[name].max()) / 2)
-        if name in slopes
-        else _categories(rows[name])
+        _number(rows[name], _centre(rows[name])) if name in slopes else _categories(rows[name])
         for name in within
     ]
-    return _crossed(singles, len(rows))
+    return _crossed([adjusted(term) for term in singles], len(rows))
 
 
 def stacked(terms: Sequence[Term]) -> Floats:

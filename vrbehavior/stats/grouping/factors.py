@@ -11,8 +11,9 @@ from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError, NoResultError, Problem, counted, quoted, refuse
 from vrbehavior.stats.grouping import tables
 from vrbehavior.stats.grouping.levels import cell_name, cells_of, rows_by_group
+from vrbehavior.stats.grouping.sample import USE_ALL_TRIALS, Sample
 from vrbehavior.stats.grouping.scores import SLOPE
-from vrbehavior.stats.grouping.tables import USE_ALL_TRIALS, Analysis, By, Sample
+from vrbehavior.stats.grouping.tables import Analysis, By
 
 MAX_CELLS = 200
 LACKED_A_CELL = "did not have trials in every condition"

@@ -1,8 +1,9 @@
 """The order and the names of a factor's levels, which tests, tables and figures share."""
 
 import itertools
+import operator
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,9 +72,17 @@ def _place(level: Any) -> tuple[int, Any]:
     return next(places, 2), natural_key(_PRE.sub(r" \g<0>", level))  # "vr_pre" is before "vr_post"
 
 
+def _order_of(column: "pd.Series[Any]") -> Callable[[Any], tuple[int, Any]]:
+    """Return the key that sorts a column's levels. A user's categorical has its own order."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return _place
+    given = {level: (0, place) for place, level in enumerate(column.dtype.categories)}
+    return lambda level: given.get(level, (1, 0))
+
+
 def levels_of(column: "pd.Series[Any]") -> list[Any]:
     """Return a column's values in natural order, but visits in the order of time."""
-    return sorted(column.dropna().unique().tolist(), key=_place)
+    return sorted(column.dropna().unique().tolist(), key=_order_of(column))
 
 
 def cells_of(table: pd.DataFrame, columns: Sequence[str]) -> list[dict[str, Any]]:
@@ -94,7 +103,9 @@ def rows_by_group(
     )
     rows = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
     keys = table[list(columns)].take([own[0] for own in rows]).itertuples(index=False, name=None)
-    for key, own in sorted(zip(keys, rows, strict=True), key=lambda pair: [*map(_place, pair[0])]):
+    orders = [_order_of(table[name]) for name in columns]
+    groups = list(zip(keys, rows, strict=True))
+    for key, own in sorted(groups, key=lambda pair: [*map(operator.call, orders, pair[0])]):
         yield dict(zip(columns, key, strict=True)), own
 
 

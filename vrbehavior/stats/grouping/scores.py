@@ -7,11 +7,11 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.measured import having, trials_of
-from vrbehavior.data.measures import VALUE
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
+from vrbehavior.stats.grouping.disparities import Disparities
 
 SLOPE = "slope_ms_per_deg"
 EX_GAUSSIAN = ("exgauss_mu_s", "exgauss_sigma_s", "exgauss_tau_s")
@@ -79,20 +79,41 @@ def group_slopes(group: Integers, x: Floats, y: Floats, n_groups: int) -> Floats
     return group_means(group, centred * y, n_groups) / np.where(variance > 1e-18, variance, np.nan)
 
 
-def group_scores(dv: str, group: Integers, disparity_deg: Floats, y: Floats, n: int) -> Floats:
-    """Return the score of each of ``n`` groups of trials, or NaN where it has none."""
+def group_scores(
+    dv: str,
+    group: Integers,
+    disparity_deg: Floats,
+    y: Floats,
+    n: int,
+    weights: Floats | None = None,
+) -> Floats:
+    """Return the plain score of each of ``n`` groups of trials, or NaN where it has none.
+
+    ``weights``, which sum to 1 in each group, are for an ex-Gaussian fit.
+    """
     if dv == SLOPE:
         return 1000 * group_slopes(group, disparity_deg, y, n)
     if dv in EX_GAUSSIAN:
-        own = np.split(y[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group, None, n)))
-        return np.array([fit_ex_gaussian(times)[EX_GAUSSIAN.index(dv)] for times in own[:-1]])
+        rows = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group, None, n)))
+        fits = [fit_ex_gaussian(y[own], None if weights is None else weights[own]) for own in rows]
+        return np.array(fits)[:-1, EX_GAUSSIAN.index(dv)]
     return group_means(group, y, n)
 
 
-def cell_values(used: pd.DataFrame, dv: str, cells: Sequence[str]) -> "pd.Series[float]":
-    """Return each participant's score in each cell that gives one, from ``usable`` trials."""
-    used = used.dropna(subset=list(cells)) if cells else used
-    groups = used.groupby(["participant", *cells], observed=True)
-    x, y = used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
-    scores = group_scores(dv, np.asarray(groups.ngroup()), x, y, groups.ngroups)
-    return pd.Series(scores, groups.size().index).dropna()
+def plain_scores(dv: str, spread: Disparities, y: Floats) -> Floats:
+    """Return each participant's score in each condition, from their trials as they are."""
+    return group_scores(dv, spread.unit, spread.x_deg, y, len(spread.first_of_unit))
+
+
+def unit_scores(dv: str, spread: Disparities, y: Floats) -> Floats:
+    """Return each participant's score in each condition, with the disparities weighted alike."""
+    unit, n = spread.unit, len(spread.first_of_unit)
+    if dv == SLOPE:
+        return plain_scores(dv, spread, spread.straightened(y))
+    if dv not in EX_GAUSSIAN:
+        return spread.scores(y)
+    if not spread.is_uneven.any():
+        return plain_scores(dv, spread, y)
+    # Weights cannot supply a disparity that a unit lacks, so its times are moved to the right mean.
+    shift = spread.scores(y) - np.bincount(unit, spread.trial_weights * y)
+    return group_scores(dv, unit, spread.x_deg, y + shift[unit], n, spread.trial_weights)

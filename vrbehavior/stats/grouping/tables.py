@@ -3,28 +3,30 @@
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import selection
 from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_columns
-from vrbehavior.data.measures import condition_of, describe
-from vrbehavior.data.pooling import pooled_factors
+from vrbehavior.data.measures import condition_of
+from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats._estimators.intervals import Row as Row
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import scores
+from vrbehavior.stats.grouping.cells import Cells
+from vrbehavior.stats.grouping.disparities import numbered
 from vrbehavior.stats.grouping.levels import rows_by_group
+from vrbehavior.stats.grouping.sample import USE_ALL_TRIALS, Sample
 
 By = str | Sequence[str] | None
-Row = dict[str, Any]
 
 SUBSETS = {
     "correct_match": {"correct": True, "is_match": True},
@@ -39,107 +41,41 @@ TEST = ["t", "df", "p", "effect_size", "effect_size_name"]
 CONTEXT = ["n_participants", "n_trials", "filter", "weighting", "excluded", "note"]
 # What code needs to know of a row, so that it never reads the prose above.
 FACTS = ["n_left_out", "n_trials_left_out", "is_simulated", "trial_subset", "dv", "result_of"]
-USE_ALL_TRIALS = "To include the other trials, pass subset='all'."
+FACTS += ["adjustments"]
 
 _MAX_REASONS = 8
 _MAX_NAMES = 10
 
 
-@dataclass
-class Sample:
-    """The trials behind one result. As they are narrowed, it counts them and notes who is lost.
+def _loses_levels(level: Integers, is_kept: Flags) -> bool:
+    """Return whether a selection removes whole levels, and not just a rare one by chance."""
+    is_lost = ~np.isin(level, level[is_kept])
+    return bool(is_kept.any() and 4 * is_lost.sum() > (~is_kept).sum())
 
-    All ``rows`` are positions in ``table``. ``group_rows`` are every trial of the group,
-    ``subset_rows`` are those of them in the subset, and ``rows`` are those still in use.
+
+def default_subset(dv: str, trials: pd.DataFrame | None = None, factors: Sequence[str] = ()) -> str:
+    """Return the correct match trials, as in the paper, unless that would lose a factor's level.
+
+    So a comparison of errors with correct answers keeps both, and so does accuracy itself.
     """
+    if dv in ("correct", "response_match"):
+        return "all"
+    if trials is None:
+        return "correct_match"
+    sizes = {n: trials[n].nunique() for n in factors if n not in ("participant", "disparity_deg")}
+    recurring = [[name] for name, n in sizes.items() if n <= max(2, len(trials) / 4)]
+    crossed = [name for (name,) in recurring if sizes[name] <= MAX_LEVELS]
+    splits = [numbered(trials, names) for names in [*recurring, crossed] if names]
 
-    dv: str
-    table: pd.DataFrame
-    array_of: Callable[[str], Any]  # a whole column of the table
-    group_rows: Integers
-    subset_rows: Integers
-    rows: Integers
-    label: str  # of the subset, such as "correct match trials"
-    where: str  # " at 60°", if the group is of one disparity
-    notes: tuple[str, ...] = ()
-    n_trials_left_out: int = 0  # of those who stay, for lack of a factor's value
-    fewest_trials: float = np.inf  # behind any ex-Gaussian score
+    def loses_levels(subset: str) -> bool:
+        return any(_loses_levels(level, in_subset(trials, subset)[0]) for level in splits)
 
-    def column(self, name: str) -> Floats:
-        """Return one column of numbers, which is far quicker than making ``trials``."""
-        return np.asarray(self.array_of(name)[self.rows])
-
-    def people(self, rows: Integers | None = None) -> set[str]:
-        """Return the participants of these trials, or of other ``rows``."""
-        return set(self.array_of("participant")[self.rows if rows is None else rows])
-
-    def trials(self) -> pd.DataFrame:
-        """Return the trials as a table."""
-        return self.table.take(self.rows)
-
-    def narrow(self, rows: Integers, why: str) -> None:
-        """Use only ``rows``, and name whoever has none left. ``why`` follows "because they"."""
-        before, self.rows = self.rows, rows
-        if why and 0 < len(rows) < len(before) and (lost := self.people(before) - self.people()):
-            names, verb = sorted(lost, key=natural_key), "was" if len(lost) == 1 else "were"
-            self.notes += (f"{', '.join(names)} {verb} left out because they {why}.",)
-
-    def keep(self, used: pd.DataFrame, why: str = "") -> pd.DataFrame:
-        """Narrow the trials to those ``used``, and return them."""
-        self.narrow(used.index.to_numpy(), why)
-        return used
-
-    def keep_people(self, used: pd.DataFrame, people: Any, why: str = "") -> pd.DataFrame:
-        """Narrow the trials to those of ``used`` that belong to some ``people``."""
-        why = why or f"had too few trials{self.where} to estimate the {words_of(self.dv)}"
-        return self.keep(used[used["participant"].isin(people)], why)
-
-    def measured(self) -> pd.DataFrame:
-        """Narrow the trials to those with a value of ``dv``, and return them with it in VALUE."""
-        used = scores.usable(self.trials(), self.dv)
-        if describe(self.dv).needs == "action" and "n_actions" in self.table:
-            acted = np.union1d(used.index, self.rows[self.column("n_actions") != 0])
-            self.narrow(acted, f"made no action{self.where}, and this measure needs one")
-        return self.keep(used, f"had no value for the {words_of(self.dv)}{self.where}")
-
-    def scores(self, used: pd.DataFrame, cells: Sequence[str] = ()) -> "pd.Series[float]":
-        """Return each participant's score in each cell, and remember the fewest trials of one."""
-        values = scores.cell_values(used, self.dv, cells)
-        if self.dv in scores.EX_GAUSSIAN and len(values):
-            sizes = used.groupby(["participant", *cells], observed=True).size()
-            self.fewest_trials = min(self.fewest_trials, sizes[values.index].min())
-        return values
-
-    def attempt(self, compute: Callable[["Sample"], Row]) -> Row:
-        """Return one of several rows, each of which narrows the trials in its own way."""
-        return replace(self, notes=()).results(lambda own: [compute(own)])[0]
-
-    def results(self, compute: Callable[["Sample"], Iterable[Row]]) -> list[Row]:
-        """Return the rows that ``compute`` gives, or else one row that says why there are none."""
-        try:
-            if not len(self.rows):
-                remedy = (
-                    USE_ALL_TRIALS
-                    if len(self.group_rows)
-                    else "Loosen any filter that removed them."
-                )
-                label = self.label.removeprefix("all ")
-                raise NoResultError(f"There are no {label} to analyse. {remedy}")
-            return [self.completed(row) for row in compute(self)]
-        except NoResultError as reason:
-            return [self.completed({"note": str(reason)})]
-
-    def completed(self, row: Row) -> Row:
-        """Return a row with the counts and notes as they now stand."""
-        notes = [row.get("note"), *self.notes, scores.few_trials_note(self.fewest_trials)]
-        counts = {"n_participants": len(self.people()), "n_trials": len(self.rows)}
-        facts = {"n_trials_left_out": self.n_trials_left_out, "fewest_trials": self.fewest_trials}
-        return counts | facts | row | {"note": " ".join(filter(None, notes))}
-
-
-def default_subset(dv: str) -> str:
-    """Return the subset for a measure: as in the paper, but accuracy needs the errors too."""
-    return "all" if dv == "correct" else "correct_match"
+    allowed = [subset for subset in ("correct", "match") if not loses_levels(subset)]
+    # Only the two together fix the answer, as "match".
+    if len(allowed) == 2 and not loses_levels("correct_match"):
+        return "correct_match"
+    recorded = [name for name in allowed if in_subset(trials, name)[0].any()]
+    return recorded[0] if recorded else "all"
 
 
 def in_subset(trials: pd.DataFrame, subset: str) -> tuple[Flags, str]:
@@ -226,9 +162,9 @@ class Analysis:
         names = pooled_factors(self.trials, self.by)
         return ", ".join(name for name in names if name not in self.dvs)
 
-    def _subset_of(self, dv: str, pooled: str) -> tuple[Flags, str, list[str]]:
+    def _subset_of(self, dv: str, subset: str, pooled: str) -> tuple[Flags, str, list[str]]:
         """Return a measure's trials, their name, and the notes on them that every row carries."""
-        subset, notes = self.subset or default_subset(dv), []
+        notes = []
         is_chosen, label = in_subset(self.trials, subset)
         if subset != "correct_match":
             require_columns(self.data, SUBSETS[subset], ", or pass subset='all'")
@@ -283,18 +219,28 @@ class Analysis:
         facts |= {"result_of": self.name, "weighting": weighting, "is_simulated": bool(simulated)}
         facts["excluded"] = excluded_before(contents)
         array_of = functools.cache(lambda name: trials[name].to_numpy())
-        subsets = {dv: self._subset_of(dv, facts.get("pooled_over", "")) for dv in self.dvs}
+        compared = [*grouping, *across]
+        named = {dv: self.subset or default_subset(dv, trials, compared) for dv in self.dvs}
+        subsets = {dv: self._subset_of(dv, named[dv], facts.get("pooled_over", "")) for dv in named}
+
+        @functools.cache
+        def cells(subset: str, dv: str, keep: Callable[[pd.DataFrame], Any] | None) -> Cells:
+            used = scores.usable(choose(trials, subset)[0], dv)
+            return Cells(used[keep(used)] if keep else used, dv, grouping)
+
         table = []
         for (key, rows), dv in itertools.product(rows_by_group(trials, grouping), self.dvs):
             is_chosen, label, notes = subsets[dv]
             where = f" at {key['disparity_deg']:g}°" if pd.notna(key.get("disparity_deg")) else ""
-            sample = Sample(dv, trials, array_of, rows, rows[is_chosen[rows]], rows, label, where)
+            own = rows, rows[is_chosen[rows]], rows
+            of_table = functools.partial(cells, named[dv])
+            sample = Sample(dv, trials, array_of, of_table, *own, label, where)
             sample.narrow(sample.subset_rows, f"had no {label}{where}")
             sample.notes += tuple(notes)
             for row in sample.results(compute):
                 context = {
                     "dv": dv,
-                    "trial_subset": self.subset or default_subset(dv),
+                    "trial_subset": named[dv],
                     "measure": measure.replace("{}", dv),
                     "filter": label + row.get("also", condition_of(dv)) + simulated,
                     "n_left_out": len(sample.people(rows)) - row["n_participants"],

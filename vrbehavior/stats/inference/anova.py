@@ -19,7 +19,8 @@ from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors, check_has_factor
 from vrbehavior.stats.grouping.levels import cells_of
-from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample
+from vrbehavior.stats.grouping.sample import Sample
+from vrbehavior.stats.grouping.tables import Analysis, By, Row
 
 _SAME_IN_EVERYONE = (
     "The effect is exactly the same in every participant, so it has no error variance and cannot "
@@ -96,7 +97,8 @@ def cell_scores(sample: Sample, factors: Factors) -> tuple[pd.DataFrame, list[Ro
     """Return what is tested: the scores by participant and cell, the cells, and the people."""
     used = factors.usable_trials(sample)
     factors.check_cells(used, [*factors.between, *factors.within])
-    values, cells = sample.scores(used, factors.within), cells_of(used, factors.within)
+    values = sample.scores(used, factors.within, factors.between)
+    cells = cells_of(used, factors.within)
     complete = _complete_cells(values, cells)
     people = factors.tested_people(used, complete.index)
     sample.keep_people(used, people.index, LACKED_A_CELL)
@@ -136,8 +138,7 @@ def anova(
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
 
     Returns
     -------

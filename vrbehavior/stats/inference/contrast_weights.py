@@ -13,9 +13,12 @@ from vrbehavior.data import selection
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats.grouping.factors import MAX_CELLS
 from vrbehavior.stats.grouping.levels import cells_of, level_in_words, level_name
-from vrbehavior.stats.grouping.tables import USE_ALL_TRIALS, Row, Sample
+from vrbehavior.stats.grouping.sample import USE_ALL_TRIALS, Sample
+from vrbehavior.stats.grouping.tables import Row
 
 Weights = Mapping[Any, float]
+
+_CELL = " cell"  # a helper column
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,12 @@ class Contrast:
                 )
             parts.append(used[is_at[used.index]])
         return parts
+
+    def scores(self, sample: Sample, parts: list[pd.DataFrame], between: list[str]) -> pd.DataFrame:
+        """Return a column of scores for each cell, of the participants who have them all."""
+        used = pd.concat([part.assign(**{_CELL: n}) for n, part in enumerate(parts)])
+        by_cell = sample.scores(used.reset_index(drop=True), [_CELL], between).unstack()
+        return by_cell.reindex(columns=range(len(parts))).dropna()
 
 
 def check_weights(weights: object) -> None:

@@ -10,6 +10,8 @@ from scipy.special import stdtr, stdtrit
 
 from vrbehavior.data import selection
 from vrbehavior.data.bare_table import Data
+from vrbehavior.data.measured import limits_of
+from vrbehavior.data.measures import VALUE
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
@@ -17,7 +19,9 @@ from vrbehavior.stats.display.formatting import cell_means
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors, check_has_factor
-from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.grouping.sample import Sample
+from vrbehavior.stats.grouping.scores import SLOPE
+from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, need_participants
 from vrbehavior.stats.inference import contrast_weights
 from vrbehavior.stats.inference.contrast_weights import Contrast, Weights, key_in_words, pairwise
 
@@ -74,11 +78,14 @@ def _one_contrast(factors: Factors, within: Contrast, between: Contrast, sample:
     n_others = len(sample.people()) - groups["participant"].nunique()
     used, *parts = (own[own.index.isin(groups.index)] for own in (used, *parts))
     sample.keep(used)
-    values = pd.concat([sample.scores(part) for part in parts], axis=1).dropna()
+    values = within.scores(sample, parts, factors.between)
     scores = (values * within.weights).sum(axis=1)
     people = factors.tested_people(used, scores.index)
     sample.keep_people(pd.concat(parts), scores.index, LACKED_A_CELL)
     row = _adjusted_test(scores, people, factors, between)
+    least, most = (-np.inf, np.inf) if sample.dv == SLOPE else limits_of(sample.dv, used[VALUE])
+    largest = (most - least) * np.abs(np.outer(within.weights, between.weights)).sum() / 2
+    row = intervals.within_limits(row, -largest, largest)
     described = {}
     for group in between.cells:
         members = values[selection.select(people, group)]
@@ -131,8 +138,7 @@ def contrast(
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
 
     Returns
     -------

@@ -13,8 +13,9 @@ from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.factors import check_covariate
+from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.scores import SLOPE
-from vrbehavior.stats.grouping.tables import Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.grouping.tables import Analysis, By, Row, need_participants
 
 # The variance of Fisher's z, times n - 3. That of ranks is from Fieller et al. 1957.
 _VARIANCES = {"pearson": 1.0, "spearman": 1.06}
@@ -36,7 +37,7 @@ def _correlate(covariate: str, method: str, sample: Sample) -> Row:
     used = sample.measured()
     values = used.groupby("participant")[covariate].first().dropna().astype(float)
     used = sample.keep_people(used, values.index, f"had no {words_of(covariate)} in the data")
-    scores = sample.scores(used)
+    scores = sample.scores(used, between=["participant"])
     sample.keep_people(used, scores.index)
     need_participants(n := len(scores), 4)
     pair = (scores, values[scores.index])
@@ -75,8 +76,7 @@ def correlation(
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
 
     Returns
     -------

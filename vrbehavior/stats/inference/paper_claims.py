@@ -12,9 +12,11 @@ from vrbehavior.data.measures import VALUE
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
+from vrbehavior.stats.display.formatting import cell_means
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.scores import group_means
-from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, need_participants
 
 _BOTH_CASES = "trials both within one quadrant and across quadrants"
 
@@ -24,7 +26,7 @@ def rt_action_correlation(
     *,
     subtract_action_time: bool = False,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
 ) -> Result:
     """Test whether trials with more actions take longer, within participants and disparities.
 
@@ -37,9 +39,8 @@ def rt_action_correlation(
         time is subtracted from the response time.
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
 
     Returns
     -------
@@ -112,7 +113,7 @@ def quadrant_test(
     disparity_deg: float = 60.0,
     boundary_shift_deg: float = 0.0,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
 ) -> Result:
     """Test whether people act more often when the two objects' views lie in different quadrants.
 
@@ -131,9 +132,8 @@ def quadrant_test(
         this shift. Use it if 0° in your logs is not the view that the hypothesis calls 0°.
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
 
     Returns
     -------
@@ -144,6 +144,7 @@ def quadrant_test(
           one quadrant, averaged over participants.
         - ``t``, ``df``, ``p``, ``effect_size``: its paired t test, and Cohen's dz.
         - ``acted_within``, ``acted_across``: the two proportions, over all trials pooled.
+          ``cell_means`` has those of the participants in the test, for :func:`apa`.
         - ``n_within``, ``n_across``: the numbers of those trials.
 
     Examples
@@ -185,7 +186,10 @@ def quadrant_test(
         sample.keep_people(used, scores.index, f"did not have {_BOTH_CASES}")
         try:
             need_participants(len(scores), 2, f" with {_BOTH_CASES}")
-            yield row | intervals.one_sample_test(scores.to_numpy())
+            paired = {"across quadrants": across, "within a quadrant": within}
+            described = {name: own[scores.index] for name, own in paired.items()}
+            test = intervals.within_limits(intervals.one_sample_test(scores.to_numpy()), -1, 1)
+            yield row | test | {"cell_means": cell_means(sample.dv, described)}
         except NoResultError as reason:
             yield row | {"note": str(reason)}
 
@@ -193,4 +197,5 @@ def quadrant_test(
         compute,
         measure="acted across minus within quadrants",
         columns=[*TEST, "acted_within", "n_within", "acted_across", "n_across"],
+        cell_means="",
     )

@@ -21,8 +21,9 @@ from vrbehavior.errors import NoResultError, check_range, quoted, refuse
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors
 from vrbehavior.stats.grouping.levels import cells_of
+from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, group_scores
-from vrbehavior.stats.grouping.tables import ESTIMATE, Analysis, By, Row, Sample, need_participants
+from vrbehavior.stats.grouping.tables import ESTIMATE, Analysis, By, Row, need_participants
 from vrbehavior.stats.inference import contrast_weights
 from vrbehavior.stats.inference.contrast_weights import Contrast, Weights
 
@@ -105,7 +106,7 @@ def _pilot(sample: Sample, factors: Factors, planned: Contrast) -> tuple[list[_C
     """Return the pilot's cells, the variance of its scores within groups, and that one's df."""
     used = factors.usable_trials(sample)
     parts = planned.trials_by_cell(sample, used)
-    table = pd.concat([sample.scores(part) for part in parts], axis=1).dropna()
+    table = planned.scores(sample, parts, factors.between)
     scores = (table * planned.weights).sum(axis=1)
     people = factors.people(used).loc[scores.index]
     groups = scores.groupby([people[name] for name in factors.between] or np.zeros(len(scores)))
@@ -198,8 +199,7 @@ def power(
     alpha : float, default 0.05
         The two-sided significance level.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
     seed : int, default 0
         The seed of the random numbers. The same seed and data give the same result.
 

@@ -41,8 +41,8 @@ def mixed_model(
     covariates : str or list of str, optional
         Columns to adjust for, with one number for each participant, such as ``"age"``.
     slopes : str, list of str or None, default "disparity_deg"
-        The within factors that enter as numbers, centred on the middle of their range. The others
-        enter as categories, and with None the disparities do too.
+        The within factors that enter as numbers. Disparity is centred on the middle of its range,
+        and any other on its mean. The rest enter as categories, and with None the disparities do.
     random : str or list of str, optional
         The within factors with random slopes, whose effects may differ between participants. By
         default all have them. ``[]`` leaves only a random intercept, which gives too many false
@@ -55,8 +55,7 @@ def mixed_model(
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
 
     Returns
     -------
@@ -123,8 +122,8 @@ def binomial_model(
     covariates : str or list of str, optional
         Columns to adjust for, with one number for each participant, such as ``"age"``.
     slopes : str, list of str or None, default "disparity_deg"
-        The within factors that enter as numbers, centred on the middle of their range. The others
-        enter as categories, and with None the disparities do too.
+        The within factors that enter as numbers. Disparity is centred on the middle of its range,
+        and any other on its mean. The rest enter as categories, and with None the disparities do.
     method : {"cr2", "glmm"}, default "cr2"
         ``"cr2"`` estimates the effect on the average over people, with standard errors that are
         clustered by participant and corrected for small samples. ``"glmm"`` estimates the effect
@@ -138,8 +137,7 @@ def binomial_model(
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy.
+        The trials to use, as in :func:`means`.
 
     Returns
     -------
@@ -184,7 +182,7 @@ def count_model(
     items: str | None = None,
     correction: str | None = None,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
 ) -> Result:
     """Fit a Poisson regression to the number of actions, or to another count on single trials.
 
@@ -201,8 +199,8 @@ def count_model(
     covariates : str or list of str, optional
         Columns to adjust for, with one number for each participant, such as ``"age"``.
     slopes : str, list of str or None, default "disparity_deg"
-        The within factors that enter as numbers, centred on the middle of their range. The others
-        enter as categories, and with None the disparities do too.
+        The within factors that enter as numbers. Disparity is centred on the middle of its range,
+        and any other on its mean. The rest enter as categories, and with None the disparities do.
     method : {"cr2", "glmm"}, default "cr2"
         ``"cr2"`` estimates the effect on the average over people, with standard errors that are
         clustered by participant and corrected for small samples. ``"glmm"`` estimates the effect
@@ -215,9 +213,8 @@ def count_model(
         How to correct ``p`` for all the tests in the table. The result is in ``p_adjusted``.
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
-    subset : str, default "correct_match"
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``.
+    subset : str, optional
+        The trials to use, as in :func:`means`.
 
     Returns
     -------

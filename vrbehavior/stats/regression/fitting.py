@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,14 @@ from vrbehavior.stats._estimators.cr2 import RobustFit, fit_glm, robust_errors
 from vrbehavior.stats._estimators.glmm import fit_glmm
 from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
-from vrbehavior.stats.display.formatting import marginal_means
+from vrbehavior.stats.display.formatting import adjusted_means
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
-from vrbehavior.stats.grouping.tables import TEST, Row, Sample, need_participants
-from vrbehavior.stats.regression import checks
+from vrbehavior.stats.grouping.cells import Cells
+from vrbehavior.stats.grouping.sample import Sample
+from vrbehavior.stats.grouping.tables import TEST, Row, need_participants
+from vrbehavior.stats.regression import adjusting, checks
+from vrbehavior.stats.regression.adjusting import Nuisance
 from vrbehavior.stats.regression.model import Model
 
 Fit = MixedFit | RobustFit
@@ -61,11 +65,12 @@ def _fit_glm(model: Model, used: pd.DataFrame, design: Floats) -> tuple[Floats, 
 
 
 def _fit(
-    model: Model, used: pd.DataFrame, design: Floats, within: list[coding.Term]
+    model: Model, used: pd.DataFrame, design: Floats, within: list[coding.Term], extra: Nuisance
 ) -> tuple[Fit, Row]:
     """Return the fit, and the facts that hold for all its rows."""
     y, person = used[VALUE].to_numpy(), pd.factorize(used["participant"])[0]
     checks.check_design(model, used, design, person)
+    design = np.hstack([design, extra.fixed])
     binomial, n_parameters = model.is_binomial, design.shape[1]
     fit: Fit
     if model.estimator == "cr2":
@@ -77,6 +82,10 @@ def _fit(
     else:
         z = coding.stacked([term for term in within if set(term.factors) <= set(model.random)])
         checks.check_random_effects(z, used[VALUE], person)
+        if z.shape[1] < checks.MAX_RANDOM_EFFECTS and len(z) > (z.shape[1] + 1) * (
+            person.max() + 1
+        ):
+            z = np.hstack([z, extra.random])
         item = checks.numbered_items(used[model.items[0]], design, person) if model.items else None
         effects = RandomEffects(z, person, item)
         if model.family:
@@ -135,13 +144,17 @@ def coefficient_table(model: Model, correction: str | None) -> Result:
     def compute(sample: Sample) -> Iterator[Row]:
         used = factors.usable_trials(sample, *model.items)
         factors.check_cells(used, model.categories)
+        used = adjusting.informative_trials(model, sample, used)
         people = factors.people(used)
         factors.check_groups(used, people)
         need_participants(len(people), 3)
-        within = coding.within_terms(used, factors.within, model.slopes)
+        adjusted = partial(adjusting.within_participants, model, sample, used)
+        within = coding.within_terms(used, factors.within, model.slopes, adjusted)
         between = coding.between_terms(used, factors, people)
         terms = [first * second for second in within for first in between]
-        fit, facts = _fit(model, used, coding.stacked(terms), within)
+        design = coding.stacked(terms)
+        extra = adjusting.for_disparity(model, sample, used, design)
+        fit, facts = _fit(model, used, design, within, extra)
         if facts.get("overdispersed"):
             sample.notes += (
                 f"The counts are overdispersed: their variance is {facts['dispersion']:.2f} times "
@@ -152,8 +165,11 @@ def coefficient_table(model: Model, correction: str | None) -> Result:
         for term, place in list(zip(terms, coding.places(terms), strict=True))[1:]:
             rows = list(_effect_rows(fit, term, place, model))
             if set(term.factors) <= set(model.categories):
-                values = used[["participant", *term.factors, VALUE]]
-                rows[0]["cell_means"] = marginal_means(model.dv, values, term.factors)
+                cells = Cells(used, model.dv, term.factors)
+                rows[0]["cell_means"] = adjusted_means(cells)
+                if not model.family:
+                    largest = np.ptp(cells.limits) * 2 ** (len(term.factors) - 1)
+                    rows = [intervals.within_limits(row, -largest, largest) for row in rows]
             yield from (row | facts | {"effect": term.name} for row in rows)
 
     of_counts: Row = {"dispersion": np.nan, "overdispersed": False}

@@ -19,6 +19,10 @@ _DESPITE_OVERDISPERSION = {
     "glmm": "so the standard errors may be too small",
     "cr2": "which the cluster-robust standard errors allow for",
 }
+_NOT_ADJUSTED = {
+    "trials": "the mean pools all trials, so participants with more trials count for more",
+    "unadjusted": "the mean is not adjusted for the disparities or participants in its condition",
+}
 
 
 def _caveats(row: Row) -> Iterator[str]:
@@ -31,6 +35,8 @@ def _caveats(row: Row) -> Iterator[str]:
         total = n + int(facts.get("n_participants", facts.get("pilot_participants", 0)))
         verb = "was" if n == 1 else "were"
         yield f"{n:,} of {total:,} participants {verb} left out for lack of data"
+    if "adjustments" in facts:
+        yield facts["adjustments"]
     if n := int(facts.get("n_trials_left_out", 0)):
         yield f"the analysis left out {counted(n, 'trial')} on which a factor's value was missing"
     if facts.get("singular"):
@@ -42,8 +48,8 @@ def _caveats(row: Row) -> Iterator[str]:
         yield f"ex-Gaussian fits need {ENOUGH_FOR_EX_GAUSSIAN} trials, and one had only {n:.0f}"
     if "pooled_over" in facts:
         yield f"trials were pooled over {in_words(row['pooled_over'].split(', '))}"
-    if facts.get("estimator") == "trials":
-        yield "the mean pools all trials, so participants with more trials count for more"
+    if facts.get("estimator") in _NOT_ADJUSTED:
+        yield _NOT_ADJUSTED[facts["estimator"]]
 
 
 def _no_result(row: Row, note: str) -> str:
@@ -109,8 +115,8 @@ def apa(result: pd.DataFrame) -> list[str]:
     "Significant" means that ``p`` is below .05, or ``p_adjusted`` if the table has that column. An
     SD is the standard deviation between participants. A test names its trials unless they are the
     default ones. The sentence ends with anything that qualifies the result: covariates,
-    participants or trials that were left out, a singular fit, overdispersion, too few trials, or
-    pooling.
+    participants or trials that were left out, what was adjusted, a singular fit, overdispersion,
+    too few trials, or pooling.
 
     Examples
     --------

@@ -96,13 +96,11 @@ def _of_sessions(row: Row) -> str:
 
 
 def _of_quadrants(row: Row) -> str:
-    across, within = (quantity(row[f"acted_{side}"], "%") for side in ("across", "within"))
     claim = (
-        f"participants acted on {across} of the trials whose two views lay in different quadrants, "
-        f"and on {within} of those whose views lay in the same one; within participants, the "
-        f"difference was M = {phrases.estimate_with_interval(row, '%')}"
+        "the proportion of trials with an action, where the two views lay in different quadrants "
+        f"minus where they lay in the same one, was M = {phrases.estimate_with_interval(row, '%')}"
     )
-    return joined(on_trials(row), claim, test_statistics(row))
+    return joined(on_trials(row), claim, test_statistics(row)) + phrases.cell_means(row)
 
 
 def _of_reliability(row: Row) -> str:

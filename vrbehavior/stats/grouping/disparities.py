@@ -1,0 +1,214 @@
+"""The first rule of every comparison: conditions that are compared weight the disparities alike.
+
+Errors and actions are commonest at large disparities, where trials take longest. A plain mean of
+such trials would show that effect of disparity as an effect of the condition.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, fdtrc
+
+from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.data.order import ORDER
+from vrbehavior.stats._estimators import adjustment
+from vrbehavior.stats._estimators.adjustment import row_means, summed
+
+BY_CHANCE = 0.05  # the p above which a difference between conditions' trials is left to chance
+WEIGHTED_ALIKE = "disparities were weighted alike"
+STRAIGHTENED = "slopes were adjusted for the conditions' different disparities"
+
+
+def numbered(trials: pd.DataFrame, columns: Sequence[str]) -> Integers:
+    """Number the combinations of some columns' values. A missing value is a level of its own."""
+    if not columns:
+        return np.zeros(len(trials), int)
+    groups = trials.groupby(list(columns), dropna=False, observed=True, sort=False)
+    return np.asarray(groups.ngroup(), int)
+
+
+def differ_beyond_chance(group: Integers, values: Floats) -> bool:
+    """Return whether groups of rows differ in their means of some columns, by a one-way ANOVA."""
+    n, centred = group.max() + 1, values - values.mean(axis=0)
+    apart = (summed(group, centred, n) / np.bincount(group)[:, None])[group]
+    between, within = np.square(apart).sum(), np.square(centred - apart).sum()
+    df1, df2 = (n - 1) * values.shape[1], (len(values) - n) * values.shape[1]
+    if not (between > 1e-9 and df2):
+        return False
+    return bool(fdtrc(df1, df2, between / df1 / max(within / df2, 1e-18)) < BY_CHANCE)
+
+
+def _cuts_into_ranges(column: "pd.Series[object]", disparity_deg: "pd.Series[float]") -> bool:
+    """Return whether a factor's levels are ranges of disparity, such as "small" and "large"."""
+    ends = disparity_deg.groupby(column, observed=True).agg(["min", "max"]).sort_values("min")
+    return len(ends) > 1 and bool((ends["min"].to_numpy()[1:] > ends["max"].to_numpy()[:-1]).all())
+
+
+class Disparities:
+    """How the disparities are spread over the *units*: the participants in each condition.
+
+    A *level* is a disparity, or a bin of them if there are many. Its weight is the same in all
+    conditions. All weigh the same, except that one which some participants lack weighs less.
+    With "participant" among the ``factors``, it is the participants who are compared.
+    """
+
+    def __init__(self, trials: pd.DataFrame, factors: Sequence[str]) -> None:
+        self._compares_people = "participant" in factors
+        factors = [name for name in factors if name != "participant"]
+        self.person, self.condition = numbered(trials, ["participant"]), numbered(trials, factors)
+        units = self.person * (self.condition.max() + 1) + self.condition
+        _, self.first_of_unit, self.unit = np.unique(units, return_index=True, return_inverse=True)
+        self.x_deg = trials["disparity_deg"].to_numpy(float)
+        exact = pd.factorize(self.x_deg, use_na_sentinel=False)[0]
+        self.level, self.is_binned = exact, trials["disparity_deg"].nunique() > MAX_DISPARITIES
+        # A place in the session is never another name for the disparity, as an item can be.
+        others = [name for name in factors if name != ORDER]
+        self._item = numbered(trials, others) if ORDER in factors else self.condition
+        if self.is_binned:
+            self.level = pd.factorize(bin_centres(self.x_deg), use_na_sentinel=False)[0]
+            if any(_cuts_into_ranges(trials[name], trials["disparity_deg"]) for name in others):
+                self.level, self.is_binned = np.zeros_like(exact), False
+        self._shape = len(self.first_of_unit), self.level.max() + 1
+        self.counts = self._table(np.ones(len(trials)))
+        distinct = np.unique(self.person * (exact.max() + 1) + exact, return_index=True)[1]
+        self.weights = np.bincount(self.level[distinct]) / (self.person.max() + 1)
+
+    def _table(self, values: Floats) -> Floats:
+        """Return the sums of the trials' values by unit and level."""
+        sums = summed(self.unit * self._shape[1] + self.level, values, np.prod(self._shape).item())
+        return sums.reshape(*self._shape, *values.shape[1:])
+
+    def _by(self, group: Integers, table: Floats) -> Floats:
+        """Return the sums of a table of units within groups of the trials, such as conditions."""
+        return summed(group[self.first_of_unit], table, group.max() + 1)
+
+    @cached_property
+    def family(self) -> Integers:
+        """Number the sets of levels that conditions join.
+
+        Conditions in different sets, such as 60° and 120° themselves, have no disparity in common.
+        """
+        counts = self._by(self._item, self.counts)
+        return adjustment.connected(counts.T @ counts > 0)
+
+    @cached_property
+    def targets(self) -> Floats:
+        """Each unit's weights for the levels of its set, which sum to 1."""
+        own = self.family[self.level[self.first_of_unit]]
+        weights = self.weights * (self.family == own[:, None])
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def level_deg(self) -> Floats:
+        """Each level's mean disparity."""
+        return np.asarray(np.bincount(self.level, self.x_deg) / np.bincount(self.level))
+
+    @cached_property
+    def _offset_deg(self) -> Floats:
+        """How far each trial lies from the mean disparity of its bin."""
+        return np.nan_to_num(self.x_deg - self.level_deg[self.level]) * self.is_binned
+
+    @cached_property
+    def is_uneven(self) -> Flags:
+        """Whether each unit's trials are spread over the disparities otherwise than its target.
+
+        It never matters for one condition alone, or for groups whose disparities differ only by
+        chance, since that is part of how their participants differ.
+        """
+        is_between = self._shape[0] == self.person.max() + 1 and not self._compares_people
+        if is_between and not (self.differ_between_conditions or self._groups_differ_in_size()):
+            return np.zeros(self._shape[0], bool)
+        shares = self.counts / self.counts.sum(axis=1, keepdims=True)
+        is_off = np.abs(self._table(self._offset_deg)) > 1e-6
+        return np.asarray(((np.abs(shares - self.targets) > 1e-9) | is_off).any(axis=1))
+
+    @cached_property
+    def differ_between_conditions(self) -> bool:
+        """Whether conditions differ in their disparities by more than chance, by Pearson's χ²."""
+        counts = self._by(self.condition, self.counts)
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        df = (len(counts) - 1) * (counts.shape[1] - 1)
+        return bool(df and chdtrc(df, ((counts - expected) ** 2 / expected).sum()) < BY_CHANCE)
+
+    def _groups_differ_in_size(self) -> bool:
+        """Return whether groups differ in their participants' mean disparities."""
+        own_deg = np.bincount(self.unit, np.nan_to_num(self.x_deg)) / np.bincount(self.unit)
+        return differ_beyond_chance(self.condition[self.first_of_unit], own_deg[:, None])
+
+    @cached_property
+    def trial_weights(self) -> Floats:
+        """A weight for each trial. They sum to 1 in a unit, and to its targets where it can."""
+        present = self.targets * (self.counts > 0)
+        shares = present / present.sum(axis=1, keepdims=True)
+        return np.asarray(shares[self.unit, self.level] / self.counts[self.unit, self.level])
+
+    def _level_means(self, y: Floats, sizes: Floats) -> Floats:
+        """Return the means by unit, level and measure, each as if at the middle of its bin."""
+        if self.is_binned:
+            place = self.person, self.level
+            x = self._offset_deg - pd.Series(self._offset_deg).groupby([*place]).transform("mean")
+            if (spread := float((x * x) @ sizes)) > 1e-9:
+                slope = np.asarray(x) @ (y - sizes[:, None] * self._own_means(y, sizes)) / spread
+                y = y - np.outer(sizes * self._offset_deg, slope)
+        return np.asarray(self._table(y) / self._table(sizes).clip(1e-12)[..., None])
+
+    def _own_means(self, y: Floats, sizes: Floats) -> Floats:
+        """Return, for each trial, its participant's mean at its level."""
+        place = self.person * self._shape[1] + self.level
+        sums, n = (summed(place, v, place.max() + 1)[place] for v in (y, sizes[:, None]))
+        return np.asarray(sums / n)
+
+    def _common_effects(self, means: Floats) -> Floats:
+        """Return each level's effect within units or, where they cannot tell it, within people."""
+        counts = self._by(self.person, self.counts)
+        pooled = self._by(self.person, means * self.counts[..., None]) / counts.clip(1)[..., None]
+        rough = adjustment.level_effects(self.weights * (counts > 0), pooled)
+        return rough + adjustment.level_effects(self.weights * (self.counts > 0), means - rough)
+
+    def scores(self, values: Floats, sizes: Floats | None = None) -> Floats:
+        """Return each unit's mean over the disparities, for one value or a row of them a trial.
+
+        Where a unit lacks a disparity, its effect is that in the participant's other conditions,
+        or else that in the other participants. So two conditions of a participant differ as they
+        do at the disparities that both have. A trial's value may be the sum of ``sizes`` things.
+        """
+        y, sizes = values.reshape(len(values), -1), np.ones(len(values)) if sizes is None else sizes
+        if not self.is_uneven.any():
+            sums, n = (summed(self.unit, v, self._shape[0]) for v in (y, sizes[:, None]))
+            return (sums / n).reshape(len(sums), *values.shape[1:])
+        means, present = self._level_means(y, sizes), self.weights * (self.counts > 0)
+        effects = np.zeros_like(means)
+        if (self.targets[self.counts == 0] > 0).any():
+            effects += self._common_effects(means)
+            person = self.person[self.first_of_unit]
+            effects += adjustment.own_level_effects(present, means - effects, person)
+        scores = row_means(present, means - effects) + row_means(self.targets, effects)
+        return scores.reshape(len(scores), *values.shape[1:])
+
+    def _effects_of(self, values: Floats) -> Floats:
+        return self._common_effects(self._level_means(values[:, None], np.ones(len(values))))[:, 0]
+
+    def due_to_disparities(self, values: Floats) -> Floats:
+        """Return, for each trial, how much of its unit's plain mean is due to an uneven spread."""
+        shares = self.counts / self.counts.sum(axis=1, keepdims=True)
+        return np.asarray(((shares - self.targets) @ self._effects_of(values))[self.unit])
+
+    def straightened(self, values: Floats) -> Floats:
+        """Return the values without the curvature over disparity that all conditions share.
+
+        A line through a curve is steeper or flatter according to where its trials lie. So this is
+        done where the conditions' disparities differ, and otherwise the values stay as they are.
+        """
+        if not self.bends_slopes:
+            return values
+        effects = self._effects_of(values)
+        line = np.polynomial.Polynomial.fit(self.level_deg, effects, 1, w=np.sqrt(self.weights))
+        return np.asarray(values - (effects - line(self.level_deg))[self.level])
+
+    @property
+    def bends_slopes(self) -> bool:
+        """Whether ``straightened`` changes anything."""
+        return self._shape[1] > 2 and not self.family.any() and self.differ_between_conditions

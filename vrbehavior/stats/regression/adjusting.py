@@ -1,0 +1,111 @@
+"""The two rules of comparison in a model of single trials: the same disparities, and people."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import null_space
+
+from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior.data.measures import MEASURES, VALUE
+from vrbehavior.errors import counted
+from vrbehavior.stats._estimators.adjustment import summed
+from vrbehavior.stats.grouping.cells import SAME_PEOPLE
+from vrbehavior.stats.grouping.coding import Term
+from vrbehavior.stats.grouping.disparities import (
+    STRAIGHTENED,
+    WEIGHTED_ALIKE,
+    Disparities,
+    differ_beyond_chance,
+    numbered,
+)
+from vrbehavior.stats.grouping.sample import Sample
+from vrbehavior.stats.regression.model import Model
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    """Columns that a model adjusts for and does not report, as fixed and as random effects."""
+
+    fixed: Floats
+    random: Floats
+
+
+def _has_one_outcome(model: Model, spread: Disparities, used: pd.DataFrame) -> Flags:
+    """Return the levels of disparity at which a binomial or count model would be infinite."""
+    means = np.bincount(spread.level, used[VALUE]) / np.bincount(spread.level)
+    return np.asarray(bool(model.family) & ((means == 0) | (model.is_binomial & (means == 1))))
+
+
+def informative_trials(model: Model, sample: Sample, used: pd.DataFrame) -> pd.DataFrame:
+    """Leave out a disparity at which the outcome never varies, if the model must adjust for it."""
+    if not model.family or "disparity_deg" in model.factors.names:
+        return used
+    spread = Disparities(used, model.categories)
+    rest = used[~_has_one_outcome(model, spread, used)[spread.level]]
+    cells = ["participant"], model.categories
+    loses_a_cell = any(len(set(numbered(rest, c))) < len(set(numbered(used, c))) for c in cells)
+    if len(rest) == len(used) or loses_a_cell or spread.family.any() or not spread.is_uneven.any():
+        return used
+    sample.notes += (
+        f"The model leaves out {counted(len(used) - len(rest), 'trial')} at disparities where "
+        "every trial has the same outcome, since they cannot tell the conditions apart.",
+    )
+    return sample.keep(rest)
+
+
+def _estimable_levels(model: Model, spread: Disparities, used: pd.DataFrame) -> Flags:
+    """Return the levels that can have an effect of their own: with two people and two outcomes."""
+    by_person = summed(spread.person[spread.first_of_unit], spread.counts, spread.person.max() + 1)
+    return np.asarray(((by_person > 0).sum(axis=0) > 1) & ~_has_one_outcome(model, spread, used))
+
+
+def for_disparity(model: Model, sample: Sample, used: pd.DataFrame, design: Floats) -> Nuisance:
+    """Return what a model lacks of the disparities, where its conditions differ in them.
+
+    One without disparity gets it as categories. One with a slope gets the curvature.
+    """
+    empty, spread = np.empty((len(used), 0)), Disparities(used, model.categories)
+    nothing, weights = Nuisance(empty, empty), spread.weights / spread.weights.sum()
+    if len(weights) < 2 or spread.family.any():
+        return nothing
+    is_estimable = _estimable_levels(model, spread, used)
+    if "disparity_deg" in model.slopes:
+        if not spread.bends_slopes or not is_estimable.all():
+            return nothing
+        curves = null_space(np.array([weights, weights * spread.level_deg]))
+        extra, how = Nuisance(curves[spread.level], empty), STRAIGHTENED
+    else:
+        levels = np.flatnonzero(is_estimable)[int(is_estimable.all()) :]
+        x = np.nan_to_num(spread.x_deg - np.nanmean(spread.x_deg))[:, None] / 90
+        fixed = (np.eye(len(weights)) - weights)[spread.level][:, levels]
+        fixed = np.hstack([fixed, x]) if spread.is_binned else fixed
+        overlap = np.abs(design.T @ (fixed - fixed.mean(axis=0))).max(initial=0)
+        if overlap < 1e-6 and not spread.is_uneven.any():
+            return nothing
+        random = x if model.random and spread.differ_between_conditions else empty
+        extra, how = Nuisance(fixed, random), WEIGHTED_ALIKE
+    whole = np.hstack([design, extra.fixed])
+    if np.linalg.matrix_rank(whole.T @ whole) < whole.shape[1]:
+        return nothing  # a predictor is itself made from the disparity
+    sample.adjusted(how)
+    return extra
+
+
+def within_participants(model: Model, sample: Sample, used: pd.DataFrame, term: Term) -> Term:
+    """Give all participants the same mean of a factor, if theirs differ by more than chance.
+
+    This is for a model without random effects, in which those who have more trials of a condition
+    would pass on their own level to it. A measure, such as the response time, is no condition.
+    """
+    person, x, (name,) = numbered(used, ["participant"]), term.columns, term.factors
+    is_measured = name in model.slopes and name in MEASURES
+    if model.estimator != "cr2" or is_measured or not differ_beyond_chance(person, x):
+        return term
+    apart = (summed(person, x, person.max() + 1) / np.bincount(person)[:, None])[person] - x.mean(
+        axis=0
+    )
+    if not np.ptp(x - apart, axis=0).min() > 1e-9:
+        return term  # a setup can be one that each participant has alone
+    sample.adjusted(SAME_PEOPLE)
+    return replace(term, columns=x - apart)
