@@ -102,6 +102,9 @@ def within_participants(model: Model, sample: Sample, used: pd.DataFrame, term: 
     is_measured = name in model.slopes and name in MEASURES
     if model.estimator != "cr2" or is_measured or not differ_beyond_chance(person, x):
         return term
+    is_as_shown = name == "disparity_deg" and len(used) == len(sample.group_rows)
+    if is_as_shown and Disparities(used, []).counts.all():
+        return term  # everyone has every disparity, as often as the design drew it
     apart = (summed(person, x, person.max() + 1) / np.bincount(person)[:, None])[person] - x.mean(
         axis=0
     )
