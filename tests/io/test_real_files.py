@@ -39,8 +39,8 @@ def test_nothing_is_guessed_without_a_layout(data, folder):
 
 
 def test_psychopy_keeps_its_participant_and_counts_other_rows(data):
-    with pytest.warns(vb.DataWarning, match="left out 17 rows"):
-        study = vb.read(data / "psychopy-builder", layout=LAYOUTS / "psychopy.toml")
+    study = read_quietly(data / "psychopy-builder", layout=LAYOUTS / "psychopy.toml")
+    assert "17 rows" in f"{study} {study.warnings}"
     assert set(study.trials["participant"]) == {"002"}
 
 

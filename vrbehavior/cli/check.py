@@ -1,6 +1,7 @@
 """The check command."""
 
 import warnings
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,14 +16,14 @@ if TYPE_CHECKING:
 DOUBTFUL, BAD_INPUT = 1, 2
 
 
-def _offer_layout(logs: list[Path], file: str | None) -> None:
-    """Print a layout to start from, for ``file`` or else for the first log."""
+def _offer_layout(logs: list[Path], file: str | None, read: Collection[str]) -> None:
+    """Print a layout to start from, for ``file`` or else for the first that was ``read``."""
     from vrbehavior.io.finding.discovery import find_sources
     from vrbehavior.io.layout.columns import Layout
     from vrbehavior.io.layout.starter import starter_layout
 
-    found = find_sources(logs)
-    paths = sorted((Path(str(s)) for s in found.sources), key=found.optional.__contains__)
+    paths = [path for path in find_sources(logs).sources if isinstance(path, Path)]
+    paths = [path for path in paths if str(path) in read] or paths
     try:
         sheet = Layout().opener().sheet(next((p for p in paths if str(p) == file), paths[0]))
     except InputError:
@@ -104,6 +105,6 @@ def check(
     terminal.say(f"Problems: {len(problems):,}. Warnings: {len(notes):,}.{readable}")
     files = [item.file for item in [*problems, *findings.warnings] if item.kind == "layout"]
     if layout is None and files:
-        _offer_layout(logs, files[0])
+        _offer_layout(logs, files[0], () if study is None else study.sources)
     if problems:
         raise typer.Exit(BAD_INPUT)

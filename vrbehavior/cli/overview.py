@@ -10,6 +10,7 @@ from vrbehavior._utils.natural_order import natural_key
 from vrbehavior._utils.table import Columns, Table
 from vrbehavior.cli import terminal
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.receipt import PASSED_OVER
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.schema import describe_key
 
@@ -75,7 +76,9 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
 
 
 def note_exclusions(data: Record, where_listed: str) -> None:
-    """Say on standard error why trials were left out, and how many for each reason."""
+    """Say on standard error what was passed over, and why how many trials were left out."""
+    for line in contents_of(data).receipt.lines().get(PASSED_OVER, ()):
+        terminal.note(f"Passed over {line}")
     exclusions, said = data.exclusions, data.settings.get("reading_exclusions", [])
     # The trials that reading left out have had their warnings already.
     by_rules = exclusions[~exclusions["reason"].isin(said)]

@@ -16,8 +16,8 @@ from vrbehavior.data.csv_tables import read_csv, write_csv
 from vrbehavior.data.receipt import Entry, Receipt
 from vrbehavior.errors import InputError, Notice, refuse
 
-# An older reader would pass over what each added: 2 orientations, grabs and axes, and 3 the receipt
-# and the reasons why a trial's movement is unknown.
+# An older reader would miss what each added: 2 orientations, grabs and axes, and 3 the receipt, why
+# a trial's movement is unknown, and the mark before text that starts like a formula.
 FORMAT_VERSION = 3
 MANIFEST = "vrbehavior.json"
 TABLES = ("trials", "samples", "exclusions", "actions")
@@ -88,9 +88,9 @@ def load_folder(folder: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
         if manifest["format_version"] > FORMAT_VERSION:
             what = "a later release of vrbehavior wrote this folder, in a newer format"
             raise refuse(what, "Upgrade vrbehavior to open it", file=path)
-        listed = manifest["tables"]
+        listed, has_marks = manifest["tables"], manifest["format_version"] >= 3
         tables = {
-            name: read_csv(folder / f"{name}.csv", listed[name]["columns"])
+            name: read_csv(folder / f"{name}.csv", listed[name]["columns"], has_marks=has_marks)
             for name in TABLES
             if name != "actions" or name in listed
         }

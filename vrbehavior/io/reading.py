@@ -9,9 +9,8 @@ from pathlib import Path
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data.record import Contents, record_of
 from vrbehavior.data.study import Study
-from vrbehavior.errors import DataWarning, InputError, refuse
-from vrbehavior.io.finding import find_logs
-from vrbehavior.io.finding.discovery import Source
+from vrbehavior.errors import DataWarning, InputError, quoted, refuse
+from vrbehavior.io.finding.discovery import Source, find_sources
 from vrbehavior.io.joining import join
 from vrbehavior.io.joining.file_names import NamePattern
 from vrbehavior.io.layout.columns import Layout
@@ -52,8 +51,8 @@ def read_with_findings(
     layout = Layout() if layout_file is None else Layout.from_file(layout_file)
     findings = Findings()
 
-    sources = find_logs(source, sheet, layout, findings)
-    opened = open_all(sources, layout, findings)
+    found = find_sources(source, sheet)
+    opened = open_all(found, layout, findings)
     columns = [(part.file, dict(part.columns)) for part in opened.logs]  # joining merges the files
     if opened.logs and not findings.fatal:
         with findings.collect_errors():
@@ -61,7 +60,9 @@ def read_with_findings(
             repair(opened.logs, layout, findings)
     if findings.fatal:
         return None, findings
-    contents = merge(opened, sheet, name_pattern, layout, findings)
+    contents = merge(opened, found.sheet, name_pattern, layout, findings)
+    if found.sheet is not None:
+        findings.note("Participants sheet", quoted(found.sheet.name))
     contents = replace(contents, receipt=receipt_of(columns, findings, opened.earlier))
     if not opened.is_judged:
         contents = _judged(contents, findings)
@@ -78,14 +79,15 @@ def read(
 ) -> Study:
     """Read the logs of a study.
 
-    The format of each file is recognised from its contents. Anything that is doubtful, but can be
-    analysed, gives a ``DataWarning``, which the Study also keeps in ``warnings``.
+    The format of each file is recognised from its contents. Print the Study to see its receipt:
+    what was read as what, and which files and rows were passed over. A remark on the data gives a
+    ``DataWarning``, which the Study also keeps in ``warnings``.
 
     Parameters
     ----------
     source : str, Path, DataFrame or a list of them
-        Files or folders of Quest trial logs, frame logs, UXF sessions or trial tables. A folder
-        that ``save`` or ``share`` wrote can be read too.
+        Files or folders of Quest trial logs, frame logs, UXF sessions, trial tables or BIDS data.
+        A folder that ``save`` or ``share`` wrote can be read too.
     layout : str or Path, default None
         A TOML file that names your columns and units, if they are not the usual ones. The command
         ``vrbehavior check`` prints one to start from.

@@ -41,19 +41,22 @@ def _subject(name: str) -> str:
     return _SUBJECTS.get(name, name.replace("_", " ").capitalize())
 
 
-def _entries(file: str, columns: Mapping[str, str], findings: Findings) -> Iterator[Entry]:
+def _entries(
+    file: str, columns: Mapping[str, str], findings: Findings, hows: Mapping[tuple[str, str], str]
+) -> Iterator[Entry]:
     """Say which column each field of a file came from, and how it was read."""
     for name, source in _WITHOUT_COLUMN.items():
         if name not in columns:
             yield Entry(_subject(name), findings.readings.get((file, name), ("", source))[1], file)
     of_subject: dict[str, dict[str, str]] = {}
     for name, column in columns.items():
-        own = findings.readings.get((file, name), (column, ""))
+        own = findings.readings.get((file, name), (column, hows.get((name, column), "")))
         of_subject.setdefault(_subject(name), {})[own[0]] = own[1]
-    for subject, hows in of_subject.items():
-        names = ", ".join(quoted(column) for column in hows if column)
-        named = names and f"column{'s' * (len(hows) > 1)} {names}"
-        yield Entry(subject, ", ".join(filter(None, [named, *dict.fromkeys(hows.values())])), file)
+    for subject, ways in of_subject.items():
+        names = ", ".join(quoted(column) for column in ways if column)
+        named = names and f"column{'s' * (len(ways) > 1)} {names}"
+        if text := ", ".join(filter(None, [named, *dict.fromkeys(ways.values())])):
+            yield Entry(subject, text, file)
 
 
 def receipt_of(
@@ -61,11 +64,17 @@ def receipt_of(
 ) -> Receipt:
     """Return the receipt of ``logs``, each with its columns, and of the ``earlier`` saves."""
     columns = {file: dict(own) for file, own in logs}
-    for (file, name), (column, _) in findings.readings.items():
+    of_trackers = {}  # their files are read as a part of another's trials
+    for (file, name), (column, how) in findings.readings.items():
         if file in columns:
             columns[file].setdefault(name, column)
+        else:
+            of_trackers[name, column] = how
     entries = [entry for c in earlier for entry in c.receipt.without(DETECTOR).entries]
-    entries += [entry for file, own in columns.items() for entry in _entries(file, own, findings)]
+    for file, own in columns.items():
+        entries += _entries(file, own, findings, of_trackers)
     place = {subject: n for n, subject in enumerate(_SUBJECTS.values())}
-    entries = sorted([*entries, *findings.notes], key=lambda e: place.get(e.subject, len(place)))
+    entries = sorted(
+        [*entries, *findings.notes], key=lambda e: place.get(e.subject, len(_SUBJECTS))
+    )
     return Receipt(tuple(entries))

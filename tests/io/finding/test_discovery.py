@@ -1,9 +1,11 @@
 import os
+from pathlib import Path
 
 import pytest
 
 import vrbehavior as vb
-from tests.helpers import read_quietly, write
+from tests.helpers import ROOT, read_quietly, write
+from tests.io.folders import passed_over
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
@@ -23,9 +25,9 @@ def test_every_log_is_read_and_every_other_file_is_listed(in_tmp):
         "means.txt": "subject\taccuracy\nA\t0.93\n",
         "summary.txt": "subject\taccuracy\trt\nA\t0.93\t1.5\nB\t1\t2.5\n",
         "times.txt": "subject\trt\nA\t1.5\nB\t2.5\n",
-        "example.txt": "subject, disparity, correct, rt\nA, 0, 1, 1.5 s\nThat is all.\n",
         "empty.txt": "",
-        "binary.dat": b"\0\x81\x8d",
+        "binary.tab": b"\0\x81\x8d",
+        "scan.nii.gz": b"\x1f\x8b",
         "run.log": "started",
         "photo.png": "",
     }
@@ -34,14 +36,19 @@ def test_every_log_is_read_and_every_other_file_is_listed(in_tmp):
     study = read_quietly("logs")
     assert study.trials["participant"].tolist() == [*"abcde"]
     assert len(study.sources) == 5
-    assert all(name in " ".join(study.warnings) for name in others)
+    assert passed_over(study) == sorted(others)
 
 
-def test_a_file_beside_trial_results_is_listed():
+def test_a_log_beside_another_programs_trial_results_is_read():
     write("logs/trial_results.csv", log("A"))
     write("logs/late/b.csv", log("B"))
-    with pytest.warns(vb.DataWarning, match=r"passed over 1 file \(late.b.csv\)"):
-        vb.read("logs")
+    assert read_quietly("logs")["participant"].tolist() == ["A", "B"]
+
+
+def test_a_plans_folder_means_its_logs():
+    study = read_quietly(ROOT / "tests" / "formats" / "plan_1")
+    assert [Path(file).name for file in study.sources] == ["P01.csv.gz"]
+    assert passed_over(study) == ["trials.csv"]
 
 
 def test_inquisit_needs_no_layout():
@@ -69,10 +76,9 @@ def test_a_folder_that_cannot_be_read(monkeypatch):
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", guarded)
-    with pytest.warns(vb.DataWarning, match="locked: this folder cannot be read"):
-        assert len(vb.read("logs").trials) == 1
-    with pytest.raises(vb.InputError, match="locked: this folder cannot be read"):
-        vb.read("logs/locked")
+    for folder in ("logs", "logs/locked"):
+        with pytest.raises(vb.InputError, match="locked: this folder cannot be read"):
+            vb.read(folder)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +86,7 @@ def test_a_folder_that_cannot_be_read(monkeypatch):
     [
         ("txt", "*** Header Start ***\nSubject: 4\n".encode("utf-16"), "E-Prime.*E-DataAid"),
         ("log", "Scenario - turn\nLogfile written - today\n\nTrial\tTime\n", "Presentation"),
-        ("jsonl", '{"rt": 1}\n{"rt": 2}\n', "JSON Lines.*Export"),
+        ("xdf", b"XDF:\x01\x3a\x01\x00", "Lab Streaming Layer.*pyxdf"),
         ("xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "old Excel workbook"),
     ],
 )

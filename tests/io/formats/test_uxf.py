@@ -4,6 +4,7 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import analyzed, write
+from tests.io.folders import passed_over
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
@@ -26,7 +27,7 @@ def session(form=COMMA_FORMS["US style"], tracker="trackers/cube_movement_T001.c
 
 def assert_read_rightly(behavior):
     trial = behavior.trials.iloc[0]
-    assert (trial["participant"], trial["rt_s"], trial["planning_s"]) == ("007", 2, 0.1)
+    assert (trial["participant"], trial["planning_s"]) == ("007", 0.1)
     assert behavior.actions["amplitude_deg"].tolist() == [50]
 
 
@@ -37,7 +38,31 @@ def assert_read_rightly(behavior):
 )
 def test_every_version(form, tracker):
     session(form, tracker)
-    assert_read_rightly(analyzed("study"))
+    behavior = analyzed("study", layout=write("lab.toml", 'columns.rt = "end_time - start_time"'))
+    assert_read_rightly(behavior)
+    assert behavior["rt_s"].tolist() == [2]
+
+
+def test_the_length_of_a_trial_is_no_response_time_unasked():
+    session()
+    behavior = analyzed("study")
+    assert behavior[["rt_s", "decision_s"]].isna().all(axis=None)
+    assert any('rt = "end_time - start_time"' in warning for warning in behavior.warnings)
+
+
+@pytest.mark.parametrize("suffix", ["", ".csv"])
+def test_an_object_with_a_point_in_its_name(suffix):
+    session(tracker=f"trackers/cube_T001.001_movement{suffix}")
+    write("study/007/S001/trackers/cube_T001.002_movement", TRACKER.replace("40.5", "15.5"))
+    write(
+        "study/007/S001/trial_results.csv",
+        RESULTS.replace("_movement_T001.csv", "_T001.001_movement"),
+    )
+    with pytest.raises(vb.InputError, match='tracker = "cube.001" or tracker = "cube.002"'):
+        vb.read("study")
+    behavior = analyzed("study", layout=write("lab.toml", 'trace.tracker = "Cube.001"'))
+    assert_read_rightly(behavior)
+    assert passed_over(behavior) == ["cube_T001.002_movement"]
 
 
 @pytest.mark.parametrize(
@@ -121,7 +146,7 @@ def test_the_participant_list_and_saved_tables_are_no_logs(folder):
     write("study/participant_list.csv", "ppid,age\n007,30\n")
     behavior = analyzed("study")
     assert_read_rightly(behavior)
-    assert any("participant_list.csv" in warning for warning in behavior.warnings)
+    assert "participant_list.csv" in passed_over(behavior)
 
 
 def test_trackers_alone_give_actions():

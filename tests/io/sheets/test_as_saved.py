@@ -190,9 +190,11 @@ def test_a_unit_at_the_end_of_a_name_is_believed(header):
 def test_a_file_that_lacks_what_the_others_have_is_pointed_out():
     write("logs/a.csv", "block,is_match,correct,rt\n2.0,1,1,1\n1.0,1,1,9\n")
     write("logs/b.csv", "same,correct,rt\n1,1,2\n")
-    study = read_quietly("logs", layout=write("lab.toml", "[keep]\nblock = [2]"))
+    with pytest.raises(vb.InputError, match="b.csv: the file has no column 'block'"):
+        vb.read("logs", layout=write("lab.toml", "[keep]\nblock = [2]"))
+    write("logs/b.csv", "block,same,correct,rt\n2,1,1,2\n")
+    study = read_quietly("logs", layout="lab.toml")
     assert study.trials["rt_s"].tolist() == [1, 2]
-    assert "b.csv: all rows were kept" in " ".join(study.warnings)
     assert "('b') never give whether the two objects are the same" in " ".join(study.warnings)
     note = vb.stats.response_times(study).loc[0, "note"]
     assert note.endswith("b was left out because they had no correct match trials.")
@@ -202,7 +204,7 @@ def test_keep_counts_what_it_leaves_out():
     write("log.csv", "block,rt\npractice,9\n2,1\nMain,2\n")
     study = read_quietly("log.csv", layout=write("lab.toml", '[keep]\nBlock = ["main", 2]'))
     assert study.trials["rt_s"].tolist() == [1, 2]
-    assert "left out row 2," in study.warnings[0]
+    assert "1 row (log.csv, row 2): not among the values" in repr(study)
 
 
 def made_of(*pieces):

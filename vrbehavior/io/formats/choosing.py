@@ -7,12 +7,14 @@ import pandas as pd
 import pyarrow as pa
 
 from vrbehavior.data import schema
-from vrbehavior.errors import InputError, quoted, refuse
-from vrbehavior.io.formats import frames, quest, uxf
+from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.io.formats import frames, keys_in_names, quest, uxf
+from vrbehavior.io.formats.bids import names as bids_names
+from vrbehavior.io.formats.bids.events import read_events, whole_recording
 from vrbehavior.io.formats.trial_table import read_trial_table
 from vrbehavior.io.layout.columns import Layout, layout_lines, named, toml_text
 from vrbehavior.io.layout.fields import Fields
-from vrbehavior.io.layout.findings import Findings, Part, counted_rows
+from vrbehavior.io.layout.findings import Findings, Part
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.header import without_repeated_headers
 from vrbehavior.io.sheets.sheet import Sheet, plain, sheet_of_frame
@@ -40,18 +42,14 @@ class PartReader:
         self.layout, self.findings = layout, findings
         self.opener = layout.opener()
         self._keep_columns_seen: set[str] = set()
+        self._without_keep_column: dict[str, list[str]] = {}
 
     def _apply_keep(self, sheet: Sheet) -> Sheet:
         keep = np.ones(len(sheet.rows), bool)
         for stated, wanted in self.layout.kept_cells.items():
             if (column := named(sheet, stated)) is None:
                 if "rt" in self.layout.find(sheet):
-                    what = (
-                        f"all rows were kept, as the file has no column {quoted(stated)}, by "
-                        "which [keep] in the layout file chooses rows"
-                    )
-                    remedy = "If some rows should be left out, add that column or correct its name"
-                    self.findings.warn(what, remedy, sheet.file)
+                    self._without_keep_column.setdefault(stated, []).append(sheet.file)
                 continue
             self._keep_columns_seen.add(stated)
             words = cells.lowered(sheet.columns[column])
@@ -63,13 +61,8 @@ class PartReader:
                     f"holds {found}"
                 )
                 raise sheet.error(what, "Correct the values under [keep], or omit the file", column)
-        if len(left_out := np.sort([*sheet.rows[~keep], *sheet.unkept_rows])):
-            what = (
-                f"vrbehavior left out {counted_rows(left_out)}, because the layout file keeps "
-                "only rows with the values listed under [keep]"
-            )
-            remedy = "To analyse more rows, add their values under [keep]"
-            self.findings.warn(what, remedy, sheet.file)
+        why = "not among the values that the layout file lists under [keep]"
+        self.findings.pass_over(sheet.file, why, [*sheet.rows[~keep], *sheet.unkept_rows])
         return sheet.keeping(keep)
 
     def _without_totals(self, sheet: Sheet) -> Sheet:
@@ -78,22 +71,25 @@ class PartReader:
             text = next((text for text in sheet.columns.values() if text[-1].as_py().strip()), None)
             if text is None or plain(text[-1].as_py()) not in _TOTALS or text[-1] == text[-2]:
                 break
-            what = f"vrbehavior left out row {sheet.rows[-1]}, which begins with {quoted(text[-1])}"
-            self.findings.warn(
-                what,
-                "It was taken for a row of totals. If it is a trial, change that word in the log",
-                sheet.file,
-            )
+            why = f"a row of totals under the table, which begins with {quoted(text[-1])}"
+            self.findings.pass_over(sheet.file, why, sheet.rows[-1:])
             sheet = sheet.keeping(sheet.rows != sheet.rows[-1])
         return sheet
 
     def check_keep_was_used(self) -> None:
-        """Refuse a column under [keep] that no file has, which would let every row through."""
+        """Refuse a column under [keep] that a log of trials lacks, which would let every row in."""
         for stated in self.layout.section("keep").keys() - self._keep_columns_seen:
             what = (
                 f"no file has the column {quoted(stated)}, which the layout file names under [keep]"
             )
             raise refuse(what, "Correct the column's name in the layout file")
+        for stated, files in self._without_keep_column.items():
+            what = (
+                f"the file has no column {quoted(stated)}, by which [keep] in the layout file "
+                "chooses rows, so it is not known which of its rows to keep"
+            )
+            remedy = "Add that column to the file, or correct its name"
+            raise InputError([Problem(what, remedy, file) for file in files])
 
     def _fields(self, sheet: Sheet) -> Fields:
         self.findings.invalid += sheet.damaged
@@ -120,6 +116,10 @@ class PartReader:
     def _read_by_format(self, fields: Fields, path: Path | None) -> Part:
         if path and uxf.is_results(fields) and (uxf.is_results_file(path) or "time" not in fields):
             return uxf.read_session(fields, path.parent, self._open)
+        if path and (bids_names.Name.of_trials(path) or bids_names.is_motion(path)):
+            self._resolve_bare_angle(fields)
+            if not (frames.holds_frames(fields) or quest.has_lists(fields)):
+                return read_events(fields, path, self.opener)
         if quest.has_lists(fields) or plain(fields.columns.get("time", "")) == "thumbsticktimesec":
             quest.check_columns(fields)
             if quest.has_lists(fields) or cells.is_missing(fields.text("time")).all():
@@ -130,15 +130,24 @@ class PartReader:
         quest.check_columns(fields)
         return quest.with_movable_shapes(read_trial_table(fields), fields)
 
-    def part(self, source: Path | pd.DataFrame, name: str) -> Part:
-        """Read the trials in a file, or in a DataFrame that messages call ``name``."""
-        path = source if isinstance(source, Path) else None
-        if path and uxf.is_session_folder(path):
+    def part(self, path: Path, sheet: Sheet | None = None) -> Part:
+        """Read the trials in a file, whose ``sheet`` may be open already."""
+        if uxf.is_session_folder(path):
             return uxf.read_session(self._fields(uxf.results_from_trackers(path)), path, self._open)
-        if isinstance(source, Path):
-            fields = self._open(source)
-        else:
-            fields = self._fields(without_repeated_headers(sheet_of_frame(source, name)))
+        if sheet is None:
+            sheet = whole_recording(path) if bids_names.is_motion(path) else self.opener.sheet(path)
+        fields = self._fields(keys_in_names.with_entities(sheet, path))
+        keys_in_names.take_keys(fields, path)
+        part = self._part(fields, path)
+        if (block := part.columns.get("block", "")).endswith(keys_in_names.IN_NAME):
+            del part.trials[block]  # a block's column is otherwise kept as a factor
+        return part
+
+    def part_of_frame(self, frame: pd.DataFrame, name: str) -> Part:
+        """Read the trials in a DataFrame, which messages call ``name``."""
+        return self._part(self._fields(without_repeated_headers(sheet_of_frame(frame, name))), None)
+
+    def _part(self, fields: Fields, path: Path | None) -> Part:
         _refuse_headerless(fields)
         sheet = fields.sheet
         if not len(sheet.rows) and sheet.damaged:

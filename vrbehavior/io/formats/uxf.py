@@ -12,20 +12,25 @@ import pyarrow.compute as pc
 
 from vrbehavior.data import schema
 from vrbehavior.data.traces import Traces
-from vrbehavior.errors import InputError, Problem, counted, quoted, refuse
+from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.io.formats.frames import PER_FRAME, read_samples
 from vrbehavior.io.formats.rotation import claim_unity_columns
 from vrbehavior.io.formats.trial_table import read_trials
 from vrbehavior.io.layout.columns import layout_lines, named, toml_text
 from vrbehavior.io.layout.fields import Fields
-from vrbehavior.io.layout.findings import FAULT, ROW, START, Part, counted_rows
+from vrbehavior.io.layout.findings import FAULT, ROW, START, Findings, Part, counted_rows
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import Sheet, matches, plain
 
 RESULTS_STEM = "trial_results"
 DECIMAL_MARKS = ",_"  # versions 2.0 to 2.1.3 write 1_5 for 1.5 where the locale has a comma
 
-_TRACKER_NAME = re.compile(r"(?P<tracker>.+)_T(?P<trial>\d+)\.(csv|csv\.gz|xlsx)", re.IGNORECASE)
+# UXF takes the end of a name such as Cube.001 for a suffix, and writes cube_T001.001_movement.
+_TRACKER_NAME = re.compile(
+    r"(?P<tracker>.+)_T(?P<trial>\d+)(?=\.)(?P<rest>\.[^.]+_[a-z]+)?(\.csv|\.csv\.gz|\.xlsx)?",
+    re.IGNORECASE,
+)
+_TRIAL_LENGTH = ("endtimestarttime", "endtimeminusstarttime")  # as a layout's rt, without signs
 _PATH_COLUMN = re.compile(r"_(relpath|filename|location_\d+)$", re.IGNORECASE)
 _DETAILS = "participant_details.csv"
 _SESSION_FOLDER = re.compile(r"S0*(\d+)")
@@ -42,11 +47,6 @@ def is_tracker_file(path: Path) -> bool:
     return bool(_TRACKER_NAME.fullmatch(path.name))
 
 
-def is_participant_list(path: Path) -> bool:
-    """Return whether a file is named as UXF names its list of participants, which is no log."""
-    return "participantlist" in plain(path.name)
-
-
 def is_session_folder(path: Path) -> bool:
     """Return whether a path is a folder that is named as UXF names a session's."""
     return bool(_SESSION_FOLDER.fullmatch(path.name)) and path.is_dir()
@@ -58,11 +58,6 @@ def session_of(tracker: Path) -> Path | None:
     folder = folder.parent if folder.name.lower() == "trackers" else folder
     is_ours = is_tracker_file(tracker) and "movement" in tracker.name.lower()
     return folder if is_ours and is_session_folder(folder) else None
-
-
-def is_read_with_its_session(path: Path) -> bool:
-    """Return whether ``read_session`` opens this file."""
-    return bool(session_of(path)) or path.name == _DETAILS
 
 
 def is_results(fields: Fields) -> bool:
@@ -90,7 +85,7 @@ def _trackers(fields: Fields, session: Path) -> tuple[dict[str, dict[int, Path]]
     of_movement = set()
     for path in [*found, *(path for path in stored if path.parent.name != "other")]:
         if (match := _TRACKER_NAME.fullmatch(path.name)) and not path.name.startswith((".", "~$")):
-            files = trackers[name := _object_name(match["tracker"])]
+            files = trackers[name := _object_name(match["tracker"] + (match["rest"] or ""))]
             if "movement" in path.name.lower() or path.parent.name.lower() == "trackers":
                 of_movement.add(name)
             if isinstance(path, Path) and files.setdefault(int(match["trial"]), path) != path:
@@ -106,16 +101,19 @@ def _tracker_files(fields: Fields, session: Path) -> dict[int, Path]:
     """Return the chosen tracker's file for each trial number."""
     trackers, of_movement = _trackers(fields, session)
     stated = fields.layout.section("trace").get("tracker")
-    if stated is None and of_movement:
-        trackers = {name: files for name, files in trackers.items() if name in of_movement}
-    if stated is None and len(trackers) <= 1:
-        return next(iter(trackers.values()), {})
-    if stated is not None and (not trackers or _object_name(stated) in trackers):
-        return trackers[_object_name(stated)]
+    names = [name for name in trackers if stated is not None or name in (of_movement or trackers)]
+    fitting = [name for name in names if stated is None or name == _object_name(stated)]
+    if len(fitting) == 1 or not names:
+        for name, files in trackers.items():
+            if name in fitting:
+                fields.findings.note("Tracker", quoted(name), fields.sheet.file)
+            for path in files.values() if name not in fitting else ():
+                fields.findings.pass_over(path, "of another tracker than the movable object's")
+        return trackers[fitting[0]] if fitting else {}
     what = "the session has several trackers, and it is not known which is the movable object"
     if stated is not None:
         what = f"there is no tracker {quoted(stated)} in this session"
-    lines = (f"tracker = {toml_text(name)}" for name in trackers)
+    lines = (f"tracker = {toml_text(name)}" for name in names)
     remedy = f"{layout_lines('trace', *lines)}, whichever is the object that participants turned"
     raise refuse(what, remedy, file=session, kind="layout")
 
@@ -130,16 +128,27 @@ def _read_tracker(fields: Fields) -> tuple[Traces, str | None]:
     return traces, str(faults[0]) if faults else None
 
 
-def _use_trial_length_as_rt(part: Part, fields: Fields) -> None:
-    end = str(named(fields.sheet, "end_time"))
-    end_s = cells.numbers(fields.sheet.columns[end], DECIMAL_MARKS).values
-    rt_s = (end_s - part.trials[START].to_numpy()).round(9)
-    remedy = "Correct its start_time or its end_time"
-    part.reject(fields.findings, rt_s < 0, "the trial ends before it starts", remedy, end)
-    part.trials["rt_s"], part.columns["rt"] = rt_s, end
-    what = "no column is known to hold the response time, so end_time minus start_time was used"
-    remedy = layout_lines("columns", 'rt = "..." if a column holds the time of the answer itself')
-    fields.findings.warn(what, remedy, kind="layout")
+def _take_trial_length(part: Part, fields: Fields) -> None:
+    """Use end minus start as the response time, if asked: a trial may outlast the answer."""
+    stated = fields.layout.columns.get("rt")
+    if stated is None:
+        what = (
+            "the response times are unknown, as no column is known to hold them, and a UXF trial "
+            "may go on after the answer"
+        )
+        lines = (
+            'rt = "..." if a column holds the time of the answer,',
+            'rt = "end_time - start_time" if the answer ends each trial',
+        )
+        fields.findings.warn(what, layout_lines("columns", *lines), kind="layout")
+    elif plain(stated) in _TRIAL_LENGTH:
+        end = str(named(fields.sheet, "end_time"))
+        end_s = cells.numbers(fields.sheet.columns[end], DECIMAL_MARKS).values
+        rt_s = (end_s - part.trials[START].to_numpy()).round(9)
+        remedy = "Correct its start_time or its end_time"
+        part.reject(fields.findings, rt_s < 0, "the trial ends before it starts", remedy, end)
+        part.trials["rt_s"], part.columns["rt"] = rt_s, end
+        fields.findings.read_as("rt", end, part.file, "minus the trial's start, in seconds")
 
 
 def _with_details(sheet: Sheet, session: Path, open_fields: Callable[[Path], Fields]) -> Sheet:
@@ -186,6 +195,10 @@ def results_from_trackers(session: Path) -> Sheet:
     return Sheet(str(session), text, np.array(numbers), warnings=(lacks,))
 
 
+def _names_trackers(fields: Fields, files: dict[int, Path]) -> bool:
+    return bool(files) or any(map(_PATH_COLUMN.search, fields.sheet.columns))
+
+
 def _warn_of_absent_traces(part: Part, fields: Fields, n_without_file: int) -> None:
     rows = part.trials[ROW][~part.trials["has_trace"]].to_numpy()
     if len(rows):
@@ -193,6 +206,29 @@ def _warn_of_absent_traces(part: Part, fields: Fields, n_without_file: int) -> N
         what += ", or only one with no frames" if len(rows) > n_without_file else ""
         remedy = "The actions there are unknown. Restore the tracker files if you have them"
         fields.warn(None, what, remedy)
+
+
+def _add_traces(
+    part: Part, paths: list[Path | None], open_fields: Callable[[Path], Fields], findings: Findings
+) -> None:
+    """Give each trial the trace in its tracker's file."""
+    traces = [Traces.empty(1) for _ in paths]
+    for position, tracker in enumerate(paths):
+        if tracker is None:
+            continue
+        try:
+            frames = open_fields(tracker)
+            if not len(frames.sheet.rows) and not frames.sheet.damaged:  # it recorded nothing
+                part.trials.loc[position, "has_trace"] = False
+                continue
+            traces[position], fault = _read_tracker(frames)
+            part.columns = frames.columns | part.columns
+        except InputError as error:
+            findings.invalid += error.problems
+            fault = str(error.problems[0])
+        if fault:
+            part.trials.loc[position, FAULT] = fault
+    part.traces, part.on_own_clock = Traces.concatenate(traces), True
 
 
 def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fields]) -> Part:
@@ -210,31 +246,16 @@ def read_session(fields: Fields, session: Path, open_fields: Callable[[Path], Fi
         # Version 1.0.0 has one identifier for both.
         part.trials["participant"] = part.trials["session"]
         part.columns["participant"] = part.columns["session"]
-    traces = [Traces.empty(1) for _ in paths]
-    for position, tracker in enumerate(paths):
-        if tracker is None:
-            continue
-        try:
-            frames = open_fields(tracker)
-            if not len(frames.sheet.rows) and not frames.sheet.damaged:  # it recorded nothing
-                part.trials.loc[position, "has_trace"] = False
-                continue
-            traces[position], fault = _read_tracker(frames)
-            part.columns = frames.columns | part.columns
-        except InputError as error:
-            fields.findings.invalid += error.problems
-            fault = str(error.problems[0])
-        if fault:
-            part.trials.loc[position, FAULT] = fault
-    part.traces, part.on_own_clock = Traces.concatenate(traces), True
-    if has_times and "rt" not in fields and "rt" not in fields.layout.columns:
-        _use_trial_length_as_rt(part, fields)
+    _add_traces(part, paths, open_fields, fields.findings)
+    if not part.has_traces and "rt" not in fields and _names_trackers(fields, files):
+        # Without this it would pass for a table of trials, to be joined to the other sessions.
+        stated = {name: c for name, c in fields.layout.columns.items() if name in PER_FRAME}
+        part.columns |= stated or {"angle": ""}
+    if has_times and "rt" not in fields:
+        _take_trial_length(part, fields)
     _warn_of_absent_traces(part, fields, n_without_file=paths.count(None))
-    if orphans := sorted(files.keys() - set(numbers.tolist())):
-        what = f"this file has no trial for {counted(len(orphans), 'tracker file')}, such as "
-        remedy = (
-            "Those tracker files were not read. To analyse them, add a row for each one's trial "
-            "to this file"
+    for number in sorted(files.keys() - set(numbers.tolist())):
+        fields.findings.pass_over(
+            files[number], "a tracker's file whose trial is not in the results"
         )
-        fields.warn(None, what + files[orphans[0]].name, remedy)
     return part

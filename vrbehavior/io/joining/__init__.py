@@ -27,7 +27,7 @@ def _number_trials_by_block(parts: list[Part]) -> None:
 def join(parts: list[Part], pattern: NamePattern | None, findings: Findings) -> list[Part]:
     """Return parts in which each trial has all that the files say about it."""
     if pattern is not None:
-        add_named_factors(parts, pattern)
+        add_named_factors(parts, pattern, findings)
     _number_trials_by_block(parts)
     tables = [part for part in parts if not part.has_traces]
     frame_logs = [part for part in parts if part.has_traces and part.on_own_clock]

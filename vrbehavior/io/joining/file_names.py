@@ -8,13 +8,16 @@ import pandas as pd
 from vrbehavior.data import schema
 from vrbehavior.data.spelling import unify_case
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.io.layout.findings import Part
+from vrbehavior.io.formats.keys_in_names import IN_NAME
+from vrbehavior.io.layout.findings import Findings, Part
 
 MAX_GAPS = 8
 
 _EXAMPLE = 'Write, for example, "{participant}_{group}_{visit}.csv", with * for any other text'
-_SUFFIX = re.compile(r"(\.(csv|tsv|txt|dat|iqdat|tab|xlsx|parquet))?(\.gz)?$", re.IGNORECASE)
-_OF_SCHEMA = ("participant", "setup", "session", "cohort")
+_SUFFIX = re.compile(
+    r"(\.(csv|tsv|txt|dat|iqdat|tab|xlsx?|z?sav|jsonl?|parquet))?(\.gz)?$", re.IGNORECASE
+)
+_OF_SCHEMA = ("participant", "setup", "session", "trial", "cohort")
 
 
 class NamePattern:
@@ -33,7 +36,7 @@ class NamePattern:
         ):
             what = (
                 f"the name pattern {quoted(pattern)} does not have 1 to {MAX_GAPS} different "
-                "factors in braces, or names one like a column of results, such as trial or rt_s"
+                "factors in braces, or names one like a column of results, such as correct or rt_s"
             )
             raise refuse(what, _EXAMPLE)
 
@@ -65,8 +68,9 @@ class NamePattern:
         return [value.strip() for value in shortest]
 
 
-def _set(part: Part, name: str, value: str) -> None:
-    is_in_file = name in part.columns or (name in part.trials and name not in _OF_SCHEMA)
+def _set(part: Part, name: str, value: str, findings: Findings) -> None:
+    has_column = not part.columns.get(name, IN_NAME).endswith(IN_NAME)
+    is_in_file = has_column or (name in part.trials and name not in _OF_SCHEMA)
     if is_in_file:
         own = schema.as_text(part.trials[name]).dropna()
         if len(other := own[own.str.casefold().str.lstrip("0") != value.casefold().lstrip("0")]):
@@ -76,6 +80,7 @@ def _set(part: Part, name: str, value: str) -> None:
         if name in _OF_SCHEMA:
             return
     part.trials[name] = pd.Series(value, part.trials.index, schema.TEXT)
+    findings.read_as(name, "", part.file, "the file's name, by the name pattern")
     if name in _OF_SCHEMA:
         part.columns[name] = name
 
@@ -93,11 +98,17 @@ def _split_sessions(parts: list[Part], factors: list[str]) -> None:
             part.columns.setdefault("session", "session")
 
 
-def add_named_factors(parts: list[Part], pattern: NamePattern) -> None:
+def add_named_factors(parts: list[Part], pattern: NamePattern, findings: Findings) -> None:
     """Give each part's trials the values in its file's name."""
-    table = pd.DataFrame([pattern.values(Path(part.file)) for part in parts], columns=pattern.names)
+    # The table beside one frame log a trial has the keys as columns, and a name of another form.
+    named = [
+        p for p in parts if "trial" not in pattern.names or set(pattern.names) - set(p.columns)
+    ]
+    table = pd.DataFrame([pattern.values(Path(part.file)) for part in named], columns=pattern.names)
+    if "trial" in table:
+        table["trial"] = table["trial"].str.replace(r"^0+(?=\d)", "", regex=True)
     for name in pattern.names:
-        for part, value in zip(parts, unify_case(table[name]), strict=True):
-            _set(part, name, value)
+        for part, value in zip(named, unify_case(table[name]), strict=True):
+            _set(part, name, value, findings)
     if factors := [name for name in pattern.names if name not in schema.KEY]:
         _split_sessions(parts, factors)

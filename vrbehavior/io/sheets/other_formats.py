@@ -7,11 +7,13 @@ from vrbehavior.errors import refuse
 # A pattern in the file's first bytes, the format's name, and how to export a table from it.
 BINARY_FORMATS = [
     (
-        rb"\A\xd0\xcf\x11\xe0",
-        "an old Excel workbook (.xls), an E-Prime data file or a similar file",
-        "Open it in the program that wrote it, and save or export it as .xlsx or CSV",
+        rb"\AXDF:",
+        "a recording of the Lab Streaming Layer (XDF), whose streams are not divided into trials",
+        "Load it with pyxdf.load_xdf in Python or load_xdf in MATLAB. Save the stream of the "
+        "object's rotation as CSV with the columns trial, time and angle (or qx, qy, qz and qw), "
+        "numbering the trials by your marker stream, and save the answers as a second table with "
+        "the same trial numbers",
     ),
-    (rb"\A\$FL[23]@", "an SPSS data file", "Export it from SPSS as CSV"),
     (rb"\AMATLAB \d\.\d MAT-file", "a MATLAB file", "Export it as CSV with MATLAB's writetable"),
 ]
 # The same for text, once it is in UTF-8.
@@ -25,12 +27,6 @@ TEXT_FORMATS = [
         rb"(?s)\AScenario -.*Logfile written -",
         "a Presentation logfile, with one row for each event",
         "Export a table with one row per trial from Presentation's Analyzer, or write one in PCL",
-    ),
-    (
-        rb'\A\s*(\[\s*)?\{\s*"',
-        "JSON or JSON Lines",
-        "Export it as CSV. Or, in Python, pass pandas.read_json(path) to vb.read, "
-        "with lines=True for JSON Lines",
     ),
     (
         rb"\A[^\0]{0,999}\0",

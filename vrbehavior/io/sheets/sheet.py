@@ -16,6 +16,7 @@ from vrbehavior.errors import InputError, Problem, refuse
 
 MAX_BYTES = 4 * 10**9
 BYTES_A_CELL = 4  # the least that a cell of text takes
+MAX_CELLS = 10**8  # of a table that is built from Python values, each of which takes 40 bytes
 UNREAD_COLUMNS = "Columns not read"  # a subject in the receipt
 ENCODINGS = ("utf_8", "utf_16", "cp1252")
 
