@@ -40,7 +40,7 @@ def test_nothing_is_guessed_without_a_layout(data, folder):
 
 def test_psychopy_keeps_its_participant_and_counts_other_rows(data):
     study = read_quietly(data / "psychopy-builder", layout=LAYOUTS / "psychopy.toml")
-    assert "17 rows" in f"{study} {study.warnings}"
+    assert "17 rows" in repr(study)
     assert set(study.trials["participant"]) == {"002"}
 
 

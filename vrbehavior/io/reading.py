@@ -56,11 +56,13 @@ def read_with_findings(
     columns = [(part.file, dict(part.columns)) for part in opened.logs]  # joining merges the files
     if opened.logs and not findings.fatal:
         with findings.collect_errors():
-            opened.logs = join(opened.logs, pattern, findings)
+            opened.logs = join(opened.logs, pattern, layout, findings)
             repair(opened.logs, layout, findings)
+    if not findings.fatal:
+        with findings.collect_errors():
+            contents = merge(opened, found.sheet, name_pattern, layout, findings)
     if findings.fatal:
         return None, findings
-    contents = merge(opened, found.sheet, name_pattern, layout, findings)
     if found.sheet is not None:
         findings.note("Participants sheet", quoted(found.sheet.name))
     contents = replace(contents, receipt=receipt_of(columns, findings, opened.earlier))

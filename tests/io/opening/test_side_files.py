@@ -200,10 +200,13 @@ def test_sightlab_with_and_without_the_rotation():
 
 def test_a_file_for_each_trial_and_a_table_with_only_the_stimuli():
     for trial in (1, 2):
-        write(f"logs/anna_t0{trial}.csv", frames(50 * trial).rename(columns={"cube yaw": "angle"}))
-    write("logs/shown.csv", "participant,trial,disparity\nanna,1,50\nanna,2,100\n")
+        write(
+            f"logs/anna_t0{trial}.csv",
+            frames(90 + 10 * trial).rename(columns={"cube yaw": "angle"}),
+        )
+    write("logs/shown.csv", "participant,trial,disparity\nanna,1,100\nanna,2,110\n")
     behavior = analyzed("logs", name_pattern="{participant}_t{trial}")
-    assert behavior[["disparity_deg", "n_actions"]].to_numpy().tolist() == [[50, 1], [100, 1]]
+    assert behavior[["disparity_deg", "n_actions"]].to_numpy().tolist() == [[100, 1], [110, 1]]
 
 
 def test_commands_say_what_was_passed_over(cli):

@@ -93,7 +93,7 @@ class PartReader:
 
     def _fields(self, sheet: Sheet) -> Fields:
         self.findings.invalid += sheet.damaged
-        self.findings.warnings += sheet.warnings
+        self.findings.record(sheet)
         sheet = self._apply_keep(self._without_totals(sheet))
         return Fields(sheet, self.layout.find(sheet), self.layout, self.findings)
 

@@ -4,8 +4,10 @@ import pandas as pd
 
 from vrbehavior.data import schema
 from vrbehavior.io.joining import frames_to_trials
-from vrbehavior.io.joining.file_names import NamePattern, add_named_factors
+from vrbehavior.io.joining.file_names import NamePattern, add_named_factors, split_sessions
+from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import BLOCK, Findings, Part
+from vrbehavior.io.layout.participant_names import name_participants
 
 
 def _number_trials_by_block(parts: list[Part]) -> None:
@@ -24,10 +26,15 @@ def _number_trials_by_block(parts: list[Part]) -> None:
             part.trials["trial"] = (block + "-" + trial).fillna(trial)
 
 
-def join(parts: list[Part], pattern: NamePattern | None, findings: Findings) -> list[Part]:
+def join(
+    parts: list[Part], pattern: NamePattern | None, layout: Layout, findings: Findings
+) -> list[Part]:
     """Return parts in which each trial has all that the files say about it."""
     if pattern is not None:
         add_named_factors(parts, pattern, findings)
+    name_participants(parts, layout, findings)
+    if pattern is not None:
+        split_sessions(parts, pattern)
     _number_trials_by_block(parts)
     tables = [part for part in parts if not part.has_traces]
     frame_logs = [part for part in parts if part.has_traces and part.on_own_clock]

@@ -85,8 +85,10 @@ def _set(part: Part, name: str, value: str, findings: Findings) -> None:
         part.columns[name] = name
 
 
-def _split_sessions(parts: list[Part], factors: list[str]) -> None:
+def split_sessions(parts: list[Part], pattern: NamePattern) -> None:
     """Make the visit a part of the session, if two visits number their trials alike."""
+    if not (factors := [name for name in pattern.names if name not in schema.KEY]):
+        return
     files = [(part.has_traces, part.on_own_clock) for part in parts]
     keyed = pd.concat([p.trials[[*schema.KEY, *factors]] for p in parts], keys=files)
     kinds = [keyed.index.get_level_values(level) for level in (0, 1)]
@@ -108,7 +110,6 @@ def add_named_factors(parts: list[Part], pattern: NamePattern, findings: Finding
     if "trial" in table:
         table["trial"] = table["trial"].str.replace(r"^0+(?=\d)", "", regex=True)
     for name in pattern.names:
-        for part, value in zip(named, unify_case(table[name]), strict=True):
+        values = table[name] if name == "participant" else unify_case(table[name])
+        for part, value in zip(named, values, strict=True):
             _set(part, name, value, findings)
-    if factors := [name for name in pattern.names if name not in schema.KEY]:
-        _split_sessions(parts, factors)

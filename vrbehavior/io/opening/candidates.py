@@ -145,7 +145,8 @@ class Candidate:
         """Whether the file holds no more than a header, so that no trial is lost with it."""
         if self.error and self.error.problems[0].kind == "empty":
             return True
-        if self.header and not self.n_rows and (self.columns or not self.shapes):
+        is_header = self.columns and not any(map(_NUMBER.fullmatch, self.header))
+        if self.header and not self.n_rows and (is_header or not self.shapes):
             return True
         return self.lines is not None and len(self.lines) == 1 and not self.shapes
 

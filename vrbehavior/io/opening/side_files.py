@@ -53,7 +53,7 @@ def _is_like(file: Candidate, log: Candidate) -> bool:
         is_named_format = file.error and file.error.problems[0].kind == "other_format"
         return same_suffix or (suffix_of(file.path) in TABLE_SUFFIXES and not is_named_format)
     names = [words for words in map(words_of, log.header) if words]
-    shared = (sum(name <= line for name in names) for line in map(words_of, file.lines[:-1]))
+    shared = (sum(name <= line for name in names) for line in map(words_of, file.lines))
     if file.is_summary:
         return max(shared, default=0) == len(names) > 0 and len(file.header) == len(log.header)
     if max(shared, default=0) > len(names) / 2 and (file.shapes or same_suffix):

@@ -106,6 +106,8 @@ class Opener:
         """Read the table in a file of any format. ``hints`` replace those of the opener."""
         with self._opening(path):
             sheet = self._parse(path, replace(self._hints, **hints))
+        unpacked_bytes = sum(column.nbytes - 4 * len(column) for column in sheet.columns.values())
+        self._count_bytes(max(unpacked_bytes - self._n_bytes[path], 0), path)
         return without_repeated_headers(sheet)
 
     def text(self, path: Path) -> str:
