@@ -57,8 +57,10 @@ def settle_groups(whole: Part, layout: Layout, name_pattern: str | None) -> None
     """
     trials = whole.trials
     own = layout.participant_fields or [layout.columns.get("participant", "participant")]
-    # A person's sessions may be in different cohorts, but cohorts that each have files are groups.
-    cohort = ["cohort"] if "{cohort}" in (name_pattern or "").lower() else []
+    # A person's sessions may be in different cohorts, but one session is in one.
+    cohorts = trials[["participant", "session", "cohort"]].dropna().drop_duplicates()
+    is_named = "{cohort}" in (name_pattern or "").lower()  # then each has its own session by now
+    cohort = ["cohort"] if is_named or cohorts.duplicated(["participant", "session"]).any() else []
     for column in [*people.group_columns(trials.columns), *cohort]:
         if (firsts := people.in_two_groups(trials, column, [FILE])).empty:
             continue

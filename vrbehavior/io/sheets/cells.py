@@ -57,6 +57,7 @@ def is_missing(text: Text) -> Flags:
 
 def _cast(text: Text) -> Floats | None:
     try:
+        pc.cast(text[:100], pa.float64())  # a failing cast is slow, so a few cells go first
         return np.asarray(pc.cast(text, pa.float64()))
     except pa.ArrowInvalid:
         return None
@@ -64,8 +65,7 @@ def _cast(text: Text) -> Floats | None:
 
 def numbers(text: Text, decimal_marks: str = "") -> Numbers:
     """Parse numbers with a decimal point, or with one of ``decimal_marks`` throughout."""
-    # A failing cast is slow, so a few cells say first whether it may succeed.
-    values = _cast(text) if _cast(text[:100]) is not None else None
+    values = _cast(text)
     if values is not None:
         return Numbers(values, np.zeros(len(values), bool))
     missing = is_missing(text)
@@ -96,9 +96,12 @@ def maybe_thousands(text: Text) -> Flags:
     grouped, bare = r"[1-9]\d{0,2}[.,]\d{3}", r"[1-9]\d\d"
     either = rf"^\s*-?({grouped}|\d{{1,3}})\s*$"
     for part in (text[:100], text):
-        if not (matches(part, either) | is_missing(part)).all():
+        distinct = part.unique()
+        if not (matches(distinct, either) | is_missing(distinct)).all():
             return np.zeros(len(text), bool)
-    return matches(text, grouped) & matches(text, rf"^\s*{bare}\s*$").any()
+    if not (matches(distinct, grouped).any() and matches(distinct, rf"^\s*{bare}\s*$").any()):
+        return np.zeros(len(text), bool)
+    return matches(text, grouped)
 
 
 class Lists(NamedTuple):
@@ -113,13 +116,16 @@ class Lists(NamedTuple):
 def _lists_in(chunk: Text) -> tuple[Floats, Integers, Flags]:
     cells = pc.ascii_trim_whitespace(chunk)
     bracketed = flags(pc.starts_with(cells, "[")) & flags(pc.ends_with(cells, "]"))
-    inside = pc.binary_slice(cells.view(pa.binary()).filter(bracketed), 1, -1)
-    inside = pc.ascii_trim_whitespace(inside.view(pa.string()))
-    filled = flags(pc.greater(pc.binary_length(inside), 0))
-    items = pc.split_pattern(inside.filter(filled), ",")
+    inside = pc.ascii_trim(cells, "[] \t\r\n")
+    filled = bracketed & flags(pc.greater(pc.binary_length(inside), 0))
+    inside = inside.filter(filled)
+    items = pc.split_pattern(inside, ", ")  # as Python writes lists, which spares trimming
+    if (values := _cast(items.flatten())) is None:
+        items = pc.split_pattern(inside, ",")
+        values = numbers(pc.ascii_trim_whitespace(items.flatten())).values
     lengths = np.zeros(len(chunk), np.int64)
-    lengths[np.flatnonzero(bracketed)[filled]] = np.diff(items.offsets)
-    return numbers(pc.ascii_trim_whitespace(items.flatten())).values, lengths, ~bracketed
+    lengths[filled] = np.diff(items.offsets)
+    return values, lengths, ~bracketed
 
 
 def number_lists(text: Text) -> Lists:
