@@ -32,17 +32,26 @@ class Pipeline:
         str,
         option(
             "NAME",
-            "How actions are detected: hysteresis for a thumbstick, hand for tracked hands, "
-            "crossing as Khazoum et al. 2025 describe it, or published to get their exact numbers.",
+            "How actions are detected. auto takes hysteresis for a stick and hand for tracked "
+            "hands, as the traces show. crossing is as Khazoum et al. 2025 describe it, and "
+            "published gives their exact numbers.",
         ),
-    ] = "hysteresis"
+    ] = "auto"
     threshold: Annotated[
         float | None,
-        option("DEG/S", "The speed that an action must exceed. Default: 150 (hand method: 40)."),
+        option(
+            "DEG/S",
+            "The speed that an action must exceed. Default: 42% of a stick's full speed, which "
+            "is 150 of 360 (hand method: 40).",
+        ),
     ] = None
     edge_threshold: Annotated[
         float | None,
-        option("DEG/S", "The speed where actions start and end. Default: 25 (hand method: 15)."),
+        option(
+            "DEG/S",
+            "The speed where actions start and end. Default: 7% of a stick's full speed, which "
+            "is 25 of 360 (hand method: 15).",
+        ),
     ] = None
     rate: Annotated[float, option("HZ", "Resample the movement at this rate.")] = 100.0
     min_gap: Annotated[

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import measures, schema, selection, storage, targets
-from vrbehavior.data.kinematics import N_TIME_POINTS, Kinematics
+from vrbehavior.data import measures, schema, selection, storage, targets, unknown
+from vrbehavior.data.kinematics import N_TIME_POINTS, Kinematics, resamplings_of
 from vrbehavior.data.record import (
     Contents,
     Record,
@@ -18,7 +18,7 @@ from vrbehavior.data.record import (
     traces_of,
     trial_positions,
 )
-from vrbehavior.data.resampling import Resampling, angular_velocity, resample_whole, signed_length
+from vrbehavior.data.resampling import angular_velocity, resample_whole, signed_length
 from vrbehavior.data.study import Study, study_contents
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, quoted, refuse
@@ -39,7 +39,11 @@ def _behavior_contents(
         what = "this required column is missing"
         raise refuse(what, "Add a column of this name", file="the trials table", column=name)
     check_unique(trials, key)
-    counts = np.bincount(trial_positions(trials, actions, key, "actions"), minlength=len(trials))
+    trial = trial_positions(trials, actions, key, "actions")
+    if (lacking := actions["amplitude_deg"].isna() & ~unknown.lacks_sizes(trials)[trial]).any():
+        place = {"file": "the actions table", "column": "amplitude_deg", "kind": ""}
+        raise refuse("the value is missing", "Fill it in", row=int(lacking.argmax()) + 2, **place)
+    counts = np.bincount(trial, minlength=len(trials))
     wrong = trials["n_actions"].fillna(-1) != np.where(trials["has_trace"], counts, -1)
     if wrong.any():
         raise refuse(
@@ -140,14 +144,22 @@ class Behavior(Record):
         377
         """
         contents = self._contents
-        trials, resampling = contents.trials, Resampling.of(contents.settings)
+        trials = contents.trials
         if trials["n_actions"].sum() and not contents.traces.lengths.any():
             what = "these actions have no recorded movement, so their velocity is unknown"
             raise refuse(what, "For the onset and size of each action, use the table .actions")
-        chosen = np.flatnonzero(selection.select(trials, selectors) & trials["has_trace"])
-        rt_s = trials["rt_s"].to_numpy()[chosen]
-        even = resample_whole(contents.traces.take(chosen), rt_s, *astuple(resampling))
-        omega = angular_velocity(even, resampling.rate_hz)
+        wanted = selection.select(trials, selectors) & trials["has_trace"].to_numpy()
+        rt_s, resamplings = trials["rt_s"].to_numpy(), resamplings_of(contents)
+        parts = [np.flatnonzero(wanted & own) for _, own in resamplings]
+        evens = [
+            resample_whole(contents.traces.take(rows), rt_s[rows], *astuple(resampling))
+            for rows, (resampling, _) in zip(parts, resamplings, strict=True)
+        ]
+        chosen = np.concatenate(parts)
+        even, chosen = Traces.concatenate(evens).take(np.argsort(chosen)), np.sort(chosen)
+        omega = angular_velocity(even, resamplings[0][0].rate_hz)
+        scale = even.per_sample(np.where(unknown.lacks_sizes(trials)[chosen], np.nan, 1))
+        even, omega = replace(even, angle_deg=even.angle_deg * scale), omega * scale
         columns = {
             "time_s": even.time_s,
             "angle_deg": even.angle_deg,

@@ -3,6 +3,7 @@
 They are worked out when first asked for, so that counting actions does not pay for them.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import cast
@@ -11,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles, quaternions
-from vrbehavior._utils.arrays import Floats, Integers, counting_from, starts_of
+from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
 from vrbehavior._utils.quaternions import length
-from vrbehavior.data import schema, targets
+from vrbehavior.data import devices, schema, targets, unknown
 from vrbehavior.data.record import Contents
 from vrbehavior.data.resampling import (
     Resampling,
@@ -23,6 +24,7 @@ from vrbehavior.data.resampling import (
     resample_windows,
     step_at_or_after,
 )
+from vrbehavior.data.traces import Traces
 
 N_TIME_POINTS = 100  # Gardony et al. 2014
 OF_EACH_ACTION = ("time_to_peak_s", "sparc")
@@ -78,12 +80,19 @@ def _steps_to_peak(speed: Floats, lengths: Integers) -> Floats:
     return np.asarray(np.minimum.reduceat(places, starts) + 0.5)
 
 
+def resamplings_of(contents: Contents) -> list[tuple[Resampling, Flags]]:
+    """Return the rate and filters with which each part of the trials was analysed."""
+    found = [(Resampling.of(detector), own) for detector, own in devices.detectors_of(contents)]
+    return found or [(Resampling(), np.ones(len(contents.trials), bool))]
+
+
 class Kinematics:
     """The measures of a Behavior's samples, with NaN where a trial or an action has none."""
 
     def __init__(self, contents: Contents) -> None:
         self._trials, self._actions = contents.trials, cast("pd.DataFrame", contents.actions)
-        self._key, self._resampling = contents.key, Resampling.of(contents.settings)
+        self._key, self._resamplings = contents.key, resamplings_of(contents)
+        self._rate_hz = self._resamplings[0][0].rate_hz
         rt_s = contents.trials["rt_s"].to_numpy()
         self._traces = contents.traces.until(rt_s)
         self._end_s = end_times_s(self._traces, rt_s)
@@ -98,22 +107,30 @@ class Kinematics:
             contents.derived[cls] = cls(contents)
         return cast("Kinematics", contents.derived[cls])
 
+    def _batches(self) -> Iterator[tuple[Integers, Traces, Resampling]]:
+        """Yield the positions of some trials that have samples, their traces and their filters."""
+        n_points = step_at_or_after(self._end_s, self._rate_hz) + 1
+        for resampling, own in self._resamplings:
+            logged = np.flatnonzero(own & (self._traces.lengths > 0))
+            traces = self._traces.take(logged)
+            for part, batch in traces.in_batches(n_points[logged], _POINTS_AT_ONCE):
+                yield logged[part], batch, resampling
+
     @cached_property
-    def _resampled(self) -> tuple[Floats, Floats, list[_Profiles]]:
-        """Each trial's path and net turn in degrees, and the actions' speed profiles in batches."""
-        actions, rate_hz = self._actions, self._resampling.rate_hz
+    def _resampled(self) -> tuple[Floats, Floats, Floats, list[_Profiles]]:
+        """Each trial's path, net turn and turn outside actions, and the actions' speed profiles."""
+        actions, rate_hz, profiles = self._actions, self._rate_hz, []
         trial = schema.positions_in(self._trials, actions, self._key)
         first = np.rint(np.nan_to_num(actions["onset_s"]) * rate_hz).astype(np.int64)
         offset_s = np.minimum(np.nan_to_num(actions["offset_s"]), self._end_s[trial])
         n_steps = step_at_or_after(offset_s, rate_hz) - first
-        logged, profiles = np.flatnonzero(self._traces.lengths), []
-        n_points = step_at_or_after(self._end_s[logged], rate_hz) + 1
-        path_deg, net_deg = np.where(self._known, np.zeros((2, len(self._trials))), np.nan)
-        for part, batch in self._traces.take(logged).in_batches(n_points, _POINTS_AT_ONCE):
-            trials, n, starts = logged[part], n_points[part], starts_of(n_points[part])
-            windows = resample_windows(batch, 0 * n, n, self._resampling)
+        zeros = np.zeros((3, len(self._trials)))
+        path_deg, net_deg, missed_deg = np.where(self._known, zeros, np.nan)
+        for trials, batch, resampling in self._batches():
+            n = step_at_or_after(self._end_s[trials], rate_hz) + 1
+            windows, starts = resample_windows(batch, 0 * n, n, resampling), starts_of(n)
             speed = unfiltered = _speed(windows, rate_hz)
-            if self._resampling.reach:
+            if resampling.reach:
                 unfiltered = _speed(resample_windows(batch, 0 * n, n, Resampling(rate_hz)), rate_hz)
             speed[starts + n - 1] = 0
             path_deg[trials] = np.add.reduceat(speed, starts) / rate_hz
@@ -122,19 +139,26 @@ class Kinematics:
             onsets = starts[np.searchsorted(trials, trial[own])] + first[own]
             steps = counting_from(onsets, n_steps[own])
             profiles.append((own, n_steps[own], speed[steps], unfiltered[steps]))
-        return path_deg, net_deg, profiles
+            missed_deg[trials] = windows.outside_deg(onsets, onsets + n_steps[own], n)
+        path_deg[unknown.lacks_sizes(self._trials)] = np.nan
+        return path_deg, net_deg, missed_deg, profiles
+
+    @property
+    def missed_deg(self) -> Floats:
+        """Each trial's rotation outside its actions."""
+        return np.asarray(np.nan_to_num(self._resampled[2]))
 
     @cached_property
     def paths(self) -> dict[str, Floats]:
         """Each trial's ``path_deg`` and ``path_efficiency``."""
-        path_deg, net_deg, _ = self._resampled
+        path_deg, net_deg, *_ = self._resampled
         efficiency = net_deg / np.where(path_deg >= _LEAST_PATH_DEG, path_deg, np.nan)
         return {"path_deg": path_deg.round(9), "path_efficiency": efficiency.clip(max=1).round(9)}
 
     @cached_property
     def of_actions(self) -> dict[str, Floats]:
         """Each action's ``time_to_peak_s`` and ``sparc``, which take longer than the paths."""
-        rate_hz, (_, _, profiles) = self._resampling.rate_hz, self._resampled
+        rate_hz, profiles = self._rate_hz, self._resampled[-1]
         to_peak_s, smoothness = np.full((2, len(self._actions)), np.nan)
         for own, lengths, speed, unfiltered in profiles:
             to_peak_s[own] = _steps_to_peak(speed, lengths) / rate_hz

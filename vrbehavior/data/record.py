@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import schema, selection, storage
+from vrbehavior.data import schema, selection, storage, unknown
 from vrbehavior.data.receipt import Entry, Receipt
-from vrbehavior.data.traces import Traces, quaternion_faults
+from vrbehavior.data.traces import PAPER_GAIN_DEG_S, Traces, quaternion_faults
 from vrbehavior.errors import counted, quoted, refuse
 
 # A rule of vb.exclude keeps a trial's columns in Contents.exclusions under this prefix, so that
@@ -106,6 +106,9 @@ def traces_of(trials: pd.DataFrame, samples: pd.DataFrame | None, key: list[str]
     if samples is None or samples.empty:
         return Traces.empty(len(trials))
     in_3d = bool(set(quaternions.PARTS) & set(samples.columns))
+    if "stick_s" in samples and "angle_deg" in samples:
+        nominal_deg = samples["stick_s"] * PAPER_GAIN_DEG_S
+        samples = samples.assign(angle_deg=samples["angle_deg"].fillna(nominal_deg))
     given = samples.assign(angle_deg=0.0) if in_3d else samples  # it follows from the orientation
     checked = schema.conform(given, "samples", ("always", "orientation") if in_3d else ("always",))
     position = trial_positions(trials, checked, key, "samples")
@@ -191,6 +194,10 @@ class Record:
         """
         traces = self._contents.traces
         columns: dict[str, Any] = {"time_s": traces.time_s, "angle_deg": traces.angle_deg}
+        if (lacking := unknown.lacks_sizes(self._contents.trials)).any():
+            is_nominal = traces.per_sample(lacking)
+            columns["angle_deg"] = np.where(is_nominal, np.nan, traces.angle_deg)
+            columns["stick_s"] = np.where(is_nominal, traces.angle_deg / PAPER_GAIN_DEG_S, np.nan)
         if traces.orientation is not None:
             columns |= dict(zip(quaternions.PARTS, traces.orientation, strict=True))
         if traces.held is not None:

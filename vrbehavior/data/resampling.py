@@ -30,8 +30,8 @@ class Resampling:
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
-        """Return the resampling of the analysis that made a Behavior with these ``settings``."""
-        detector = settings.get("detector", {})
+        """Return the resampling of a detector's settings, or of those of a Behavior with one."""
+        detector = settings.get("detector", settings)
         return cls(**{name: detector[name] for name in cls.__annotations__ if name in detector})
 
     def __post_init__(self) -> None:
@@ -108,6 +108,15 @@ class Windows(NamedTuple):
         sample = self.sample[points]
         onward = quaternions.from_vectors(self.integral_deg[:, points] - self.logged_deg[:, sample])
         return quaternions.multiply(onward, self.traces.quaternions[:, sample])
+
+    def outside_deg(self, onsets: Integers, offsets: Integers, n_points: Integers) -> Floats:
+        """Return each window's rotation outside its actions, as net turns: tremor adds nothing."""
+        starts = starts_of(n_points)
+        first = np.sort(np.append(starts, offsets))
+        last = np.sort(np.append(onsets, starts + n_points - 1))
+        net_deg = quaternions.length(self.integral_deg[:, last] - self.integral_deg[:, first])
+        window = np.searchsorted(starts, first, side="right") - 1
+        return np.bincount(window, net_deg, len(starts))
 
 
 def _interpolate(

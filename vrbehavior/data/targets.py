@@ -7,6 +7,7 @@ import pandas as pd
 
 from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior.data import unknown
 from vrbehavior.data.resampling import signed_length
 from vrbehavior.data.traces import FREE, ON_AXIS_DEG, Traces, Y
 
@@ -57,6 +58,9 @@ def needed_turns_deg(trials: pd.DataFrame, axis: Integers | None = None) -> Floa
 
 def remaining_deg(trials: pd.DataFrame, traces: Traces) -> Floats:
     """Return the angle from the target to each sample: signed about X, Y or Z, else positive."""
+    if (lacking := unknown.lacks_target(trials)).any():
+        angles_deg = remaining_deg(trials.drop(columns=unknown.COLUMN), traces)
+        return np.where(traces.per_sample(lacking), np.nan, angles_deg)
     axis = traces.per_sample(traces.axes)
     movable, target = (traces.per_sample(trials[name]) for name in ("movable_deg", "target_deg"))
     by_angles = np.where(axis == FREE, np.nan, angles.wrap(movable + traces.angle_deg - target))

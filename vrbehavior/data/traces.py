@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers, batches, counting_from, starts_of
 
+PAPER_GAIN_DEG_S = 360.0  # of the stick of Khazoum et al. 2025, and the scale of one with none
 MAX_TRIAL_S = 3600.0
 MAX_RATE_HZ = 10_000.0
 MAX_ANGLE_DEG = 1e9  # far past any real turn; beyond it, floats lose the steps between samples

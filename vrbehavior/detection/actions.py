@@ -16,8 +16,10 @@ from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
 from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data import targets
+from vrbehavior.data.movement import Movement
 from vrbehavior.data.resampling import (
     RATE_HZ,
+    Resampling,
     Windows,
     end_times_s,
     resample_windows,
@@ -34,6 +36,9 @@ NOISE_FREE_DECIMALS = 12  # so that 0.59 is not written as 0.5899999999999999
 
 _POINTS_AT_ONCE = 100_000  # keeps the working arrays in the processor's cache
 _NEAR_A_WHOLE_TURN_DEG = 20.0  # within this of one, end · start⁻¹ says little about the axis
+# A hand's sway in the sample of Questset (Baldoni et al. 2024) reaches 15° in one direction.
+_SLOW_EDGE_DEG_S, _SLOW_TURN_DEG = 4.0, 25.0
+_LONGEST_TAIL_S = 0.2  # of a turn, below the edge threshold
 _REVERSAL_COSINE = -0.01  # just past 90°, so that rounding does not decide a right angle
 
 
@@ -77,6 +82,48 @@ def _merged(runs: _Runs, integral_deg: Floats, window_starts: Integers, gap_step
     return _Runs(runs.start[np.append(True, ~continues)], runs.stop[np.append(~continues, True)])
 
 
+def _with_slow_turns(
+    runs: _Runs, omega: Floats, speed: Floats, windows: Windows, detector: Detector
+) -> _Runs:
+    """Add the large turns that are too slow for the thresholds, or that they would cut short."""
+    slow = _runs(omega, speed, _SLOW_EDGE_DEG_S)
+    slow = slow.where(length(slow.change(windows.integral_deg)) >= _SLOW_TURN_DEG)
+    n_inside = np.searchsorted(runs.start, slow.stop) - np.searchsorted(runs.start, slow.start)
+    is_gentle = slow.reduce(np.maximum, speed) < 2 * detector.threshold_deg_s
+    slow = slow.where(is_gentle & (n_inside < 2))
+    replaced = np.searchsorted(slow.start, runs.start, "right")
+    replaced = replaced > np.searchsorted(slow.stop, runs.start, "right")
+    kept = runs.where(~replaced)
+    return _Runs(*(np.sort(np.append(*bounds)) for bounds in zip(kept, slow, strict=True)))
+
+
+def _is_ever_still(windows: Windows) -> bool:
+    repeats = (np.diff(windows.logged_deg) == 0).all(axis=0)
+    return bool((repeats[:-2] & repeats[1:-1] & repeats[2:]).any())
+
+
+def _from_stillness(runs: _Runs, unfiltered: Floats, rate_hz: float) -> tuple[_Runs, Flags]:
+    """Move each bound to where the object leaves or reaches exact stillness, if that is near.
+
+    A filter spreads a sudden turn, and the edge threshold misses the tails of a gentle one. The
+    mask is of the runs that now go from stillness to stillness.
+    """
+    speed = length(unfiltered).round(7)
+    turns, (start, stop) = _runs(unfiltered, speed, 0), runs
+    if not len(turns.start):
+        return runs, np.zeros(len(start), bool)
+    own = (np.searchsorted(turns.start, (start + stop) // 2, "right") - 1).clip(0)
+    first, last, reach = turns.start[own], turns.stop[own], _LONGEST_TAIL_S * rate_hz
+    holds = (first <= (start + stop) // 2) & (last > (start + stop) // 2)
+    holds &= (np.diff(own, prepend=-1) > 0) & (np.diff(own, append=len(speed)) > 0)
+    # A tail dies away. What is as fast at its far end is the tremor of a grip.
+    begins = (first >= start) | (start - first <= reach) & (speed[first + 1] < speed[start] / 2)
+    ends = (last <= stop) | (last - stop <= reach) & (speed[last - 2] < speed[stop - 1] / 2)
+    begins &= holds & (speed[first - 1] == 0)
+    ends &= holds & (speed[last] == 0)
+    return _Runs(np.where(begins, first, start), np.where(ends, last, stop)), begins & ends
+
+
 def _actions_as_published(speed: Floats, window_starts: Integers, detector: Detector) -> _Runs:
     spacing = math.ceil(round(PEAK_SPACING_S * detector.rate_hz, 9))
     peaks = find_peaks(speed, window_starts, detector.threshold_deg_s, spacing)
@@ -110,19 +157,23 @@ def _windows(traces: Traces, end_s: Floats, detector: Detector) -> tuple[Integer
     return first, (last - first + 1).clip(1)
 
 
+def _velocity(windows: Windows, n_points: Integers, rate_hz: float) -> Floats:
+    omega = np.diff(windows.integral_deg, append=0) * rate_hz
+    omega[:, np.cumsum(n_points) - 1] = 0  # no run passes from one trial into the next
+    return omega
+
+
 def _detect_in_batch(
-    traces: Traces, first_step: Integers, n_points: Integers, detector: Detector
+    traces: Traces, first_step: Integers, n_points: Integers, detector: Detector, by_hand: bool
 ) -> dict[str, Any]:
-    """Return the actions' columns, with onsets and offsets in steps, and each trace's path."""
+    """Return the actions' columns, with onsets and offsets in steps, and what they miss."""
     if detector.method == "published":
         # Rounding gives back the logged decimals, whose last bits decide between equal peaks.
         logged_deg = (traces.angle_deg % 360).round(9)
         folded_deg = np.minimum(logged_deg, 360 - logged_deg)
         traces = replace(traces, angle_deg=folded_deg, orientation=None)
     windows = resample_windows(traces, first_step, n_points, detector.resampling)
-    starts = starts_of(n_points)
-    omega = np.diff(windows.integral_deg, append=0) * detector.rate_hz
-    omega[:, starts + n_points - 1] = 0  # no run passes from one trial into the next
+    starts, omega = starts_of(n_points), _velocity(windows, n_points, detector.rate_hz)
     # Rounded, so that a speed just at a threshold falls on the same side in every frame.
     speed = length(omega) if len(omega) == 1 else length(omega).round(7)
     if detector.method == "published":
@@ -130,12 +181,23 @@ def _detect_in_batch(
     else:
         runs = _runs(omega, speed, detector.edge_threshold_deg_s)
         runs = runs.where(runs.reduce(np.maximum, speed) > detector.threshold_deg_s)
+    if by_hand and detector.is_default_for_hands:
+        runs = _with_slow_turns(runs, omega, speed, windows, detector)
     if detector.min_gap_s and len(runs.start):
         gap_steps = round(detector.min_gap_s * detector.rate_hz, 9)
         runs = _merged(runs, windows.integral_deg, starts, gap_steps)
     turns_deg = _net_turns_deg(windows, runs)
     large = length(turns_deg).round(9) >= detector.min_amplitude_deg
     runs, turns_deg = runs.where(large), turns_deg[:, large]
+    peak_deg_s, path_deg = runs.reduce(np.maximum, speed), runs.reduce(np.add, speed)
+    path_deg /= detector.rate_hz
+    if by_hand and detector.is_default_for_hands and _is_ever_still(windows):
+        plain = resample_windows(traces, first_step, n_points, Resampling(detector.rate_hz))
+        unfiltered = _velocity(plain, n_points, detector.rate_hz)
+        runs, is_exact = _from_stillness(runs, unfiltered, detector.rate_hz)
+        turns_deg = np.where(is_exact, _net_turns_deg(plain, runs), turns_deg)
+        exact_deg = runs.reduce(np.add, length(unfiltered)) / detector.rate_hz
+        path_deg = np.where(is_exact, exact_deg, path_deg)
     trace = np.searchsorted(starts, runs.start, side="right") - 1
     to_step, axis = (first_step - starts)[trace], traces.axes[trace]
     amplitude_deg, unit = signed_length(turns_deg, axis), targets.unit_vectors(axis)
@@ -146,10 +208,10 @@ def _detect_in_batch(
         "onset": runs.start + to_step,
         "offset": runs.stop + to_step,
         "amplitude_deg": np.where(axis == FREE, np.abs(amplitude_deg), amplitude_deg),
-        "peak_velocity_deg_s": runs.reduce(np.maximum, speed),
+        "peak_velocity_deg_s": peak_deg_s,
         **dict(zip(targets.AXIS, unit, strict=True)),
-        "path_deg": runs.reduce(np.add, speed) / detector.rate_hz,
-        "whole_path_deg": np.add.reduceat(speed, starts) / detector.rate_hz,
+        "path_deg": path_deg,
+        "missed_deg": windows.outside_deg(*runs, n_points),
     }
 
 
@@ -158,8 +220,10 @@ def detect_all(
     rt_s: Floats,
     detector: Detector,
     advance: Callable[[float], None] = lambda n_samples: None,
+    *,
+    by_hand: bool = False,
 ) -> tuple[pd.DataFrame, Floats]:
-    """Return the actions, indexed by the position of their trial, and each trial's whole path."""
+    """Return the actions, indexed by the position of their trial, and what each trial's miss."""
     traces = traces.until(rt_s)
     moved = np.flatnonzero(traces.lengths)
     traces = replace(traces, lengths=traces.lengths[moved], held=None, axis=traces.axes[moved])
@@ -167,12 +231,12 @@ def detect_all(
     first_step, n_points = _windows(traces, end_s, detector)
     found = []
     for part, batch in traces.in_batches(n_points + traces.lengths, _POINTS_AT_ONCE):
-        found.append(_detect_in_batch(batch, first_step[part], n_points[part], detector))
+        found.append(_detect_in_batch(batch, first_step[part], n_points[part], detector, by_hand))
         found[-1]["trace"] += part.start
         advance(len(batch.time_s))
     columns = {name: np.concatenate([batch[name] for batch in found]) for name in found[0]}
-    trace, path_deg = columns.pop("trace"), np.zeros(len(rt_s))
-    path_deg[moved] = columns.pop("whole_path_deg")
+    trace, missed_deg = columns.pop("trace"), np.zeros(len(rt_s))
+    missed_deg[moved] = columns.pop("missed_deg")
     onset_s = columns.pop("onset") / detector.rate_hz
     offset_s = np.minimum(columns.pop("offset") / detector.rate_hz, end_s[trace])
     counts = np.bincount(trace)
@@ -183,7 +247,7 @@ def detect_all(
         "duration_s": (offset_s - onset_s).round(NOISE_FREE_DECIMALS),
         **{name: values.round(9) for name, values in columns.items()},
     }
-    return pd.DataFrame(actions, index=moved[trace]), path_deg
+    return pd.DataFrame(actions, index=moved[trace]), missed_deg
 
 
 def detect_actions(
@@ -203,7 +267,8 @@ def detect_actions(
 ) -> pd.DataFrame:
     """Find the ballistic actions in one trial, given as times and angles.
 
-    For a whole study, use ``vb.analyze``, which has the same options.
+    For a whole study, use ``vb.analyze``, which has the same options and also suits the method to
+    the device. Here the default is the paper's stick, which turns at up to 360°/s.
 
     Parameters
     ----------
@@ -259,4 +324,5 @@ def detect_actions(
         low_pass_hz=low_pass_hz,
     )
     traces, response_s = one_trace(time_s, angle_deg, rt_s, unwrap=unwrap)
-    return detect_all(traces, response_s, detector)[0].reset_index(drop=True)
+    by_hand = method == "hand" and not Movement.of(traces).is_steady
+    return detect_all(traces, response_s, detector, by_hand=by_hand)[0].reset_index(drop=True)

@@ -4,15 +4,16 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from vrbehavior.data.devices import EDGE_SHARE, THRESHOLD_SHARE
 from vrbehavior.data.resampling import Resampling
 from vrbehavior.data.selection import check_choice
-from vrbehavior.data.traces import MAX_TRIAL_S
+from vrbehavior.data.traces import MAX_TRIAL_S, PAPER_GAIN_DEG_S
 from vrbehavior.errors import check_range, refuse
 
-# 150°/s is from Khazoum et al. 2025, Appendix A.3, and 25°/s was recovered from their data.
+AUTO = "auto"
 _STICK = {
-    "threshold_deg_s": 150.0,
-    "edge_threshold_deg_s": 25.0,
+    "threshold_deg_s": THRESHOLD_SHARE,  # these two times the gain
+    "edge_threshold_deg_s": EDGE_SHARE,
     "min_amplitude_deg": 0.0,
     "low_pass_hz": 0.0,
 }
@@ -41,10 +42,14 @@ class Detector:
     low_pass_hz: float
 
     @classmethod
-    def of(cls, method: str, **options: Any) -> Self:
+    def of(cls, method: str, gain_deg_s: float = PAPER_GAIN_DEG_S, **options: Any) -> Self:
         """Return a detector in which each option that is None has the method's default."""
         check_choice("detection method", method, DEFAULTS)
-        filled = options | {k: v for k, v in DEFAULTS[method].items() if options[k] is None}
+        defaults = dict(DEFAULTS[method])
+        if method != "hand":
+            for name in ("threshold_deg_s", "edge_threshold_deg_s"):
+                defaults[name] = round(defaults[name] * gain_deg_s, 3)
+        filled = options | {k: v for k, v in defaults.items() if options[k] is None}
         if method == "crossing" and options["edge_threshold_deg_s"] is None:
             filled["edge_threshold_deg_s"] = filled["threshold_deg_s"]
         return cls(method, **filled)
@@ -53,6 +58,12 @@ class Detector:
     def resampling(self) -> Resampling:
         """The rate and the filters."""
         return Resampling(self.rate_hz, self.smooth_s, self.low_pass_hz)
+
+    @property
+    def is_default_for_hands(self) -> bool:
+        """Whether this is the hand method, with its own thresholds."""
+        thresholds = ("threshold_deg_s", "edge_threshold_deg_s")
+        return self.method == "hand" and all(getattr(self, n) == _HAND[n] for n in thresholds)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -6,7 +6,6 @@ To add a check, add an entry here and a row to docs/quality.md. Reading, ``check
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
 
 import pandas as pd
@@ -34,7 +33,7 @@ class Check:
     explained_by: str = ""  # it goes unsaid where the check of this name fails too
 
 
-_HAND_METHOD = 'For tracked hands, analyse with --method hand (in Python, method="hand")'
+_DEFAULT_METHOD = "If you named a method, leave it out to get the one that suits the traces"
 
 CHECKS = [
     Check(
@@ -230,49 +229,27 @@ CHECKS = [
     ),
     Check(
         "noisy",
-        "movement that may be too noisy for the speed threshold",
+        "many very brief and small actions",
         actions.share_of_twitches,
-        ("at least", 0.25),
-        evidence="{value:.0%} of the actions are very brief or small",
-        consequence="Noise is probably being counted as actions",
-        remedy=f"{_HAND_METHOD}. Or try smoothing, a minimum amplitude or a higher threshold",
+        ("at least", actions.MOST_TWITCHES),
+        evidence="{value:.0%} of the actions",
+        consequence="The chosen method counts each as an action, whether it was meant or is noise",
+        remedy="To ignore them, give --min-amplitude 10 (in Python, min_amplitude_deg=10). "
+        f"{_DEFAULT_METHOD}",
         needs="actions",
         doubts=False,
     ),
     Check(
         "missed_rotation",
-        "movement that may be too slow or too noisy for the speed threshold",
-        partial(actions.share_outside_actions, with_grabs=False),
+        "much rotation that is too slow to be an action",
+        actions.share_outside_actions,
         ("above", 0.5),
         evidence="{value:.0%} of the rotation is outside any action",
-        consequence="Real actions are probably being missed",
-        remedy=f"{_HAND_METHOD}. Or lower the threshold",
+        consequence="It counts towards the final angle, but not towards actions and phases",
+        remedy=f"To count it, lower --threshold (in Python, threshold_deg_s). {_DEFAULT_METHOD}",
         needs="actions",
         doubts=False,
         explained_by="noisy",
-    ),
-    Check(
-        "missed_hand_rotation",
-        "hand movement that may be too slow for the speed threshold",
-        partial(actions.share_outside_actions, with_grabs=True),
-        ("above", 0.1),  # stricter, since grabs already show that hands are at work
-        evidence="{value:.0%} of the rotation is outside any action",
-        consequence="Real actions are probably being missed",
-        remedy=f"{_HAND_METHOD}. Or lower the threshold",
-        needs="actions",
-        doubts=False,
-        explained_by="noisy",
-    ),
-    Check(
-        "off_axis",
-        "turns that the published method cannot follow",
-        actions.trials_off_axis,
-        ("above", 0),
-        evidence="the object keeps to none of the X, Y and Z axes in {trials}",
-        consequence="That method sees only the angle from the start, and misses part of such turns",
-        remedy="Analyse with another method, such as hysteresis or hand",
-        needs="actions",
-        doubts=False,
     ),
     Check(
         "not_in_plan",

@@ -37,7 +37,7 @@ class Sessions:
     fast_s: float = FAST_S
     # ``analyze`` has these at hand. Without them they are worked out again, which takes longer.
     trial_of_action: Integers | None = None
-    path_deg: Floats | None = None  # each trial's whole rotation
+    missed_deg: Floats | None = None  # each trial's rotation outside its actions
     # Only a session that is compared with its plan has these, and it then stands alone.
     plan: pd.DataFrame = field(default_factory=pd.DataFrame)
     unread: pd.DataFrame = field(default_factory=pd.DataFrame)  # left out, with the fault's kind

@@ -1,10 +1,13 @@
 """The Quest trial log: one row a trial, with its samples as two lists."""
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, starts_of
+from vrbehavior.data import schema
+from vrbehavior.data.devices import DEVICE, STICK
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, Problem, quoted
 from vrbehavior.io.formats import rotation
@@ -163,5 +166,7 @@ def read_lists(fields: Fields) -> Part:
         is_no_action = cells.among(cells.lowered(fields.text("setup")), ["no-action"])
         has_trace &= ~(is_no_action & (raw.lengths == 0))
     part = read_trials(fields, traces, has_trace)
+    if plain(fields.columns[kind]) == "thumbstickangle" and DEVICE not in part.trials:
+        part.trials[DEVICE] = pd.Series(STICK, part.trials.index, schema.TEXT).where(has_trace)
     _warn_of_odd_lists(part, fields)
     return part

@@ -1,0 +1,128 @@
+"""How an object moves: at a steady speed or not, and whether it trembles at rest."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
+from vrbehavior._utils.quaternions import length
+from vrbehavior.data.traces import Traces
+
+SPAN_S = 0.1  # about one period of a hand's tremor
+
+_STEPS_FOR_A_FRAME = 9
+_RESTING_DEG, _LARGEST_TREMOR_STEP_DEG = 0.5, 5.0
+_MOVING_DEG_S = 10.0
+_SMALLEST_TURN_DEG = 10.0
+# This share of the rotation is made near a turn's top speed: 0.41 for minimum-jerk turns, and
+# about 0.8 for the thumbstick of Khazoum et al. 2025.
+_NEAR_TOP, _STEADY_SHARE = 0.9, 0.62
+_SAMPLES_TO_JUDGE_BY = 40_000
+
+
+def frame_times_s(traces: Traces) -> Floats:
+    """Return each trial's usual time between frames. A short trial takes that of the others."""
+    # Multiples of the golden ratio spread evenly, and fall in with no rhythm of the log.
+    places = np.arange(1, _STEPS_FOR_A_FRAME + 1) * (np.sqrt(5) - 1) / 2 % 1
+    several, frame_s = traces.lengths > 1, np.full(len(traces.lengths), np.inf)
+    i = starts_of(traces.lengths)[several, None]
+    i = i + np.outer(traces.lengths[several] - 1, places).astype(np.int64)
+    steps_s = traces.time_s[i + 1] - traces.time_s[i]
+    steps_s = np.sort(np.where(steps_s > 0, steps_s, np.inf))  # timestamps may repeat
+    frame_s[several] = steps_s[np.arange(len(i)), (np.isfinite(steps_s).sum(axis=1) - 1) // 2]
+    tells = np.isfinite(frame_s) & (traces.lengths > _STEPS_FOR_A_FRAME)
+    usual_s = np.median(frame_s[tells]) if tells.any() else frame_s.min(initial=SPAN_S)
+    return np.where(tells, frame_s, usual_s)
+
+
+class Spans(NamedTuple):
+    """The trials, cut into spans of about 0.1 s. Those with a hole in the log are left out."""
+
+    trial: Integers
+    first: Integers  # the sample at which each begins
+    is_still: Flags  # the pose repeats exactly
+    trembles: Flags  # it changes all the time, but gets nowhere
+    rests: Flags
+    step_deg: Floats
+
+    @classmethod
+    def of(cls, traces: Traces, turn: Floats, size: Floats, frame_s: Floats) -> Self:
+        """Take the spans of traces, given each step's ``turn`` and ``size``."""
+        widths = np.rint(SPAN_S / frame_s).clip(3).astype(np.int64)
+        counts = (traces.lengths - 1).clip(0) // widths
+        trial = np.repeat(np.arange(len(counts)), counts)
+        width = widths[trial]
+        first = starts_of(traces.lengths)[trial] + counting_from(0 * counts, counts) * width
+        whole = traces.time_s[first + width] - traces.time_s[first] < 2 * width * frame_s[trial]
+        trial, first, width = trial[whole], first[whole], width[whole]
+
+        def total(values: Floats) -> Floats:
+            sums = np.cumsum(values, axis=-1)
+            return np.asarray(sums[..., first + width] - sums[..., first])
+
+        path_deg, net_deg, n_moves = total(size), length(total(turn)), total(1.0 * (size > 0))
+        aimless = (path_deg > 2 * net_deg) & (path_deg < _LARGEST_TREMOR_STEP_DEG * width)
+        trembles, rests = aimless & (n_moves >= 0.75 * width), aimless | (net_deg < _RESTING_DEG)
+        return cls(trial, first, n_moves == 0, trembles, rests, path_deg / width)
+
+    def tremor_deg(self, n_trials: int) -> Floats:
+        """Return the mean step of each trial's tremor, and 0 where it has none."""
+        trial = self.trial[self.trembles]
+        total_deg = np.bincount(trial, self.step_deg[self.trembles], n_trials)
+        counts = np.bincount(trial, minlength=n_trials)
+        # A turn straight back gets nowhere either, but it is one span among many still ones.
+        is_chance = (counts < 3) & (np.bincount(self.trial, self.is_still, n_trials) > counts)
+        return np.where(is_chance, 0, total_deg / counts.clip(1))
+
+
+def some_of(traces: Traces, chosen: Flags) -> Traces:
+    """Return the tracked samples of enough of the ``chosen`` trials, from all over the study."""
+    trials = np.flatnonzero(chosen & (traces.lengths > 0))
+    # Odd, so that the choice falls in with no cycle of two, four or eight conditions.
+    every = int(traces.lengths[trials].sum() // _SAMPLES_TO_JUDGE_BY) | 1
+    some = traces.take(trials[::every])
+    return some.without(np.isnan(some.angle_deg))
+
+
+class Movement(NamedTuple):
+    """The manner of some trials' turns. Speeds are NaN where nothing turns."""
+
+    is_steady: bool  # most of the rotation is made at a constant speed, as with a stick
+    top_deg_s: float  # the peak speed of the fast turns
+    slow_deg_s: float  # and of the slow ones
+    tremor_deg_s: float
+
+    @classmethod
+    def of(cls, traces: Traces) -> Self:
+        """Measure traces in which no sample is lost."""
+        turn, frame_s = traces.step_turns_deg(), frame_times_s(traces)
+        size = length(turn)
+        spans = Spans.of(traces, turn, size, frame_s)
+        tremors_deg_s = spans.tremor_deg(len(frame_s)) / frame_s
+        tremor_deg_s = float(np.quantile(tremors_deg_s, 0.75)) if len(frame_s) else 0.0
+        # A slow tracker repeats poses, so a step lasts from the last change, if that was just now.
+        changes = np.flatnonzero(size > 0)
+        own_s, since_s = traces.steps(traces.time_s)[changes], np.diff(traces.time_s[changes])
+        follows = np.append(False, (since_s > 0) & (since_s < 0.045))[: len(changes)]
+        elapsed_s = np.where(follows, np.append(0, since_s)[: len(changes)], own_s)
+        speed = np.zeros(2 * len(changes) + 2)  # with room for a 0 wherever the object rested
+        linked = follows | (np.diff(changes, prepend=-2) == 1)
+        place = np.cumsum(2 - linked)
+        least_s = frame_s[traces.trial_of(changes)] / 2
+        speed[place] = size[changes] / np.maximum(elapsed_s, least_s)
+        path_deg = np.bincount(place, size[changes], len(speed))
+        speed[1:-1] = np.median([speed[:-2], speed[1:-1], speed[2:]], axis=0)  # ignores jumps
+        moving = speed > max(_MOVING_DEG_S, 2 * tremor_deg_s)
+        starts = np.flatnonzero(moving[1:] & ~moving[:-1]) + 1
+        if not len(starts):
+            return cls(True, np.nan, np.nan, tremor_deg_s)
+        speed, path_deg = (speed * moving)[starts[0] :], (path_deg * moving)[starts[0] :]
+        starts -= starts[0]
+        peaks, sizes_deg = np.maximum.reduceat(speed, starts), np.add.reduceat(path_deg, starts)
+        if not (is_turn := sizes_deg >= _SMALLEST_TURN_DEG).any():
+            return cls(True, np.nan, np.nan, tremor_deg_s)
+        near_top = speed > _NEAR_TOP * np.repeat(peaks, np.diff(starts, append=len(speed)))
+        steady_deg = np.add.reduceat(path_deg * near_top, starts)[is_turn].sum()
+        is_steady = bool(steady_deg > _STEADY_SHARE * sizes_deg[is_turn].sum())
+        slow_deg_s, top_deg_s = np.quantile(peaks[is_turn], [0.1, 0.9], method="nearest")
+        return cls(is_steady, float(top_deg_s), float(slow_deg_s), tremor_deg_s)
