@@ -115,18 +115,18 @@ def traces(draw):
 
 options = st.sampled_from(
     [
-        {},
+        {"method": "hysteresis"},
         {"method": "crossing"},
         {"method": "published"},
-        {"smooth_s": 0.05, "rate_hz": 90},
-        {"min_gap_s": 0.5, "min_amplitude_deg": 5},
+        {"method": "hysteresis", "smooth_s": 0.05, "rate_hz": 90},
+        {"method": "hysteresis", "min_gap_s": 0.5, "min_amplitude_deg": 5},
     ]
 )
 
 
 def study_of(trials):
     table = pd.DataFrame({"rt_s": [trial[2] for trial in trials]})
-    table = table.assign(participant="p", trial=table.index, has_trace=True)
+    table = table.assign(participant="p", trial=table.index, has_trace=True, gain_deg_s=360)
     samples = [
         pd.DataFrame(
             {"participant": "p", "trial": number, "time_s": trial[0], "angle_deg": trial[1]}

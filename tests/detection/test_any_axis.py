@@ -175,7 +175,7 @@ def test_a_study_made_by_hand_is_checked_too():
 def test_measures_worked_out_by_hand():
     frames = with_target(turning([90, 0, 0], [0, 90, 0], pause_s=0.5), [60, 60, 0])
     frames["held"] = (TIME_S >= 0.4) & (TIME_S < 1.1) | (TIME_S >= 1.4) & (TIME_S < 2.2)
-    behavior = analyzed(frames)
+    behavior = vb.analyze(read_quietly(frames), method="hysteresis")
     left_deg = np.degrees((turn([0, 90, 0]) * turn([90, 0, 0]) * turn([-60, -60, 0])).magnitude())
     assert behavior.trials["residual_deg"][0] == pytest.approx(left_deg)
     expected = {"path_deg": 180, "path_efficiency": 120 / 180, "axis_error_deg": 45}
@@ -225,10 +225,8 @@ def test_the_filter_is_scipys_butterworth():
     np.testing.assert_allclose(ours, theirs, atol=0.02)
 
 
-def test_slow_turns_point_to_the_hand_method_whose_options_can_be_overridden():
+def test_the_hand_methods_options_can_be_overridden():
     study = read_quietly(turning([30, 30, 0]))
-    with pytest.warns(vb.DataWarning, match="100% of the rotation .* --method hand"):
-        vb.analyze(study)
     assert len(vb.analyze(study, method="hand").actions) == 1
     for option in (
         {"threshold_deg_s": 99},
@@ -316,11 +314,9 @@ def test_the_simulated_grabbing_study_is_recovered():
     assert set(behavior.trials["disparity_deg"]) == {0, 60, 120, 180}
 
 
-def test_a_grabbing_study_points_to_hand_and_shows_its_kinematics_unasked(example):
-    study = vb.read(vb.synthetic.grabbing_log(4, 32).log)
-    with pytest.warns(vb.DataWarning, match="--method hand"):
-        vb.analyze(study)
-    behavior = vb.analyze(study, method="hand")
+def test_a_grabbing_study_gets_the_hand_method_and_shows_its_kinematics_unasked(example):
+    behavior = vb.analyze(vb.read(vb.synthetic.grabbing_log(4, 32).log))
+    assert behavior.settings["detector"]["method"] == "hand"
     first = behavior.kinematics()[behavior.trials.eval("disparity_deg == 120")].head(8)
     wide = vb.stats.wide(behavior, within="axis", subset="all").filter(like="sparc")
     assert wide.filter(like="120deg").iloc[0].mean() == pytest.approx(first["sparc"].mean())

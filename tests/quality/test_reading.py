@@ -27,14 +27,6 @@ def test_plausible_data_earn_no_warning():
     [
         ({"rate_hz": 10}, "slow_sampling", "only about 10 samples a second"),
         ({"correct": [True] + [False] * 11}, "below_chance", "8% correct"),
-        ({"rt_s": [9.999, *np.arange(11) / 9 + 2]}, "unmarked_time_outs", "1 trial of 9.999 s"),
-        ({"rt_s": [5] * 4 + [*np.arange(8) / 9 + 2]}, "unmarked_time_outs", "4 trials of 5 s"),
-        ({"rt_s": [9.999, 9.999, *np.arange(10) + 3.5]}, "unmarked_time_outs", "2 trials of 9.999"),
-        (
-            {"rt_s": [5.001, 5.004, 5.012, *np.arange(9) / 9 + 2], "correct": [0] * 3 + [1] * 9},
-            "unmarked_time_outs",
-            "3 trials of 5.012 s",
-        ),
     ],
 )
 def test_the_one_implausible_participant_is_named(changes, kind, seen):
@@ -44,17 +36,10 @@ def test_the_one_implausible_participant_is_named(changes, kind, seen):
     assert "Ada" not in warning
 
 
-def test_one_participant_in_milliseconds_is_named():
-    log = pd.DataFrame({"subject": [*"AAAB"], "disparity": 0, "correct": 1, "rt": [1, 2, 3, 1500]})
-    with pytest.warns(vb.DataWarning, match=r"another unit, for participant 'B' \(typically 1500"):
-        vb.read(log)
-
-
 def test_a_warning_about_many_participants_counts_them():
-    names = [f"{letter}{n}" for letter in "pP" for n in range(30)]
+    names = [f"p{n}" for n in range(60)]
     log = pd.DataFrame({"subject": names * 12, "disparity": 0, "correct": 0})
-    twins, below_chance = read_quietly(log.assign(rt=1 + log.index / 20)).warnings
-    assert "and 10 more. If they mean the same" in twins
+    (below_chance,) = read_quietly(log.assign(rt=1 + log.index / 20)).warnings
     assert "and 40 more" in below_chance
 
 

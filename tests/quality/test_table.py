@@ -164,12 +164,6 @@ def test_the_manual_lists_every_check_as_the_code_has_it():
         assert effects == ", ".join(effect for effect in has if has[effect]), name
 
 
-def test_the_advice_to_use_the_hand_method_can_be_followed(cli, in_tmp):
-    log = write("hands.csv", vb.synthetic.grabbing_log(2, 16).log)
-    assert "--method hand" in cli("check", log).out
-    assert "speed threshold" not in cli("check", log, "--method", "hand").out
-
-
 def test_a_filter_of_practice_trials_does_not_hide_an_excluded_guesser():
     study = vb.synthetic.response_times(4, 48)
     is_guesser, number = study["participant"] == "simulated-02", study["trial"].astype(int)

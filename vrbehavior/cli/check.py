@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vrbehavior.cli import options, terminal
-from vrbehavior.errors import InputError, Notice, one_per_cause
+from vrbehavior.errors import InputError, Notice, Problem, one_per_cause
 
 if TYPE_CHECKING:
     from vrbehavior.data.receipt import Receipt
+    from vrbehavior.data.record import Contents
+    from vrbehavior.data.study import Study
 
 DOUBTFUL, BAD_INPUT = 1, 2
 
@@ -40,6 +42,20 @@ def _show(receipt: "Receipt", *, in_full: bool) -> None:
         terminal.say()
 
 
+def _analysed(study: "Study", method: str) -> tuple["Contents", list[Problem]]:
+    """Return the analysis or, if the default method is refused, the study and that refusal."""
+    from vrbehavior.data.record import contents_of
+    from vrbehavior.detection.analysis import analyze
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return contents_of(analyze(study, method=method)), []
+    except InputError as error:
+        if method != "auto":
+            raise
+        return contents_of(study), list(error.problems)
+
+
 def check(
     logs: options.Logs = None,
     example: options.Example = False,
@@ -56,8 +72,8 @@ def check(
     ] = None,
     method: Annotated[
         str,
-        options.option("NAME", "The detection method to check: for tracked hands, give hand."),
-    ] = "hysteresis",
+        options.option("NAME", "The detection method to check. auto follows from the traces."),
+    ] = "auto",
     in_full: Annotated[
         bool,
         typer.Option("--in-full", help="Name every file and row in the receipt, however many."),
@@ -68,8 +84,6 @@ def check(
     A problem stops the analysis, and a warning does not. If some columns are not recognised, a
     layout file to start from is printed.
     """
-    from vrbehavior.data.record import contents_of
-    from vrbehavior.detection.analysis import analyze
     from vrbehavior.io.opening import open_plan
     from vrbehavior.io.reading import read_with_findings
     from vrbehavior.quality.checks import CHECKS
@@ -81,9 +95,9 @@ def check(
     logs = options.chosen_logs(logs, example)
     study, findings = read_with_findings(logs, layout, participants, name_pattern)
     problems, notes, judged = findings.problems(), list[str](findings.notices()), None
+    unsuited: list[Problem] = []  # the default method's refusal, which spoils no session
     if study is not None:
-        with warnings.catch_warnings(action="ignore"):
-            contents = contents_of(analyze(study, method=method))
+        contents, unsuited = _analysed(study, method)
         failed = judge(Sessions.of(contents), CHECKS)
         notes = [*contents.warnings, *as_warnings(failed, contents.warnings)]
         if plan is None:
@@ -95,6 +109,7 @@ def check(
                 terminal.say("\n".join(verdict.lines(with_facts=len(judged) == 1)))
             problems = [problem for problem in problems if not is_in_verdicts(problem.kind)]
             notes = [note for note in notes if not is_in_verdicts(Notice(note).kind)]
+    problems += unsuited
     for problem in one_per_cause(problems):
         terminal.say(f"Problem: {problem}")
     for note in notes:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
-from vrbehavior._utils.quaternions import length
+from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data.traces import Traces
 
 SPAN_S = 0.1  # about one period of a hand's tremor
@@ -105,8 +105,9 @@ class Movement(NamedTuple):
         own_s, since_s = traces.steps(traces.time_s)[changes], np.diff(traces.time_s[changes])
         follows = np.append(False, (since_s > 0) & (since_s < 0.045))[: len(changes)]
         elapsed_s = np.where(follows, np.append(0, since_s)[: len(changes)], own_s)
-        speed = np.zeros(2 * len(changes) + 2)  # with room for a 0 wherever the object rested
+        speed = np.zeros(2 * len(changes) + 2)  # with room for a 0 at each rest or reversal
         linked = follows | (np.diff(changes, prepend=-2) == 1)
+        linked[1:] &= dot(turn[:, changes[1:]], turn[:, changes[:-1]]) > 0
         place = np.cumsum(2 - linked)
         least_s = frame_s[traces.trial_of(changes)] / 2
         speed[place] = size[changes] / np.maximum(elapsed_s, least_s)

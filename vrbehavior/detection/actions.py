@@ -37,7 +37,7 @@ NOISE_FREE_DECIMALS = 12  # so that 0.59 is not written as 0.5899999999999999
 _POINTS_AT_ONCE = 100_000  # keeps the working arrays in the processor's cache
 _NEAR_A_WHOLE_TURN_DEG = 20.0  # within this of one, end · start⁻¹ says little about the axis
 # A hand's sway in the sample of Questset (Baldoni et al. 2024) reaches 15° in one direction.
-_SLOW_EDGE_DEG_S, _SLOW_TURN_DEG = 4.0, 25.0
+_SLOW_EDGE_DEG_S, _SLOW_TURN_DEG, _CUT_SHORT_DEG = 4.0, 25.0, 4.0
 _LONGEST_TAIL_S = 0.2  # of a turn, below the edge threshold
 _REVERSAL_COSINE = -0.01  # just past 90°, so that rounding does not decide a right angle
 
@@ -87,10 +87,12 @@ def _with_slow_turns(
 ) -> _Runs:
     """Add the large turns that are too slow for the thresholds, or that they would cut short."""
     slow = _runs(omega, speed, _SLOW_EDGE_DEG_S)
-    slow = slow.where(length(slow.change(windows.integral_deg)) >= _SLOW_TURN_DEG)
-    n_inside = np.searchsorted(runs.start, slow.stop) - np.searchsorted(runs.start, slow.start)
+    size_deg = length(slow.change(windows.integral_deg))
+    first, after = np.searchsorted(runs.start, slow)  # the actions within each
+    found_deg = np.append(length(runs.change(windows.integral_deg)), 0)[first] * (after > first)
     is_gentle = slow.reduce(np.maximum, speed) < 2 * detector.threshold_deg_s
-    slow = slow.where(is_gentle & (n_inside < 2))
+    is_cut_short = (size_deg >= _SLOW_TURN_DEG) & (size_deg > found_deg + _CUT_SHORT_DEG)
+    slow = slow.where(is_gentle & is_cut_short & (after - first < 2))
     replaced = np.searchsorted(slow.start, runs.start, "right")
     replaced = replaced > np.searchsorted(slow.stop, runs.start, "right")
     kept = runs.where(~replaced)

@@ -28,7 +28,10 @@ def check_default(
         return
     sessions, method = Sessions.of(contents), f"the {detector.method} method"
     threshold, edge = detector.threshold_deg_s, detector.edge_threshold_deg_s
-    as_it_is = f'To use {method} as it is, give --method {detector.method} (in Python, method="{detector.method}")'  # noqa: E501
+    as_it_is = (
+        f"To use {method} as it is, give --method {detector.method} (in Python, "
+        f'method="{detector.method}")'
+    )
     found = found[device.trials[found.index]]
 
     is_own = sessions.grouped(device.trials).any()
@@ -63,10 +66,8 @@ def check_default(
     if sums["missed_deg"].sum() <= sums["inside_deg"].sum():
         misses = in_one_session
     if misses.any():
-        share = (
-            sums["missed_deg"][misses].sum()
-            / sums[["missed_deg", "inside_deg"]][misses].sum().sum()
-        )
+        total = sums[misses].sum()
+        share = total["missed_deg"] / (total["missed_deg"] + total["inside_deg"])
         what = (
             f"{method} would leave {share:.0%} of the rotation outside any action, as it is slower "
             f"than the threshold of {threshold:g}°/s"

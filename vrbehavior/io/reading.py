@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from vrbehavior._utils.files import PathLike
+from vrbehavior.data.devices import method_sentences
+from vrbehavior.data.receipt import DETECTOR
 from vrbehavior.data.record import Contents, record_of
 from vrbehavior.data.study import Study
 from vrbehavior.errors import DataWarning, InputError, quoted, refuse
@@ -65,6 +67,8 @@ def read_with_findings(
         return None, findings
     if found.sheet is not None:
         findings.note("Participants sheet", quoted(found.sheet.name))
+    if why := method_sentences(contents):
+        findings.note(DETECTOR, " ".join(why))
     contents = replace(contents, receipt=receipt_of(columns, findings, opened.earlier))
     if not opened.is_judged:
         contents = _judged(contents, findings)

@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from vrbehavior.data.schema import PLAUSIBLE_MEDIAN_RT_S
 from vrbehavior.quality.measuring import actions, answers, plan, traces
 from vrbehavior.quality.sessions import Measured, Sessions
 
@@ -22,7 +21,7 @@ class Check:
     name: str  # also the ``kind`` of its warning, which saved folders keep
     title: str  # completes "The quality checks found ..."
     measure: Callable[[Sessions], Measured]
-    limit: tuple[Literal["below", "above", "at least", "outside"], Any]  # the values that fail
+    limit: tuple[Literal["below", "above", "at least"], Any]  # the values that fail
     evidence: str  # a format for the measure's ``value`` and its other columns
     consequence: str
     remedy: str
@@ -49,14 +48,41 @@ CHECKS = [
     Check(
         "near_chance",
         "accuracy near chance",
-        answers.p_of_guessing,
-        ("at least", 0.05),
-        evidence="{accuracy:.0%} correct in {trials}",
-        consequence="With this number of trials, guessing could have given these answers",
+        answers.accuracy_of_guessers,
+        ("below", 0.8),
+        evidence="{value:.0%} correct in {trials}{kinds}",
+        consequence="Guessing could have given these answers",
         remedy="Ask whether the participant understood the task, and exclude these data if not",
         warns=False,
         flag="is_near_chance",
         explained_by="below_chance",
+    ),
+    Check(
+        "starts_guessing",
+        "guessing that starts partway through",
+        answers.guesses_to_the_end,
+        ("at least", 2.3),
+        evidence="{accuracy:.0%} correct in the {trials} from {start} on, and {others:.0%} in the "
+        "others",
+        consequence="The participant may have given up, so those trials say little about rotation",
+        remedy="Ask whether the participant tired or felt unwell, and exclude those trials or the "
+        "participant",
+        warns=False,
+        flag="starts_guessing",
+    ),
+    Check(
+        "one_sided",
+        "accuracy no better than chance on one kind of trial",
+        answers.guesses_on_one_kind,
+        ("at least", 2),
+        evidence="{accuracy:.0%} correct in {trials} with a {kind} pair, and {others:.0%} in the "
+        "others",
+        consequence="The participant leans to one answer, so many of the correct answers on the "
+        "other trials may be guesses",
+        remedy="Ask whether the participant understood both answers and both buttons work, and "
+        "exclude these data if not",
+        warns=False,
+        flag="is_one_sided",
     ),
     Check(
         "unscored",
@@ -90,26 +116,6 @@ CHECKS = [
         "of time-outs",
         warns=False,
         explained_by="unscored",
-    ),
-    Check(
-        "rt_unit",
-        "response times that seem to be in another unit",
-        lambda sessions: sessions.grouped(sessions.trials["rt_s"]).median(),
-        ("outside", PLAUSIBLE_MEDIAN_RT_S),
-        evidence="typically {value:g} s",
-        consequence="If so, every mean and slope that includes them is wrong",
-        remedy="Give everyone's times in one unit, and state it under [units] in a layout file",
-    ),
-    Check(
-        "unmarked_time_outs",
-        "response times that look like a deadline, or like a code for no answer",
-        answers.unmarked_time_outs,
-        ("above", 0),
-        evidence="{trials} of {longest_s:g} s",
-        consequence="They count as real response times, and so lengthen the means",
-        remedy="If they are time-outs, list the value as the log spells it under [time_outs] in a "
-        "layout file, such as rt = [9999]",
-        doubts=False,
     ),
     Check(
         "slow_sampling",

@@ -17,7 +17,6 @@ _FAILS: dict[str, Callable[[Floats, Any], Flags]] = {
     "below": np.less,
     "above": np.greater,
     "at least": np.greater_equal,
-    "outside": lambda values, ends: (values < ends[0]) | (values > ends[1]),
 }
 
 

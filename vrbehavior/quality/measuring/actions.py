@@ -54,7 +54,7 @@ def _actions(sessions: Sessions) -> tuple[pd.DataFrame, Integers]:
 
 
 def share_of_twitches(sessions: Sessions) -> Measured:
-    """Return the share of twitches among the actions, other than those of trials with snap turns."""
+    """Return the share of twitches among the actions, apart from trials with snap turns."""
     (actions, trial), threshold_deg_s = _actions(sessions), np.zeros(len(sessions.trials))
     for detector, own in devices.detectors_of(sessions.contents):
         threshold_deg_s[own] = detector.get("threshold_deg_s", 0)
