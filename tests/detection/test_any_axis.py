@@ -1,5 +1,7 @@
 """Turns in 3D, made with SciPy's rotations, and the hands in the real files."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -233,7 +235,8 @@ def test_the_hand_methods_options_can_be_overridden():
         {"min_amplitude_deg": 50},
         {"low_pass_hz": 0.5, "threshold_deg_s": 60},
     ):
-        assert vb.analyze(study, method="hand", **option).actions.empty
+        with warnings.catch_warnings(action="ignore"):
+            assert vb.analyze(study, method="hand", **option).actions.empty
 
 
 def test_the_same_movements_about_y_and_z_give_no_effect_of_axis():
