@@ -48,7 +48,7 @@ def _facts(parts: Sessions) -> Iterator[tuple[str, str]]:
     table["first"] = parts.grouped(pd.to_numeric(parts.trials["trial"], errors="coerce")).min()
     for row in table.sort_values("first").to_dict("records"):
         if len(table) > 1:
-            yield "Setup", row["setup"]
+            yield "", f"--- {row['setup']} ---"
         if pd.notna(row["accuracy"]):
             yield "Answers", f"{row['accuracy']:.0%} correct, {row['n_time_outs']} unanswered"
         if pd.notna(row["median_rt_s"]):

@@ -90,7 +90,7 @@ def test_a_session_of_several_setups_has_one_verdict_and_no_frames_in_no_action(
     assert result.out.splitlines()[:3] == [
         "Session of participant 'P02': KEEP",
         "  Trials    64 of 64 planned",
-        "  Setup     No-Action",
+        "            --- No-Action ---",
     ]
 
 
