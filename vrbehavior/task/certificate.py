@@ -34,7 +34,7 @@ def _new_key_and_certificate(now: datetime.datetime) -> bytes:
         .not_valid_before(now - _DAY)
         .not_valid_after(now - _DAY + _LIFE)
         .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost"), *hosts]), False)
-        .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), False)
+        .add_extension(x509.ExtendedKeyUsage([x509.oid.ExtendedKeyUsageOID.SERVER_AUTH]), False)
         .sign(key, hashes.SHA256())
     )
     pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()

@@ -17,7 +17,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-a
 @cache
 def _template() -> jinja2.Template:
     text = Path(__file__).with_name("notice.html.jinja").read_text("utf-8")
-    return jinja2.Template(text, autoescape=True)
+    return jinja2.Environment(autoescape=True).from_string(text)
 
 
 def notice(
