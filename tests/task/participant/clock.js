@@ -25,14 +25,26 @@
       return phase();
     },
   };
-  for (const name of /** @type {const} */ (["drawArrays", "clear"])) {
-    const real = WebGL2RenderingContext.prototype[name];
+  const gl = /** @type {Record<string, any>} */ (WebGL2RenderingContext.prototype);
+  const ofEachFrame = /^(clear|drawArrays|viewport|bindFramebuffer|uniform(1i|Matrix4fv))/;
+  for (const name of Object.keys(gl).filter((name) => ofEachFrame.test(name))) {
+    const real = gl[name];
     /** @this {WebGL2RenderingContext} @param {unknown[]} given */
-    function ifDrawing(...given) {
-      if (clock.draws) Reflect.apply(real, this, given);
-    }
-    WebGL2RenderingContext.prototype[name] = ifDrawing;
+    gl[name] = function (...given) {
+      if (clock.draws) real.apply(this, given);
+    };
   }
+  // iwer asks for the colours of clearing in each frame, which waits for the graphics process.
+  const { getParameter, COLOR_CLEAR_VALUE, DEPTH_CLEAR_VALUE, STENCIL_CLEAR_VALUE } = gl;
+  const clearing = {
+    [COLOR_CLEAR_VALUE]: [0, 0, 0, 0],
+    [DEPTH_CLEAR_VALUE]: 1,
+    [STENCIL_CLEAR_VALUE]: 0,
+  };
+  /** @this {WebGL2RenderingContext} @param {number} name */
+  gl.getParameter = function (name) {
+    return clearing[name] ?? getParameter.call(this, name);
+  };
   const realTimeout = setTimeout;
   performance.now = () => clock.nowMs;
   Object.assign(window, {

@@ -24,6 +24,7 @@ QUEST = """;
 window.quest = new IWER.XRDevice(IWER.metaQuest3, { stereoEnabled: true });
 quest.installRuntime({ forceInstall: true });
 """
+DRAWS = "clock.draws = true"
 FRAME_S = 1 / 72
 PAGES = ["instructions", "break", "paused"]
 
@@ -90,7 +91,7 @@ class Person:
 
     def next_trial(self):
         """Turn the pages up to the next trial's first frame, and return its row, or None."""
-        for _ in range(30):
+        for _ in range(100):
             phase = self.until("trial", "done", *PAGES)
             if phase == "trial":
                 return self.row
@@ -99,7 +100,7 @@ class Person:
             self.go_on()
         raise AssertionError(f"The page is stuck at: {self.text}")
 
-    def answer_rightly(self, after_frames=40):
+    def answer_rightly(self, after_frames=10):
         row = self.row
         self.tick(after_frames)
         self.answer(row["is_match"], row["same_side"])
@@ -121,16 +122,13 @@ class Person:
         return shown
 
     def picture(self):
-        """Draw the next frame, and return it as rows of RGB pixels."""
-        self.do("clock.draws = true; clock.tick()")
+        """The next frame, as rows of RGB pixels. The page must have been opened with DRAWS."""
+        self.tick()
         png = self.page.screenshot()
         return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"))
 
 
 class AtAScreen(Person):
-    def init_script(self):
-        return super().init_script() + "clock.draws = true"  # a screen is drawn only on a change
-
     def enter(self):
         return self
 
@@ -207,7 +205,8 @@ class Lab(ExitStack):
         super().__init__()
         small = {"participants": 2, "blocks": 1, "trials": 8, "disparities": [60, 120]}
         self.planned = vb.design(folder, **small | design)
-        (folder / "task.toml").write_text(task_toml, "utf-8")
+        timing = "" if "[timing]" in task_toml else "[timing]\ngap_s = 0.05\n"
+        (folder / "task.toml").write_text(timing + task_toml, "utf-8")
         self.browser, self.folder, self.people, self.port = browser, folder, [], 0
         self._server = self.enter_context(ExitStack())
         self.start_server()
