@@ -98,9 +98,9 @@ def test_the_phases_come_in_order_with_feedback_only_in_practice(lab):
     person.go_on()
     assert person.phase == "break"
     person.finish()
-    seen = pd.Series(person.do("return phases"))
+    seen = pd.Series([*person.do("return phases"), person.phase])
     letters = "".join(seen[seen != seen.shift()].str[0])
-    assert letters == "irtfrtfri" + "rb".join("rt" * n for n in (5, 3, 5, 3)) + "r"
+    assert letters == "irtfrtfri" + "rb".join("rt" * n for n in (5, 3, 5, 3)) + "rd"
 
 
 def test_a_deadline_ends_the_trial_unanswered(lab):

@@ -56,6 +56,7 @@ function connect(session, link) {
     if (trials > recordedAt) {
       recordedAt = trials;
       recordDevice(session);
+      session.noteSaving();
     }
     view.showSession(session);
     if (session.phase === "done") report();

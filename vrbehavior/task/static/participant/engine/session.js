@@ -34,6 +34,8 @@ export class Session {
   #briefed = null;
   /** @type {Display["name"]} */
   #briefedOn = "screen";
+  /** Set once a newer page has the session. @type {(() => void) | null} */
+  #askBack = null;
   #hasJustAnswered = false;
   #isReading = false;
   #isAtEnd = false;
@@ -111,7 +113,8 @@ export class Session {
   /** Stop for a newer page of this participant. A press asks for the session back. @param {() => void} askBack */
   giveWay(askBack) {
     this.#void("session opened on another page");
-    this.#steps = this.#start(this.#standBy(askBack));
+    this.#askBack = askBack;
+    this.#steps = this.#start();
   }
 
   /** Take note of a change in what is saved. It shows even while no frames come. */
@@ -173,6 +176,7 @@ export class Session {
 
   /** @param {Steps} [first] @returns {Steps} */
   *#run(first) {
+    if (this.#askBack) yield* this.#standBy(this.#askBack);
     if (first) yield* first;
     while (true) {
       const row = this.schedule.next(this.#isDone);

@@ -1,0 +1,47 @@
+"""What a frame of the task costs, apart from drawing: ``python -m benchmarks.task_frames``
+
+A scripted participant does 1,000 trials of 2 s at 72 Hz, in Action on a screen, and in Action and
+Grab in the headset that iwer emulates. A frame's time is that of its whole callback, with WebGL's
+drawing calls left out and the emulator's own work left in. It needs chromium and ``npm ci``.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from tests.task.participant.driving import AtAScreen, InAHeadset, Lab, chromium, eventually
+
+SCRIPT = Path(__file__).with_suffix(".js").read_text("utf-8")
+TRIALS, AT_A_TIME = 1000, 100
+
+
+def measure(browser, folder: Path, kind, setups: list[str]) -> None:
+    plan = {"setups": setups, "trials": TRIALS // len(setups), "disparities": [60]}
+    with Lab(browser, folder, **plan) as study:
+        person = study.seat(kind, scripts=[SCRIPT]).enter()
+        inspector = person.page.context.new_cdp_session(person.page)
+        parts_ms, heaps_mb = [], []
+        for done in range(AT_A_TIME, TRIALS + 1, AT_A_TIME):
+            parts_ms.append(np.array(person.do(f"return timeTrials({AT_A_TIME})")))
+            study.wait_for_trials(done)
+            inspector.send("HeapProfiler.collectGarbage")
+            heaps_mb.append(inspector.send("Runtime.getHeapUsage")["usedSize"] / 1e6)
+        eventually(lambda: person.until("done") == "done")
+        assert len(study.recorded("trial")) == TRIALS
+    all_ms = np.concatenate(parts_ms)
+    print(f"{kind.__name__}: {len(all_ms):,} frames, median {np.median(all_ms):.3f} ms, ", end="")
+    print(f"99th percentile {np.percentile(all_ms, 99):.3f} ms. For each {AT_A_TIME} trials:")
+    print("  median, ms         ", *(f"{np.median(ms):.3f}" for ms in parts_ms))
+    print("  99th percentile, ms", *(f"{np.percentile(ms, 99):.3f}" for ms in parts_ms))
+    print("  heap, MB           ", *(f"{mb:5.2f}" for mb in heaps_mb))
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        measure(browser, Path(scratch) / "screen", AtAScreen, ["Action"])
+        measure(browser, Path(scratch) / "headset", InAHeadset, ["Action", "Grab"])
+
+
+if __name__ == "__main__":
+    main()
