@@ -64,6 +64,7 @@ def read_with_findings(
         with findings.collect_errors():
             contents = merge(opened, found.sheet, name_pattern, layout, findings)
     if findings.fatal:
+        findings.fatal = list(map(opened.explained, findings.fatal))
         return None, findings
     if found.sheet is not None:
         findings.note("Participants sheet", quoted(found.sheet.name))

@@ -80,7 +80,9 @@ class _Shown(BaseModel):
 def _read_lists(path: Path) -> dict[str, list[Row]]:
     table = open_plan(path)
     unused = [name for name in ("session", "cohort") if table[name].nunique() <= 1]
-    columns = [name for name in table.columns if name[0] != " " and name not in (*_NOT_PLANNED, *unused)]
+    columns = [
+        name for name in table.columns if name[0] != " " and name not in (*_NOT_PLANNED, *unused)
+    ]
     lists: dict[str, list[Row]] = {}
     spelled: dict[str, str] = {}
     rows: list[Any] = table.astype(object).where(table.notna(), None).to_dict("records")

@@ -43,7 +43,7 @@ def test_a_damaged_log_stops_the_run_though_its_name_says_nothing(content, suffi
 def test_a_file_named_like_the_logs_is_one_whatever_it_holds():
     write("logs/11/turn-11.csv", log("A"))
     write("logs/12/turn-12.csv", "error\nthe disk is full\n")
-    with pytest.raises(vb.InputError, match="turn-12.csv"):
+    with pytest.raises(vb.InputError, match="turn-12.csv.*If it is none, move it out"):
         vb.read("logs")
 
 
@@ -66,6 +66,15 @@ def test_side_files_of_every_kind_are_listed_and_not_hashed():
     study = vb.read("logs")
     assert (len(study), len(study.sources), study.warnings) == (8, 2, ())
     assert passed_over(study) == sorted(others)
+
+
+def test_each_folder_that_is_named_must_give_a_log_or_saved_results():
+    write("one/a.csv", log("A"))
+    write("two/b.csv", "vp,zeit\nB,1.5\nB,1.7\n")
+    with pytest.raises(vb.InputError, match="b.csv"):
+        vb.read(["one", "two"])
+    vb.read("one").save("two/saved")
+    assert passed_over(vb.read("two")) == ["b.csv"]
 
 
 def test_a_file_that_the_user_names_is_never_passed_over():

@@ -141,9 +141,10 @@ def test_a_jatos_archive_once_unpacked():
         write(f"{folder}/comp-result_{result}1/data.txt", json.dumps({"consent": True}))
         write(f"{folder}/comp-result_{result}2/data.txt", json.dumps(screens(None)))
     write("export/metadata.json", json.dumps({"data": [{"studyId": 1, "studyResults": [{}]}]}))
+    write("export/study_result_12/comp-result_123/data.txt", json.dumps(screens(None)[-1:]))
     study = read_quietly("export")
     assert study["participant"].tolist() == ["study_result_11"] * 2 + ["study_result_12"] * 2
-    assert passed_over(study) == ["data.txt", "data.txt", "metadata.json"]
+    assert passed_over(study) == ["data.txt"] * 3 + ["metadata.json"]
     write("export/study_result_13/comp-result_132/data.txt", json.dumps(screens(None))[:-90])
     with pytest.raises(vb.InputError, match="result_132.* cut off in line 1"):
         vb.read("export")

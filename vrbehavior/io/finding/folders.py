@@ -27,13 +27,13 @@ _ABOUT_THE_DATA = ("readme", "license", "changes", "changelog")
 class Found:
     """What may be read, and what cannot be.
 
-    A file in ``name_in_folder`` was not named by the user, and so may yet prove to be a side file.
+    A file in ``folder_of`` was not named by the user, and so may yet prove to be a side file.
     """
 
     sheet: Path | None  # of the participants
     sources: list[Path | pd.DataFrame] = field(default_factory=list)
     ours: set[Path] = field(default_factory=set)  # those that are read as a whole folder
-    name_in_folder: dict[Path, str] = field(default_factory=dict)
+    folder_of: dict[Path, Path] = field(default_factory=dict)
     passed_over: dict[Path, str] = field(default_factory=dict)  # with the reason
     described_by: list[Path] = field(default_factory=list)  # which a log's reader may open too
 
@@ -183,4 +183,4 @@ def add_folder(folder: Path, found: Found) -> None:
         what = f"this folder holds no {', '.join(TABLE_SUFFIXES + TEXT_SUFFIXES)} file"
         raise refuse(what, "Give the folder of the logs, or name the files", file=folder)
     found.sources += sorted(files, key=lambda path: natural_key(str(path)))
-    found.name_in_folder |= {p: p.relative_to(folder).as_posix() for p in files if not p.is_dir()}
+    found.folder_of |= dict.fromkeys(files, folder)

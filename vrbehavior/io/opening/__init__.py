@@ -1,7 +1,7 @@
 """Open each source: a log becomes a Part, and so does a folder that we wrote ourselves."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from vrbehavior._utils.progress import progress
 from vrbehavior.data import schema, storage
 from vrbehavior.data.behavior import load_contents
 from vrbehavior.data.record import Contents
-from vrbehavior.errors import InputError, refuse
+from vrbehavior.errors import InputError, Problem, refuse
 from vrbehavior.io.finding.folders import UNLIKELY_SUFFIXES, Found, suffix_of
 from vrbehavior.io.formats import bids
 from vrbehavior.io.formats.bids import names as bids_names
@@ -35,6 +35,17 @@ class Opened:
     saved: list[Part] = field(default_factory=list)
     earlier: list[Contents] = field(default_factory=list)  # all that each of those folders holds
     is_judged: bool = True  # whether every source came with its warnings, as a saved folder does
+    lookalikes: set[str] = field(default_factory=set)  # opened only for being like a log
+
+    def explained(self, problem: Problem) -> Problem:
+        """Add to a problem why its file was opened, if that may not be a log at all."""
+        if problem.file not in self.lookalikes:
+            return problem
+        more = (
+            "It was opened because its name, header or rows are like a log's. If it is none, move "
+            "it out of the folder"
+        )
+        return replace(problem, remedy=f"{problem.remedy}. {more}")
 
 
 def _open_our_folder(folder: Path, opened: Opened, findings: Findings) -> None:
@@ -69,43 +80,43 @@ def _open_our_folder(folder: Path, opened: Opened, findings: Findings) -> None:
     opened.hashes |= contents.sources
 
 
-def _looked_at(path: Path, name: str, reader: PartReader) -> Candidate:
-    file = Candidate(path, name)
-    if not (bids_names.is_motion(path) or path.is_dir()):
+def _look_at(file: Candidate, reader: PartReader) -> None:
+    if not (bids_names.is_motion(file.path) or file.path.is_dir()):
         try:
-            file.look_at(reader.opener.sheet(path), reader.layout)
+            file.look_at(reader.opener.sheet(file.path), reader.layout)
         except InputError as error:
             if error.problems[0].kind == "too_large":
                 raise
             file.error = error
-    return file
 
 
 def _look_at_all(found: Found, reader: PartReader, parts: dict[Path, Part]) -> list[Candidate]:
     """Open each file once. A frame log is read there and then, as its text takes much memory."""
-    paths = [p for p in found.sources if isinstance(p, Path) and p not in found.ours]
-    unlikely = {p for p in found.name_in_folder if suffix_of(p) in UNLIKELY_SUFFIXES}
-    files = {path: Candidate(path, found.name_in_folder.get(path, "")) for path in paths}
-    with progress("Reading", len(paths)) as advance:
-        for path in sorted(files, key=unlikely.__contains__):
-            if path in unlikely and any(file.measures for file in files.values()):
-                break
-            file = files[path] = _looked_at(path, files[path].name, reader)
+    paths = dict.fromkeys(p for p in found.sources if isinstance(p, Path) and p not in found.ours)
+    files = [Candidate(path, found.folder_of.get(path)) for path in paths]
+    unlikely = {f for f in files if f.folder and suffix_of(f.path) in UNLIKELY_SUFFIXES}
+    with_logs = set()
+    with progress("Reading", len(files)) as advance:
+        for file in sorted(files, key=unlikely.__contains__):
+            if file not in unlikely or file.folder not in with_logs:
+                _look_at(file, reader)
             is_log = side_files.holds_trials(file, reader.layout)
+            with_logs |= {file.folder} if file.measures and file not in unlikely else set()
             if is_log and "frames" in file.measures:
                 with reader.findings.collect_errors():
-                    parts[path] = reader.part(path, file.sheet)
+                    parts[file.path] = reader.part(file.path, file.sheet)
                 file.sheet, file.is_read = None, True
             elif not (is_log or file.measures):
                 file.sheet = None
-                reader.opener.forget(path)
+                reader.opener.forget(file.path)
             advance(1)
-    return list(files.values())
+    return files
 
 
-def _logs_among(files: list[Candidate], reader: PartReader) -> list[Candidate]:
+def _logs_among(files: list[Candidate], found: Found, reader: PartReader) -> list[Candidate]:
     """Return the files to read, and list the others in the receipt."""
-    reasons = side_files.side_files(files, reader.layout)
+    with_saves = [folder for path, folder in found.folder_of.items() if path in found.ours]
+    reasons = side_files.side_files(files, reader.layout, with_saves)
     reasons |= copies([file for file in files if file not in reasons])
     logs = [file for file in files if file not in reasons]
     forms = {log.form_of_name for log in logs}
@@ -125,7 +136,9 @@ def open_all(found: Found, layout: Layout, findings: Findings) -> Opened:
     opened = Opened(reader.opener.sources)
     logs: dict[Path, Candidate] = {}
     with findings.collect_errors():
-        logs = {file.path: file for file in _logs_among(_look_at_all(found, reader, parts), reader)}
+        files = _look_at_all(found, reader, parts)
+        logs = {file.path: file for file in _logs_among(files, found, reader)}
+    opened.lookalikes = {str(path) for path, file in logs.items() if file.is_lookalike}
     for number, item in enumerate(found.sources, 1):
         with findings.collect_errors():
             if isinstance(item, pd.DataFrame):

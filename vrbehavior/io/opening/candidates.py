@@ -14,7 +14,7 @@ from vrbehavior.errors import InputError
 from vrbehavior.io.finding.folders import suffix_of
 from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, USUAL_NAMES, Layout
 from vrbehavior.io.sheets import cells, json_records
-from vrbehavior.io.sheets.sheet import Sheet, matches, plain
+from vrbehavior.io.sheets.sheet import Sheet, Text, matches, plain
 
 STIMULUS = frozenset({"disparity", "target", "movable", "orientations", "is_match"})
 ANSWERS = ("correct", "response_match")
@@ -62,7 +62,7 @@ class Candidate:
     """A file that may be a log. Only tables of trials keep their ``sheet``, to save memory."""
 
     path: Path
-    name: str  # within the folder that was given, or empty if the user named this file
+    folder: Path | None  # that the user gave, or None if they named this file itself
     sheet: Sheet | None = None
     error: InputError | None = None
     header: list[str] = field(default_factory=list)
@@ -71,6 +71,10 @@ class Candidate:
     measures: set[str] = field(default_factory=set)  # of "rt", "answers" and "frames"
     is_summary: bool = False
     has_a_row_a_trial: bool = False
+    screens: set[str] = field(
+        default_factory=set
+    )  # of jsPsych or lab.js: the kinds that are trials
+    is_lookalike: bool = False  # whether it is a log only for being like another
     is_read: bool = False
     _cells: list[str] = field(default_factory=list)  # its first rows, where it is not plain text
 
@@ -83,11 +87,12 @@ class Candidate:
         self.measures = self._measures(head, layout, only_damaged=not len(sheet.rows))
         if "frames" not in self.measures:
             self._tell_trials_from_people(sheet, head)
+            self._note_screens(sheet)
         if suffix_of(self.path) in (".xlsx", ".xls", ".sav", ".zsav", ".parquet"):
             rows = zip(*(text[:20].to_pylist() for text in sheet.columns.values()), strict=True)
             self._cells = [",".join(row) for row in [self.header, *rows]]
 
-    def _measures(self, head: dict[str, object], layout: Layout, *, only_damaged: bool) -> set[str]:
+    def _measures(self, head: dict[str, Text], layout: Layout, *, only_damaged: bool) -> set[str]:
         names = set(map(plain, self.header))
         is_bare_angle = "angle" not in layout.columns and plain(self.columns.get("angle", ""))
         kinds = self.columns.keys() & {*TRACE_KINDS, *QUATERNION, *EULER}
@@ -102,7 +107,7 @@ class Candidate:
             found.add("answers")
         return found if self.n_rows else set()
 
-    def _tell_trials_from_people(self, sheet: Sheet, head: dict[str, object]) -> None:
+    def _tell_trials_from_people(self, sheet: Sheet, head: dict[str, Text]) -> None:
         def is_distinct(*names: str) -> bool:
             own = (sheet.columns[self.columns[n]][:_ROWS_TO_JUDGE_BY] for n in names if n in head)
             rows = list(zip(*(text.to_pylist() for text in own), strict=True))
@@ -117,6 +122,19 @@ class Candidate:
         self.is_summary = has_shares or is_of_people or is_settings
         key = ("participant", "setup", "session", "block", "trial")
         self.has_a_row_a_trial = "trial" in head and "rt" not in head and is_distinct(*key)
+
+    @property
+    def has_task(self) -> bool:
+        """Whether it has a column for a stimulus or an answer."""
+        return bool(self.columns.keys() & {*STIMULUS, *ANSWERS})
+
+    def _note_screens(self, sheet: Sheet) -> None:
+        for kind, mark in (("trial_type", "time_elapsed"), ("sender", "ended_on")):
+            if sheet.columns.keys() >= {kind, mark}:
+                own = (c for name, c in self.columns.items() if name in {*STIMULUS, *ANSWERS})
+                filled = [~cells.is_missing(sheet.columns[column]) for column in own]
+                trials = sheet.keeping(np.any(filled, axis=0)) if filled else sheet
+                self.screens = set(trials.columns[kind].unique().to_pylist())
 
     @cached_property
     def lines(self) -> list[str] | None:
@@ -136,6 +154,11 @@ class Candidate:
         return Counter(shape for shape in map(_shape, self.lines or ()) if shape.strip("w"))
 
     @property
+    def is_other_format(self) -> bool:
+        """Whether it is in a format that we know by name, and cannot read."""
+        return self.error is not None and self.error.problems[0].kind == "other_format"
+
+    @property
     def has_header(self) -> bool:
         """Whether the first line is all words."""
         return not _shape("".join((self.lines or [])[:1])).strip("w")
@@ -153,5 +176,7 @@ class Candidate:
     @cached_property
     def form_of_name(self) -> str:
         """The name with # for each number or random code, as all logs of one program share it."""
-        name = re.sub(r"(?<![a-z0-9])[0-9a-f]{4,}(?![a-z0-9])", "#", self.name.lower())
-        return re.sub(r"\d+", "#", name)
+        name = self.path.relative_to(self.folder or self.path.parent).as_posix().lower()
+        if "comp-result_" in name:  # JATOS names the results of all parts of a study alike
+            return name
+        return re.sub(r"\d+", "#", re.sub(r"(?<![a-z0-9])[0-9a-f]{4,}(?![a-z0-9])", "#", name))

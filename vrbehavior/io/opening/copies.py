@@ -118,7 +118,7 @@ def copies(logs: Sequence[Candidate]) -> dict[Candidate, str]:
     tables = [
         _Table(file, file.sheet)
         for file in logs
-        if file.name and file.sheet and not file.sheet.damaged and "rt" in file.measures
+        if file.folder and file.sheet and not file.sheet.damaged and "rt" in file.measures
     ]
     found = _in_other_formats(tables)
     tables = [table for table in tables if table.file not in found]

@@ -6,7 +6,9 @@ that does, in its name, its header or its rows. So a damaged log is still opened
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
+from vrbehavior.errors import refuse
 from vrbehavior.io.finding.folders import TABLE_SUFFIXES, suffix_of
 from vrbehavior.io.formats import uxf
 from vrbehavior.io.formats.bids import names as bids_names
@@ -23,7 +25,9 @@ _NARROWEST_ROW = 3  # cells, below which any two tables look alike
 
 def holds_trials(file: Candidate, layout: Layout) -> bool:
     """Whether a file is a log whatever lies beside it."""
-    if not file.name or (uxf.is_results_file(file.path) and not file.is_empty):
+    if file.folder is None or (uxf.is_results_file(file.path) and not file.is_empty):
+        return True
+    if file.path.is_dir():  # a UXF session with only its trackers
         return True
     if file.is_summary or bids_names.Name.of_data(file.path):
         return False
@@ -37,8 +41,9 @@ def holds_trials(file: Candidate, layout: Layout) -> bool:
     fits_layout = 2 * len(stated & file.columns.keys()) >= len(stated)
     if "rt" in file.measures:
         return fits_layout or plain(file.columns["rt"]) in USUAL_NAMES["rt"]
-    # Without names of people, a column of answers may be the answer key of a list of stimuli.
-    return "answers" in file.measures and "participant" in file.columns
+    # With no names they may be the key to a list of stimuli, and with no stimuli a quiz.
+    is_of_task = "participant" in file.columns and bool(file.columns.keys() & STIMULUS)
+    return "answers" in file.measures and is_of_task
 
 
 def _differ_by_a_cell(shape: str, other: str) -> bool:
@@ -50,13 +55,13 @@ def _is_like(file: Candidate, log: Candidate) -> bool:
     """Whether a file has most of a log's header or, with other names or none, rows like its."""
     same_suffix = suffix_of(file.path) == suffix_of(log.path)
     if file.lines is None:  # nothing shows that it is a side file
-        is_named_format = file.error and file.error.problems[0].kind == "other_format"
-        return same_suffix or (suffix_of(file.path) in TABLE_SUFFIXES and not is_named_format)
+        return same_suffix or (suffix_of(file.path) in TABLE_SUFFIXES and not file.is_other_format)
     names = [words for words in map(words_of, log.header) if words]
-    shared = (sum(name <= line for name in names) for line in map(words_of, file.lines))
+    lines = map(words_of, file.lines)
+    n_shared = max((sum(name <= line for name in names) for line in lines), default=0)
     if file.is_summary:
-        return max(shared, default=0) == len(names) > 0 and len(file.header) == len(log.header)
-    if max(shared, default=0) > len(names) / 2 and (file.shapes or same_suffix):
+        return n_shared == len(names) > 0 and len(file.header) == len(log.header)
+    if n_shared > len(names) / 2 and (file.shapes or same_suffix):
         return True
     if not (same_suffix and file.shapes and log.shapes):
         return False
@@ -73,64 +78,91 @@ def _describes_frames(file: Candidate, logs: Collection[Candidate]) -> bool:
     if file.is_summary or not any("frames" in log.measures for log in logs):
         return False
     lacking = {*STIMULUS, *ANSWERS, "rt"}.difference(*(log.columns for log in logs))
+    if len(lacking & {"is_match", *ANSWERS}) == 1:  # any two give the third
+        lacking -= {"is_match", *ANSWERS}
+    if {"target", "movable"}.isdisjoint(lacking):
+        lacking -= {"disparity"}
     return bool(lacking & file.columns.keys()) or (file.has_a_row_a_trial and "rt" in lacking)
 
 
 def _bids_logs(files: Sequence[Candidate], layout: Layout) -> list[Candidate]:
     """Choose among events and beh files by their task: each is read for everyone, or for no one."""
-    series = defaultdict(list)
+    series, kept = defaultdict(list), layout.kept_cells
     for file in files:
-        name, kept = bids_names.Name.of_data(file.path), layout.kept_cells
-        if name and all(
-            name.entities[key].lower() in kept[key] for key in name.entities.keys() & kept
-        ):
+        name = bids_names.Name.of_data(file.path)
+        if name and all(name.entities[k].lower() in kept[k] for k in name.entities.keys() & kept):
             series[name.entities["task"], name.suffix].append(file)
-    read, rotations = set(), set()
-    for kind, own in series.items():
-        has_motion = any(
-            bids_names.is_motion(f.path) or bids_names.recordings_of(f.path) for f in own
-        )
-        if has_motion or any(file.measures for file in own):
-            read.add(kind)
-            rotations |= {kind[0] for f in own if f.columns.keys() & (STIMULUS - {"target"})}
-    return [f for kind in read if kind[0] in (rotations or kind) for f in series[kind]]
+
+    def has_data(file: Candidate) -> bool:
+        has_motion = bids_names.is_motion(file.path) or bids_names.recordings_of(file.path)
+        return bool(file.measures or file.error or has_motion)
+
+    read = {kind: own for kind, own in series.items() if any(map(has_data, own))}
+    of_rotation = STIMULUS - {"target"}  # many tasks have a target
+    tasks = {task for (task, _), own in read.items() for f in own if of_rotation & f.columns.keys()}
+    return [file for (task, _), own in read.items() if task in tasks or not tasks for file in own]
 
 
-def _first_logs(files: Sequence[Candidate], layout: Layout) -> list[Candidate]:
-    """Return the files that hold trials by themselves or, if none does, the likeliest."""
-    logs = [file for file in files if holds_trials(file, layout)]
-    logs += [file for file in _bids_logs(files, layout) if file.name]
-    others = [file for file in files if not file.is_empty] if not logs else []
-    logs = logs or [file for file in others if file.measures and not file.is_summary]
-    logs = logs or [file for file in others if file.measures]
-    logs = logs or [f for f in others if f.error and f.error.problems[0].kind == "other_format"]
-    # Opening it says what it lacks, such as a layout file.
-    likeliest = max(others, key=lambda f: (f.shapes.total(), f.error is not None), default=None)
-    return logs or ([likeliest] if likeliest else list(files))
+def _likeliest(files: Sequence[Candidate]) -> list[Candidate]:
+    """Choose what to open in a folder with no plain log, so as to say what it lacks."""
+    filled = [file for file in files if not file.is_empty]
+    longest = sorted(filled, key=lambda file: (file.shapes.total(), file.error is not None))[-1:]
+    return (
+        [file for file in filled if file.measures and not file.is_summary]
+        or [file for file in filled if file.measures]
+        or [file for file in filled if file.is_other_format]
+        or longest
+        or list(files)
+    )
 
 
-def side_files(files: Sequence[Candidate], layout: Layout) -> dict[Candidate, str]:
-    """Return the files that are no logs, each with the reason."""
-    logs = set(_first_logs(files, layout))
-    if all(file.name and file.is_empty for file in logs):
-        return {file: _UNLIKE for file in files if file not in logs}
+def _has_only_other_screens(file: Candidate, logs: Collection[Candidate]) -> bool:
+    """Whether jsPsych or lab.js timed only such screens here as are no trials in the other logs."""
+    if not (file.folder and file.screens) or file.has_task:
+        return False
+    of_trials = set[str]().union(*(log.screens for log in logs if log.has_task))
+    if file.screens & of_trials:
+        what = "this file has screens like the other logs' trials, but no stimuli or answers"
+        remedy = "If the session ended before its first trial, move the file out of the folder. "
+        raise refuse(what, remedy + "Otherwise, name its columns as in the others", file=file.path)
+    return bool(of_trials)
+
+
+def _why_no_log(file: Candidate, logs: Collection[Candidate]) -> str | None:
+    """Say why a file is a side file, or return None if it is like one of the logs."""
+    if bids_names.Name.of_data(file.path):
+        return _OTHER_TASK
+    if any(_is_like(file, log) for log in logs) or _describes_frames(file, logs):
+        return None
+    if file.is_other_format:
+        return "in a format that vrbehavior cannot read"
+    return _SUMMARY if file.is_summary and "participant" in file.columns else _UNLIKE
+
+
+def side_files(
+    files: Sequence[Candidate], layout: Layout, with_saves: Collection[Path]
+) -> dict[Candidate, str]:
+    """Return the files that are no logs, each with the reason, and mark those that look like one.
+
+    Every folder must give a log, but for those ``with_saves`` of our own in them.
+    """
+    logs = {*(file for file in files if holds_trials(file, layout)), *_bids_logs(files, layout)}
+    forced = set()
+    for folder in {file.folder for file in files} - {*with_saves, *(log.folder for log in logs)}:
+        forced |= set(_likeliest([file for file in files if file.folder == folder]))
+    logs |= forced
     forms = {log.form_of_name for log in logs}
-    kinds = {(tuple(log.header), suffix_of(log.path)): log for log in files if log in logs}
+    # One log stands for all those with its header.
+    kinds = {(*log.header, suffix_of(log.path)): log for log in files if log in logs}.values()
     reasons = {}
-    for file in files:
-        if file.name and not file.measures and file.is_empty:
+    for file in (file for file in files if file.folder and file not in forced):
+        if not file.measures and file.is_empty:
             reasons[file] = EMPTY
-        elif file in logs:
-            continue
-        elif bids_names.Name.of_data(file.path):
-            reasons[file] = _OTHER_TASK
-        elif not (
-            file.form_of_name in forms
-            or any(_is_like(file, log) for log in kinds.values())
-            or _describes_frames(file, kinds.values())
-        ):
-            is_of_people = file.is_summary and (file.measures or "participant" in file.columns)
-            reasons[file] = _SUMMARY if is_of_people else _UNLIKE
-            if file.error and file.error.problems[0].kind == "other_format":
-                reasons[file] = "in a format that vrbehavior cannot read"
+        elif _has_only_other_screens(file, logs):
+            reasons[file] = "only screens that are no trials, such as instructions or a survey"
+        elif file not in logs:
+            is_named_alike = file.form_of_name in forms and not bids_names.Name.of_data(file.path)
+            if not is_named_alike and (why := _why_no_log(file, kinds)):
+                reasons[file] = why
+            file.is_lookalike = file not in reasons
     return reasons

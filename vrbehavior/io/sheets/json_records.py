@@ -15,16 +15,17 @@ from vrbehavior.io.sheets.sheet import MAX_CELLS, Sheet, distinct_names, empty_f
 START = re.compile(r'\s*((\[\s*)*\{\s*("|\})|\[\s*\])')
 RESULT = "result_in_file"  # the column that tells apart the runs that one file holds
 
-_BETWEEN = re.compile(r"[\s,]*")
+_NEXT_VALUE = re.compile(r"[^\s,]")
 _Record = dict[str, Any]
 
 
-def _values(text: str) -> Iterator[Any]:
-    """Yield the JSON values of a text, which may have one a line or nothing between them."""
+def _values(text: str) -> Iterator[tuple[Any, bool]]:
+    """Yield the JSON values that follow one another in a text, and whether each starts a line."""
     decoder, end = json.JSONDecoder(), 0
-    while (start := _BETWEEN.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-        value, end = decoder.raw_decode(text, start)
-        yield value
+    while found := _NEXT_VALUE.search(text, end):
+        starts_line = not end or "\n" in text[end : found.start()]
+        value, end = decoder.raw_decode(text, found.start())
+        yield value, starts_line
 
 
 def _is_table(value: object) -> bool:
@@ -77,19 +78,20 @@ def _cells(record: _Record, prefix: str = "") -> Iterator[tuple[str, str]]:
 def _runs(text: str) -> tuple[list[_Record], list[int]]:
     """Return every record, and the number of the run that it belongs to.
 
-    A run ends where jsPsych's count of screens starts again. Without that count, it is one array.
+    A run ends where the count of trials starts again. Without a count, JATOS gives each a line.
     """
     records: list[_Record] = []
-    runs, run, last_index = [], 0, np.inf
-    for value in _values(text):
-        for own, is_array in _arrays(value, {}):
-            for place, record in enumerate(own):
-                if isinstance(index := record.get("trial_index"), int):
-                    run, last_index = run + (not place and index <= last_index), index
-                elif is_array and not place and len(own) > 1:
-                    run, last_index = run + 1, -1
-                runs.append(max(run, 1))
+    runs, run, last_count = [], 0, np.inf
+    for value, starts_line in _values(text):
+        for place, (own, is_array) in enumerate(_arrays(value, {})):
+            counts = (record.get("trial_index", record.get("trial")) for record in own)
+            if known := [count for count in counts if isinstance(count, int)]:
+                is_new = known[0] < last_count or (is_array and known[0] == last_count)
+                run, last_count = run + is_new, known[-1]
+            elif is_array and len(own) > 1 and (starts_line or place > 0):
+                run, last_count = run + 1, -1
             records += own
+            runs += [max(run, 1)] * len(own)
     return records, runs
 
 
