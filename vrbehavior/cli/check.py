@@ -100,9 +100,9 @@ def check(
         contents, unsuited = _analysed(study, method)
         failed = judge(Sessions.of(contents), CHECKS)
         notes = [*contents.warnings, *as_warnings(failed, contents.warnings)]
-        if plan is None:
+        if plan is None or in_full:
             _show(contents.receipt, in_full=in_full)
-        else:
+        if plan is not None:
             planned = open_plan(plan / TRIALS_FILE if plan.is_dir() else plan)
             judged = verdicts(contents, findings.invalid, planned)
             for verdict in judged:

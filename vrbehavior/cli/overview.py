@@ -7,10 +7,11 @@ import pandas as pd
 
 from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior._utils.natural_order import natural_key
-from vrbehavior._utils.table import Columns, Table
+from vrbehavior._utils.table import Columns, Table, wrapped
 from vrbehavior.cli import terminal
+from vrbehavior.data import unknown
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.receipt import PASSED_OVER
+from vrbehavior.data.receipt import DETECTOR, PASSED_OVER
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.schema import describe_key
 
@@ -50,13 +51,16 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
     contents = contents_of(behavior)
     trials = contents.trials
     simulated = "Simulated data. " if contents.is_simulated else ""
-    method = behavior.settings.get("detector", {}).get("method", "as saved")
     n_traces = int(trials["has_trace"].sum())
     terminal.say(
         f"{simulated}Participants: {trials['participant'].nunique():,}. Trials: {len(trials):,}"
         + ("." if n_traces == len(trials) else f" ({n_traces:,} with recorded movement).")
-        + (f" Actions: {trials['n_actions'].sum():,} ({method})." if n_traces else "")
+        + (f" Actions: {trials['n_actions'].sum():,}." if n_traces else "")
     )
+    for line in contents.receipt.lines().get(DETECTOR, ()):
+        terminal.say(wrapped(f"{DETECTOR}: {line}"))
+    for line in unknown.sentences(trials):
+        terminal.say(wrapped(line))
     binned = trials["disparity_deg"].nunique() > MAX_DISPARITIES
     factors = list(dict.fromkeys(["setup", *by]))
     groups = trials.groupby(factors, dropna=False)

@@ -1,5 +1,6 @@
 """Open one file, tell which format it has, and hand it to that format's reader."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -130,13 +131,19 @@ class PartReader:
         quest.check_columns(fields)
         return quest.with_movable_shapes(read_trial_table(fields), fields)
 
+    def _taken(self, path: Path, sheet: Sheet | None) -> Sheet:
+        """Open a file, or take an open sheet's text from it, so that a reader can free it."""
+        if sheet is None:
+            return whole_recording(path) if bids_names.is_motion(path) else self.opener.sheet(path)
+        taken = replace(sheet, columns=dict(sheet.columns))
+        sheet.columns.clear()
+        return taken
+
     def part(self, path: Path, sheet: Sheet | None = None) -> Part:
         """Read the trials in a file, whose ``sheet`` may be open already."""
         if uxf.is_session_folder(path):
             return uxf.read_session(self._fields(uxf.results_from_trackers(path)), path, self._open)
-        if sheet is None:
-            sheet = whole_recording(path) if bids_names.is_motion(path) else self.opener.sheet(path)
-        fields = self._fields(keys_in_names.with_entities(sheet, path))
+        fields = self._fields(keys_in_names.with_entities(self._taken(path, sheet), path))
         keys_in_names.take_keys(fields, path)
         part = self._part(fields, path)
         if (block := part.columns.get("block", "")).endswith(keys_in_names.IN_NAME):

@@ -90,7 +90,9 @@ def _look_at(file: Candidate, reader: PartReader) -> None:
             file.error = error
 
 
-def _look_at_all(found: Found, reader: PartReader, parts: dict[Path, Part]) -> list[Candidate]:
+def _look_at_all(
+    found: Found, reader: PartReader, parts: dict[Path, list[Part]]
+) -> list[Candidate]:
     """Open each file once. A frame log is read there and then, as its text takes much memory."""
     paths = dict.fromkeys(p for p in found.sources if isinstance(p, Path) and p not in found.ours)
     files = [Candidate(path, found.folder_of.get(path)) for path in paths]
@@ -103,9 +105,10 @@ def _look_at_all(found: Found, reader: PartReader, parts: dict[Path, Part]) -> l
             is_log = side_files.holds_trials(file, reader.layout)
             with_logs |= {file.folder} if file.measures and file not in unlikely else set()
             if is_log and "frames" in file.measures:
+                parts[file.path] = []
                 with reader.findings.collect_errors():
-                    parts[file.path] = reader.part(file.path, file.sheet)
-                file.sheet, file.is_read = None, True
+                    parts[file.path].append(reader.part(file.path, file.sheet))
+                file.sheet = None
             elif not (is_log or file.measures):
                 file.sheet = None
                 reader.opener.forget(file.path)
@@ -132,7 +135,7 @@ def _logs_among(files: list[Candidate], found: Found, reader: PartReader) -> lis
 
 def open_all(found: Found, layout: Layout, findings: Findings) -> Opened:
     """Open every source, going on past a bad one so that all their problems are found."""
-    reader, parts = PartReader(layout, findings), dict[Path, Part]()
+    reader, parts = PartReader(layout, findings), dict[Path, list[Part]]()
     opened = Opened(reader.opener.sources)
     logs: dict[Path, Candidate] = {}
     with findings.collect_errors():
@@ -146,8 +149,8 @@ def open_all(found: Found, layout: Layout, findings: Findings) -> Opened:
             elif item in found.ours:
                 _open_our_folder(item, opened, findings)
             elif item in parts:
-                opened.logs.append(parts[item])
-            elif item in logs and not logs[item].is_read:
+                opened.logs += parts.pop(item)
+            elif item in logs:
                 sheet, logs[item].sheet = logs[item].sheet, None
                 opened.logs.append(reader.part(item, sheet))
     listed = {os.path.abspath(f) for f in [*opened.hashes, *(n.file for n in findings.notes)]}  # noqa: PTH100

@@ -1,6 +1,7 @@
 """A first look at a file: what it holds, and what it may have in common with others."""
 
 import gzip
+import os
 import re
 import zlib
 from collections import Counter
@@ -75,7 +76,6 @@ class Candidate:
         default_factory=set
     )  # of jsPsych or lab.js: the kinds that are trials
     is_lookalike: bool = False  # whether it is a log only for being like another
-    is_read: bool = False
     _cells: list[str] = field(default_factory=list)  # its first rows, where it is not plain text
 
     def look_at(self, sheet: Sheet, layout: Layout) -> None:
@@ -176,7 +176,7 @@ class Candidate:
     @cached_property
     def form_of_name(self) -> str:
         """The name with # for each number or random code, as all logs of one program share it."""
-        name = self.path.relative_to(self.folder or self.path.parent).as_posix().lower()
+        name = os.path.relpath(self.path, self.folder or self.path.parent).lower()
         if "comp-result_" in name:  # JATOS names the results of all parts of a study alike
             return name
         return re.sub(r"\d+", "#", re.sub(r"(?<![a-z0-9])[0-9a-f]{4,}(?![a-z0-9])", "#", name))

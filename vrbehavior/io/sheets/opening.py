@@ -94,11 +94,9 @@ class Opener:
         if json_records.START.match(text):
             sheet = json_records.read_json(text, str(path))
         else:
-            data = text.encode()
+            buffer = arrow_owned(text)
             del text
-            refuse_formats(TEXT_FORMATS, data, str(path))
-            buffer = arrow_owned(data)
-            del data
+            refuse_formats(TEXT_FORMATS, bytes(buffer[:2000]), str(path))
             sheet = read_delimited(buffer, str(path), hints)
         return replace(sheet, warnings=(*warnings, *sheet.warnings))
 
