@@ -51,15 +51,14 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
     contents = contents_of(behavior)
     trials = contents.trials
     simulated = "Simulated data. " if contents.is_simulated else ""
+    method = behavior.settings.get("detector", {}).get("method", "as saved")
     n_traces = int(trials["has_trace"].sum())
     terminal.say(
         f"{simulated}Participants: {trials['participant'].nunique():,}. Trials: {len(trials):,}"
         + ("." if n_traces == len(trials) else f" ({n_traces:,} with recorded movement).")
-        + (f" Actions: {trials['n_actions'].sum():,}." if n_traces else "")
+        + (f" Actions: {trials['n_actions'].sum():,} ({method})." if n_traces else "")
     )
-    for line in contents.receipt.lines().get(DETECTOR, ()):
-        terminal.say(wrapped(f"{DETECTOR}: {line}"))
-    for line in unknown.sentences(trials):
+    for line in [*contents.receipt.lines().get(DETECTOR, ()), *unknown.sentences(trials)]:
         terminal.say(wrapped(line))
     binned = trials["disparity_deg"].nunique() > MAX_DISPARITIES
     factors = list(dict.fromkeys(["setup", *by]))
