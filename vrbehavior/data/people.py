@@ -40,7 +40,7 @@ def in_two_groups(trials: pd.DataFrame, column: str, files: Sequence[str] = ()) 
     A value that goes back and forth among one name's trials describes the stimuli. The columns in
     ``files`` say whose rows belong together.
     """
-    known = trials.loc[trials[column].notna(), [*schema.KEY, *files, column]]
+    known = trials[[*schema.KEY, *files, column]].dropna(subset=["participant", column])
     firsts = known.drop_duplicates(["participant", column])
     firsts = firsts[firsts.duplicated("participant", keep=False)]
     if firsts.empty:

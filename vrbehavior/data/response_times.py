@@ -55,12 +55,12 @@ def _is_multiple(times_s: Any, step_s: float) -> Flags:
 
 
 def _stands_out(place: int, times_s: Floats, counts: Any) -> bool:
-    """Whether one of the distinct times is commoner than its neighbours, or is last and alone."""
+    """Whether one of the distinct times is far commoner than its neighbours, or is last and alone."""
     is_near = np.abs(times_s - times_s[place]) < _NEARBY_S
     is_near[place] = False
     if place == len(times_s) - 1 and not is_near.any():
         return True
-    return bool(counts[place] >= 3 * counts[is_near].max(initial=0) and counts[place] > 1)
+    return bool(counts[place] > max(3 * (counts[is_near].max(initial=0) - 1), 1))
 
 
 def unmarked_time_outs(rt_s: Floats, correct: "pd.Series[Any]") -> Flags:

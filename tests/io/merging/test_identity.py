@@ -146,3 +146,20 @@ def test_a_layout_of_version_2():
     log = table(site="a", rt=[1.5, 8.2], accuracy=[100, 50])
     trials = read_quietly(log, layout=Path(ROOT, "tests/formats/layout_2.toml")).trials
     assert (set(trials["participant"]), trials["rt_s"].count()) == ({"a-S1"}, 1)
+
+
+def test_a_group_column_is_one_in_any_letter_case():
+    logs = [table(Group="sham"), table(subject="S2", group="real")]
+    assert vb.read(logs).trials["Group"].tolist() == ["sham", "sham", "real", "real"]
+
+
+def test_cohorts_differ_between_a_persons_sessions_but_not_within_one():
+    assert len(vb.read([table(cohort=n, session=n) for n in (1, 2)]).trials) == 4
+    with pytest.raises(vb.InputError, match="more than one cohort"):
+        vb.read([table(cohort=n).drop(columns="trial") for n in (1, 2)])
+
+
+def test_names_that_a_spreadsheet_saved_as_numbers():
+    assert vb.read(table(trial=["9.0E+00", "1.0E+01"])).trials["trial"].tolist() == ["9", "10"]
+    with pytest.raises(vb.InputError, match="a spreadsheet rounded"):
+        vb.read(table(subject="2.02403E+11"))

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
@@ -31,6 +32,8 @@ FALSE_WORDS = frozenset(
     {no for _, no in YES_AND_NO} | {"0.0", "0,0", "mismatch", "mirror", "different"}
 )
 _UNITS_IN_WORDS = {"s": "seconds", "ms": "milliseconds", "deg": "degrees", "rad": "radians"}
+_RESAVED_INTEGER = r"^((0|[1-9]\d{0,14})[.,]0+|\d([.,]\d+)?[eE]\+0?\d)?$"  # 10 as 10.0 or 1.0E+01
+_ROUNDED_BY_EXCEL = r"^\d[.,]\d{1,5}E\+[1-9]\d$"
 _FULL_TURN_RAD = 2 * np.pi + 0.01
 
 
@@ -164,8 +167,17 @@ class Fields:
         """Return the text as spelled. Only an empty cell is missing: NA may be initials."""
         text = cells.trimmed(self.text(name))
         empty = flags(pc.equal(text, ""))
-        if matches(text.unique(), r"^(\d+[.,]0)?$").all():
-            text = pc.utf8_slice_codeunits(text, 0, -2)  # some programs re-save 1 as 1.0
+        distinct = text.unique()
+        if matches(distinct, _RESAVED_INTEGER).all() and not empty.all():
+            values = cells.numbers(text, ",").values
+            if not (values % 1 > 0).any():
+                text = pa.array(values, from_pandas=True).cast(pa.int64()).cast(pa.string())
+        if name != "participant" and not flags(pc.string_is_ascii(distinct)).all():
+            text = pc.utf8_normalize(text, "NFKC")  # full-width digits
+        if matches(distinct, _ROUNDED_BY_EXCEL).any():
+            fault = f"is a long number that a spreadsheet rounded, so it may be any {name}'s"
+            remedy = "Take the column from the original log, and import it into Excel as text"
+            self.reject_values(name, matches(text, _ROUNDED_BY_EXCEL), fault, remedy)
         remedy = f"Fill in which {name} this row belongs to"
         self.reject(name, empty, f"the {name} is empty", remedy)
         return cells.as_series(text, empty)

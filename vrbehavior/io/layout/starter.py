@@ -88,6 +88,8 @@ def starter_layout(sheet: Sheet) -> str:
         if len(usual) == 1 and name not in ("time", "angle", "stick"):
             lines.append(f"# {name} = {toml_text(usual[0])}  # recognised without this line")
             continue
+        if name == "rt" and not usual and {"starttime", "endtime"} <= set(map(plain, words)):
+            lines.append('# rt = "end_time - start_time"  # in UXF, if the answer ends each trial')
         first, *others = map(toml_text, usual or _hints(words, patterns) or ["..."])
         alternatives = f"; or {', '.join(others)}" if others else ""
         lines.append(f"# {name} = {first}  # {meaning}{alternatives}")

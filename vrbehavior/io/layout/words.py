@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import schema
+from vrbehavior.data.spelling import folded
 from vrbehavior.errors import first_few, quoted
 from vrbehavior.io.layout.columns import layout_lines, toml_list, words_in
 from vrbehavior.io.layout.fields import YES_AND_NO, Fields
@@ -45,7 +46,7 @@ _MAX_LISTED = 6
 
 def _canonical(word: str) -> str:
     """Spell a word in lower case, and 1.000 as 1."""
-    word = word.strip().lower()
+    word = folded(word.strip())
     return found[1] if (found := _WHOLE_NUMBER.fullmatch(word)) else word
 
 

@@ -55,6 +55,7 @@ def merge(
     opened: Opened, sheet: Path | None, name_pattern: str | None, layout: Layout, findings: Findings
 ) -> Contents:
     """Return the valid trials of all sources, with their exclusions, settings and warnings."""
+    labels.unify_column_names(opened.logs + opened.saved)
     whole = combined(opened.logs + opened.saved)
     # One saved folder was settled when it was first read.
     if opened.logs or len(opened.saved) > 1:

@@ -1,10 +1,12 @@
 """Spell each label one way across the files, and say what only some files give."""
 
+from collections import Counter
+
 import pandas as pd
 
 from vrbehavior.data import spelling
 from vrbehavior.errors import first_few, listed, quoted
-from vrbehavior.io.layout.findings import BOOKKEEPING, Findings
+from vrbehavior.io.layout.findings import BOOKKEEPING, Findings, Part
 
 _MEANINGS = {
     "is_match": "whether the two objects are the same",
@@ -12,6 +14,17 @@ _MEANINGS = {
     "disparity_deg": "the angle between the two objects",
     "rt_s": "the response time",
 }
+
+
+def unify_column_names(parts: list[Part]) -> None:
+    """Give a lab's column the first file's name for it, where the files differ in letter case."""
+    first: dict[str, str] = {}
+    for part in parts:
+        names = Counter(map(str.casefold, part.trials.columns))
+        alone = (name for name in part.trials.columns if names[name.casefold()] == 1)
+        spelt = {name: first.setdefault(name.casefold(), name) for name in alone}
+        if changes := {old: new for old, new in spelt.items() if new != old}:
+            part.trials = part.trials.rename(columns=changes)
 
 
 def unify_levels(trials: pd.DataFrame, findings: Findings) -> None:
@@ -28,6 +41,8 @@ def unify_levels(trials: pd.DataFrame, findings: Findings) -> None:
 def warn_of_uneven_columns(trials: pd.DataFrame, findings: Findings) -> None:
     """Warn of participants who lack a column that others have, and so drop out of results."""
     counts = trials.groupby("participant")[list(_MEANINGS)].count()
+    if "deadline_s" in trials:  # the task's own log, in which every trial so far may be a time-out
+        counts = counts.drop(columns=["rt_s", "correct"])
     for column in counts.columns[(counts > 0).any() & (counts == 0).any()]:
         who = listed(counts.index[counts[column] == 0], "participant")
         what = f"the logs of {who} never give {_MEANINGS[column]} ({column}), so they drop out "
