@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import vrbehavior as vb
 from tests.helpers import KEY, analyzed, read_quietly, small_log, write
+from vrbehavior.data import unknown
 from vrbehavior.sharing.mentions import pattern_of
 from vrbehavior.synthetic.grabbing import grabbing_log
 
@@ -149,6 +150,27 @@ def test_a_withdrawn_name_goes_from_the_others_text_and_ordinary_words_stay(in_t
     log = pd.concat(small_log().assign(subject_ID=name, own=texts) for name in ("Eric", "Bo"))
     shared = share_quietly(vb.read(log), "public", keep_names=True, withdrawn="Eric")
     assert shared.trials["own"].tolist() == ["numeric", "withwithdrawn", "withdrawn's"]
+
+
+def test_our_own_text_stays_even_if_it_holds_a_withdrawn_name(in_tmp):
+    own = {"trial": "1", "turned_by": "hand", "why_unknown": unknown.FROZEN, "setup": "Grab"}
+    study = vb.Study(pd.DataFrame({"participant": ["Hand", "Froze", "Bo"], **own}))
+    shared = vb.share(study, "public", withdrawn=["Hand", "Froze"])
+    assert shared.trials[list(own)].to_dict("records") == [own]
+
+
+def test_a_stick_with_no_stated_gain_is_refused(in_tmp):
+    study = read_quietly(small_log()).assign(why_unknown=unknown.NO_GAIN)
+    with pytest.raises(vb.InputError, match="cannot be shared in degrees.*gain_deg_s = 360"):
+        vb.share(study, "public")
+
+
+def test_the_order_shown_survives_where_trials_are_numbered_by_stimulus(in_tmp):
+    numbers = [5, 2, 8, 1, 7, 4, 3, 6]
+    trials = pd.DataFrame({"participant": "A", "trial": numbers, "rt_s": range(1, 9)})
+    vb.share(vb.Study(trials.assign(disparity_deg=20 * trials["trial"])), "public")
+    back = read_quietly("public")
+    assert back["order_shown"].tolist() == back["rt_s"].tolist()
 
 
 def sessions_after(sessions, **options):

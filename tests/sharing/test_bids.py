@@ -51,7 +51,10 @@ def awkward():
     texts = ["n/a", 'a\t"b"\r\nc', "%09 100%"] * len(names)
     own = {"onset": "soon", "Duration": -1.5, "stim_file": texts, "HED": "?", "my col\t": True}
     own |= {"TaskName": 1, "Instructions": "=1+1", "StimulusPresentation": "a", "Sources": -1}
-    return analyzed(log).assign(**own, **{"my col": 1, "sample": 0.1 + 0.2, "response_time": "x"})
+    layout = write("layout.toml", 'version = 1\n[participants]\nsimilar_names = "different"\n')
+    return analyzed(log, layout=layout).assign(
+        **own, **{"my col": 1, "sample": 0.1 + 0.2, "response_time": "x"}
+    )
 
 
 def with_sheet():
@@ -131,6 +134,14 @@ def test_exclusions_are_listed_and_quality_is_still_judged_before_them(example, 
     back = assert_reads_back("public", trimmed)
     pd.testing.assert_frame_equal(vb.stats.quality(back), vb.stats.quality(trimmed))
     assert "These data are simulated" in Path("public/README").read_text()
+
+
+def test_reading_says_when_the_authors_options_were_not_the_default(example, in_tmp):
+    vb.share(example, "public")
+    assert vb.read("public").warnings == ()
+    vb.share(vb.analyze(example, min_amplitude_deg=30), "public")
+    with pytest.warns(vb.DataWarning, match=r"other options \(min_amplitude_deg=30.0\)"):
+        vb.read("public")
 
 
 def test_participants_and_channels_are_described_as_bids_asks(in_tmp):

@@ -1,6 +1,9 @@
 """Someone who withdrew is never published again, and the record of them is never published."""
 
 import shutil
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -81,6 +84,9 @@ def test_they_still_count_once_their_logs_are_deleted(cli, withdrew):
     assert cli("share", "lab/logs", "-o", "new").code == 0
     assert cli("share", "lab/logs", "-o", "out/public", "--withdrawn", "Ada").code == 0
     assert (n_withdrawn("new"), n_withdrawn("out/public")) == (1, 2)
+    write("lab/logs/Yusuf/day1.csv", trials_of("Yusuf").assign(partner="Quill"))
+    shared = vb.share(vb.read("lab/logs"), "named", keep_names=True, withdrawn="Ada")
+    assert set(shared["partner"]) == {"withdrawn"}
 
 
 def test_another_study_may_use_the_same_name(cli, withdrew):
@@ -133,7 +139,7 @@ def test_a_data_set_that_is_shared_anew_gets_no_name(cli):
     [("Anna_K", "annak", True), ("P07", "p7", True), ("P1_1", "P11", False), ("Al", "Al_B", False)],
 )
 def test_another_spelling_of_their_name_is_refused(name, other, is_refused):
-    study = vb.read(trials_of("Bo", name, other))
+    study = vb.Study(trials_of("Bo", name, other))
     if is_refused:
         with pytest.raises(vb.InputError, match=f"'{other}' may be '{name}', who withdrew"):
             vb.share(study, "public", withdrawn=name)
@@ -143,6 +149,24 @@ def test_another_spelling_of_their_name_is_refused(name, other, is_refused):
     )
 
 
+def test_names_that_the_layout_calls_different_are_different():
+    layout = write("layout.toml", 'version = 1\n[participants]\nsimilar_names = "different"\n')
+    study = vb.read(trials_of("P07", "p7"), layout=layout)
+    assert len(vb.share(study, "public", withdrawn="P07")) == 2
+
+
 def test_a_key_is_never_put_inside_a_data_set(cli, withdrew):
     result = cli("share", "--example", "-o", "out/public/v2")
     assert (result.code, "its key would be published" in result.err) == (2, True)
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="Windows has no such signal")
+def test_a_closed_terminal_leaves_no_draft_of_the_key():
+    script = """
+import os, signal, pandas, vrbehavior as vb, vrbehavior.sharing.key_file as key_file
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+key_file.write_csv = lambda *_: os.kill(os.getpid(), signal.SIGHUP)
+vb.share(vb.Study(pandas.DataFrame({"participant": ["Ada"], "trial": "1"})), "public")
+"""
+    done = subprocess.run([sys.executable, "-c", script], check=False)
+    assert (done.returncode, list(Path().iterdir())) == (128 + signal.SIGHUP, [])

@@ -10,7 +10,7 @@ from typing import Any
 from pandas.api.types import is_list_like
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import schema
+from vrbehavior.data import schema, unknown
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import Contents, contents_of, record_of
 from vrbehavior.data.study import Study
@@ -50,6 +50,9 @@ def _check_shareable(contents: Contents, folder: Path) -> None:
     if contents.key != schema.KEY or contents.has_actions_without_samples:
         what = "these data hold actions but no recorded movement, as a model's results do"
         raise refuse(what, "Only recorded movement can be shared. Save these with .save() instead")
+    if unknown.lacks_sizes(contents.trials).any():
+        what = f"the object's rotation cannot be shared in degrees, because {unknown.NO_GAIN}"
+        raise refuse(what, unknown.REASONS[unknown.NO_GAIN])
     if any(Path(name).resolve().is_relative_to(folder.resolve()) for name in contents.sources):
         what = "writing the data set here would overwrite your own input files"
         raise refuse(what, "Name a new folder for the data set", file=folder)
@@ -142,9 +145,8 @@ def share(
 
     notes: list[str] = []
     contents = choosing.with_columns(contents, named, notes, anonymise=anonymise)
-    if gone:
-        contents = choosing.without_withdrawn(contents, gone, notes)
     if n_withdrawn := withdrawals.count(gone):
+        contents = choosing.without_withdrawn(contents, withdrawals.names(gone), notes)
         contents = replace(contents, settings={**contents.settings, "n_withdrawn": n_withdrawn})
     if contents.trials.empty:
         what = "every trial was excluded or withdrawn, so no trial is left to share"

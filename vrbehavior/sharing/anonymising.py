@@ -13,17 +13,14 @@ from vrbehavior._utils.natural_order import natural_order
 from vrbehavior.data import schema
 from vrbehavior.data.record import Contents
 from vrbehavior.data.withdrawal import everyone
-from vrbehavior.errors import InputError, quoted
+from vrbehavior.errors import quoted
 from vrbehavior.io.export.bids.codebook import descriptions
 from vrbehavior.io.layout.columns import unit_in_name, words_in
 from vrbehavior.sharing.key_file import Key
 from vrbehavior.sharing.numbering import numbered
+from vrbehavior.sharing.our_text import is_ours
 from vrbehavior.stats.grouping.levels import levels_of
-from vrbehavior.stimuli import chains
-from vrbehavior.stimuli.pairs import AXES
 
-# The levels that vrbehavior itself gives a meaning, by column.
-_OUR_LEVELS = {"setup": ("default", "Action", "No-Action"), "axis": (*AXES, *"xyzXYZ")}
 # Plain counting. Reading calls trial 3 of block 2 "2-3".
 _COUNTING = {"session": r"\d{1,3}", "block": r"\d{1,3}", "trial": r"(\d{1,3}-)?\d{1,4}"}
 
@@ -35,16 +32,6 @@ _DATED = {"date", "datum", "dob", "birth", "birthday", "birthdate", "timestamp",
 _MAY_BE_DATE = r"\d{4}|\d+\D\d+\D\d+"
 _SMALLEST_GROUP = 3  # participants; a label that only two have may be the names of the pair
 _TO_KEEP = "To publish a column as it is, check it and name it with --safe (in Python, safe=)."
-
-
-def _is_ours(column: str, label: str) -> bool:
-    """Whether a text is one of vrbehavior's own: such a level, or the steps of a chain of cubes."""
-    if column != "shape":
-        return label in _OUR_LEVELS.get(column, ())
-    try:
-        return label.lower() == chains.checked(label)
-    except InputError:
-        return False
 
 
 def _is_their_number(people: "pd.Series[Any]", values: "pd.Series[Any]") -> bool:
@@ -69,14 +56,15 @@ def _counts_as_text(trials: pd.DataFrame, name: str) -> bool:
         return True
     if name in schema.names("trials", ("always", "analysed")):
         return False
-    sizes, is_ours = values.abs(), name in descriptions("trials")
-    if is_ours or not unit_in_name(name):
+    sizes, is_known = values.abs(), name in descriptions("trials")
+    if is_known or not unit_in_name(name):
         is_like_date = sizes.max() >= _LARGEST_MEASURE or sizes.median() >= _LARGEST_MEDIAN
         is_like_date |= values.between(*_YEARS).mean() > _MOST  # 0 or 99 may mean "no answer"
     else:
         is_like_date = sizes.max() >= _LARGEST_WITH_UNIT
     return bool(is_like_date) or (
-        not is_ours and (_is_named_as_date(name) or _is_their_number(trials["participant"], values))
+        not is_known
+        and (_is_named_as_date(name) or _is_their_number(trials["participant"], values))
     )
 
 
@@ -117,7 +105,7 @@ def _replacements(
         return "session" + new if name == "session" and has_words else new
     stem = "shape" if name == "movable_shape" else name  # a shape has one code in both columns
     for label in _in_coding_order(people, text, name):
-        if not _is_ours(stem, label):
+        if not is_ours(name, label):
             codes[stem].setdefault(label, f"{stem}{len(codes[stem]) + 1}")
     return text.map({label: codes[stem].get(label, label) for label in labels}).astype(schema.TEXT)
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema
+from vrbehavior.data.order import with_order_shown
 from vrbehavior.data.record import EXCLUDED_PREFIX, Contents
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import listed, quoted, refuse
@@ -15,6 +16,7 @@ from vrbehavior.io.export.bids.codebook import OLDEST_YEARS, descriptions
 from vrbehavior.io.layout.columns import words_in
 from vrbehavior.io.sheets.sheet import plain
 from vrbehavior.sharing.mentions import distinctive, pattern_of
+from vrbehavior.sharing.our_text import is_ours
 
 _UNREADABLE, _CHOSEN = "its rows in the log were invalid", "the researchers left it out"
 _CONDITIONS = " for its "  # in the reason of a rule, the names of columns follow these words
@@ -44,7 +46,8 @@ def with_columns(
 
     An anonymised data set has only the columns that the package knows, and those ``given``.
     """
-    trials, of_sheet = contents.trials, contents.settings.get("participant_columns", [])
+    trials = with_order_shown(contents.trials)  # the data set does not keep the order of the rows
+    of_sheet = contents.settings.get("participant_columns", [])
     known = descriptions("trials")
     private = [c for c in trials.columns if c in of_sheet or (anonymise and c not in known)]
     private = [name for name in private if name not in [*given, *schema.names("trials")]]
@@ -57,7 +60,7 @@ def with_columns(
     fields = schema.fields("trials", ("always", "analysed"))
     measures = [EXCLUDED_PREFIX + field.name for field in fields if field.type != "string"]
     wanted = [*schema.names("exclusions"), *measures]
-    needed = ("detector", "exclusion_rules", "reading_exclusions", "n_withdrawn")
+    needed = ("detector", "detection", "exclusion_rules", "reading_exclusions", "n_withdrawn")
     settings = {name: value for name, value in contents.settings.items() if name in needed}
     settings["participant_columns"] = [name for name in of_sheet if name in given]
     actions = contents.actions
@@ -78,9 +81,9 @@ def without_withdrawn(contents: Contents, gone: list[str], notes: list[str]) -> 
         rows = table[~table["participant"].isin(gone)].reset_index(drop=True)
         for name in rows.columns.difference(["participant", "reason"]):
             texts = rows[name].dropna().unique() if schema.type_of(rows[name]) == "string" else []
-            if any(map(pattern.search, texts)):
-                new = {text: pattern.sub("withdrawn", text) for text in texts}
-                rows[name] = rows[name].map(new).astype(schema.TEXT)
+            if named := [t for t in texts if pattern.search(t) and not is_ours(name, t)]:
+                new = {text: pattern.sub("withdrawn", text) for text in named}
+                rows[name] = rows[name].replace(new)
                 changed.add(name)
         return rows
 

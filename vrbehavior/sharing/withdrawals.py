@@ -14,8 +14,8 @@ from vrbehavior._utils.files import whole_file
 from vrbehavior._utils.toml_settings import Settings
 from vrbehavior.data import storage
 from vrbehavior.data.record import Contents
-from vrbehavior.data.spelling import folded
-from vrbehavior.errors import counted, quoted, refuse
+from vrbehavior.data.spelling import bare_name, folded
+from vrbehavior.errors import InputError, counted, quoted, refuse
 from vrbehavior.io.formats import bids
 from vrbehavior.io.formats.bids.manifest import Manifest
 from vrbehavior.io.formats.bids.reading import participants_of
@@ -52,14 +52,9 @@ def _pieces(name: str) -> str:
     return f" {' '.join(piece.lstrip('0') or '0' for piece in pieces)} "
 
 
-def _bare(name: str) -> str:
-    """Return one spelling for Anna_K and annak, or for P07 and p7, but not for P1_1 and P11."""
-    return re.sub(r"(?<!\d) | (?!\d)", "", _pieces(name))
-
-
 def _may_be(name: str, people: Collection[str]) -> list[str]:
     """Return those who may be ``name``. Another layout can turn P07 into control-P07, or back."""
-    alike = [person for person in people if _bare(person) == _bare(name)]
+    alike = [person for person in people if bare_name(person) == bare_name(name)]
     own = _pieces(name)
     return alike or [p for p in people if own in _pieces(p) or _pieces(p) in own]
 
@@ -104,6 +99,8 @@ class Withdrawals:
         self._logs = _logs_of(contents)
         paths = (Path(name).expanduser().resolve() for name in given)
         self._saved = list(filter(storage.is_saved, paths))
+        stated = contents.settings.get("layout", {}).get("participants", {})
+        self._are_names_exact = stated.get("similar_names") == "different"
         self._inherited: int = contents.settings.get("n_withdrawn", 0)
         self._files: dict[str, list[Path]] = defaultdict(list)  # those that list each name
         self._of_this_study: set[str] = set()
@@ -122,12 +119,13 @@ class Withdrawals:
 
     def count(self, gone: Collection[str]) -> int:
         """Return how many withdrew. A data set that is shared anew brings its own count."""
-        return max(self._inherited + len(gone), len(set(map(_bare, self.names(gone)))))
+        return max(self._inherited + len(gone), len(set(map(bare_name, self.names(gone)))))
 
     def check(self, people: Collection[str], gone: Collection[str], coded: Collection[str]) -> None:
         """Refuse to publish anyone who withdrew. ``coded`` are the names in an earlier key."""
         for name in dict.fromkeys([*self._files, *gone]):
-            for person in (person for person in _may_be(name, people) if person not in gone):
+            suspects = [name] if self._are_names_exact and name in people else _may_be(name, people)
+            for person in (person for person in suspects if person not in gone):
                 raise self._refusal(person, name)
         if not bids.is_shared(self._folder):
             return
@@ -144,17 +142,16 @@ class Withdrawals:
             remedy = f"Name each of them {_OPTION}. If their logs are deleted, name a new folder"
             raise refuse(what, remedy, file=self._folder)
 
-    def _refusal(self, person: str, name: str) -> Exception:
+    def _refusal(self, person: str, name: str) -> InputError:
         files = " and from ".join(map(str, self._files.get(name, [])))
         who = "" if person == name else f" may be {quoted(name)}, who"
         what = f"the participant {quoted(person)}{who} withdrew{' earlier' if files else ''}"
-        remedy = f"Leave {quoted(person)} out {_OPTION}. If this is another person, "
-        remedy += "give them another name in the logs"
+        remedy = f"Leave {quoted(person)} out {_OPTION}. If this is another person, rename them"
         if files:
+            when = "has consented again" if person == name else "is no longer in the logs"
             remedy += (
                 ", or keep each study's logs and data set in a folder of its own. If "
-                f"{quoted(name)} has consented again, or their logs are deleted, delete their line "
-                f"from {files}"
+                f"{quoted(name)} {when}, delete their line from {files}"
             )
         return refuse(f"{what}, and this run would publish their data", remedy)
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from vrbehavior import __version__
 from vrbehavior.data import schema
+from vrbehavior.data.order import ORDER
 from vrbehavior.data.record import EXCLUDED_PREFIX, Contents
 from vrbehavior.io.formats.bids import tsv
 from vrbehavior.io.formats.bids.manifest import Column
@@ -17,7 +18,7 @@ BIDS_VERSION = "1.11.0"
 OLDEST_YEARS = 89  # BIDS caps ages here, since few people are older
 
 _EVERY_GROUP = ("always", "movable", "target", "tracking", "analysed")
-_UNITS = {"_deg_s": "deg/s", "_deg": "deg", "_s": "s"}
+_UNITS = {"_deg_s": "deg/s", "_deg": "deg", "_s": "s", "_ms": "ms", "_hz": "Hz", "_m": "m"}
 _OF_QUATERNIONS = {
     f"{role}_q{part}": f"The {what}'s orientation at stimulus onset: the unit quaternion's {part}."
     for role, what in {"target": "target", "movable": "movable object"}.items()
@@ -32,6 +33,26 @@ _ADDED = {
     "elevation_deg": "In lists from vrbehavior design, the viewer's angle above the objects.",
     "signed_disparity_deg": "The disparity, with the sign that the log gave it.",
     "simulated": "Whether the trial was simulated, and not done by a person.",
+    ORDER: "The trial's place in the order in which its session was shown.",
+    "setup_order": "In lists from vrbehavior design, the participant's order of the setups.",
+    "same_side": "In lists from vrbehavior design, the side of the button that means same.",
+} | {
+    name: f"In logs from vrbehavior run, {meaning}."
+    for name, meaning in {
+        "attempt": "1 plus the number of times that the trial was interrupted before",
+        "display": "whether the trial was shown in a headset or on a screen",
+        "frame_rate_hz": "the measured number of frames a second",
+        "nominal_rate_hz": "the display's stated number of frames a second",
+        "longest_frame_ms": "the longest time between two frames",
+        "n_late_frames": "the number of frames that came late",
+        "dead_zone": "the share of the stick's deflection that turned nothing",
+        "hide_while_turning": "whether the object was hidden while it turned",
+        "distance_m": "the distance from the viewer to the objects",
+        "separation_m": "the distance between the two objects",
+        "cube_m": "the length of a cube's edge",
+        "cube_px": "the length of a cube's edge on a screen",
+        "deadline_s": "the time allowed for an answer",
+    }.items()
 }
 # The columns of participants.tsv that BIDS defines, and the words that it has for their levels.
 OF_PEOPLE = {

@@ -1,6 +1,6 @@
 """Read back a data set that ``share`` wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,13 @@ import pyarrow as pa
 
 from vrbehavior._utils.arrays import counting_from
 from vrbehavior._utils.files import sha256_of
-from vrbehavior.data import schema
+from vrbehavior._utils.natural_order import natural_order
+from vrbehavior.data import devices, schema
 from vrbehavior.data.csv_tables import typed_frame, unmarked
 from vrbehavior.data.record import Contents
+from vrbehavior.data.resampling import RATE_HZ
 from vrbehavior.data.traces import FREE, Traces, X, Y, Z, quaternion_faults
+from vrbehavior.detection.detector import AUTO, DEFAULTS, Detector
 from vrbehavior.errors import InputError, counted, first_few, refuse
 from vrbehavior.io.formats import bids
 from vrbehavior.io.formats.bids.manifest import RESTORE, Column, Manifest
@@ -105,7 +108,22 @@ def _trials(folder: Path, manifest: Manifest, names: list[str]) -> tuple[pd.Data
         if people["participant"].duplicated().any():
             raise refuse("a participant has two rows", RESTORE, file=path)
         trials = trials.merge(people, on="participant", how="left")
-    return trials[[column.name for column in columns]], Traces.concatenate(traces)
+    # The files part a session's trials by whether they have a trace, which is no order of showing.
+    order = natural_order(trials.reindex(columns=schema.KEY).fillna(""), schema.KEY)
+    trials = trials[[column.name for column in columns]].take(order).reset_index(drop=True)
+    return trials, Traces.concatenate(traces).take(order)
+
+
+def _other_than_default(used: Mapping[str, Any], trials: pd.DataFrame, traces: Traces) -> list[str]:
+    """Return the options of the authors' analysis that a default one would not take."""
+    found = devices.devices_of(trials, traces) if used else []
+    unset = dict.fromkeys(DEFAULTS["hand"]) | {"rate_hz": RATE_HZ, "min_gap_s": 0, "smooth_s": 0}
+    defaults = [Detector.of(devices.METHODS[d.name], d.gain_deg_s, **unset).settings for d in found]
+    return [
+        f"{name}={value!r}"
+        for name, value in used.items()
+        if value != AUTO and any(default.get(name, 0) != value for default in defaults)
+    ]
 
 
 def participants_of(folder: Path) -> list[str]:
@@ -128,8 +146,8 @@ def read_data_set(folder: Path, findings: Findings) -> Contents:
     except InputError as error:
         faults = [replace(p, file=str(folder), row=None, remedy=RESTORE) for p in error.problems]
         raise InputError(faults) from None
-    if (method := manifest.detector.get("method", "hysteresis")) != "hysteresis":
-        what = f"this data set's authors found the actions with the method {method!r}"
+    if others := _other_than_default(manifest.detector, trials, traces):
+        what = f"this data set's authors found the actions with other options ({', '.join(others)})"
         remedy = "To get their numbers, analyse it with the options that its README gives"
         findings.warn(what, remedy, str(folder))
     kept = {"n_withdrawn", "exclusion_rules", "reading_exclusions", "participant_columns"}
