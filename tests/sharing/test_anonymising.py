@@ -167,10 +167,10 @@ def test_a_stick_with_no_stated_gain_is_refused(in_tmp):
 
 def test_the_order_shown_survives_where_trials_are_numbered_by_stimulus(in_tmp):
     numbers = [5, 2, 8, 1, 7, 4, 3, 6]
-    trials = pd.DataFrame({"participant": "A", "trial": numbers, "rt_s": range(1, 9)})
+    trials = pd.DataFrame({"participant": "A", "trial": numbers, "rt_s": numbers})
     vb.share(vb.Study(trials.assign(disparity_deg=20 * trials["trial"])), "public")
     back = read_quietly("public")
-    assert back["order_shown"].tolist() == back["rt_s"].tolist()
+    assert back.trials.sort_values("order_shown")["rt_s"].tolist() == numbers
 
 
 def sessions_after(sessions, **options):
