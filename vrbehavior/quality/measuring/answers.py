@@ -1,4 +1,4 @@
-"""Measure each session's answers and response times."""
+"""Measure each session's answers: whether they are right, and where they look like guesses."""
 
 from typing import Any
 
@@ -17,8 +17,6 @@ _COMPETENT = 0.8  # an accuracy that someone who does the task reaches
 _ALPHA = 0.05
 _FEWEST_GUESSES, _LEAST_SHARE_GUESSED = 8, 1 / 8  # a shorter run of errors at the end is a slip
 _CLEARLY_BELOW_CHANCE_Z = -2.4
-_CODES_S = (9.99, 9.999, 99.0, 99.9, 99.99, 99.999, 999.0, 999.9, 999.99, 999.999)
-_DEADLINE_JITTER_S = 0.02  # a program notices its deadline up to a frame late
 
 
 def accuracy_below_chance(sessions: Sessions) -> Measured:
@@ -54,16 +52,6 @@ def accuracy_of_guessers(sessions: Sessions) -> pd.DataFrame:
         for a, b in zip(match, mirror, strict=True)
     ]
     return found[_look_like_guesses(correct.sum(), correct.count())]
-
-
-def p_of_guessing(sessions: Sessions) -> Measured:
-    """Return the p of a one-sided binomial test that accuracy is above chance."""
-    from scipy.special import bdtrc  # reading never needs SciPy, which is slow to import
-
-    correct = sessions.grouped(sessions.trials["correct"].astype(float))
-    p = bdtrc(correct.sum() - 1, correct.count(), _CHANCE)
-    trials = correct.count().map(lambda n: counted(n, "trial"))
-    return pd.DataFrame({"value": p, "accuracy": correct.mean(), "trials": trials}).dropna()
 
 
 def _scored(sessions: Sessions) -> pd.DataFrame:
@@ -126,7 +114,7 @@ def guesses_to_the_end(sessions: Sessions) -> Measured:
     """Return how clearly the answers from some trial to a session's end look like guesses."""
     scored, found = _scored(sessions), {}
     scored["stratum"] += 1000 * scored["is_match"].astype(float).fillna(0)  # and of one kind
-    scored["place"] = place_shown(sessions.contents)
+    scored["place"] = place_shown(sessions.contents)[scored.index]
     scored = scored.dropna(subset="place").sort_values("place", ascending=False)
     from_the_end = scored.groupby(["number", *SESSION], sort=False)["correct"]
     scored = scored.assign(n_correct=from_the_end.cumsum(), n=from_the_end.cumcount() + 1)
@@ -143,30 +131,3 @@ def guesses_to_the_end(sessions: Sessions) -> Measured:
         of_session = f" of session {start['session']}" if own["session"].nunique() > 1 else ""
         found[number] = facts | {"start": f"trial {start['trial']}{of_session}"}
     return _as_measured(found)
-
-
-def _at_a_deadline(trials: pd.DataFrame) -> "pd.Series[bool]":
-    """Flag the longest times, if they recur exactly, or within a frame on trials all wrong."""
-    rt_s = trials["rt_s"]
-    exact, near = rt_s == rt_s.max(), rt_s >= rt_s.max() - _DEADLINE_JITTER_S
-    all_wrong = not trials["correct"][near].fillna(False).any()
-    longest = near if all_wrong else exact
-    others = rt_s[~longest].dropna()
-    recurs = len(others) >= 5 and longest.sum() >= round(3 * len(others) / others.nunique())
-    return pd.Series(longest & recurs, dtype=bool)
-
-
-def unmarked_time_outs(sessions: Sessions) -> Measured:
-    """Count the times at a deadline, and the times of all nines that are the longest or recur."""
-    rt_s = sessions.trials["rt_s"]
-    suspect = _at_a_deadline(sessions.trials)
-    for code_s in _CODES_S:
-        is_code = (rt_s - code_s).abs() < 1e-9
-        # A real time can be 9999 ms too, but then its neighbours recur as well.
-        neighbours = rt_s[((rt_s - code_s).abs() < 0.5) & ~is_code]
-        by_chance = 3 * (max(neighbours.value_counts(), default=1) - 1)
-        if not (rt_s > code_s).any() or is_code.sum() > max(by_chance, 1):
-            suspect |= is_code
-    times_s = sessions.grouped(rt_s.where(suspect))
-    found = pd.DataFrame({"value": times_s.count(), "longest_s": times_s.max()})
-    return found.assign(trials=[counted(n, "trial") for n in found["value"]])
