@@ -2,13 +2,17 @@
 
 import itertools
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
 from vrbehavior.comparison.detectability import FEATURE_WORDS
 from vrbehavior.comparison.result import Comparison, results_of
 from vrbehavior.comparison.strict import LABELS
+from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, mean_key
+from vrbehavior.data.measures import VALUE
 from vrbehavior.errors import counted
+from vrbehavior.stats.grouping.cells import Cells
 
 _MODEL: Columns = {"model": ("Model", TEXT)}
 _PREDICTOR_WORDS = {
@@ -92,20 +96,52 @@ def score_tables(result: Comparison, *, every_pair: bool) -> list[Table]:
     return [*strict, _summary(summary), *([_differences(result, pairs)] if pairs else [])]
 
 
+def _participants_means(results: Results, model: str, name: str) -> "pd.Series[float]":
+    """Return a measure's mean at each disparity, as ``stats.means`` takes it."""
+    sums = results.by_participant(model, mean_key(name))
+    person, level = np.nonzero(sums[..., 1])
+    if not len(person):
+        return pd.Series(dtype=float)
+    (total, count), disparity_deg = (
+        sums[person, level].T,
+        results.design.task.disparities_deg[level],
+    )
+    scores = pd.DataFrame(
+        {"participant": person, "disparity_deg": disparity_deg, VALUE: total / count}
+    )
+    cells = Cells(scores, name, ["disparity_deg"])
+    means = cells.means(cells.scores)["estimate"].clip(*cells.limits)
+    return means.set_axis(cells.keys()["disparity_deg"])
+
+
 def means_table(result: Comparison) -> Table:
-    """Return people's and the models' means at each disparity."""
+    """Return people's and the models' means at each disparity, weighted as in other tables."""
+    results = results_of(result)
+    levels = pd.Index(results.design.task.disparities_deg, name="disparity_deg")
+    means = {
+        model: pd.DataFrame(
+            {name: _participants_means(results, model, name) for name in ("correct", *MEANS)},
+            levels,
+        )
+        for model in (PEOPLE, *results.models)
+    }
     columns: Columns = {
         **_MODEL,
         "disparity_deg": ("Disparity", "{:g}°"),
-        "accuracy": ("Correct", "{:.0%}"),
+        "correct": ("Correct", "{:.0%}"),
         "n_actions": ("Actions", "{:.2f}"),
         "planning_s": ("Planning (s)", "{:.2f}"),
         "action_s": ("Action (s)", "{:.2f}"),
         "decision_s": ("Decision (s)", "{:.2f}"),
         "rt_s": ("Response time (s)", "{:.2f}"),
     }
-    basis = "The models' trials are simulated."
-    return Table.of("Means by disparity", result.means(), columns, basis=basis, folded=True)
+    basis = (
+        f"From {results.design.task.label}; the percent correct is of all trials. Every "
+        "participant counts equally, and a mean that some lack is adjusted for who is missing. The "
+        "models' trials are simulated."
+    )
+    rows = pd.concat(means, names=["model"]).reset_index()
+    return Table.of("Means by disparity", rows, columns, basis=basis, folded=True)
 
 
 def parameter_tables(result: Comparison) -> list[Table]:

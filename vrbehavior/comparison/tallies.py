@@ -109,16 +109,20 @@ class Results:
         distances = histograms.distance(observed, rival)
         return known_mean(np.where(of_others.any(axis=-1), distances, np.nan), 0)
 
-    def totals(self, model: str, key: str) -> Floats:
-        """Return the counts (disparity, bin) of all participants' trials, each counted once.
+    def by_participant(self, model: str, key: str) -> Floats:
+        """Return the counts (participant, disparity, bin), with each trial counted once.
 
         A model's are averaged over the splits that hold the participant out, or else over all.
         """
         if model == PEOPLE:
-            return np.asarray(self.people[key].sum(axis=0))
+            return self.people[key]
         used = self.design.held_out | ~self.design.held_out.any(axis=0)
         counts = self.models[model].tallies[key]
-        return np.asarray(np.einsum("sp,spdb->db", used / used.sum(axis=0), counts))
+        return np.asarray(np.einsum("sp,spdb->pdb", used / used.sum(axis=0), counts))
+
+    def totals(self, model: str, key: str) -> Floats:
+        """Return the counts (disparity, bin) of all participants' trials."""
+        return np.asarray(self.by_participant(model, key).sum(axis=0))
 
     def half_shares(self, measure: str) -> Floats:
         """Return the histograms (half, disparity, bin) of every half of the participants."""

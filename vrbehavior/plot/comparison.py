@@ -33,11 +33,11 @@ def _draw_people(ax: Axes, x: np.ndarray, people: np.ndarray, halves: np.ndarray
 
 
 def beside_people(
-    result: Comparison, measure: str, subset: str, ax: Axes | None, caption: bool
+    result: Comparison, measure: str, subset: str | None, ax: Axes | None, caption: bool
 ) -> Axes:
     """Draw one of the histograms that a comparison scores, at each disparity."""
     results = results_of(result)
-    if subset not in ("correct_match", results.settings["subset"]):
+    if subset not in (None, "correct_match", results.settings["subset"]):
         what = f"this comparison was not made on the subset {quoted(subset)}"
         raise refuse(what, "Run vb.compare again with that subset, or leave subset out here")
     with new_chart(results.humans, ax, caption, (9.0, 4.4)) as (chart, ax):
@@ -71,8 +71,9 @@ def beside_people(
         style.legend(ax, handles, names, **style.BESIDE)
         sample = counted(len(results.design.participants), "participant")
         chart.say(
-            f"{results.design.task.label} from {sample}. The models' trials are simulated. The "
-            "noise ceiling is the distance between two halves of the participants"
+            f"{results.design.task.label} from {sample}, pooled at each disparity as in the "
+            "scores. Each model did the same participants' trials, in a simulation. The noise "
+            "ceiling is the distance between two halves of the participants"
         )
     return ax
 

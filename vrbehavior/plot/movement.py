@@ -1,6 +1,6 @@
 """The rotation over time: in one trial, to check its actions by eye, and in many."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 
 from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.data import schema, targets
+from vrbehavior.data import schema, targets, unknown
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.devices import detectors_of
 from vrbehavior.data.kinematics import N_TIME_POINTS, Kinematics
 from vrbehavior.data.measures import NO_MOVEMENT, TrialArrays
 from vrbehavior.data.record import Contents, contents_of
@@ -27,7 +28,6 @@ _NO_MOVEMENT = (
     "of trials."
 )
 _THRESHOLD: dict[str, Any] = {"color": style.COLOURS[3], "linestyle": ":", "linewidth": 1.2}
-_MAX_SERIES = 14
 # The disc of axes is seen from (1, 1, 1), so that X, Y and Z all lie well inside its rim.
 _VIEW = quaternions.directions(np.array([[1.0, -1, 1], [0, 2, 1], [-1, -1, 1]])).T
 
@@ -42,7 +42,7 @@ def _contents(behavior: Behavior) -> Contents:
 
 
 def _draw_trial(
-    curves: Callable[[Axes, Behavior, float | None], dict[str, Any]],
+    curves: Callable[[Axes, Behavior, Mapping[str, Any]], dict[str, Any]],
     behavior: Behavior,
     selectors: dict[str, Any],
     caption: bool,
@@ -67,8 +67,17 @@ def _draw_trial(
         if pd.notna(row["disparity_deg"]):
             chart.say(f"Disparity {row['disparity_deg']:.4g}°")
         if not row["has_trace"]:
-            raise NoResultError(_NO_MOVEMENT)
-        drawn = curves(ax, one, one.settings.get("detector", {}).get("threshold_deg_s"))
+            reasons = unknown.sentences(one.trials)
+            raise NoResultError(
+                reasons[0].replace("1 trial", "this trial") if reasons else _NO_MOVEMENT
+            )
+        if unknown.lacks_sizes(one.trials).any():
+            raise NoResultError(
+                f"The angles of this trial are unknown, because {unknown.NO_GAIN}. "
+                f"{unknown.REASONS[unknown.NO_GAIN]}."
+            )
+        detector = next((own for own, (fits,) in detectors_of(contents_of(one)) if fits), {})
+        drawn = curves(ax, one, detector)
         for onset_s, offset_s in one.actions[["onset_s", "offset_s"]].to_numpy():
             drawn["Detected action"] = ax.axvspan(onset_s, offset_s, fc="0.9", ec="0.7", zorder=0)
         start_s = 0.0
@@ -82,7 +91,8 @@ def _draw_trial(
     return ax
 
 
-def _angle_and_velocity(ax: Axes, one: Behavior, threshold_deg_s: float | None) -> dict[str, Any]:
+def _angle_and_velocity(ax: Axes, one: Behavior, detector: Mapping[str, Any]) -> dict[str, Any]:
+    threshold_deg_s = detector.get("threshold_deg_s")
     even, samples, right = one.velocity(), one.samples, ax.twinx()
     right.spines[["top", "left"]].set_visible(False)
     line: dict[str, Any] = {"color": style.COLOURS[3], "lw": 1, "drawstyle": "steps-post"}
@@ -138,11 +148,11 @@ def trial(
     return _draw_trial(_angle_and_velocity, behavior, selectors, caption, ax)
 
 
-def _speeds(ax: Axes, one: Behavior, threshold_deg_s: float | None) -> dict[str, Any]:
+def _speeds(ax: Axes, one: Behavior, detector: Mapping[str, Any]) -> dict[str, Any]:
     contents, drawn = contents_of(one), dict[str, Any]()
     if contents.has_actions_without_samples:
         raise NoResultError(_NO_MOVEMENT)
-    traces, resampling = contents.traces, Resampling.of(contents.settings)
+    traces, resampling = contents.traces, Resampling.of(detector)
     lines = {"Speed": ((resampling.smooth_s, resampling.low_pass_hz), "k", 1.2)}
     if resampling.reach:
         lines = {"Unfiltered": ((0, 0), "0.65", 0.7)} | lines
@@ -151,7 +161,7 @@ def _speeds(ax: Axes, one: Behavior, threshold_deg_s: float | None) -> dict[str,
         speed_deg_s = quaternions.length(angular_velocity(even, resampling.rate_hz))[:-1]
         middles_s = even.time_s[:-1] + 0.5 / resampling.rate_hz
         (drawn[name],) = ax.plot(middles_s, speed_deg_s, color=colour, linewidth=width)
-    if threshold_deg_s:
+    if threshold_deg_s := detector.get("threshold_deg_s"):
         drawn["Threshold"] = ax.axhline(threshold_deg_s, **_THRESHOLD)
     top, end_s = 1.2 * ax.get_ylim()[1], max(even.time_s[-1], 0.01)
     ax.set(ylabel="Speed (°/s)", xlim=(0, end_s), ylim=(-0.05 * top, top))
@@ -201,27 +211,35 @@ def speed(
     return _draw_trial(_speeds, behavior, selectors, caption, ax)
 
 
+def _with_setups(contents: Contents, trials: pd.DataFrame, factors: list[str]) -> list[str]:
+    """Add the setup and the model to the factors, where the trials that are drawn have several."""
+    apart = [name for name in ("model", "setup") if name in contents.key and name not in factors]
+    return [*factors, *(name for name in apart if trials[name].nunique() > 1)]
+
+
 def disparity_over_time(
     behavior: Behavior,
     *,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the mean angle between the object and its target, from stimulus onset to the response.
 
     Each trial is stretched to the same length and sampled at 100 even points. A line is the mean of
-    the participants' means, and its band is the between-participant 95% confidence interval.
+    the participants' means, and its band is the between-participant 95% confidence interval. As in
+    ``vb.stats.means``, lines weight the disparities alike, and are adjusted for who is in them.
 
     Parameters
     ----------
     behavior : Behavior
         The result of ``vb.analyze``. A DataFrame of trials does not hold the movement.
     by : str or list of str, optional
-        Factors whose levels each get a line. By default each disparity gets one.
-    subset : str, default "correct_match"
-        Which trials to use, as in ``vb.stats.means``.
+        Factors whose levels each get a line, as does each setup. By default each disparity
+        gets one.
+    subset : str, optional
+        Which trials to use, as in ``vb.stats.means``. The default is the correct match trials.
     caption : bool, default True
         Whether to state above the figure what was drawn and what was excluded.
     ax : matplotlib.axes.Axes, optional
@@ -254,19 +272,22 @@ def disparity_over_time(
             )
             raise NoResultError(no_target if contents.traces.lengths.any() else NO_MOVEMENT)
         trials = chart.trials("mean_disparity_deg", subset, factors)
-        lines = Layout([], factors, []).lines_in(trials, _MAX_SERIES, markevery=11, markersize=4)
-        handles, curves, percent = [], [], np.linspace(0, 100, N_TIME_POINTS)
+        factors = _with_setups(contents, trials, factors)
+        lines = Layout([], factors, []).lines_in(trials, markevery=11, markersize=4)
+        curves = estimates.mean_curves(trials, factors, courses[trials.index], limits=(0, 180))
+        handles, percent = [], np.linspace(0, 100, N_TIME_POINTS)
         for line in lines:
-            own = rows_of(trials, line.levels)
-            curves.append(estimates.curve_means(courses[own.index], own["participant"]))
-            handles += ax.plot(percent, curves[-1]["estimate"], **line.look)
-            low, high = curves[-1][estimates.LIMITS].clip(0, 180).to_numpy().T
+            curve = next(curve for cell, curve in curves if cell == line.levels)
+            handles += ax.plot(percent, curve["estimate"], **line.look)
+            low, high = curve[estimates.LIMITS].to_numpy().T
             ax.fill_between(percent, low, high, color=line.look["color"], alpha=0.18, linewidth=0)
         ax.set(xlabel="Time from stimulus onset to the response (%)", xlim=(0, 100))
-        ax.set(ylabel="Angle to the target (°)", ylim=(-3, 183), yticks=range(0, 181, 30))
+        top_deg = min(30 * np.ceil(max(ax.dataLim.y1, 1) / 30 - 0.01), 180)
+        ax.set(ylabel="Angle to the target (°)", ylim=(-0.02 * top_deg, 1.02 * top_deg))
+        ax.set_yticks(np.arange(0, top_deg + 1, 30 if top_deg > 60 else 10))
         if factors:
             style.legend(ax, handles, [line.name for line in lines], **style.BELOW)
-        chart.say(error_bars.in_words(pd.concat(curves)))
+        chart.say(error_bars.in_words(pd.concat(curve for _, curve in curves)))
     return ax
 
 
@@ -295,7 +316,7 @@ def turn_axes(
     behavior: Behavior,
     *,
     by: By = None,
-    subset: str = "correct_match",
+    subset: str | None = None,
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -311,8 +332,9 @@ def turn_axes(
         The result of ``vb.analyze``. A DataFrame of trials does not hold the actions' axes.
     by : str or list of str, optional
         Factors whose levels each get a colour, such as the axis about which the objects differed.
-    subset : str, default "correct_match"
-        Which trials to use, as in ``vb.stats.means``.
+        Setups are always kept apart.
+    subset : str, optional
+        Which trials to use, as in ``vb.stats.means``. The default is the correct match trials.
     caption : bool, default True
         Whether to state above the figure what was drawn and what was excluded.
     ax : matplotlib.axes.Axes, optional
@@ -335,7 +357,8 @@ def turn_axes(
     factors = column_names(contents.trials, by)
     with new_chart(behavior, ax, caption, (6.0, 4.6)) as (chart, ax):
         trials = chart.trials("first_amplitude_deg", subset, factors)
-        lines = Layout([], factors, []).lines_in(trials, _MAX_SERIES)
+        factors = _with_setups(contents, trials, factors)
+        lines = Layout([], factors, []).lines_in(trials)
         arrays = TrialArrays.of(contents)
         axes = np.array([arrays.first(name) for name in targets.AXIS])
         if np.isnan(axes).all():

@@ -69,12 +69,6 @@ def cell_means(cells: Cells, *, within: Sequence[str] = ()) -> pd.DataFrame:
     return table.set_axis(pd.MultiIndex.from_frame(cells.keys())).dropna(subset="estimate")
 
 
-def curve_means(curves: Floats, participants: "pd.Series[str]") -> pd.DataFrame:
-    """Return the plain means of ``mean_curves`` for one cell."""
-    trials = pd.DataFrame({"participant": participants, "disparity_deg": np.nan})
-    return mean_curves(trials, [], curves)[0][1]
-
-
 def mean_curves(
     trials: pd.DataFrame,
     factors: list[str],
