@@ -114,13 +114,13 @@ class PlannedTest(Settings):
     alpha: float | None = None
     seed: int | None = None
 
-    def run(self, behavior: Behavior) -> pd.DataFrame:
-        """Return the test's table. A test that the data cannot give is an error."""
+    def arguments(self) -> dict[str, Any]:
+        """Return every argument of the test's function but the data, with its defaults."""
         from vrbehavior.stats.inference.contrast_weights import from_text  # slow to import
 
-        function = getattr(stats, self.kind)
         options = self.model_dump(exclude={"kind", "name"}, exclude_none=True)
-        _, *taken = inspect.signature(function).parameters
+        _, *parameters = inspect.signature(getattr(stats, self.kind)).parameters.values()
+        taken = {parameter.name: parameter.default for parameter in parameters}
         for key in options.keys() - set(taken):
             known = ", ".join(name for name in taken if name in PlannedTest.model_fields)
             raise refuse(
@@ -133,7 +133,11 @@ class PlannedTest(Settings):
         if isinstance(self.weights, dict):
             weighted = self.between if self.within == () else self.within
             options["weights"] = from_text(self.weights, len(weighted or ()))
-        table: pd.DataFrame = function(behavior, **options)
+        return taken | options
+
+    def run(self, behavior: Behavior) -> pd.DataFrame:
+        """Return the test's table. A test that the data cannot give is an error."""
+        table: pd.DataFrame = getattr(stats, self.kind)(behavior, **self.arguments())
         if self.kind != "power":  # whose groups are only the pilot's
             self._check_groups(contents_of(behavior).trials)
         return self._computed(table, behavior)
@@ -152,7 +156,10 @@ class PlannedTest(Settings):
             is_traced = behavior["has_trace"].groupby(behavior["setup"]).any()
             needs_trace = [describe(sources_of([dv])[0]).needs != "answer" for dv in table["dv"]]
             is_excused |= ~table["setup"].map(is_traced).astype(bool) & np.array(needs_trace)
-        is_fault = lacks & (~is_excused | lacks.groupby(table["dv"]).transform("all"))
+        is_unmeasured = lacks.groupby(table["dv"]).transform("all")
+        is_fault = lacks & (~is_excused | is_unmeasured)
+        if self.dv is None and not lacks.all():  # of several default measures, some may be absent
+            is_fault &= ~is_unmeasured
         if not is_fault.any():
             return table
         row = table[is_fault].iloc[0]
@@ -161,8 +168,7 @@ class PlannedTest(Settings):
         name = f"the planned test {quoted(self.name)}" if self.name else "this planned test"
         raise refuse(
             f"{name} cannot be computed{where}. {row['note']}".rstrip(". "),
-            "Change the test in the study file, or add the data that it needs. To get the rest of "
-            "the report meanwhile, put a # before each of the test's lines",
+            "To see the rest of the report meanwhile, add --without-tests to the report command",
         )
 
     def _check_groups(self, trials: pd.DataFrame) -> None:

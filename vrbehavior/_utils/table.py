@@ -8,7 +8,7 @@ command.
 import html
 import re
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -45,7 +45,8 @@ class Table:
     folded: bool = False
     sentences: list[str] = field(default_factory=list)  # a table that has some is in APA style
     methods: list[str] = field(default_factory=list)  # keys of the Methods' sentences
-    links_participants: bool = False  # whether the first column leads to the trial viewer
+    # If the first column leads to the trial viewer: the setup that each row opens there.
+    viewer_setups: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, title: str, frame: "pd.DataFrame", columns: Columns, **options: Any) -> Self:
@@ -123,19 +124,20 @@ class Table:
             f'<th scope="col"{_classes(header, is_text)}>{with_italic_symbols(header)}</th>'
             for header, is_text in zip(self.headers, self.is_text, strict=True)
         )
-        body = "\n".join(f"<tr>{self._row_as_html(row)}</tr>" for row in self.rows)
+        body = "\n".join(f"<tr>{self._row_as_html(n)}</tr>" for n in range(len(self.rows)))
         kind = "apa" if self.sentences else "dataframe"
         return (
             f'<table class="{kind}">\n<thead><tr>{head}</tr></thead>\n'
             f"<tbody>\n{body}\n</tbody></table>"
         )
 
-    def _row_as_html(self, row: Sequence[str]) -> str:
-        cells: list[str] = []
+    def _row_as_html(self, number: int) -> str:
+        row, cells = self.rows[number], list[str]()
         for cell, is_text in zip(row, self.is_text, strict=True):
             content = html.escape(cell)
-            if self.links_participants and not cells:
-                content = f'<a class="participant" href="#viewer">{content}</a>'
+            if self.viewer_setups and not cells:
+                link = f'href="#viewer" data-setup="{html.escape(self.viewer_setups[number])}"'
+                content = f'<a class="participant" {link}>{content}</a>'
             elif len(row) > 8 and " [" in cell and not is_text:  # in print it may take two lines
                 value, _, ends = content.partition(" ")
                 content = f'<span class="interval">{value} <span>{ends}</span></span>'

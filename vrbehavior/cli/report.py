@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
+from typer import Option
+
 from vrbehavior._utils.files import check_outputs
 from vrbehavior.cli import options, terminal
 from vrbehavior.cli.options import option, output_file
@@ -23,8 +25,15 @@ def report(
     model: options.Models = None,
     weights: options.Weights = None,
     strict: options.Strict = False,
+    without_tests: Annotated[
+        bool,
+        Option(
+            "--without-tests",
+            help="Leave out the planned tests, for a look at a study that is still running.",
+        ),
+    ] = False,
 ) -> None:
-    """Write a report with data quality, results, figures and a Methods paragraph.
+    """Write a report with the findings, data quality, figures and a Methods paragraph.
 
     It is one HTML file, which opens without the internet. Give a study file (.toml) in place of the
     logs to add the tests that it plans.
@@ -39,6 +48,15 @@ def report(
         inputs += files_read(model, weights)
     check_outputs([output], inputs)
     behavior = pipeline.run()
-    write_page(behavior, output, pipeline.study_file, model, weights, by, strict)
+    write_page(
+        behavior,
+        output,
+        pipeline.study_file,
+        model,
+        weights,
+        by,
+        strict,
+        without_tests=without_tests,
+    )
     note_exclusions(behavior, "The report lists them.")
     terminal.note(f"Wrote {output}")

@@ -1,7 +1,8 @@
-"""One offline page: data quality, results, single trials, and a Methods paragraph."""
+"""One offline page: the findings first, then quality, results, single trials and Methods."""
 
 import os
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,26 +19,31 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import column_names
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.report import factors, methods, planned, quality, sections, viewer
-from vrbehavior.report.blocks import Section
-from vrbehavior.stats.grouping.tables import By
-from vrbehavior.study_file import PlannedTest, StudyFile
+from vrbehavior.report import factors, methods, opening, planned, quality, sections, viewer
+from vrbehavior.report.blocks import Section, shared_notes
+from vrbehavior.report.result_tables import unless_usual
+from vrbehavior.stats.grouping.tables import By, in_subset
+from vrbehavior.study_file import StudyFile
 
 if TYPE_CHECKING:
     from vrbehavior.comparison.models import Models
 
-MAX_PARTS = 48
+_EQUATION = re.compile(r"<i>\w+</i> \S+ [-.\d]+")  # such as p = .03, which stays on one line
 
 
 def _template() -> jinja2.Template:
+    folder = Path(__file__).parent
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(folder),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.filters["italic_symbols"] = lambda text: Markup(with_italic_symbols(text))
+    templates.filters["unless_usual"] = unless_usual
+    templates.filters["unbroken"] = lambda text: Markup(_EQUATION.sub(r"<span>\g<0></span>", text))
+    templates.globals["verbatim"] = lambda name: Markup((folder / name).read_text("utf-8"))
     return templates.get_template("page.html")
 
 
@@ -45,32 +51,40 @@ def _checked(behavior: Behavior, by: By) -> list[str]:
     """Return the columns to split by, without those that every result is split by."""
     trials = contents_of(behavior).trials
     names = [name for name in column_names(trials, by) if name not in ("setup", "disparity_deg")]
-    if names and (n_parts := len(trials[names].drop_duplicates())) > MAX_PARTS:
+    if (n_parts := factors.n_parts(trials, names)) > factors.MAX_PARTS:
         what = f"splitting by {', '.join(map(quoted, names))} would give {n_parts:,} parts"
-        what += f", and a report can have at most {MAX_PARTS}"
+        what += f", and a report can have at most {factors.MAX_PARTS}"
         raise refuse(what, "Split it by a column with few values, such as group")
     return names
 
 
-def _results(behavior: Behavior, by: list[str], tests: Sequence[PlannedTest]) -> list[Section]:
-    trials = contents_of(behavior).trials
-    found = factors.of_design(trials, tests)
-    design, pooled = by or found, factors.pooling_note(trials, by, found)
-    results = [factors.section(behavior, design, with_tables=not by)] if design else []
-    usual: list[Callable[[Behavior, list[str]], Section | None]] = [
-        partial(sections.times, design=design),
+def _usual_results(behavior: Behavior, by: list[str], design: list[str]) -> list[Section]:
+    makers: list[Callable[[Behavior, list[str]], Section | None]] = [
+        partial(sections.times, design=by or design),
         sections.tests,
         sections.actions,
         sections.kinematics,
         sections.agreement,
     ]
-    with progress("Writing the report", len(usual)) as advance:
-        for make in usual:
-            if section := make(behavior, by):
-                has_results = any(table.rows for table in section.tables)
-                results.append(replace(section, pooled=pooled if has_results else ""))
+    made = []
+    with progress("Writing the report", len(makers)) as advance:
+        for make in makers:
+            made.append(make(behavior, by))
             advance(1)
-    return results
+    return [section for section in made if section]
+
+
+def _of_models(
+    behavior: Behavior, models: "Models | None", weights: PathLike | None, strict: bool
+) -> tuple[list[Section], list[str]]:
+    """Return the sections on models, if any were asked for, and their sentences for the Methods."""
+    if models is None and weights is None and not strict:
+        return [], []
+    from vrbehavior.report import models as of_models  # slow to import
+
+    compared = of_models.comparisons(behavior, models, weights, strict)
+    shown = [of_models.section(result, len(compared) > 1) for result in compared]
+    return shown, [of_models.method(compared[0])]
 
 
 def write_page(
@@ -81,38 +95,48 @@ def write_page(
     weights: PathLike | None,
     by: By,
     strict: bool,
+    *,
+    without_tests: bool = False,
 ) -> None:
     """Write the report of ``behavior``, with the planned tests of its study file, if any."""
-    study = study_file and StudyFile.beside(study_file)
+    study, trials = study_file and StudyFile.beside(study_file), contents_of(behavior).trials
     sources = behavior.sources | ({str(study_file): sha256_of(study_file)} if study_file else {})
     check_outputs([path], map(Path, sources))
-    by, tests, further = _checked(behavior, by), study.tests if study else (), []
+    by, listed = _checked(behavior, by), study.tests if study else ()
+    tests, design = () if without_tests else listed, factors.of_design(trials, listed)
     results = [planned.section(behavior, tests, study_file)] if tests and study_file else []
-    results += _results(behavior, by, tests)
-    if models is not None or weights is not None or strict:
-        from vrbehavior.report import models as of_models  # slow to import
+    if shown_by := by or factors.of_section(trials, design):
+        results.append(factors.section(behavior, shown_by, with_tables=not by))
+    times, *others = _usual_results(behavior, by, design)
+    if (main := opening.main_picture(behavior, tests, by or design)) is None:
+        main, times = times.pictures[0], replace(times, pictures=times.pictures[1:])
+    of_models, further = _of_models(behavior, models, weights, strict)
+    results += [times, *others, *of_models]
 
-        compared = of_models.comparisons(behavior, models, weights, strict)
-        results += [of_models.section(result, len(compared) > 1) for result in compared]
-        further.append(of_models.method(compared[0]))
-    used = {key for section in results for key in section.methods}
-    paragraph, references = methods.paragraph(behavior, used, further)
     data_quality, shown = quality.section(behavior), viewer.trials_for_viewer(behavior)
     if not shown["trials"]:  # there is no viewer for a participant's name to lead to
-        unlinked = [replace(table, links_participants=False) for table in data_quality.tables]
+        unlinked = [replace(table, viewer_setups=[]) for table in data_quality.tables]
         data_quality = replace(data_quality, tables=unlinked)
+    used = {*main.methods, *(key for section in results for key in section.methods)}
+    paragraph, references = methods.paragraph(behavior, used, further)
+    names = quality.short_names(list(sources))
     page = _template().render(
         version=__version__,
         title=(study and study.title) or "Mental rotation report",
         simulated=contents_of(behavior).is_simulated,
-        overview=methods.overview(behavior),
+        opening=opening.of(behavior, by, design, [data_quality, *results], main),
+        has_plan=bool(tests),
+        n_tests_left_out=len(listed) - len(tests),
+        advice=quality.for_a_study_file if study_file else str,
         quality=data_quality,
+        usual_trials=in_subset(trials, "correct_match")[1],
+        pooled=factors.pooling_note(trials, by, design),
+        shared=shared_notes(results),
         results=results,
         viewer=shown,
         methods=paragraph,
         references=references,
-        # Names only: a page that is passed on should not show the folders of its author.
-        sources=[(Path(name).name, digest) for name, digest in sources.items()],
+        sources=[(names[file], digest) for file, digest in sources.items()],
     )
     with whole_file(path) as draft:
         draft.write_text(page, encoding="utf-8")
@@ -129,7 +153,8 @@ def write_report(
 ) -> None:
     """Write the report of a study, as one HTML file that opens without the internet.
 
-    It shows the quality of the data, the usual results and figures, single trials, and a Methods
+    Its first screen says who took part, what is doubtful and what each planned test found. Then
+    come the quality of the data, the usual results and figures, single trials, and a Methods
     paragraph. It holds participants' names and movements, so keep it as private as the data.
 
     Parameters
@@ -140,7 +165,7 @@ def write_report(
         The file to write.
     by : str or list of str, optional
         Columns, such as ``"visit"``, that split every result. Without them, one section shows
-        the results by any ``group`` and ``visit``, and the others say what they pool over.
+        the results by any ``group`` and ``visit``, and a note says what the others pool over.
     models : str, agent or list of them, optional
         Models to compare with the participants, as in ``vb.compare``, in each setup that has
         recorded movement.

@@ -2,19 +2,25 @@
 
 import base64
 import io
+import re
 import warnings
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from vrbehavior._utils.table import Table
 from vrbehavior.errors import InputError
 from vrbehavior.plot.drawing import error_bars, labels, style
+from vrbehavior.stats.display.formatting import without_advice
 
-FOLDED_ABOVE = 40  # rows
+_SIZE_IN = (4.8, 3.4)  # at which a figure's labels can still be read on a phone
+_UNFOLDED_PICTURES = 2
+_EXCLUDED = re.compile(r" [\d,]+ trials? excluded: .*")  # which the page says once, at its top
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,6 @@ class Picture:
     description: str
     address: str
     caption: str
-    is_wide: bool = False
     methods: list[str] = field(default_factory=list)
 
 
@@ -37,7 +42,9 @@ class Section:
     pictures: list[Picture] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
-    pooled: str = ""  # a sentence on the factors that its results pool over
+    # For the first screen: what is doubtful in a line each, and what each table's test found.
+    doubts: list[str] = field(default_factory=list)
+    answers: list[list[str]] = field(default_factory=list)
 
     @property
     def methods(self) -> set[str]:
@@ -45,20 +52,48 @@ class Section:
         parts: list[Picture | Table] = [*self.pictures, *self.tables]
         return {key for part in parts for key in part.methods}
 
+    @property
+    def first_pictures(self) -> list[Picture]:
+        """The figures that are shown without unfolding anything."""
+        return [picture for picture in self.pictures if picture.address][:_UNFOLDED_PICTURES]
 
-def picture(
-    description: str, draw: Callable[..., Any], *arguments: Any, wide: bool = False, **options: Any
-) -> Picture:
+    @property
+    def other_pictures(self) -> list[Picture]:
+        """The figures that are folded away."""
+        return [picture for picture in self.pictures if picture not in self.first_pictures]
+
+
+def shared_notes(sections: Iterable[Section]) -> dict[str, int]:
+    """Number the notes that several tables have. A planned test keeps its own, to be copied."""
+    tables = [table for section in sections for table in section.tables if not table.sentences]
+    counts = Counter(note for table in tables for note in dict.fromkeys(table.notes))
+    return {note: n for n, note in enumerate((note for note in counts if counts[note] > 1), 1)}
+
+
+def _lay_out(figure: Figure, ax: Axes) -> None:
+    """Fit the figure to its width, moving a legend that stands outside the axes to the bottom."""
+    legend, share = ax.get_legend(), 0.0
+    if legend and legend.get_bbox_to_anchor().width == 0:  # anchored at a point, not to the axes
+        height_in = legend.get_window_extent().height / figure.dpi + 0.1
+        figure.set_figheight(_SIZE_IN[1] + height_in)
+        legend.set(loc="lower center", in_layout=False)
+        legend.set_bbox_to_anchor((0.5, 0), figure.transFigure)
+        legend.borderaxespad, share = 0.3, height_in / figure.get_figheight()
+    figure.tight_layout(pad=0.4, rect=(0, share, 1, 1))
+    figure.set_layout_engine(None)  # so that saving draws once, and not twice
+
+
+def picture(description: str, draw: Callable[..., Any], *arguments: Any, **options: Any) -> Picture:
     """Draw one of ``plot``'s figures, with its caption as text, and without touching pyplot."""
-    figure = Figure(figsize=(8.0, 3.8) if wide else (4.8, 3.5))
+    figure = Figure(figsize=_SIZE_IN)
     ax = figure.subplots()
     try:
         draw(*arguments, ax=ax, **options)
     except InputError as error:  # such as a factor with too many levels to draw
         return Picture(description, "", labels.capitalised(error.problems[0].what) + ".")
     for text in (text for text in ax.texts if text.get_gid() == style.REASON):
-        return Picture(description, "", text.get_text().replace("\n", " "))
-    caption = ax.get_title("left").strip().replace("\n", " ")
+        return Picture(description, "", without_advice(text.get_text().replace("\n", " ")))
+    caption = _EXCLUDED.sub("", ax.get_title("left").strip().replace("\n", " "))
     ax.set_title("", loc="left")
     buffer = io.BytesIO()
     # As text, labels are drawn by the browser, which has fonts for every script.
@@ -66,9 +101,8 @@ def picture(
         matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "vrbehavior"}),
         warnings.catch_warnings(action="ignore", category=UserWarning),  # of matplotlib's fonts
     ):
-        figure.tight_layout(pad=0.4)  # with no layout engine, saving draws once and not twice
-        figure.set_layout_engine(None)
+        _lay_out(figure, ax)
         figure.savefig(buffer, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
     address = f"data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}"
     has_bars = any(panel.get_gid() == error_bars.WITHIN for panel in figure.axes)
-    return Picture(description, address, caption, wide, ["within_intervals"] if has_bars else [])
+    return Picture(description, address, caption, ["within_intervals"] if has_bars else [])

@@ -13,46 +13,85 @@ from vrbehavior.report.blocks import Section, picture
 from vrbehavior.report.result_tables import measures_table, result_table
 from vrbehavior.report.sections import binned, has_times, is_within
 from vrbehavior.stats.grouping.scores import SLOPE
+from vrbehavior.stats.grouping.tables import CONTEXT, ESTIMATE, FACTS, TEST
 from vrbehavior.study_file import PlannedTest
 
+MAX_PARTS = 48
+
 _USUAL = ("group", "visit")
+_OF_THE_APPARATUS = ("same_side", "setup_order", "display", "device")  # as a plan's logs name them
 _MOST_SHOWN = 3
+# A result cannot be split by a column that has the name of one of its own.
+_TAKEN = {*ESTIMATE, *TEST, *CONTEXT, *FACTS, "effect", "contrast", "se", "F"}
 
 
 def _own_columns(trials: pd.DataFrame) -> list[str]:
     ours = schema.names("trials", ("always", "analysed", "agent"))
-    return [name for name in trials.columns if name not in ours or name == "session"]
+    own = [name for name in trials.columns if name not in ours or name == "session"]
+    return [name for name in own if name not in (*_OF_THE_APPARATUS, *_TAKEN, "why_unknown")]
+
+
+def _groups(trials: pd.DataFrame) -> list[str]:
+    """Return the columns that sort the participants into a few groups, such as their sex."""
+    people = trials.drop_duplicates("participant")
+    return [
+        name
+        for name in _own_columns(trials)
+        if name != "session"
+        and (schema.type_of(trials[name]) in ("string", "boolean") or name.lower() == "group")
+        and 1 < people[name].nunique() <= min(MAX_LEVELS, len(people) / 2)
+        and not is_within(trials, name)
+    ]
+
+
+def of_participants(trials: pd.DataFrame) -> list[str]:
+    """Return the columns that describe the participants: their groups, and their age."""
+    named = [name for name in _own_columns(trials) if name.lower() in ("group", "age")]
+    names = dict.fromkeys([*sorted(named, key=str.lower, reverse=True), *_groups(trials)])
+    return [name for name in names if not is_within(trials, name)][: _MOST_SHOWN + 1]
 
 
 def of_design(trials: pd.DataFrame, tests: Sequence[PlannedTest]) -> list[str]:
     """Return the factors of the planned tests, and any columns called group or visit."""
     planned = [name for test in tests for name in (*(test.between or ()), *(test.within or ()))]
-    own = set(_own_columns(trials))
-    named = [name for name in dict.fromkeys([*planned, *_USUAL]) if name in own]
+    own = _own_columns(trials)
+    usual = [name for usual in _USUAL for name in own if name.lower() == usual]
+    named = [name for name in dict.fromkeys([*planned, *usual]) if name in own]
     return [name for name in named if 1 < trials[name].nunique() <= MAX_LEVELS][:_MOST_SHOWN]
 
 
+def of_section(trials: pd.DataFrame, design: list[str]) -> list[str]:
+    """Return the design's factors or, for a study with none, the participants' first grouping."""
+    return design or _groups(trials)[:1]
+
+
+def n_parts(trials: pd.DataFrame, by: list[str]) -> int:
+    """Return into how many parts some columns split the trials."""
+    return len(trials[by].drop_duplicates()) if by else 1
+
+
 def pooling_note(trials: pd.DataFrame, by: list[str], design: list[str]) -> str:
-    """Return a sentence on the factors that results split ``by`` these still pool over."""
-    people = trials.drop_duplicates("participant")
-    between = [
-        name
-        for name in _own_columns(trials)
-        if name != "session"
-        and schema.type_of(trials[name]) in ("string", "boolean")
-        and 1 < people[name].nunique() <= min(MAX_LEVELS, len(people) / 2)
-        and not is_within(trials, name)
+    """Return a sentence on the factors that results split ``by`` these still pool over.
+
+    It offers to split by as many of them as one report has room for.
+    """
+    found = [*design, *pooled_factors(trials, [*by, *design]), *_groups(trials)]
+    pooled = [
+        name for name in dict.fromkeys(found) if name not in by and name in _own_columns(trials)
     ]
-    found = [*design, *pooled_factors(trials, [*by, *design]), *between]
-    pooled = [name for name in dict.fromkeys(found) if name not in by]
     if not pooled:
         return ""
-    options = " ".join(
-        f"--by {name}" if name.isidentifier() else f'--by "{name}"' for name in pooled
-    )
+    offered: list[str] = []
+    for name in pooled:
+        if len(offered) < _MOST_SHOWN and n_parts(trials, [*by, *offered, name]) <= MAX_PARTS:
+            offered.append(name)
+    note = f"Unless a table or a figure shows them apart, results pool over {in_words(pooled)}."
+    if not offered:
+        return note
+    options = " ".join(f"--by {n}" if n.isidentifier() else f'--by "{n}"' for n in offered)
     return (
-        f"These results pool over {in_words(pooled)}. To split them, add {options} to the "
-        f"report command, or pass by={[*by, *pooled]} to write_report."
+        f"{note} To split them, add {options} to the report command, or pass "
+        f"by={[*by, *offered]} to write_report."
     )
 
 
@@ -67,7 +106,7 @@ def section(behavior: Behavior, factors: list[str], with_tables: bool) -> Sectio
     if is_timed:
         by = ["disparity_deg", *factors]
         pictures.insert(
-            0, picture("Response times", plot.means, behavior, by=by, show_participants=False)
+            1, picture("Response times", plot.means, behavior, by=by, show_participants=False)
         )
     title = f"By {in_words(factors)}"
     lead = f"These are the main measures for each {in_words(factors)}, as means over participants."

@@ -1,39 +1,44 @@
 """A Methods paragraph that names what was done to this study, and nothing else."""
 
 import platform
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib.metadata import version
+from typing import Any
 
 import pandas as pd
 
 from vrbehavior import __version__
+from vrbehavior.data import unknown
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.devices import detectors_of
 from vrbehavior.data.record import Contents, contents_of
-from vrbehavior.data.traces import FREE
-from vrbehavior.errors import Notice, counted
-from vrbehavior.io.repair.lost_frames import LONGEST_BRIDGE_S
+from vrbehavior.data.traces import FREE, PAPER_GAIN_DEG_S
+from vrbehavior.detection.detector import Detector
+from vrbehavior.errors import counted
 from vrbehavior.plot.drawing import labels
 from vrbehavior.report.references import Citations
+from vrbehavior.stats.grouping.cells import SAME_PEOPLE
+from vrbehavior.stats.grouping.disparities import STRAIGHTENED, WEIGHTED_ALIKE
+from vrbehavior.stats.grouping.sample import ADJUSTMENTS
 from vrbehavior.stats.grouping.scores import EX_GAUSSIAN
 from vrbehavior.stats.grouping.tables import excluded_text, in_subset
 
 _DEFINITIONS = {
     "hysteresis": (
-        "An action was a movement in one direction faster than {edge_threshold_deg_s:g}°/s that "
-        "at some point exceeded {threshold_deg_s:g}°/s (adapted from {{khazoum}})."
+        "An action was a movement in one direction faster than {edge} that "
+        "at some point exceeded {threshold} (adapted from {{khazoum}})."
     ),
     "crossing": (
-        "An action was a movement in one direction faster than {threshold_deg_s:g}°/s "
-        "({{khazoum}})."
+        "An action was a movement in one direction faster than {threshold} ({{khazoum}})."
     ),
     "hand": (
-        "An action was a movement without a reversal, faster than {edge_threshold_deg_s:g}°/s, "
-        "that at some point exceeded {threshold_deg_s:g}°/s."
+        "An action was a movement without a reversal, faster than {edge}, "
+        "that at some point exceeded {threshold}."
     ),
     "published": (
         "As in the released data of the original study ({{khazoum}}), the angle was folded to "
-        "0-180°. An action was a movement faster than {edge_threshold_deg_s:g}°/s with a peak "
-        "speed of at least {threshold_deg_s:g}°/s. Peaks had to be at least 0.3 s apart."
+        "0-180°. An action was a movement faster than {edge} with a peak "
+        "speed of at least {threshold}. Peaks had to be at least 0.3 s apart."
     ),
 }
 _ANGLES = (
@@ -48,6 +53,10 @@ _ANY_AXIS = (
     "Rotations about any axis counted. A movement ended where the direction of the angular "
     "velocity changed by more than 90° between samples, and its amplitude and axis were those of "
     "the single rotation from its first to its last orientation."
+)
+_SLOW_TURNS = (
+    "A slower turn counted too if it covered at least 25° at over 4°/s. Where the object was "
+    "exactly still before and after an action, the action was timed from that stillness."
 )
 _FILTERS = {
     "smooth_s": "The movement was smoothed with a moving average over {:g} s.",
@@ -72,6 +81,12 @@ _ANALYSES = {
     "each condition by maximum likelihood.",
     "means": "Means were computed for each participant and then averaged, with 95% confidence "
     "intervals from the t distribution.",
+    WEIGHTED_ALIKE: "Where trials were spread unevenly over the angular disparities, each "
+    "disparity had the same weight in a participant's mean in every condition.",
+    SAME_PEOPLE: "Where some participants had no trials in a condition, its mean was adjusted by "
+    "least squares for who was missing.",
+    STRAIGHTENED: "Where conditions differed in their disparities, the curvature that they shared "
+    "was removed before slopes were fitted.",
     "rotation_slope mixed": "The rotation slope came from a linear mixed model with random "
     "intercepts and slopes for participants, fitted by restricted maximum likelihood (REML). "
     "Its t test had one degree of freedom fewer than there were participants.",
@@ -121,13 +136,7 @@ _ANALYSES = {
     "confidence intervals ({cousineau}; {morey}).",
 }
 # The libraries that only some analyses use, with the keys of those analyses.
-_LIBRARIES = {
-    "pingouin": {
-        *("bf10", "holm", "bonferroni", "fdr", "split_half", "cohort_agreement"),
-        *("pearson", "spearman", "rt_action_correlation", "session_agreement"),
-    },
-    "statsmodels": {"cr2"},
-}
+_LIBRARIES = {"statsmodels": {"cr2"}}
 
 
 def methods_of(result: pd.DataFrame) -> list[str]:
@@ -138,6 +147,7 @@ def methods_of(result: pd.DataFrame) -> list[str]:
         kind, estimator = row["result_of"], row.get("estimator")
         estimator = None if kind == "power" else estimator  # that of the simulated studies
         keys |= {kind, estimator, f"{kind} {estimator}", row["dv"]}
+        keys |= {name for name in ADJUSTMENTS if name in str(row.get("adjustments"))}
         applies = {
             "means": pd.notna(row.get("sd_participants")) and "t" not in row,
             "sphericity": row.get("epsilon", 1) < 1 - 1e-9,
@@ -172,29 +182,48 @@ def _tracking(contents: Contents) -> Iterator[str]:
             f"Where tracking was lost or frozen ({counted(int(lost.sum()), 'frame')} in "
             f"{counted(int((lost > 0).sum()), 'trial')}), the movement was interpolated."
         )
-    if any(Notice(warning).kind == "unknown_actions" for warning in contents.warnings):
-        yield (
-            f"Where tracking was lost for more than {LONGEST_BRIDGE_S:g} s and an action could "
-            "have been missed, the trial's actions were treated as unknown."
-        )
+    yield from unknown.sentences(contents.trials)
     if jumps.any():
         yield (
-            f"In {counted(int((jumps > 0).sum()), 'trial')} the object jumped within one frame, as "
-            "in a snap turn. These jumps were counted as movement."
+            f"In {counted(int((jumps > 0).sum()), 'trial')} the object made snap turns, within one "
+            "frame each. They were counted as movement."
         )
+
+
+def _of_detector(detector: Mapping[str, Any], *, is_nominal: bool) -> Iterator[str]:
+    """Yield what one detector did. Without a stick's gain, its speeds are on a nominal scale."""
+    speeds = {
+        name: f"{speed / PAPER_GAIN_DEG_S:.0%} of the speed at full deflection"
+        if is_nominal
+        else f"{speed:.4g}°/s"
+        for name, speed in (
+            ("threshold", detector["threshold_deg_s"]),
+            ("edge", detector["edge_threshold_deg_s"]),
+        )
+    }
+    yield from (text.format(detector[key]) for key, text in _FILTERS.items() if detector.get(key))
+    yield _DEFINITIONS[detector["method"]].format(**speeds)
+    if Detector(**{"low_pass_hz": 0.0, **detector}).is_default_for_hands:
+        yield _SLOW_TURNS
+    yield from (text.format(detector[key]) for key, text in _CLEANING.items() if detector.get(key))
 
 
 def _detection(contents: Contents) -> Iterator[str]:
-    if (detector := contents.settings.get("detector")) is None:
+    if not (detectors := [pair for pair in detectors_of(contents) if pair[1].any()]):
         yield "The actions were supplied with the data, and not detected from recorded movement."
         return
-    is_3d = contents.traces.orientation is not None
-    yield (_ORIENTATIONS if is_3d else _ANGLES).format(detector["rate_hz"])
-    yield from (text.format(detector[key]) for key, text in _FILTERS.items() if detector.get(key))
-    yield _DEFINITIONS[detector["method"]].format(**detector)
+    is_3d, held = contents.traces.orientation is not None, contents.traces.held
+    yield (_ORIENTATIONS if is_3d else _ANGLES).format(detectors[0][0]["rate_hz"])
+    for detector, own in detectors:
+        if len(detectors) > 1:
+            device = "hand" if detector["method"] == "hand" else "stick"
+            yield f"In {counted(int(own.sum()), 'trial')} with a {device}, the following applied."
+        is_nominal = unknown.lacks_sizes(contents.trials)[own & contents.trials["has_trace"]].all()
+        yield from _of_detector(detector, is_nominal=bool(is_nominal))
+        if detector["method"] == "hand" and held is not None and (held == 1).any():
+            yield "Only movement while the object was held counted."
     if (contents.traces.axes == FREE).any():
         yield _ANY_AXIS
-    yield from (text.format(detector[key]) for key, text in _CLEANING.items() if detector.get(key))
     if contents.trials["decision_s"].notna().any():
         yield (
             "On trials with an action, response time was split into planning time (until the first "

@@ -54,10 +54,7 @@ def section(result: Comparison, names_setup: bool) -> Section:
         "free parameters were fitted to half of the participants, and scored on the other half. "
     ) + tables.told_the_answer(result)
     figures = _FIGURES if results.strict is None else _STRICT_FIGURES | _FIGURES
-    pictures = [
-        picture(name, draw, result, wide=draw is not plot.ceiling_ratios)
-        for name, draw in figures.items()
-    ]
+    pictures = [picture(name, draw, result) for name, draw in figures.items()]
     shown = [*tables.score_tables(result, every_pair=True), tables.means_table(result)]
     setup = f", {results.humans.trials['setup'].iloc[0]}" if names_setup else ""
     title = f"People and models{setup}"

@@ -1,6 +1,7 @@
 """The tests that a study file plans, each as sentences and as a table in APA style."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,14 +14,15 @@ from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.words import words_of
-from vrbehavior.errors import InputError
+from vrbehavior.errors import InputError, counted
 from vrbehavior.plot.drawing import labels
+from vrbehavior.report import answers
 from vrbehavior.report.blocks import Section
 from vrbehavior.report.methods import methods_of
 from vrbehavior.report.result_tables import COUNT, basis_of, labelled, notes_of, statistics
 from vrbehavior.stats.display.formatting import effect_in_words, estimate_form, unit_of
 from vrbehavior.stats.display.power_table import power_table
-from vrbehavior.stats.grouping.tables import choose, default_subset
+from vrbehavior.stats.grouping.tables import choose
 from vrbehavior.study_file import PlannedTest
 
 # For each kind of test: its name, and the header of its estimate.
@@ -85,38 +87,55 @@ def _estimates_table(test: PlannedTest, result: pd.DataFrame, dvs: "pd.Series[st
     return Table.of("", shown, columns, basis=basis, notes=notes_of(result))
 
 
-def _table(behavior: Behavior, test: PlannedTest) -> Table:
-    result, kind = test.run(behavior), _KINDS[test.kind][0]
-    dvs = result["dv"].map(words_of)
+def _table(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> Table:
+    kind, dvs = _KINDS[test.kind][0], result["dv"].map(words_of)
     table = power_table(result) if test.kind == "power" else _estimates_table(test, result, dvs)
     methods = methods_of(result)
     return replace(
         table,
         title=test.name or (f"{kind} of {dvs.iloc[0]}" if dvs.nunique() == 1 else kind),
-        notes=[*table.notes, *_mirror_notes(behavior, test, result)],
+        notes=[*table.notes, *_mirror_notes(behavior, result)],
         sentences=stats.apa(result),
         methods=[*methods, "welch"] if "contrast" in methods and test.between else methods,
+        folded=True,
     )
 
 
-def _mirror_notes(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[str]:
-    trials = contents_of(behavior).trials
-    notes = {
-        labels.mirror_note(dv, choose(trials, test.subset or default_subset(dv))[0])
-        for dv in result["dv"].unique()
-    }
+def _mirror_notes(behavior: Behavior, result: pd.DataFrame) -> list[str]:
+    trials, used = (
+        contents_of(behavior).trials,
+        zip(result["dv"], result["trial_subset"], strict=True),
+    )
+    notes = {labels.mirror_note(dv, choose(trials, subset)[0]) for dv, subset in set(used)}
     return [f"{note}." for note in notes if note]
 
 
-def section(behavior: Behavior, tests: tuple[PlannedTest, ...], file: Path) -> Section:
+def _doubts(title: str, result: pd.DataFrame) -> Iterator[str]:
+    """Yield what a reader must know before believing a test."""
+    tested = result[result["n_participants"] > 0] if "n_participants" in result else result
+    if n := int(tested.get("n_left_out", pd.Series([0])).max()):
+        yield f"The test “{title}” lacks the data of {counted(n, 'participant')}."
+    if "singular" in tested and tested["singular"].any():
+        yield f"The model of the test “{title}” has a singular fit."
+
+
+def section(behavior: Behavior, tests: Sequence[PlannedTest], file: Path) -> Section:
     """Run the tests. A fault in any of them raises an error that names that test."""
-    tables, problems = [], []
+    results, problems = [], []
     for number, test in enumerate(tests, 1):
         try:
-            tables.append(_table(behavior, test))
+            results.append((test, test.run(behavior)))
         except InputError as error:
             problems += [replace(fault, file=f"{file}, test {number}") for fault in error.problems]
     if problems:
         raise InputError(problems)
+    tables = [_table(behavior, *pair) for pair in results]
     lead = f"These are the tests that the study file {file.name} lists, in APA style."
-    return Section("Planned tests", lead, [], tables)
+    doubts = [
+        doubt
+        for table, (test, result) in zip(tables, results, strict=True)
+        for doubt in _doubts(table.title, result)
+        if test.kind != "means"  # whose cells each say how many participants they have
+    ]
+    found = [answers.of_test(behavior, *pair) for pair in results]
+    return Section("Planned tests", lead, [], tables, doubts=doubts, answers=found)

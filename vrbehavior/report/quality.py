@@ -1,29 +1,54 @@
 """The report's section on data quality: warnings, flags on participants, and exclusions."""
 
-from pathlib import Path
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
 
-from vrbehavior._utils.natural_order import natural_key
-from vrbehavior._utils.table import Columns, Table
-from vrbehavior.data import schema
+import pandas as pd
+
+from vrbehavior._utils.natural_order import natural_key, natural_order
+from vrbehavior._utils.table import TEXT, Columns, Table
+from vrbehavior.data import schema, unknown
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import contents_of
-from vrbehavior.errors import counted
+from vrbehavior.data.record import Contents, contents_of
+from vrbehavior.errors import Notice, counted, first_few
 from vrbehavior.plot.drawing import labels
-from vrbehavior.quality.judging import as_warnings
+from vrbehavior.quality.checks import CHECKS
+from vrbehavior.quality.judging import FailedCheck, as_warnings
 from vrbehavior.quality.sessions import FAST_S
-from vrbehavior.report.blocks import FOLDED_ABOVE, Section
+from vrbehavior.report import factors
+from vrbehavior.report.blocks import Section
 from vrbehavior.stats.descriptives.quality import judge_participants
 
+_FOLDED_ABOVE = 12  # rows
+_WHO = ["participant", "setup"]
+# A study file takes no options, so advice that names one must name the file's setting instead.
+_SETTINGS = {
+    "min-rt": "min_rt_s{} under [exclusions]",
+    "max-rt": "max_rt_s{} under [exclusions]",
+    "method": "method{} under [detector]",
+    "threshold": "threshold_deg_s{} under [detector]",
+    "min-amplitude": "min_amplitude_deg{} under [detector]",
+    "smooth": "smooth_s{} under [detector]",
+    "layout": "layout{} under [data]",
+    "participants": "participants{} under [data]",
+    "name-pattern": "name_pattern{} under [data]",
+    "skip-invalid": "skip_invalid = true under [data]",
+}
+_OPTION = re.compile(
+    rf"--({'|'.join(_SETTINGS)})(?: ([\d.]*\d|hand|hysteresis|crossing)\b)?"
+    r"(?: \(in Python, [^)]*\))?"
+)
 _PARTICIPANTS: Columns = {
-    "participant": ("Participant", "{}"),
-    "setup": ("Setup", "{}"),
     "findings": ("Findings", "{}"),
-    "n_trials": ("Trials", "{:,}"),
+    "n_trials": ("Trials analysed", "{:,.0f}"),
     "n_excluded": ("Excluded", "{:,.0f}"),
     "accuracy": ("Correct", "{:.0%}"),
     "median_rt_s": ("Median time (s)", "{:.2f}"),
     "fast": (f"Under {FAST_S} s", "{:.0%}"),
-    "n_time_outs": ("Time-outs", "{:,}"),
+    "n_time_outs": ("Time-outs", "{:,.0f}"),
     "rate_hz": ("Rate (Hz)", "{:.0f}"),
     "dropped_frames": ("Dropped frames", "{:.1%}"),
     "n_gaps": ("Gaps", "{:,.0f}"),
@@ -31,71 +56,152 @@ _PARTICIPANTS: Columns = {
     "n_lost_frames": ("Lost frames", "{:,.0f}"),
     "n_jumps": ("Jumps", "{:,.0f}"),
 }
+_COUNTS: Columns = {"n": ("Trials", "{:,}"), "who": ("Participants", TEXT)}
 _BASIS = (
     "Answers are judged before the exclusion rules are applied, so that trimming cannot hide "
-    "someone who guesses. Accuracy is near chance unless a one-sided binomial test puts it above "
-    "50%. A gap is over 0.1 s without a sample. In a log that samples only movement, every rest is "
-    "a gap, so gaps are no fault there."
+    "someone who guesses. A gap is over 0.1 s without a sample. In a log that samples only "
+    "movement, every rest is a gap, so gaps are no fault there."
 )
 
 
-def _without_folders(text: str, behavior: Behavior) -> str:
-    """Return the text with input files named without their folders, which are private."""
-    for source in sorted(contents_of(behavior).sources, key=len, reverse=True):
-        text = text.replace(source, Path(source).name) if source in text else text
+def short_names(files: Sequence[str]) -> dict[str, str]:
+    """Name files without the folders that they share or that lead to them, which are private."""
+    names = {file: PurePath(file).name for file in files}
+    repeated = pd.Series(names, dtype=object).loc[lambda own: own.duplicated(keep=False)]
+    for _, own in repeated.groupby(repeated):
+        parts = {file: PurePath(file).parts for file in own.index}
+        shared = len(os.path.commonprefix(list(parts.values())))  # noqa: RUF071
+        names |= {
+            file: "/".join(path[max(shared, len(path) - 3) :]) for file, path in parts.items()
+        }
+    return names
+
+
+def _without_folders(text: str, names: dict[str, str]) -> str:
+    for file in sorted((file for file in names if file in text), key=len, reverse=True):
+        text = text.replace(file, names[file])
     return text
 
 
-def _exclusion_tables(behavior: Behavior) -> list[Table]:
+def for_a_study_file(advice: str) -> str:
+    """Return advice with the settings of a study file in place of the command's options."""
+
+    def setting(option: re.Match[str]) -> str:
+        name, value = option.groups()
+        value = value and (f' = "{value}"' if value.isalpha() else f" = {value}")
+        return f"{_SETTINGS[name].format(value or '')} in the study file"
+
+    return _OPTION.sub(setting, advice)
+
+
+def _named(participants: "pd.Series[str]") -> str:
+    return ", ".join(sorted(set(participants.dropna()), key=natural_key))
+
+
+def _exclusion_tables(behavior: Behavior, names: dict[str, str]) -> list[Table]:
     exclusions = behavior.exclusions
     by_reason = exclusions["participant"].groupby(labels.reasons(contents_of(behavior)), sort=False)
-    counts = by_reason.agg(
-        n="size", who=lambda names: ", ".join(sorted(set(names.dropna()), key=natural_key))
-    )
-    columns: Columns = {
-        "reason": ("Reason", "{}"),
-        "n": ("Trials", "{:,}"),
-        "who": ("Participants", "{}"),
-    }
-    shown = {reason: _without_folders(reason, behavior) for reason in set(exclusions["reason"])}
+    counts = by_reason.agg(n="size", who=_named)
+    columns: Columns = {"reason": ("Reason", TEXT), **_COUNTS}
+    shown = {reason: _without_folders(reason, names) for reason in set(exclusions["reason"])}
     exclusions["reason"] = exclusions["reason"].map(shown)
     # A line for each session and reason, or one excluded participant would fill pages of print.
     sessions = exclusions.groupby([*schema.KEY[:3], "reason"], sort=False, dropna=False)
     listed = sessions["trial"].agg(lambda trials: ", ".join(trials.fillna("?"))).reset_index()
     each: Columns = {name: (name.capitalize(), "{}") for name in [*schema.KEY[:3], "reason"]}
     return [
-        Table.of("Exclusions", counts.reset_index(), columns),
+        Table.of("Exclusions", counts.reset_index(), columns, folded=len(counts) > 4),
         Table.of("Every excluded trial", listed, {**each, "trial": ("Trials", "{}")}, folded=True),
     ]
 
 
+def _participants(contents: Contents, judged: pd.DataFrame) -> Table:
+    """Return a row for each participant and setup, even if all its trials were excluded."""
+    trials, groups = contents.trials, factors.of_participants(contents.trials)
+    counts = {"n_trials": trials, "n_excluded": contents.exclusions}
+    table = pd.DataFrame({name: rows.groupby(_WHO).size() for name, rows in counts.items()})
+    table = table.fillna(0).join(judged.set_index(_WHO).drop(columns=list(counts)))
+    repairs = trials.columns.intersection(["n_lost_frames", "n_jumps"])
+    table = table.join(trials.groupby(_WHO)[repairs].sum()).reset_index()
+    table = table.take(natural_order(table, _WHO))
+    columns = {name: (name.capitalize(), TEXT) for name in _WHO}
+    for name in groups:
+        levels = trials.groupby("participant")[name].first().dropna()
+        table[f" {name}"] = table["participant"].map(
+            {who: labels.of_level(name, level) for who, level in levels.items()}
+        )
+        columns[f" {name}"] = (labels.of_column(name), TEXT)
+    table["findings"] = table["findings"].mask(table["findings"] == "")
+    table["n_excluded"] = table["n_excluded"] if table["n_excluded"].any() else None
+    return Table.of(
+        "Participants",
+        table.drop(columns=["setup"] if (table["setup"] == "default").all() else []),
+        {**columns, **_PARTICIPANTS},
+        basis=_BASIS,
+        folded=len(table) > _FOLDED_ABOVE,
+        viewer_setups=table["setup"].tolist(),
+    )
+
+
+def _unknowns(trials: pd.DataFrame) -> Iterator[Table]:
+    """Yield the table of why actions are unknown, if any are."""
+    if unknown.COLUMN in trials and len(own := trials.dropna(subset=unknown.COLUMN)):
+        rows = own.groupby(unknown.COLUMN)["participant"].agg(n="size", who=_named).reset_index()
+        rows["what"] = [
+            f"{labels.capitalised(unknown.what_is_unknown(why))} unknown, because {why}"
+            for why in rows[unknown.COLUMN]
+        ]
+        columns: Columns = {"what": ("What is unknown", TEXT), **_COUNTS}
+        remedies = [
+            f"Where {why}: {unknown.REASONS[why]}."
+            for why in rows[unknown.COLUMN]
+            if why in unknown.REASONS
+        ]
+        basis = "The answers and response times of these trials count in every result."
+        yield Table.of("Trials with unknown actions", rows, columns, basis=basis, notes=remedies)
+
+
+def _receipts(contents: Contents) -> Iterator[Table]:
+    if receipt := contents.receipt:
+        yield replace(receipt.table(), title="How the files were read", folded=True)
+        if receipt.is_shortened:
+            title = "How the files were read, file by file"
+            yield replace(receipt.table(in_full=True), title=title, folded=True)
+
+
+def _doubts(contents: Contents, failed: list[FailedCheck], names: dict[str, str]) -> Iterator[str]:
+    """Yield a line for each check that fails, and the first sentence of each other warning."""
+    yield from unknown.sentences(contents.trials)
+    kept = set(contents.trials["participant"])
+    for check in sorted(CHECKS, key=lambda check: not check.doubts):
+        people = sorted({f.participant for f in failed if f.check is check}, key=natural_key)
+        if shown := [name if name in kept else f"{name} (excluded)" for name in people]:
+            many = f"{counted(len(shown), 'participant')}, " if len(shown) > 3 else ""
+            yield f"{labels.capitalised(check.title)}: {many}{first_few(shown)}.".replace(
+                "....", "…"
+            )
+    checked = {found.check.name for found in failed}
+    for warning in (text for text in contents.warnings if Notice(text).kind not in checked):
+        yield re.split(r"(?<=\.) (?=[A-Z])", _without_folders(warning, names))[0]
+
+
 def section(behavior: Behavior) -> Section:
     """Return the section. Everyone who fails a check is named."""
-    contents, n_excluded = contents_of(behavior), len(behavior.exclusions)
-    table, failed = judge_participants(contents)
+    contents, names = contents_of(behavior), short_names(list(behavior.sources))
+    judged, failed = judge_participants(contents)
     n_named = len({failure.participant for failure in failed})
     lead = [f"The quality checks have findings for {counted(n_named, 'participant')}."]
     if not failed:
         lead = ["Every participant passes the quality checks."]
-    if len(rates := table["rate_hz"].agg(["min", "max"]).dropna().round().astype(int).unique()):
+    if len(rates := judged["rate_hz"].agg(["min", "max"]).dropna().round().astype(int).unique()):
         lead.append(f"Movement was sampled at {' to '.join(map(str, rates))} Hz.")
-    lead.append(
-        f"Excluded: {counted(n_excluded, 'trial')}." if n_excluded else "Nothing was excluded."
-    )
-    table["findings"] = table["findings"].mask(table["findings"] == "")
-    table["n_excluded"] = table["n_excluded"] if table["n_excluded"].any() else None
-    who = ["participant", "setup"]
-    if repairs := [name for name in ("n_lost_frames", "n_jumps") if name in behavior]:
-        table = table.join(contents.trials.groupby(who)[repairs].sum(), on=who)
-    participants = Table.of(
-        "Participants",
-        table.drop(columns=["setup"] if (table["setup"] == "default").all() else []),
-        _PARTICIPANTS,
-        basis=_BASIS,
-        folded=len(table) > FOLDED_ABOVE,
-        links_participants=True,
-    )
-    tables = [participants, *(_exclusion_tables(behavior) if n_excluded else [])]
+    tables = [
+        _participants(contents, judged),
+        *_unknowns(contents.trials),
+        *_receipts(contents),
+        *(_exclusion_tables(behavior, names) if len(contents.exclusions) else []),
+    ]
     alerts = [*as_warnings(failed, contents.warnings, "; ".join), *contents.warnings]
-    shown = [_without_folders(alert, behavior) for alert in alerts]
-    return Section("Data quality", " ".join(lead), [], tables, shown)
+    shown = [_without_folders(alert, names) for alert in alerts]
+    doubts = list(dict.fromkeys(_doubts(contents, failed, names)))
+    return Section("Data quality", " ".join(lead), [], tables, shown, doubts)

@@ -1,15 +1,16 @@
 """The results of ``stats`` as the report's tables, with words in place of the names of columns."""
 
+import itertools
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from vrbehavior._utils.table import TEXT, Columns, Format, Table, with_interval
 from vrbehavior.data.measures import describe
+from vrbehavior.data.words import words_of
 from vrbehavior.plot.drawing import labels
-from vrbehavior.report.blocks import FOLDED_ABOVE
 from vrbehavior.report.methods import methods_of
 from vrbehavior.stats.display.formatting import (
     bayes_factor,
@@ -20,12 +21,13 @@ from vrbehavior.stats.display.formatting import (
     without_advice,
 )
 from vrbehavior.stats.grouping.levels import cell_in_words, rows_by_group
+from vrbehavior.stats.grouping.sample import ADJUSTMENTS
 from vrbehavior.stats.sentences.phrases import EFFECT_SIZE_SYMBOLS
 
 COUNT = "{:,.0f}"
 
 _OF_TESTS = ("effect", "comparison", "contrast", "covariate")
-_MOST_NOTES = 4
+_POOLED = "Trials were pooled over"  # which the page says once
 _FORM_OF_UNIT = {"°": "{:.1f}", "°/s": "{:.0f}"}
 _EFFECT_SIZES = EFFECT_SIZE_SYMBOLS | {"Pearson's r": "r", "Cohen's kappa": "Kappa"}
 _WEIGHTINGS = {
@@ -59,8 +61,7 @@ _STATISTICS: Columns = {
     "mean_change": ("Mean change", "{:+z.2f}"),
     "n_pairs": ("Pairs of trials", COUNT),
     "share_with_action": ("Trials with an action", "{:.0%}"),
-    "acted_within": ("Same quadrant (pooled)", "{:.0%}"),
-    "acted_across": ("Different quadrants (pooled)", "{:.0%}"),
+    "cell_means": ("Trials with an action", TEXT),
 }
 
 
@@ -117,19 +118,39 @@ def notes_of(result: pd.DataFrame) -> list[str]:
     """Return each distinct note once, after the rows that it is about, unless that is all rows."""
     names = [name for name in _label_columns(result) if result[name].nunique(dropna=False) > 1]
     levels = result[[name for name in names if name not in _OF_TESTS]]
-    notes = []
-    for note in filter(None, result["note"].unique()):
-        where = "; ".join(_places(levels, result["note"] == note))
-        notes.append(": ".join(filter(None, [where, without_advice(note)])))
-    return notes if len(notes) <= _MOST_NOTES else [" ".join(notes)]  # which the page folds
+    if result["dv"].nunique() > 1:  # or a note on one measure would seem to hold for all
+        levels = levels.assign(measure=result["dv"].map(words_of))
+    split = {note: re.split(r"(?<=\.) ", without_advice(note)) for note in result["note"].unique()}
+    sentences = dict.fromkeys(filter(None, itertools.chain(*split.values())))
+    # How means were adjusted is said alike in every table, so that the page can say it once.
+    notes = [text for text in ADJUSTMENTS.values() if text in sentences]
+    for rows, some in itertools.groupby(
+        [text for text in sentences if text not in notes],
+        lambda sentence: [sentence in split[note] for note in result["note"]],
+    ):
+        where = "; ".join(_places(levels, pd.Series(rows, result.index)))
+        text = " ".join(sentence for sentence in some if not sentence.startswith(_POOLED))
+        notes += [f"{where}: {text}" if where else text] if text else []
+    return notes
 
 
 def basis_of(rows: pd.DataFrame) -> str:
     """Return sentences on the trials that some rows of a result used, and on their weighting."""
     if rows.empty:
         return ""
-    trials, weighting = "; ".join(rows["filter"].unique()), rows["weighting"].iloc[0]
+    trials = "; ".join(rows["filter"].str.replace(" (simulated)", "").unique())
+    weighting = rows["weighting"].iloc[0]
     return f"Trials used: {trials}. Weighting: {_WEIGHTINGS.get(weighting, weighting)}."
+
+
+def unless_usual(basis: str, usual_trials: str) -> str:
+    """Return a table's basis without what the page says once for all tables."""
+    for usual in (
+        f"Trials used: {usual_trials}.",
+        f"Weighting: {_WEIGHTINGS['participant means']}.",
+    ):
+        basis = basis.replace(usual, "")
+    return basis.strip()
 
 
 def _table(title: str, result: pd.DataFrame, lines: pd.DataFrame, own: Columns) -> Table:
@@ -142,7 +163,7 @@ def _table(title: str, result: pd.DataFrame, lines: pd.DataFrame, own: Columns) 
         {**leading, **own, **people, "n_trials": ("Trials", COUNT)},
         basis=basis_of(result.dropna(subset="estimate")),
         notes=notes_of(result),
-        folded=len(lines) > FOLDED_ABOVE,
+        folded=True,
         methods=methods_of(result),
     )
 
@@ -183,5 +204,4 @@ def measures_table(title: str, result: pd.DataFrame, *columns: str) -> Table:
     if not has_one_n:
         most_people = rows.groupby(level=0)["n_participants"].max()
         lines = lines.assign(n_trials=None, n_participants=most_people)
-    table = _table(title, result, lines, {**own, **statistics(lines, columns)})
-    return replace(table, basis=table.basis and f"Brackets hold 95% CIs. {table.basis}")
+    return _table(title, result, lines, {**own, **statistics(lines, columns)})

@@ -10,18 +10,20 @@ import pandas as pd
 from vrbehavior import plot, stats
 from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
 from vrbehavior._utils.table import Table
+from vrbehavior.data import unknown
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import describe, usual_kinematics
+from vrbehavior.data.order import place_shown
 from vrbehavior.data.pooling import MAX_LEVELS
-from vrbehavior.data.record import contents_of, record_of
+from vrbehavior.data.record import contents_of
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError
-from vrbehavior.plot.behavior.learning import numbered_by_condition
 from vrbehavior.plot.drawing.labels import MIRROR_NOTE, capitalised
 from vrbehavior.report.blocks import Picture, Section, picture
 from vrbehavior.report.result_tables import measures_table, result_table
 from vrbehavior.stats.grouping.factors import EmptyCellError
 from vrbehavior.stats.grouping.levels import cell_in_words, rows_by_group
+from vrbehavior.study_file import PlannedTest
 
 MAX_PARTS_DRAWN = 6
 
@@ -41,14 +43,12 @@ def _pictures_of_parts(
     behavior: Behavior, by: list[str], figures: Mapping[str, Callable[..., Any]]
 ) -> tuple[list[Picture], str]:
     """Draw figures for each setup and level of ``by`` that has traces. Say if some are left out."""
-    trials, exclusions = contents_of(behavior).trials, behavior.exclusions
+    trials = contents_of(behavior).trials
     groups = rows_by_group(trials, list(dict.fromkeys(["setup", *by])))
     traced = [(key, rows) for key, rows in groups if trials["has_trace"].take(rows).any()]
     pictures = []
     for key, rows in traced[:MAX_PARTS_DRAWN]:
-        # Choosing trials for a figure excludes nothing from the study.
-        chosen = contents_of(behavior.filter(trials.index.isin(rows)))
-        part = record_of(Behavior, replace(chosen, exclusions=exclusions))
+        part = behavior.filter(trials.index.isin(rows))
         name = cell_in_words({k: v for k, v in key.items() if trials[k].nunique() > 1})
         pictures += [
             picture(f"{title} ({name})" if name else title, draw, part)
@@ -76,7 +76,7 @@ def _learning(behavior: Behavior, factors: list[str]) -> list[Picture]:
     options: dict[str, Any] = {
         "by": factors or (["session"] if 1 < n_sessions <= MAX_LEVELS else [])
     }
-    if numbered_by_condition(behavior) and n_sessions > 1:
+    if n_sessions > 1 and place_shown(contents_of(behavior)).isna().all():
         options = {"over": "session", "by": [name for name in factors if name != "session"]}
     measures = {"rt_s": "response times"} if has_times(behavior) else {}
     return [
@@ -85,46 +85,82 @@ def _learning(behavior: Behavior, factors: list[str]) -> list[Picture]:
     ]
 
 
-def _tables_of_times(behavior: Behavior, by: list[str]) -> list[Table]:
+def _kinds(behavior: Behavior, by: list[str]) -> list[str]:
+    """Return the column of the trial type, if there are match and mirror trials to tell apart."""
+    return ["is_match"] if behavior["is_match"].nunique() > 1 and "is_match" not in by else []
+
+
+def _of_both_kinds(behavior: Behavior) -> str:
+    """Return the subset whose times are shown for match and mirror trials."""
+    return "correct" if behavior["correct"].notna().any() else "all"
+
+
+def match_against_mirror(behavior: Behavior, by: list[str]) -> PlannedTest | None:
+    """Return the test of mirror minus match times, if the study has both."""
+    if not (has_times(behavior) and _kinds(behavior, by)):
+        return None
+    test = {"kind": "contrast", "weights": {"false": 1, "true": -1}, "within": "is_match", "by": by}
+    return PlannedTest.model_validate(
+        test | {"subset": _of_both_kinds(behavior), "correction": "none"}
+    )
+
+
+def _of_times(behavior: Behavior, by: list[str]) -> tuple[list[Picture], list[Table]]:
+    kinds, in_bins = _kinds(behavior, by), binned(behavior)
+    subset = _of_both_kinds(behavior) if kinds or "is_match" in by else "correct_match"
+    of_means = partial(plot.means, behavior, show_participants=False)
+    pictures = [
+        picture("Response times", of_means, by=["disparity_deg", *by, *kinds], subset=subset),
+        picture("Response times, trial by trial", plot.response_times, behavior, by=by),
+        picture("Speed and accuracy", plot.speed_accuracy, behavior, by=by),
+    ]
+    means = stats.means(in_bins, "rt_s", by=[*by, *kinds], subset=subset)
+    tables = [result_table("Response times", means, "Seconds")]
+    if behavior["correct"].nunique() > 1 and "correct" not in by:
+        title, split = "Response times of errors and of correct answers", [*by, "correct"]
+        pictures.insert(1, picture(title, of_means, by=["disparity_deg", *split], subset="all"))
+        means = stats.means(in_bins, "rt_s", by=split, subset="all")
+        tables.append(result_table(title, means, "Seconds"))
     mixed, mean = (
         stats.rotation_slope(behavior, by=by, method=name) for name in ("mixed", "participants")
     )
     each, slope = stats.participant_slopes(behavior, by=by), "Slope in ms/°"
-    return [
-        result_table("Response times", stats.response_times(binned(behavior), by=by), "Seconds"),
+    return pictures, [
+        *tables,
         result_table("Rotation slope, mixed model", mixed, slope, "se", *_T_TEST, "intercept"),
         result_table("Mean of participants' slopes", mean, slope, *_PAIRED),
-        replace(result_table("Each participant's slope", each, slope, "effect_size"), folded=True),
+        result_table("Each participant's slope", each, slope, "effect_size"),
     ]
 
 
 def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
-    """Return accuracy, response times, learning and slopes. Learning is split by ``design``."""
-    trials = contents_of(behavior).trials
-    kinds = ["is_match"] if trials["is_match"].nunique() > 1 and "is_match" not in by else []
+    """Return response times, errors, learning and slopes. Learning is split by ``design``."""
+    kinds, in_bins = _kinds(behavior, by), binned(behavior)
     overall = stats.accuracy(behavior, by=[*by, *kinds])
-    by_disparity = stats.means(binned(behavior), "correct", by=by)
-    tables = [
+    by_disparity = stats.means(in_bins, "correct", by=by)
+    right = stats.means(in_bins, "correct", by=[*by, *kinds]) if kinds else by_disparity
+    errors = right.assign(
+        estimate=1 - right["estimate"], ci_low=1 - right["ci_high"], ci_high=1 - right["ci_low"]
+    )
+    pictures, tables = _of_times(behavior, by) if has_times(behavior) else ([], [])
+    tables += [
         result_table("Accuracy", overall, "Correct", "effect_size", form="{:.1%}"),
         result_table("Accuracy by disparity", by_disparity, "Correct", form="{:.1%}"),
+        result_table(
+            "Errors" + " on match and mirror trials" * len(kinds), errors, "Errors", form="{:.1%}"
+        ),
     ]
-    pictures = [
-        picture("Accuracy", plot.accuracy, behavior, by=by or kinds, show_participants=False)
-    ]
+    split = ["disparity_deg"] * bool(behavior["disparity_deg"].notna().any()) + by + kinds
+    pictures.insert(
+        1, picture("Accuracy", plot.means, behavior, "correct", by=split, show_participants=False)
+    )
     lead = "No response times were recorded, so this section shows only accuracy."
     if has_times(behavior):
         lead = (
             "Mental rotation shows as a response time that grows with the angular disparity "
             "between the two objects. The rotation slope is that growth, in ms per degree."
         )
-        tables += _tables_of_times(behavior, by)
-        pictures = [
-            picture("Response times, trial by trial", plot.response_times, behavior, by=by),
-            picture("Mean response times", plot.means, behavior, by=["disparity_deg", *by]),
-            *pictures,
-            picture("Speed and accuracy", plot.speed_accuracy, behavior, by=by),
-        ]
-    if trials["disparity_deg"].nunique() > MAX_DISPARITIES:
+    if in_bins is not behavior:
         lead += " Means are taken in bins of 30°, but slopes use each trial's exact disparity."
     pictures += _learning(behavior, design)
     return Section("Accuracy and response times", lead, pictures, tables)
@@ -158,6 +194,10 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
     columns: tuple[str, ...] = ("F", "df1", "df2", "epsilon", "p", "p_uncorrected")
     tables = [result_table(title, anova, "Partial η²", *columns)]
     lead = "In the ANOVA, p has the Greenhouse-Geisser correction, and df1 and df2 are uncorrected."
+    if test := match_against_mirror(behavior, by):
+        contrast = stats.contrast(behavior, **test.arguments())
+        title = "Response time on mirror minus match trials"
+        tables.append(result_table(title, contrast, "Seconds", *_PAIRED))
     levels = sorted(behavior["disparity_deg"].dropna().unique())
     if is_timed and len(levels) > 2:
         contrast = stats.contrast(behavior, {levels[-1]: 1, levels[-2]: -1}, by=by, correction=None)
@@ -173,11 +213,24 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
     return Section("Tests", lead, [], tables)
 
 
+def _with_movement(behavior: Behavior) -> tuple[Behavior, str]:
+    """Return the setups in which movement was recorded, and a sentence on any others."""
+    is_traced = behavior["has_trace"].groupby(behavior["setup"]).any()
+    if is_traced.all():
+        return behavior, ""
+    still = ", ".join(is_traced.index[~is_traced])
+    said = f"This section leaves out the setup {still}, in which no trial's actions are known. "
+    return behavior.filter(setup=list(is_traced.index[is_traced])), said
+
+
 def actions(behavior: Behavior, by: list[str]) -> Section:
     """Return what people did with the object, and when."""
     if not behavior["has_trace"].any():
         lead = "No movement of the object was recorded, so there are no actions to analyse."
+        if reasons := unknown.sentences(contents_of(behavior).trials):
+            lead = " ".join(["No trial's actions are known.", *reasons])
         return Section("Actions and phases", lead)
+    behavior, of_setups = _with_movement(behavior)
     in_bins = binned(behavior)
     figures = {
         "Actions per trial": plot.action_counts,
@@ -214,18 +267,19 @@ def actions(behavior: Behavior, by: list[str]) -> Section:
             "Quadrant Hypothesis: trials with an action, different minus same quadrant",
             quadrants,
             "Difference",
-            *("acted_within", "acted_across", *_PAIRED),
+            *("cell_means", *_PAIRED),
             form="{:.0%}",
         ),
-        replace(measures_table("Each participant's strategy", strategies), folded=True),
+        measures_table("Each participant's strategy", strategies),
     ]
-    return Section("Actions and phases", lead + left_out, pictures, tables)
+    return Section("Actions and phases", of_setups + lead + left_out, pictures, tables)
 
 
 def kinematics(behavior: Behavior, by: list[str]) -> Section | None:
     """Return the kinematic measures that the study has, with their figures, or None."""
     if not (measures := usual_kinematics(behavior)):
         return None
+    behavior, _ = _with_movement(behavior)
     contents, in_bins = contents_of(behavior), binned(behavior)
     has_target, figures = "mean_disparity_deg" in measures, dict[str, Any]()
     has_mirrors = has_target and bool(contents.trials["is_match"].eq(False).any())

@@ -1,0 +1,94 @@
+"""What a test found, in plain sentences, the most important first."""
+
+import re
+from collections.abc import Iterator
+
+import pandas as pd
+
+from vrbehavior import stats
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.words import words_of
+from vrbehavior.plot.drawing.labels import capitalised
+from vrbehavior.report import directions, effects
+from vrbehavior.report.effects import part_of, rows_of
+from vrbehavior.stats.display.formatting import bounded, quantity, unit_of
+from vrbehavior.stats.grouping.levels import cell_in_words
+from vrbehavior.stats.grouping.tables import Row
+from vrbehavior.stats.sentences import phrases
+from vrbehavior.study_file import PlannedTest
+
+
+def is_significant(row: Row) -> bool:
+    """Return whether a row's test is significant, by its adjusted p if it has one."""
+    return phrases.verdict(row) == "significant"
+
+
+def _of_effect(row: Row, effect: directions.Effect) -> str:
+    evidence = phrases.p_values(row).rpartition(", ")[2]  # the adjusted p alone, where there is one
+    text = directions.sentence(effect, is_significant=is_significant(row), evidence=evidence)
+    if phrases.has(row, "p_equivalence") and row["p_equivalence"] < phrases.ALPHA:
+        bound = quantity(row["equivalence_bound"], unit_of(row["dv"]), row["equivalence_bound"])
+        text += f", and the test of equivalence puts the difference within ±{bound}"
+    return text
+
+
+def _of_correlation(row: Row) -> str:
+    measure, covariate = words_of(row["dv"]), words_of(row["covariate"])
+    symbol = "rs" if row["estimator"] == "spearman" else "r"
+    evidence = f"{symbol} = {bounded(row['estimate'])}, {phrases.p_values(row).rpartition(', ')[2]}"
+    if not is_significant(row):
+        return f"the correlation of the {measure} with {covariate} was not significant ({evidence})"
+    verb = "rose" if row["estimate"] > 0 else "fell"
+    return f"across participants, the {measure} {verb} with {covariate} ({evidence})"
+
+
+def _of_means(result: pd.DataFrame) -> Iterator[tuple[Row, str]]:
+    for dv, own in result.dropna(subset="estimate").groupby("dv", sort=False):
+        rows, ends = sorted(rows_of(own), key=lambda row: row["estimate"]), []
+        for row in (rows[0], rows[-1]):
+            where = {k: v for k, v in part_of(row).items() if own[k].nunique() > 1}
+            value = quantity(row["estimate"], unit_of(str(dv)))
+            ends.append(f"{value} ({cell_in_words(where)})" if where else value)
+        value = f"was {ends[0]}" if len(rows) == 1 else f"ranged from {ends[0]} to {ends[1]}"
+        yield {}, f"the mean {words_of(str(dv))} {value}"
+
+
+def _found(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[tuple[Row, str]]:
+    if test.kind == "means":
+        return list(_of_means(result))
+    if test.kind in ("reliability", "power"):
+        known = result.dropna(subset="power" if test.kind == "power" else "estimate")
+        texts = stats.apa(known.assign(is_simulated=False))  # which the page says at its top
+        return [({}, re.sub(", assuming.*|.$", "", text)) for text in texts]
+    if test.kind == "correlation":
+        return [(row, _of_correlation(row)) for row in rows_of(result.dropna(subset="p"))]
+    options = test.arguments()
+    if test.kind == "contrast":
+        found = list(effects.of_contrasts(behavior, options, result))
+        found.sort(key=lambda pair: not is_significant(pair[0]))
+    else:
+        found = list(effects.of_a_design(behavior, options, result))
+        # A design is planned for its highest interaction, and a covariate only serves it.
+        covariates = set(options["covariates"] or ())
+        orders = [len(e.axes) * covariates.isdisjoint(a.name for a in e.axes) for _, e in found]
+        ranks = [
+            (order < max(orders), not is_significant(row), -order)
+            for order, (row, _) in zip(orders, found, strict=True)
+        ]
+        found = [found[n] for n in sorted(range(len(found)), key=ranks.__getitem__)]
+    return [(row, _of_effect(row, effect)) for row, effect in found]
+
+
+def placed(row: Row, text: str, result: pd.DataFrame) -> str:
+    """Return a whole sentence, led by the setup and the levels to which its row applies."""
+    part = {name: level for name, level in part_of(row).items() if result[name].nunique() > 1}
+    return f"{capitalised(cell_in_words(part))}: {text}." if part else f"{capitalised(text)}."
+
+
+def of_test(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[str]:
+    """Return a sentence for each effect that a test has a result for."""
+    sentences = []
+    for row, text in _found(behavior, test, result):
+        trials = phrases.on_trials(row) if row and test.subset else ""
+        sentences.append(placed(row, phrases.joined(trials, text), result))
+    return sentences

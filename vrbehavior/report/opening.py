@@ -1,0 +1,166 @@
+"""The report's first screen: who took part, what is doubtful, what was found, and one figure."""
+
+import contextlib
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior import plot, stats
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.pooling import MAX_LEVELS
+from vrbehavior.data.record import contents_of
+from vrbehavior.data.selection import column_names
+from vrbehavior.data.words import in_words, words_of
+from vrbehavior.errors import InputError, counted
+from vrbehavior.plot.drawing import labels
+from vrbehavior.report import answers, directions, factors, sections
+from vrbehavior.report.blocks import Picture, Section, picture
+from vrbehavior.report.effects import rows_of
+from vrbehavior.report.methods import overview
+from vrbehavior.stats.display.formatting import p_is, quantity
+from vrbehavior.study_file import PlannedTest
+
+# What fits on a screen of 1280 by 800 pixels, in characters.
+_ROOM_FOR_ANSWERS, _ROOM_FOR_DOUBTS, _ROOM_FOR_FACTS = 1600, 250, 200
+_LONGEST_LINE, _LINE = 140, 50  # a doubt takes up at least one line
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The first of some sentences, and the number of the others."""
+
+    title: str
+    sentences: list[str]
+    n_more: int
+
+
+@dataclass(frozen=True)
+class Opening:
+    """All that the first screen holds."""
+
+    facts: list[str]
+    doubts: Shortlist
+    answers: list[Shortlist]
+    picture: Picture
+
+
+def _shortlist(title: str, sentences: list[str], room: float, least: int = 0) -> Shortlist:
+    lengths = np.cumsum([max(len(text), least) for text in sentences])
+    shown = sentences[: max(int((lengths <= room).sum()), 1)]
+    return Shortlist(title, shown, len(sentences) - len(shown))
+
+
+def _shortened(texts: Sequence[str]) -> list[str]:
+    return [textwrap.shorten(text, _LONGEST_LINE, placeholder=" …") for text in texts]
+
+
+def _of_factor(trials: pd.DataFrame, name: str) -> str:
+    """Return a factor's levels, each with its participants unless everyone has every level."""
+    people = trials.drop_duplicates(["participant", name])[name]
+    title = labels.capitalised(words_of(name))
+    if name.lower() == "age" and pd.api.types.is_numeric_dtype(people):
+        return f"{title} {people.min():g} to {people.max():g}, mean {people.mean():.1f}."
+    counts = {labels.of_level(name, n): (people == n).sum() for n in labels.levels(people)}
+    if n_missing := people.isna().sum():
+        counts["not given"] = n_missing
+    is_everyone = min(counts.values()) == trials["participant"].nunique()
+    levels = [level if is_everyone else f"{level} (n = {n})" for level, n in counts.items()]
+    return f"{title}: {', '.join(levels)}."
+
+
+def _facts(behavior: Behavior, design: list[str]) -> list[str]:
+    contents = contents_of(behavior)
+    trials, gone = contents.trials, contents.exclusions
+    size = f"Analysed: {overview(behavior)}"
+    if len(correct := trials["correct"].dropna()):
+        size += f", with {counted(int((~correct).sum()), 'error')} ({1 - correct.mean():.1%})"
+    excluded = f"Excluded: {counted(len(gone), 'trial')}" if len(gone) else "Nothing was excluded"
+    if people := set(gone["participant"].dropna()) - set(trials["participant"]):
+        excluded += f", among them all those of {counted(len(people), 'participant')}"
+    names = dict.fromkeys(["setup", *design, *factors.of_participants(trials)])
+    described = [_of_factor(trials, name) for name in names if trials[name].nunique() > 1]
+    shown = _shortlist("", _shortened(described), _ROOM_FOR_FACTS).sentences
+    return [f"{size}. {excluded}.", *filter(None, [" ".join(shown)])]
+
+
+def _of_slopes(behavior: Behavior, by: list[str]) -> Iterator[str]:
+    result = stats.rotation_slope(behavior, by=by, method="participants")
+    for row in rows_of(result.dropna(subset="estimate")):
+        text = f"the rotation slope was {quantity(row['estimate'], 'ms/°')}, and cannot be tested"
+        if pd.notna(row["p"]):
+            axes, means_s = (
+                (directions.Axis("disparity_deg"),),
+                np.array([0, row["estimate"] / 1e3]),
+            )
+            effect = directions.Effect("the response time", "s", axes, means_s)
+            found = answers.is_significant(row)
+            text = directions.sentence(effect, is_significant=found, evidence=p_is(row["p"]))
+        yield answers.placed(row, text, result)
+
+
+def _usual_answers(behavior: Behavior, by: list[str]) -> dict[str, list[str]]:
+    """Return what a study with no planned tests shows, from results that the page has in full."""
+
+    def usual(kind: str, dv: str) -> PlannedTest:
+        return PlannedTest.model_validate({"kind": kind, "dv": dv, "by": by})
+
+    is_timed, in_bins = sections.has_times(behavior), sections.binned(behavior)
+    found = {"Rotation": list(_of_slopes(behavior, by))} if is_timed else {}
+    tests = {
+        "Match and mirror": sections.match_against_mirror(behavior, by),
+        "Accuracy": usual("means", "correct"),
+        "Actions": usual("means", "n_actions"),
+    }
+    if not is_timed:
+        tests = {"Rotation": usual("anova", "correct")} | tests
+    for title, test in tests.items():
+        with contextlib.suppress(InputError):  # these data have no such result
+            found[title] = answers.of_test(in_bins, test, test.run(in_bins)) if test else []
+    return {title: sentences for title, sentences in found.items() if sentences}
+
+
+def main_picture(
+    behavior: Behavior, tests: Sequence[PlannedTest], design: list[str]
+) -> Picture | None:
+    """Draw the first planned test's means or, with none, the times in the design's conditions."""
+    trials = contents_of(behavior).trials
+    plans = [
+        (options["dv"], column_names(trials, options["within"], options["between"]), test.subset)
+        for test in tests
+        if test.kind != "power" and "within" in (options := test.arguments())
+    ]
+    if design:
+        dv = "rt_s" if sections.has_times(behavior) else "correct"
+        plans.append((dv, ["disparity_deg", *design[:2]], None))
+    for dv, names, subset in plans:
+        few = [name for name in names if trials[name].nunique() <= MAX_LEVELS]
+        by = list(dict.fromkeys([*(n for n in names if n == "disparity_deg"), *few]))
+        title = labels.capitalised(words_of(dv)) + (f" by {in_words(by)}" if by else "")
+        drawn = picture(
+            title, plot.means, behavior, dv, by=by, subset=subset, show_participants=False
+        )
+        if by and drawn.address:
+            return drawn
+    return None
+
+
+def of(
+    behavior: Behavior, by: list[str], design: list[str], parts: list[Section], drawn: Picture
+) -> Opening:
+    """Return the first screen of a page with these sections."""
+    found = [
+        (table.title, sentences)
+        for section in parts
+        for table, sentences in zip(section.tables, section.answers, strict=False)
+    ]
+    found = found or list(_usual_answers(behavior, by).items())
+    room, doubts = _ROOM_FOR_ANSWERS / max(len(found), 1), [d for s in parts for d in s.doubts]
+    return Opening(
+        _facts(behavior, by or design),
+        _shortlist("", _shortened(doubts), _ROOM_FOR_DOUBTS, least=_LINE),
+        [_shortlist(title, sentences, room - len(title)) for title, sentences in found],
+        drawn,
+    )
