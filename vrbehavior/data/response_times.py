@@ -90,7 +90,8 @@ def unmarked_time_outs(rt_s: Floats, correct: "pd.Series[Any]") -> Flags:
         fewest = round(_FEWEST * counts[others].mean())
         if width_s:  # times that are only close prove less than equal ones
             just_below = counts[others & (times_s > times_s[-1] - _NEARBY_S)].sum()
-            fewest = max(fewest + 2 * (not is_scored), just_below + 1)
+            is_at_round = abs(times_s[-1] - round(2 * times_s[-1]) / 2) < 2 * _FRAME_S
+            fewest = max(fewest, just_below + 1) if is_scored or is_at_round else len(rt_s)
         if longest.sum() >= fewest and not (width_s and is_correct[longest].any()):
             suspect |= longest
     return np.asarray(suspect)

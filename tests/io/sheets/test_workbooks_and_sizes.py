@@ -11,6 +11,7 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import read_quietly, write
+from vrbehavior.io.sheets.opening import Opener
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
@@ -83,3 +84,10 @@ def test_a_last_number_with_too_few_digits_was_cut(earlier, last, is_cut):
     header = "rt" if "." in last else "rt_ms"
     log = write("log.csv", "\nA,".join([f"subject,{header}", *earlier, last]))
     assert len(read_quietly(log, skip_invalid=True).trials) == len(earlier) + (not is_cut)
+
+
+@pytest.mark.parametrize("block_bytes", range(40, 56))
+def test_line_breaks_in_cells_are_kept_wherever_a_block_ends(block_bytes, monkeypatch):
+    monkeypatch.setattr("vrbehavior.io.sheets.delimited._QUICK_BLOCK_BYTES", block_bytes)
+    sheet = Opener(frozenset("ab")).sheet(write("log.csv", "a,b\n" + '1,"x\ny\nz\n2,w"\n' * 9))
+    assert sheet.columns["b"].to_pylist() == ["x\ny\nz\n2,w"] * 9

@@ -31,7 +31,7 @@ def _valid_trials(whole: Part, findings: Findings) -> tuple[pd.DataFrame, Traces
     """List the invalid trials as exclusions, and return the others, sorted, with their traces."""
     trials, valid = with_order_shown(whole.trials), whole.trials[FAULT].isna()
     findings.exclude(trials[~valid], trials[FAULT][~valid])
-    order = np.flatnonzero(valid)[natural_order(trials[valid], schema.KEY)]
+    order = np.flatnonzero(valid)[natural_order(trials.loc[valid, schema.KEY], schema.KEY)]
     if SIGNED in trials and (trials[SIGNED] < 0).any():  # only then is the sign worth a column
         signed = trials.get("signed_disparity_deg", trials[SIGNED]).fillna(trials[SIGNED])
         trials = trials.assign(signed_disparity_deg=signed)

@@ -27,27 +27,31 @@ from vrbehavior.io.sheets.sheet import (
 
 MAX_DAMAGED_ROWS = 1000
 
+_QUICK_BLOCK_BYTES = 2**21
 _HEAD_BYTES = 2**17 - 2  # within the csv module's limit for one cell
 _SPARE_SPACES = re.compile(rb"(?<![^\r\n]) +| +(?![^\r\n])| (?= )")
 
 
 def _parse(data: "pa.Buffer", header: Header, on_ragged_row: Any = None) -> Any:
-    places = [str(place) for place in range(len(header.names))]
+    """Parse quickly, as if each line were a row, unless there is a handler for ragged rows."""
+    places, is_quick = [str(place) for place in range(len(header.names))], on_ragged_row is None
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(
             column_names=places,
             skip_rows=header.n_lines,
-            block_size=BLOCK_BYTES,
-            use_threads=on_ragged_row is None,  # with threads, pyarrow cannot number the rows
+            block_size=_QUICK_BLOCK_BYTES if is_quick else BLOCK_BYTES,
+            use_threads=is_quick,  # with threads, pyarrow cannot number the rows
         ),
         pyarrow.csv.ParseOptions(
             delimiter=header.separator,
-            newlines_in_values=True,
+            newlines_in_values=not is_quick,
             ignore_empty_lines=False,
             invalid_row_handler=on_ragged_row,
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(places, pa.string()), check_utf8=False
+        ),
     )
 
 
@@ -101,7 +105,10 @@ def _split(
     unkept: list[int] = []
     damaged: list[Problem] = []
     with contextlib.suppress(pa.ArrowInvalid):
-        return _parse(data, header), blank, unkept, damaged
+        table = _parse(data, header)
+        if data.size <= _QUICK_BLOCK_BYTES or not any(map(_has_line_breaks, table.columns)):
+            return table, blank, unkept, damaged
+        del table  # a block may have ended inside a cell
 
     def skip(row: Any) -> str:
         number = row.number - header.n_lines + header.row
