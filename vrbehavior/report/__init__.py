@@ -28,7 +28,11 @@ from vrbehavior.study_file import StudyFile
 if TYPE_CHECKING:
     from vrbehavior.comparison.models import Models
 
-_EQUATION = re.compile(r"<i>\w+</i> \S+ [-.\d]+")  # such as p = .03, which stays on one line
+
+def _with_whole_equations(text: str) -> Markup:
+    """Return text as HTML in which the likes of "p = .03" stay on one line."""
+    marked = with_italic_symbols(text)
+    return Markup(re.sub(r"<i>\w+</i> \S+ [-.\d]*\d", r"<span>\g<0></span>", marked))
 
 
 def _template() -> jinja2.Template:
@@ -42,7 +46,7 @@ def _template() -> jinja2.Template:
     )
     templates.filters["italic_symbols"] = lambda text: Markup(with_italic_symbols(text))
     templates.filters["unless_usual"] = unless_usual
-    templates.filters["unbroken"] = lambda text: Markup(_EQUATION.sub(r"<span>\g<0></span>", text))
+    templates.filters["with_whole_equations"] = _with_whole_equations
     templates.globals["verbatim"] = lambda name: Markup((folder / name).read_text("utf-8"))
     return templates.get_template("page.html")
 

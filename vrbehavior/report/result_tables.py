@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.table import TEXT, Columns, Format, Table, with_interval
@@ -128,7 +129,9 @@ def notes_of(result: pd.DataFrame) -> list[str]:
         [text for text in sentences if text not in notes],
         lambda sentence: [sentence in split[note] for note in result["note"]],
     ):
-        where = "; ".join(_places(levels, pd.Series(rows, result.index)))
+        is_meant = pd.Series(rows, result.index)
+        orders = (levels, levels.iloc[:, np.roll(np.arange(levels.shape[1]), 1)])
+        where = min(("; ".join(_places(order, is_meant)) for order in orders), key=len)
         text = " ".join(sentence for sentence in some if not sentence.startswith(_POOLED))
         notes += [f"{where}: {text}" if where else text] if text else []
     return notes

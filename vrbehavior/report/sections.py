@@ -118,8 +118,10 @@ def _of_times(behavior: Behavior, by: list[str]) -> tuple[list[Picture], list[Ta
     tables = [result_table("Response times", means, "Seconds")]
     if behavior["correct"].nunique() > 1 and "correct" not in by:
         title, split = "Response times of errors and of correct answers", [*by, "correct"]
-        pictures.insert(1, picture(title, of_means, by=["disparity_deg", *split], subset="all"))
-        means = stats.means(in_bins, "rt_s", by=split, subset="all")
+        # Errors are commoner on one kind of trial, so the kinds are not pooled.
+        drawn = "match" if kinds else "all"
+        pictures.insert(1, picture(title, of_means, by=["disparity_deg", *split], subset=drawn))
+        means = stats.means(in_bins, "rt_s", by=[*by, *kinds, "correct"], subset="all")
         tables.append(result_table(title, means, "Seconds"))
     mixed, mean = (
         stats.rotation_slope(behavior, by=by, method=name) for name in ("mixed", "participants")
