@@ -65,6 +65,12 @@ def test_a_damaged_events_file_stops_the_run():
         vb.read("set")
 
 
+def test_a_data_set_with_only_empty_files_is_refused():
+    write("set/sub-1/beh/sub-1_task-turn_beh.tsv", "")
+    with pytest.raises(vb.InputError, match="empty"):
+        vb.read("set")
+
+
 def test_the_nearest_sidecar_gives_units_and_levels():
     levels = {"correct": {"Levels": {"1": "Correct response", "2": "Error", "3": "No response"}}}
     levels["is_match"] = {"Levels": {"0": "Same object", "1": {"Description": "Mirrored object"}}}

@@ -54,6 +54,7 @@ def test_side_files_of_every_kind_are_listed_and_not_hashed():
         "s1_events.csv": "time,message,trial\n1.5,begin,1\n3.0,end,1\n",
         "s1_gaze.csv": "0.01,0.5,0.25\n0.02,0.5,0.26\n",
         "s1.log": "0.51 \tEXP \ttrial: autoDraw = True\n1.2 \tDATA \tKeypress: left\n",
+        "mouse.csv": "subject,trial,disparity,is_match,time,x\n" + "A,1,0,0,0.5,3\n" * 9,
         "s1.psydat": b"\x80\x04",
         "conditions.csv": "image,disparity,correct\na.png,0,1\nb.png,60,0\n",
         "people.csv": "subject,age,hand\nA,20,left\nB,31,right\n",
@@ -151,6 +152,12 @@ def test_a_pooled_file_that_disagrees_is_refused_even_without_trial_numbers():
     write("logs/b.csv", table.assign(rt=[9.0, *table["rt"][1:]]))
     with pytest.raises(vb.InputError, match="b.csv: most of .* also in .*both.csv.* 1 row"):
         vb.read("logs")
+
+
+def test_two_visits_with_the_same_numbers_are_no_copies():
+    for visit in ("pre", "post"):
+        write(f"logs/{visit}.csv", log("A", "B"))
+    assert len(read_quietly("logs", name_pattern="{visit}.csv")) == 16
 
 
 def test_a_merged_file_beside_logs_that_name_no_one():

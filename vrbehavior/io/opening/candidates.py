@@ -71,7 +71,7 @@ class Candidate:
     n_rows: int = 0
     measures: set[str] = field(default_factory=set)  # of "rt", "answers" and "frames"
     is_summary: bool = False
-    has_a_row_a_trial: bool = False
+    rows_a_trial: float = 0  # on average, if it has a column of trial numbers
     screens: set[str] = field(
         default_factory=set
     )  # of jsPsych or lab.js: the kinds that are trials
@@ -86,7 +86,7 @@ class Candidate:
         head = {name: sheet.columns[c][:_ROWS_TO_JUDGE_BY] for name, c in self.columns.items()}
         self.measures = self._measures(head, layout, only_damaged=not len(sheet.rows))
         if "frames" not in self.measures:
-            self._tell_trials_from_people(sheet, head)
+            self._tell_trials_from_people(head)
             self._note_screens(sheet)
         if suffix_of(self.path) in (".xlsx", ".xls", ".sav", ".zsav", ".parquet"):
             rows = zip(*(text[:20].to_pylist() for text in sheet.columns.values()), strict=True)
@@ -107,21 +107,22 @@ class Candidate:
             found.add("answers")
         return found if self.n_rows else set()
 
-    def _tell_trials_from_people(self, sheet: Sheet, head: dict[str, Text]) -> None:
-        def is_distinct(*names: str) -> bool:
-            own = (sheet.columns[self.columns[n]][:_ROWS_TO_JUDGE_BY] for n in names if n in head)
-            rows = list(zip(*(text.to_pylist() for text in own), strict=True))
-            return len(set(rows)) == len(rows) > 0
+    def _tell_trials_from_people(self, head: dict[str, Text]) -> None:
+        def rows_for_each(*names: str) -> float:
+            keys = list(zip(*(head[n].to_pylist() for n in names if n in head), strict=True))
+            return len(keys) / len(set(keys)) if keys else 0
 
-        shares = [cells.numbers(head[name], ",").values for name in ANSWERS if name in head]
-        has_shares = any(np.count_nonzero((v > 0) & (v % 1 > 0)) > len(v) / 4 for v in shares)
-        tells_of_trials = self.columns.keys() & {"trial", *STIMULUS}
-        is_of_people = not tells_of_trials and is_distinct("participant")
-        is_of_people &= self.n_rows > 1 or not self.measures  # a log may end after one trial
-        is_settings = self.n_rows == 1 and suffix_of(self.path) == ".json"
-        self.is_summary = has_shares or is_of_people or is_settings
-        key = ("participant", "setup", "session", "block", "trial")
-        self.has_a_row_a_trial = "trial" in head and "rt" not in head and is_distinct(*key)
+        if "trial" in head:
+            self.rows_a_trial = rows_for_each("participant", "setup", "session", "block", "trial")
+        else:
+            shares = [cells.numbers(head[name], ",").values for name in ANSWERS if name in head]
+            has_shares = any(np.count_nonzero(v[v > 0] % 1) > len(v) / 4 for v in shares)
+            is_of_people = not head.keys() & STIMULUS and rows_for_each("participant") == 1
+            # A log may end after one trial.
+            self.is_summary = has_shares or (
+                is_of_people and (self.n_rows > 1 or not self.measures)
+            )
+        self.is_summary |= self.n_rows == 1 and suffix_of(self.path) == ".json"  # settings
 
     @property
     def has_task(self) -> bool:

@@ -17,7 +17,7 @@ from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import Sheet, Text
 
 _POOLED = re.compile(r"(?<![a-z])(pooled|all|merged|combined)(?![a-z])", re.IGNORECASE)
-_TELLING = ("participant", "session", "trial", "disparity", "rt")
+_TELLING = ("participant", "setup", "session", "trial", "disparity", "rt")
 _PREFERRED = (".csv", ".tsv", ".txt", ".xlsx")
 
 
@@ -91,9 +91,11 @@ def _in_pooled_files(tables: Sequence[_Table]) -> dict[Candidate, str]:
     rows = {table: table.rows(names) for table in (tables if pools else ())}
     copies: dict[Candidate, str] = {}
     for pool in (pool for pool in pools if pool.file not in copies):
-        others = (table for table in tables if table is not pool and table.file not in copies)
-        # Without names, only whole files that are the same row for row show a copy.
-        members = [t for t in others if 2 * len(rows[t] & rows[pool]) > len(rows[t])]
+        # A plain copy of a file is more likely a mistake, and is refused as one.
+        most_rows = pool.file.n_rows - (not _POOLED.search(pool.file.path.stem))
+        others = (t for t in tables if t is not pool and t.file.n_rows <= most_rows)
+        members = [t for t in others if t.file not in copies]
+        members = [t for t in members if 2 * len(rows[t] & rows[pool]) > len(rows[t])]
         held = set[int]().union(*(rows[table] for table in members))
         is_pool = pool.is_of_several() or _POOLED.search(pool.file.path.stem)
         if not is_pool and (len(members) < 2 or len(held) < sum(len(rows[t]) for t in members)):

@@ -20,6 +20,7 @@ EMPTY = "empty, or only a header"
 _UNLIKE = "no response times, answers or rotation, and unlike the logs in name and columns"
 _SUMMARY = "a summary or a list of participants, and no table of single trials"
 _OTHER_TASK = "BIDS files of another task or run, or with no response times, answers or motion"
+_MANY = 4  # times as many rows for each trial
 _NARROWEST_ROW = 3  # cells, below which any two tables look alike
 
 
@@ -61,6 +62,8 @@ def _is_like(file: Candidate, log: Candidate) -> bool:
     n_shared = max((sum(name <= line for name in names) for line in lines), default=0)
     if file.is_summary:
         return n_shared == len(names) > 0 and len(file.header) == len(log.header)
+    if "time" in file.columns and file.rows_a_trial > _MANY * log.rows_a_trial > 0:
+        return False  # such as gaze or the mouse, with the trial's columns on each row
     if n_shared > len(names) / 2 and (file.shapes or same_suffix):
         return True
     if not (same_suffix and file.shapes and log.shapes):
@@ -82,7 +85,7 @@ def _describes_frames(file: Candidate, logs: Collection[Candidate]) -> bool:
         lacking -= {"is_match", *ANSWERS}
     if {"target", "movable"}.isdisjoint(lacking):
         lacking -= {"disparity"}
-    return bool(lacking & file.columns.keys()) or (file.has_a_row_a_trial and "rt" in lacking)
+    return bool(lacking & file.columns.keys()) or (file.rows_a_trial == 1 and "rt" in lacking)
 
 
 def _bids_logs(files: Sequence[Candidate], layout: Layout) -> list[Candidate]:
@@ -95,7 +98,7 @@ def _bids_logs(files: Sequence[Candidate], layout: Layout) -> list[Candidate]:
 
     def has_data(file: Candidate) -> bool:
         has_motion = bids_names.is_motion(file.path) or bids_names.recordings_of(file.path)
-        return bool(file.measures or file.error or has_motion)
+        return bool(file.measures or has_motion or (file.error and not file.is_empty))
 
     read = {kind: own for kind, own in series.items() if any(map(has_data, own))}
     of_rotation = STIMULUS - {"target"}  # many tasks have a target
