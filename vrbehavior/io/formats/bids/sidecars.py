@@ -66,11 +66,11 @@ def assuming(layout: Layout, section: str, **values: str) -> Layout:
 
 def take_units(fields: Fields, about: Mapping[str, Any]) -> dict[str, str]:
     """Read the response time and the angles in the sidecar's units, and return each field's."""
-    taken = {}
+    taken, by_the_user = {}, fields.layout.section("units")
     for name in (name for name in ("rt", "disparity", "target", "movable") if name in fields):
         key, fitting = ("rt", ("s", "ms")) if name == "rt" else ("angle", ("deg", "rad"))
         stated = entry(about, fields.columns[name], "Units")
-        if stated in (None, "", "n/a") or (key in fields.layout.section("units") and not taken):
+        if stated in (None, "", "n/a") or key in by_the_user:
             continue
         if (unit := unit_of(stated)) not in fitting:
             what = f"the sidecar gives this column's unit as {quoted(stated)}, which is not known"
