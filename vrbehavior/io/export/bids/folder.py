@@ -118,7 +118,7 @@ def new_data_set(
     """Write the tables and settings of ``contents``. They appear only if the block succeeds."""
     trials, settings = contents.trials, contents.settings
     of_sheet = settings.get("participant_columns", [])
-    personal = [name for name in trials if name in of_sheet or name.lower() in codebook.OF_PEOPLE]
+    personal = [c for c in trials.columns if c in of_sheet or c.lower() in codebook.OF_PEOPLE]
     n_values = trials.groupby("participant")[personal].nunique(dropna=False)
     of_people = [name for name in personal if (n_values[name] == 1).all()]
     with (
