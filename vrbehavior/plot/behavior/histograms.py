@@ -47,13 +47,10 @@ def _weighted(
     if weighting == "trials":
         chart.say("All trials are pooled")
         return trials.assign(**{_WEIGHT: 1.0})
-    weights = Cells(trials, dv, factors).histogram_weights()
-    if weights is None:
-        raise NoResultError(
-            "These histograms cannot be compared, because no participant or no disparity has "
-            "trials in all of them. Split the trials by fewer factors. To draw the trials as they "
-            "are, pass weighting='trials'."
-        )
+    cells = Cells(trials, dv, factors)
+    if (weights := cells.histogram_weights()) is None:
+        chart.say("Few participants or disparities are in every row, so each row shows its own")
+        return trials.assign(**{_WEIGHT: cells.disparities.trial_weights})
     kept = trials.assign(**{_WEIGHT: weights})[weights > 0]
     chart.say("Participants and disparities are weighted alike in every row")
     if n_omitted := len(trials) - len(kept):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox, TransformedBbox
 
 from vrbehavior.data import schema
 from vrbehavior.data.measures import VALUE
@@ -69,6 +70,18 @@ def _fit_y_axis(ax: Axes, cells: pd.DataFrame, dots: "pd.Series[float] | None") 
     ax.set_ylim(low - margin, high + margin)
 
 
+def _say_dots(chart: Chart, values: "pd.Series[float]", each: str) -> None:
+    """Count the dots beyond the y axis, and keep them out of the room that a legend will take."""
+    low, high = chart.panels[0].get_ylim()
+    for panel in chart.panels:
+        room = TransformedBbox(Bbox([[0, low], [1, high]]), panel.get_yaxis_transform())
+        for cloud in panel.collections:
+            cloud.set_clip_box(room)
+    n_beyond = int((~values.between(low, high)).sum())
+    beyond = f", and {n_beyond:,} {'lies' if n_beyond == 1 else 'lie'} beyond the axis"
+    chart.say(f"Each small dot is one {each}{beyond if n_beyond else ''}")
+
+
 def draw(
     chart: Chart,
     layout: Layout,
@@ -102,17 +115,14 @@ def draw(
                     np.array([shifted[level] for level in drawn[x]], float)
                 ).sort_index()
                 handles[number] = _means(panel, means, line.look, step if as_bars else None)
+    chart.say(in_words(cells))
     if not as_bars:
         _fit_y_axis(chart.panels[0], cells, values[VALUE] if dots else None)
+    if dots:
+        _say_dots(chart, values[VALUE], dots)
     if layout.lines:
         shown = sorted(handles)
         legend(chart.panels, [handles[n] for n in shown], [lines[n] for n in shown], legend_title)
-    chart.say(in_words(cells))
-    if dots:
-        low, high = chart.panels[0].get_ylim()
-        n_beyond = int((~values[VALUE].between(low, high)).sum())
-        beyond = f", and {n_beyond:,} {'lies' if n_beyond == 1 else 'lie'} beyond the axis"
-        chart.say(f"Each small dot is one {dots}{beyond if n_beyond else ''}")
 
 
 def in_words(cells: pd.DataFrame) -> str:

@@ -9,8 +9,7 @@ from scipy.special import stdtrit
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import VALUE
 from vrbehavior.stats.grouping.cells import Cells
-from vrbehavior.stats.grouping.disparities import numbered
-from vrbehavior.stats.grouping.levels import rows_by_group
+from vrbehavior.stats.grouping.levels import numbered, rows_by_group
 from vrbehavior.stats.grouping.tables import Row
 
 LIMITS = ["ci_low", "ci_high"]

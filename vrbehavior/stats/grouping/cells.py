@@ -20,8 +20,8 @@ from vrbehavior.stats.grouping.disparities import (
     STRAIGHTENED,
     WEIGHTED_ALIKE,
     Disparities,
-    numbered,
 )
+from vrbehavior.stats.grouping.levels import numbered
 from vrbehavior.stats.grouping.scores import SLOPE, unit_scores
 
 SAME_PEOPLE = "the result was adjusted for which participants had trials in each condition"
@@ -126,7 +126,8 @@ class Cells:
         """Return trials' weights that give all cells the same participants and disparities.
 
         A distribution cannot be adjusted as a mean can, so what some cell lacks gets no weight in
-        the others. If that would leave a cell empty, there are no such weights.
+        the others. If that would leave a cell empty, or under a quarter of the participants,
+        there are no such weights.
         """
         spread = self.disparities
         has = np.zeros((self.person.max() + 1, self.cell.max() + 1), bool)
@@ -144,6 +145,7 @@ class Cells:
         shares = totals / totals.sum(axis=1, keepdims=True).clip(1e-12)
         common = np.where(is_target, shares, np.inf).min(axis=0)
         weights *= (common / totals.clip(1e-12))[self.cell]
-        if not adjustment.summed(self.cell, weights, has.shape[1]).sum(axis=1).all():
+        is_kept = weights.any(axis=1)
+        if len(set(self.cell[is_kept])) < has.shape[1] or 4 * len(set(self.person[is_kept])) < len(has):
             return None
         return np.asarray((weights / spread.counts.clip(1))[spread.unit, spread.level])

@@ -16,18 +16,11 @@ from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.order import ORDER
 from vrbehavior.stats._estimators import adjustment
 from vrbehavior.stats._estimators.adjustment import row_means, summed
+from vrbehavior.stats.grouping.levels import numbered
 
 BY_CHANCE = 0.05  # the p above which a difference between conditions' trials is left to chance
 WEIGHTED_ALIKE = "disparities were weighted alike"
 STRAIGHTENED = "slopes were adjusted for the conditions' different disparities"
-
-
-def numbered(trials: pd.DataFrame, columns: Sequence[str]) -> Integers:
-    """Number the combinations of some columns' values. A missing value is a level of its own."""
-    if not columns:
-        return np.zeros(len(trials), int)
-    groups = trials.groupby(list(columns), dropna=False, observed=True, sort=False)
-    return np.asarray(groups.ngroup(), int)
 
 
 def differ_beyond_chance(group: Integers, values: Floats) -> bool:

@@ -91,6 +91,15 @@ def cells_of(table: pd.DataFrame, columns: Sequence[str]) -> list[dict[str, Any]
     return [dict(zip(columns, levels, strict=True)) for levels in combinations]
 
 
+def numbered(table: pd.DataFrame, columns: Sequence[str]) -> Integers:
+    """Number the combinations of some columns' values. A missing value is a level of its own."""
+    group = np.zeros(len(table), int)
+    for name in columns:  # several times quicker than groupby, and every statistic runs it often
+        codes, levels = table[name].array.factorize()
+        group = pd.factorize(group * (len(levels) + 1) + codes + 1)[0]
+    return group
+
+
 def rows_by_group(
     table: pd.DataFrame, columns: Sequence[str]
 ) -> Iterator[tuple[dict[str, Any], Integers]]:
@@ -98,11 +107,10 @@ def rows_by_group(
     if not columns or table.empty:
         yield {}, np.arange(len(table))
         return
-    group = (
-        table.groupby(list(columns), dropna=False, sort=False, observed=True).ngroup().to_numpy()
-    )
+    group = numbered(table, columns)
     rows = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
-    keys = table[list(columns)].take([own[0] for own in rows]).itertuples(index=False, name=None)
+    firsts = [own[0] for own in rows]
+    keys = zip(*(table[name].take(firsts) for name in columns), strict=True)
     orders = [_order_of(table[name]) for name in columns]
     groups = list(zip(keys, rows, strict=True))
     for key, own in sorted(groups, key=lambda pair: [*map(operator.call, orders, pair[0])]):

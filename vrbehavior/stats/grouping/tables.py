@@ -22,8 +22,7 @@ from vrbehavior.stats._estimators.intervals import Row as Row
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import scores
 from vrbehavior.stats.grouping.cells import Cells
-from vrbehavior.stats.grouping.disparities import numbered
-from vrbehavior.stats.grouping.levels import rows_by_group
+from vrbehavior.stats.grouping.levels import numbered, rows_by_group
 from vrbehavior.stats.grouping.sample import USE_ALL_TRIALS, Sample
 
 By = str | Sequence[str] | None
@@ -49,7 +48,7 @@ _MAX_NAMES = 10
 
 def _loses_levels(level: Integers, is_kept: Flags) -> bool:
     """Return whether a selection removes whole levels, and not just a rare one by chance."""
-    is_lost = ~np.isin(level, level[is_kept])
+    is_lost = (np.bincount(level, is_kept) == 0)[level]
     return bool(is_kept.any() and 4 * is_lost.sum() > (~is_kept).sum())
 
 
@@ -60,21 +59,24 @@ def default_subset(dv: str, trials: pd.DataFrame | None = None, factors: Sequenc
     """
     if dv in ("correct", "response_match"):
         return "all"
-    if trials is None:
+    if trials is None or trials.empty:
         return "correct_match"
     sizes = {n: trials[n].nunique() for n in factors if n not in ("participant", "disparity_deg")}
-    recurring = [[name] for name, n in sizes.items() if n <= max(2, len(trials) / 4)]
+    recurring = [[name] for name, n in sizes.items() if 1 < n <= max(2, len(trials) / 4)]
     crossed = [name for (name,) in recurring if sizes[name] <= MAX_LEVELS]
-    splits = [numbered(trials, names) for names in [*recurring, crossed] if names]
+    splits = [numbered(trials, names) for names in {*map(tuple, recurring), (*crossed,)} if names]
+    if not splits:
+        return "correct_match"
+    kept = {name: in_subset(trials, name)[0] for name in ("correct", "match", "correct_match")}
 
     def loses_levels(subset: str) -> bool:
-        return any(_loses_levels(level, in_subset(trials, subset)[0]) for level in splits)
+        return any(_loses_levels(level, kept[subset]) for level in splits)
 
     allowed = [subset for subset in ("correct", "match") if not loses_levels(subset)]
     # Only the two together fix the answer, as "match".
     if len(allowed) == 2 and not loses_levels("correct_match"):
         return "correct_match"
-    recorded = [name for name in allowed if in_subset(trials, name)[0].any()]
+    recorded = [name for name in allowed if kept[name].any()]
     return recorded[0] if recorded else "all"
 
 

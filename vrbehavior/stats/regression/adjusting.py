@@ -17,8 +17,8 @@ from vrbehavior.stats.grouping.disparities import (
     WEIGHTED_ALIKE,
     Disparities,
     differ_beyond_chance,
-    numbered,
 )
+from vrbehavior.stats.grouping.levels import numbered
 from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.regression.model import Model
 
