@@ -68,6 +68,16 @@ def test_the_counts_of_mirror_trials_are_said_to_be_overdispersed(real, method):
     assert "overdispersed" in stats.apa(mirror)[0]
 
 
+def test_overdispersed_counts_widen_the_errors_of_a_mixed_model(monkeypatch):
+    trials, rng = vb.synthetic.response_times(8, 48).trials, np.random.default_rng(0)
+    trials["n_looks"] = rng.negative_binomial(1, 0.3, len(trials))
+    wide = stats.count_model(trials, "n_looks", method="glmm").iloc[0]
+    monkeypatch.setattr("vrbehavior.stats.regression.fitting._NEGLIGIBLE_DISPERSION", np.inf)
+    plain = stats.count_model(trials, "n_looks", method="glmm").iloc[0]
+    assert wide["se"] == pytest.approx(plain["se"] * wide["dispersion"] ** 0.5)
+    assert wide["se"] > 1.2 * plain["se"]
+
+
 @pytest.mark.parametrize("family", ["linear", "binomial", "poisson"])
 def test_the_deviance_and_its_gradient_equal_those_of_dense_algebra(family):
     rng, n = np.random.default_rng(0), 90

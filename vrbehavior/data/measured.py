@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from vrbehavior.data import unknown
 from vrbehavior.data.measures import (
     MEASURES,
     NO_MOVEMENT,
@@ -48,6 +49,10 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
     if len(present):
         return present.assign(**{VALUE: present[column_of(measure)]})
     needs, words = describe(measure).needs, describe(measure).words
+    if needs != "answer" and (reasons := unknown.sentences(trials)):
+        raise NoResultError(
+            f"The {words} is not known for any of these trials. {' '.join(reasons)}"
+        )
     if needs != "answer" and not trials["has_trace"].any():
         raise NoResultError(NO_MOVEMENT)
     if needs == "action" and "n_actions" in trials and set(trials["n_actions"].dropna()) == {0}:

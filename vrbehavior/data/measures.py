@@ -12,7 +12,8 @@ import pandas as pd
 
 from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers
-from vrbehavior.data import schema, targets
+from vrbehavior.data import schema, targets, unknown
+from vrbehavior.data.devices import detectors_of
 from vrbehavior.data.kinematics import OF_EACH_ACTION, Kinematics
 from vrbehavior.data.record import Contents, Record, contents_of
 
@@ -177,6 +178,8 @@ def _aim(a: TrialArrays, margin_deg: float) -> Floats:
         cosine = np.where(in_3d, quaternions.dot(made, quaternions.directions(needed)), cosine)
         # Logged orientations are rounded, so 0 and 180 are not met exactly.
         size_deg = np.where(in_3d, quaternions.length(needed).round(), size_deg)
+    if a.contents is not None:
+        cosine = np.where(unknown.lacks_target(a.contents.trials), np.nan, cosine)
     return np.where(np.abs(size_deg - 90) < 90 - margin_deg, cosine, np.nan)
 
 
@@ -301,7 +304,7 @@ def usual_action_measures(data: Record) -> list[str]:
 def usual_kinematics(data: Record) -> list[str]:
     """Return the kinematic measures that tables show unasked: those of orientations and hands."""
     contents = contents_of(data)
-    by_hand = contents.settings.get("detector", {}).get("method") == "hand"
+    by_hand = any(detector["method"] == "hand" for detector, _ in detectors_of(contents))
     logged = contents.traces.orientation is not None or contents.traces.held is not None
     if contents.actions is None or not (by_hand or logged):
         return []

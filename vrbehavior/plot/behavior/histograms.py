@@ -11,7 +11,7 @@ from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import ALIGNED_DEG, VALUE
 from vrbehavior.data.selection import check_choice
 from vrbehavior.data.words import words_and_unit
-from vrbehavior.errors import NoResultError, counted, refuse
+from vrbehavior.errors import counted, refuse
 from vrbehavior.plot.drawing import labels, style
 from vrbehavior.plot.drawing.chart import DISPARITY, Chart, new_chart
 from vrbehavior.plot.drawing.layout import Layout, label_y, or_disparity, rows_of

@@ -14,11 +14,16 @@ from vrbehavior._utils.arrays import Flags, Floats, Integers
 _NO_INFORMATION = 1e-9
 
 
-def summed(group: Integers, values: Floats, n_groups: int) -> Floats:
-    """Return the sum of the rows of ``values`` within each group."""
+def summing(group: Integers, n_groups: int) -> Any:
+    """Return the sparse matrix whose product with a table sums its rows within each group."""
     n = len(group)
-    summing = scipy.sparse.csr_array((np.ones(n), (group, np.arange(n))), (n_groups, n))
-    return np.asarray(summing @ values.reshape(n, -1)).reshape(n_groups, *values.shape[1:])
+    return scipy.sparse.csr_array((np.ones(n), (group, np.arange(n))), (n_groups, n))
+
+
+def summed(group: Integers, values: Floats, n_groups: int) -> Floats:
+    """Return the sum of the rows of ``values``, of any shape, within each group."""
+    sums = summing(group, n_groups) @ values.reshape(len(group), -1)
+    return np.asarray(sums).reshape(n_groups, *values.shape[1:])
 
 
 def connected(are_linked: Any) -> Integers:

@@ -9,7 +9,8 @@ import scipy.sparse
 from scipy.special import expit
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects, curvature, summing
+from vrbehavior.stats._estimators.adjustment import summing
+from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects, curvature
 
 _MAX_STEPS = 100
 

@@ -5,7 +5,7 @@ normal u, and θ holds the free entries of Λ.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,12 +19,6 @@ from vrbehavior.errors import NoResultError
 _STARTS = (1.0, 0.3, 3.0, 0.1)
 _SAME_DEVIANCE = 0.01
 _STEP = 1e-4  # of numerical derivatives
-
-
-def summing(group: Integers, n_groups: int) -> Any:
-    """Return the sparse matrix whose product with a table sums its rows within each group."""
-    n = len(group)
-    return scipy.sparse.csr_array((np.ones(n), (group, np.arange(n))), (n_groups, n))
 
 
 @dataclass(frozen=True)
@@ -103,6 +97,11 @@ class MixedFit:
     covariance_gradient: Floats  # (variance parameter, coefficient, coefficient)
     parameter_covariance: Floats
     residual_df: int
+
+    def with_dispersion(self, ratio: float) -> "MixedFit":
+        """Return the fit with its covariance scaled, as quasi-likelihood does."""
+        gradient = self.covariance_gradient * ratio
+        return replace(self, covariance=self.covariance * ratio, covariance_gradient=gradient)
 
     def df(self, weights: Floats) -> float:
         """Return 2 v² / (g'Ag), Satterthwaite's degrees of freedom for a sum of the coefficients.

@@ -8,7 +8,8 @@ import numpy as np
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.errors import NoResultError
-from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects, curvature, summing
+from vrbehavior.stats._estimators.adjustment import summing
+from vrbehavior.stats._estimators.random_effects import MixedFit, RandomEffects, curvature
 
 _NO_RESIDUAL = (
     "The model predicts every trial exactly, so it has no residual variance and cannot be tested. "

@@ -9,8 +9,10 @@ import pandas as pd
 
 from vrbehavior._utils.progress import progress
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import contents_of
+from vrbehavior.data.devices import HAND, detectors_of, devices_of
+from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.study import Study
+from vrbehavior.data.traces import PAPER_GAIN_DEG_S
 from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import DataWarning, InputError, quoted, refuse
 from vrbehavior.stats.display.result import Result
@@ -40,13 +42,34 @@ _NOT_FOR = {
 }
 
 
-def _specifications(given: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+def _specifications(
+    given: Mapping[str, Sequence[Any]], gain_deg_s: float
+) -> Iterator[dict[str, Any]]:
     """Yield every combination, for each method, of the options that it has."""
+    speeds, scale = ("threshold_deg_s", "edge_threshold_deg_s"), gain_deg_s / PAPER_GAIN_DEG_S
+    of_stick = GRID | {name: [scale * speed for speed in GRID[name]] for name in speeds}
     for method in given["method"]:
-        grid = {**(HAND_GRID if method == "hand" else GRID), **given}
+        grid = {**(HAND_GRID if method == "hand" else of_stick), **given}
         names = [name for name in grid if name not in {"method", *_NOT_FOR.get(method, ())}]
         for values in itertools.product(*(grid[name] for name in names)):
             yield {"method": method, **dict(zip(names, values, strict=True))}
+
+
+def _usual(contents: Contents, given: Mapping[str, Any]) -> tuple[Sequence[str], float]:
+    """Return the methods that suit the data, and the speed of their stick at full deflection."""
+    devices = devices_of(contents.trials, contents.traces)
+    methods = [detector["method"] for detector, _ in detectors_of(contents)]
+    by_hand = {name == HAND for name in methods or [device.name for device in devices]}
+    gains_deg_s = {device.gain_deg_s for device in devices if device.name != HAND}
+    if (len(by_hand) > 1 and "method" not in given) or (
+        len(gains_deg_s) > 1 and "threshold_deg_s" not in given
+    ):
+        what = "these trials were turned with several devices, which need different thresholds"
+        raise refuse(
+            what, "Try one at a time, as in data.filter(turned_by='stick', gain_deg_s=360)"
+        )
+    grid = HAND_GRID if by_hand == {True} else GRID
+    return grid["method"], max(gains_deg_s, default=PAPER_GAIN_DEG_S)
 
 
 def _as_table(result: Any) -> pd.DataFrame:
@@ -63,8 +86,8 @@ def sensitivity(
     """Repeat an analysis with many settings of the action detector, to see if it depends on them.
 
     By default there are 156 combinations of method and options, which the Statistics page lists.
-    Data that were analysed with the method ``"hand"`` are tried with that method alone, around its
-    own defaults. Trials that were excluded before stay excluded.
+    A stick's thresholds are scaled to its gain. Turns by hand are tried with the method ``"hand"``
+    alone, around its own defaults. Trials that were excluded before stay excluded.
 
     Parameters
     ----------
@@ -111,9 +134,10 @@ def sensitivity(
         known = ", ".join(HAND_GRID)
         raise refuse(f"the detector has no option {quoted(name)}", f"Choose from {known}")
     given = {name: list(v) if pd.api.types.is_list_like(v) else [v] for name, v in options.items()}
-    by_hand = contents_of(data).settings.get("detector", {}).get("method") == "hand"
-    given.setdefault("method", list((HAND_GRID if by_hand else GRID)["method"]))
-    specifications = list(itertools.islice(_specifications(given), MAX_SPECIFICATIONS + 1))
+    usual_methods, gain_deg_s = _usual(contents_of(data), given)
+    given.setdefault("method", list(usual_methods))
+    every = _specifications(given, gain_deg_s)
+    specifications = list(itertools.islice(every, MAX_SPECIFICATIONS + 1))
     if not 0 < len(specifications) <= MAX_SPECIFICATIONS:
         count = "too many" if specifications else "no"
         what = f"the values that you listed for the detector give {count} combinations of settings"

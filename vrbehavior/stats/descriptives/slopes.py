@@ -24,7 +24,6 @@ from vrbehavior.stats.grouping.scores import (
     check_per_trial,
     group_means,
     group_slopes,
-    plain_scores,
 )
 from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, need_participants
 from vrbehavior.stats.regression.fitting import SINGULAR
@@ -57,9 +56,13 @@ def _comparable(sample: Sample, rows: Integers, y: Floats) -> Floats:
     return cells.straightened.loc[rows].to_numpy()
 
 
-def _means_of_slopes(cells: Cells) -> pd.DataFrame:
-    slopes = plain_scores(SLOPE, cells.disparities, cells.straightened.to_numpy())
-    return cells.means(slopes * _scale(cells.dv) / 1000)
+def _mean_lines(cells: Cells) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return each cell's mean of the participants' slopes, and of their intercepts."""
+    unit, n = cells.disparities.unit, len(cells.cell)
+    x, y = cells.disparities.x_deg, cells.straightened.to_numpy()
+    slopes = group_slopes(unit, x, y, n)
+    intercepts = group_means(unit, y - slopes[unit] * x, n)
+    return cells.means(slopes * _scale(cells.dv)), cells.means(intercepts)
 
 
 def _points(sample: Sample) -> tuple[Integers, Floats, Floats, Floats]:
@@ -178,12 +181,12 @@ def rotation_slope(
     analysis = Analysis("rotation_slope", data, dv, subset, by)
     check_per_trial(analysis.dv, "a slope")
     check_choice("method", method, _METHODS)
-    of_all_rows = functools.cache(_means_of_slopes)
+    of_all_rows = functools.cache(_mean_lines)
 
     def compute(sample: Sample) -> Iterator[Row]:
         _points(sample)  # says why there is no slope
         cells, number = sample.among_rows(keep=_has_disparity)
-        own = of_all_rows(cells).iloc[number]
+        own, at_0 = (means.iloc[number] for means in of_all_rows(cells))
         if not own["is_adjusted"]:
             yield from _mixed(sample) if method == "mixed" else _mean_of_own(sample)
             return
@@ -191,6 +194,7 @@ def rotation_slope(
         (row,) = _mean_of_own(sample)
         sample.adjusted(SAME_PEOPLE)
         row |= intervals.t_test(own["estimate"], own["se"], own["n"] - 1)
+        row["intercept"] = at_0["estimate"]
         row |= {"effect_size": own["estimate"] / own["sd"]} if "effect_size" in row else {}
         yield row | {"estimator": "participants", "weighting": _METHODS["participants"]}
 

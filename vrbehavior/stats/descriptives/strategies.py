@@ -86,7 +86,7 @@ def strategies(data: Data, *, by: By = None, subset: str | None = None) -> Resul
         elif not np.isnan(sample.column(column_of("acted"))).all():
             note = (
                 f"The {words_of(sample.dv)} is not known for any of this participant's trials, "
-                "because they made no action from which it can be computed."
+                "because none has an action from which it can be computed."
             )
             yield row | {"n_participants": 0, "n_trials": 0, "note": note}
         elif sample.dv == "acted":  # said once, and not for each measure

@@ -146,6 +146,8 @@ class Cells:
         common = np.where(is_target, shares, np.inf).min(axis=0)
         weights *= (common / totals.clip(1e-12))[self.cell]
         is_kept = weights.any(axis=1)
-        if len(set(self.cell[is_kept])) < has.shape[1] or 4 * len(set(self.person[is_kept])) < len(has):
+        if len(set(self.cell[is_kept])) < has.shape[1] or 4 * len(set(self.person[is_kept])) < len(
+            has
+        ):
             return None
         return np.asarray((weights / spread.counts.clip(1))[spread.unit, spread.level])

@@ -9,6 +9,7 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior._utils.natural_order import natural_key
+from vrbehavior.data import unknown
 from vrbehavior.data.measures import describe
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError
@@ -87,6 +88,9 @@ class Sample:
         if describe(self.dv).needs == "action" and "n_actions" in self.table:
             acted = np.union1d(used.index, self.rows[self.column("n_actions") != 0])
             self.narrow(acted, f"made no action{self.where}, and this measure needs one")
+        if describe(self.dv).needs != "answer" and unknown.COLUMN in self.table:
+            reasons = unknown.sentences(self.table.take(np.setdiff1d(self.rows, used.index)))
+            self.notes += (*reasons, "Those trials are left out.") if reasons else ()
         return self.keep(used, f"had no value for the {words_of(self.dv)}{self.where}")
 
     def adjusted(self, *how: str) -> None:

@@ -187,9 +187,10 @@ def anova(
 
     def compute(sample: Sample) -> Iterator[Row]:
         complete, cells, people = cell_scores(sample, factors)
-        scores = people.reset_index().merge(pd.DataFrame(cells), how="cross")
+        levels = pd.DataFrame(cells).astype(sample.table[factors.within].dtypes)  # and their order
+        scores = people.reset_index().merge(levels, how="cross")
         scores[VALUE] = complete.to_numpy().ravel()
-        within_terms = coding.within_terms(pd.DataFrame(cells), factors.within, slopes=[])
+        within_terms = coding.within_terms(levels, factors.within, slopes=[])
         # Interactions are listed in the order of their factors: a x d before b x c.
         within_terms.sort(key=lambda t: (len(t.factors), [*map(factors.within.index, t.factors)]))
         between_terms = coding.between_terms(people, factors, people)

@@ -224,7 +224,7 @@ def count_model(
 
         - ``dispersion``: Pearson's chi-squared over its degrees of freedom. Poisson counts give 1.
         - ``overdispersed``: whether it is above 1.1, and significantly above 1. The standard
-          errors of ``"cr2"`` then still hold, but those of ``"glmm"`` may be too small.
+          errors of ``"cr2"`` then still hold, and those of ``"glmm"`` are scaled by its root.
 
     References
     ----------

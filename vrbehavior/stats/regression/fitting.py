@@ -34,7 +34,7 @@ SINGULAR = (
 )
 _OVERDISPERSED = {
     "cr2": "The cluster-robust standard errors allow for that.",
-    "glmm": "The standard errors may be too small. To allow for that, pass method='cr2'.",
+    "glmm": "The standard errors were multiplied by the square root of that, to allow for it.",
 }
 _NEGLIGIBLE_DISPERSION = 1.1  # standard errors are then within 5% of what they should be
 _COLUMNS = ["unit", "se", *TEST[:2], "F", "df1", "df2", *TEST[2:]]
@@ -97,6 +97,8 @@ def _fit(
     facts: Row = {"singular": fit.is_singular}
     if model.family == "poisson":
         facts["dispersion"], facts["overdispersed"] = _dispersion(y, mu, n_parameters)
+        if facts["overdispersed"] and isinstance(fit, MixedFit):
+            fit = fit.with_dispersion(facts["dispersion"])
     return fit, facts
 
 
