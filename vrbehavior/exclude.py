@@ -62,7 +62,7 @@ def _warn_of_unjudged(trials: pd.DataFrame, judged: "pd.Series[float]", lacking:
     if names := sorted(set(trials["participant"]) - set(judged.dropna().index)):
         message = (
             f"The exclusion rule cannot be applied to {', '.join(names)}, who had no {lacking}. "
-            "Their trials were kept. To leave them out, exclude them by name."
+            "Their trials were kept without being judged. To leave them out, exclude them by name."
         )
         warnings.warn(message, DataWarning, stacklevel=3)
 

@@ -179,6 +179,16 @@ def test_a_count_model_does_not_blame_errors_for_the_people_who_make_them():
     assert abs(stats.count_model(trials, within="correct")["estimate"].item()) < 0.06
 
 
+def test_one_erratic_participant_does_not_make_times_correlate_with_actions():
+    rng, trials = np.random.default_rng(0), design(10, 8)
+    counts = rng.poisson(1, len(trials))
+    alike = trials.assign(n_actions=counts, rt_s=rng.uniform(1, 2, len(trials)))
+    assert stats.rt_action_correlation(alike)["df"].tolist() == [69] * 4
+    spread = np.where(trials["participant"] == 0, 10, 1)
+    erratic = alike.assign(n_actions=counts * spread, rt_s=alike["rt_s"] * spread)
+    assert stats.rt_action_correlation(erratic)["df"].max() < 12
+
+
 def test_a_mix_of_disparities_is_no_trait_of_a_participant():
     rng, trials = np.random.default_rng(0), design(30, 16)
     trials["rt_s"] = 2 + trials["disparity_deg"] / 60 + rng.normal(0, 0.3, len(trials))

@@ -74,8 +74,8 @@ def test_overdispersed_counts_widen_the_errors_of_a_mixed_model(monkeypatch):
     wide = stats.count_model(trials, "n_looks", method="glmm").iloc[0]
     monkeypatch.setattr("vrbehavior.stats.regression.fitting._NEGLIGIBLE_DISPERSION", np.inf)
     plain = stats.count_model(trials, "n_looks", method="glmm").iloc[0]
-    assert wide["se"] == pytest.approx(plain["se"] * wide["dispersion"] ** 0.5)
-    assert wide["se"] > 1.2 * plain["se"]
+    assert wide["t"] == pytest.approx(plain["t"] / wide["dispersion"] ** 0.5)
+    assert wide["dispersion"] > 1.5
 
 
 @pytest.mark.parametrize("family", ["linear", "binomial", "poisson"])

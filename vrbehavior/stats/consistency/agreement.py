@@ -216,7 +216,7 @@ def session_agreement(
     >>> study = vb.synthetic.training_study(effect_ms_per_deg=5)  # simulated
     >>> vb.stats.session_agreement(study, "rt_s")[["estimate", "mean_change"]].round(2)
        estimate  mean_change
-    0      0.72        -0.25
+    0       0.7        -0.24
     """
     return Analysis("session_agreement", data, dv, subset, by).tabulate(
         _between_sessions, measure="r of {}", columns=["mean_change"], across=["session"]

@@ -72,10 +72,10 @@ def strategies(data: Data, *, by: By = None, subset: str | None = None) -> Resul
     >>> result = vb.stats.strategies(behavior)
     >>> result[["participant", "measure", "estimate"]].head(4).round(2)
         participant       measure  estimate
-    0  simulated-01         acted      0.79
+    0  simulated-01         acted      0.77
     1  simulated-01   shorter_way      1.00
     2  simulated-01  positive_way      0.45
-    3  simulated-01          gain      1.02
+    3  simulated-01          gain      1.00
     """
 
     def compute(sample: Sample) -> Iterator[Row]:

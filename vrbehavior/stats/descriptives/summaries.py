@@ -432,8 +432,8 @@ def count_distribution(
     >>> result = vb.stats.count_distribution(behavior, by_disparity=False)
     >>> result[["n_actions", "count", "estimate"]].round(2)
        n_actions  count  estimate
-    0          0     41      0.36
-    1          1     55      0.48
+    0          0     41      0.35
+    1          1     55      0.49
     2          2     17      0.15
     3          3      1      0.01
     """

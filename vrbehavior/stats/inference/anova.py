@@ -177,9 +177,9 @@ def anova(
     >>> result = vb.stats.anova(study, "rt_s", within="visit", between="group")
     >>> result[["effect", "F", "p"]].round(3)
               effect      F      p
-    0          group  3.652  0.069
-    1          visit  8.070  0.010
-    2  group x visit  1.611  0.218
+    0          group  3.545  0.073
+    1          visit  6.746  0.016
+    2  group x visit  1.718  0.203
     """
     analysis = Analysis("anova", data, dv, subset, by)
     factors = Factors.of(analysis, within, between, covariates)

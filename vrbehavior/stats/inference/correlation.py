@@ -100,8 +100,8 @@ def correlation(
     >>> result = vb.stats.correlation(study, "rt_s", "age", by="visit")
     >>> result[["visit", "estimate", "ci_low", "ci_high"]].round(2)
       visit  estimate  ci_low  ci_high
-    0   pre      0.23   -0.19     0.58
-    1  post      0.34   -0.07     0.65
+    0   pre      0.26   -0.16     0.60
+    1  post      0.33   -0.08     0.65
     """
     selection.check_choice("method", method, _VARIANCES)
     analysis = Analysis("correlation", data, dv, subset, by)

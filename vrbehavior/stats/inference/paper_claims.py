@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measured import having
 from vrbehavior.data.measures import VALUE
@@ -19,6 +20,14 @@ from vrbehavior.stats.grouping.scores import group_means
 from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, need_participants
 
 _BOTH_CASES = "trials both within one quadrant and across quadrants"
+_NEGLIGIBLE_RATIO = 1.1  # the standard error is then within 5% of what it should be
+
+
+def _variance_ratio(person: Integers, x: Floats, y: Floats) -> float:
+    """Return the variance of Σxy under shuffles within people, over what the usual test assumes."""
+    df = np.bincount(person) - 1
+    own = np.bincount(person, x * x) * np.bincount(person, y * y) / df.clip(1)
+    return float(own.sum() / ((x @ x) * (y @ y) / df.sum()))
 
 
 def rt_action_correlation(
@@ -49,6 +58,7 @@ def rt_action_correlation(
 
         - ``estimate``: the repeated-measures correlation, with an interval from Fisher's z.
         - ``df``, ``p``: its test against 0, with trials - participants - 1 degrees of freedom.
+          They are fewer if the same participants vary most in both measures.
         - ``pooled_r``: Pearson's r over all trials, which ignores whose they are.
 
     References
@@ -93,6 +103,12 @@ def rt_action_correlation(
                 f"these participants, but the data have {len(used):,}. Include more trials."
             )
         r = intervals.pearson_r(x, y, *words)
+        if (ratio := _variance_ratio(person, x, y)) > _NEGLIGIBLE_RATIO:
+            df = max(round(df / ratio), 3)
+            sample.notes += (
+                "The participants who vary most in their actions also vary most in their times, so "
+                "the degrees of freedom are reduced to allow for their greater weight.",
+            )
         # Fisher's interval with df - 3, which is a little wider than pingouin's with df - 1.
         row = intervals.fisher_interval(r, df) | {"df": df, "p": intervals.p_of_r(r, df)}
         yield row | {"pooled_r": intervals.pearson_r(*pooled, *words)}

@@ -224,7 +224,8 @@ def count_model(
 
         - ``dispersion``: Pearson's chi-squared over its degrees of freedom. Poisson counts give 1.
         - ``overdispersed``: whether it is above 1.1, and significantly above 1. The standard
-          errors of ``"cr2"`` then still hold, and those of ``"glmm"`` are scaled by its root.
+          errors of ``"cr2"`` then still hold. With ``"glmm"``, tests and intervals take ``se``
+          times the square root of the dispersion.
 
     References
     ----------

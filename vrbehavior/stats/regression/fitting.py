@@ -34,7 +34,8 @@ SINGULAR = (
 )
 _OVERDISPERSED = {
     "cr2": "The cluster-robust standard errors allow for that.",
-    "glmm": "The standard errors were multiplied by the square root of that, to allow for it.",
+    "glmm": "The tests and intervals allow for that: they take each standard error times the "
+    "square root of this ratio.",
 }
 _NEGLIGIBLE_DISPERSION = 1.1  # standard errors are then within 5% of what they should be
 _COLUMNS = ["unit", "se", *TEST[:2], "F", "df1", "df2", *TEST[2:]]
@@ -97,8 +98,6 @@ def _fit(
     facts: Row = {"singular": fit.is_singular}
     if model.family == "poisson":
         facts["dispersion"], facts["overdispersed"] = _dispersion(y, mu, n_parameters)
-        if facts["overdispersed"] and isinstance(fit, MixedFit):
-            fit = fit.with_dispersion(facts["dispersion"])
     return fit, facts
 
 
@@ -139,6 +138,13 @@ def _effect_rows(fit: Fit, term: coding.Term, place: slice, model: Model) -> Ite
         yield {"comparison": label, "in_words": words} | _coefficient(fit, column, term, model)
 
 
+def _with_means(rows: list[Row], model: Model, cells: Cells) -> list[Row]:
+    """Add the means of an effect's cells, and keep its differences within what is possible."""
+    largest = np.inf if model.family else np.ptp(cells.limits) * 2 ** (len(cells.factors) - 1)
+    rows[0]["cell_means"] = adjusted_means(cells)
+    return [intervals.within_limits(row, -largest, largest) for row in rows]
+
+
 def coefficient_table(model: Model, correction: str | None) -> Result:
     """Fit the model to each setup and level of ``by``, and return the rows of all its effects."""
     factors = model.factors
@@ -162,16 +168,17 @@ def coefficient_table(model: Model, correction: str | None) -> Result:
                 f"The counts are overdispersed: their variance is {facts['dispersion']:.2f} times "
                 f"what a Poisson model expects. {_OVERDISPERSED[model.estimator]}",
             )
+        widening = 1.0
+        if facts.get("overdispersed") and isinstance(fit, MixedFit):
+            fit, widening = fit.with_dispersion(facts["dispersion"]), facts["dispersion"] ** 0.5
         if fit.is_singular:
             sample.notes += (SINGULAR,)
         for term, place in list(zip(terms, coding.places(terms), strict=True))[1:]:
             rows = list(_effect_rows(fit, term, place, model))
+            for row in rows:  # the model's own, as glmer gives it
+                row["se"] = row.get("se", np.nan) / widening
             if set(term.factors) <= set(model.categories):
-                cells = Cells(used, model.dv, term.factors)
-                rows[0]["cell_means"] = adjusted_means(cells)
-                if not model.family:
-                    largest = np.ptp(cells.limits) * 2 ** (len(term.factors) - 1)
-                    rows = [intervals.within_limits(row, -largest, largest) for row in rows]
+                rows = _with_means(rows, model, Cells(used, model.dv, term.factors))
             yield from (row | facts | {"effect": term.name} for row in rows)
 
     of_counts: Row = {"dispersion": np.nan, "overdispersed": False}

@@ -16,7 +16,7 @@ from vrbehavior.stats.sentences.phrases import comparison, has, on_trials
 
 _WHOLE_TABLE = "Pass the table that a function of vb.stats returned, with all of its columns"
 _DESPITE_OVERDISPERSION = {
-    "glmm": "for which the standard errors were corrected",
+    "glmm": "for which the test and interval were corrected",
     "cr2": "which the cluster-robust standard errors allow for",
 }
 _NOT_ADJUSTED = {
