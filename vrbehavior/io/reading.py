@@ -54,7 +54,7 @@ def read_with_findings(
     findings = Findings()
 
     found = find_sources(source, sheet)
-    opened = open_all(found, layout, findings)
+    opened = open_all(found, layout, findings, has_pattern=pattern is not None)
     columns = [(part.file, dict(part.columns)) for part in opened.logs]  # joining merges the files
     if opened.logs and not findings.fatal:
         with findings.collect_errors():

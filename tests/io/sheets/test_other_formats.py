@@ -150,6 +150,17 @@ def test_a_jatos_archive_once_unpacked():
         vb.read("export")
 
 
+def test_lab_js_names_the_participant_on_one_screen():
+    def run(name):
+        form = {"sender": "form", "ended_on": "submission", "duration": 9000, "participant": name}
+        pair = {"sender": "pair", "ended_on": "response", "disparity": 60, "correct": True}
+        return json.dumps([form, pair | {"duration": 1500}, pair | {"duration": 2500}])
+
+    layout = write("lab.toml", 'columns.rt = "duration"\nkeep.sender = "pair"')
+    study = read_quietly(write("results.txt", f"{run('A')}\n{run('B')}"), layout=layout)
+    assert (study["participant"].tolist(), study["rt_s"].tolist()) == ([*"AABB"], [1.5, 2.5] * 2)
+
+
 def test_nested_values_and_null_responses():
     records = [
         {

@@ -95,6 +95,7 @@ class PartReader:
     def _fields(self, sheet: Sheet) -> Fields:
         self.findings.invalid += sheet.damaged
         self.findings.record(sheet)
+        sheet = keys_in_names.with_participant_throughout(sheet, self.layout)
         sheet = self._apply_keep(self._without_totals(sheet))
         return Fields(sheet, self.layout.find(sheet), self.layout, self.findings)
 

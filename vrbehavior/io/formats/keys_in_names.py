@@ -1,16 +1,19 @@
-"""The participant, session and trial that BIDS, SightLab and JATOS give only in a file's path."""
+"""The participant, session and trial, where a program gives them in the path, or only once."""
 
 import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from vrbehavior.io.formats.bids.names import Name
+from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.fields import Fields
+from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.json_records import RESULT
-from vrbehavior.io.sheets.sheet import Sheet, Text
+from vrbehavior.io.sheets.sheet import Sheet, Text, is_blank
 
 IN_NAME = "_in_name"  # ends the name of a column that holds a part of the file's path
 
@@ -26,6 +29,29 @@ _OF_A_RUN = ("acq", "run")  # the BIDS entities that tell apart the files of one
 
 def _repeated(value: str, sheet: Sheet) -> Text:
     return pa.chunked_array([pa.repeat(pa.scalar(value), len(sheet.rows))])
+
+
+def screen_column(sheet: Sheet) -> str | None:
+    """Return the column in which jsPsych or lab.js says what kind of screen a row is."""
+    marks = {"trial_type": "time_elapsed", "sender": "ended_on"}
+    return next((kind for kind in marks if sheet.columns.keys() >= {kind, marks[kind]}), None)
+
+
+def has_keys(path: Path) -> bool:
+    """Whether SightLab or JATOS gave a file this path."""
+    return any(form.search(path.absolute().as_posix()) for form in _PATHS.values())
+
+
+def with_participant_throughout(sheet: Sheet, layout: Layout) -> Sheet:
+    """Give a run's one name to all its rows: lab.js and jsPsych may log it on one screen only."""
+    if screen_column(sheet) is None or (column := layout.find(sheet).get("participant")) is None:
+        return sheet
+    text = cells.trimmed(sheet.columns[column])
+    names = cells.as_series(text, is_blank(text))
+    runs = names.groupby(np.asarray(sheet.columns.get(RESULT, np.zeros(len(names)))))
+    names = names.fillna(runs.transform("first").where(runs.transform("nunique") == 1))
+    filled = pa.chunked_array([names.fillna("").tolist()], pa.string())
+    return replace(sheet, columns=sheet.columns | {column: filled})
 
 
 def with_entities(sheet: Sheet, path: Path) -> Sheet:

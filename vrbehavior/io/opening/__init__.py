@@ -19,6 +19,7 @@ from vrbehavior.io.finding.folders import UNLIKELY_SUFFIXES, Found, suffix_of
 from vrbehavior.io.formats import bids
 from vrbehavior.io.formats.bids import names as bids_names
 from vrbehavior.io.formats.choosing import PartReader
+from vrbehavior.io.formats.keys_in_names import has_keys
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import BOOKKEEPING, FAULT, FILE, ROW, Findings, Part
 from vrbehavior.io.opening import side_files
@@ -91,11 +92,11 @@ def _look_at(file: Candidate, reader: PartReader) -> None:
 
 
 def _look_at_all(
-    found: Found, reader: PartReader, parts: dict[Path, list[Part]]
+    found: Found, reader: PartReader, parts: dict[Path, list[Part]], *, has_pattern: bool
 ) -> list[Candidate]:
     """Open each file once. A frame log is read there and then, as its text takes much memory."""
     paths = dict.fromkeys(p for p in found.sources if isinstance(p, Path) and p not in found.ours)
-    files = [Candidate(path, found.folder_of.get(path)) for path in paths]
+    files = [Candidate(p, found.folder_of.get(p), has_pattern or has_keys(p)) for p in paths]
     unlikely = {f for f in files if f.folder and suffix_of(f.path) in UNLIKELY_SUFFIXES}
     with_logs = set()
     with progress("Reading", len(files)) as advance:
@@ -109,7 +110,7 @@ def _look_at_all(
                 with reader.findings.collect_errors():
                     parts[file.path].append(reader.part(file.path, file.sheet))
                 file.sheet = None
-            elif not (is_log or file.measures):
+            elif not is_log and (not file.measures or (file.is_bare_recording and len(files) > 1)):
                 file.sheet = None
                 reader.opener.forget(file.path)
             advance(1)
@@ -133,13 +134,13 @@ def _logs_among(files: list[Candidate], found: Found, reader: PartReader) -> lis
     return logs
 
 
-def open_all(found: Found, layout: Layout, findings: Findings) -> Opened:
+def open_all(found: Found, layout: Layout, findings: Findings, *, has_pattern: bool) -> Opened:
     """Open every source, going on past a bad one so that all their problems are found."""
     reader, parts = PartReader(layout, findings), dict[Path, list[Part]]()
     opened = Opened(reader.opener.sources)
     logs: dict[Path, Candidate] = {}
     with findings.collect_errors():
-        files = _look_at_all(found, reader, parts)
+        files = _look_at_all(found, reader, parts, has_pattern=has_pattern)
         logs = {file.path: file for file in _logs_among(files, found, reader)}
     opened.lookalikes = {str(path) for path, file in logs.items() if file.is_lookalike}
     for number, item in enumerate(found.sources, 1):

@@ -13,6 +13,8 @@ import numpy as np
 
 from vrbehavior.errors import InputError
 from vrbehavior.io.finding.folders import suffix_of
+from vrbehavior.io.formats.frames import PER_FRAME
+from vrbehavior.io.formats.keys_in_names import screen_column
 from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, USUAL_NAMES, Layout
 from vrbehavior.io.sheets import cells, json_records
 from vrbehavior.io.sheets.sheet import Sheet, Text, matches, plain
@@ -64,6 +66,7 @@ class Candidate:
 
     path: Path
     folder: Path | None  # that the user gave, or None if they named this file itself
+    has_keys_in_name: bool = False  # by the user's pattern, or by its program's
     sheet: Sheet | None = None
     error: InputError | None = None
     header: list[str] = field(default_factory=list)
@@ -118,11 +121,13 @@ class Candidate:
             shares = [cells.numbers(head[name], ",").values for name in ANSWERS if name in head]
             has_shares = any(np.count_nonzero(v[v > 0] % 1) > len(v) / 4 for v in shares)
             is_of_people = not head.keys() & STIMULUS and rows_for_each("participant") == 1
-            # A log may end after one trial.
-            self.is_summary = has_shares or (
-                is_of_people and (self.n_rows > 1 or not self.measures)
-            )
+            self.is_summary = has_shares or is_of_people
         self.is_summary |= self.n_rows == 1 and suffix_of(self.path) == ".json"  # settings
+
+    @property
+    def is_bare_recording(self) -> bool:
+        """Whether it has frames and no column of a trial or a person, as head tracking has."""
+        return "frames" in self.measures and self.columns.keys() <= set(PER_FRAME)
 
     @property
     def has_task(self) -> bool:
@@ -130,12 +135,11 @@ class Candidate:
         return bool(self.columns.keys() & {*STIMULUS, *ANSWERS})
 
     def _note_screens(self, sheet: Sheet) -> None:
-        for kind, mark in (("trial_type", "time_elapsed"), ("sender", "ended_on")):
-            if sheet.columns.keys() >= {kind, mark}:
-                own = (c for name, c in self.columns.items() if name in {*STIMULUS, *ANSWERS})
-                filled = [~cells.is_missing(sheet.columns[column]) for column in own]
-                trials = sheet.keeping(np.any(filled, axis=0)) if filled else sheet
-                self.screens = set(trials.columns[kind].unique().to_pylist())
+        if kind := screen_column(sheet):
+            own = (column for name, column in self.columns.items() if name in {*STIMULUS, *ANSWERS})
+            filled = [~cells.is_missing(sheet.columns[column]) for column in own]
+            trials = sheet.keeping(np.any(filled, axis=0)) if filled else sheet
+            self.screens = set(trials.columns[kind].unique().to_pylist())
 
     @cached_property
     def lines(self) -> list[str] | None:

@@ -17,6 +17,7 @@ from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import Sheet, Text
 
 _POOLED = re.compile(r"(?<![a-z])(pooled|all|merged|combined)(?![a-z])", re.IGNORECASE)
+_POOL = "a pooled file, whose trials are all in the other logs"
 _TELLING = ("participant", "setup", "session", "trial", "disparity", "rt")
 _PREFERRED = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -101,7 +102,7 @@ def _in_pooled_files(tables: Sequence[_Table]) -> dict[Candidate, str]:
         if not is_pool and (len(members) < 2 or len(held) < sum(len(rows[t]) for t in members)):
             continue
         if held >= rows[pool]:
-            copies[pool.file] = "a pooled file, whose trials are all in the other logs"
+            copies[pool.file] = _POOL
             continue
         for table in members:
             if extra := len(rows[table] - rows[pool]):
@@ -115,6 +116,17 @@ def _in_pooled_files(tables: Sequence[_Table]) -> dict[Candidate, str]:
     return copies
 
 
+def _lines(file: Candidate) -> set[bytes]:
+    return set(map(bytes.strip, file.path.read_bytes().splitlines())) - {b""}
+
+
+def _pooled_without_header(logs: Sequence[Candidate], tables: Sequence[_Table]) -> list[Candidate]:
+    """Find the files to which a program added each line of its logs, but no header."""
+    headless = [file for file in logs if file.is_lookalike and file.lines and not file.has_header]
+    logged = set[bytes]().union(*(_lines(table.file) for table in (tables if headless else ())))
+    return [file for file in headless if _lines(file) <= logged]
+
+
 def copies(logs: Sequence[Candidate]) -> dict[Candidate, str]:
     """Return the tables of a folder whose trials are all read from others, with the reasons."""
     tables = [
@@ -122,6 +134,7 @@ def copies(logs: Sequence[Candidate]) -> dict[Candidate, str]:
         for file in logs
         if file.folder and file.sheet and not file.sheet.damaged and "rt" in file.measures
     ]
-    found = _in_other_formats(tables)
+    sound = [table for table in tables if not table.file.is_lookalike]
+    found = _in_other_formats(tables) | dict.fromkeys(_pooled_without_header(logs, sound), _POOL)
     tables = [table for table in tables if table.file not in found]
     return found | (_in_pooled_files(tables) if len(tables) > 1 else {})

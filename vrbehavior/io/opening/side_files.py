@@ -12,7 +12,7 @@ from vrbehavior.errors import refuse
 from vrbehavior.io.finding.folders import TABLE_SUFFIXES, suffix_of
 from vrbehavior.io.formats import uxf
 from vrbehavior.io.formats.bids import names as bids_names
-from vrbehavior.io.layout.columns import USUAL_NAMES, Layout
+from vrbehavior.io.layout.columns import TRACE_KINDS, USUAL_NAMES, Layout
 from vrbehavior.io.opening.candidates import ANSWERS, STIMULUS, Candidate, words_of
 from vrbehavior.io.sheets.sheet import plain
 
@@ -36,7 +36,8 @@ def holds_trials(file: Candidate, layout: Layout) -> bool:
         fits = file.sheet and len(file.sheet.rows) > len(file.sheet.damaged)
         return bool(file.measures and fits and not file.has_header)
     if "frames" in file.measures:
-        return True
+        is_asked_for = file.has_keys_in_name or layout.columns.keys() & set(TRACE_KINDS)
+        return bool(is_asked_for) or not file.is_bare_recording
     # A layout's rt = "time" does not make a log of every file with a column of that name.
     stated = layout.columns.keys() - {"time", "start_time"}
     fits_layout = 2 * len(stated & file.columns.keys()) >= len(stated)
@@ -137,6 +138,8 @@ def _why_no_log(file: Candidate, logs: Collection[Candidate]) -> str | None:
         return _OTHER_TASK
     if any(_is_like(file, log) for log in logs) or _describes_frames(file, logs):
         return None
+    if file.is_bare_recording:
+        return "movement with nothing to say whose it is, or in which trial"
     if file.is_other_format:
         return "in a format that vrbehavior cannot read"
     return _SUMMARY if file.is_summary and "participant" in file.columns else _UNLIKE
