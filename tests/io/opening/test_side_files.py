@@ -47,6 +47,16 @@ def test_a_file_named_like_the_logs_is_one_whatever_it_holds():
         vb.read("logs")
 
 
+def test_a_log_with_another_suffix_is_read_or_stops_the_run():
+    write("logs/p1.csv", log("A"))
+    write("logs/p1.ods", b"PK\x03\x04\0")
+    write("logs/ben.out", log("B"))
+    assert read_quietly("logs")["participant"].unique().tolist() == ["A", "B"]
+    write("logs/p3.ods", b"PK\x03\x04\0")
+    with pytest.raises(vb.InputError, match="p3.ods"):
+        vb.read("logs")
+
+
 def test_side_files_of_every_kind_are_listed_and_not_hashed():
     write("logs/s1.csv", log("A"))
     write("logs/s2.csv", log("B"))

@@ -17,7 +17,11 @@ from vrbehavior.io.formats.bids import names as bids_names
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".sav", ".zsav", ".parquet", ".gz")
 TEXT_SUFFIXES = (".txt", ".dat", ".iqdat", ".tab", ".json", ".jsonl", ".ndjson")
 # These are opened only if they are like a log or there is none, and most are then refused by name.
-UNLIKELY_SUFFIXES = ("", ".log", ".mat", ".edat2", ".edat3", ".xdf", ".zip", ".jrzip")
+SPREADSHEET_SUFFIXES = (".ods", ".xlsm", ".xlsb", ".numbers")
+UNLIKELY_SUFFIXES = (
+    *("", ".log", ".out", ".data", ".text", ".asc", ".cvs"),
+    *(".mat", ".edat2", ".edat3", ".xdf", ".zip", ".jrzip", *SPREADSHEET_SUFFIXES),
+)
 
 _UXF_OWN = ("participant_details.csv", "settings.json", "log.csv", "log.txt")
 _ABOUT_THE_DATA = ("readme", "license", "changes", "changelog")

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from vrbehavior.errors import refuse
-from vrbehavior.io.finding.folders import TABLE_SUFFIXES, suffix_of
+from vrbehavior.io.finding.folders import SPREADSHEET_SUFFIXES, TABLE_SUFFIXES, suffix_of
 from vrbehavior.io.formats import uxf
 from vrbehavior.io.formats.bids import names as bids_names
 from vrbehavior.io.layout.columns import TRACE_KINDS, USUAL_NAMES, Layout
@@ -132,6 +132,15 @@ def _has_only_other_screens(file: Candidate, logs: Collection[Candidate]) -> boo
     return bool(of_trials)
 
 
+def _is_named_alike(file: Candidate, forms: set[str], logs: Collection[Candidate]) -> bool:
+    """Whether a file is named as the logs are, or is one of them that a spreadsheet saved anew."""
+    if suffix_of(file.path) in SPREADSHEET_SUFFIXES:
+        stems = {Path(form).with_suffix("") for form in forms}
+        is_copy = any(log.path.stem == file.path.stem for log in logs)
+        return Path(file.form_of_name).with_suffix("") in stems and not is_copy
+    return file.form_of_name in forms and not bids_names.Name.of_data(file.path)
+
+
 def _why_no_log(file: Candidate, logs: Collection[Candidate]) -> str | None:
     """Say why a file is a side file, or return None if it is like one of the logs."""
     if bids_names.Name.of_data(file.path):
@@ -140,7 +149,7 @@ def _why_no_log(file: Candidate, logs: Collection[Candidate]) -> str | None:
         return None
     if file.is_bare_recording:
         return "movement with nothing to say whose it is, or in which trial"
-    if file.is_other_format:
+    if file.is_other_format or file.lines is None:
         return "in a format that vrbehavior cannot read"
     return _SUMMARY if file.is_summary and "participant" in file.columns else _UNLIKE
 
@@ -167,8 +176,7 @@ def side_files(
         elif _has_only_other_screens(file, logs):
             reasons[file] = "only screens that are no trials, such as instructions or a survey"
         elif file not in logs:
-            is_named_alike = file.form_of_name in forms and not bids_names.Name.of_data(file.path)
-            if not is_named_alike and (why := _why_no_log(file, kinds)):
+            if not _is_named_alike(file, forms, logs) and (why := _why_no_log(file, kinds)):
                 reasons[file] = why
             file.is_lookalike = file not in reasons
     return reasons
