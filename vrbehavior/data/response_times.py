@@ -55,7 +55,7 @@ def _is_multiple(times_s: Any, step_s: float) -> Flags:
 
 
 def _stands_out(place: int, times_s: Floats, counts: Any) -> bool:
-    """Whether one of the distinct times is far commoner than its neighbours, or is last and alone."""
+    """Whether a time is far commoner than its neighbours, or is the longest and has none."""
     is_near = np.abs(times_s - times_s[place]) < _NEARBY_S
     is_near[place] = False
     if place == len(times_s) - 1 and not is_near.any():

@@ -1,14 +1,13 @@
 """Tell from a log's other columns which rows had no response, and which ended the experiment."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Flags
-from vrbehavior.data import schema
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.layout.findings import Part
 from vrbehavior.io.sheets.cells import MISSING_WORDS
@@ -28,9 +27,11 @@ _ABORT_KEY = (
 )
 
 
-def _words(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    words = schema.as_text(column).fillna("").str.lower()
-    return words.str.replace(r"\b[ -]\b|_", "", regex=True)
+def _among(column: "pd.Series[Any]", words: Collection[str]) -> Flags:
+    """Flag the cells that are one of some words, in any case and spacing. An empty one is ""."""
+    codes, distinct = pd.factorize(column)
+    spelt = (re.sub(r"\b[ -]\b|_|\.0$", "", str(cell).lower()) for cell in distinct)
+    return np.array([word in words for word in [*spelt, ""]])[codes]
 
 
 def response_column(names: Iterable[str], rt_column: str) -> str | None:
@@ -49,33 +50,33 @@ def aborted(fields: Fields) -> Flags:
         if matches((text := fields.sheet.columns[str(column)]).unique(), _ABORT_KEY).any():
             is_aborted |= matches(text, _ABORT_KEY)
     # A key that is pressed again and again is one of the task's own.
-    return is_aborted & (is_aborted.sum() <= max(len(is_aborted) / 5, 1))
+    is_aborted &= is_aborted.sum() <= max(len(is_aborted) / 5, 1)
+    return is_aborted
 
 
-def unanswered(part: Part) -> "pd.Series[bool]":
+def unanswered(part: Part) -> Flags:
     """Flag the trials that another column than the response time shows to have no answer."""
     trials, rt_column = part.trials, part.columns.get("rt", "")
-    is_correct = trials["correct"].fillna(False).astype(bool)
+    is_correct = trials["correct"].to_numpy(bool, na_value=False)
     answers = trials["response_match"].notna()
-    lacking = ~answers & ~is_correct
-    if lacking.any():
-        lacking &= answers.groupby(
-            [trials["participant"], trials["setup"]], dropna=False
-        ).transform("any")
+    is_open = ~answers.to_numpy() & ~is_correct
+    lacking = np.zeros(len(trials), bool)
+    if is_open.any() and answers.any():
+        own = answers.groupby([trials["participant"], trials["setup"]], dropna=False)
+        lacking = is_open & own.transform("any").to_numpy(bool)
     if column := response_column(trials.columns, rt_column):
-        words = _words(trials[column])
-        empty = words.isin(_NOTHING)
-        if plain(rt_column) == "latency" and not (words.isin(["0", "1"]) & is_correct).any():
-            empty |= words == "0"  # Inquisit logs a key's code, and 0 for none
-        judged = empty[is_correct] if is_correct.any() else words.isin(["", "0"])
-        if judged.mean() <= _MOST_CORRECT_WITHOUT_RESPONSE:
-            lacking |= empty & ~answers
+        pressed = trials[column]
+        empty = _among(pressed, _NOTHING)
+        if plain(rt_column) == "latency" and not (_among(pressed, ["0", "1"]) & is_correct).any():
+            empty |= _among(pressed, ["0"])  # Inquisit logs a key's code, and 0 for none
+        judged = empty[is_correct] if is_correct.any() else _among(pressed, ["", "0"])
+        if len(judged) and judged.mean() <= _MOST_CORRECT_WITHOUT_RESPONSE:
+            lacking |= empty & ~answers.to_numpy()
     for name in trials.columns:
         if plain(name) in _ENDING_NAMES:
-            lacking |= _words(trials[name]).isin(_TIME_OUT_WORDS) & ~answers & ~is_correct
+            lacking |= _among(trials[name], _TIME_OUT_WORDS) & is_open
         elif plain(name) in _FLAG_NAMES:
-            words = _words(trials[name])
-            flagged = words.isin(["1", "true", "yes"])
-            if (flagged | words.isin(["0", "false", "no", *_NOTHING])).all() and not flagged.all():
-                lacking |= flagged
+            flagged = _among(trials[name], ["1", "true", "yes"])
+            is_flag = (flagged | _among(trials[name], ["0", "false", "no", *_NOTHING])).all()
+            lacking |= flagged & (is_flag and not flagged.all())
     return lacking

@@ -52,15 +52,15 @@ def _is_regular(kept: Flags) -> bool:
 
 def _answered(part: Part, fields: Fields) -> Flags:
     trials = part.trials
-    answered = trials[["correct", "response_match"]].notna().any(axis=1)
+    answered = trials["correct"].notna().to_numpy() | trials["response_match"].notna().to_numpy()
     if not answered.any():
         answered = ~answered
     if "rt" in fields:
-        answered &= (trials["rt_s"] > 0) & ~responses.unanswered(part)
+        answered &= (trials["rt_s"].to_numpy() > 0) & ~responses.unanswered(part)
         pressed = responses.response_column(trials.columns, fields.columns["rt"])
         if pressed and plain(fields.columns["rt"]) == "latency":  # Inquisit scores every screen
-            answered &= trials[pressed].astype(str) != "0"
-    return answered.to_numpy(bool)
+            answered &= trials[pressed].astype(str).to_numpy() != "0"
+    return np.asarray(answered)
 
 
 def refuse_screens(part: Part, fields: Fields) -> None:
@@ -70,9 +70,10 @@ def refuse_screens(part: Part, fields: Fields) -> None:
     and repeat the trial's stimulus in it. Those rows would pass for time-outs.
     """
     answered, is_match = _answered(part, fields), part.trials["is_match"]
-    is_go_no_go = is_match[answered].nunique() == is_match[~answered].nunique() == 1
-    if answered.mean() > 0.6 or (is_go_no_go and is_match.nunique() == 2):
+    if not 0 < answered.sum() <= 0.6 * len(answered):
         return
+    if is_match[answered].nunique() == is_match[~answered].nunique() == is_match.nunique() - 1 == 1:
+        return  # a go/no-go task
     pressed = responses.response_column(fields.sheet.columns, fields.columns.get("rt", ""))
     settled = set(
         map(plain, [*fields.layout.section("keep"), *fields.columns.values(), pressed or ""])

@@ -59,7 +59,7 @@ class Words:
         self._words = list(map(_canonical, distinct))
         missing = cells.is_missing(pa.array(self._words, pa.string()))
         self._present = list(dict.fromkeys(np.array(self._words, object)[~missing]))
-        self._stated = {
+        self._stated: dict[str, bool] = {
             _canonical(word): meaning
             for section, meaning in (("true_values", True), ("false_values", False))
             for word in fields.layout.section(section).get(name, ())

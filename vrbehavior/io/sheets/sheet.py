@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -34,6 +35,7 @@ class Hints:
     keep: Mapping[str, Sequence[str]] = field(default_factory=dict)  # wanted cells, in lower case
 
 
+@lru_cache(4096)  # each file asks for the same few names hundreds of times
 def plain(name: str) -> str:
     """Return a column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
