@@ -25,6 +25,9 @@ def _refuse_raw_times(trials: pd.DataFrame) -> None:
     if rt_s.notna().any() and (median_s := rt_s.median()) > schema.PLAUSIBLE_MEDIAN_RT_S[1]:
         what = f"the median of rt_s is {median_s:g}, which looks like milliseconds"
         raise refuse(what, "Divide the column by 1000, so that it is in seconds")
+    if response_times.is_a_clock(rt_s.to_numpy()):
+        what = "rt_s rises from each trial to the next, so it holds a clock's readings"
+        raise refuse(what, "Give each trial's time from the stimulus to the answer")
     odd = response_times.on_another_scale(rt_s.to_numpy()) | response_times.in_another_unit(trials)
     if odd.any():
         what = (

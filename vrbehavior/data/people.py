@@ -12,6 +12,8 @@ import pandas as pd
 from vrbehavior.data import schema
 from vrbehavior.data.spelling import bare_name
 
+# How Windows, macOS, Google Drive and browsers name the copy of a file.
+_COPY = re.compile(r"(?i)^copy of (?=.)|(?<=.)( (- )?(copy|kopie|copie|copia)( \d+)?| ?\(\d\))+$")
 # What a person belongs to. Others, such as a visit or a condition, usually vary within a person,
 # and so does the cohort of Khazoum et al. 2025.
 _GROUP = re.compile(
@@ -21,11 +23,16 @@ _GROUP = re.compile(
 )
 
 
+def person_key(name: str) -> str:
+    """Return what two spellings of a person's name share, even if one is that of a file's copy."""
+    return bare_name(_COPY.sub("", name))
+
+
 def look_alikes(names: "pd.Series[str]") -> list[list[str]]:
-    """Return each set of names that differ only in case, spacing or leading zeros."""
+    """Return each set of names that differ only in case, spacing, leading zeros or a "Copy"."""
     alike = defaultdict(list)
     for name in names.dropna().unique():
-        alike[bare_name(name)].append(name)
+        alike[person_key(name)].append(name)
     return [spellings for spellings in alike.values() if len(spellings) > 1]
 
 

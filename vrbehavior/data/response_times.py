@@ -38,6 +38,17 @@ def on_another_scale(times: Floats) -> Flags:
     return np.zeros(len(times), bool)
 
 
+def is_a_clock(rt_s: Floats) -> bool:
+    """Whether times in the order logged rise from trial to trial, by as much as an answer takes.
+
+    They may start again for each participant.
+    """
+    steps_s = np.diff(rt_s[rt_s > 0]).round(6)
+    rises_s = steps_s[steps_s > _NEARBY_S]
+    varies = len(np.unique(rises_s)) > 10
+    return len(rises_s) >= max(19, 0.95 * len(steps_s)) and varies
+
+
 def in_another_unit(trials: pd.DataFrame) -> Flags:
     """Flag the sessions whose median time is implausible, and 100 times off the others'."""
     sessions = trials.groupby(["participant", "setup", "session"], dropna=False)["rt_s"]
@@ -47,7 +58,7 @@ def in_another_unit(trials: pd.DataFrame) -> Flags:
         return np.zeros(len(trials), bool)
     ratio = median_s / median_s[is_plausible].median()
     is_off = (ratio > 100) | ((ratio < 1 / 100) & (sessions.transform("count") >= _FEWEST))
-    return (is_off & ~is_plausible & trials["rt_s"].notna()).to_numpy()
+    return np.asarray(is_off & ~is_plausible & trials["rt_s"].notna())
 
 
 def _is_multiple(times_s: Any, step_s: float) -> Flags:
@@ -77,10 +88,13 @@ def unmarked_time_outs(rt_s: Floats, correct: "pd.Series[Any]") -> Flags:
     is_scored = bool(correct.notna().any())
     is_special = np.isin(times_s, _NINES_S)
     if len(times_s) > 5 and _is_multiple(times_s, 0.01).mean() < 0.5:
-        is_round = _is_multiple(times_s, 0.5) & ~np.isin(times_s, rt_s[is_correct])
+        is_round = _is_multiple(times_s, 0.5) | (times_s == 0.999)  # 999 ms is often a real time
+        is_round &= ~np.isin(times_s, rt_s[is_correct])
         is_last = times_s == times_s[-1]
         is_special |= is_round & ((counts >= _FEWEST) | (is_last & (is_scored | (counts > 1))))
-    odd_s = [times_s[n] for n in np.flatnonzero(is_special) if _stands_out(n, times_s, counts)]
+    odd_s = [
+        times_s[n] for n in np.flatnonzero(is_special).tolist() if _stands_out(n, times_s, counts)
+    ]
     suspect = np.isin(rt_s, odd_s)
     for width_s in (0, _FRAME_S):
         longest = rt_s >= times_s[-1] - width_s

@@ -51,6 +51,7 @@ def test_one_file_in_another_unit_than_the_layouts_is_refused():
         ([9.999], "rt = [9.999]"),
         ([99], "rt = [99]"),
         ([5], "rt = [5]"),
+        ([0.999] * 3, "rt = [0.999]"),
         ([4.017] * 3, "rt = [4.017]"),
         ([5.001, 5.004, 5.012], "deadline = 5.001"),
         ([3] * 3 + [6] * 3, "rt = [3, 6]"),
@@ -102,6 +103,14 @@ def test_simulated_sound_studies_are_hardly_ever_taken_to_have_a_deadline(step_s
 @pytest.mark.parametrize("word", ["undefined", ".", "#NULL!"])
 def test_other_programs_words_for_a_missing_time(word):
     np.testing.assert_array_equal(vb.read(table(["1.5", word])).trials["rt_s"], [1.5, np.nan])
+
+
+def test_a_clock_is_no_response_time_but_sorted_times_are():
+    times_s = np.random.default_rng(0).uniform(0.5, 3, 24).round(3)
+    for function in (vb.read, vb.stats.response_times):
+        with pytest.raises(vb.InputError, match="a clock's readings"):
+            function(table(times_s.cumsum()))
+    assert len(vb.read(table(np.sort(times_s))).trials) == 24
 
 
 def test_jspsych_logs_milliseconds():

@@ -104,7 +104,7 @@ def test_visits_and_groups_of_stimuli_are_no_groups_of_people():
     assert set(vb.read(log).trials["participant"]) == {"S1"}
 
 
-@pytest.mark.parametrize("other", ["s1", "S01", "S-1", "S 1"])
+@pytest.mark.parametrize("other", ["s1", "S01", "S-1", "S1 - Copy", "S1 (2)"])
 def test_names_that_look_alike_are_refused_until_the_layout_says(other):
     logs = [table(session=1), table(session=2), table(session=3, subject=other)]
     same = offered("participants", "similar_names", logs)

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.data import schema
-from vrbehavior.data.response_times import on_another_scale
+from vrbehavior.data.response_times import is_a_clock, on_another_scale
 from vrbehavior.data.traces import MAX_TRIAL_S
 from vrbehavior.errors import InputError, Problem, quoted
 from vrbehavior.io.layout.columns import in_words, layout_lines
@@ -92,6 +92,11 @@ def read_response_times(fields: Fields) -> dict[str, Floats]:
     _refuse_two_scales(fields, values)
     if (rt_s > 0).any():
         _refuse_unclear_unit(fields, rt_s, unit)
+    if is_a_clock(rt_s):
+        what = "the times rise from each trial to the next, so they are a clock's readings"
+        lines = layout_lines("columns", 'rt = "..." with the column of response times')
+        remedy = f"{lines}. If there is none, compute it as the answer's time minus the stimulus's"
+        raise fields.error("rt", what, remedy)
     if (too_long := rt_s > MAX_TRIAL_S).any():
         line = f"rt = [{values[too_long][0]:.15g}] if it is a code for no answer"
         remedy = f"Correct the value, or the column's unit. {layout_lines('time_outs', line)}"

@@ -1,6 +1,7 @@
 """Build the participant's name from several fields, such as a group and a number within it."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from vrbehavior.io.sheets.sheet import plain
 
 def joined_names(pieces: Sequence["pd.Series[str]"]) -> "pd.Series[str]":
     """Return names such as "control-P01", which are missing where any piece is."""
-    return pieces[0].str.cat(list(pieces[1:]), sep="-") if len(pieces) > 1 else pieces[0]
+    return reduce(lambda start, piece: start + "-" + piece, pieces)
 
 
 def _piece(part: Part, stated: str) -> "pd.Series[str]":

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from vrbehavior._utils.arrays import Flags
+from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.spelling import folded
 from vrbehavior.errors import first_few, quoted
@@ -55,18 +55,19 @@ class Words:
 
     def __init__(self, fields: Fields, name: str) -> None:
         self._fields, self._name, self._of = fields, name, _VOCABULARIES[name]
-        self._codes, distinct = pd.factorize(pd.array(fields.text(name), schema.TEXT))
-        self._words = list(map(_canonical, distinct))
+        codes, distinct = pd.factorize(pd.array(fields.text(name), schema.TEXT))
+        self._codes: Integers = codes
+        self._words: list[str] = list(map(_canonical, distinct))
         missing = cells.is_missing(pa.array(self._words, pa.string()))
-        self._present = list(dict.fromkeys(np.array(self._words, object)[~missing]))
+        self._present: list[str] = list(dict.fromkeys(np.array(self._words, object)[~missing]))
         self._stated: dict[str, bool] = {
             _canonical(word): meaning
             for section, meaning in (("true_values", True), ("false_values", False))
             for word in fields.layout.section(section).get(name, ())
         }
         column = " ".join(words_in(fields.columns[name].rpartition(".")[2]))
-        self._is_opposite = bool(re.search(self._of.opposite, column))
-        self.meanings = self._meanings()
+        self._is_opposite: bool = bool(re.search(self._of.opposite, column))
+        self.meanings: dict[str, bool] = self._meanings()
 
     def _meanings(self) -> dict[str, bool]:
         meanings = {word: word == yes for yes, no in YES_AND_NO for word in (yes, no)}
@@ -82,7 +83,7 @@ class Words:
         return meanings
 
     def _cells(self, words: Any) -> Flags:
-        return np.array([word in words for word in self._words], bool)[self._codes]
+        return np.array([word in words for word in self._words], np.bool_)[self._codes]
 
     def _meaning(self, meaning: bool) -> list[str]:
         return [word for word in self._present if self.meanings.get(word) is meaning]

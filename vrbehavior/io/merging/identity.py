@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from vrbehavior.data import people, schema
-from vrbehavior.data.spelling import bare_name, composed, unify_case
+from vrbehavior.data.spelling import composed, unify_case
 from vrbehavior.errors import first_few, quoted, refuse, roll_call
 from vrbehavior.io.layout.columns import Layout, layout_lines, toml_list
 from vrbehavior.io.layout.findings import FILE, Findings, Part
@@ -28,9 +28,9 @@ def settle_similar_names(trials: pd.DataFrame, layout: Layout, findings: Finding
             'similar_names = "same" if they are the same person,',
             'similar_names = "different" if they are different people',
         )
-        raise refuse(what, f"{remedy}. If it varies, correct the names in the logs")
+        raise refuse(what, f"{remedy}. If one is a copy of a file, remove it")
     if stated == "same":
-        trials["participant"] = unify_case(names, bare_name)
+        trials["participant"] = unify_case(names, people.person_key)
     meaning = "the same person" if stated == "same" else "different people"
     findings.note("Similar names", f"{first_few(pairs, '; ')}: {meaning}, as the layout file says")
 
