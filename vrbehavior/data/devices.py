@@ -18,7 +18,7 @@ DEVICE, GAIN = "turned_by", "gain_deg_s"  # columns of the trials
 # Of full deflection. 150°/s is from Khazoum et al. 2025, Appendix A.3, and 25°/s from their data.
 THRESHOLD_SHARE, EDGE_SHARE = 150 / PAPER_GAIN_DEG_S, 25 / PAPER_GAIN_DEG_S
 
-_NEAR_THE_PAPERS_DEG_S = (300, 400)
+_NEAR_THE_PAPERS_DEG_S = (295, 405)
 _SLOWEST_STICK_DEG_S = 45.0
 
 
@@ -51,7 +51,7 @@ def _shown_by(traces: Traces, chosen: Flags) -> tuple[str, str]:
     return STICK, "the object turns at a steady speed, as with a stick"
 
 
-def _stated(trials: pd.DataFrame) -> tuple["pd.Series[Any]", Floats]:
+def stated(trials: pd.DataFrame) -> tuple["pd.Series[Any]", Floats]:
     """Return each trial's stated device and gain. A gain implies a stick."""
     gain_deg_s = np.abs(targets.rows_of(trials, [GAIN])[0])
     gain_deg_s[~(gain_deg_s > 0)] = np.nan
@@ -62,15 +62,15 @@ def _stated(trials: pd.DataFrame) -> tuple["pd.Series[Any]", Floats]:
 
 def _sticks(trials: pd.DataFrame, traces: Traces, chosen: Flags, why: str) -> list[Device]:
     """Return a device for each gain among the ``chosen`` trials, which a stick turned."""
-    gain_deg_s, nominal = _stated(trials)[1], chosen & unknown.lacks_sizes(trials)
-    stated = chosen & (gain_deg_s > 0)
+    gain_deg_s, nominal = stated(trials)[1], chosen & unknown.lacks_sizes(trials)
+    known = chosen & (gain_deg_s > 0)
     found = [
-        Device(STICK, gain, f"{why}, with a gain of {gain:g}°/s", stated & (gain_deg_s == gain))
-        for gain in np.unique(gain_deg_s[stated]).tolist()
+        Device(STICK, gain, f"{why}, with a gain of {gain:g}°/s", known & (gain_deg_s == gain))
+        for gain in np.unique(gain_deg_s[known]).tolist()
     ]
     if nominal.any():
         found.append(Device(STICK, PAPER_GAIN_DEG_S, f"{why}, whose gain is not stated", nominal))
-    if (others := chosen & ~stated & ~nominal).any():
+    if (others := chosen & ~known & ~nominal).any():
         moves, (low, high) = Movement.of(some_of(traces, others)), _NEAR_THE_PAPERS_DEG_S
         gain = PAPER_GAIN_DEG_S
         if moves.is_steady and (moves.top_deg_s < low or moves.top_deg_s > high):
@@ -82,7 +82,7 @@ def _sticks(trials: pd.DataFrame, traces: Traces, chosen: Flags, why: str) -> li
 
 def devices_of(trials: pd.DataFrame, traces: Traces) -> list[Device]:
     """Return the devices of the trials with a trace: as stated, or else as each setup's show."""
-    has_trace, names = trials["has_trace"].to_numpy(bool), _stated(trials)[0]
+    has_trace, names = trials["has_trace"].to_numpy(bool), stated(trials)[0]
     is_open, whys = has_trace & names.isna().to_numpy(), dict[str, str]()
     for setup in trials["setup"][is_open].unique():
         own = is_open & (trials["setup"] == setup).to_numpy(bool)
@@ -104,7 +104,7 @@ def detectors_of(contents: Contents) -> list[tuple[Mapping[str, Any], Flags]]:
     groups = settings.get("detection", {}).get("groups", [])
     if not groups:
         return [(settings["detector"], np.ones(len(trials), bool))]
-    names, gain_deg_s = _stated(trials)
+    names, gain_deg_s = stated(trials)
     gains = np.where(names == STICK, np.nan_to_num(gain_deg_s), 0)
     return [
         (group["detector"], (names == group[DEVICE]).to_numpy(bool) & (gains == group[GAIN]))
@@ -114,7 +114,7 @@ def detectors_of(contents: Contents) -> list[tuple[Mapping[str, Any], Flags]]:
 
 def as_group(device: Device, trials: pd.DataFrame) -> dict[str, Any]:
     """Return the values by which ``detectors_of`` finds a device's trials again."""
-    stated_deg_s = np.nan_to_num(_stated(trials)[1][device.trials.argmax()])
+    stated_deg_s = np.nan_to_num(stated(trials)[1][device.trials.argmax()])
     return {DEVICE: device.name, GAIN: float(stated_deg_s) if device.name == STICK else 0.0}
 
 

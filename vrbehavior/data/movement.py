@@ -12,6 +12,7 @@ SPAN_S = 0.1  # about one period of a hand's tremor
 
 _STEPS_FOR_A_FRAME = 9
 _RESTING_DEG, _LARGEST_TREMOR_STEP_DEG = 0.5, 5.0
+_ROUNDING_DEG = 0.001  # 32-bit numbers waver by less
 _MOVING_DEG_S = 10.0
 _SMALLEST_TURN_DEG = 10.0
 # This share of the rotation is made near a turn's top speed: 0.41 for minimum-jerk turns, and
@@ -62,7 +63,8 @@ class Spans(NamedTuple):
 
         path_deg, net_deg, n_moves = total(size), length(total(turn)), total(1.0 * (size > 0))
         aimless = (path_deg > 2 * net_deg) & (path_deg < _LARGEST_TREMOR_STEP_DEG * width)
-        trembles, rests = aimless & (n_moves >= 0.75 * width), aimless | (net_deg < _RESTING_DEG)
+        trembles = aimless & (n_moves >= 0.75 * width) & (path_deg > _ROUNDING_DEG * width)
+        rests = aimless | (net_deg < _RESTING_DEG)
         return cls(trial, first, n_moves == 0, trembles, rests, path_deg / width)
 
     def tremor_deg(self, n_trials: int) -> Floats:
@@ -112,7 +114,8 @@ class Movement(NamedTuple):
         least_s = frame_s[traces.trial_of(changes)] / 2
         speed[place] = size[changes] / np.maximum(elapsed_s, least_s)
         path_deg = np.bincount(place, size[changes], len(speed))
-        speed[1:-1] = np.median([speed[:-2], speed[1:-1], speed[2:]], axis=0)  # ignores jumps
+        middle = np.median([speed[:-2], speed[1:-1], speed[2:]], axis=0)  # ignores jumps
+        speed[place] = middle[place - 1]
         moving = speed > max(_MOVING_DEG_S, 2 * tremor_deg_s)
         starts = np.flatnonzero(moving[1:] & ~moving[:-1]) + 1
         if not len(starts):

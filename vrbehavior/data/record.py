@@ -87,7 +87,8 @@ def check_unique(trials: pd.DataFrame, key: list[str]) -> None:
 def trial_positions(trials: pd.DataFrame, rows: pd.DataFrame, key: list[str], table: str) -> Any:
     """Return the position of each row's trial, which must be in ``trials`` and have a trace."""
     position = schema.positions_in(trials, rows, key)
-    orphans = ~np.append(trials["has_trace"], False)[position]
+    may_have = trials["has_trace"] | (unknown.has(trials, *unknown.REASONS) & (table == "samples"))
+    orphans = ~np.append(may_have, False)[position]
     if orphans.any():
         what = (
             "the trials table has no trial with recorded movement for this row's "

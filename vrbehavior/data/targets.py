@@ -37,7 +37,8 @@ def with_start(trials: pd.DataFrame, traces: Traces) -> pd.DataFrame:
     start = rows_of(trials, MOVABLE)
     if traces.orientation is not None:
         first = traces.first(traces.orientation)
-        start = np.where(np.isnan(first), start, first)
+        is_trusted = ~np.isnan(first[0]) & trials["has_trace"].to_numpy(bool)
+        start = np.where(is_trusted, first, start)
     turn_deg = quaternions.length(quaternions.turn_deg(start, target))
     if not (np.abs(turn_deg - turn_deg.round()) > _ROUNDED_DEG).any():
         turn_deg = turn_deg.round()  # a design's levels stay levels, however the log rounded them

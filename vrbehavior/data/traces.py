@@ -81,7 +81,7 @@ class Traces:
 
     def per_sample(self, per_trial: ArrayLike) -> NDArray[Any]:
         """Repeat each trial's value once for each of its samples."""
-        return np.repeat(per_trial, self.lengths)
+        return np.repeat(np.asarray(per_trial), self.lengths)
 
     def trial_of(self, samples: Integers) -> Integers:
         """Return the position of the trial that owns each of ``samples``."""

@@ -10,6 +10,7 @@ from vrbehavior.errors import counted
 COLUMN = "why_unknown"
 
 NO_FRAMES = "no frames were logged"
+NO_LIST = "there is no list of samples"
 STARTS_LATE = "the frames begin after stimulus onset"
 ENDS_EARLY = "the frames do not reach the response"
 NO_ONSET = "the log does not say when the stimulus appeared"
@@ -30,7 +31,9 @@ _ONLY_MOVEMENT = (
 )
 # What to do about each reason.
 REASONS = {
-    NO_FRAMES: "Restore the missing frames, if you have them",
+    NO_FRAMES: "Add the missing frames. Or, if the object did not move, give the trials a column "
+    "has_trace that says True there",
+    NO_LIST: "If the object did not move, write [] in the empty cells to count 0 actions",
     STARTS_LATE: _ONLY_MOVEMENT,
     ENDS_EARLY: _ONLY_MOVEMENT,
     NO_ONSET: "Add a column start_time with the time of each stimulus onset, on the frames' clock",
@@ -51,7 +54,8 @@ REASONS = {
 _OF_TARGET = (NO_SIGN, DISAGREES, NOT_FROM_ZERO)
 
 
-def _has(trials: pd.DataFrame, *reasons: str) -> Flags:
+def has(trials: pd.DataFrame, *reasons: str) -> Flags:
+    """Return a mask of the trials with one of some reasons."""
     if COLUMN not in trials:
         return np.zeros(len(trials), bool)
     return trials[COLUMN].isin(reasons).to_numpy(bool)
@@ -59,12 +63,12 @@ def _has(trials: pd.DataFrame, *reasons: str) -> Flags:
 
 def lacks_sizes(trials: pd.DataFrame) -> Flags:
     """Return a mask of the trials whose angles are only on a nominal scale."""
-    return _has(trials, NO_GAIN)
+    return has(trials, NO_GAIN)
 
 
 def lacks_target(trials: pd.DataFrame) -> Flags:
     """Return a mask of the trials in which the angle to the target is unknown."""
-    return _has(trials, NO_GAIN, *_OF_TARGET)
+    return has(trials, NO_GAIN, *_OF_TARGET)
 
 
 def mark(trials: pd.DataFrame, chosen: Flags, reason: str) -> None:
@@ -84,7 +88,7 @@ def what_is_unknown(reason: str) -> str:
 
 def sentences(trials: pd.DataFrame) -> list[str]:
     """Return a sentence for each reason that occurs, with its number of trials."""
-    counts = {reason: int(_has(trials, reason).sum()) for reason in REASONS}
+    counts = {reason: int(has(trials, reason).sum()) for reason in REASONS}
     return [
         f"In {counted(n, 'trial')} {what_is_unknown(reason)} unknown, because {reason}."
         for reason, n in counts.items()

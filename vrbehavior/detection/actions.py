@@ -115,12 +115,13 @@ def _from_stillness(runs: _Runs, unfiltered: Floats, rate_hz: float) -> tuple[_R
     if not len(turns.start):
         return runs, np.zeros(len(start), bool)
     own = (np.searchsorted(turns.start, (start + stop) // 2, "right") - 1).clip(0)
-    first, last, reach = turns.start[own], turns.stop[own], _LONGEST_TAIL_S * rate_hz
+    first, last = turns.start[own], turns.stop[own]
+    reach = np.maximum(_LONGEST_TAIL_S * rate_hz, (stop - start) / 5)
     holds = (first <= (start + stop) // 2) & (last > (start + stop) // 2)
     holds &= (np.diff(own, prepend=-1) > 0) & (np.diff(own, append=len(speed)) > 0)
     # A tail dies away. What is as fast at its far end is the tremor of a grip.
-    begins = (first >= start) | (start - first <= reach) & (speed[first + 1] < speed[start] / 2)
-    ends = (last <= stop) | (last - stop <= reach) & (speed[last - 2] < speed[stop - 1] / 2)
+    begins = (first >= start - 2) | (start - first <= reach) & (speed[first + 1] < speed[start] / 2)
+    ends = (last <= stop + 2) | (last - stop <= reach) & (speed[last - 2] < speed[stop - 1] / 2)
     begins &= holds & (speed[first - 1] == 0)
     ends &= holds & (speed[last] == 0)
     return _Runs(np.where(begins, first, start), np.where(ends, last, stop)), begins & ends

@@ -38,7 +38,7 @@ def _plan(contents: Contents, method: str, options: dict[str, Any]) -> Plan:
     found = devices.devices_of(trials, contents.traces)
     if not found:
         found = [Device(devices.STICK, PAPER_GAIN_DEG_S, "", trials["has_trace"].to_numpy())]
-    if method == "published" and (n_free := np.count_nonzero(contents.traces.axes == FREE)):
+    if method == "published" and (n_free := trials["has_trace"][contents.traces.axes == FREE].sum()):
         raise refuse(
             "the published method sees only turns about one axis, but the object keeps to none of "
             f"the X, Y and Z axes in {counted(n_free, 'trial')}",
@@ -182,6 +182,10 @@ def analyze(
     if contents.has_actions_without_samples:
         what = "these actions came with no recorded movement, so they cannot be detected again"
         raise refuse(what, "Leave out vb.analyze, and use the data as they are")
+    untrusted = ~contents.trials["has_trace"].to_numpy() & (contents.traces.lengths > 0)
+    if untrusted.any():  # a Study keeps their frames, to be looked at
+        traces = contents.traces.without(contents.traces.per_sample(untrusted))
+        contents = replace(contents, traces=traces)
     plan = _plan(contents, method, options)
     found, missed_deg = _detect(contents, plan)
     if method == AUTO and threshold_deg_s is None and edge_threshold_deg_s is None:

@@ -123,7 +123,7 @@ CHECKS = [
         traces.rate_hz,
         ("below", 40),
         evidence="only about {value:.0f} samples a second",
-        consequence="The start and end of each action are imprecise, and brief ones may be missed",
+        consequence="Onsets and offsets are precise only to the time between two samples",
         remedy="Log the rotation in every frame",
         needs="traces",
         flag="has_slow_sampling",
@@ -134,7 +134,7 @@ CHECKS = [
         lambda sessions: sessions.sampling["dropped_frames"],
         ("above", 0.05),
         evidence="{value:.0%} of the frames came late",
-        consequence="The timing and the speed of actions are less precise",
+        consequence="Onsets and offsets are precise only to the time between two frames",
         remedy="Before the next session, lighten the scene so that the application keeps up its "
         "frame rate",
         needs="traces",
@@ -144,36 +144,25 @@ CHECKS = [
     Check(
         "sampling_stopped",
         "a pause in the logging within a trial",
-        traces.longest_gap_s,
-        ("above", 0.5),
-        evidence="up to {value:.1f} s without a sample",
-        consequence="An action during such a pause may be missed",
+        traces.paused_trials,
+        ("above", 0),
+        evidence="0.3 s or more without a frame in {trials}",
+        consequence="The actions of those trials are unknown. If the application froze, the "
+        "participant saw a still picture, and a game's clock leaves out most of that time",
         remedy="Consider excluding those trials, and find out before the next session whether the "
         "application froze",
         needs="traces",
         warns=False,
     ),
     Check(
-        "coarse_clock",
-        "a clock that is too coarse",
-        traces.share_with_coarse_clock,
-        ("at least", 0.25),
-        evidence="only hundredths of a second in {value:.0%} of the trials",
-        consequence="The speed then jumps from frame to frame, which can make false actions",
-        remedy="Analyse with --smooth 0.05 (in Python, smooth_s=0.05). In future, log the time "
-        "with more digits: a 32-bit float loses them after three hours",
-        needs="traces",
-    ),
-    Check(
         "hardly_moving",
-        "a tracker that never moves, or angles that are not degrees",
+        "an object that hardly moves",
         traces.widest_range_deg,
         ("below", 15),  # a few turns in radians span no more
         evidence="at most {value:.2g}° in any trial",
-        consequence="Few actions or none will be found",
-        remedy='Log the object that participants turn. For radians, write angle = "rad" under '
-        "[units] in a layout file. For a quaternion, name all four of its columns under "
-        "[columns]",
+        consequence="The session has few actions or none",
+        remedy="If participants did turn the object, the log holds another object or another unit. "
+        "Name the right columns under [columns], or the unit under [units], in a layout file",
         needs="traces",
     ),
     Check(
@@ -182,7 +171,7 @@ CHECKS = [
         traces.drift_deg_s,
         ("above", 0),
         evidence="{value:.0f}°/s",
-        consequence="That distorts the onsets and amplitudes of actions, and the final angle",
+        consequence="The drift is no action, but amplitudes and the final angle include it",
         remedy="Recalibrate the tracker, or widen the thumbstick's dead zone in your application",
         needs="traces",
     ),
@@ -193,8 +182,8 @@ CHECKS = [
         ("above", 0),
         evidence="tracking was lost or not logged in {trials}",
         consequence="The actions of those trials are unknown, but their answers and times count",
-        remedy="Restore any missing file of frames. If none is missing, repair the tracking before "
-        "the next session",
+        remedy="The column why_unknown gives each trial's reason. Restore any missing file of "
+        "frames, or else repair the logging or the tracking before the next session",
         warns=False,
         flag="lacks_traces",
     ),
@@ -211,19 +200,8 @@ CHECKS = [
         warns=False,
     ),
     Check(
-        "many_jumps",
-        "frequent jumps of the object",
-        lambda sessions: sessions.grouped(traces.counts_of(sessions, "n_jumps") > 0).mean(),
-        ("above", 0.1),
-        evidence="{value:.0%} of the trials have one",
-        consequence="Each jump counts as an action, even if lost tracking or a reset caused it",
-        remedy="Consider excluding the trials with more than 0 in the column n_jumps",
-        needs="traces",
-        warns=False,
-    ),
-    Check(
         "frozen",
-        "tracking that seems frozen",
+        "a stretch of trials with no movement at all",
         traces.frozen_trials,
         ("above", 0),
         evidence="the object never moves in {trials}",

@@ -15,7 +15,7 @@ from vrbehavior.quality.measuring.traces import counts_of
 from vrbehavior.quality.sessions import SESSION, Sessions
 
 # The kinds of reading's own messages that a verdict's facts and doubts make needless.
-_SUMMED_UP = {"time_outs", "repeated", "lost_tracking", "unknown_actions", "jump"}
+_SUMMED_UP = {"time_outs", "repeated", "lost_tracking", "unknown_actions"}
 # In a shorter setup, two slips would look like guessing. Its answers count with the session's.
 _LEAST_TRIALS_ALONE = 24
 

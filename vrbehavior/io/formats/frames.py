@@ -14,7 +14,7 @@ from vrbehavior.io.formats.target_columns import find_target
 from vrbehavior.io.formats.trial_table import read_trials, stated_has_trace
 from vrbehavior.io.layout.columns import EULER, QUATERNION, layout_lines, toml_text
 from vrbehavior.io.layout.fields import Fields
-from vrbehavior.io.layout.findings import Part, counted_rows
+from vrbehavior.io.layout.findings import Part
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import Text, flags, is_blank, plain
 
@@ -104,7 +104,7 @@ def read_samples(fields: Fields, starts: Integers) -> Traces:
         orientation = rotation.read_orientations(fields, kind)
     values = fields.numbers(kind) if orientation is None else orientation[3] * 0  # NaN where lost
     lengths = np.diff(starts, append=len(time))
-    raw = Traces(time, values, lengths, orientation, rotation.read_held(fields))
+    raw = Traces(time, values, lengths, orientation, rotation.read_held(fields, starts))
     blank = np.isnan(time) & np.isnan(values)
     _reject_restarted_trials(fields, raw)
     raw = raw.without(blank)
@@ -150,22 +150,28 @@ def _one_value_a_trial(text: Text, begins: Flags) -> tuple[Text, Flags]:
     return values.fill_null(""), contradicts
 
 
-def _target_of_each_trial(fields: Fields, column: str, begins: Flags) -> Text:
-    """Return each trial's first value. Later ones may differ in sign and in their last digits."""
+def _target_of_each_trial(fields: Fields, names: list[str], begins: Flags) -> dict[str, Text]:
+    """Return each trial's values. They may vary in sign and in their last digits, or at an end."""
+    found = {name: _one_value_a_trial(fields.sheet.columns[name], begins) for name in names}
+    if not any(contradicts.any() for _, contradicts in found.values()):
+        return {name: first for name, (first, _) in found.items()}
+    return {name: _steady_value(fields, name, begins, first) for name, (first, _) in found.items()}
+
+
+def _steady_value(fields: Fields, column: str, begins: Flags, first: Text) -> Text:
     text = fields.sheet.columns[column]
-    first, contradicts = _one_value_a_trial(text, begins)
-    if contradicts.any():
-        last = text.filter(pa.array(np.roll(begins, -1)))
-        start, end = (np.abs(cells.numbers(t, fields.decimal_marks).values) for t in (first, last))
-        if (np.abs(end - start) > _TARGET_TOLERANCE).any():
-            what = "the target changes within trials, so each trial's first orientation was used"
-            fields.warn(
-                None,
-                what,
-                "If these columns hold the movable object, name the fixed object's under "
-                "[target] in a layout file",
-            )
-    return first
+    starts = np.flatnonzero(begins)
+    lengths = np.diff(starts, append=len(begins))
+    early, late = (text.take(starts + lengths * quarters // 4) for quarters in (1, 3))
+    sizes = [np.abs(cells.numbers(t, fields.decimal_marks).values) for t in (early, late)]
+    if (np.abs(sizes[1] - sizes[0]) > _TARGET_TOLERANCE).any():
+        what = "this column was taken for the target's orientation, but it changes within trials"
+        remedy = (
+            "Name the fixed object's columns under [target] in a layout file (--layout), or list "
+            "the target's present columns under ignore at the top of that file"
+        )
+        raise fields.sheet.error(what, remedy, column, "layout")
+    return pc.if_else(pa.array(cells.is_missing(early)), first, early)
 
 
 def _per_trial(fields: Fields, begins: Flags) -> Fields:
@@ -173,11 +179,12 @@ def _per_trial(fields: Fields, begins: Flags) -> Fields:
     field_of = {column: name for name, column in fields.columns.items() if name != "block"}
     form, target = find_target(fields.sheet.columns, fields.layout)
     is_orientation = form != "axis" and rotation.kind_of(fields) in rotation.COMPONENTS
-    columns = {}
+    names = [column for column in target.values() if column and is_orientation]
+    columns, targets = {}, _target_of_each_trial(fields, names, begins)
     for column, text in fields.sheet.columns.items():
         name, head = field_of.get(column), slice(_ROWS_TO_JUDGE_BY)
-        if is_orientation and column in target.values():
-            columns[column] = _target_of_each_trial(fields, column, begins)
+        if column in targets:
+            columns[column] = targets[column]
             continue
         varies = not name and _one_value_a_trial(text[head], begins[head])[1].any()
         if name in PER_FRAME or varies:
@@ -210,15 +217,8 @@ def read_frames(fields: Fields) -> Part:
     """Return the trials with their traces, still on the log's own clock."""
     kind = rotation.kind_of(fields)
     if "trial" in fields and (between := is_blank(fields.text("trial"))).any():
-        what = (
-            f"vrbehavior left out {counted_rows(fields.sheet.rows[between])} with no trial number"
-        )
-        fields.warn(
-            None,
-            what,
-            "Such frames are taken to lie between trials. If they belong to a trial, fill in its "
-            "number",
-        )
+        why = "they have no trial number, and so lie between trials"
+        fields.findings.pass_over(fields.sheet.file, why, fields.sheet.rows[between])
         fields.sheet = fields.sheet.keeping(~between)
     begins = _begins_trial(fields)
     _reject_trials_beside_damaged_rows(fields, np.flatnonzero(begins))

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, starts_of
-from vrbehavior.data import schema
+from vrbehavior.data import schema, unknown
 from vrbehavior.data.devices import DEVICE, STICK
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import InputError, Problem, quoted
@@ -14,7 +14,7 @@ from vrbehavior.io.formats import rotation
 from vrbehavior.io.formats.trial_table import drop_other_rows, read_trials
 from vrbehavior.io.layout.columns import layout_lines
 from vrbehavior.io.layout.fields import Fields
-from vrbehavior.io.layout.findings import Part, counted_rows
+from vrbehavior.io.layout.findings import Part
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import flags, plain
 
@@ -43,6 +43,13 @@ def _is_quest_log(fields: Fields) -> bool:
     return len(_OWN_NAMES & set(map(plain, fields.sheet.columns))) >= 3
 
 
+def respelled(shapes: "pd.Series[str]", letters: str, others: str) -> "pd.Series[str]":
+    """Return shapes with some letters in place of others. Each distinct shape is done once."""
+    codes, distinct = pd.factorize(shapes.astype(schema.TEXT))
+    swapped = distinct.str.translate(str.maketrans(letters, others)).astype(schema.TEXT)
+    return pd.Series(swapped.array.take(codes, allow_fill=True), shapes.index)
+
+
 def with_movable_shapes(part: Part, fields: Fields) -> Part:
     """Name the movable object in a log of the study's application, unless the log does.
 
@@ -54,7 +61,7 @@ def with_movable_shapes(part: Part, fields: Fields) -> Part:
         is_match = trials["is_match"].fillna(trials["response_match"] == trials["correct"])
         is_mirror = (~is_match).to_numpy(bool, na_value=False)
         is_known = is_match.notna() & shape.str.fullmatch("[rludfb]+", case=False)
-        swapped = shape.str.translate(str.maketrans("fbFB", "bfBF"))
+        swapped = respelled(shape, "fbFB", "bfBF")
         trials["movable_shape"] = shape.mask(is_mirror, swapped).where(is_known)
     return part
 
@@ -123,23 +130,15 @@ def _reject_samples(
     fields.reject(name, item > 0, lambda row: f"{what}, at item {item[row]} of the list", remedy)
 
 
-def _warn_of_odd_lists(part: Part, fields: Fields) -> None:
-    rows = fields.sheet.rows
-    off_zero = np.abs(part.traces.first(part.traces.angle_deg, 0)) > _FIRST_STEP_DEG
-    if off_zero.any():
-        what = f"the angle does not start near 0 in {counted_rows(rows[off_zero])}"
-        remedy = "Log the rotation since stimulus onset, or the residual disparities will be wrong"
-        fields.warn("angle", what, remedy)
-    has_trace, setup = part.trials["has_trace"], part.trials["setup"]
+def _mark_odd_lists(part: Part) -> None:
+    """Give the reason where a list is missing, or does not count from the object's start."""
+    trials, traces = part.trials, part.traces
+    off_zero = np.abs(traces.first(traces.angle_deg, 0)) > _FIRST_STEP_DEG
+    unknown.mark(trials, off_zero, unknown.NOT_FROM_ZERO)
+    has_trace, setup = trials["has_trace"], trials["setup"]
     if not has_trace.all():
-        lost = (~has_trace & setup.isin(setup[has_trace].unique())).to_numpy()
-        if lost.any():
-            what = (
-                f"there is no list of samples in {counted_rows(rows[lost])}, so the actions there "
-                "are unknown"
-            )
-            remedy = "If the object did not move, write [] in the empty cells to count 0 actions"
-            fields.warn("time", what, remedy)
+        lost = ~has_trace & setup.isin(setup[has_trace].unique())
+        unknown.mark(trials, lost.to_numpy(bool), unknown.NO_LIST)
 
 
 def read_lists(fields: Fields) -> Part:
@@ -168,5 +167,5 @@ def read_lists(fields: Fields) -> Part:
     part = read_trials(fields, traces, has_trace)
     if plain(fields.columns[kind]) == "thumbstickangle" and DEVICE not in part.trials:
         part.trials[DEVICE] = pd.Series(STICK, part.trials.index, schema.TEXT).where(has_trace)
-    _warn_of_odd_lists(part, fields)
+    _mark_odd_lists(part)
     return part

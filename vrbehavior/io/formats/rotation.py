@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from vrbehavior._utils import quaternions
-from vrbehavior._utils.arrays import Flags, Floats
-from vrbehavior.data.traces import SAMPLES_AT_ONCE, Traces, quaternion_faults
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.data.traces import PAPER_GAIN_DEG_S, SAMPLES_AT_ONCE, Traces, quaternion_faults
 from vrbehavior.errors import counted, quoted
 from vrbehavior.io.formats import times
 from vrbehavior.io.layout.columns import (
@@ -25,11 +25,13 @@ from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import plain
 from vrbehavior.quality.sessions import LONGEST_FRAME_S
 
-GAIN_DEG_S = 360.0  # the study's application, at full deflection
 COMPONENTS = {"qx": QUATERNION, "rot_x": EULER}  # of the kinds that take several columns
 
 _MAX_DEFLECTION = 1.05
+_GRIPPED, _LET_GO = 0.5, 0.3  # pressures: a grip that wavers about one threshold is one grab
+_W_NAMES = ("rot_w", "w", "qw", "rotation_w", "quat_w")
 _CENTRED, _SLIGHT = 0.01, 0.3  # deflections
+_FEW_TURNS_RAD = 15.0
 _LONGEST_PLAUSIBLE_FRAME_S = 0.5
 _STEPS_TO_JUDGE_BY = 100_000
 _FEWEST_VALUES = 8  # an object at rest may well be at (0, 0.6, 0, 0.8)
@@ -39,15 +41,30 @@ _FRAME_NUMBERS = (
 )
 
 
+def _fourth_component(fields: Fields, xyz: list[str | None]) -> str | None:
+    """Return the column that makes a quaternion of rot_x, rot_y and rot_z, if there is one."""
+    for name in _W_NAMES:
+        w = named(fields.sheet, name)
+        if w and name != "w":
+            return w
+        if w and all(xyz):  # it could as well be a width
+            heads = (fields.sheet.columns[str(column)][:1000] for column in (*xyz, w))
+            norm = quaternions.length(np.array([cells.numbers(h, ",_").values for h in heads]))
+            if (np.abs(norm - 1) < 0.1).sum() >= (norm > 0).sum() / 2:
+                return w
+    return None
+
+
 def claim_unity_columns(fields: Fields, *, yaw_alone: bool = False) -> None:
     """Take rot_x, rot_y and rot_z as the rotation, unless another column holds it.
 
-    With rot_w they are a quaternion. ``yaw_alone`` lets rot_y serve where the others are absent.
+    Beside rot_w or w they are a quaternion. ``yaw_alone`` lets rot_y serve without the others.
     """
     taken = fields.columns.keys() | fields.layout.columns.keys()
-    if taken & {*TRACE_KINDS, *QUATERNION}:
+    if taken & {*TRACE_KINDS, "qy", "qz"}:
         return
-    x, y, z, w = (named(fields.sheet, name) for name in (*EULER, "rot_w"))
+    x, y, z = (named(fields.sheet, name) for name in EULER)
+    w = _fourth_component(fields, [x, y, z])
     found = dict(zip(QUATERNION if w else EULER, (x, y, z, w), strict=False))
     if yaw_alone and y and not (w or (x and z)):
         fields.columns["angle"] = y
@@ -93,21 +110,34 @@ def kind_of(fields: Fields) -> str:
 
 
 def _degrees(fields: Fields, name: str, values: Floats) -> Floats:
-    unit = fields.unit(name, "angle")
-    if plain(fields.columns[name]) in ("thumbstickangle", "rotx", "roty"):  # Unity writes degrees
-        unit = unit or "deg"
+    unit, column = fields.unit(name, "angle"), plain(fields.columns[name])
+    if unit is None:
+        low, high = np.fmin.reduce(values, None, initial=0), np.fmax.reduce(values, None, initial=0)
+        # Unity writes degrees from 0 to 360. Small negative values are radians, or a quaternion's.
+        if column == "thumbstickangle" or (column in ("rotx", "roty") and not -np.pi <= low < -0.1):
+            fields.record_unit(name, unit := "deg", "as Unity logs them")
+        elif 2 * np.pi < max(high, -low) < _FEW_TURNS_RAD:
+            what = (
+                "no angle in this column is above 15, so the angles may be radians and not degrees"
+            )
+            lines = 'angle = "rad" if so,', 'angle = "deg" if they really are degrees'
+            raise fields.error(name, what, layout_lines("units", *lines))
     return fields.degrees(name, values, unit)
 
 
-def _warn_of_rounding(fields: Fields, parts: Floats) -> None:
-    """Warn of quaternions with two decimals or fewer, whose steps of 1° or more look like turns."""
+def _check_rounding(fields: Fields, parts: Floats) -> None:
+    """Refuse quaternions with one decimal, as Unity prints them, and point out two decimals."""
     some = parts[:, :: max(parts.shape[1] // _STEPS_TO_JUDGE_BY, 1)]
     values = pd.unique(some[np.isfinite(some)])
-    if len(values) > _FEWEST_VALUES and np.allclose(values, values.round(2), rtol=0, atol=1e-7):
-        what = "the quaternions are rounded to two decimals or fewer, so the orientation moves in "
-        what += "steps of 1° or more, which can split actions or make false ones"
-        remedy = "Log at least five decimals in future. For this log, try --smooth 0.1"
-        fields.warn("qx", what, remedy, "rounded")
+    if len(values) <= _FEWEST_VALUES:
+        return
+    remedy = "Log each of the four components with at least five decimals"
+    if np.allclose(values, values.round(1), rtol=0, atol=1e-7):
+        what = "the quaternions have one decimal, so the orientation moves in steps of over 10°"
+        raise fields.error("qx", f"{what}, in which no actions can be found", remedy, kind="")
+    if np.allclose(values, values.round(2), rtol=0, atol=1e-7):
+        what = "the quaternions have two decimals, so angles are precise to about 1°"
+        fields.warn("qx", what, f"{remedy} in future", "rounded")
 
 
 def read_orientations(fields: Fields, kind: str) -> Floats:
@@ -119,7 +149,7 @@ def read_orientations(fields: Fields, kind: str) -> Floats:
         parts[:, ~parts.any(axis=0)] = np.nan
         for wrong, what, remedy in quaternion_faults(parts):
             fields.reject(kind, wrong, what, remedy)
-        _warn_of_rounding(fields, parts)
+        _check_rounding(fields, parts)
         parts /= quaternions.length(parts)
         return parts
     xyz_deg = _degrees(fields, kind, parts[:3])
@@ -132,7 +162,7 @@ def read_orientations(fields: Fields, kind: str) -> Floats:
     return parts
 
 
-def read_held(fields: Fields) -> Floats | None:
+def read_held(fields: Fields, starts: Integers) -> Floats | None:
     """Return 1 for the rows in which the object is grabbed, 0 or NaN, if the log says so."""
     column = fields.columns.get("held") or named(fields.sheet, "held")
     if column is None:
@@ -142,13 +172,24 @@ def read_held(fields: Fields) -> Floats | None:
     words = cells.lowered(distinct)
     pressure = cells.numbers(distinct, fields.decimal_marks).values  # a grip runs from 0 to 1
     known = [cells.among(words, TRUE_WORDS), cells.among(words, FALSE_WORDS)]
-    held = np.select([*known, (pressure >= 0) & (pressure <= 1)], [1, 0, pressure >= 0.5], np.nan)
-    if (unread := np.isnan(held) & ~cells.is_missing(distinct)).any():
-        what = f"grabs were not read, as {quoted(words[unread.argmax()])} is neither true nor false"
-        remedy = "To analyse grabs, log 1 while the object is held and 0 while it is not"
-        fields.findings.warn(what, remedy, fields.sheet.file, column)
-        return None
-    return np.asarray(held[np.asarray(pc.index_in(text, distinct))])
+    levels = np.select([*known, (pressure >= 0) & (pressure <= 1)], [1, 0, pressure], np.nan)
+    if (unread := np.isnan(levels) & ~cells.is_missing(distinct)).any():
+        what = f"the value {quoted(words[unread.argmax()])} does not say whether the object is held"
+        remedy = (
+            "Log 1 while the object is held and 0 while it is not. If the column means something "
+            f"else, write ignore = [{toml_text(column)}] at the top of a layout file (--layout)"
+        )
+        raise fields.sheet.error(what, remedy, column, "layout")
+    fields.findings.read_as("held", column, fields.sheet.file, "")
+    level = levels[np.asarray(pc.index_in(text, distinct))]
+    if not ((levels > 0) & (levels < 1)).any():
+        return np.asarray(level)
+    how = f"as a pressure that grabs from {_GRIPPED:g} and lets go below {_LET_GO:g}"
+    fields.findings.read_as("held", column, fields.sheet.file, how)
+    is_decided = (level >= _GRIPPED) | (level < _LET_GO)
+    is_decided[starts[starts < len(level)]] = True
+    deciding = np.maximum.accumulate(np.arange(len(level)) * is_decided)
+    return np.where(np.isnan(level), np.nan, level[deciding] >= _GRIPPED)
 
 
 def _typical_step(traces: Traces) -> float:
@@ -159,48 +200,44 @@ def _typical_step(traces: Traces) -> float:
     return float(np.median(steps[steps > 0])) if (steps > 0).any() else np.nan
 
 
-def _warn_of_drift(fields: Fields, stick: Traces, deflection: Floats) -> None:
-    """Warn of trials in which the stick is never centred, but stays at one slight deflection."""
+def _refuse_drift(fields: Fields, stick: Traces, deflection: Floats) -> None:
+    """Refuse a stick that rests off centre: only the program knew whether that turned anything."""
     slight = np.where(np.abs(deflection) < _SLIGHT, deflection, 0)
     n_slight = stick.total((np.abs(slight) > _CENTRED).astype(float))
     n_centred = stick.total((np.abs(deflection) <= _CENTRED).astype(float))
     level = stick.total(slight) / np.maximum(n_slight, 1)
     spread = np.sqrt((stick.total(slight**2) / np.maximum(n_slight, 1) - level**2).clip(0))
-    rests = (n_slight >= np.maximum(30, 0.4 * stick.lengths)) & (n_centred < n_slight)
-    if (rests := rests & (spread < 0.05)).any():
+    rests = (n_slight >= np.maximum(30, 0.4 * stick.lengths)) & (4 * n_centred < n_slight)
+    if (rests := rests & (spread < 0.05) & (np.abs(level) > _CENTRED)).any():
         dead_zone = np.max(np.abs(level[rests]) + 3 * spread[rests]) + 0.02
-        what = f"the stick rests at {np.median(level[rests]):.2g} and not at 0, in "
-        what += f"{counted(rests.sum(), 'trial')}. That drift was counted as turning the object"
-        remedy = layout_lines("trace", f"dead_zone = {dead_zone:.2f} to ignore smaller deflections")
-        remedy += ". If you know the dead zone that your program used, write that instead"
-        fields.warn("stick", what, remedy, "drift")
+        what = (
+            f"the stick rests at {np.median(level[rests]):.2g} and not at 0, in "
+            f"{counted(rests.sum(), 'trial')}, and it is not known whether that turned the object"
+        )
+        lines = (
+            f"dead_zone = {dead_zone:.2f} to ignore smaller deflections,",
+            "dead_zone = 0 if it did",
+        )
+        remedy = f"{layout_lines('trace', *lines)}. Best is the dead zone that your program used"
+        raise fields.error("stick", what, remedy)
 
 
 def _integrated(fields: Fields, stick: Traces) -> Traces:
-    """Integrate a stick's deflection to an angle: each turns the object until the next frame."""
-    options = fields.layout.section("trace")
-    if "gain_deg_s" not in options:
-        what = (
-            "the stick's gain was assumed: a full deflection was taken to turn the object at "
-            f"{GAIN_DEG_S:g}°/s"
-        )
-        remedy = layout_lines(
-            "trace",
-            f"gain_deg_s = {GAIN_DEG_S:g} if that is right, or else your program's own speed",
-        )
-        fields.warn("stick", what, remedy)
+    """Integrate a stick's deflection: each turns the object until the next frame.
+
+    The angles are those of the paper's gain, until a later step knows each trial's own.
+    """
+    dead_zone = fields.layout.section("trace").get("dead_zone")
     logged = pd.Series(stick.angle_deg).ffill().to_numpy()
-    deflection = np.where(np.abs(logged) > options.get("dead_zone", 0), logged, 0)
-    _warn_of_drift(fields, stick, deflection)
-    held, elapsed_s = np.roll(deflection, 1), stick.steps(stick.time_s)
+    deflection = np.where(np.abs(logged) > (dead_zone or 0), logged, 0)
+    if dead_zone is None:
+        _refuse_drift(fields, stick, deflection)
+    fields.read_as("stick", f"as a deflection with a dead zone of {dead_zone or 0:g}")
+    elapsed_s = stick.steps(stick.time_s)
     frame_s = np.nan_to_num(_typical_step(stick), nan=LONGEST_FRAME_S)
-    rests = elapsed_s > max(LONGEST_FRAME_S, 2 * frame_s)
-    if n_rests := int(np.count_nonzero(held[rests])):
-        what = f"the stick was deflected before {counted(n_rests, 'gap')} in the log, and the "
-        what += "object was taken to stand still in each gap"
-        remedy = "If it kept turning, the angles are too small. To avoid that, log every frame"
-        fields.warn("stick", what, remedy)
-    steps_deg = held * np.where(rests, frame_s, elapsed_s) * options.get("gain_deg_s", GAIN_DEG_S)
+    # In a log of movement alone a gap is a rest. In any other it makes the trial unknown.
+    elapsed_s[elapsed_s > max(LONGEST_FRAME_S, 2 * frame_s)] = frame_s
+    steps_deg = np.roll(deflection, 1) * elapsed_s * PAPER_GAIN_DEG_S
     trial = stick.per_sample(np.arange(len(stick.lengths)))
     angle_deg = pd.Series(steps_deg).groupby(trial).cumsum().to_numpy()
     return replace(stick, angle_deg=np.where(np.isnan(stick.angle_deg), np.nan, angle_deg))

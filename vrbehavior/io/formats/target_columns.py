@@ -1,4 +1,4 @@
-"""Find the columns that give a trial's target in 3D: by the layout, or by their usual names."""
+"""Find the columns that give a trial's target in 3D: by the layout, or by documented names."""
 
 from collections.abc import Iterable
 
@@ -6,10 +6,10 @@ from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.sheets.sheet import plain
 
 # For each form of target, in order of precedence: the stems of its columns, and their endings.
-_AXIS_STEMS = "targetaxis rotationaxis disparityaxis axis"
-_USUAL = (
-    ("quaternion", "targetq targetrot targetrotation", "xyzw"),
-    ("euler", "targetrot targetrotation targeteuler targetr", "xyz"),
+_AXIS_STEMS = "targetaxis rotationaxis axis"
+_DOCUMENTED = (
+    ("quaternion", "targetq targetrot", "xyzw"),
+    ("euler", "targetrot", "xyz"),
     ("axis", _AXIS_STEMS, "xyz"),
     ("axis", _AXIS_STEMS, ("",)),
 )
@@ -25,7 +25,7 @@ def find_target(columns: Iterable[str], layout: Layout) -> tuple[str, dict[str, 
         return form, {name: by_name.get(plain(name)) for name in names}
     usual = [
         (form, {stem + ending: by_name.get(stem + ending) for ending in endings})
-        for form, stems, endings in _USUAL
+        for form, stems, endings in _DOCUMENTED
         for stem in stems.split()
     ]
     whole = [(form, found) for form, found in usual if all(found.values())]

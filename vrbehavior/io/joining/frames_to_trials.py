@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data import schema
+from vrbehavior.data import schema, unknown
 from vrbehavior.errors import counted, refuse
 from vrbehavior.io.layout.findings import (
     BOOKKEEPING,
@@ -77,24 +77,14 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     _copy_from_frames(table, from_frames, findings)
     setup = table.trials["setup"]
     absent = (position < 0) & setup.isin(setup[position >= 0].unique())
-    if "has_trace" not in table.columns and absent.any():
-        rows = table.rows(absent)
-        what = f"no frames were found for the trials in {rows}, so the actions there are unknown"
-        remedy = (
-            "Add the missing frames. Or, if the object did not move, give this table a column "
-            "has_trace that says True in those rows"
-        )
-        findings.warn(what, remedy, table.file)
+    if "has_trace" not in table.columns:
+        unknown.mark(table.trials, absent.to_numpy(bool), unknown.NO_FRAMES)
     table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]
     if not has_row.all():
         findings.exclude(frames.trials[~has_row], f"it has frames, but no row in {table.file}")
         trials = counted((~has_row).sum(), "trial")
         what = f"vrbehavior left out {trials} with frames but no row in {table.file}"
-        findings.warn(
-            what,
-            "The exclusions table lists them. To keep them, add a row for each to that table of "
-            "trials",
-            frames.file,
-        )
+        remedy = "The exclusions table lists them. To keep them, add their rows to that table"
+        findings.warn(what, remedy, frames.file)
     traces, columns = frames.traces.take(position), frames.columns | table.columns
     return [Part(table.file, table.trials, traces, columns, on_own_clock=True)]

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Flags, Floats, starts_of
-from vrbehavior.data.traces import MAX_RATE_HZ, MAX_TRIAL_S
+from vrbehavior._utils.arrays import Flags, Floats, Integers, starts_of
+from vrbehavior.data.receipt import CLOCK
+from vrbehavior.data.traces import MAX_RATE_HZ, MAX_TRIAL_S, Traces
 from vrbehavior.io.formats.times import DAY_S
 from vrbehavior.io.layout.columns import layout_lines
 from vrbehavior.io.layout.findings import FAULT, START, Findings, Part
@@ -14,12 +15,13 @@ from vrbehavior.io.layout.findings import FAULT, START, Findings, Part
 _LATE_FRAME_S = 0.05  # the last frame may follow the response by this much on the same clock
 _FEWEST_SAMPLES_FOR_A_RATE = 10
 _FEWEST_TRIALS_FOR_A_CLOCK = 5
-_HOLE_S = 0.25
+_TICK_S = 0.01  # what seven digits leave of a clock after three hours
 _BEFORE_MIDNIGHT_S = 60.0  # a trial may start before midnight, and its frames after
+_RESTARTS = "time counts from each trial's stimulus onset"
 _OVERLAP_S = 0.25  # a running clock may step back between trials, but not by more
 
 
-def _sessions(part: Part) -> "pd.Series[int]":
+def sessions_of(part: Part) -> "pd.Series[int]":
     """Number the sessions, each of which may have been logged in its own way."""
     return part.trials.groupby(["participant", "setup", "session"], dropna=False).ngroup()
 
@@ -59,8 +61,9 @@ def _most_of(session: "pd.Series[int]", these: Flags, among: Flags) -> Flags:
     return (share >= 0.5).to_numpy()
 
 
-def _onsets_s(part: Part, findings: Findings) -> Floats:
-    traces, session = part.traces, _sessions(part)
+def _onsets_s(part: Part, findings: Findings) -> tuple[Floats, Flags]:
+    """Return each trial's stimulus onset, and whether its first frame has to stand for that."""
+    traces, session = part.traces, sessions_of(part)
     start_s, runs_on = part.trials[START].to_numpy(), _clock_runs_on(part, session)
     first_s, last_s = traces.first(traces.time_s), traces.last(traces.time_s)
     start_s = start_s - DAY_S * (np.abs(start_s - DAY_S - first_s) < _BEFORE_MIDNIGHT_S)
@@ -71,53 +74,59 @@ def _onsets_s(part: Part, findings: Findings) -> Floats:
     what = "the start time is not a number, or comes after all of the trial's frames"
     remedy = "Log the start time on the same clock as the frames, and in the same unit"
     part.reject(findings, wrong, what, remedy, part.columns.get("start_time"))
-    return np.where(by_start & ~wrong, start_s, np.where(runs_on, first_s, 0))
+    by_start &= ~wrong
+    for used, text in (
+        (by_start, "each trial begins at its start time"),
+        (~by_start & runs_on, "the clock runs on, so each trial begins at its first frame"),
+        (~by_start & ~runs_on, _RESTARTS),
+    ):
+        if (used & (traces.lengths > 0)).any():
+            findings.note(CLOCK, text, part.file)
+    return np.where(by_start, start_s, np.where(runs_on, first_s, 0)), ~by_start & runs_on
 
 
-def _warn_of_lost_frames(part: Part, findings: Findings) -> None:
-    """Warn of holes in a log that otherwise has every frame up to the response."""
-    traces = part.traces
-    has_hole = part.trials["rt_s"].to_numpy() - traces.last(traces.time_s) > _HOLE_S
-    has_hole[traces.trial_of(np.flatnonzero(traces.steps(traces.time_s) > _HOLE_S))] = True
-    logged = traces.lengths >= _FEWEST_SAMPLES_FOR_A_RATE
-    if 0 < (has_hole & logged).sum() <= logged.sum() / 4:
-        rows = part.rows(has_hole & logged)
-        what = f"frames are missing for over {_HOLE_S} s in the trials starting in {rows}"
-        remedy = "An action in that time would be missed, so consider excluding those trials"
-        findings.warn(what, remedy, part.file)
+def evened_s(time_s: Floats, trial: Integers, longest_s: float) -> Floats:
+    """Return times that are evenly spaced again, within each trial and between longer steps."""
+    even_s, linked = time_s.copy(), (np.diff(time_s) < longest_s) & (np.diff(trial) == 0)
+    for _ in range(8):
+        even_s[1:-1] += np.diff(even_s, 2) / 4 * (linked[:-1] & linked[1:])
+    return even_s
 
 
-def _warn_of_unknown_onsets(part: Part, findings: Findings) -> None:
-    """Warn where time counts from the first frame, but frames are logged only during movement."""
-    traces = part.traces
-    several = traces.lengths >= 3
-    first = starts_of(traces.lengths)[several]
-    at_once = np.zeros(len(several), bool)
-    at_once[several] = (traces.time_s[first] == 0) & (traces.time_s[first + 2] < 0.1)
-    at_once[several] &= (np.abs(traces.turns_deg(first, first + 2)) > 0.2).any(axis=0)
-    covered = traces.last(traces.time_s) / part.trials["rt_s"].where(part.trials["rt_s"] > 0)
-    at_once &= (covered < 0.8).to_numpy() & part.trials[START].isna().to_numpy()
-    if at_once.any() and (at_once := at_once & _most_of(_sessions(part), at_once, several)).any():
-        what = (
-            f"the samples cover only {covered[at_once].median():.0%} of each trial and begin "
-            "during a movement. The first sample was taken as stimulus onset, so the planning "
-            "time comes out as 0 s"
-        )
-        remedy = (
-            "Add a column start_time with the time of each stimulus onset, on the same clock as "
-            "the samples"
-        )
-        findings.warn(what, remedy, part.file, part.columns.get("time"), "onset")
+def _coarse_trials(traces: Traces) -> Integers:
+    """Return the trials whose times are whole hundredths, although frames fall between those."""
+    trials = np.flatnonzero(traces.lengths >= 20)
+    for n_steps in (2, 18):  # nearly every log is cleared by the first look
+        middle = (starts_of(traces.lengths) + traces.lengths // 2)[trials, None]
+        ticks = np.diff(traces.time_s[middle + np.arange(n_steps + 1) - n_steps // 2]) / _TICK_S
+        whole = (np.abs(ticks - np.rint(ticks)) < 1e-3).all(axis=1) & (ticks.mean(axis=1) < 4)
+        trials, ticks = trials[whole], np.rint(ticks[whole])
+    n_longer = (ticks - ticks.min(axis=1, keepdims=True) == 1).sum(axis=1)
+    return np.asarray(trials[n_longer >= 2])
 
 
-def start_at_onset(part: Part, findings: Findings) -> None:
-    """Count time from stimulus onset, and drop the frames before it."""
-    traces = part.traces
-    # Rounding undoes the subtraction's noise, which could put the last frame after the response.
-    time_s = (traces.time_s - traces.per_sample(_onsets_s(part, findings))).round(9)
-    part.traces, part.on_own_clock = replace(traces, time_s=time_s).without(time_s < 0), False
-    _warn_of_lost_frames(part, findings)
-    _warn_of_unknown_onsets(part, findings)
+def start_at_onset(part: Part, findings: Findings) -> Flags:
+    """Count time from stimulus onset, and drop the frames before it.
+
+    Return a mask of the trials whose first frame stands for stimulus onset.
+    """
+    traces, by_first_frame = part.traces, np.zeros(len(part.trials), bool)
+    if part.on_own_clock:
+        onsets_s, by_first_frame = _onsets_s(part, findings)
+        # Without rounding, the subtraction's noise could put the last frame after the response.
+        time_s = (traces.time_s - traces.per_sample(onsets_s)).round(9)
+        traces = replace(traces, time_s=time_s).without(time_s < 0)
+    elif part.has_traces:
+        findings.note(CLOCK, _RESTARTS, part.file)
+    if len(coarse := _coarse_trials(traces)):
+        trial = traces.per_sample(np.arange(len(traces.lengths)))
+        own, time_s = np.isin(trial, coarse), traces.time_s.copy()
+        shifts_s = evened_s(time_s[own], trial[own], 4.5 * _TICK_S) - time_s[own]
+        time_s[own] += shifts_s.clip(-_TICK_S / 2, _TICK_S / 2).round(9)
+        traces = replace(traces, time_s=time_s)
+        findings.note(CLOCK, "times have only hundredths of a second, and were evened", part.file)
+    part.traces, part.on_own_clock = traces, False
+    return by_first_frame
 
 
 def check_timing(part: Part, findings: Findings) -> None:
@@ -144,7 +153,7 @@ def check_timing(part: Part, findings: Findings) -> None:
     rt_s = part.trials["rt_s"].where(part.trials[FAULT].isna()).to_numpy()
     all_late = first_s > rt_s
     if all_late.sum() > 1:
-        all_late &= _most_of(_sessions(part), all_late, ~np.isnan(first_s + rt_s))
+        all_late &= _most_of(sessions_of(part), all_late, ~np.isnan(first_s + rt_s))
     if all_late.sum() > 1:
         what = "in most trials the samples begin only after the response, so the samples and the "
         what += "response times seem to be on different clocks"
@@ -153,10 +162,4 @@ def check_timing(part: Part, findings: Findings) -> None:
         part.reject(findings, all_late, what, remedy, column, "layout")
     elif (late := last_s > rt_s + _LATE_FRAME_S).any():
         what = f"samples go on after the response in the trials starting in {part.rows(late)}"
-        findings.warn(
-            what,
-            "Movement after the response is not analysed. Nothing needs to change, unless those "
-            "response times are wrong",
-            part.file,
-            column,
-        )
+        findings.warn(what, "Movement after the response is not analysed", part.file, column)

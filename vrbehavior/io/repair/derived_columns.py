@@ -3,8 +3,9 @@
 import numpy as np
 
 from vrbehavior._utils import angles
-from vrbehavior.data import schema
+from vrbehavior.data import unknown
 from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.formats.quest import respelled
 from vrbehavior.io.formats.trial_table import ANSWER
 from vrbehavior.io.layout.columns import (
     EULER,
@@ -58,21 +59,18 @@ def _complete_disparity(part: Part, findings: Findings) -> None:
     differs = np.abs(stated - implied) > _DISPARITY_TOLERANCE_DEG
     if "movable_shape" in trials:
         # A flipped picture, as in pairs.csv, shows the mirror image from the opposite azimuth.
-        mirrored = trials["shape"].astype(schema.TEXT).str.translate(str.maketrans("lr", "rl"))
+        mirrored = respelled(trials["shape"], "lr", "rl")
         may_be_flipped = (trials["movable_shape"] == mirrored).to_numpy(bool, na_value=False)
         unflipped = angles.fold(-trials["movable_deg"] - trials["target_deg"])
         differs &= ~(may_be_flipped & (np.abs(stated - unflipped) <= _DISPARITY_TOLERANCE_DEG))
         implied = np.where(may_be_flipped & ("movable" in trials), unflipped, implied)
-    if differs.any():
+    unknown.mark(trials, differs & trials["has_trace"].to_numpy(bool), unknown.DISAGREES)
+    if (differs := differs & ~trials["has_trace"].to_numpy(bool)).any():
         what = (
             f"in {part.rows(differs)}, the logged disparity disagrees with the difference between "
             "the two objects' logged angles"
         )
-        remedy = (
-            "Correct whichever is wrong in the log. Until then, results by disparity use the "
-            "logged disparity, and the angle left at the response uses the objects' angles"
-        )
-        findings.warn(what, remedy, part.file)
+        findings.warn(what, "Results by disparity use the logged disparity", part.file)
     trials["disparity_deg"] = np.where(np.isnan(stated), implied, stated)
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pyarrow as pa
 
 from vrbehavior._utils import angles, quaternions
-from vrbehavior._utils.arrays import Floats
+from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior._utils.quaternions import length
-from vrbehavior.data import schema, targets
+from vrbehavior.data import schema, targets, unknown
 from vrbehavior.data.traces import quaternion_faults
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.target_columns import find_target
@@ -16,7 +16,8 @@ from vrbehavior.io.layout.fields import within_a_turn_of_radians
 from vrbehavior.io.layout.findings import SIGNED, Findings, Part
 from vrbehavior.io.sheets import cells
 
-_DISPARITY_TOLERANCE_DEG = 2.0
+_DISPARITY_TOLERANCE_DEG, _CLEAR_TURN_DEG = 2.0, 20.0
+_FORMS = {"quaternion": "a quaternion", "euler": "Euler angles", "axis": "the disparity's axis"}
 _LETTERS = {sign + letter: n for n, letter in enumerate("xyz") for sign in ("", "+", "-")}
 
 
@@ -47,37 +48,31 @@ def _axes(part: Part, columns: list[str], is_stated: bool, findings: Findings) -
     return np.asarray(sign * targets.unit_vectors(np.asarray(axis.fillna(-1), np.int64)))
 
 
-def _from_axes(part: Part, axis: Floats, column: str, findings: Findings) -> Floats | None:
-    """Return the start, turned about ``axis``, unless people often turn to the other side."""
+def _from_axes(part: Part, axis: Floats, column: str, is_sound: Flags) -> Floats:
+    """Return the start, turned about ``axis``, if the direction of that turn is known."""
     trials, traces = part.trials, part.traces
     signed_deg = pd.Series(angles.wrap(trials["target_deg"] - trials["movable_deg"]), trials.index)
-    turn_deg = axis * signed_deg.fillna(trials.get(SIGNED, np.nan)).to_numpy()
+    has_plus = trials[column].astype(schema.TEXT).str.contains("+", regex=False).any()
+    has_sign = signed_deg.notna().any() or has_plus
+    signed_deg = signed_deg.fillna(trials.get(SIGNED, np.nan))
+    turn_deg = axis * signed_deg.to_numpy()
+    has_sign |= (axis < 0).any() or (signed_deg[signed_deg > -180] < 0).any()
     start = traces.first(traces.quaternions)
+    # With no sign anywhere, every target is on the positive side only if every turn goes there.
     made_deg = quaternions.turn_deg(start, traces.final().quaternions)
-    telling = (length(made_deg) > 20) & (np.abs(length(turn_deg) - 90) < 70)
+    has_sides = np.abs(length(turn_deg) - 90) < 89
+    telling = has_sides & is_sound & (length(made_deg) > _CLEAR_TURN_DEG)
     telling &= trials["is_match"].to_numpy(bool, na_value=True)
-    n_opposite = np.count_nonzero(quaternions.dot(made_deg, turn_deg)[telling] < 0)
-    if n_opposite >= max(0.3 * telling.sum(), 2):
-        what = (
-            f"in {n_opposite / telling.sum():.0%} of the clear turns, people turned away from "
-            "where this axis and the disparity put the target, so the disparity seems to lack "
-            "its sign. The angle that remains to the target is therefore unknown"
-        )
-        remedy = (
-            "Log the disparity as positive or negative by the direction from start to target, or "
-            "log the target's orientation"
-        )
-        findings.warn(what, remedy, part.file, column)
-        return None
+    is_opposite = quaternions.dot(made_deg, turn_deg)[telling] < 0
+    if not has_sign and (is_opposite.any() or not telling.any()):
+        unknown.mark(trials, has_sides & trials["has_trace"].to_numpy(bool), unknown.NO_SIGN)
+        turn_deg[:, has_sides] = np.nan
     return quaternions.multiply(quaternions.from_vectors(turn_deg), start)
 
 
-def _read(
+def _orientations(
     part: Part, form: str, columns: list[str], layout: Layout, findings: Findings
-) -> Floats | None:
-    if form == "axis":
-        axis = _axes(part, columns, bool(layout.section("target")), findings)
-        return None if axis is None else _from_axes(part, axis, columns[0], findings)
+) -> Floats:
     values = _numbers(part, columns, findings)
     if form == "quaternion":
         for wrong, what, remedy in quaternion_faults(values):
@@ -91,8 +86,13 @@ def _read(
     return quaternions.from_euler(values, order)
 
 
-def add_targets(part: Part, layout: Layout, findings: Findings) -> None:
-    """Add the orientations of target and start, and the disparity where the file gives none."""
+def add_targets(
+    part: Part, layout: Layout, findings: Findings, is_sound: Flags | None = None
+) -> None:
+    """Add the orientations of target and start, and the disparity where the file gives none.
+
+    ``is_sound`` marks the trials whose traces can be trusted to their end.
+    """
     form, found = find_target(part.trials.columns, layout)
     has_start = form != "axis" and set(targets.MOVABLE) <= set(part.trials.columns)
     if not form or (part.traces.orientation is None and not has_start):
@@ -101,21 +101,18 @@ def add_targets(part: Part, layout: Layout, findings: Findings) -> None:
         what = f"the target's orientation is incomplete: the component {quoted(name)} is missing"
         remedy = "Log every component, or name the columns under [target] in a layout file"
         raise refuse(what, remedy, file=part.file, kind="layout")
-    target = _read(part, form, list(map(str, found.values())), layout, findings)
-    if target is None:
+    columns = list(map(str, found.values()))
+    if form != "axis":
+        target = _orientations(part, form, columns, layout, findings)
+    elif (axis := _axes(part, columns, bool(layout.section("target")), findings)) is not None:
+        assert is_sound is not None  # only frame logs hold orientations
+        target = _from_axes(part, axis, columns[0], is_sound)
+    else:
         return
+    names = ", ".join(map(quoted, columns))
+    findings.note("Target", f"{_FORMS[form]} in {names}", part.file)
     trials = part.trials.assign(**dict(zip(targets.TARGET, target, strict=True)))
     part.trials = targets.with_start(trials, part.traces)
     implied_deg = length(targets.needed_turns_deg(part.trials))
     differs = np.abs(trials["disparity_deg"].to_numpy() - implied_deg) > _DISPARITY_TOLERANCE_DEG
-    if differs.any():
-        rows = part.rows(differs)
-        what = (
-            f"in {rows}, the logged disparity disagrees with the angle between the object's first "
-            "orientation and the target's"
-        )
-        remedy = (
-            "Correct whichever is wrong in the log. Until then, results by disparity use the "
-            "logged disparity, and the angle left at the response uses the target's orientation"
-        )
-        findings.warn(what, remedy, part.file)
+    unknown.mark(part.trials, differs & part.trials["has_trace"].to_numpy(bool), unknown.DISAGREES)

@@ -1,157 +1,128 @@
-"""Bridge the frames in which tracking was lost, and say which trials that leaves unknown."""
+"""Finish a frame log: fill in brief losses, and set aside the traces that cannot be trusted."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils import quaternions
-from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from
-from vrbehavior._utils.quaternions import length
-from vrbehavior.data import schema
+from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior.data import devices, unknown
 from vrbehavior.data.traces import SAMPLES_AT_ONCE, Traces
-from vrbehavior.errors import counted, first_few
+from vrbehavior.errors import counted
 from vrbehavior.io.layout.columns import Layout
-from vrbehavior.io.layout.findings import Findings, Part
-from vrbehavior.io.repair import lost_frames
-from vrbehavior.io.repair.lost_frames import Steps
+from vrbehavior.io.layout.findings import FAULT, START, Findings, Part
+from vrbehavior.io.repair import grabs, lost_frames, trust
+from vrbehavior.io.repair.clocks import sessions_of
+from vrbehavior.io.repair.habits import Habits, habits_of
 from vrbehavior.io.repair.target_orientations import add_targets
 
-_CHANGED_DEG, _THERE_AND_BACK_S = 2.0, 0.3  # a loss with less of both hides no action
+_FRAMES = "Frames"  # a subject of the receipt
 
 
-def _tracker_shifts_s(steps: Steps, first: Integers, last: Integers) -> Floats:
-    """Return the shifts that even out the times of a tracker that is slower than the log.
-
-    Its poses are evenly spaced, but each shows up to a frame late. That would ripple the speed.
-    """
-    traces, size, time_s = steps.traces, steps.size, steps.time_s
-    trial, n_trials = traces.trial_of(first), len(traces.lengths)
-    # After a frame that was lost, the next step is longer. After a slow tracker's, it is not.
-    votes = np.bincount(trial, np.where(size[last + 1] < 1.5 * size[first - 1], 1, -1), n_trials)
-    fresh = np.flatnonzero(traces.per_sample(votes >= 2) & (size[:-2] > 0))
-    even_s = time_s[fresh]
-    linked = np.diff(even_s) < 1.5 * lost_frames.LONGEST_REPEAT_S
-    linked &= np.diff(traces.trial_of(fresh)) == 0
-    for _ in range(8):
-        even_s[1:-1] += np.diff(even_s, 2) / 4 * (linked[:-1] & linked[1:])
-    shifts_s = np.zeros(len(time_s))
-    shifts_s[fresh] = even_s - time_s[fresh]
-    return shifts_s
-
-
-def _find_lost(traces: Traces) -> tuple[Flags, Steps]:
-    """Return a mask of the lost frames, and the steps of the others. Times change in place."""
-    lost = np.isnan(traces.angle_deg)
-    steps = Steps(traces.without(lost))
-    for rule in (lost_frames.zeros, lost_frames.stale, lost_frames.glitches, lost_frames.freezes):
-        first, last = rule(steps)
-        if len(first):
-            kept = np.flatnonzero(~lost)
-            if rule is lost_frames.stale:
-                room_s = 0.49 * np.append(traces.steps(traces.time_s), 0)  # keeps frames in order
-                shifts_s = _tracker_shifts_s(steps, first, last)
-                traces.time_s[kept] += shifts_s.clip(-room_s[kept], room_s[kept + 1]).round(9)
-            lost[kept[counting_from(first, last - first + 1)]] = True
-            steps = Steps(traces.without(lost))
-    return lost, steps
-
-
-def _bridge(traces: Traces, lost: Flags, end_s: Floats) -> Integers:
-    """Interpolate lost frames in place, and return the trials where a loss could hide an action."""
-    inside = np.append(np.ones(len(lost), bool), False)
-    inside[traces.first_samples] = False
-    first, last = lost_frames.stretches(lost, inside)
-    has_before, has_after, time_s = inside[first], inside[last + 1], traces.time_s
-    before = np.where(has_before, first - 1, last + has_after)  # at either end, the pose is held
-    after = np.where(has_after, last + 1, before)
-    turn, trial, counts = traces.turns_deg(before, after), traces.trial_of(first), last - first + 1
-    frames, start = counting_from(first, counts), np.repeat(before, counts)
-    span_s = np.repeat(np.maximum(time_s[after] - time_s[before], 1e-9), counts)
-    so_far = np.repeat(turn, counts, axis=1) * ((time_s[frames] - time_s[start]) / span_s)
-    if traces.orientation is None:
-        traces.angle_deg[frames] = traces.angle_deg[start] + so_far[0]
-    else:
-        onward = quaternions.from_vectors(so_far)
-        traces.orientation[:, frames] = quaternions.multiply(onward, traces.orientation[:, start])
-        traces.angle_deg[frames] = traces.angle_deg[start]  # no longer NaN
-    lost_s = np.fmin(time_s[last], end_s[trial]) - time_s[first]
-    unchanged = has_before & has_after & (length(turn) < _CHANGED_DEG)
-    hides = lost_s > np.where(unchanged, _THERE_AND_BACK_S, lost_frames.BRIDGE_S)
-    return np.asarray(trial[hides | ~(has_before | has_after)])
-
-
-def _repair(traces: Traces, end_s: Floats, *, is_stick: bool) -> tuple[Integers, Integers, Flags]:
-    """Bridge lost frames in place. Return each trial's lost frames, jumps, and if it is unknown.
-
-    Nothing after a trial's ``end_s`` makes it unknown. A stick is not tracked: its rests and sudden
-    starts are real, and only its empty cells, which are NaN, are lost.
-    """
-    n_trials, lost = len(traces.lengths), np.isnan(traces.angle_deg)
-    n_jumps, unknown = np.zeros(n_trials, np.int64), np.zeros(n_trials, bool)
-    if not is_stick:
-        lost, steps = _find_lost(traces)
-
-        def trials_of(i: Integers) -> Integers:
-            trial = steps.traces.trial_of(i)
-            return trial[~(steps.time_s[i - 1] >= end_s[trial])]
-
-        n_jumps = np.bincount(trials_of(lost_frames.jumps(steps)), minlength=n_trials)
-        unknown[trials_of(lost_frames.holes(steps))] = True
+def _repair(
+    traces: Traces, rt_s: Floats, by_first_frame: Flags, habits: Habits, *, is_tracked: bool
+) -> pd.DataFrame:
+    """Fill in lost frames, in place, and return what was found in each trial."""
+    n_trials = len(traces.lengths)
+    is_late = traces.time_s > traces.per_sample(rt_s)  # nothing after the response counts
+    end_s = np.where(np.isnan(rt_s), traces.last(traces.time_s), rt_s)
+    lost, is_repeat, steps = lost_frames.find_lost(traces, is_late, habits, is_tracked=is_tracked)
+    broken, unsure = trust.broken_rules(
+        traces, steps, is_repeat, end_s, by_first_frame, is_tracked=is_tracked
+    )
+    reason = np.full(n_trials, "", object)
+    for words, trials in reversed(broken.items()):
+        reason[trials] = words
+    snaps = steps.jumps[trust.snap_turns(steps, end_s)] if is_tracked else steps.kept[:0]
     if lost.any():
-        unknown[_bridge(traces, lost, end_s)] = True
-    return np.bincount(traces.trial_of(np.flatnonzero(lost)), minlength=n_trials), n_jumps, unknown
+        lost_frames.fill(traces, lost, is_repeat, steps)
+    found = {
+        "reason": pd.Series(reason, dtype=object),
+        "lacks_start": np.isin(np.arange(n_trials), unsure),
+        "n_lost_frames": np.bincount(traces.trial_of(np.flatnonzero(lost)), minlength=n_trials),
+        "n_jumps": np.bincount(steps.traces.trial_of(snaps), minlength=n_trials),
+    }
+    return pd.DataFrame(found)
 
 
-def _warn(
-    part: Part, n_lost: Integers, n_jumps: Integers, unknown: Flags, findings: Findings
-) -> None:
-    def trials(which: Flags) -> str:
-        some = part.trials.loc[which, ["participant", "trial"]].head(20).to_dict("records")
-        named = first_few(list(map(schema.describe_key, some)), "; ")
-        return f"{counted(which.sum(), 'trial')} ({named})"
-
-    if (bridged := (n_lost > 0) & ~unknown).any():
-        frames = counted(n_lost[bridged].sum(), "frame")
-        what = f"tracking was lost, or repeated its last pose, in {frames} of {trials(bridged)}"
-        remedy = "Those frames were filled in by interpolation. "
-        remedy += "Nothing needs to change, and the column n_lost_frames counts them"
-        findings.warn(what, remedy, part.file, kind="lost_tracking")
-    if unknown.any():
-        what = f"tracking was lost for over {lost_frames.LONGEST_BRIDGE_S:g} s in {trials(unknown)}"
-        remedy = "That could hide an action, so the actions of those trials are unknown. Their "
-        remedy += "answers and response times still count. The movement cannot be restored, so "
-        remedy += "report these trials as missing from the results on actions"
-        findings.warn(what, remedy, part.file, kind="unknown_actions")
-    if (jumped := (n_jumps > 0) & ~unknown).any():
-        what = "the object jumps in one frame and stays, as after a snap turn, a reset or lost "
-        what += f"tracking, in {trials(jumped)}"
-        remedy = (
-            "A jump counts as an action. To avoid that, exclude the trials with more than 0 in "
-            "the column n_jumps"
-        )
-        findings.warn(what, remedy, part.file, kind="jump")
+def _lacks_onset(part: Part, habits: Habits) -> Flags:
+    """Return the trials of a log of movement alone whose time counts from the first movement."""
+    traces = part.traces
+    several = traces.lengths >= 3
+    first, at_once = np.cumsum(traces.lengths)[several] - traces.lengths[several], several.copy()
+    at_once[several] = (traces.time_s[first] == 0) & (traces.time_s[first + 2] < 0.1)
+    is_short = traces.last(traces.time_s) < part.trials["rt_s"].to_numpy() - lost_frames.BRIDGE_S
+    return np.asarray(at_once & is_short & habits.only_movement & part.trials[START].isna())
 
 
-def finish_frames(part: Part, layout: Layout, findings: Findings) -> None:
-    """Bridge lost tracking, count the rotation from each trial's first frame, and add targets."""
-    is_stick, rt_s = "stick" in part.columns, part.trials["rt_s"].to_numpy()
-    traces = replace(part.traces, angle_deg=part.traces.angle_deg.copy())
+def _keep_held_movement(part: Part, findings: Findings) -> None:
+    traces, trials = part.traces, part.trials
+    if traces.held is None:
+        return
+    holds = pd.Series(traces.total(traces.held, np.fmax) == 1, trials.index)
+    has_grabs = holds.groupby(trials["setup"]).transform("any").to_numpy()
+    has_grabs = has_grabs & (devices.stated(trials)[0] != devices.STICK).to_numpy(bool)
     batches = traces.in_batches(traces.lengths, SAMPLES_AT_ONCE)
-    found = [_repair(batch, rt_s[trials], is_stick=is_stick) for trials, batch in batches]
-    n_lost, n_jumps, unknown = map(np.concatenate, zip(*found, strict=True))
-    _warn(part, n_lost, n_jumps, unknown, findings)
-    traces = traces.without(np.isnan(traces.angle_deg))  # trials that were never tracked
-    if traces.orientation is not None:
+    if sum(grabs.keep_held_movement(batch, has_grabs[own]).sum() for own, batch in batches):
+        text = "the logged pose also moves while the object is not held, which does not turn it"
+        findings.note("Held or not", text, part.file)
+
+
+def _record(part: Part, found: pd.DataFrame, habits: Habits, findings: Findings) -> None:
+    """Add what was found to the trials and the receipt."""
+    trials, is_unknown = part.trials, (found["reason"] != "").to_numpy()
+    for reason in found["reason"][is_unknown].unique():
+        unknown.mark(trials, (found["reason"] == reason).to_numpy(), reason)
+    found.loc[is_unknown, "n_jumps"] = 0
+    for name in ("n_lost_frames", "n_jumps"):
+        if found[name].any():
+            trials[name] = pd.array(found[name].to_numpy(), "Int64")
+    if (bridged := found["n_lost_frames"][~is_unknown]).any():
+        what = (
+            f"tracking was lost, or repeated its last pose, in {counted(bridged.sum(), 'frame')} "
+            f"of {counted((bridged > 0).sum(), 'trial')}"
+        )
+        remedy = (
+            "Those brief losses were filled in from the movement on both sides. Nothing needs to "
+            "change, and the column n_lost_frames counts them"
+        )
+        findings.warn(what, remedy, part.file, kind="lost_tracking")
+    for is_sparse in np.unique(habits.only_movement[part.trials["has_trace"]]):
+        text = "are logged only during movement" if is_sparse else "are logged all through a trial"
+        findings.note(_FRAMES, f"frames {text}", part.file)
+    if found["n_jumps"].any():
+        findings.note(_FRAMES, "jumps of a fixed size are snap turns, and are actions", part.file)
+    trials["has_trace"] &= ~is_unknown
+
+
+def finish_frames(part: Part, by_first_frame: Flags, layout: Layout, findings: Findings) -> None:
+    """Judge and repair each trace, count the rotation from its first frame, and add targets."""
+    is_tracked, rt_s = "stick" not in part.columns, part.trials["rt_s"].to_numpy()
+    session = sessions_of(part)
+    traces = replace(part.traces, angle_deg=part.traces.angle_deg.copy())
+    part.traces = traces = grabs.with_releases(traces, session)
+    habits = habits_of(part, session, layout)
+    tables = [
+        _repair(batch, rt_s[own], by_first_frame[own], habits[own], is_tracked=is_tracked)
+        for own, batch in traces.in_batches(traces.lengths, SAMPLES_AT_ONCE)
+    ]
+    found = pd.concat(tables, ignore_index=True)
+    found.loc[_lacks_onset(part, habits), "reason"] = unknown.NO_ONSET
+    if "has_trace" not in part.columns:  # a row with no frame is no rest, where rests are logged
+        is_empty = (traces.lengths == 0) & part.trials["has_trace"] & part.trials[FAULT].isna()
+        found.loc[is_empty & ~habits.only_movement, "reason"] = unknown.NO_FRAMES
+
+    part.traces = traces.without(np.isnan(traces.angle_deg))
+    _keep_held_movement(part, findings)
+    if (traces := part.traces).orientation is not None:
         part.traces = traces.oriented()
     else:
-        angle_deg = (traces if is_stick else traces.unwrapped()).angle_deg
+        angle_deg = (traces.unwrapped() if is_tracked else traces).angle_deg
         start_deg = traces.per_sample(traces.first(angle_deg))
         part.traces = replace(traces, angle_deg=angle_deg - start_deg)
-    add_targets(part, layout, findings)
-    for name, counts in (("n_lost_frames", n_lost), ("n_jumps", n_jumps)):
-        if counts.any():
-            part.trials[name] = pd.array(counts, "Int64")
-    if unknown.any():
-        part.trials["has_trace"] &= ~unknown
-        part.traces = part.traces.without(part.traces.per_sample(unknown))
+    whole = part.traces
+    if found["lacks_start"].any():  # no disparity may come from such a first pose
+        part.traces = whole.without(whole.per_sample(found["lacks_start"]))
+    add_targets(part, layout, findings, (found["reason"] == "").to_numpy())
+    part.traces = whole
+    _record(part, found, habits, findings)

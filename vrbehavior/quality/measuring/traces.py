@@ -8,7 +8,7 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
 from vrbehavior._utils.quaternions import length
-from vrbehavior.data import targets
+from vrbehavior.data import targets, unknown
 from vrbehavior.data.traces import Traces
 from vrbehavior.quality.sessions import Measured, Sessions
 
@@ -17,13 +17,17 @@ _LONG_TRIAL_SAMPLES = 20
 _STEPS_FOR_A_RATE, _SPREAD_STEPS = 16, 15  # of a trial
 _DRIFT_DEG_S = (2.0, 110.0)  # up to a stick that rests at 0.3
 _DRIFT_SPAN = 6  # frames: enough to pass over repeated ones
-_TICK_S = 0.01  # what seven digits leave of a clock after three hours
-_LONGEST_STILL_GRAB_S, _LEAST_P_OF_STILLNESS = 0.5, 1e-4
+_LEAST_P_OF_STILLNESS = 1e-4
 
 
 def counts_of(sessions: Sessions, column: str) -> Floats:
-    """Return each trial's lost frames or jumps. A study without any lacks the column."""
+    """Return each trial's lost frames or snap turns. A study without any lacks the column."""
     return np.asarray(np.nan_to_num(targets.rows_of(sessions.trials, [column])[0]))
+
+
+def _is_computed(trials: pd.DataFrame) -> Flags:
+    """Return the trials of our own task, in which no tracker stands between object and log."""
+    return np.full(len(trials), {"turned_by", "display", "attempt"} <= set(trials.columns))
 
 
 def _n_samples(sessions: Sessions) -> "pd.Series[int]":
@@ -56,23 +60,9 @@ def rate_hz(sessions: Sessions) -> Measured:
     return rates.where(_n_samples(sessions) >= _FEWEST_SAMPLES).round(3)
 
 
-def longest_gap_s(sessions: Sessions) -> Measured:
-    """Return the longest gap, unless only movement is logged, which leaves a gap at every rest."""
-    trials, sampling = sessions.trials, sessions.sampling
-    duration_s = sessions.grouped(trials["rt_s"].where(trials["has_trace"])).sum()
-    share_logged = _n_samples(sessions) / sampling["rate_hz"] / duration_s
-    return sampling["longest_gap_s"].where(share_logged > 0.7)
-
-
-def share_with_coarse_clock(sessions: Sessions) -> Measured:
-    """Return the share of trials whose times are whole hundredths that frames fall between."""
-    long, _, elapsed_s = _spread_steps(sessions.contents.traces)
-    ticks = elapsed_s / _TICK_S
-    whole = (np.abs(ticks - np.rint(ticks)) < 1e-3).all(axis=1)
-    above_least = np.rint(ticks - ticks.min(axis=1, keepdims=True))
-    coarse = np.full(len(long), np.nan)
-    coarse[long] = whole & ((above_least == 1).sum(axis=1) >= 2) & (ticks.mean(axis=1) < 4)
-    return sessions.grouped(coarse).mean()
+def paused_trials(sessions: Sessions) -> Measured:
+    """Count the trials in which the logging paused."""
+    return sessions.counting(unknown.has(sessions.trials, unknown.PAUSED))
 
 
 def widest_range_deg(sessions: Sessions) -> Measured:
@@ -82,6 +72,7 @@ def widest_range_deg(sessions: Sessions) -> Measured:
     never_moved = pd.Series(traces.lengths).groupby(trials["participant"]).transform("sum") == 0
     n_still = sessions.grouped(never_moved & trials["has_trace"]).sum()
     tells = (_n_samples(sessions) >= _FEWEST_SAMPLES) | (n_still >= _FEWEST_TRIALS_WITHOUT_SAMPLES)
+    tells &= ~sessions.grouped(_is_computed(trials)).any()
     return sessions.grouped(_range_deg(traces)).max()[tells]
 
 
@@ -93,6 +84,7 @@ def drift_deg_s(sessions: Sessions) -> Measured:
     usual = np.median(omega, axis=2) if long.any() else omega[..., 0]
     usual_deg_s, (least, most) = length(usual), _DRIFT_DEG_S
     steady = (length(omega - usual[..., None]) < usual_deg_s[:, None] / 2).mean(axis=1) > 0.55
+    steady &= length(omega).min(axis=1) > usual_deg_s / 4  # a long, slow turn has rests around it
     speed = np.full(len(long), np.nan)
     speed[long] = np.where(steady & (usual_deg_s > least) & (usual_deg_s < most), usual_deg_s, 0)
     logged_s = traces.last(traces.time_s) - traces.first(traces.time_s)
@@ -108,7 +100,8 @@ def trials_without_a_trace(sessions: Sessions) -> Measured:
     if "has_trace" in sessions.contents.settings.get("absent_columns", ()):
         return pd.Series([], dtype=float)  # a user's DataFrame that does not say
     has_trace = sessions.trials["has_trace"]
-    is_recorded = sessions.grouped(has_trace | (counts_of(sessions, "n_lost_frames") > 0))
+    is_lost = unknown.has(sessions.trials, *unknown.REASONS)
+    is_recorded = sessions.grouped(has_trace | is_lost | (counts_of(sessions, "n_lost_frames") > 0))
     return sessions.counting(~has_trace & is_recorded.transform("any"))
 
 
@@ -129,14 +122,11 @@ def _unlikely_stillness(is_still: Flags) -> slice:
 
 
 def frozen_trials(sessions: Sessions) -> Measured:
-    """Count the trials with no movement at all that are in an unlikely run, or hold a grab."""
+    """Count the trials with no movement at all that are in an unlikely run."""
     traces, has_trace = sessions.contents.traces, sessions.trials["has_trace"].to_numpy()
     is_still, frozen = has_trace & (_range_deg(traces) == 0), np.zeros(len(has_trace), bool)
+    is_still &= ~_is_computed(sessions.trials)
     for own in sessions.grouped(has_trace).indices.values():
         traced = np.compress(has_trace[own], own)
         frozen[traced[_unlikely_stillness(is_still[traced])]] = True
-    if traces.held is not None:
-        lets_go = sessions.grouped(traces.total(1.0 * (traces.held == 0))).transform("any")
-        held_s = traces.total(traces.steps(traces.time_s) * (traces.held == 1))
-        frozen |= is_still & (held_s > _LONGEST_STILL_GRAB_S) & lets_go.to_numpy(bool)
     return sessions.counting(frozen)

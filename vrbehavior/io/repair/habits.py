@@ -1,0 +1,116 @@
+"""What is usual in a log. A trial is judged against the other trials of its setup or session."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior._utils.quaternions import length
+from vrbehavior.data import devices
+from vrbehavior.data.movement import Movement, Spans, frame_times_s, some_of
+from vrbehavior.data.traces import PAPER_GAIN_DEG_S, Traces
+from vrbehavior.io.layout.columns import Layout
+from vrbehavior.io.layout.findings import Part
+
+_TRIALS_TO_JUDGE_BY = 12  # of a session
+_SPANS_OF_A_REST = 3
+_SMALLEST_SNAP_DEG = 5.0
+
+
+@dataclass(frozen=True)
+class Habits:
+    """Each field has a value for each trial."""
+
+    frame_s: Floats
+    only_movement: Flags  # frames are logged only while the object moves
+    is_steady: Flags  # it turns as with a stick, which starts and stops at once
+    can_tap: Flags  # the log says that it is a stick, so a turn of one frame may be a tap
+    top_deg_s: Floats
+    tremor_deg: Floats
+    always_trembles: Flags  # so the pose never repeats while the tracker works
+    trembles_when_held: Flags
+    snaps_deg: Floats  # a column for each size of snap turn, or NaN
+
+    def __getitem__(self, trials: slice) -> Self:
+        return type(self)(*(getattr(self, field.name)[trials] for field in fields(self)))
+
+
+def _span_counts(traces: Traces) -> pd.DataFrame:
+    """Count each trial's spans of each kind."""
+    traces, n_trials = traces.without(np.isnan(traces.angle_deg)), len(traces.lengths)
+    turn, frame_s = traces.step_turns_deg(), frame_times_s(traces)
+    spans = Spans.of(traces, turn, length(turn), frame_s)
+    held = np.zeros(len(spans.first), bool)
+    if traces.held is not None:
+        held = traces.held[spans.first] == 1
+    early = spans.first - np.append(0, np.cumsum(traces.lengths))[spans.trial]
+    early = early * frame_s[spans.trial] < 0.25
+    kinds = {"spans": spans.rests | True, "rests": spans.rests}
+    for name, where in (("early", early & ~held), ("held", held)):
+        kinds |= {
+            f"trembles_{name}": spans.trembles & where,
+            f"still_{name}": spans.is_still & where,
+        }
+    counts = {name: np.bincount(spans.trial, kind, n_trials) for name, kind in kinds.items()}
+    return pd.DataFrame(counts).assign(logged_s=traces.lengths * frame_s)
+
+
+def _of_sessions(part: Part, session: "pd.Series[int]") -> pd.DataFrame:
+    """Return for each trial how its session is logged, and whether the pose trembles there."""
+    logged = session[part.traces.lengths > 0]
+    every = np.ceil(logged.groupby(logged).transform("size") / _TRIALS_TO_JUDGE_BY)
+    chosen = logged.index[logged.groupby(logged).cumcount() % every == 0].to_numpy()
+    counts = [_span_counts(batch) for batch in part.traces.take(chosen).split()]
+    table = pd.concat(counts).set_axis(chosen)
+    table["has_rest"] = table["rests"] >= _SPANS_OF_A_REST
+    table["is_covered"] = table["logged_s"] > 0.8 * part.trials["rt_s"][chosen]
+    means = table.astype(float).groupby(session[chosen]).mean()
+    logs_rests = (means["has_rest"] >= 0.25) | (means["rests"] > means["spans"] / 2)
+    found = pd.DataFrame({"only_movement": ~logs_rests & (means["is_covered"] < 0.5)})
+    # An object that trembles before anyone reaches for it is tracked all the time.
+    found["always_trembles"] = means["trembles_early"] > means["still_early"]
+    found["trembles_when_held"] = means["trembles_held"] > means["still_held"] / 2
+    found = found.astype(float).reindex(session).set_axis(session.index)
+    # A session with no frames was logged as the others in its setup were.
+    return found.fillna(found.groupby(part.trials["setup"]).transform("mean")) > 0.5
+
+
+def _snap_sizes_deg(traces: Traces) -> Floats:
+    """Return the sizes in which an object that never turns smoothly jumps again and again."""
+    size = length(traces.step_turns_deg())
+    sizes_deg, counts = np.unique(size[size >= _SMALLEST_SNAP_DEG].round(), return_counts=True)
+    return np.asarray(sizes_deg[counts >= min(counts.sum(), 2)])
+
+
+def habits_of(part: Part, session: "pd.Series[int]", layout: Layout) -> Habits:
+    """Measure the habits of a frame log, or take them from what it or the layout states."""
+    traces, trials, stated = part.traces, part.trials, layout.section("trace")
+    frame_s, (names, gain_deg_s) = frame_times_s(traces), devices.stated(trials)
+    by_stick = (names == devices.STICK).to_numpy(bool)
+    is_steady, (top_deg_s, tremor_deg_s) = by_stick.copy(), np.zeros((2, len(trials)))
+    snaps_deg = np.full((len(trials), 8), np.nan)
+    for rows in trials.groupby([trials["setup"], by_stick], dropna=False).indices.values():
+        some = some_of(traces, np.isin(np.arange(len(trials)), rows))
+        moves = Movement.of(some)
+        is_steady[rows] |= moves.is_steady
+        top_deg_s[rows] = np.nan_to_num(moves.top_deg_s, nan=PAPER_GAIN_DEG_S)
+        tremor_deg_s[rows] = moves.tremor_deg_s
+        if np.isnan(moves.top_deg_s) and "snap_deg" not in stated:
+            sizes_deg = _snap_sizes_deg(some)[: snaps_deg.shape[1]]
+            snaps_deg[rows, : len(sizes_deg)] = sizes_deg
+    if "snap_deg" in stated:
+        snaps_deg[:, 0] = stated["snap_deg"]
+    sessions = _of_sessions(part, session)
+    return Habits(
+        frame_s,
+        np.broadcast_to(stated.get("only_movement", sessions["only_movement"]), len(trials)),
+        is_steady,
+        by_stick & (devices.DEVICE in trials),
+        np.where(by_stick & (gain_deg_s > 0), gain_deg_s, top_deg_s),
+        tremor_deg_s * frame_s,
+        sessions["always_trembles"].to_numpy(),
+        sessions["trembles_when_held"].to_numpy(),
+        snaps_deg,
+    )

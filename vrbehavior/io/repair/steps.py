@@ -1,0 +1,118 @@
+"""The steps from frame to frame, for angles and orientations alike, and which of them are jumps.
+
+Step i is the turn from sample i - 1 to sample i. A stretch is given by its first and last sample.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.quaternions import dot, length
+from vrbehavior.data.movement import Spans
+from vrbehavior.data.traces import Traces
+from vrbehavior.io.repair.habits import Habits
+
+_NOISE = 5  # times the mean step of a tremor, which no step of that tremor reaches
+_HANDS_JUMP_DEG = 3.0  # optical trackers correct themselves by less
+_STICKS_JUMP_SHARE, _STICKS_JUMP_DEG = 0.35, (0.3, 2.0)  # of a frame at full speed; its limits
+_FASTEST_DEG_S = 2000.0
+_BRIEFEST_TAP_S, _BRIEFEST_TURN_S = 0.04, 0.07  # of a stick, and the fastest part of a hand's
+
+
+def stretches(flags: Flags, inside: Flags) -> tuple[Integers, Integers]:
+    """Return the first and last index of each stretch of ``flags`` within one trial."""
+    edges = np.flatnonzero(flags[1:] != flags[:-1]) + 1
+    breaks = np.flatnonzero(~inside[1 : len(flags)]) + 1
+    bounds = np.unique(np.concatenate([[0], edges, breaks, [len(flags)]]))
+    chosen = flags[bounds[:-1]]
+    return bounds[:-1][chosen], bounds[1:][chosen] - 1
+
+
+class Steps:
+    """The steps between the ``kept`` samples of some traces. Beyond a trial's ends they are 0."""
+
+    def __init__(self, logged: Traces, left_out: Flags, habits: Habits) -> None:
+        self.kept, self.habits = np.flatnonzero(~left_out), habits
+        self.traces = traces = logged.without(left_out)
+        self.time_s = traces.time_s
+        # Two spare places at the end, so that a neighbour's index needs no check.
+        self.turn = np.pad(traces.step_turns_deg(), [(0, 0), (0, 2)])
+        self.size = length(self.turn)
+        self.elapsed_s = np.pad(traces.steps(traces.time_s), (0, 2))
+        self.inside = np.pad(np.ones(len(traces.time_s), bool), (0, 2))
+        self.inside[traces.first_samples] = False
+
+    def of_trial(self, per_trial: Any, steps: Integers) -> Any:
+        """Return the value of each step's trial."""
+        return per_trial[self.traces.trial_of(steps)]
+
+    @cached_property
+    def tremor_deg(self) -> Floats:
+        """The mean step of each trial's tremor or, if that is larger, of its setup's."""
+        spans = Spans.of(self.traces, self.turn, self.size, self.habits.frame_s)
+        return np.maximum(spans.tremor_deg(len(self.traces.lengths)), self.habits.tremor_deg)
+
+    @cached_property
+    def noise_deg(self) -> Floats:
+        """For each trial, the size up to which a step could be tremor, or rounding."""
+        moves = np.where(self.size > 0, self.size, np.inf)[:-2]
+        resolution_deg = np.minimum(self.traces.total(moves, np.minimum), 1.2)
+        return np.maximum(_NOISE * self.tremor_deg, 3 * resolution_deg * ~self.habits.is_steady)
+
+    @cached_property
+    def least_jump_deg(self) -> Floats:
+        """For each trial, the smallest jump that would change a result."""
+        habits = self.habits
+        of_stick = np.clip(
+            _STICKS_JUMP_SHARE * habits.top_deg_s * habits.frame_s, *_STICKS_JUMP_DEG
+        )
+        return np.maximum(np.where(habits.is_steady, of_stick, _HANDS_JUMP_DEG), self.noise_deg)
+
+    def velocity(self, steps: Integers) -> Floats:
+        """Return the velocity of some steps. Repeated timestamps count as half a frame apart."""
+        frame_s = np.append(self.habits.frame_s, 1)[self.traces.trial_of(steps)]
+        return np.asarray(self.turn[:, steps] / np.maximum(self.elapsed_s[steps], frame_s / 2))
+
+    def speed(self, steps: Integers) -> Floats:
+        """Return the speed of some steps."""
+        return length(self.velocity(steps))
+
+    def same_way(self, steps: Integers, others: Integers) -> Flags:
+        """Return which steps are within 90° of the direction of ``others``."""
+        return dot(self.turn[:, steps], self.turn[:, others]) > 0
+
+    @cached_property
+    def stills(self) -> tuple[Integers, Integers]:
+        """The stretches of samples that repeat the pose before them."""
+        first, last = stretches((self.size == 0) & self.inside, self.inside)
+        lasts = self.time_s[last] > self.time_s[first - 1]
+        return first[lasts], last[lasts]
+
+    @cached_property
+    def jumps(self) -> Integers:
+        """The steps that no stick or hand can make: they continue neither of their neighbours."""
+        habits, size = self.habits, self.size
+        least_deg = np.where(habits.is_steady, _STICKS_JUMP_DEG[0], _HANDS_JUMP_DEG)
+        i = np.flatnonzero(size[:-2] > self.traces.per_sample(least_deg))
+        trial, elapsed_s = self.traces.trial_of(i), self.elapsed_s[i]
+        fastest_deg_s = np.maximum(_FASTEST_DEG_S, 2 * habits.top_deg_s)[trial]
+        too_fast = size[i] > fastest_deg_s * np.maximum(elapsed_s, habits.frame_s[trial])
+        # A neighbour predicts a step of its own size, or of its own speed if a frame was dropped.
+        surprise_deg = np.min(
+            [
+                length(self.turn[:, i] - expected) - 1.25 * length(expected)
+                for j in (i - 1, i + 1)
+                for expected in (self.turn[:, j], self.velocity(j) * elapsed_s)
+            ],
+            axis=0,
+        )
+        # Where frames are far apart, a whole movement fits between two.
+        fits = elapsed_s >= np.where(habits.is_steady[trial], _BRIEFEST_TAP_S, _BRIEFEST_TURN_S)
+        fits |= habits.can_tap[trial] & self.inside[i - 1] & self.inside[i + 1]
+        fits &= size[i] < 1.3 * habits.top_deg_s[trial] * elapsed_s
+        doubtful = too_fast | (surprise_deg > least_deg[trial]) & ~fits
+        if not doubtful.any():
+            return i[doubtful]
+        return i[doubtful & (too_fast | (surprise_deg > self.least_jump_deg[trial]))]

@@ -1,0 +1,190 @@
+"""The four rules by which a trace can be trusted, once its brief losses are set aside.
+
+1. Its frames cover the trial, from stimulus onset to the response.
+2. Nothing can have happened unseen in a gap.
+3. The object never jumps, except by a snap turn.
+4. The pose never freezes.
+
+Each function returns the positions of the trials that break a rule.
+"""
+
+import numpy as np
+
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.quaternions import dot, length
+from vrbehavior.data import unknown
+from vrbehavior.data.devices import EDGE_SHARE, THRESHOLD_SHARE
+from vrbehavior.data.movement import SPAN_S
+from vrbehavior.data.traces import Traces
+from vrbehavior.io.repair.lost_frames import BRIDGE_S, LONGEST_REPEAT_S, Bridges
+from vrbehavior.io.repair.steps import Steps
+
+PAUSE_S = 0.3 - 1e-4  # a turn there and back takes longer. Unity's clock cuts a freeze to 0.333 s
+
+_DROPPED_FRAMES = 2.5  # a step of more frames is a gap
+_UNCHANGED_DEG, _UNEXPLAINED_SHARE = 0.5, 0.35
+_VAGUEST_ONSET_S, _VAGUEST_TURN_DEG = 0.04, 2.0
+_BRIEFEST_REST_S = 0.06  # of a thumb that lets go of a stick and pushes it again
+_CARRIED_DEG, _SLOWEST_FRAME_S = 6.0, 0.06
+_SNAP_TOLERANCE_DEG = 1.0
+_MOVING_DEG_S = 25.0
+
+
+def _moves(steps: Steps, i: Integers, trial: Integers) -> Flags:
+    """Return which steps are part of a movement, and not of a rest or of its tremor."""
+    least_deg_s = np.minimum(EDGE_SHARE * steps.habits.top_deg_s[trial], _MOVING_DEG_S)
+    moves = steps.speed(i) > least_deg_s
+    return moves & (steps.size[i] > steps.noise_deg[trial]) if moves.any() else moves
+
+
+def _uncovered(steps: Steps, missing_s: Floats, edge: Integers, is_strict: Flags) -> Integers:
+    """Return the trials that lack too much at one end, whose outermost step is ``edge``."""
+    slack_s = np.maximum(3 * steps.habits.frame_s, 0.05)
+    trial = np.flatnonzero((missing_s > 2 * steps.habits.frame_s) & ~steps.habits.only_movement)
+    moves = _moves(steps, edge[trial], trial)
+    longest_s = np.where(is_strict, slack_s, np.maximum(slack_s, BRIDGE_S))[trial]
+    return trial[moves | (missing_s[trial] > longest_s)]
+
+
+def _gaps(steps: Steps, is_repeat: Flags, *, is_tracked: bool) -> tuple[Integers, Integers]:
+    """Return the trials with a pause in the log, and those with another gap that hides too much."""
+    habits, kept, elapsed_s = steps.habits, steps.kept, steps.elapsed_s[:-2]
+    is_gap = elapsed_s > steps.traces.per_sample(_DROPPED_FRAMES * habits.frame_s)
+    n_lost = np.diff(kept, prepend=0) - 1
+    i = np.flatnonzero((is_gap | (n_lost > 0)) & steps.inside[:-2])
+    if len(i) and is_repeat.any():  # what a slow tracker repeats is no gap
+        n_repeats = np.cumsum(is_repeat)
+        i = i[(n_repeats[kept[i]] - n_repeats[kept[i - 1]] < n_lost[i]) | (n_lost[i] == 0)]
+    if not len(i):
+        return i, i
+    trial, has_rows, gap_s = steps.traces.trial_of(i), n_lost[i] > 0, elapsed_s[i]
+    frame_s, top_deg_s = habits.frame_s[trial], habits.top_deg_s[trial]
+    noise_deg, (before, after, before_s, miss) = steps.noise_deg[trial], Bridges.over(steps, i)
+    was_moving, is_moving = _moves(steps, i - 1, trial), _moves(steps, i + 1, trial)
+    at_rest = ~was_moving & ~is_moving & (steps.size[i] < _UNCHANGED_DEG + noise_deg)
+
+    reach_deg = np.maximum(length(before), length(after)) * gap_s
+    allowed_deg = steps.least_jump_deg[trial] + _UNEXPLAINED_SHARE * reach_deg
+    meets = length(miss) < allowed_deg + steps.tremor_deg[trial] * gap_s / frame_s
+    meets &= ~(was_moving & is_moving & (dot(before, after) < 0) & (gap_s > LONGEST_REPEAT_S))
+    if is_tracked:
+        # With no rows to fill in, the movement would be spread over the whole gap.
+        rest_s = np.where(is_moving, before_s, gap_s - before_s)
+        is_vague = ~has_rows & (was_moving != is_moving) & (rest_s > _VAGUEST_ONSET_S)
+        meets &= ~(is_vague & habits.is_steady[trial])
+    else:  # a deflection does not show how far the object turned meanwhile
+        meets = length(after - steps.velocity(i)) * (gap_s - frame_s) < _VAGUEST_TURN_DEG
+    is_brief = gap_s - 2 * frame_s <= BRIDGE_S
+    hides = ~(at_rest & (gap_s < PAUSE_S) | is_brief & meets)
+
+    # Where only movement is logged, a gap is a rest, over which one frame's turn may be carried.
+    is_rest = habits.only_movement[trial] & ~has_rows
+    is_hole = steps.size[i] > np.maximum(_CARRIED_DEG, 2.2 * top_deg_s * frame_s)
+    hides = np.where(is_rest, is_hole & ~is_brief & (frame_s < _SLOWEST_FRAME_S), hides)
+    return trial[~is_rest & ~has_rows & (gap_s >= PAUSE_S)], trial[hides]
+
+
+def snap_turns(steps: Steps, end_s: Floats) -> Flags:
+    """Return which of the jumps are snap turns."""
+    jumps, time_s = steps.jumps, steps.time_s[steps.jumps]
+    off_deg = np.abs(steps.of_trial(steps.habits.snaps_deg, jumps) - steps.size[jumps, None])
+    is_inside = (time_s > BRIDGE_S) & (steps.of_trial(end_s, jumps) - time_s > BRIDGE_S)
+    return np.asarray((off_deg <= _SNAP_TOLERANCE_DEG).any(axis=1) & is_inside)
+
+
+def _stick_faults(steps: Steps) -> tuple[Integers, Integers]:
+    """Return the trials whose stick drops to 0 for an instant, or begins with a stale push."""
+    (first, last), time_s = steps.stills, steps.time_s
+    trial = steps.traces.trial_of(first)
+    pushed_deg_s = THRESHOLD_SHARE * steps.habits.top_deg_s[trial]
+    was_pushed = steps.speed(first - 1) > pushed_deg_s
+    drops = (
+        was_pushed & (steps.speed(last + 1) > pushed_deg_s) & steps.same_way(first - 1, last + 1)
+    )
+    drops &= time_s[last] - time_s[first - 1] < _BRIEFEST_REST_S
+    is_stale = (steps.size[first - 1] > 0) & (time_s[first - 1] <= BRIDGE_S)
+    return trial[drops], trial[is_stale]
+
+
+def _held_s(steps: Steps, first: Integers, last: Integers) -> Floats:
+    """Return for how long the object is held in each stretch, or NaN where that is not logged."""
+    held = steps.traces.held
+    if held is None:
+        return np.full(len(first), np.nan)
+    total_s = np.cumsum(np.where(held == 1, steps.elapsed_s[:-2], 0))
+    return np.where(np.isnan(held[first]), np.nan, total_s[last] - total_s[first - 1])
+
+
+def _freezes(steps: Steps) -> Integers:
+    """Return the trials in which a pose that cannot repeat does, or a hand stops or starts dead."""
+    habits, size, (first, last) = steps.habits, steps.size, steps.stills
+    trial = steps.traces.trial_of(first)
+    is_hand = ~habits.is_steady | habits.always_trembles | habits.trembles_when_held
+    first, last, trial = first[is_hand[trial]], last[is_hand[trial]], trial[is_hand[trial]]
+    if not len(first):
+        return first
+    still_s, held_s = steps.time_s[last] - steps.time_s[first - 1], _held_s(steps, first, last)
+    frozen = habits.always_trembles[trial] & (still_s >= PAUSE_S)
+    frozen |= habits.trembles_when_held[trial] & (held_s >= PAUSE_S)
+
+    before, after, frame_s = first - 1, last + 1, habits.frame_s[trial]
+    noise_deg, path_deg = steps.noise_deg[trial], np.cumsum(size)
+    is_fast = size[before] > _MOVING_DEG_S * frame_s + noise_deg
+    # Without tremor a slow turn shows too: it goes straight on, and does not die away.
+    start = np.append(0, np.cumsum(steps.traces.lengths))[trial]
+    earlier = np.maximum(before - np.rint(SPAN_S / frame_s).astype(np.int64).clip(3), start)
+    recent_deg = path_deg[before] - path_deg[earlier]
+    goes_on = length(steps.traces.turns_deg(earlier, before)) > 0.95 * recent_deg
+    goes_on &= (size[before] * (before - earlier) > 0.6 * recent_deg) & (size[before - 1] > 0)
+    goes_on &= (size[before] > noise_deg) & (steps.tremor_deg[trial] == 0)
+    stops = (is_fast | goes_on) & (steps.speed(before) > steps.speed(before - 1) / 2)
+    stops &= ~habits.is_steady[trial] & (still_s > LONGEST_REPEAT_S)
+    is_let_go = (held_s < BRIDGE_S) & (held_s < still_s - frame_s / 2)
+    if steps.traces.held is not None:  # it may be grabbed again before it next moves
+        soon = np.minimum(first + np.rint(BRIDGE_S / frame_s).astype(np.int64), last)
+        is_let_go |= (steps.traces.held[soon] == 0) | (steps.traces.held[first] == 0)
+    catches_up = size[after] > 1.5 * size[after + 1] + np.maximum(noise_deg, _UNCHANGED_DEG)
+    catches_up &= ~habits.is_steady[trial] | habits.always_trembles[trial]
+    return np.asarray(
+        trial[frozen | stops & ~is_let_go | catches_up & (frame_s < _SLOWEST_FRAME_S)]
+    )
+
+
+def broken_rules(
+    logged: Traces,
+    steps: Steps,
+    is_repeat: Flags,
+    end_s: Floats,
+    by_first_frame: Flags,
+    *,
+    is_tracked: bool,
+) -> tuple[dict[str, Integers], Integers]:
+    """Return the trials that each reason makes unknown, and those whose first pose is in doubt.
+
+    ``by_first_frame`` marks the trials whose first frame stands for stimulus onset. Frames that are
+    missing at either end then shift every time, so fewer may be.
+    """
+    traces, lenient = steps.traces, np.zeros(len(end_s), bool)
+    last = np.cumsum(traces.lengths) - 1
+    late = _uncovered(steps, traces.first(traces.time_s), last + 2 - traces.lengths, lenient)
+    early = _uncovered(steps, end_s - traces.last(traces.time_s), last, by_first_frame)
+    paused, hiding = _gaps(steps, is_repeat, is_tracked=is_tracked)
+    if is_tracked:
+        jumps, frozen = traces.trial_of(steps.jumps[~snap_turns(steps, end_s)]), _freezes(steps)
+    else:
+        (drops, jumps), frozen = _stick_faults(steps), late[:0]
+        hiding = np.append(hiding, drops)
+    # Where the rows are there but their poses are lost, tracking is at fault and not the logging.
+    has_first = logged.first(logged.time_s) < traces.first(traces.time_s, np.inf)
+    has_last = np.fmin(logged.last(logged.time_s), end_s) > traces.last(traces.time_s) + BRIDGE_S
+    never = np.flatnonzero((traces.lengths == 0) & (logged.first(logged.time_s) <= end_s))
+    too_late = np.flatnonzero((logged.first(logged.time_s) > end_s) & ~steps.habits.only_movement)
+    found = {
+        unknown.STARTS_LATE: np.append(late[~has_first[late]], too_late),
+        unknown.PAUSED: paused,
+        unknown.ENDS_EARLY: early[~has_last[early]],
+        unknown.LOST: np.concatenate([late, early, hiding, never]),
+        unknown.FROZEN: frozen,
+        unknown.JUMPS: jumps,
+    }
+    return found, np.concatenate([late, too_late, frozen, jumps, early[by_first_frame[early]]])
