@@ -12,9 +12,10 @@ def two_people(rate_hz=72, **second):
     trials["rt_s"] = 2 + trials["trial"] / 7
     logs = []
     for name, hz, changes in (("Ada", 72, {}), ("Bo", rate_hz, second)):
-        time_s = np.arange(0, 2, 1 / hz)
+        time_s = np.arange(0, 4, 1 / hz)
         frames = pd.DataFrame({"time_s": time_s, "angle_deg": np.interp(time_s, [1, 1.4], [0, 90])})
-        logs.append(trials.assign(participant=name, **changes).merge(frames, how="cross"))
+        frames = trials.assign(participant=name, **changes).merge(frames, how="cross")
+        logs.append(frames.query("time_s < rt_s"))
     return pd.concat(logs)
 
 

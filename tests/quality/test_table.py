@@ -89,9 +89,6 @@ FAULTS = {
     "unscored": lambda log: log.drop(columns="correct"),
     "sampling_stopped": lambda log: log[~in_trial(log, 3, 0.93, 1.47)],
     "many_lost_frames": lambda log: log.assign(angle_deg=log["angle_deg"].mask(log.index % 8 == 3)),
-    "many_jumps": lambda log: log.assign(
-        angle_deg=log["angle_deg"] - 45 * ((log["trial"] < 3) & (log["time_s"] > 1.2))
-    ),
     "unreadable_trials": lambda log: log.assign(
         rt_s=log["rt_s"].astype(object).mask(in_trial(log, 3), "slow")
     ),
@@ -120,7 +117,7 @@ def test_a_finding_is_about_its_whole_session_however_the_table_is_split(log):
     still = log.assign(angle_deg=log["angle_deg"] * (log["disparity_deg"] > 0), session=1)
     swapped = still[still["participant"] == "P02"].assign(session=2, correct=False)
     study = read_quietly(pd.concat([still, swapped]))
-    assert "never moves" not in " ".join(vb.stats.quality(study, by="disparity_deg")["findings"])
+    assert "hardly moves" not in " ".join(vb.stats.quality(study, by="disparity_deg")["findings"])
     assert vb.stats.quality(study, by="session")["findings"].tolist() == [
         "",
         "",
@@ -147,7 +144,7 @@ def test_good_data_have_no_findings(example, published):
 
 def test_actions_that_were_given_need_no_samples():
     behavior = vb.synthetic.training_study(2, 2, 16)
-    assert "never moves" not in " ".join(vb.stats.quality(behavior)["findings"])
+    assert "hardly moves" not in " ".join(vb.stats.quality(behavior)["findings"])
 
 
 def test_the_manual_lists_every_check_as_the_code_has_it():

@@ -9,6 +9,7 @@ from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data.traces import Traces
 
 SPAN_S = 0.1  # about one period of a hand's tremor
+REPEAT_S = 0.045  # a tracker at 30 Hz or more repeats a pose for no longer
 
 _STEPS_FOR_A_FRAME = 9
 _RESTING_DEG, _LARGEST_TREMOR_STEP_DEG = 0.5, 5.0
@@ -86,6 +87,27 @@ def some_of(traces: Traces, chosen: Flags) -> Traces:
     return some.without(np.isnan(some.angle_deg))
 
 
+def _speeds(traces: Traces, turn: Floats, frame_s: Floats) -> tuple[Floats, Floats]:
+    """Return the speed and size of the steps that move, with a 0 at each rest or reversal."""
+    changes = np.flatnonzero(turn.any(axis=0))
+    turn, trial = turn[:, changes], traces.trial_of(changes)
+    size, since_s = length(turn), np.diff(traces.time_s[changes], prepend=np.inf)
+    is_next, follows = np.diff(changes, prepend=-2) == 1, (since_s > 0) & (since_s < REPEAT_S)
+    # A tracker that is slower than the log repeats poses, and its own frames are its mean step.
+    n_repeats, n_steps, total_s = (
+        np.bincount(trial[follows], values[follows], len(frame_s))[trial]
+        for values in (~is_next, follows, since_s)
+    )
+    own_s = np.where(follows, since_s, traces.steps(traces.time_s)[changes])
+    elapsed_s = np.where(10 * n_repeats > n_steps, total_s / n_steps.clip(1), own_s)
+    linked = follows | is_next
+    linked[1:] &= dot(turn[:, 1:], turn[:, :-1]) > 0
+    place, speed = np.cumsum(2 - linked), np.zeros(2 * len(changes) + 3)
+    speed[place] = size / np.maximum(elapsed_s, frame_s[trial] / 2)
+    speed[place] = np.median([speed[place + side] for side in (-1, 0, 1)], axis=0)  # no jumps
+    return speed, np.bincount(place, size, len(speed))
+
+
 class Movement(NamedTuple):
     """The manner of some trials' turns. Speeds are NaN where nothing turns."""
 
@@ -98,24 +120,10 @@ class Movement(NamedTuple):
     def of(cls, traces: Traces) -> Self:
         """Measure traces in which no sample is lost."""
         turn, frame_s = traces.step_turns_deg(), frame_times_s(traces)
-        size = length(turn)
-        spans = Spans.of(traces, turn, size, frame_s)
+        spans = Spans.of(traces, turn, length(turn), frame_s)
         tremors_deg_s = spans.tremor_deg(len(frame_s)) / frame_s
         tremor_deg_s = float(np.quantile(tremors_deg_s, 0.75)) if len(frame_s) else 0.0
-        # A slow tracker repeats poses, so a step lasts from the last change, if that was just now.
-        changes = np.flatnonzero(size > 0)
-        own_s, since_s = traces.steps(traces.time_s)[changes], np.diff(traces.time_s[changes])
-        follows = np.append(False, (since_s > 0) & (since_s < 0.045))[: len(changes)]
-        elapsed_s = np.where(follows, np.append(0, since_s)[: len(changes)], own_s)
-        speed = np.zeros(2 * len(changes) + 2)  # with room for a 0 at each rest or reversal
-        linked = follows | (np.diff(changes, prepend=-2) == 1)
-        linked[1:] &= dot(turn[:, changes[1:]], turn[:, changes[:-1]]) > 0
-        place = np.cumsum(2 - linked)
-        least_s = frame_s[traces.trial_of(changes)] / 2
-        speed[place] = size[changes] / np.maximum(elapsed_s, least_s)
-        path_deg = np.bincount(place, size[changes], len(speed))
-        middle = np.median([speed[:-2], speed[1:-1], speed[2:]], axis=0)  # ignores jumps
-        speed[place] = middle[place - 1]
+        speed, path_deg = _speeds(traces, turn, frame_s)
         moving = speed > max(_MOVING_DEG_S, 2 * tremor_deg_s)
         starts = np.flatnonzero(moving[1:] & ~moving[:-1]) + 1
         if not len(starts):

@@ -38,7 +38,9 @@ def _plan(contents: Contents, method: str, options: dict[str, Any]) -> Plan:
     found = devices.devices_of(trials, contents.traces)
     if not found:
         found = [Device(devices.STICK, PAPER_GAIN_DEG_S, "", trials["has_trace"].to_numpy())]
-    if method == "published" and (n_free := trials["has_trace"][contents.traces.axes == FREE].sum()):
+    if method == "published" and (
+        n_free := trials["has_trace"][contents.traces.axes == FREE].sum()
+    ):
         raise refuse(
             "the published method sees only turns about one axis, but the object keeps to none of "
             f"the X, Y and Z axes in {counted(n_free, 'trial')}",

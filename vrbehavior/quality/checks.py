@@ -186,6 +186,7 @@ CHECKS = [
         "frames, or else repair the logging or the tracking before the next session",
         warns=False,
         flag="lacks_traces",
+        explained_by="sampling_stopped",
     ),
     Check(
         "many_lost_frames",

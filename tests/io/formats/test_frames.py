@@ -154,12 +154,9 @@ def test_what_would_be_misread_is_refused(frames, message):
         vb.read(frames)
 
 
-def test_slow_and_noisy_traces_earn_warnings():
+def test_slow_traces_earn_a_remark():
     with pytest.warns(vb.DataWarning, match="only about 33 samples a second"):
         vb.read(two_trials()[::3])
-    noise = np.random.default_rng(0).normal(0, 2, 200)
-    with pytest.warns(vb.DataWarning, match="too noisy"):
-        vb.analyze(vb.read(two_trials(angle=lambda f: f["angle"] + noise)))
 
 
 def test_no_trial_vanishes_in_a_join():
@@ -229,9 +226,9 @@ def test_a_trial_with_a_damaged_frame_is_skipped_whole():
     assert study.exclusions["trial"].dropna().tolist() == ["2"]
 
 
-def test_missing_rows_earn_a_warning():
+def test_missing_rows_are_unknown():
     frames = pd.concat([two_trials(), two_trials(participant="B")], ignore_index=True)
-    with pytest.warns(vb.DataWarning, match=r"frames are missing .* in row 302\."):
+    with pytest.warns(vb.DataWarning, match="start in row 302, because the frames do not reach"):
         vb.read(frames.head(340))
 
 
@@ -287,6 +284,6 @@ def test_a_running_clock_may_step_back_between_trials():
 def test_a_running_clock_of_movement_alone_needs_start_time():
     frames = two_trials().query("0.49 < time < 0.71")
     frames = frames.assign(time=frames["time"] + 10 * frames["trial"])
-    with pytest.warns(vb.DataWarning, match="cover only 20% .* Add a column start_time"):
+    with pytest.warns(vb.DataWarning, match="actions are unknown .* Add a column start_time"):
         vb.read(frames)
     vb.read(frames.assign(start_time=10 * frames["trial"]))

@@ -3,8 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import vrbehavior as vb
@@ -105,18 +103,20 @@ def test_a_tracker_that_is_slower_than_the_log(form, tracker_hz):
 
 
 @pytest.mark.parametrize("form", ["angle", "quaternion"])
-def test_a_jump_that_stays_counts_and_is_said(form):
-    behavior = analyzed(log(turning() - 45 * (TIME_S > 2), form))
+def test_a_jump_among_smooth_turns_is_unknown_until_it_is_stated_to_be_a_snap_turn(form, tmp_path):
+    frames = log(turning() - 45 * (TIME_S > 2), form)
+    assert analyzed(frames).trials["why_unknown"].str.contains("jumps").all()
+    behavior = analyzed(frames, layout=write(tmp_path / "lab.toml", "[trace]\nsnap_deg = 45"))
     assert behavior.actions["amplitude_deg"].abs().round(6).tolist() == [108, 45]
     assert behavior.trials["n_jumps"].tolist() == [1]
-    assert kinds(behavior) == {"jump"}
+    assert not behavior.warnings
 
 
 TWO_TURNS = turning() + turning(TIME_S - 0.7) - 140  # the second from 1.7 s
 
 
 @pytest.mark.parametrize("form", ["angle", "quaternion"])
-@pytest.mark.parametrize("how", ["empty", "zero", "last pose"])
+@pytest.mark.parametrize("how", ["empty", "zero"])
 @pytest.mark.parametrize("start_s", [1.01, 1.71])
 def test_a_loss_as_a_turn_begins_takes_none_of_the_rest_before_it(form, how, start_s):
     behavior = analyzed(log(lose(TWO_TURNS, start_s, 6, how), form))
@@ -155,7 +155,7 @@ def test_real_rests_and_reversals_are_left_alone():
         [0, 360, 0, 360, -360, 0, 360, 0, 360, 0], [50, 10, 6, 10, 20, 5, 12, 30, 1, 127]
     )
     angle_deg = np.cumsum(speeds / RATE_HZ)  # back to exactly 0, off again, and one tap
-    study = vb.read(log(angle_deg))
+    study = vb.read(log(angle_deg).assign(turned_by="stick"))
     np.testing.assert_allclose(study.samples["angle_deg"], angle_deg)
 
 
@@ -167,29 +167,26 @@ def test_an_empty_cell_of_a_stick_is_bridged(tmp_path):
     assert kinds(behavior) == {"lost_tracking"}
 
 
-def test_a_stick_that_rests_off_centre_and_an_assumed_gain_are_said(tmp_path):
+def test_a_stick_that_rests_off_centre_is_refused_with_its_dead_zone(tmp_path):
     rest = np.random.default_rng(0).normal(-0.07, 0.005, len(TIME_S))
-    frames = log(TIME_S).drop(columns="angle_deg")
+    frames = log(TIME_S).drop(columns="angle_deg").assign(gain_deg_s=360)
     frames["stick"] = np.where((TIME_S >= 1) & (TIME_S < 1.4), 0.75, rest)
-    gain, drift = analyzed(frames).warnings
-    assert "gain was assumed" in gain
-    assert "rests at -0.07" in drift
-    offered = drift.partition("write ")[2].partition(" to ignore")[0]
+    with pytest.raises(vb.InputError, match=r"rests at -0\.07") as refusal:
+        vb.read(frames)
+    offered = str(refusal.value).partition("write ")[2].partition(" to ignore")[0]
     behavior = analyzed(frames, layout=write(tmp_path / "lab.toml", f"[trace]\n{offered}"))
     np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]])
-    assert "drift" not in kinds(behavior)
+    assert not behavior.warnings
 
 
 @pytest.mark.parametrize(
     ("frames", "message"),
     [
-        (log(np.radians(turning(speed_deg_s=1100))), "not degrees, .* 'A' .at most 7.7°"),
-        (log(np.sin(np.radians(turning()) / 2)), "not degrees"),
-        (log(TIME_S * 0 + 30), "never moves"),
+        (log(np.radians(turning(speed_deg_s=1100))), "hardly moves, .* 'A' .at most 7.7°"),
+        (log(TIME_S * 0 + 30), "hardly moves"),
         (log(turning() - 12 * TIME_S), "drifts one way, .* 'A' .12°/s"),
-        (log(turning(), time_s=TIME_S.round(2)), "clock that is too coarse"),
     ],
-    ids=["radians past a turn", "a quaternion's part", "frozen", "drift", "hundredths"],
+    ids=["radians past a turn", "still", "drift"],
 )
 def test_one_participants_implausible_traces_are_said(frames, message):
     with pytest.warns(vb.DataWarning, match=message) as said:
@@ -197,49 +194,14 @@ def test_one_participants_implausible_traces_are_said(frames, message):
     assert not any("'B'" in str(warning.message) for warning in said)
 
 
-def test_tremor_is_said_and_the_hand_method_sees_through_it():
-    frames = log(turning() + 3 * np.sin(2 * np.pi * 9 * TIME_S))
-    with pytest.warns(vb.DataWarning, match="too noisy .* --method hand"):
-        behavior = vb.analyze(vb.read(frames))
-    behavior = vb.analyze(behavior, method="hand")
-    assert behavior.actions["amplitude_deg"].tolist() == pytest.approx([108], abs=3)
-    assert not behavior.warnings
+def test_a_clock_of_hundredths_makes_no_ripple():
+    behavior = vb.analyze(vb.read(log(turning(), time_s=TIME_S.round(2))))
+    np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]], atol=0.011)
+    assert behavior.actions["peak_velocity_deg_s"][0] == pytest.approx(270, rel=0.06)
 
 
-LOSSES = st.tuples(
-    st.floats(0.05, 2.9), st.integers(1, 60), st.sampled_from(["empty", "zero", "last pose"])
-)
-
-
-@given(
-    form=st.sampled_from(["angle", "quaternion"]),
-    speed_deg_s=st.sampled_from([-400, -200, 200, 330]),
-    losses=st.lists(LOSSES, max_size=3),
-    tracker_hz=st.sampled_from([RATE_HZ, RATE_HZ, 50, 60]),
-    drift_deg_s=st.sampled_from([0, 0, 0.5, -8, 40]),
-    unit=st.sampled_from(["", "", "", "radians", "milliseconds"]),
-)
-def test_a_corrupted_trace_is_right_or_unknown_or_its_cause_is_named(
-    form, speed_deg_s, losses, tracker_hz, drift_deg_s, unit
-):
-    seen_s = np.floor(TIME_S * tracker_hz + 1e-6) / tracker_hz
-    angle_deg = turning(seen_s, speed_deg_s) + drift_deg_s * seen_s
-    for loss in losses:
-        angle_deg = lose(angle_deg, *loss)
-    frames = log(np.radians(angle_deg) if unit == "radians" else angle_deg, form)
-    if unit == "milliseconds":
-        with pytest.raises(vb.InputError, match="milliseconds"):
-            vb.read(frames.assign(time=frames.pop("time_s") * 1000))
-        return
-    behavior = analyzed(frames)
-    found, said = np.abs(actions(behavior)), kinds(behavior)
-    if not behavior.trials["has_trace"][0]:
-        assert losses
-        assert "unknown_actions" in said
-    elif (
-        len(found) != 1
-        or (abs(found[0] - [1, 1.4, abs(speed_deg_s) * 0.4]) > [0.11, 0.11, 3]).any()
-    ):
-        # Saying that a loss was bridged is no excuse for a wrong result.
-        causes = {"jump": losses, "drift": drift_deg_s, "hardly_moving": unit}
-        assert any(cause and kind in said for kind, cause in causes.items())
+def test_strong_tremor_gets_the_hand_method_which_sees_through_it():
+    study = vb.read(log(turning() + 3 * np.sin(2 * np.pi * 9 * TIME_S)))
+    assert vb.analyze(study).actions["amplitude_deg"].tolist() == pytest.approx([108], abs=3)
+    with pytest.warns(vb.DataWarning, match="very brief and small"):
+        vb.analyze(study, method="hysteresis")

@@ -13,6 +13,7 @@ from vrbehavior._utils import quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from
 from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data.devices import EDGE_SHARE
+from vrbehavior.data.movement import REPEAT_S
 from vrbehavior.data.traces import PAPER_GAIN_DEG_S, Traces
 from vrbehavior.io.repair.clocks import evened_s
 from vrbehavior.io.repair.habits import Habits
@@ -21,7 +22,6 @@ from vrbehavior.io.repair.steps import Steps, stretches
 LONGEST_BRIDGE_S = 0.1
 
 BRIDGE_S = LONGEST_BRIDGE_S + 1e-4  # whichever way the log rounded its times
-LONGEST_REPEAT_S = 0.045  # a tracker at 30 Hz or more repeats a pose for no longer
 _BRISK_SHARE = 0.28  # of the top speed
 _SAME_POSE_DEG = 1.0
 
@@ -47,7 +47,7 @@ def _repeats(steps: Steps) -> Stretches:
     top_deg_s = np.minimum(steps.habits.top_deg_s, PAPER_GAIN_DEG_S)[trial]
     share = np.minimum(steps.speed(before), steps.speed(after)) / top_deg_s
     repeats = steps.same_way(before, after) & (share > EDGE_SHARE) & (steps.size[before] < 90)
-    longest_s = np.maximum(LONGEST_REPEAT_S, 1.5 * steps.habits.frame_s[trial])
+    longest_s = np.maximum(REPEAT_S, 1.5 * steps.habits.frame_s[trial])
     repeats &= steps.time_s[last] - steps.time_s[before] <= longest_s
     # A lone repeat at a crawl can be real: a stick passes through its dead zone.
     recurs = np.bincount(trial, repeats, len(steps.traces.lengths))[trial] > 1
@@ -68,6 +68,7 @@ def _freezes(steps: Steps) -> Stretches:
         # A stick can turn straight back after a rest, and a trial's first pose is not frozen.
         lost &= steps.same_way(first - 1, after) | ~steps.of_trial(steps.habits.is_steady, first)
         lost &= steps.inside[first - 1] | ~np.isin(after, steps.jumps)
+        lost &= ~np.isin(first - 1, steps.jumps)  # that pose was astray, and not frozen
     return first[lost], last[lost]
 
 
@@ -78,6 +79,10 @@ def _strays(steps: Steps) -> Stretches:
     end = np.cumsum(traces.lengths)[trial] - 1
     start = end + 1 - traces.lengths[trial]
     between = (np.diff(trial) == 0) & (time_s[jumps[1:] - 1] - time_s[jumps[:-1]] <= BRIDGE_S)
+    # In a series of such stretches, every other one is the good one between two of them.
+    if between.any():
+        opens, closes = stretches(between, np.ones_like(between))
+        between[between] = counting_from(0 * opens, closes - opens + 1) % 2 == 0
     # The first frames may show the last trial's pose, unless the jump is to a tracker's default.
     is_stale = time_s[jumps - 1] <= BRIDGE_S
     if traces.orientation is not None:
@@ -102,7 +107,7 @@ def _even_out_slow_trackers(logged: Traces, steps: Steps, first: Integers, last:
     votes = np.bincount(traces.trial_of(first), is_even, len(traces.lengths))
     fresh = np.flatnonzero(traces.per_sample(votes >= 2) & (size[:-2] > 0))
     time_s, samples = steps.time_s[fresh], steps.kept[fresh]
-    shifts_s = evened_s(time_s, traces.trial_of(fresh), 1.5 * LONGEST_REPEAT_S) - time_s
+    shifts_s = evened_s(time_s, traces.trial_of(fresh), 1.5 * REPEAT_S) - time_s
     room_s = 0.49 * np.append(logged.steps(logged.time_s), 0)  # keeps frames in order
     logged.time_s[samples] += shifts_s.clip(-room_s[samples], room_s[samples + 1]).round(9)
 
@@ -173,6 +178,8 @@ def fill(logged: Traces, lost: Flags, is_repeat: Flags, steps: Steps) -> None:
     first_s = np.minimum(since_s, bridges.before_s)
     cornered = bridges.before * first_s + bridges.after * (since_s - first_s) + bridges.miss * share
     # A stick changes its speed at once. A hand does so gradually, and its velocity is noisy.
-    has_corner = steps.of_trial(steps.habits.is_steady & (steps.habits.tremor_deg == 0), gaps)
+    habits = steps.habits
+    is_smooth = habits.tremor_deg < EDGE_SHARE * habits.top_deg_s * habits.frame_s
+    has_corner = steps.of_trial(habits.is_steady & is_smooth, gaps)
     turns_deg = np.where(has_corner & ~is_repeat[frames], cornered, steps.turn[:, gaps] * share)
     _turn_from(logged, frames, kept[gaps - 1], turns_deg)

@@ -10,13 +10,13 @@ Each function returns the positions of the trials that break a rule.
 
 import numpy as np
 
-from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers, starts_of
 from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data import unknown
 from vrbehavior.data.devices import EDGE_SHARE, THRESHOLD_SHARE
-from vrbehavior.data.movement import SPAN_S
+from vrbehavior.data.movement import REPEAT_S, SPAN_S
 from vrbehavior.data.traces import Traces
-from vrbehavior.io.repair.lost_frames import BRIDGE_S, LONGEST_REPEAT_S, Bridges
+from vrbehavior.io.repair.lost_frames import BRIDGE_S, Bridges
 from vrbehavior.io.repair.steps import Steps
 
 PAUSE_S = 0.3 - 1e-4  # a turn there and back takes longer. Unity's clock cuts a freeze to 0.333 s
@@ -66,7 +66,7 @@ def _gaps(steps: Steps, is_repeat: Flags, *, is_tracked: bool) -> tuple[Integers
     reach_deg = np.maximum(length(before), length(after)) * gap_s
     allowed_deg = steps.least_jump_deg[trial] + _UNEXPLAINED_SHARE * reach_deg
     meets = length(miss) < allowed_deg + steps.tremor_deg[trial] * gap_s / frame_s
-    meets &= ~(was_moving & is_moving & (dot(before, after) < 0) & (gap_s > LONGEST_REPEAT_S))
+    meets &= ~(was_moving & is_moving & (dot(before, after) < 0) & (gap_s > REPEAT_S))
     if is_tracked:
         # With no rows to fill in, the movement would be spread over the whole gap.
         rest_s = np.where(is_moving, before_s, gap_s - before_s)
@@ -106,48 +106,47 @@ def _stick_faults(steps: Steps) -> tuple[Integers, Integers]:
     return trial[drops], trial[is_stale]
 
 
-def _held_s(steps: Steps, first: Integers, last: Integers) -> Floats:
-    """Return for how long the object is held in each stretch, or NaN where that is not logged."""
-    held = steps.traces.held
-    if held is None:
-        return np.full(len(first), np.nan)
-    total_s = np.cumsum(np.where(held == 1, steps.elapsed_s[:-2], 0))
-    return np.where(np.isnan(held[first]), np.nan, total_s[last] - total_s[first - 1])
+def _stops_dead(steps: Steps, before: Integers, trial: Integers) -> Flags:
+    """Return whether a turn is still under way, and not dying away, at the samples ``before``."""
+    traces, frame_s = steps.traces, steps.habits.frame_s[trial]
+    start, n_steps = starts_of(traces.lengths)[trial], np.rint(SPAN_S / 2 / frame_s).clip(1)
+    middle, earlier = (np.maximum(before - n * n_steps.astype(np.int64), start) for n in (1, 2))
+    late_deg, early_deg = (
+        length(traces.turns_deg(*ends)) for ends in ((middle, before), (earlier, middle))
+    )
+    tremor_deg, path_deg = steps.tremor_deg[trial], np.cumsum(steps.size)
+    is_fast = late_deg > _MOVING_DEG_S * n_steps * frame_s + 2 * tremor_deg
+    # Without tremor a slow turn shows too, by going straight on.
+    is_straight = length(traces.turns_deg(earlier, before)) > 0.95 * (
+        path_deg[before] - path_deg[earlier]
+    )
+    is_straight &= (tremor_deg == 0) & (steps.size[before - 1] > 0)
+    is_large = late_deg > np.where(tremor_deg == 0, steps.noise_deg[trial], 0)
+    goes_on = (late_deg > early_deg / 2) & (
+        steps.size[before] > steps.size[before - 1] / 2 - 2 * tremor_deg
+    )
+    return np.asarray((is_fast | is_straight) & is_large & goes_on)
 
 
 def _freezes(steps: Steps) -> Integers:
     """Return the trials in which a pose that cannot repeat does, or a hand stops or starts dead."""
     habits, size, (first, last) = steps.habits, steps.size, steps.stills
     trial = steps.traces.trial_of(first)
-    is_hand = ~habits.is_steady | habits.always_trembles | habits.trembles_when_held
-    first, last, trial = first[is_hand[trial]], last[is_hand[trial]], trial[is_hand[trial]]
+    is_hand = (~habits.is_steady | habits.always_trembles | habits.trembles_when_held)[trial]
+    first, last, trial = first[is_hand], last[is_hand], trial[is_hand]
     if not len(first):
         return first
-    still_s, held_s = steps.time_s[last] - steps.time_s[first - 1], _held_s(steps, first, last)
+    still_s, frame_s = steps.time_s[last] - steps.time_s[first - 1], habits.frame_s[trial]
     frozen = habits.always_trembles[trial] & (still_s >= PAUSE_S)
-    frozen |= habits.trembles_when_held[trial] & (held_s >= PAUSE_S)
-
-    before, after, frame_s = first - 1, last + 1, habits.frame_s[trial]
-    noise_deg, path_deg = steps.noise_deg[trial], np.cumsum(size)
-    is_fast = size[before] > _MOVING_DEG_S * frame_s + noise_deg
-    # Without tremor a slow turn shows too: it goes straight on, and does not die away.
-    start = np.append(0, np.cumsum(steps.traces.lengths))[trial]
-    earlier = np.maximum(before - np.rint(SPAN_S / frame_s).astype(np.int64).clip(3), start)
-    recent_deg = path_deg[before] - path_deg[earlier]
-    goes_on = length(steps.traces.turns_deg(earlier, before)) > 0.95 * recent_deg
-    goes_on &= (size[before] * (before - earlier) > 0.6 * recent_deg) & (size[before - 1] > 0)
-    goes_on &= (size[before] > noise_deg) & (steps.tremor_deg[trial] == 0)
-    stops = (is_fast | goes_on) & (steps.speed(before) > steps.speed(before - 1) / 2)
-    stops &= ~habits.is_steady[trial] & (still_s > LONGEST_REPEAT_S)
-    is_let_go = (held_s < BRIDGE_S) & (held_s < still_s - frame_s / 2)
-    if steps.traces.held is not None:  # it may be grabbed again before it next moves
+    stops = _stops_dead(steps, first - 1, trial) & (still_s > REPEAT_S)
+    if (held := steps.traces.held) is not None:
+        held_s = np.cumsum(np.where(held == 1, steps.elapsed_s[:-2], 0))
+        frozen |= habits.trembles_when_held[trial] & (held_s[last] - held_s[first - 1] >= PAUSE_S)
         soon = np.minimum(first + np.rint(BRIDGE_S / frame_s).astype(np.int64), last)
-        is_let_go |= (steps.traces.held[soon] == 0) | (steps.traces.held[first] == 0)
-    catches_up = size[after] > 1.5 * size[after + 1] + np.maximum(noise_deg, _UNCHANGED_DEG)
-    catches_up &= ~habits.is_steady[trial] | habits.always_trembles[trial]
-    return np.asarray(
-        trial[frozen | stops & ~is_let_go | catches_up & (frame_s < _SLOWEST_FRAME_S)]
-    )
+        stops &= (held[first] != 0) & (held[soon] != 0)  # or it was let go
+    least_deg = np.maximum(steps.noise_deg[trial], _UNCHANGED_DEG)
+    catches_up = (size[last + 1] > 1.5 * size[last + 2] + least_deg) & (frame_s < _SLOWEST_FRAME_S)
+    return np.asarray(trial[frozen | (stops | catches_up) & ~habits.is_steady[trial]])
 
 
 def broken_rules(
