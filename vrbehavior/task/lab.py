@@ -41,14 +41,13 @@ class Lab:
 
     def session(self, participant: str) -> Session:
         """Return a participant's session, or refuse a name that the plan lacks."""
-        if participant not in self._sessions:
-            self.plan.refresh()
-            if participant not in self.plan.lists:
-                raise RefusalError(
-                    "unplanned",
-                    f"The plan has no participant {quoted(participant)}. Choose one on the "
-                    "experimenter's page.",
-                )
+        self.plan.refresh()
+        if participant not in self.plan.lists:
+            raise RefusalError(
+                "unplanned",
+                f"The plan has no participant {quoted(participant)}. Choose one on the "
+                "experimenter's page.",
+            )
         return self._sessions.setdefault(
             participant, Session(self.plan, participant, self._started_s)
         )

@@ -71,7 +71,6 @@ def _post(
 
 
 def _open(lab: Lab, session: Session, post: posts.Open) -> dict[str, Any]:
-    lab.plan.refresh()
     opened = session.open(post.lease)
     with suppress(ValueError):
         lab.invited.remove(post.participant)

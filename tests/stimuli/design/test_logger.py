@@ -126,6 +126,10 @@ FAULTS = {
         log.groupby("trial").cumcount() % 3 == 0
     ],
     "dropped frames: 14%": lambda log: log[log.groupby("trial").cumcount() % 8 != 7],
+    # Unity's game time advances by 0.333 s in a freeze of any length.
+    "pause in the logging": lambda log: log[
+        ~((log["trial"] == 20) & log["time_s"].between(0.1, 0.42))
+    ],
     "tracking was lost or not logged in trial ": lambda log: changed(
         log, turning(log) & log["time_s"].between(0.6, 1), **dict.fromkeys(POSE)
     ),
