@@ -35,12 +35,6 @@ def test_guessing_in_one_setup_is_found_and_named(judged, in_tmp):
     assert "accuracy near chance in setup 'Action': 50% correct in 32 trials" in doubt
 
 
-def test_two_slips_in_a_short_setup_are_no_doubt(judged, in_tmp):
-    log = answered(in_tmp, setups=["No-Action", "Action"], trials=8, disparities=[60, 120])
-    assert judged(wrong_in(log, log["trial"] <= 2)) == ["Session of participant 'P01': KEEP"]
-    assert "near chance" in judged(wrong_in(log, log["trial"] % 2 == 0))[1]
-
-
 def test_a_missing_setup_and_a_trial_in_the_wrong_one_are_doubts(judged, in_tmp):
     log = answered(in_tmp, setups=["No-Action", "Action"], trials=16)
     assert "the log lacks: 16 trials (trials 17," in judged(log[:16])[1]

@@ -16,8 +16,6 @@ from vrbehavior.quality.sessions import SESSION, Sessions
 
 # The kinds of reading's own messages that a verdict's facts and doubts make needless.
 _SUMMED_UP = {"time_outs", "repeated", "lost_tracking", "unknown_actions"}
-# In a shorter setup, two slips would look like guessing. Its answers count with the session's.
-_LEAST_TRIALS_ALONE = 24
 
 
 @dataclass(frozen=True)
@@ -61,19 +59,6 @@ def _facts(parts: Sessions) -> Iterator[tuple[str, str]]:
             yield "Movement", "none was logged"
 
 
-def _doubts_of_quality(parts: Sessions) -> list[FailedCheck]:
-    """Judge each setup. A short one is doubted for its trials only if the whole session is too."""
-    checks = [check for check in CHECKS if check.doubts]
-    of_trials = [check for check in checks if check.needs == "trials"]
-    in_whole = {f.check for f in judge(Sessions.of(parts.contents, ["participant"]), of_trials)}
-    is_long = parts.answers["n_trials"] >= _LEAST_TRIALS_ALONE
-    return [
-        failed
-        for failed in judge(parts, checks)
-        if failed.check not in of_trials or failed.check in in_whole or is_long[failed.session]
-    ]
-
-
 def _verdict(
     key: pd.DataFrame, logged: Contents, unread: pd.DataFrame, plan: pd.DataFrame
 ) -> Verdict:
@@ -91,7 +76,7 @@ def _verdict(
     if len(rows := np.flatnonzero(~trials["trial"].isin(practice["trial"]))):
         parts = Sessions.of(logged.take(rows))
         facts += _facts(parts)
-        doubts += _doubts_of_quality(parts)
+        doubts += judge(parts, [check for check in CHECKS if check.doubts])
     named = (f"{k} {quoted(key[k][0])}" for k in SESSION if key[k][0] != schema.KEY_DEFAULTS.get(k))
     return Verdict(", ".join(named), facts, unexplained(doubts))
 

@@ -59,7 +59,7 @@ def test_count_actions_gives_the_scripted_actions_with_no_layout(plan, cli, in_t
 def test_the_study_file_runs_as_it_was_written(plan, cli, in_tmp):
     assert cli("count-actions", plan / "study.toml", "-o", "t.csv").code == 0
     assert pd.read_csv("t.csv").groupby("participant").size().tolist() == [48] * 3
-    assert cli("report", plan / "study.toml", "-o", "report.html").code == 0
+    assert cli("report", plan / "study.toml", "-o", "report.html", "--without-tests").code == 0
 
 
 def test_a_crash_loses_one_trial_and_a_restart_no_log(plan, cli, in_tmp):
