@@ -14,6 +14,7 @@ import vrbehavior as vb
 from vrbehavior.stimuli import chains, shapes
 from vrbehavior.stimuli.design.balancing import object_of
 from vrbehavior.stimuli.pairs import AXES
+from vrbehavior.study_file import StudyFile
 
 
 def assert_balanced(trials):
@@ -81,6 +82,30 @@ def test_the_papers_two_lists_of_50(cli, in_tmp, options):
         assert own["is_match"].sum() == 25
         assert sorted(own["disparity_deg"].value_counts()) == [12, 12, 12, 14]
     assert trials.value_counts(["same_side", "disparity_deg", "is_match"]).nunique() == 1
+
+
+@pytest.mark.parametrize("setups", ["No-Action", "No-Action,Action", "No-Action,Action,Grab"])
+def test_the_study_files_planned_tests_suit_the_setups_and_groups(tmp_path, setups):
+    options = {"participants": 4, "blocks": 1, "trials": 8, "disparities": [60, 120], "shapes": 4}
+    trials = vb.design(tmp_path, setups=setups.split(","), groups=["a", "b"], **options)
+    rng, time_s = np.random.default_rng(0), np.arange(108) / 72
+    trials = trials[["participant", "group", "setup", "trial", "disparity_deg", "is_match"]].assign(
+        response_match=trials["is_match"],
+        rt_s=rng.uniform(1.5, 1.55, len(trials)),
+        second_deg=30 * rng.integers(2, size=len(trials)),
+    )
+    frames = trials.query("setup != 'No-Action'").merge(pd.Series(time_s, name="time_s"), "cross")
+    first, second = (((frames["time_s"] - s) / 0.2).clip(0, 1) for s in (0.3, 0.9))
+    frames["angle_deg"] = 40 * first + frames["second_deg"] * second
+    trials.query("setup == 'No-Action'").to_csv(tmp_path / "logs" / "still.csv", index=False)
+    if len(frames):
+        frames.to_csv(tmp_path / "logs" / "moving.csv", index=False)
+    study = StudyFile.beside(tmp_path / "study.toml")
+    behavior = study.run()
+    effects = [set(test.run(behavior)["effect"]) for test in study.tests]
+    n_setups = trials["setup"].nunique()
+    assert [("setup" in own) for own in effects] == [n > 1 for n in (n_setups, n_setups - 1) if n]
+    assert all({"group", "disparity_deg"} <= own for own in effects)
 
 
 def test_an_unfinished_round_of_counterbalancing_is_pointed_out(cli, in_tmp):
