@@ -203,7 +203,7 @@ def test_a_mix_of_disparities_is_no_trait_of_a_participant():
 def test_nobody_learns_because_only_quick_people_reach_the_last_trials():
     trials = design(8, 16).assign(rt_s=lambda t: 5 - t["participant"] / 2 + t["disparity_deg"] / 90)
     reached = trials[trials.groupby("participant").cumcount() < 16 * (trials["participant"] + 1)]
-    np.testing.assert_allclose(drawn(plot.learning(reached)), 4.25, atol=0.02)
+    np.testing.assert_allclose(drawn(plot.learning(reached)), [4.25] * 6, atol=0.02)
 
 
 def test_a_log_that_numbers_its_stimuli_is_drawn_in_the_order_of_its_rows(tmp_path):

@@ -109,7 +109,7 @@ def test_the_sweep_says_what_it_skips(example):
 
 def test_wide_has_a_row_for_each_participant_after_exclusions(cli, example, in_tmp):
     assert cli("count-actions", "--example", "--max-rt", 4, "--wide", "wide.xlsx").code == 0
-    wide = pd.read_excel("wide.xlsx", index_col="participant")
+    wide = pd.read_excel("wide.xlsx", index_col="participant", engine="openpyxl")
     trials = example.trials.query("rt_s <= 4")
     matches = trials[trials["correct"] & trials["is_match"]]
     expected = matches.pivot_table("rt_s", "participant", "disparity_deg", dropna=False)

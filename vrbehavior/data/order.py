@@ -53,9 +53,7 @@ def with_order_shown(trials: pd.DataFrame) -> pd.DataFrame:
     is_mixed = 2 * (sessions.ngroup().diff() != 0).sum() > len(rows)
     if is_mixed or _is_sorted(rows, [*_STIMULUS, "correct", "rt_s"]):
         return trials
-    is_one_list = sessions.size().index.droplevel(0).has_duplicates and _fixes_the_stimulus(
-        rows, place
-    )
+    is_one_list = rows["participant"].nunique() > 1 and _fixes_the_stimulus(rows, place)
     are_of_stimuli = _is_sorted(rows.take(natural_order(rows, schema.KEY)), _STIMULUS) or (
         _fixes_the_stimulus(rows, rows["trial"]) and not is_one_list
     )

@@ -144,6 +144,12 @@ def action_counts(
     return ax
 
 
+def _means_apart_from_0(trials: pd.DataFrame, dv: str) -> pd.DataFrame:
+    """Return the means by disparity, with intervals for comparing those above 0°."""
+    trials = having(trials, dv).assign(line=trials["disparity_deg"] > 0)
+    return cell_means(Cells(trials, dv, _LAYOUT.factors), within=DISPARITY).droplevel("line")
+
+
 def phases(
     data: Data, *, subset: str = "correct_match", caption: bool = True, ax: Axes | None = None
 ) -> Axes:
@@ -193,7 +199,7 @@ def phases(
         # All of a measure's trials go into its means, as they do in the tables.
         parts = dict.fromkeys(PHASES, trials) | {"rt_s": trials[trials[VALUE] == 0]}
         means = {
-            dv: cell_means(Cells(having(part, dv), dv, DISPARITY), within=DISPARITY)
+            dv: _means_apart_from_0(part, dv)
             for dv, part in parts.items()
             if part[dv].notna().any()
         }

@@ -1,5 +1,7 @@
 """Two cohorts on the same trials: the paper's Figures 17 and 18."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,6 +13,7 @@ from vrbehavior.plot.drawing.chart import Chart, new_chart
 from vrbehavior.stats.consistency.agreement import cohort_pairs
 
 _MOST_ACTIONS = 3
+_CLOUD: dict[str, Any] = {"s": 22, "alpha": 0.6, "linewidth": 0, "rasterized": True}
 
 
 def _pairs(chart: Chart, measure: str, subset: str, disparity_deg: float | None) -> pd.DataFrame:
@@ -146,8 +149,8 @@ def cohort_response_times(
         for series, (level, own) in enumerate(pairs.groupby("disparity_deg")):
             r = own[["rt_s", "rt_s_2"]].corr(min_periods=4).to_numpy()[0, 1]
             name = f"{level:g}°" if pd.isna(r) else f"{level:g}°, r = {r:.2f}"
-            look = style.look(series) | {"s": 22, "alpha": 0.6, "linewidth": 0, "rasterized": True}
-            ax.scatter("rt_s", "rt_s_2", data=style.some_of(own), label=name, **look)
+            look, shown = style.look(series) | _CLOUD, style.some_of(own)
+            ax.scatter(shown["rt_s"], shown["rt_s_2"], label=name, **look)
         ax.legend(loc="upper right", fontsize=9)
         limit_s = 1.05 * pairs[["rt_s", "rt_s_2"]].to_numpy().max()
         ax.axline((0, 0), slope=1, color=style.GREY, linewidth=0.7, linestyle="--")

@@ -15,16 +15,13 @@ from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.plot.behavior.means import draw_means
 from vrbehavior.plot.drawing import labels
 from vrbehavior.plot.drawing.chart import Chart, new_chart
+from vrbehavior.plot.drawing.estimates import FEWEST_FOR_AN_INTERVAL
 from vrbehavior.plot.drawing.layout import Layout
+from vrbehavior.stats.grouping.levels import numbered
 from vrbehavior.stats.grouping.tables import By
 
 _USUAL_BINS = 8
 _NTH = " nth"  # a helper column
-
-
-def numbered_by_condition(data: Record) -> bool:
-    """Return whether the order of the trials is unknown."""
-    return bool(place_shown(contents_of(data)).isna().all())
 
 
 def _every_trial(data: Record, columns: list[str]) -> pd.DataFrame:
@@ -51,6 +48,19 @@ def _with_bins(chart: Chart, trials: pd.DataFrame, size: int | None) -> tuple[pd
     number = ((place - 1) // size).clip(0, last_bin)
     middle = (number * size + 1 + ((number + 1) * size).mask(number == last_bin, n_trials)) / 2
     return trials.assign(**{ORDER: middle}).dropna(subset=ORDER), n_trials
+
+
+def _reached_by_enough(chart: Chart, trials: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """Leave out a point of one or two participants, unless they are half of its curve's."""
+    point, curve = (numbered(trials, names) for names in (layout.factors, layout.factors[1:]))
+    n_here, n_all = (
+        trials["participant"].groupby(by).transform("nunique") for by in (point, curve)
+    )
+    is_enough = (n_here >= FEWEST_FOR_AN_INTERVAL) | (2 * n_here >= n_all)
+    if is_enough.all() or trials[ORDER][is_enough].nunique() < 2:
+        return trials
+    chart.say("Points that only one or two participants reached are not drawn")
+    return trials[is_enough]
 
 
 def _with_own_sessions(chart: Chart, trials: pd.DataFrame) -> pd.DataFrame:
@@ -136,6 +146,8 @@ def learning(
             layout = replace(layout, x=[ORDER])
         if "session" in layout.factors:
             trials = _with_own_sessions(chart, trials)
+        if by_trial:
+            trials = _reached_by_enough(chart, trials, layout)
         if trials[layout.x[0]].nunique() < 2:
             remedy = "a smaller bin_trials" if by_trial else "over='trial'"
             raise NoResultError(

@@ -59,7 +59,7 @@ def _means(ax: Axes, cells: pd.DataFrame, look: dict[str, Any], bar_width: float
 
 def _fit_y_axis(ax: Axes, cells: pd.DataFrame, dots: "pd.Series[float] | None") -> None:
     """Span the means, their intervals and the usual dots, so that a few far ones squash nothing."""
-    ends = cells[["estimate", "ci_low", "ci_high"]].stack().dropna().tolist()
+    ends = [*cells[["estimate", "ci_low", "ci_high"]].to_numpy(float).ravel()]
     if dots is not None:
         lower, upper = dots.quantile([0.25, 0.75])
         reach = 1.5 * (upper - lower)  # Tukey's fences

@@ -13,7 +13,7 @@ from vrbehavior.stats.grouping.levels import numbered, rows_by_group
 from vrbehavior.stats.grouping.tables import Row
 
 LIMITS = ["ci_low", "ci_high"]
-_FEWEST_FOR_AN_INTERVAL = 3  # participants
+FEWEST_FOR_AN_INTERVAL = 3  # participants
 
 
 def participant_scores(cells: Cells) -> pd.DataFrame:
@@ -35,14 +35,14 @@ def within_margins(cells: Cells, means: Floats, within: Sequence[str]) -> Floats
     normalised = ((deviation - own.transform("mean")) * np.sqrt(m / (m - 1))).groupby(cells.cell)
     n = normalised.count()
     margins = normalised.sem() * stdtrit(n - 1, 0.975)
-    return np.asarray(margins.where(n >= _FEWEST_FOR_AN_INTERVAL))
+    return np.asarray(margins.where(n >= FEWEST_FOR_AN_INTERVAL))
 
 
 def _drawn(cells: Cells, means: pd.DataFrame, limits: tuple[float, float]) -> pd.DataFrame:
     """Return a table from ``Cells.means`` with the ends of its intervals, and how it was made."""
     estimate, margin = (
         means["estimate"],
-        means["margin"].where(means["n"] >= _FEWEST_FOR_AN_INTERVAL),
+        means["margin"].where(means["n"] >= FEWEST_FOR_AN_INTERVAL),
     )
     table = pd.DataFrame({"estimate": estimate, "ci_low": estimate - margin})
     table = table.assign(ci_high=estimate + margin).clip(*limits)

@@ -57,7 +57,7 @@ def _deviations(weights: Floats, values: Floats) -> Floats:
 
 def level_effects(weights: Floats, values: Floats) -> Floats:
     """Fit value = row's mean + level's effect. An effect that no row reveals is 0."""
-    return _inverse(_information(weights)) @ _deviations(weights, values).sum(axis=0)
+    return np.asarray(_inverse(_information(weights)) @ _deviations(weights, values).sum(axis=0))
 
 
 def own_level_effects(weights: Floats, values: Floats, person: Integers) -> Floats:
@@ -82,4 +82,4 @@ def pseudo_scores(has: Flags, scores: Floats) -> Floats:
     on_effects = len(has) * inverse @ _deviations(weights, scores - effects)
     usual_cells = (weights / weights.sum(axis=1, keepdims=True)).mean(axis=0)
     own_level = row_means(weights, scores - effects) - usual_cells @ on_effects
-    return np.where(has.all(axis=0)[:, None], scores, effects + on_effects + own_level[:, None])
+    return np.where(has[..., None].all(axis=0), scores, effects + on_effects + own_level[:, None])

@@ -4,6 +4,9 @@ This is ours because SciPy's ``exponnorm.fit``, which has no gradient, is severa
 reliability fits each participant 40 times: see benchmarks/standard_routines.py.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import scipy.optimize
 from scipy.special import log_ndtr
@@ -14,7 +17,7 @@ FEWEST_TIMES = 5
 _LOG_BOUNDS = (np.log(0.01), np.log(10))  # of sigma and tau, in SDs of the times
 
 
-def _cost(parameters: Floats, x: Floats, weights: Floats) -> tuple[float, Floats]:
+def _cost(parameters: Floats, x: Floats, mean: Callable[[Floats], Any]) -> tuple[float, Floats]:
     """Return minus the mean log density of centred times, and its gradient in log sigma, log tau.
 
     With z = (x - mu) / sigma and k = sigma / tau, the density is exp(k²/2 - kz) Φ(z - k) / tau.
@@ -24,9 +27,9 @@ def _cost(parameters: Floats, x: Floats, weights: Floats) -> tuple[float, Floats
     z, k = (x + tau) / sigma, sigma / tau
     log_phi = log_ndtr(z - k)
     hazard = np.exp(-np.square(z - k) / 2 - log_phi) / np.sqrt(2 * np.pi)
-    in_z, in_k = hazard - k, weights @ (k - z - hazard)
-    gradient = [weights @ (in_z * z) - in_k * k, in_k * k + 1 - weights @ in_z / k]
-    return float(np.log(tau) - weights @ (k**2 / 2 - k * z + log_phi)), np.array(gradient)
+    in_z, in_k = hazard - k, mean(k - z - hazard)
+    gradient = [mean(in_z * z) - in_k * k, in_k * k + 1 - mean(in_z) / k]
+    return float(np.log(tau) - mean(k**2 / 2 - k * z + log_phi)), np.array(gradient)
 
 
 def fit_ex_gaussian(times: Floats, weights: Floats | None = None) -> Floats:
@@ -36,15 +39,15 @@ def fit_ex_gaussian(times: Floats, weights: Floats | None = None) -> Floats:
     """
     if len(np.unique(times)) < FEWEST_TIMES:
         return np.full(3, np.nan)
-    weights = np.full(len(times), 1 / len(times)) if weights is None else weights
-    mean = weights @ times
-    sd = np.sqrt(weights @ (times - mean) ** 2)
+    average: Callable[[Floats], Any] = np.mean if weights is None else weights.dot
+    mean = average(times)
+    sd = np.sqrt(average((times - mean) ** 2))
     x = (times - mean) / sd
-    tau = np.clip(np.cbrt(weights @ x**3 / 2), 0.3, 0.8)  # by the method of moments
+    tau = np.clip(np.cbrt(average(x**3) / 2), 0.3, 0.8)  # by the method of moments
     fit = scipy.optimize.minimize(
         _cost,
         [np.log(1 - tau**2) / 2, np.log(tau)],
-        args=(x, weights),
+        args=(x, average),
         jac=True,
         method="L-BFGS-B",
         bounds=[_LOG_BOUNDS] * 2,

@@ -55,7 +55,7 @@ def _specifications(
             yield {"method": method, **dict(zip(names, values, strict=True))}
 
 
-def _usual(contents: Contents, given: Mapping[str, Any]) -> tuple[Sequence[str], float]:
+def _usual(contents: Contents, given: Mapping[str, Any]) -> tuple[Sequence[Any], float]:
     """Return the methods that suit the data, and the speed of their stick at full deflection."""
     devices = devices_of(contents.trials, contents.traces)
     methods = [detector["method"] for detector, _ in detectors_of(contents)]

@@ -53,13 +53,13 @@ def _comparable(sample: Sample, rows: Integers, y: Floats) -> Floats:
     if not cells.disparities.bends_slopes:
         return y
     sample.adjusted(STRAIGHTENED)
-    return cells.straightened.loc[rows].to_numpy()
+    return np.asarray(cells.straightened.reindex(rows), float)
 
 
 def _mean_lines(cells: Cells) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return each cell's mean of the participants' slopes, and of their intercepts."""
     unit, n = cells.disparities.unit, len(cells.cell)
-    x, y = cells.disparities.x_deg, cells.straightened.to_numpy()
+    x, y = cells.disparities.x_deg, np.asarray(cells.straightened, float)
     slopes = group_slopes(unit, x, y, n)
     intercepts = group_means(unit, y - slopes[unit] * x, n)
     return cells.means(slopes * _scale(cells.dv)), cells.means(intercepts)

@@ -119,7 +119,7 @@ class Cells:
         se = np.sqrt(variance * n / df)
         columns = {"estimate": estimate, "se": se, "margin": se * stdtrit(df, 0.975), "n": n}
         columns |= {"sd": np.sqrt(squares.sum(axis=0) / df), "is_adjusted": n < n_linked}
-        index = pd.MultiIndex.from_product(map(range, n.shape)) if scores.ndim > 1 else None
+        index = pd.MultiIndex.from_product([*map(range, n.shape)]) if scores.ndim > 1 else None
         return pd.DataFrame({name: column.ravel() for name, column in columns.items()}, index)
 
     def histogram_weights(self) -> Floats | None:

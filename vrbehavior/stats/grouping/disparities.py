@@ -6,6 +6,7 @@ such trials would show that effect of disparity as an effect of the condition.
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ def differ_beyond_chance(group: Integers, values: Floats) -> bool:
     return bool(fdtrc(df1, df2, between / df1 / max(within / df2, 1e-18)) < BY_CHANCE)
 
 
-def _cuts_into_ranges(column: "pd.Series[object]", disparity_deg: "pd.Series[float]") -> bool:
+def _cuts_into_ranges(column: "pd.Series[Any]", disparity_deg: "pd.Series[float]") -> bool:
     """Return whether a factor's levels are ranges of disparity, such as "small" and "large"."""
     ends = disparity_deg.groupby(column, observed=True).agg(["min", "max"]).sort_values("min")
     return len(ends) > 1 and bool((ends["min"].to_numpy()[1:] > ends["max"].to_numpy()[:-1]).all())
@@ -102,7 +103,7 @@ class Disparities:
     @cached_property
     def _offset_deg(self) -> Floats:
         """How far each trial lies from the mean disparity of its bin."""
-        return np.nan_to_num(self.x_deg - self.level_deg[self.level]) * self.is_binned
+        return np.asarray(np.nan_to_num(self.x_deg - self.level_deg[self.level]) * self.is_binned)
 
     @cached_property
     def is_uneven(self) -> Flags:

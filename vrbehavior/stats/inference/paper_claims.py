@@ -15,6 +15,7 @@ from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.formatting import cell_means
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.disparities import differ_beyond_chance
 from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.scores import group_means
 from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, need_participants
@@ -24,7 +25,12 @@ _NEGLIGIBLE_RATIO = 1.1  # the standard error is then within 5% of what it shoul
 
 
 def _variance_ratio(person: Integers, x: Floats, y: Floats) -> float:
-    """Return the variance of Σxy under shuffles within people, over what the usual test assumes."""
+    """Return the variance of Σxy under shuffles within people, over what the usual test assumes.
+
+    It is 1 unless people differ in their spread of both by more than chance.
+    """
+    if not all(differ_beyond_chance(person, np.square(v)[:, None]) for v in (x, y)):
+        return 1.0
     df = np.bincount(person) - 1
     own = np.bincount(person, x * x) * np.bincount(person, y * y) / df.clip(1)
     return float(own.sum() / ((x @ x) * (y @ y) / df.sum()))
