@@ -27,9 +27,9 @@ _NEGLIGIBLE_RATIO = 1.1  # the standard error is then within 5% of what it shoul
 def _variance_ratio(person: Integers, x: Floats, y: Floats) -> float:
     """Return the variance of Σxy under shuffles within people, over what the usual test assumes.
 
-    It is 1 unless people differ in their spread of both by more than chance.
+    It is 1 unless people differ in their spread of both by more than chance (Levene 1960).
     """
-    if not all(differ_beyond_chance(person, np.square(v)[:, None]) for v in (x, y)):
+    if not all(differ_beyond_chance(person, np.abs(v)[:, None]) for v in (x, y)):
         return 1.0
     df = np.bincount(person) - 1
     own = np.bincount(person, x * x) * np.bincount(person, y * y) / df.clip(1)
