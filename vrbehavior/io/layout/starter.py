@@ -14,7 +14,7 @@ _FIELDS = {
     "session": ("the session, if a participant has several", ["session"]),
     "trial": (
         "the trial's number; without it, the order of the rows is used",
-        [r"trial\b", "trialn"],
+        [r"trial ?(n|no|nr|num|number|id|index|count)?$"],
     ),
     "disparity": ("the angle between the two objects", ["dispar", r"deg|angle|rotation\b(?! .$)"]),
     "is_match": ("whether the objects are the same", [r"match|same\b|mirror|corr ans"]),
@@ -90,7 +90,10 @@ def starter_layout(sheet: Sheet) -> str:
             continue
         if name == "rt" and not usual and {"starttime", "endtime"} <= set(map(plain, words)):
             lines.append('# rt = "end_time - start_time"  # in UXF, if the answer ends each trial')
-        first, *others = map(toml_text, usual or _hints(words, patterns) or ["..."])
+        hints = usual or _hints(words, patterns)
+        if name == "trial":  # Pavlovia's counters of loops can be constant
+            hints = [column for column in hints if len(sheet.columns[column].unique()) > 1]
+        first, *others = map(toml_text, hints or ["..."])
         alternatives = f"; or {', '.join(others)}" if others else ""
         lines.append(f"# {name} = {first}  # {meaning}{alternatives}")
     eulers = [
