@@ -2,7 +2,8 @@
 
 A scripted participant does 1,000 trials of 2 s at 72 Hz, in Action on a screen, and in Action and
 Grab in the headset that iwer emulates. A frame's time is that of its whole callback, with WebGL's
-drawing calls left out and the emulator's own work left in. It needs chromium and ``npm ci``.
+drawing calls left out and the emulator's own work left in. Saving runs between frames, so the
+processor time of the page's whole main thread is given too. It needs chromium and ``npm ci``.
 """
 
 import tempfile
@@ -16,15 +17,22 @@ SCRIPT = Path(__file__).with_suffix(".js").read_text("utf-8")
 TRIALS, AT_A_TIME = 1000, 100
 
 
+def thread_time_s(inspector) -> float:
+    metrics = inspector.send("Performance.getMetrics")["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+
+
 def measure(browser, folder: Path, kind, setups: list[str]) -> None:
     plan = {"setups": setups, "trials": TRIALS // len(setups), "disparities": [60]}
     with Lab(browser, folder, **plan) as study:
         person = study.seat(kind, scripts=[SCRIPT]).enter()
         inspector = person.page.context.new_cdp_session(person.page)
-        parts_ms, heaps_mb = [], []
+        inspector.send("Performance.enable", {"timeDomain": "threadTicks"})
+        parts_ms, heaps_mb, busy_s = [], [], [thread_time_s(inspector)]
         for done in range(AT_A_TIME, TRIALS + 1, AT_A_TIME):
             parts_ms.append(np.array(person.do(f"return timeTrials({AT_A_TIME})")))
             study.wait_for_trials(done)
+            busy_s.append(thread_time_s(inspector))
             inspector.send("HeapProfiler.collectGarbage")
             heaps_mb.append(inspector.send("Runtime.getHeapUsage")["usedSize"] / 1e6)
         eventually(lambda: person.until("done") == "done")
@@ -34,6 +42,8 @@ def measure(browser, folder: Path, kind, setups: list[str]) -> None:
     print(f"99th percentile {np.percentile(all_ms, 99):.3f} ms. For each {AT_A_TIME} trials:")
     print("  median, ms         ", *(f"{np.median(ms):.3f}" for ms in parts_ms))
     print("  99th percentile, ms", *(f"{np.percentile(ms, 99):.3f}" for ms in parts_ms))
+    busy_ms = 1000 * np.diff(busy_s) / list(map(len, parts_ms))
+    print("  thread, ms a frame ", *(f"{ms:.3f}" for ms in busy_ms))
     print("  heap, MB           ", *(f"{mb:5.2f}" for mb in heaps_mb))
 
 

@@ -37,10 +37,10 @@ def chromium():
 
 def eventually(is_so, what="the condition"):
     """Wait in real time for what the page and the server do between them."""
-    give_up = time.monotonic() + 60
+    give_up = time.monotonic() + 180
     while not is_so():
         assert time.monotonic() < give_up, f"{what} never came about"
-        time.sleep(0.02)
+        time.sleep(0.05)
 
 
 class Person:

@@ -228,6 +228,7 @@ export class Session {
   *#brief(row) {
     const { every_trials, minimum_s } = this.settings.breaks;
     const isBreakDue =
+      every_trials > 0 &&
       this.#hasJustAnswered &&
       !row.practice &&
       this.schedule.doneInBlock(row, this.#isDone) % every_trials === 0;

@@ -1,5 +1,7 @@
 // The browser's own storage for items that the server does not have yet. It outlasts a reload.
 
+import { sleep } from "./link.js";
+
 /** @import { Item } from "../types.js" */
 
 const STORE = "items";
@@ -45,7 +47,8 @@ export class Shelf {
    * Put one item on the shelf and take another off, both or neither. Return whether that worked.
    * @param {{put?: Item, remove?: Item}} items @returns {Promise<boolean>}
    */
-  change({ put, remove }) {
+  async change({ put, remove }) {
+    await sleep(0); // between frames, and in the order of the calls
     return new Promise((resolve) => {
       try {
         const change = /** @type {IDBDatabase} */ (this.#database).transaction(STORE, "readwrite");
@@ -54,7 +57,6 @@ export class Shelf {
         const store = change.objectStore(STORE);
         if (put) store.put({ owner: this.owner, order: ++this.#count, item: put });
         if (remove) store.delete(remove.id);
-        change.commit(); // now, in case the page is about to go
       } catch {
         resolve(false);
       }
