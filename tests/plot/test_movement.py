@@ -58,3 +58,18 @@ def test_each_axis_gathers_at_its_own_mark(grabbing):
 def test_a_thin_study_gets_a_figure_or_the_reason(thin, figure):
     ax = figure(thin)
     assert ax.collections or ax.texts[0].get_gid() == REASON
+
+
+@pytest.mark.parametrize("figure", [vb.plot.disparity_over_time, vb.plot.turn_axes])
+def test_setups_are_kept_apart(figure):
+    log = vb.synthetic.quest_log(2, 16).log
+    both = vb.analyze(vb.read([log.assign(vr_setup="Left"), log.assign(vr_setup="Right")]))
+    assert legend(figure(both, by=[])) == ["Left", "Right"]
+
+
+def test_curves_that_are_compared_weight_the_disparities_alike(example):
+    # Mostly large disparities in one condition, and mostly small ones in the other.
+    nth = example.trials.groupby(["participant", "disparity_deg"]).cumcount()
+    study = example.assign(part=np.where((nth < 2) == (example["disparity_deg"] > 90), "aa", "bb"))
+    ax = vb.plot.disparity_over_time(study, by="part", subset="all")
+    assert [line.get_ydata()[0] for line in ax.lines] == pytest.approx([90, 90])

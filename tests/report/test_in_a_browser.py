@@ -1,10 +1,8 @@
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import vrbehavior as vb
 from tests.helpers import HOSTILE, analyzed, read_quietly, write
@@ -12,7 +10,6 @@ from tests.report.test_report import SECTIONS
 from vrbehavior.report import viewer
 
 BREAKOUT = "</script><script>alert(1)</script>"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 GUESSERS = [f"simulated-{n:02}" for n in range(1, 29)]
 STUDY = """version = 1
 data = { logs = "log.csv", skip_invalid = true }
@@ -32,23 +29,6 @@ by = ["group", "visit"]
 subset = "all"
 correction = "holm"
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("chromium is not on the path")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    page = browser.new_page(offline=True)
-    page.set_default_timeout(60_000)
-    yield page
-    page.close()
 
 
 @pytest.fixture(scope="module")
@@ -79,16 +59,17 @@ def squeezed(text):
 
 @pytest.mark.parametrize(("paper", "width_pt"), [("A4", 595), ("Letter", 612)])
 def test_printing_loses_nothing(report, paper, width_pt, tmp_path):
+    n_open = report.locator("details[open]").count()
     report.pdf(path=tmp_path / "report.pdf", format=paper)
     printed = subprocess.run(
         ["pdftotext", "-raw", tmp_path / "report.pdf", "-"], capture_output=True, check=True
     )
     printed = squeezed(printed.stdout.decode())
-    parts = "th, h2, h3, figcaption, td:last-child, main p:not([hidden]), #chart text"
+    parts = "th, h2, h3, figcaption, td:last-child, header p, main p:not([hidden]), li, #chart text"
     wanted = report.locator(parts).all_text_contents()
-    assert "Every excluded trial" in report.locator("summary").all_text_contents()
+    assert "Every excluded trial" in report.locator("summary h3").all_text_contents()
     assert [text for text in wanted if squeezed(text) not in printed] == []
-    assert report.locator("details[open]").count() == 0
+    assert report.locator("details[open]").count() == n_open
     # Chromium would shrink a page that is too wide, and other browsers would cut it off.
     report.emulate_media(media="print")
     report.set_viewport_size({"width": int((width_pt / 72 - 30 / 25.4) * 96), "height": 900})
@@ -121,6 +102,7 @@ def test_a_long_list_of_names_can_be_read_to_its_end(report):
 
 
 def test_every_trial_of_a_participant_is_two_choices_away_or_explained(report):
+    report.click("summary >> text=Participants")
     report.click("a.participant >> text=simulated-27")
     assert report.inner_text("#trial-title").startswith("Participant simulated-27,")
     trials = report.locator("#trial option").all_inner_texts()
@@ -141,7 +123,7 @@ def test_every_trial_of_a_participant_is_two_choices_away_or_explained(report):
 
 def test_the_arrow_keys_page_the_viewer_only_when_it_has_the_focus(report):
     report.keyboard.press("ArrowRight")
-    report.locator(".scroll").first.focus()
+    report.locator(".scroll:visible").first.focus()
     report.keyboard.press("ArrowRight")
     assert report.input_value("#number") == "1"
     report.click("#chart")
@@ -178,10 +160,10 @@ def test_a_study_of_hands_shows_speed_kinematics_and_true_methods(page, tmp_path
     page.goto((tmp_path / "report.html").as_uri())
     kinematics = page.locator("section", has=page.locator("h2", has_text="Kinematics"))
     assert kinematics.locator("img").count() == 4
-    captions = kinematics.locator("figcaption").all_inner_texts()
+    captions = kinematics.locator("figcaption").all_text_contents()
     assert ["mirror object" in caption for caption in captions] == [False, True, False, False]
     sparc = vb.stats.means(behavior, "sparc")["estimate"].iloc[-1]
-    assert f"{sparc:.2f} [" in kinematics.locator("table").nth(1).locator("tr").last.inner_text()
+    assert f"{sparc:.2f} [" in kinematics.locator("table").nth(1).locator("tr").last.text_content()
     methods, n_lost = page.inner_text("#methods-text"), behavior.trials["n_lost_frames"].sum()
     for fact in ("on the sphere", "at 5 Hz", "40°/s", "any axis", f"({n_lost} frames", "SPARC"):
         assert fact in methods
@@ -189,6 +171,15 @@ def test_a_study_of_hands_shows_speed_kinematics_and_true_methods(page, tmp_path
     trial = behavior.trials.query("axis == 'oblique' and n_actions == 1 and ~is_match").iloc[0]
     page.select_option("#participant", trial["participant"])
     page.select_option("#trial", label=trial["trial"])
+    for width in (1280, 390):  # a hand trembles in every trial, and turns the object in some
+        page.set_viewport_size({"width": width, "height": 800})
+        totals = []
+        for is_ticked in (False, True):
+            page.set_checked("#moved", is_ticked)
+            totals.append(int(page.inner_text("#total")))
+        n_actions = behavior.filter(participant=trial["participant"])["n_actions"]
+        assert totals == [n_actions.count(), (n_actions > 0).sum()]
+        assert totals[0] > totals[1]
     assert "Speed (°/s)" in page.text_content("#chart")
     assert "how the mirror object was made" in page.inner_text("#trial-facts")
     key = trial[["participant", "trial"]].to_dict()
@@ -211,7 +202,7 @@ def test_the_page_works_offline_in_a_browser(page, cli, in_tmp):
     page.on("request", lambda request: requests.append(request.url))
     page.goto((in_tmp / "report.html").as_uri())
 
-    assert page.locator("h2").all_inner_texts() == SECTIONS
+    assert page.locator("h2:not(.label)").all_inner_texts() == SECTIONS
     assert HOSTILE in page.locator("#quality td").all_inner_texts()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     methods = page.inner_text("#methods-text")

@@ -9,7 +9,8 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import LAYOUTS, analyzed, write
-from vrbehavior.report import methods, planned, quality, result_tables, viewer
+from vrbehavior.data import unknown
+from vrbehavior.report import factors, methods, planned, quality, result_tables, viewer
 from vrbehavior.stats._estimators import random_effects
 from vrbehavior.study_file import PlannedTest
 
@@ -188,3 +189,34 @@ def test_planned_tables_have_units_effect_sizes_and_random_effects(example):
     assert (cells["Unit"], cells["dz"]) == ("%", f"{result['effect_size'].item():.2f}")
     assert re.fullmatch(r"\.\d\d \[\.\d\d, \.\d\d]", anova.rows[0][1])
     assert "slopes of disparity for participants, and intercepts for shape" in mixed.basis
+
+
+def test_only_splits_that_fit_in_a_report_are_offered():
+    trials = two_visits(visit=True).assign(setup="default", session="1", is_match=True)
+    trials = pd.concat(
+        [trials.assign(participant=trials["participant"] + 3 * n) for n in range(10)]
+    )
+    trials = vb.Study(trials.assign(day=trials["participant"].astype(str) + trials["visit"])).trials
+    note = factors.pooling_note(trials, [], [])
+    assert ("over visit and day." in note, "--by visit to" in note) == (True, True)
+
+
+def test_a_running_study_can_be_reported_without_its_tests(cli, in_tmp):
+    write("log.csv", two_visits().head(5))
+    study = write("study.toml", 'version = 1\ndata.logs = "log.csv"\n[[tests]]\nkind = "anova"')
+    assert "--without-tests" in cli("report", study).err
+    assert cli("report", study, "--without-tests").code == 0
+    assert "The planned tests were left out" in (in_tmp / "report.html").read_text("utf-8")
+
+
+def test_unknown_actions_are_counted_and_explained(example):
+    is_lost = example.trials.index < 3
+    trials = vb.read(vb.datasets.example_log()).trials.assign(
+        why_unknown=pd.Series(unknown.FROZEN, example.trials.index)[is_lost]
+    )
+    trials["has_trace"] &= ~is_lost
+    behavior = vb.analyze(vb.Study(trials, example.filter(~is_lost).samples))
+    section, (absent,) = quality.section(behavior), viewer.trials_for_viewer(behavior)["absent"]
+    assert "In 3 trials the actions are unknown, because the tracker froze." in section.doubts
+    assert section.tables[1].rows[0][1:] == ["3", "simulated-01"]
+    assert absent["reason"].endswith("unknown, because the tracker froze.")

@@ -299,7 +299,7 @@ def spreads(result: Comparison, *, caption: bool = True, ax: Axes | None = None)
     series = {
         name: sds.drop(PEOPLE)[["estimate", "ci_low", "ci_high"]] / sds["estimate"][PEOPLE]
         for name, sds in _strict_scores(result, names).items()
-        if sds["estimate"].get(PEOPLE, 0) > 0
+        if sds["estimate"].get(PEOPLE, 0) > 0 and len(sds) > 1
     }
     size_in = (6.4, 2.0 + 0.5 * len(results.models))
     with new_chart(results.humans, ax, caption, size_in) as (chart, ax):

@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -19,6 +20,7 @@ from vrbehavior.plot.drawing import error_bars, labels, style
 from vrbehavior.stats.display.formatting import without_advice
 
 _SIZE_IN = (4.8, 3.4)  # at which a figure's labels can still be read on a phone
+_LONGEST_LABEL = 50  # characters on one line under the x axis
 _UNFOLDED_PICTURES = 2
 _EXCLUDED = re.compile(r" [\d,]+ trials? excluded: .*")  # which the page says once, at its top
 
@@ -73,9 +75,11 @@ def shared_notes(sections: Iterable[Section]) -> dict[str, int]:
 def _lay_out(figure: Figure, ax: Axes) -> None:
     """Fit the figure to its width, moving a legend that stands outside the axes to the bottom."""
     legend, share = ax.get_legend(), 0.0
+    if len(label := ax.get_xlabel()) > _LONGEST_LABEL:
+        ax.xaxis.label.set_text(textwrap.fill(label, _LONGEST_LABEL))
     if legend and legend.get_bbox_to_anchor().width == 0:  # anchored at a point, not to the axes
-        height_in = legend.get_window_extent().height / figure.dpi + 0.1
-        figure.set_figheight(_SIZE_IN[1] + height_in)
+        width_in, height_in = legend.get_window_extent().size / figure.dpi + 0.1
+        figure.set_size_inches(max(_SIZE_IN[0], width_in), _SIZE_IN[1] + height_in)
         legend.set(loc="lower center", in_layout=False)
         legend.set_bbox_to_anchor((0.5, 0), figure.transFigure)
         legend.borderaxespad, share = 0.3, height_in / figure.get_figheight()

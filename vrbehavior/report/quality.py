@@ -12,6 +12,7 @@ from vrbehavior._utils.natural_order import natural_key, natural_order
 from vrbehavior._utils.table import TEXT, Columns, Table
 from vrbehavior.data import schema, unknown
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.receipt import Receipt
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.errors import Notice, counted, first_few
 from vrbehavior.plot.drawing import labels
@@ -162,7 +163,9 @@ def _unknowns(trials: pd.DataFrame) -> Iterator[Table]:
 
 
 def _receipts(contents: Contents) -> Iterator[Table]:
-    if receipt := contents.receipt:
+    if entries := contents.receipt.entries:
+        names = short_names([entry.file for entry in entries])
+        receipt = Receipt(tuple(entry._replace(file=names[entry.file]) for entry in entries))
         yield replace(receipt.table(), title="How the files were read", folded=True)
         if receipt.is_shortened:
             title = "How the files were read, file by file"
@@ -170,7 +173,7 @@ def _receipts(contents: Contents) -> Iterator[Table]:
 
 
 def _doubts(contents: Contents, failed: list[FailedCheck], names: dict[str, str]) -> Iterator[str]:
-    """Yield a line for each check that fails, and the first sentence of each other warning."""
+    """Yield a line for each check that fails, and the gist of each other kind of warning."""
     yield from unknown.sentences(contents.trials)
     kept = set(contents.trials["participant"])
     for check in sorted(CHECKS, key=lambda check: not check.doubts):
@@ -180,9 +183,12 @@ def _doubts(contents: Contents, failed: list[FailedCheck], names: dict[str, str]
             yield f"{labels.capitalised(check.title)}: {many}{first_few(shown)}.".replace(
                 "....", "…"
             )
-    checked = {found.check.name for found in failed}
-    for warning in (text for text in contents.warnings if Notice(text).kind not in checked):
-        yield re.split(r"(?<=\.) (?=[A-Z])", _without_folders(warning, names))[0]
+    said = {found.check.name for found in failed}
+    for warning in contents.warnings:
+        if (kind := Notice(warning).kind or warning) not in said:
+            said.add(kind)
+            text = re.sub(r" \([^()]*\)", "", _without_folders(warning, names))
+            yield re.split(r"(?<=\.) (?=[A-Z])", text)[0]
 
 
 def section(behavior: Behavior) -> Section:
