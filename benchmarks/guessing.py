@@ -5,7 +5,7 @@ import pandas as pd
 
 import vrbehavior as vb
 
-N_PEOPLE = 1000
+N_PEOPLE = 500
 FLAGS = ["is_near_chance", "starts_guessing", "is_one_sided"]
 
 # The chance of a right answer, from a trial's place (0 to 1), disparity and kind.
@@ -40,7 +40,7 @@ def flags_of(chance, n_trials, rng, *, is_blocked=False):
 
 def main():
     rng, rates = np.random.default_rng(0), {}
-    for n in (4, 16, 48, 96, 240):
+    for n in (4, 16, 48, 96, 192):
         rates[n] = {
             f"false: {name}": flags_of(chance, n, rng, is_blocked="last" in name).any(axis=1).mean()
             for name, chance in SOUND.items()

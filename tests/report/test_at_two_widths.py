@@ -116,7 +116,7 @@ def test_the_first_screen_has_everything_and_the_contents_stay_in_view(report):
     header = report.inner_text("header")
     assert "6 simulated participants" in header
     assert "control (n = 3), training (n = 3)" in header
-    assert "[1, oops]" not in header
+    assert "damaged or incomplete log: 1 trial" in header
     assert report.locator("header .answer").count() == 5
     assert report.locator("header img").is_visible()
     if report.viewport_size["width"] == 1280:
@@ -222,10 +222,10 @@ def test_the_models_table_gives_people_the_means_of_the_other_tables(report, beh
 
 
 def test_a_note_on_strategies_names_whom_and_what_it_is_about(report):
-    (note,) = fold(report, "Each participant's strategy").locator("p:text('no action')").all()
-    where = note.inner_text().partition(":")[0].split("; ")
-    assert len(where) == 3  # this participant does have a proportion of trials with an action
-    assert all("simulated-03" in place and "with an action" not in place for place in where)
+    table = fold(report, "Each participant's strategy")
+    notes = table.locator("p.note", has_text="simulated-").all_inner_texts()
+    assert len(notes) == 3  # this participant does have a proportion of trials with an action
+    assert all(re.match("participant simulated-03: The .*first action", note) for note in notes)
 
 
 def test_the_excluded_column_counts_every_exclusion(report):

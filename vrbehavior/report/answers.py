@@ -65,7 +65,6 @@ def _found(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[
     options = test.arguments()
     if test.kind == "contrast":
         found = list(effects.of_contrasts(behavior, options, result))
-        found.sort(key=lambda pair: not is_significant(pair[0]))
     else:
         found = list(effects.of_a_design(behavior, options, result))
         # A design is planned for its highest interaction, and a covariate only serves it.

@@ -175,6 +175,9 @@ def _receipts(contents: Contents) -> Iterator[Table]:
 def _doubts(contents: Contents, failed: list[FailedCheck], names: dict[str, str]) -> Iterator[str]:
     """Yield a line for each check that fails, and the gist of each other kind of warning."""
     yield from unknown.sentences(contents.trials)
+    in_reading = contents.exclusions["reason"].isin(contents.settings.get("reading_exclusions", []))
+    if in_reading.any():
+        yield f"Left out for a damaged or incomplete log: {counted(int(in_reading.sum()), 'trial')}."
     kept = set(contents.trials["participant"])
     for check in sorted(CHECKS, key=lambda check: not check.doubts):
         people = sorted({f.participant for f in failed if f.check is check}, key=natural_key)

@@ -130,9 +130,11 @@ def notes_of(result: pd.DataFrame) -> list[str]:
         lambda sentence: [sentence in split[note] for note in result["note"]],
     ):
         is_meant = pd.Series(rows, result.index)
-        orders = (levels, levels.iloc[:, np.roll(np.arange(levels.shape[1]), 1)])
-        where = min(("; ".join(_places(order, is_meant)) for order in orders), key=len)
         text = " ".join(sentence for sentence in some if not sentence.startswith(_POOLED))
+        is_named = all(words_of(dv) in text for dv in result["dv"][is_meant])
+        own = levels.drop(columns="measure", errors="ignore") if is_named else levels
+        orders = (own, own.iloc[:, np.roll(np.arange(own.shape[1]), 1)])
+        where = min(("; ".join(_places(order, is_meant)) for order in orders), key=len)
         notes += [f"{where}: {text}" if where else text] if text else []
     return notes
 
