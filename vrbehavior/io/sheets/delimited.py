@@ -195,6 +195,11 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
     return replace(sheet, warnings=(warning,))
 
 
+def _has_apostrophe(data: "pa.Buffer") -> bool:
+    starts = range(0, data.size, _HEAD_BYTES)
+    return any(b"'" in data[start : start + _HEAD_BYTES].to_pybytes() for start in starts)
+
+
 def _unnamed_columns(table: Any, names: list[str]) -> tuple[tuple[str, str], ...]:
     """Note the columns that have cells and no name, such as R's row numbers."""
     return tuple(
@@ -224,7 +229,9 @@ def read_delimited(text: "bytes | pa.Buffer", file: str, hints: Hints) -> Sheet:
         line = header.separator.join(first.values())
         damaged += [_ragged(what, line, header, file, int(row)) for row in rows[overlong]]
     names = unmarked_names(header.names)
-    columns = {n: unmarked(cells) for n, cells in zip(names, table.columns, strict=True) if n}
+    columns = {name: cells for name, cells in zip(names, table.columns, strict=True) if name}
+    if _has_apostrophe(data):  # it may mark text that starts like a formula, as in our own files
+        columns = {name: unmarked(cells) for name, cells in columns.items()}
     comments = [number for number, has_text in blank.items() if has_text]
     passed_over = ((TITLE_ROWS, header.title_rows), ("they are comments or titles", comments))
     sheet = Sheet(file, columns, rows, header.row, tuple(damaged), (), tuple(unkept), passed_over)
