@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 import vrbehavior as vb
 from tests.helpers import KEY, ROOT, analyzed, read_quietly, small_log, write
+from vrbehavior.data.storage import FILES
 
 
 @pytest.fixture
@@ -102,11 +104,10 @@ def assert_same_tables(ours, theirs):
         pd.testing.assert_frame_equal(
             getattr(ours, table), getattr(theirs, table), check_exact=True
         )
-    assert (ours.settings, ours.sources, ours.warnings) == (
-        theirs.settings,
-        theirs.sources,
-        theirs.warnings,
-    )
+    assert (ours.settings, ours.warnings) == (theirs.settings, theirs.warnings)
+    # Reading a saved folder adds the hashes of its own files.
+    logged = {file: digest for file, digest in ours.sources.items() if Path(file).name not in FILES}
+    assert logged == theirs.sources
 
 
 @pytest.mark.parametrize("name", ["002", "1e3", "NA", "=1+1", 'a,"b"\nc', "True"])

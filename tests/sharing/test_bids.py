@@ -206,8 +206,9 @@ def test_a_folder_that_holds_anything_else_is_left_alone(cli, shared, name):
 
 def test_a_data_set_among_its_logs_is_not_counted_twice(cli, shared):
     assert cli("share", "logs", "-o", "logs/public", "--anonymise").code == 0
-    with pytest.warns(vb.DataWarning, match="this data set, .* was passed over"):
-        assert len(vb.read("logs").trials) == 6
+    study = vb.read("logs")
+    assert len(study) == 6
+    assert "a data set that vrbehavior shared" in study.receipt["text"].iloc[-1]
     Path("logs/log.csv").unlink()
     assert len(vb.read("logs").trials) == 6
     assert "part of a shared data set" in cli("count-actions", "public/sub-Bo").err
