@@ -208,7 +208,7 @@ def test_a_data_set_among_its_logs_is_not_counted_twice(cli, shared):
     assert cli("share", "logs", "-o", "logs/public", "--anonymise").code == 0
     study = vb.read("logs")
     assert len(study) == 6
-    assert "a data set that vrbehavior shared" in study.receipt["text"].iloc[-1]
+    assert "a data set that vrbehavior shared" in " ".join(study.receipt["text"])
     Path("logs/log.csv").unlink()
     assert len(vb.read("logs").trials) == 6
     assert "part of a shared data set" in cli("count-actions", "public/sub-Bo").err

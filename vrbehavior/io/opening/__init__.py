@@ -1,6 +1,5 @@
 """Open each source: a log becomes a Part, and so does a folder that we wrote ourselves."""
 
-import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -134,6 +133,15 @@ def _logs_among(files: list[Candidate], found: Found, reader: PartReader) -> lis
     return logs
 
 
+def _list_the_rest(found: Found, opened: Opened, findings: Findings) -> None:
+    """List what was passed over by its name, but for the sidecars and recordings that logs used."""
+    files = {*opened.hashes, *(note.file for note in findings.notes)}
+    listed = {Path(file).absolute() for file in files}
+    for path in sorted(found.passed_over, key=lambda path: natural_key(str(path))):
+        if path.absolute() not in listed:
+            findings.pass_over(path, found.passed_over[path])
+
+
 def open_all(found: Found, layout: Layout, findings: Findings, *, has_pattern: bool) -> Opened:
     """Open every source, going on past a bad one so that all their problems are found."""
     reader, parts = PartReader(layout, findings), dict[Path, list[Part]]()
@@ -143,21 +151,20 @@ def open_all(found: Found, layout: Layout, findings: Findings, *, has_pattern: b
         files = _look_at_all(found, reader, parts, has_pattern=has_pattern)
         logs = {file.path: file for file in _logs_among(files, found, reader)}
     opened.lookalikes = {str(path) for path, file in logs.items() if file.is_lookalike}
-    for number, item in enumerate(found.sources, 1):
-        with findings.collect_errors():
-            if isinstance(item, pd.DataFrame):
-                opened.logs.append(reader.part_of_frame(item, f"table {number}"))
-            elif item in found.ours:
-                _open_our_folder(item, opened, findings)
-            elif item in parts:
-                opened.logs += parts.pop(item)
-            elif item in logs:
-                sheet, logs[item].sheet = logs[item].sheet, None
-                opened.logs.append(reader.part(item, sheet))
-    listed = {os.path.abspath(f) for f in [*opened.hashes, *(n.file for n in findings.notes)]}  # noqa: PTH100
-    for path in sorted(found.passed_over, key=lambda path: natural_key(str(path))):
-        if os.path.abspath(path) not in listed:  # noqa: PTH100
-            findings.pass_over(path, found.passed_over[path])
+    with progress("Reading trials", len(found.sources)) as advance:
+        for number, item in enumerate(found.sources, 1):
+            with findings.collect_errors():
+                if isinstance(item, pd.DataFrame):
+                    opened.logs.append(reader.part_of_frame(item, f"table {number}"))
+                elif item in found.ours:
+                    _open_our_folder(item, opened, findings)
+                elif item in parts:
+                    opened.logs += parts.pop(item)
+                elif item in logs:
+                    opened.logs.append(reader.part(item, logs[item].sheet))
+                    logs[item].sheet = None
+            advance(1)
+    _list_the_rest(found, opened, findings)
     if opened.logs and not findings.fatal:
         opened.is_judged = False
         with findings.collect_errors():
