@@ -45,6 +45,7 @@ class Lab:
 
     @classmethod
     def at_random(cls, rng):
+        """Draw a study's device, logging and share of damaged trials."""
         by_hand = rng.random() < 0.5
         forms = ["angle", "quaternion", "quaternion" if by_hand else "stick"]
         form = rng.choice([*forms, "quaternion" if by_hand else "stick without gain"])

@@ -19,7 +19,7 @@ _SMALLEST_TURN_DEG = 10.0
 # This share of the rotation is made near a turn's top speed: 0.41 for minimum-jerk turns, and
 # about 0.8 for the thumbstick of Khazoum et al. 2025.
 _NEAR_TOP, _STEADY_SHARE = 0.9, 0.62
-_SAMPLES_TO_JUDGE_BY = 40_000
+_SAMPLES_TO_JUDGE_BY = 25_000
 
 
 def frame_times_s(traces: Traces) -> Floats:

@@ -190,9 +190,10 @@ def analyze(
         contents = replace(contents, traces=traces)
     plan = _plan(contents, method, options)
     found, missed_deg = _detect(contents, plan)
+    sessions = Sessions.of(contents)
     if method == AUTO and threshold_deg_s is None and edge_threshold_deg_s is None:
         for device, detector in plan:
-            check_default(contents, device, detector, found, missed_deg)
+            check_default(sessions, device, detector, found, missed_deg)
     contents = _with_settings(contents, plan, method, options)
     trials, traces, trial = contents.trials, contents.traces, found.index.to_numpy()
     found.loc[unknown.lacks_sizes(trials)[trial], _SIZES] = np.nan
@@ -212,7 +213,7 @@ def analyze(
         actions=schema.conform(actions, "actions"),
     )
     checks = [check for check in CHECKS if check.needs == "actions" and check.warns]
-    sessions = Sessions.of(contents, trial_of_action=trial, missed_deg=missed_deg)
+    sessions = replace(sessions, contents=contents, trial_of_action=trial, missed_deg=missed_deg)
     doubts = as_warnings(judge(sessions, checks))
     for message in doubts:
         warnings.warn(message, DataWarning, stacklevel=2)

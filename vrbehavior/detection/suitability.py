@@ -5,14 +5,13 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.devices import STICK, Device
-from vrbehavior.data.record import Contents
 from vrbehavior.detection.detector import Detector
 from vrbehavior.errors import InputError, listed, refuse
 from vrbehavior.quality.measuring import actions as measuring
 from vrbehavior.quality.measuring.traces import counts_of, drift_deg_s
 from vrbehavior.quality.sessions import Sessions
 
-_FEWEST_TRIALS = 3  # of a session, to show that its stick is slower than the others'
+_FEWEST_TRIALS, _MOST_MISSED = 3, 0.15  # of a session, to show that its stick's gain is another
 
 
 def _refusal(sessions: Sessions, chosen: "pd.Series[bool]", what: str, remedy: str) -> InputError:
@@ -21,12 +20,12 @@ def _refusal(sessions: Sessions, chosen: "pd.Series[bool]", what: str, remedy: s
 
 
 def check_default(
-    contents: Contents, device: Device, detector: Detector, found: pd.DataFrame, missed_deg: Floats
+    sessions: Sessions, device: Device, detector: Detector, found: pd.DataFrame, missed_deg: Floats
 ) -> None:
     """Raise an ``InputError`` if the default method for one device does not suit its trials."""
     if not device.trials.any():
         return
-    sessions, method = Sessions.of(contents), f"the {detector.method} method"
+    method = f"the {detector.method} method"
     threshold, edge = detector.threshold_deg_s, detector.edge_threshold_deg_s
     as_it_is = (
         f"To use {method} as it is, give --method {detector.method} (in Python, "
@@ -61,10 +60,11 @@ def check_default(
     trial = found.index.to_numpy()
     sums = measuring.rotation_sums(sessions, found, trial, missed_deg * device.trials)
     misses = sums["missed_deg"] > sums["inside_deg"]
-    # One slow participant among others is judged only if the gain could be another there.
-    in_one_session = misses & (sums["n_missed"] >= _FEWEST_TRIALS) & device.is_gain_measured
     if sums["missed_deg"].sum() <= sums["inside_deg"].sum():
-        misses = in_one_session
+        misses &= False
+    if device.is_gain_measured:  # some sessions or trials may have had a lower gain
+        is_much = sums["missed_deg"] > _MOST_MISSED * (sums["missed_deg"] + sums["inside_deg"])
+        misses |= is_much & (sums["n_missed"] >= _FEWEST_TRIALS)
     if misses.any():
         total = sums[misses].sum()
         share = total["missed_deg"] / (total["missed_deg"] + total["inside_deg"])

@@ -106,7 +106,9 @@ def test_gain_and_dead_zone():
 
 
 def test_a_jump_before_stimulus_onset_is_no_action():
-    frames = two_trials(start_time=0.2, angle=lambda f: f["angle"] + 100 * (f["time"] < 0.2))
+    frames = two_trials(
+        start_time=0.2, rt=0.8, angle=lambda f: f["angle"] + 100 * (f["time"] < 0.2)
+    )
     actions = analyzed(frames).actions
     np.testing.assert_allclose(actions[["onset_s", "amplitude_deg"]], [[0.3, 60]] * 2)
 

@@ -197,7 +197,8 @@ def test_one_participants_implausible_traces_are_said(frames, message):
 def test_a_clock_of_hundredths_makes_no_ripple():
     behavior = vb.analyze(vb.read(log(turning(), time_s=TIME_S.round(2))))
     np.testing.assert_allclose(actions(behavior), [[1, 1.4, 108]], atol=0.011)
-    assert behavior.actions["peak_velocity_deg_s"][0] == pytest.approx(270, rel=0.06)
+    speed = behavior.velocity().query("1.02 < time_s < 1.37")["velocity_deg_s"]
+    np.testing.assert_allclose(speed, 270, rtol=0.1)  # as logged, it falls to 150
 
 
 def test_strong_tremor_gets_the_hand_method_which_sees_through_it():

@@ -101,8 +101,8 @@ def _coarse_trials(traces: Traces) -> Integers:
         ticks = np.diff(traces.time_s[middle + np.arange(n_steps + 1) - n_steps // 2]) / _TICK_S
         whole = (np.abs(ticks - np.rint(ticks)) < 1e-3).all(axis=1) & (ticks.mean(axis=1) < 4)
         trials, ticks = trials[whole], np.rint(ticks[whole])
-    n_longer = (ticks - ticks.min(axis=1, keepdims=True) == 1).sum(axis=1)
-    return np.asarray(trials[n_longer >= 2])
+    longer = ticks - ticks.min(axis=1, keepdims=True)
+    return np.asarray(trials[(longer.max(axis=1) == 1) & (longer.sum(axis=1) >= 2)])
 
 
 def start_at_onset(part: Part, findings: Findings) -> Flags:

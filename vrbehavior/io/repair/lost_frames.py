@@ -173,6 +173,8 @@ def fill(logged: Traces, lost: Flags, is_repeat: Flags, steps: Steps) -> None:
     _turn_from(logged, ends, nearest, np.zeros((len(steps.turn), len(ends))))
 
     frames, gaps = frames[~at_an_end], gaps[~at_an_end]
+    if logged.held is not None:  # a hand that is lost for a moment has not let go
+        logged.held[frames[(logged.held[kept[gaps - 1]] == 1) & (logged.held[kept[gaps]] == 1)]] = 1
     since_s, bridges = logged.time_s[frames] - steps.time_s[gaps - 1], Bridges.over(steps, gaps)
     share = since_s / np.maximum(steps.elapsed_s[gaps], 1e-9)
     first_s = np.minimum(since_s, bridges.before_s)

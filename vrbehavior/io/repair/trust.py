@@ -102,7 +102,7 @@ def _stick_faults(steps: Steps) -> tuple[Integers, Integers]:
         was_pushed & (steps.speed(last + 1) > pushed_deg_s) & steps.same_way(first - 1, last + 1)
     )
     drops &= time_s[last] - time_s[first - 1] < _BRIEFEST_REST_S
-    is_stale = (steps.size[first - 1] > 0) & (time_s[first - 1] <= BRIDGE_S)
+    is_stale = _moves(steps, first - 1, trial) & (time_s[first - 1] <= BRIDGE_S)
     return trial[drops], trial[is_stale]
 
 

@@ -38,14 +38,14 @@ def _range_deg(traces: Traces) -> Floats:
     return traces.total(traces.angle_deg, np.maximum) - traces.total(traces.angle_deg, np.minimum)
 
 
-def _spread_steps(traces: Traces, span: int = 1) -> tuple[Flags, Integers, Floats]:
-    """Return the long trials, and for each the starts and durations of a few ``span`` steps."""
-    long = traces.lengths >= _LONG_TRIAL_SAMPLES
+def _spread_steps(traces: Traces, trials: Integers, n_steps: int) -> tuple[Floats, Floats]:
+    """Return the velocity and duration of a few spans of frames in each of some long trials."""
     # Multiples of the golden ratio spread evenly, and fall in with no rhythm of the log.
-    places = np.arange(1, _SPREAD_STEPS + 1) * (np.sqrt(5) - 1) / 2 % 1
-    offsets = np.outer(traces.lengths[long] - span, places).astype(np.int64)
-    samples = starts_of(traces.lengths)[long, None] + offsets
-    return long, samples, traces.time_s[samples + span] - traces.time_s[samples]
+    places = np.arange(1, n_steps + 1) * (np.sqrt(5) - 1) / 2 % 1
+    offsets = np.outer(traces.lengths[trials] - _DRIFT_SPAN, places).astype(np.int64)
+    first = starts_of(traces.lengths)[trials, None] + offsets
+    elapsed_s = traces.time_s[first + _DRIFT_SPAN] - traces.time_s[first]
+    return traces.turns_deg(first, first + _DRIFT_SPAN) / np.maximum(elapsed_s, 1e-4), elapsed_s
 
 
 def rate_hz(sessions: Sessions) -> Measured:
@@ -79,19 +79,20 @@ def widest_range_deg(sessions: Sessions) -> Measured:
 def drift_deg_s(sessions: Sessions) -> Measured:
     """Return the median speed of a slow, steady turn that fills a trial, and 0 for no such turn."""
     traces, rt_s = sessions.contents.traces, sessions.trials["rt_s"].to_numpy()
-    long, samples, elapsed_s = _spread_steps(traces, _DRIFT_SPAN)
-    omega = traces.turns_deg(samples, samples + _DRIFT_SPAN) / np.maximum(elapsed_s, 1e-4)
-    usual = np.median(omega, axis=2) if long.any() else omega[..., 0]
-    usual_deg_s, (least, most) = length(usual), _DRIFT_DEG_S
-    steady = (length(omega - usual[..., None]) < usual_deg_s[:, None] / 2).mean(axis=1) > 0.55
-    steady &= length(omega).min(axis=1) > usual_deg_s / 4  # a long, slow turn has rests around it
-    speed = np.full(len(long), np.nan)
-    speed[long] = np.where(steady & (usual_deg_s > least) & (usual_deg_s < most), usual_deg_s, 0)
-    logged_s = traces.last(traces.time_s) - traces.first(traces.time_s)
-    in_frames_s = np.zeros(len(long))
-    in_frames_s[long] = traces.lengths[long] * elapsed_s.min(axis=1) / _DRIFT_SPAN
+    long, (least, most) = np.flatnonzero(traces.lengths >= _LONG_TRIAL_SAMPLES), _DRIFT_DEG_S
+    omega, elapsed_s = _spread_steps(traces, long, 3)
     # A log of movement alone never rests either, but it leaves gaps.
-    speed[in_frames_s < 0.8 * np.fmax(logged_s, rt_s)] = np.nan
+    logged_s = np.fmax(traces.last(traces.time_s) - traces.first(traces.time_s), rt_s)[long]
+    is_whole = traces.lengths[long] * elapsed_s.min(axis=1) / _DRIFT_SPAN >= 0.8 * logged_s
+    speed = np.full(len(rt_s), np.nan)
+    speed[long[is_whole]] = 0
+    if len(restless := long[is_whole & (length(omega).min(axis=1) > least / 4)]):
+        omega = _spread_steps(traces, restless, _SPREAD_STEPS)[0]
+        usual = np.median(omega, axis=2)
+        usual_deg_s = length(usual)
+        steady = (length(omega - usual[..., None]) < usual_deg_s[:, None] / 2).mean(axis=1) > 0.55
+        steady &= length(omega).min(axis=1) > usual_deg_s / 4  # a slow turn has rests around it
+        speed[restless] = usual_deg_s * (steady & (usual_deg_s > least) & (usual_deg_s < most))
     return sessions.grouped(speed).median()
 
 

@@ -1,0 +1,178 @@
+"""The rules by which a trace is trusted, each on a made-up log whose actions are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.transform import Rotation
+
+import vrbehavior as vb
+from benchmarks.damaged_logs import judged_studies
+from tests.helpers import analyzed, read_quietly, write
+from vrbehavior.data import unknown
+
+TIME_S = np.arange(180) / 60
+QUATERNION = ["qx", "qy", "qz", "qw"]
+PUSHED_DEG = np.interp(TIME_S, [1.2, 1.7], [0, 140])
+
+
+def bell(onset_s, duration_s, size_deg):
+    tau = ((TIME_S - onset_s) / duration_s).clip(0, 1)
+    return size_deg * (10 * tau**3 - 15 * tau**4 + 6 * tau**5)
+
+
+def log(*angles_deg, axis=None, **columns):
+    """A trial for each angle, which starts at 200° and has its target 140° on."""
+    trials = []
+    for number, angle_deg in enumerate(angles_deg, 1):
+        frames = pd.DataFrame({"trial": number, "time_s": TIME_S, "rt_s": 3.0, **columns})
+        if axis is None:
+            frames = frames.assign(
+                angle_deg=(200 + angle_deg) % 360, movable_deg=200, target_deg=340
+            )
+        else:
+            turns = Rotation.from_rotvec(np.outer([*(200 + angle_deg), 340], axis), degrees=True)
+            frames[QUATERNION] = turns[:-1].as_quat().round(6)
+            frames[[f"target_{q}" for q in QUATERNION]] = turns[-1].as_quat().round(6)
+        trials.append(frames)
+    return pd.concat(trials, ignore_index=True).assign(participant="A", correct=True)
+
+
+def frozen(angle_deg, start_s, end_s=9):
+    is_frozen = (start_s < TIME_S) & (end_s > TIME_S)
+    return np.where(is_frozen, angle_deg[is_frozen.argmax() - 1], angle_deg)
+
+
+def reasons(behavior):
+    return behavior.trials["why_unknown"].fillna("").tolist()
+
+
+@pytest.mark.parametrize("n_cut", [1, 3])
+@pytest.mark.parametrize(
+    ("cut", "reason"),
+    [
+        ("time_s > 0.9", unknown.ENDS_EARLY),
+        ("time_s < 1.9", unknown.STARTS_LATE),
+        ("0.3 < time_s < 0.61", unknown.PAUSED),
+    ],
+)
+def test_frames_must_cover_the_trial_however_many_trials_lack_them(cut, reason, n_cut):
+    behavior = analyzed(log(*[PUSHED_DEG] * 3).query(f"not ({cut} and trial <= {n_cut})"))
+    assert reasons(behavior) == [reason] * n_cut + [""] * (3 - n_cut)
+    assert behavior.trials["n_actions"].tolist() == [pd.NA] * n_cut + [1] * (3 - n_cut)
+    assert behavior.trials["residual_deg"].isna().sum() == n_cut
+    assert vb.stats.quality(behavior)["lacks_traces"].all()
+
+
+def test_a_log_of_movement_alone_stays_readable(tmp_path):
+    frames = log(PUSHED_DEG, PUSHED_DEG)
+    assert analyzed(frames.query("1.19 < time_s < 1.71")).trials["planning_s"].tolist() == [1.2] * 2
+    with_margins = frames.query("0.7 < time_s < 2.2")
+    assert reasons(analyzed(with_margins)) == [unknown.STARTS_LATE] * 2
+    layout = write(tmp_path / "lab.toml", "[trace]\nonly_movement = true")
+    assert analyzed(with_margins, layout=layout).trials["planning_s"].tolist() == [1.2] * 2
+
+
+NOISE_DEG = np.random.default_rng(0).normal(0, 0.04, len(TIME_S))
+
+
+@pytest.mark.parametrize(
+    "angle_deg",
+    [frozen(bell(1, 1, 140), 1.4), frozen(bell(1, 1, 140), 0.5, 1.25)],
+    ids=["in mid-turn", "until the turn has begun"],
+)
+@pytest.mark.parametrize("columns", [{}, {"held": TIME_S > 0.4}], ids=["no grabs", "held"])
+def test_a_hand_that_freezes_is_unknown(angle_deg, columns):
+    behavior = analyzed(log(bell(1, 1, 140), angle_deg, axis=[0.6, 0.8, 0], **columns))
+    assert reasons(behavior) == ["", unknown.FROZEN]
+
+
+def test_a_pose_that_trembles_cannot_stand_still_but_one_that_is_let_go_can():
+    trembling = bell(1, 1, 140) + NOISE_DEG
+    assert reasons(analyzed(log(trembling, frozen(trembling, 0.7)))) == ["", unknown.FROZEN]
+    let_go = analyzed(log(frozen(bell(1, 1, 140), 1.5), held=(TIME_S > 0.9) & (TIME_S <= 1.5)))
+    assert let_go.actions["amplitude_deg"].tolist() == pytest.approx([70], abs=0.1)
+
+
+def test_a_stale_first_frame_and_a_last_one_that_is_put_back_change_nothing():
+    stale, put_back = PUSHED_DEG.copy(), PUSHED_DEG.copy()
+    stale[:2], put_back[-1] = 75, 0
+    trials = analyzed(log(stale, put_back, axis=[0, 0, 1])).trials
+    columns = ["n_actions", "disparity_deg", "planning_s", "residual_deg"]
+    np.testing.assert_allclose(trials[columns].astype(float), [[1, 140, 1.2, 0]] * 2, atol=1e-3)
+
+
+def test_other_jumps_leave_the_actions_and_a_derived_disparity_unknown(tmp_path):
+    elsewhere, long_stale = PUSHED_DEG - 33 * (TIME_S > 2.97), PUSHED_DEG + 75 * (TIME_S < 0.5)
+    study = read_quietly(log(elsewhere, long_stale, PUSHED_DEG, axis=[0, 0, 1]))
+    assert reasons(study) == [unknown.JUMPS] * 2 + [""]
+    assert study.trials["disparity_deg"].isna().tolist() == [True, True, False]
+    study.save(tmp_path / "saved")
+    again = vb.load(tmp_path / "saved")
+    assert (len(again.samples), len(vb.analyze(again).samples)) == (540, 180)
+
+
+def test_snap_turns_there_and_back_are_actions():
+    snapping = 30.0 * ((TIME_S > 0.6) ^ (TIME_S > 1.1) ^ (TIME_S > 2))
+    behavior = vb.analyze(vb.read(log(*[snapping - 200] * 3)))
+    assert behavior.actions["amplitude_deg"].tolist() == [30, -30, 30] * 3
+
+
+def test_only_held_movement_turns_the_object():
+    hand_deg = bell(0.2, 0.5, 40) + bell(1.2, 0.6, 140) + bell(2.2, 0.5, -70)
+    for axis in (None, [0.6, 0, 0.8]):
+        behavior = analyzed(log(hand_deg, axis=axis, held=(TIME_S > 1) & (TIME_S < 2)))
+        found = behavior.trials.loc[0, ["n_actions", "planning_s", "residual_deg"]]
+        assert found.tolist() == pytest.approx([1, 1.2, 0], abs=0.011)
+
+
+@pytest.mark.parametrize(
+    "held",
+    [
+        np.where((TIME_S >= 1) & (TIME_S < 2), "True", None),
+        ((TIME_S >= 1) & (TIME_S < 2)) * (0.52 + 0.06 * np.cos(TIME_S * 20 * np.pi)),
+    ],
+    ids=["empty when released", "a pressure about one half"],
+)
+def test_one_grab_of_a_second(held):
+    found = analyzed(log(bell(1.1, 0.8, 140), held=held)).kinematics().iloc[0]
+    assert found[["n_grabs", "held_s"]].tolist() == pytest.approx([1, 1])
+
+
+def test_a_disparity_with_no_sign_gives_no_residual_if_anyone_turns_the_other_way():
+    frames = log(*[PUSHED_DEG] * 9, -PUSHED_DEG, axis=[0, 1, 0], disparity=140)
+    frames = frames.drop(columns=[f"target_{q}" for q in QUATERNION])
+    unsigned = analyzed(frames.assign(axis="y"))
+    assert unsigned.trials["residual_deg"].isna().all()
+    assert set(reasons(unsigned)) == {unknown.NO_SIGN}
+    residuals_deg = analyzed(frames.assign(axis="+y")).trials["residual_deg"]
+    assert residuals_deg.tolist() == pytest.approx([0] * 9 + [80], abs=1e-3)
+
+
+def test_a_disparity_that_disagrees_with_the_angles_gives_no_residual():
+    trial = analyzed(log(PUSHED_DEG, disparity=60)).trials.iloc[0]
+    assert trial[["n_actions", "why_unknown"]].tolist() == [1, unknown.DISAGREES]
+    assert np.isnan(trial["residual_deg"])
+
+
+def test_only_documented_names_give_the_target_and_the_receipt_says_which():
+    frames = log(PUSHED_DEG, axis=[0, 1, 0])
+    assert "a quaternion in 'target_qx'" in repr(vb.read(frames))
+    scene = frames.drop(columns=[f"target_{q}" for q in QUATERNION])
+    scene = scene.assign(target_euler_x=0, target_euler_y=50, target_euler_z=0)
+    assert read_quietly(scene).trials["disparity_deg"].isna().all()
+
+
+def test_three_rotation_columns_beside_w_are_a_quaternion():
+    frames = log(PUSHED_DEG, axis=[0.6, 0, 0.8])
+    frames = frames.rename(columns={"qx": "rot_x", "qy": "rot_y", "qz": "rot_z", "qw": "w"})
+    assert analyzed(frames).actions["amplitude_deg"].tolist() == pytest.approx([140], abs=1e-3)
+    with pytest.raises(vb.InputError, match="radians"):
+        vb.read(frames.drop(columns="w").assign(rot_z=-frames["rot_z"]))
+
+
+def test_a_damaged_trial_is_right_or_unknown():
+    table = judged_studies(n_trials=600, seed=7, per_study=20)
+    outcomes = table.groupby(table["damage"] != "")["outcome"].value_counts()
+    assert not table["outcome"].isin(["wrong", "refused"]).any()
+    assert outcomes[False].get("unknown", 0) <= 0.005 * outcomes[False].sum()
+    assert min(outcomes[True]["right"], outcomes[True]["unknown"]) > 20
