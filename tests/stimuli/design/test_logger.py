@@ -102,6 +102,12 @@ def frozen(log, rows):
     return changed(log, rows, **log.groupby("trial")[POSE].transform("first"))
 
 
+def trembling(log):
+    """As a real hand does while it holds the object."""
+    noise = np.random.default_rng(0).normal(0, 3e-4, (len(log), 4)) * log[["held"]].to_numpy(float)
+    return log.assign(**(log[POSE] + noise))
+
+
 def turning(log):
     return log["trial"] == log["trial"][log["disparity_deg"] == 180].iloc[-1]
 
@@ -133,9 +139,9 @@ FAULTS = {
     "tracking was lost or not logged in trial ": lambda log: changed(
         log, turning(log) & log["time_s"].between(0.6, 1), **dict.fromkeys(POSE)
     ),
-    "frozen: the object never moves in trial ": lambda log: frozen(log, turning(log)),
-    "tracking that seems frozen": lambda log: frozen(log, log["trial"] > 30).drop(columns="held"),
-    "tracker that never moves": lambda log: frozen(log, log["trial"] > 0).drop(columns="held"),
+    "or not logged in trial ": lambda log: frozen(trembling(log), turning(log)),
+    "no movement at all": lambda log: frozen(log, log["trial"] > 30).drop(columns="held"),
+    "object that hardly moves": lambda log: frozen(log, log["trial"] > 0).drop(columns="held"),
 }
 
 
