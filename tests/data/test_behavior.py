@@ -155,7 +155,20 @@ def test_format_2_still_opens():
     np.testing.assert_allclose(turns, [[50, 0, 0, 1], [90, 0.6, 0.8, 0]], atol=1e-3)
     assert behavior.samples["held"].sum() == 8
     assert behavior.warnings[0].kind == "lost_tracking"
-    assert_same_tables(vb.analyze(behavior), behavior)
+    again = vb.analyze(behavior, method="hysteresis")
+    pd.testing.assert_frame_equal(again.actions, behavior.actions, check_exact=True)
+    pd.testing.assert_frame_equal(again.trials[list(behavior.trials)], behavior.trials)
+
+
+def test_format_3_still_opens():
+    behavior = vb.load(ROOT / "tests" / "formats" / "behavior_3")
+    assert behavior["n_actions"].tolist() == [1, 1, pd.NA]
+    assert behavior["why_unknown"][2] == "the frames do not reach the response"
+    assert behavior.actions["amplitude_deg"].isna().all()
+    assert behavior.samples["stick_s"].max() == pytest.approx(0.2)
+    assert set(behavior["note"]) == {"=1+1"}
+    assert "1 file (notes.txt)" in repr(behavior)
+    pd.testing.assert_frame_equal(vb.analyze(behavior).trials, behavior.trials)
 
 
 def test_format_1_gets_the_axis_and_the_measures_of_its_samples():

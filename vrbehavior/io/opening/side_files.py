@@ -172,7 +172,8 @@ def side_files(
     reasons = {}
     for file in (file for file in files if file.folder and file not in forced):
         if not file.measures and file.is_empty:
-            reasons[file] = EMPTY
+            is_note = file.lines and not file.columns and file.form_of_name not in forms
+            reasons[file] = _UNLIKE if is_note else EMPTY
         elif _has_only_other_screens(file, logs):
             reasons[file] = "only screens that are no trials, such as instructions or a survey"
         elif file not in logs:
