@@ -132,7 +132,7 @@ def test_a_disparity_that_lacks_its_sign_gives_no_target():
     frames = pd.concat(
         turning([0, 0, sign * 90]).assign(trial=n) for n, sign in enumerate([1, -1] * 2)
     )
-    with pytest.warns(vb.DataWarning, match="lack its sign"):
+    with pytest.warns(vb.DataWarning, match="lacks its sign"):
         study = vb.read(frames.assign(disparity=90, axis="z"))
     assert vb.analyze(study).trials["residual_deg"].isna().all()
 
@@ -157,9 +157,10 @@ def test_what_cannot_be_a_rotation_is_refused(change, message):
 def test_quaternions_with_too_few_decimals_are_said():
     frames = turning([0, 50, 70])
     assert not vb.read(frames.assign(disparity=90).round(dict.fromkeys(QUATERNION, 3))).warnings
-    for decimals in (1, 2):
-        said = read_quietly(frames.round(dict.fromkeys(QUATERNION, decimals))).warnings
-        assert "rounded" in {warning.kind for warning in said}
+    said = read_quietly(frames.round(dict.fromkeys(QUATERNION, 2))).warnings
+    assert "rounded" in {warning.kind for warning in said}
+    with pytest.raises(vb.InputError, match="one decimal"):
+        vb.read(frames.round(dict.fromkeys(QUATERNION, 1)))
 
 
 def test_a_study_made_by_hand_is_checked_too():

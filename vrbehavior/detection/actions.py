@@ -37,7 +37,8 @@ NOISE_FREE_DECIMALS = 12  # so that 0.59 is not written as 0.5899999999999999
 _POINTS_AT_ONCE = 100_000  # keeps the working arrays in the processor's cache
 _NEAR_A_WHOLE_TURN_DEG = 20.0  # within this of one, end · start⁻¹ says little about the axis
 # A hand's sway in the sample of Questset (Baldoni et al. 2024) reaches 15° in one direction.
-_SLOW_EDGE_DEG_S, _SLOW_TURN_DEG, _CUT_SHORT_DEG = 4.0, 25.0, 4.0
+_SLOW_EDGE_DEG_S, _SLOW_TURN_DEG, _CUT_SHORT_DEG = 4.0, 20.0, 4.0
+_STILL_S = 0.12  # a briefer stillness may be a tracker that repeats its pose
 _LONGEST_TAIL_S = 0.2  # of a turn, below the edge threshold
 _REVERSAL_COSINE = -0.01  # just past 90°, so that rounding does not decide a right angle
 
@@ -122,8 +123,9 @@ def _from_stillness(runs: _Runs, unfiltered: Floats, rate_hz: float) -> tuple[_R
     # A tail dies away. What is as fast at its far end is the tremor of a grip.
     begins = (first >= start - 2) | (start - first <= reach) & (speed[first + 1] < speed[start] / 2)
     ends = (last <= stop + 2) | (last - stop <= reach) & (speed[last - 2] < speed[stop - 1] / 2)
-    begins &= holds & (speed[first - 1] == 0)
-    ends &= holds & (speed[last] == 0)
+    n_moves, rest = np.append(0, np.cumsum(speed > 0)), math.ceil(_STILL_S * rate_hz)
+    begins &= holds & (n_moves[first] == n_moves[(first - rest).clip(0)])
+    ends &= holds & (n_moves[last] == n_moves[(last + rest).clip(max=len(speed))])
     return _Runs(np.where(begins, first, start), np.where(ends, last, stop)), begins & ends
 
 

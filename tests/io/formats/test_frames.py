@@ -230,7 +230,9 @@ def test_a_trial_with_a_damaged_frame_is_skipped_whole():
 
 def test_missing_rows_are_unknown():
     frames = pd.concat([two_trials(), two_trials(participant="B")], ignore_index=True)
-    with pytest.warns(vb.DataWarning, match="start in row 302, because the frames do not reach"):
+    with pytest.warns(
+        vb.DataWarning, match=r"1 trial \(from row 302\), because the frames do not reach"
+    ):
         vb.read(frames.head(340))
 
 

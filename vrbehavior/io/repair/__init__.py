@@ -1,9 +1,9 @@
 """Make each log's trials whole: their time-outs, clocks, lost frames and missing columns."""
 
 from vrbehavior.data import unknown
-from vrbehavior.errors import Problem
+from vrbehavior.errors import Problem, counted, first_few
 from vrbehavior.io.layout.columns import Layout
-from vrbehavior.io.layout.findings import FAULT, Findings, Part
+from vrbehavior.io.layout.findings import FAULT, ROW, Findings, Part
 from vrbehavior.io.repair import clocks, derived_columns, tracking
 from vrbehavior.io.repair.device_columns import state_devices
 from vrbehavior.io.repair.target_orientations import add_targets
@@ -14,9 +14,10 @@ def _warn_of_unknowns(part: Part, findings: Findings) -> None:
     reasons = part.trials[unknown.COLUMN].where(part.trials[FAULT].isna())
     for reason in reasons.dropna().unique():
         own = (reasons == reason).to_numpy(bool)
+        rows = first_few(part.trials[ROW][own].tolist())
         what = (
-            f"{unknown.what_is_unknown(reason)} unknown in the trials that start in "
-            f"{part.rows(own)}, because {reason}"
+            f"{unknown.what_is_unknown(reason)} unknown in {counted(own.sum(), 'trial')} (from "
+            f"{'row' if own.sum() == 1 else 'rows'} {rows}), because {reason}"
         )
         remedy = f"Answers and response times still count. {unknown.REASONS[reason]}"
         findings.warnings.append(

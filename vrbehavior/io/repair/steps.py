@@ -17,6 +17,7 @@ from vrbehavior.io.repair.habits import Habits
 _NOISE = 5  # times the mean step of a tremor, which no step of that tremor reaches
 _HANDS_JUMP_DEG = 3.0  # optical trackers correct themselves by less
 _STICKS_JUMP_SHARE, _STICKS_JUMP_DEG = 0.35, (0.3, 2.0)  # of a frame at full speed; its limits
+_COARSEST_DEG = 1.2  # of a quaternion with two decimals
 _FASTEST_DEG_S = 2000.0
 _BRIEFEST_TAP_S, _BRIEFEST_TURN_S = 0.04, 0.07  # of a stick, and the fastest part of a hand's
 
@@ -55,11 +56,21 @@ class Steps:
         return np.maximum(spans.tremor_deg(len(self.traces.lengths)), self.habits.tremor_deg)
 
     @cached_property
+    def resolution_deg(self) -> Floats:
+        """For each trial of a hand, the size of the steps that rounding makes."""
+        size, traces = self.size, self.traces
+        smallest_deg = traces.total(np.where(size > 0, size, np.inf)[:-2], np.minimum)
+        # A slow turn shows in a rounded log as steps between repeats.
+        is_lone = (size[:-2] > 0) & (size[1:-1] == 0) & (np.roll(size, 1)[:-2] == 0)
+        is_lone &= size[:-2] < 2 * _COARSEST_DEG
+        n_lone = traces.total(1.0 * is_lone)
+        lone_deg = traces.total(size[:-2] * is_lone) / n_lone.clip(1) * (n_lone > 1)
+        return np.clip(smallest_deg, lone_deg, _COARSEST_DEG) * ~self.habits.is_steady
+
+    @cached_property
     def noise_deg(self) -> Floats:
         """For each trial, the size up to which a step could be tremor, or rounding."""
-        moves = np.where(self.size > 0, self.size, np.inf)[:-2]
-        resolution_deg = np.minimum(self.traces.total(moves, np.minimum), 1.2)
-        return np.maximum(_NOISE * self.tremor_deg, 3 * resolution_deg * ~self.habits.is_steady)
+        return np.maximum(_NOISE * self.tremor_deg, 3 * self.resolution_deg)
 
     @cached_property
     def least_jump_deg(self) -> Floats:
@@ -112,6 +123,7 @@ class Steps:
         fits = elapsed_s >= np.where(habits.is_steady[trial], _BRIEFEST_TAP_S, _BRIEFEST_TURN_S)
         fits |= habits.can_tap[trial] & self.inside[i - 1] & self.inside[i + 1]
         fits &= size[i] < 1.3 * habits.top_deg_s[trial] * elapsed_s
+        fits |= ~self.inside[i - 1] & ~self.inside[i + 1]  # a trial of one step shows nothing
         doubtful = too_fast | (surprise_deg > least_deg[trial]) & ~fits
         if not doubtful.any():
             return i[doubtful]

@@ -108,24 +108,20 @@ def _stick_faults(steps: Steps) -> tuple[Integers, Integers]:
 
 def _stops_dead(steps: Steps, before: Integers, trial: Integers) -> Flags:
     """Return whether a turn is still under way, and not dying away, at the samples ``before``."""
-    traces, frame_s = steps.traces, steps.habits.frame_s[trial]
+    traces, size, frame_s = steps.traces, steps.size, steps.habits.frame_s[trial]
     start, n_steps = starts_of(traces.lengths)[trial], np.rint(SPAN_S / 2 / frame_s).clip(1)
     middle, earlier = (np.maximum(before - n * n_steps.astype(np.int64), start) for n in (1, 2))
-    late_deg, early_deg = (
-        length(traces.turns_deg(*ends)) for ends in ((middle, before), (earlier, middle))
+    late_deg, early_deg, net_deg = (
+        length(traces.turns_deg(*ends))
+        for ends in ((middle, before), (earlier, middle), (earlier, before))
     )
-    tremor_deg, path_deg = steps.tremor_deg[trial], np.cumsum(steps.size)
+    tremor_deg, path_deg = steps.tremor_deg[trial], np.cumsum(size)
     is_fast = late_deg > _MOVING_DEG_S * n_steps * frame_s + 2 * tremor_deg
     # Without tremor a slow turn shows too, by going straight on.
-    is_straight = length(traces.turns_deg(earlier, before)) > 0.95 * (
-        path_deg[before] - path_deg[earlier]
-    )
-    is_straight &= (tremor_deg == 0) & (steps.size[before - 1] > 0)
-    is_large = late_deg > np.where(tremor_deg == 0, steps.noise_deg[trial], 0)
-    goes_on = (late_deg > early_deg / 2) & (
-        steps.size[before] > steps.size[before - 1] / 2 - 2 * tremor_deg
-    )
-    return np.asarray((is_fast | is_straight) & is_large & goes_on)
+    is_straight = (net_deg > 0.95 * (path_deg[before] - path_deg[earlier])) & (tremor_deg == 0)
+    goes_on = (late_deg > early_deg / 2) & (size[before] > size[before - 1] / 2 - 2 * tremor_deg)
+    goes_on &= size[before] > 2.5 * steps.resolution_deg[trial]
+    return np.asarray((is_fast | is_straight) & goes_on & (size[before - 1] > 0))
 
 
 def _freezes(steps: Steps) -> Integers:
