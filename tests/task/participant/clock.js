@@ -26,7 +26,8 @@
     },
   };
   const gl = /** @type {Record<string, any>} */ (WebGL2RenderingContext.prototype);
-  const ofEachFrame = /^(clear|drawArrays|viewport|bindFramebuffer|uniform(1i|Matrix4fv))/;
+  const ofEachFrame =
+    /^(clear|drawArrays|viewport|bindFramebuffer|uniform|texImage2D|generateMipmap)/;
   for (const name of Object.keys(gl).filter((name) => ofEachFrame.test(name))) {
     const real = gl[name];
     /** @this {WebGL2RenderingContext} @param {unknown[]} given */

@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.task.participant import driving
+from vrbehavior.task.analyses import Analyses
 
 
 @pytest.fixture(scope="module")
@@ -14,8 +15,10 @@ def browser():
 
 
 @pytest.fixture
-def lab(browser, tmp_path):
+def lab(browser, tmp_path, monkeypatch):
     """Call it to plan and serve a study. No page may have had an error by the end of the test."""
+    # The verdict on a finished session would start another Python each time.
+    monkeypatch.setattr(Analyses, "result", lambda *_, inputs: None)
     with ExitStack() as stack:
         labs = []
 

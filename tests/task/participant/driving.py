@@ -32,7 +32,9 @@ PAGES = ["instructions", "break", "paused"]
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
+        browser.new_context().new_page()  # a window that stays open: tabs cost less than windows
+        yield browser
 
 
 def eventually(is_so, what="the condition"):
@@ -46,11 +48,11 @@ def eventually(is_so, what="the condition"):
 class Person:
     """What is the same on both displays. The page's frames come only when this asks."""
 
-    def __init__(self, context, address, plan, participant="P01", scripts=()):
+    def __init__(self, page, address, plan, participant="P01", scripts=()):
         rows = pd.read_csv(plan / "trials.csv")
         self.rows = rows[rows["participant"] == participant].set_index("trial", drop=False)
         self.errors = []
-        self.page = context.new_page()
+        self.page = page
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", self._note)
         self.page.add_init_script(";\n".join([self.init_script(), *scripts]))
@@ -219,10 +221,14 @@ class Lab(ExitStack):
         self._server.close()
 
     def seat(self, kind, participant="P01", size=(320, 160), scripts=()):
-        """Open the task in a browser of its own."""
-        context = self.browser.new_context(viewport={"width": size[0], "height": size[1]})
-        self.callback(context.close)
-        self.people.append(kind(context, self.address, self.folder, participant, scripts))
+        """Open the task. Those who come after the first share no storage with anyone."""
+        context = self.browser.contexts[0]
+        if self.people:
+            context = self.enter_context(self.browser.new_context())
+        page = self.enter_context(context.new_page())
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        self.callback(context.set_offline, False)
+        self.people.append(kind(page, self.address, self.folder, participant, scripts))
         return self.people[-1]
 
     def frames(self, participant="P01"):

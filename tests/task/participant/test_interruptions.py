@@ -218,7 +218,7 @@ def test_the_download_brings_the_unsaved_trials_into_the_study(lab):
     file = study.folder.parent / download.value.suggested_filename
     download.value.save_as(file)
     assert json.loads(file.read_text("utf-8"))["participant"] == "P01"
-    experimenter = study.enter_context(study.browser.new_context()).new_page()
+    experimenter = study.enter_context(study.browser.new_page())
     experimenter.goto(study.address)
     experimenter.set_input_files("input[type=file]", file)
     study.wait_for_trials(8)

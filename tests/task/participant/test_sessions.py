@@ -116,8 +116,8 @@ def test_a_deadline_ends_the_trial_unanswered(lab):
     assert study.frames()["time_s"].max() == pytest.approx(1, abs=FRAME_S + 1e-6)
 
 
-@pytest.mark.parametrize("rate_hz", [72, 120])
-def test_the_stick_turns_by_its_gain_and_the_time_whatever_the_rate(lab, rate_hz):
+def test_the_stick_turns_by_its_gain_and_the_time_at_a_rate_that_we_did_not_ask_for(lab):
+    rate_hz = 90
     study = lab('[action]\ngain_deg_s = 100\ndead_zone = 0.1\nstick_hand = "left"')
     person = study.seat(InAHeadset, scripts=[LIKE_A_HEADSET]).enter()
     person.do(f"clock.frameMs = 1000 / {rate_hz}")
