@@ -97,6 +97,18 @@ def test_a_file_that_is_cut_off_is_refused(share):
             vb.read(write(path, whole[: int(share * len(whole.rstrip(b"\0")))]))
 
 
+def test_an_spss_file_with_a_damaged_list_of_variables_is_refused():
+    path = spss(pd.DataFrame(ROWS, columns=HEADER))
+    with pytest.raises(vb.InputError, match="damaged"):
+        vb.read(write(path, path.read_bytes()[:180] + b"\xff" * 28 + path.read_bytes()[208:]))
+
+
+def test_an_spss_file_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("vrbehavior.io.sheets.spss.MAX_CELLS", 9)
+    with pytest.raises(vb.InputError, match="exceeds the limit"):
+        vb.read(spss(pd.DataFrame(ROWS, columns=HEADER)))
+
+
 def screens(subject=7):
     own = {} if subject is None else {"subject": subject}
     shown = [{"trial_type": "instructions", "rt": 8000, "view_history": [{"page_index": 0}]}]

@@ -1,15 +1,18 @@
 """Read SPSS data files (.sav and .zsav) with their value labels, and missing values empty."""
 
+import json
 import re
+import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyreadstat
 
 from vrbehavior.errors import refuse
+from vrbehavior.io.sheets import spss_dump
 from vrbehavior.io.sheets.sheet import MAX_CELLS, Hints, Sheet, empty_file, plain, too_large
 
 _DEGREES = re.compile(r"\s*(-?\d+(?:[.,]\d+)?)\s*(?:°|º|deg|degrees?)\s*", re.IGNORECASE)
@@ -27,7 +30,7 @@ def _cells(values: Sequence[Any], labels: Mapping[Any, str], *, is_field: bool) 
     A rating with labels only at its ends stays a number. In one of our fields, every label counts.
     """
     cells = list(map(_spelled, values))
-    shown = {_spelled(value): label for value, label in labels.items() if label.strip()}
+    shown = {_spelled(value): label for value, label in labels.items() if (label or "").strip()}
     if not is_field and set(cells) - {"", *shown}:
         return cells
     shown = {
@@ -39,26 +42,20 @@ def _cells(values: Sequence[Any], labels: Mapping[Any, str], *, is_field: bool) 
 
 def read_spss(path: Path, hints: Hints) -> Sheet:
     """Read the cases, numbered from 1 as in SPSS."""
-    try:
-        about = pyreadstat.read_sav(str(path), metadataonly=True, output_format="dict")[1]
-        # Some programs leave out the number of cases, and a compressed file does not betray it.
-        most_rows = MAX_CELLS // max(about.number_columns or 1, 1)
-        if (about.number_rows or 0) > most_rows:
-            raise too_large(path)
-        limit = 0 if about.number_rows is not None else most_rows + 1
-        values, about = pyreadstat.read_sav(str(path), output_format="dict", row_limit=limit)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as e:
-        what = f"this SPSS file is damaged or cut off ({e})"
+    command = [sys.executable, "-P", spss_dump.__file__, str(path), str(MAX_CELLS)]
+    done = subprocess.run(command, capture_output=True, check=False)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].rpartition(": ")[2]
+        what = "this SPSS file is damaged or cut off" + (cause and f" ({cause})")
         remedy = "Copy it again from the original, or open it in SPSS and save it as CSV"
-        raise refuse(what, remedy, file=path) from e
-    n_rows = max(map(len, values.values()), default=0)
-    if n_rows > most_rows:
+        raise refuse(what, remedy, file=path)
+    if (variables := json.loads(done.stdout)) is None:
         raise too_large(path)
-    if not values:
+    if not variables:
         raise empty_file(path)
     columns = {}
-    for name, own in values.items():
-        labels = about.variable_value_labels.get(name, {})
-        cells = _cells(own, labels, is_field=plain(name) in hints.known)
+    for name, (values, labels) in variables.items():
+        cells = _cells(values, dict(labels), is_field=plain(name) in hints.known)
         columns[name] = pa.chunked_array([cells], pa.string())
-    return Sheet(str(path), columns, np.arange(n_rows) + 1, header_row=0).without_empty_rows()
+    rows = np.arange(max(map(len, columns.values()))) + 1
+    return Sheet(str(path), columns, rows, header_row=0).without_empty_rows()
