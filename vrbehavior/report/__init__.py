@@ -19,7 +19,16 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import column_names
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.report import factors, methods, opening, planned, quality, sections, viewer
+from vrbehavior.report import (
+    factors,
+    methods,
+    movement,
+    opening,
+    planned,
+    quality,
+    sections,
+    viewer,
+)
 from vrbehavior.report.blocks import Section, shared_notes
 from vrbehavior.report.result_tables import unless_usual
 from vrbehavior.stats.grouping.tables import By, in_subset
@@ -66,8 +75,8 @@ def _usual_results(behavior: Behavior, by: list[str], design: list[str]) -> list
     makers: list[Callable[[Behavior, list[str]], Section | None]] = [
         partial(sections.times, design=by or design),
         sections.tests,
-        sections.actions,
-        sections.kinematics,
+        movement.actions,
+        movement.kinematics,
         sections.agreement,
     ]
     made = []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior import stats
@@ -18,14 +19,14 @@ from vrbehavior.stats.sentences import phrases
 from vrbehavior.study_file import PlannedTest
 
 
-def is_significant(row: Row) -> bool:
+def _is_significant(row: Row) -> bool:
     """Return whether a row's test is significant, by its adjusted p if it has one."""
     return phrases.verdict(row) == "significant"
 
 
 def _of_effect(row: Row, effect: directions.Effect) -> str:
     evidence = phrases.p_values(row).rpartition(", ")[2]  # the adjusted p alone, where there is one
-    text = directions.sentence(effect, is_significant=is_significant(row), evidence=evidence)
+    text = directions.sentence(effect, is_significant=_is_significant(row), evidence=evidence)
     if phrases.has(row, "p_equivalence") and row["p_equivalence"] < phrases.ALPHA:
         bound = quantity(row["equivalence_bound"], unit_of(row["dv"]), row["equivalence_bound"])
         text += f", and the test of equivalence puts the difference within ±{bound}"
@@ -36,7 +37,7 @@ def _of_correlation(row: Row) -> str:
     measure, covariate = words_of(row["dv"]), words_of(row["covariate"])
     symbol = "rs" if row["estimator"] == "spearman" else "r"
     evidence = f"{symbol} = {bounded(row['estimate'])}, {phrases.p_values(row).rpartition(', ')[2]}"
-    if not is_significant(row):
+    if not _is_significant(row):
         return f"the correlation of the {measure} with {covariate} was not significant ({evidence})"
     verb = "rose" if row["estimate"] > 0 else "fell"
     return f"across participants, the {measure} {verb} with {covariate} ({evidence})"
@@ -71,17 +72,37 @@ def _found(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[
         covariates = set(options["covariates"] or ())
         orders = [len(e.axes) * covariates.isdisjoint(a.name for a in e.axes) for _, e in found]
         ranks = [
-            (order < max(orders), not is_significant(row), -order)
+            (order < max(orders), not _is_significant(row), -order)
             for order, (row, _) in zip(orders, found, strict=True)
         ]
         found = [found[n] for n in sorted(range(len(found)), key=ranks.__getitem__)]
     return [(row, _of_effect(row, effect)) for row, effect in found]
 
 
-def placed(row: Row, text: str, result: pd.DataFrame) -> str:
+def _placed(row: Row, text: str, result: pd.DataFrame) -> str:
     """Return a whole sentence, led by the setup and the levels to which its row applies."""
     part = {name: level for name, level in part_of(row).items() if result[name].nunique() > 1}
     return f"{capitalised(cell_in_words(part))}: {text}." if part else f"{capitalised(text)}."
+
+
+def of_slopes(result: pd.DataFrame) -> list[str]:
+    """Return a sentence for each row of ``stats.rotation_slope`` that has a result."""
+    sentences = []
+    for row in rows_of(result.dropna(subset="estimate")):
+        text = f"the rotation slope was {quantity(row['estimate'], 'ms/°')}, and cannot be tested"
+        if pd.notna(row["p"]):
+            axes, means_s = (
+                (directions.Axis("disparity_deg"),),
+                np.array([0, row["estimate"] / 1e3]),
+            )
+            text = _of_effect(row, directions.Effect("the response time", "s", axes, means_s))
+        sentences.append(_placed(row, text, result))
+    return sentences
+
+
+def of_means(result: pd.DataFrame) -> list[str]:
+    """Return a sentence on the range of each measure in a result of ``stats.means``."""
+    return [_placed(row, text, result) for row, text in _of_means(result)]
 
 
 def of_test(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[str]:
@@ -89,5 +110,5 @@ def of_test(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list
     sentences = []
     for row, text in _found(behavior, test, result):
         trials = phrases.on_trials(row) if row and test.subset else ""
-        sentences.append(placed(row, phrases.joined(trials, text), result))
+        sentences.append(_placed(row, phrases.joined(trials, text), result))
     return sentences

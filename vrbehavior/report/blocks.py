@@ -44,9 +44,9 @@ class Section:
     pictures: list[Picture] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
-    # For the first screen: what is doubtful in a line each, and what each table's test found.
+    # For the first screen: what is doubtful in a line each, and each finding's title and words.
     doubts: list[str] = field(default_factory=list)
-    answers: list[list[str]] = field(default_factory=list)
+    answers: list[tuple[str, list[str]]] = field(default_factory=list)
 
     @property
     def methods(self) -> set[str]:

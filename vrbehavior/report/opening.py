@@ -1,26 +1,23 @@
 """The report's first screen: who took part, what is doubtful, what was found, and one figure."""
 
-import contextlib
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior import plot, stats
+from vrbehavior import plot
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import column_names
 from vrbehavior.data.words import in_words, words_of
-from vrbehavior.errors import InputError, counted
+from vrbehavior.errors import counted
 from vrbehavior.plot.drawing import labels
-from vrbehavior.report import answers, directions, factors, sections
+from vrbehavior.report import factors, sections
 from vrbehavior.report.blocks import Picture, Section, picture
-from vrbehavior.report.effects import rows_of
 from vrbehavior.report.methods import overview
-from vrbehavior.stats.display.formatting import p_is, quantity
 from vrbehavior.study_file import PlannedTest
 
 # What fits on a screen of 1280 by 800 pixels, in characters.
@@ -86,49 +83,17 @@ def _facts(behavior: Behavior, design: list[str]) -> list[str]:
     return [f"{size}. {excluded}.", *filter(None, [" ".join(shown)])]
 
 
-def _of_slopes(behavior: Behavior, by: list[str]) -> Iterator[str]:
-    result = stats.rotation_slope(behavior, by=by, method="participants")
-    for row in rows_of(result.dropna(subset="estimate")):
-        text = f"the rotation slope was {quantity(row['estimate'], 'ms/°')}, and cannot be tested"
-        if pd.notna(row["p"]):
-            axes, means_s = (
-                (directions.Axis("disparity_deg"),),
-                np.array([0, row["estimate"] / 1e3]),
-            )
-            effect = directions.Effect("the response time", "s", axes, means_s)
-            found = answers.is_significant(row)
-            text = directions.sentence(effect, is_significant=found, evidence=p_is(row["p"]))
-        yield answers.placed(row, text, result)
-
-
-def _usual_answers(behavior: Behavior, by: list[str]) -> dict[str, list[str]]:
-    """Return what a study with no planned tests shows, from results that the page has in full."""
-
-    def usual(kind: str, dv: str) -> PlannedTest:
-        return PlannedTest.model_validate({"kind": kind, "dv": dv, "by": by})
-
-    is_timed, in_bins = sections.has_times(behavior), sections.binned(behavior)
-    found = {"Rotation": list(_of_slopes(behavior, by))} if is_timed else {}
-    tests = {
-        "Match and mirror": sections.match_against_mirror(behavior, by),
-        "Accuracy": usual("means", "correct"),
-        "Actions": usual("means", "n_actions"),
-    }
-    if not is_timed:
-        tests = {"Rotation": usual("anova", "correct")} | tests
-    for title, test in tests.items():
-        with contextlib.suppress(InputError):  # these data have no such result
-            found[title] = answers.of_test(in_bins, test, test.run(in_bins)) if test else []
-    return {title: sentences for title, sentences in found.items() if sentences}
-
-
 def main_picture(
     behavior: Behavior, tests: Sequence[PlannedTest], design: list[str]
 ) -> Picture | None:
     """Draw the first planned test's means or, with none, the times in the design's conditions."""
     trials = contents_of(behavior).trials
     plans = [
-        (options["dv"], column_names(trials, options["within"], options["between"]), test.subset)
+        (
+            options["dv"],
+            column_names(trials, options["within"], options["between"], options["by"]),
+            test.subset,
+        )
         for test in tests
         if test.kind != "power" and "within" in (options := test.arguments())
     ]
@@ -151,12 +116,8 @@ def of(
     behavior: Behavior, by: list[str], design: list[str], parts: list[Section], drawn: Picture
 ) -> Opening:
     """Return the first screen of a page with these sections."""
-    found = [
-        (table.title, sentences)
-        for section in parts
-        for table, sentences in zip(section.tables, section.answers, strict=False)
-    ]
-    found = found or list(_usual_answers(behavior, by).items())
+    planned = [section for section in parts if any(table.sentences for table in section.tables)]
+    found = [answer for section in planned or parts for answer in section.answers if answer[1]]
     room, doubts = _ROOM_FOR_ANSWERS / max(len(found), 1), [d for s in parts for d in s.doubts]
     return Opening(
         _facts(behavior, by or design),

@@ -137,5 +137,8 @@ def section(behavior: Behavior, tests: Sequence[PlannedTest], file: Path) -> Sec
         for doubt in _doubts(table.title, result)
         if test.kind != "means"  # whose cells each say how many participants they have
     ]
-    found = [answers.of_test(behavior, *pair) for pair in results]
+    found = [
+        (table.title, answers.of_test(behavior, *pair))
+        for table, pair in zip(tables, results, strict=True)
+    ]
     return Section("Planned tests", lead, [], tables, doubts=doubts, answers=found)

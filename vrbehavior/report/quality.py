@@ -177,7 +177,8 @@ def _doubts(contents: Contents, failed: list[FailedCheck], names: dict[str, str]
     yield from unknown.sentences(contents.trials)
     in_reading = contents.exclusions["reason"].isin(contents.settings.get("reading_exclusions", []))
     if in_reading.any():
-        yield f"Left out for a damaged or incomplete log: {counted(int(in_reading.sum()), 'trial')}."
+        damaged = counted(int(in_reading.sum()), "trial")
+        yield f"Left out for a damaged or incomplete log: {damaged}."
     kept = set(contents.trials["participant"])
     for check in sorted(CHECKS, key=lambda check: not check.doubts):
         people = sorted({f.participant for f in failed if f.check is check}, key=natural_key)

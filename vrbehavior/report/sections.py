@@ -2,25 +2,21 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from vrbehavior import plot, stats
 from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
-from vrbehavior._utils.table import Table
-from vrbehavior.data import unknown
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.measures import describe, usual_kinematics
 from vrbehavior.data.order import place_shown
 from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError
-from vrbehavior.plot.drawing.labels import MIRROR_NOTE, capitalised
+from vrbehavior.report import answers
 from vrbehavior.report.blocks import Picture, Section, picture
-from vrbehavior.report.result_tables import measures_table, result_table
+from vrbehavior.report.result_tables import result_table
 from vrbehavior.stats.grouping.factors import EmptyCellError
 from vrbehavior.stats.grouping.levels import cell_in_words, rows_by_group
 from vrbehavior.study_file import PlannedTest
@@ -28,8 +24,7 @@ from vrbehavior.study_file import PlannedTest
 MAX_PARTS_DRAWN = 6
 
 _T_TEST = ("t", "df", "p")
-_PAIRED = (*_T_TEST, "effect_size")
-_GRABS = ("n_grabs", "first_grab_s", "held_s")
+PAIRED = (*_T_TEST, "effect_size")
 
 
 def binned(behavior: Behavior) -> Behavior:
@@ -39,7 +34,7 @@ def binned(behavior: Behavior) -> Behavior:
     return behavior.assign(disparity_deg=bin_centres(disparity_deg)) if many else behavior
 
 
-def _pictures_of_parts(
+def pictures_of_parts(
     behavior: Behavior, by: list[str], figures: Mapping[str, Callable[..., Any]]
 ) -> tuple[list[Picture], str]:
     """Draw figures for each setup and level of ``by`` that has traces. Say if some are left out."""
@@ -95,7 +90,7 @@ def _of_both_kinds(behavior: Behavior) -> str:
     return "correct" if behavior["correct"].notna().any() else "all"
 
 
-def match_against_mirror(behavior: Behavior, by: list[str]) -> PlannedTest | None:
+def _match_against_mirror(behavior: Behavior, by: list[str]) -> PlannedTest | None:
     """Return the test of mirror minus match times, if the study has both."""
     if not (has_times(behavior) and _kinds(behavior, by)):
         return None
@@ -105,34 +100,38 @@ def match_against_mirror(behavior: Behavior, by: list[str]) -> PlannedTest | Non
     )
 
 
-def _of_times(behavior: Behavior, by: list[str]) -> tuple[list[Picture], list[Table]]:
+def _of_times(behavior: Behavior, by: list[str]) -> Section:
+    """Return the part of a section that needs response times."""
     kinds, in_bins = _kinds(behavior, by), binned(behavior)
     subset = _of_both_kinds(behavior) if kinds or "is_match" in by else "correct_match"
-    of_means = partial(plot.means, behavior, show_participants=False)
+    split = ["disparity_deg", *by, *kinds]
     pictures = [
-        picture("Response times", of_means, by=["disparity_deg", *by, *kinds], subset=subset),
+        picture(
+            "Response times", plot.means, behavior, by=split, subset=subset, show_participants=False
+        ),
         picture("Response times, trial by trial", plot.response_times, behavior, by=by),
         picture("Speed and accuracy", plot.speed_accuracy, behavior, by=by),
     ]
     means = stats.means(in_bins, "rt_s", by=[*by, *kinds], subset=subset)
     tables = [result_table("Response times", means, "Seconds")]
     if behavior["correct"].nunique() > 1 and "correct" not in by:
-        title, split = "Response times of errors and of correct answers", [*by, "correct"]
-        # Errors are commoner on one kind of trial, so the kinds are not pooled.
-        drawn = "match" if kinds else "all"
-        pictures.insert(1, picture(title, of_means, by=["disparity_deg", *split], subset=drawn))
+        title = "Response times of errors and of correct answers"
         means = stats.means(in_bins, "rt_s", by=[*by, *kinds, "correct"], subset="all")
         tables.append(result_table(title, means, "Seconds"))
     mixed, mean = (
         stats.rotation_slope(behavior, by=by, method=name) for name in ("mixed", "participants")
     )
     each, slope = stats.participant_slopes(behavior, by=by), "Slope in ms/°"
-    return pictures, [
-        *tables,
+    tables += [
         result_table("Rotation slope, mixed model", mixed, slope, "se", *_T_TEST, "intercept"),
-        result_table("Mean of participants' slopes", mean, slope, *_PAIRED),
+        result_table("Mean of participants' slopes", mean, slope, *PAIRED),
         result_table("Each participant's slope", each, slope, "effect_size"),
     ]
+    lead = (
+        "Mental rotation shows as a response time that grows with the angular disparity between "
+        "the two objects. The rotation slope is that growth, in ms per degree."
+    )
+    return Section("", lead, pictures, tables, answers=[("Rotation", answers.of_slopes(mean))])
 
 
 def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
@@ -144,8 +143,11 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     errors = right.assign(
         estimate=1 - right["estimate"], ci_low=1 - right["ci_high"], ci_high=1 - right["ci_low"]
     )
-    pictures, tables = _of_times(behavior, by) if has_times(behavior) else ([], [])
-    tables += [
+    untimed = Section("", "No response times were recorded, so this section shows only accuracy.")
+    timed = _of_times(behavior, by) if has_times(behavior) else untimed
+    pictures, lead = list(timed.pictures), timed.lead
+    tables = [
+        *timed.tables,
         result_table("Accuracy", overall, "Correct", "effect_size", form="{:.1%}"),
         result_table("Accuracy by disparity", by_disparity, "Correct", form="{:.1%}"),
         result_table(
@@ -156,16 +158,11 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     pictures.insert(
         1, picture("Accuracy", plot.means, behavior, "correct", by=split, show_participants=False)
     )
-    lead = "No response times were recorded, so this section shows only accuracy."
-    if has_times(behavior):
-        lead = (
-            "Mental rotation shows as a response time that grows with the angular disparity "
-            "between the two objects. The rotation slope is that growth, in ms per degree."
-        )
     if in_bins is not behavior:
         lead += " Means are taken in bins of 30°, but slopes use each trial's exact disparity."
     pictures += _learning(behavior, design)
-    return Section("Accuracy and response times", lead, pictures, tables)
+    found = [*timed.answers, ("Accuracy", answers.of_means(by_disparity))]
+    return Section("Accuracy and response times", lead, pictures, tables, answers=found)
 
 
 def _anova(behavior: Behavior, dv: str, by: list[str]) -> pd.DataFrame:
@@ -196,14 +193,16 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
     columns: tuple[str, ...] = ("F", "df1", "df2", "epsilon", "p", "p_uncorrected")
     tables = [result_table(title, anova, "Partial η²", *columns)]
     lead = "In the ANOVA, p has the Greenhouse-Geisser correction, and df1 and df2 are uncorrected."
-    if test := match_against_mirror(behavior, by):
+    found = []
+    if test := _match_against_mirror(behavior, by):
         contrast = stats.contrast(behavior, **test.arguments())
         title = "Response time on mirror minus match trials"
-        tables.append(result_table(title, contrast, "Seconds", *_PAIRED))
+        tables.append(result_table(title, contrast, "Seconds", *PAIRED))
+        found.append(("Match and mirror", answers.of_test(behavior, test, contrast)))
     levels = sorted(behavior["disparity_deg"].dropna().unique())
     if is_timed and len(levels) > 2:
         contrast = stats.contrast(behavior, {levels[-1]: 1, levels[-2]: -1}, by=by, correction=None)
-        columns = (*_PAIRED, "equivalent_within", "bf10")
+        columns = (*PAIRED, "equivalent_within", "bf10")
         title = f"Response time at {levels[-1]:g}° minus {levels[-2]:g}°"
         table = result_table(title, contrast, "Seconds", *columns)
         tables.append(replace(table, methods=[*table.methods, "equivalence"] if table.rows else []))
@@ -212,109 +211,7 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
             "within': an equivalence test (two one-sided tests at the 5% level) rules out any "
             "larger difference. BF₁₀ is the Bayes factor for a difference over none."
         )
-    return Section("Tests", lead, [], tables)
-
-
-def _with_movement(behavior: Behavior) -> tuple[Behavior, str]:
-    """Return the setups in which movement was recorded, and a sentence on any others."""
-    is_traced = behavior["has_trace"].groupby(behavior["setup"]).any()
-    if is_traced.all():
-        return behavior, ""
-    still = ", ".join(is_traced.index[~is_traced])
-    said = f"This section leaves out the setup {still}, in which no trial's actions are known. "
-    return behavior.filter(setup=list(is_traced.index[is_traced])), said
-
-
-def actions(behavior: Behavior, by: list[str]) -> Section:
-    """Return what people did with the object, and when."""
-    if not behavior["has_trace"].any():
-        lead = "No movement of the object was recorded, so there are no actions to analyse."
-        if reasons := unknown.sentences(contents_of(behavior).trials):
-            lead = " ".join(["No trial's actions are known.", *reasons])
-        return Section("Actions and phases", lead)
-    behavior, of_setups = _with_movement(behavior)
-    in_bins = binned(behavior)
-    figures = {
-        "Actions per trial": plot.action_counts,
-        "Phases of the response time": plot.phases,
-        "Residual disparity after the last action": plot.residuals,
-        "Response time by number of actions": plot.rt_by_actions,
-    }
-    pictures, left_out = _pictures_of_parts(behavior, by, figures)
-    lead = (
-        "An action is one turn of the object. The response time has three phases: planning (before "
-        "the first action), action (until the last action ends) and decision (from then to the "
-        "answer). Trials without an action have no phases, so the tables give the percentage of "
-        "trials with one. The Quadrant Hypothesis (Khazoum et al., 2025) predicts that at 60° "
-        "people act if the two objects face different quadrants, and never otherwise: a difference "
-        "of 100%."
-    )
-    sizes, quadrants = stats.amplitudes(in_bins, by=by), stats.quadrant_test(behavior, by=by)
-    share, strategies = "share_with_action", stats.strategies(behavior, by=by)
-    tables = [
-        measures_table("Number of actions", stats.action_counts(in_bins, by=by)),
-        result_table("Amplitude of an action", sizes, "Degrees", form="{:.1f}"),
-        measures_table("Phases of the response time", stats.phases(in_bins, by=by), share),
-        measures_table("Alignment after the last action", stats.residuals(in_bins, by=by)),
-        *(
-            result_table(
-                f"Correlation of the number of actions with {time}",
-                stats.rt_action_correlation(in_bins, subtract_action_time=subtract, by=by),
-                "r within participants",
-                *("df", "p", "pooled_r"),
-            )
-            for time, subtract in (("response time", False), ("planning plus decision time", True))
-        ),
-        result_table(
-            "Quadrant Hypothesis: trials with an action, different minus same quadrant",
-            quadrants,
-            "Difference",
-            *("cell_means", *_PAIRED),
-            form="{:.0%}",
-        ),
-        measures_table("Each participant's strategy", strategies),
-    ]
-    return Section("Actions and phases", of_setups + lead + left_out, pictures, tables)
-
-
-def kinematics(behavior: Behavior, by: list[str]) -> Section | None:
-    """Return the kinematic measures that the study has, with their figures, or None."""
-    if not (measures := usual_kinematics(behavior)):
-        return None
-    behavior, _ = _with_movement(behavior)
-    contents, in_bins = contents_of(behavior), binned(behavior)
-    has_target, figures = "mean_disparity_deg" in measures, dict[str, Any]()
-    has_mirrors = has_target and bool(contents.trials["is_match"].eq(False).any())
-    if has_target:
-        figures["Disparity over time"] = plot.disparity_over_time
-    if has_mirrors:
-        mirrors = partial(plot.disparity_over_time, subset="correct_mirror")
-        figures["Disparity over time, mirror trials"] = mirrors
-    if contents.traces.orientation is not None:
-        figures["Axes of rotation of the first actions"] = plot.turn_axes
-    figures["Peak speed of the first action"] = partial(plot.means, dv="peak_speed_deg_s")
-    pictures, left_out = _pictures_of_parts(behavior, by, figures)
-    of_actions = [name for name in measures if describe(name).needs == "action"]
-    groups = {
-        "Measures of the whole trial": [
-            name for name in measures if name not in (*of_actions, *_GRABS)
-        ],
-        "Measures of the first action": of_actions,
-        "Grabs of the object": [name for name in measures if name in _GRABS],
-    }
-    tables = [
-        measures_table(title, stats.means(in_bins, names, by=by))
-        for title, names in groups.items()
-        if names
-    ]
-    lead = (
-        "The angular path length is all the rotation in a trial, added up. Path efficiency is the "
-        "angle between the first and the last orientation divided by that length, so it is 1 for a "
-        "direct turn. Smoothness (SPARC) is negative, and nearer to 0 for a smoother movement."
-    )
-    if has_mirrors:
-        lead += f" {capitalised(MIRROR_NOTE)}."
-    return Section("Kinematics", lead + left_out, pictures, tables)
+    return Section("Tests", lead, [], tables, answers=found)
 
 
 def agreement(behavior: Behavior, by: list[str]) -> Section:
@@ -326,7 +223,7 @@ def agreement(behavior: Behavior, by: list[str]) -> Section:
     }
     cohorts_by = [name for name in by if name != "cohort"]
     has_two = trials["cohort"].nunique() == 2
-    pictures, left_out = _pictures_of_parts(behavior, cohorts_by, figures) if has_two else ([], "")
+    pictures, left_out = pictures_of_parts(behavior, cohorts_by, figures) if has_two else ([], "")
     # A visit is a session, so splitting by it would leave nothing to compare.
     sessions = trials.groupby(["participant", "setup", "session"])
     retest_by = [
