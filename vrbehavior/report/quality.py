@@ -153,13 +153,8 @@ def _unknowns(trials: pd.DataFrame) -> Iterator[Table]:
             for why in rows[unknown.COLUMN]
         ]
         columns: Columns = {"what": ("What is unknown", TEXT), **_COUNTS}
-        remedies = [
-            f"Where {why}: {unknown.REASONS[why]}."
-            for why in rows[unknown.COLUMN]
-            if why in unknown.REASONS
-        ]
         basis = "The answers and response times of these trials count in every result."
-        yield Table.of("Trials with unknown actions", rows, columns, basis=basis, notes=remedies)
+        yield Table.of("Trials with unknown actions", rows, columns, basis=basis)
 
 
 def _receipts(contents: Contents) -> Iterator[Table]:
@@ -189,7 +184,8 @@ def _doubts(contents: Contents, failed: list[FailedCheck], names: dict[str, str]
             )
     said = {found.check.name for found in failed}
     for warning in contents.warnings:
-        if (kind := Notice(warning).kind or warning) not in said:
+        is_counted = any(f"because {why}" in warning for why in unknown.REASONS)
+        if (kind := Notice(warning).kind or warning) not in said and not is_counted:
             said.add(kind)
             text = re.sub(r" \([^()]*\)", "", _without_folders(warning, names))
             yield re.split(r"(?<=\.) (?=[A-Z])", text)[0]
