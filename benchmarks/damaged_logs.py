@@ -180,7 +180,9 @@ def could_be_sound(lab, time_s, values, truth):
     """
     known = ~np.isnan(values[:, 0]) & (time_s < truth["rt_s"] - 0.11)
     time_s, values = time_s[known], values[known]
-    changes = np.flatnonzero((np.diff(values, axis=0) != 0).any(axis=1))
+    # A reset moves a frozen pose by its noise, so only a change that goes on is movement.
+    changes = (np.diff(values, axis=0) != 0).any(axis=1)
+    changes = np.flatnonzero(changes & np.roll(changes, 1))
     stop_s = time_s[changes[-1] + 1] if len(changes) else 0
     hidden = [turn for turn in truth["turns"] if turn[0] + turn[1] > stop_s + 1e-9]
     if not hidden or not lab.by_hand:

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,7 +140,8 @@ def study_of(trials):
 
 @given(st.lists(traces(), min_size=1, max_size=5), options)
 def test_a_trial_does_not_depend_on_its_neighbours_and_its_phases_sum(trials, options):
-    behavior = vb.analyze(study_of(trials), **options)
+    with warnings.catch_warnings(action="ignore", category=vb.DataWarning):  # of twitches
+        behavior = vb.analyze(study_of(trials), **options)
     for number, (time_s, angle_deg, rt_s) in enumerate(trials):
         alone = vb.detect_actions(time_s, angle_deg, rt_s=rt_s, **options)
         among = behavior.actions.query(f"trial == '{number}'")[alone.columns]

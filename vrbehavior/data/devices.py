@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Flags, Floats
-from vrbehavior.data import targets, unknown
+from vrbehavior.data import schema, targets, unknown
 from vrbehavior.data.movement import Movement, some_of
 from vrbehavior.data.record import Contents
 from vrbehavior.data.traces import PAPER_GAIN_DEG_S, Traces
@@ -55,7 +55,7 @@ def stated(trials: pd.DataFrame) -> tuple["pd.Series[Any]", Floats]:
     """Return each trial's stated device and gain. A gain implies a stick."""
     gain_deg_s = np.abs(targets.rows_of(trials, [GAIN])[0])
     gain_deg_s[~(gain_deg_s > 0)] = np.nan
-    names = trials.get(DEVICE, pd.Series(None, trials.index)).astype(object)
+    names = trials.get(DEVICE, pd.Series(None, trials.index, schema.TEXT)).astype(schema.TEXT)
     names = names.where(names.isin(list(METHODS)))
     return names.mask(names.isna() & (gain_deg_s > 0), STICK), gain_deg_s
 

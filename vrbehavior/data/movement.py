@@ -44,6 +44,7 @@ class Spans(NamedTuple):
     first: Integers  # the sample at which each begins
     is_still: Flags  # the pose repeats exactly
     trembles: Flags  # it changes all the time, but gets nowhere
+    flickers: Flags  # it changes now and then, as noise does in a rounded log
     rests: Flags
     step_deg: Floats
 
@@ -62,11 +63,12 @@ class Spans(NamedTuple):
             sums = np.cumsum(values, axis=-1)
             return np.asarray(sums[..., first + width] - sums[..., first])
 
-        path_deg, net_deg, n_moves = total(size), length(total(turn)), total(1.0 * (size > 0))
+        path_deg, net_deg, n_moves = total(size), length(total(turn)), total(np.sign(size))
         aimless = (path_deg > 2 * net_deg) & (path_deg < _LARGEST_TREMOR_STEP_DEG * width)
         trembles = aimless & (n_moves >= 0.75 * width) & (path_deg > _ROUNDING_DEG * width)
         rests = aimless | (net_deg < _RESTING_DEG)
-        return cls(trial, first, n_moves == 0, trembles, rests, path_deg / width)
+        flickers = rests & (n_moves > 0) & (n_moves < 0.75 * width)
+        return cls(trial, first, n_moves == 0, trembles, flickers, rests, path_deg / width)
 
     def tremor_deg(self, n_trials: int) -> Floats:
         """Return the mean step of each trial's tremor, and 0 where it has none."""
@@ -105,7 +107,7 @@ def _speeds(traces: Traces, turn: Floats, frame_s: Floats) -> tuple[Floats, Floa
     place, speed = np.cumsum(2 - linked), np.zeros(2 * len(changes) + 3)
     speed[place] = size / np.maximum(elapsed_s, frame_s[trial] / 2)
     speed[place] = np.median([speed[place + side] for side in (-1, 0, 1)], axis=0)  # no jumps
-    return speed, np.bincount(place, size, len(speed))
+    return speed, np.asarray(np.bincount(place, size, len(speed)), float)
 
 
 class Movement(NamedTuple):

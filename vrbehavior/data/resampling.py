@@ -116,7 +116,7 @@ class Windows(NamedTuple):
         last = np.sort(np.append(onsets, starts + n_points - 1))
         net_deg = quaternions.length(self.integral_deg[:, last] - self.integral_deg[:, first])
         window = np.searchsorted(starts, first, side="right") - 1
-        return np.bincount(window, net_deg, len(starts))
+        return np.asarray(np.bincount(window, net_deg, len(starts)), float)
 
 
 def _interpolate(

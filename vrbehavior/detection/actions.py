@@ -5,11 +5,13 @@ Angular velocity, ω, has one row for an angle and three for orientations. All e
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils import quaternions
@@ -35,6 +37,7 @@ PEAK_SPACING_S = 0.3  # recovered from the data of Khazoum et al. 2025
 NOISE_FREE_DECIMALS = 12  # so that 0.59 is not written as 0.5899999999999999
 
 _POINTS_AT_ONCE = 100_000  # keeps the working arrays in the processor's cache
+_MOST_THREADS = 4  # each holds a batch's arrays
 _NEAR_A_WHOLE_TURN_DEG = 20.0  # within this of one, end · start⁻¹ says little about the axis
 # A hand's sway in the sample of Questset (Baldoni et al. 2024) reaches 15° in one direction.
 _SLOW_EDGE_DEG_S, _SLOW_TURN_DEG, _CUT_SHORT_DEG = 4.0, 20.0, 4.0
@@ -94,9 +97,8 @@ def _with_slow_turns(
     is_gentle = slow.reduce(np.maximum, speed) < 2 * detector.threshold_deg_s
     is_cut_short = (size_deg >= _SLOW_TURN_DEG) & (size_deg > found_deg + _CUT_SHORT_DEG)
     slow = slow.where(is_gentle & is_cut_short & (after - first < 2))
-    replaced = np.searchsorted(slow.start, runs.start, "right")
-    replaced = replaced > np.searchsorted(slow.stop, runs.start, "right")
-    kept = runs.where(~replaced)
+    n_begun, n_ended = (np.searchsorted(bounds, runs.start, "right") for bounds in slow)
+    kept = runs.where(n_begun == n_ended)
     return _Runs(*(np.sort(np.append(*bounds)) for bounds in zip(kept, slow, strict=True)))
 
 
@@ -234,11 +236,17 @@ def detect_all(
     traces = replace(traces, lengths=traces.lengths[moved], held=None, axis=traces.axes[moved])
     end_s = end_times_s(traces, rt_s[moved])
     first_step, n_points = _windows(traces, end_s, detector)
-    found = []
-    for part, batch in traces.in_batches(n_points + traces.lengths, _POINTS_AT_ONCE):
-        found.append(_detect_in_batch(batch, first_step[part], n_points[part], detector, by_hand))
-        found[-1]["trace"] += part.start
-        advance(len(batch.time_s))
+
+    def detect(part: slice, batch: Traces) -> dict[str, Any]:
+        columns = _detect_in_batch(batch, first_step[part], n_points[part], detector, by_hand)
+        return columns | {"trace": columns["trace"] + part.start}
+
+    found, batches = [], list(traces.in_batches(n_points + traces.lengths, _POINTS_AT_ONCE))
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+        results = pool.map(detect, *zip(*batches, strict=True))
+        for (_, batch), result in zip(batches, results, strict=True):
+            found.append(result)
+            advance(len(batch.time_s))
     columns = {name: np.concatenate([batch[name] for batch in found]) for name in found[0]}
     trace, missed_deg = columns.pop("trace"), np.zeros(len(rt_s))
     missed_deg[moved] = columns.pop("missed_deg")

@@ -78,7 +78,7 @@ def joined(frame_logs: list[Part], tables: list[Part], findings: Findings) -> li
     setup = table.trials["setup"]
     absent = (position < 0) & setup.isin(setup[position >= 0].unique())
     if "has_trace" not in table.columns:
-        unknown.mark(table.trials, absent.to_numpy(bool), unknown.NO_FRAMES)
+        unknown.mark(table.trials, np.asarray(absent, bool), unknown.NO_FRAMES)
     table.trials["has_trace"] |= np.append(frames.trials["has_trace"], False)[position]
     if not has_row.all():
         findings.exclude(frames.trials[~has_row], f"it has frames, but no row in {table.file}")

@@ -20,7 +20,7 @@ _MAX_GAIN_DEG_S = 1e5
 
 def _claim(part: Part, name: str) -> "pd.Series[str] | None":
     """Give a column our spelling of its name, and return its cells as text."""
-    column = next((c for c in part.trials if plain(c) == plain(name) and c[0] != " "), None)
+    column = next((c for c in part.trials.columns if plain(c) == plain(name) and c[0] != " "), None)
     if column is not None and name not in part.trials:
         part.trials = part.trials.rename(columns={column: name})
     return None if column is None else schema.as_text(part.trials[name])

@@ -27,8 +27,8 @@ def with_releases(traces: Traces, session: "pd.Series[int]") -> Traces:
         for state in (1, 0)
     )
     is_release = traces.per_sample(grabs & ~releases) & ~np.isnan(traces.angle_deg)
-    held = pd.Series(np.where(is_release & np.isnan(held), 0, held))
-    by_trial = held.groupby(traces.per_sample(np.arange(len(traces.lengths))))
+    states = pd.Series(np.where(is_release & np.isnan(held), 0, held))
+    by_trial = states.groupby(traces.per_sample(np.arange(len(traces.lengths))))
     return replace(traces, held=by_trial.ffill().to_numpy(copy=True))
 
 

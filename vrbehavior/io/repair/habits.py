@@ -49,10 +49,8 @@ def _span_counts(traces: Traces) -> pd.DataFrame:
     early = early * frame_s[spans.trial] < 0.25
     kinds = {"spans": spans.rests | True, "rests": spans.rests}
     for name, where in (("early", early & ~held), ("held", held)):
-        kinds |= {
-            f"trembles_{name}": spans.trembles & where,
-            f"still_{name}": spans.is_still & where,
-        }
+        for kind in ("trembles", "flickers", "is_still"):
+            kinds[f"{kind}_{name}"] = getattr(spans, kind) & where
     counts = {name: np.bincount(spans.trial, kind, n_trials) for name, kind in kinds.items()}
     return pd.DataFrame(counts).assign(logged_s=traces.lengths * frame_s)
 
@@ -70,8 +68,12 @@ def _of_sessions(part: Part, session: "pd.Series[int]") -> pd.DataFrame:
     logs_rests = (means["has_rest"] >= 0.25) | (means["rests"] > means["spans"] / 2)
     found = pd.DataFrame({"only_movement": ~logs_rests & (means["is_covered"] < 0.5)})
     # An object that trembles before anyone reaches for it is tracked all the time.
-    found["always_trembles"] = means["trembles_early"] > means["still_early"]
-    found["trembles_when_held"] = means["trembles_held"] > means["still_held"] / 2
+    for habit, name, weight in (
+        ("always_trembles", "early", 1),
+        ("trembles_when_held", "held", 0.5),
+    ):
+        repeats = weight * means[f"is_still_{name}"] + 3 * means[f"flickers_{name}"]
+        found[habit] = means[f"trembles_{name}"] > repeats
     found = found.astype(float).reindex(session).set_axis(session.index)
     # A session with no frames was logged as the others in its setup were.
     return found.fillna(found.groupby(part.trials["setup"]).transform("mean")) > 0.5

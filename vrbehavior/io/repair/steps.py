@@ -17,7 +17,7 @@ from vrbehavior.io.repair.habits import Habits
 _NOISE = 5  # times the mean step of a tremor, which no step of that tremor reaches
 _HANDS_JUMP_DEG = 3.0  # optical trackers correct themselves by less
 _STICKS_JUMP_SHARE, _STICKS_JUMP_DEG = 0.35, (0.3, 2.0)  # of a frame at full speed; its limits
-_COARSEST_DEG = 1.2  # of a quaternion with two decimals
+_FINEST_DEG, _COARSEST_DEG = 0.005, 1.2  # the second is that of a quaternion with two decimals
 _FASTEST_DEG_S = 2000.0
 _BRIEFEST_TAP_S, _BRIEFEST_TURN_S = 0.04, 0.07  # of a stick, and the fastest part of a hand's
 
@@ -65,7 +65,10 @@ class Steps:
         is_lone &= size[:-2] < 2 * _COARSEST_DEG
         n_lone = traces.total(1.0 * is_lone)
         lone_deg = traces.total(size[:-2] * is_lone) / n_lone.clip(1) * (n_lone > 1)
-        return np.clip(smallest_deg, lone_deg, _COARSEST_DEG) * ~self.habits.is_steady
+        return (
+            np.maximum(smallest_deg, lone_deg).clip(_FINEST_DEG, _COARSEST_DEG)
+            * ~self.habits.is_steady
+        )
 
     @cached_property
     def noise_deg(self) -> Floats:
@@ -119,12 +122,16 @@ class Steps:
             ],
             axis=0,
         )
+        # Nobody turns back for only a frame or two, and then goes on.
+        before, after, later = (dot(self.turn[:, i], self.turn[:, i + n]) < 0 for n in (-1, 1, 2))
+        is_back = before & (after | later & self.inside[i + 1])
+        surprise_deg = np.where(is_back, size[i], surprise_deg)
         # Where frames are far apart, a whole movement fits between two.
         fits = elapsed_s >= np.where(habits.is_steady[trial], _BRIEFEST_TAP_S, _BRIEFEST_TURN_S)
         fits |= habits.can_tap[trial] & self.inside[i - 1] & self.inside[i + 1]
         fits &= size[i] < 1.3 * habits.top_deg_s[trial] * elapsed_s
         fits |= ~self.inside[i - 1] & ~self.inside[i + 1]  # a trial of one step shows nothing
         doubtful = too_fast | (surprise_deg > least_deg[trial]) & ~fits
-        if not doubtful.any():
-            return i[doubtful]
-        return i[doubtful & (too_fast | (surprise_deg > self.least_jump_deg[trial]))]
+        if doubtful.any():  # measuring the noise takes time
+            doubtful &= too_fast | (surprise_deg > self.least_jump_deg[trial])
+        return np.asarray(i[doubtful])

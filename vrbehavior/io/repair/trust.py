@@ -25,6 +25,7 @@ _DROPPED_FRAMES = 2.5  # a step of more frames is a gap
 _UNCHANGED_DEG, _UNEXPLAINED_SHARE = 0.5, 0.35
 _VAGUEST_ONSET_S, _VAGUEST_TURN_DEG = 0.04, 2.0
 _BRIEFEST_REST_S = 0.06  # of a thumb that lets go of a stick and pushes it again
+_QUICKEST_REACTION_S = 0.15
 _CARRIED_DEG, _SLOWEST_FRAME_S = 6.0, 0.06
 _SNAP_TOLERANCE_DEG = 1.0
 _MOVING_DEG_S = 25.0
@@ -74,6 +75,8 @@ def _gaps(steps: Steps, is_repeat: Flags, *, is_tracked: bool) -> tuple[Integers
         meets &= ~(is_vague & habits.is_steady[trial])
     else:  # a deflection does not show how far the object turned meanwhile
         meets = length(after - steps.velocity(i)) * (gap_s - frame_s) < _VAGUEST_TURN_DEG
+        meets &= gap_s <= np.maximum(BRIDGE_S, _DROPPED_FRAMES * frame_s)
+        at_rest &= meets
     is_brief = gap_s - 2 * frame_s <= BRIDGE_S
     hides = ~(at_rest & (gap_s < PAUSE_S) | is_brief & meets)
 
@@ -102,7 +105,7 @@ def _stick_faults(steps: Steps) -> tuple[Integers, Integers]:
         was_pushed & (steps.speed(last + 1) > pushed_deg_s) & steps.same_way(first - 1, last + 1)
     )
     drops &= time_s[last] - time_s[first - 1] < _BRIEFEST_REST_S
-    is_stale = _moves(steps, first - 1, trial) & (time_s[first - 1] <= BRIDGE_S)
+    is_stale = _moves(steps, first - 1, trial) & (time_s[first - 1] < _QUICKEST_REACTION_S)
     return trial[drops], trial[is_stale]
 
 
@@ -182,4 +185,6 @@ def broken_rules(
         unknown.FROZEN: frozen,
         unknown.JUMPS: jumps,
     }
-    return found, np.concatenate([late, too_late, frozen, jumps, early[by_first_frame[early]]])
+    # A stale first pose shows only by the jump after it, for which the frames must last.
+    is_unproven = by_first_frame | (traces.last(traces.time_s) < _QUICKEST_REACTION_S)
+    return found, np.concatenate([late, too_late, frozen, jumps, early[is_unproven[early]]])

@@ -76,7 +76,7 @@ def widest_range_deg(sessions: Sessions) -> Measured:
     return sessions.grouped(_range_deg(traces)).max()[tells]
 
 
-def drift_deg_s(sessions: Sessions) -> Measured:
+def drift_deg_s(sessions: Sessions) -> "pd.Series[float]":
     """Return the median speed of a slow, steady turn that fills a trial, and 0 for no such turn."""
     traces, rt_s = sessions.contents.traces, sessions.trials["rt_s"].to_numpy()
     long, (least, most) = np.flatnonzero(traces.lengths >= _LONG_TRIAL_SAMPLES), _DRIFT_DEG_S
