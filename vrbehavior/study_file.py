@@ -164,7 +164,7 @@ class PlannedTest(Settings):
             return table
         row = table[is_fault].iloc[0]
         varying = [n for n in ("setup", *(self.by or ())) if n in table and table[n].nunique() > 1]
-        where = f" for {cell_name(row[varying].to_dict())}" if varying else ""
+        where = f" for {cell_name({name: row[name] for name in varying})}" if varying else ""
         name = f"the planned test {quoted(self.name)}" if self.name else "this planned test"
         raise refuse(
             f"{name} cannot be computed{where}. {row['note']}".rstrip(". "),

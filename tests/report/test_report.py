@@ -201,6 +201,12 @@ def test_only_splits_that_fit_in_a_report_are_offered():
     assert ("over visit and day." in note, "--by visit to" in note) == (True, True)
 
 
+def test_sessions_that_few_people_share_are_not_offered_as_a_split():
+    trials = two_visits().assign(session=lambda t: t["participant"] + (t["trial"] > 7))
+    note = factors.pooling_note(vb.Study(trials).trials, [], [])
+    assert note.endswith("results pool over session.")
+
+
 def test_a_running_study_can_be_reported_without_its_tests(cli, in_tmp):
     write("log.csv", two_visits().head(5))
     study = write("study.toml", 'version = 1\ndata.logs = "log.csv"\n[[tests]]\nkind = "anova"')

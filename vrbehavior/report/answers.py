@@ -87,7 +87,7 @@ def _placed(row: Row, text: str, result: pd.DataFrame) -> str:
 
 def of_slopes(result: pd.DataFrame) -> list[str]:
     """Return a sentence for each row of ``stats.rotation_slope`` that has a result."""
-    sentences = []
+    sentences: list[str] = []
     for row in rows_of(result.dropna(subset="estimate")):
         text = f"the rotation slope was {quantity(row['estimate'], 'ms/°')}, and cannot be tested"
         if pd.notna(row["p"]):

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -78,7 +79,7 @@ def _lay_out(figure: Figure, ax: Axes) -> None:
     if len(label := ax.get_xlabel()) > _LONGEST_LABEL:
         ax.xaxis.label.set_text(textwrap.fill(label, _LONGEST_LABEL))
     if legend and legend.get_bbox_to_anchor().width == 0:  # anchored at a point, not to the axes
-        width_in, height_in = legend.get_window_extent().size / figure.dpi + 0.1
+        width_in, height_in = np.divide(legend.get_window_extent().size, figure.dpi) + 0.1
         figure.set_size_inches(max(_SIZE_IN[0], width_in), _SIZE_IN[1] + height_in)
         legend.set(loc="lower center", in_layout=False)
         legend.set_bbox_to_anchor((0.5, 0), figure.transFigure)

@@ -98,7 +98,7 @@ class Effect:
         sizes = self.values
         for place, own in enumerate(pairs):
             first, second = np.transpose(own)
-            sizes = sizes.take(second, place) - sizes.take(first, place)
+            sizes = np.asarray(sizes.take(second, place) - sizes.take(first, place))
         largest = np.unravel_index(np.abs(sizes).argmax(), sizes.shape)
         chosen = [own[n] for own, n in zip(pairs, largest, strict=True)]
         axes = tuple(axis.only(pair) for axis, pair in zip(self.axes, chosen, strict=True))
@@ -106,7 +106,7 @@ class Effect:
 
     def of_the_change(self, *, is_directed: bool) -> Self:
         """Return the other axes' effect on the change along the first, which has two levels."""
-        axis, change = self.axes[0], self.values[1] - self.values[0]
+        axis, change = self.axes[0], np.asarray(self.values[1] - self.values[0])
         if not axis.labels and (axis.name, self.measure) == ("disparity_deg", "the response time"):
             return type(self)("the rotation slope", "ms/°", self.axes[1:], 1000 * change)
         sign = -1 if change.mean() < 0 else 1

@@ -18,7 +18,8 @@ from vrbehavior.stats.display.formatting import unit_of
 from vrbehavior.stats.grouping import coding
 from vrbehavior.stats.grouping.factors import Factors
 from vrbehavior.stats.grouping.levels import cell_name, levels_of
-from vrbehavior.stats.grouping.tables import Analysis, Row, Sample
+from vrbehavior.stats.grouping.sample import Sample
+from vrbehavior.stats.grouping.tables import Analysis, Row
 from vrbehavior.stats.inference.anova import cell_scores
 from vrbehavior.stats.inference.contrast_weights import Contrast, key_in_words, names_of, pairwise
 
@@ -140,7 +141,7 @@ def _axes_of(
     ):
         return [axes[name] for name in varying], places, shared
     # Any other contrast compares the cells with a positive weight with those with a negative one.
-    sides = [(int(weight > 0),) for weight in contrast.weights]
+    sides: list[tuple[int, ...]] = [(int(weight > 0),) for weight in contrast.weights]
     names = [key_in_words({name: cell[name] for name in varying}) for cell in cells]
     labels = tuple(
         " and ".join(name for name, (own,) in zip(names, sides, strict=True) if own == side)

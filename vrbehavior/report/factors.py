@@ -70,10 +70,18 @@ def n_parts(trials: pd.DataFrame, by: list[str]) -> int:
     return len(trials[by].drop_duplicates()) if by else 1
 
 
+def _can_split(trials: pd.DataFrame, by: list[str], name: str) -> bool:
+    """Return whether a further column gives a few parts, each with enough people for a test."""
+    people = trials.groupby(["setup", *by, name])["participant"].nunique()
+    has_enough = people.min() >= min(2, trials["participant"].nunique())
+    is_few = trials[name].nunique() <= MAX_LEVELS and n_parts(trials, [*by, name]) <= MAX_PARTS
+    return bool(has_enough and is_few)
+
+
 def pooling_note(trials: pd.DataFrame, by: list[str], design: list[str]) -> str:
     """Return a sentence on the factors that results split ``by`` these still pool over.
 
-    It offers to split by as many of them as one report has room for.
+    It offers to split only by those that would give results.
     """
     found = [*design, *pooled_factors(trials, [*by, *design]), *_groups(trials)]
     pooled = [
@@ -83,7 +91,7 @@ def pooling_note(trials: pd.DataFrame, by: list[str], design: list[str]) -> str:
         return ""
     offered: list[str] = []
     for name in pooled:
-        if len(offered) < _MOST_SHOWN and n_parts(trials, [*by, *offered, name]) <= MAX_PARTS:
+        if len(offered) < _MOST_SHOWN and _can_split(trials, [*by, *offered], name):
             offered.append(name)
     note = f"Unless a table or a figure shows them apart, results pool over {in_words(pooled)}."
     if not offered:

@@ -60,6 +60,8 @@ def _of_factor(trials: pd.DataFrame, name: str) -> str:
     title = labels.capitalised(words_of(name))
     if name.lower() == "age" and pd.api.types.is_numeric_dtype(people):
         return f"{title} {people.min():g} to {people.max():g}, mean {people.mean():.1f}."
+    if people.nunique() > MAX_LEVELS:
+        return f"{title}: {people.nunique()} levels."
     counts = {labels.of_level(name, n): (people == n).sum() for n in labels.levels(people)}
     if n_missing := people.isna().sum():
         counts["not given"] = n_missing

@@ -122,7 +122,7 @@ def _participants(contents: Contents, judged: pd.DataFrame) -> Table:
     counts = {"n_trials": trials, "n_excluded": contents.exclusions}
     table = pd.DataFrame({name: rows.groupby(_WHO).size() for name, rows in counts.items()})
     table = table.fillna(0).join(judged.set_index(_WHO).drop(columns=list(counts)))
-    repairs = trials.columns.intersection(["n_lost_frames", "n_jumps"])
+    repairs = [name for name in ("n_lost_frames", "n_jumps") if name in trials]
     table = table.join(trials.groupby(_WHO)[repairs].sum()).reset_index()
     table = table.take(natural_order(table, _WHO))
     columns = {name: (name.capitalize(), TEXT) for name in _WHO}

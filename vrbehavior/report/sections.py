@@ -217,6 +217,10 @@ def tests(behavior: Behavior, by: list[str]) -> Section:
 def agreement(behavior: Behavior, by: list[str]) -> Section:
     """Return the agreement between cohorts, and between each person's sessions."""
     trials = contents_of(behavior).trials
+    n_sessions = trials.groupby(["participant", "setup"])["session"].nunique().max()
+    if n_sessions < 2 and trials["cohort"].nunique() < 2:
+        lead = "Nobody has two sessions in one setup, and there are no cohorts to compare."
+        return Section("Agreement", lead)
     figures = {
         "Action counts of the cohorts": plot.cohort_actions,
         "Response times of the cohorts": plot.cohort_response_times,

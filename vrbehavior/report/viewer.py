@@ -57,7 +57,7 @@ def _facts(trial: Any, amplitudes_deg: Floats, *, is_3d: bool) -> str:
         if pd.notna(level := getattr(trial, name)):
             facts.append(labels.of_level(name, level))
     facts.append("No response time" if pd.isna(trial.rt_s) else f"Response at {trial.rt_s:.2f} s")
-    if pd.notna(why := getattr(trial, unknown.COLUMN, None)):
+    if isinstance(why := getattr(trial, unknown.COLUMN, None), str):
         facts.append(f"{labels.capitalised(unknown.what_is_unknown(why))} unknown, because {why}")
     if not np.isnan(amplitudes_deg).any():
         sizes = ", ".join(f"{size:.0f}°" for size in amplitudes_deg)
