@@ -280,7 +280,9 @@ def judged_study(seed, n_trials):
         "unknown": trials["n_actions"].isna(),
     }
     table["outcome"] = np.select(list(outcomes.values()), list(outcomes), "right")
-    return table.assign(why_unknown=trials.get("why_unknown"))
+    return table.assign(
+        why_unknown=trials.get("why_unknown", pd.Series("", trials.index)).fillna("")
+    )
 
 
 def judged_studies(n_trials, seed, per_study=50):

@@ -19,6 +19,11 @@ def test_resampling_equals_numpys_interpolation_of_the_unwrapped_angle(steps, ra
     np.testing.assert_allclose(angles, expected, atol=1e-7)
 
 
+def test_times_in_milliseconds_are_refused():
+    with pytest.raises(vb.InputError, match="divide milliseconds by 1000"):
+        vb.detect_actions(np.arange(20) * 14, np.arange(20) * 5)
+
+
 def test_smoothing_is_a_centred_moving_average():
     angles = vb.resample([0.02, 0.03], [0, 30], rt_s=0.05, smooth_s=0.03)[1]
     np.testing.assert_allclose(angles, [0, 0, 10, 20, 30, 30])

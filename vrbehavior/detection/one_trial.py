@@ -1,14 +1,12 @@
 """Resample one trial's rotation, given as arrays, and take its velocity."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.resampling import RATE_HZ, resample_whole
 from vrbehavior.data.traces import MAX_RATE_HZ, MAX_TRIAL_S, Traces
-from vrbehavior.errors import DataWarning, check_range, refuse
+from vrbehavior.errors import check_range, refuse
 
 
 def _column(values: ArrayLike, name: str) -> Floats:
@@ -47,10 +45,8 @@ def one_trace(
             "Give times in seconds from stimulus onset. If yours are milliseconds, divide by 1000",
         )
     if len(time) >= 10 and np.median(np.diff(time)) >= 1:
-        message = (
-            "Samples are a second or more apart. If time_s is in milliseconds, divide by 1000."
-        )
-        warnings.warn(message, DataWarning, stacklevel=3)
+        what = "the samples are a second or more apart, so time_s seems to be in milliseconds"
+        raise refuse(what, "Give times in seconds: divide milliseconds by 1000")
     response_s = np.array([rt_s], dtype=float)
     if not np.isnan(response_s[0]):
         check_range("the response time (rt_s)", response_s[0], 0, MAX_TRIAL_S, "s")

@@ -92,7 +92,7 @@ def grabbing_log(
     --------
     >>> import vrbehavior as vb
     >>> simulated = vb.synthetic.grabbing_log(n_participants=2, n_trials=16)
-    >>> found = vb.analyze(vb.read(simulated.log), method="hand").actions
+    >>> found = vb.analyze(vb.read(simulated.log)).actions
     >>> len(found) == len(simulated.true_actions)
     True
     """

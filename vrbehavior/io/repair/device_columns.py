@@ -36,7 +36,10 @@ def _read_columns(part: Part, findings: Findings) -> None:
             what = (
                 f"the value {quoted(word)} does not say whether a stick or a hand turned the object"
             )
-            remedy = "Write stick or hand, or leave the cell empty where nothing can be turned"
+            remedy = (
+                "Write stick or hand, or leave the cell empty where nothing can be turned. If the "
+                'column means something else, write ignore = ["turned_by"] in a layout file'
+            )
             raise refuse(what, remedy, file=part.file, column=DEVICE)
         part.trials[DEVICE] = words.map(known).astype(schema.TEXT)
     if (text := _claim(part, GAIN)) is not None:

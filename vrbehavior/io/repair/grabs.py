@@ -29,7 +29,7 @@ def with_releases(traces: Traces, session: "pd.Series[int]") -> Traces:
     is_release = traces.per_sample(grabs & ~releases) & ~np.isnan(traces.angle_deg)
     states = pd.Series(np.where(is_release & np.isnan(held), 0, held))
     by_trial = states.groupby(traces.per_sample(np.arange(len(traces.lengths))))
-    return replace(traces, held=by_trial.ffill().to_numpy(copy=True))
+    return replace(traces, held=np.array(by_trial.ffill(), np.float64))
 
 
 def _undo(traces: Traces, anchor: Integers, last: Integers) -> None:

@@ -65,10 +65,8 @@ class Steps:
         is_lone &= size[:-2] < 2 * _COARSEST_DEG
         n_lone = traces.total(1.0 * is_lone)
         lone_deg = traces.total(size[:-2] * is_lone) / n_lone.clip(1) * (n_lone > 1)
-        return (
-            np.maximum(smallest_deg, lone_deg).clip(_FINEST_DEG, _COARSEST_DEG)
-            * ~self.habits.is_steady
-        )
+        resolution_deg = np.maximum(smallest_deg, lone_deg).clip(_FINEST_DEG, _COARSEST_DEG)
+        return np.where(self.habits.is_steady, 0, resolution_deg)
 
     @cached_property
     def noise_deg(self) -> Floats:
