@@ -170,6 +170,16 @@ def test_slopes_do_not_change_because_the_steepest_people_drop_out():
     assert np.ptp(stats.rotation_slope(visits, by="visit")["estimate"]) < 0.05
 
 
+def test_a_mixed_model_does_not_guess_how_unusual_dropouts_would_have_changed():
+    pre, post = design(12).assign(visit="pre"), design(9, seed=1).assign(visit="post")
+    pre["y"] = pre["rt_s"] + 10 * (pre["participant"] >= 9)
+    post["y"] = post["rt_s"] + (post["participant"] - 4) / 20  # no change on average
+    row = stats.mixed_model(pd.concat([pre, post]), "y", within="visit").iloc[0]
+    assert row["estimate"] == pytest.approx(0, abs=0.02)
+    assert row["n_participants"] == 12
+    assert "adjusted for who is in each" in row["note"]
+
+
 def test_a_count_model_does_not_blame_errors_for_the_people_who_make_them():
     rng, trials = np.random.default_rng(0), design(20, 16)
     zeal = trials["participant"] / 20

@@ -11,7 +11,7 @@ from vrbehavior.data.measures import MEASURES, VALUE
 from vrbehavior.errors import counted
 from vrbehavior.stats._estimators.adjustment import summed
 from vrbehavior.stats.grouping.cells import SAME_PEOPLE
-from vrbehavior.stats.grouping.coding import Term
+from vrbehavior.stats.grouping.coding import Term, stacked
 from vrbehavior.stats.grouping.disparities import (
     STRAIGHTENED,
     WEIGHTED_ALIKE,
@@ -90,6 +90,29 @@ def for_disparity(model: Model, sample: Sample, used: pd.DataFrame, design: Floa
         return nothing  # a predictor is itself made from the disparity
     sample.adjusted(how)
     return extra
+
+
+def for_absentees(
+    model: Model, sample: Sample, used: pd.DataFrame, terms: list[Term], extra: Nuisance
+) -> Nuisance:
+    """Give those who lack a condition their own intercept and slopes.
+
+    A mixed model would otherwise predict what they lack from how the others' effects go with their
+    levels, and take that guess for certain.
+    """
+    within = [name for name in model.categories if name in model.factors.within]
+    person, cell = numbered(used, ["participant"]), numbered(used, within)
+    lacks = pd.Series(cell).groupby(person).nunique().to_numpy() <= cell.max()
+    if lacks.all() or not lacks.any():
+        return extra
+    whole = np.hstack([stacked(terms), extra.fixed])
+    n_given = whole.shape[1] - extra.fixed.shape[1]
+    shared = stacked([term for term in terms if set(term.factors) <= set(model.slopes)])
+    for column in shared.T * (lacks - lacks.mean())[person]:
+        wider = np.column_stack([whole, column])
+        whole = wider if np.linalg.matrix_rank(wider.T @ wider) == wider.shape[1] else whole
+    sample.adjusted(SAME_PEOPLE)
+    return replace(extra, fixed=whole[:, n_given:])
 
 
 def within_participants(model: Model, sample: Sample, used: pd.DataFrame, term: Term) -> Term:

@@ -162,6 +162,8 @@ def coefficient_table(model: Model, correction: str | None) -> Result:
         terms = [first * second for second in within for first in between]
         design = coding.stacked(terms)
         extra = adjusting.for_disparity(model, sample, used, design)
+        if not model.family:
+            extra = adjusting.for_absentees(model, sample, used, terms, extra)
         fit, facts = _fit(model, used, design, within, extra)
         if facts.get("overdispersed"):
             sample.notes += (
