@@ -10,12 +10,12 @@ import numpy as np
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior._utils.quaternions import dot, length
-from vrbehavior.data.movement import Spans
+from vrbehavior.data.movement import SPAN_S, Spans
 from vrbehavior.data.traces import Traces
 from vrbehavior.io.repair.habits import Habits
 
 _NOISE = 5  # times the mean step of a tremor, which no step of that tremor reaches
-_HANDS_JUMP_DEG = 3.0  # optical trackers correct themselves by less
+_HANDS_JUMP_DEG = 3.0  # a real Touch controller corrects its pose by up to 2.9° in one frame
 _STICKS_JUMP_SHARE, _STICKS_JUMP_DEG = 0.35, (0.3, 2.0)  # of a frame at full speed; its limits
 _FINEST_DEG, _COARSEST_DEG = 0.005, 1.2  # the second is that of a quaternion with two decimals
 _FASTEST_DEG_S = 2000.0
@@ -110,6 +110,10 @@ class Steps:
         i = np.flatnonzero(size[:-2] > self.traces.per_sample(least_deg))
         trial, elapsed_s = self.traces.trial_of(i), self.elapsed_s[i]
         fastest_deg_s = np.maximum(_FASTEST_DEG_S, 2 * habits.top_deg_s)[trial]
+        # Right at stimulus onset, nobody is faster than in a turn.
+        fastest_deg_s = np.where(
+            self.time_s[i] < SPAN_S, 2 * habits.top_deg_s[trial], fastest_deg_s
+        )
         too_fast = size[i] > fastest_deg_s * np.maximum(elapsed_s, habits.frame_s[trial])
         # A neighbour predicts a step of its own size, or of its own speed if a frame was dropped.
         surprise_deg = np.min(

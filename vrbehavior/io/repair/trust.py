@@ -122,7 +122,9 @@ def _stops_dead(steps: Steps, before: Integers, trial: Integers) -> Flags:
     is_fast = late_deg > _MOVING_DEG_S * n_steps * frame_s + 2 * tremor_deg
     # Without tremor a slow turn shows too, by going straight on.
     is_straight = (net_deg > 0.95 * (path_deg[before] - path_deg[earlier])) & (tremor_deg == 0)
-    goes_on = (late_deg > early_deg / 2) & (size[before] > size[before - 1] / 2 - 2 * tremor_deg)
+    late_s, early_s = np.diff(steps.time_s[[earlier, middle, before]], axis=0)[::-1]
+    goes_on = late_deg * early_s >= early_deg * late_s / 2
+    goes_on &= size[before] > size[before - 1] / 2 - 2 * tremor_deg
     goes_on &= size[before] > 2.5 * steps.resolution_deg[trial]
     return np.asarray((is_fast | is_straight) & goes_on & (size[before - 1] > 0))
 
