@@ -1,10 +1,14 @@
 """Whole sessions: what a scripted participant does is what the analysis finds."""
 
+import itertools
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
 
+import vrbehavior as vb
 from tests.task.participant.driving import FRAME_S, AtAScreen, InAHeadset, eventually
 
 # The frames of each turn, whose sign is its direction. Half a second's rest comes before each.
@@ -78,6 +82,31 @@ def test_every_scripted_action_is_found_in_all_three_setups(lab, cli, tmp_path, 
     assert actions["amplitude_deg"].abs().tolist() == pytest.approx(sizes_deg, abs=2)
     checked = cli("check", study.folder / "logs", "--plan", study.folder)
     assert (checked.code, "KEEP" in checked.out) == (0, True), checked.out
+
+
+def test_a_late_frame_voids_the_trial_or_leaves_its_action_known(lab):
+    study = lab(trials=24)
+    person = study.seat(AtAScreen)
+    lates = list(itertools.product([55, 95, 250], [10, 29, 30, 31, 41, 42, 43, 51]))
+    while person.next_trial() is not None:
+        gap_ms, late_frame = lates.pop() if lates else (0, -1)
+        person.do(f"""
+            window.frame = 0; window.tick ??= clock.tick;
+            clock.tick = (count = 1) => {{ for (let n = 0; n < count; n++) {{
+              if (frame++ === {late_frame}) clock.nowMs += {gap_ms} - clock.frameMs; tick(); }} }}
+        """)
+        row = person.row
+        person.tick(30)
+        person.turn(12)
+        person.tick(9)
+        if person.phase == "trial":
+            person.answer(row["is_match"])
+    person.finish()
+    assert not lates
+    assert len(study.recorded("voided")) == 6  # the longest gaps, but for those in a rest
+    with warnings.catch_warnings(action="ignore", category=vb.DataWarning):  # of the late frames
+        trials = vb.analyze(vb.read(study.folder / "logs")).trials
+    assert trials["n_actions"].tolist() == [1] * 24
 
 
 def test_the_phases_come_in_order_with_feedback_only_in_practice(lab):

@@ -72,7 +72,7 @@ def _gaps(steps: Steps, is_repeat: Flags, *, is_tracked: bool) -> tuple[Integers
         # With no rows to fill in, the movement would be spread over the whole gap.
         rest_s = np.where(is_moving, before_s, gap_s - before_s)
         is_vague = ~has_rows & (was_moving != is_moving) & (rest_s > _VAGUEST_ONSET_S)
-        meets &= ~(is_vague & habits.is_steady[trial])
+        meets &= ~(is_vague & habits.is_steady[trial] & (steps.size[i] > 0))
     else:  # a deflection does not show how far the object turned meanwhile
         meets = length(after - steps.velocity(i)) * (gap_s - frame_s) < _VAGUEST_TURN_DEG
         meets &= gap_s <= np.maximum(BRIDGE_S, _DROPPED_FRAMES * frame_s)

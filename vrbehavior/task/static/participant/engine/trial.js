@@ -7,7 +7,7 @@ import { Turning } from "./turning.js";
 
 // After a longer gap, the analysis could not tell what was done in it.
 const LONGEST_GAP_MS = 300;
-const LONGEST_BUSY_GAP_MS = 100; // during a turn, or just before the answer
+const LONGEST_BUSY_GAP_MS = 100; // in or beside a turn, or just before the answer
 const MAX_FRAMES = 50_000; // the server takes 60,000
 const FRAME_COLUMNS = [
   ...["time_s", "qx", "qy", "qz", "qw", "held", "stick_x", "stick_y", "display_time_s"],
@@ -88,12 +88,11 @@ export class Trial {
   }
 
   /** @param {Input} input */
-  #longestGapMs({ presses, grab }) {
+  #longestGapMs(input) {
     // Only a key's press has a time of its own, and even that must be close to a logged frame.
     const isStill = this.row.setup === "No-Action";
-    const answers = presses.some(({ side, from }) => side && !(isStill && from === "keys"));
-    const turns = this.turning.isTurning || (this.turning.isGrab && grab !== null);
-    return answers || turns ? LONGEST_BUSY_GAP_MS : LONGEST_GAP_MS;
+    const answers = input.presses.some(({ side, from }) => side && !(isStill && from === "keys"));
+    return answers || this.turning.isBusy(input) ? LONGEST_BUSY_GAP_MS : LONGEST_GAP_MS;
   }
 
   /** @param {Input} input @param {Input} onset */

@@ -31,6 +31,7 @@ export class Turning {
   /** @type {Vector} */
   #spin = [0, 0, 0];
   isTurning = false;
+  #wasTurning = false;
   /** What turned the shape. A hand or a mouse outranks a stick or keys. @type {string | null} */
   turnedWith = null;
   #wasDragged = false;
@@ -56,6 +57,12 @@ export class Turning {
     return this.#spinOf(input).some(Boolean);
   }
 
+  /** Whether a turn is under way, has just ended, or begins with this input. @param {Input} input */
+  isBusy(input) {
+    const isGrabbed = this.isGrab && input.grab !== null;
+    return this.isTurning || this.#wasTurning || isGrabbed || this.isPushed(input);
+  }
+
   /**
    * A deflection turns the shape until the next frame. A hand's turn is followed at once.
    * @param {Input} input @param {number} elapsedMs Since the frame before, or 0 at onset.
@@ -70,6 +77,7 @@ export class Turning {
     const grab = this.isGrab ? input.grab : null;
     if (grab && elapsedMs > 0) this.orientation = product(grab.turn, this.orientation);
     this.#spin = grab ? [0, 0, 0] : this.#spinOf(input);
+    this.#wasTurning = this.isTurning;
     this.isTurning = grab !== null || this.#spin.some(Boolean);
     this.#wasDragged ||= grab !== null;
     if (grab) this.turnedWith = grab.from;
