@@ -19,6 +19,7 @@ from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, sta
 from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data import targets
 from vrbehavior.data.movement import Movement
+from vrbehavior.data.peak_speed import fastest_frames_deg_s
 from vrbehavior.data.resampling import (
     RATE_HZ,
     Resampling,
@@ -197,6 +198,7 @@ def _detect_in_batch(
     large = length(turns_deg).round(9) >= detector.min_amplitude_deg
     runs, turns_deg = runs.where(large), turns_deg[:, large]
     peak_deg_s, path_deg = runs.reduce(np.maximum, speed), runs.reduce(np.add, speed)
+    peak_deg_s = np.minimum(peak_deg_s, fastest_frames_deg_s(windows, *runs))
     path_deg /= detector.rate_hz
     if by_hand and detector.is_default_for_hands and _is_ever_still(windows):
         plain = resample_windows(traces, first_step, n_points, Resampling(detector.rate_hz))
