@@ -86,6 +86,7 @@ class PlannedTest(Settings):
         "count_model",
         "contrast",
         "correlation",
+        "cluster_test",
         "means",
         "reliability",
         "power",
@@ -112,6 +113,10 @@ class PlannedTest(Settings):
     group_sizes: int | tuple[int, ...] | None = None
     n_trials: int | tuple[int, ...] | None = None
     alpha: float | None = None
+    levels: tuple[Value, Value] | None = None
+    align: str | None = None
+    window: tuple[float, float] | None = None
+    n_permutations: int | None = None
     seed: int | None = None
 
     def arguments(self) -> dict[str, Any]:
@@ -155,6 +160,7 @@ class PlannedTest(Settings):
         if "setup" in table:
             is_traced = behavior["has_trace"].groupby(behavior["setup"]).any()
             needs_trace = [describe(sources_of([dv])[0]).needs != "answer" for dv in table["dv"]]
+            needs_trace = [own or self.kind == "cluster_test" for own in needs_trace]
             is_excused |= ~table["setup"].map(is_traced).astype(bool) & np.array(needs_trace)
         is_unmeasured = lacks.groupby(table["dv"]).transform("all")
         is_fault = lacks & (~is_excused | is_unmeasured)

@@ -1,4 +1,4 @@
-"""Measures that need the samples: path, time to peak speed, smoothness, grabs, disparity over time.
+"""Measures that need the samples: path, the speed profile's shape, grabs, and disparity over time.
 
 They are worked out when first asked for, so that counting actions does not pay for them.
 """
@@ -6,7 +6,7 @@ They are worked out when first asked for, so that counting actions does not pay 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ import pandas as pd
 from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
 from vrbehavior._utils.quaternions import length
-from vrbehavior.data import devices, schema, targets, unknown
+from vrbehavior.data import devices, schema, speed_profiles, targets, unknown
+from vrbehavior.data.peak_speed import fastest_frames_deg_s
 from vrbehavior.data.record import Contents
 from vrbehavior.data.resampling import (
     Resampling,
@@ -28,13 +29,22 @@ from vrbehavior.data.traces import Traces
 
 N_TIME_POINTS = 100  # Gardony et al. 2014
 OF_EACH_ACTION = ("time_to_peak_s", "sparc")
+OF_SUBMOVEMENTS = ("n_submovements", "first_share")
 SPARC_CUT_OFF_HZ, SPARC_LEAST_MAGNITUDE, SPARC_PADDING = 10.0, 0.05, 2**4
 
 _POINTS_AT_ONCE = 100_000
 _LEAST_PATH_DEG = 1.0  # below this, efficiency is a ratio of rounding errors
 
-# Some actions' rows, their numbers of steps, and their speeds with and without the filters.
-_Profiles = tuple[Integers, Integers, Floats, Floats]
+
+class _Profiles(NamedTuple):
+    """Some actions' speeds, end to end, with and without the filters of ``resampling``."""
+
+    rows: Integers
+    lengths: Integers
+    speed: Floats
+    unfiltered: Floats
+    resampling: Resampling
+    extents: Floats  # rows of amplitudes, durations and unfiltered peak speeds
 
 
 def sparc(speed: Floats, lengths: Integers, rate_hz: float) -> Floats:
@@ -72,10 +82,11 @@ def _net_turn_deg(windows: Windows, first: Integers, last: Integers) -> Floats:
     return length(quaternions.turn_deg(windows.orientation(first), windows.orientation(last)))
 
 
-def _steps_to_peak(speed: Floats, lengths: Integers) -> Floats:
+def _steps_to_peak(speed: Floats, lengths: Integers, peaks: Floats) -> Floats:
     """Return the middle of each profile's fastest step. On a flat top that is the first."""
     starts = starts_of(lengths)
-    near_peak = speed >= np.repeat(np.maximum.reduceat(speed, starts), lengths) * (1 - 1e-6)
+    peaks = np.fmin(np.maximum.reduceat(speed, starts), peaks)  # above that, timestamps made it
+    near_peak = speed >= np.repeat(peaks, lengths) * (1 - 1e-6)
     places = np.where(near_peak, counting_from(0 * starts, lengths), np.inf)
     return np.asarray(np.minimum.reduceat(places, starts) + 0.5)
 
@@ -93,6 +104,7 @@ class Kinematics:
         self._trials, self._actions = contents.trials, cast("pd.DataFrame", contents.actions)
         self._key, self._resamplings = contents.key, resamplings_of(contents)
         self._rate_hz = self._resamplings[0][0].rate_hz
+        self._peaks = self._actions["peak_velocity_deg_s"].to_numpy(float)
         rt_s = contents.trials["rt_s"].to_numpy()
         self._traces = contents.traces.until(rt_s)
         self._end_s = end_times_s(self._traces, rt_s)
@@ -129,16 +141,26 @@ class Kinematics:
         for trials, batch, resampling in self._batches():
             n = step_at_or_after(self._end_s[trials], rate_hz) + 1
             windows, starts = resample_windows(batch, 0 * n, n, resampling), starts_of(n)
-            speed = unfiltered = _speed(windows, rate_hz)
+            plain = windows
             if resampling.reach:
-                unfiltered = _speed(resample_windows(batch, 0 * n, n, Resampling(rate_hz)), rate_hz)
+                plain = resample_windows(batch, 0 * n, n, Resampling(rate_hz))
+            speed, unfiltered = _speed(windows, rate_hz), _speed(plain, rate_hz)
             speed[starts + n - 1] = 0
             path_deg[trials] = np.add.reduceat(speed, starts) / rate_hz
             net_deg[trials] = _net_turn_deg(windows, starts, starts + n - 1)
             own = np.flatnonzero(np.isin(trial, trials) & (n_steps > 0))
-            onsets = starts[np.searchsorted(trials, trial[own])] + first[own]
+            own = own[np.lexsort((first[own], trial[own]))]
+            place = np.searchsorted(trials, trial[own])
+            onsets = starts[place] + first[own]
             steps = counting_from(onsets, n_steps[own])
-            profiles.append((own, n_steps[own], speed[steps], unfiltered[steps]))
+            if len(own):
+                bounds = onsets, onsets + n_steps[own], starts[place], (starts + n - 1)[place]
+                extents = speed_profiles.extents(plain.integral_deg, bounds)
+                # Only a filter can have made the detector's peak too low.
+                most = fastest_frames_deg_s(plain, *bounds[:2]) if resampling.reach else 0
+                extents[1:] = extents[1] / rate_hz, np.minimum(extents[2] * rate_hz, most)
+                speeds = speed[steps], unfiltered[steps]
+                profiles.append(_Profiles(own, n_steps[own], *speeds, resampling, extents))
             missed_deg[trials] = windows.outside_deg(onsets, onsets + n_steps[own], n)
         path_deg[unknown.lacks_sizes(self._trials)] = np.nan
         return path_deg, net_deg, missed_deg, profiles
@@ -160,10 +182,38 @@ class Kinematics:
         """Each action's ``time_to_peak_s`` and ``sparc``, which take longer than the paths."""
         rate_hz, profiles = self._rate_hz, self._resampled[-1]
         to_peak_s, smoothness = np.full((2, len(self._actions)), np.nan)
-        for own, lengths, speed, unfiltered in profiles:
-            to_peak_s[own] = _steps_to_peak(speed, lengths) / rate_hz
+        for own, lengths, speed, unfiltered, *_ in profiles:
+            to_peak_s[own] = _steps_to_peak(speed, lengths, self._peaks[own]) / rate_hz
             smoothness[own] = sparc(unfiltered, lengths, rate_hz)
         return {"time_to_peak_s": to_peak_s.round(9), "sparc": smoothness.round(9)}
+
+    @cached_property
+    def extents(self) -> dict[str, Floats]:
+        """Each action's amplitude, duration and peak speed, free of the detector's settings."""
+        extents = np.full((3, len(self._actions)), np.nan)
+        for own in self._resampled[-1]:
+            extents[:, own.rows] = own.extents
+        size_deg, duration_s, peak_deg_s = *extents[:2], np.maximum(extents[2], self._peaks)
+        size_deg[self._actions["amplitude_deg"].isna()] = np.nan
+        return {"amplitude_deg": size_deg, "duration_s": duration_s, "peak_speed_deg_s": peak_deg_s}
+
+    @cached_property
+    def submovements(self) -> pd.DataFrame:
+        """Each submovement's row in the actions, its peak's time, and its share of the turn."""
+        rows, steps, shares = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0)]
+        for own, lengths, speed, _, resampling, _ in self._resampled[-1]:
+            found = speed_profiles.submovements(speed, lengths, resampling)
+            rows, steps = [*rows, own[found.profile]], [*steps, found.step]
+            shares.append(found.share)
+        row, step = np.concatenate(rows), np.concatenate(steps)
+        peak_s = self._actions["onset_s"].to_numpy()[row] + (step + 0.5) / self._rate_hz
+        return pd.DataFrame({"row": row, "peak_s": peak_s, "share": np.concatenate(shares)})
+
+    def submovements_of_actions(self, name: str) -> Floats:
+        """Return each action's ``n_submovements``, or the ``first_share`` of its turn."""
+        shares = self.submovements.groupby("row")["share"]
+        values = shares.size() if name == "n_submovements" else shares.first()
+        return np.asarray(values.reindex(range(len(self._actions))), float)
 
     @cached_property
     def grabs(self) -> dict[str, Floats]:

@@ -6,7 +6,9 @@ import pandas as pd
 from vrbehavior.data import unknown
 from vrbehavior.data.measures import (
     MEASURES,
+    NO_CLEAR_AXIS_DEG,
     NO_MOVEMENT,
+    OF_THE_AIM,
     OF_TRIAL_COLUMNS,
     VALUE,
     FloatColumns,
@@ -59,6 +61,19 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
         raise NoResultError(
             f"No action was made in these trials, so there is no {words}. Include trials in which "
             "the object was turned, or choose another measure."
+        )
+    if (
+        measure in OF_THE_AIM
+        and ((trials["disparity_deg"] - 90).abs() >= 90 - NO_CLEAR_AXIS_DEG).all()
+    ):
+        raise NoResultError(
+            f"There is no {words} in these trials, because near 0° and 180° the turn to the target "
+            "has no one direction."
+        )
+    if measure == "overshoot_deg":
+        raise NoResultError(
+            "The aim of the first action is not known, because the data do not say which way the "
+            "target lies. If its orientation was logged, name its columns in a layout file."
         )
     raise NoResultError(
         f"The {words} is missing on all of these trials, so it cannot be analysed. If the logs "

@@ -14,7 +14,7 @@ from vrbehavior._utils import angles, quaternions
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data import schema, targets, unknown
 from vrbehavior.data.devices import detectors_of
-from vrbehavior.data.kinematics import OF_EACH_ACTION, Kinematics
+from vrbehavior.data.kinematics import OF_EACH_ACTION, OF_SUBMOVEMENTS, Kinematics
 from vrbehavior.data.record import Contents, Record, contents_of
 
 ALIGNED_DEG = 45.0  # Khazoum et al. 2025, Figure 3
@@ -22,7 +22,12 @@ NO_MOVEMENT = (
     "No movement was recorded in these trials. If it was logged, include its files. Otherwise "
     "only answers and response times can be analysed."
 )
+MIRROR_NOTE = (
+    "on mirror trials no turn aligns the objects, so the angle to the target depends on how the "
+    "mirror object was made"
+)
 NO_CLEAR_AXIS_DEG = 10.0  # this near 0 or 180, the shortest turn could go almost any way
+OF_THE_AIM = ("shorter_way", "axis_error_deg", "overshoot_deg")  # which need such a turn
 VALUE = " value"  # a helper column: no column from a file can begin with a space
 
 
@@ -104,6 +109,8 @@ class _ActionColumns(FloatColumns):
     def __getitem__(self, name: str) -> Floats:
         if name in OF_EACH_ACTION and name not in self._table:
             return Kinematics.of(self._contents).of_actions[name][self._rows]
+        if name in OF_SUBMOVEMENTS:
+            return Kinematics.of(self._contents).submovements_of_actions(name)[self._rows]
         return super().__getitem__(name)
 
 
@@ -159,10 +166,11 @@ def _signed_first_deg(a: TrialArrays) -> Floats:
     )
 
 
-def _aim(a: TrialArrays, margin_deg: float) -> Floats:
-    """Return the cosine of the angle between the first action and the shortest turn to the target.
+def aim(a: TrialArrays, margin_deg: float = NO_CLEAR_AXIS_DEG) -> tuple[Floats, Floats]:
+    """Return the first action's cosine with the shortest turn to the target, and that turn.
 
-    It is NaN where that turn is within ``margin_deg`` of 0 or 180, and so has no clear axis.
+    The cosine is NaN where the turn is within ``margin_deg`` of 0 or 180, and so has no clear axis.
+    In 3D the turn has the sign of its largest component.
     """
     needed_deg = angles.wrap(a.trials["target_deg"] - a.trials["movable_deg"]).round(6)
     cosine, size_deg = np.sign(needed_deg * _signed_first_deg(a)), np.abs(needed_deg)
@@ -178,18 +186,34 @@ def _aim(a: TrialArrays, margin_deg: float) -> Floats:
         cosine = np.where(in_3d, quaternions.dot(made, quaternions.directions(needed)), cosine)
         # Logged orientations are rounded, so 0 and 180 are not met exactly.
         size_deg = np.where(in_3d, quaternions.length(needed).round(), size_deg)
+        largest = np.take_along_axis(needed, np.abs(needed).argmax(axis=0)[None], 0)[0]
+        needed_deg = np.where(in_3d, np.copysign(quaternions.length(needed), largest), needed_deg)
     if a.contents is not None:
         cosine = np.where(unknown.lacks_target(a.contents.trials), np.nan, cosine)
-    return np.where(np.abs(size_deg - 90) < 90 - margin_deg, cosine, np.nan)
+    return np.where(np.abs(size_deg - 90) < 90 - margin_deg, cosine, np.nan), needed_deg
 
 
 def _shorter_way(a: TrialArrays) -> Floats:
-    cosine = _aim(a, margin_deg=0)
+    cosine, _ = aim(a, margin_deg=0)
     return _flag(cosine > 0, cosine)
 
 
 def _axis_error_deg(a: TrialArrays) -> Floats:
-    return np.asarray(np.degrees(np.arccos(_aim(a, NO_CLEAR_AXIS_DEG).clip(-1, 1))))
+    return np.asarray(np.degrees(np.arccos(aim(a)[0].clip(-1, 1))))
+
+
+def _overshoot_deg(a: TrialArrays) -> Floats:
+    cosine, needed_deg = aim(a)
+    return np.asarray(cosine * _first_amplitude_deg(a) - np.abs(needed_deg))
+
+
+def _first_submovement_share(a: TrialArrays) -> Floats:
+    first_deg = a.first("first_share") * a.first("path_deg")
+    return (first_deg / a.total(a.actions["path_deg"]).clip(1e-9)).round(9)
+
+
+def _relative_time_to_peak(a: TrialArrays) -> Floats:
+    return (a.first("time_to_peak_s") / a.first("duration_s").clip(1e-9)).clip(max=1)
 
 
 def _positive_way(a: TrialArrays) -> Floats:
@@ -273,6 +297,24 @@ MEASURES = {
         "proportion of first actions in the positive direction", derive=_positive_way, is_share=True
     ),
     "gain": Measure("gain of the first action", derive=_gain),
+    "overshoot_deg": Measure(
+        "overshoot of the first action", "°", derive=_overshoot_deg, limits=(-np.inf, np.inf)
+    ),
+    "n_submovements": Measure(
+        "number of submovements",
+        derive=lambda a: a.total(a.actions["n_submovements"]),
+        limits=(1, np.inf),
+    ),
+    "first_submovement_share": Measure(
+        "share of the turn made by the first submovement",
+        derive=_first_submovement_share,
+        limits=(0, 1),
+    ),
+    "relative_time_to_peak": Measure(
+        "time to peak speed as a share of the first action",
+        derive=_relative_time_to_peak,
+        limits=(0, 1),
+    ),
     "rt_outside_actions_s": Measure(
         "response time minus action time", "s", derive=_rt_outside_actions_s
     ),

@@ -7,6 +7,8 @@ from .agents.quadrature import similarity as similarity
 from .behavior.actions import action_counts as action_counts
 from .behavior.actions import phases as phases
 from .behavior.actions import rt_by_actions as rt_by_actions
+from .behavior.ballistic import aiming as aiming
+from .behavior.ballistic import main_sequence as main_sequence
 from .behavior.cohorts import cohort_actions as cohort_actions
 from .behavior.cohorts import cohort_response_times as cohort_response_times
 from .behavior.histograms import amplitudes as amplitudes
@@ -17,11 +19,12 @@ from .behavior.means import accuracy as accuracy
 from .behavior.means import means as means
 from .behavior.means import response_times as response_times
 from .behavior.means import speed_accuracy as speed_accuracy
+from .behavior.time_courses import disparity_over_time as disparity_over_time
+from .behavior.time_courses import time_course as time_course
 from .comparison import ceiling_ratios as ceiling_ratios
 from .comparison import detectability as detectability
 from .comparison import landings as landings
 from .comparison import spreads as spreads
-from .movement import disparity_over_time as disparity_over_time
 from .movement import speed as speed
 from .movement import trial as trial
 from .movement import turn_axes as turn_axes

@@ -1,4 +1,4 @@
-"""The rotation over time: in one trial, to check its actions by eye, and in many."""
+"""The rotation over time: in one trial, to check its actions by eye, and the axes of many."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,16 +12,17 @@ from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema, targets, unknown
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.devices import detectors_of
-from vrbehavior.data.kinematics import N_TIME_POINTS, Kinematics
-from vrbehavior.data.measures import NO_MOVEMENT, TrialArrays
-from vrbehavior.data.record import Contents, contents_of
+from vrbehavior.data.kinematics import Kinematics
+from vrbehavior.data.measures import TrialArrays
+from vrbehavior.data.record import contents_of
 from vrbehavior.data.resampling import Resampling, angular_velocity, resample_whole
 from vrbehavior.data.selection import column_names, select
 from vrbehavior.errors import NoResultError, refuse
-from vrbehavior.plot.drawing import error_bars, estimates, style
+from vrbehavior.plot.drawing import style
 from vrbehavior.plot.drawing.chart import new_chart
-from vrbehavior.plot.drawing.layout import Layout, or_disparity, rows_of
+from vrbehavior.plot.drawing.layout import Layout, rows_of
 from vrbehavior.stats.grouping.tables import By
+from vrbehavior.stats.movement.recorded import analysed
 
 _NO_MOVEMENT = (
     "No movement was recorded in this trial. Choose a trial whose has_trace is True in the table "
@@ -32,15 +33,6 @@ _THRESHOLD: dict[str, Any] = {"color": style.COLOURS[3], "linestyle": ":", "line
 _VIEW = quaternions.directions(np.array([[1.0, -1, 1], [0, 2, 1], [-1, -1, 1]])).T
 
 
-def _contents(behavior: Behavior) -> Contents:
-    """Return what a Behavior holds, and refuse anything else."""
-    if not isinstance(behavior, Behavior):
-        what = "this figure needs a Behavior, which holds the recorded movement and its actions"
-        remedy = f"Pass the result of vb.analyze(study), and not a {type(behavior).__name__}"
-        raise refuse(what, remedy)
-    return contents_of(behavior)
-
-
 def _draw_trial(
     curves: Callable[[Axes, Behavior, Mapping[str, Any]], dict[str, Any]],
     behavior: Behavior,
@@ -49,7 +41,7 @@ def _draw_trial(
     ax: Axes | None,
 ) -> Axes:
     """Draw the chosen trial's actions and phases around ``curves``, which names what it draws."""
-    trials = _contents(behavior).trials
+    trials = analysed(behavior, "this figure").trials
     chosen = select(trials, selectors)
     if chosen.sum() > 1 and (chosen & trials["has_trace"]).any():
         chosen &= trials["has_trace"].to_numpy()  # another setup may repeat the same numbers
@@ -161,6 +153,9 @@ def _speeds(ax: Axes, one: Behavior, detector: Mapping[str, Any]) -> dict[str, A
         speed_deg_s = quaternions.length(angular_velocity(even, resampling.rate_hz))[:-1]
         middles_s = even.time_s[:-1] + 0.5 / resampling.rate_hz
         (drawn[name],) = ax.plot(middles_s, speed_deg_s, color=colour, linewidth=width)
+    if len(peaks_s := Kinematics.of(contents).submovements["peak_s"].to_numpy()):
+        heights = np.interp(peaks_s, middles_s, speed_deg_s)
+        drawn["Submovement"] = ax.scatter(peaks_s, heights, 22, style.COLOURS[1], zorder=3)
     if threshold_deg_s := detector.get("threshold_deg_s"):
         drawn["Threshold"] = ax.axhline(threshold_deg_s, **_THRESHOLD)
     top, end_s = 1.2 * ax.get_ylim()[1], max(even.time_s[-1], 0.01)
@@ -181,8 +176,8 @@ def speed(
 ) -> Axes:
     """Draw one trial's speed of rotation about any axis, with its detected actions and phases.
 
-    Each action is labelled with its amplitude. If grabs were logged, a bar along the bottom shows
-    when the object was held.
+    Each action is labelled with its amplitude, and each submovement is marked at its peak. If grabs
+    were logged, a bar along the bottom shows when the object was held.
 
     Parameters
     ----------
@@ -209,86 +204,6 @@ def speed(
     'Speed (°/s)'
     """
     return _draw_trial(_speeds, behavior, selectors, caption, ax)
-
-
-def _with_setups(contents: Contents, trials: pd.DataFrame, factors: list[str]) -> list[str]:
-    """Add the setup and the model to the factors, where the trials that are drawn have several."""
-    apart = [name for name in ("model", "setup") if name in contents.key and name not in factors]
-    return [*factors, *(name for name in apart if trials[name].nunique() > 1)]
-
-
-def disparity_over_time(
-    behavior: Behavior,
-    *,
-    by: By = None,
-    subset: str | None = None,
-    caption: bool = True,
-    ax: Axes | None = None,
-) -> Axes:
-    """Draw the mean angle between the object and its target, from stimulus onset to the response.
-
-    Each trial is stretched to the same length and sampled at 100 even points. A line is the mean of
-    the participants' means, and its band is the between-participant 95% confidence interval. As in
-    ``vb.stats.means``, lines weight the disparities alike, and are adjusted for who is in them.
-
-    Parameters
-    ----------
-    behavior : Behavior
-        The result of ``vb.analyze``. A DataFrame of trials does not hold the movement.
-    by : str or list of str, optional
-        Factors whose levels each get a line, as does each setup. By default each disparity
-        gets one.
-    subset : str, optional
-        Which trials to use, as in ``vb.stats.means``. The default is the correct match trials.
-    caption : bool, default True
-        Whether to state above the figure what was drawn and what was excluded.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default a new figure is made.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
-        The Axes that were drawn on.
-
-    References
-    ----------
-    The method is that of Gardony et al. (2014).
-
-    Examples
-    --------
-    >>> import vrbehavior as vb
-    >>> behavior = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated
-    >>> ax = vb.plot.disparity_over_time(behavior)
-    >>> [round(float(line.get_ydata()[0])) for line in ax.lines]  # where each line starts
-    [0, 60, 120, 180]
-    """
-    contents, factors = _contents(behavior), or_disparity(behavior, by, None)
-    with new_chart(behavior, ax, caption) as (chart, ax):
-        courses = Kinematics.of(contents).disparity_over_time_deg
-        if np.isnan(courses).all():
-            no_target = (
-                "The angle to the target cannot be drawn, because the data do not give the "
-                "target's orientation. If it was logged, name its columns in a layout file."
-            )
-            raise NoResultError(no_target if contents.traces.lengths.any() else NO_MOVEMENT)
-        trials = chart.trials("mean_disparity_deg", subset, factors)
-        factors = _with_setups(contents, trials, factors)
-        lines = Layout([], factors, []).lines_in(trials, markevery=11, markersize=4)
-        curves = estimates.mean_curves(trials, factors, courses[trials.index], limits=(0, 180))
-        handles, percent = [], np.linspace(0, 100, N_TIME_POINTS)
-        for line in lines:
-            curve = next(curve for cell, curve in curves if cell == line.levels)
-            handles += ax.plot(percent, curve["estimate"], **line.look)
-            low, high = curve[estimates.LIMITS].to_numpy().T
-            ax.fill_between(percent, low, high, color=line.look["color"], alpha=0.18, linewidth=0)
-        ax.set(xlabel="Time from stimulus onset to the response (%)", xlim=(0, 100))
-        top_deg = min(30 * np.ceil(max(ax.dataLim.y1, 1) / 30 - 0.01), 180)
-        ax.set(ylabel="Angle to the target (°)", ylim=(-0.02 * top_deg, 1.02 * top_deg))
-        ax.set_yticks(np.arange(0, top_deg + 1, 30 if top_deg > 60 else 10))
-        if factors:
-            style.legend(ax, handles, [line.name for line in lines], **style.BELOW)
-        chart.say(error_bars.in_words(pd.concat(curve for _, curve in curves)))
-    return ax
 
 
 def _on_the_disc(axes: Floats) -> Floats:
@@ -353,11 +268,11 @@ def turn_axes(
     >>> ax = vb.plot.turn_axes(behavior, by="axis")
     >>> ax.figure.savefig("axes.png")
     """
-    contents = _contents(behavior)
+    contents = analysed(behavior, "this figure")
     factors = column_names(contents.trials, by)
     with new_chart(behavior, ax, caption, (6.0, 4.6)) as (chart, ax):
         trials = chart.trials("first_amplitude_deg", subset, factors)
-        factors = _with_setups(contents, trials, factors)
+        factors = chart.with_setups(trials, factors)
         lines = Layout([], factors, []).lines_in(trials)
         arrays = TrialArrays.of(contents)
         axes = np.array([arrays.first(name) for name in targets.AXIS])

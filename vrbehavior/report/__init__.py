@@ -76,6 +76,7 @@ def _usual_results(behavior: Behavior, by: list[str], design: list[str]) -> list
         partial(sections.times, design=by or design),
         sections.tests,
         movement.actions,
+        movement.over_time,
         movement.kinematics,
         sections.agreement,
     ]

@@ -15,7 +15,7 @@ from vrbehavior.report.effects import part_of, rows_of
 from vrbehavior.stats.display.formatting import bounded, quantity, unit_of
 from vrbehavior.stats.grouping.levels import cell_in_words
 from vrbehavior.stats.grouping.tables import Row
-from vrbehavior.stats.sentences import phrases
+from vrbehavior.stats.sentences import movement, phrases
 from vrbehavior.study_file import PlannedTest
 
 
@@ -43,6 +43,11 @@ def _of_correlation(row: Row) -> str:
     return f"across participants, the {measure} {verb} with {covariate} ({evidence})"
 
 
+def _of_curves(row: Row) -> str:
+    text = f"{movement.sought(row)} was {phrases.verdict(row)} ({phrases.p_values(row)})"
+    return text + (", but durations differed too" if row["durations_differ"] else "")
+
+
 def _of_means(result: pd.DataFrame) -> Iterator[tuple[Row, str]]:
     for dv, own in result.dropna(subset="estimate").groupby("dv", sort=False):
         rows, ends = sorted(rows_of(own), key=lambda row: row["estimate"]), []
@@ -63,6 +68,9 @@ def _found(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[
         return [({}, re.sub(", assuming.*|.$", "", text)) for text in texts]
     if test.kind == "correlation":
         return [(row, _of_correlation(row)) for row in rows_of(result.dropna(subset="p"))]
+    if test.kind == "cluster_test":  # whose largest cluster decides
+        largest = result[result["p"].notna() & ~(result["cluster"] > 1)]
+        return [(row, _of_curves(row)) for row in rows_of(largest)]
     options = test.arguments()
     if test.kind == "contrast":
         found = list(effects.of_contrasts(behavior, options, result))

@@ -11,6 +11,7 @@ from vrbehavior import __version__
 from vrbehavior.data import unknown
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.devices import detectors_of
+from vrbehavior.data.measures import MEASURES
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.traces import FREE, PAPER_GAIN_DEG_S
 from vrbehavior.detection.detector import Detector
@@ -77,6 +78,31 @@ _ANALYSES = {
     "(SPARC; {balasubramanian}).",
     "mean_disparity_deg": "The angle to the target was measured at 100 evenly spaced times in each "
     "trial ({gardony}).",
+    "peak_speed_deg_s": "Since timestamps can be uneven, no frame was taken to be shorter than the "
+    "frames around it when peak speed was measured.",
+    "submovements": "A submovement was a peak of speed within an action with a prominence of at "
+    "least 5% of that action's highest speed, and of at least 10°/s. Speed that had not been "
+    "low-pass filtered was first smoothed by a running median over 0.11 s and a 5 Hz filter, and "
+    "needed a prominence of 10%.",
+    "relative_time_to_peak": "The first action's time to peak speed was divided by its duration.",
+    "overshoot_deg": "Overshoot was the first action's rotation about the axis of the shortest "
+    "turn to the target, minus that turn, on trials more than 10° from 0° and 180°.",
+    "time_course": "Time courses were averaged over each participant's trials that were still "
+    "running, and then over participants. They were cut where half of the trials, or all of any "
+    "participant's, had ended.",
+    "cluster_test": "Time courses were compared by cluster-based permutation tests ({maris}). "
+    "Adjacent times at which t (paired, or Welch's between groups) passed its two-sided 5% value "
+    "formed a cluster, whose summed t was compared with the largest such sum when participants' "
+    "conditions were swapped or their groups shuffled. Testing stopped where the two curves' "
+    "proportions of finished trials differed by more than 1/√n, for n trials in a curve. Such a "
+    "test does not establish when two curves differ ({sassenhagen}).",
+    "main_sequence": "For the main sequence ({bahill}), power laws of peak speed and of duration "
+    "(the time for the middle 90% of the turn) on amplitude were fitted to each participant's "
+    "actions by least squares on logarithms. None was fitted to peak speed where most actions came "
+    "within 5% of a stick's top speed.",
+    "aiming": "Each participant's signed first amplitude was regressed on the signed disparity. "
+    "The gain was the slope, the constant error was the mean overshoot, and the variable error was "
+    "the standard deviation about the line.",
     "ex_gaussian": "Ex-Gaussian parameters were fitted to each participant's response times in "
     "each condition by maximum likelihood.",
     "means": "Means were computed for each participant and then averaged, with 95% confidence "
@@ -150,6 +176,8 @@ def methods_of(result: pd.DataFrame) -> list[str]:
         keys |= {name for name in ADJUSTMENTS if name in str(row.get("adjustments"))}
         applies = {
             "means": pd.notna(row.get("sd_participants")) and "t" not in row,
+            "submovements": "submovement" in row["dv"] and row["dv"] in MEASURES,
+            "time_course": kind == "cluster_test",
             "sphericity": row.get("epsilon", 1) < 1 - 1e-9,
             "equivalence": pd.notna(row.get("p_equivalence")),
             "ex_gaussian": row["dv"] in EX_GAUSSIAN,

@@ -1,20 +1,29 @@
-"""The report's sections on what people did with the object: actions, phases and kinematics."""
+"""The report's sections on what people did with the object: actions, time course, kinematics."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from vrbehavior import plot, stats
 from vrbehavior.data import unknown
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.measures import describe, usual_kinematics
+from vrbehavior.data.measures import MIRROR_NOTE, describe, usual_kinematics
 from vrbehavior.data.record import contents_of
-from vrbehavior.plot.drawing.labels import MIRROR_NOTE, capitalised
+from vrbehavior.plot.drawing.labels import capitalised
 from vrbehavior.report import answers
 from vrbehavior.report.blocks import Section
+from vrbehavior.report.methods import methods_of
 from vrbehavior.report.result_tables import measures_table, result_table
 from vrbehavior.report.sections import PAIRED, binned, pictures_of_parts
 
 _GRABS = ("n_grabs", "first_grab_s", "held_s")
+_NAMES = {
+    "peak_speed_exponent": "peak speed",
+    "duration_exponent": "duration",
+    "gain": "gain",
+    "constant_error_deg": "constant error (°)",
+    "variable_error_deg": "variable error (°)",
+}
 
 
 def _with_movement(behavior: Behavior) -> tuple[Behavior, str]:
@@ -81,6 +90,33 @@ def actions(behavior: Behavior, by: list[str]) -> Section:
     return Section(
         "Actions and phases", of_setups + lead + left_out, pictures, tables, answers=found
     )
+
+
+def over_time(behavior: Behavior, by: list[str]) -> Section | None:
+    """Return the mean speed over time, the main sequence and the aim, if there are actions."""
+    if not behavior["n_actions"].sum() or contents_of(behavior).has_actions_without_samples:
+        return None
+    behavior, _ = _with_movement(behavior)
+    is_sized = behavior["first_amplitude_deg"].notna().any()  # a stick's gain may be unknown
+    dv, title = ("speed_deg_s", "Speed") if is_sized else ("moving", "Trials in an action")
+    draw = partial(plot.time_course, dv=dv, align="first_action")
+    pictures, left_out = pictures_of_parts(behavior, by, {f"{title} over time": draw})
+    pictures = [replace(own, methods=["time_course"] if own.address else []) for own in pictures]
+    lead = (
+        "The curves are lined up at the start of each trial's first action. The main sequence is "
+        "how an action's peak speed and duration grow with its amplitude: their exponents are 0 "
+        "and 1 for an object that turns at one speed until it is stopped. A first action that is "
+        "aimed perfectly has a gain of 1 and no error."
+    )
+    tables = []
+    for title, estimate, result in (
+        ("Main sequence", "Exponent", stats.main_sequence(behavior, by=by)),
+        ("Aim of the first action", "Estimate", stats.aiming(behavior, by=by)),
+    ):
+        named = result.assign(dv=result["measure"].map(_NAMES).fillna(result["dv"]))
+        table = result_table(title, named, estimate, names={n: capitalised(n) for n in named["dv"]})
+        tables.append(replace(table, methods=methods_of(result)))
+    return Section("The movement over time", lead + left_out, pictures, tables)
 
 
 def kinematics(behavior: Behavior, by: list[str]) -> Section | None:

@@ -13,6 +13,7 @@ from vrbehavior import stats
 from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
+from vrbehavior.data.time_courses import ALIGNMENTS
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError, counted
 from vrbehavior.plot.drawing import labels
@@ -33,6 +34,7 @@ _KINDS = {
     "count_model": ("Count model", "b"),
     "contrast": ("Contrast", "Estimate"),
     "correlation": ("Correlation", "r"),
+    "cluster_test": ("Cluster test", ""),
     "means": ("Means", "M"),
     "reliability": ("Reliability", "Reliability"),
     "power": ("Power analysis", ""),
@@ -87,9 +89,28 @@ def _estimates_table(test: PlannedTest, result: pd.DataFrame, dvs: "pd.Series[st
     return Table.of("", shown, columns, basis=basis, notes=notes_of(result))
 
 
+def _clusters_table(result: pd.DataFrame) -> Table:
+    shown, leading = labelled(
+        result.drop(columns="align"), result.drop(columns=["align", "cluster"])
+    )
+    alignment = ALIGNMENTS[result["align"].iloc[0]]
+    unit, form = ("", "{:.0%}") if alignment.is_stretched else (" (s)", "{:z.2f}")
+    columns: Columns = {
+        **leading,
+        alignment.name_of("start"): (f"Cluster from{unit}", form),
+        alignment.name_of("end"): (f"Cluster to{unit}", form),
+        "cluster_mass": ("Summed t", "{:z.2f}"),
+        **statistics(shown, ["p"]),
+        "n_participants": ("N", COUNT),
+    }
+    notes = notes_of(result.drop(columns="cluster"))
+    return Table.of("", shown, columns, basis=f"Note. {basis_of(result)}", notes=notes)
+
+
 def _table(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> Table:
     kind, dvs = _KINDS[test.kind][0], result["dv"].map(words_of)
-    table = power_table(result) if test.kind == "power" else _estimates_table(test, result, dvs)
+    own = {"power": power_table, "cluster_test": _clusters_table}.get(test.kind)
+    table = own(result) if own else _estimates_table(test, result, dvs)
     methods = methods_of(result)
     return replace(
         table,

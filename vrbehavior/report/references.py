@@ -9,6 +9,10 @@ _WORKS = {
         "crossed random effects for subjects and items. *Journal of Memory and Language, 59*(4), "
         "390-412."
     ),
+    "bahill": (
+        "Bahill, A. T., Clark, M. R., & Stark, L. (1975). The main sequence, a tool for studying "
+        "human eye movements. *Mathematical Biosciences, 24*(3-4), 191-204."
+    ),
     "bakdash": (
         "Bakdash, J. Z., & Marusich, L. R. (2017). Repeated measures correlation. "
         "*Frontiers in Psychology, 8*, 456."
@@ -44,6 +48,10 @@ _WORKS = {
         "Khazoum, R., Fernandes, D., Krylov, A., Li, Q., & Deny, S. (2025). *A deep learning model "
         "of mental rotation informed by interactive VR experiments*. arXiv:2512.13517."
     ),
+    "maris": (
+        "Maris, E., & Oostenveld, R. (2007). Nonparametric statistical testing of EEG- and "
+        "MEG-data. *Journal of Neuroscience Methods, 164*(1), 177-190."
+    ),
     "morey": (
         "Morey, R. D. (2008). Confidence intervals from normalized data: A correction to Cousineau "
         "(2005). *Tutorials in Quantitative Methods for Psychology, 4*(2), 61-64."
@@ -57,6 +65,11 @@ _WORKS = {
         "Rouder, J. N., Speckman, P. L., Sun, D., Morey, R. D., & Iverson, G. (2009). Bayesian t "
         "tests for accepting and rejecting the null hypothesis. *Psychonomic Bulletin & Review, "
         "16*(2), 225-237."
+    ),
+    "sassenhagen": (
+        "Sassenhagen, J., & Draschkow, D. (2019). Cluster-based permutation tests of MEG/EEG data "
+        "do not establish significance of effect latency or location. *Psychophysiology, 56*(6), "
+        "e13335."
     ),
 }
 

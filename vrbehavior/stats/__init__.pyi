@@ -22,6 +22,10 @@ from .inference.correlation import correlation as correlation
 from .inference.paper_claims import quadrant_test as quadrant_test
 from .inference.paper_claims import rt_action_correlation as rt_action_correlation
 from .inference.power import power as power
+from .movement.aiming import aiming as aiming
+from .movement.cluster_test import cluster_test as cluster_test
+from .movement.main_sequence import main_sequence as main_sequence
+from .movement.time_course import time_course as time_course
 from .regression import binomial_model as binomial_model
 from .regression import count_model as count_model
 from .regression import mixed_model as mixed_model

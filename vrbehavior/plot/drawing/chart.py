@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
+from vrbehavior._utils.arrays import Flags
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record, contents_of
@@ -41,11 +42,17 @@ class Chart:
         return " ".join(f"{labels.capitalised(fact)}." for fact in facts)
 
     def trials(
-        self, dv: str, subset: str | None, factors: list[str], also: Sequence[str] = ()
+        self,
+        dv: str,
+        subset: str | None,
+        factors: list[str],
+        also: Sequence[str] = (),
+        keep: Flags | None = None,
     ) -> pd.DataFrame:
         """Return the trials that have a measure and every factor.
 
-        ``also`` names further measures that the figure needs. Many disparities are put in bins.
+        ``also`` names further measures that the figure needs, and ``keep`` masks the trials that it
+        can draw. Many disparities are put in bins.
         """
         if dv == SLOPE and "disparity_deg" in factors:
             what = (
@@ -60,6 +67,8 @@ class Chart:
                 "subset='all' to draw the other trials, or loosen your filters if they left none."
             )
         trials, left_out = usable(trials, dv), []
+        if keep is not None and (trials := trials[keep[trials.index]]).empty:
+            raise NoResultError(f"None of the {label.removeprefix('all ')} can be drawn here.")
         for name in factors:
             words, n_missing = words_of(name), int(trials[name].isna().sum())
             if n_missing == len(trials):
@@ -78,6 +87,13 @@ class Chart:
             label += f", with disparities in bins of {BIN_DEG}°"
         self.say(label, *left_out, labels.mirror_note(dv, trials))
         return trials
+
+    def with_setups(self, trials: pd.DataFrame, factors: list[str]) -> list[str]:
+        """Add the setup and the model to the factors, where the trials to draw have several."""
+        apart = [
+            n for n in ("model", "setup") if n in contents_of(self.data).key and n not in factors
+        ]
+        return [*factors, *(name for name in apart if trials[name].nunique() > 1)]
 
     def trials_of_one_setup(self, dv: str, subset: str | None, *also: str) -> pd.DataFrame:
         """Return the same by disparity, for a figure that has no room to keep setups apart."""

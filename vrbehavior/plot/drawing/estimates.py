@@ -9,8 +9,7 @@ from scipy.special import stdtrit
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import VALUE
 from vrbehavior.stats.grouping.cells import Cells
-from vrbehavior.stats.grouping.levels import numbered, rows_by_group
-from vrbehavior.stats.grouping.tables import Row
+from vrbehavior.stats.grouping.levels import numbered
 
 LIMITS = ["ci_low", "ci_high"]
 FEWEST_FOR_AN_INTERVAL = 3  # participants
@@ -66,20 +65,3 @@ def cell_means(cells: Cells, *, within: Sequence[str] = ()) -> pd.DataFrame:
         means["margin"] = within_margins(cells, means["estimate"].to_numpy(), within)
     table = _drawn(cells, means, cells.limits).assign(is_within=bool(within))
     return table.set_axis(pd.MultiIndex.from_frame(cells.keys())).dropna(subset="estimate")
-
-
-def mean_curves(
-    trials: pd.DataFrame,
-    factors: list[str],
-    curves: Floats,
-    limits: tuple[float, float] = (-np.inf, np.inf),
-) -> list[tuple[Row, pd.DataFrame]]:
-    """Return each cell's levels, and the same columns for each point of its mean curve.
-
-    ``curves`` has a row for each of the ``trials``. The intervals are between participants.
-    """
-    cells = Cells(trials, VALUE, factors)
-    table = _drawn(cells, cells.means(cells.disparities.scores(curves)), limits)
-    return [
-        (cell, table.loc[[n]].droplevel(0)) for cell, (n,) in rows_by_group(cells.keys(), factors)
-    ]

@@ -5,19 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data.measures import describe
+from vrbehavior.data.measures import MIRROR_NOTE, describe
 from vrbehavior.data.record import Contents
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.stats.grouping.levels import level_in_words, level_name, levels_of
 
-MIRROR_NOTE = (
-    "on mirror trials no turn aligns the objects, so the angle to the target depends on how the "
-    "mirror object was made"
-)
-
 _OF_THE_TARGET = (
     *("residual_deg", "absolute_residual_deg", "aligned", "shorter_way"),
-    *("axis_error_deg", "mean_disparity_deg"),
+    *("axis_error_deg", "overshoot_deg", "mean_disparity_deg", "velocity_deg_s", "disparity_deg"),
 )
 
 

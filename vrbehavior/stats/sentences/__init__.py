@@ -11,6 +11,7 @@ from vrbehavior.stats.display.formatting import effect_in_words, without_advice
 from vrbehavior.stats.grouping.levels import cell_name, level_name
 from vrbehavior.stats.grouping.scores import ENOUGH_FOR_EX_GAUSSIAN
 from vrbehavior.stats.grouping.tables import Row, default_subset
+from vrbehavior.stats.sentences import movement
 from vrbehavior.stats.sentences.claims import KINDS
 from vrbehavior.stats.sentences.phrases import comparison, has, on_trials
 
@@ -59,7 +60,8 @@ def _no_result(row: Row, note: str) -> str:
         about = f"the effect of {effect_in_words(row['effect'])} on "
     elif kind.first_label == "contrast" and has(row, "contrast"):
         about = f"the contrast {comparison(row, 'contrast')} in "
-    return f"there is no result for {about}{effect_in_words(row['dv'])}. {note}".removesuffix(". ")
+    about = movement.sought(row) or about + effect_in_words(row["dv"])
+    return f"there is no result for {about}. {note}".removesuffix(". ")
 
 
 def _statement(row: Row) -> str:
@@ -73,7 +75,8 @@ def _statement(row: Row) -> str:
         usual = default_subset(row["dv"]).replace("_", " ")
         if not row["filter"].startswith(usual) and not text.startswith(trials := on_trials(row)):
             text = f"{trials}, {text}"
-    lacks_interval = "ci_low" in row and not has(row, "ci_low") and not has(row, "F")
+    lacks_interval = "ci_low" in row and not has(row, "ci_low")
+    lacks_interval &= not (has(row, "F") or has(row, "cluster_mass"))  # which never have one
     return f"{text}. {note}" if lacks_interval and note else text
 
 

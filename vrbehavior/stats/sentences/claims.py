@@ -12,7 +12,7 @@ from vrbehavior.stats.display import formatting
 from vrbehavior.stats.display.formatting import effect_in_words, quantity, unit_of
 from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.stats.grouping.tables import Row
-from vrbehavior.stats.sentences import phrases
+from vrbehavior.stats.sentences import movement, phrases
 from vrbehavior.stats.sentences.phrases import has, joined, on_trials, p_values, test_statistics
 
 
@@ -179,6 +179,10 @@ KINDS = {
     "quadrant_test": Kind(_of_quadrants, "the quadrant test of the "),
     "reliability": Kind(_of_reliability, "the reliability of "),
     "power": Kind(_of_power, "the power for ", first_label="group_size", essential="power"),
+    "time_course": Kind(movement.of_time_course, first_label="align"),
+    "cluster_test": Kind(movement.of_cluster, first_label="contrast", essential="p"),
+    "main_sequence": Kind(movement.of_main_sequence),
+    "aiming": Kind(movement.of_aiming),
     "quality": Kind(_of_quality, first_label="n_trials"),
     "wide": Kind(_of_wide, first_label="", essential=""),
     "sensitivity": Kind(_of_sweep, first_label="estimate"),

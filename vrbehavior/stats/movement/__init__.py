@@ -1,0 +1,1 @@
+"""The movement itself: its course over time, its main sequence, and its aim."""
