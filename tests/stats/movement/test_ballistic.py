@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import vrbehavior as vb
+from tests.helpers import analyzed
 from tests.stats.movement.turns import design, position, power_law, submovements, turned
 
 
@@ -65,10 +67,9 @@ FRAMES_S = np.arange(40) / 72
     [
         FRAMES_S + 0.009 * (np.arange(40) == 20),
         FRAMES_S - np.clip(np.arange(40) - 18, 0, 3) * 0.006,
-        FRAMES_S.round(2),
         FRAMES_S - (np.arange(40) == 20) / 72,
     ],
-    ids=["a late frame", "a clock that jumps back", "a coarse clock", "a repeated timestamp"],
+    ids=["a late frame", "a clock that jumps back", "a repeated timestamp"],
 )
 def test_uneven_timestamps_make_no_peak_and_no_submovement(time_s):
     trials = design(1, 1)
@@ -76,7 +77,21 @@ def test_uneven_timestamps_make_no_peak_and_no_submovement(time_s):
     study = vb.Study(trials, samples.assign(time_s=1 + time_s, angle_deg=5.0 * np.arange(40)))
     behavior = vb.analyze(study, method="hysteresis")
     assert behavior.velocity()["velocity_deg_s"].max() > 450
-    assert behavior["peak_speed_deg_s"][0] == pytest.approx(360, rel=0.05)
+    assert behavior["peak_speed_deg_s"][0] == pytest.approx(360, rel=0.01)
+    assert behavior["n_submovements"][0] == 1
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "decimals", "tracker_hz"),
+    [(72, 2, None), (60, 2, None), (72, 6, 50)],
+    ids=["hundredths at 72 Hz", "hundredths at 60 Hz", "a tracker slower than the log"],
+)
+def test_a_coarse_log_of_a_stick_keeps_its_speed(rate_hz, decimals, tracker_hz):
+    time_s = np.arange(3 * rate_hz) / rate_hz
+    posed_s = np.floor(time_s * tracker_hz) / tracker_hz if tracker_hz else time_s
+    log = pd.DataFrame({"participant": "P1", "trial": 1, "time_s": time_s.round(decimals)})
+    behavior = analyzed(log.assign(angle_deg=360 * (posed_s - 1).clip(0, 0.8)))
+    assert behavior["peak_speed_deg_s"][0] == pytest.approx(360, rel=0.06)
     assert behavior["n_submovements"][0] == 1
 
 
