@@ -12,8 +12,10 @@ from vrbehavior.modeling.agents.neural_noisy import NoisyNeuralAgent
 from vrbehavior.modeling.agents.policy import Percepts
 from vrbehavior.modeling.agents.timed import TimedAgent
 from vrbehavior.modeling.fitting import fit, fit_bounds
+from vrbehavior.modeling.fitting.estimates import fit_table
+from vrbehavior.modeling.fitting.participants import fit_participants
 from vrbehavior.modeling.judging import judge
-from vrbehavior.modeling.participants import fit_participants
+from vrbehavior.modeling.likelihood import log_likelihood
 from vrbehavior.modeling.perception import CachedPerception
 from vrbehavior.modeling.simulation import simulate
 from vrbehavior.stimuli.rendering import render
@@ -36,7 +38,9 @@ __all__ = [
     "fit",
     "fit_bounds",
     "fit_participants",
+    "fit_table",
     "judge",
+    "log_likelihood",
     "mirror",
     "objects",
     "paper_trials",

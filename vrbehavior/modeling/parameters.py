@@ -52,6 +52,13 @@ def parameters_of(agent: object) -> dict[str, float]:
     return dict(getattr(agent, "fitted_parameters", None) or values_of(agent, bounds_of(agent)))
 
 
+def free_bounds(agent: object) -> Bounds:
+    """Return the bounds of the parameters that an agent reports, its policy's and clock's too."""
+    parts = [part for part in ("policy", "clock") if hasattr(agent, part)]
+    every, reported = {**bounds_of(agent), **bounds_of_parts(agent, *parts)}, parameters_of(agent)
+    return {name: limits for name, limits in every.items() if name in reported} or bounds_of(agent)
+
+
 def check_parameters(agent: object, names: Iterable[str], shares: Iterable[str]) -> None:
     """Refuse angles outside 0 to 180°, ``shares`` outside 0 to 1, and others outside 0 to 5."""
     for name in names:

@@ -60,6 +60,9 @@ class CachedPerception:
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it holds nothing that people did, and its memory makes a refit quick
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_last": None}  # a worker needs the memory, and not the last table
+
     def __call__(self, stimuli: pd.DataFrame) -> tuple[Floats, Integers]:
         """Return the results for the different stimuli, and each row's position among those."""
         if self._last is None or not stimuli.equals(self._last[0]):

@@ -1,8 +1,10 @@
 """Run an agent once, check what it returns, and derive what people's trials also have."""
 
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,9 @@ from vrbehavior._utils import angles
 from vrbehavior.data import schema, targets
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.detection.phases import Phases, split_all
-from vrbehavior.errors import InputError, Problem, refuse
-from vrbehavior.modeling.agent import Agent, Columns, column
+from vrbehavior.errors import InputError, MissingExtraError, Problem, quoted, refuse
+from vrbehavior.modeling.agent import Agent, Columns, column, name_of
+from vrbehavior.modeling.parameters import bounds_of, values_of
 from vrbehavior.modeling.turns import in_three_dimensions
 
 _RESPONSE_COLUMNS = ("response_match", "rt_s", "steps")
@@ -107,7 +110,7 @@ def restating(restated: Callable[[Problem], Problem]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError([restated(fault) for fault in error.problems]) from None
+        raise InputError([restated(fault) for fault in error.problems]) from error.__cause__
 
 
 def rows_taken_from(positions: ArrayLike) -> AbstractContextManager[None]:
@@ -121,11 +124,33 @@ def rows_taken_from(positions: ArrayLike) -> AbstractContextManager[None]:
     return restating(moved)
 
 
+@contextmanager
+def blaming(agent: object, method: str) -> Iterator[None]:
+    """Turn an exception in an agent's method into a refusal that says where, and at what values."""
+    try:
+        yield
+    except (InputError, MissingExtraError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        ours, frames = Path(__file__).parents[1], traceback.extract_tb(error.__traceback__)
+        theirs = [x for x in frames[1:] if not Path(x.filename).is_relative_to(ours)] or frames
+        values = ", ".join(f"{n} = {x:.4g}" for n, x in values_of(agent, bounds_of(agent)).items())
+        what = (
+            f"the {method} method of the agent {quoted(name_of(agent))} failed at line "
+            f"{theirs[0].lineno} of {Path(theirs[0].filename).name}, with "
+            f"{type(error).__name__}: {str(error)[:300]!r}"
+        )
+        if values:
+            what += f". Its parameters were {values}"
+        remedy = "Correct that method, so that it works for all values within the agent's bounds"
+        raise refuse(what, remedy) from error
+
+
 def run_agent(
     agent: Agent, stimuli: pd.DataFrame, rng: np.random.Generator, shown: Columns | None = None
 ) -> TrialArrays:
     """Return one run of an agent, on stimuli whose index holds their trials' positions."""
-    with rows_taken_from(stimuli.index):
+    with rows_taken_from(stimuli.index), blaming(agent, "act"):
         acts = agent.act(stimuli.reset_index(drop=True), rng)  # a copy, which it may change
     return completed(stimuli, shown or shown_columns(stimuli), *checked(acts, len(stimuli)))
 

@@ -6,23 +6,27 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Integers
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.measures import TrialArrays
-from vrbehavior.data.record import contents_of
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Acts, column, person_of
-from vrbehavior.modeling.agents import aligner_fit, clock_fit, readiness
+from vrbehavior.modeling.agents import clock_fit, readiness
 from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock, unknown_times
+from vrbehavior.modeling.agents.clock_fit import Waits
 from vrbehavior.modeling.agents.overlap import N_STEPS, cube_fit
 from vrbehavior.modeling.agents.policy import ALSO_FITTED, DefaultPolicy, Percepts, Policy
-from vrbehavior.modeling.parameters import bounds_of, bounds_of_parts, values_of
+from vrbehavior.modeling.fitting.estimates import Estimates, with_the_rest_unfitted
+from vrbehavior.modeling.fitting.problems import context_of
+from vrbehavior.modeling.likelihood.parts import Observed
+from vrbehavior.modeling.parameters import bounds_of, bounds_of_parts, values_of, with_parameters
 from vrbehavior.modeling.perception import CachedPerception, Perception
 from vrbehavior.modeling.registry import require_torch
 from vrbehavior.modeling.running import checked
-from vrbehavior.modeling.simulation import stimuli_of
+
+# Only trials with a stick bear on these.
+_OF_TURNING = set(DefaultPolicy.bounds) - {"criterion", "lapse_rate"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,7 +151,8 @@ class AlignerAgent(DefaultPolicy):
         values = values_of(self, [*names, *bounds_of_parts(self, "policy", "clock")])
         if not isinstance(self.clock, Clock):
             return values
-        of_clock = asdict(self.clock) if self.policy is None else clock_fit.PHASE_PARAMETERS
+        of_clock = [name for name in asdict(self.clock) if name != "pace"]  # a fit holds that at 1
+        of_clock = of_clock if self.policy is None else clock_fit.PHASE_PARAMETERS
         return values | values_of(self.clock, of_clock)
 
     def perceive(self, stimuli: pd.DataFrame) -> Percepts:
@@ -207,10 +212,11 @@ class AlignerAgent(DefaultPolicy):
     def fit(self, behavior: Behavior, *, seed: int = 0) -> Self:
         """Return a copy that is fitted to all trials: match and mirror, right and wrong.
 
-        Trials with a stick give its actions, answers and times, and how participants differ. A
-        setup without one gives only ``no_stick_imagery_noise`` and the clock's two parameters for
-        that. A policy or a clock of your own is fitted if it declares ``bounds``. Beside your own
-        policy, a ``Clock`` is fitted as the corrective agent's is, with no differences in pace.
+        The policy is fitted to the answers and actions, by simulation. Who acts when then gives how
+        participants differ in readiness. Last, the clock is fitted to the times, given the actions,
+        by formula. With no stick, only the answers' parameters and the clock are fitted. A policy
+        or a clock of your own is fitted if it declares ``bounds``. Beside your own policy, a
+        ``Clock`` is fitted as the corrective agent's is, with no differences in pace.
 
         Parameters
         ----------
@@ -222,50 +228,52 @@ class AlignerAgent(DefaultPolicy):
         Returns
         -------
         AlignerAgent
-            The fitted copy.
+            The fitted copy. ``vb.modeling.fit_table`` gives its intervals.
         """
-        agent = self
+        observed = Observed.of(behavior)
+        agent, estimates = self, Estimates()
         if self.policy is None:
-            agent = self._fit_with_stick(behavior, seed)._fit_without_stick(behavior)
-        elif self.clock is None or isinstance(self.clock, Clock):
-            clock = clock_fit.fit_phases(self.clock, behavior, "all")
-            agent = replace(self, clock=clock or self.clock)
+            agent, estimates = self._fit_default_policy(observed, seed)
+        if self.clock is None or isinstance(self.clock, Clock):
+            clock, of_clock = agent._fit_clock(observed)
+            agent = replace(agent, clock=clock or (self.policy and self.clock))
+            estimates |= of_clock
         of_own_parts = bounds_of_parts(agent, "policy", "clock")
-        return fitting.fit_named(agent, of_own_parts, behavior, "all", seed)
+        agent, of_parts = fitting.fit_named(agent, of_own_parts, observed, seed)
+        return with_the_rest_unfitted(agent, estimates | of_parts)
 
     def _as_people_saw(self, stimuli: pd.DataFrame) -> Percepts:
         """Return the percepts with the stick that people had, whatever its own ``stick``."""
         return replace(self, stick=None).perceive(stimuli)
 
-    def _fit_with_stick(self, behavior: Behavior, seed: int) -> Self:
-        if not fitting.people_to_fit(behavior).trials["has_trace"].any():
-            return self
-        task, people = fitting.task_and_people(behavior, "all")
-        percepts, acted = self._as_people_saw(task.stimuli), people.measure("acted")
+    def _fit_default_policy(self, observed: Observed, seed: int) -> tuple[Self, Estimates]:
+        has_stick, bounds = observed.stimuli["has_stick"], dict(bounds_of(self))
+        if not has_stick.any():
+            bounds = {name: bounds[name] for name in bounds if name not in _OF_TURNING}
+        if not has_stick.all():
+            bounds["no_stick_imagery_noise"] = DefaultPolicy.bounds["imagery_noise"]
         # How people differ only widens the threshold, so first all its spread is fitted as one.
-        alike = replace(self, readiness=0, readiness_spread=0, stick=True, clock=unknown_times)
-        counts = aligner_fit.every_trial_counts(task, percepts.misfit[percepts.pair])
-        bounds = bounds_of(alike)
-        alike = fitting.fit_counts(alike, bounds, task, people, counts, seed, from_middle=True)
-        within, between = readiness.split_spread(alike, percepts, acted)
-        agent = replace(alike, tolerance_spread=within, readiness_spread=between, stick=self.stick)
-        clock: AnyClock | None = self.clock or AlignerClock()
-        if isinstance(clock, Clock):
-            effort = aligner_fit.expected_effort(agent, percepts)
-            each = readiness.estimates(agent, percepts, acted)
-            clock = clock_fit.fit_with_stick(clock, people, effort, percepts.person, each)
-        return replace(agent, clock=clock)
+        alike = replace(self, readiness=0, readiness_spread=0, stick=None, clock=unknown_times)
+        alike, estimates = fitting.fit_named(alike, bounds, observed, seed, from_middle=True)
+        if "tolerance_spread" not in bounds:
+            return with_parameters(self, values_of(alike, bounds)), estimates
+        percepts, acted = alike.perceive(observed.stimuli), observed.outcomes["n_actions"].clip(0, 1)
+        whole, context = estimates["tolerance_spread"], context_of(observed)
+        agent, of_spreads = readiness.split_spread(alike, percepts, acted, whole, context)
+        return replace(agent, stick=self.stick, clock=self.clock), estimates | of_spreads
 
-    def _fit_without_stick(self, behavior: Behavior) -> Self:
-        stimuli, people = stimuli_of(behavior.trials), TrialArrays.of(contents_of(behavior))
-        if stimuli["has_stick"].all():
-            return self
-        percepts, clock = self._as_people_saw(stimuli), self.clock
-        noise = aligner_fit.no_stick_noise(self, percepts, people.measure("response_match"))
-        if isinstance(clock, Clock):
-            effort = aligner_fit.expected_effort(self, percepts)
-            clock = clock_fit.fit_without_stick(clock, people, effort, self.readiness_spread)
-        return replace(self, no_stick_imagery_noise=noise, clock=clock)
+    def _fit_clock(self, observed: Observed) -> tuple[Clock | None, Estimates]:
+        assert self.clock is None or isinstance(self.clock, Clock)
+        if self.policy is not None:
+            return clock_fit.fit_phases(self.clock, observed)
+        waits, each = self._waits_and_readiness(observed)
+        clock = self.clock or AlignerClock()
+        return clock_fit.fit_with_paces(clock, waits, each, context_of(observed))
+
+    def _waits_and_readiness(self, observed: Observed) -> tuple[dict[str, Waits], Floats]:
+        percepts = self._as_people_saw(observed.stimuli)
+        waits = clock_fit.waits_of(observed, readiness.expected_effort(self, percepts))
+        return waits, readiness.estimates(self, percepts, observed.outcomes["n_actions"].clip(0, 1))
 
     def estimate_participants(self, behavior: Behavior, person: Integers) -> pd.DataFrame:
         """Estimate each person's pace and readiness to act. ``fit_participants`` calls this.
@@ -285,14 +293,13 @@ class AlignerAgent(DefaultPolicy):
         """
         if self.policy is not None:
             return pd.DataFrame()
-        percepts = self._as_people_saw(stimuli_of(behavior.trials).assign(person=person))
-        people, clock = TrialArrays.of(contents_of(behavior)), self.clock or AlignerClock()
-        estimates = {}
+        observed, clock = Observed.of(behavior), self.clock or AlignerClock()
+        stimuli = observed.stimuli.assign(person=person[observed.stimuli.index])
+        waits, each = self._waits_and_readiness(replace(observed, stimuli=stimuli))
+        estimates = {"readiness": each}
         if isinstance(clock, Clock):
-            waits = clock_fit.waits_of(people, aligner_fit.expected_effort(self, percepts))
-            estimates["pace"] = clock_fit.estimated_paces(clock, waits, person)
-        estimates["readiness"] = readiness.estimates(self, percepts, people.measure("acted"))
-        return pd.DataFrame(estimates)
+            estimates = {"pace": clock_fit.estimated_paces(clock, waits, len(each))} | estimates
+        return pd.DataFrame(estimates).reindex(range(person.max() + 1))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,6 +31,7 @@ class Effort(NamedTuple):
     doubt: Floats
     imagined_deg: Floats
     has_stick: Flags
+    imagined_sd_deg: Floats | float = 0.0  # where a fit knows only the distribution of that angle
 
     def terms(self) -> dict[str, Terms]:
         """Return the terms of the mean of each kind of wait."""
@@ -183,7 +184,9 @@ def mean_s(clock: Clock, terms: Terms) -> Floats:
 
 def pace_power(clock: Clock, kind: str) -> float:
     """Return the power of the pace that multiplies one kind of wait."""
-    return clock.later_pace_power if kind in ("rest", "decision") else 1.0
+    return {"rest": clock.later_pace_power, "decision": clock.later_pace_power, "movement": 0}.get(
+        kind, 1.0
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

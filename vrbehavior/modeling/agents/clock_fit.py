@@ -1,33 +1,46 @@
-"""Fit a ``Clock`` to people's times: by its phases alone, or with doubt and each person's pace."""
+"""Fit a ``Clock`` to people's times, by their exact likelihood given the actions."""
 
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.optimize
 
 from vrbehavior._utils.arrays import Floats, Integers
-from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.measures import TrialArrays
-from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import column
 from vrbehavior.modeling.agents.clock import Clock, Effort, Terms, mean_s, pace_power
+from vrbehavior.modeling.fitting.estimates import Estimates
+from vrbehavior.modeling.fitting.pooling import pooled_estimates
+from vrbehavior.modeling.fitting.problems import Problem, context_of
+from vrbehavior.modeling.likelihood.parts import Observed
+from vrbehavior.stats.grouping.tables import Row
 
-# What ``fit_phases`` fits.
-PHASE_PARAMETERS = ["planning_s", "planning_spread", "movement_s", "movement_s_per_deg"]
-PHASE_PARAMETERS += ["rest_s", "rest_spread", "decision_s", "decision_spread"]
-PHASE_PARAMETERS += ["unaided_s", "unaided_s_per_deg", "unaided_spread"]
+# What is fitted of a clock without doubt or pace.
+PHASE_PARAMETERS = ["planning_s", "planning_spread", "rest_s", "rest_spread"]
+PHASE_PARAMETERS += ["movement_s", "movement_s_per_deg", "movement_spread"]
+PHASE_PARAMETERS += ["decision_s", "decision_spread", "unaided_s", "unaided_s_per_deg"]
+PHASE_PARAMETERS += ["unaided_spread"]
 
 _FEWEST_FOR_A_SLOPE = 4  # participants
-_LEAST_SHARE = 0.75  # of the first percentile of a wait, which is taken as its fixed part
+_SHORTEST_S = 0.01
+# A wait's fixed part is below this share of its first percentile. The few waits that are shorter
+# still are taken as anticipations, since one of them would otherwise set that part.
+_MOST_FIXED_SHARE = 0.9
+_PACE_RANGES = {  # the lower bound, the start of the search, and the upper bound
+    "pace_spread": (0, 0.3, 1.5),
+    "pace_per_readiness": (-2, 0, 2),
+    "later_pace_power": (0, 1, 2),
+}
 
 
 class Waits(NamedTuple):
-    """One kind of people's waits: each one's trial, its time, and the terms of its mean."""
+    """One kind of people's times: whose each is, how long, and the terms of its mean."""
 
-    trial: Integers
+    person: Integers
     time_s: Floats
     terms: Terms
+    term_sds: Terms  # how far a term is uncertain, as the angle turned in the head is
 
 
 def nonnegative_fit(y: Floats, *xs: Floats) -> list[float]:
@@ -39,162 +52,154 @@ def nonnegative_fit(y: Floats, *xs: Floats) -> list[float]:
     return [float(value) for value in scipy.optimize.nnls(np.column_stack(terms), y[known])[0]]
 
 
-def _rests(people: TrialArrays) -> tuple[Integers, Floats]:
-    """Return the trial and the length of each rest between two actions."""
-    within = np.diff(people.trial_of_action) == 0
-    rest_s = people.actions["onset_s"][1:] - people.actions["offset_s"][:-1]
-    return people.trial_of_action[1:][within], rest_s[within].clip(0)
-
-
-def _mean_and_spread(times_s: Floats) -> tuple[float, float]:
-    """Return the mean and sigma of the log-normal distribution that matches ``times_s``.
-
-    For their mean m and variance v, sigma = sqrt(ln(1 + v / m²)).
-    """
-    times_s = times_s[~np.isnan(times_s)]
-    if not times_s.any():
-        return 0.0, 0.0
-    return float(times_s.mean()), float(np.sqrt(np.log1p(times_s.var() / times_s.mean() ** 2)))
-
-
-def _line(time_s: Floats, angle_deg: Floats) -> tuple[float, float, float]:
-    """Return the intercept and slope of times on angles, and the times' spread about that line."""
-    base_s, slope = nonnegative_fit(time_s, angle_deg)
-    return base_s, slope, _mean_and_spread(time_s / np.maximum(base_s + slope * angle_deg, 1e-3))[1]
-
-
-def _movements(people: TrialArrays) -> tuple[Floats, Floats]:
-    """Return each action's duration and size."""
-    actions = people.actions
-    return actions["offset_s"] - actions["onset_s"], np.abs(actions["amplitude_deg"])
-
-
-def fit_phases(clock: Clock | None, behavior: Behavior, subset: str) -> Clock | None:
-    """Return a clock without doubt or pace, fitted phase by phase. None if there are no phases."""
-    task, people = fitting.task_and_people(behavior, subset)
-    counted = task.scored(people.measure("correct"))
-    names = ("planning_s", "decision_s", "rt_s", "n_actions")
-    planning_s, decision_s, rt_s, n_actions = (people.measure(name)[counted] for name in names)
-    if np.isnan(decision_s).all():
-        return None
-    rest_trial, rest_s = _rests(people)
-    waits_s = {"planning": planning_s, "rest": rest_s[counted[rest_trial]], "decision": decision_s}
-    values: dict[str, float] = {}
-    for name, times_s in waits_s.items():
-        values[f"{name}_s"], values[f"{name}_spread"] = _mean_and_spread(times_s)
-    movements = (x[counted[people.trial_of_action]] for x in _movements(people))
-    values["movement_s"], values["movement_s_per_deg"] = nonnegative_fit(*movements)
-    still = (n_actions == 0) & (rt_s > 0)
-    disparity_deg = column(task.stimuli, "disparity_deg")[counted]
-    base_s, slope, spread = _line(rt_s[still], disparity_deg[still])
-    if not still.any():  # people who always act show only how long they plan and decide
-        base_s = values["planning_s"] + values["decision_s"]
-    values |= {"unaided_s": base_s, "unaided_s_per_deg": slope, "unaided_spread": spread}
-    # Every setting is replaced, but a user's subclass of the clock stays one.
-    return replace(clock or Clock(), **asdict(Clock(**values, no_stick_s_per_deg=slope)))
-
-
-def waits_of(people: TrialArrays, effort: Effort) -> dict[str, Waits]:
-    """Return people's waits of each kind."""
-    rt_s, every = people.measure("rt_s"), np.arange(len(effort.doubt))
+def waits_of(observed: Observed, effort: Effort) -> dict[str, Waits]:
+    """Return each kind of time in the observed trials, the durations of the actions too."""
+    people, every = observed.arrays, np.arange(len(observed))
+    trial = observed.stimuli.index.get_indexer(pd.Index(people.trial_of_action))
+    onset_s, offset_s, amplitude_deg = (
+        people.actions[name][trial >= 0] for name in ("onset_s", "offset_s", "amplitude_deg")
+    )
+    trial, rt_s = trial[trial >= 0], np.exp(observed.outcomes["time"])
     found = {
-        "planning": (every, people.measure("planning_s")),
-        "rest": _rests(people),
-        "decision": (every, people.measure("decision_s")),
-        "unaided": (every, np.where(people.measure("n_actions") == 0, rt_s, np.nan)),
+        "planning": (every, people.measure("planning_s")[observed.stimuli.index]),
+        "rest": (trial[1:], np.where(np.diff(trial) == 0, onset_s[1:] - offset_s[:-1], np.nan)),
+        "decision": (every, people.measure("decision_s")[observed.stimuli.index]),
+        "unaided": (every, np.where(observed.outcomes["n_actions"] == 0, rt_s, np.nan)),
         "no_stick": (every, np.where(effort.has_stick, np.nan, rt_s)),
+        "movement": (trial, offset_s - onset_s),
     }
+    terms = effort.terms()
+    further = effort._replace(imagined_deg=effort.imagined_deg + effort.imagined_sd_deg).terms()
     waits = {}
-    for kind, terms in effort.terms().items():
-        trial, time_s = found[kind]
-        trial, time_s = trial[time_s > 0], time_s[time_s > 0]
-        if len(trial):
-            waits[kind] = Waits(trial, time_s, {name: x[trial] for name, x in terms.items()})
+    for kind, (of_time, time_s) in found.items():
+        own, sds = {"movement_s": np.ones(len(trial)), "movement_s_per_deg": abs(amplitude_deg)}, {}
+        if kind != "movement":
+            own = {name: x[of_time] for name, x in terms[kind].items()}
+            sds = {name: x[of_time] - own[name] for name, x in further[kind].items()}
+        kept = (time_s > _SHORTEST_S) & ~np.isnan(rt_s[of_time] + sum(own.values()))
+        if kept.any():
+            own, sds = ({n: x[kept] for n, x in of.items() if x[kept].max() > 1e-3} for of in (own, sds))
+            waits[kind] = Waits(observed.person[of_time[kept]], time_s[kept], own, sds)
     return waits
 
 
-def _varying_s(clock: Clock, kind: str, waits: Waits) -> Floats:
-    """Return the waits without their fixed part."""
-    least_s = getattr(clock, f"least_{kind.replace('no_stick', 'unaided')}_s", 0)
-    return np.maximum(waits.time_s - least_s, 0.05)
+def _setting(kind: str, pattern: str) -> str:
+    """Return the name of a kind's parameter. Trials with no stick share those of ``unaided``."""
+    return pattern.format(kind.replace("no_stick", "unaided"))
 
 
-def _log_ratios(clock: Clock, kind: str, waits: Waits) -> Floats:
-    return np.log(_varying_s(clock, kind, waits) / np.maximum(mean_s(clock, waits.terms), 1e-3))
+def _sums(clock: Clock, waits: dict[str, Waits], log_pace: Floats) -> Floats:
+    """Return Σk²/v, Σke/v and Σ(e²/v + ln v + 2 ln t) for each person.
 
-
-def estimated_paces(clock: Clock, waits: dict[str, Waits], person: Integers) -> Floats:
-    """Return each person's likeliest pace, or NaN without times.
-
-    For a wait of spread s, ln(time / mean) + s² / 2 is normal about k ln(pace), where k is the
-    pace's power. So it weighs k / s².
+    Less its fixed part, a time t is log-normal. Its logarithm has the variance v, and lies e above
+    what is expected at ``log_pace``, which it follows to the power k.
     """
-    sums, weights = np.zeros((2, person.max() + 1))
+    sums = np.zeros((3, len(log_pace)))
     for kind, own in waits.items():
-        s = max(getattr(clock, f"{kind}_spread", clock.unaided_spread), 0.05)
+        least_s = getattr(clock, _setting(kind, "least_{}_s"), 0)
+        log_s = np.log(np.maximum(own.time_s - least_s, _SHORTEST_S))
+        mean = np.maximum(mean_s(clock, own.terms), _SHORTEST_S / 10)
+        v = np.full(len(mean), max(getattr(clock, _setting(kind, "{}_spread")), 0.01) ** 2)
+        if own.term_sds:
+            v += np.log1p(np.square(mean_s(clock, own.term_sds) / mean))
         k = pace_power(clock, kind)
-        who, deviation = person[own.trial], _log_ratios(clock, kind, own) + s**2 / 2
-        sums += np.bincount(who, deviation, len(sums)) * k / s**2
-        weights += np.bincount(who, minlength=len(sums)) * (k / s) ** 2
-    return np.asarray(np.exp(sums / np.where(weights > 0, weights, np.nan)))
+        e = log_s - np.log(mean) + v / 2 - k * log_pace[own.person]
+        for row, terms in enumerate((k**2 / v, k * e / v, e**2 / v + np.log(v) + 2 * log_s)):
+            sums[row] += np.bincount(own.person, terms, len(log_pace))
+    return sums
 
 
-def _with_means(clock: Clock, kind: str, waits: Waits, pace: Floats) -> Clock:
-    _, *slopes = waits.terms.values()
-    fitted = nonnegative_fit(_varying_s(clock, kind, waits) / pace, *slopes)
-    return replace(clock, **dict(zip(waits.terms, fitted, strict=True)))
+def estimated_paces(clock: Clock, waits: dict[str, Waits], n_people: int) -> Floats:
+    """Return each person's pace, drawn toward the others'. It is NaN without times."""
+    precision, pull, _ = _sums(clock, waits, np.zeros(n_people))
+    variances = 1 / np.where(precision > 0, precision, np.nan)
+    return np.exp(pooled_estimates(pull * variances, variances, widest_sd=2))
 
 
-def _slope(x: Floats, y: Floats, otherwise: float) -> float:
-    has_slope = len(np.unique(x)) >= _FEWEST_FOR_A_SLOPE and np.ptp(x) > 0.1
-    return float(np.polyfit(x, y, 1)[0].clip(-5, 5)) if has_slope else otherwise
+def _ranges(waits: dict[str, Waits]) -> dict[str, tuple[float, float, float]]:
+    """Return each parameter's lower bound, start and upper bound, on the scale of these times."""
+    ranges = {}
+    for kind, own in reversed(waits.items()):
+        usual_s, spread = float(own.time_s.mean()), float(np.log(own.time_s).std())
+        for name, x in own.terms.items():
+            alone = usual_s / float(x.mean())  # if this term were all of the mean
+            ranges[name] = (0.0, alone / (len(own.terms) + 0.2), 3 * alone)
+        ranges[_setting(kind, "{}_spread")] = (0.0, float(np.clip(spread, 0.1, 1.5)), 2.0)
+    return ranges
 
 
-def fit_with_stick(
-    clock: Clock, people: TrialArrays, effort: Effort, person: Integers, readiness: Floats
-) -> Clock | None:
-    """Fit the means and each person's pace in turn, then how paces vary. None without times."""
-    waits, log_pace = waits_of(people, effort), np.zeros(len(readiness))
-    if not waits.keys() & {"decision", "unaided"}:
-        return None
-    for kind in waits.keys() & {"planning", "unaided"}:
-        least_s = _LEAST_SHARE * float(np.quantile(waits[kind].time_s, 0.01))
-        clock = replace(clock, **{f"least_{kind}_s": least_s})
-    clock = replace(clock, later_pace_power=1.0)
-    for _ in range(4):
-        for kind, own in waits.items():
-            x = log_pace[person[own.trial]]
-            if kind == "decision":
-                power = _slope(x, _log_ratios(clock, kind, own), 1.0)
-                clock = replace(clock, later_pace_power=max(power, 0))
-            x = x * pace_power(clock, kind)
-            clock = _with_means(clock, kind, own, np.exp(x))
-            # This spread gives the log-normal distribution the times' mean logarithm too.
-            spread = np.sqrt(max(-2 * (_log_ratios(clock, kind, own) - x).mean(), 0))
-            clock = replace(clock, **{f"{kind}_spread": float(spread)})
-        log_pace = np.log(estimated_paces(clock, waits, person))
-        log_pace -= np.nanmean(log_pace)
-    y, x = (values[~np.isnan(log_pace + readiness)] for values in (log_pace, readiness))
-    slope = _slope(x, y, 0.0)
-    spread = float(np.std(y - slope * x, ddof=1 + (slope != 0))) if len(x) > 1 else 0.0
-    clock = replace(clock, pace=1.0, pace_per_readiness=slope, pace_spread=spread)
-    duration_s, size_deg = _movements(people)
-    if not (duration_s > 0).any():
-        return clock
-    base_s, per_deg, spread = _line(duration_s, size_deg)
-    return replace(clock, movement_s=base_s, movement_s_per_deg=per_deg, movement_spread=spread)
+def _fitted(
+    clock: Clock,
+    waits: dict[str, Waits],
+    ranges: dict[str, tuple[float, float, float]],
+    readiness: Floats,
+    context: Row,
+) -> tuple[Clock, Estimates]:
+    def of_people(clock: Clock) -> Floats:
+        """Integrate each person's pace out, which is normal on a log scale."""
+        precision, pull, misfit = _sums(clock, waits, clock.pace_per_readiness * readiness)
+        ratio = clock.pace_spread**2 * precision
+        return np.asarray(clock.pace_spread**2 * pull**2 / (1 + ratio) - np.log1p(ratio) - misfit) / 2
+
+    if not waits:
+        return clock, {}
+    low, start, high = np.array(list(ranges.values())).T
+    bounds = {name: (least, most) for name, (least, _, most) in ranges.items()}
+    problem = Problem.exact(clock, bounds, of_people, np.arange(len(readiness)))
+    return problem.solve(((start - low) / (high - low))[None], context)
 
 
-def fit_without_stick(
-    clock: Clock, people: TrialArrays, effort: Effort, readiness_spread: float
-) -> Clock:
-    """Fit the two parameters of trials with no stick to their mean times, if they have any."""
-    waits = waits_of(people, effort).get("no_stick")
-    if waits is None:
-        return clock
-    variance = clock.pace_spread**2 + (clock.pace_per_readiness * readiness_spread) ** 2
-    mean_pace = clock.pace * float(np.exp(variance / 2))
-    _, *names = waits.terms
-    added_s = _varying_s(clock, "no_stick", waits) / mean_pace - clock.unaided_s
-    fitted = scipy.optimize.nnls(np.column_stack([waits.terms[name] for name in names]), added_s)[0]
-    return replace(clock, **dict(zip(names, fitted.tolist(), strict=True)))
+def _with_movements(
+    clock: Clock, waits: dict[str, Waits], n_people: int, context: Row
+) -> tuple[Clock, Estimates]:
+    """Fit the durations of the actions, which share no parameter with the waits."""
+    own = {kind: times for kind, times in waits.items() if kind == "movement"}
+    return _fitted(clock, own, _ranges(own), np.zeros(n_people), context)
+
+
+def fit_phases(clock: Clock | None, observed: Observed) -> tuple[Clock | None, Estimates]:
+    """Return a clock without doubt or pace, and its rows. It is None if there are no phases."""
+    n_people, context = observed.person.max() + 1, context_of(observed)
+    disparity_deg = column(observed.stimuli, "disparity_deg")
+    waits = waits_of(observed, Effort(0 * disparity_deg, disparity_deg, np.ones(len(observed), bool)))
+    if "decision" not in waits:
+        return None, {}
+    plain, of_movements = _with_movements(Clock(), waits, n_people, context)
+    waits.pop("movement", None)
+    plain, estimates = _fitted(plain, waits, _ranges(waits), np.zeros(n_people), context)
+    # Every setting is replaced, but a user's subclass of the clock stays one.
+    settings = asdict(plain) | {"no_stick_s_per_deg": plain.unaided_s_per_deg}
+    return replace(clock or Clock(), **settings), estimates | of_movements
+
+
+def fit_with_paces(
+    clock: Clock, waits: dict[str, Waits], readiness: Floats, context: Row
+) -> tuple[Clock | None, Estimates]:
+    """Fit every parameter that these waits bear on, and how people differ. None without times."""
+    if not waits.keys() & {"decision", "unaided", "no_stick"}:
+        return None, {}
+    clock, of_movements = _with_movements(clock, waits, len(readiness), context)
+    waits = {kind: times for kind, times in waits.items() if kind != "movement"}
+    ranges = _ranges(waits)
+    for kinds in (["planning"], ["unaided", "no_stick"]):
+        if kinds := [kind for kind in kinds if kind in waits]:
+            times_s = np.concatenate([waits[kind].time_s for kind in kinds])
+            most_s = _MOST_FIXED_SHARE * float(np.quantile(times_s, 0.01))
+            ranges[_setting(kinds[0], "least_{}_s")] = (0, most_s / 2, most_s)
+            waits |= {kind: _longer_than(waits[kind], most_s + _SHORTEST_S) for kind in kinds}
+    readiness, enough = np.nan_to_num(readiness), len(readiness) >= _FEWEST_FOR_A_SLOPE
+    is_free = {
+        "pace_spread": len(readiness) > 1,
+        "pace_per_readiness": enough and np.ptp(readiness) > 0.1,
+        "later_pace_power": enough and "decision" in waits,
+    }
+    ranges |= {name: limits for name, limits in _PACE_RANGES.items() if is_free[name]}
+    clock = replace(clock, pace=1.0, pace_spread=0.0, pace_per_readiness=0.0)
+    clock, estimates = _fitted(clock, waits, ranges, readiness, context)
+    return clock, estimates | of_movements
+
+
+def _longer_than(waits: Waits, least_s: float) -> Waits:
+    kept = waits.time_s > least_s
+    terms, sds = ({name: x[kept] for name, x in of.items()} for of in waits[2:])
+    return Waits(waits.person[kept], waits.time_s[kept], terms, sds)

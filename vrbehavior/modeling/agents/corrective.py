@@ -14,7 +14,24 @@ from vrbehavior.modeling.agent import Acts, acts_of, true_turn_and_answer
 from vrbehavior.modeling.agents.clock import AnyClock, Clock, unknown_times
 from vrbehavior.modeling.agents.clock_fit import PHASE_PARAMETERS, fit_phases
 from vrbehavior.modeling.agents.motor import MotorControl
-from vrbehavior.modeling.parameters import Bounds, bounds_of_parts, check_parameters, values_of
+from vrbehavior.modeling.fitting.estimates import with_the_rest_unfitted
+from vrbehavior.modeling.likelihood.parts import Observed
+from vrbehavior.modeling.parameters import (
+    Bounds,
+    bounds_of,
+    bounds_of_parts,
+    check_parameters,
+    values_of,
+)
+
+_OF_TURNING = {*MotorControl.bounds, "perceptual_noise_deg"}  # only a stick bears on these
+# What response times say of the clock, where no actions divide them.
+_WITHOUT_PHASES = {
+    "clock.planning_s": (0.1, 15.0),
+    "clock.planning_spread": (0.05, 1.5),
+    "clock.unaided_s": (0.1, 15.0),
+    "clock.unaided_spread": (0.05, 1.5),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,14 +123,14 @@ class CorrectiveAgent(MotorControl):
         acts = acts_of(says_match, turns_deg, imagined_deg=np.abs(needed_deg))
         return self.clock(stimuli, *acts, rng)
 
-    def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
+    def fit(self, behavior: Behavior, *, subset: str = "all", seed: int = 0) -> Self:
         """Return a copy with its actions fitted to people's, and its clock to their times.
 
         Parameters
         ----------
         behavior : Behavior
             People's trials and actions, from ``analyze``.
-        subset : str, default "correct_match"
+        subset : str, default "all"
             The trials to fit, as in ``vb.stats``.
         seed : int, default 0
             The seed of the simulations.
@@ -123,9 +140,17 @@ class CorrectiveAgent(MotorControl):
         CorrectiveAgent
             The fitted copy.
         """
-        untimed = replace(self, clock=unknown_times)
-        agent = fitting.fit_bounds(untimed, behavior, subset=subset, seed=seed)
+        observed, bounds = Observed.of(behavior, subset), bounds_of(self)
+        if not observed.stimuli["has_stick"].any():
+            timed = self.clock is not None and not np.isnan(observed.outcomes["time"]).all()
+            bounds = {name: bounds[name] for name in bounds if name not in _OF_TURNING}
+            bounds |= _WITHOUT_PHASES if timed and isinstance(self.clock, Clock) else {}
+            agent, rows = fitting.fit_named(self, {**bounds, **bounds_of_parts(self, "clock")}, observed, seed)
+            return with_the_rest_unfitted(agent, {x.removeprefix("clock."): rows[x] for x in rows})
+        agent, rows = fitting.fit_named(replace(self, clock=unknown_times), bounds, observed, seed)
         if self.clock is None or isinstance(self.clock, Clock):
-            return replace(agent, clock=fit_phases(self.clock, behavior, subset))
+            clock, of_clock = fit_phases(self.clock, observed)
+            return with_the_rest_unfitted(replace(agent, clock=clock), rows | of_clock)
         agent = replace(agent, clock=self.clock)
-        return fitting.fit_named(agent, bounds_of_parts(self, "clock"), behavior, subset, seed)
+        agent, of_clock = fitting.fit_named(agent, bounds_of_parts(self, "clock"), observed, seed)
+        return with_the_rest_unfitted(agent, rows | of_clock)

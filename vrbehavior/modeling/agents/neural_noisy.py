@@ -1,6 +1,6 @@
 """The neural agent with motor noise. Only its looks at the pictures need PyTorch."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,11 +12,9 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Acts, acts_of
 from vrbehavior.modeling.agents.motor import MotorControl
-from vrbehavior.modeling.agents.viewpoints import N_TURNS, nearest_step, perfect_looks
+from vrbehavior.modeling.agents.viewpoints import N_TURNS, nearest_step
 from vrbehavior.modeling.perception import CachedPerception
 from vrbehavior.modeling.registry import require_torch
-
-_PERFECT_LOOKS = CachedPerception(perfect_looks)  # every fit shares its memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,9 +24,8 @@ class NoisyNeuralAgent(MotorControl):
     It asks the networks for a rotation from four imagined viewpoints, and averages the four on the
     circle. It stops if that is within its stopping threshold. Otherwise it turns the latent as
     ``CorrectiveAgent`` would, and looks again. Its answer is the networks' at its last look, so an
-    early one is little better than a guess. It acts from the pictures alone; only ``fit`` uses the
-    true orientations and answer, in place of the networks. The defaults are rounded from a fit to
-    the participants of Khazoum et al. 2025. It needs PyTorch.
+    early one is little better than a guess. It acts from the pictures alone. The defaults are
+    rounded from a fit to the participants of Khazoum et al. 2025. It needs PyTorch.
 
     Parameters
     ----------
@@ -105,14 +102,14 @@ class NoisyNeuralAgent(MotorControl):
         says_match = np.where(evidence == 0, rng.random(n_trials) < 0.5, evidence > 0)
         return acts_of(says_match, turns_deg)
 
-    def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
-        """Return a copy that is fitted with perfect vision in place of the networks.
+    def fit(self, behavior: Behavior, *, subset: str = "all", seed: int = 0) -> Self:
+        """Return a copy that is fitted by ``vb.modeling.fit_bounds``.
 
         Parameters
         ----------
         behavior : Behavior
             People's trials and actions, from ``analyze``.
-        subset : str, default "correct_match"
+        subset : str, default "all"
             The trials to fit, as in ``vb.stats``.
         seed : int, default 0
             The seed of the simulations.
@@ -122,6 +119,4 @@ class NoisyNeuralAgent(MotorControl):
         NoisyNeuralAgent
             The fitted copy.
         """
-        perfect = replace(self, _looks=_PERFECT_LOOKS)
-        fitted = fitting.fit_bounds(perfect, behavior, subset=subset, seed=seed)
-        return replace(fitted, _looks=self._looks)
+        return fitting.fit_bounds(self, behavior, subset=subset, seed=seed)

@@ -1,7 +1,7 @@
 """What an aligner's policy is given, and the default policy, which turns toward a likely fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -14,9 +14,10 @@ from vrbehavior.modeling.agents.motor import turn_until_aligned
 from vrbehavior.modeling.agents.overlap import STEP_DEG, TURNS_DEG
 from vrbehavior.modeling.parameters import Bounds, check_parameters
 
-ALSO_FITTED = ("readiness_spread", "no_stick_imagery_noise")  # by formula, so they have no bounds
+ALSO_FITTED = ("readiness_spread", "no_stick_imagery_noise")  # where the data bear on them
 
 _POOR_FIT = 0.4  # the misfit of two chains in which two cubes of ten are one edge out of place
+_CLEAR_MISFIT = 0.2  # further above the criterion than this, mirror pairs are no easier for people
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,7 @@ class DefaultPolicy:
     judgement_noise: float = 0.095
     imagery_noise: float = 0.4
     no_stick_imagery_noise: float = 0.3
+    lapse_rate: float = 0.03
     readiness: float = 0.0
     readiness_spread: float = 0.73
 
@@ -101,20 +103,19 @@ class DefaultPolicy:
         "wrong_way": (0, 0.3),
         "offset_deg": (-30, 30),
         "temperature": (0.01, 0.6),
-        "doubt_temperature": (0, 2),
         "pull": (0, 2),
         "persistence": (0, 0.8),
-        "criterion": (0.05, 0.6),
-        "judgement_noise": (0, 0.3),
+        "criterion": (0.05, 0.45),
         "imagery_noise": (0, 0.8),
+        "lapse_rate": (0, 0.3),
     }
 
     def __post_init__(self) -> None:
         check_range("offset_deg", self.offset_deg, -180, 180, "°")
         check_range("temperature", self.temperature, 0.001, 5, "")
         check_range("readiness", self.readiness, -10, 10, "")
-        others = [name for name in (*DefaultPolicy.bounds, *ALSO_FITTED) if name != "offset_deg"]
-        check_parameters(self, others, shares=("wrong_way", "persistence"))
+        others = [x.name for x in fields(DefaultPolicy) if x.name not in ("offset_deg", "readiness")]
+        check_parameters(self, others, shares=("wrong_way", "persistence", "lapse_rate"))
 
     def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
         share = np.abs(seen_deg) / 90
@@ -165,8 +166,10 @@ class DefaultPolicy:
         imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
         imagery_noise = np.where(has_stick, self.imagery_noise, self.no_stick_imagery_noise)
         noise = self.judgement_noise + imagery_noise * imagined_deg / 180
+        margin = np.minimum(goals.least_misfit[pair] - self.criterion, _CLEAR_MISFIT)
+        says_match, lapse = margin + noise * rng.standard_normal(n) < 0, rng.random(n)
         return acts_of(
-            goals.least_misfit[pair] + noise * rng.standard_normal(n) < self.criterion,
+            np.where(np.abs(lapse - 0.5) > (1 - self.lapse_rate) / 2, lapse < 0.5, says_match),
             turns_deg,
             has_trace=has_stick,
             true_readiness=readiness,

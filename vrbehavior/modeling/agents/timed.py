@@ -12,6 +12,9 @@ from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Acts, Agent
 from vrbehavior.modeling.agents.clock import Clock
 from vrbehavior.modeling.agents.clock_fit import nonnegative_fit
+from vrbehavior.modeling.fitting.estimates import estimates_of, with_estimates
+from vrbehavior.modeling.likelihood.parts import Observed
+from vrbehavior.modeling.parameters import parameters_of
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.running import checked, run_agent
 from vrbehavior.modeling.simulation import repeated
@@ -48,6 +51,11 @@ class TimedAgent:
     base_s: float = 2.0
     per_action_s: float = 1.5
 
+    @property
+    def fitted_parameters(self) -> dict[str, float]:
+        """Its two times, and the parameters of the inner agent."""
+        return parameters_of(self.agent) | {"base_s": self.base_s, "per_action_s": self.per_action_s}
+
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """Do the trials as the inner agent does, and add the response times.
 
@@ -70,14 +78,14 @@ class TimedAgent:
         timed, moves = clock(stimuli, pd.DataFrame(responses), pd.DataFrame(actions), rng)
         return timed, moves.drop(columns=["onset_s", "offset_s"])
 
-    def fit(self, behavior: Behavior, *, subset: str = "correct_match", seed: int = 0) -> Self:
+    def fit(self, behavior: Behavior, *, subset: str = "all", seed: int = 0) -> Self:
         """Fit the inner agent, then regress people's times on its mean number of actions.
 
         Parameters
         ----------
         behavior : Behavior
             People's trials and actions, from ``analyze``.
-        subset : str, default "correct_match"
+        subset : str, default "all"
             The trials to fit, as in ``vb.stats``.
         seed : int, default 0
             The seed of the simulations.
@@ -88,13 +96,13 @@ class TimedAgent:
             A fitted copy.
         """
         agent = fitting.fitted(as_agent(self.agent), behavior, subset, seed)
-        task, people = fitting.task_and_people(behavior, subset)
-        counted = np.flatnonzero(task.scored(people.measure("correct")))
-        rt_s = people.measure("rt_s")[counted]
+        observed = Observed.of(behavior, subset)
+        rt_s = np.exp(observed.outcomes["time"])
         if np.isnan(rt_s).all():
-            what = f"none of the {task.label} has a response time, so no times can be fitted"
+            what = "none of these trials has a response time, so no times can be fitted"
             raise refuse(what, "Fit the agent to data that have the column rt_s")
-        run = run_agent(agent, repeated(task.stimuli.take(counted), _REPEATS), generator(seed))
+        run = run_agent(agent, repeated(observed.stimuli, _REPEATS), generator(seed))
         n_actions = np.nan_to_num(run.trials["n_actions"]).reshape(_REPEATS, -1).mean(axis=0)
         base_s, each_s = nonnegative_fit(rt_s, n_actions)
-        return replace(self, agent=agent, base_s=base_s, per_action_s=each_s)
+        fitted = replace(self, agent=agent, base_s=base_s, per_action_s=each_s)
+        return with_estimates(fitted, estimates_of(agent) or {})

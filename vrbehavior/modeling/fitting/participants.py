@@ -1,0 +1,191 @@
+"""Each participant's own parameters, drawn toward the group's, as a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.natural_order import natural_order
+from vrbehavior._utils.parallel import run_each
+from vrbehavior.data import schema, selection
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import contents_of
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.modeling import fitting
+from vrbehavior.modeling.agent import Agent, name_of
+from vrbehavior.modeling.fitting.estimates import informed_parameters, without_negatives
+from vrbehavior.modeling.fitting.pooling import pooled, pooled_estimates
+from vrbehavior.modeling.fitting.problems import Problem, point_of
+from vrbehavior.modeling.fitting.searches import RANGE_PRECISION, Prior
+from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
+from vrbehavior.modeling.parameters import Bounds, free_bounds, parameters_of
+from vrbehavior.modeling.registry import as_agent
+from vrbehavior.stats.display.result import Result
+from vrbehavior.stimuli.trial_lists import generator
+
+_DESCRIPTION = "Fitting the participants"
+
+
+def fit_participants(
+    agent: str | Agent,
+    behavior: Behavior,
+    *,
+    by: str | Sequence[str] | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> Result:
+    """Estimate each participant's own parameters, with partial pooling.
+
+    The agent is fitted to the group, and then to each participant. Each estimate is drawn toward
+    the mean of that setup, the more the less its trials say (empirical Bayes). To test groups, hand
+    the table to ``vb.stats``, as in ``vb.stats.anova(table, "pace", within=None, between="group")``.
+
+    The aligners estimate two parameters, and hold the others as they are. A participant with a pace
+    of 1.2 waits a fifth longer than the agent does. One with a readiness of 1 turns the object for
+    an angle that is e (2.7) times smaller.
+
+    Parameters
+    ----------
+    agent : str or Agent
+        Any agent with free parameters, or its name.
+    behavior : Behavior
+        People's trials and actions, from ``analyze``.
+    by : str or list of str, optional
+        Columns such as ``"session"``, to get a row at each of their levels.
+    seed : int, default 0
+        The seed of the simulations.
+    n_jobs : int, optional
+        How many processes share the work. The default is all cores. The numbers are the same.
+
+    Returns
+    -------
+    Result
+        A row for each ``participant`` and ``setup``, with the agent's parameters (for an aligner,
+        ``pace`` and ``readiness``) and ``n_trials``. A parameter that the data do not inform is
+        missing. The table keeps the columns that are constant within a row, such as a group.
+        ``trial`` numbers the rows, so that ``vb.Study`` accepts the table.
+
+    Examples
+    --------
+    The estimated and the true pace of two simulated participants:
+
+    >>> import vrbehavior as vb
+    >>> trials = vb.modeling.balanced_trials(96).assign(participant=["P1", "P2"] * 48)
+    >>> simulated = vb.modeling.simulate("aligner", trials)
+    >>> table = vb.modeling.fit_participants("aligner", simulated)
+    >>> table["pace"].round(1).tolist(), simulated.trials["true_pace"][:2].round(1).tolist()
+    ([0.9, 0.5], [1.0, 0.5])
+    """
+    model = as_agent(agent)
+    table = participant_table(model, behavior, by)
+    if table is None and fitting.is_free(model):
+        table = participant_table(_ByFitting(model, seed, n_jobs), behavior, by)
+    if table is None:
+        what = f"the agent {quoted(name_of(model))} has no free parameters to estimate"
+        remedy = (
+            "Use an agent such as 'aligner' or 'corrective'. If this is your own agent, list its "
+            'parameters and their limits in its class, as in bounds = {"gain": (0.2, 1.5)}'
+        )
+        raise refuse(what, remedy)
+    return Result(table)
+
+
+def _near_own_maximum(
+    group: Agent, bounds: Bounds, observed: Observed, person: Integers, seed: int, who: int
+) -> tuple[Floats, Floats]:
+    """Return one participant's log likelihood as a quadratic about the group's parameters."""
+    if not (person == who).any():
+        return np.zeros((len(bounds), len(bounds))), np.zeros(len(bounds))
+    search = Problem.of_agent(group, bounds, observed.only(person == who), seed).search
+    centre = point_of(group, bounds)
+    point = search.maximum(centre[None], Prior(centre, RANGE_PRECISION)).point
+    information = without_negatives(search.curvature(point).information)
+    return information, information @ (point - centre) + RANGE_PRECISION * (point - centre)
+
+
+def _with_halves(agent: Agent, behavior: Behavior, person: Integers, seed: int, who: int) -> Floats:
+    """Return what an agent's own fit gives for a participant's trials, and for each half."""
+    is_own, half = person == who, generator(seed).permutation(len(person)) % 2
+    chosen = (is_own, is_own & (half == 0), is_own & (half == 1))
+    fits = (fitting.fitted_to_some(agent, behavior, in_fit, seed) for in_fit in chosen)
+    return np.array([list(parameters_of(each).values()) for each in fits])
+
+
+@dataclass(frozen=True)
+class _ByFitting:
+    """Estimates the participants of an agent that has no method for that."""
+
+    agent: Agent
+    seed: int
+    n_jobs: int | None
+
+    def estimate_participants(self, behavior: Behavior, person: Integers) -> pd.DataFrame:
+        group, everyone = fitting.fitted(self.agent, behavior, "all", self.seed), range(person.max() + 1)
+        fitting.warn_of_unknowns(group)
+        informed = pd.Series(informed_parameters(group), dtype=float)
+        if bounds := {x: ends for x, ends in free_bounds(group).items() if pd.notna(informed.get(x, 0))}:
+            observed = Observed.of(behavior)
+            each = partial(
+                _near_own_maximum, group, bounds, observed, person[observed.stimuli.index], self.seed
+            )
+            information, pull = zip(*run_each(each, everyone, _DESCRIPTION, self.n_jobs), strict=True)
+            apart = pooled(np.array(information), np.array(pull), RANGE_PRECISION**-0.5)
+            low, high = np.array(list(bounds.values())).T
+            values = low + (high - low) * (point_of(group, bounds) + apart).clip(0, 1)
+            return pd.DataFrame(values, columns=list(bounds)).reindex(columns=list(free_bounds(group)))
+        if free_bounds(group) or informed.empty:
+            return pd.DataFrame(np.nan, everyone, list(free_bounds(group)))
+        # Without bounds there is no likelihood to search, so two halves show each fit's error.
+        halved = partial(_with_halves, self.agent, behavior, person, self.seed)
+        own, first, second = np.stack(list(run_each(halved, everyone, _DESCRIPTION, self.n_jobs)), 2)
+        n_trials = np.bincount(person)
+        variances = (n_trials * (first - second) ** 2 / 4).mean(axis=1)[:, None] / n_trials + 1e-12
+        columns = [pooled_estimates(x, v, x.std() * 3 + 1e-6) for x, v in zip(own, variances, strict=True)]
+        return pd.DataFrame(np.transpose(columns), columns=informed.index)
+
+
+def participant_table(
+    agent: object, behavior: Behavior, by: str | Sequence[str] | None = None
+) -> pd.DataFrame | None:
+    """Return the table of an agent's ``estimate_participants``, or None if that gives nothing."""
+    if not hasattr(agent, "estimate_participants"):
+        return None
+    check_behavior(behavior)
+    setups = contents_of(behavior).trials["setup"]
+    if setups.empty:
+        raise refuse(
+            "there are no trials to fit",
+            "Loosen your filters or exclusion rules, so that some trials are left",
+        )
+    tables = [_of_one_setup(agent, behavior.filter(setup=x), by) for x in setups.unique()]
+    if any(table.empty for table in tables):
+        return None
+    table = pd.concat(tables, ignore_index=True)
+    table = table.take(natural_order(table, ["participant"])).reset_index(drop=True)
+    return table.assign(n_trials=table.pop("n_trials"), trial=np.arange(len(table)) + 1)
+
+
+def _of_one_setup(agent: Any, behavior: Behavior, by: str | Sequence[str] | None) -> pd.DataFrame:
+    trials = contents_of(behavior).trials
+    key = selection.column_names(trials, "participant", "setup", by)
+    groups = trials.groupby(key, sort=False, dropna=False)
+    person = np.asarray(groups.ngroup(), np.int64)
+    estimates = pd.DataFrame(agent.estimate_participants(behavior, person))
+    if estimates.empty:
+        return estimates
+    if len(estimates) != groups.ngroups:
+        what = (
+            f"the numbers of the agent's estimates ({len(estimates)}) and of participants "
+            f"({groups.ngroups}) differ"
+        )
+        raise refuse(what, "Make its estimate_participants method return a row for each person")
+    ours = set(schema.names("trials", ("always", "analysed", "agent", "movable"))) - {"cohort"}
+    others = [name for name in trials.columns if name not in ours and name not in key]
+    constant = [name for name in others if groups[name].nunique(dropna=False).max() == 1]
+    table = groups.head(1)[key + constant].dropna(axis=1, how="all")
+    table = table.assign(**{str(name): values.to_numpy() for name, values in estimates.items()})
+    return table.assign(n_trials=np.bincount(person))

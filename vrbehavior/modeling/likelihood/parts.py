@@ -1,0 +1,179 @@
+"""The parts into which a trial's likelihood is factored, and what each trial has of them."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measures import TrialArrays
+from vrbehavior.data.record import contents_of
+from vrbehavior.errors import quoted, refuse
+from vrbehavior.modeling.agent import Columns, column
+from vrbehavior.modeling.simulation import stimuli_of
+from vrbehavior.stats.grouping.tables import SUBSETS, choose, some_names
+
+MOST_ACTIONS = 4  # more count as this many
+N_CONDITIONS = 3 * (MOST_ACTIONS + 2)  # the answers by the counts, each of which may be unknown
+
+
+class Part(NamedTuple):
+    """One factor of the likelihood. Its values lie from ``low`` to ``high``."""
+
+    words: str
+    low: float
+    high: float
+    finest: float = 0.0  # no smaller difference can be measured; 0 for whole numbers
+
+    @property
+    def uniform_share(self) -> float:
+        """The weight of the uniform distribution, which keeps any outcome possible."""
+        return 0.003 if self.finest else 0.01
+
+    def floored(self, density: Floats) -> Floats:
+        """Return the logarithm of a density or probability, with the uniform share mixed in."""
+        share = self.uniform_share
+        return np.log((1 - share) * density + share / (self.high - self.low))
+
+
+# Each is given the stimulus, and the answer and the number of actions where those come before it.
+PARTS = {
+    "answer": Part("answer", -0.5, 1.5),
+    "n_actions": Part("number of actions", -0.5, MOST_ACTIONS + 0.5),
+    "first_amplitude": Part("first amplitude", -540, 540, 2),
+    "residual": Part("residual", -90, 270, 2),  # so that neither 0° nor 180° lies at an end
+    "time": Part("time", np.log(0.05), np.log(600), 0.02),
+}
+ACTION_PARTS = ("n_actions", "first_amplitude", "residual")
+# A fit also uses how the time divides, as the log odds of planning and then of deciding.
+PHASE_PARTS = {name: Part(f"{name} time", -8, 8, 0.02) for name in ("planning", "decision")}
+
+
+def _log_odds(part_s: Floats, whole_s: Floats) -> Floats:
+    return np.log(np.maximum(part_s, 1e-3) / np.maximum(whole_s - part_s, 1e-3))
+
+
+def outcomes_of(run: TrialArrays, with_phases: bool = False) -> Columns:
+    """Return each trial's value of each part, which is NaN where the trial does not have it.
+
+    The residual is left out where a single action about the vertical fixes it.
+    """
+    said, n_actions, rt_s = (run.trials[name] for name in ("response_match", "n_actions", "rt_s"))
+    is_unanswered = np.isnan(said) & ~np.isnan(said).all()
+    is_planar = ~np.isnan(run.trials["target_deg"] - run.trials["movable_deg"])
+    outcomes = {
+        "answer": np.where(is_unanswered, np.nan, run.trials["correct"]),
+        "n_actions": np.minimum(n_actions, MOST_ACTIONS),
+        "first_amplitude": run.first("amplitude_deg"),
+        "residual": np.where(
+            n_actions > is_planar, (run.trials["residual_deg"] + 90) % 360 - 90, np.nan
+        ),
+        "time": np.log(np.maximum(rt_s, 1e-3)),
+    }
+    if with_phases:
+        planning_s = run.trials["planning_s"]
+        outcomes["planning"] = _log_odds(planning_s, rt_s)
+        outcomes["decision"] = _log_odds(run.trials["decision_s"], rt_s - planning_s)
+    every = PARTS | PHASE_PARTS
+    return {name: x.clip(every[name].low, every[name].high) for name, x in outcomes.items()}
+
+
+def without_actions(outcomes: Columns) -> Columns:
+    """Return outcomes as if no movement had been recorded."""
+    unknown = np.full(len(outcomes["answer"]), np.nan)
+    return {name: x if name in ("answer", "time") else unknown for name, x in outcomes.items()}
+
+
+def conditions_of(outcomes: Columns, people: Columns) -> dict[str, Integers]:
+    """Return for each part a code of what it is given, as far as ``people``'s trials show that."""
+    answer, count = (
+        np.where(np.isnan(outcomes[name] + people[name]), 0, outcomes[name] + 1).astype(np.int64)
+        for name in ("answer", "n_actions")
+    )
+    later = dict.fromkeys(outcomes, answer + 3 * count)
+    return later | {"answer": np.zeros_like(answer), "n_actions": answer}
+
+
+def needed_turns_deg(stimuli: pd.DataFrame) -> Floats:
+    """Return the signed shorter turn, or the disparity where the turn has no sign."""
+    turn_deg = angles.wrap((column(stimuli, "target_deg") - column(stimuli, "movable_deg")).round(2))
+    return np.where(np.isnan(turn_deg), column(stimuli, "disparity_deg").round(2), turn_deg)
+
+
+def _cells(stimuli: pd.DataFrame) -> Integers:
+    """Number the kinds of stimulus: by the turn needed, match or mirror, and the stick."""
+    turn_deg = needed_turns_deg(stimuli)
+    size_deg = np.abs(turn_deg).round(2)
+    if len(np.unique(size_deg)) > angles.MAX_DISPARITIES:
+        size_deg = angles.bin_centres(size_deg)
+    kinds = [size_deg, (turn_deg < 0) & (size_deg < 180)]
+    kinds += [column(stimuli, name) for name in ("is_match", "has_stick")]
+    return np.unique(np.column_stack(kinds), axis=0, return_inverse=True)[1].ravel()
+
+
+def check_behavior(behavior: object) -> None:
+    """Refuse anything but a Behavior."""
+    if not isinstance(behavior, Behavior):
+        what = f"fitting or comparing a model needs a Behavior, and not a {type(behavior).__name__}"
+        raise refuse(what, "Pass the result of vb.analyze(study)")
+
+
+@dataclass(frozen=True)
+class Observed:
+    """People's trials as a likelihood needs them. The index of ``stimuli`` has their positions."""
+
+    stimuli: pd.DataFrame
+    outcomes: Columns
+    cell: Integers
+    is_simulated: bool
+    arrays: TrialArrays  # of all the trials, of which ``stimuli`` may hold only some
+
+    @classmethod
+    def of(cls, behavior: Behavior, subset: str = "all") -> Self:
+        """Take the trials of a subset whose disparity and trial type are known.
+
+        A subset of correct trials keeps the wrong answers, and nothing else of those trials.
+        """
+        check_behavior(behavior)
+        contents = contents_of(behavior)
+        choose(contents.trials, subset)
+        stimuli = stimuli_of(contents.trials)
+        for _, setups in contents.trials["setup"].groupby(stimuli["has_stick"].to_numpy()):
+            if setups.nunique() > 1:
+                names = some_names(setups.unique())
+                what = f"an agent cannot tell these setups apart, so it takes only one: {names}"
+                raise refuse(what, "Choose one with --setup, or in Python with .filter(setup=...)")
+        is_match = column(stimuli, "is_match")
+        is_used = ~np.isnan(column(stimuli, "disparity_deg") + is_match)
+        is_used &= is_match == SUBSETS[subset].get("is_match", is_match)
+        if not is_used.any():
+            what = f"there is no trial of the subset {quoted(subset)} with a known disparity"
+            remedy = (
+                "If the logs hold the disparity and the trial type, name their columns in a "
+                "layout file. If they were read, choose another subset, such as 'all'"
+            )
+            raise refuse(what, remedy)
+        arrays = TrialArrays.of(contents)
+        outcomes = outcomes_of(arrays, with_phases=True)
+        if "correct" in SUBSETS[subset]:
+            answer = outcomes["answer"]
+            outcomes = {name: np.where(answer == 1, x, np.nan) for name, x in outcomes.items()}
+            outcomes["answer"] = answer
+        return cls(stimuli, outcomes, np.zeros(0, int), contents.is_simulated, arrays).only(is_used)
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    @property
+    def person(self) -> Integers:
+        """Each trial's participant, numbered from 0."""
+        return self.stimuli["person"].to_numpy(np.int64)
+
+    def only(self, is_kept: Flags) -> Self:
+        """Return some of the trials."""
+        stimuli, outcomes = self.stimuli[is_kept], {n: x[is_kept] for n, x in self.outcomes.items()}
+        stimuli = stimuli.assign(person=pd.factorize(stimuli["person"])[0])
+        return replace(self, stimuli=stimuli, outcomes=outcomes, cell=_cells(stimuli))
