@@ -10,7 +10,7 @@ from scipy.spatial.distance import jensenshannon
 import vrbehavior as vb
 from tests.helpers import HOSTILE, KEY, run_without_torch, simulated_people, write
 from vrbehavior import modeling
-from vrbehavior.modeling import histograms
+from vrbehavior.comparison import histograms
 
 COUNTS = st.lists(st.integers(0, 50), min_size=4, max_size=4).filter(any).map(np.array)
 

@@ -81,10 +81,10 @@ def compare(
     from vrbehavior import comparison
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.comparison import tables
+    from vrbehavior.comparison.histograms import ACTION_MEASURES
     from vrbehavior.comparison.models import files_read
     from vrbehavior.comparison.result import results_of
     from vrbehavior.io.export import tables as writing
-    from vrbehavior.modeling.histograms import ACTION_MEASURES
 
     models, may_say = model or [], output != writing.STANDARD_OUTPUT
     beside = None

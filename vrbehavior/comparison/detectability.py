@@ -1,6 +1,6 @@
 """How well a random forest tells a person's trial from a model's run of the same stimulus."""
 
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import scipy.stats
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.parallel import run_each
 from vrbehavior.data import targets
 from vrbehavior.data.measures import TrialArrays, describe
 from vrbehavior.data.resampling import signed_length
@@ -116,13 +117,30 @@ def _held_out_scores(
     return scores
 
 
+def _of_one_run(
+    stimulus: Floats,
+    people: pd.DataFrame,
+    person: Integers,
+    seed: int,
+    job: tuple[int, pd.DataFrame],
+) -> list[Floats]:
+    """Return one run's placements: as it is and, for the first runs, with each feature shuffled."""
+    (number, run), rng = job, np.random.default_rng([seed, 4, job[0]])
+    x = np.array([np.hstack([stimulus, table]) for table in (people, run)], np.float32)
+    fold = (rng.permutation(person.max() + 1) % N_FOLDS)[person]
+    n_shuffled = len(people.columns) * (number < _RUNS_TO_EXPLAIN)
+    return list(
+        map(_placements, _held_out_scores(np.nan_to_num(x, nan=_NONE), fold, n_shuffled, rng))
+    )
+
+
 def detectability(
     stimulus: Floats,
     people: pd.DataFrame,
     runs: list[pd.DataFrame],
     participant: Integers,
-    rng: np.random.Generator,
-    advance: Callable[[float], None],
+    seed: int,
+    n_jobs: int | None,
 ) -> Row:
     """Return the mean area under the ROC curve over the model's ``runs``, with a 95% interval.
 
@@ -130,17 +148,11 @@ def detectability(
     1997). Where it lies above 0.5, ``given_away_by`` names the feature whose shuffling costs the
     forests most.
     """
-    placements, losses = [], []
     person = np.unique(participant, return_inverse=True)[1]
-    for number, run in enumerate(runs):
-        x = np.array([np.hstack([stimulus, table]) for table in (people, run)], np.float32)
-        fold = (rng.permutation(person.max() + 1) % N_FOLDS)[person]
-        n_shuffled = len(people.columns) * (number < _RUNS_TO_EXPLAIN)
-        whole, *shuffled = _held_out_scores(np.nan_to_num(x, nan=_NONE), fold, n_shuffled, rng)
-        placements.append(_placements(whole))
-        if shuffled:
-            losses.append([(placements[-1] - _placements(scores)).mean() for scores in shuffled])
-        advance(1 / len(runs))
+    each = partial(_of_one_run, stimulus, people, person, seed)
+    results = list(run_each(each, list(enumerate(runs)), "Telling the model from people", n_jobs))
+    placements = [whole for whole, *_ in results]
+    losses = [[(whole - x).mean() for x in shuffled] for whole, *shuffled in results if shuffled]
     row = mean_over_trials(np.mean(placements, axis=0), participant)
     if row["ci_low"] > 0.5:
         row["given_away_by"] = people.columns[int(np.mean(losses, axis=0).argmax())]

@@ -11,11 +11,11 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.files import PathLike
+from vrbehavior.comparison.histograms import check_one_setup
 from vrbehavior.data import schema, selection
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.errors import DataWarning, counted, quoted, refuse
 from vrbehavior.io.formats.plain_tables import read_plain_table
-from vrbehavior.modeling.histograms import check_one_setup
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.tables import Row, excluded_text, some_names
 from vrbehavior.stimuli.pairs import ROLES

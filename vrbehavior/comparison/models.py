@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike
+from vrbehavior.comparison.baselines import BASELINES
 from vrbehavior.comparison.predictions import files_of, read_predictions
 from vrbehavior.comparison.tallies import PEOPLE
 from vrbehavior.data.behavior import Behavior
@@ -67,7 +68,7 @@ def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behav
     named: dict[str, Agent | Behavior] = {}
     for name, model in given:
         own_name, resolved = _resolved(model, weights)
-        if (name := name or own_name) in (*named, PEOPLE):
+        if (name := name or own_name) in (*named, PEOPLE, *BASELINES):
             what = (
                 f"the name {quoted(name)} is taken by "
                 f"{'the participants' if name == PEOPLE else 'another model'}"

@@ -10,6 +10,7 @@ import pandas as pd
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Integers
 from vrbehavior._utils.files import sha256_of
+from vrbehavior.comparison import histograms
 from vrbehavior.comparison.detectability import features_of
 from vrbehavior.comparison.tallies import Design
 from vrbehavior.data import schema, storage, targets
@@ -19,8 +20,8 @@ from vrbehavior.data.record import check_unique, contents_of, record_of, trial_p
 from vrbehavior.detection.phases import split_all
 from vrbehavior.errors import Problem, quoted, refuse
 from vrbehavior.io.formats.plain_tables import read_plain_table
-from vrbehavior.modeling import histograms
 from vrbehavior.modeling.agent import Columns
+from vrbehavior.modeling.likelihood.parts import outcomes_of
 from vrbehavior.modeling.running import completed, restating, shown_columns
 
 _ALL_COLUMNS = ("always", "analysed", "agent")
@@ -103,8 +104,8 @@ def read_predictions(path: Path) -> Behavior:
 
 def predicted(
     name: str, predictions: Behavior, people: pd.DataFrame, design: Design, strict: bool
-) -> tuple[Columns, Integers]:
-    """Return the measures of each prediction of one of people's trials, and its position."""
+) -> tuple[Columns, Columns, Integers]:
+    """Return the measures and outcomes of each prediction of one of people's trials, and its position."""
     contents = contents_of(predictions)
     trials = _spelled_as(contents.trials, people)
     if "model" in contents.key and trials["model"].nunique() > 1:
@@ -148,4 +149,5 @@ def predicted(
     residual_deg = trials["residual_deg"].fillna(pd.Series(run.trials["residual_deg"])).to_numpy()
     run = replace(run, trials={**run.trials, **stated, "residual_deg": residual_deg})
     values = histograms.measures_of(run) | (features_of(run) if strict else {})
-    return {name: x[known] for name, x in values.items()}, trial[known]
+    values, outcomes = ({n: x[known] for n, x in of.items()} for of in (values, outcomes_of(run)))
+    return values, outcomes, trial[known]

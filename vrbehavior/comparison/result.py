@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.comparison.baselines import BASELINES
+from vrbehavior.comparison.likelihoods import TOTAL
 from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, jackknife_se, known_mean, mean_key
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import check_choice
@@ -31,7 +33,8 @@ class Comparison:
             [results.distances(model, name, without) for name in results.settings["measures"]]
             for without in (None, *range(len(self._design.participants)))
         ]
-        return known_mean(np.array(cells)[..., above_zero], (1, 2))
+        by_disparity = np.reshape(cells, (len(cells), len(cells[0]), len(above_zero)))
+        return known_mean(by_disparity[..., above_zero], (1, 2))
 
     def _ceiling(self) -> Floats:
         """Return people's ``_overall`` distance, or NaN where they are all alike."""
@@ -52,14 +55,17 @@ class Comparison:
         return float(total / count) if count else np.nan
 
     def summary(self) -> Result:
-        """Return a row for each model, with the nearest to people first.
+        """Return a row for each model, with the one that best predicts people first.
 
         Returns
         -------
         Result
-            ``distance`` and ``ceiling`` are means over the measures and the disparities above 0°,
-            and ``ratio`` is the first over the second. Its 95% interval, ``ci_low`` to ``ci_high``,
-            comes from leaving out each participant in turn. ``accuracy`` is over all trials, and
+            ``log_likelihood`` is the mean for a held-out trial, in nats, over the parts that all
+            the models have. ``over_regression`` is how far it lies above that baseline's, with the
+            95% interval ``over_regression_low`` to ``over_regression_high``. ``distance`` and
+            ``ceiling`` are means over the measures and the disparities above 0°, and ``ratio`` is
+            the first over the second. The ratio's 95% interval, ``ci_low`` to ``ci_high``, comes
+            from leaving out each participant in turn. ``accuracy`` is over all trials, and
             ``shorter_way`` is the share of first actions that go the shorter way round.
 
         Examples
@@ -72,20 +78,50 @@ class Comparison:
         0    oracle      0.44     0.29
         1  quadrant      0.56     0.29
         """
+        totals = self._results.likelihoods.table().set_index("model").drop(list(BASELINES))
+        totals = totals[totals["part"] == TOTAL].rename(columns={"estimate": "log_likelihood"})
         ceiling, rows = self._ceiling(), []
-        for model in self._results.models:
-            distance = self._overall(model)
+        for model, scores in totals.filter(regex="^log_likelihood|^over_regression").iterrows():
+            distance = self._overall(str(model))
             logs = np.log(np.maximum(distance, 1e-12) / ceiling)
             limits = intervals.t_interval(logs[0], jackknife_se(logs[1:]), len(logs) - 2)
             rows.append(
-                {"model": model, "ratio": distance[0] / ceiling[0]}
+                {"model": model, **scores.to_dict(), "ratio": distance[0] / ceiling[0]}
                 | {name: np.exp(limits[name]) for name in ("ci_low", "ci_high")}
-                | {"distance": distance[0], "ceiling": np.nan_to_num(ceiling[0])}
-                | {"accuracy": self._share(model, "correct")}
-                | {"shorter_way": self._share(model, "shorter_way")}
+                | {"distance": distance[0], "ceiling": self._overall(PEOPLE)[0]}
+                | {"accuracy": self._share(str(model), "correct")}
+                | {"shorter_way": self._share(str(model), "shorter_way")}
                 | self._context()
             )
-        return Result(pd.DataFrame(rows).sort_values("distance", kind="stable", ignore_index=True))
+        return Result(rows)
+
+    def likelihoods(self) -> Result:
+        """Return the held-out log likelihood of the models and of both baselines, in its parts.
+
+        The parts show where a model fails. A total is the sum of the parts that all the models
+        have, so an agent without a clock or without actions is ranked on the rest.
+
+        Returns
+        -------
+        Result
+            A row for each ``model`` and ``part``: ``total``, ``answer``, ``n_actions``,
+            ``first_amplitude``, ``residual`` and ``time``. ``estimate`` is the mean over all
+            trials, in nats, and higher is better. ``over_regression`` and ``over_constant`` are its
+            differences from the baselines. Each has a 95% interval over participants, in ``ci_low``
+            and ``ci_high`` or in columns that end in ``_low`` and ``_high``. ``in_total`` says
+            whether the part counts in the total.
+
+        Examples
+        --------
+        >>> import vrbehavior as vb
+        >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
+        >>> table = vb.compare(humans, "quadrant", n_splits=3).likelihoods()
+        >>> table.query("part == 'total'")["model"].tolist()
+        ['regression baseline', 'constant baseline', 'quadrant']
+        """
+        context = self._context("all trials")
+        del context["n_participants"]  # those who were never held out have no score
+        return Result(self._results.likelihoods.table().assign(**context))
 
     def distances(self) -> Result:
         """Return each model's distance from people, for each measure and disparity.
@@ -122,7 +158,7 @@ class Comparison:
         return Result(table.assign(ratio=ratio, **self._context(), **names))
 
     def difference(self, first: str, second: str) -> Result:
-        """Test whether one model is nearer to people than another.
+        """Test whether one model predicts people better than another.
 
         Parameters
         ----------
@@ -132,9 +168,10 @@ class Comparison:
         Returns
         -------
         Result
-            One row. ``estimate`` is the first model's ratio minus the second's, with its 95%
-            interval in ``ci_low`` and ``ci_high``. ``nearer`` names the nearer model, and is
-            missing where the interval includes 0.
+            One row. ``log_likelihood`` is the first model's minus the second's, in nats a trial,
+            with the 95% interval ``log_likelihood_low`` to ``log_likelihood_high``. ``better``
+            names the better model, and is missing where that interval includes 0. ``estimate``,
+            ``ci_low``, ``ci_high`` and ``nearer`` say the same of the ratios.
 
         Examples
         --------
@@ -150,9 +187,9 @@ class Comparison:
         apart = (self._overall(first) - self._overall(second)) / self._ceiling()
         row = intervals.t_interval(apart[0], jackknife_se(apart[1:]), len(apart) - 2)
         nearer = first if row["ci_high"] < 0 else second if row["ci_low"] > 0 else None
-        return Result(
-            [{"first": first, "second": second, **row, "nearer": nearer} | self._context()]
-        )
+        pair = {"first": first, "second": second}
+        pair |= self._results.likelihoods.difference(first, second)
+        return Result([pair | row | {"nearer": nearer} | self._context()])
 
     def means(self) -> Result:
         """Return people's and each model's means at each disparity, counting each trial once.
@@ -218,8 +255,8 @@ class Comparison:
         Returns
         -------
         Result
-            A row for each ``model``, ``split`` and ``parameter``, with its ``value``. A model
-            without times has ``base_s`` and ``per_action_s``, its fitted time per action.
+            A row for each ``model``, ``split`` and ``parameter``, with its ``value``, which is
+            missing where that half did not inform it. A model without times has ``base_s`` and ``per_action_s``, its fitted time per action.
 
         Examples
         --------

@@ -1,8 +1,9 @@
 """Three scores that use every trial: detectability, landing and spread."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,9 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags, Floats, Integers, starts_of
 from vrbehavior.comparison import detectability as forests
 from vrbehavior.comparison.detectability import ACTION_FEATURES, TIME_FEATURES, mean_over_trials
+from vrbehavior.comparison.histograms import N_LANDING_BINS, landing_bin, shares
 from vrbehavior.comparison.tallies import Design, StrictResults, jackknife_se
-from vrbehavior.modeling.agent import Agent, Columns, column
-from vrbehavior.modeling.histograms import N_LANDING_BINS, landing_bin, shares
-from vrbehavior.modeling.running import run_agent
-from vrbehavior.modeling.simulation import most_repeats, repeated
+from vrbehavior.modeling.agent import Columns, column
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.grouping.tables import Row
 from vrbehavior.stimuli.trial_lists import generator
@@ -59,6 +58,18 @@ def _nats(counts: Floats) -> Floats:
     return np.log((1 - UNIFORM_SHARE) * N_LANDING_BINS * share + UNIFORM_SHARE)
 
 
+class OneFit(NamedTuple):
+    """What the scores need of the runs of one fit."""
+
+    held_out: Flags  # (participant)
+    first_runs: Columns
+    landings: Floats
+    spreads: Floats
+
+
+_OF_FITS = [f"_{name}" for name in OneFit._fields]
+
+
 @dataclass
 class Runs:
     """Gathers one model's runs of all trials, and keeps what the scores need of them."""
@@ -89,34 +100,30 @@ class Runs:
         )
         return np.array([acted.mean(), rt_s.median()])
 
-    def add_agent(self, agent: Agent, split: int, was_fitted: bool, seed: int) -> None:
-        """Run one split's fit often enough that each held-out trial gets ``N_RUNS`` in all."""
-        stimuli, held_out = self.design.task.stimuli, self.design.held_out
-        if not was_fitted:  # it has seen nobody
-            held_out = np.ones_like(held_out[:1])
-        n_fits = held_out.sum(axis=0)
-        n_runs = min(math.ceil(N_RUNS / n_fits[n_fits > 0].min()), most_repeats(len(stimuli)))
-        run = run_agent(agent, repeated(stimuli, n_runs), np.random.default_rng([seed, 3, split]))
-        runs = {name: x.reshape(n_runs, -1) for name, x in forests.features_of(run).items()}
-        self._add(runs, held_out[split])
+    def n_runs(self, was_fitted: bool) -> int:
+        """Return how often each fit must run, for each held-out trial to get ``N_RUNS`` in all."""
+        n_fits = self.design.held_out.sum(axis=0) if was_fitted else np.ones(1)
+        return math.ceil(N_RUNS / n_fits[n_fits > 0].min())
 
-    def add_predictions(self, values: Columns, trial: Integers) -> None:
+    def of_predictions(self, values: Columns, trial: Integers) -> OneFit:
         """Use the smallest number of simulated runs that any trial has."""
         counts, by_trial = np.bincount(trial), np.argsort(trial, kind="stable")
         rows = by_trial[starts_of(counts) + np.arange(counts.min())[:, None]]
         everyone = np.ones(len(self.design.participants), bool)
-        self._add({name: values[name][rows] for name in self.people}, everyone)
+        return self.of_fit({name: values[name][rows] for name in self.people}, everyone)
 
-    def _add(self, runs: Columns, held_out: Flags) -> None:
-        """Take the features (run, trial) of one fit, which did not see those ``held_out``."""
-        self._held_out.append(held_out)
+    def of_fit(self, runs: Columns, held_out: Flags) -> OneFit:
+        """Reduce the features (run, trial) of one fit, which did not see those ``held_out``."""
         sampled = {name: x[: forests.N_RUNS, self._sample] for name, x in runs.items()}
-        self._first_runs.append(sampled)
         run, trial = np.nonzero(self._landed(runs))
         counts = np.zeros((self._shape.max() + 1, N_LANDING_BINS))
         np.add.at(counts, (self._shape[trial], landing_bin(runs["residual_deg"][run, trial])), 1)
-        self._landings.append(counts)
-        self._spreads.append(np.array([pd.DataFrame(x).std() for x in self._by_participant(runs)]))
+        spreads = np.array([pd.DataFrame(x).std() for x in self._by_participant(runs)])
+        return OneFit(held_out, sampled, counts, spreads)
+
+    def with_fits(self, fits: Iterable[OneFit]) -> Self:
+        """Return a copy that holds what the fits of one model did."""
+        return replace(self, **dict(zip(_OF_FITS, map(list, zip(*fits, strict=True)), strict=True)))
 
     def _held_out_runs(self, sampled: Integers) -> Iterator[pd.DataFrame]:
         """Yield runs in which each participant's trials take turns among the fits without them."""
@@ -127,7 +134,7 @@ class Runs:
             place = (fits[number % n_fits, who], number // n_fits, sampled)
             yield pd.DataFrame({name: values[place] for name, values in runs.items()})
 
-    def _detectability(self, seed: int, advance: Callable[[float], None]) -> Iterator[Row]:
+    def _detectability(self, seed: int, n_jobs: int | None) -> Iterator[Row]:
         is_scored = np.sum(self._held_out, axis=0)[self.design.participant] > 0
         sampled = np.flatnonzero(is_scored[self._sample])
         trial = self._sample[sampled]
@@ -145,12 +152,10 @@ class Runs:
         untimed = [name for name in shared if name not in TIME_FEATURES]
         for score, names in (("detectability", untimed), ("detectability_with_times", shared)):
             if names is shared and (shared == untimed or runs[0]["rt_s"].isna().all()):
-                advance(1)
                 yield {"score": score, "note": _NO_TIMES}
                 continue
-            own, rng = [run[names] for run in runs], np.random.default_rng([seed, 4])
-            who = self.design.participant[trial]
-            row = forests.detectability(stimulus, people[names], own, who, rng, advance)
+            own, who = [run[names] for run in runs], self.design.participant[trial]
+            row = forests.detectability(stimulus, people[names], own, who, seed, n_jobs)
             yield {"score": score, "note": note} | row
 
     def _landing(self) -> Iterator[Row]:
@@ -181,14 +186,11 @@ class Runs:
             row = {"score": score, "estimate": sds.mean(), "ci_low": low, "ci_high": high}
             yield row | size | {"n_runs": len(sds)}
 
-    def scores(self, seed: int, advance: Callable[[float], None]) -> list[Row]:
-        """Return a row for each score, or people's own if no run was added.
-
-        For a model, ``advance`` is called with 2 in all.
-        """
+    def scores(self, seed: int, n_jobs: int | None) -> list[Row]:
+        """Return a row for each score, or people's own if no run was added."""
         if not self._held_out:
             return list(self._peoples_scores())
-        return [*self._detectability(seed, advance), *self._landing(), *self._spread()]
+        return [*self._detectability(seed, n_jobs), *self._landing(), *self._spread()]
 
     def landings(self) -> Floats:
         """Return the shares of the landing bins: the model's, or people's if no run was added."""
@@ -216,14 +218,12 @@ class Runs:
                 yield {"score": score, "n_participants": n} | row
 
 
-def strict_results(
-    runs: dict[str, Runs], seed: int, advance: Callable[[float], None]
-) -> StrictResults:
+def strict_results(runs: dict[str, Runs], seed: int, n_jobs: int | None) -> StrictResults:
     """Return the scores of people and of each model as a table, with everyone's landings."""
     rows = [
         {"model": name, "note": ""} | row
         for name, own in runs.items()
-        for row in own.scores(seed, advance)
+        for row in own.scores(seed, n_jobs)
     ]
     counts = dict.fromkeys(("n_runs", "n_participants", "n_trials"), "Int64")
     table = pd.DataFrame(rows, columns=COLUMNS).astype(counts)

@@ -1,16 +1,19 @@
 """Counts by participant and disparity: all that a comparison keeps of anyone's trials."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.comparison import histograms
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.modeling import histograms
 from vrbehavior.modeling.agent import Columns
+
+if TYPE_CHECKING:
+    from vrbehavior.comparison.likelihoods import Likelihoods
 
 PEOPLE = "people"
 MEANS = ("n_actions", "shorter_way", *histograms.TIME_MEASURES)
@@ -96,6 +99,7 @@ class Results:
     models: dict[str, ModelResult]
     settings: dict[str, Any]
     strict: StrictResults | None
+    likelihoods: "Likelihoods"
 
     def distances(self, model: str, measure: str, without: int | None = None) -> Floats:
         """Return the mean distance at each disparity, over splits with trials in both halves.

@@ -17,6 +17,7 @@ from vrbehavior.modeling.fitting.participants import fit_participants
 from vrbehavior.modeling.judging import judge
 from vrbehavior.modeling.likelihood import log_likelihood
 from vrbehavior.modeling.perception import CachedPerception
+from vrbehavior.modeling.recovery import Recovery, recover
 from vrbehavior.modeling.simulation import simulate
 from vrbehavior.stimuli.rendering import render
 from vrbehavior.stimuli.shapes import describe, mirror, objects
@@ -32,6 +33,7 @@ __all__ = [
     "NeuralAlignerAgent",
     "NoisyNeuralAgent",
     "Percepts",
+    "Recovery",
     "TimedAgent",
     "balanced_trials",
     "describe",
@@ -45,6 +47,7 @@ __all__ = [
     "objects",
     "paper_trials",
     "quadrature",
+    "recover",
     "render",
     "render_pairs",
     "simulate",

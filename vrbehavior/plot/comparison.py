@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from vrbehavior.comparison import histograms
 from vrbehavior.comparison.detectability import FEATURE_WORDS
 from vrbehavior.comparison.result import Comparison, results_of
 from vrbehavior.comparison.tallies import PEOPLE
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
-from vrbehavior.modeling import histograms
 from vrbehavior.plot.drawing import labels, style
 from vrbehavior.plot.drawing.chart import new_chart
 

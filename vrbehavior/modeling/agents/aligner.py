@@ -257,7 +257,10 @@ class AlignerAgent(DefaultPolicy):
         alike, estimates = fitting.fit_named(alike, bounds, observed, seed, from_middle=True)
         if "tolerance_spread" not in bounds:
             return with_parameters(self, values_of(alike, bounds)), estimates
-        percepts, acted = alike.perceive(observed.stimuli), observed.outcomes["n_actions"].clip(0, 1)
+        percepts, acted = (
+            alike.perceive(observed.stimuli),
+            observed.outcomes["n_actions"].clip(0, 1),
+        )
         whole, context = estimates["tolerance_spread"], context_of(observed)
         agent, of_spreads = readiness.split_spread(alike, percepts, acted, whole, context)
         return replace(agent, stick=self.stick, clock=self.clock), estimates | of_spreads

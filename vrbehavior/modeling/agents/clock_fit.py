@@ -78,7 +78,9 @@ def waits_of(observed: Observed, effort: Effort) -> dict[str, Waits]:
             sds = {name: x[of_time] - own[name] for name, x in further[kind].items()}
         kept = (time_s > _SHORTEST_S) & ~np.isnan(rt_s[of_time] + sum(own.values()))
         if kept.any():
-            own, sds = ({n: x[kept] for n, x in of.items() if x[kept].max() > 1e-3} for of in (own, sds))
+            own, sds = (
+                {n: x[kept] for n, x in of.items() if x[kept].max() > 1e-3} for of in (own, sds)
+            )
             waits[kind] = Waits(observed.person[of_time[kept]], time_s[kept], own, sds)
     return waits
 
@@ -139,7 +141,9 @@ def _fitted(
         """Integrate each person's pace out, which is normal on a log scale."""
         precision, pull, misfit = _sums(clock, waits, clock.pace_per_readiness * readiness)
         ratio = clock.pace_spread**2 * precision
-        return np.asarray(clock.pace_spread**2 * pull**2 / (1 + ratio) - np.log1p(ratio) - misfit) / 2
+        return (
+            np.asarray(clock.pace_spread**2 * pull**2 / (1 + ratio) - np.log1p(ratio) - misfit) / 2
+        )
 
     if not waits:
         return clock, {}
@@ -161,7 +165,9 @@ def fit_phases(clock: Clock | None, observed: Observed) -> tuple[Clock | None, E
     """Return a clock without doubt or pace, and its rows. It is None if there are no phases."""
     n_people, context = observed.person.max() + 1, context_of(observed)
     disparity_deg = column(observed.stimuli, "disparity_deg")
-    waits = waits_of(observed, Effort(0 * disparity_deg, disparity_deg, np.ones(len(observed), bool)))
+    waits = waits_of(
+        observed, Effort(0 * disparity_deg, disparity_deg, np.ones(len(observed), bool))
+    )
     if "decision" not in waits:
         return None, {}
     plain, of_movements = _with_movements(Clock(), waits, n_people, context)

@@ -145,7 +145,9 @@ class CorrectiveAgent(MotorControl):
             timed = self.clock is not None and not np.isnan(observed.outcomes["time"]).all()
             bounds = {name: bounds[name] for name in bounds if name not in _OF_TURNING}
             bounds |= _WITHOUT_PHASES if timed and isinstance(self.clock, Clock) else {}
-            agent, rows = fitting.fit_named(self, {**bounds, **bounds_of_parts(self, "clock")}, observed, seed)
+            agent, rows = fitting.fit_named(
+                self, {**bounds, **bounds_of_parts(self, "clock")}, observed, seed
+            )
             return with_the_rest_unfitted(agent, {x.removeprefix("clock."): rows[x] for x in rows})
         agent, rows = fitting.fit_named(replace(self, clock=unknown_times), bounds, observed, seed)
         if self.clock is None or isinstance(self.clock, Clock):

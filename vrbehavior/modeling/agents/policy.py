@@ -114,7 +114,9 @@ class DefaultPolicy:
         check_range("offset_deg", self.offset_deg, -180, 180, "°")
         check_range("temperature", self.temperature, 0.001, 5, "")
         check_range("readiness", self.readiness, -10, 10, "")
-        others = [x.name for x in fields(DefaultPolicy) if x.name not in ("offset_deg", "readiness")]
+        others = [
+            x.name for x in fields(DefaultPolicy) if x.name not in ("offset_deg", "readiness")
+        ]
         check_parameters(self, others, shares=("wrong_way", "persistence", "lapse_rate"))
 
     def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:

@@ -54,7 +54,10 @@ class TimedAgent:
     @property
     def fitted_parameters(self) -> dict[str, float]:
         """Its two times, and the parameters of the inner agent."""
-        return parameters_of(self.agent) | {"base_s": self.base_s, "per_action_s": self.per_action_s}
+        return parameters_of(self.agent) | {
+            "base_s": self.base_s,
+            "per_action_s": self.per_action_s,
+        }
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """Do the trials as the inner agent does, and add the response times.

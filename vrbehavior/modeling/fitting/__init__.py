@@ -19,7 +19,7 @@ from vrbehavior.modeling.fitting.estimates import (
     estimates_of,
     with_estimates,
 )
-from vrbehavior.modeling.fitting.problems import Problem, context_of, spread_starts
+from vrbehavior.modeling.fitting.problems import Problem, context_of, spread_points
 from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
 from vrbehavior.modeling.parameters import Bounds, bounds_of, independent_copy
 from vrbehavior.modeling.registry import as_agent
@@ -43,7 +43,9 @@ def fit_named(
     """
     if not bounds:
         return agent, {}
-    starts = spread_starts(len(bounds), seed)[: 1 if from_middle else None]
+    starts = np.full((1, len(bounds)), 0.5)
+    if not from_middle:
+        starts = np.vstack([starts, spread_points(len(bounds), 4 * len(bounds) + 8, seed)])
     return Problem.of_agent(agent, bounds, observed, seed).solve(starts, context_of(observed))
 
 
@@ -61,7 +63,9 @@ def warn_of_unknowns(agent: object) -> None:
         warnings.warn(message, DataWarning, stacklevel=3)
 
 
-def fit_bounds(agent: Model | str, behavior: Behavior, *, subset: str = "all", seed: int = 0) -> Model:
+def fit_bounds(
+    agent: Model | str, behavior: Behavior, *, subset: str = "all", seed: int = 0
+) -> Model:
     """Fit the parameters that an agent names in ``bounds``, by maximum likelihood.
 
     This is what ``fit`` does for an agent without a ``fit`` method, and what such a method may

@@ -89,7 +89,9 @@ class _Grid:
         if not self._part.finest:
             return values.astype(np.int64), np.zeros(len(values))
         steps = (values - self._centre[trial]) / self._width
-        place = (_EVEN_BINS * np.arcsinh(steps / _EVEN_BINS) + _N_BINS // 2).clip(0, _N_BINS - 1.001)
+        place = (_EVEN_BINS * np.arcsinh(steps / _EVEN_BINS) + _N_BINS // 2).clip(
+            0, _N_BINS - 1.001
+        )
         below = place.astype(np.int64)
         return below, place - below
 
@@ -114,7 +116,9 @@ class BlurredLikelihood:
     It is multinomial: ``counts`` has people's blurred counts in all the bins of all the parts.
     """
 
-    def __init__(self, at: Callable[[Floats], Agent], n_free: int, observed: Observed, seed: int, n_runs: int):
+    def __init__(
+        self, at: Callable[[Floats], Agent], n_free: int, observed: Observed, seed: int, n_runs: int
+    ):
         self._at, self._n_trials = at, len(observed)
         self.n_runs = math.ceil(np.clip(n_runs * len(observed), *_SIMULATED_TRIALS) / len(observed))
         self._stimuli = repeated(observed.stimuli, self.n_runs)

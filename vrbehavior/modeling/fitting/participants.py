@@ -124,27 +124,45 @@ class _ByFitting:
     n_jobs: int | None
 
     def estimate_participants(self, behavior: Behavior, person: Integers) -> pd.DataFrame:
-        group, everyone = fitting.fitted(self.agent, behavior, "all", self.seed), range(person.max() + 1)
+        group, everyone = (
+            fitting.fitted(self.agent, behavior, "all", self.seed),
+            range(person.max() + 1),
+        )
         fitting.warn_of_unknowns(group)
         informed = pd.Series(informed_parameters(group), dtype=float)
-        if bounds := {x: ends for x, ends in free_bounds(group).items() if pd.notna(informed.get(x, 0))}:
+        if bounds := {
+            x: ends for x, ends in free_bounds(group).items() if pd.notna(informed.get(x, 0))
+        }:
             observed = Observed.of(behavior)
             each = partial(
-                _near_own_maximum, group, bounds, observed, person[observed.stimuli.index], self.seed
+                _near_own_maximum,
+                group,
+                bounds,
+                observed,
+                person[observed.stimuli.index],
+                self.seed,
             )
-            information, pull = zip(*run_each(each, everyone, _DESCRIPTION, self.n_jobs), strict=True)
+            information, pull = zip(
+                *run_each(each, everyone, _DESCRIPTION, self.n_jobs), strict=True
+            )
             apart = pooled(np.array(information), np.array(pull), RANGE_PRECISION**-0.5)
             low, high = np.array(list(bounds.values())).T
             values = low + (high - low) * (point_of(group, bounds) + apart).clip(0, 1)
-            return pd.DataFrame(values, columns=list(bounds)).reindex(columns=list(free_bounds(group)))
+            return pd.DataFrame(values, columns=list(bounds)).reindex(
+                columns=list(free_bounds(group))
+            )
         if free_bounds(group) or informed.empty:
             return pd.DataFrame(np.nan, everyone, list(free_bounds(group)))
         # Without bounds there is no likelihood to search, so two halves show each fit's error.
         halved = partial(_with_halves, self.agent, behavior, person, self.seed)
-        own, first, second = np.stack(list(run_each(halved, everyone, _DESCRIPTION, self.n_jobs)), 2)
+        own, first, second = np.stack(
+            list(run_each(halved, everyone, _DESCRIPTION, self.n_jobs)), 2
+        )
         n_trials = np.bincount(person)
         variances = (n_trials * (first - second) ** 2 / 4).mean(axis=1)[:, None] / n_trials + 1e-12
-        columns = [pooled_estimates(x, v, x.std() * 3 + 1e-6) for x, v in zip(own, variances, strict=True)]
+        columns = [
+            pooled_estimates(x, v, x.std() * 3 + 1e-6) for x, v in zip(own, variances, strict=True)
+        ]
         return pd.DataFrame(np.transpose(columns), columns=informed.index)
 
 

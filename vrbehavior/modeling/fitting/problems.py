@@ -23,7 +23,6 @@ from vrbehavior.stimuli.trial_lists import generator
 
 Model = TypeVar("Model")
 
-_STARTS_PER_PARAMETER = 4
 _N_RUNS = {True: 16, False: 8}  # of each trial, by whether the estimates matter or only predictions
 
 _wants_intervals = ContextVar("wants_intervals", default=True)
@@ -57,11 +56,10 @@ def point_of(model: object, bounds: Bounds) -> Floats:
     return ((np.array(list(values_of(model, bounds).values())) - low) / (high - low)).clip(0, 1)
 
 
-def spread_starts(n_free: int, seed: int) -> Floats:
-    """Return the middle of the cube, and points that are spread through it."""
+def spread_points(n_free: int, n_points: int, seed: int) -> Floats:
+    """Return points (point, parameter) that cover the middle 80% of every range evenly."""
     design = scipy.stats.qmc.LatinHypercube(n_free, seed=generator(seed))
-    drawn = 0.1 + 0.8 * design.random(_STARTS_PER_PARAMETER * n_free + 8)
-    return np.vstack([np.full(n_free, 0.5), drawn])
+    return np.asarray(0.1 + 0.8 * design.random(n_points))
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,9 @@ class Problem(Generic[Model]):
 
             return cls.exact(agent, bounds, of_trials, observed.person)
         at = partial(at_point, agent, bounds)
-        likelihood = BlurredLikelihood(at, len(bounds), observed, seed, _N_RUNS[_wants_intervals.get()])
+        likelihood = BlurredLikelihood(
+            at, len(bounds), observed, seed, _N_RUNS[_wants_intervals.get()]
+        )
         if not len(likelihood.counts):
             raise refuse(
                 "there is nothing to fit the agent to: these trials have no answers, actions or "

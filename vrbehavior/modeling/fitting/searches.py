@@ -104,7 +104,9 @@ class SimulatedSearch:
             ranges = (RANGE_PRECISION + prior.precision) * np.eye(len(point))
             root = np.linalg.cholesky(information + ranges)
             limits = (-point, 1 - point)
-            step = scipy.optimize.lsq_linear(root.T, np.linalg.solve(root, gradient), limits, "bvls")
+            step = scipy.optimize.lsq_linear(
+                root.T, np.linalg.solve(root, gradient), limits, "bvls"
+            )
             best = _along(lambda length: tried((point + length * step.x).clip(0, 1)), height)  # noqa: B023
             gain = best[0] - height
             if gain > 0:
@@ -177,7 +179,13 @@ class ExactSearch:
                 point * scale,
                 method="L-BFGS-B",
                 bounds=np.outer(scale, [0, 1]),
-                options={"eps": _FINE_STEP, "gtol": 0.01, "ftol": 1e-9, "maxiter": 60, "maxcor": 30},
+                options={
+                    "eps": _FINE_STEP,
+                    "gtol": 0.01,
+                    "ftol": 1e-9,
+                    "maxiter": 60,
+                    "maxcor": 30,
+                },
             )
             moved, point = np.abs(found.x - point * scale).max(), (found.x / scale).clip(0, 1)
             if np.abs(found.jac[(point > 0) & (point < 1)]).max(initial=0) < 0.05 or moved < 0.01:

@@ -27,7 +27,7 @@ from vrbehavior.stimuli.trial_lists import generator
 N_SCORING_RUNS = 600_000  # of all trials together
 TIME_ALONE = "time, not given the actions"
 
-_RUNS_OF_A_TRIAL = (30, 2000)
+_RUNS_OF_A_TRIAL = (30, 600)
 _FORMULA_MARGIN = 0.25  # nats a trial, which is several times what smoothing loses
 
 
@@ -150,7 +150,7 @@ def check_formula(agent: Agent, observed: Observed) -> None:
 def log_likelihood(agent: str | Agent, behavior: Behavior, *, seed: int = 0) -> pd.DataFrame:
     """Return the log likelihood of each trial under an agent, in its parts.
 
-    The agent is not fitted. Its likelihood is estimated from about 600,000 simulated trials
+    The agent is not fitted. Its likelihood is estimated from up to 1,200 runs of each trial
     (Turner and Sederberg 2014), or taken from its own ``log_likelihood`` method. To score agents
     on participants that they were not fitted to, use ``vb.compare``.
 
@@ -190,7 +190,7 @@ def log_likelihood(agent: str | Agent, behavior: Behavior, *, seed: int = 0) -> 
     """
     model, observed = as_agent(agent), Observed.of(behavior)
     check_formula(model, observed)
-    everything, n_runs = np.ones(len(observed), bool), runs_of_each(len(observed))
+    everything, n_runs = np.ones(len(observed), bool), 2 * runs_of_each(len(observed))
     prediction = Prediction.by_running(model, observed, everything, n_runs, generator(seed))
     scores = scores_of(observed, [prediction]).filter(list(PARTS)).set_axis(observed.stimuli.index)
     contents = contents_of(behavior)

@@ -99,7 +99,9 @@ def conditions_of(outcomes: Columns, people: Columns) -> dict[str, Integers]:
 
 def needed_turns_deg(stimuli: pd.DataFrame) -> Floats:
     """Return the signed shorter turn, or the disparity where the turn has no sign."""
-    turn_deg = angles.wrap((column(stimuli, "target_deg") - column(stimuli, "movable_deg")).round(2))
+    turn_deg = angles.wrap(
+        (column(stimuli, "target_deg") - column(stimuli, "movable_deg")).round(2)
+    )
     return np.where(np.isnan(turn_deg), column(stimuli, "disparity_deg").round(2), turn_deg)
 
 

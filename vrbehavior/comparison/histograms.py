@@ -1,4 +1,4 @@
-"""The histograms by which an agent is fitted to people and scored against them."""
+"""The histograms on which an agent is scored against the noise ceiling."""
 
 from dataclasses import dataclass
 from typing import Self
