@@ -85,18 +85,24 @@ class DefaultPolicy:
     temperature: float = 0.3
     doubt_temperature: float = 0.91
     pull: float = 0.82
+    turn_cost: float = 1.0
     persistence: float = 0.24
     criterion: float = 0.3
     judgement_noise: float = 0.095
     imagery_noise: float = 0.4
     no_stick_imagery_noise: float = 0.3
     lapse_rate: float = 0.03
+    extra_tolerance_deg: float = 0.0
+    lg: float = 1.0
+    lw: float = 1.0
+    ln: float = 1.0
     readiness: float = 0.0
     readiness_spread: float = 0.73
 
     bounds: ClassVar[Bounds] = {
         "tolerance_deg": (10, 100),
         "tolerance_spread": (0.1, 2),
+        "extra_tolerance_deg": (0, 40),
         "least_turn_deg": (0, 30),
         "gain": (0.3, 1.2),
         "gain_noise": (0, 0.5),
@@ -104,6 +110,7 @@ class DefaultPolicy:
         "offset_deg": (-30, 30),
         "temperature": (0.01, 0.6),
         "pull": (0, 2),
+        "turn_cost": (0, 3),
         "persistence": (0, 0.8),
         "criterion": (0.05, 0.45),
         "imagery_noise": (0, 0.8),
@@ -119,10 +126,11 @@ class DefaultPolicy:
         ]
         check_parameters(self, others, shares=("wrong_way", "persistence", "lapse_rate"))
 
-    def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
+    def _movement_deg(self, turn: int, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
         share = np.abs(seen_deg) / 90
-        size_deg = 90 * (np.sqrt(self.gain * share) + self.gain_noise * z) ** 2
-        wrong_way = self.wrong_way + (0.5 - self.wrong_way) * (share / 2) ** 4
+        lg, lw, ln = (self.lg, self.lw, self.ln) if turn else (1, 1, 1)
+        size_deg = 90 * (np.sqrt(lg * self.gain * share) + ln * self.gain_noise * z) ** 2
+        wrong_way = lw * self.wrong_way + (0.5 - lw * self.wrong_way) * (share / 2) ** 4
         return np.copysign(self.least_turn_deg + size_deg, seen_deg * (u - wrong_way))
 
     def default_policy(self, percepts: Percepts, rng: np.random.Generator) -> Acts:
@@ -164,7 +172,7 @@ class DefaultPolicy:
         readiness = self.readiness + extra_readiness
         factor = np.exp(self.tolerance_spread * rng.standard_normal(n) - readiness)
         limit_deg = np.where(has_stick, self.tolerance_deg * factor, np.inf)
-        turns_deg = turn_until_aligned(sight, self._movement_deg, (limit_deg, limit_deg), 0, rng)
+        turns_deg = turn_until_aligned(sight, self._movement_deg, (limit_deg, limit_deg + self.extra_tolerance_deg), 0, rng)
         imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
         imagery_noise = np.where(has_stick, self.imagery_noise, self.no_stick_imagery_noise)
         noise = self.judgement_noise + imagery_noise * imagined_deg / 180
@@ -188,7 +196,8 @@ def goals_of(policy: DefaultPolicy, percepts: Percepts) -> Goals:
     doubt = 1 - np.exp(-((least / _POOR_FIT) ** 2))
     temperature = policy.temperature + policy.doubt_temperature * doubt
     fit = (least[:, None] - percepts.misfit) / temperature[:, None]
-    weight = np.exp(fit + policy.pull * percepts.parallel)
+    cost = policy.turn_cost * np.abs(TURNS_DEG) / 180
+    weight = np.exp(fit + policy.pull * percepts.parallel - cost)
     whole, part = divmod(policy.offset_deg / STEP_DEG, 1)
     weight = np.roll((1 - part) * weight + part * np.roll(weight, 1, axis=1), int(whole), 1)
     return Goals(weight / weight.sum(axis=1, keepdims=True), least, doubt)

@@ -14,7 +14,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.modeling.agent import Agent, Columns
 from vrbehavior.modeling.fitting.replay import Replay
 from vrbehavior.modeling.likelihood import parts
-from vrbehavior.modeling.likelihood.parts import N_CONDITIONS, PARTS, PHASE_PARTS, Observed, Part
+from vrbehavior.modeling.likelihood.parts import N_CONDITIONS, PARTS, DETAILS, Observed, Part
 from vrbehavior.modeling.running import run_agent, shown_columns
 from vrbehavior.modeling.simulation import repeated
 
@@ -124,7 +124,7 @@ class BlurredLikelihood:
         self._stimuli = repeated(observed.stimuli, self.n_runs)
         self._shown, self._noise = shown_columns(self._stimuli), [Replay([seed, k]) for k in (1, 2)]
         self._trial = np.tile(np.arange(len(observed)), self.n_runs)
-        self._with_phases = True
+        self._details = set(DETAILS)
         pilots = [
             self._outcomes(np.full(n_free, share), np.random.default_rng([seed, 3, number]))
             for number, share in enumerate(_PILOT_POINTS)
@@ -135,18 +135,18 @@ class BlurredLikelihood:
             people = parts.without_actions(people)
         self._people = {name: people[name][self._trial] for name in ("answer", "n_actions")}
         self._grids, given = {}, parts.conditions_of(people, people)
-        for name, part in (PARTS | PHASE_PARTS).items():
+        for name, part in (PARTS | DETAILS).items():
             if not (np.isnan(people[name]).all() or np.isnan(pilot[name]).all()):
                 cell = _strata(observed.cell, pilot[name].reshape(-1, len(observed)))
                 self._grids[name] = _Grid(part, people[name], cell, given[name], self.n_runs)
-        self._with_phases = bool(self._grids.keys() & PHASE_PARTS)
+        self._details &= self._grids.keys()
         counts = [grid.counts for grid in self._grids.values()]
         self.counts = np.concatenate([[], *(each.ravel() for each in counts)])
         self.totals = np.concatenate([[], *(x.sum(axis=1).repeat(x.shape[1]) for x in counts)])
 
     def _outcomes(self, point: Floats, rng: np.random.Generator) -> Columns:
         run = run_agent(self._at(point), self._stimuli, rng, self._shown)
-        return parts.outcomes_of(run, self._with_phases)
+        return parts.outcomes_of(run, self._details)
 
     def log_chances(self, point: Floats, stream: int = 0) -> Floats:
         """Return the agent's log probability of every bin. Stream 1 has other random numbers."""

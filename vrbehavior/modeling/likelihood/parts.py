@@ -1,5 +1,6 @@
 """The parts into which a trial's likelihood is factored, and what each trial has of them."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -48,15 +49,16 @@ PARTS = {
     "time": Part("time", np.log(0.05), np.log(600), 0.02),
 }
 ACTION_PARTS = ("n_actions", "first_amplitude", "residual")
-# A fit also uses how the time divides, as the log odds of planning and then of deciding.
-PHASE_PARTS = {name: Part(f"{name} time", -8, 8, 0.02) for name in ("planning", "decision")}
+# A fit also uses the logarithm of how far the later actions turn, and how the time divides: as the
+# log odds of planning, and then of deciding. Not every model gives these, so no score does.
+DETAILS = {name: Part(name, -8, 8, 0.02) for name in ("later_amplitude", "planning", "decision")}
 
 
 def _log_odds(part_s: Floats, whole_s: Floats) -> Floats:
     return np.log(np.maximum(part_s, 1e-3) / np.maximum(whole_s - part_s, 1e-3))
 
 
-def outcomes_of(run: TrialArrays, with_phases: bool = False) -> Columns:
+def outcomes_of(run: TrialArrays, details: Collection[str] = ()) -> Columns:
     """Return each trial's value of each part, which is NaN where the trial does not have it.
 
     The residual is left out where a single action about the vertical fixes it.
@@ -73,11 +75,14 @@ def outcomes_of(run: TrialArrays, with_phases: bool = False) -> Columns:
         ),
         "time": np.log(np.maximum(rt_s, 1e-3)),
     }
-    if with_phases:
+    if "later_amplitude" in details:
+        later_deg = run.measure("total_amplitude_deg") - np.abs(outcomes["first_amplitude"])
+        outcomes["later_amplitude"] = np.log(np.where(n_actions > 1, later_deg.clip(1), np.nan))
+    if "planning" in details or "decision" in details:
         planning_s = run.trials["planning_s"]
         outcomes["planning"] = _log_odds(planning_s, rt_s)
         outcomes["decision"] = _log_odds(run.trials["decision_s"], rt_s - planning_s)
-    every = PARTS | PHASE_PARTS
+    every = PARTS | DETAILS
     return {name: x.clip(every[name].low, every[name].high) for name, x in outcomes.items()}
 
 
@@ -159,7 +164,7 @@ class Observed:
             )
             raise refuse(what, remedy)
         arrays = TrialArrays.of(contents)
-        outcomes = outcomes_of(arrays, with_phases=True)
+        outcomes = outcomes_of(arrays, DETAILS)
         if "correct" in SUBSETS[subset]:
             answer = outcomes["answer"]
             outcomes = {name: np.where(answer == 1, x, np.nan) for name, x in outcomes.items()}
