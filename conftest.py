@@ -8,6 +8,7 @@ import pytest
 
 os.environ.setdefault("MPLBACKEND", "agg")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # test files run in parallel, one to a core
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
 plt.switch_backend("agg")
 
 

@@ -3,7 +3,9 @@
 import subprocess
 import sys
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -106,3 +108,45 @@ main()
 """
     command = [sys.executable, "-c", script, *arguments]
     return subprocess.run(command, capture_output=True, text=True)
+
+
+@dataclass
+class LogNormal:
+    """An agent whose exact likelihood is known: a log-normal time, and errors at random."""
+
+    base_s: float = 2.0
+    slope_s_per_deg: float = 0.01
+    spread: float = 0.4
+    mirror_s: float = 1.0
+    error_rate: float = 0.1
+
+    bounds: ClassVar = {
+        "base_s": (0.5, 5),
+        "slope_s_per_deg": (0, 0.04),
+        "spread": (0.05, 1),
+        "mirror_s": (0, 4),
+        "error_rate": (0, 0.4),
+    }
+
+    def mean_log(self, stimuli):
+        turning_s = self.slope_s_per_deg * stimuli["disparity_deg"].to_numpy()
+        return np.log(self.base_s + turning_s + self.mirror_s * ~stimuli["is_match"].to_numpy(bool))
+
+    def act(self, stimuli, rng):
+        says_match = stimuli["is_match"].to_numpy(bool) ^ (
+            rng.random(len(stimuli)) < self.error_rate
+        )
+        rt_s = rng.lognormal(self.mean_log(stimuli), self.spread)
+        return pd.DataFrame({"response_match": says_match, "rt_s": rt_s}), pd.DataFrame()
+
+    def exact(self, stimuli, observed):
+        z = (np.log(observed["rt_s"].to_numpy()) - self.mean_log(stimuli)) / self.spread
+        is_right = observed["correct"].to_numpy(float) == 1
+        return {
+            "answer": np.log(np.where(is_right, 1 - self.error_rate, self.error_rate)),
+            "time": -(z**2) / 2 - np.log(self.spread * np.sqrt(2 * np.pi)),
+        }
+
+
+class WithFormula(LogNormal):
+    log_likelihood = LogNormal.exact

@@ -14,7 +14,7 @@ from vrbehavior import modeling
 from vrbehavior.comparison.tables import told_the_answer
 from vrbehavior.modeling import registry
 from vrbehavior.modeling.agent import is_told_the_answer, name_of
-from vrbehavior.modeling.replay import Replay
+from vrbehavior.modeling.fitting.replay import Replay
 
 TRIALS = modeling.balanced_trials(32)
 

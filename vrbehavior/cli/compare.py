@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from vrbehavior.data.behavior import Behavior
 
 _MEASURE_HELP = (
-    "A measure on which to compare models with people. The default is n_actions, "
-    "first_amplitude_deg and absolute_residual_deg. The others are planning_s, action_s, "
-    "decision_s and rt_s. Repeat the option for several."
+    "A measure for the ratio to the noise ceiling. The default is n_actions, first_amplitude_deg "
+    "and absolute_residual_deg, or rt_s if nobody acted. The others are planning_s, action_s and "
+    "decision_s. Repeat the option for several. The likelihood always covers all of a trial."
 )
 _OUTPUT_HELP = (
-    "Write every distance and noise ceiling to a CSV file, or all tables to an .xlsx workbook. "
-    "With --strict and NAME.csv, the strict scores go to NAME_strict.csv."
+    "Write all tables to an .xlsx workbook. With NAME.csv, the distances go there, the likelihoods "
+    "to NAME_likelihoods.csv, and any strict scores to NAME_strict.csv."
 )
 _ITEM_HELP = (
     "When --model is a table of answers to pictures: the column that names each picture. The "
@@ -54,6 +54,14 @@ def _are_answer_tables(models: list[str], humans: "Behavior", has_measures: bool
     return any(tables)
 
 
+def _files_beside(output: Path, strict: bool) -> dict[Path, str]:
+    """Return the files, with their tables' names, for what a file of one table cannot hold."""
+    if output.suffix.lower() == ".xlsx":
+        return {}
+    names = {"likelihoods": "likelihoods"} | ({"strict": "strict_scores"} if strict else {})
+    return {output.with_stem(f"{output.stem}_{end}"): name for end, name in names.items()}
+
+
 @with_pipeline
 def compare(
     pipeline: Pipeline,
@@ -70,28 +78,26 @@ def compare(
     seed: options.Seed = 0,
     weights: options.Weights = None,
     strict: options.Strict = False,
+    jobs: options.Jobs = None,
     item: Annotated[list[str] | None, Option(metavar="COLUMN", help=_ITEM_HELP)] = None,
 ) -> None:
-    """Score how closely models behave like your participants.
+    """Score how well models predict your participants.
 
-    Each model is fitted to half of the participants and scored on the other half, beside the noise
-    ceiling: how closely the two halves resemble each other. A table of answers to pictures, as
-    `model judge` writes, is scored picture by picture.
+    Each model is fitted to half of the participants, and scored by its log likelihood of the other
+    half's trials, beside two baselines. Its ratio to the noise ceiling follows. A table of answers
+    to pictures, as `model judge` writes, is scored picture by picture.
     """
     from vrbehavior import comparison
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.comparison import tables
-    from vrbehavior.comparison.histograms import ACTION_MEASURES
     from vrbehavior.comparison.models import files_read
     from vrbehavior.comparison.result import results_of
     from vrbehavior.io.export import tables as writing
 
     models, may_say = model or [], output != writing.STANDARD_OUTPUT
-    beside = None
-    if strict and output and may_say and output.suffix.lower() != ".xlsx":
-        beside = output.parent / f"{output.stem}_strict{output.suffix}"
+    beside = _files_beside(output, strict) if output and may_say else {}
     inputs = [*pipeline.input_files(), *files_read(model, weights)]
-    writing.check_table_outputs([output, beside], inputs)
+    writing.check_table_outputs([output, *beside], inputs)
     humans = pipeline.run()
     humans = humans if setup is None else humans.filter(setup=setup)
     if item or _are_answer_tables(models, humans, bool(measure)):
@@ -115,18 +121,22 @@ def compare(
         humans,
         models,
         subset=subset,
-        measures=measure or ACTION_MEASURES,
+        measures=measure or None,
         n_splits=splits,
         repeats=repeats,
         seed=seed,
         weights=weights,
         strict=strict,
+        n_jobs=jobs,
     )
-    names = ["distances", "summary", "means", "parameters"]
+    names = ["likelihoods"] if output and output.suffix.lower() == ".xlsx" else []
+    names += ["distances", "summary", "means", "parameters"]
     names += ["strict_scores"] if strict else []
     names += ["participants"] if len(result.participants()) else []
-    outputs = {output: {name: getattr(result, name)() for name in names}} if output else {}
-    writing.write_tables(outputs | ({beside: {"strict": result.strict_scores()}} if beside else {}))
+    sheets = {output: names} | {path: [name] for path, name in beside.items()} if output else {}
+    writing.write_tables(
+        {path: {name: getattr(result, name)() for name in some} for path, some in sheets.items()}
+    )
     if may_say:
         for table in (*tables.score_tables(result, every_pair=False), tables.means_table(result)):
             terminal.say(f"{table.as_text()}\n")

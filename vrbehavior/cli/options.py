@@ -64,6 +64,7 @@ Weights = Annotated[
     option("PATH", "Use a neural agent that you trained: give its folder or its weights file."),
 ]
 Seed = Annotated[int, option("N", "The random seed. The same seed gives the same result.")]
+Jobs = Annotated[int | None, option("N", "How many processes share the work. Default: all cores.")]
 Setup = Annotated[str | None, option("NAME", "Use only the trials of this setup, such as Action.")]
 Split = Annotated[str, option("NAME", "Which objects to use: test, validation, train or all.")]
 Models = Annotated[

@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
+from vrbehavior.comparison.baselines import BASELINES, REGRESSION
 from vrbehavior.comparison.detectability import FEATURE_WORDS
+from vrbehavior.comparison.likelihoods import TOTAL
 from vrbehavior.comparison.result import Comparison, results_of
 from vrbehavior.comparison.strict import LABELS
 from vrbehavior.comparison.tallies import MEANS, PEOPLE, Results, mean_key
 from vrbehavior.data.measures import VALUE
 from vrbehavior.errors import counted
+from vrbehavior.modeling.likelihood.parts import PARTS
 from vrbehavior.stats.grouping.cells import Cells
 
 _MODEL: Columns = {"model": ("Model", TEXT)}
@@ -55,6 +58,45 @@ def _strict(scores: pd.DataFrame) -> Table:
     return Table.of("Strict scores", shown, columns, basis=basis, notes=_notes(scores))
 
 
+def _with_own_interval(rows: pd.DataFrame, name: str) -> list[str]:
+    """Return a column with the interval that its ``_low`` and ``_high`` columns give."""
+    ends = {f"ci_{end}": rows[f"{name}_{end}"] for end in ("low", "high")}
+    return with_interval(rows.assign(**ends), "{:.3f}", name)
+
+
+def _likelihoods(scores: pd.DataFrame) -> list[Table]:
+    """Return the totals, and how far each part lies above the regression's."""
+    totals, parts = scores[scores["part"] == TOTAL], scores[scores["part"] != TOTAL]
+    first = totals.iloc[0]
+    margins = pd.Series(_with_own_interval(totals, "over_regression"), totals.index)
+    columns: Columns = {
+        **_MODEL,
+        "estimate": ("Log likelihood", "{:.3f}"),
+        "margin": ("Above the regression [95% CI]", str),
+        "over_constant": ("Above the constant", "{:z.3f}"),
+    }
+    words = [PARTS[part].words for part in parts.loc[parts["in_total"], "part"].unique()]
+    basis = (
+        f"From {first['n_trials']:,} held-out trials of {counted(first['n_participants'], 'participant')}"
+        f"{' (simulated)' if 'simulated' in first['filter'] else ''}, in nats a trial: higher is "
+        f"better. The total is of the parts that every model has: {', '.join(words)}. A model that "
+        "does not beat the regression on disparity and trial type has explained nothing."
+    )
+    shown = totals.assign(margin=margins.where(totals["model"] != REGRESSION))
+    own = parts[~parts["model"].isin(BASELINES)]
+    by_part = own.pivot_table("over_regression", "model", "part", sort=False).reset_index()
+    of_parts: Columns = {name: (part.words.capitalize(), "{:z.3f}") for name, part in PARTS.items()}
+    return [
+        Table.of("Held-out log likelihood", shown, columns, basis=basis),
+        Table.of(
+            "Each part, above the regression",
+            by_part,
+            {**_MODEL, **of_parts},
+            basis="In nats a trial. Below 0, the regression predicts that part better.",
+        ),
+    ]
+
+
 def _summary(summary: pd.DataFrame) -> Table:
     first = summary.iloc[0]
     columns: Columns = {
@@ -77,23 +119,31 @@ def _summary(summary: pd.DataFrame) -> Table:
 def _differences(result: Comparison, pairs: list[tuple[str, str]]) -> Table:
     rows = pd.concat(result.difference(*pair) for pair in pairs)
     verdicts = [
-        f"{a} is nearer than {b}" if nearer == a else f"{a} and {b} cannot be told apart"
-        for (a, b), nearer in zip(pairs, rows["nearer"], strict=True)
+        f"{a} is better than {b}" if better == a else f"{a} and {b} cannot be told apart"
+        for (a, b), better in zip(pairs, rows["better"], strict=True)
     ]
-    columns: Columns = {"verdict": ("Models", TEXT), "estimate": ("Difference [95% CI]", str)}
-    shown = rows.assign(verdict=verdicts, estimate=with_interval(rows))
-    basis = "The difference is the first model's ratio minus the second's."
-    title = "Which of two models is nearer to people"
+    columns: Columns = {
+        "verdict": ("Models", TEXT),
+        "log_likelihood": ("Log likelihood [95% CI]", str),
+        "estimate": ("Ratio [95% CI]", str),
+    }
+    of_likelihood = _with_own_interval(rows, "log_likelihood")
+    shown = rows.assign(
+        verdict=verdicts, log_likelihood=of_likelihood, estimate=with_interval(rows)
+    )
+    basis = "Each is the first model's minus the second's. The verdict is on the log likelihood."
+    title = "Which of two models predicts people better"
     return Table.of(title, shown, columns, basis=basis, folded=len(pairs) > 6)
 
 
 def score_tables(result: Comparison, *, every_pair: bool) -> list[Table]:
     """Return the scores, with the differences of ``every_pair`` or only of neighbours in rank."""
-    summary = result.summary()
+    summary, results = result.summary(), results_of(result)
     ranked = summary["model"].tolist()
     pairs = list(itertools.combinations(ranked, 2) if every_pair else itertools.pairwise(ranked))
-    strict = [_strict(result.strict_scores())] if results_of(result).strict else []
-    return [*strict, _summary(summary), *([_differences(result, pairs)] if pairs else [])]
+    tables = _likelihoods(result.likelihoods()) + ([_differences(result, pairs)] if pairs else [])
+    tables += [_summary(summary)] if results.settings["measures"] else []
+    return tables + ([_strict(result.strict_scores())] if results.strict else [])
 
 
 def _participants_means(results: Results, model: str, name: str) -> "pd.Series[float]":
@@ -148,12 +198,13 @@ def parameter_tables(result: Comparison) -> list[Table]:
     """Return the fitted parameters of the models and of each participant, where there are any."""
     tables = []
     values = result.parameters().groupby(["model", "parameter"], sort=False)["value"]
-    if len(fits := values.agg(["mean", "std"]).reset_index()):
+    if len(fits := values.agg(["mean", "std", "count"]).query("count > 0").reset_index()):
         columns: Columns = {
             **_MODEL,
             "parameter": ("Parameter", TEXT),
             "mean": ("Mean over splits", "{:.3f}"),
             "std": ("SD", "{:.3f}"),
+            "count": ("Splits that informed it", "{:,}"),
         }
         tables.append(Table.of("Fitted parameters", fits, columns, folded=True))
     if "pace" in (each := result.participants()) and len(each):

@@ -24,9 +24,12 @@ from .behavior.time_courses import time_course as time_course
 from .comparison import ceiling_ratios as ceiling_ratios
 from .comparison import detectability as detectability
 from .comparison import landings as landings
+from .comparison import likelihoods as likelihoods
 from .comparison import spreads as spreads
 from .movement import speed as speed
 from .movement import trial as trial
 from .movement import turn_axes as turn_axes
 from .results.power import power_curve as power_curve
+from .results.recovery import model_confusion as model_confusion
+from .results.recovery import parameter_recovery as parameter_recovery
 from .results.sensitivity import specification_curve as specification_curve

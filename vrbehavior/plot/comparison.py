@@ -10,11 +10,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from vrbehavior.comparison import histograms
+from vrbehavior.comparison.baselines import REGRESSION
 from vrbehavior.comparison.detectability import FEATURE_WORDS
+from vrbehavior.comparison.likelihoods import TOTAL
 from vrbehavior.comparison.result import Comparison, results_of
 from vrbehavior.comparison.tallies import PEOPLE
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
+from vrbehavior.modeling.likelihood.parts import PARTS
 from vrbehavior.plot.drawing import labels, style
 from vrbehavior.plot.drawing.chart import new_chart
 
@@ -147,9 +150,9 @@ def _draw_rows(
     ax: Axes, models: Sequence[str], series: dict[str, pd.DataFrame], as_people: float
 ) -> None:
     """Draw each series' estimates and intervals, and a line at the score that people would get."""
-    handles = []
+    handles, step = [], 0.72 / max(len(series), 2)
     for number, scores in enumerate(series.values()):
-        y = pd.Index(models).get_indexer(scores.index) + 0.36 * (number - (len(series) - 1) / 2)
+        y = pd.Index(models).get_indexer(scores.index) + step * (number - (len(series) - 1) / 2)
         ax.hlines(y, scores["ci_low"], scores["ci_high"], color=style.COLOURS[number])
         handles += ax.plot(scores["estimate"], y, ls="", clip_on=False, **style.look(number))
         features: Iterable[str] = scores.get("given_away_by", [])  # only detectability has them
@@ -162,6 +165,58 @@ def _draw_rows(
     if any(series):
         below = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4, "ncols": 2}
         style.legend(ax, handles, list(series), **below)
+
+
+def likelihoods(result: Comparison, *, caption: bool = True, ax: Axes | None = None) -> Axes:
+    """Draw how much better than a regression each model predicts held-out participants' trials.
+
+    Each model has its total log likelihood and each of its parts, less the regression's. The lines
+    are 95% confidence intervals over participants.
+
+    Parameters
+    ----------
+    result : Comparison
+        The result of ``vb.compare``.
+    caption : bool, default True
+        Whether to state above the figure what was drawn and what was excluded.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure is made.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The Axes that were drawn on.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> people = vb.analyze(vb.read(vb.synthetic.quest_log(4, 16).log))  # simulated
+    >>> result = vb.compare(people, "quadrant", n_splits=1, repeats=1)
+    >>> vb.plot.likelihoods(result).get_xlabel()
+    'Log likelihood above the regression (nats a trial)'
+    """
+    humans = results_of(result).humans
+    table = result.likelihoods().query("in_total").set_index("model").drop(REGRESSION)
+    table = table.assign(estimate=table["over_regression"])
+    table = table.assign(ci_low=table["over_regression_low"], ci_high=table["over_regression_high"])
+    words = {TOTAL: "Total"} | {name: part.words.capitalize() for name, part in PARTS.items()}
+    series = {words[str(part)]: rows for part, rows in table.groupby("part", sort=False)}
+    models = list(series["Total"].index)
+    size_in = (6.4, 2.4 + 0.16 * len(series) * len(models))
+    with new_chart(humans, ax, caption, size_in) as (chart, ax):
+        _draw_rows(ax, models, series, 0)
+        ax.set_xlabel("Log likelihood above the regression (nats a trial)")
+        chart.say(
+            f"{table['n_trials'].iloc[0]:,} held-out trials, with 95% confidence intervals. To the "
+            "right of the dashed line, a model beats a regression on disparity and trial type"
+        )
+        if table["estimate"].abs().max() > 1:  # a model without noise would squash all the others
+            ax.set_xscale("symlog", linthresh=0.3)
+            low, high = ax.get_xlim()
+            ticks = [x for x in (-10, -3, -1, -0.3, 0, 0.3, 1, 3, 10) if low <= x <= high]
+            ax.set_xticks(ticks, [f"{x:g}" for x in ticks])
+            chart.say("Beyond 0.3 the scale is logarithmic")
+    return ax
 
 
 def ceiling_ratios(result: Comparison, *, caption: bool = True, ax: Axes | None = None) -> Axes:

@@ -287,7 +287,7 @@ def paragraph(
         f"We analysed {overview(behavior)}.",
         *_exclusions(contents),
         *(sentence.format_map(citations) for sentence in ours),
-        *further,
+        *(sentence.replace("{turner}", citations["turner"]) for sentence in further),  # of models
         f"We used vrbehavior {__version__} on Python {platform.python_version()}, with "
         f"{', '.join(f'{name} {version(name)}' for name in libraries)}.",
     ]

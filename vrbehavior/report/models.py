@@ -12,6 +12,7 @@ from vrbehavior.comparison.models import Models
 from vrbehavior.comparison.result import results_of
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import describe
+from vrbehavior.modeling.likelihood.parts import PARTS
 from vrbehavior.report.blocks import Section, picture
 
 _STRICT_FIGURES: dict[str, Callable[..., Any]] = {
@@ -29,7 +30,6 @@ _STRICT_METHOD = (
     "of the share of trials with an action, and of the median response time."
 )
 _FIGURES: dict[str, Callable[..., Any]] = {
-    "Distance from people": plot.ceiling_ratios,
     "Actions of people and models": plot.action_counts,
     "First actions of people and models": plot.amplitudes,
     "Disparity left after the last action, for people and models": plot.residuals,
@@ -53,7 +53,12 @@ def section(result: Comparison, names_setup: bool) -> Section:
         "Each model did the trials that the participants did, so its trials are simulated. Any "
         "free parameters were fitted to half of the participants, and scored on the other half. "
     ) + tables.told_the_answer(result)
-    figures = _FIGURES if results.strict is None else _STRICT_FIGURES | _FIGURES
+    figures: dict[str, Callable[..., Any]] = {
+        "How well the models predict people": plot.likelihoods
+    }
+    figures |= {"Distance from people": plot.ceiling_ratios} if results.settings["measures"] else {}
+    figures |= _STRICT_FIGURES if results.strict else {}
+    figures |= _FIGURES if "n_actions" in results.settings["measures"] else {}
     pictures = [picture(name, draw, result) for name, draw in figures.items()]
     shown = [*tables.score_tables(result, every_pair=True), tables.means_table(result)]
     setup = f", {results.humans.trials['setup'].iloc[0]}" if names_setup else ""
@@ -66,13 +71,23 @@ def method(result: Comparison) -> str:
     results = results_of(result)
     settings = results.settings
     measures = ", ".join(describe(name).words for name in settings["measures"])
-    return (
+    parts = ", ".join(PARTS[name].words for name in results.likelihoods.shared_parts)
+    of_likelihood = (
         f"To compare models ({', '.join(results.models)}) with people, we split the participants "
-        f"at random into halves {settings['n_splits']} times (seed {settings['seed']}). We fitted "
-        "any free parameters to one half, and simulated each trial of the other half "
-        f"{settings['repeats']} times. For the {results.design.task.label} at each disparity above "
-        "0°, we took the Jensen-Shannon distance between the model's and the held-out "
-        f"participants' histograms of each measure ({measures}). We divided the mean distance by "
-        "that between the two halves of the participants (the noise ceiling), and obtained its 95% "
-        "confidence interval by a jackknife over participants."
-    ) + (_STRICT_METHOD if results.strict else "")
+        f"at random into halves {settings['n_splits']} times (seed {settings['seed']}), and fitted "
+        "any free parameters to one half by maximum likelihood. We scored each participant's "
+        f"trials by their log likelihood ({parts}) under the fits that did not include that "
+        "participant, estimated from simulations unless a model had a formula ({turner}). "
+        "The baselines, one constant distribution and a regression on disparity and trial "
+        "type, were fitted in the same way. Confidence intervals are over participants."
+    )
+    of_ratio = (
+        f" For the {results.design.task.label} at each disparity above 0°, we also took the "
+        f"Jensen-Shannon distance between the histograms of {settings['repeats']} simulations and "
+        f"of the held-out participants, for each measure ({measures}). We divided the mean distance "
+        "by that between the two halves of the participants (the noise ceiling), and obtained its "
+        "95% confidence interval by a jackknife over participants."
+    )
+    return (
+        of_likelihood + (of_ratio if measures else "") + (_STRICT_METHOD if results.strict else "")
+    )

@@ -71,6 +71,10 @@ _WORKS = {
         "do not establish significance of effect latency or location. *Psychophysiology, 56*(6), "
         "e13335."
     ),
+    "turner": (
+        "Turner, B. M., & Sederberg, P. B. (2014). A generalized, likelihood-free method for "
+        "posterior estimation. *Psychonomic Bulletin & Review, 21*(2), 227-250."
+    ),
 }
 
 

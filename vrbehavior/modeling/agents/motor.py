@@ -38,7 +38,7 @@ def turn_until_aligned(
         goes_on = np.flatnonzero(np.abs(seen_deg) > thresholds_deg[min(turn, 1)][trial])
         trial, seen_deg = trial[goes_on], seen_deg[goes_on]
         z, u = rng.standard_normal(n_trials)[trial], rng.random(n_trials)[trial]
-        turns_deg[trial, turn] = turn_deg = movement(turn, seen_deg, z, u)
+        turns_deg[trial, turn] = turn_deg = movement(seen_deg, z, u)
         turned_deg[trial] += turn_deg
     return turns_deg
 
@@ -68,7 +68,7 @@ class MotorControl:
     def __post_init__(self) -> None:
         check_parameters(self, MotorControl.bounds, shares=("wrong_way", "answer_at_once"))
 
-    def _movement_deg(self, turn: int, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
+    def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
         way = np.where(u < self.wrong_way, -1, 1)
         return way * self.gain * np.exp(self.gain_noise * z) * seen_deg
 

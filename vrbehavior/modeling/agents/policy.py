@@ -93,9 +93,6 @@ class DefaultPolicy:
     no_stick_imagery_noise: float = 0.3
     lapse_rate: float = 0.03
     extra_tolerance_deg: float = 0.0
-    lg: float = 1.0
-    lw: float = 1.0
-    ln: float = 1.0
     readiness: float = 0.0
     readiness_spread: float = 0.73
 
@@ -126,11 +123,10 @@ class DefaultPolicy:
         ]
         check_parameters(self, others, shares=("wrong_way", "persistence", "lapse_rate"))
 
-    def _movement_deg(self, turn: int, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
+    def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
         share = np.abs(seen_deg) / 90
-        lg, lw, ln = (self.lg, self.lw, self.ln) if turn else (1, 1, 1)
-        size_deg = 90 * (np.sqrt(lg * self.gain * share) + ln * self.gain_noise * z) ** 2
-        wrong_way = lw * self.wrong_way + (0.5 - lw * self.wrong_way) * (share / 2) ** 4
+        size_deg = 90 * (np.sqrt(self.gain * share) + self.gain_noise * z) ** 2
+        wrong_way = self.wrong_way + (0.5 - self.wrong_way) * (share / 2) ** 4
         return np.copysign(self.least_turn_deg + size_deg, seen_deg * (u - wrong_way))
 
     def default_policy(self, percepts: Percepts, rng: np.random.Generator) -> Acts:
@@ -172,7 +168,9 @@ class DefaultPolicy:
         readiness = self.readiness + extra_readiness
         factor = np.exp(self.tolerance_spread * rng.standard_normal(n) - readiness)
         limit_deg = np.where(has_stick, self.tolerance_deg * factor, np.inf)
-        turns_deg = turn_until_aligned(sight, self._movement_deg, (limit_deg, limit_deg + self.extra_tolerance_deg), 0, rng)
+        turns_deg = turn_until_aligned(
+            sight, self._movement_deg, (limit_deg, limit_deg + self.extra_tolerance_deg), 0, rng
+        )
         imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
         imagery_noise = np.where(has_stick, self.imagery_noise, self.no_stick_imagery_noise)
         noise = self.judgement_noise + imagery_noise * imagined_deg / 180

@@ -14,7 +14,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.modeling.agent import Agent, Columns
 from vrbehavior.modeling.fitting.replay import Replay
 from vrbehavior.modeling.likelihood import parts
-from vrbehavior.modeling.likelihood.parts import N_CONDITIONS, PARTS, DETAILS, Observed, Part
+from vrbehavior.modeling.likelihood.parts import DETAILS, N_CONDITIONS, PARTS, Observed, Part
 from vrbehavior.modeling.running import run_agent, shown_columns
 from vrbehavior.modeling.simulation import repeated
 
@@ -122,7 +122,8 @@ class BlurredLikelihood:
         self._at, self._n_trials = at, len(observed)
         self.n_runs = math.ceil(np.clip(n_runs * len(observed), *_SIMULATED_TRIALS) / len(observed))
         self._stimuli = repeated(observed.stimuli, self.n_runs)
-        self._shown, self._noise = shown_columns(self._stimuli), [Replay([seed, k]) for k in (1, 2)]
+        self._shown, self._seed = shown_columns(self._stimuli), seed
+        self._replayed = Replay([seed, 1, 0]), Replay([seed, 1, 1])
         self._trial = np.tile(np.arange(len(observed)), self.n_runs)
         self._details = set(DETAILS)
         pilots = [
@@ -149,8 +150,9 @@ class BlurredLikelihood:
         return parts.outcomes_of(run, self._details)
 
     def log_chances(self, point: Floats, stream: int = 0) -> Floats:
-        """Return the agent's log probability of every bin. Stream 1 has other random numbers."""
-        runs = self._outcomes(point, self._noise[stream].rewound())
+        """Return the agent's log probability of every bin. Each stream has its own random numbers."""
+        rng = self._replayed[stream].rewound() if stream < 2 else Replay([self._seed, 1, stream])
+        runs = self._outcomes(point, rng)
         given = parts.conditions_of(runs, self._people)
         rows = [grid.chances(runs[x], self._trial, given[x]) for x, grid in self._grids.items()]
         return np.log(np.concatenate([each.ravel() for each in rows]))

@@ -46,24 +46,18 @@ _NOT_FITTED = (
 _OWN_METHOD = "The agent's own fit method gave this value, so it has no interval."
 
 
-def without_negatives(information: Floats) -> Floats:
-    """Return the nearest information that is nowhere below 0, as noise or a bound can leave it."""
-    sizes, directions = np.linalg.eigh(information)
-    return np.asarray(directions * sizes.clip(0) @ directions.T)
-
-
 def _margins(curvature: Curvature, variance: Floats, person: Integers) -> Floats:
     """Return half of each 95% interval: the wider of the model's own and a sandwich estimate.
 
     The sandwich (Liang and Zeger 1986) is over participants, or over the trials of a single one.
     """
     cluster = person if person.any() else np.arange(len(person))
-    n, margins = cluster.max() + 1, 1.96 * np.sqrt(variance.diagonal())
-    if n > 1:
-        sums = np.zeros((2, n, len(variance)))
-        np.add.at(sums, (slice(None), cluster), np.array(curvature.scores))
-        first, second = (sums - sums.mean(axis=1, keepdims=True)) @ variance
-        sandwich = (first * second).sum(axis=0).clip(0) * n / (n - 1)
+    ranges = RANGE_PRECISION * np.eye(len(variance))
+    margins = 1.96 * np.sqrt((variance @ (curvature.of_gradient + ranges) @ variance).diagonal())
+    if (n := cluster.max() + 1) > 1:
+        sums = np.zeros((n, len(variance)))
+        np.add.at(sums, cluster, curvature.scores)
+        sandwich = n * (sums @ variance).var(axis=0, ddof=1)
         margins = np.maximum(margins, stdtrit(n - 1, 0.975) * np.sqrt(sandwich))
     return np.asarray(margins * np.sqrt(curvature.inflation))
 
@@ -71,7 +65,7 @@ def _margins(curvature: Curvature, variance: Floats, person: Integers) -> Floats
 def _variance(information: Floats) -> tuple[Floats, Flags]:
     """Return the parameters' covariances, given their ranges too, and which are informed."""
     ranges = RANGE_PRECISION * np.eye(len(information))
-    variance = np.linalg.inv(without_negatives(information) + ranges)
+    variance = np.linalg.inv(information + ranges)
     return variance, variance.diagonal() * RANGE_PRECISION < _MOST_VARIANCE_LEFT
 
 
@@ -88,12 +82,12 @@ def estimates_at(
     variance, informed = _variance(curvature.information)
     margins, rows = _margins(curvature, variance, person), {}
     for index, (name, (low, high)) in enumerate(bounds.items()):
-        share, is_informed = found.point[index], bool(informed[index])
+        share, is_informed = curvature.point[index], bool(informed[index])
         on_bound = is_informed and bool(abs(share - 0.5) > 0.5 - _NEAR_BOUND)
         row = {"is_informed": is_informed, "on_bound": on_bound, "converged": found.converged}
         rows[name] = row = row | context
         if not is_informed:
-            has_effect = any(scores[:, index].any() for scores in curvature.scores)
+            has_effect = bool(curvature.scores[:, index].any())
             row |= {"has_effect": has_effect, "note": _UNINFORMED if has_effect else _NO_EFFECT}
         elif not found.converged:
             row["note"] = _NOT_CONVERGED

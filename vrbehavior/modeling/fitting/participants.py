@@ -17,7 +17,7 @@ from vrbehavior.data.record import contents_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Agent, name_of
-from vrbehavior.modeling.fitting.estimates import informed_parameters, without_negatives
+from vrbehavior.modeling.fitting.estimates import informed_parameters
 from vrbehavior.modeling.fitting.pooling import pooled, pooled_estimates
 from vrbehavior.modeling.fitting.problems import Problem, point_of
 from vrbehavior.modeling.fitting.searches import RANGE_PRECISION, Prior
@@ -103,7 +103,7 @@ def _near_own_maximum(
     search = Problem.of_agent(group, bounds, observed.only(person == who), seed).search
     centre = point_of(group, bounds)
     point = search.maximum(centre[None], Prior(centre, RANGE_PRECISION)).point
-    information = without_negatives(search.curvature(point).information)
+    information = search.curvature(point).information
     return information, information @ (point - centre) + RANGE_PRECISION * (point - centre)
 
 

@@ -104,10 +104,11 @@ class Problem(Generic[Model]):
     def solve(self, starts: Floats, context: Row) -> tuple[Model, Estimates]:
         """Return the model at the maximum, and what the data say of each parameter."""
         found = self.search.maximum(starts, Prior())
-        fitted = at_point(self.model, self.bounds, found.point)
-        estimates = rough_estimates(self.bounds, found)
+        point, estimates = found.point, rough_estimates(self.bounds, found)
         if _wants_intervals.get():
-            curvature = self.search.curvature(found.point)
+            curvature = self.search.curvature(point)
+            point = curvature.point
             estimates = estimates_at(self.bounds, found, curvature, self.person, context)
+        fitted = at_point(self.model, self.bounds, point)
         idle = [name for name, row in estimates.items() if not row.get("has_effect", True)]
         return with_parameters(fitted, values_of(self.model, idle)), estimates

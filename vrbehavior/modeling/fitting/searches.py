@@ -12,9 +12,11 @@ from vrbehavior.modeling.fitting.blurred import BlurredLikelihood
 
 RANGE_PRECISION = 12.0  # one over the variance of a uniform distribution on a parameter's range
 
-_MAX_STEPS = 30
+_MAX_STEPS, _N_LAST_STEPS = 30, 7
 _SMALL_GAIN = 0.2  # nats; a standard error away from the maximum, the likelihood is 0.5 lower
 _FINE_STEP = 1e-6
+
+_Tried = tuple[float, Floats, Floats]  # the height at a point, the point, and its log chances
 
 
 class Maximum(NamedTuple):
@@ -28,8 +30,10 @@ class Maximum(NamedTuple):
 class Curvature(NamedTuple):
     """What the data say of the parameters near a point."""
 
+    point: Floats  # the maximum, which this closer look may have moved a little
     information: Floats  # (parameter, parameter)
-    scores: tuple[Floats, Floats]  # two estimates of each unit's slopes (unit, parameter)
+    of_gradient: Floats  # its covariances: the information, and any noise in the slopes
+    scores: Floats  # each unit's share of the gradient (unit, parameter)
     inflation: float = 1.0  # of the variances, by the chance in the simulations
 
 
@@ -55,6 +59,12 @@ class Search(Protocol):
         """Return the information at a maximum."""
 
 
+def without_negatives(information: Floats) -> Floats:
+    """Return the nearest information that is nowhere below 0, as noise or a bound can leave it."""
+    sizes, directions = np.linalg.eigh(information)
+    return np.asarray(directions * sizes.clip(0) @ directions.T)
+
+
 def _around(point: Floats, parameter: int, step: float) -> tuple[Floats, Floats]:
     """Return the points a step below and above, both moved to lie inside the cube."""
     below, above = point.copy(), point.copy()
@@ -73,6 +83,10 @@ class SimulatedSearch:
         expected = self._likelihood.totals * np.exp(logs)
         return np.asarray(first.T @ (expected[:, None] * second))
 
+    def _surplus(self, logs: Floats) -> Floats:
+        """Return people's counts less those that the agent leads one to expect."""
+        return self._likelihood.counts - self._likelihood.totals * np.exp(logs)
+
     def _resize_steps(self, information: Floats, noise: float, widest: float) -> None:
         """Make each step some standard errors long, and long enough to be seen above ``noise``."""
         wanted = np.sqrt((6 + 2 * noise) / np.maximum(information.diagonal(), 1e-9))
@@ -87,8 +101,8 @@ class SimulatedSearch:
         """Climb from the best of some points (start, parameter)."""
         likelihood = self._likelihood
 
-        def tried(point: Floats) -> tuple[float, Floats, Floats]:
-            logs = likelihood.log_chances(point)
+        def tried(point: Floats) -> _Tried:
+            logs = likelihood.log_chances(point := point.clip(0, 1))
             return float(likelihood.counts @ logs) + prior(point), point, logs
 
         height, point, logs = max(map(tried, starts), key=lambda each: each[0])
@@ -98,16 +112,9 @@ class SimulatedSearch:
             slopes = self._slopes(point, logs)
             information = self._information(logs, slopes, slopes)
             self._resize_steps(information, noise, widest=0.12)
-            gradient = (likelihood.counts - likelihood.totals * np.exp(logs)) @ slopes
-            gradient -= prior.precision * (point - prior.mean)
-            # The range's own precision keeps a parameter that says little from leaping about.
-            ranges = (RANGE_PRECISION + prior.precision) * np.eye(len(point))
-            root = np.linalg.cholesky(information + ranges)
-            limits = (-point, 1 - point)
-            step = scipy.optimize.lsq_linear(
-                root.T, np.linalg.solve(root, gradient), limits, "bvls"
-            )
-            best = _along(lambda length: tried((point + length * step.x).clip(0, 1)), height)  # noqa: B023
+            gradient = self._surplus(logs) @ slopes - prior.precision * (point - prior.mean)
+            step = _newton_step(point, gradient, information, prior.precision)
+            best = _along(tried, point, step, height)
             gain = best[0] - height
             if gain > 0:
                 height, point, logs = best
@@ -133,20 +140,53 @@ class SimulatedSearch:
             if not is_noisy.any():
                 break
             self._steps = np.where(is_noisy, np.minimum(3 * self._steps, 0.3), self._steps)
-        scores = likelihood.by_trial(first), likelihood.by_trial(second)
-        return Curvature((information + information.T) / 2, scores, 1 + 1 / likelihood.n_runs)
+        information = without_negatives((information + information.T) / 2)
+        both = (first + second) / 2
+        of_gradient = self._information(logs, both, both)
+        settled = self._settled(point, both, information)
+        inflation = 1 + 1 / (likelihood.n_runs * (_N_LAST_STEPS - 2))
+        return Curvature(settled, information, of_gradient, likelihood.by_trial(both), inflation)
+
+    def _settled(self, start: Floats, slopes: Floats, information: Floats) -> Floats:
+        """Move to where the gradient is 0, with new random numbers at each step (McFadden 1989).
+
+        A climb stops short on a rough surface. It is also biased toward more noise, because the
+        logarithm of a noisy chance is too low. The gradient is linear in the chances, so is not.
+        """
+        likelihood, path = self._likelihood, [start]
+        for stream in range(2, 2 + _N_LAST_STEPS):
+            gradient = self._surplus(likelihood.log_chances(path[-1], stream)) @ slopes
+            path.append((path[-1] + 0.7 * _newton_step(path[-1], gradient, information)).clip(0, 1))
+        end, before = np.mean(path[3:], axis=0), likelihood.log_chances(start, stream=1)
+        for point in (
+            end,
+            (start + end) / 2,
+        ):  # the slopes do not hold far from where they were taken
+            if likelihood.counts @ (before - likelihood.log_chances(point, stream=1)) < 4 + len(
+                start
+            ):
+                return np.asarray(point)
+        return start
 
 
-def _along(
-    tried: Callable[[float], tuple[float, Floats, Floats]], height: float
-) -> tuple[float, Floats, Floats]:
+def _newton_step(
+    point: Floats, gradient: Floats, information: Floats, precision: float = 0
+) -> Floats:
+    """Return the best step that stays in the cube, if the log likelihood were quadratic."""
+    # The range's own precision keeps a parameter that says little from leaping about.
+    root = np.linalg.cholesky(information + (RANGE_PRECISION + precision) * np.eye(len(point)))
+    target, limits = np.linalg.solve(root, gradient), (-point, 1 - point)
+    return np.asarray(scipy.optimize.lsq_linear(root.T, target, limits, "bvls").x)
+
+
+def _along(tried: Callable[[Floats], _Tried], point: Floats, step: Floats, height: float) -> _Tried:
     """Double a step for as long as that gains much, or shorten it until it gains at all."""
-    best, length = tried(1.0), 1.0
-    while best[0] <= height and length > 0.1:
-        best = tried(length := length / 3)
+    best, length = tried(point + step), 1.0
+    while best[0] <= height and length > 0.2:
+        best = tried(point + (length := length / 3) * step)
     last_gain = best[0] - height
     while 1 <= length < 64 and last_gain > 1:
-        longer = tried(length := 2 * length)
+        longer = tried(point + (length := 2 * length) * step)
         last_gain = longer[0] - best[0]
         best = longer if last_gain > 0 else best
     return best
@@ -202,4 +242,5 @@ class ExactSearch:
         scores, step = self._scores(point), 1e-3
         pairs = [_around(point, index, step) for index in range(len(point))]
         rows = [(self._scores(a) - self._scores(b)).sum(axis=0) / (2 * step) for a, b in pairs]
-        return Curvature((np.array(rows) + np.array(rows).T) / 2, (scores, scores))
+        information = without_negatives((np.array(rows) + np.array(rows).T) / 2)
+        return Curvature(point, information, information, scores)

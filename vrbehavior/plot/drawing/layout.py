@@ -69,7 +69,7 @@ class Layout:
         cells = contents_of(data).trials[self.panels].dropna().drop_duplicates()
         if "disparity_deg" in cells and cells["disparity_deg"].nunique() > MAX_DISPARITIES:
             cells = cells.head(6)  # they will be put in bins
-        rows, columns = _grid(min(len(cells), MAX_PANELS) if self.panels else 1)
+        rows, columns = grid_of(min(len(cells), MAX_PANELS) if self.panels else 1)
         return max(6.0, 1 + 3.0 * columns), 1.2 + 2.8 * rows
 
     def lines_in(self, table: pd.DataFrame, most: int = MAX_LINES, **extra: Any) -> list[Line]:
@@ -98,19 +98,25 @@ class Layout:
         ax, cells = chart.panels[0], _cells(table, self.panels, MAX_PANELS, "panels")
         if not self.panels:
             return {ax: {}}
-        if (room := ax.get_subplotspec()) is None:
-            what = "the Axes that you passed as ax cannot be split into panels"
-            raise refuse(what, "Make them with plt.subplots(), or leave out ax")
-        grid = room.subgridspec(*_grid(len(cells)))
-        ax.set_subplotspec(grid[0])
-        for number in range(1, len(cells)):
-            panel = style.axes(ax.figure.add_subplot(grid[number], sharex=ax, sharey=ax))
-            panel.tick_params(labelleft=number % grid.ncols == 0)
-            chart.panels.append(panel)
+        chart.panels[:] = panels_in(ax, len(cells))
         panels = dict(zip(chart.panels, cells, strict=True))
         for panel, cell in panels.items():
             panel.set_title(cell_in_words(cell), fontsize=10, parse_math=False)
         return panels
+
+
+def panels_in(ax: Axes, n_panels: int, *, share_axes: bool = True) -> list[Axes]:
+    """Divide the room of an Axes into panels, of which it becomes the first."""
+    if (room := ax.get_subplotspec()) is None:
+        what = "the Axes that you passed as ax cannot be split into panels"
+        raise refuse(what, "Make them with plt.subplots(), or leave out ax")
+    grid, panels = room.subgridspec(*grid_of(n_panels)), [ax]
+    ax.set_subplotspec(grid[0])
+    shared = ax if share_axes else None
+    for number in range(1, n_panels):
+        panels.append(style.axes(ax.figure.add_subplot(grid[number], sharex=shared, sharey=shared)))
+        panels[-1].tick_params(labelleft=number % grid.ncols == 0 or not share_axes)
+    return panels
 
 
 def or_disparity(data: Record, by: By, panels: By) -> list[str]:
@@ -121,7 +127,8 @@ def or_disparity(data: Record, by: By, panels: By) -> list[str]:
     return DISPARITY if trials["disparity_deg"].notna().any() else []
 
 
-def _grid(n_panels: int) -> tuple[int, int]:
+def grid_of(n_panels: int) -> tuple[int, int]:
+    """Return the numbers of rows and of columns for some panels."""
     rows = math.ceil(max(n_panels, 1) / 4)
     return rows, math.ceil(max(n_panels, 1) / rows)
 
@@ -153,7 +160,7 @@ def rows_of(table: pd.DataFrame, cell: Row) -> pd.DataFrame:
 
 def label_y(panels: Sequence[Axes], label: str) -> None:
     """Label the y axis of the panels that begin a row."""
-    for panel in panels[:: _grid(len(panels))[1]]:
+    for panel in panels[:: grid_of(len(panels))[1]]:
         wrapped = textwrap.fill(label, max(int(panel.bbox.height / panel.figure.dpi * 13), 24))
         panel.set_ylabel(wrapped, parse_math=False)
 
@@ -166,7 +173,7 @@ def legend(panels: list[Axes], handles: list[Any], lines: list[Line], title: str
     names = [textwrap.fill(line.name, longest) for line in lines]
     if not is_inside:
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(names) // 15}
-        style.legend(panels[_grid(len(panels))[1] - 1], handles, names, **beside)
+        style.legend(panels[grid_of(len(panels))[1] - 1], handles, names, **beside)
         return
     columns = max(room // (max(map(len, names)) + _HANDLE), 1)
     rows, (low, high) = math.ceil(len(names) / columns), panels[0].get_ylim()
