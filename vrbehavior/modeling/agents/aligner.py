@@ -251,7 +251,7 @@ class AlignerAgent(DefaultPolicy):
         if not has_stick.any():
             bounds = {name: bounds[name] for name in bounds if name not in _OF_TURNING}
         if not has_stick.all():
-            bounds["no_stick_imagery_noise"] = DefaultPolicy.bounds["imagery_noise"]
+            bounds["no_stick_imagery_noise"] = (0, 0.6)
         # How people differ only widens the threshold, so first all its spread is fitted as one.
         alike = replace(self, readiness=0, readiness_spread=0, stick=None, clock=unknown_times)
         alike, estimates = fitting.fit_named(alike, bounds, observed, seed, from_middle=True)
@@ -345,12 +345,9 @@ class NeuralAlignerAgent(AlignerAgent):
     wrong_way: float = 0.055
     offset_deg: float = 1.31
     temperature: float = 0.32
-    doubt_temperature: float = 1.09
     pull: float = 1.25
     persistence: float = 0.37
     criterion: float = 0.29
-    judgement_noise: float = 0.0053
-    imagery_noise: float = 0.11
     no_stick_imagery_noise: float = 0.28
     readiness_spread: float = 0.75
     weights: PathLike | None = None

@@ -81,7 +81,7 @@ class CorrectiveAgent(MotorControl):
     told_the_answer: ClassVar[bool] = True
     bounds: ClassVar[Bounds] = {
         **MotorControl.bounds,
-        "perceptual_noise_deg": (0, 90),
+        "perceptual_noise_deg": (0, 60),
         "error_rate": (0, 0.5),
     }
 

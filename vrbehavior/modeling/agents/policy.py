@@ -88,8 +88,8 @@ class DefaultPolicy:
     turn_cost: float = 1.0
     persistence: float = 0.24
     criterion: float = 0.3
-    judgement_noise: float = 0.095
-    imagery_noise: float = 0.4
+    judgement_noise: float = 0.08
+    imagery_noise: float = 0.12
     no_stick_imagery_noise: float = 0.3
     lapse_rate: float = 0.03
     extra_tolerance_deg: float = 0.0
@@ -105,12 +105,11 @@ class DefaultPolicy:
         "gain_noise": (0, 0.5),
         "wrong_way": (0, 0.3),
         "offset_deg": (-30, 30),
-        "temperature": (0.01, 0.6),
-        "pull": (0, 2),
-        "turn_cost": (0, 3),
+        "temperature": (0.01, 1),
+        "pull": (0, 2.5),
+        "turn_cost": (0, 2.5),
         "persistence": (0, 0.8),
         "criterion": (0.05, 0.45),
-        "imagery_noise": (0, 0.8),
         "lapse_rate": (0, 0.3),
     }
 
