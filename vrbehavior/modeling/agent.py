@@ -23,15 +23,20 @@ class Agent(Protocol):
 
     ``bounds``
         The free parameters and their ranges, such as ``{"gain": (0.2, 1.5)}``. The agent has an
-        attribute for each, and ``fit`` and ``compare`` fit them by simulation.
+        attribute for each, and ``fit`` and ``compare`` fit them by maximum likelihood.
+    ``log_likelihood(stimuli, observed)``
+        Its exact likelihood, to use in place of simulations. ``observed`` has what was done in
+        each trial: ``response_match``, ``correct``, ``n_actions``, ``first_amplitude_deg``,
+        ``residual_deg`` and ``rt_s``. It returns a dict or a DataFrame with the parts that
+        ``vb.modeling.log_likelihood`` describes.
     ``fit(behavior)``
         A method that returns a fitted copy. It is used in place of ``bounds``, and also gets
         ``subset`` and ``seed`` if it has those keywords. It may call ``fit_bounds``.
     ``fitted_parameters``
         A dict of the values to report after a fit. The default is those named in ``bounds``.
     ``estimate_participants(behavior, person)``
-        A method for ``fit_participants``. ``person`` numbers each trial's participant from 0, and
-        it returns a DataFrame with a row for each number and a column for each parameter.
+        Its own way to do ``fit_participants``. ``person`` numbers each trial's participant from 0,
+        and it returns a DataFrame with a row for each number and a column for each parameter.
     ``name``
         What the column ``model`` calls it. The default is the name of its class.
     ``told_the_answer``

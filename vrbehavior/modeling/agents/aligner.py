@@ -39,10 +39,14 @@ class AlignerAgent(DefaultPolicy):
 
     The default perception is given the exact centres of both objects' cubes, but neither the
     disparity nor the answer. Its d is the mean distance from a cube to the other object's nearest.
-    The default policy draws a goal with probability ∝ exp(-d / T + pull (cos 2φ + cos 4φ)), where
-    φ is the angle between the arms. It turns toward the goal, with motor noise, until that is
-    within its stopping threshold. Its doubt is 1 - exp(-(min d / 0.4)²): about 0 on match trials,
-    and 1 on mirror trials. The defaults are rounded from a fit to the study of Khazoum et al. 2025.
+    The default policy draws a goal θ with probability ∝ exp(-d / T + pull (cos 2φ + cos 4φ) - cost
+    |θ| / 180°), where φ is the angle between the arms. It turns toward the goal, with motor noise,
+    until that is within its stopping threshold. Its doubt is 1 - exp(-(min d / 0.4)²): about 0 on
+    match trials, and 1 on mirror trials.
+
+    The defaults are rounded from a fit to the study of Khazoum et al. 2025. A fit leaves
+    ``doubt_temperature``, ``judgement_noise`` and ``imagery_noise`` as they are, because a study of
+    that size cannot recover them.
 
     Parameters
     ----------
@@ -58,28 +62,33 @@ class AlignerAgent(DefaultPolicy):
         the agent gives no times.
     stick : bool, optional
         Whether it can turn the object. By default it can in the setups that recorded movement.
-    tolerance_deg, tolerance_spread : float, default 52.7 and 0.58
+    tolerance_deg, tolerance_spread : float, default 45.9 and 0.78
         The median stopping threshold, and the SD of its logarithm over trials.
-    least_turn_deg, gain, gain_noise : float, default 11.7, 0.75 and 0.23
+    extra_tolerance_deg : float, default 0.5
+        What is added to that threshold once it has made a turn.
+    least_turn_deg, gain, gain_noise : float, default 13.7, 0.69 and 0.23
         For an angle s to its goal, it turns by ``least_turn_deg`` + (√(``gain`` s) +
         ``gain_noise`` √90° z)², where z is a normal deviate. So the last is its motor noise.
-    wrong_way : float, default 0.067
+    wrong_way : float, default 0.037
         The chance that a small turn goes the other way. It rises with s⁴, to a half at 180°.
-    offset_deg : float, default 4.08
+    offset_deg : float, default 7
         A constant bias, which is added to every goal.
-    temperature, doubt_temperature : float, default 0.3 and 0.91
+    temperature, doubt_temperature : float, default 0.45 and 0.91
         How random its choice of goal is. T is the first, plus the second times the doubt.
-    pull : float, default 0.82
-        How strongly it is drawn to turns that make the arms parallel.
-    persistence : float, default 0.24
+    pull, turn_cost : float, default 0.63 and 0.56
+        How strongly it is drawn to turns that make the arms parallel, and to small turns.
+    persistence : float, default 0.15
         The chance of drawing another goal after each turn is this times the doubt.
-    criterion : float, default 0.3
-        It answers "same" if the least misfit, with noise added, is below this.
-    judgement_noise, imagery_noise : float, default 0.095 and 0.4
+    criterion : float, default 0.21
+        It answers "same" if the least misfit, with noise added, is below this. No misfit counts as
+        more than 0.2 above it.
+    judgement_noise, imagery_noise : float, default 0.08 and 0.12
         The SD of that noise is the first, plus the second for each 180° turned in its head.
-    no_stick_imagery_noise : float, default 0.3
+    no_stick_imagery_noise : float, default 0.12
         This replaces ``imagery_noise`` where the object cannot be turned.
-    readiness, readiness_spread : float, default 0 and 0.73
+    lapse_rate : float, default 0.043
+        The share of trials in which it answers at random.
+    readiness, readiness_spread : float, default 0 and 0.62
         The mean and SD of participants' readiness to act, which is normally distributed. A
         participant's stopping threshold is divided by exp(readiness).
 
@@ -319,14 +328,14 @@ class NeuralAlignerAgent(AlignerAgent):
         The folder or weights file of your own training run.
     perception, policy, clock, stick : optional
         As in ``AlignerAgent``.
-    tolerance_deg, tolerance_spread, readiness, readiness_spread : float
-        When it stops turning, as in ``AlignerAgent``. The defaults are 49.9, 0.61, 0 and 0.75.
-    least_turn_deg, gain, gain_noise, wrong_way : float, default 13.4, 0.7, 0.21 and 0.055
+    tolerance_deg, tolerance_spread, extra_tolerance_deg, readiness, readiness_spread : float
+        When it stops turning, as in ``AlignerAgent``. The defaults are 43.6, 0.93, 3.5, 0 and 0.68.
+    least_turn_deg, gain, gain_noise, wrong_way : float, default 15.3, 0.67, 0.24 and 0.054
         How it turns.
-    offset_deg, temperature, doubt_temperature, pull, persistence : float
-        How it chooses a goal. The defaults are 1.31, 0.32, 1.09, 1.25 and 0.37.
-    criterion, judgement_noise, imagery_noise, no_stick_imagery_noise : float
-        How it answers. The defaults are 0.29, 0.0053, 0.11 and 0.28.
+    offset_deg, temperature, doubt_temperature, pull, turn_cost, persistence : float
+        How it chooses a goal. The defaults are 6, 0.45, 0.91, 1.52, 0.41 and 0.11.
+    criterion, judgement_noise, imagery_noise, no_stick_imagery_noise, lapse_rate : float
+        How it answers. The defaults are 0.28, 0.08, 0.12, 0.07 and 0.022.
 
     Examples
     --------
@@ -337,19 +346,22 @@ class NeuralAlignerAgent(AlignerAgent):
     ('neural-aligner', 8)
     """
 
-    tolerance_deg: float = 49.9
-    tolerance_spread: float = 0.61
-    least_turn_deg: float = 13.4
-    gain: float = 0.7
-    gain_noise: float = 0.21
-    wrong_way: float = 0.055
-    offset_deg: float = 1.31
-    temperature: float = 0.32
-    pull: float = 1.25
-    persistence: float = 0.37
-    criterion: float = 0.29
-    no_stick_imagery_noise: float = 0.28
-    readiness_spread: float = 0.75
+    tolerance_deg: float = 43.6
+    tolerance_spread: float = 0.93
+    extra_tolerance_deg: float = 3.5
+    least_turn_deg: float = 15.3
+    gain: float = 0.67
+    gain_noise: float = 0.24
+    wrong_way: float = 0.054
+    offset_deg: float = 6.0
+    temperature: float = 0.45
+    pull: float = 1.52
+    turn_cost: float = 0.41
+    persistence: float = 0.11
+    criterion: float = 0.28
+    lapse_rate: float = 0.022
+    no_stick_imagery_noise: float = 0.07
+    readiness_spread: float = 0.68
     weights: PathLike | None = None
     # The perception that it loaded, and from which weights: a copy with others must load its own.
     _loaded: tuple[object, PathLike | None] = field(default=(None, None), repr=False, compare=False)

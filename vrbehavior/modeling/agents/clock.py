@@ -63,20 +63,20 @@ class Clock:
 
     Parameters
     ----------
-    planning_s, rest_s, decision_s : float, default 1.76, 0.67 and 1.13
+    planning_s, rest_s, decision_s : float, default 1.9, 0.7 and 1.22
         The mean time before the first action, between two actions, and after the last.
-    movement_s, movement_s_per_deg : float, default 0.03 and 0.003
+    movement_s, movement_s_per_deg : float, default 0.032 and 0.003
         An action lasts the first, plus the second for each degree of its amplitude.
-    unaided_s, unaided_s_per_deg : float, default 2.12 and 0.014
+    unaided_s, unaided_s_per_deg : float, default 2.69 and 0.0065
         A trial without an action lasts the first, plus the second for each degree imagined,
         times one minus the doubt.
     planning_spread, rest_spread, decision_spread, unaided_spread, movement_spread : float
-        The SD of the logarithm of each time. The defaults are 0.64, 0.7, 0.62, 0.48 and 0.
+        The SD of the logarithm of each time. The defaults are 0.57, 0.76, 0.68, 0.54 and 0.15.
     least_planning_s, least_unaided_s : float, default 0
         A fixed time that is added to planning, and to a trial without an action.
     planning_doubt_s, unaided_doubt_s : float, default 0
         The time that full doubt adds to planning, and to a trial without an action.
-    no_stick_s_per_deg, no_stick_doubt_s : float, default 0.014 and 0
+    no_stick_s_per_deg, no_stick_doubt_s : float, default 0.0065 and 0
         Where the object cannot be turned, the time for each degree imagined and for full doubt.
     pace, pace_spread, pace_per_readiness : float, default 1, 0 and 0
         A participant's pace multiplies their waits. Its logarithm has the mean ln(``pace``) plus
@@ -95,24 +95,24 @@ class Clock:
     3
     """
 
-    planning_s: float = 1.76
-    planning_spread: float = 0.64
-    movement_s: float = 0.03
+    planning_s: float = 1.9
+    planning_spread: float = 0.57
+    movement_s: float = 0.032
     movement_s_per_deg: float = 0.003
-    rest_s: float = 0.67
-    rest_spread: float = 0.7
-    decision_s: float = 1.13
-    decision_spread: float = 0.62
-    unaided_s: float = 2.12
-    unaided_s_per_deg: float = 0.014
-    unaided_spread: float = 0.48
+    rest_s: float = 0.7
+    rest_spread: float = 0.76
+    decision_s: float = 1.22
+    decision_spread: float = 0.68
+    unaided_s: float = 2.69
+    unaided_s_per_deg: float = 0.0065
+    unaided_spread: float = 0.54
     least_planning_s: float = 0.0
     least_unaided_s: float = 0.0
     later_pace_power: float = 1.0
     planning_doubt_s: float = 0.0
-    movement_spread: float = 0.0
+    movement_spread: float = 0.15
     unaided_doubt_s: float = 0.0
-    no_stick_s_per_deg: float = 0.014
+    no_stick_s_per_deg: float = 0.0065
     no_stick_doubt_s: float = 0.0
     pace: float = 1.0
     pace_spread: float = 0.0
@@ -197,20 +197,20 @@ class AlignerClock(Clock):
 
     Parameters
     ----------
-    planning_s, rest_s, decision_s, unaided_s : float, default 1.41, 0.71, 1.23 and 1.06
+    planning_s, rest_s, decision_s, unaided_s : float, default 1.46, 0.7, 1.24 and 0.93
         The mean waits, as in ``Clock``.
     planning_spread, rest_spread, decision_spread, unaided_spread : float
-        The SDs of their logarithms. The defaults are 0.56, 0.66, 0.61 and 0.6.
-    movement_s, movement_s_per_deg, movement_spread : float, default 0.033, 0.003 and 0.17
+        The SDs of their logarithms. The defaults are 0.51, 0.71, 0.64 and 0.61.
+    movement_s, movement_s_per_deg, movement_spread : float, default 0.032, 0.003 and 0.15
         The duration of an action.
-    least_planning_s, least_unaided_s : float, default 0.36 and 0.82
+    least_planning_s, least_unaided_s : float, default 0.29 and 0.95
         Fixed times that are added to planning, and to a trial without an action.
-    unaided_s_per_deg, no_stick_s_per_deg : float, default 0.0075 and 0.016
+    unaided_s_per_deg, no_stick_s_per_deg : float, default 0.01 and 0.019
         The time for each degree imagined, where the object can be turned and where it cannot.
-    planning_doubt_s, unaided_doubt_s, no_stick_doubt_s : float, default 0.23, 1.16 and 0.82
+    planning_doubt_s, unaided_doubt_s, no_stick_doubt_s : float, default 0.22, 1.15 and 1.07
         The time that full doubt adds.
     pace, pace_spread, pace_per_readiness, later_pace_power : float
-        How participants differ in pace. The defaults are 1, 0.42, -0.51 and 0.52.
+        How participants differ in pace. The defaults are 1, 0.37, -0.42 and 0.61.
 
     Examples
     --------
@@ -223,23 +223,23 @@ class AlignerClock(Clock):
     [1.0]
     """
 
-    planning_s: float = 1.41
-    planning_spread: float = 0.56
-    movement_s: float = 0.033
-    rest_s: float = 0.71
-    rest_spread: float = 0.66
-    decision_s: float = 1.23
-    decision_spread: float = 0.61
-    unaided_s: float = 1.06
-    unaided_s_per_deg: float = 0.0075
-    unaided_spread: float = 0.6
-    least_planning_s: float = 0.36
-    least_unaided_s: float = 0.82
-    later_pace_power: float = 0.52
-    planning_doubt_s: float = 0.23
-    movement_spread: float = 0.17
-    unaided_doubt_s: float = 1.16
-    no_stick_s_per_deg: float = 0.016
-    no_stick_doubt_s: float = 0.82
-    pace_spread: float = 0.42
-    pace_per_readiness: float = -0.51
+    planning_s: float = 1.46
+    planning_spread: float = 0.51
+    movement_s: float = 0.032
+    rest_s: float = 0.7
+    rest_spread: float = 0.71
+    decision_s: float = 1.24
+    decision_spread: float = 0.64
+    unaided_s: float = 0.93
+    unaided_s_per_deg: float = 0.01
+    unaided_spread: float = 0.61
+    least_planning_s: float = 0.29
+    least_unaided_s: float = 0.95
+    later_pace_power: float = 0.61
+    planning_doubt_s: float = 0.22
+    movement_spread: float = 0.15
+    unaided_doubt_s: float = 1.15
+    no_stick_s_per_deg: float = 0.019
+    no_stick_doubt_s: float = 1.07
+    pace_spread: float = 0.37
+    pace_per_readiness: float = -0.42

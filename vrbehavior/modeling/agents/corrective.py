@@ -39,27 +39,29 @@ class CorrectiveAgent(MotorControl):
     """The agent ``corrective``: it turns by a noisy share of the disparity until little is left.
 
     It is told the true disparity and answer, so it models what people do and not how they see.
-    The defaults are rounded from a fit to the 15 participants of Khazoum et al. 2025.
+    The defaults are rounded from a fit to all Action trials of Khazoum et al. 2025. It treats mirror
+    trials as match trials, and people do not, so its fitted noise is large. For a model of match
+    trials alone, fit it with ``subset="match"``.
 
     Parameters
     ----------
-    tolerance_deg : float, default 38
+    tolerance_deg : float, default 45
         It does not begin to turn if the disparity seems smaller than this threshold.
-    later_tolerance_deg : float, default 43
+    later_tolerance_deg : float, default 82
         The stopping threshold: after a turn, it stops if what is left seems smaller than this.
-    tolerance_spread : float, default 0.5
+    tolerance_spread : float, default 0.43
         The SD, over trials, of the logarithm of both thresholds.
-    perceptual_noise_deg : float, default 15
+    perceptual_noise_deg : float, default 60
         The SD of the disparity that it sees.
-    gain : float, default 0.85
+    gain : float, default 0.65
         The median turn, as a share of the disparity that it sees.
-    gain_noise : float, default 0.43
+    gain_noise : float, default 0.56
         Its motor noise: the SD of the gain's logarithm.
-    wrong_way : float, default 0.13
+    wrong_way : float, default 0.3
         The share of turns that go the other way.
-    answer_at_once : float, default 0.15
+    answer_at_once : float, default 0.22
         The share of trials in which it does not turn, whatever it sees.
-    error_rate : float, default 0.04
+    error_rate : float, default 0.045
         The share of wrong answers, which fall at random.
     clock : Clock, callable or None, default Clock()
         What gives its times, as in ``AlignerAgent``. With None, it gives no times.
@@ -73,8 +75,8 @@ class CorrectiveAgent(MotorControl):
     0.8
     """
 
-    perceptual_noise_deg: float = 15.0
-    error_rate: float = 0.04
+    perceptual_noise_deg: float = 60.0
+    error_rate: float = 0.045
     clock: AnyClock | None = field(default_factory=Clock)
 
     name: ClassVar[str] = "corrective"

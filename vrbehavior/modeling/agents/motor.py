@@ -47,13 +47,13 @@ def turn_until_aligned(
 class MotorControl:
     """Turns by a noisy share of the angle that it sees. See ``CorrectiveAgent`` for the fields."""
 
-    tolerance_deg: float = 38.0
-    tolerance_spread: float = 0.5
-    later_tolerance_deg: float = 43.0
-    gain: float = 0.85
-    gain_noise: float = 0.43
-    wrong_way: float = 0.13
-    answer_at_once: float = 0.15
+    tolerance_deg: float = 45.0
+    tolerance_spread: float = 0.43
+    later_tolerance_deg: float = 82.0
+    gain: float = 0.65
+    gain_noise: float = 0.56
+    wrong_way: float = 0.3
+    answer_at_once: float = 0.22
 
     bounds: ClassVar[Bounds] = {
         "tolerance_deg": (5, 100),

@@ -29,11 +29,11 @@ class NoisyNeuralAgent(MotorControl):
 
     Parameters
     ----------
-    tolerance_deg, later_tolerance_deg, tolerance_spread : float, default 40, 41 and 0.6
+    tolerance_deg, later_tolerance_deg, tolerance_spread : float, default 48, 53 and 0.62
         The thresholds for beginning and for stopping, as in ``CorrectiveAgent``.
-    gain, gain_noise, wrong_way : float, default 0.78, 0.45 and 0.16
+    gain, gain_noise, wrong_way : float, default 0.52, 0.56 and 0.19
         The size, the motor noise and the direction of its turns, as in ``CorrectiveAgent``.
-    answer_at_once : float, default 0.18
+    answer_at_once : float, default 0.14
         The share of trials in which it does not turn, whatever it sees.
     weights : str or path, optional
         The folder or weights file of your own training run.
@@ -47,13 +47,13 @@ class NoisyNeuralAgent(MotorControl):
     [0, 0]
     """
 
-    tolerance_deg: float = 40.0
-    tolerance_spread: float = 0.6
-    later_tolerance_deg: float = 41.0
-    gain: float = 0.78
-    gain_noise: float = 0.45
-    wrong_way: float = 0.16
-    answer_at_once: float = 0.18
+    tolerance_deg: float = 48.0
+    tolerance_spread: float = 0.62
+    later_tolerance_deg: float = 53.0
+    gain: float = 0.52
+    gain_noise: float = 0.56
+    wrong_way: float = 0.19
+    answer_at_once: float = 0.14
     weights: PathLike | None = None
     # Fitted copies share this, and so share what it remembers of each stimulus.
     _looks: CachedPerception = field(default=None, repr=False, compare=False)  # type: ignore[assignment]

@@ -75,26 +75,26 @@ class Goals(NamedTuple):
 class DefaultPolicy:
     """The default policy and its parameters, which ``AlignerAgent`` takes and describes."""
 
-    tolerance_deg: float = 52.7
-    tolerance_spread: float = 0.58
-    least_turn_deg: float = 11.7
-    gain: float = 0.75
+    tolerance_deg: float = 45.9
+    tolerance_spread: float = 0.78
+    extra_tolerance_deg: float = 0.5
+    least_turn_deg: float = 13.7
+    gain: float = 0.69
     gain_noise: float = 0.23
-    wrong_way: float = 0.067
-    offset_deg: float = 4.08
-    temperature: float = 0.3
+    wrong_way: float = 0.037
+    offset_deg: float = 7.0
+    temperature: float = 0.45
     doubt_temperature: float = 0.91
-    pull: float = 0.82
-    turn_cost: float = 1.0
-    persistence: float = 0.24
-    criterion: float = 0.3
+    pull: float = 0.63
+    turn_cost: float = 0.56
+    persistence: float = 0.15
+    criterion: float = 0.21
     judgement_noise: float = 0.08
     imagery_noise: float = 0.12
-    no_stick_imagery_noise: float = 0.3
-    lapse_rate: float = 0.03
-    extra_tolerance_deg: float = 0.0
+    no_stick_imagery_noise: float = 0.12
+    lapse_rate: float = 0.043
     readiness: float = 0.0
-    readiness_spread: float = 0.73
+    readiness_spread: float = 0.62
 
     bounds: ClassVar[Bounds] = {
         "tolerance_deg": (10, 100),
@@ -167,9 +167,8 @@ class DefaultPolicy:
         readiness = self.readiness + extra_readiness
         factor = np.exp(self.tolerance_spread * rng.standard_normal(n) - readiness)
         limit_deg = np.where(has_stick, self.tolerance_deg * factor, np.inf)
-        turns_deg = turn_until_aligned(
-            sight, self._movement_deg, (limit_deg, limit_deg + self.extra_tolerance_deg), 0, rng
-        )
+        limits_deg = limit_deg, limit_deg + self.extra_tolerance_deg
+        turns_deg = turn_until_aligned(sight, self._movement_deg, limits_deg, 0, rng)
         imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
         imagery_noise = np.where(has_stick, self.imagery_noise, self.no_stick_imagery_noise)
         noise = self.judgement_noise + imagery_noise * imagined_deg / 180
