@@ -44,9 +44,9 @@ def test_one_split_equals_a_fit_and_a_score_by_hand(people):
         line = smf.ols(f"np.log(rt_s) ~ {terms}", known).fit()
         time = norm.logpdf(np.log(unseen["rt_s"]), line.predict(unseen), line.resid.std(ddof=0))
         assert ours[f"{baseline} baseline", "time"] == pytest.approx(time.mean(), abs=0.015)
-    right = known["correct"].mean()
+    right = 0.99 * known["correct"].mean() + 0.005  # with the uniform share
     answer = np.log(np.where(unseen["correct"], right, 1 - right)).mean()
-    assert ours["constant baseline", "answer"] == pytest.approx(answer, abs=0.003)
+    assert ours["constant baseline", "answer"] == pytest.approx(answer, abs=1e-9)
 
 
 def test_a_model_that_only_memorises_gains_nothing(people):
@@ -54,7 +54,9 @@ def test_a_model_that_only_memorises_gains_nothing(people):
         bounds: ClassVar = {}
 
         def fit(self, behavior):
-            self.seen = behavior.trials.groupby(["shape", "target_deg", "is_match"])["rt_s"].first()
+            self.seen = behavior.trials.groupby(["shape", "target_deg", "movable_deg"])[
+                "rt_s"
+            ].first()
             return self
 
         def act(self, stimuli, rng):
@@ -129,10 +131,10 @@ def test_the_numbers_are_the_same_for_any_workers_and_on_a_cluster(people):
     here, in_processes = tables(n_jobs=1), tables(n_jobs=2)
     with (
         Client(
-            processes=False,
-            n_workers=2,
+            processes=True,
+            n_workers=1,
             threads_per_worker=1,
-            dashboard_address=None,
+            dashboard_address="127.0.0.1:0",
             host="127.0.0.1",
         ) as client,
         joblib.parallel_config("dask"),

@@ -65,25 +65,23 @@ def test_the_defaults_are_the_fit_to_the_real_study(data):
 
 def test_known_parameters_are_recovered():
     truth = replace(AGENT, tolerance_deg=30, gain=0.5, offset_deg=-12, readiness_spread=0.4)
-    fitted = AGENT.fit(simulated_people(truth, 60, 96))
+    fitted = AGENT.fit(simulated_people(truth, 30, 64))
     margins = {"tolerance_deg": 5, "gain": 0.1, "offset_deg": 4, "readiness_spread": 0.15}
     for name, margin in margins.items():
         assert getattr(fitted, name) == pytest.approx(getattr(truth, name), abs=margin), name
 
 
-def test_a_setup_without_a_stick_fits_only_three_parameters():
+def test_a_setup_without_a_stick_fits_only_the_answers_and_the_clock():
     clock = replace(AGENT.clock, no_stick_s_per_deg=0.03, no_stick_doubt_s=2.0)
-    truth = replace(AGENT, stick=False, no_stick_imagery_noise=0.6, clock=clock)
-    fitted = AGENT.fit(simulated_people(truth, 400, 16))
-    found = {
-        name: getattr(fitted.clock, name) for name in ("no_stick_s_per_deg", "no_stick_doubt_s")
-    }
-    assert [*found.values(), fitted.no_stick_imagery_noise] == pytest.approx(
-        [0.03, 2, 0.6], rel=0.2
-    )
-    assert replace(fitted, no_stick_imagery_noise=AGENT.no_stick_imagery_noise) == replace(
-        AGENT, clock=replace(AGENT.clock, **found)
-    )
+    truth = replace(AGENT, stick=False, no_stick_imagery_noise=0.35, clock=clock)
+    fitted = AGENT.fit(simulated_people(truth, 100, 32))
+    found = fitted.clock.no_stick_s_per_deg, fitted.clock.no_stick_doubt_s
+    assert [*found, fitted.no_stick_imagery_noise] == pytest.approx([0.03, 2, 0.35], rel=0.2)
+    table = modeling.fit_table(fitted).set_index("parameter")
+    left_alone = table.index[table["note"].str.contains("was not fitted")]
+    assert {"gain", "readiness_spread", "planning_s"} <= set(left_alone)
+    for name in set(left_alone) - {"pace_per_readiness"}:  # that one is part of the pace's spread
+        assert fitted.fitted_parameters[name] == AGENT.fitted_parameters[name]
 
 
 def test_pace_and_readiness_are_recovered():

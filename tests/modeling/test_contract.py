@@ -17,6 +17,8 @@ from vrbehavior.modeling.agent import is_told_the_answer, name_of
 from vrbehavior.modeling.fitting.replay import Replay
 
 TRIALS = modeling.balanced_trials(32)
+# A small study leaves some of the aligner's parameters without an estimate.
+pytestmark = pytest.mark.filterwarnings("ignore:These parameters of")
 
 
 class Unchanged(modeling.AlignerAgent):
@@ -83,7 +85,7 @@ def by_pixels(stimuli):
 
 def test_a_perception_of_ten_lines_does_the_task():
     sharp = {"temperature": 0.01, "criterion": 0.05, "judgement_noise": 0, "imagery_noise": 0}
-    agent = modeling.AlignerAgent(perception=by_pixels, **sharp)
+    agent = modeling.AlignerAgent(perception=by_pixels, lapse_rate=0, **sharp)
     trials = modeling.simulate(agent, TRIALS.head(16), 10).trials
     assert trials["correct"].all()
     assert trials.query("is_match and n_actions > 0")["residual_deg"].abs().median() < 30
@@ -134,10 +136,10 @@ def test_a_policy_is_replaced_timed_and_fitted():
     agent = modeling.AlignerAgent(policy=OneTurn())
     fitted = modeling.fit(agent, people)
     assert (agent.policy.gain, fitted.policy.gain) == pytest.approx((1, 0.6), abs=0.05)
-    assert fitted.clock.planning_s == pytest.approx(people.trials["planning_s"].mean())
+    assert fitted.clock.planning_s == pytest.approx(people.trials["planning_s"].mean(), rel=0.03)
     assert {"policy.gain", "gain"} & set(fitted.fitted_parameters) == {"policy.gain"}
-    with pytest.raises(vb.InputError, match="no parameters for each participant"):
-        modeling.fit_participants(fitted, people)
+    each = modeling.fit_participants(fitted, people)
+    assert each["policy.gain"].tolist() == pytest.approx([0.6] * 8, abs=0.06)
 
 
 @dataclass

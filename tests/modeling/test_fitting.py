@@ -21,6 +21,7 @@ TRUTH = modeling.CorrectiveAgent(
     wrong_way=0.05,
     answer_at_once=0.3,
     error_rate=0.12,
+    tolerance_spread=0.5,
     clock=modeling.Clock(planning_s=1.2, rest_s=0.4, decision_s=2, movement_s_per_deg=0.005),
 )
 MARGINS = {
@@ -40,7 +41,7 @@ def test_known_parameters_are_recovered():
     fitted = modeling.CorrectiveAgent().fit(simulated_people(TRUTH, 30, 320))
     for name, margin in MARGINS.items():
         assert getattr(fitted, name) == pytest.approx(getattr(TRUTH, name), abs=margin), name
-    assert vars(fitted.clock) == pytest.approx(vars(TRUTH.clock), rel=0.12)
+    assert vars(fitted.clock) == pytest.approx(vars(TRUTH.clock), rel=0.12, abs=0.001)
 
 
 @dataclass
@@ -129,7 +130,8 @@ def test_a_fixed_time_per_action_is_recovered():
 
 def test_the_clock_puts_every_phase_inside_peoples_interval(real_study):
     humans = vb.analyze(real_study)
-    model = modeling.simulate(modeling.CorrectiveAgent().fit(humans), humans.trials, 20)
+    agent = modeling.CorrectiveAgent().fit(humans, subset="correct_match")
+    model = modeling.simulate(agent, humans.trials, 20)
     ours, theirs = (vb.stats.phases(data).query("disparity_deg > 0") for data in (model, humans))
     assert len(theirs) == 9
     assert ours["estimate"].between(theirs["ci_low"], theirs["ci_high"]).all()

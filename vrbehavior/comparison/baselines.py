@@ -25,7 +25,7 @@ _RIDGE = 0.1  # keeps a coefficient finite where a cell has no error, and moves 
 
 
 def _chances(x: Floats, y: Floats, in_fit: Flags) -> Floats:
-    """Return the chance of each trial's class ``y``, by a logistic regression on those in the fit."""
+    """Return the chance of each trial's class ``y``, by a logistic regression on those fitted."""
     from sklearn.linear_model import LogisticRegression  # only here, since it takes a second
 
     classes, counts = np.unique(y[in_fit], return_counts=True)

@@ -105,7 +105,7 @@ def read_predictions(path: Path) -> Behavior:
 def predicted(
     name: str, predictions: Behavior, people: pd.DataFrame, design: Design, strict: bool
 ) -> tuple[Columns, Columns, Integers]:
-    """Return the measures and outcomes of each prediction of one of people's trials, and its position."""
+    """Return the measures and outcomes of each prediction, and its place among people's trials."""
     contents = contents_of(predictions)
     trials = _spelled_as(contents.trials, people)
     if "model" in contents.key and trials["model"].nunique() > 1:

@@ -256,7 +256,8 @@ class Comparison:
         -------
         Result
             A row for each ``model``, ``split`` and ``parameter``, with its ``value``, which is
-            missing where that half did not inform it. A model without times has ``base_s`` and ``per_action_s``, its fitted time per action.
+            missing where that half did not inform it. A model without times has ``base_s`` and
+            ``per_action_s``, its fitted time per action.
 
         Examples
         --------

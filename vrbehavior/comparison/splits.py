@@ -84,7 +84,7 @@ def _measures_with_a_ceiling(design: Design, values: Columns, chosen: list[str])
         raise refuse(
             f"a comparison needs {FEWEST_PARTICIPANTS} participants, so that it can hold some out, "
             f"and this study has {len(design.participants)}",
-            "Include more participants. In Python, vb.modeling.fit and log_likelihood need only one",
+            "Include more participants. In Python, vb.modeling.fit needs only one",
         )
     usual = histograms.ACTION_MEASURES if (values["n_actions"] > 0).any() else ["rt_s"]
     return chosen or [name for name in usual if counts[name] >= FEWEST_PARTICIPANTS]

@@ -75,10 +75,11 @@ def _likelihoods(scores: pd.DataFrame) -> list[Table]:
         "margin": ("Above the regression [95% CI]", str),
         "over_constant": ("Above the constant", "{:z.3f}"),
     }
+    kind = "simulated participant" if "simulated" in first["filter"] else "participant"
+    people = counted(first["n_participants"], kind)
     words = [PARTS[part].words for part in parts.loc[parts["in_total"], "part"].unique()]
     basis = (
-        f"From {first['n_trials']:,} held-out trials of {counted(first['n_participants'], 'participant')}"
-        f"{' (simulated)' if 'simulated' in first['filter'] else ''}, in nats a trial: higher is "
+        f"From {first['n_trials']:,} held-out trials of {people}, in nats a trial: higher is "
         f"better. The total is of the parts that every model has: {', '.join(words)}. A model that "
         "does not beat the regression on disparity and trial type has explained nothing."
     )

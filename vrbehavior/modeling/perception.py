@@ -65,9 +65,10 @@ class CachedPerception:
 
     def __call__(self, stimuli: pd.DataFrame) -> tuple[Floats, Integers]:
         """Return the results for the different stimuli, and each row's position among those."""
-        if self._last is None or not stimuli.equals(self._last[0]):
-            self._last = stimuli.copy(), self._look_up(stimuli)
-        return self._last[1]
+        last = self._last  # read once, since fits in other threads may replace it
+        if last is None or not stimuli.equals(last[0]):
+            self._last = last = stimuli.copy(), self._look_up(stimuli)
+        return last[1]
 
     def _look_up(self, stimuli: pd.DataFrame) -> tuple[Floats, Integers]:
         shown = stimuli.drop(columns=["person", "has_stick"], errors="ignore")

@@ -112,7 +112,8 @@ class Recovery:
         Examples
         --------
         >>> import vrbehavior as vb
-        >>> recovery = vb.modeling.recover(["oracle", "quadrant"], vb.modeling.balanced_trials(32), 2)
+        >>> trials = vb.modeling.balanced_trials(32)
+        >>> recovery = vb.modeling.recover(["oracle", "quadrant"], trials, n_studies=2)
         >>> recovery.confusion()["share"].tolist()
         [1.0, 0.0, 0.0, 1.0]
         """

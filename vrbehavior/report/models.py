@@ -84,9 +84,9 @@ def method(result: Comparison) -> str:
     of_ratio = (
         f" For the {results.design.task.label} at each disparity above 0°, we also took the "
         f"Jensen-Shannon distance between the histograms of {settings['repeats']} simulations and "
-        f"of the held-out participants, for each measure ({measures}). We divided the mean distance "
-        "by that between the two halves of the participants (the noise ceiling), and obtained its "
-        "95% confidence interval by a jackknife over participants."
+        f"of the held-out participants, for each measure ({measures}). We divided the mean "
+        "distance by that between the two halves of the participants (the noise ceiling), and "
+        "obtained its 95% confidence interval by a jackknife over participants."
     )
     return (
         of_likelihood + (of_ratio if measures else "") + (_STRICT_METHOD if results.strict else "")

@@ -39,9 +39,9 @@ class CorrectiveAgent(MotorControl):
     """The agent ``corrective``: it turns by a noisy share of the disparity until little is left.
 
     It is told the true disparity and answer, so it models what people do and not how they see.
-    The defaults are rounded from a fit to all Action trials of Khazoum et al. 2025. It treats mirror
-    trials as match trials, and people do not, so its fitted noise is large. For a model of match
-    trials alone, fit it with ``subset="match"``.
+    The defaults are rounded from a fit to all Action trials of Khazoum et al. 2025. It treats
+    mirror trials as match trials, and people do not, so its fitted noise is large. For a model of
+    match trials alone, fit it with ``subset="match"``.
 
     Parameters
     ----------

@@ -54,7 +54,7 @@ def _strata(cell: Integers, pilot: Floats) -> Integers:
 
 
 def _merged(cell: Integers, given: Integers, n_runs: int) -> Integers:
-    """Return the condition (cell, condition) under which each counts: a rare one joins the commonest.
+    """Return what each (cell, condition) counts as: a rare condition joins the commonest.
 
     Rarity is judged over all cells, since judging each cell's own count would select on chance.
     """
@@ -150,7 +150,7 @@ class BlurredLikelihood:
         return parts.outcomes_of(run, self._details)
 
     def log_chances(self, point: Floats, stream: int = 0) -> Floats:
-        """Return the agent's log probability of every bin. Each stream has its own random numbers."""
+        """Return the agent's log probability of every bin. A stream sets the random numbers."""
         rng = self._replayed[stream].rewound() if stream < 2 else Replay([self._seed, 1, stream])
         runs = self._outcomes(point, rng)
         given = parts.conditions_of(runs, self._people)

@@ -42,7 +42,7 @@ def fit_participants(
 
     The agent is fitted to the group, and then to each participant. Each estimate is drawn toward
     the mean of that setup, the more the less its trials say (empirical Bayes). To test groups, hand
-    the table to ``vb.stats``, as in ``vb.stats.anova(table, "pace", within=None, between="group")``.
+    the table to ``vb.stats``: ``vb.stats.anova(table, "pace", within=None, between="group")``.
 
     The aligners estimate two parameters, and hold the others as they are. A participant with a pace
     of 1.2 waits a fifth longer than the agent does. One with a readiness of 1 turns the object for

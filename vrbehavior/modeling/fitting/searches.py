@@ -74,7 +74,7 @@ def _around(point: Floats, parameter: int, step: float) -> tuple[Floats, Floats]
 
 
 class SimulatedSearch:
-    """Fisher scoring. Simulated chances move in jumps, so their slopes are taken over wide steps."""
+    """Fisher scoring. Simulated chances move in jumps, so slopes are taken over wide steps."""
 
     def __init__(self, likelihood: BlurredLikelihood, n_free: int) -> None:
         self._likelihood, self._steps = likelihood, np.full(n_free, 0.04)

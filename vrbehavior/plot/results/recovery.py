@@ -18,7 +18,7 @@ def _check(recovery: object) -> None:
 def parameter_recovery(recovery: Recovery, *, caption: bool = True, ax: Axes | None = None) -> Axes:
     """Draw each parameter's fitted values against the true ones, in a panel of its own.
 
-    A dot is a simulated study, and its line is the 95% interval. A perfect fit lies on the diagonal.
+    A dot is a simulated study, with its 95% interval. A perfect fit lies on the diagonal.
 
     Parameters
     ----------
@@ -67,8 +67,8 @@ def parameter_recovery(recovery: Recovery, *, caption: bool = True, ax: Axes | N
             panel.set_title(name, fontsize=9, parse_math=False)
             panel.tick_params(labelsize=8)
         text = (
-            f"Simulated data: {table['n_studies'].iloc[0]:,} studies of {table['n_trials'].iloc[0]:,} "
-            "trials. The lines are 95% intervals."
+            f"Simulated data: {table['n_studies'].iloc[0]:,} studies of "
+            f"{table['n_trials'].iloc[0]:,} trials. The lines are 95% intervals."
         )
         style.title(ax, text, show=caption, panels=panels)
     return ax
