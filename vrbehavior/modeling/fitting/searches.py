@@ -120,6 +120,8 @@ class SimulatedSearch:
                 height, point, logs = best
             if gain < _SMALL_GAIN:
                 break
+        if not prior.precision:
+            point = self._settled(point, slopes, information)
         return Maximum(point, gain < _SMALL_GAIN, information)
 
     def curvature(self, point: Floats) -> Curvature:
