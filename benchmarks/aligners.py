@@ -14,7 +14,6 @@ import vrbehavior as vb
 from vrbehavior import modeling
 from vrbehavior.modeling.parameters import parameters_of
 
-N_SPLITS = 20
 TRAITS = ["pace", "readiness"]
 
 
@@ -62,39 +61,9 @@ def people(action, no_action):
     show(pd.DataFrame({"split_half": r, "reliability": 2 * r / (1 + r)}))
 
 
-def _cells(behavior):
-    """Return the eight mean times, the two slopes and the eight accuracies."""
-    parts = {}
-    for kind in ("match", "mirror"):
-        times = vb.stats.means(behavior, "rt_s", subset=f"correct_{kind}")
-        correct = vb.stats.means(behavior, "correct", subset=kind)
-        slope = vb.stats.rotation_slope(behavior, subset=f"correct_{kind}")
-        parts["rt_s", kind] = times.set_index("disparity_deg")
-        parts["slope_ms_per_deg", kind] = slope.set_axis(["all"])
-        parts["correct", kind] = correct.set_index("disparity_deg")
-    return pd.concat(parts)[["estimate", "ci_low", "ci_high"]]
-
-
 def no_stick(action, no_action):
-    """Fit the three parameters on half of the No-Action group, and predict the other half."""
-    agent, rng = modeling.AlignerAgent().fit(action), np.random.default_rng(0)
-    names, predicted, inside = no_action.trials["participant"].unique(), [], []
-    for split in range(N_SPLITS):
-        known, held_out = (
-            no_action.filter(participant=list(half))
-            for half in np.split(rng.permutation(names), [len(names) // 2])
-        )
-        # Each run draws its participants anew, so they get names of their own.
-        runs = pd.concat(
-            held_out.trials.assign(participant=lambda t, run=run: t["participant"] + f" {run}")
-            for run in range(40)
-        )
-        model = _cells(modeling.simulate(agent.fit(known), runs, seed=split))["estimate"]
-        theirs = _cells(held_out)
-        predicted.append(model)
-        inside.append(model.between(theirs["ci_low"], theirs["ci_high"]))
-    table = _cells(no_action).assign(model=pd.concat(predicted, axis=1).mean(axis=1))
-    show(table.assign(share_of_splits_inside=pd.concat(inside, axis=1).mean(axis=1)))
+    """Print the held-out log likelihood of the No-Action trials."""
+    show(vb.compare(no_action, ["aligner", "corrective"]).likelihoods().iloc[:, :8])
 
 
 def _detectabilities(stand_ins, models):
@@ -119,7 +88,7 @@ def flaws(action, no_action):
     """Score the aligner's runs, with planted flaws, against one without."""
     agent = modeling.AlignerAgent()
     variants = {
-        "careless answers": replace(agent, judgement_noise=0.6),
+        "careless answers": replace(agent, lapse_rate=0.5),
         "stops 25° aside": replace(agent, offset_deg=25),
         "decides twice as slowly": replace(agent, clock=replace(agent.clock, decision_s=2.5)),
     }

@@ -16,7 +16,8 @@ def main(names):
         began_s = time.process_time()
         result = vb.compare(humans, name, strict=True)
         print(f"\n{name}: {time.process_time() - began_s:.0f} s of processor time")
-        for table in (result.summary().iloc[:, :8], result.strict_scores().iloc[:, :6]):
+        own = result.likelihoods().iloc[:, :8].query("model == @name")
+        for table in (own, result.summary().iloc[:, :12], result.strict_scores().iloc[:, :6]):
             print(table.round(3).to_string(index=False), flush=True)
 
 

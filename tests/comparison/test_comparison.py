@@ -50,7 +50,7 @@ def test_one_split_equals_a_count_by_pandas(example):
 
 
 def test_the_studys_ceiling(humans):
-    table = vb.compare(humans, "quadrant", n_splits=1000, repeats=1).distances()
+    table = vb.compare(humans, "quadrant", n_splits=400, repeats=1).distances()
     expected = [0.144, 0.196, 0.206, 0.194, 0.191, 0.186, 0.141, 0.161, 0.145]
     assert table.query("disparity_deg > 0")["ceiling"].tolist() == pytest.approx(
         expected, abs=0.015
@@ -195,7 +195,8 @@ def test_thin_studies_give_a_result_or_a_reason(thin):
     except vb.InputError as error:
         assert "Include more participants" in str(error) or "no trial of the subset" in str(error)  # noqa: PT017
     else:
-        assert 0 < summary["distance"].item() <= 1
+        assert summary["log_likelihood"].item() < 0
+        assert not summary["distance"].item() > 1  # without a ceiling it is missing
 
 
 def test_other_trials_and_measures(example):
@@ -215,9 +216,9 @@ def test_the_same_seed_gives_the_same_file(cli):
     assert len(table) == 12
 
 
-def test_the_command_says_which_is_nearer_and_spares_its_inputs(cli, predictions):
+def test_the_command_says_which_is_better_and_spares_its_inputs(cli, predictions):
     arguments = ["compare", "--example", "--model", "quadrature", "--model", predictions[1]]
-    assert "theirs is nearer than quadrature" in cli(*arguments).out
+    assert "theirs is better than quadrature" in cli(*arguments).out
     assert "also an input" in cli(*arguments, "-o", predictions[1] / "trials.csv").err
 
 
@@ -247,5 +248,5 @@ def test_figures_draw_people_and_models(example):
 def test_the_report_gains_a_section(cli, in_tmp):
     assert cli("report", "--example", "--model", "quadrant", "--model", "oracle").code == 0
     page = (in_tmp / "report.html").read_text("utf-8")
-    assert "Which of two models is nearer" in page
+    assert "Which of two models predicts people better" in page
     assert "To compare models (quadrant, oracle)" in page

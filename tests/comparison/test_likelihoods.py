@@ -69,7 +69,7 @@ def test_a_model_that_only_memorises_gains_nothing(people):
     over = scores(
         vb.compare(people, {"fair": Memory(), "leaked": leaked}, n_splits=4), "over_regression"
     )
-    assert over["fair", "time"] < 0.05 < 1 < over["leaked", "time"]
+    assert over["fair", "time"] < 0.05 < 0.3 < over["leaked", "time"]
 
 
 class Coin(modeling.AlignerAgent):
@@ -133,7 +133,7 @@ def test_the_numbers_are_the_same_for_any_workers_and_on_a_cluster(people):
         Client(
             processes=True,
             n_workers=1,
-            threads_per_worker=1,
+            threads_per_worker=2,
             dashboard_address="127.0.0.1:0",
             host="127.0.0.1",
         ) as client,

@@ -20,6 +20,7 @@ TRUTH = modeling.CorrectiveAgent(
     gain_noise=0.25,
     wrong_way=0.05,
     answer_at_once=0.3,
+    mirror_guess_rate=0.4,
     error_rate=0.12,
     tolerance_spread=0.5,
     clock=modeling.Clock(planning_s=1.2, rest_s=0.4, decision_s=2, movement_s_per_deg=0.005),
@@ -33,6 +34,7 @@ MARGINS = {
     "gain_noise": 0.06,
     "wrong_way": 0.025,
     "answer_at_once": 0.04,
+    "mirror_guess_rate": 0.06,
     "error_rate": 0.02,
 }
 

@@ -55,8 +55,10 @@ def _finished(
     began_s = time.monotonic()
     yield _job(function, items[0])
     left_s = (time.monotonic() - began_s) * (len(items) - 1)
-    chosen = n_jobs or joblib.parallel.get_active_backend()[1]
-    n_workers = chosen or (-1 if left_s > _WORTH_WORKERS_S else 1)
+    backend, configured = joblib.parallel.get_active_backend()
+    n_workers = (
+        n_jobs or configured or (-1 if left_s > _WORTH_WORKERS_S else backend.default_n_jobs)
+    )
     if n_workers == 1 or len(items) == 1 or _in_a_job.get() or not _can_be_sent(function):
         yield from (_job(function, item) for item in items[1:])
     else:

@@ -62,22 +62,22 @@ class AlignerAgent(DefaultPolicy):
         the agent gives no times.
     stick : bool, optional
         Whether it can turn the object. By default it can in the setups that recorded movement.
-    tolerance_deg, tolerance_spread : float, default 45.9 and 0.78
+    tolerance_deg, tolerance_spread : float, default 45.7 and 0.8
         The median stopping threshold, and the SD of its logarithm over trials.
-    extra_tolerance_deg : float, default 0.5
+    extra_tolerance_deg : float, default 1.9
         What is added to that threshold once it has made a turn.
-    least_turn_deg, gain, gain_noise : float, default 13.7, 0.69 and 0.23
+    least_turn_deg, gain, gain_noise : float, default 14.7, 0.67 and 0.24
         For an angle s to its goal, it turns by ``least_turn_deg`` + (√(``gain`` s) +
         ``gain_noise`` √90° z)², where z is a normal deviate. So the last is its motor noise.
-    wrong_way : float, default 0.037
+    wrong_way : float, default 0.053
         The chance that a small turn goes the other way. It rises with s⁴, to a half at 180°.
-    offset_deg : float, default 7
+    offset_deg : float, default 6.5
         A constant bias, which is added to every goal.
-    temperature, doubt_temperature : float, default 0.45 and 0.91
+    temperature, doubt_temperature : float, default 0.48 and 0.91
         How random its choice of goal is. T is the first, plus the second times the doubt.
-    pull, turn_cost : float, default 0.63 and 0.56
+    pull, turn_cost : float, default 0.72 and 0.45
         How strongly it is drawn to turns that make the arms parallel, and to small turns.
-    persistence : float, default 0.15
+    persistence : float, default 0.11
         The chance of drawing another goal after each turn is this times the doubt.
     criterion : float, default 0.21
         It answers "same" if the least misfit, with noise added, is below this. No misfit counts as
@@ -86,9 +86,9 @@ class AlignerAgent(DefaultPolicy):
         The SD of that noise is the first, plus the second for each 180° turned in its head.
     no_stick_imagery_noise : float, default 0.12
         This replaces ``imagery_noise`` where the object cannot be turned.
-    lapse_rate : float, default 0.043
+    lapse_rate : float, default 0.04
         The share of trials in which it answers at random.
-    readiness, readiness_spread : float, default 0 and 0.62
+    readiness, readiness_spread : float, default 0 and 0.65
         The mean and SD of participants' readiness to act, which is normally distributed. A
         participant's stopping threshold is divided by exp(readiness).
 
@@ -329,11 +329,11 @@ class NeuralAlignerAgent(AlignerAgent):
     perception, policy, clock, stick : optional
         As in ``AlignerAgent``.
     tolerance_deg, tolerance_spread, extra_tolerance_deg, readiness, readiness_spread : float
-        When it stops turning, as in ``AlignerAgent``. The defaults are 43.6, 0.93, 3.5, 0 and 0.68.
-    least_turn_deg, gain, gain_noise, wrong_way : float, default 15.3, 0.67, 0.24 and 0.054
+        When it stops turning, as in ``AlignerAgent``. The defaults are 45.1, 0.85, 1.9, 0 and 0.6.
+    least_turn_deg, gain, gain_noise, wrong_way : float, default 15.1, 0.68, 0.24 and 0.051
         How it turns.
     offset_deg, temperature, doubt_temperature, pull, turn_cost, persistence : float
-        How it chooses a goal. The defaults are 6, 0.45, 0.91, 1.52, 0.41 and 0.11.
+        How it chooses a goal. The defaults are 5.9, 0.44, 0.91, 1.43, 0.52 and 0.12.
     criterion, judgement_noise, imagery_noise, no_stick_imagery_noise, lapse_rate : float
         How it answers. The defaults are 0.28, 0.08, 0.12, 0.07 and 0.022.
 
@@ -346,22 +346,22 @@ class NeuralAlignerAgent(AlignerAgent):
     ('neural-aligner', 8)
     """
 
-    tolerance_deg: float = 43.6
-    tolerance_spread: float = 0.93
-    extra_tolerance_deg: float = 3.5
-    least_turn_deg: float = 15.3
-    gain: float = 0.67
+    tolerance_deg: float = 45.1
+    tolerance_spread: float = 0.85
+    extra_tolerance_deg: float = 1.9
+    least_turn_deg: float = 15.1
+    gain: float = 0.68
     gain_noise: float = 0.24
-    wrong_way: float = 0.054
-    offset_deg: float = 6.0
-    temperature: float = 0.45
-    pull: float = 1.52
-    turn_cost: float = 0.41
-    persistence: float = 0.11
+    wrong_way: float = 0.051
+    offset_deg: float = 5.9
+    temperature: float = 0.44
+    pull: float = 1.43
+    turn_cost: float = 0.52
+    persistence: float = 0.12
     criterion: float = 0.28
     lapse_rate: float = 0.022
     no_stick_imagery_noise: float = 0.07
-    readiness_spread: float = 0.68
+    readiness_spread: float = 0.6
     weights: PathLike | None = None
     # The perception that it loaded, and from which weights: a copy with others must load its own.
     _loaded: tuple[object, PathLike | None] = field(default=(None, None), repr=False, compare=False)

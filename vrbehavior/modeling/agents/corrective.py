@@ -24,7 +24,7 @@ from vrbehavior.modeling.parameters import (
     values_of,
 )
 
-_OF_TURNING = {*MotorControl.bounds, "perceptual_noise_deg"}  # only a stick bears on these
+_OF_TURNING = {*MotorControl.bounds, "perceptual_noise_deg", "mirror_guess_rate"}  # need a stick
 # What response times say of the clock, where no actions divide them.
 _WITHOUT_PHASES = {
     "clock.planning_s": (0.1, 15.0),
@@ -39,29 +39,29 @@ class CorrectiveAgent(MotorControl):
     """The agent ``corrective``: it turns by a noisy share of the disparity until little is left.
 
     It is told the true disparity and answer, so it models what people do and not how they see.
-    The defaults are rounded from a fit to all Action trials of Khazoum et al. 2025. It treats
-    mirror trials as match trials, and people do not, so its fitted noise is large. For a model of
-    match trials alone, fit it with ``subset="match"``.
+    The defaults are rounded from a fit to all Action trials of Khazoum et al. 2025.
 
     Parameters
     ----------
-    tolerance_deg : float, default 45
+    tolerance_deg : float, default 42
         It does not begin to turn if the disparity seems smaller than this threshold.
-    later_tolerance_deg : float, default 82
+    later_tolerance_deg : float, default 39
         The stopping threshold: after a turn, it stops if what is left seems smaller than this.
-    tolerance_spread : float, default 0.43
+    tolerance_spread : float, default 0.46
         The SD, over trials, of the logarithm of both thresholds.
-    perceptual_noise_deg : float, default 60
+    perceptual_noise_deg : float, default 22
         The SD of the disparity that it sees.
-    gain : float, default 0.65
+    gain : float, default 0.8
         The median turn, as a share of the disparity that it sees.
-    gain_noise : float, default 0.56
+    gain_noise : float, default 0.41
         Its motor noise: the SD of the gain's logarithm.
-    wrong_way : float, default 0.3
+    wrong_way : float, default 0.12
         The share of turns that go the other way.
-    answer_at_once : float, default 0.22
+    answer_at_once : float, default 0.19
         The share of trials in which it does not turn, whatever it sees.
-    error_rate : float, default 0.045
+    mirror_guess_rate : float, default 0.97
+        The share of mirror trials, which no turn aligns, in which it aims at a random angle.
+    error_rate : float, default 0.047
         The share of wrong answers, which fall at random.
     clock : Clock, callable or None, default Clock()
         What gives its times, as in ``AlignerAgent``. With None, it gives no times.
@@ -75,8 +75,9 @@ class CorrectiveAgent(MotorControl):
     0.8
     """
 
-    perceptual_noise_deg: float = 60.0
-    error_rate: float = 0.045
+    perceptual_noise_deg: float = 22.0
+    mirror_guess_rate: float = 0.97
+    error_rate: float = 0.047
     clock: AnyClock | None = field(default_factory=Clock)
 
     name: ClassVar[str] = "corrective"
@@ -84,12 +85,14 @@ class CorrectiveAgent(MotorControl):
     bounds: ClassVar[Bounds] = {
         **MotorControl.bounds,
         "perceptual_noise_deg": (0, 60),
+        "mirror_guess_rate": (0, 1),
         "error_rate": (0, 0.5),
     }
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_parameters(self, ["perceptual_noise_deg", "error_rate"], shares=["error_rate"])
+        shares = ["mirror_guess_rate", "error_rate"]
+        check_parameters(self, ["perceptual_noise_deg", *shares], shares)
 
     @property
     def fitted_parameters(self) -> dict[str, float]:
@@ -113,6 +116,8 @@ class CorrectiveAgent(MotorControl):
             The two tables of ``Agent.act``.
         """
         (needed_deg, is_match), n_trials = true_turn_and_answer(stimuli), len(stimuli)
+        guesses = ~is_match & (rng.random(n_trials) < self.mirror_guess_rate)
+        needed_deg = np.where(guesses, 360 * rng.random(n_trials) - 180, needed_deg)
 
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
             noise_deg = self.perceptual_noise_deg * rng.standard_normal(n_trials)[trial]

@@ -47,13 +47,13 @@ def turn_until_aligned(
 class MotorControl:
     """Turns by a noisy share of the angle that it sees. See ``CorrectiveAgent`` for the fields."""
 
-    tolerance_deg: float = 45.0
-    tolerance_spread: float = 0.43
-    later_tolerance_deg: float = 82.0
-    gain: float = 0.65
-    gain_noise: float = 0.56
-    wrong_way: float = 0.3
-    answer_at_once: float = 0.22
+    tolerance_deg: float = 42.0
+    tolerance_spread: float = 0.46
+    later_tolerance_deg: float = 39.0
+    gain: float = 0.8
+    gain_noise: float = 0.41
+    wrong_way: float = 0.12
+    answer_at_once: float = 0.19
 
     bounds: ClassVar[Bounds] = {
         "tolerance_deg": (5, 100),

@@ -75,26 +75,26 @@ class Goals(NamedTuple):
 class DefaultPolicy:
     """The default policy and its parameters, which ``AlignerAgent`` takes and describes."""
 
-    tolerance_deg: float = 45.9
-    tolerance_spread: float = 0.78
-    extra_tolerance_deg: float = 0.5
-    least_turn_deg: float = 13.7
-    gain: float = 0.69
-    gain_noise: float = 0.23
-    wrong_way: float = 0.037
-    offset_deg: float = 7.0
-    temperature: float = 0.45
+    tolerance_deg: float = 45.7
+    tolerance_spread: float = 0.8
+    extra_tolerance_deg: float = 1.9
+    least_turn_deg: float = 14.7
+    gain: float = 0.67
+    gain_noise: float = 0.24
+    wrong_way: float = 0.053
+    offset_deg: float = 6.5
+    temperature: float = 0.48
     doubt_temperature: float = 0.91
-    pull: float = 0.63
-    turn_cost: float = 0.56
-    persistence: float = 0.15
+    pull: float = 0.72
+    turn_cost: float = 0.45
+    persistence: float = 0.11
     criterion: float = 0.21
     judgement_noise: float = 0.08
     imagery_noise: float = 0.12
     no_stick_imagery_noise: float = 0.12
-    lapse_rate: float = 0.043
+    lapse_rate: float = 0.04
     readiness: float = 0.0
-    readiness_spread: float = 0.62
+    readiness_spread: float = 0.65
 
     bounds: ClassVar[Bounds] = {
         "tolerance_deg": (10, 100),

@@ -15,6 +15,7 @@ from vrbehavior.stats.grouping.levels import level_name
 
 _ALWAYS = {"F", "df1", "df2", "p", "p_adjusted", "p_equivalence", "power_low", "power_high"}
 _ALWAYS |= {"participant", "nearer", "given_away_by", "ours", "agrees", "share_with_action"}
+_ALWAYS |= {"log_likelihood", "over_regression", "better"}
 _LATE_LABELS = ("measure", "unit", "difference", "alpha")  # some stand after the estimate
 # The labels of ``sensitivity`` that need not fit, since ``specification`` stands for them.
 _DETECTOR_OPTIONS = {option.name for option in fields(Detector)} - {"method"}
@@ -78,7 +79,8 @@ def _labels(own: pd.DataFrame, estimate: str) -> list[str]:
     """Return the columns that say what each row of estimates is about."""
     if not estimate:
         return []
-    labels = [*own.loc[:, :estimate].columns[:-1], *(name for name in _LATE_LABELS if name in own)]
+    first = "log_likelihood" if "log_likelihood" in own else estimate  # a comparison leads with it
+    labels = [*own.loc[:, :first].columns[:-1], *(name for name in _LATE_LABELS if name in own)]
     if "count" in own and "n_actions" in own:  # a distribution has a row for each number
         labels.append("n_actions")
     if "trial_subset" in own and own["trial_subset"].nunique() > 1:
