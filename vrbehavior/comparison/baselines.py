@@ -60,7 +60,7 @@ def _of_part(name: str, x: Floats, y: Floats, in_fit: Flags) -> Floats:
     if name == "residual":
         rest_deg = np.maximum(180 - size_deg, _LEAST_DEG)
         scaled, per_deg = scaled - np.log(rest_deg), per_deg + 1 / rest_deg
-    return _chances(x, 1.0 * (y < 0), in_fit) * _densities(x, scaled, in_fit) * per_deg
+    return _chances(x, (y < 0).astype(float), in_fit) * _densities(x, scaled, in_fit) * per_deg
 
 
 def _predictors(observed: Observed) -> dict[str, Floats]:

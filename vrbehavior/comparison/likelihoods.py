@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Integers
@@ -32,10 +33,10 @@ class Likelihoods:
     @property
     def shared_parts(self) -> list[str]:
         """The parts that every model has, whose sum is the total."""
-        return list(on_shared_parts(self.scores)[REGRESSION])
+        return on_shared_parts(self.scores)[REGRESSION].columns.tolist()
 
     def _mean(self, values: "pd.Series[float]", name: str = "") -> Row:
-        row = mean_over_trials(values.to_numpy(), self.participant)
+        row = mean_over_trials(np.asarray(values, float), self.participant)
         names = {"estimate": name, "ci_low": f"{name}_low", "ci_high": f"{name}_high"}
         return {new: row[old] for old, new in names.items()} if name else row
 

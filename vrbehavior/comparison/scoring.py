@@ -1,7 +1,7 @@
 """Fit one model to each half of the participants, and gather what it does on the others' trials."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -123,9 +123,8 @@ class Scorer:
         prediction = Prediction(
             {n: x[position >= 0] for n, x in runs.items()}, position[position >= 0]
         )
-        return _Outcome(
-            *tallied, prediction, self.strict and self.strict.of_predictions(values, trial)
-        )
+        for_strict = self.strict.of_predictions(values, trial) if self.strict else None
+        return _Outcome(*tallied, prediction, for_strict)
 
     def score(
         self, name: str, model: Agent | Behavior, n_jobs: int | None
@@ -147,5 +146,7 @@ class Scorer:
         parameters = pd.DataFrame([split for outcome in outcomes for split in outcome.parameters])
         result = ModelResult(stacked, parameters, told, participant_table(model, self.humans))
         scores = likelihood.scores_of(self.observed, [outcome.prediction for outcome in outcomes])
-        runs = self.strict and self.strict.with_fits(x.for_strict for x in outcomes if x.for_strict)
+        runs = self.strict and replace(
+            self.strict, fits=[x.for_strict for x in outcomes if x.for_strict]
+        )
         return result, scores, runs

@@ -1,9 +1,9 @@
 """Three scores that use every trial: detectability, landing and spread."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -67,19 +67,13 @@ class OneFit(NamedTuple):
     spreads: Floats
 
 
-_OF_FITS = [f"_{name}" for name in OneFit._fields]
-
-
 @dataclass
 class Runs:
     """Gathers one model's runs of all trials, and keeps what the scores need of them."""
 
     design: Design
     people: Columns  # as ``features_of`` gives them
-    _held_out: list[Flags] = field(default_factory=list)  # (participant), for each fit
-    _first_runs: list[Columns] = field(default_factory=list)
-    _landings: list[Floats] = field(default_factory=list)
-    _spreads: list[Floats] = field(default_factory=list)
+    fits: Sequence[OneFit] = ()
 
     def __post_init__(self) -> None:
         stimuli = self.design.task.stimuli
@@ -103,7 +97,7 @@ class Runs:
     def n_runs(self, was_fitted: bool) -> int:
         """Return how often each fit must run, for each held-out trial to get ``N_RUNS`` in all."""
         n_fits = self.design.held_out.sum(axis=0) if was_fitted else np.ones(1)
-        return math.ceil(N_RUNS / n_fits[n_fits > 0].min())
+        return math.ceil(N_RUNS / float(n_fits[n_fits > 0].min()))
 
     def of_predictions(self, values: Columns, trial: Integers) -> OneFit:
         """Use the smallest number of simulated runs that any trial has."""
@@ -121,15 +115,15 @@ class Runs:
         spreads = np.array([pd.DataFrame(x).std() for x in self._by_participant(runs)])
         return OneFit(held_out, sampled, counts, spreads)
 
-    def with_fits(self, fits: Iterable[OneFit]) -> Self:
-        """Return a copy that holds what the fits of one model did."""
-        return replace(self, **dict(zip(_OF_FITS, map(list, zip(*fits, strict=True)), strict=True)))
+    @property
+    def _held_out(self) -> Flags:
+        return np.array([fit.held_out for fit in self.fits])
 
     def _held_out_runs(self, sampled: Integers) -> Iterator[pd.DataFrame]:
         """Yield runs in which each participant's trials take turns among the fits without them."""
-        held_out, who = np.array(self._held_out), self.design.participant[self._sample[sampled]]
+        held_out, who = self._held_out, self.design.participant[self._sample[sampled]]
         fits, n_fits = np.argsort(~held_out, axis=0, kind="stable"), held_out.sum(axis=0)[who]
-        runs = {name: np.array([fit[name] for fit in self._first_runs]) for name in self.people}
+        runs = {name: np.array([fit.first_runs[name] for fit in self.fits]) for name in self.people}
         for number in range(min(forests.N_RUNS, n_fits.min() * runs["correct"].shape[1])):
             place = (fits[number % n_fits, who], number // n_fits, sampled)
             yield pd.DataFrame({name: values[place] for name, values in runs.items()})
@@ -159,26 +153,28 @@ class Runs:
             yield {"score": score, "note": note} | row
 
     def _landing(self) -> Iterator[Row]:
-        held_out = np.array(self._held_out)
+        held_out = self._held_out
         scored = self._landed(self.people) & held_out[:, self.design.participant].any(0)
         if not scored.any():
             yield {"score": "landing", "note": _NO_LANDING}
             return
         who, shape = self.design.participant[scored], self._shape[scored]
         bins = landing_bin(self.people["residual_deg"][scored])
-        nats = _nats(np.einsum("fp,fsb->psb", held_out, self._landings))
+        nats = _nats(np.einsum("fp,fsb->psb", held_out, [fit.landings for fit in self.fits]))
         values = {"landing": nats[who, shape, bins]}
         if len(shapes := np.unique(shape)) > 1:  # the mean over every way to shuffle them
             values["landing_shuffled"] = nats[:, shapes].mean(axis=1)[who, bins]
             values["landing_from_shape"] = values["landing"] - values["landing_shuffled"]
-        n_runs = int((held_out.T @ [spreads.shape[1] for spreads in self._spreads])[who].min())
+        n_runs = int((held_out.T @ [fit.spreads.shape[1] for fit in self.fits])[who].min())
         note = _FEW_RUNS if n_runs < N_RUNS else ""
         for score, each in values.items():
             yield {"score": score, "n_runs": n_runs, "note": note} | mean_over_trials(each, who)
 
     def _spread(self) -> Iterator[Row]:
         size = {"n_participants": len(self.design.participants), "n_trials": len(self._shape)}
-        for score, sds in zip(list(LABELS)[-2:], np.hstack(self._spreads), strict=True):
+        for score, sds in zip(
+            list(LABELS)[-2:], np.hstack([fit.spreads for fit in self.fits]), strict=True
+        ):
             if np.isnan(sds).any():
                 yield {"score": score, "note": _NO_TIMES if "time" in score else _NO_STICK}
                 continue
@@ -188,7 +184,7 @@ class Runs:
 
     def scores(self, seed: int, n_jobs: int | None) -> list[Row]:
         """Return a row for each score, or people's own if no run was added."""
-        if not self._held_out:
+        if not self.fits:
             return list(self._peoples_scores())
         return [*self._detectability(seed, n_jobs), *self._landing(), *self._spread()]
 
@@ -196,7 +192,7 @@ class Runs:
         """Return the shares of the landing bins: the model's, or people's if no run was added."""
         bins = landing_bin(self.people["residual_deg"][self._landed(self.people)])
         counts = np.bincount(bins, minlength=N_LANDING_BINS).astype(float)
-        return shares(np.sum(self._landings, axis=(0, 1)) if self._landings else counts)
+        return shares(np.sum([fit.landings for fit in self.fits], (0, 1)) if self.fits else counts)
 
     def _peoples_scores(self) -> Iterator[Row]:
         """Yield people's own spread, and how well the others' landings predict each one's."""

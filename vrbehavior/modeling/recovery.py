@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.parallel import run_each
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.record import Record
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.modeling import fitting, likelihood
 from vrbehavior.modeling.agent import Agent, name_of
@@ -187,7 +189,7 @@ class _Studies:
         return rows, self._held_out_scores(people, seed) if len(self.agents) > 1 else {model: 0.0}
 
 
-def _by_name(agents: object) -> dict[str, Agent]:
+def _by_name(agents: Any) -> dict[str, Agent]:
     if isinstance(agents, Mapping):
         return {str(name): as_agent(agent) for name, agent in agents.items()}
     listed = agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
@@ -243,7 +245,7 @@ def recover(
     >>> vb.modeling.recover(["oracle", "quadrant"], vb.modeling.balanced_trials(32), n_studies=2)
     Recovery(2 models, 2 simulated studies each)
     """
-    named, table = _by_name(agents), getattr(trials, "trials", trials)
+    named, table = _by_name(agents), trials.trials if isinstance(trials, Record) else trials
     check_count("studies (n_studies, or --studies)", n_studies, MAX_STUDIES)
     if len(named) < 2 and not any(map(free_bounds, named.values())):
         what = "no agent was named"

@@ -141,9 +141,8 @@ def _fitted(
         """Integrate each person's pace out, which is normal on a log scale."""
         precision, pull, misfit = _sums(clock, waits, clock.pace_per_readiness * readiness)
         ratio = clock.pace_spread**2 * precision
-        return (
-            np.asarray(clock.pace_spread**2 * pull**2 / (1 + ratio) - np.log1p(ratio) - misfit) / 2
-        )
+        explained = clock.pace_spread**2 * pull**2 / (1 + ratio)
+        return np.asarray((explained - np.log1p(ratio) - misfit) / 2)
 
     if not waits:
         return clock, {}

@@ -46,7 +46,9 @@ def fit_named(
     starts = np.full((1, len(bounds)), 0.5)
     if not from_middle:
         starts = np.vstack([starts, spread_points(len(bounds), 4 * len(bounds) + 8, seed)])
-    return Problem.of_agent(agent, bounds, observed, seed).solve(starts, context_of(observed))
+    return (
+        Problem[Model].of_agent(agent, bounds, observed, seed).solve(starts, context_of(observed))
+    )
 
 
 def warn_of_unknowns(agent: object) -> None:

@@ -75,7 +75,7 @@ class _Grid:
         self._kind = merged + N_CONDITIONS * np.arange(len(merged))[:, None]
         by_cell = pd.Series(values).groupby(cell)
         self._centre = by_cell.transform("median").fillna(0).to_numpy()
-        sd = np.nan_to_num(np.sqrt(by_cell.var().mean()), nan=np.nanstd(values))
+        sd = np.nan_to_num(np.sqrt(by_cell.var().mean()), nan=float(np.nanstd(values)))
         self._width = np.clip(sd / _BINS_PER_SD, part.finest / 2, _WIDEST_BIN_DEG)
         self._kinds, self.row = np.unique(self._kind[cell, given][self.trial], return_inverse=True)
         below, share = self._bins(values[self.trial], self.trial)
@@ -155,7 +155,7 @@ class BlurredLikelihood:
         runs = self._outcomes(point, rng)
         given = parts.conditions_of(runs, self._people)
         rows = [grid.chances(runs[x], self._trial, given[x]) for x, grid in self._grids.items()]
-        return np.log(np.concatenate([each.ravel() for each in rows]))
+        return np.asarray(np.log(np.concatenate([each.ravel() for each in rows])))
 
     def by_trial(self, slopes: Floats) -> Floats:
         """Return each trial's share (trial, parameter) of ``counts @ slopes``."""

@@ -65,7 +65,7 @@ def _margins(curvature: Curvature, variance: Floats, person: Integers) -> Floats
 def _variance(information: Floats) -> tuple[Floats, Flags]:
     """Return the parameters' covariances, given their ranges too, and which are informed."""
     ranges = RANGE_PRECISION * np.eye(len(information))
-    variance = np.linalg.inv(information + ranges)
+    variance = np.asarray(np.linalg.inv(information + ranges), float)
     return variance, variance.diagonal() * RANGE_PRECISION < _MOST_VARIANCE_LEFT
 
 
@@ -84,7 +84,7 @@ def estimates_at(
     for index, (name, (low, high)) in enumerate(bounds.items()):
         share, is_informed = curvature.point[index], bool(informed[index])
         on_bound = is_informed and bool(abs(share - 0.5) > 0.5 - _NEAR_BOUND)
-        row = {"is_informed": is_informed, "on_bound": on_bound, "converged": found.converged}
+        row: Row = {"is_informed": is_informed, "on_bound": on_bound, "converged": found.converged}
         rows[name] = row = row | context
         if not is_informed:
             has_effect = bool(curvature.scores[:, index].any())

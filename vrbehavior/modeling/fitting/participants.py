@@ -1,9 +1,9 @@
 """Each participant's own parameters, drawn toward the group's, as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ from vrbehavior.modeling.registry import as_agent
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stimuli.trial_lists import generator
 
-_DESCRIPTION = "Fitting the participants"
+Outcome = TypeVar("Outcome")
 
 
 def fit_participants(
@@ -100,7 +100,7 @@ def _near_own_maximum(
     """Return one participant's log likelihood as a quadratic about the group's parameters."""
     if not (person == who).any():
         return np.zeros((len(bounds), len(bounds))), np.zeros(len(bounds))
-    search = Problem.of_agent(group, bounds, observed.only(person == who), seed).search
+    search = Problem[Agent].of_agent(group, bounds, observed.only(person == who), seed).search
     centre = point_of(group, bounds)
     point = search.maximum(centre[None], Prior(centre, RANGE_PRECISION)).point
     information = search.curvature(point).information
@@ -124,46 +124,39 @@ class _ByFitting:
     n_jobs: int | None
 
     def estimate_participants(self, behavior: Behavior, person: Integers) -> pd.DataFrame:
-        group, everyone = (
-            fitting.fitted(self.agent, behavior, "all", self.seed),
-            range(person.max() + 1),
-        )
+        group = fitting.fitted(self.agent, behavior, "all", self.seed)
         fitting.warn_of_unknowns(group)
-        informed = pd.Series(informed_parameters(group), dtype=float)
-        if bounds := {
-            x: ends for x, ends in free_bounds(group).items() if pd.notna(informed.get(x, 0))
-        }:
-            observed = Observed.of(behavior)
-            each = partial(
-                _near_own_maximum,
-                group,
-                bounds,
-                observed,
-                person[observed.stimuli.index],
-                self.seed,
-            )
-            information, pull = zip(
-                *run_each(each, everyone, _DESCRIPTION, self.n_jobs), strict=True
-            )
-            apart = pooled(np.array(information), np.array(pull), RANGE_PRECISION**-0.5)
-            low, high = np.array(list(bounds.values())).T
-            values = low + (high - low) * (point_of(group, bounds) + apart).clip(0, 1)
-            return pd.DataFrame(values, columns=list(bounds)).reindex(
-                columns=list(free_bounds(group))
-            )
-        if free_bounds(group) or informed.empty:
-            return pd.DataFrame(np.nan, everyone, list(free_bounds(group)))
-        # Without bounds there is no likelihood to search, so two halves show each fit's error.
-        halved = partial(_with_halves, self.agent, behavior, person, self.seed)
-        own, first, second = np.stack(
-            list(run_each(halved, everyone, _DESCRIPTION, self.n_jobs)), 2
-        )
-        n_trials = np.bincount(person)
-        variances = (n_trials * (first - second) ** 2 / 4).mean(axis=1)[:, None] / n_trials + 1e-12
-        columns = [
-            pooled_estimates(x, v, x.std() * 3 + 1e-6) for x, v in zip(own, variances, strict=True)
-        ]
-        return pd.DataFrame(np.transpose(columns), columns=informed.index)
+        every, values = free_bounds(group), informed_parameters(group)
+        if not every:
+            return self._by_halves(behavior, person, list(values))
+        table = pd.DataFrame(np.nan, range(person.max() + 1), list(every))
+        if bounds := {name: every[name] for name in every if not np.isnan(values.get(name, 0))}:
+            table[list(bounds)] = self._by_likelihood(group, bounds, Observed.of(behavior), person)
+        return table
+
+    def _for_each(self, function: Callable[[int], Outcome], person: Integers) -> list[Outcome]:
+        everyone = range(person.max() + 1)
+        return list(run_each(function, everyone, "Fitting the participants", self.n_jobs))
+
+    def _by_likelihood(
+        self, group: Agent, bounds: Bounds, observed: Observed, person: Integers
+    ) -> Floats:
+        whose = person[observed.stimuli.index]
+        each = partial(_near_own_maximum, group, bounds, observed, whose, self.seed)
+        information, pull = map(np.array, zip(*self._for_each(each, person), strict=True))
+        points = point_of(group, bounds) + pooled(information, pull, RANGE_PRECISION**-0.5)
+        low, high = np.array(list(bounds.values())).T
+        return np.asarray(low + (high - low) * points.clip(0, 1))
+
+    def _by_halves(self, behavior: Behavior, person: Integers, names: list[str]) -> pd.DataFrame:
+        """Without bounds there is no likelihood to search, so two halves show each fit's error."""
+        each = partial(_with_halves, self.agent, behavior, person, self.seed)
+        own, first, second = np.stack(self._for_each(each, person), axis=2)
+        n_trials, table = np.bincount(person), pd.DataFrame()
+        for name, estimates, gaps in zip(names, own, first - second, strict=True):
+            variances = np.mean(n_trials * gaps**2 / 4) / n_trials + 1e-12
+            table[name] = pooled_estimates(estimates, variances, 3 * estimates.std() + 1e-6)
+        return table
 
 
 def participant_table(

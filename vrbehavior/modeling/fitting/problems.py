@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import scipy.stats
@@ -53,7 +53,8 @@ def at_point(model: Model, bounds: Bounds, point: Floats) -> Model:
 def point_of(model: object, bounds: Bounds) -> Floats:
     """Return the point of the unit cube that is nearest to a model's present values."""
     low, high = np.array(list(bounds.values()), float).T
-    return ((np.array(list(values_of(model, bounds).values())) - low) / (high - low)).clip(0, 1)
+    values = np.array(list(values_of(model, bounds).values()))
+    return np.asarray((values - low) / (high - low)).clip(0, 1)
 
 
 def spread_points(n_free: int, n_points: int, seed: int) -> Floats:
@@ -80,11 +81,11 @@ class Problem(Generic[Model]):
         return cls(model, bounds, search, person)
 
     @classmethod
-    def of_agent(cls, agent: Model, bounds: Bounds, observed: Observed, seed: int) -> Self:
+    def of_agent(cls, agent: Any, bounds: Bounds, observed: Observed, seed: int) -> Self:
         """Take an agent's own formula if it has one, and otherwise its simulations."""
         if has_formula(agent):
 
-            def of_trials(model: Model) -> Floats:
+            def of_trials(model: Any) -> Floats:
                 parts = by_formula(model, observed.stimuli, observed.outcomes)
                 return np.asarray(np.nansum(list(parts.values()), axis=0))
 

@@ -85,7 +85,7 @@ class SimulatedSearch:
 
     def _surplus(self, logs: Floats) -> Floats:
         """Return people's counts less those that the agent leads one to expect."""
-        return self._likelihood.counts - self._likelihood.totals * np.exp(logs)
+        return np.asarray(self._likelihood.counts - self._likelihood.totals * np.exp(logs))
 
     def _resize_steps(self, information: Floats, noise: float, widest: float) -> None:
         """Make each step some standard errors long, and long enough to be seen above ``noise``."""
@@ -131,7 +131,7 @@ class SimulatedSearch:
         def slopes(stream: int) -> Floats:
             pairs = (_around(point, index, step) for index, step in enumerate(self._steps))
             ends = [[likelihood.log_chances(end, stream) for end in pair] for pair in pairs]
-            return np.column_stack([above - below for below, above in ends]) / (2 * self._steps)
+            return np.asarray(np.column_stack([b - a for a, b in ends]) / (2 * self._steps))
 
         logs = likelihood.log_chances(point)
         for _ in range(3):

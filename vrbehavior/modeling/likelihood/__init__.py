@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from vrbehavior._utils.arrays import Flags, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of
@@ -33,7 +33,7 @@ _FORMULA_MARGIN = 0.25  # nats a trial, which is several times what smoothing lo
 
 def runs_of_each(n_trials: int, n_fits: float = 1, in_all: int = N_SCORING_RUNS) -> int:
     """Return how often each of ``n_fits`` fits should do each trial, for them to be scored."""
-    return math.ceil(np.clip(in_all / n_trials, *_RUNS_OF_A_TRIAL) / n_fits)
+    return math.ceil(float(np.clip(in_all / n_trials, *_RUNS_OF_A_TRIAL)) / n_fits)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Prediction:
     def of(cls, agent: Agent, observed: Observed, is_unseen: Flags, runs: Columns) -> Self:
         """Take the outcomes (run, trial) of an agent's runs of the unseen trials."""
         n_runs = len(runs["answer"])
-        trial = np.tile(np.flatnonzero(is_unseen).astype(np.int32), n_runs)
+        trial = np.tile(np.flatnonzero(is_unseen), n_runs)
         exact = by_formula(agent, observed.stimuli, observed.outcomes) if has_formula(agent) else {}
         exact = {name: np.where(is_unseen, x, np.nan) for name, x in exact.items() if name != WHOLE}
         return cls({name: runs[name].astype(np.float32).ravel() for name in PARTS}, trial, exact)
@@ -72,7 +72,7 @@ def by_run(run: TrialArrays, n_runs: int) -> Columns:
     return {name: x.reshape(n_runs, -1) for name, x in parts.outcomes_of(run).items()}
 
 
-def mixed(name: str, by_fit: Sequence[np.ndarray]) -> np.ndarray:
+def mixed(name: str, by_fit: Sequence[Floats]) -> Floats:
     """Return a part's log likelihood under the mixture of the fits that give one for a trial."""
     values = np.array(by_fit)
     n_fits = (~np.isnan(values)).sum(axis=0)
@@ -87,7 +87,7 @@ def scores_of(observed: Observed, predictions: Sequence[Prediction]) -> pd.DataF
     There is a column for each part that the people and the agent both have. Only trials that the
     same fits have not seen share runs, so that no fit bears on the score of a trial that it saw.
     """
-    trial = np.concatenate([prediction.trial for prediction in predictions]).astype(np.int64)
+    trial = np.concatenate([prediction.trial for prediction in predictions])
     runs = {name: np.concatenate([x.runs[name] for x in predictions]) for name in PARTS}
     is_unseen = np.array([np.bincount(x.trial, minlength=len(observed)) > 0 for x in predictions])
     people = {x: np.where(is_unseen.any(axis=0), observed.outcomes[x], np.nan) for x in PARTS}
@@ -136,8 +136,8 @@ def check_formula(agent: Agent, observed: Observed) -> None:
         if name == WHOLE or np.isnan(exact).all():
             continue
         smoothed = smoothed_log_likelihood(name, own, few.cell, runs.runs, runs.trial)
-        gaps = pd.Series(mixed(name, [exact]) - smoothed)
-        if abs(gaps.mean()) > _FORMULA_MARGIN + 4 * gaps.sem():
+        gaps = (mixed(name, [exact]) - smoothed)[~np.isnan(exact)]
+        if abs(gaps.mean()) > _FORMULA_MARGIN + 4 * gaps.std() / np.sqrt(len(gaps)):
             raise refuse(
                 f"the agent's log_likelihood method does not describe what its act method does: "
                 f"for the {PARTS[name].words}, they differ by {gaps.mean():.2f} nats a trial",

@@ -40,9 +40,9 @@ class _Neighbours:
         below, above = self._edges + group * stride
         near = ordered.searchsorted(above, "right") - ordered.searchsorted(below) - self._is_run
         size = np.bincount(of_runs, minlength=group.max() + 1)[group] - self._is_run
-        borrowed, wider = (0.1, 1 / self._span) if wider is None else (_BORROWED_RUNS, wider)
+        borrowed, fill = (0.1, 1 / self._span) if wider is None else (_BORROWED_RUNS, wider)
         found = near / (self._edges[1] - self._edges[0])
-        return np.asarray((found + borrowed * wider) / (size + borrowed))
+        return np.asarray((found + borrowed * fill) / (size + borrowed))
 
 
 def _best_weights(densities: Floats) -> Floats:
