@@ -61,6 +61,9 @@ class Task:
         """Return the task of some trials. Many different disparities are put in bins of 30°."""
         check_one_setup(trials)
         label, stimuli = choose(trials, subset)[1], stimuli_of(trials)
+        if SUBSETS[subset].get("correct") is False:
+            what = "the ratio to the noise ceiling cannot be taken of incorrect trials alone"
+            raise refuse(what, "Choose another subset, such as 'match' or 'all'")
         disparity_deg = column(stimuli, "disparity_deg").round(6)
         is_shown = ~np.isnan(disparity_deg)
         if "is_match" in SUBSETS[subset]:

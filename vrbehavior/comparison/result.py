@@ -19,6 +19,8 @@ from vrbehavior.stats.grouping.tables import excluded_text
 # The labels of two measures in the column ``measure``, which ``compare`` accepts as names too.
 SHORT_NAMES = {"first_amplitude_deg": "first_amplitude", "absolute_residual_deg": "residual"}
 
+_OF_ALL_TRIALS = "The log likelihood is of all held-out trials, whichever trials the ratio uses."
+
 
 class Comparison:
     """The result of ``vb.compare``. Its methods give the tables, and ``vb.plot`` draws it."""
@@ -92,6 +94,7 @@ class Comparison:
                 | {"accuracy": self._share(str(model), "correct")}
                 | {"shorter_way": self._share(str(model), "shorter_way")}
                 | self._context()
+                | {"note": _OF_ALL_TRIALS}
             )
         return Result(rows)
 
@@ -187,9 +190,10 @@ class Comparison:
         apart = (self._overall(first) - self._overall(second)) / self._ceiling()
         row = intervals.t_interval(apart[0], jackknife_se(apart[1:]), len(apart) - 2)
         nearer = first if row["ci_high"] < 0 else second if row["ci_low"] > 0 else None
+        note = f"{_OF_ALL_TRIALS} The estimate is the difference of the ratios."
         pair = {"first": first, "second": second}
         pair |= self._results.likelihoods.difference(first, second)
-        return Result([pair | row | {"nearer": nearer} | self._context()])
+        return Result([pair | row | {"nearer": nearer, "note": note} | self._context()])
 
     def means(self) -> Result:
         """Return people's and each model's means at each disparity, counting each trial once.

@@ -142,7 +142,7 @@ class Observed:
     def of(cls, behavior: Behavior, subset: str = "all") -> Self:
         """Take the trials of a subset whose disparity and trial type are known.
 
-        A subset of correct trials keeps the wrong answers, and nothing else of those trials.
+        A subset of correct or of wrong trials keeps the others' answers, and nothing else of them.
         """
         check_behavior(behavior)
         contents = contents_of(behavior)
@@ -167,7 +167,8 @@ class Observed:
         outcomes = outcomes_of(arrays, DETAILS)
         if "correct" in SUBSETS[subset]:
             answer = outcomes["answer"]
-            outcomes = {name: np.where(answer == 1, x, np.nan) for name, x in outcomes.items()}
+            is_chosen = answer == SUBSETS[subset]["correct"]
+            outcomes = {name: np.where(is_chosen, x, np.nan) for name, x in outcomes.items()}
             outcomes["answer"] = answer
         return cls(stimuli, outcomes, np.zeros(0, int), contents.is_simulated, arrays).only(is_used)
 

@@ -15,7 +15,13 @@ from vrbehavior.stats.grouping.levels import level_name
 
 _ALWAYS = {"F", "df1", "df2", "p", "p_adjusted", "p_equivalence", "power_low", "power_high"}
 _ALWAYS |= {"participant", "nearer", "given_away_by", "ours", "agrees", "share_with_action"}
-_ALWAYS |= {"log_likelihood", "over_regression", "better"}
+_ALWAYS |= {
+    "log_likelihood",
+    "log_likelihood_low",
+    "log_likelihood_high",
+    "over_regression",
+    "better",
+}
 _LATE_LABELS = ("measure", "unit", "difference", "alpha")  # some stand after the estimate
 # The labels of ``sensitivity`` that need not fit, since ``specification`` stands for them.
 _DETECTOR_OPTIONS = {option.name for option in fields(Detector)} - {"method"}
