@@ -24,14 +24,12 @@
     tick();
   }
 
-  /** Return the milliseconds of every frame of so many trials. @param {number} count */
+  /** Do so many trials, with a mark in the browser's trace on each side of a frame. @param {number} count */
   async function timeTrials(count) {
-    /** @type {number[]} */
-    const framesMs = [];
     const tick = () => {
-      const beganMs = clock.realNow();
+      performance.mark("frame");
       clock.tick();
-      framesMs.push(clock.realNow() - beganMs);
+      performance.mark("frame");
     };
     for (let trial = 0; trial < count; trial++) {
       while (document.body.dataset.phase !== "trial") {
@@ -45,7 +43,7 @@
       press("answer", tick);
       await new Promise((resume) => setTimeout(resume, 100)); // let the trial be saved
     }
-    return framesMs;
+    performance.clearMarks();
   }
 
   Object.assign(window, { timeTrials });

@@ -1,11 +1,13 @@
 """What a frame of the task costs, apart from drawing: ``python -m benchmarks.task_frames``
 
 A scripted participant does 1,000 trials of 2 s at 72 Hz, in Action on a screen, and in Action and
-Grab in the headset that iwer emulates. A frame's time is that of its whole callback, with WebGL's
-drawing calls left out and the emulator's own work left in. Saving runs between frames, so the
-processor time of the page's whole main thread is given too. It needs chromium and ``npm ci``.
+Grab in the headset that iwer emulates. A frame's time is the processor time of its whole callback,
+so that other programs do not count. WebGL's drawing calls are left out, and the emulator's own work
+is left in. Saving runs between frames, so the time of the page's whole main thread is given too.
+It needs chromium and ``npm ci``.
 """
 
+import json
 import tempfile
 from pathlib import Path
 
@@ -22,6 +24,14 @@ def thread_time_s(inspector) -> float:
     return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
 
 
+def frame_times_ms(browser, person) -> np.ndarray:
+    browser.start_tracing(page=person.page, categories=["blink.user_timing"])
+    person.do(f"return timeTrials({AT_A_TIME})")
+    events = json.loads(browser.stop_tracing())["traceEvents"]
+    marks_us = sorted(event["tts"] for event in events if event["name"] == "frame")
+    return np.subtract(marks_us[1::2], marks_us[::2]) / 1000
+
+
 def measure(browser, folder: Path, kind, setups: list[str]) -> None:
     plan = {"setups": setups, "trials": TRIALS // len(setups), "disparities": [60]}
     with Lab(browser, folder, **plan) as study:
@@ -30,7 +40,7 @@ def measure(browser, folder: Path, kind, setups: list[str]) -> None:
         inspector.send("Performance.enable", {"timeDomain": "threadTicks"})
         parts_ms, heaps_mb, busy_s = [], [], [thread_time_s(inspector)]
         for done in range(AT_A_TIME, TRIALS + 1, AT_A_TIME):
-            parts_ms.append(np.array(person.do(f"return timeTrials({AT_A_TIME})")))
+            parts_ms.append(frame_times_ms(browser, person))
             study.wait_for_trials(done)
             busy_s.append(thread_time_s(inspector))
             inspector.send("HeapProfiler.collectGarbage")

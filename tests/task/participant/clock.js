@@ -8,7 +8,7 @@
     nowMs: 1e6,
     frameMs: 1000 / 72,
     draws: false, // drawing without a graphics card is slow, so it is done only for a picture
-    realNow: performance.now.bind(performance),
+
     /** @param {number} frames */
     tick(frames = 1) {
       for (let frame = 0; frame < frames; frame++) {
