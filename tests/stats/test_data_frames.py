@@ -16,6 +16,7 @@ from vrbehavior.data.measures import MEASURES
 NEED_THE_BEHAVIOR = {
     "amplitudes": stats.amplitudes,
     "strategies": stats.strategies,
+    **{n: getattr(stats, n) for n in ("time_course", "cluster_test", "main_sequence", "aiming")},
     "sensitivity": partial(stats.sensitivity, statistic=len),
 }
 CALLS = {name: getattr(stats, name) for name in stats.__all__} | {

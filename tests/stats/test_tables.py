@@ -13,6 +13,7 @@ from vrbehavior import stats
 EVERY_TABLE = {
     **{name: getattr(stats, name) for name in stats.__all__},
     "means": lambda data, **options: stats.means(data, "gain", **options),
+    "cluster_test": lambda data, **options: stats.cluster_test(data, within="is_match", **options),
     "contrast": lambda data, **options: stats.contrast(data, {180: 1, 120: -1}, **options),
 }
 for other_form in ("quality", "sensitivity", "wide", "apa", "power", "Result"):

@@ -209,11 +209,11 @@ def _overshoot_deg(a: TrialArrays) -> Floats:
 
 def _first_submovement_share(a: TrialArrays) -> Floats:
     first_deg = a.first("first_share") * a.first("path_deg")
-    return (first_deg / a.total(a.actions["path_deg"]).clip(1e-9)).round(9)
+    return np.round(first_deg / np.maximum(a.total(a.actions["path_deg"]), 1e-9), 9)
 
 
 def _relative_time_to_peak(a: TrialArrays) -> Floats:
-    return (a.first("time_to_peak_s") / a.first("duration_s").clip(1e-9)).clip(max=1)
+    return np.minimum(a.first("time_to_peak_s") / np.maximum(a.first("duration_s"), 1e-9), 1)
 
 
 def _positive_way(a: TrialArrays) -> Floats:

@@ -116,7 +116,7 @@ class Courses:
             return np.asarray(
                 known & ~np.isnan(targets.remaining_deg(trials, self._traces.final()))
             )
-        return known if self.dv == "moving" else known & ~unknown.lacks_sizes(trials)
+        return np.asarray(known if self.dv == "moving" else known & ~unknown.lacks_sizes(trials))
 
     @property
     def blur_s(self) -> float:

@@ -11,6 +11,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.data import schema, unknown
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.devices import detectors_of
+from vrbehavior.data.measures import MIRROR_NOTE
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.resampling import Resampling, angular_velocity, resample_whole, signed_length
 from vrbehavior.data.traces import FREE, PAPER_GAIN_DEG_S
@@ -67,7 +68,7 @@ def _facts(trial: Any, amplitudes_deg: Floats, *, is_3d: bool) -> str:
             "The object turned about several axes, so its speed is shown with no direction"
         )
     if is_3d and "Mirror" in facts and pd.notna(trial.disparity_deg):
-        facts.append(labels.capitalised(labels.MIRROR_NOTE))
+        facts.append(labels.capitalised(MIRROR_NOTE))
     return ". ".join(facts) + "."
 
 

@@ -25,6 +25,7 @@ CALLS = {
     "wide": lambda data: vb.stats.wide(data, within="visit"),
 }
 REQUIRED = {
+    "cluster_test": {"within": "is_match"},
     "contrast": {"weights": "pairwise"},
     "means": {"dv": "rt_s"},
     "power": {"difference": 5, "group_sizes": 10},

@@ -133,14 +133,6 @@ def test_what_the_data_cannot_give_is_missing_with_its_reason(make, options, rea
     assert reason in " ".join(vb.plot.time_course(study, **options).texts[0].get_text().split())
 
 
-@pytest.mark.parametrize(
-    "name", ["time_course", "cluster_test", "main_sequence", "aiming"], ids=str
-)
-def test_a_table_of_trials_is_refused(example, name):
-    with pytest.raises(vb.InputError, match=r"vb\.analyze\(study\), and not a DataFrame"):
-        getattr(vb.stats, name)(example.trials)
-
-
 def test_a_thin_study_gets_rows_sentences_and_figures(thin):
     results = [vb.stats.time_course(thin, align=align) for align in ("response", "action")]
     for result in [*results, vb.stats.main_sequence(thin), vb.stats.aiming(thin)]:

@@ -108,7 +108,9 @@ def main_sequence(
             raise NoResultError(result["note"].iloc[0])
         for line in lines:
             own = style.some_of(every[every["trial"].isin(rows_of(trials, line.levels).index)])
-            handle = ax.scatter(own["amplitude_deg"], own[dv], color=line.look["color"], **_DOTS)
+            handle: Any = ax.scatter(
+                own["amplitude_deg"], own[dv], color=line.look["color"], **_DOTS
+            )
             name = _named(line, "no power law")
             if (fit := _fit_of(result[result["dv"] == dv], line)) is not None:
                 x = own["amplitude_deg"].agg(["min", "max"]).to_numpy()
@@ -180,7 +182,7 @@ def aiming(
                 lines
             )
             x, name = needed_deg[rows], _named(line, "no gain")
-            handle = ax.scatter(x + jitter, made_deg[rows], color=line.look["color"], **_DOTS)
+            handle: Any = ax.scatter(x + jitter, made_deg[rows], color=line.look["color"], **_DOTS)
             if (fit := _fit_of(result[result["measure"] == GAIN], line)) is not None:
                 ends = np.array([x.min(), x.max()])
                 handle = _draw_fit(ax, line, ends, fit["intercept_deg"] + fit["estimate"] * ends)

@@ -17,7 +17,7 @@ from vrbehavior.stats._estimators.adjustment import summed
 from vrbehavior.stats._estimators.clusters import find_clusters
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.cells import Cells
-from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors
+from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors, need_two_levels
 from vrbehavior.stats.grouping.levels import cell_name, levels_of
 from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.tables import Analysis, By, Row, need_participants
@@ -42,11 +42,13 @@ def _two_levels(trials: pd.DataFrame, names: list[str], levels: Sequence[Any] | 
     if len(names) > 1:
         what = f"a cluster test compares the levels of one factor, and not of {', '.join(names)}"
         raise refuse(what, "Name one of them, and give the others as by")
-    if levels is None and len(levels := levels_of(trials[names[0]])) != 2:
+    if levels is None:
+        levels = levels_of(trials[names[0]])
         what = f"a cluster test compares two levels, and {quoted(names[0])} has {len(levels)}"
         if len(levels) < 2:
-            raise refuse(what, "Choose another factor, or include trials at its other levels")
-        raise refuse(what, f"Choose two, as in levels={(levels[0], levels[-1])!r}")
+            return Contrast([{}], [1])  # each row then says why it has no result
+        if len(levels) > 2:
+            raise refuse(what, f"Choose two, as in levels={(levels[0], levels[-1])!r}")
     if not pd.api.types.is_list_like(levels) or len(set(levels)) != 2 or len(levels) != 2:
         what = f"the option levels must name two different levels, and not {quoted(levels)}"
         raise refuse(what, "Write it as in levels=(60, 180)")
@@ -103,6 +105,8 @@ class _Test:
         """Return the trials of those with both conditions, and how many are in other groups."""
         narrow_to_curves(sample, self.courses)
         used = self.factors.usable_trials(sample)
+        for name in self.factors.names:
+            need_two_levels(used, name)
         groups = _labelled(sample, used, self.between, _GROUP)
         n_others = len(sample.people()) - groups["participant"].nunique()
         sample.keep(groups)
@@ -300,7 +304,10 @@ def cluster_test(
         labels=["contrast", "align", "cluster"],
         columns=[*extent[:2], "cluster_mass", "p", *extent[2:], "threshold_t", "df"],
         across=factors.names,
-        **dict.fromkeys(["n_permutations", "least_p", "n_clusters", "durations_differ"], np.nan),
+        n_permutations=np.nan,
+        least_p=np.nan,
+        n_clusters=np.nan,
+        durations_differ=np.nan,
         estimator="",
         in_words="",
     )

@@ -42,7 +42,7 @@ def _ceilings_deg_s(contents: Contents, trial: Integers, peaks: Floats) -> Float
     is_open = np.isnan(ceilings) & ~is_hand[trial] & (peaks > 0)
     for _, rows in rows_by_group(trials, ["setup"]):
         if (own := is_open & np.isin(trial, rows)).any():
-            top_deg_s = np.quantile(peaks[own], 0.95, method="nearest")
+            top_deg_s = float(np.quantile(peaks[own], 0.95, method="nearest"))
             fastest = trial[own & (peaks >= NEAR_THE_CEILING * top_deg_s)]
             moves = Movement.of(some_of(contents.traces, np.isin(range(len(trials)), fastest)))
             if np.isclose(rounded := float(f"{top_deg_s:.2g}"), top_deg_s, rtol=0.01):

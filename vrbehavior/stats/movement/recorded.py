@@ -13,7 +13,8 @@ def analysed(data: object, function: str) -> Contents:
     """Return what a Behavior holds, and refuse anything else."""
     if not isinstance(data, Behavior):
         what = f"{function} needs a Behavior, which holds the recorded movement and its actions"
-        raise refuse(what, f"Pass the result of vb.analyze(study), and not a {type(data).__name__}")
+        given = type(data).__name__
+        raise refuse(what, f"Pass the Behavior from vb.analyze(study), and not a {given}")
     return contents_of(data)
 
 

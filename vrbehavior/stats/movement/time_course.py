@@ -45,7 +45,7 @@ class MeanCurves:
             own, none = scores[np.argsort(self._cells.cell)], np.full(scores.shape, np.nan)
             return {"estimate": own, "se": none, "sd": none, "is_adjusted": np.zeros(own.shape)}
         means = self._cells.means(scores)
-        return {name: means[name].to_numpy(float).reshape(-1, scores.shape[1]) for name in means}
+        return {n: means[n].to_numpy(float).reshape(-1, scores.shape[1]) for n in means.columns}
 
     def is_adjusted(self, cell: int) -> bool:
         """Return whether the cell lacks participants whom others have."""

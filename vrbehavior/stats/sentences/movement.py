@@ -23,7 +23,7 @@ def sought(row: Row) -> str:
     if row["result_of"] not in ("time_course", "cluster_test"):
         return ""
     course = f"the time course of the {QUANTITIES[row['dv']].words}"
-    if row["result_of"] == "time_course":
+    if row["result_of"] == "time_course" or not has(row, "contrast"):
         return course
     return f"the contrast {phrases.comparison(row, 'contrast')} in {course}"
 
