@@ -53,8 +53,9 @@ def test_version_1_gives_what_the_functions_give(cli, folder, in_tmp):
     [
         ({"kind": "mixed_model", "items": "shape"}, {}),
         ({"kind": "count_model", "method": "glmm", "items": "shape", "random": []}, {}),
-        ({"kind": "correlation", "dv": "exgauss_tau_s", "covariates": "age"}, {}),
-        ({"kind": "means", "dv": ["exgauss_mu_s", "correct"], "by_disparity": False}, {}),
+        ({"kind": "correlation", "dv": "exgauss_tau_s", "covariates": "age", "subset": "all"}, {}),
+        ({"kind": "learning", "dv": "gain", "over": "trial"}, {}),
+        ({"kind": "means", "dv": ["median_rt_s", "correct"], "by_disparity": False}, {}),
         (
             {
                 "kind": "power",

@@ -16,6 +16,7 @@ from vrbehavior._utils.files import sha256_of
 from vrbehavior._utils.toml_settings import Settings
 from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior, load
+from vrbehavior.data.measured import with_measures
 from vrbehavior.data.measures import describe
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.data.storage import FILES, is_saved
@@ -33,6 +34,7 @@ MAX_TESTS = 100
 _REQUIRED = {
     "contrast": ("weights", '{post = 1, pre = -1}, or "pairwise"'),
     "means": ("dv", '"rt_s"'),
+    "strategies": ("between", '"group"'),
     "power": ("difference", "5"),
 }
 
@@ -87,6 +89,8 @@ class PlannedTest(Settings):
         "contrast",
         "correlation",
         "cluster_test",
+        "learning",
+        "strategies",
         "means",
         "reliability",
         "power",
@@ -103,6 +107,7 @@ class PlannedTest(Settings):
     weights: dict[str, float] | Literal["pairwise"] | None = None
     equivalence_bound: float | None = None
     correction: str | None = None
+    over: str | None = None
     retest: str | None = None
     by: Words | None = None
     by_disparity: bool | None = None
@@ -118,6 +123,11 @@ class PlannedTest(Settings):
     window: tuple[float, float] | None = None
     n_permutations: int | None = None
     seed: int | None = None
+
+    @property
+    def factors(self) -> list[str]:
+        """The columns, or derived measures, that the test compares or is split by."""
+        return [*(self.between or ()), *(self.within or ()), *(self.by or ())]
 
     def arguments(self) -> dict[str, Any]:
         """Return every argument of the test's function but the data, with its defaults."""
@@ -144,7 +154,7 @@ class PlannedTest(Settings):
         """Return the test's table. A test that the data cannot give is an error."""
         table: pd.DataFrame = getattr(stats, self.kind)(behavior, **self.arguments())
         if self.kind != "power":  # whose groups are only the pilot's
-            self._check_groups(contents_of(behavior).trials)
+            self._check_groups(contents_of(with_measures(behavior, self.factors)).trials)
         return self._computed(table, behavior)
 
     def _computed(self, table: pd.DataFrame, behavior: Behavior) -> pd.DataFrame:
@@ -236,6 +246,12 @@ class StudyFile(Settings):
     def withdrawing(self, names: Iterable[object]) -> Self:
         """Return the study with more participants who withdrew."""
         return self.model_copy(update={"withdrawn": (*self.withdrawn, *map(str, names))})
+
+    def before_rules(self) -> Behavior:
+        """Return the data without the limits on accuracy and times, to try others instead."""
+        kept = self.exclusions.model_dump(include={"participants", "interquartile_rule"})
+        with warnings.catch_warnings(action="ignore", category=DataWarning):  # as ``run`` gave them
+            return self.model_copy(update={"exclusions": Exclusions(**kept)}).run()
 
     def input_files(self) -> list[Path]:
         """Return every file that may be read, and so must not be replaced."""

@@ -180,8 +180,9 @@ def test_accuracy_speed_and_distribution_show_the_trials_values(study):
 
 def test_a_figure_of_ex_gaussian_fits_says_when_their_trials_are_few(study):
     few, enough = (plot.means(study, "exgauss_tau_s", by=by, subset="all") for by in ("visit", []))
-    assert "fit had only 32" in few.get_title("left").replace("\n", " ")
-    assert "unreliable" not in enough.get_title("left")
+    assert "needs at least 40 response times" in few.texts[0].get_text().replace("\n", " ")
+    assert "needs" not in enough.get_title("left")
+    assert enough.lines
 
 
 def test_only_the_same_peoples_means_are_joined(study):

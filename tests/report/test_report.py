@@ -129,13 +129,21 @@ def test_quality_is_flagged_before_exclusions():
         ({"kind": "contrast", "weights": "pairwise"}, "BF₁₀", "Rouder et al., 2009"),
         ({"kind": "mixed_model", "items": "shape"}, "b [95% CI]", "Baayen et al., 2008"),
         ({"kind": "count_model", "method": "glmm", "random": []}, "Dispersion", "Poisson mixed"),
-        ({"kind": "correlation", "dv": "exgauss_tau_s"}, "Covariate", "Ex-Gaussian"),
+        (
+            {"kind": "correlation", "dv": "exgauss_tau_s", "subset": "all"},
+            "Covariate",
+            "Ex-Gaussian",
+        ),
+        ({"kind": "means", "dv": "d_prime"}, "SD", "Hautus, 1995"),
+        ({"kind": "means", "dv": "inverse_efficiency_s"}, "SD", "Townsend & Ashby, 1983"),
+        ({"kind": "correlation", "dv": "drift"}, "Covariate", "Wagenmakers et al., 2007"),
+        ({"kind": "learning"}, "Change per trial [95% CI]", "Learning was tested"),
         ({"kind": "power", "difference": 5, "group_sizes": 10}, "Power", "4,000 studies"),
     ],
 )
 def test_a_planned_test_brings_its_columns_and_its_methods(example, keys, header, method):
     data = example.assign(age=lambda trials: trials["participant"].str[-1].astype(int) + 20)
-    section = planned.section(data, (PlannedTest(**keys),), Path("study.toml"))
+    section = planned.sections(data, (PlannedTest(**keys),), Path("study.toml"))[0]
     assert header in section.tables[0].headers
     assert "_" not in "".join(map("".join, section.tables[0].rows))
     text = methods.paragraph(data, section.methods)[0]
@@ -145,7 +153,7 @@ def test_a_planned_test_brings_its_columns_and_its_methods(example, keys, header
 
 def test_a_planned_test_of_mirror_trials_targets_has_the_caveat(example):
     tests = [PlannedTest(kind="means", dv="aligned", subset=subset) for subset in ("all", "match")]
-    tables = planned.section(example, tests, Path("study.toml")).tables
+    tables = planned.sections(example, tests, Path("study.toml"))[0].tables
     assert ["mirror object" in " ".join(table.notes) for table in tables] == [True, False]
 
 
@@ -183,7 +191,7 @@ def test_planned_tables_have_units_effect_sizes_and_random_effects(example):
         PlannedTest(kind="anova"),
         PlannedTest(kind="mixed_model", items="shape"),
     ]
-    contrast, anova, mixed = planned.section(example, tests, Path("study.toml")).tables
+    contrast, anova, mixed = planned.sections(example, tests, Path("study.toml"))[0].tables
     cells, result = dict(zip(contrast.headers, *contrast.rows, strict=True)), tests[0].run(example)
     assert cells["Estimate [95% CI]"].startswith(f"{100 * result['estimate'].item():.2f} [")
     assert (cells["Unit"], cells["dz"]) == ("%", f"{result['effect_size'].item():.2f}")

@@ -39,9 +39,9 @@ def test_a_sentence_keeps_what_qualifies_it(example):
     for table in (stats.anova(holed), stats.contrast(holed, {180: 1, 0: -1})):
         assert "4 of 6 participants were left out" in stats.apa(table)[-1]
     assert "the fit was singular" in stats.apa(stats.rotation_slope(example))[0]
-    assert (
-        "fits need 40 trials" in stats.apa(stats.means(example, "exgauss_tau_s", subset="all"))[0]
-    )
+    few = stats.apa(stats.means(example, "exgauss_tau_s", subset="all"))[0]
+    assert "no result for ex-Gaussian τ" in few
+    assert "needs at least 40 response times" in few
 
 
 def test_a_sentence_names_unusual_trials_covariates_and_pooling():

@@ -94,7 +94,8 @@ def test_histograms_and_ex_gaussian_fits_of_errors_are_those_of_correct_answers(
         return [float(text.get_text().split()[1]) for text in ax.texts]
 
     assert np.ptp(medians()) < 0.05 < 0.3 < np.ptp(medians(weighting="trials"))
-    fits = stats.means(errors, ["exgauss_mu_s", "exgauss_tau_s"], by="correct", by_disparity=False)
+    many = pd.concat([errors] * 8, ignore_index=True).drop(columns="trial", errors="ignore")
+    fits = stats.means(many, ["exgauss_mu_s", "exgauss_tau_s"], by="correct", by_disparity=False)
     assert np.ptp(fits.groupby("correct")["estimate"].sum()) < 0.01
 
 

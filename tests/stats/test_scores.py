@@ -35,15 +35,15 @@ def test_no_nearby_ex_gaussian_fits_any_times_better(times):
     assert likelihoods.max() < likelihoods[0] + 1e-5
 
 
-@pytest.mark.parametrize(("n_trials", "is_noted"), [(39, True), (40, False), (400, False)])
-def test_ex_gaussian_means_recover_the_truth_and_note_few_trials(n_trials, is_noted):
+@pytest.mark.parametrize("n_trials", [40, 400])
+def test_ex_gaussian_means_recover_the_truth(n_trials):
     rng, trials = np.random.default_rng(1), vb.synthetic.response_times(12, n_trials).trials
     rt_s = rng.normal(2, 0.3, len(trials)) + rng.exponential(1, len(trials))
     table = stats.means(
         vb.Study(trials.assign(rt_s=rt_s)), PARAMETERS, by_disparity=False, subset="all"
     )
     np.testing.assert_allclose(table["estimate"], [2, 0.3, 1], atol=0.8 / np.sqrt(n_trials))
-    assert table["note"].str.contains("below 40 trials").tolist() == [is_noted] * 3
+    assert (table["note"] == "").all()
 
 
 @pytest.mark.parametrize("method", ["pearson", "spearman"])

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from vrbehavior.data.behavior import Behavior
 
 
-def _wide_table(behavior: "Behavior", factors: list[str], *, spss: bool) -> "pd.DataFrame":
+def _wide_table(
+    behavior: "Behavior", factors: list[str], measures: list[str], *, spss: bool
+) -> "pd.DataFrame":
     """Make the wide table, and warn of the factors that it pools over."""
     from vrbehavior import stats
     from vrbehavior.data.pooling import pooled_factors
@@ -28,7 +30,7 @@ def _wide_table(behavior: "Behavior", factors: list[str], *, spss: bool) -> "pd.
     # A factor between participants, such as a group, is a column of the table anyway.
     within = [name for name in factors if trials.groupby("participant")[name].nunique().max() > 1]
     with warnings.catch_warnings(action="ignore", category=DataWarning):  # it names no flag
-        table = stats.wide(behavior, within=within).drop(columns="result_of")
+        table = stats.wide(behavior, measures, within=within).drop(columns="result_of")
     if pooled := pooled_factors(trials, within):
         flags = " or ".join(f"--by {shlex.quote(name)}" for name in pooled)
         terminal.note(
@@ -68,6 +70,15 @@ def count_actions(
             "Repeat the option for several.",
         ),
     ] = None,
+    measure: Annotated[
+        list[str] | None,
+        option(
+            "NAME",
+            "Add this measure, such as gain or n_submovements, to the table of trials and the "
+            "--wide table. One of many trials, such as d_prime, goes into the --wide table only. "
+            "Repeat the option for several.",
+        ),
+    ] = None,
 ) -> None:
     """Count each trial's actions, and split its response time into phases.
 
@@ -76,18 +87,28 @@ def count_actions(
     """
     from vrbehavior.cli import overview
     from vrbehavior.data import selection
+    from vrbehavior.data.measured import trials_of, with_measures
+    from vrbehavior.data.scores import SCORES
     from vrbehavior.io.export import tables as writing
 
     if spss and not wide:
         raise refuse("--spss only renames the columns of the wide table", "Add --wide FILE as well")
+    measures = list(dict.fromkeys(measure or ()))
+    if measures and not (output or wide):
+        raise refuse("--measure only adds columns to a table", "Add -o FILE or --wide FILE as well")
+    for name in (name for name in measures if name in SCORES and not wide):
+        what = f"the measure {name} is made from many trials, so the table of trials cannot hold it"
+        raise refuse(what, "Add --wide FILE, which has a row for each participant")
     wanted = {"trials": output, "actions": actions, "exclusions": exclusions, "wide": wide}
     writing.check_table_outputs(wanted.values(), pipeline.input_files())
     behavior = pipeline.run()
+    trials_of(behavior, *(name for name in measures if name not in SCORES))  # refuses a wrong name
+    behavior = with_measures(behavior, [*measures, *(by or ())])
     tables = {name: getattr(behavior, name) for name in ("trials", "actions", "exclusions")}
     factors = selection.column_names(tables["trials"], by)
     outputs = {path: {name: tables[name]} | tables for name in tables if (path := wanted[name])}
     if wide:
-        table = _wide_table(behavior, factors, spss=spss)
+        table = _wide_table(behavior, factors, measures, spss=spss)
         outputs[wide] = {"wide": table, "exclusions": tables["exclusions"]}
     writing.write_tables(outputs)
     overview.note_exclusions(

@@ -118,7 +118,8 @@ def power(
     subset: Annotated[
         str | None,
         option(
-            "NAME", "Which trials to use. By default correct_match, but all with --measure correct."
+            "NAME",
+            "Which trials to use. By default correct_match, but all for measures of accuracy.",
         ),
     ] = None,
     seed: options.Seed = 0,

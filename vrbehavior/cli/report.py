@@ -32,6 +32,14 @@ def report(
             help="Leave out the planned tests, for a look at a study that is still running.",
         ),
     ] = False,
+    robustness: Annotated[
+        bool,
+        Option(
+            "--robustness",
+            help="Repeat each planned test under other exclusion rules, and with medians and "
+            "logarithms of the times. The report says in what share of them it holds.",
+        ),
+    ] = False,
 ) -> None:
     """Write a report with the findings, data quality, figures and a Methods paragraph.
 
@@ -57,6 +65,7 @@ def report(
         by,
         strict,
         without_tests=without_tests,
+        robustness=robustness,
     )
     note_exclusions(behavior, "The report lists them.")
     terminal.note(f"Wrote {output}")

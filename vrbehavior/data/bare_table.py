@@ -1,10 +1,11 @@
 """A user's DataFrame of trials, made ready for the statistics and the figures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
 from vrbehavior.data import people, response_times, schema
+from vrbehavior.data.measured import with_measures
 from vrbehavior.data.record import Contents, Record, contents_of, record_of
 from vrbehavior.data.spelling import unify_levels
 from vrbehavior.data.study import Study
@@ -77,14 +78,19 @@ def _keep_order_of_levels(given: pd.DataFrame, trials: pd.DataFrame) -> None:
             trials[name] = trials[name].astype(pd.CategoricalDtype(levels, ordered=True))
 
 
-def as_record(data: Data) -> Record:
+def as_record(data: Data, *factors: str | Sequence[str] | None) -> Record:
     """Return a Study or a Behavior as it is, and a DataFrame as trials that have no samples.
 
     The DataFrame has a row for each trial, a column ``participant``, and any of our other columns.
     Those that it lacks are added with missing values, and ``absent_columns`` lists them.
+    A derived measure among the ``factors`` becomes a column.
     """
-    if isinstance(data, Record):
-        return data
+    record = data if isinstance(data, Record) else _of_table(data)
+    names = [name for some in factors for name in ([some] if isinstance(some, str) else some or ())]
+    return with_measures(record, names)
+
+
+def _of_table(data: pd.DataFrame) -> Record:
     if not isinstance(data, pd.DataFrame):
         what = f"the data must be a Behavior, a Study or a DataFrame, not a {type(data).__name__}"
         raise refuse(what, "To analyse a file, pass vb.analyze(vb.read(file))")

@@ -1,5 +1,8 @@
 """Trials with the values of their measures, or the reason that they have none."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -16,7 +19,8 @@ from vrbehavior.data.measures import (
     column_of,
     describe,
 )
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.record import AnyRecord, Record, contents_of, record_of
+from vrbehavior.data.scores import SCORES
 from vrbehavior.errors import NoResultError, quoted, refuse
 
 
@@ -40,9 +44,21 @@ def trials_of(data: Record, *measures: str) -> pd.DataFrame:
             arrays = arrays or TrialArrays.of(contents)
             columns[column_of(name)] = arrays.measure(name)
         else:
-            known = ", ".join([*own, *derived])
+            known = ", ".join([*own, *derived, *SCORES])
             raise refuse(f"there is no numeric measure {quoted(name)}", f"Choose from {known}")
     return contents.trials.assign(**columns)
+
+
+def with_measures(data: AnyRecord, names: Iterable[str]) -> AnyRecord:
+    """Return the data with a column for each derived measure that is named and has none yet."""
+    if not (derived := [name for name in names if name in MEASURES and name not in data]):
+        return data
+    contents, found = contents_of(data), trials_of(data, *derived)
+    columns = {
+        name: found[column_of(name)].astype("boolean" if MEASURES[name].is_share else float)
+        for name in derived
+    }
+    return record_of(type(data), replace(contents, trials=contents.trials.assign(**columns)))
 
 
 def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:

@@ -230,6 +230,10 @@ def _gain(a: TrialArrays) -> Floats:
     return _first_amplitude_deg(a) / np.where(disparity_deg == 0, np.nan, disparity_deg)
 
 
+def _log_rt(a: TrialArrays) -> Floats:
+    return np.log(np.where(a.trials["rt_s"] > 0, a.trials["rt_s"], np.nan))
+
+
 def _rt_outside_actions_s(a: TrialArrays) -> Floats:
     return a.trials["rt_s"] - a.trials["action_s"]
 
@@ -273,6 +277,7 @@ KINEMATIC = {
 }
 MEASURES = {
     "rt_s": Measure("response time", "s", "answer"),
+    "log_rt": Measure("log response time", "", "answer", _log_rt, limits=(-np.inf, np.inf)),
     "correct": Measure("accuracy", needs="answer", is_share=True),
     "n_actions": Measure("number of actions", needs="trace"),
     "planning_s": Measure("planning time", "s"),
@@ -322,6 +327,7 @@ MEASURES = {
 }
 # The derived measures that need no actions table, and so also serve a DataFrame of trials.
 OF_TRIAL_COLUMNS = {
+    "log_rt": ["rt_s"],
     "acted": ["n_actions"],
     "absolute_residual_deg": ["n_actions", "residual_deg"],
     "aligned": ["n_actions", "residual_deg"],

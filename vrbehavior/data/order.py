@@ -14,6 +14,12 @@ from vrbehavior.data.record import Contents
 ORDER = "order_shown"  # a column that settles the order, whether reading or the user adds it
 SESSION = ["participant", "setup", "session"]
 
+UNKNOWN_ORDER = (
+    "The order in which the trials were shown is unknown, because they are listed by disparity or "
+    "by trial type. So learning over trials cannot be seen. If you know the order, add it as a "
+    f"column {ORDER}. To compare whole sessions, pass over='session'."
+)
+
 _STIMULUS = ["disparity_deg", "is_match"]
 _FEWEST_TO_JUDGE = 8  # trials of a session; fewer can be sorted by chance
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from vrbehavior.data import schema
+from vrbehavior.data.measures import MEASURES
 from vrbehavior.data.order import ORDER
 
 MAX_LEVELS = 8  # a column with more values is a counter, a stimulus or a measure
@@ -31,6 +32,6 @@ def pooled_factors(trials: pd.DataFrame, split: Iterable[str] = ()) -> list[str]
 
     return [
         name
-        for name in ["session", *trials.columns.drop([*ours, ORDER], errors="ignore")]
+        for name in ["session", *trials.columns.drop([*ours, *MEASURES, ORDER], errors="ignore")]
         if is_pooled(trials[name])
     ]

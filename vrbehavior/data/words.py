@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from vrbehavior.data.measures import describe
+from vrbehavior.data.scores import SCORES
 
 _COLUMNS = {
     "disparity_deg": ("angular disparity", "°"),
     "is_match": ("trial type", ""),
     "response_match": ("answer", ""),
-    "slope_ms_per_deg": ("rotation slope", "ms/°"),
-    "exgauss_mu_s": ("ex-Gaussian μ", "s"),
-    "exgauss_sigma_s": ("ex-Gaussian \N{GREEK SMALL LETTER SIGMA}", "s"),
-    "exgauss_tau_s": ("ex-Gaussian τ", "s"),
+    **{name: (score.words, score.unit) for name, score in SCORES.items()},
 }
 _UNITS = {"_deg_s": "°/s", "_deg": "°", "_ms": "ms", "_s": "s", "_hz": "Hz", "_years": "years"}
 

@@ -19,6 +19,7 @@ from .behavior.means import accuracy as accuracy
 from .behavior.means import means as means
 from .behavior.means import response_times as response_times
 from .behavior.means import speed_accuracy as speed_accuracy
+from .behavior.strategies import strategies as strategies
 from .behavior.time_courses import disparity_over_time as disparity_over_time
 from .behavior.time_courses import time_course as time_course
 from .comparison import ceiling_ratios as ceiling_ratios

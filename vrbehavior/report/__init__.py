@@ -16,6 +16,7 @@ from vrbehavior._utils.files import PathLike, check_outputs, sha256_of, whole_fi
 from vrbehavior._utils.progress import progress
 from vrbehavior._utils.table import with_italic_symbols
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.measured import with_measures
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import column_names
 from vrbehavior.errors import quoted, refuse
@@ -111,6 +112,7 @@ def write_page(
     strict: bool,
     *,
     without_tests: bool = False,
+    robustness: bool = False,
 ) -> None:
     """Write the report of ``behavior``, with the planned tests of its study file, if any."""
     study, trials = study_file and StudyFile.beside(study_file), contents_of(behavior).trials
@@ -118,11 +120,19 @@ def write_page(
     check_outputs([path], map(Path, sources))
     by, listed = _checked(behavior, by), study.tests if study else ()
     tests, design = () if without_tests else listed, factors.of_design(trials, listed)
-    results = [planned.section(behavior, tests, study_file)] if tests and study_file else []
+    if robustness and not tests:
+        what = "the option robustness repeats the planned tests, and this report has none"
+        remedy = (
+            "Give a study file (.toml) that lists some under [[tests]], without --without-tests"
+        )
+        raise refuse(what, remedy)
+    tested, results = with_measures(behavior, [name for test in tests for name in test.factors]), []
+    if tests and study_file:
+        results = planned.sections(tested, tests, study_file, study if robustness else None)
     if shown_by := by or factors.of_section(trials, design):
         results.append(factors.section(behavior, shown_by, with_tables=not by))
     times, *others = _usual_results(behavior, by, design)
-    if (main := opening.main_picture(behavior, tests, by or design)) is None:
+    if (main := opening.main_picture(tested, tests, by or design)) is None:
         main, times = times.pictures[0], replace(times, pictures=times.pictures[1:])
     of_models, further = _of_models(behavior, models, weights, strict)
     results += [times, *others, *of_models]
@@ -164,6 +174,7 @@ def write_report(
     models: "Models | None" = None,
     weights: PathLike | None = None,
     strict: bool = False,
+    robustness: bool = False,
 ) -> None:
     """Write the report of a study, as one HTML file that opens without the internet.
 
@@ -187,6 +198,9 @@ def write_report(
         The folder or the weights file of your own training run, for a neural agent in ``models``.
     strict : bool, default False
         Whether to add the strict scores of ``vb.compare``.
+    robustness : bool, default False
+        Whether to repeat each planned test over the exclusion rules and summaries of
+        ``vb.stats.sensitivity``, and say in what share of them it holds. It needs a study file.
 
     Returns
     -------
@@ -210,4 +224,4 @@ def write_report(
         )
         remedy = "Pass the result of vb.analyze(study). To add a model to the report, use models="
         raise refuse(what, remedy)
-    write_page(behavior, Path(path), study_file, models, weights, by, strict)
+    write_page(behavior, Path(path), study_file, models, weights, by, strict, robustness=robustness)

@@ -72,8 +72,12 @@ def _found(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[
         largest = result[result["p"].notna() & ~(result["cluster"] > 1)]
         return [(row, _of_curves(row)) for row in rows_of(largest)]
     options = test.arguments()
-    if test.kind == "contrast":
+    if test.kind in ("contrast", "strategies"):
         found = list(effects.of_contrasts(behavior, options, result))
+        if test.kind == "strategies":
+            found.sort(key=lambda pair: not _is_significant(pair[0]))
+    elif test.kind == "learning":
+        found = list(effects.of_learning(behavior, options, result))
     else:
         found = list(effects.of_a_design(behavior, options, result))
         # A design is planned for its highest interaction, and a covariate only serves it.
@@ -113,10 +117,15 @@ def of_means(result: pd.DataFrame) -> list[str]:
     return [_placed(row, text, result) for row, text in _of_means(result)]
 
 
-def of_test(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[str]:
-    """Return a sentence for each effect that a test has a result for."""
+def with_rows(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[tuple[Row, str]]:
+    """Return each effect that a test has a result for: its row, if it has one, and its sentence."""
     sentences = []
     for row, text in _found(behavior, test, result):
         trials = phrases.on_trials(row) if row and test.subset else ""
-        sentences.append(_placed(row, phrases.joined(trials, text), result))
+        sentences.append((row, _placed(row, phrases.joined(trials, text), result)))
     return sentences
+
+
+def of_test(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[str]:
+    """Return those sentences alone."""
+    return [sentence for _, sentence in with_rows(behavior, test, result)]

@@ -21,6 +21,7 @@ from vrbehavior.plot.drawing import error_bars, labels, style
 from vrbehavior.stats.display.formatting import without_advice
 
 _SIZE_IN = (4.8, 3.4)  # at which a figure's labels can still be read on a phone
+_TALL_IN = (5.6, 5.6)  # for one of several panels
 _LONGEST_LABEL = 50  # characters on one line under the x axis
 _UNFOLDED_PICTURES = 2
 _EXCLUDED = re.compile(r" [\d,]+ trials? excluded: .*")  # which the page says once, at its top
@@ -88,9 +89,15 @@ def _lay_out(figure: Figure, ax: Axes) -> None:
     figure.set_layout_engine(None)  # so that saving draws once, and not twice
 
 
-def picture(description: str, draw: Callable[..., Any], *arguments: Any, **options: Any) -> Picture:
+def picture(
+    description: str,
+    draw: Callable[..., Any],
+    *arguments: Any,
+    is_tall: bool = False,
+    **options: Any,
+) -> Picture:
     """Draw one of ``plot``'s figures, with its caption as text, and without touching pyplot."""
-    figure = Figure(figsize=_SIZE_IN)
+    figure = Figure(figsize=_TALL_IN if is_tall else _SIZE_IN)
     ax = figure.subplots()
     try:
         draw(*arguments, ax=ax, **options)

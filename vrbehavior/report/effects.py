@@ -155,9 +155,9 @@ def of_contrasts(
     behavior: Behavior, options: Options, result: pd.DataFrame
 ) -> Iterator[tuple[Row, Effect]]:
     """Yield each row of a contrast, and its effect."""
-    trials, weights, dv = behavior.trials, options["weights"], options["dv"]
+    trials, weights = behavior.trials, options.get("weights")
     within, between, by = (
-        selection.column_names(trials, options[key]) for key in ("within", "between", "by")
+        selection.column_names(trials, options.get(key)) for key in ("within", "between", "by")
     )
     contrasts = (
         [Contrast.of(weights, names)]
@@ -168,7 +168,7 @@ def of_contrasts(
     pairs = {names_of(*pair)["contrast"]: pair for pair in itertools.product(*contrasts)}
     means = None
     for row in (row for row in rows_of(result) if pd.notna(row["p"])):
-        groups, cells = pairs[row["contrast"]]
+        (groups, cells), dv = pairs[row["contrast"]], row["dv"]
         (outer, of_groups, some), (inner, of_cells, more) = (
             _axes_of(own, trials, is_between=own is groups) for own in (groups, cells)
         )
@@ -194,3 +194,31 @@ def of_contrasts(
         values = sums / signed + (row["estimate"] - sums.sum()) * signed / (signed**2).sum()
         measure = " ".join([f"the {words_of(dv)}", *more, *some])
         yield row, Effect(measure, unit_of(dv), axes, values)
+
+
+def of_learning(
+    behavior: Behavior, options: Options, result: pd.DataFrame
+) -> Iterator[tuple[Row, Effect]]:
+    """Yield each row of a test of learning, and its effect."""
+    trials, rows = behavior.trials, [row for row in rows_of(result) if pd.notna(row["p"])]
+    between, by = (selection.column_names(trials, options[key]) for key in ("between", "by"))
+    measure, practice = f"the {words_of(options['dv'])}", Axis(f"practice over {options['over']}s")
+    if not between:
+        for row in rows:
+            yield row, Effect(measure, None, (practice,), np.array([0, row["estimate"]]))
+        return
+    of_groups = rows_of(
+        stats.learning(behavior, **{**options, "between": None, "by": [*by, *between]})
+    )
+    pairs = {names_of(pair)["contrast"]: pair for pair in pairwise(trials, between)}
+    for row in rows:
+        groups, part = pairs[row["contrast"]], part_of(row)
+        own = pd.DataFrame(
+            r for r in of_groups if cell_name({n: r[n] for n in part}) == cell_name(part)
+        )
+        middle = np.mean([own["estimate"][selection.select(own, c)].sum() for c in groups.cells])
+        axes, places, _ = _axes_of(groups, trials, is_between=True)
+        values = np.zeros((2, 2))
+        for (place, *_), weight in zip(places, groups.weights, strict=True):
+            values[1, place] = middle + weight * row["estimate"] / 2
+        yield row, Effect(measure, None, (practice, axes[0]), values)

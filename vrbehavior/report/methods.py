@@ -13,6 +13,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.devices import detectors_of
 from vrbehavior.data.measures import MEASURES
 from vrbehavior.data.record import Contents, contents_of
+from vrbehavior.data.scores import EX_GAUSSIAN, EZ_DIFFUSION
 from vrbehavior.data.traces import FREE, PAPER_GAIN_DEG_S
 from vrbehavior.detection.detector import Detector
 from vrbehavior.errors import counted
@@ -21,7 +22,6 @@ from vrbehavior.report.references import Citations
 from vrbehavior.stats.grouping.cells import SAME_PEOPLE
 from vrbehavior.stats.grouping.disparities import STRAIGHTENED, WEIGHTED_ALIKE
 from vrbehavior.stats.grouping.sample import ADJUSTMENTS
-from vrbehavior.stats.grouping.scores import EX_GAUSSIAN
 from vrbehavior.stats.grouping.tables import excluded_text, in_subset
 
 _DEFINITIONS = {
@@ -104,7 +104,22 @@ _ANALYSES = {
     "The gain was the slope, the constant error was the mean overshoot, and the variable error was "
     "the standard deviation about the line.",
     "ex_gaussian": "Ex-Gaussian parameters were fitted to each participant's response times in "
-    "each condition by maximum likelihood.",
+    "each condition by maximum likelihood, where there were at least 40.",
+    "median_rt_s": "Where stated, each participant's response times in a condition were summarised "
+    "by their median.",
+    "median_slope_ms_per_deg": "The slope of the median times was fitted to each participant's "
+    "median at each disparity.",
+    "log_rt": "Log response times were natural logarithms of the times in seconds.",
+    "intercept_s": "The intercept was the value at 0° of each participant's least-squares line of "
+    "response time on disparity.",
+    "detection": "Sensitivity d\N{PRIME} and the criterion c counted the answer “same” as a hit on "
+    "match trials and as a false alarm on mirror trials, with 0.5 added to each count ({hautus}).",
+    "inverse_efficiency_s": "Inverse efficiency was the mean correct response time divided by the "
+    "proportion correct ({townsend}).",
+    "diffusion": "Drift rate, boundary separation and non-decision time were estimated by "
+    "EZ-diffusion ({wagenmakers}) with s = 0.1, from the accuracy and from at least 10 correct "
+    "times. Half an error was counted where there was none, and a negative non-decision time was "
+    "treated as missing.",
     "means": "Means were computed for each participant and then averaged, with 95% confidence "
     "intervals from the t distribution.",
     WEIGHTED_ALIKE: "Where trials were spread unevenly over the angular disparities, each "
@@ -121,6 +136,11 @@ _ANALYSES = {
     "squares.",
     "sphericity": "Violations of sphericity were corrected by the Greenhouse-Geisser method.",
     "contrast": "Contrasts were tested by t tests on one contrast score for each participant.",
+    "learning": "Learning was tested by a t test of participants' least-squares trends over the "
+    "order shown, among trials of the same disparity and type.",
+    "strategies": "Strategies were described, on trials above 0°, by the proportion with an "
+    "action, the proportions of first actions that went the shorter way and in the positive "
+    "direction, and the first action's amplitude divided by the disparity (its gain).",
     "welch": "Groups were compared by Welch's t test, which allows unequal variances.",
     "equivalence": "Equivalence was judged by two one-sided tests.",
     "bf10": "Bayes factors used the Jeffreys-Zellner-Siow prior with a scale of 0.707 ({rouder}).",
@@ -158,6 +178,11 @@ _ANALYSES = {
     "each cohort, that showed the same stimulus.",
     "session_agreement": "Agreement between sessions was the correlation between participants' "
     "means in their first two sessions.",
+    "robustness": "In a multiverse analysis ({steegen}), each planned test was repeated for every "
+    "combination of the accuracy needed (none, 60%, 70% or 80%), the trimming of response times "
+    "(none; 2, 2.5 or 3 SDs or scaled MADs; or limits of 0.2 to 10 s or 0.3 to 20 s) and, where it "
+    "applied, their summary (means, medians or logarithms). A rule that would have removed half of "
+    "the trials was not tried.",
     "within_intervals": "For within-participant factors, error bars show within-participant 95% "
     "confidence intervals ({cousineau}; {morey}).",
 }
@@ -172,7 +197,7 @@ def methods_of(result: pd.DataFrame) -> list[str]:
     for row in result[has_result].to_dict("records"):
         kind, estimator = row["result_of"], row.get("estimator")
         estimator = None if kind == "power" else estimator  # that of the simulated studies
-        keys |= {kind, estimator, f"{kind} {estimator}", row["dv"]}
+        keys |= {kind, estimator, f"{kind} {estimator}", row["dv"], row.get("covariate")}
         keys |= {name for name in ADJUSTMENTS if name in str(row.get("adjustments"))}
         applies = {
             "means": pd.notna(row.get("sd_participants")) and "t" not in row,
@@ -181,6 +206,10 @@ def methods_of(result: pd.DataFrame) -> list[str]:
             "sphericity": row.get("epsilon", 1) < 1 - 1e-9,
             "equivalence": pd.notna(row.get("p_equivalence")),
             "ex_gaussian": row["dv"] in EX_GAUSSIAN,
+            "detection": row["dv"] in ("d_prime", "criterion"),
+            "diffusion": row["dv"] in EZ_DIFFUSION,
+            "log_rt": row["dv"].startswith("log_rt"),
+            "strategies": kind == "contrast" and "above 0°" in row["filter"],
             "fewer_splits": row["dv"] in EX_GAUSSIAN and estimator == "split_half",
             "items": bool(row.get("random_items")),
             "bf10": pd.notna(row.get("bf10")),

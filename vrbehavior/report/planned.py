@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior import stats
+from vrbehavior import plot, stats
+from vrbehavior._utils.progress import progress
 from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
@@ -17,14 +18,14 @@ from vrbehavior.data.time_courses import ALIGNMENTS
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError, counted
 from vrbehavior.plot.drawing import labels
-from vrbehavior.report import answers
-from vrbehavior.report.blocks import Section
+from vrbehavior.report import answers, robustness
+from vrbehavior.report.blocks import Picture, Section, picture
 from vrbehavior.report.methods import methods_of
 from vrbehavior.report.result_tables import COUNT, basis_of, labelled, notes_of, statistics
 from vrbehavior.stats.display.formatting import effect_in_words, estimate_form, unit_of
 from vrbehavior.stats.display.power_table import power_table
 from vrbehavior.stats.grouping.tables import choose
-from vrbehavior.study_file import PlannedTest
+from vrbehavior.study_file import PlannedTest, StudyFile
 
 # For each kind of test: its name, and the header of its estimate.
 _KINDS = {
@@ -35,6 +36,8 @@ _KINDS = {
     "contrast": ("Contrast", "Estimate"),
     "correlation": ("Correlation", "r"),
     "cluster_test": ("Cluster test", ""),
+    "learning": ("Learning test", "Change"),
+    "strategies": ("Strategies", "Estimate"),
     "means": ("Means", "M"),
     "reliability": ("Reliability", "Reliability"),
     "power": ("Power analysis", ""),
@@ -62,7 +65,8 @@ def _in_units(result: pd.DataFrame) -> pd.DataFrame:
 
 def _estimates_table(test: PlannedTest, result: pd.DataFrame, dvs: "pd.Series[str]") -> Table:
     shown, leading = labelled(result, result)
-    shown = _in_units(shown) if test.kind in ("means", "contrast") else shown
+    is_t_test = test.kind in ("contrast", "learning", "strategies")
+    shown = _in_units(shown) if is_t_test or test.kind == "means" else shown
     is_bounded = test.kind in ("anova", "correlation", "reliability")
     form = "{:.2f}" if is_bounded else estimate_form(shown)
     cells = with_interval(shown, form)
@@ -75,8 +79,9 @@ def _estimates_table(test: PlannedTest, result: pd.DataFrame, dvs: "pd.Series[st
         basis += " The degrees of freedom are multiplied by the Greenhouse-Geisser ε."
     if "p_adjusted" in result and result["p_adjusted"].equals(result["p"]):
         shown = shown.drop(columns="p_adjusted")
-    further = ["effect_size", "bf10"] if test.kind == "contrast" else ["dispersion"]
+    further = ["effect_size", "bf10"] if is_t_test else ["dispersion"]
     estimate = "r of ranks" if test.method == "spearman" else _KINDS[test.kind][1]
+    estimate += f" per {words_of(result['over'].iloc[0])}" if test.kind == "learning" else ""
     columns: Columns = {
         **leading,
         "dv": ("Measure", TEXT),
@@ -112,12 +117,13 @@ def _table(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> Table
     own = {"power": power_table, "cluster_test": _clusters_table}.get(test.kind)
     table = own(result) if own else _estimates_table(test, result, dvs)
     methods = methods_of(result)
+    is_welch = test.between and {"contrast", "learning"} & set(methods)
     return replace(
         table,
         title=test.name or (f"{kind} of {dvs.iloc[0]}" if dvs.nunique() == 1 else kind),
         notes=[*table.notes, *_mirror_notes(behavior, result)],
         sentences=stats.apa(result),
-        methods=[*methods, "welch"] if "contrast" in methods and test.between else methods,
+        methods=[*methods, "welch"] if is_welch else methods,
         folded=True,
     )
 
@@ -140,8 +146,23 @@ def _doubts(title: str, result: pd.DataFrame) -> Iterator[str]:
         yield f"The model of the test “{title}” has a singular fit."
 
 
-def section(behavior: Behavior, tests: Sequence[PlannedTest], file: Path) -> Section:
-    """Run the tests. A fault in any of them raises an error that names that test."""
+def _picture(behavior: Behavior, test: PlannedTest, title: str) -> Iterator[Picture]:
+    """Yield the figure of a test whose result no figure of means would show."""
+    options, by = test.arguments(), [*(test.between or ()), *(test.by or ())]
+    if test.kind == "learning":
+        chosen = {"over": options["over"], "by": by, "subset": test.subset}
+        yield picture(title, plot.learning, behavior, options["dv"], **chosen)
+    if test.kind == "strategies":
+        yield picture(title, plot.strategies, behavior, by=by, subset=test.subset, is_tall=True)
+
+
+def sections(
+    behavior: Behavior, tests: Sequence[PlannedTest], file: Path, varied: StudyFile | None = None
+) -> list[Section]:
+    """Run the tests. A fault in any of them raises an error that names that test.
+
+    If a study is given whose exclusions are to be ``varied``, a second section holds the outcome.
+    """
     results, problems = [], []
     for number, test in enumerate(tests, 1):
         try:
@@ -158,8 +179,27 @@ def section(behavior: Behavior, tests: Sequence[PlannedTest], file: Path) -> Sec
         for doubt in _doubts(table.title, result)
         if test.kind != "means"  # whose cells each say how many participants they have
     ]
-    found = [
-        (table.title, answers.of_test(behavior, *pair))
-        for table, pair in zip(tables, results, strict=True)
-    ]
-    return Section("Planned tests", lead, [], tables, doubts=doubts, answers=found)
+    before = varied.before_rules() if varied else None
+    within = varied.exclusions.trim_within if varied else None
+    found, repeated, pictures = [], [], []
+    with progress("Running the planned tests", len(results)) as advance:
+        for table, (test, result) in zip(tables, results, strict=True):
+            said = answers.with_rows(behavior, test, result)
+            outcomes = (
+                {}
+                if before is None
+                else robustness.outcomes(behavior, before, test, result, within)
+            )
+            keys = [robustness.key_of(row) if outcomes else "" for row, _ in said]
+            sentences = [
+                f"{text} {outcomes[key].sentence}" if key in outcomes else text
+                for key, (_, text) in zip(keys, said, strict=True)
+            ]
+            found.append((table.title, sentences))
+            repeated += [(table.title, result, outcomes, keys[0])] if outcomes else []
+            pictures += _picture(behavior, test, table.title)
+            advance(1)
+    made = [Section("Planned tests", lead, pictures, tables, doubts=doubts, answers=found)]
+    if varied:
+        made.append(robustness.section(repeated, has_others=len(repeated) < len(results)))
+    return made

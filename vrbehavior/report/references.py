@@ -40,6 +40,11 @@ _WORKS = {
         "Gardony, A. L., Taylor, H. A., & Brunyé, T. T. (2014). What does physical rotation reveal "
         "about mental rotation? *Psychological Science, 25*(2), 605-612."
     ),
+    "hautus": (
+        "Hautus, M. J. (1995). Corrections for extreme proportions and their biasing effects on "
+        "estimated values of d\N{PRIME}. *Behavior Research Methods, Instruments, & Computers, "
+        "27*(1), 46-51."
+    ),
     "holm": (
         "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
         "*Scandinavian Journal of Statistics, 6*(2), 65-70."
@@ -74,6 +79,19 @@ _WORKS = {
     "turner": (
         "Turner, B. M., & Sederberg, P. B. (2014). A generalized, likelihood-free method for "
         "posterior estimation. *Psychonomic Bulletin & Review, 21*(2), 227-250."
+    ),
+    "steegen": (
+        "Steegen, S., Tuerlinckx, F., Gelman, A., & Vanpaemel, W. (2016). Increasing transparency "
+        "through a multiverse analysis. *Perspectives on Psychological Science, 11*(5), 702-712."
+    ),
+    "townsend": (
+        "Townsend, J. T., & Ashby, F. G. (1983). *Stochastic modeling of elementary psychological "
+        "processes*. Cambridge University Press."
+    ),
+    "wagenmakers": (
+        "Wagenmakers, E.-J., van der Maas, H. L. J., & Grasman, R. P. P. P. (2007). An "
+        "EZ-diffusion model for response time and accuracy. *Psychonomic Bulletin & Review, "
+        "14*(1), 3-22."
     ),
 }
 

@@ -19,6 +19,7 @@ from .display.result import Result as Result
 from .inference.anova import anova as anova
 from .inference.contrasts import contrast as contrast
 from .inference.correlation import correlation as correlation
+from .inference.learning import learning as learning
 from .inference.paper_claims import quadrant_test as quadrant_test
 from .inference.paper_claims import rt_action_correlation as rt_action_correlation
 from .inference.power import power as power

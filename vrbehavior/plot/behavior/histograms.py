@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import ALIGNED_DEG, VALUE
+from vrbehavior.data.scores import SCORES
 from vrbehavior.data.selection import check_choice
 from vrbehavior.data.words import words_and_unit
 from vrbehavior.errors import counted, refuse
@@ -16,7 +17,6 @@ from vrbehavior.plot.drawing import labels, style
 from vrbehavior.plot.drawing.chart import DISPARITY, Chart, new_chart
 from vrbehavior.plot.drawing.layout import Layout, label_y, or_disparity, rows_of
 from vrbehavior.stats.grouping.cells import Cells
-from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.stats.grouping.tables import By
 
 if TYPE_CHECKING:
@@ -260,10 +260,10 @@ def rt_distribution(
     >>> [row.get_text() for row in ax.get_yticklabels()]
     ['pre', 'post']
     """
-    if dv == SLOPE:
-        what = "this figure shows single trials, and a single trial has no rotation slope"
-        raise refuse(what, "To see each participant's slope, use vb.plot.means")
-    data = as_record(data)
+    if dv in SCORES:
+        what = f"this figure shows single trials, and a single trial has no {words_and_unit(dv)[0]}"
+        raise refuse(what, "To see each participant's own value, use vb.plot.means")
+    data = as_record(data, by, panels)
     layout = Layout.of(data, None, or_disparity(data, by, panels), panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         trials = _weighted(

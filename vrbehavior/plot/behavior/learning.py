@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from vrbehavior.data.bare_table import Data, as_record
-from vrbehavior.data.order import ORDER, SESSION, place_shown
+from vrbehavior.data.order import ORDER, SESSION, UNKNOWN_ORDER, place_shown
 from vrbehavior.data.record import Record, contents_of
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, check_range
@@ -35,11 +35,7 @@ def _with_bins(chart: Chart, trials: pd.DataFrame, size: int | None) -> tuple[pd
     """Return the trials with their bin's middle as ``ORDER``, and the length of a session."""
     place = place_shown(contents_of(chart.data))
     if place[trials.index].isna().all():
-        raise NoResultError(
-            "The order in which the trials were shown is unknown, because they are listed by "
-            "disparity or by trial type. So there is no learning curve. If you know the order, add "
-            f"it as a column {ORDER}. To compare whole sessions, pass over='session'."
-        )
+        raise NoResultError(UNKNOWN_ORDER)
     n_trials = int(place.max())
     size = int(size or math.ceil(n_trials / _USUAL_BINS))
     if size > 1:
@@ -111,7 +107,7 @@ def learning(
         Factors whose levels each get a panel.
     subset : str, optional
         Which trials to use, as in ``vb.stats.means``. The default is the correct match trials, or
-        all trials if the measure is ``"correct"``.
+        all trials if the measure is accuracy or uses it.
     show_participants : bool, default False
         Whether to draw each participant's own value as a dot.
     caption : bool, default True
@@ -135,7 +131,7 @@ def learning(
     """
     if bin_trials is not None:
         check_range("bin_trials", bin_trials, 1, 1e6, "trials")
-    data = as_record(data)
+    data = as_record(data, by, panels)
     layout = Layout.of(data, over, by, panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         by_trial = over in ("trial", ORDER)

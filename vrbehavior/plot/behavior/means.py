@@ -1,6 +1,5 @@
 """Means of any measure by any factors, and the figures of response time and accuracy."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -8,6 +7,7 @@ from vrbehavior.data import schema
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measured import having
 from vrbehavior.data.measures import VALUE, describe
+from vrbehavior.data.scores import OF_A_LINE, SCORES, needs_of
 from vrbehavior.data.selection import check_choice
 from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError
@@ -16,7 +16,6 @@ from vrbehavior.plot.drawing.chart import Chart, new_chart
 from vrbehavior.plot.drawing.layout import Layout, label_y, legend, or_disparity, rows_of
 from vrbehavior.stats.descriptives.summaries import CHANCE
 from vrbehavior.stats.grouping.cells import Cells
-from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, few_trials_note
 from vrbehavior.stats.grouping.tables import By
 
 _MOST_JOINED = 12  # more levels of text are a list, such as of shapes, and no sequence
@@ -33,10 +32,7 @@ def draw_means(
     cells = Cells(trials, dv, layout.factors)
     (x,), scores = layout.x, estimates.participant_scores(cells)
     if scores.empty:
-        raise NoResultError(
-            f"No participant has enough trials to fit the {words_of(dv)}. Include more trials, or "
-            "split the figure by fewer factors, so that each point has more trials."
-        )
+        raise NoResultError(f"No participant has an estimate of the {words_of(dv)}. {needs_of(dv)}")
     each = scores.groupby(scores["participant"].to_numpy())
     varies = each[[x, *layout.lines]].nunique().max() > 1
     is_within = intervals == "within" or (intervals == "auto" and varies.any())
@@ -54,9 +50,11 @@ def draw_means(
     if is_within and table["ci_low"].notna().any() and not varies.all():
         between = in_words(list(varies.index[~varies]))
         chart.say(f"The intervals do not apply to differences by {between}")
-    if dv in EX_GAUSSIAN:
-        fewest = np.bincount(cells.disparities.unit)[scores.index].min()
-        chart.say(few_trials_note(fewest).rstrip("."))
+    if dv in SCORES and (n_missing := len(cells.cell) - len(scores)):
+        missing = (
+            f"{n_missing:,} of the participants' {len(cells.cell):,} scores cannot be estimated"
+        )
+        chart.say(missing, needs_of(dv).removesuffix("."))
 
 
 def means(
@@ -91,7 +89,7 @@ def means(
         Factors whose levels each get a panel.
     subset : str, optional
         Which trials to use, as in ``vb.stats.means``. The default is the correct match trials, or
-        all trials if the measure is ``"correct"``.
+        all trials if the measure is accuracy or uses it.
     intervals : {"auto", "within", "between"}, default "auto"
         ``"within"`` removes each participant's overall level, and serves to compare conditions.
         ``"between"`` gives the t intervals of ``vb.stats.means``, and serves to compare groups.
@@ -124,8 +122,8 @@ def means(
     >>> ax.figure.savefig("slopes.pdf")
     """
     check_choice("kind of confidence interval", intervals, ("auto", "within", "between"))
-    data = as_record(data)
-    factors = or_disparity(data, (by or ()) if dv == SLOPE else by, panels)
+    data = as_record(data, by, panels)
+    factors = or_disparity(data, (by or ()) if dv in OF_A_LINE else by, panels)
     layout = Layout.of(data, factors[:1], factors[1:], panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         trials = chart.trials(dv, subset, layout.factors)
@@ -179,7 +177,7 @@ def response_times(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['pre', 'post']
     """
-    data = as_record(data)
+    data = as_record(data, by)
     layout = Layout.of(data, "disparity_deg", by, None)
     with new_chart(data, ax, caption) as (chart, ax):
         trials = chart.trials("rt_s", subset, layout.factors)
@@ -241,7 +239,7 @@ def accuracy(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['match', 'mirror']
     """
-    data = as_record(data)
+    data = as_record(data, by, panels)
     layout = Layout.of(data, or_disparity(data, None, panels), by, panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         trials = chart.trials("correct", subset, layout.factors)
@@ -291,7 +289,7 @@ def speed_accuracy(
     >>> [panel.get_title() for panel in ax.figure.axes]
     ['pre', 'post']
     """
-    data = as_record(data)
+    data = as_record(data, by, panels)
     layout = Layout.of(data, None, by, panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         trials = chart.trials("correct", subset, layout.factors, ["rt_s"])

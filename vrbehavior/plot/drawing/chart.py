@@ -12,11 +12,12 @@ from vrbehavior._utils.arrays import Flags
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import condition_of
 from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.scores import OF_A_LINE
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, counted, refuse
 from vrbehavior.plot.drawing import labels, style
-from vrbehavior.stats.grouping.scores import SLOPE, measured_trials, usable
-from vrbehavior.stats.grouping.tables import choose, default_subset, some_names
+from vrbehavior.stats.grouping.scores import measured_trials, usable
+from vrbehavior.stats.grouping.tables import choose, default_subset, obstacle_to, some_names
 
 DISPARITY = ["disparity_deg"]
 
@@ -26,15 +27,15 @@ class Chart:
 
     def __init__(self, data: Record, ax: Axes) -> None:
         self.data, self.panels = data, [ax]
-        self._facts = ["Simulated data"] if contents_of(data).is_simulated else []
+        self.facts = ["Simulated data"] if contents_of(data).is_simulated else []
 
     def say(self, *facts: str) -> None:
         """Add sentences, without their full stops, to the caption. An empty one is left out."""
-        self._facts += filter(None, facts)
+        self.facts += filter(None, facts)
 
     def caption(self) -> str:
         """Return what has been said, and what was excluded."""
-        contents, facts = contents_of(self.data), list(self._facts)
+        contents, facts = contents_of(self.data), list(self.facts)
         if len(contents.exclusions):
             why = "; ".join(labels.reasons(contents).unique()[:5])
             why = textwrap.shorten(why, 170, placeholder=" ...")
@@ -54,13 +55,16 @@ class Chart:
         ``also`` names further measures that the figure needs, and ``keep`` masks the trials that it
         can draw. Many disparities are put in bins.
         """
-        if dv == SLOPE and "disparity_deg" in factors:
+        if dv in OF_A_LINE and "disparity_deg" in factors:
             what = (
-                "a rotation slope is fitted across all disparities, so disparity cannot be a factor"
+                f"the {words_of(dv)} is fitted across all disparities, so they cannot be a factor"
             )
             raise refuse(what, "Leave disparity_deg out of the options by and panels")
         trials = measured_trials(self.data, dv, *also)
-        trials, label = choose(trials, subset or default_subset(dv, trials, factors))
+        subset = subset or default_subset(dv, trials, factors)
+        trials, label = choose(trials, subset)
+        if obstacle := obstacle_to(dv, subset, factors):
+            raise NoResultError(obstacle)
         if trials.empty:
             raise NoResultError(
                 f"The data hold no {label.removeprefix('all ')}, so there is nothing to draw. Pass "

@@ -7,22 +7,24 @@ import pandas as pd
 from scipy.special import fdtri
 
 from vrbehavior._utils import angles
-from vrbehavior.data import selection
 from vrbehavior.data.bare_table import Data, absent_columns, as_record
-from vrbehavior.data.measures import VALUE, usual_action_measures, usual_kinematics
+from vrbehavior.data.measures import usual_action_measures, usual_kinematics
+from vrbehavior.data.scores import EX_GAUSSIAN, SCORES, SLOPE
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.cells import Cells
 from vrbehavior.stats.grouping.disparities import WEIGHTED_ALIKE, Disparities
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, need_two_levels
 from vrbehavior.stats.grouping.levels import level_name, levels_of
 from vrbehavior.stats.grouping.sample import Sample
-from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, group_scores
+from vrbehavior.stats.grouping.scores import Points, group_scores, kind_of, without_disparities
 from vrbehavior.stats.grouping.tables import Analysis, By, Row, need_participants
 
 N_SPLITS, N_SPLITS_OF_FITS = 200, 20
 
+_HALF = 0.4  # of the trials that a score needs: an even share of the correct ones is not certain
 _CONSTANT = (
     "Reliability cannot be computed, because all participants have the same score in one half of "
     "the trials or at one visit. Choose a measure on which they differ."
@@ -34,30 +36,39 @@ def _split_half(sample: Sample, used: pd.DataFrame, seed: int) -> tuple[Row, "pd
 
     For each split, a participant's trials at each disparity are dealt out in a random order.
     """
+    if sample.dv in SCORES:  # a half needs only half the trials, of those who have a whole score
+        whole = Cells(used, sample.dv, [])
+        sample.note_missing(whole.scores)
+        used = used[~np.isnan(whole.scores)[whole.disparities.unit]]
     (person, people), rng = pd.factorize(used["participant"]), np.random.default_rng(seed)
-    dv, x, y = sample.dv, used["disparity_deg"].to_numpy(), used[VALUE].to_numpy()
+    dv, points = sample.dv, Points.of(used, sample.dv)
     # Both halves share a participant's disparities, which would pass for a stable trait.
-    if dv != SLOPE and (spread := Disparities(used, ["participant"])).is_uneven.any():
-        y = y - spread.due_to_disparities(y)
+    if kind_of(dv) != "line" and (spread := Disparities(used, ["participant"])).is_uneven.any():
+        points = without_disparities(dv, spread, points)
         sample.adjusted(WEIGHTED_ALIKE)
-    stratum = 200 * person + np.nan_to_num(angles.bin_centres(x), nan=0)
+    stratum = 200 * person + np.nan_to_num(angles.bin_centres(points.x_deg), nan=0)
+    if kind_of(dv) == "detection":  # each half needs both types of trial
+        stratum = stratum + 200 * (person + points.flag)
     by_stratum, halves = np.argsort(stratum, kind="stable"), []
-    stratum, x, y, person = stratum[by_stratum], x[by_stratum], y[by_stratum], person[by_stratum]
-    half = np.empty(len(y), int)
+    stratum, points, person = stratum[by_stratum], points.take(by_stratum), person[by_stratum]
+    half = np.empty(len(used), int)
     for _ in range(N_SPLITS_OF_FITS if dv in EX_GAUSSIAN else N_SPLITS):
         # A stable sort of what is nearly in order takes linear time.
-        shuffled = np.argsort(stratum + rng.random(len(y))[by_stratum], kind="stable")
-        half[shuffled] = np.arange(len(y)) & 1
+        shuffled = np.argsort(stratum + rng.random(len(used))[by_stratum], kind="stable")
+        half[shuffled] = np.arange(len(used)) & 1
         group = 2 * person + (half ^ rng.integers(2, size=len(people))[person])
-        halves.append(group_scores(dv, group, x, y, 2 * len(people)).reshape(-1, 2))
-    kept = np.asarray(~np.isnan(halves).any(axis=(0, 2)))
+        halves.append(group_scores(dv, group, points, 2 * len(people), part=_HALF).reshape(-1, 2))
+    # A half can lack a score by chance, as when its accuracy is exactly 50%.
+    is_scored = ~np.isnan(halves).any(axis=2)
+    kept = np.asarray(is_scored.mean(axis=0) > 0.5)
     need_participants(kept.sum(), 4, " with enough trials to split into two halves")
-    pairs = np.array(halves)[:, kept]
-    pairs -= pairs.mean(axis=1, keepdims=True)
-    sds = np.sqrt(np.square(pairs).mean(axis=1))
-    if not sds.min() > 1e-9:
+    is_scored &= kept
+    pairs = np.where(is_scored[..., None], halves, np.nan)[is_scored.sum(axis=1) > 3]
+    pairs -= np.nanmean(pairs, axis=1, keepdims=True)
+    sds = np.sqrt(np.nanmean(np.square(pairs), axis=1))
+    if not (len(sds) and sds.min() > 1e-9):
         raise NoResultError(_CONSTANT)
-    r = (pairs.prod(axis=2).mean(axis=1) / sds.prod(axis=1)).mean()
+    r = (np.nanmean(pairs.prod(axis=2), axis=1) / sds.prod(axis=1)).mean()
     limits = intervals.fisher_interval(max(r, -1 + 1e-9), kept.sum())
     row = {name: 2 * v / (1 + v) for name, v in limits.items()} | {"r": r}
     return intervals.within_limits(row, -1, 1), people[kept]
@@ -162,17 +173,15 @@ def reliability(
     analysis = Analysis("reliability", data, dv, subset, by)
 
     def compute(sample: Sample) -> Iterator[Row]:
-        name, used = sample.dv, sample.measured()
+        used = sample.measured()
         row, people = _retest(sample, used, retest) if retest else _split_half(sample, used, seed)
-        used = sample.keep_people(used, people, LACKED_A_CELL if retest else "")
-        if name in EX_GAUSSIAN and not retest:
-            sample.fewest_trials = used["participant"].value_counts().min() // 2
+        sample.keep_people(used, people, LACKED_A_CELL if retest else "")
         yield row
 
     return analysis.tabulate(
         compute,
         weighting="test-retest, ICC(3,1)" if retest else "split-half, Spearman-Brown",
         columns=["r", "agreement", "mean_change"] if retest else ["r"],
-        across=selection.column_names(analysis.trials, retest),
+        across=analysis.columns(retest),
         estimator="icc" if retest else "split_half",
     )

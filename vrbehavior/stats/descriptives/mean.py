@@ -7,13 +7,12 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.measures import VALUE
+from vrbehavior.data.scores import SCORES
 from vrbehavior.data.selection import check_choice
-from vrbehavior.data.words import words_of
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.grouping.cells import Cells
 from vrbehavior.stats.grouping.sample import Sample
-from vrbehavior.stats.grouping.scores import OF_TIMES, plain_scores
-from vrbehavior.stats.grouping.tables import Row, need_participants
+from vrbehavior.stats.grouping.tables import Row
 
 WEIGHTINGS = {
     "participants": "participant means",
@@ -48,17 +47,13 @@ class Mean:
     def __call__(self, sample: Sample, is_equal_to: int | None = None) -> Row:
         """Return the mean of this row's trials, with its interval."""
         used, (cells, number) = sample.measured(), sample.among_rows()
-        if sample.dv in OF_TIMES:
-            scores = cells.scores[cells.cell == number]
-            people = cells.units()["participant"][cells.cell == number]
-            if self._weighting == "unadjusted":
-                scores = plain_scores(sample.dv, cells.disparities, cells.trials[VALUE].to_numpy())
-                scores = scores[cells.cell == number]
+        if sample.dv in SCORES:
+            is_own, is_plain = cells.cell == number, self._weighting == "unadjusted"
+            scores = (cells.plain_scores if is_plain else cells.scores)[is_own]
+            sample.note_missing(scores)
+            people = cells.units()["participant"][is_own]
             scored = pd.DataFrame({"participant": people, VALUE: scores}).dropna()
-            having_enough = f" with enough trials to estimate the {words_of(sample.dv)}"
-            need_participants(len(scored), 1, having_enough)
             sample.keep_people(used, scored["participant"])
-            sample.count_fitted_trials(cells, (cells.cell == number) & ~np.isnan(cells.scores))
             used = scored
         if self._weighting == "participants":
             row = sample.mean(cells, number, self._of_all_rows(cells, is_equal_to))

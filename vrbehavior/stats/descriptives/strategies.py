@@ -1,6 +1,7 @@
 """How each participant turns the object."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,19 +9,26 @@ import pandas as pd
 from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import NO_MOVEMENT, VALUE, column_of, condition_of, describe
 from vrbehavior.data.words import words_of
+from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.factors import Factors
 from vrbehavior.stats.grouping.sample import Sample
-from vrbehavior.stats.grouping.tables import Analysis, By, Row
+from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row
+from vrbehavior.stats.inference.contrast_weights import Contrast, names_of, pairs_of_groups
+from vrbehavior.stats.inference.contrasts import one_contrast
+
+STRATEGIES = ("acted", "shorter_way", "positive_way", "gain")
 
 
-def _is_turned(trials: pd.DataFrame) -> "pd.Series[bool]":
+def is_turned(trials: pd.DataFrame) -> "pd.Series[bool]":
+    """Flag the trials on which there is a disparity to remove."""
     return trials["disparity_deg"] != 0
 
 
 def _own_mean(sample: Sample) -> Row:
     """Return a participant's mean. Unequal weights make its trials count as fewer (Kish 1965)."""
-    cells, number = sample.among_rows(keep=_is_turned)
+    cells, number = sample.among_rows(keep=is_turned)
     (unit,), spread = np.flatnonzero(cells.cell == number), cells.disparities
     is_own, estimate = spread.unit == unit, np.clip(cells.scores[unit], *cells.limits)
     values, n = (
@@ -36,13 +44,53 @@ def _own_mean(sample: Sample) -> Row:
     return intervals.within_limits(row, *cells.limits)
 
 
-def strategies(data: Data, *, by: By = None, subset: str | None = None) -> Result:
-    """Describe how each participant turns the object, on trials with a disparity above 0°.
+def _between_groups(analysis: Analysis, between: By, correction: str | None) -> Result:
+    """Return a contrast of each pair of groups on each measure."""
+    factors = Factors.of(analysis, None, between, None)
+
+    def test(groups: Contrast, sample: Sample) -> Row:
+        sample.narrow(sample.rows[sample.column("disparity_deg") != 0], "had no trial above 0°")
+        if not len(sample.rows):
+            raise NoResultError("All these trials are at 0°, where there is nothing to turn.")
+        return one_contrast(factors, Contrast([{}], [1]), groups, sample)
+
+    def compute(sample: Sample) -> Iterator[Row]:
+        for groups in pairs_of_groups(analysis.trials, factors.between):
+            also = {"also": f"{condition_of(sample.dv)}, above 0°"}
+            yield sample.attempt(partial(test, groups)) | names_of(groups) | also
+
+    return analysis.tabulate(
+        compute,
+        labels=["contrast"],
+        columns=[*TEST, "bf10"],
+        across=factors.names,
+        needs=["disparity_deg"],
+        in_words="",
+        cell_means="",
+        correction=correction,
+    )
+
+
+def strategies(
+    data: Data,
+    *,
+    between: By = None,
+    correction: str | None = "holm",
+    by: By = None,
+    subset: str | None = None,
+) -> Result:
+    """Describe how each participant turns the object, or test whether groups differ in it.
+
+    Only trials with a disparity above 0° count.
 
     Parameters
     ----------
     data : Behavior
         The result of :func:`vrbehavior.analyze`. A DataFrame of trials lacks the single actions.
+    between : str or list of str, optional
+        Columns that divide participants into groups. The result is then a test of the groups.
+    correction : {"holm", "bonferroni", "fdr"} or None, default "holm"
+        With ``between``, how to correct ``p`` for all the tests in the table.
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     subset : str, optional
@@ -58,6 +106,9 @@ def strategies(data: Data, *, by: By = None, subset: str | None = None) -> Resul
         - ``shorter_way``: the proportion of first actions that took the shorter way to the target.
         - ``positive_way``: the proportion of first actions that increased the logged angle.
         - ``gain``: the mean amplitude of the first action divided by the disparity.
+
+        With ``between`` there is a row for each measure and pair of groups, which holds Welch's
+        test of the participants' scores, as in :func:`contrast`.
 
     Notes
     -----
@@ -92,7 +143,10 @@ def strategies(data: Data, *, by: By = None, subset: str | None = None) -> Resul
         elif sample.dv == "acted":  # said once, and not for each measure
             yield {"measure": "strategy", "also": "", "note": NO_MOVEMENT}
 
-    measures = ("acted", "shorter_way", "positive_way", "gain")
-    return Analysis("strategies", data, measures, subset, by).tabulate(
+    if between:
+        return _between_groups(
+            Analysis("contrast", data, STRATEGIES, subset, by), between, correction
+        )
+    return Analysis("strategies", data, STRATEGIES, subset, by).tabulate(
         compute, per="participant", weighting="the participant's trials", needs=["disparity_deg"]
     )

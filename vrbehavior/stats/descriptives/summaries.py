@@ -7,11 +7,12 @@ import numpy as np
 
 from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import VALUE, describe
+from vrbehavior.data.scores import OF_A_LINE
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats.descriptives.mean import WEIGHTINGS, Mean
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.sample import Sample
-from vrbehavior.stats.grouping.scores import SLOPE, check_per_trial
+from vrbehavior.stats.grouping.scores import check_per_trial
 from vrbehavior.stats.grouping.tables import Analysis, By, Row
 
 PHASES = ("planning_s", "action_s", "decision_s")
@@ -37,16 +38,17 @@ def means(
         The trials. A DataFrame needs a row for each trial, and a column ``participant``.
     dv : str or list of str
         The measures. Each is a numeric or True/False column of the trials, or one of the measures
-        listed on the Statistics page, such as ``"first_amplitude_deg"`` or ``"exgauss_tau_s"``.
-        With ``"slope_ms_per_deg"`` among them, the result is not split by disparity.
+        listed on the Statistics page, such as ``"first_amplitude_deg"`` or ``"d_prime"``.
+        With a slope or ``"intercept_s"`` among them, the result is not split by disparity.
     by : str or list of str, optional
         Columns to split the result by, such as ``"group"``.
     by_disparity : bool, default True
         Whether each angular disparity gets its own rows.
     subset : str, optional
-        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``, ``"match"``,
-        ``"mirror"`` or ``"all"``. The default is the first, but all trials for accuracy. It
-        widens to keep every level of a factor such as ``correct`` or ``is_match``.
+        The trials to use: ``"correct_match"``, ``"correct_mirror"``, ``"correct"``,
+        ``"incorrect_match"``, ``"incorrect_mirror"``, ``"incorrect"``, ``"match"``, ``"mirror"`` or
+        ``"all"``. The default is the first, but all trials for accuracy and the measures that use
+        it. It widens to keep every level of a factor such as ``correct`` or ``is_match``.
     weighting : {"participants", "unadjusted", "trials"}, default "participants"
         ``"participants"`` averages the participants' means, with the disparities weighted alike in
         all rows, and each row adjusted for who is in it. ``"unadjusted"`` averages their plain
@@ -95,7 +97,7 @@ def means(
 
     return analysis.tabulate(
         compute,
-        per="disparity_deg" if by_disparity and SLOPE not in analysis.dvs else None,
+        per="disparity_deg" if by_disparity and set(OF_A_LINE).isdisjoint(analysis.dvs) else None,
         weighting=WEIGHTINGS[weighting],
         columns=["sd_participants", "share_with_action"] if needs_share else ["sd_participants"],
         needs=["acted"] if needs_share else [],

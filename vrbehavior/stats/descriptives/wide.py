@@ -1,27 +1,45 @@
 """One row a participant, for JASP, jamovi and SPSS."""
 
+import contextlib
 import re
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Flags
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema, selection
 from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_columns
-from vrbehavior.data.measured import trials_of
-from vrbehavior.data.measures import column_of, usual_action_measures, usual_kinematics
+from vrbehavior.data.measures import (
+    VALUE,
+    column_of,
+    describe,
+    usual_action_measures,
+    usual_kinematics,
+)
 from vrbehavior.data.pooling import pooled_factors
 from vrbehavior.data.record import contents_of
+from vrbehavior.data.scores import OF_A_LINE, SCORES, SLOPE, needs_of
 from vrbehavior.data.words import in_words
-from vrbehavior.errors import DataWarning, refuse
+from vrbehavior.errors import DataWarning, NoResultError, refuse
 from vrbehavior.stats.descriptives.slopes import participant_slopes
 from vrbehavior.stats.display.result import Result
-from vrbehavior.stats.grouping.levels import groups_of, level_name
-from vrbehavior.stats.grouping.scores import SLOPE
-from vrbehavior.stats.grouping.tables import SUBSETS, By, default_subset, excluded_before, in_subset
+from vrbehavior.stats.grouping.cells import Cells
+from vrbehavior.stats.grouping.levels import groups_of, level_name, rows_by_group
+from vrbehavior.stats.grouping.scores import measured_trials, sources_of, usable
+from vrbehavior.stats.grouping.tables import (
+    SUBSETS,
+    By,
+    Row,
+    choose,
+    default_subset,
+    excluded_before,
+    in_subset,
+    obstacle_to,
+)
 
 MAX_CELLS = 500
 
@@ -43,7 +61,7 @@ def _describing_participants(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _cell_means(
-    trials: pd.DataFrame, is_chosen: Flags, factors: list[str], of_traces: list[str]
+    trials: pd.DataFrame, is_chosen: Flags, factors: list[str], others: list[str]
 ) -> Iterator["pd.Series[Any]"]:
     """Yield a column for each measure in each cell of the ``factors``."""
     cells = list(groups_of(trials, factors))
@@ -55,24 +73,49 @@ def _cell_means(
             "pass that as within. Otherwise use the table of trials",
         )
     people = trials["participant"].unique()
-    for measure in ("correct", "n_trials", "rt_s", *of_traces):
+    for measure in dict.fromkeys(["correct", "n_trials", "rt_s", *others]):
         for cell, own in cells:
             counted = own if measure == "correct" else own[is_chosen[own.index]]
             by_person = counted.groupby("participant")
             name = _name("accuracy" if measure == "correct" else measure, cell)
             if measure == "n_trials":
                 yield by_person.size().reindex(people, fill_value=0).rename(name)
-            elif measure not in of_traces or own["has_trace"].any():
+            elif describe(measure).needs == "answer" or own["has_trace"].any():
                 yield by_person[column_of(measure)].mean().rename(name)
 
 
-def wide(data: Data, *, within: By = None, subset: str | None = None) -> Result:
+def _scores(
+    trials: pd.DataFrame, dv: str, subset: str | None, factors: list[str]
+) -> tuple[list["pd.Series[Any]"], "pd.Series[str]"]:
+    """Return a score's column for each cell, and the reason of each participant who lacks one."""
+    subset = subset or default_subset(dv, trials, factors)
+    people, units = trials["participant"].unique(), None
+    why = obstacle_to(dv, subset, factors)
+    if not why and len(chosen := choose(trials, subset)[0]):
+        with contextlib.suppress(NoResultError):
+            cells = Cells(usable(chosen, dv), dv, factors)
+            units = cells.units().assign(**{VALUE: cells.scores.clip(*cells.limits)})
+    found = {} if units is None else {_name(dv, c): own for c, own in groups_of(units, factors)}
+    columns = [
+        found[name].set_index("participant")[VALUE].reindex(people).rename(name)
+        if name in found
+        else pd.Series(np.nan, people, name=name)
+        for name in (_name(dv, cell) for cell, _ in rows_by_group(trials, factors))
+    ]
+    lacks = pd.concat(columns, axis=1).isna().any(axis=1)
+    return columns, pd.Series(np.where(lacks, why or needs_of(dv), ""), people)
+
+
+def wide(data: Data, dv: By = None, *, within: By = None, subset: str | None = None) -> Result:
     """Return a table with one row for each participant, as JASP, jamovi and SPSS expect.
 
     Parameters
     ----------
     data : Behavior, Study or DataFrame
         The trials. A DataFrame needs a row for each trial, and a column ``participant``.
+    dv : str or list of str, optional
+        Measures to add to the usual ones: any that :func:`means` takes, such as ``"gain"`` or
+        ``"d_prime"``.
     within : str or list of str, optional
         Factors that vary within participants, such as ``"visit"``. Each level gets its own
         columns. Disparities always do, and so do setups and agents if there are several.
@@ -90,6 +133,8 @@ def wide(data: Data, *, within: By = None, subset: str | None = None) -> Result:
           measures of actions, and a Behavior with orientations or grabs has the kinematic ones.
         - ``n_trials_60deg`` and so on: how many trials of the ``subset`` each condition has.
         - ``slope_ms_per_deg``: the participant's rotation slope.
+        - ``d_prime`` and so on: each measure of ``dv`` that needs many trials, over all disparities
+          and, unless it is fitted across them, at each. ``note`` says why any is missing.
         - ``filter``, ``excluded`` and ``result_of``, as in :mod:`vrbehavior.stats`.
         - ``pooled_over``, if a factor varies within participants and is not in ``within``.
 
@@ -108,19 +153,30 @@ def wide(data: Data, *, within: By = None, subset: str | None = None) -> Result:
     0  simulated-01       2.17         3.42              7.25
     1  simulated-02       2.33         3.70              8.27
     """
-    data = as_record(data)
-    contents, of_traces = contents_of(data), usual_action_measures(data) + usual_kinematics(data)
-    trials = trials_of(data, "correct", "rt_s", *of_traces)
+    data, asked = as_record(data, within), [dv] if isinstance(dv, str) else list(dv or ())
+    contents, others = contents_of(data), usual_action_measures(data) + usual_kinematics(data)
+    others += [name for name in asked if name not in SCORES]
+    trials = measured_trials(data, "correct", "rt_s", *others, *asked)
+    require_columns(data, sources_of(asked))
     apart = [n for n in ("model", "setup") if n in contents.key and trials[n].nunique(False) > 1]
     factors = selection.column_names(contents.trials, apart, within)
-    subset = subset or default_subset("rt_s", trials, factors)
+    given, subset = subset, subset or default_subset("rt_s", trials, factors)
     is_chosen, label = in_subset(trials, subset)
     require_columns(data, factors if subset == "correct_match" else [*factors, *SUBSETS[subset]])
     disparity = [] if absent_columns(data, "disparity_deg") else ["disparity_deg"]
-    columns = list(_cell_means(trials, is_chosen, factors + disparity, of_traces))
+    columns = list(_cell_means(trials, is_chosen, factors + disparity, others))
     if not absent_columns(data, "disparity_deg", "rt_s"):
         for cell, slopes in groups_of(participant_slopes(data, by=within, subset=subset), factors):
             columns.append(slopes.set_index("participant")["estimate"].rename(_name(SLOPE, cell)))
+    reasons = []
+    for name in dict.fromkeys(name for name in asked if name in SCORES and name != SLOPE):
+        splits = (
+            [factors, factors + disparity] if disparity and name not in OF_A_LINE else [factors]
+        )
+        for split in splits:
+            own, why = _scores(trials, name, given, split)
+            columns += own
+            reasons.append(why)
     people = pd.Index(sorted(trials["participant"].unique(), key=natural_key), name="participant")
     table = pd.concat([_describing_participants(contents.trials), *columns], axis=1).reindex(people)
     if table.columns.has_duplicates:
@@ -132,7 +188,13 @@ def wide(data: Data, *, within: By = None, subset: str | None = None) -> Result:
         remedy = f"For separate columns at each level, pass within={named}."
         message = f"The wide table pools over {in_words(named)}. {remedy}"
         warnings.warn(message, DataWarning, stacklevel=2)
-    facts = {"filter": label, "excluded": excluded_before(contents)}
+    if of_all := [n for n in asked if not given and n in SCORES and default_subset(n) == "all"]:
+        label += f"; all trials for {', '.join(of_all)}"
+    facts: Row = {"filter": label, "excluded": excluded_before(contents)}
+    if reasons:
+        each = pd.concat(reasons, axis=1).to_numpy()
+        notes = [" ".join(filter(None, dict.fromkeys(own))) for own in each]
+        facts["note"] = pd.Series(notes, reasons[0].index)
     facts |= {"pooled_over": ", ".join(pooled)} if pooled else {}
     context = pd.DataFrame(facts | {"result_of": "wide"}, people)
     table = table.rename(columns={name: f"{name}_in_file" for name in context.columns})

@@ -14,6 +14,13 @@ from vrbehavior.stats.grouping.levels import cell_in_words, groups_of, rows_by_g
 MAX_CELLS_DESCRIBED = 8
 _MOST_DECIMALS = 6
 
+_AS_FACTORS = {
+    "disparity_deg": "disparity",
+    "acted": "acting",
+    "aligned": "alignment",
+    "shorter_way": "turning the shorter way",
+    "positive_way": "turning in the positive direction",
+}
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -24,7 +31,7 @@ def with_signs(text: str) -> str:
 
 def effect_in_words(name: str) -> str:
     """Return a measure, or an effect such as "group x disparity_deg", in plain words."""
-    parts = ("disparity" if n == "disparity_deg" else words_of(n) for n in name.split(" x "))
+    parts = (_AS_FACTORS.get(n) or words_of(n) for n in name.split(" x "))
     return " \N{MULTIPLICATION SIGN} ".join(parts)
 
 

@@ -13,16 +13,17 @@ import scipy.sparse
 from scipy.special import stdtrit
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
-from vrbehavior.data.measured import limits_of
 from vrbehavior.data.measures import VALUE
 from vrbehavior.stats._estimators import adjustment
-from vrbehavior.stats.grouping.disparities import (
-    STRAIGHTENED,
-    WEIGHTED_ALIKE,
-    Disparities,
-)
+from vrbehavior.stats.grouping.disparities import Disparities
 from vrbehavior.stats.grouping.levels import numbered
-from vrbehavior.stats.grouping.scores import SLOPE, unit_scores
+from vrbehavior.stats.grouping.scores import (
+    Points,
+    group_scores,
+    limits_of,
+    reweighting,
+    unit_scores,
+)
 
 SAME_PEOPLE = "the result was adjusted for which participants had trials in each condition"
 _ENOUGH_TO_LINK = 3  # participants that two cells share
@@ -72,7 +73,13 @@ class Cells:
     @cached_property
     def scores(self) -> Floats:
         """Each participant's score in each of their cells, or NaN where their trials give none."""
-        return unit_scores(self.dv, self.disparities, self.trials[VALUE].to_numpy())
+        return unit_scores(self.dv, self.disparities, Points.of(self.trials, self.dv))
+
+    @cached_property
+    def plain_scores(self) -> Floats:
+        """The same from the trials as they are, whatever their disparities."""
+        points = Points.of(self.trials, self.dv)
+        return group_scores(self.dv, self.disparities.unit, points, len(self.cell))
 
     @cached_property
     def straightened(self) -> "pd.Series[float]":
@@ -84,14 +91,11 @@ class Cells:
     @cached_property
     def limits(self) -> tuple[float, float]:
         """The least and the most that a mean of the scores can be."""
-        return (-np.inf, np.inf) if self.dv == SLOPE else limits_of(self.dv, self.trials[VALUE])
+        return limits_of(self.dv, self.trials)
 
     def reweighting(self, cell: int | None = None) -> str:
         """Say what was done about the disparities in the scores of one cell, or of any."""
-        if self.dv == SLOPE:
-            return STRAIGHTENED if self.disparities.bends_slopes else ""
-        is_uneven = self.disparities.is_uneven[slice(None) if cell is None else self.cell == cell]
-        return WEIGHTED_ALIKE if is_uneven.any() else ""
+        return reweighting(self.dv, self.disparities, (self.cell == cell) | (cell is None))
 
     def means(self, scores: Floats) -> pd.DataFrame:
         """Return each cell's mean of the units' scores, as if everyone had been in the cell.

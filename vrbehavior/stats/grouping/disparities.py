@@ -50,6 +50,7 @@ class Disparities:
     """
 
     def __init__(self, trials: pd.DataFrame, factors: Sequence[str]) -> None:
+        self._trials, self._factors = trials, factors
         self._compares_people = "participant" in factors
         factors = [name for name in factors if name != "participant"]
         self.person, self.condition = numbered(trials, ["participant"]), numbered(trials, factors)
@@ -139,6 +140,15 @@ class Disparities:
         shares = present / present.sum(axis=1, keepdims=True)
         return np.asarray(shares[self.unit, self.level] / self.counts[self.unit, self.level])
 
+    @cached_property
+    def by_trial_type(self) -> list[tuple[Flags, "Disparities", Integers]]:
+        """For match and then mirror trials: which they are, their own spread, and its units."""
+        is_match, parts = self._trials["is_match"].to_numpy(bool), []
+        for rows in (rows for rows in (is_match, ~is_match) if rows.any()):
+            part = Disparities(self._trials[rows], self._factors)
+            parts.append((rows, part, self.unit[rows][part.first_of_unit]))
+        return parts
+
     def _level_means(self, y: Floats, sizes: Floats) -> Floats:
         """Return the means by unit, level and measure, each as if at the middle of its bin."""
         if self.is_binned:
@@ -162,6 +172,15 @@ class Disparities:
         rough = adjustment.level_effects(self.weights * (counts > 0), pooled)
         return rough + adjustment.level_effects(self.weights * (self.counts > 0), means - rough)
 
+    def _stand_ins(self, means: Floats) -> Floats:
+        """Return each level's effect in each unit, if some unit lacks a level, and otherwise 0."""
+        effects, present = np.zeros_like(means), self.weights * (self.counts > 0)
+        if (self.targets[self.counts == 0] > 0).any():
+            effects += self._common_effects(means)
+            person = self.person[self.first_of_unit]
+            effects += adjustment.own_level_effects(present, means - effects, person)
+        return effects
+
     def scores(self, values: Floats, sizes: Floats | None = None) -> Floats:
         """Return each unit's mean over the disparities, for one value or a row of them a trial.
 
@@ -174,13 +193,26 @@ class Disparities:
             sums, n = (summed(self.unit, v, self._shape[0]) for v in (y, sizes[:, None]))
             return (sums / n).reshape(len(sums), *values.shape[1:])
         means, present = self._level_means(y, sizes), self.weights * (self.counts > 0)
-        effects = np.zeros_like(means)
-        if (self.targets[self.counts == 0] > 0).any():
-            effects += self._common_effects(means)
-            person = self.person[self.first_of_unit]
-            effects += adjustment.own_level_effects(present, means - effects, person)
+        effects = self._stand_ins(means)
         scores = row_means(present, means - effects) + row_means(self.targets, effects)
         return scores.reshape(len(scores), *values.shape[1:])
+
+    def evened(self, values: Floats) -> tuple[Integers, Floats, Floats]:
+        """Return a weighted sample whose means are ``scores``, for a score that is no mean.
+
+        It is given as trials, what to add to their values, and weights that sum to 1 in a unit.
+        Where a unit lacks a disparity, its other trials stand in, moved by that one's effect.
+        """
+        effects = self._stand_ins(self._level_means(values[:, None], np.ones(len(values))))[..., 0]
+        lacking = self.targets * (self.counts == 0)
+        copied, level = np.nonzero(lacking[self.unit])
+        rows = np.append(np.arange(len(values)), copied)
+        unit, level = self.unit[rows], np.append(self.level, level)
+        shares = np.append(1 - lacking.sum(axis=1)[self.unit], lacking[unit, level][len(values) :])
+        weights = self.trial_weights[rows] * shares
+        shifts = effects[unit, level] - effects[unit, self.level[rows]]
+        within_bins = self.scores(values) - np.bincount(unit, weights * (values[rows] + shifts))
+        return rows, shifts + within_bins[unit], weights
 
     def _effects_of(self, values: Floats) -> Floats:
         return self._common_effects(self._level_means(values[:, None], np.ones(len(values))))[:, 0]

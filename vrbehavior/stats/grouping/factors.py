@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from vrbehavior.data import schema, selection
+from vrbehavior.data import schema
 from vrbehavior.data.bare_table import require_columns
+from vrbehavior.data.scores import OF_A_LINE
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import InputError, NoResultError, Problem, counted, quoted, refuse
 from vrbehavior.stats.grouping import tables
 from vrbehavior.stats.grouping.levels import cell_name, cells_of, rows_by_group
 from vrbehavior.stats.grouping.sample import USE_ALL_TRIALS, Sample
-from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.stats.grouping.tables import Analysis, By
 
 MAX_CELLS = 200
@@ -79,8 +79,8 @@ class Factors:
     @classmethod
     def of(cls, analysis: Analysis, within: By, between: By, covariates: By) -> "Factors":
         """Check each name against what its column holds."""
-        trials, dv = analysis.trials, analysis.dv
-        factors = cls(*(selection.column_names(trials, n) for n in (within, between, covariates)))
+        factors = cls(*(analysis.columns(names) for names in (within, between, covariates)))
+        trials, (dv, *others) = analysis.trials, analysis.dvs
         otherwise = ". To test another factor, pass within='your column', or within=None for none"
         require_columns(analysis.data, factors.within, otherwise)
         for name in factors.between:
@@ -96,7 +96,7 @@ class Factors:
                     "Each participant has only one value of it, so name it under the option "
                     "between instead of within",
                 )
-        taken = ["participant", "disparity_deg" if dv == SLOPE else dv, *factors.names]
+        taken = ["participant", "disparity_deg" if dv in OF_A_LINE else dv, *others, *factors.names]
         for name in (name for name in factors.names if taken.count(name) > 1):
             what, remedy = (
                 f"the design uses {quoted(name)} twice",
@@ -105,9 +105,9 @@ class Factors:
                     "covariate"
                 ),
             )
-            if dv == SLOPE and name == "disparity_deg":
+            if dv in OF_A_LINE and name == "disparity_deg":
                 what = (
-                    "the rotation slope is fitted across disparities, so disparity cannot be a "
+                    f"the {words_of(dv)} is fitted across disparities, so disparity cannot be a "
                     "factor"
                 )
                 remedy = "Name another column as within, or pass within=None"

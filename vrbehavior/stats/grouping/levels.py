@@ -24,6 +24,10 @@ _FALSE_AND_TRUE = {
     "is_match": ("mirror", "match"),
     "response_match": ("answered mirror", "answered match"),
     "correct": ("incorrect", "correct"),
+    "acted": ("no action", "an action"),
+    "aligned": ("not aligned", "aligned"),
+    "shorter_way": ("the longer way", "the shorter way"),
+    "positive_way": ("the negative direction", "the positive direction"),
 }
 
 

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import unknown
 from vrbehavior.data.measures import describe
+from vrbehavior.data.scores import SCORES, needs_of
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
@@ -18,6 +19,7 @@ from vrbehavior.stats._estimators.intervals import Row
 from vrbehavior.stats.grouping import scores
 from vrbehavior.stats.grouping.cells import SAME_PEOPLE, Cells
 from vrbehavior.stats.grouping.disparities import STRAIGHTENED, WEIGHTED_ALIKE
+from vrbehavior.stats.grouping.levels import numbered
 
 USE_ALL_TRIALS = "To include the other trials, pass subset='all'."
 # What a sentence says of each adjustment, and what the note says.
@@ -29,6 +31,16 @@ ADJUSTMENTS = {
     SAME_PEOPLE: "The conditions do not hold the same participants equally, so the result is "
     "adjusted for who is in each.",
 }
+
+
+def _need_complete_people(cells: Cells, between: Sequence[str]) -> None:
+    """Stop a test if missing scores leave some group without anyone who has them all."""
+    is_complete = np.bincount(cells.person, np.isnan(cells.scores))[cells.person] == 0
+    if not np.bincount(numbered(cells.units(), between), is_complete).all():
+        who = "In one group, no participant" if between else "No participant"
+        raise NoResultError(
+            f"{who} has an estimate of the {words_of(cells.dv)} in every condition."
+        )
 
 
 @dataclass
@@ -51,7 +63,8 @@ class Sample:
     notes: tuple[str, ...] = ()
     adjustments: tuple[str, ...] = ()  # keys of ADJUSTMENTS
     n_trials_left_out: int = 0  # of those who stay, for lack of a factor's value
-    fewest_trials: float = np.inf  # behind any ex-Gaussian score
+    lacks_scores: bool = False  # whether someone's trials in some cell give no score
+    obstacle: str = ""  # why there can be no result, whatever the trials
 
     def column(self, name: str) -> Floats:
         """Return one column of numbers, which is far quicker than making ``trials``."""
@@ -79,7 +92,10 @@ class Sample:
 
     def keep_people(self, used: pd.DataFrame, people: Any, why: str = "") -> pd.DataFrame:
         """Narrow the trials to those of ``used`` that belong to some ``people``."""
-        why = why or f"had too few trials{self.where} to estimate the {words_of(self.dv)}"
+        words = words_of(self.dv)
+        if self.lacks_scores:
+            why = f"lacked an estimate of the {words}{' in some condition' if why else self.where}"
+        why = why or f"had too few trials{self.where} to estimate the {words}"
         return self.keep(used[used["participant"].isin(people)], why)
 
     def measured(self) -> pd.DataFrame:
@@ -97,11 +113,17 @@ class Sample:
         """Note what was done to make conditions comparable. An empty text is nothing."""
         self.adjustments = tuple(dict.fromkeys(filter(None, (*self.adjustments, *how))))
 
-    def count_fitted_trials(self, cells: Cells, is_used: Flags) -> None:
-        """Remember the fewest trials behind an ex-Gaussian score of some units."""
-        if self.dv in scores.EX_GAUSSIAN and is_used.any():
-            sizes = np.bincount(cells.disparities.unit)[is_used]
-            self.fewest_trials = min(self.fewest_trials, sizes.min())
+    def note_missing(self, found: Floats) -> None:
+        """Say what a score needs, if some of those ``found`` are missing. Stop if all are."""
+        if self.dv in SCORES and np.isnan(found).any():
+            self.lacks_scores = True
+            if needs_of(self.dv) not in self.notes:
+                self.notes += (needs_of(self.dv),)
+            if np.isnan(found).all():
+                self.rows = self.rows[:0]
+                raise NoResultError(
+                    f"No participant has an estimate of the {words_of(self.dv)}{self.where}."
+                )
 
     def scores(
         self, used: pd.DataFrame, within: Sequence[str] = (), between: Sequence[str] = ()
@@ -110,7 +132,9 @@ class Sample:
         used = used.dropna(subset=list(within)) if within else used
         cells = Cells(used, self.dv, [*within, *between])
         self.adjusted(cells.reweighting())
-        self.count_fitted_trials(cells, ~np.isnan(cells.scores))
+        self.note_missing(cells.scores)
+        if self.lacks_scores and "participant" not in between:
+            _need_complete_people(cells, between)
         index = cells.units().set_index(["participant", *within]).index
         return pd.Series(cells.scores, index).dropna().sort_index()
 
@@ -140,6 +164,8 @@ class Sample:
     def results(self, compute: Callable[["Sample"], Iterable[Row]]) -> list[Row]:
         """Return the rows that ``compute`` gives, or else one row that says why there are none."""
         try:
+            if self.obstacle:
+                raise NoResultError(self.obstacle)
             if not len(self.rows):
                 remedy = (
                     USE_ALL_TRIALS
@@ -156,11 +182,6 @@ class Sample:
         """Return a row with the counts and notes as they now stand."""
         how = self.adjustments if row.keys() - {"note", "n_participants", "n_trials"} else ()
         notes = [row.get("note"), *self.notes, *(ADJUSTMENTS[name] for name in how)]
-        notes.append(scores.few_trials_note(self.fewest_trials))
         counts = {"n_participants": len(self.people()), "n_trials": len(self.rows)}
-        facts: Row = {
-            "n_trials_left_out": self.n_trials_left_out,
-            "fewest_trials": self.fewest_trials,
-        }
-        facts["adjustments"] = "; ".join(how)
+        facts = {"n_trials_left_out": self.n_trials_left_out, "adjustments": "; ".join(how)}
         return counts | facts | row | {"note": " ".join(filter(None, notes))}

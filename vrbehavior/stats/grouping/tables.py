@@ -15,14 +15,14 @@ from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_
 from vrbehavior.data.measures import condition_of
 from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.record import Contents, contents_of
+from vrbehavior.data.scores import SCORES, SUMMARIES
 from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
-from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.intervals import Row as Row
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import scores
 from vrbehavior.stats.grouping.cells import Cells
-from vrbehavior.stats.grouping.levels import numbered, rows_by_group
+from vrbehavior.stats.grouping.levels import level_in_words, numbered, rows_by_group
 from vrbehavior.stats.grouping.sample import USE_ALL_TRIALS, Sample
 
 By = str | Sequence[str] | None
@@ -31,6 +31,9 @@ SUBSETS = {
     "correct_match": {"correct": True, "is_match": True},
     "correct_mirror": {"correct": True, "is_match": False},
     "correct": {"correct": True},
+    "incorrect_match": {"correct": False, "is_match": True},
+    "incorrect_mirror": {"correct": False, "is_match": False},
+    "incorrect": {"correct": False},
     "match": {"is_match": True},
     "mirror": {"is_match": False},
     "all": {},
@@ -42,6 +45,14 @@ CONTEXT = ["n_participants", "n_trials", "filter", "weighting", "excluded", "not
 FACTS = ["n_left_out", "n_trials_left_out", "is_simulated", "trial_subset", "dv", "result_of"]
 FACTS += ["adjustments"]
 
+SUMMARY = "summary_of_times"  # the setting by which ``sensitivity`` asks for one of ``SUMMARIES``
+
+_OF_SCORES = {"means", "anova", "contrast", "correlation", "learning", "reliability", "power"}
+_TAKE_SUMMARY = {
+    "median": _OF_SCORES,
+    "log": _OF_SCORES | {"mixed_model", "rotation_slope", "participant_slopes"},
+}
+_CORRECTIONS = {"holm": "holm", "bonferroni": "bonf", "fdr": "fdr_bh"}  # in pingouin's words
 _MAX_REASONS = 8
 _MAX_NAMES = 10
 
@@ -52,12 +63,26 @@ def _loses_levels(level: Integers, is_kept: Flags) -> bool:
     return bool(is_kept.any() and 4 * is_lost.sum() > (~is_kept).sum())
 
 
+def _counts_errors(dv: str) -> bool:
+    return dv in SCORES and SCORES[dv].basis.counts_errors
+
+
+def obstacle_to(dv: str, subset: str, factors: Sequence[str]) -> str:
+    """Return why a score of right and wrong answers cannot be had, if those are kept apart."""
+    needs = f"The {words_of(dv)} is made from correct and incorrect answers together"
+    if _counts_errors(dv) and "correct" in SUBSETS[subset]:
+        return f"{needs}, but these trials hold only one kind. {USE_ALL_TRIALS}"
+    if _counts_errors(dv) and {"correct", "response_match"} & set(factors):
+        return f"{needs}, so the answer cannot be a factor. Leave that factor out."
+    return ""
+
+
 def default_subset(dv: str, trials: pd.DataFrame | None = None, factors: Sequence[str] = ()) -> str:
     """Return the correct match trials, as in the paper, unless that would lose a factor's level.
 
     So a comparison of errors with correct answers keeps both, and so does accuracy itself.
     """
-    if dv in ("correct", "response_match"):
+    if dv in ("correct", "response_match") or _counts_errors(dv):
         return "all"
     if trials is None or trials.empty:
         return "correct_match"
@@ -89,8 +114,7 @@ def in_subset(trials: pd.DataFrame, subset: str) -> tuple[Flags, str]:
     wanted = SUBSETS[subset]
     if subset == "correct_match" and len(trials):
         wanted = {name: value for name, value in wanted.items() if trials[name].notna().any()}
-    words = {"correct": "correct", "is_match": "match" if wanted.get("is_match") else "mirror"}
-    label = " ".join(words[name] for name in wanted) or "all"
+    label = " ".join(level_in_words(name, value) for name, value in wanted.items()) or "all"
     return selection.select(trials, wanted), f"{label} trials"
 
 
@@ -133,8 +157,13 @@ def need_participants(count: int, least: int, having: str = "") -> None:
 
 def _add_adjusted_p(table: pd.DataFrame, correction: str | None) -> None:
     """Add ``p_adjusted`` after ``p``. All the tests in the table are one family."""
-    selection.check_choice("correction", correction, ["holm", "bonferroni", "fdr", "none"])
-    adjusted = intervals.adjusted_p(table["p"].to_numpy(float), str(correction))
+    selection.check_choice("correction", correction, [*_CORRECTIONS, "none"])
+    adjusted = table["p"].to_numpy(float, copy=True)
+    if (is_tested := np.isfinite(adjusted)).sum() > 1:
+        import pingouin  # slow to import
+
+        method = _CORRECTIONS[str(correction)]
+        adjusted[is_tested] = pingouin.multicomp(adjusted[is_tested], method=method)[1]
     place = table.columns.tolist().index("p") + 1
     table.insert(place, "p_adjusted", adjusted)
     table.insert(place + 1, "correction", correction)
@@ -147,9 +176,21 @@ class Analysis:
         self, name: str, data: Data, dv: str | Sequence[str], subset: str | None, by: By = None
     ) -> None:
         self.name, self.data, self.subset = name, as_record(data), subset
-        self.dvs = list(dv) if pd.api.types.is_list_like(dv) else [str(dv)]
-        self.trials = contents_of(self.data).trials
-        self.by = selection.column_names(self.trials, by)
+        given = list(dv) if pd.api.types.is_list_like(dv) else [str(dv)]
+        summary = contents_of(self.data).settings.get(SUMMARY, "mean")
+        instead = SUMMARIES[summary] if name in _TAKE_SUMMARY.get(summary, ()) else {}
+        self.dvs = list(dict.fromkeys(instead.get(own, own) for own in given))
+        self.by = self.columns(by)
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """The trials, with any measure that ``columns`` has been asked for."""
+        return contents_of(self.data).trials
+
+    def columns(self, names: By) -> list[str]:
+        """Return the names of some factors. A derived measure among them becomes a column."""
+        self.data = as_record(self.data, names)
+        return selection.column_names(self.trials, names)
 
     @property
     def dv(self) -> str:
@@ -206,12 +247,10 @@ class Analysis:
         """
         contents = contents_of(self.data)
         trials = scores.measured_trials(self.data, *self.dvs, *needs)
-        require_columns(self.data, [*self.by, *across, *needs, *scores.sources_of(self.dvs)])
+        require_columns(self.data, [*self.by, *across, *scores.sources_of([*self.dvs, *needs])])
         apart = [name for name in ("model", "setup") if name in contents.key and name not in across]
         grouping = selection.column_names(self.trials, apart, self.by, per)
         layout = [*labels, *ESTIMATE, *columns, *CONTEXT, *FACTS, *facts]
-        if set(self.dvs) & set(scores.EX_GAUSSIAN):
-            layout.append("fewest_trials")
         for name in set(grouping) & {*layout, *across}:
             what = f"the result cannot be split by {quoted(name)}, as this analysis already uses it"
             raise refuse(
@@ -237,6 +276,7 @@ class Analysis:
             own = rows, rows[is_chosen[rows]], rows
             of_table = functools.partial(cells, named[dv])
             sample = Sample(dv, trials, array_of, of_table, *own, label, where)
+            sample.obstacle = obstacle_to(dv, named[dv], compared)
             sample.narrow(sample.subset_rows, f"had no {label}{where}")
             sample.notes += tuple(notes)
             for row in sample.results(compute):

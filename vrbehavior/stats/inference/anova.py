@@ -123,8 +123,8 @@ def anova(
     data : Behavior, Study or DataFrame
         The trials. A DataFrame needs a row for each trial, and a column ``participant``.
     dv : str, default "rt_s"
-        The measure, as in :func:`means`. The rotation slope and the ex-Gaussian parameters are
-        fitted to each participant's trials in each condition.
+        The measure, as in :func:`means`. One such as the rotation slope or ``"d_prime"`` is
+        computed from each participant's trials in each condition.
     within : str, list of str or None, default "disparity_deg"
         The factors that vary within participants. The design of Khazoum et al. (2025) is
         ``["disparity_deg", "setup"]``.
@@ -184,6 +184,7 @@ def anova(
     analysis = Analysis("anova", data, dv, subset, by)
     factors = Factors.of(analysis, within, between, covariates)
     check_has_factor(factors.names)
+    dv = analysis.dv
 
     def compute(sample: Sample) -> Iterator[Row]:
         complete, cells, people = cell_scores(sample, factors)
@@ -196,7 +197,7 @@ def anova(
         between_terms = coding.between_terms(people, factors, people)
         for row in _effects(complete.to_numpy(), within_terms, between_terms):
             if not set(row["factors"]) & set(factors.covariates):
-                row["cell_means"] = marginal_means(sample.dv, scores, row["factors"])
+                row["cell_means"] = marginal_means(dv, scores, row["factors"])
             yield row
 
     return analysis.tabulate(

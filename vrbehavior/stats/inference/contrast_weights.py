@@ -110,6 +110,16 @@ def pairwise(trials: pd.DataFrame, names: list[str]) -> list[Contrast]:
     return [Contrast([later, first], [1, -1]) for first, later in pairs]
 
 
+def pairs_of_groups(trials: pd.DataFrame, between: list[str]) -> list[Contrast]:
+    """Return the same for groups, or say that there is only one."""
+    if not (pairs := pairwise(trials, between)):
+        raise NoResultError(
+            f"Groups cannot be compared, because {' x '.join(between)} has only 1 level in these "
+            "data. Choose another factor, or include participants of its other levels."
+        )
+    return pairs
+
+
 def from_text(weights: Mapping[str, float], n_factors: int) -> Weights:
     """Return weights whose keys were typed, such as "true" or "post/180", with levels as keys."""
 

@@ -10,8 +10,6 @@ from scipy.special import stdtr, stdtrit
 
 from vrbehavior.data import selection
 from vrbehavior.data.bare_table import Data
-from vrbehavior.data.measured import limits_of
-from vrbehavior.data.measures import VALUE
 from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.bayes_factor import jzs_bayes_factor
@@ -20,13 +18,13 @@ from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping import coding
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors, check_has_factor
 from vrbehavior.stats.grouping.sample import Sample
-from vrbehavior.stats.grouping.scores import SLOPE
+from vrbehavior.stats.grouping.scores import limits_of
 from vrbehavior.stats.grouping.tables import TEST, Analysis, By, Row, need_participants
 from vrbehavior.stats.inference import contrast_weights
 from vrbehavior.stats.inference.contrast_weights import Contrast, Weights, key_in_words, pairwise
 
 
-def _adjusted_test(
+def group_test(
     scores: "pd.Series[float]", people: pd.DataFrame, factors: Factors, between: Contrast
 ) -> Row:
     """Return Welch's test of weighted group means, adjusted for covariates.
@@ -70,7 +68,8 @@ def _equivalence(row: Row, bound: float | None) -> Row:
     return result | ({} if bound is None else {"p_equivalence": stdtr(df, (size - bound) / se)})
 
 
-def _one_contrast(factors: Factors, within: Contrast, between: Contrast, sample: Sample) -> Row:
+def one_contrast(factors: Factors, within: Contrast, between: Contrast, sample: Sample) -> Row:
+    """Return the test of one contrast of cells between groups. Either may compare nothing."""
     used = factors.usable_trials(sample)
     parts = within.trials_by_cell(sample, used)
     groups = pd.concat(between.trials_by_cell(sample, used))
@@ -82,8 +81,8 @@ def _one_contrast(factors: Factors, within: Contrast, between: Contrast, sample:
     scores = (values * within.weights).sum(axis=1)
     people = factors.tested_people(used, scores.index)
     sample.keep_people(pd.concat(parts), scores.index, LACKED_A_CELL)
-    row = _adjusted_test(scores, people, factors, between)
-    least, most = (-np.inf, np.inf) if sample.dv == SLOPE else limits_of(sample.dv, used[VALUE])
+    row = group_test(scores, people, factors, between)
+    least, most = limits_of(sample.dv, used)
     largest = (most - least) * np.abs(np.outer(within.weights, between.weights)).sum() / 2
     row = intervals.within_limits(row, -largest, largest)
     described = {}
@@ -193,6 +192,7 @@ def contrast(
     analysis = Analysis("contrast", data, dv, subset, by)
     factors = Factors.of(analysis, within, between, covariates)
     check_has_factor(factors.within + factors.between)
+    dv = analysis.dv  # which refuses a list
 
     def contrasts_of(names: list[str]) -> list[Contrast]:
         """The weights are those of the within factors or, without any, of the groups."""
@@ -210,7 +210,7 @@ def contrast(
                 "data. Choose another factor, or include trials at its other levels."
             )
         for of_cells, of_groups in pairs:
-            row = sample.attempt(partial(_one_contrast, factors, of_cells, of_groups))
+            row = sample.attempt(partial(one_contrast, factors, of_cells, of_groups))
             row |= _equivalence(row, equivalence_bound) if "t" in row else {}
             yield row | contrast_weights.names_of(of_groups, of_cells)
 

@@ -6,23 +6,24 @@ number of trials, the tests hold it to the formulas of statsmodels.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri, stdtrit
 
 from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Floats, Integers, counting_from, starts_of
+from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, starts_of
 from vrbehavior._utils.progress import progress
 from vrbehavior.data.bare_table import Data
 from vrbehavior.data.measures import VALUE
+from vrbehavior.data.scores import EX_GAUSSIAN, MEDIAN_SLOPE, SCORES, SLOPE, needs_of
 from vrbehavior.errors import NoResultError, check_range, quoted, refuse
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, Factors
-from vrbehavior.stats.grouping.levels import cells_of
+from vrbehavior.stats.grouping.levels import cells_of, numbered
 from vrbehavior.stats.grouping.sample import Sample
-from vrbehavior.stats.grouping.scores import EX_GAUSSIAN, SLOPE, group_scores
+from vrbehavior.stats.grouping.scores import Points, group_scores, kind_of
 from vrbehavior.stats.grouping.tables import ESTIMATE, Analysis, By, Row, need_participants
 from vrbehavior.stats.inference import contrast_weights
 from vrbehavior.stats.inference.contrast_weights import Contrast, Weights
@@ -33,6 +34,7 @@ MAX_GROUP_SIZE, MAX_TRIALS, MAX_CHOICES = 1000, 5000, 50
 
 _POOL = 10_000  # simulated participants, from whom the studies' groups are drawn
 _TRIALS_AT_ONCE = 1_000_000
+_TOO_FEW = "With so few trials, most participants would have no score. Plan more trials."
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,14 @@ class _Cell:
 
     dv: str
     person: Integers
-    disparity_deg: Floats
-    residual: Floats  # NaN outside the subset
+    is_scored: Flags  # whether it is in the subset, and has a value
+    points: Points  # with residuals as ``y``, if the score is linear in them
+    stratum: Integers  # the same for the trials of one participant, disparity and type
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether a score's error is the score of the residuals. If not, trials are resampled."""
+        return kind_of(self.dv) in ("mean", "line") and self.dv != MEDIAN_SLOPE
 
     @classmethod
     def of(cls, shown: pd.DataFrame, used: pd.DataFrame, dv: str) -> "_Cell":
@@ -55,8 +63,30 @@ class _Cell:
         leverage = 1 / person.groupby(person).transform("size") + x_share * x_off
         residual /= np.sqrt((1 - leverage).clip(1e-6))
         shown = shown[shown["participant"].isin(person)].sort_values("participant", kind="stable")
-        columns = shown["disparity_deg"].to_numpy(), residual.reindex(shown.index).to_numpy()
-        return cls(dv, pd.factorize(shown["participant"])[0], *columns)
+        place = used.index.get_indexer(shown.index)
+        binned = shown.assign(disparity_deg=angles.bin_centres(shown["disparity_deg"]))
+        strata = numbered(binned, ["participant", "disparity_deg", "is_match"])
+        points = Points.of(used, dv).take(place)
+        cell = cls(dv, pd.factorize(shown["participant"])[0], place >= 0, points, strata)
+        if not cell.is_linear:
+            return cell
+        return replace(cell, points=points._replace(y=residual.to_numpy()[place]))
+
+    def _scores(self, new: Integers, trial: Integers, n: int) -> Floats:
+        kept = self.is_scored[trial]
+        return group_scores(self.dv, new[kept], self.points.take(trial[kept]), n)
+
+    def _resampled(
+        self, copied: Integers, new: Integers, trial: Integers, rng: np.random.Generator
+    ) -> Floats:
+        """Return the errors of scores whose trials are each drawn from those like it."""
+        sizes, by_stratum = np.bincount(self.stratum), np.argsort(self.stratum, kind="stable")
+        own = self.stratum[trial]
+        drawn = by_stratum[starts_of(sizes)[own] + rng.integers(sizes[own])]
+        truth = self._scores(self.person, np.arange(len(self.person)), self.person.max() + 1)
+        # Drawing from m trials gives (m - 1) / m of their population's variance.
+        share = max(1 - len(sizes) / len(self.stratum), 0.5)
+        return np.asarray((self._scores(new, drawn, len(copied)) - truth[copied]) / np.sqrt(share))
 
     def errors(self, copied: Integers, n_trials: int | None, rng: np.random.Generator) -> Floats:
         """Return the error in the scores of new participants, each ``copied`` from the pilot."""
@@ -67,10 +97,11 @@ class _Cell:
         shuffled = np.lexsort([rng.random(len(self.person)), self.person])
         place = counting_from(rng.integers(sizes[copied]), lengths) % sizes[copied][new]
         trial = shuffled[starts_of(sizes)[copied][new] + place]
-        is_scored = ~np.isnan(self.residual[trial])
-        new, trial = new[is_scored], trial[is_scored]
-        noise = self.residual[trial] * rng.choice([-1, 1], len(trial))
-        return group_scores(self.dv, new, self.disparity_deg[trial], noise, len(copied))
+        if not self.is_linear:
+            return self._resampled(copied, new, trial, rng)
+        new, points = new[self.is_scored[trial]], self.points.take(trial[self.is_scored[trial]])
+        noise = points.y * rng.choice([-1, 1], len(new))
+        return group_scores(self.dv, new, points._replace(y=noise), len(copied))
 
 
 def _errors(
@@ -80,7 +111,7 @@ def _errors(
     n_parts = max(int(_POOL * (n_trials or sizes.max()) // _TRIALS_AT_ONCE), 20)
     parts = np.array_split(np.arange(_POOL) % len(sizes), min(n_parts, _POOL))
     errors = [[cell.errors(copied, n_trials, rng) for cell in cells] for copied in parts]
-    return np.asarray(np.abs(weights) @ np.hstack(errors))
+    return np.asarray((np.abs(weights) if cells[0].is_linear else weights) @ np.hstack(errors))
 
 
 def _t_test_power(
@@ -180,7 +211,7 @@ def power(
     difference : float
         The smallest effect of interest, in the unit of ``dv``.
     dv : str, default "slope_ms_per_deg"
-        The measure: the rotation slope, or any measure of single trials.
+        The measure, as in :func:`means`, but no ex-Gaussian parameter.
     change_over : str, optional
         A column with two levels, such as ``"visit"``. The two groups are then compared on their
         change from the first level to the second.
@@ -267,13 +298,17 @@ def power(
             scores = shrink * _errors(cells, planned.weights, length, rng)
             scores += rng.normal(0, true_sd, _POOL)
             for size in sizes:
+                facts: Row = {"group_size": size, "planned": length or typical}
+                if np.isnan(scores).mean() > 0.5:
+                    needs = f" {needs_of(dv)}" if dv in SCORES else ""
+                    yield facts | {"note": _TOO_FEW + needs}
+                    continue
                 studies = np.random.default_rng([seed, size])
                 found = _t_test_power(
                     scores - np.nanmean(scores), differences, n_groups, size, alpha, studies
                 )
                 shares = dict(zip(("power", "power_low", "power_high"), found, strict=True))
-                facts = {"group_size": size, "planned": length or typical, "sd": np.nanstd(scores)}
-                yield shares | facts
+                yield shares | facts | {"sd": np.nanstd(scores)}
                 advance(1)
 
     named = contrast_weights.names_of(planned)

@@ -43,6 +43,7 @@ def mixed_model(
     slopes : str, list of str or None, default "disparity_deg"
         The within factors that enter as numbers. Disparity is centred on the middle of its range,
         and any other on its mean. The rest enter as categories, and with None the disparities do.
+        A continuous measure, such as ``"gain"``, is always a number.
     random : str or list of str, optional
         The within factors with random slopes, whose effects may differ between participants. By
         default all have them. ``[]`` leaves only a random intercept, which gives too many false
@@ -124,6 +125,7 @@ def binomial_model(
     slopes : str, list of str or None, default "disparity_deg"
         The within factors that enter as numbers. Disparity is centred on the middle of its range,
         and any other on its mean. The rest enter as categories, and with None the disparities do.
+        A continuous measure, such as ``"gain"``, is always a number.
     method : {"cr2", "glmm"}, default "cr2"
         ``"cr2"`` estimates the effect on the average over people, with standard errors that are
         clustered by participant and corrected for small samples. ``"glmm"`` estimates the effect
@@ -201,6 +203,7 @@ def count_model(
     slopes : str, list of str or None, default "disparity_deg"
         The within factors that enter as numbers. Disparity is centred on the middle of its range,
         and any other on its mean. The rest enter as categories, and with None the disparities do.
+        A continuous measure, such as ``"gain"``, is always a number.
     method : {"cr2", "glmm"}, default "cr2"
         ``"cr2"`` estimates the effect on the average over people, with standard errors that are
         clustered by participant and corrected for small samples. ``"glmm"`` estimates the effect

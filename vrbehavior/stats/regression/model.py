@@ -1,14 +1,22 @@
 """The model that a user asks for, with its options checked."""
 
+from typing import Any
+
+import pandas as pd
+
 from vrbehavior.data import schema, selection
 from vrbehavior.data.measured import trials_of
-from vrbehavior.data.measures import column_of
+from vrbehavior.data.measures import MEASURES, column_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.stats.grouping.factors import Factors, check_has_factor
 from vrbehavior.stats.grouping.scores import check_per_trial
 from vrbehavior.stats.grouping.tables import SUBSETS, Analysis, By
 
 _FAMILIES = {"mixed_model": "", "binomial_model": "binomial", "count_model": "poisson"}
+
+
+def _is_continuous(column: "pd.Series[Any]") -> bool:
+    return column.name in MEASURES and bool((column.dropna().astype(float) % 1 > 0).any())
 
 
 class Model:
@@ -34,7 +42,9 @@ class Model:
                 what,
                 'To fit a mixed model, pass method="glmm". To keep cr2, leave out items and random',
             )
-        numeric = selection.column_names(analysis.trials, slopes)
+        # A measure such as the gain has no levels, so it can only enter as a number.
+        measured = [name for name in factors.within if _is_continuous(analysis.trials[name])]
+        numeric = list(dict.fromkeys([*analysis.columns(slopes), *measured]))
         for name in numeric:
             is_within = name in (*factors.within, "disparity_deg")
             if schema.type_of(analysis.trials[name]) == "string" or not is_within:

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from vrbehavior.data.words import in_words
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.stats.display.formatting import effect_in_words, without_advice
 from vrbehavior.stats.grouping.levels import cell_name, level_name
-from vrbehavior.stats.grouping.scores import ENOUGH_FOR_EX_GAUSSIAN
 from vrbehavior.stats.grouping.tables import Row, default_subset
 from vrbehavior.stats.sentences import movement
 from vrbehavior.stats.sentences.claims import KINDS
@@ -45,8 +43,6 @@ def _caveats(row: Row) -> Iterator[str]:
     if facts.get("overdispersed"):
         so = _DESPITE_OVERDISPERSION[row["estimator"]]
         yield f"the counts were overdispersed (dispersion = {row['dispersion']:.2f}), {so}"
-    if (n := facts.get("fewest_trials", np.inf)) < ENOUGH_FOR_EX_GAUSSIAN:
-        yield f"ex-Gaussian fits need {ENOUGH_FOR_EX_GAUSSIAN} trials, and one had only {n:.0f}"
     if "pooled_over" in facts:
         yield f"trials were pooled over {in_words(row['pooled_over'].split(', '))}"
     if facts.get("estimator") in _NOT_ADJUSTED:
@@ -59,7 +55,7 @@ def _no_result(row: Row, note: str) -> str:
     if kind.first_label == "effect" and has(row, "effect"):
         about = f"the effect of {effect_in_words(row['effect'])} on "
     elif kind.first_label == "contrast" and has(row, "contrast"):
-        about = f"the contrast {comparison(row, 'contrast')} in "
+        about = f"the contrast {comparison(row, 'contrast')} in {about}"
     about = movement.sought(row) or about + effect_in_words(row["dv"])
     return f"there is no result for {about}. {note}".removesuffix(". ")
 
@@ -73,7 +69,8 @@ def _statement(row: Row) -> str:
     # The Methods state the usual trials once, so that only others need saying.
     if "trial_subset" in row:
         usual = default_subset(row["dv"]).replace("_", " ")
-        if not row["filter"].startswith(usual) and not text.startswith(trials := on_trials(row)):
+        is_usual = row["filter"].startswith(usual) and "above 0°" not in row["filter"]
+        if not is_usual and not text.startswith(trials := on_trials(row)):
             text = f"{trials}, {text}"
     lacks_interval = "ci_low" in row and not has(row, "ci_low")
     lacks_interval &= not (has(row, "F") or has(row, "cluster_mass"))  # which never have one
@@ -118,8 +115,8 @@ def apa(result: pd.DataFrame) -> list[str]:
     "Significant" means that ``p`` is below .05, or ``p_adjusted`` if the table has that column. An
     SD is the standard deviation between participants. A test names its trials unless they are the
     default ones. The sentence ends with anything that qualifies the result: covariates,
-    participants or trials that were left out, what was adjusted, a singular fit, overdispersion,
-    too few trials, or pooling.
+    participants or trials that were left out, what was adjusted, a singular fit, overdispersion
+    or pooling.
 
     Examples
     --------

@@ -43,6 +43,15 @@ def _of_contrast(row: Row) -> str:
     return joined(claim, test_statistics(row)) + phrases.cell_means(row)
 
 
+def _of_learning(row: Row) -> str:
+    subject = f"the change in {words_of(row['dv'])} per {words_of(row['over'])}"
+    size = phrases.estimate_with_interval(row, unit_of(row["dv"]))
+    if has(row, "contrast"):
+        subject = f"the contrast {phrases.comparison(row, 'contrast')} in {subject}"
+    name = "estimate" if has(row, "contrast") else "M"
+    return joined(f"{subject} was {phrases.verdict(row)}, {name} = {size}", test_statistics(row))
+
+
 def _of_mean(row: Row) -> str:
     name = "amplitude of an action" if row["result_of"] == "amplitudes" else words_of(row["dv"])
     mean = phrases.estimate_with_interval(row, unit_of(row["dv"]), "sd_participants")
@@ -171,6 +180,7 @@ KINDS = {
     **dict.fromkeys(("means", "amplitudes", "strategies"), Kind(_of_mean)),
     **dict.fromkeys(("rotation_slope", "participant_slopes"), Kind(_of_slope, "the slope of ")),
     "contrast": Kind(_of_contrast, first_label="contrast", essential="p"),
+    "learning": Kind(_of_learning, "the change in ", first_label="contrast", essential="p"),
     "correlation": Kind(_of_correlation, "the correlation of ", first_label="covariate"),
     "rt_action_correlation": Kind(_of_correlation, "the correlation of "),
     "count_distribution": Kind(_of_count),
