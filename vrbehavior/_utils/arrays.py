@@ -25,3 +25,12 @@ def batches(sizes: Integers, batch_size: int) -> Iterator[slice]:
     cuts = np.flatnonzero(np.diff(starts_of(sizes) // batch_size)) + 1
     for start, stop in zip([0, *cuts], [*cuts, len(sizes)], strict=True):
         yield slice(int(start), int(stop))
+
+
+def stretches(flags: Flags, inside: Flags) -> tuple[Integers, Integers]:
+    """Return the first and last index of each stretch of ``flags`` within one trial."""
+    edges = np.flatnonzero(flags[1:] != flags[:-1]) + 1
+    breaks = np.flatnonzero(~inside[1 : len(flags)]) + 1
+    bounds = np.unique(np.concatenate([[0], edges, breaks, [len(flags)]]))
+    chosen = flags[bounds[:-1]]
+    return bounds[:-1][chosen], bounds[1:][chosen] - 1

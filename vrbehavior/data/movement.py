@@ -9,6 +9,7 @@ from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data.traces import Traces
 
 SPAN_S = 0.1  # about one period of a hand's tremor
+COARSEST_DEG = 1.2  # the step of a quaternion with two decimals
 REPEAT_S = 0.045  # a tracker at 30 Hz or more repeats a pose for no longer
 
 _STEPS_FOR_A_FRAME = 9
@@ -16,10 +17,11 @@ _RESTING_DEG, _LARGEST_TREMOR_STEP_DEG = 0.5, 5.0
 _ROUNDING_DEG = 0.001  # 32-bit numbers waver by less
 _MOVING_DEG_S = 10.0
 _SMALLEST_TURN_DEG = 10.0
-# This share of the rotation is made near a turn's top speed: 0.41 for minimum-jerk turns, and
-# about 0.8 for the thumbstick of Khazoum et al. 2025.
-_NEAR_TOP, _STEADY_SHARE = 0.9, 0.62
-_SAMPLES_TO_JUDGE_BY = 25_000
+# This share of the rotation is made within 10% of a turn's median speed: about 0.3 for minimum-jerk
+# turns, and 0.73 for the thumbstick of Khazoum et al. 2025.
+_NEAR_SHARE, _STEADY_SHARE = 0.1, 0.55
+_RIPPLE_S = 0.022  # on each side of a step
+_SAMPLES_TO_JUDGE_BY, _POSES_TO_JUDGE_BY, _FEWEST_POSES = 25_000, 500, 10
 
 
 def frame_times_s(traces: Traces) -> Floats:
@@ -47,6 +49,7 @@ class Spans(NamedTuple):
     flickers: Flags  # it changes now and then, as noise does in a rounded log
     rests: Flags
     step_deg: Floats
+    repeat_share: Floats  # of its steps
 
     @classmethod
     def of(cls, traces: Traces, turn: Floats, size: Floats, frame_s: Floats) -> Self:
@@ -67,8 +70,9 @@ class Spans(NamedTuple):
         aimless = (path_deg > 2 * net_deg) & (path_deg < _LARGEST_TREMOR_STEP_DEG * width)
         trembles = aimless & (n_moves >= 0.75 * width) & (path_deg > _ROUNDING_DEG * width)
         rests = aimless | (net_deg < _RESTING_DEG)
-        flickers = rests & (n_moves > 0) & (n_moves < 0.75 * width)
-        return cls(trial, first, n_moves == 0, trembles, flickers, rests, path_deg / width)
+        flickers = rests & (path_deg > _ROUNDING_DEG * width) & (n_moves < 0.75 * width)
+        step_deg, repeat_share = path_deg / width, 1 - n_moves / width
+        return cls(trial, first, n_moves == 0, trembles, flickers, rests, step_deg, repeat_share)
 
     def tremor_deg(self, n_trials: int) -> Floats:
         """Return the mean step of each trial's tremor, and 0 where it has none."""
@@ -89,8 +93,18 @@ def some_of(traces: Traces, chosen: Flags) -> Traces:
     return some.without(np.isnan(some.angle_deg))
 
 
-def _speeds(traces: Traces, turn: Floats, frame_s: Floats) -> tuple[Floats, Floats]:
-    """Return the speed and size of the steps that move, with a 0 at each rest or reversal."""
+def rounding_deg(traces: Traces) -> float:
+    """Return the step of orientations that were logged with two decimals, or else 0."""
+    if (poses := traces.orientation) is None:
+        return 0.0
+    poses = poses[:, np.flatnonzero(np.diff(poses).any(axis=0))[:_POSES_TO_JUDGE_BY] + 1]
+    rounded = poses.round(2)  # undoes the scaling to a length of 1, in most frames
+    is_rounded = length(rounded / length(rounded) - poses) < 1e-7
+    return COARSEST_DEG * bool(is_rounded.sum() > max(len(is_rounded) / 4, _FEWEST_POSES))
+
+
+def _speeds(traces: Traces, turn: Floats, frame_s: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return each step's speed, size and duration, with a 0 at each rest or reversal."""
     changes = np.flatnonzero(turn.any(axis=0))
     turn, trial = turn[:, changes], traces.trial_of(changes)
     size, since_s = length(turn), np.diff(traces.time_s[changes], prepend=np.inf)
@@ -105,9 +119,28 @@ def _speeds(traces: Traces, turn: Floats, frame_s: Floats) -> tuple[Floats, Floa
     linked = follows | is_next
     linked[1:] &= dot(turn[:, 1:], turn[:, :-1]) > 0
     place, speed = np.cumsum(2 - linked), np.zeros(2 * len(changes) + 3)
-    speed[place] = size / np.maximum(elapsed_s, frame_s[trial] / 2)
+    path_deg, duration_s = np.zeros((2, len(speed)))
+    path_deg[place], duration_s[place] = size, np.maximum(elapsed_s, frame_s[trial] / 2)
+    speed[place] = size / duration_s[place]
     speed[place] = np.median([speed[place + side] for side in (-1, 0, 1)], axis=0)  # no jumps
-    return speed, np.asarray(np.bincount(place, size, len(speed)), float)
+    return speed, path_deg, duration_s
+
+
+def _steady_share(size_deg: Floats, step_s: Floats, turn: Integers, noise_deg_s: float) -> float:
+    """Return the share of the rotation that is made near the median speed of its ``turn``."""
+    # Noise and an uneven clock ripple the speed from frame to frame, but cancel over a few.
+    steps, reach = np.arange(len(turn)), round(_RIPPLE_S / np.median(step_s))
+    first, after = np.searchsorted(turn, turn), np.searchsorted(turn, turn, "right")
+    reach = np.minimum(reach, np.minimum(steps - first, after - 1 - steps))
+    path_deg, elapsed_s = (np.append(0, np.cumsum(part)) for part in (size_deg, step_s))
+    low, high = steps - reach, steps + reach + 1
+    speed = (path_deg[high] - path_deg[low]) / (elapsed_s[high] - elapsed_s[low])
+    order = np.lexsort((speed, turn))
+    half_way = np.searchsorted(np.cumsum(size_deg[order]), (path_deg[first] + path_deg[after]) / 2)
+    median = speed[order][half_way]
+    # Of a turn that is not much faster than the noise, only the flat top is seen.
+    is_near = (np.abs(speed / median - 1) < _NEAR_SHARE) & (median > 2 * noise_deg_s)
+    return float(size_deg[is_near].sum() / size_deg.sum())
 
 
 class Movement(NamedTuple):
@@ -125,18 +158,20 @@ class Movement(NamedTuple):
         spans = Spans.of(traces, turn, length(turn), frame_s)
         tremors_deg_s = spans.tremor_deg(len(frame_s)) / frame_s
         tremor_deg_s = float(np.quantile(tremors_deg_s, 0.75)) if len(frame_s) else 0.0
-        speed, path_deg = _speeds(traces, turn, frame_s)
-        moving = speed > max(_MOVING_DEG_S, 2 * tremor_deg_s)
+        speed, path_deg, step_s = _speeds(traces, turn, frame_s)
+        least_deg_s = max(_MOVING_DEG_S, 2 * tremor_deg_s)
+        moving = speed > least_deg_s
         starts = np.flatnonzero(moving[1:] & ~moving[:-1]) + 1
         if not len(starts):
             return cls(True, np.nan, np.nan, tremor_deg_s)
         speed, path_deg = (speed * moving)[starts[0] :], (path_deg * moving)[starts[0] :]
-        starts -= starts[0]
+        step_s, starts = step_s[starts[0] :], starts - starts[0]
         peaks, sizes_deg = np.maximum.reduceat(speed, starts), np.add.reduceat(path_deg, starts)
         if not (is_turn := sizes_deg >= _SMALLEST_TURN_DEG).any():
             return cls(True, np.nan, np.nan, tremor_deg_s)
-        near_top = speed > _NEAR_TOP * np.repeat(peaks, np.diff(starts, append=len(speed)))
-        steady_deg = np.add.reduceat(path_deg * near_top, starts)[is_turn].sum()
-        is_steady = bool(steady_deg > _STEADY_SHARE * sizes_deg[is_turn].sum())
+        run = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(speed)))
+        own = is_turn[run] & (speed > 0)
+        noise_deg_s = max(least_deg_s, rounding_deg(traces) / np.median(frame_s))
+        share = _steady_share(path_deg[own], step_s[own], run[own], noise_deg_s)
         slow_deg_s, top_deg_s = np.quantile(peaks[is_turn], [0.1, 0.9], method="nearest")
-        return cls(is_steady, float(top_deg_s), float(slow_deg_s), tremor_deg_s)
+        return cls(share > _STEADY_SHARE, float(top_deg_s), float(slow_deg_s), tremor_deg_s)

@@ -59,3 +59,9 @@ def test_a_code_under_correct_is_no_answer(last, layout):
     trials = read_quietly(log, layout=write("l.toml", layout)).trials
     assert trials["correct"].tolist() == [True, False, pd.NA]
     np.testing.assert_array_equal(trials["rt_s"], [2, 3, np.nan])
+
+
+def test_a_log_of_time_outs_alone_lacks_no_column():
+    log = pd.DataFrame({"participant": "A", "disparity": [0, 60], "rt_s": -1.0, "is_match": True})
+    study = read_quietly(log.assign(response_match=None))
+    assert [warning.kind for warning in study.warnings] == ["time_outs"]

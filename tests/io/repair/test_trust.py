@@ -170,6 +170,51 @@ def test_three_rotation_columns_beside_w_are_a_quaternion():
         vb.read(frames.drop(columns="w").assign(rot_z=-frames["rot_z"]))
 
 
+def test_rows_that_are_missing_beside_a_repeated_pose_are_still_a_gap():
+    angle_deg = PUSHED_DEG.copy()
+    angle_deg[78] = angle_deg[77]
+    frames = log(PUSHED_DEG, angle_deg).drop(index=180 + np.arange(79, 95))
+    assert reasons(analyzed(frames)) == ["", unknown.LOST]
+
+
+def test_a_first_pose_that_a_gap_follows_gives_no_disparity():
+    frames = log(PUSHED_DEG, PUSHED_DEG + 75 * (TIME_S == 0), PUSHED_DEG, axis=[0, 0, 1])
+    frames = frames.query("not (trial == 2 and 0 < time_s < 0.4 or trial == 3 and 1 < time_s < 2)")
+    disparities_deg = read_quietly(frames).trials["disparity_deg"]
+    np.testing.assert_allclose(disparities_deg, [140, np.nan, 140])
+
+
+def test_a_stick_whose_frames_are_timed_unevenly_has_not_frozen():
+    frames = log(*[PUSHED_DEG] * 4)
+    jitter_s = np.random.default_rng(0).uniform(0, 0.005, len(frames))
+    behavior = analyzed(frames.assign(time_s=frames["time_s"] + jitter_s))
+    assert behavior.settings["detector"]["method"] == "hysteresis"
+    assert behavior.trials["n_actions"].tolist() == [1] * 4
+
+
+def test_a_lone_step_is_a_tap_where_the_stick_is_often_tapped():
+    lone = PUSHED_DEG + 3.5 * (TIME_S > 2.2)
+    brief = PUSHED_DEG + np.interp(TIME_S, [2.2, 2.25], [0, 12])
+    assert reasons(analyzed(log(lone, *[PUSHED_DEG] * 3))) == [unknown.JUMPS, "", "", ""]
+    assert analyzed(log(lone, *[brief] * 3)).trials["n_actions"].tolist() == [2] * 4
+
+
+@pytest.mark.parametrize("duration_s", [0.8, 2.2])
+def test_a_hand_logged_with_two_decimals_neither_jumps_nor_freezes(duration_s):
+    turns_deg = [bell(0.4, duration_s, size_deg) for size_deg in range(60, 160, 8)]
+    frames = log(*turns_deg, axis=[0.48, 0.6, 0.64]).round(dict.fromkeys(QUATERNION, 2))
+    behavior = analyzed(frames)
+    assert behavior.settings["detector"]["method"] == "hand"
+    assert behavior.trials["n_actions"].tolist() == [1] * len(turns_deg)
+
+
+def test_a_tremor_as_fine_as_the_rounding_still_shows_a_freeze():
+    noise_deg = np.random.default_rng(0).normal(0, 0.008, (6, len(TIME_S)))
+    angles_deg = (PUSHED_DEG + noise_deg).round(2)
+    behavior = analyzed(log(*angles_deg[1:], frozen(angles_deg[0], 0.9)))
+    assert reasons(behavior) == [""] * 5 + [unknown.FROZEN]
+
+
 def test_a_damaged_trial_is_right_or_unknown():
     table = judged_studies(n_trials=600, seed=7, per_study=20)
     outcomes = table.groupby(table["damage"] != "")["outcome"].value_counts()

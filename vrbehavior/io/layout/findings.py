@@ -107,6 +107,7 @@ class Part:
     traces: Traces
     columns: dict[str, str]
     on_own_clock: bool = False  # frames, whose time need not start at stimulus onset
+    has_time_outs: bool = False
 
     @property
     def has_traces(self) -> bool:

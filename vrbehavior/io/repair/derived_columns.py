@@ -87,11 +87,12 @@ def complete(part: Part, findings: Findings) -> None:
         raise refuse(what, remedy, file=part.file, kind="layout")
     _complete_answers(part, findings)
     _complete_disparity(part, findings)
+    is_answered = not part.has_time_outs or part.trials["rt_s"].notna().any()
     lacking = {
         "participant": "participant" not in part.columns,
         "disparity": part.trials["disparity_deg"].isna().all(),
-        "correct": part.trials["correct"].isna().all(),
-        "rt": part.trials["rt_s"].isna().all(),
+        "correct": part.trials["correct"].isna().all() and is_answered,
+        "rt": part.trials["rt_s"].isna().all() and is_answered,
     }
     if names := [name for name, lacks in lacking.items() if lacks]:
         fields = ", ".join(

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import quaternions
-from vrbehavior._utils.arrays import Flags, Integers, counting_from, starts_of
+from vrbehavior._utils.arrays import Flags, Integers, counting_from, starts_of, stretches
 from vrbehavior._utils.quaternions import length
 from vrbehavior.data.traces import Traces
-from vrbehavior.io.repair.steps import stretches
 
 _TREMOR_DEG = 3.0  # a pose that stays this near to where it was let go has not moved
 

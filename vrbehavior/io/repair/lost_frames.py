@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from vrbehavior._utils import quaternions
-from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from
+from vrbehavior._utils.arrays import Flags, Floats, Integers, counting_from, stretches
 from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data.devices import EDGE_SHARE
 from vrbehavior.data.movement import REPEAT_S
 from vrbehavior.data.traces import PAPER_GAIN_DEG_S, Traces
 from vrbehavior.io.repair.clocks import evened_s
 from vrbehavior.io.repair.habits import Habits
-from vrbehavior.io.repair.steps import Steps, stretches
+from vrbehavior.io.repair.steps import Steps
 
 LONGEST_BRIDGE_S = 0.1
 

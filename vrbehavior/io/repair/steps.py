@@ -8,27 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.arrays import Flags, Floats, Integers, stretches
 from vrbehavior._utils.quaternions import dot, length
-from vrbehavior.data.movement import SPAN_S, Spans
+from vrbehavior.data.movement import COARSEST_DEG, SPAN_S, Spans
 from vrbehavior.data.traces import Traces
 from vrbehavior.io.repair.habits import Habits
 
 _NOISE = 5  # times the mean step of a tremor, which no step of that tremor reaches
 _HANDS_JUMP_DEG = 3.0  # a real Touch controller corrects its pose by up to 2.9° in one frame
 _STICKS_JUMP_SHARE, _STICKS_JUMP_DEG = 0.35, (0.3, 2.0)  # of a frame at full speed; its limits
-_FINEST_DEG, _COARSEST_DEG = 0.005, 1.2  # the second is that of a quaternion with two decimals
+_FINEST_DEG = 0.005
 _FASTEST_DEG_S = 2000.0
 _BRIEFEST_TAP_S, _BRIEFEST_TURN_S = 0.04, 0.07  # of a stick, and the fastest part of a hand's
-
-
-def stretches(flags: Flags, inside: Flags) -> tuple[Integers, Integers]:
-    """Return the first and last index of each stretch of ``flags`` within one trial."""
-    edges = np.flatnonzero(flags[1:] != flags[:-1]) + 1
-    breaks = np.flatnonzero(~inside[1 : len(flags)]) + 1
-    bounds = np.unique(np.concatenate([[0], edges, breaks, [len(flags)]]))
-    chosen = flags[bounds[:-1]]
-    return bounds[:-1][chosen], bounds[1:][chosen] - 1
 
 
 class Steps:
@@ -57,16 +48,16 @@ class Steps:
 
     @cached_property
     def resolution_deg(self) -> Floats:
-        """For each trial of a hand, the size of the steps that rounding makes."""
+        """For each trial, the size of the steps that rounding makes."""
         size, traces = self.size, self.traces
         smallest_deg = traces.total(np.where(size > 0, size, np.inf)[:-2], np.minimum)
         # A slow turn shows in a rounded log as steps between repeats.
         is_lone = (size[:-2] > 0) & (size[1:-1] == 0) & (np.roll(size, 1)[:-2] == 0)
-        is_lone &= size[:-2] < 2 * _COARSEST_DEG
+        is_lone &= size[:-2] < 2 * COARSEST_DEG
         n_lone = traces.total(1.0 * is_lone)
         lone_deg = traces.total(size[:-2] * is_lone) / n_lone.clip(1) * (n_lone > 1)
-        resolution_deg = np.maximum(smallest_deg, lone_deg).clip(_FINEST_DEG, _COARSEST_DEG)
-        return np.where(self.habits.is_steady, 0, resolution_deg)
+        resolution_deg = np.maximum(smallest_deg, lone_deg).clip(_FINEST_DEG, COARSEST_DEG)
+        return np.maximum(resolution_deg * ~self.habits.is_steady, self.habits.rounding_deg)
 
     @cached_property
     def noise_deg(self) -> Floats:

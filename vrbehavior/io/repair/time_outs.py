@@ -61,6 +61,7 @@ def mark_time_outs(parts: list[Part], findings: Findings) -> None:
         trials = part.trials
         timed_out = trials["rt_s"].notna() & ((trials["rt_s"] <= 0) | unanswered(part))
         if timed_out.any():
+            part.has_time_outs = True
             trials.loc[timed_out, "rt_s"] = np.nan
             trials.loc[timed_out, "response_match"] = pd.NA
             rows = trials.loc[timed_out, [FILE, ROW]].itertuples(index=False)

@@ -16,10 +16,9 @@ from vrbehavior.data import unknown
 from vrbehavior.data.devices import EDGE_SHARE, THRESHOLD_SHARE
 from vrbehavior.data.movement import REPEAT_S, SPAN_S
 from vrbehavior.data.traces import Traces
+from vrbehavior.io.repair.habits import PAUSE_S
 from vrbehavior.io.repair.lost_frames import BRIDGE_S, Bridges
 from vrbehavior.io.repair.steps import Steps
-
-PAUSE_S = 0.3 - 1e-4  # a turn there and back takes longer. Unity's clock cuts a freeze to 0.333 s
 
 _DROPPED_FRAMES = 2.5  # a step of more frames is a gap
 _UNCHANGED_DEG, _UNEXPLAINED_SHARE = 0.5, 0.35
@@ -55,7 +54,10 @@ def _gaps(steps: Steps, is_repeat: Flags, *, is_tracked: bool) -> tuple[Integers
     i = np.flatnonzero((is_gap | (n_lost > 0)) & steps.inside[:-2])
     if len(i) and is_repeat.any():  # what a slow tracker repeats is no gap
         n_repeats = np.cumsum(is_repeat)
-        i = i[(n_repeats[kept[i]] - n_repeats[kept[i - 1]] < n_lost[i]) | (n_lost[i] == 0)]
+        lacks_rows = elapsed_s[i] > (n_lost[i] + _DROPPED_FRAMES) * steps.of_trial(
+            habits.frame_s, i
+        )
+        i = i[(n_repeats[kept[i]] - n_repeats[kept[i - 1]] < n_lost[i]) | lacks_rows]
     if not len(i):
         return i, i
     trial, has_rows, gap_s = steps.traces.trial_of(i), n_lost[i] > 0, elapsed_s[i]
@@ -133,16 +135,17 @@ def _freezes(steps: Steps) -> Integers:
     """Return the trials in which a pose that cannot repeat does, or a hand stops or starts dead."""
     habits, size, (first, last) = steps.habits, steps.size, steps.stills
     trial = steps.traces.trial_of(first)
-    is_hand = (~habits.is_steady | habits.always_trembles | habits.trembles_when_held)[trial]
+    trembles = np.isfinite(np.minimum(habits.longest_still_s, habits.longest_held_still_s))
+    is_hand = (~habits.is_steady | trembles)[trial]
     first, last, trial = first[is_hand], last[is_hand], trial[is_hand]
     if not len(first):
         return first
     still_s, frame_s = steps.time_s[last] - steps.time_s[first - 1], habits.frame_s[trial]
-    frozen = habits.always_trembles[trial] & (still_s >= PAUSE_S)
+    frozen = still_s >= habits.longest_still_s[trial]
     stops = _stops_dead(steps, first - 1, trial) & (still_s > REPEAT_S)
     if (held := steps.traces.held) is not None:
         held_s = np.cumsum(np.where(held == 1, steps.elapsed_s[:-2], 0))
-        frozen |= habits.trembles_when_held[trial] & (held_s[last] - held_s[first - 1] >= PAUSE_S)
+        frozen |= held_s[last] - held_s[first - 1] >= habits.longest_held_still_s[trial]
         soon = np.minimum(first + np.rint(BRIDGE_S / frame_s).astype(np.int64), last)
         stops &= (held[first] != 0) & (held[soon] != 0)  # or it was let go
     least_deg = np.maximum(steps.noise_deg[trial], _UNCHANGED_DEG)
@@ -187,6 +190,9 @@ def broken_rules(
         unknown.FROZEN: frozen,
         unknown.JUMPS: jumps,
     }
-    # A stale first pose shows only by the jump after it, for which the frames must last.
-    is_unproven = by_first_frame | (traces.last(traces.time_s) < _QUICKEST_REACTION_S)
-    return found, np.concatenate([late, too_late, frozen, jumps, early[is_unproven[early]]])
+    # A stale first pose shows only by the jump after it, for which the frames must go on.
+    n_first = traces.total(1.0 * (traces.time_s < PAUSE_S))
+    is_unproven = n_first < PAUSE_S / steps.habits.frame_s - 1
+    broken = np.concatenate([early, paused, hiding])
+    unsure = [late, too_late, frozen, jumps, early[by_first_frame[early]]]
+    return found, np.concatenate([*unsure, broken[is_unproven[broken]]])
