@@ -215,6 +215,13 @@ def test_a_tremor_as_fine_as_the_rounding_still_shows_a_freeze():
     assert reasons(behavior) == [""] * 5 + [unknown.FROZEN]
 
 
+def test_a_hand_that_is_put_back_as_its_turn_begins_jumps():
+    angle_deg = bell(1, 0.8, 140)
+    reset = angle_deg - angle_deg[67] * (np.arange(len(TIME_S)) >= 67)
+    assert angle_deg[66] < 3 < angle_deg[67]
+    assert reasons(analyzed(log(angle_deg, reset))) == ["", unknown.JUMPS]
+
+
 def test_a_damaged_trial_is_right_or_unknown():
     table = judged_studies(n_trials=600, seed=7, per_study=20)
     outcomes = table.groupby(table["damage"] != "")["outcome"].value_counts()

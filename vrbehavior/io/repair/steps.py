@@ -98,7 +98,7 @@ class Steps:
         """The steps that no stick or hand can make: they continue neither of their neighbours."""
         habits, size = self.habits, self.size
         least_deg = np.where(habits.is_steady, _STICKS_JUMP_DEG[0], _HANDS_JUMP_DEG)
-        i = np.flatnonzero(size[:-2] > self.traces.per_sample(least_deg))
+        i = np.flatnonzero(size[:-2] > self.traces.per_sample(least_deg / 2))
         trial, elapsed_s = self.traces.trial_of(i), self.elapsed_s[i]
         fastest_deg_s = np.maximum(_FASTEST_DEG_S, 2 * habits.top_deg_s)[trial]
         # Right at stimulus onset, nobody is faster than in a turn.
@@ -118,7 +118,9 @@ class Steps:
         # Nobody turns back for only a frame or two, and then goes on.
         before, after, later = (dot(self.turn[:, i], self.turn[:, i + n]) < 0 for n in (-1, 1, 2))
         is_back = before & (after | later & self.inside[i + 1])
-        surprise_deg = np.where(is_back, size[i], surprise_deg)
+        if is_back.any():  # such a step also stands in for one that went onward
+            onward_deg = np.minimum(size[i - 1], size[i + 1]) - self.noise_deg[trial]
+            surprise_deg = np.where(is_back, size[i] + onward_deg.clip(0, size[i]), surprise_deg)
         # Where frames are far apart, a whole movement fits between two.
         fits = elapsed_s >= np.where(habits.is_steady[trial], _BRIEFEST_TAP_S, _BRIEFEST_TURN_S)
         fits |= habits.can_tap[trial] & self.inside[i - 1] & self.inside[i + 1]
