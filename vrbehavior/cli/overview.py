@@ -62,7 +62,8 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
         terminal.say(wrapped(line))
     binned = trials["disparity_deg"].nunique() > MAX_DISPARITIES
     factors = list(dict.fromkeys(["setup", *by]))
-    groups = trials.groupby(factors, dropna=False)
+    shown = ["disparity_deg", "is_match", "has_trace", *trials.columns.intersection(list(_COLUMNS))]
+    groups = trials[list(dict.fromkeys([*factors, *shown]))].groupby(factors, dropna=False)
     for levels, own in sorted(groups, key=lambda group: [natural_key(str(v)) for v in group[0]]):
         named = [] if levels[0] == "default" else [f"Setup {levels[0]}"]
         named += [f"{name} {level}" for name, level in zip(factors[1:], levels[1:], strict=True)]

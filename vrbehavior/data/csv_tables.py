@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -35,6 +36,19 @@ def _is_text(cells: Any) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
+def has_bytes(text: Any, wanted: bytes) -> bool:
+    """Whether text holds any of some ASCII characters: far quicker than a search cell by cell."""
+    for chunk in getattr(text, "chunks", [text]):
+        _, offsets, data = chunk.buffers()
+        if len(chunk) and data:
+            bounds = memoryview(offsets).cast("q" if chunk.type == pa.large_string() else "i")
+            raw = np.frombuffer(data[bounds[chunk.offset] : bounds[chunk.offset + len(chunk)]], "B")
+            lowest = raw.min(initial=255)
+            if any(byte >= lowest and byte in raw for byte in wanted):
+                return True
+    return False
+
+
 def _is_formula(text: Any) -> Any:
     is_number = pc.match_substring_regex(text, _NUMBER)
     return pc.and_not(pc.match_substring_regex(text, _FORMULA), is_number)
@@ -44,14 +58,18 @@ def marked(cells: Any) -> Any:
     """Put an apostrophe before each text of a pyarrow array that starts like a formula."""
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
-    if not _is_text(cells) or not pc.any(_is_formula(cells.unique())).as_py():
+    if not _is_text(cells) or not has_bytes(cells, b"\t\r=+@-"):
+        return cells
+    if not pc.any(_is_formula(cells.unique())).as_py():
         return cells
     return pc.if_else(_is_formula(cells), pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
 
 def unmarked(cells: Any) -> Any:
     """Undo ``marked``. Any other apostrophe stays."""
-    if not _is_text(cells) or not pc.any(has_mark := pc.starts_with(cells, "'")).as_py():
+    if not _is_text(cells) or not has_bytes(cells, b"'"):
+        return cells
+    if not pc.any(has_mark := pc.starts_with(cells, "'")).as_py():
         return cells
     rest = pc.utf8_slice_codeunits(cells, 1)
     return pc.if_else(pc.and_(has_mark, _is_formula(rest)), rest, cells)
@@ -69,14 +87,9 @@ def write_csv(frame: pd.DataFrame, stream: BinaryIO) -> None:
     stream.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
     # pyarrow writes stray bytes for a column that starts with an empty chunk, as concat leaves.
     table = pa.Table.from_pandas(frame, preserve_index=False).combine_chunks()
-    columns = [
-        pc.if_else(column, "True", "False") if column.type == pa.bool_() else marked(column)
-        for column in table.columns
-    ]
-    needs_quotes = any(
-        pc.any(pc.match_substring_regex(column.unique(), '[",\r\n]')).as_py()
-        for column in filter(_is_text, columns)
-    )
+    columns = list(map(marked, table.columns))
+    needs_quotes = any(has_bytes(text, b'",\r\n') for text in filter(_is_text, columns))
+    columns = [pc.if_else(c, "True", "False") if c.type == pa.bool_() else c for c in columns]
     options = pyarrow.csv.WriteOptions(
         include_header=False, quoting_style="needed" if needs_quotes else "none"
     )

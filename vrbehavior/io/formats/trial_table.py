@@ -61,11 +61,10 @@ def drop_other_rows(fields: Fields) -> None:
 
 
 def _key(fields: Fields) -> dict[str, Any]:
-    key = {
-        "participant": Path(fields.sheet.file.removesuffix(".gz")).stem,
-        **schema.KEY_DEFAULTS,
-        "trial": pd.Series(np.arange(len(fields.sheet.rows)) + 1).astype(schema.TEXT),
-    }
+    key: dict[str, Any] = {"participant": Path(fields.sheet.file.removesuffix(".gz")).stem}
+    key |= schema.KEY_DEFAULTS
+    if "trial" not in fields:
+        key["trial"] = pd.Series(np.arange(len(fields.sheet.rows)) + 1).astype(schema.TEXT)
     return {name: fields.identifiers(name) if name in fields else key[name] for name in schema.KEY}
 
 
@@ -180,8 +179,9 @@ def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = F
         if "rt" in fields:
             columns |= read_response_times(fields)
     index = pd.RangeIndex(len(sheet.rows))
-    for field in schema.fields("trials"):
-        columns.setdefault(field.name, pd.Series(None, index, schema.DTYPES[field.type]))
+    absent = [field for field in schema.fields("trials") if field.name not in columns]
+    empty = {kind: pd.Series(None, index, schema.DTYPES[kind]) for kind in {f.type for f in absent}}
+    columns |= {field.name: empty[field.type] for field in absent}
     columns |= {"has_trace": has_trace, **_other_columns(fields)}
     reasons = {n: str(fault) for n, fault in fields.faults.items()}
     reasons |= dict.fromkeys(np.flatnonzero(is_aborted).tolist(), ABORTED)

@@ -49,7 +49,7 @@ def among(text: Text, words: Iterable[str]) -> Flags:
 def is_missing(text: Text) -> Flags:
     """Flag the cells that are empty, or say NA, None, null or the like."""
     missing = np.zeros(len(text), bool)
-    short = flags(pc.less(pc.binary_length(text), 16))  # spares the work on long lists
+    short = np.asarray(pc.binary_length(text)) < 16  # spares the work on long lists
     words = pc.ascii_lower(trimmed(text if short.all() else text.filter(pa.array(short))))
     missing[short] = flags(pc.is_in(words, MISSING_WORDS))
     return missing
@@ -95,7 +95,7 @@ def maybe_thousands(text: Text) -> Flags:
     """Flag cells like 1,234 or 1.234 among cells like 987, whose mark may stand for thousands."""
     grouped, bare = r"[1-9]\d{0,2}[.,]\d{3}", r"[1-9]\d\d"
     either = rf"^\s*-?({grouped}|\d{{1,3}})\s*$"
-    for part in (text[:100], text):
+    for part in (text[:100], text) if len(text) > 100 else (text,):
         distinct = part.unique()
         if not (matches(distinct, either) | is_missing(distinct)).all():
             return np.zeros(len(text), bool)
@@ -113,19 +113,23 @@ class Lists(NamedTuple):
     broken: Flags
 
 
+def _is_bracketed(cells: Text) -> Flags:
+    return flags(pc.starts_with(cells, "[")) & flags(pc.ends_with(cells, "]"))
+
+
 def _lists_in(chunk: Text) -> tuple[Floats, Integers, Flags]:
-    cells = pc.ascii_trim_whitespace(chunk)
-    bracketed = flags(pc.starts_with(cells, "[")) & flags(pc.ends_with(cells, "]"))
-    inside = pc.ascii_trim(cells, "[] \t\r\n")
-    filled = bracketed & flags(pc.greater(pc.binary_length(inside), 0))
-    inside = inside.filter(filled)
+    if not (bracketed := _is_bracketed(chunk)).all():
+        bracketed = _is_bracketed(pc.ascii_trim_whitespace(chunk))
+    inside = pc.ascii_trim(chunk, "[] \t\r\n")
+    filled = bracketed & (np.asarray(pc.binary_length(inside)) > 0)
+    # Marking the other cells as missing spares the copy that a filter makes.
+    buffers = [pa.array(filled).buffers()[1], *inside.buffers()[1:]]
+    inside = pa.Array.from_buffers(inside.type, len(inside), buffers)
     items = pc.split_pattern(inside, ", ")  # as Python writes lists, which spares trimming
     if (values := _cast(items.flatten())) is None:
         items = pc.split_pattern(inside, ",")
         values = numbers(pc.ascii_trim_whitespace(items.flatten())).values
-    lengths = np.zeros(len(chunk), np.int64)
-    lengths[filled] = np.diff(items.offsets)
-    return values, lengths, ~bracketed
+    return values, np.diff(items.offsets).astype(np.int64), ~bracketed
 
 
 def number_lists(text: Text) -> Lists:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from vrbehavior._utils.arrays import Integers
-from vrbehavior.data.csv_tables import BLOCK_BYTES, unmarked, unmarked_names
+from vrbehavior.data.csv_tables import BLOCK_BYTES, has_bytes, unmarked, unmarked_names
 from vrbehavior.errors import InputError, Problem, counted, first_few, quoted, refuse
 from vrbehavior.io.sheets.header import END_MARKS, TITLE_ROWS, Header, find_header, without_digits
 from vrbehavior.io.sheets.sheet import (
@@ -27,7 +27,7 @@ from vrbehavior.io.sheets.sheet import (
 
 MAX_DAMAGED_ROWS = 1000
 
-_QUICK_BLOCK_BYTES = 2**21
+_QUICK_BLOCK_BYTES = 2**23  # smaller blocks waste more memory, and larger ones leave threads idle
 _HEAD_BYTES = 2**17 - 2  # within the csv module's limit for one cell
 _SPARE_SPACES = re.compile(rb"(?<![^\r\n]) +| +(?![^\r\n])| (?= )")
 
@@ -137,9 +137,7 @@ def _split(
 
 
 def _has_line_breaks(column: Text) -> bool:
-    """Search the raw bytes, which is many times as fast as searching cell by cell."""
-    texts = (np.frombuffer(chunk.buffers()[2] or b"", np.uint8) for chunk in column.chunks)
-    return any(text.min(initial=255) <= ord("\r") for text in texts)
+    return has_bytes(column, b"\r\n")
 
 
 def _refuse_swallowed_rows(table: Any, rows: Integers, header: Header, file: str) -> None:
@@ -195,11 +193,6 @@ def _with_last_row_checked(sheet: Sheet, last_name: str) -> Sheet:
     return replace(sheet, warnings=(warning,))
 
 
-def _has_apostrophe(data: "pa.Buffer") -> bool:
-    starts = range(0, data.size, _HEAD_BYTES)
-    return any(b"'" in data[start : start + _HEAD_BYTES].to_pybytes() for start in starts)
-
-
 def _unnamed_columns(table: Any, names: list[str]) -> tuple[tuple[str, str], ...]:
     """Note the columns that have cells and no name, such as R's row numbers."""
     return tuple(
@@ -229,9 +222,8 @@ def read_delimited(text: "bytes | pa.Buffer", file: str, hints: Hints) -> Sheet:
         line = header.separator.join(first.values())
         damaged += [_ragged(what, line, header, file, int(row)) for row in rows[overlong]]
     names = unmarked_names(header.names)
-    columns = {name: cells for name, cells in zip(names, table.columns, strict=True) if name}
-    if _has_apostrophe(data):  # it may mark text that starts like a formula, as in our own files
-        columns = {name: unmarked(cells) for name, cells in columns.items()}
+    # An apostrophe may mark text that starts like a formula, as in our own files.
+    columns = {n: unmarked(cells) for n, cells in zip(names, table.columns, strict=True) if n}
     comments = [number for number, has_text in blank.items() if has_text]
     passed_over = ((TITLE_ROWS, header.title_rows), ("they are comments or titles", comments))
     sheet = Sheet(file, columns, rows, header.row, tuple(damaged), (), tuple(unkept), passed_over)

@@ -26,7 +26,7 @@ from vrbehavior.io.sheets.sheet import ENCODINGS, MAX_BYTES, Hints, Sheet, arrow
 _GZIP_MAGIC, _ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
 _PARQUET_MAGIC = b"PAR1\x15"  # with the first byte of a page, since a header may begin with PAR1
 _OLD_OFFICE_MAGIC, _SPSS_MAGICS = b"\xd0\xcf\x11\xe0", (b"$FL2", b"$FL3")
-_PIECE_BYTES = 2**20
+_PIECE_BYTES, _LONG_LOG_BYTES = 2**20, 2**26
 _NAME_ENCODING = 'name its encoding at the top of a layout file, as in encoding = "cp1250"'
 
 
@@ -104,6 +104,8 @@ class Opener:
         """Read the table in a file of any format. ``hints`` replace those of the opener."""
         with self._opening(path):
             sheet = self._parse(path, replace(self._hints, **hints))
+        if self._n_bytes[path] > _LONG_LOG_BYTES:  # or Arrow keeps the file's text from NumPy
+            pa.default_memory_pool().release_unused()
         unpacked_bytes = sum(column.nbytes - 4 * len(column) for column in sheet.columns.values())
         self._count_bytes(max(unpacked_bytes - self._n_bytes[path], 0), path)
         return without_repeated_headers(sheet)

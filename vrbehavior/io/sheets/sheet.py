@@ -43,7 +43,7 @@ def plain(name: str) -> str:
 
 def flags(array: Any) -> Flags:
     """Convert a pyarrow array of booleans to NumPy, with missing as false."""
-    return np.asarray(pc.fill_null(array, False))
+    return np.asarray(pc.fill_null(array, False) if array.null_count else array)
 
 
 def is_blank(text: Text) -> Flags:
