@@ -12,14 +12,21 @@ import pandas as pd
 from vrbehavior.data import schema
 from vrbehavior.data.spelling import bare_name
 
-# How Windows, macOS, Google Drive and browsers name the copy of a file.
-_COPY = re.compile(r"(?i)^copy of (?=.)|(?<=.)( (- )?(copy|kopie|copie|copia)( \d+)?| ?\(\d\))+$")
+# How Windows, macOS, Google Drive, browsers and people name the copy of a file.
+_COPY = re.compile(
+    r"(?i)^copy of (?=.)|(?<=.)([ _-]+(copy|kopie|copie|copia|backup|bak)([ _]?\d+)?| ?\(\d\))+$"
+)
 # What a person belongs to. Others, such as a visit or a condition, usually vary within a person,
 # and so does the cohort of Khazoum et al. 2025.
 _GROUP = re.compile(
     r"(age|assigned|exp|experimental|intervention|participant|study|subject|training|treatment)?"
     r"(group|grp|gruppe|groupe|grupo|groep|arm|site|lab|school|class|sex|gender|treatment)"
     r"(s|id|name|code|label|num|number|nr|no)?"
+)
+# When or on what a person was tested.
+_OCCASION = re.compile(
+    r".*(visit|session|setup|block|run|task|test|phase|stage|wave|time|day|date|week|month|year"
+    r"|occasion|measure|prepost|sitzung|termin|zeit).*"
 )
 
 
@@ -39,6 +46,13 @@ def look_alikes(names: "pd.Series[str]") -> list[list[str]]:
 def group_columns(columns: Iterable[str]) -> list[str]:
     """Return the columns whose names say that they sort people into groups."""
     return [name for name in columns if _GROUP.fullmatch(re.sub(r"[\W_]", "", name.casefold()))]
+
+
+def groups_in_folders(name_pattern: str) -> list[str]:
+    """Return a pattern's fields that name folders of participants, unless they are occasions."""
+    before = name_pattern.lower().partition("{participant}")[0]
+    names = re.findall(r"\{(\w+)\}(?=.*[/\\])", before)
+    return [name for name in names if not _OCCASION.fullmatch(name.replace("_", ""))]
 
 
 def in_two_groups(trials: pd.DataFrame, column: str, files: Sequence[str] = ()) -> pd.DataFrame:

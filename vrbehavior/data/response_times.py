@@ -13,8 +13,10 @@ from vrbehavior.data.schema import PLAUSIBLE_MEDIAN_RT_S
 
 _FEWEST = 3  # fewer odd times may be chance
 _NINES_S = (9.99, 9.999, 99.0, 99.9, 99.99, 99.999, 999.0, 999.9, 999.99, 999.999)
-_FRAME_S = 0.02  # a program notices its deadline up to a frame late
+_LATE_S = (0.02, 0.05)  # a program notices its deadline a frame late, and a browser a few
 _NEARBY_S = 0.2
+_QUICKEST_S = 0.1  # a shorter time is that of a key that was down already
+_BY_CHANCE = 0.02
 
 
 def on_another_scale(times: Floats) -> Flags:
@@ -28,12 +30,19 @@ def on_another_scale(times: Floats) -> Flags:
     may_be_seconds = typical < PLAUSIBLE_MEDIAN_RT_S[1] and lost.any()
     if may_be_seconds and np.median(times[lost]) > 100 * np.median(times[(times > 0) & ~lost]):
         return np.asarray(lost)
+    # Among decimals, times that are far too long and all whole have lost a point in any unit.
+    is_far, is_whole = times >= 100 * typical, times == np.floor(times)
+    others = is_whole[(times > 0) & ~is_far]
+    by_chance = ((others.sum() + 1) / (len(others) + 2)) ** is_far.sum()  # by Laplace's rule
+    if is_whole[is_far].all() and by_chance < _BY_CHANCE:
+        return np.asarray(is_far)
     # Two units in one column. A few very slow or very fast answers are not that.
     n_least = max(_FEWEST, len(real) // 20)
     if len(real) >= 2 * n_least:
         between = np.sqrt(real[n_least - 1] * real[-n_least])
         low, high = real[real <= between], real[real > between]
-        if len(high) and np.median(high) > 300 * np.median(low) and (low % 1 > 0).mean() > 0.5:
+        are_seconds = np.median(low) >= _QUICKEST_S and (low % 1 > 0).mean() > 0.5
+        if len(high) and np.median(high) > 300 * np.median(low) and are_seconds:
             return np.asarray(times > between)
     return np.zeros(len(times), bool)
 
@@ -78,7 +87,7 @@ def unmarked_time_outs(rt_s: Floats, correct: "pd.Series[Any]") -> Flags:
     """Flag the times that look like a deadline, or like a code for no answer.
 
     Those are times that stand out and are all nines, or round and never correct among precise
-    times; and the longest times, if they pile up.
+    times; and the longest times, if they repeat or pile up.
     """
     rt_s = rt_s.round(9)
     times_s, counts = np.unique(rt_s[rt_s > 0], return_counts=True)
@@ -89,14 +98,15 @@ def unmarked_time_outs(rt_s: Floats, correct: "pd.Series[Any]") -> Flags:
     is_special = np.isin(times_s, _NINES_S)
     if len(times_s) > 5 and _is_multiple(times_s, 0.01).mean() < 0.5:
         is_round = _is_multiple(times_s, 0.5) | (times_s == 0.999)  # 999 ms is often a real time
-        is_round &= ~np.isin(times_s, rt_s[is_correct])
         is_last = times_s == times_s[-1]
-        is_special |= is_round & ((counts >= _FEWEST) | (is_last & (is_scored | (counts > 1))))
+        is_odd = is_round & ((counts >= _FEWEST) | (is_last & (is_scored | (counts > 1))))
+        is_odd |= is_last & (counts > 1) & is_scored
+        is_special |= is_odd & ~np.isin(times_s, rt_s[is_correct])
     odd_s = [
         times_s[n] for n in np.flatnonzero(is_special).tolist() if _stands_out(n, times_s, counts)
     ]
     suspect = np.isin(rt_s, odd_s)
-    for width_s in (0, _FRAME_S):
+    for width_s in (0, *_LATE_S):
         longest = rt_s >= times_s[-1] - width_s
         others = times_s < times_s[-1] - width_s
         if counts[others].sum() < 5:
@@ -104,8 +114,9 @@ def unmarked_time_outs(rt_s: Floats, correct: "pd.Series[Any]") -> Flags:
         fewest = round(_FEWEST * counts[others].mean())
         if width_s:  # times that are only close prove less than equal ones
             just_below = counts[others & (times_s > times_s[-1] - _NEARBY_S)].sum()
-            is_at_round = abs(times_s[-1] - round(2 * times_s[-1]) / 2) < 2 * _FRAME_S
-            fewest = max(fewest, just_below + 1) if is_scored or is_at_round else len(rt_s)
+            is_at_round = abs(times_s[-1] - round(2 * times_s[-1]) / 2) < width_s + _LATE_S[0]
+            signs = is_scored or is_at_round if width_s == _LATE_S[0] else is_scored and is_at_round
+            fewest = max(fewest, just_below + 1) if signs else len(rt_s)
         if longest.sum() >= fewest and not (width_s and is_correct[longest].any()):
             suspect |= longest
     return np.asarray(suspect)

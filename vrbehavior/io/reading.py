@@ -11,7 +11,7 @@ from vrbehavior.data.devices import method_sentences
 from vrbehavior.data.receipt import DETECTOR
 from vrbehavior.data.record import Contents, record_of
 from vrbehavior.data.study import Study
-from vrbehavior.errors import DataWarning, InputError, quoted, refuse
+from vrbehavior.errors import DataWarning, InputError, refuse
 from vrbehavior.io.finding.discovery import Source, find_sources
 from vrbehavior.io.joining import join
 from vrbehavior.io.joining.file_names import NamePattern
@@ -66,8 +66,6 @@ def read_with_findings(
     if findings.fatal:
         findings.fatal = list(map(opened.explained, findings.fatal))
         return None, findings
-    if found.sheet is not None:
-        findings.note("Participants sheet", quoted(found.sheet.name))
     if why := method_sentences(contents):
         findings.note(DETECTOR, " ".join(why))
     contents = replace(contents, receipt=receipt_of(columns, findings, opened.earlier))

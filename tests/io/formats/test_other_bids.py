@@ -191,3 +191,10 @@ def test_a_damaged_recording_is_refused(file, content, message):
     write(f"set/{file}", content)
     with pytest.raises(vb.InputError, match=message):
         vb.read("set")
+
+
+def test_levels_hold_for_codes_that_were_written_as_decimals():
+    sidecar("task-turn_events.json", {"is_match": {"Levels": {"0": "Same", "1": "Mirrored"}}})
+    sidecar("dataset_description.json", {"Name": "Made up", "BIDSVersion": "1.10.0"})
+    tsv("sub-1/beh/sub-1_task-turn_events.tsv", events(is_match=[1.0, 0.0]), float_format="%.2f")
+    assert read_quietly("set")["is_match"].tolist() == [False, True]

@@ -120,3 +120,27 @@ def test_jspsych_logs_milliseconds():
 
 def test_a_code_for_a_missing_disparity_is_not_folded():
     assert refused_rows(table(TIMES_S[:2], disparity_deg=[300, 999]))[0] == [1]
+
+
+@pytest.mark.parametrize(
+    ("times", "layout"),
+    [
+        ([*(1000 * time + 0.125 for time in TIMES_S), 712_345, 845_101], 'units.rt = "ms"'),
+        ([*TIMES_S, 142, 187], ""),
+    ],
+)
+def test_a_lost_point_is_refused_whatever_the_number_of_decimals(times, layout):
+    rows, message = refused_rows(table(times, "rt"), layout)
+    assert (rows, "another scale" in message) == ([10, 11], True)
+
+
+def test_keys_that_were_down_already_and_a_long_pause_are_no_other_unit():
+    times = [*TIMES_S, 0.002, 0.003, 0.002, 187.412]
+    assert read_quietly(table(times))["rt_s"].tolist() == times
+
+
+@pytest.mark.parametrize("late_s", [[4.217, 4.217], [4.003, 4.032, 4.016, 4.048]])
+def test_a_deadline_that_is_not_round_or_is_noticed_frames_late(late_s):
+    rows, message = refused_rows(table([*TIMES_S, *late_s]))
+    assert (len(rows), "looks like a deadline" in message) == (len(late_s), True)
+    assert read_quietly(table([*late_s, *TIMES_S[:6]]))["rt_s"].notna().all()  # correct answers

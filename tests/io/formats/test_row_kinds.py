@@ -17,6 +17,12 @@ PROGRAMS = {
         "figures,canvas,timeout,4003,false",
         ["dot,canvas,timeout,501,", "all,sequence,completion,2400,"],
     ),
+    "scored on every screen": (
+        "screen,ended_on,response,rt_ms,correct",
+        "figures,response,f,{},true",
+        "figures,timeout,,4003,false",
+        ["dot,timeout,,501,true"],
+    ),
     "jsPsych": ("screen,response,rt_ms,correct", "figures,f,{},true", "figures,,,false", [",,,"]),
     "feedback": ("screen,rt_ms,correct", "figures,{},true", "figures,,false", ["smiley,412,"]),
     "Inquisit": (

@@ -100,3 +100,17 @@ def test_the_receipt_gives_units_words_and_what_was_passed_over():
         "row 5): they have nothing in 'deg', 'kind'",
     ]:
         assert fact in said
+
+
+@pytest.mark.parametrize(
+    ("field", "column"),
+    [
+        *(("is_match", name) for name in ("gespiegelt", "miroir", "espejo", "isInverted")),
+        *(("correct", name) for name in ("Fehler", "erreur", "miss", "not_correct")),
+    ],
+)
+def test_a_column_named_for_the_opposite_in_other_words_needs_one_line(field, column):
+    with pytest.raises(vb.InputError, match="name suggests") as caught:
+        read(column, "1 0", field=field)
+    assert "Do the same" not in str(caught.value)
+    assert read(column, "1 0", f'false_values.{field} = ["1"]', field).tolist() == [False, True]

@@ -163,3 +163,23 @@ def test_names_that_a_spreadsheet_saved_as_numbers():
     assert vb.read(table(trial=["9.0E+00", "1.0E+01"])).trials["trial"].tolist() == ["9", "10"]
     with pytest.raises(vb.InputError, match="a spreadsheet rounded"):
         vb.read(table(subject="2.02403E+11"))
+
+
+def test_a_folder_of_participants_is_a_group_unless_it_is_an_occasion():
+    source, _ = in_folders()
+    options = {"name_pattern": "{condition}/{participant}.csv"}
+    for section, key, n in [("participants", "changed_group", 1), ("columns", "participant", 2)]:
+        read = read_quietly(source, layout=offered(section, key, source, **options), **options)
+        assert (len(read), read["participant"].nunique()) == (4, n)
+    assert set(read_quietly(source, name_pattern="{visit}/*.csv")["participant"]) == {"S1"}
+    for condition in TIMES_S:
+        write(f"within/S1/{condition}/log.csv", table().drop(columns="subject"))
+    assert len(read_quietly("within", name_pattern="{participant}/{condition}/log.csv")) == 4
+
+
+@pytest.mark.parametrize("copy", ["S1_backup", "S1-copy2", "S1_bak"])
+def test_a_copy_that_someone_named_is_no_second_person(copy):
+    for name in ("S1", copy):
+        write(f"logs/{name}.csv", table().drop(columns="subject"))
+    with pytest.raises(vb.InputError, match="look alike"):
+        vb.read("logs")

@@ -211,3 +211,21 @@ def test_a_utf_8_mark_before_windows_text_hides_no_name():
     text = "subject,disparity,correct,rt\nZoë,0,1,1.5\n"
     study = read_quietly(write("log.csv", codecs.BOM_UTF8 + text.encode("cp1252")))
     assert study["participant"].tolist() == ["Zoë"]
+
+
+def test_an_angle_in_spss_is_not_replaced_by_a_word_that_describes_it():
+    labels = {"disparity": {0: "none", 60: "small"}}
+    path = spss(pd.DataFrame(ROWS, columns=HEADER), variable_value_labels=labels)
+    assert trials_of(path) == EXPECTED
+
+
+def test_a_web_page_that_is_named_as_a_workbook_is_recognised():
+    with pytest.raises(vb.InputError, match="it is a web page"):
+        vb.read(write("log.xls", pd.DataFrame(ROWS, columns=HEADER).to_html()))
+
+
+def test_each_result_of_a_jatos_export_in_csv_is_one_participant():
+    result = "trial_type,trial_index,time_elapsed,disparity,correct,rt\n"
+    result += "pair,0,2000,0,true,{}\npair,1,4000,60,true,{}\n"
+    study = read_quietly(write("results.txt", result.format(812, 934) + result.format(655, 701)))
+    assert study["participant"].tolist() == ["results-1", "results-1", "results-2", "results-2"]

@@ -12,7 +12,8 @@ from vrbehavior.io.formats.bids.names import Name
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.sheets import cells
-from vrbehavior.io.sheets.json_records import RESULT
+from vrbehavior.io.sheets.header import REPEATED_HEADERS
+from vrbehavior.io.sheets.json_records import RESULT, with_results
 from vrbehavior.io.sheets.sheet import Sheet, Text, is_blank
 
 IN_NAME = "_in_name"  # ends the name of a column that holds a part of the file's path
@@ -44,7 +45,13 @@ def has_keys(path: Path) -> bool:
 
 def with_participant_throughout(sheet: Sheet, layout: Layout) -> Sheet:
     """Give a run's one name to all its rows: lab.js and jsPsych may log it on one screen only."""
-    if screen_column(sheet) is None or (column := layout.find(sheet).get("participant")) is None:
+    if screen_column(sheet) is None:
+        return sheet
+    column = layout.find(sheet).get("participant")
+    headers = dict(sheet.passed_over).get(REPEATED_HEADERS)  # JATOS writes one for each result
+    if headers and (column is None or is_blank(sheet.columns[column]).any()):
+        sheet = with_results(sheet, np.searchsorted(headers, sheet.rows) + 1)
+    if column is None:
         return sheet
     text = cells.trimmed(sheet.columns[column])
     names = cells.as_series(text, is_blank(text))

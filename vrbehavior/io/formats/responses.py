@@ -54,6 +54,18 @@ def aborted(fields: Fields) -> Flags:
     return is_aborted
 
 
+def unpressed(part: Part) -> Flags:
+    """Flag the rows that show no response, however they are scored: a screen may repeat a score."""
+    trials, rt_column = part.trials, part.columns["rt"]
+    lacking = np.zeros(len(trials), bool)
+    if column := response_column(trials.columns, rt_column):
+        nothing = [*_NOTHING, "0"] if plain(rt_column) == "latency" else _NOTHING  # Inquisit's
+        lacking |= (empty := _among(trials[column], nothing)) & ~empty.all()
+    for name in (name for name in trials.columns if plain(name) == "endedon"):
+        lacking |= (ran_out := _among(trials[name], _TIME_OUT_WORDS)) & ~ran_out.all()
+    return lacking | unanswered(part)
+
+
 def unanswered(part: Part) -> Flags:
     """Flag the trials that another column than the response time shows to have no answer."""
     trials, rt_column = part.trials, part.columns.get("rt", "")

@@ -56,10 +56,7 @@ def _answered(part: Part, fields: Fields) -> Flags:
     if not answered.any():
         answered = ~answered
     if "rt" in fields:
-        answered &= (trials["rt_s"].to_numpy() > 0) & ~responses.unanswered(part)
-        pressed = responses.response_column(trials.columns, fields.columns["rt"])
-        if pressed and plain(fields.columns["rt"]) == "latency":  # Inquisit scores every screen
-            answered &= trials[pressed].astype(str).to_numpy() != "0"
+        answered &= (trials["rt_s"].to_numpy() > 0) & ~responses.unpressed(part)
     return np.asarray(answered)
 
 

@@ -26,16 +26,19 @@ class _Vocabulary(NamedTuple):
 _SAME = dict.fromkeys(("match", "same"), True)
 _SAME |= dict.fromkeys(("mismatch", "mirror", "mirrored", "different", "diff"), False)
 _RIGHT = {"correct": True, "incorrect": False, "wrong": False, "error": False}
-_MIRRORED = r"mirror|flip|reflect|revers|foil|diff\b|differ|mis ?match|(no|non|not) ?(match|same)"
-_VOCABULARIES = {
+# In English, German, Dutch, French, Spanish, Portuguese and Italian.
+_MIRRORED = (
+    r"mirr|flip|reflect|revers|inver|foil|diff\b|differ|diferen|mis ?match|unequal|enantio"
+    r"|(no|non|not) ?(match|same|equal|ident)|spiegel|ungleich|verschi|miroir|espe[jl]|specch"
+)
+_MISTAKEN = (
+    r"error|\berrs?\b|wrong|incorr|mistake|fail|\bmiss(es)?\b|inaccura|not ?corr"
+    r"|fehler|falsch|\bfout|erreur|faute|\berr(o|at)"
+)
+VOCABULARIES = {
     "is_match": _Vocabulary("a match trial", "a mirror trial", _SAME, _MIRRORED),
     "response_match": _Vocabulary("the answer 'same'", "the answer 'mirror'", _SAME, _MIRRORED),
-    "correct": _Vocabulary(
-        "a correct answer",
-        "an incorrect answer",
-        _RIGHT,
-        r"error|\berr\b|wrong|incorr|mistake|fail",
-    ),
+    "correct": _Vocabulary("a correct answer", "an incorrect answer", _RIGHT, _MISTAKEN),
     "has_trace": _Vocabulary("a recorded trial", "an unrecorded trial", {}, r"\b(no|not)\b"),
 }
 _OTHER_OF_PAIR = {a: b for pair in YES_AND_NO for a, b in (pair, pair[::-1])}
@@ -44,7 +47,7 @@ _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+(?:e[+-]?0+)?)?")
 _MAX_LISTED = 6
 
 
-def _canonical(word: str) -> str:
+def canonical(word: str) -> str:
     """Spell a word in lower case, and 1.000 as 1."""
     word = folded(word.strip())
     return found[1] if (found := _WHOLE_NUMBER.fullmatch(word)) else word
@@ -54,14 +57,14 @@ class Words:
     """The distinct words of a field's column, and what is known of each."""
 
     def __init__(self, fields: Fields, name: str) -> None:
-        self._fields, self._name, self._of = fields, name, _VOCABULARIES[name]
+        self._fields, self._name, self._of = fields, name, VOCABULARIES[name]
         codes, distinct = pd.factorize(pd.array(fields.text(name), schema.TEXT))
         self._codes: Integers = codes
-        self._words: list[str] = list(map(_canonical, distinct))
+        self._words: list[str] = list(map(canonical, distinct))
         missing = cells.is_missing(pa.array(self._words, pa.string()))
         self._present: list[str] = list(dict.fromkeys(np.array(self._words, object)[~missing]))
         self._stated: dict[str, bool] = {
-            _canonical(word): meaning
+            canonical(word): meaning
             for section, meaning in (("true_values", True), ("false_values", False))
             for word in fields.layout.section(section).get(name, ())
         }
@@ -97,6 +100,7 @@ class Words:
         """Write the lines that would settle some words."""
         name, shown = self._name, [word[:100] for word in words[:_MAX_LISTED]]
         line = f"{name} = {toml_list(shown[:1])}"
+        shown = [word for word in shown if word != _OTHER_OF_PAIR.get(shown[0])]  # it follows
         choices = f"{line} under [true_values] if it means {self._of.true}, or under "
         choices += f"[false_values] if it means {self._of.false}"
         if name in ("response_match", "correct"):

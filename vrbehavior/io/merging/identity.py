@@ -61,7 +61,8 @@ def settle_groups(whole: Part, layout: Layout, name_pattern: str | None) -> None
     cohorts = trials[["participant", "session", "cohort"]].dropna().drop_duplicates()
     is_named = "{cohort}" in (name_pattern or "").lower()  # then each has its own session by now
     cohort = ["cohort"] if is_named or cohorts.duplicated(["participant", "session"]).any() else []
-    for column in [*people.group_columns(trials.columns), *cohort]:
+    folders = trials.columns.intersection(people.groups_in_folders(name_pattern or ""))
+    for column in dict.fromkeys([*people.group_columns(trials.columns), *cohort, *folders]):
         if (firsts := people.in_two_groups(trials, column, [FILE])).empty:
             continue
         if not _may_change(column, layout):

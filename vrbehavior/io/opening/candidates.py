@@ -15,12 +15,10 @@ from vrbehavior.errors import InputError
 from vrbehavior.io.finding.folders import suffix_of
 from vrbehavior.io.formats.frames import PER_FRAME
 from vrbehavior.io.formats.keys_in_names import screen_column
+from vrbehavior.io.formats.trial_table import ANSWER, STIMULUS
 from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, USUAL_NAMES, Layout
 from vrbehavior.io.sheets import cells, json_records
 from vrbehavior.io.sheets.sheet import Sheet, Text, matches, plain
-
-STIMULUS = frozenset({"disparity", "target", "movable", "orientations", "is_match"})
-ANSWERS = ("correct", "response_match")
 
 _HEAD_BYTES, _HEAD_LINES = 2**16, 150
 _ROWS_TO_JUDGE_BY = 1000
@@ -75,9 +73,7 @@ class Candidate:
     measures: set[str] = field(default_factory=set)  # of "rt", "answers" and "frames"
     is_summary: bool = False
     rows_a_trial: float = 0  # on average, if it has a column of trial numbers
-    screens: set[str] = field(
-        default_factory=set
-    )  # of jsPsych or lab.js: the kinds that are trials
+    screens: set[str] = field(default_factory=set)  # jsPsych's or lab.js's that are trials
     is_lookalike: bool = False  # whether it is a log only for being like another
     _cells: list[str] = field(default_factory=list)  # its first rows, where it is not plain text
 
@@ -106,7 +102,7 @@ class Candidate:
         found = {"frames"} if has_rotation and "time" in self.columns else set()
         if "rt" in head and (only_damaged or matches(head["rt"], r"^\W*\d").any()):
             found.add("rt")
-        if any(only_damaged or not cells.is_missing(head[n]).all() for n in ANSWERS if n in head):
+        if any(only_damaged or not cells.is_missing(head[n]).all() for n in ANSWER if n in head):
             found.add("answers")
         return found if self.n_rows else set()
 
@@ -118,7 +114,7 @@ class Candidate:
         if "trial" in head:
             self.rows_a_trial = rows_for_each("participant", "setup", "session", "block", "trial")
         else:
-            shares = [cells.numbers(head[name], ",").values for name in ANSWERS if name in head]
+            shares = [cells.numbers(head[name], ",").values for name in ANSWER if name in head]
             has_shares = any(np.count_nonzero(v[v > 0] % 1) > len(v) / 4 for v in shares)
             is_of_people = not head.keys() & STIMULUS and rows_for_each("participant") == 1
             self.is_summary = has_shares or is_of_people
@@ -132,11 +128,11 @@ class Candidate:
     @property
     def has_task(self) -> bool:
         """Whether it has a column for a stimulus or an answer."""
-        return bool(self.columns.keys() & {*STIMULUS, *ANSWERS})
+        return bool(self.columns.keys() & {*STIMULUS, *ANSWER})
 
     def _note_screens(self, sheet: Sheet) -> None:
         if kind := screen_column(sheet):
-            own = (column for name, column in self.columns.items() if name in {*STIMULUS, *ANSWERS})
+            own = (column for name, column in self.columns.items() if name in {*STIMULUS, *ANSWER})
             filled = [~cells.is_missing(sheet.columns[column]) for column in own]
             trials = sheet.keeping(np.any(filled, axis=0)) if filled else sheet
             self.screens = set(trials.columns[kind].unique().to_pylist())

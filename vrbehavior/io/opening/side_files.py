@@ -12,8 +12,9 @@ from vrbehavior.errors import refuse
 from vrbehavior.io.finding.folders import SPREADSHEET_SUFFIXES, TABLE_SUFFIXES, suffix_of
 from vrbehavior.io.formats import uxf
 from vrbehavior.io.formats.bids import names as bids_names
+from vrbehavior.io.formats.trial_table import ANSWER, STIMULUS
 from vrbehavior.io.layout.columns import TRACE_KINDS, USUAL_NAMES, Layout
-from vrbehavior.io.opening.candidates import ANSWERS, STIMULUS, Candidate, words_of
+from vrbehavior.io.opening.candidates import Candidate, words_of
 from vrbehavior.io.sheets.sheet import plain
 
 EMPTY = "empty, or only a header"
@@ -81,9 +82,9 @@ def _describes_frames(file: Candidate, logs: Collection[Candidate]) -> bool:
     """Whether a table may give the trials of frame logs something that no log has."""
     if file.is_summary or not any("frames" in log.measures for log in logs):
         return False
-    lacking = {*STIMULUS, *ANSWERS, "rt"}.difference(*(log.columns for log in logs))
-    if len(lacking & {"is_match", *ANSWERS}) == 1:  # any two give the third
-        lacking -= {"is_match", *ANSWERS}
+    lacking = {*STIMULUS, *ANSWER, "rt"}.difference(*(log.columns for log in logs))
+    if len(lacking & {"is_match", *ANSWER}) == 1:  # any two give the third
+        lacking -= {"is_match", *ANSWER}
     if {"target", "movable"}.isdisjoint(lacking):
         lacking -= {"disparity"}
     return bool(lacking & file.columns.keys()) or (file.rows_a_trial == 1 and "rt" in lacking)
@@ -102,7 +103,7 @@ def _bids_logs(files: Sequence[Candidate], layout: Layout) -> list[Candidate]:
         return bool(file.measures or has_motion or (file.error and not file.is_empty))
 
     read = {kind: own for kind, own in series.items() if any(map(has_data, own))}
-    of_rotation = STIMULUS - {"target"}  # many tasks have a target
+    of_rotation = set(STIMULUS) - {"target"}  # many tasks have a target
     tasks = {task for (task, _), own in read.items() for f in own if of_rotation & f.columns.keys()}
     return [file for (task, _), own in read.items() if task in tasks or not tasks for file in own]
 

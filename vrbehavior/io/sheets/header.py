@@ -17,6 +17,7 @@ from vrbehavior.io.sheets.sheet import Hints, Sheet, distinct_names, empty_file,
 MAX_TITLE_ROWS = 100
 SEPARATORS = ",;\t|"
 END_MARKS = ("END OF FILE", "\x1a")  # of Gorilla, and of old Windows programs
+REPEATED_HEADERS = "they repeat the header"
 TITLE_ROWS = "they stand above the header"
 
 _WORD = re.compile(r"[\W_]*[^\W\d_]")
@@ -159,4 +160,4 @@ def without_repeated_headers(sheet: Sheet) -> Sheet:
             what = "a second header starts here, with the columns in another order"
             remedy = "Move this header and the rows below it to a separate file"
             raise refuse(what, remedy, file=sheet.file, row=int(sheet.rows[position]))
-    return sheet.passing_over(repeats, "they repeat the header")
+    return sheet.passing_over(repeats, REPEATED_HEADERS)

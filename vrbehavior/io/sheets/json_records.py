@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from vrbehavior._utils.arrays import Integers
 from vrbehavior.errors import InputError, refuse
 from vrbehavior.io.sheets.sheet import MAX_CELLS, Sheet, distinct_names, empty_file, too_large
 
@@ -95,6 +97,13 @@ def _runs(text: str) -> tuple[list[_Record], list[int]]:
     return records, runs
 
 
+def with_results(sheet: Sheet, runs: Integers) -> Sheet:
+    """Name each row's run after the file, as in results-2."""
+    stem = Path(sheet.file.removesuffix(".gz")).stem
+    names = pa.chunked_array([[f"{stem}-{run}" for run in runs.tolist()]], pa.string())
+    return replace(sheet, columns=sheet.columns | {RESULT: names})
+
+
 def read_json(text: str, file: str) -> Sheet:
     """Read the records, numbered from 1, with a column for each of their keys."""
     try:
@@ -124,7 +133,5 @@ def read_json(text: str, file: str) -> Sheet:
         raise empty_file(file)
     sheet = Sheet(file, columns, np.arange(len(rows)) + 1, header_row=0).without_empty_rows()
     if len(set(runs)) > 1:
-        stem = Path(file.removesuffix(".gz")).stem
-        names = [f"{stem}-{runs[row - 1]}" for row in sheet.rows.tolist()]
-        sheet.columns[RESULT] = pa.chunked_array([names], pa.string())
+        return with_results(sheet, np.array(runs)[sheet.rows - 1])
     return sheet

@@ -29,6 +29,11 @@ TEXT_FORMATS = [
         "Export a table with one row per trial from Presentation's Analyzer, or write one in PCL",
     ),
     (
+        rb"(?i)\A\s*<(!doctype|html|table|\?xml)\b",
+        "a web page or XML, whatever its name says",
+        "Open it in Excel or LibreOffice, and save it as .xlsx or as CSV",
+    ),
+    (
         rb"\A[^\0]{0,999}\0",
         "binary data, or text in UTF-16 with no byte-order mark",
         'Save it as CSV (UTF-8), or write encoding = "utf-16-le" at the top of a layout file',

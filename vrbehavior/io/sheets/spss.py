@@ -24,19 +24,23 @@ def _spelled(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def _are_angles(cells: set[str]) -> bool:
+    """Whether values such as 0, 60 and 180 are degrees, and so no codes for their labels."""
+    return bool(cells - {"0"}) and cells <= {str(angle) for angle in range(-360, 361, 5)}
+
+
 def _cells(values: Sequence[Any], labels: Mapping[Any, str], *, is_field: bool) -> list[str]:
     """Spell a variable's values, by their labels: a code such as 2 may stand for 60° or "mirror".
 
-    A rating with labels only at its ends stays a number. In one of our fields, every label counts.
+    A rating with labels only at its ends stays a number. In one of our fields, every label counts,
+    unless it only describes an angle, as "upright" does.
     """
     cells = list(map(_spelled, values))
     shown = {_spelled(value): label for value, label in labels.items() if (label or "").strip()}
     if not is_field and set(cells) - {"", *shown}:
         return cells
-    shown = {
-        cell: angle[1] if (angle := _DEGREES.fullmatch(label)) else label
-        for cell, label in shown.items()
-    }
+    angles = {cell: found[1] for cell in shown if (found := _DEGREES.fullmatch(shown[cell]))}
+    shown = angles if is_field and _are_angles(set(cells) - {""}) else shown | angles
     return [shown.get(cell, cell) for cell in cells]
 
 

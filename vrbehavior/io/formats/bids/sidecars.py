@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.bids.names import inherited
 from vrbehavior.io.layout.columns import Layout, layout_lines
 from vrbehavior.io.layout.fields import FALSE_WORDS, TRUE_WORDS, Fields
-from vrbehavior.io.sheets import cells
+from vrbehavior.io.layout.words import VOCABULARIES, canonical
 from vrbehavior.io.sheets.opening import Opener
 
 _UNITS = {
@@ -100,7 +99,7 @@ def take_levels(fields: Fields, about: Mapping[str, Any]) -> None:
         is_stated = any(name in fields.layout.section(s) for s in ("true_values", "false_values"))
         if is_stated or not isinstance(levels, Mapping):
             continue
-        meanings = {code.lower(): _meaning(name, level) for code, level in levels.items()}
+        meanings = {canonical(code): _meaning(name, level) for code, level in levels.items()}
         usual = dict.fromkeys(TRUE_WORDS, "true") | dict.fromkeys(FALSE_WORDS, "false")
         known = {code: word for code, word in meanings.items() if word is not None}
         is_unusual = any(word not in ("", usual.get(code, word)) for code, word in known.items())
@@ -108,10 +107,11 @@ def take_levels(fields: Fields, about: Mapping[str, Any]) -> None:
             what = "the sidecar's Levels give these codes other meanings than the usual ones"
             lines = layout_lines("true_values", f'{name} = ["..."] with the code that means true')
             raise fields.error(name, what, f"{lines}, and the other under [false_values]")
-        words = cells.lowered(fields.text(name))
-        place = pc.index_in(words, pa.array(list(known), pa.string()))
-        meant = pa.array(list(known.values()), pa.string()).take(place)
-        fields.replace_text(name, pc.coalesce(meant, fields.text(name)))
+        meant = [known.get(canonical(cell), cell) for cell in fields.text(name).to_pylist()]
+        fields.replace_text(name, pa.chunked_array([meant], pa.string()))
         if known:
-            codes = ", ".join(f"{quoted(c)} is {word or 'no answer'}" for c, word in known.items())
-            fields.findings.note("Sidecar's levels", f"in {name}, {codes}", fields.sheet.file)
+            of = VOCABULARIES[name]
+            said = {"true": of.true, "false": of.false, "": "no answer"}
+            codes = " and ".join(f"{quoted(c)} means {said[word]}" for c, word in known.items())
+            how = f"in {quoted(fields.columns[name])}, {codes}"
+            fields.findings.note("Sidecar's levels", how, fields.sheet.file)
