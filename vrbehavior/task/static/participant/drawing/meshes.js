@@ -3,7 +3,7 @@
 
 /** @import { Vector } from "../types.js" */
 
-export const RING_RADIUS = 3.6;
+const RING_RADIUS = 3.6;
 
 /** @type {Record<string, Vector>} */
 const STEPS = {
@@ -21,7 +21,7 @@ const UP = [0, 0, 1, 0, 1, 1];
  * The centres of a shape's cubes, with their mean at the origin.
  * @param {string} spelling
  */
-export function cubeCentres(spelling) {
+function cubeCentres(spelling) {
   const cells = [[0, 0, 0]];
   for (const letter of spelling) {
     const last = cells[cells.length - 1];
@@ -32,7 +32,7 @@ export function cubeCentres(spelling) {
 }
 
 /**
- * Cut a surface into a grid of quadrilaterals.
+ * Cut a surface into a grid of quadrilaterals. Seen from outside, u runs to the right and v up.
  * @param {number} columns @param {number} rows
  * @param {(u: number, v: number) => number[]} point The place and the normal at u and v.
  */
@@ -48,16 +48,24 @@ function surface(columns, rows, point) {
   return vertices;
 }
 
-export function cube() {
-  /** @param {number[]} vector @param {number} axis */
-  const onAxis = (vector, axis) => vector.map((_, index) => vector[(index + 3 - axis) % 3]);
-  return [0, 1, 2].flatMap((axis) =>
-    [-1, 1].flatMap((side) =>
-      surface(1, 1, (u, v) => [
-        ...onAxis([side / 2, u - 0.5, v - 0.5], axis),
-        ...onAxis([side, 0, 0], axis),
-      ]),
-    ),
+/** A shape's cubes, without the faces at which two of them meet. @param {string} spelling */
+export function shape(spelling) {
+  const centres = cubeCentres(spelling);
+  /** @param {number[]} place */
+  const isInACube = (place) =>
+    centres.some((centre) => centre.every((at, axis) => Math.abs(at - place[axis]) < 0.5));
+  /** @param {number[]} centre @param {number} axis @param {number} side */
+  const face = (centre, axis, side) => {
+    /** @param {number[]} vector */
+    const onAxis = (vector) => vector.map((_, index) => vector[(index + 3 - axis) % 3]);
+    /** @param {number[]} vector */
+    const moved = (vector) => onAxis(vector).map((by, index) => centre[index] + by);
+    if (isInACube(moved([side, 0, 0]))) return [];
+    const normal = onAxis([side, 0, 0]);
+    return surface(1, 1, (u, v) => [...moved([side / 2, side * (u - 0.5), v - 0.5]), ...normal]);
+  };
+  return centres.flatMap((centre) =>
+    [0, 1, 2].flatMap((axis) => [...face(centre, axis, -1), ...face(centre, axis, 1)]),
   );
 }
 
@@ -69,11 +77,11 @@ function direction(aroundY, upward) {
 
 /** A ring about Y, with a ball on its side that faces the viewer. */
 export function ringWithBall() {
-  const ring = surface(96, 8, (u, v) => {
+  const ring = surface(64, 6, (u, v) => {
     const [middle, normal] = [direction(u, 0), direction(u, v)];
     return [...normal.map((n, axis) => RING_RADIUS * middle[axis] + 0.07 * n), ...normal];
   });
-  const ball = surface(24, 12, (u, v) => {
+  const ball = surface(16, 8, (u, v) => {
     const [x, y, z] = direction(u, (v - 0.5) / 2);
     return [0.4 * x, 0.4 * y, 0.4 * z + RING_RADIUS, x, y, z];
   });
@@ -82,7 +90,7 @@ export function ringWithBall() {
 
 /** @param {number} width @param {number} height */
 export function rectangle(width, height) {
-  return surface(1, 1, (u, v) => [(u - 0.5) * width, (0.5 - v) * height, 0, 0, 0, 1]);
+  return surface(1, 1, (u, v) => [(u - 0.5) * width, (v - 0.5) * height, 0, 0, 0, 1]);
 }
 
 export const cross = () => [...rectangle(0.8, 0.08), ...rectangle(0.08, 0.8)];

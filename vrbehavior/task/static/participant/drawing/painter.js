@@ -10,7 +10,14 @@ import { PANEL_PX } from "./text.js";
 /** @typedef {Record<"left" | "middle" | "right", DOMMatrix>} Stages From cube edges to clip space. */
 /** @typedef {{array: WebGLVertexArrayObject, count: number}} Mesh */
 
-const AT_THE_ORIGIN = [[0, 0, 0]];
+/** Whether the processor draws, for lack of a graphics card. Smooth outlines then cost too much. */
+function drawsInSoftware() {
+  const gl = document.createElement("canvas").getContext("webgl2");
+  const about = gl?.getExtension("WEBGL_debug_renderer_info");
+  const name = gl?.getParameter(about?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  return /SwiftShader|llvmpipe|Basic Render|Software/i.test(name);
+}
 
 /** @param {string} color Such as "#35c46a". */
 function channels(color) {
@@ -28,7 +35,7 @@ export class Painter {
 
   /** @param {HTMLCanvasElement} canvas @param {Settings} settings @param {Typesetter} typesetter */
   constructor(canvas, settings, typesetter) {
-    const gl = canvas.getContext("webgl2", { alpha: false, antialias: true });
+    const gl = canvas.getContext("webgl2", { alpha: false, antialias: !drawsInSoftware() });
     if (!gl) {
       throw new Error(
         "This browser cannot draw the shapes, because WebGL 2 is missing or switched off. " +
@@ -49,22 +56,28 @@ export class Painter {
     const { gl, scene } = this;
     const program = compile(gl);
     gl.useProgram(program);
-    for (const name of ["stage", "pose", "offset", "style", "color", "edgeColor"]) {
+    for (const name of ["stage", "pose", "style", "color", "edgeColor"]) {
       this.#uniforms[name] = gl.getUniformLocation(program, name);
     }
     gl.uniform3fv(this.#uniforms.edgeColor, channels(scene.edge_color));
     gl.enable(gl.DEPTH_TEST);
+    gl.enable(gl.CULL_FACE);
     gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.LINEAR_MIPMAP_LINEAR);
     this.#pictured = null;
     // The text subtends the same angle, whatever the distance and the size of the shapes.
     const panel = (1.1 * scene.distance_m) / scene.cube_m;
     this.#meshes = {
-      cube: this.#upload(meshes.cube()),
       ring: this.#upload(meshes.ringWithBall()),
       cross: this.#upload(meshes.cross()),
       panel: this.#upload(meshes.rectangle(panel, (panel * PANEL_PX.height) / PANEL_PX.width)),
     };
+  }
+
+  /** @param {string} spelling */
+  #shape(spelling) {
+    this.#meshes[spelling] ??= this.#upload(meshes.shape(spelling));
+    return this.#meshes[spelling];
   }
 
   /** @param {number[]} vertices @returns {Mesh} */
@@ -83,19 +96,16 @@ export class Painter {
 
   /**
    * @param {Mesh} mesh @param {number} style @param {string} color
-   * @param {DOMMatrix} stage @param {Quaternion} pose @param {number[][]} places
+   * @param {DOMMatrix} stage @param {Quaternion} pose
    */
-  #draw(mesh, style, color, stage, pose = UNTURNED, places = AT_THE_ORIGIN) {
+  #draw(mesh, style, color, stage, pose = UNTURNED) {
     const { gl } = this;
     gl.bindVertexArray(mesh.array);
     gl.uniform1i(this.#uniforms.style, style);
     gl.uniform3fv(this.#uniforms.color, channels(color));
     gl.uniformMatrix4fv(this.#uniforms.stage, false, stage.toFloat32Array());
     gl.uniformMatrix4fv(this.#uniforms.pose, false, matrixOf(pose).toFloat32Array());
-    for (const place of places) {
-      gl.uniform3fv(this.#uniforms.offset, place);
-      gl.drawArrays(gl.TRIANGLES, 0, mesh.count);
-    }
+    gl.drawArrays(gl.TRIANGLES, 0, mesh.count);
   }
 
   /** @param {WebGLFramebuffer | null} framebuffer */
@@ -112,7 +122,7 @@ export class Painter {
    */
   paint(scene, stages, { x, y, width, height }) {
     const { gl } = this;
-    const { cube, ring, cross, panel } = this.#meshes;
+    const { ring, cross, panel } = this.#meshes;
     const { shape_color, ring_color, text_color } = this.scene;
     gl.viewport(x, y, width, height);
     if (scene.kind === "cross") {
@@ -127,10 +137,10 @@ export class Painter {
       this.#draw(panel, STYLE.picture, text_color, stages.middle);
     } else if (scene.kind === "pair") {
       const { shape, movable_shape, target } = scene.row;
-      const [left, right] = [shape, movable_shape].map(meshes.cubeCentres);
-      this.#draw(cube, STYLE.cube, shape_color, stages.left, otherHanded(target), left);
+      const [left, right] = [this.#shape(shape), this.#shape(movable_shape)];
+      this.#draw(left, STYLE.cube, shape_color, stages.left, otherHanded(target));
       if (scene.ring) this.#draw(ring, STYLE.lit, ring_color, stages.right, scene.ring);
-      else this.#draw(cube, STYLE.cube, shape_color, stages.right, scene.movable, right);
+      else this.#draw(right, STYLE.cube, shape_color, stages.right, scene.movable);
     }
   }
 }

@@ -7,14 +7,13 @@ layout(location = 0) in vec3 place;
 layout(location = 1) in vec3 normal;
 layout(location = 2) in vec2 onFace;
 uniform mat4 stage, pose;
-uniform vec3 offset;
 out vec2 uv;
 out float light;
 void main() {
   // The light is fixed to each stage, straight above the viewer: it favours neither mirror image.
   light = dot(mat3(pose) * normal, vec3(0.0, 0.8, 0.6));
   uv = onFace;
-  gl_Position = stage * pose * vec4(place + offset, 1.0);
+  gl_Position = stage * pose * vec4(place, 1.0);
 }`;
 
 const FRAGMENT = `#version 300 es
@@ -27,12 +26,16 @@ in float light;
 out vec4 pixel;
 const float EDGE = 0.04;
 void main() {
-  vec2 inside = (min(uv, 1.0 - uv) - EDGE) / max(fwidth(uv), 1e-6);
-  float face = clamp(min(inside.x, inside.y) + 0.5, 0.0, 1.0);
-  vec3 shown = texture(picture, uv, -0.5).rgb;
-  if (style == ${STYLE.cube}) shown = mix(edgeColor, color * (0.9 + 0.1 * light), face);
-  if (style == ${STYLE.lit}) shown = color * (0.8 + 0.25 * light);
-  if (style == ${STYLE.flat}) shown = color;
+  vec3 shown = color;
+  if (style == ${STYLE.cube}) {
+    vec2 inside = (min(uv, 1.0 - uv) - EDGE) / max(fwidth(uv), 1e-6);
+    float face = clamp(min(inside.x, inside.y) + 0.5, 0.0, 1.0);
+    shown = mix(edgeColor, color * (0.9 + 0.1 * light), face);
+  } else if (style == ${STYLE.lit}) {
+    shown = color * (0.8 + 0.25 * light);
+  } else if (style == ${STYLE.picture}) {
+    shown = texture(picture, vec2(uv.x, 1.0 - uv.y), -0.5).rgb;
+  }
   pixel = vec4(shown, 1.0);
 }`;
 

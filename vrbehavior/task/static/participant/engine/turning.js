@@ -11,6 +11,8 @@ const RING_AT_REST = {
   "picture-plane": turnBy(-90, 0, 0),
   any: UNTURNED,
 };
+// The ring about the horizontal axis would be seen from its edge, so it is swung aside.
+const SWUNG = turnBy(0, -25, 0);
 
 /**
  * The stick's turn about X, Y and Z, as shares of the full speed. The shape's near side (or, in
@@ -93,6 +95,8 @@ export class Turning {
   /** The ring's orientation, while it takes the shape's place. @returns {Quaternion | null} */
   get ring() {
     if (!this.isTurning || !this.hides) return null;
-    return product(this.orientation, inverse(this.start), RING_AT_REST[this.row.axis]);
+    const { axis } = this.row;
+    const seen = axis === "horizontal" ? SWUNG : UNTURNED;
+    return product(seen, this.orientation, inverse(this.start), RING_AT_REST[axis]);
   }
 }
