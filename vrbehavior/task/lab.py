@@ -12,6 +12,8 @@ from vrbehavior.task.plan import Plan, stamp
 from vrbehavior.task.refusals import RefusalError
 from vrbehavior.task.session import Session
 
+_LONG_GAP, _TOO_MANY_GAPS = "long gap between frames", 3  # as the participant's page has them
+
 
 def _notes(session: Session) -> list[str]:
     notes = []
@@ -24,6 +26,14 @@ def _notes(session: Session) -> list[str]:
         notes.append(
             f"Another page also sent {counted(n_aside, 'trial')}, which were kept out of the log. "
             "Make sure that only one person took part under this name."
+        )
+    n_gaps = sum(event["reason"] == _LONG_GAP for event in session.record.of("voided"))
+    if n_gaps >= _TOO_MANY_GAPS and not session.is_finished:
+        notes.append(
+            f"The participant's device has stalled {n_gaps} times, and each time the trial must be "
+            "repeated. Close its other programs and tabs. On a screen, also make the window "
+            "smaller, or switch on the browser's graphics acceleration. If it goes on, close the "
+            "page and open this session on a faster device."
         )
     return notes
 

@@ -142,6 +142,7 @@ class Text(_Section):
     too_slow: Words
     rest: Annotated[str, Field(max_length=2000), _filled_with("done", "total")]
     paused: Words
+    slow_device: Words
     let_go: Words
     no_controllers: Words
     saving: Words

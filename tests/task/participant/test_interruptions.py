@@ -95,6 +95,18 @@ def test_each_interruption_voids_the_trial_and_waits_for_a_press(lab, kind):
     assert logged["rt_s"].max() < 0.2
 
 
+def test_a_device_that_keeps_stalling_is_named_to_participant_and_experimenter(lab):
+    study = lab()
+    person, texts = study.seat(AtAScreen), []
+    for _ in range(3):
+        person.next_trial()
+        person.do("clock.nowMs += 400; clock.tick()")
+        texts.append(person.text)
+    assert ["too slow" in text for text in texts] == [False, False, True]
+    eventually(lambda: len(voided(study)) == 3)
+    assert "has stalled 3 times" in person.page.request.get(f"{study.address}api/overview").text()
+
+
 def test_an_interruption_between_trials_pauses_but_voids_nothing(lab):
     study = lab()
     person = study.seat(InAHeadset).enter()

@@ -39,9 +39,10 @@ function factsOf({ phase, finished, last, voided, notes }) {
     const rate = Math.round(last.frame_rate_hz);
     facts.push(`The last trial ran on a ${last.display}, at ${rate} frames a second.`);
   }
-  if (voided.length) {
-    const each = voided.map(({ trial, reason }) => `trial ${trial} (${reason})`);
-    facts.push(`Interrupted and voided: ${each.join(", ")}.`);
+  for (const reason of new Set(voided.map((one) => one.reason))) {
+    const trials = voided.filter((one) => one.reason === reason).map((one) => one.trial);
+    const which = `${trials.length > 1 ? "trials" : "trial"} ${trials.join(", ")}`;
+    facts.push(`Interrupted and voided: ${which} (${reason}).`);
   }
   return facts.join("\n");
 }

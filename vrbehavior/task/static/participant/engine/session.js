@@ -2,7 +2,7 @@
 
 import { Schedule } from "./schedule.js";
 import { FrameTiming } from "./timing.js";
-import { Trial } from "./trial.js";
+import { LONG_GAP, Trial } from "./trial.js";
 import { Turning } from "./turning.js";
 import { controlNames, filledIn, noticesBetween } from "./wording.js";
 
@@ -91,7 +91,7 @@ export class Session {
     }
     const hasSlept = input.timeMs - this.#nowMs > ASLEEP_MS;
     this.#nowMs = input.timeMs;
-    if (hasSlept && !this.#running && !this.#isReading) this.interrupt("long gap between frames");
+    if (hasSlept && !this.#running && !this.#isReading) this.interrupt(LONG_GAP);
     else this.#steps.next(input);
   }
 
@@ -272,7 +272,8 @@ export class Session {
       const fault = trial.frame(input);
       if (fault) {
         this.#void(fault);
-        return yield* this.#read("paused", ["paused"]);
+        const isTooSlow = fault === LONG_GAP && this.timing.stallsAgainAndAgain();
+        return yield* this.#read("paused", [isTooSlow ? "slow_device" : "paused"]);
       }
       if (trial.isOver) break;
       this.#show("trial", trial.scene);

@@ -1,6 +1,8 @@
 // How steadily frames came during the trials, and how long our own work on each took.
 
 const WORK_STEP_MS = 0.05;
+const TOO_MANY_STALLS = 3; // unless ten trials were completed meanwhile
+const TRIALS_THAT_FORGIVE = 10;
 
 /** @param {number} value */
 const rounded = (value) => Number(value.toFixed(2));
@@ -11,6 +13,15 @@ export class FrameTiming {
   // A histogram, so that nothing grows with the length of the session.
   #workCounts = new Uint32Array(2000);
   #total = { trials: 0, frames: 0, ms: 0, dropped: 0, longestMs: 0 };
+  /** How many trials had been completed at each stall. @type {number[]} */
+  #stalls = [];
+
+  /** Count a trial that was voided for a late frame, and return whether that keeps happening. */
+  stallsAgainAndAgain() {
+    const { trials } = this.#total;
+    this.#stalls = [...this.#stalls.filter((at) => trials - at < TRIALS_THAT_FORGIVE), trials];
+    return this.#stalls.length >= TOO_MANY_STALLS;
+  }
 
   beginTrial() {
     this.#isInTrial = true;

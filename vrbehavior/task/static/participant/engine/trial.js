@@ -8,6 +8,7 @@ import { Turning } from "./turning.js";
 // After a longer gap, the analysis could not tell what was done in it.
 const LONGEST_GAP_MS = 300;
 const LONGEST_BUSY_GAP_MS = 100; // in or beside a turn, or just before the answer
+export const LONG_GAP = "long gap between frames";
 const MAX_FRAMES = 50_000; // the server takes 60,000
 const FRAME_COLUMNS = [
   ...["time_s", "qx", "qy", "qz", "qw", "held", "stick_x", "stick_y", "display_time_s"],
@@ -62,7 +63,7 @@ export class Trial {
     const elapsedMs = isOnset ? 0 : input.timeMs - this.#lastMs;
     this.#onset = onset;
     this.#lastMs = input.timeMs;
-    if (elapsedMs > this.#longestGapMs(input) || elapsedMs < 0) return "long gap between frames";
+    if (elapsedMs > this.#longestGapMs(input) || elapsedMs < 0) return LONG_GAP;
     if (this.intervalsMs.length >= MAX_FRAMES) return "no answer for many minutes";
     if (elapsedMs > 0) this.intervalsMs.push(elapsedMs);
 
