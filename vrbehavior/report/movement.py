@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from matplotlib.axes import Axes
+
 from vrbehavior import plot, stats
 from vrbehavior.data import unknown
 from vrbehavior.data.behavior import Behavior
@@ -17,6 +19,7 @@ from vrbehavior.report.result_tables import measures_table, result_table
 from vrbehavior.report.sections import PAIRED, binned, pictures_of_parts
 
 _GRABS = ("n_grabs", "first_grab_s", "held_s")
+_BEFORE_THE_ACTION_S = 0.25
 _NAMES = {
     "peak_speed_exponent": "peak speed",
     "duration_exponent": "duration",
@@ -99,7 +102,11 @@ def over_time(behavior: Behavior, by: list[str]) -> Section | None:
     behavior, _ = _with_movement(behavior)
     is_sized = behavior["first_amplitude_deg"].notna().any()  # a stick's gain may be unknown
     dv, title = ("speed_deg_s", "Speed") if is_sized else ("moving", "Trials in an action")
-    draw = partial(plot.time_course, dv=dv, align="first_action")
+
+    def draw(part: Behavior, ax: Axes) -> None:
+        plot.time_course(part, dv, align="first_action", ax=ax)
+        ax.set_xlim(left=max(ax.get_xlim()[0], -_BEFORE_THE_ACTION_S))
+
     pictures, left_out = pictures_of_parts(behavior, by, {f"{title} over time": draw})
     pictures = [replace(own, methods=["time_course"] if own.address else []) for own in pictures]
     lead = (

@@ -119,8 +119,11 @@ def aiming(data: Behavior, *, by: By = None, subset: str | None = None) -> Resul
                 sample.adjusted(WEIGHTED_ALIKE)
         if name == VARIABLE_ERROR and "ci_low" in row:
             row["ci_low"] = max(row["ci_low"], 0)
-        other_way = needed_deg[sample.rows] * made_deg[sample.rows] < 0
-        return row | {"share_other_way": other_way.mean()}
+        if share := np.mean(needed_deg[sample.rows] * made_deg[sample.rows] < 0):
+            sample.notes += (
+                f"This includes the {share:.0%} of first actions that went the other way round.",
+            )
+        return row | {"share_other_way": share}
 
     def compute(sample: Sample) -> Iterator[Row]:
         for name in (GAIN, CONSTANT_ERROR, VARIABLE_ERROR):

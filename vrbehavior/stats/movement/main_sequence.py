@@ -146,7 +146,7 @@ def main_sequence(data: Behavior, *, by: By = None, subset: str | None = None) -
         sample.keep(used[has_action(used)], "made no action that ended before the response")
         columns, said = saturation(actions)
         if dv == "peak_speed_deg_s" and columns["share_at_ceiling"] > 0.5:
-            why = "So peak speed cannot grow with amplitude, and duration carries an action's size."
+            why = "So peak speed has no exponent, and duration carries an action's size."
             return columns | {"note": f"{said} {why}"}
         cells, cell = sample.among_rows(keep=has_action)
         lines, slopes, intercepts = fitted(cells, dv)
