@@ -115,11 +115,11 @@ _ANALYSES = {
     "detection": "Sensitivity d\N{PRIME} and the criterion c counted the answer “same” as a hit on "
     "match trials and as a false alarm on mirror trials, with 0.5 added to each count ({hautus}).",
     "inverse_efficiency_s": "Inverse efficiency was the mean correct response time divided by the "
-    "proportion correct ({townsend}).",
+    "proportion correct among all trials ({townsend}).",
     "diffusion": "Drift rate, boundary separation and non-decision time were estimated by "
-    "EZ-diffusion ({wagenmakers}) with s = 0.1, from the accuracy and from at least 10 correct "
-    "times. Half an error was counted where there was none, and a negative non-decision time was "
-    "treated as missing.",
+    "EZ-diffusion ({wagenmakers}) with s = 0.1, from the accuracy on all trials and at least 10 "
+    "correct times. Half an error was counted where there was none, and a negative non-decision "
+    "time was treated as missing.",
     "means": "Means were computed for each participant and then averaged, with 95% confidence "
     "intervals from the t distribution.",
     WEIGHTED_ALIKE: "Where trials were spread unevenly over the angular disparities, each "

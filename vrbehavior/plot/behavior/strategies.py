@@ -6,13 +6,15 @@ from matplotlib.axes import Axes
 
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measured import having, trials_of
+from vrbehavior.data.measures import column_of
+from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, counted, refuse
 from vrbehavior.plot.behavior.means import draw_means
 from vrbehavior.plot.drawing import style
 from vrbehavior.plot.drawing.chart import Chart, new_chart
 from vrbehavior.plot.drawing.layout import Layout
 from vrbehavior.stats.descriptives.strategies import STRATEGIES, is_turned
-from vrbehavior.stats.grouping.tables import By, choose, default_subset
+from vrbehavior.stats.grouping.tables import By, choose, default_subset, some_names
 
 _LABELS = (
     "Trials with an action (%)",
@@ -81,17 +83,23 @@ def strategies(
         if trials.empty:
             raise NoResultError(f"The data hold no {label} above 0°, so there is nothing to draw.")
         trials = having(trials, "acted")
-        factors = [*named.x, *(name for name in named.lines if trials[name].nunique() > 1)]
-        layout, facts = Layout(factors[:1], factors[1:], []), []
         chart.say(
             f"{label} above 0° from {counted(trials['participant'].nunique(), 'participant')}"
         )
+        factors = chart.with_setups(trials, named.x)
+        layout, facts = Layout(factors[:1], factors[1:], []), []
+        if trials["setup"].nunique() < data["setup"].nunique():
+            chart.say(f"Movement was recorded only in setup {some_names(trials['setup'].unique())}")
         chart.panels = _quarters(ax)
         for panel, dv, name in zip(chart.panels, STRATEGIES, _LABELS, strict=True):
-            with style.drawing(panel):
-                own = Chart(data, panel)
-                draw_means(own, dv, having(trials, dv), layout, dots=True)
-                panel.set_ylabel(textwrap.fill(name, 24))
-                facts += [part for fact in own.facts for part in fact.split(". ")]
+            if trials[column_of(dv)].isna().all():
+                panel.set_axis_off()
+                facts.append(f"The {words_of(dv)} is not known for any of these trials")
+                continue
+            own = Chart(data, panel)
+            own.shows_every_dot = True  # an unusual strategy is what one looks for
+            draw_means(own, dv, having(trials, dv), layout, dots=True)
+            panel.set_ylabel(textwrap.fill(name, 26))
+            facts += [part for fact in own.facts for part in fact.split(". ")]
         chart.say(*(fact for fact in dict.fromkeys(facts) if fact not in chart.facts))
     return ax

@@ -27,6 +27,7 @@ class Chart:
 
     def __init__(self, data: Record, ax: Axes) -> None:
         self.data, self.panels = data, [ax]
+        self.shows_every_dot = False  # even if a few far ones then squash the means
         self.facts = ["Simulated data"] if contents_of(data).is_simulated else []
 
     def say(self, *facts: str) -> None:

@@ -57,17 +57,17 @@ def _means(ax: Axes, cells: pd.DataFrame, look: dict[str, Any], bar_width: float
     return ax.errorbar(cells.index, mean, reach, capsize=3, zorder=3, **look)
 
 
-def _fit_y_axis(ax: Axes, cells: pd.DataFrame, dots: "pd.Series[float] | None") -> None:
+def _fit_y_axis(chart: Chart, cells: pd.DataFrame, dots: "pd.Series[float] | None") -> None:
     """Span the means, their intervals and the usual dots, so that a few far ones squash nothing."""
     ends = [*cells[["estimate", "ci_low", "ci_high"]].to_numpy(float).ravel()]
     if dots is not None:
         lower, upper = dots.quantile([0.25, 0.75])
-        reach = 1.5 * (upper - lower)  # Tukey's fences
+        reach = np.inf if chart.shows_every_dot else 1.5 * (upper - lower)  # Tukey's fences
         ends += dots[dots.between(lower - reach, upper + reach)].agg(["min", "max"]).tolist()
     low, high = np.nanmin(ends), np.nanmax(ends)
     # Means that barely differ must not look far apart, either.
     margin = max(0.06 * (high - low), (_LEAST_SPAN * abs(high) - (high - low)) / 2) or 0.5
-    ax.set_ylim(low - margin, high + margin)
+    chart.panels[0].set_ylim(low - margin, high + margin)
 
 
 def _say_dots(chart: Chart, values: "pd.Series[float]", each: str) -> None:
@@ -117,7 +117,7 @@ def draw(
                 handles[number] = _means(panel, means, line.look, step if as_bars else None)
     chart.say(in_words(cells))
     if not as_bars:
-        _fit_y_axis(chart.panels[0], cells, values[VALUE] if dots else None)
+        _fit_y_axis(chart, cells, values[VALUE] if dots else None)
     if dots:
         _say_dots(chart, values[VALUE], dots)
     if layout.lines:

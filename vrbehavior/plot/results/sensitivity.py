@@ -24,6 +24,7 @@ _OPTIONS = {
     "smooth_s": "smoothing {:g} s",
 }
 _RULES = {"summary": "{} times", "trim": "trimming: {}", "min_accuracy": "accuracy needed: {:.0%}"}
+_WITHOUT_UNIT = {"anova": "Partial η²", "correlation": "Correlation", "reliability": "Reliability"}
 _ALPHA = 0.05
 _GAP = 0.03  # between the curves of two scales, as a share of the width
 
@@ -47,16 +48,18 @@ def _draw_options(ax: Axes, rows: pd.DataFrame, every: pd.DataFrame) -> list[str
 def _label(row: "pd.Series[Any]", value: str) -> str:
     if value != "estimate" or "measure" not in row:
         return labels.of_column(value)
-    if row.get("result_of") == "anova":
-        return "Partial η²"
-    if "dv" not in row or row["measure"] != row["dv"]:
+    if (kind := row.get("result_of")) in _WITHOUT_UNIT:
+        return _WITHOUT_UNIT[kind]
+    if "dv" not in row or (row["measure"] != row["dv"] and kind != "learning"):
         return labels.of_column(row["measure"])
     words, unit = words_and_unit(row["dv"])
+    if kind == "learning":
+        words = f"change in {words} per {words_of(row['over'])}"
     if "effect" in row:
         words = "coefficient"
         unit = row["unit"] if isinstance(row["unit"], str) else ""
         unit = unit.replace(row["dv"], words_of(row["dv"]))
-    elif "contrast" in row:
+    elif pd.notna(row.get("contrast")):
         words = f"difference in {words}"
     return labels.capitalised(f"{words} ({unit})" if unit else words)
 
@@ -71,7 +74,10 @@ def _draw_curve(ax: Axes, rows: pd.DataFrame, value: str) -> None:
         ax.plot(rank[is_open], rows[value][is_open], ".", color=style.COLOURS[1], mfc="white")
         if value == "estimate" and ax.get_ylim()[0] < 0 < ax.get_ylim()[1]:
             ax.axhline(0, color=style.GREY, linestyle=":", linewidth=1)
-    ax.set_ylabel(textwrap.fill(_label(rows.iloc[0], value), 26), parse_math=False)
+    ax.set_ylabel(
+        textwrap.fill(_label(rows.sort_values("specification").iloc[0], value), 26),
+        parse_math=False,
+    )
 
 
 def _p_of(rows: pd.DataFrame) -> "pd.Series[float] | None":
@@ -81,7 +87,7 @@ def _p_of(rows: pd.DataFrame) -> "pd.Series[float] | None":
 def _scales(rows: pd.DataFrame, value: str) -> list[pd.DataFrame]:
     """Return the rows that can share a y axis: logarithms are not in seconds."""
     is_apart = "trim" in rows and (value == "estimate" or value.startswith(("ci_", "se")))
-    if not is_apart or rows["result_of"].iloc[0] in ("anova", "correlation", "reliability"):
+    if not is_apart or rows["result_of"].iloc[0] in _WITHOUT_UNIT:
         return [rows]
     return [own for _, own in rows.groupby(rows["summary"] == "log")]
 
@@ -98,7 +104,7 @@ def _facts(rows: pd.DataFrame, n_tried: int) -> Iterator[str]:
         yield f"{n_tried - len(rows)} more gave no result"
     if (p := _p_of(rows)) is not None:
         text = f"In {(p < _ALPHA).sum()} of them, p < {_ALPHA}"
-        yield text + ("; the others have open dots" if (p >= _ALPHA).any() else "")
+        yield text + ("; open dots are not significant" if (p >= _ALPHA).any() else "")
     if (
         "excluded" in rows
         and rows["excluded"].nunique() == 1

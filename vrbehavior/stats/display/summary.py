@@ -147,6 +147,14 @@ def _notes(every: "pd.Series[str]", shown: "pd.Series[str]") -> tuple[Any, list[
     return marks.to_numpy(), notes
 
 
+def _exclusions(result: pd.DataFrame) -> Iterator[str]:
+    if "specification" in result and "n_excluded" in result:
+        yield "The column n_excluded counts the trials that each specification left out."
+    elif "excluded" in result:
+        for reasons in result["excluded"][result["excluded"] != "none"].dropna().unique():
+            yield f"Excluded beforehand: {reasons}."
+
+
 def _basis(result: pd.DataFrame, estimate: str, shown: list[str]) -> Iterator[str]:
     """Yield sentences on what the result rests on, and on how to read the columns ``shown``."""
     is_simulated = result.filter(["is_simulated", "simulated"]).eq(True).any(axis=1)
@@ -163,9 +171,7 @@ def _basis(result: pd.DataFrame, estimate: str, shown: list[str]) -> Iterator[st
         yield f"Each row rests on {counted(int(result['n_participants'].max()), 'participant')}."
     if is_simulated.any():
         yield "The data are simulated." if is_simulated.all() else "Some of the data are simulated."
-    if "excluded" in result:
-        for reasons in result["excluded"][result["excluded"] != "none"].dropna().unique():
-            yield f"Excluded beforehand: {reasons}."
+    yield from _exclusions(result)
     if "epsilon" in result and (result["epsilon"] < 1 - 1e-9).any():
         yield "p has the Greenhouse-Geisser correction, and df1 and df2 are uncorrected."
     if "p_adjusted" in shown and "correction" in result:

@@ -22,6 +22,7 @@ from vrbehavior.stats.grouping.disparities import STRAIGHTENED, WEIGHTED_ALIKE
 from vrbehavior.stats.grouping.levels import numbered
 
 USE_ALL_TRIALS = "To include the other trials, pass subset='all'."
+_POOL_DISPARITIES = "For one estimate over all disparities, pass by_disparity=False."
 # What a sentence says of each adjustment, and what the note says.
 ADJUSTMENTS = {
     WEIGHTED_ALIKE: "The trials are spread unevenly over the disparities, so each disparity was "
@@ -121,6 +122,7 @@ class Sample:
                 self.notes += (needs_of(self.dv),)
             if np.isnan(found).all():
                 self.rows = self.rows[:0]
+                self.notes += (_POOL_DISPARITIES,) if self.where else ()
                 raise NoResultError(
                     f"No participant has an estimate of the {words_of(self.dv)}{self.where}."
                 )

@@ -156,8 +156,12 @@ def learning(
         else:  # a visit is a session, whose effect must then stay in
             is_across = used.groupby(SESSION, observed=True)[_PLACE].nunique().max() == 1
             trends = _trends_of_trials(used, [] if is_across else apart)
-        need_participants(len(trends), 2, f" with like trials at more than one {words_of(over)}")
-        sample.keep_people(used, trends.index, f"had no like trials at a second {words_of(over)}")
+        need_participants(
+            len(trends), 2, f" with comparable trials at more than one {words_of(over)}"
+        )
+        sample.keep_people(
+            used, trends.index, f"had no comparable trials at a second {words_of(over)}"
+        )
         row = group_test(trends, factors.people(used).loc[trends.index], factors, groups)
         return row | {"n_left_out": len(sample.people(sample.group_rows)) - n_others - len(trends)}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from vrbehavior.data.words import in_words
+from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.stats.display.formatting import effect_in_words, without_advice
 from vrbehavior.stats.grouping.levels import cell_name, level_name
@@ -56,7 +56,7 @@ def _no_result(row: Row, note: str) -> str:
         about = f"the effect of {effect_in_words(row['effect'])} on "
     elif kind.first_label == "contrast" and has(row, "contrast"):
         about = f"the contrast {comparison(row, 'contrast')} in {about}"
-    about = movement.sought(row) or about + effect_in_words(row["dv"])
+    about = movement.sought(row) or about + words_of(row["dv"])
     return f"there is no result for {about}. {note}".removesuffix(". ")
 
 
