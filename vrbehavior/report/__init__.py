@@ -115,7 +115,8 @@ def write_page(
     robustness: bool = False,
 ) -> None:
     """Write the report of ``behavior``, with the planned tests of its study file, if any."""
-    study, trials = study_file and StudyFile.beside(study_file), contents_of(behavior).trials
+    study = StudyFile.beside(study_file) if study_file else None
+    trials = contents_of(behavior).trials
     sources = behavior.sources | ({str(study_file): sha256_of(study_file)} if study_file else {})
     check_outputs([path], map(Path, sources))
     by, listed = _checked(behavior, by), study.tests if study else ()

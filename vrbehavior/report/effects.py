@@ -207,9 +207,8 @@ def of_learning(
         for row in rows:
             yield row, Effect(measure, None, (practice,), np.array([0, row["estimate"]]))
         return
-    of_groups = rows_of(
-        stats.learning(behavior, **{**options, "between": None, "by": [*by, *between]})
-    )
+    apart: Options = {**options, "between": None, "by": [*by, *between]}
+    of_groups = rows_of(stats.learning(behavior, **apart))
     pairs = {names_of(pair)["contrast"]: pair for pair in pairwise(trials, between)}
     for row in rows:
         groups, part = pairs[row["contrast"]], part_of(row)

@@ -181,7 +181,8 @@ def sections(
     ]
     before = varied.before_rules() if varied else None
     within = varied.exclusions.trim_within if varied else None
-    found, repeated, pictures = [], [], []
+    found, repeated = [], []
+    pictures: list[Picture] = []
     with progress("Running the planned tests", len(results)) as advance:
         for table, (test, result) in zip(tables, results, strict=True):
             said = answers.with_rows(behavior, test, result)

@@ -25,7 +25,7 @@ from vrbehavior.stats.consistency.exclusion_rules import RULES
 from vrbehavior.stats.display.formatting import effect_in_words, p_value
 from vrbehavior.stats.grouping.tables import SUMMARY, Row
 from vrbehavior.stats.sentences.claims import KINDS
-from vrbehavior.stats.sentences.phrases import ALPHA
+from vrbehavior.stats.sentences.phrases import ALPHA, verdict
 from vrbehavior.study_file import PlannedTest
 
 DOUBTED_BELOW = 0.8  # the share of analyses in which a finding should hold
@@ -121,7 +121,7 @@ def outcomes(
             np.sum(found * expected[key]) if np.shape(expected.get(key, [])) == found.shape else 0.0
             for key, found in zip(own, _directions(kept, test, table), strict=True)
         ]
-        return table.assign(**{_KEY: own, _SIGN: signs})
+        return table.assign(**{_KEY: own}).assign(**{_SIGN: np.array(signs)})
 
     options = {} if within is None else {"trim_within": within}
     with warnings.catch_warnings(action="ignore", category=DataWarning):
@@ -135,7 +135,7 @@ def outcomes(
         tried = tried[tried["summary"].isin(own["summary"])]
         own = tried.merge(own.drop(columns=[*RULES]), how="left", on="specification")
         if len(own):
-            found[key] = Outcome(row.get("p_adjusted", row["p"]) < ALPHA, own)
+            found[key] = Outcome(verdict(row) == "significant", own)
     return found
 
 

@@ -202,13 +202,13 @@ def specification_curve(
             curve = style.axes(ax.inset_axes((left, 0.58, width, 0.42)))
             marks = style.axes(ax.inset_axes((left, 0, width, 0.55), sharex=curve))
             _draw_curve(curve, own, value)
-            names = _draw_options(marks, own, rows)
+            options = _draw_options(marks, own, rows)
             if left:
                 curve.yaxis.set(ticks_position="right", label_position="right")
                 curve.spines.right.set_visible(True)
                 marks.set_yticks([])
             else:
-                marks.set_yticks(range(len(names)), names, fontsize=8)
+                marks.set_yticks(range(len(options)), options, fontsize=8)
                 marks.set_xlabel("Analyses, in order of their result")
             left += width + _GAP
         facts = _facts(rows, chosen["specification"].nunique())

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import fdtri
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.data.bare_table import Data, absent_columns, as_record
 from vrbehavior.data.measures import usual_action_measures, usual_kinematics
 from vrbehavior.data.scores import EX_GAUSSIAN, SCORES, SLOPE
@@ -46,7 +47,7 @@ def _split_half(sample: Sample, used: pd.DataFrame, seed: int) -> tuple[Row, "pd
     if kind_of(dv) != "line" and (spread := Disparities(used, ["participant"])).is_uneven.any():
         points = without_disparities(dv, spread, points)
         sample.adjusted(WEIGHTED_ALIKE)
-    stratum = 200 * person + np.nan_to_num(angles.bin_centres(points.x_deg), nan=0)
+    stratum: Floats = np.nan_to_num(angles.bin_centres(points.x_deg), nan=0) + 200 * person
     if kind_of(dv) == "detection":  # each half needs both types of trial
         stratum = stratum + 200 * (person + points.flag)
     by_stratum, halves = np.argsort(stratum, kind="stable"), []

@@ -86,7 +86,7 @@ def _cell_means(
 
 def _scores(
     trials: pd.DataFrame, dv: str, subset: str | None, factors: list[str]
-) -> tuple[list["pd.Series[Any]"], "pd.Series[str]"]:
+) -> tuple[list["pd.Series[Any]"], "pd.Series[Any]"]:
     """Return a score's column for each cell, and the reason of each participant who lacks one."""
     subset = subset or default_subset(dv, trials, factors)
     people, units = trials["participant"].unique(), None

@@ -162,7 +162,7 @@ def _of_detection(dv: str, accuracies: Sequence[Floats], counts: Sequence[Floats
 
 
 def _of_trade_off(
-    dv: str, accuracy: Floats, mean_s: Floats, spread_s2: Floats, n_all: Floats, n_timed: Floats
+    dv: str, accuracy: Floats, mean_s: Floats, spread_s2: Floats, n_all: Integers, n_timed: Floats
 ) -> Floats:
     """Take the accuracy, and the correct times' mean and mean squared deviation."""
     half_an_answer = 0.5 / n_all.clip(1)
@@ -198,7 +198,7 @@ def group_scores(dv: str, group: Integers, points: Points, n: int, *, part: floa
         found = _of_detection(dv, [group_means(group, y, n, w) for w in (flag, 1 - flag)], counts)
     else:
         moments, n_all = _moments(group, y, n, np.ones(len(y))), np.bincount(group, None, n)
-        found = _of_trade_off(dv, group_means(group, flag, n), *moments, n_all * 1.0, counts[0])
+        found = _of_trade_off(dv, group_means(group, flag, n), *moments, n_all, counts[0])
     return np.where(is_enough, found, np.nan)
 
 
@@ -235,15 +235,15 @@ def unit_scores(dv: str, spread: Disparities, points: Points) -> Floats:
         return np.full(n, np.nan)
     if kind == "detection":
         accuracies = np.full((2, n), np.nan)
-        for own, (rows, part, units) in zip(accuracies, spread.by_trial_type, strict=True):
-            own[units] = part.scores(y[rows])
+        for own, (of_type, part, units) in zip(accuracies, spread.by_trial_type, strict=True):
+            own[units] = part.scores(y[of_type])
         return np.where(is_enough, _of_detection(dv, list(accuracies), counts), np.nan)
     rows, shifts, weights = spread.evened(_without_gaps(spread, y))
     unit, times_s = spread.unit[rows], y[rows] + shifts
     if kind == "times":
         kept = is_enough[unit]
         return _of_times(dv, unit[kept], times_s[kept], n, weights[kept])
-    moments, n_all = _moments(unit, times_s, n, weights), 1.0 * np.bincount(spread.unit)
+    moments, n_all = _moments(unit, times_s, n, weights), np.bincount(spread.unit)
     found = _of_trade_off(dv, spread.scores(points.flag), *moments, n_all, counts[0])
     varies = _moments(spread.unit, y, n, np.ones(len(y)))[1] > 1e-18
     return np.where(is_enough & (varies | (dv not in EZ_DIFFUSION)), found, np.nan)

@@ -34,14 +34,14 @@ def _places(contents: Contents, over: str) -> Floats:
     """Return each trial's place: in its session, or that of its block or its session."""
     trials = contents.trials
     if over == "trial":
-        return place_shown(contents).to_numpy()
+        return np.asarray(place_shown(contents), float)
     if pd.api.types.is_numeric_dtype(trials[over]):
         return trials[over].to_numpy(float, na_value=np.nan)
     ranks = {level: rank for rank, level in enumerate(levels_of(trials[over]))}
     place = trials[over].astype(object).map(ranks).astype(float)
     own = place.groupby(numbered(trials, SESSION[:2])).rank(method="dense")
     # If nobody has every session, as when each has a name of its own, everyone's count from 1.
-    return (own if over == "session" and own.max() < len(ranks) else place).to_numpy()
+    return np.asarray(own if over == "session" and own.max() < len(ranks) else place, float)
 
 
 def _trends_of_trials(used: pd.DataFrame, apart: list[str]) -> "pd.Series[float]":
