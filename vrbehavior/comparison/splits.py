@@ -196,6 +196,8 @@ def compare(
 
 def _about(name: str, people: Contents, fault: Problem) -> Problem:
     """Say which agent objects, and name the trial by its key in place of a row of our own table."""
+    if fault.file is None and quoted(name) not in fault.what:
+        return replace(fault, file=f"The model {quoted(name)}")
     if fault.file != schema.place_of("trials") or fault.row is None:
         return fault
     trial = schema.describe_key(people.trials.iloc[(fault.row - 2) % len(people.trials)])

@@ -329,13 +329,14 @@ class NeuralAlignerAgent(AlignerAgent):
     perception, policy, clock, stick : optional
         As in ``AlignerAgent``.
     tolerance_deg, tolerance_spread, extra_tolerance_deg, readiness, readiness_spread : float
-        When it stops turning, as in ``AlignerAgent``. The defaults are 45.1, 0.85, 1.9, 0 and 0.6.
-    least_turn_deg, gain, gain_noise, wrong_way : float, default 15.1, 0.68, 0.24 and 0.051
+        When it stops turning, as in ``AlignerAgent``. The defaults are 45.4, 0.88, 2.1, 0 and 0.63.
+    least_turn_deg, gain, gain_noise, wrong_way : float, default 16, 0.65, 0.24 and 0.043
         How it turns.
     offset_deg, temperature, doubt_temperature, pull, turn_cost, persistence : float
-        How it chooses a goal. The defaults are 5.9, 0.44, 0.91, 1.43, 0.52 and 0.12.
+        How it chooses a goal. The defaults are 6.1, 0.49, 0.91, 1.53, 0.48 and 0.13.
     criterion, judgement_noise, imagery_noise, no_stick_imagery_noise, lapse_rate : float
-        How it answers. The defaults are 0.28, 0.08, 0.12, 0.07 and 0.022.
+        How it answers. The defaults are 0.26, 0.01, 0.06, 0.11 and 0. The last is not the fitted
+        0.09: this perception alone errs about as often as people do, though on other pairs.
 
     Examples
     --------
@@ -346,22 +347,24 @@ class NeuralAlignerAgent(AlignerAgent):
     ('neural-aligner', 8)
     """
 
-    tolerance_deg: float = 45.1
-    tolerance_spread: float = 0.85
-    extra_tolerance_deg: float = 1.9
-    least_turn_deg: float = 15.1
-    gain: float = 0.68
+    tolerance_deg: float = 45.4
+    tolerance_spread: float = 0.88
+    extra_tolerance_deg: float = 2.1
+    least_turn_deg: float = 16.0
+    gain: float = 0.65
     gain_noise: float = 0.24
-    wrong_way: float = 0.051
-    offset_deg: float = 5.9
-    temperature: float = 0.44
-    pull: float = 1.43
-    turn_cost: float = 0.52
-    persistence: float = 0.12
-    criterion: float = 0.28
-    lapse_rate: float = 0.022
-    no_stick_imagery_noise: float = 0.07
-    readiness_spread: float = 0.6
+    wrong_way: float = 0.043
+    offset_deg: float = 6.1
+    temperature: float = 0.49
+    pull: float = 1.53
+    turn_cost: float = 0.48
+    persistence: float = 0.13
+    criterion: float = 0.26
+    judgement_noise: float = 0.01
+    imagery_noise: float = 0.06
+    lapse_rate: float = 0.0
+    no_stick_imagery_noise: float = 0.11
+    readiness_spread: float = 0.63
     weights: PathLike | None = None
     # The perception that it loaded, and from which weights: a copy with others must load its own.
     _loaded: tuple[object, PathLike | None] = field(default=(None, None), repr=False, compare=False)

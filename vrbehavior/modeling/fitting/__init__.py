@@ -102,7 +102,12 @@ def fit_bounds(
     >>> round(vb.modeling.fit_bounds(OnlyGain(), simulated).gain, 1)
     0.6
     """
-    model = cast("Model", as_agent(agent))
+    result = _fit_by_bounds(cast("Model", as_agent(agent)), behavior, subset, seed)
+    warn_of_unknowns(result)
+    return result
+
+
+def _fit_by_bounds(model: Model, behavior: Behavior, subset: str, seed: int) -> Model:
     if not bounds_of(model):
         what = f"the agent {quoted(name_of(model))} has no free parameters to fit"
         remedy = (
@@ -111,9 +116,7 @@ def fit_bounds(
         )
         raise refuse(what, remedy)
     observed = Observed.of(behavior, subset)
-    fitted = with_estimates(*fit_named(independent_copy(model), bounds_of(model), observed, seed))
-    warn_of_unknowns(fitted)
-    return fitted
+    return with_estimates(*fit_named(independent_copy(model), bounds_of(model), observed, seed))
 
 
 def _fit_by_own_method(agent: Any, behavior: Behavior, by_user: bool, **options: object) -> Any:
@@ -176,8 +179,9 @@ def fit(agent: Model | str, behavior: Behavior, *, subset: str = "all", seed: in
         what = "the agent's fit method calls vb.modeling.fit, which would call that method again"
         raise refuse(what, "In that method, call vb.modeling.fit_bounds instead")
     if is_reentered or not hasattr(model, "fit"):
-        return fit_bounds(model, behavior, subset=subset, seed=seed)
-    result = cast("Model", _fit_by_own_method(model, behavior, True, subset=subset, seed=seed))
+        result = _fit_by_bounds(model, behavior, subset, seed)
+    else:
+        result = _fit_by_own_method(model, behavior, True, subset=subset, seed=seed)
     warn_of_unknowns(result)
     return result
 
@@ -191,10 +195,7 @@ def fitted(agent: Agent, behavior: Behavior, subset: str, seed: int) -> Agent:
     """Return the agent fitted, without a warning, or as it is if it has nothing to fit."""
     if hasattr(agent, "fit"):
         return cast("Agent", _fit_by_own_method(agent, behavior, False, subset=subset, seed=seed))
-    if not is_free(agent):
-        return agent
-    observed = Observed.of(behavior, subset)
-    return with_estimates(*fit_named(independent_copy(agent), bounds_of(agent), observed, seed))
+    return _fit_by_bounds(agent, behavior, subset, seed) if is_free(agent) else agent
 
 
 def fitted_to_some(agent: Agent, behavior: Behavior, in_fit: Flags, seed: int) -> Agent:

@@ -194,7 +194,8 @@ def _of_one_setup(agent: Any, behavior: Behavior, by: str | Sequence[str] | None
             f"({groups.ngroups}) differ"
         )
         raise refuse(what, "Make its estimate_participants method return a row for each person")
-    ours = set(schema.names("trials", ("always", "analysed", "agent", "movable"))) - {"cohort"}
+    kinds = ("always", "analysed", "agent", "movable", "tracking")
+    ours = set(schema.names("trials", kinds)) - {"cohort"}
     others = [name for name in trials.columns if name not in ours and name not in key]
     constant = [name for name in others if groups[name].nunique(dropna=False).max() == 1]
     table = groups.head(1)[key + constant].dropna(axis=1, how="all")
