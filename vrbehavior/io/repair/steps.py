@@ -57,7 +57,8 @@ class Steps:
         n_lone = traces.total(1.0 * is_lone)
         lone_deg = traces.total(size[:-2] * is_lone) / n_lone.clip(1) * (n_lone > 1)
         resolution_deg = np.maximum(smallest_deg, lone_deg).clip(_FINEST_DEG, COARSEST_DEG)
-        return np.maximum(resolution_deg * ~self.habits.is_steady, self.habits.rounding_deg)
+        rounding_deg = self.habits.rounding_deg  # a stick's smallest step is no sign of rounding
+        return np.where(self.habits.is_steady, rounding_deg, resolution_deg.clip(rounding_deg))
 
     @cached_property
     def noise_deg(self) -> Floats:

@@ -191,7 +191,7 @@ def broken_rules(
         unknown.JUMPS: jumps,
     }
     # A stale first pose shows only by the jump after it, for which the frames must go on.
-    n_first = traces.total(1.0 * (traces.time_s < PAUSE_S))
+    n_first = traces.total((traces.time_s < PAUSE_S).astype(np.float64))
     is_unproven = n_first < PAUSE_S / steps.habits.frame_s - 1
     broken = np.concatenate([early, paused, hiding])
     unsure = [late, too_late, frozen, jumps, early[by_first_frame[early]]]
