@@ -193,12 +193,13 @@ class Traces:
         if not len(wraps):
             return self
         # Whole turns add up exactly, so no rounding passes from one trial to the next.
-        turns = np.zeros(len(steps))
-        turns[wraps] = np.rint(steps[wraps] / 360)
-        np.cumsum(turns, out=turns)
-        turns -= self.per_sample(self.first(turns))
-        turns *= -360
-        return replace(self, angle_deg=np.add(turns, self.angle_deg, out=turns))
+        changes = np.sort(np.append(firsts := self.first_samples, wraps), kind="stable")
+        turns = np.cumsum(np.rint(steps[changes] / 360))
+        trial = np.searchsorted(firsts, changes, "right") - 1
+        turns -= turns[np.searchsorted(changes, firsts)][trial]
+        del steps
+        angle_deg = np.repeat(turns * -360, np.diff(changes, append=len(self.time_s)))
+        return replace(self, angle_deg=np.add(angle_deg, self.angle_deg, out=angle_deg))
 
     def oriented(self) -> Self:
         """Find the axis that each trial keeps to, and each sample's angle from the trial's first.
@@ -215,9 +216,11 @@ class Traces:
         yield "time", ~np.isfinite(self.time_s), "a sample's time is not a finite number", remedy
         is_finite = np.isfinite(self.angle_deg)
         yield "angle", ~is_finite, "a sample's rotation is not a finite number", remedy
-        huge = is_finite & (np.abs(self.angle_deg) > MAX_ANGLE_DEG)
+        huge = is_finite & ((self.angle_deg > MAX_ANGLE_DEG) | (self.angle_deg < -MAX_ANGLE_DEG))
         yield "angle", huge, "a sample is too large to be an angle", remedy
-        backwards = self.steps(self.time_s) < 0
+        backwards = np.zeros(len(self.time_s), bool)
+        np.less(self.time_s[1:], self.time_s[:-1], out=backwards[1:])
+        backwards[self.first_samples] = False
         remedy = "Correct this sample's time or, if it is right, sort the trial's samples by time"
         yield "time", backwards, "time runs backwards", remedy
 

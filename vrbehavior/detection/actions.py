@@ -166,7 +166,9 @@ def _windows(traces: Traces, end_s: Floats, detector: Detector) -> tuple[Integer
 
 
 def _velocity(windows: Windows, n_points: Integers, rate_hz: float) -> Floats:
-    omega = np.diff(windows.integral_deg, append=0) * rate_hz
+    integral_deg, omega = windows.integral_deg, np.zeros(windows.integral_deg.shape)
+    np.subtract(integral_deg[:, 1:], integral_deg[:, :-1], out=omega[:, :-1])
+    omega *= rate_hz
     omega[:, np.cumsum(n_points) - 1] = 0  # no run passes from one trial into the next
     return omega
 

@@ -41,7 +41,8 @@ def _read_columns(part: Part, findings: Findings) -> None:
                 'column means something else, write ignore = ["turned_by"] in a layout file'
             )
             raise refuse(what, remedy, file=part.file, column=DEVICE)
-        part.trials[DEVICE] = words.map(known).astype(schema.TEXT)
+        is_ours = all(word == name for word, name in known.items())
+        part.trials[DEVICE] = words if is_ours else words.map(known).astype(schema.TEXT)
     if (text := _claim(part, GAIN)) is not None:
         gain_deg_s = pd.to_numeric(part.trials[GAIN], errors="coerce").astype(float)
         wrong = (text.notna() & ~(gain_deg_s.abs() <= _MAX_GAIN_DEG_S)).to_numpy()

@@ -54,9 +54,12 @@ def rate_hz(sessions: Sessions) -> Measured:
     n_steps = np.clip(traces.lengths - 1, 0, _STEPS_FOR_A_RATE)
     first = starts_of(traces.lengths) + (traces.lengths - n_steps - 1) // 2
     samples = counting_from(first, n_steps)
-    steps_s = traces.time_s[samples + 1] - traces.time_s[samples]
-    steps = pd.Series(steps_s, np.repeat(sessions.number.to_numpy(), n_steps))[steps_s > 0]
-    rates = 1 / steps.groupby(level=0).median()
+    steps_s = traces.time_s[1:].take(samples) - traces.time_s.take(samples)
+    steps_s[steps_s <= 0] = np.nan
+    codes = np.repeat(sessions.number.to_numpy(), n_steps)
+    session = pd.Categorical.from_codes(codes, sessions.keys.index, validate=False)
+    medians_s = pd.Series(steps_s, copy=False).groupby(session, observed=False).median()
+    rates = 1 / medians_s.set_axis(sessions.keys.index).dropna()
     return rates.where(_n_samples(sessions) >= _FEWEST_SAMPLES).round(3)
 
 
