@@ -16,6 +16,7 @@ from vrbehavior.io.repair.habits import Habits
 
 _NOISE = 5  # times the mean step of a tremor, which no step of that tremor reaches
 _USUAL_NOISE = 0.6  # of that limit, which few steps reach
+_ONE_AXIS = 1.4
 _HANDS_JUMP_DEG = 3.0  # a real Touch controller corrects its pose by up to 2.9° in one frame
 _STICKS_JUMP_SHARE, _STICKS_JUMP_DEG = 0.35, (0.3, 2.0)  # of a frame at full speed; its limits
 _FINEST_DEG = 0.005
@@ -73,6 +74,8 @@ class Steps:
         of_stick = np.clip(
             _STICKS_JUMP_SHARE * habits.top_deg_s * habits.frame_s, *_STICKS_JUMP_DEG
         )
+        # Noise about a single axis, as a stick's is, has the longer tails.
+        of_stick = np.maximum(of_stick, _ONE_AXIS * _NOISE * self.tremor_deg)
         return np.maximum(np.where(habits.is_steady, of_stick, _HANDS_JUMP_DEG), self.noise_deg)
 
     def velocity(self, steps: Integers) -> Floats:
@@ -121,7 +124,7 @@ class Steps:
         before, after, later = (dot(self.turn[:, i], self.turn[:, i + n]) < 0 for n in (-1, 1, 2))
         is_back = before & (after | later & self.inside[i + 1])
         if is_back.any():  # such a step also stands in for one that went onward
-            onward_deg = np.minimum(size[i - 1], size[i + 1]) - _USUAL_NOISE * self.noise_deg[trial]
+            onward_deg = (size[i - 1] + size[i + 1]) / 2 - _USUAL_NOISE * self.noise_deg[trial]
             surprise_deg = np.where(is_back, size[i] + onward_deg.clip(0, size[i]), surprise_deg)
         # Where frames are far apart, a whole movement fits between two.
         fits = elapsed_s >= np.where(habits.is_steady[trial], _BRIEFEST_TAP_S, _BRIEFEST_TURN_S)
