@@ -18,6 +18,7 @@ _STEPS_FOR_A_RATE, _SPREAD_STEPS = 16, 15  # of a trial
 _DRIFT_DEG_S = (2.0, 110.0)  # up to a stick that rests at 0.3
 _DRIFT_SPAN = 6  # frames: enough to pass over repeated ones
 _LEAST_P_OF_STILLNESS = 1e-4
+_LATE_FRAME_S = 0.055  # such a frame delays an event by 25 ms on average, as the slowest rate may
 
 
 def counts_of(sessions: Sessions, column: str) -> Floats:
@@ -61,6 +62,31 @@ def rate_hz(sessions: Sessions) -> Measured:
     medians_s = pd.Series(steps_s, copy=False).groupby(session, observed=False).median()
     rates = 1 / medians_s.set_axis(sessions.keys.index).dropna()
     return rates.where(_n_samples(sessions) >= _FEWEST_SAMPLES).round(3)
+
+
+def late_frames(sessions: Sessions) -> Measured:
+    """Return the share of the frames that came late, of those that can have changed a number.
+
+    Our own task turns the object by the elapsed time, and a key's press has its own time stamp. So
+    a frame matters there only if it shows a hand's turn, a stick's start or stop, or an answer that
+    is read once a frame.
+    """
+    trials, traces = sessions.trials, sessions.contents.traces
+    table = pd.DataFrame({"value": sessions.sampling["dropped_frames"], "frames": "frames"})
+    if not _is_computed(trials).any():
+        return table
+    step_s, moves = traces.steps(traces.time_s), length(traces.step_turns_deg()) > 1e-3
+    how = trials.reindex(columns=["turned_by", "answered_with"])
+    matters = (moves != np.roll(moves, -1)) | moves & traces.per_sample(
+        how["turned_by"].isin(["hand"])
+    )
+    is_polled = how["answered_with"].isin(["controller", "gamepad"])
+    matters |= np.roll(step_s == 0, -1) & traces.per_sample(is_polled)
+    is_late = pd.Series(step_s > _LATE_FRAME_S).astype(float).where(matters & (step_s > 0))
+    ours = sessions.grouped(trials["attempt"].notna()).all()
+    table.loc[ours, "value"] = is_late.groupby(traces.per_sample(sessions.number)).mean()
+    table.loc[ours, "frames"] = "frames that time a turn or an answer"
+    return table
 
 
 def paused_trials(sessions: Sessions) -> Measured:
