@@ -88,6 +88,16 @@ def test_a_last_number_with_too_few_digits_was_cut(earlier, last, is_cut):
 
 @pytest.mark.parametrize("block_bytes", range(40, 56))
 def test_line_breaks_in_cells_are_kept_wherever_a_block_ends(block_bytes, monkeypatch):
-    monkeypatch.setattr("vrbehavior.io.sheets.delimited._QUICK_BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr("vrbehavior.io.sheets.delimited._PIECE_CHARACTERS", block_bytes)
     sheet = Opener(frozenset("ab")).sheet(write("log.csv", "a,b\n" + '1,"x\ny\nz\n2,w"\n' * 9))
     assert sheet.columns["b"].to_pylist() == ["x\ny\nz\n2,w"] * 9
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_log_that_is_parsed_in_pieces_keeps_each_row_and_its_number(end, monkeypatch):
+    monkeypatch.setattr("vrbehavior.io.sheets.delimited._PIECE_CHARACTERS", 20)
+    lines = ["Study", "a,b", *(f"{n},ü{n}" if n % 7 else "" for n in range(3, 40)), ""]
+    sheet = Opener(frozenset("ab")).sheet(write("log.csv", end.join(lines)))
+    numbers = [n for n in range(3, 40) if n % 7]
+    assert sheet.rows.tolist() == numbers
+    assert sheet.columns["b"].to_pylist() == [f"ü{n}" for n in numbers]

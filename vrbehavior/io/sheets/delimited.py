@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -27,25 +28,25 @@ from vrbehavior.io.sheets.sheet import (
 
 MAX_DAMAGED_ROWS = 1000
 
-_QUICK_BLOCK_BYTES = 2**23  # smaller blocks waste more memory, and larger ones leave threads idle
-_HEAD_BYTES = 2**17 - 2  # within the csv module's limit for one cell
-_SPARE_SPACES = re.compile(rb"(?<![^\r\n]) +| +(?![^\r\n])| (?= )")
+_PIECE_CHARACTERS, _MOST_THREADS = 2**22, 4  # each thread holds a piece several times over
+_HEAD_CHARACTERS = 2**17 - 2  # within the csv module's limit for one cell
+_SPARE_SPACES = re.compile(r"(?<![^\r\n]) +| +(?![^\r\n])| (?= )")
 
 
-def _parse(data: "pa.Buffer", header: Header, on_ragged_row: Any = None) -> Any:
+def _parse(text: str, header: Header, n_skipped: int, on_ragged_row: Any = None) -> Any:
     """Parse quickly, as if each line were a row, unless there is a handler for ragged rows."""
-    places, is_quick = [str(place) for place in range(len(header.names))], on_ragged_row is None
+    places = [str(place) for place in range(len(header.names))]
     return pyarrow.csv.read_csv(
-        pa.BufferReader(data),
+        pa.BufferReader(arrow_owned(text)),
         pyarrow.csv.ReadOptions(
             column_names=places,
-            skip_rows=header.n_lines,
-            block_size=_QUICK_BLOCK_BYTES if is_quick else BLOCK_BYTES,
-            use_threads=is_quick,  # with threads, pyarrow cannot number the rows
+            skip_rows=n_skipped,
+            block_size=BLOCK_BYTES,
+            use_threads=False,  # with threads, pyarrow cannot number the rows
         ),
         pyarrow.csv.ParseOptions(
             delimiter=header.separator,
-            newlines_in_values=not is_quick,
+            newlines_in_values=on_ragged_row is not None,
             ignore_empty_lines=False,
             invalid_row_handler=on_ragged_row,
         ),
@@ -53,6 +54,21 @@ def _parse(data: "pa.Buffer", header: Header, on_ragged_row: Any = None) -> Any:
             column_types=dict.fromkeys(places, pa.string()), check_utf8=False
         ),
     )
+
+
+def _parse_in_pieces(text: str, header: Header) -> Any:
+    """Parse some lines at a time, so that a long log is never copied whole."""
+    cuts = [0]
+    while 0 < (cut := text.find("\n", cuts[-1] + _PIECE_CHARACTERS) + 1) < len(text):
+        cuts.append(cut)
+
+    def parse(start: int, end: int) -> Any:
+        return _parse(text[start:end], header, 0 if start else header.n_lines)
+
+    if len(cuts) == 1:
+        return parse(0, len(text))
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+        return pa.concat_tables(pool.map(parse, cuts, [*cuts[1:], len(text)]))
 
 
 def _ragged(what: str, long_row: str | None, header: Header, file: str, row: int) -> Problem:
@@ -82,7 +98,7 @@ def _is_unkept(text: str, header: Header, hints: Hints, *, may_be_cut: bool) -> 
     """Whether the layout's [keep] drops a row of the wrong width, wherever its cells belong."""
     if not hints.keep:
         return False
-    cells = next(csv.reader([text[:_HEAD_BYTES]], delimiter=header.separator))
+    cells = next(csv.reader([text[:_HEAD_CHARACTERS]], delimiter=header.separator))
     names, n_extra = list(map(plain, header.names)), max(len(cells) - len(header.names), 0)
     for name, wanted in hints.keep.items():
         if plain(name) in names:
@@ -93,28 +109,24 @@ def _is_unkept(text: str, header: Header, hints: Hints, *, may_be_cut: bool) -> 
     return False
 
 
-def _ends_with(data: "pa.Buffer", end: bytes) -> bool:
-    return bool(data[-len(end) :].to_pybytes() == end)
-
-
 def _split(
-    data: "pa.Buffer", header: Header, hints: Hints, file: str
+    text: str, header: Header, hints: Hints, file: str
 ) -> tuple[Any, dict[int, bool], list[int], list[Problem]]:
     """Return the rows of the header's width, and the blank, unkept and damaged other rows."""
     blank: dict[int, bool] = {}  # with whether it holds any text
     unkept: list[int] = []
     damaged: list[Problem] = []
     with contextlib.suppress(pa.ArrowInvalid):
-        table = _parse(data, header)
-        if data.size <= _QUICK_BLOCK_BYTES or not any(map(_has_line_breaks, table.columns)):
+        table = _parse_in_pieces(text, header)
+        if len(text) <= _PIECE_CHARACTERS or not any(map(_has_line_breaks, table.columns)):
             return table, blank, unkept, damaged
-        del table  # a block may have ended inside a cell
+        del table  # a piece may have ended inside a cell
 
     def skip(row: Any) -> str:
         number = row.number - header.n_lines + header.row
         if _is_no_row(row.text, header):
             blank[number] = bool(row.text.strip(f"{header.separator} \t\r\n"))
-        elif _is_unkept(row.text, header, hints, may_be_cut=_ends_with(data, row.text.encode())):
+        elif _is_unkept(row.text, header, hints, may_be_cut=text.endswith(row.text)):
             unkept.append(number)
         else:
             cells = counted(row.actual_columns, "cell")
@@ -124,7 +136,7 @@ def _split(
         return "skip" if len(damaged) < MAX_DAMAGED_ROWS else "error"
 
     try:
-        return _parse(data, header, skip), blank, unkept, damaged
+        return _parse(text, header, header.n_lines, skip), blank, unkept, damaged
     except pa.ArrowInvalid as error:
         if len(damaged) >= MAX_DAMAGED_ROWS:
             rows = first_few([problem.row for problem in damaged])
@@ -202,11 +214,11 @@ def _unnamed_columns(table: Any, names: list[str]) -> tuple[tuple[str, str], ...
     )
 
 
-def read_delimited(text: "bytes | pa.Buffer", file: str, hints: Hints) -> Sheet:
-    """Split UTF-8 text into columns. Text that is ``arrow_owned`` already is not copied."""
-    header = find_header(bytes(text[:_HEAD_BYTES]).decode(errors="ignore"), hints, file)
-    data = arrow_owned(_SPARE_SPACES.sub(b"", text) if header.separator == " " else text)
-    table, blank, unkept, damaged = _split(data, header, hints, file)
+def read_delimited(text: str, file: str, hints: Hints) -> Sheet:
+    """Split text into columns."""
+    header = find_header(text[:_HEAD_CHARACTERS], hints, file)
+    text = _SPARE_SPACES.sub("", text) if header.separator == " " else text
+    table, blank, unkept, damaged = _split(text, header, hints, file)
     skipped = [*blank, *unkept, *(problem.row for problem in damaged)]
     rows = np.arange(table.num_rows + len(skipped)) + header.row + 1
     rows = np.delete(rows, np.array(skipped, int) - header.row - 1)
@@ -229,7 +241,7 @@ def read_delimited(text: "bytes | pa.Buffer", file: str, hints: Hints) -> Sheet:
     sheet = Sheet(file, columns, rows, header.row, tuple(damaged), (), tuple(unkept), passed_over)
     sheet = replace(sheet, notes=_unnamed_columns(table, names))
     sheet = sheet.keeping(~overlong).without_empty_rows()
-    ends_in_cell = not hints.is_typed and bytes(data[-1:]) not in b'\r\n"'
+    ends_in_cell = not hints.is_typed and text[-1:] not in '\r\n"'
     last_row = header.row + table.num_rows + len(skipped)
     if ends_in_cell and names and names[-1] and last_row in sheet.rows[-1:]:
         return _with_last_row_checked(sheet, names[-1])

@@ -21,12 +21,12 @@ from vrbehavior.io.sheets import json_records
 from vrbehavior.io.sheets.delimited import read_delimited
 from vrbehavior.io.sheets.header import without_repeated_headers
 from vrbehavior.io.sheets.other_formats import BINARY_FORMATS, TEXT_FORMATS, refuse_formats
-from vrbehavior.io.sheets.sheet import ENCODINGS, MAX_BYTES, Hints, Sheet, arrow_owned, too_large
+from vrbehavior.io.sheets.sheet import ENCODINGS, MAX_BYTES, Hints, Sheet, too_large
 
 _GZIP_MAGIC, _ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
 _PARQUET_MAGIC = b"PAR1\x15"  # with the first byte of a page, since a header may begin with PAR1
 _OLD_OFFICE_MAGIC, _SPSS_MAGICS = b"\xd0\xcf\x11\xe0", (b"$FL2", b"$FL3")
-_PIECE_BYTES, _LONG_LOG_BYTES = 2**20, 2**26
+_PIECE_BYTES = 2**20
 _NAME_ENCODING = 'name its encoding at the top of a layout file, as in encoding = "cp1250"'
 
 
@@ -94,18 +94,14 @@ class Opener:
         if json_records.START.match(text):
             sheet = json_records.read_json(text, str(path))
         else:
-            buffer = arrow_owned(text)
-            del text
-            refuse_formats(TEXT_FORMATS, bytes(buffer[:2000]), str(path))
-            sheet = read_delimited(buffer, str(path), hints)
+            refuse_formats(TEXT_FORMATS, text[:2000].encode(), str(path))
+            sheet = read_delimited(text, str(path), hints)
         return replace(sheet, warnings=(*warnings, *sheet.warnings))
 
     def sheet(self, path: Path, **hints: Any) -> Sheet:
         """Read the table in a file of any format. ``hints`` replace those of the opener."""
         with self._opening(path):
             sheet = self._parse(path, replace(self._hints, **hints))
-        if self._n_bytes[path] > _LONG_LOG_BYTES:  # or Arrow keeps the file's text from NumPy
-            pa.default_memory_pool().release_unused()
         unpacked_bytes = sum(column.nbytes - 4 * len(column) for column in sheet.columns.values())
         self._count_bytes(max(unpacked_bytes - self._n_bytes[path], 0), path)
         return without_repeated_headers(sheet)

@@ -56,14 +56,12 @@ def matches(text: Text, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(text, pattern))
 
 
-def arrow_owned(data: "str | bytes | pa.Buffer") -> "pa.Buffer":
+def arrow_owned(data: str | bytes) -> "pa.Buffer":
     """Copy bytes, or text as UTF-8, into Arrow's own memory, where its readers' input must be.
 
     Their threads let go of the input late. If it is Python's and Python is ending, the process
     aborts.
     """
-    if isinstance(data, pa.Buffer):
-        return data
     if isinstance(data, str):  # one copy fewer than by way of bytes
         return pa.array([data], pa.large_string()).buffers()[2]
     buffer = pa.allocate_buffer(len(data))
