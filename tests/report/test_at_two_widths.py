@@ -147,7 +147,7 @@ def test_no_figure_is_cut_off(report):
     images = report.locator("section:has(h2:text('People and models')) img").evaluate_all(
         "all => all.map(image => [image.src, image.getBoundingClientRect().toJSON()])"
     )
-    assert len(images) == 7
+    assert len(images) == 8
     assert all(
         box["left"] >= 0 and box["right"] <= width and box["width"] > 350 for _, box in images
     )
