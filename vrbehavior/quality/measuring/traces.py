@@ -3,6 +3,8 @@
 The checks that reading applies look at only a few samples of each trial, to keep large logs quick.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -58,9 +60,9 @@ def rate_hz(sessions: Sessions) -> Measured:
     steps_s = traces.time_s[1:].take(samples) - traces.time_s.take(samples)
     steps_s[steps_s <= 0] = np.nan
     codes = np.repeat(sessions.number.to_numpy(), n_steps)
-    session = pd.Categorical.from_codes(codes, sessions.keys.index, validate=False)
+    session: Any = pd.Categorical.from_codes(codes, sessions.keys.index, validate=False)
     medians_s = pd.Series(steps_s, copy=False).groupby(session, observed=False).median()
-    rates = 1 / medians_s.set_axis(sessions.keys.index).dropna()
+    rates: pd.Series[float] = 1 / medians_s.set_axis(sessions.keys.index).dropna()
     return rates.where(_n_samples(sessions) >= _FEWEST_SAMPLES).round(3)
 
 
