@@ -23,16 +23,21 @@ _STEP = 1e-4  # of numerical derivatives
 
 @dataclass(frozen=True)
 class RandomEffects:
-    """Correlated effects of the columns ``z`` for each person, and an intercept for each item."""
+    """Effects of the columns ``z`` for each person, and an intercept for each item.
+
+    The effects are correlated or, if the columns have ``blocks``, only those within a block are.
+    """
 
     z: Floats
     person: Integers
     item: Integers | None = None
+    blocks: Integers | None = None
 
     @cached_property
     def is_free(self) -> Flags:
         """Which entries of ``factor`` are in θ."""
-        is_free = np.pad(np.tri(self.z.shape[1], dtype=bool), (0, 1))
+        together = True if self.blocks is None else self.blocks == self.blocks[:, None]
+        is_free = np.pad(np.tri(self.z.shape[1], dtype=bool) & together, (0, 1))
         is_free[-1, -1] = self.item is not None
         return is_free
 

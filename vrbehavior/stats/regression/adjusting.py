@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy.linalg import null_space
+from scipy.special import chdtrc
 
 from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.data.measures import MEASURES, VALUE
@@ -13,6 +14,7 @@ from vrbehavior.stats._estimators.adjustment import summed
 from vrbehavior.stats.grouping.cells import SAME_PEOPLE
 from vrbehavior.stats.grouping.coding import Term, stacked
 from vrbehavior.stats.grouping.disparities import (
+    BY_CHANCE,
     STRAIGHTENED,
     WEIGHTED_ALIKE,
     Disparities,
@@ -113,6 +115,20 @@ def for_absentees(
         whole = wider if np.linalg.matrix_rank(wider.T @ wider) == wider.shape[1] else whole
     sample.adjusted(SAME_PEOPLE)
     return replace(extra, fixed=whole[:, n_given:])
+
+
+def is_lopsided(model: Model, used: pd.DataFrame) -> bool:
+    """Return whether participants' numbers of trials in the conditions differ by more than chance.
+
+    Correlated random effects would then predict the effect in those with few trials from their
+    overall level. The tests take that correlation for known, though it is mostly noise.
+    """
+    conditions = [name for name in model.random if name != "disparity_deg"]
+    person, cell = numbered(used, ["participant"]), numbered(used, conditions)
+    n_pairs = (person.max() + 1) * (cell.max() + 1)
+    counts = np.unique(person * (cell.max() + 1) + cell, return_counts=True)[1]
+    chi2 = np.square(counts).sum() * n_pairs / len(used) - len(used)
+    return bool(conditions and chdtrc(n_pairs - 1, max(chi2, 0)) < BY_CHANCE)
 
 
 def within_participants(model: Model, sample: Sample, used: pd.DataFrame, term: Term) -> Term:

@@ -32,6 +32,10 @@ SINGULAR = (
     "The fit is singular: a random effect has almost no variance, or is perfectly correlated with "
     "another. This is common with few participants, and should be reported with the result."
 )
+_UNCORRELATED = (
+    "The participants have unequal numbers of trials in the conditions, so the conditions' random "
+    "slopes were fitted as uncorrelated with the other random effects."
+)
 _OVERDISPERSED = {
     "cr2": "The cluster-robust standard errors allow for that.",
     "glmm": "The tests and intervals allow for that: they take each standard error times the "
@@ -65,8 +69,31 @@ def _fit_glm(model: Model, used: pd.DataFrame, design: Floats) -> tuple[Floats, 
         raise
 
 
-def _fit(
+def _random_effects(
     model: Model, used: pd.DataFrame, design: Floats, within: list[coding.Term], extra: Nuisance
+) -> RandomEffects:
+    person = pd.factorize(used["participant"])[0]
+    terms = [term for term in within if set(term.factors) <= set(model.random)]
+    z = coding.stacked(terms)
+    checks.check_random_effects(z, used[VALUE], person)
+    if z.shape[1] < checks.MAX_RANDOM_EFFECTS and len(z) > (z.shape[1] + 1) * (person.max() + 1):
+        z = np.hstack([z, extra.random])
+    item = checks.numbered_items(used[model.items[0]], design, person) if model.items else None
+    if not adjusting.is_lopsided(model, used):
+        return RandomEffects(z, person, item)
+    blocks = np.zeros(z.shape[1], int)  # the intercept and the slope of disparity stay together
+    for number, (term, place) in enumerate(zip(terms, coding.places(terms), strict=True)):
+        blocks[place] = 0 if term.factors == ("disparity_deg",) else number
+    return RandomEffects(z, person, item, blocks)
+
+
+def _fit(
+    model: Model,
+    sample: Sample,
+    used: pd.DataFrame,
+    design: Floats,
+    within: list[coding.Term],
+    extra: Nuisance,
 ) -> tuple[Fit, Row]:
     """Return the fit, and the facts that hold for all its rows."""
     y, person = used[VALUE].to_numpy(), pd.factorize(used["participant"])[0]
@@ -81,14 +108,9 @@ def _fit(
         mu = mu * (np.bincount(person, y) / np.bincount(person, mu))[person]
         n_parameters += len(np.unique(person[mu > 0])) - 1
     else:
-        z = coding.stacked([term for term in within if set(term.factors) <= set(model.random)])
-        checks.check_random_effects(z, used[VALUE], person)
-        if z.shape[1] < checks.MAX_RANDOM_EFFECTS and len(z) > (z.shape[1] + 1) * (
-            person.max() + 1
-        ):
-            z = np.hstack([z, extra.random])
-        item = checks.numbered_items(used[model.items[0]], design, person) if model.items else None
-        effects = RandomEffects(z, person, item)
+        effects = _random_effects(model, used, design, within, extra)
+        if effects.blocks is not None:
+            sample.notes += (_UNCORRELATED,)
         if model.family:
             start = _fit_glm(model, used, design)[0]
             fit, mu = fit_glmm(design, effects, y, start, binomial=binomial)
@@ -164,7 +186,7 @@ def coefficient_table(model: Model, correction: str | None) -> Result:
         extra = adjusting.for_disparity(model, sample, used, design)
         if not model.family:
             extra = adjusting.for_absentees(model, sample, used, terms, extra)
-        fit, facts = _fit(model, used, design, within, extra)
+        fit, facts = _fit(model, sample, used, design, within, extra)
         if facts.get("overdispersed"):
             sample.notes += (
                 f"The counts are overdispersed: their variance is {facts['dispersion']:.2f} times "
