@@ -18,6 +18,7 @@ from vrbehavior.stats.sentences.phrases import ALPHA
 
 N_STUDIES, N_FIGURES, N_PEOPLE = 1000, 200, 24
 N_RETURNING = 20
+SEEDS = range(5000, 5000 + N_STUDIES)
 TURN_S = np.array([0, 1.1, 1.9, 2.1])  # at each disparity: curved, as real times are
 
 
@@ -67,6 +68,9 @@ TESTS = {
     "slope of planning": lambda s: stats.rotation_slope(s, "planning_s"),
     "mixed model": lambda s: stats.mixed_model(s, **DESIGN),
     "mixed model of errors' times": lambda s: stats.mixed_model(s, **ERRORS),
+    "mixed model of errors' slopes": lambda s: stats.mixed_model(
+        s, within=["correct", "disparity_deg"]
+    ),
     "mixed model of planning": lambda s: stats.mixed_model(s, "planning_s"),
     "accuracy model": lambda s: stats.binomial_model(s, **DESIGN),
     "model of acting": lambda s: stats.binomial_model(s, "acted", **DESIGN),
@@ -105,7 +109,7 @@ def departures(study, ax):
 
 def main():
     names = [name for name in sys.argv[1:] or TESTS if name != "curves"]
-    rows = [row for seed in range(N_STUDIES) for row in p_values(simulated(seed), names)]
+    rows = [row for seed in SEEDS for row in p_values(simulated(seed), names)]
     p = pd.DataFrame(rows, columns=["test", "effect", "p"]).groupby(["test", "effect"], sort=False)
     rates = p["p"].agg(percent=lambda p: 100 * (p.dropna() < ALPHA).mean(), studies="count")
     print(f"Percent of {N_STUDIES:,} simulated studies with p < {ALPHA}")

@@ -6,6 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import vrbehavior as vb
+from tests.helpers import LAYOUTS, read_quietly
 from vrbehavior import plot, stats
 from vrbehavior.stats.grouping.cells import Cells
 
@@ -318,3 +319,85 @@ def test_unknown_actions_never_count_as_none(early):
     assert table.loc[120, "estimate"] == 1
     assert np.isnan(table.loc[180, "estimate"])
     assert table["note"][[120, 180]].str.contains("because the tracker froze").all()
+
+
+@pytest.fixture(scope="module")
+def false_alarms():
+    """Mirror trials take 1 s longer, and have most of the errors."""
+    trials = design(repeats=16)
+    chance = np.where(trials["is_match"], 0.1, 0.5)
+    is_right = np.random.default_rng(2).random(len(trials)) > chance
+    return trials.assign(rt_s=trials["rt_s"] + ~trials["is_match"], correct=is_right)
+
+
+def test_errors_are_no_slower_at_the_same_shares_of_mirror_trials(false_alarms):
+    options = {"within": "correct", "subset": "all"}
+    plain = false_alarms.groupby(["participant", "correct"])["rt_s"].mean().unstack().mean()
+    assert plain[False] - plain[True] > 0.3
+    contrast = stats.contrast(false_alarms, "pairwise", **options)
+    assert abs(contrast["estimate"].item()) < 0.01
+    assert "match and mirror trials had the same shares" in stats.apa(contrast)[0]
+    assert abs(stats.mixed_model(false_alarms, **options)["estimate"].item()) < 0.03
+    for slopes in ("disparity_deg", None):
+        both = {"within": ["correct", "disparity_deg"], "slopes": slopes, "random": "disparity_deg"}
+        assert abs(stats.mixed_model(false_alarms, **options | both)["estimate"][0]) < 0.03
+    table = stats.response_times(false_alarms, by="correct", subset="all")
+    assert table.groupby("disparity_deg")["estimate"].agg(np.ptp).max() < 0.02
+
+
+def test_the_share_of_match_trials_among_errors_is_not_evened_out(false_alarms):
+    table = stats.means(false_alarms, "is_match", by="correct", by_disparity=False, subset="all")
+    np.testing.assert_allclose(table["estimate"], [0.1 / 0.6, 0.9 / 1.4], atol=0.05)
+
+
+def test_errors_in_the_study_of_ganis_and_kievit(data):
+    study = read_quietly(data / "ganis-kievit-2015", layout=LAYOUTS / "trial_table.toml")
+    cells = study.trials.groupby(["participant", "disparity_deg", "is_match", "correct"])["rt_s"]
+    by_hand = cells.mean().unstack().diff(axis=1)[True].groupby("participant").mean().mean()
+    ours = stats.contrast(study, "pairwise", within="correct", subset="all")["estimate"].item()
+    assert (ours, by_hand) == pytest.approx((-0.308, -0.308), abs=1e-3)
+    assert np.isnan(stats.response_times(study, by="correct")["estimate"][0])
+
+
+def test_a_curve_does_not_flatten_because_the_slowest_people_drop_out():
+    visits = pd.concat([design().assign(visit="pre"), design(6, seed=1).assign(visit="post")])
+    table = stats.response_times(visits, by="visit")
+    np.testing.assert_allclose(table["estimate"], np.tile(1.45 * (1.5 + TURN_S), 2), atol=0.01)
+
+
+def test_a_curve_gives_a_number_no_slope_of_its_own():
+    trials = design(repeats=16)
+    trials["n_actions"] = np.random.default_rng(0).poisson(trials["disparity_deg"] / 60)
+    both = dict.fromkeys(["within", "slopes"], ("n_actions", "disparity_deg"))
+    table = stats.mixed_model(trials, **both, random="disparity_deg").set_index("effect")
+    assert abs(table.loc["n_actions x disparity_deg", "estimate"]) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("n_there", "share_at_0", "is_known"), [(3, 1, False), (5, 1, True), (5, 0.2, False)]
+)
+def test_a_cell_of_a_few_participants_is_unknown_and_never_wild(n_there, share_at_0, is_known):
+    trials = design(24, 1)
+    is_at_0, pace = trials["disparity_deg"] == 0, 1 + trials["participant"] / 10
+    trials["y"] = pace * np.where(is_at_0, share_at_0, 1)
+    few = trials[~is_at_0 | (trials["participant"] >= 24 - n_there)]
+    table, ax = stats.means(few, "y"), plot.means(few, "y")
+    np.testing.assert_allclose(table["estimate"], [2.15 if is_known else np.nan, 2.15, 2.15, 2.15])
+    assert ("Too few of the participants" not in table["note"][0]) == is_known
+    assert ("is not drawn" not in words(ax)) == is_known
+    assert (len(drawn(ax)), table["n_participants"][0]) == (3 + is_known, n_there)
+    assert stats.means(few, "y", weighting="unadjusted")["estimate"].notna().all()
+
+
+def test_a_rare_conditions_effect_is_not_predicted_from_the_participants_speed():
+    rng, trials = np.random.default_rng(0), design(12, 16).query("disparity_deg == 0")
+    who, nth = trials["participant"], trials.groupby("participant").cumcount()
+    is_rare = nth < np.where(who < 6, 1, 12)
+    # Among the six who have many rare trials, the effect happens to go with speed. Its mean is 0.
+    effect = np.where(who < 6, 0, 0.1 * (who - 8.5))
+    trials = trials.assign(rare=is_rare, y=who + effect * is_rare + rng.normal(0, 0.2, len(who)))
+    row = stats.mixed_model(trials, "y", within="rare", subset="all").iloc[0]
+    assert abs(row["estimate"]) < 0.06
+    assert "uncorrelated" in row["note"]
+    even = stats.mixed_model(trials.assign(rare=nth < 16), "y", within="rare", subset="all")
+    assert "uncorrelated" not in even["note"].item()

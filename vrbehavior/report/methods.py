@@ -20,7 +20,7 @@ from vrbehavior.errors import counted
 from vrbehavior.plot.drawing import labels
 from vrbehavior.report.references import Citations
 from vrbehavior.stats.grouping.cells import SAME_PEOPLE
-from vrbehavior.stats.grouping.disparities import STRAIGHTENED, WEIGHTED_ALIKE
+from vrbehavior.stats.grouping.disparities import STRAIGHTENED, TYPES_ALIKE, WEIGHTED_ALIKE
 from vrbehavior.stats.grouping.sample import ADJUSTMENTS
 from vrbehavior.stats.grouping.tables import excluded_text, in_subset
 
@@ -124,6 +124,8 @@ _ANALYSES = {
     "intervals from the t distribution.",
     WEIGHTED_ALIKE: "Where trials were spread unevenly over the angular disparities, each "
     "disparity had the same weight in a participant's mean in every condition.",
+    TYPES_ALIKE: "Where conditions differed in their shares of match and mirror trials, both types "
+    "were given the same shares in every condition.",
     SAME_PEOPLE: "Where some participants had no trials in a condition, its mean was adjusted by "
     "least squares for who was missing.",
     STRAIGHTENED: "Where conditions differed in their disparities, the curvature that they shared "

@@ -45,7 +45,8 @@ def _draw_curves(
         x = curve[alignment.time] * (100 if alignment.is_stretched else 1)
         (drawn[line.name],) = ax.plot(x, curve["estimate"], **line.look)
         ax.fill_between(x, *curve[LIMITS].to_numpy().T, color=line.look["color"], alpha=0.18, lw=0)
-        tables.append(curve.assign(n=n, is_adjusted=means.is_adjusted(cell)))
+        flags = {"is_adjusted": means.is_adjusted(cell), "lacks_some": means.has_too_few(cell)}
+        tables.append(curve.assign(n=n, **flags))
         stops |= bool(means.where_it_stops(cell))
     table = pd.concat(tables).assign(is_within=False, reweighting=cells.reweighting())
     chart.say(error_bars.in_words(table))

@@ -136,4 +136,6 @@ def in_words(cells: pd.DataFrame) -> str:
     if cells["is_adjusted"].any():
         fewest = counted(int(cells["n"][cells["is_adjusted"]].min()), "participant")
         text += f". Some means rest on as few as {fewest}, and are adjusted for who is missing"
+    if cells["lacks_some"].any():
+        text += ". A mean that too few of the participants have trials for is not drawn"
     return text

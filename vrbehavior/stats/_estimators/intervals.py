@@ -123,15 +123,3 @@ def pearson_r(x: Floats, y: Floats, x_words: str, y_words: str) -> float:
 def p_of_r(r: float, df: float) -> float:
     """Return the two-sided p of a correlation, from t = r √(df / (1 - r²))."""
     return float(2 * stdtr(df, -abs(r) * np.sqrt(df / max(1 - r**2, 1e-300))))
-
-
-def adjusted_p(p: Floats, correction: str) -> Floats:
-    """Return p values corrected by "holm", "bonferroni" or "fdr". A missing one does not count."""
-    order = np.argsort(p)[: np.isfinite(p).sum()]
-    n, rank, adjusted = len(order), np.arange(1, len(order) + 1), np.full(len(p), np.nan)
-    adjusted[order] = {
-        "bonferroni": p[order] * n,
-        "holm": np.maximum.accumulate(p[order] * rank[::-1]),
-        "fdr": np.minimum.accumulate((p[order] * n / rank)[::-1])[::-1],
-    }[correction]
-    return np.asarray(adjusted.clip(max=1))

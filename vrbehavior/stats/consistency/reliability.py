@@ -16,7 +16,7 @@ from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.cells import Cells
-from vrbehavior.stats.grouping.disparities import WEIGHTED_ALIKE, Disparities
+from vrbehavior.stats.grouping.disparities import Disparities
 from vrbehavior.stats.grouping.factors import LACKED_A_CELL, need_two_levels
 from vrbehavior.stats.grouping.levels import level_name, levels_of
 from vrbehavior.stats.grouping.sample import Sample
@@ -46,7 +46,7 @@ def _split_half(sample: Sample, used: pd.DataFrame, seed: int) -> tuple[Row, "pd
     # Both halves share a participant's disparities, which would pass for a stable trait.
     if kind_of(dv) != "line" and (spread := Disparities(used, ["participant"])).is_uneven.any():
         points = without_disparities(dv, spread, points)
-        sample.adjusted(WEIGHTED_ALIKE)
+        sample.adjusted(spread.how)
     stratum: Floats = np.nan_to_num(angles.bin_centres(points.x_deg), nan=0) + 200 * person
     if kind_of(dv) == "detection":  # each half needs both types of trial
         stratum = stratum + 200 * (person + points.flag)

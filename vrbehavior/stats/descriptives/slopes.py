@@ -16,7 +16,7 @@ from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.random_effects import RandomEffects
 from vrbehavior.stats._estimators.reml import fit_mixed
 from vrbehavior.stats.display.result import Result
-from vrbehavior.stats.grouping.cells import SAME_PEOPLE, Cells
+from vrbehavior.stats.grouping.cells import SAME_PEOPLE, TOO_FEW, Cells
 from vrbehavior.stats.grouping.disparities import STRAIGHTENED
 from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.scores import (
@@ -187,6 +187,8 @@ def rotation_slope(
         _points(sample)  # says why there is no slope
         cells, number = sample.among_rows(keep=_has_disparity)
         own, at_0 = (means.iloc[number] for means in of_all_rows(cells))
+        if own["has_too_few"]:
+            raise NoResultError(TOO_FEW)
         if not own["is_adjusted"]:
             yield from _mixed(sample) if method == "mixed" else _mean_of_own(sample)
             return

@@ -102,6 +102,8 @@ def _described(dv: str, pairs: Mapping[str, tuple[float, float]]) -> str:
     return "; ".join(
         f"{name}: M = {quantity(min(max(mean, least), most), unit, largest)}"
         + (f", SD = {quantity(sd, unit, largest)}" if pd.notna(sd) else "")
+        if pd.notna(mean)
+        else f"{name}: too few participants for a mean"
         for name, (mean, sd) in pairs.items()
     )
 

@@ -26,7 +26,13 @@ from vrbehavior.stats.grouping.scores import (
 )
 
 SAME_PEOPLE = "the result was adjusted for which participants had trials in each condition"
+TOO_FEW = (
+    "Too few of the participants have trials in this condition to tell what its mean would be for "
+    "all of them. Pool it with other conditions, or leave it out."
+)
+_STIMULUS = ("disparity_deg", "is_match")
 _ENOUGH_TO_LINK = 3  # participants that two cells share
+_ENOUGH_TO_STAND_IN = 5  # participants, for more than three times as many who are missing
 
 
 def linked_cells(has: Flags) -> Iterator[tuple[Integers, Integers]]:
@@ -44,6 +50,33 @@ def linked_cells(has: Flags) -> Iterator[tuple[Integers, Integers]]:
     for number in np.unique(sets[sizes > 0]):
         cells = np.flatnonzero(sets == number)
         yield np.flatnonzero(has[:, cells].any(axis=1)), cells
+
+
+def _completed(has: Flags, scores: Floats, stimulus: Integers) -> Floats:
+    """Return a full table of participants by linked cells, whose columns have the adjusted means.
+
+    Slow people are slower by more at large disparities. So what someone lacks is taken from their
+    other cells of the same ``stimulus`` first, and only failing those from all their cells.
+    """
+    if has.all():
+        return scores
+    has, scores = has.copy(), scores.copy()
+    for same in (np.flatnonzero(stimulus == number) for number in np.unique(stimulus)):
+        for people, cells in linked_cells(has[:, same]) if 1 < len(same) < len(stimulus) else ():
+            own = np.ix_(people, same[cells])
+            scores[own], has[own] = adjustment.pseudo_scores(has[own], scores[own]), True
+    return adjustment.pseudo_scores(has, scores)
+
+
+def _unsupported(has: Flags, scores: Floats, means: Floats) -> Flags:
+    """Return which linked cells have too few participants for their adjusted ``means``.
+
+    The adjustment adds each person's level, but slow people also have larger effects. So a cell
+    with under a quarter as many as the fullest needs five, and a mean among the real scores.
+    """
+    n, real = has.sum(axis=0), scores[has]
+    is_beyond = ((means < real.min(axis=0) - 1e-9) | (means > real.max(axis=0) + 1e-9)).all(axis=1)
+    return np.asarray((4 * n < n.max()) & ((n < _ENOUGH_TO_STAND_IN) | is_beyond))
 
 
 class Cells:
@@ -102,8 +135,9 @@ class Cells:
 
         ``estimate``, ``se`` and ``margin`` are the mean, its standard error and the half-width of
         its 95% interval. ``n`` and ``sd`` are those of the scores that the cell has, and
-        ``is_adjusted`` says that someone is missing. Scores with a row for each unit, such as
-        curves, give a row for each cell and point, in an index of both.
+        ``is_adjusted`` says that someone is missing. ``has_too_few`` says that so many are that the
+        mean is unknown. Scores with a row for each unit, such as curves, give a row for each cell
+        and point, in an index of both.
         """
         has = np.zeros((self.person.max() + 1, self.cell.max() + 1), bool)
         values = scores.reshape(len(scores), -1)
@@ -112,17 +146,20 @@ class Cells:
         table[self.person, self.cell] = np.nan_to_num(values)
         n = has.sum(axis=0)[:, None] + np.zeros(values.shape[1])
         estimate, variance, n_linked = (np.full(n.shape, np.nan) for _ in range(3))
+        stimulus = numbered(self.keys(), [name for name in self.factors if name in _STIMULUS])
         for people, cells in linked_cells(has):
-            own = table[np.ix_(people, cells)]
-            if not (present := has[np.ix_(people, cells)]).all():
-                own = adjustment.pseudo_scores(present, own)
+            present, real = has[np.ix_(people, cells)], table[np.ix_(people, cells)]
+            own = _completed(present, real, stimulus[cells])
             estimate[cells], n_linked[cells] = own.mean(axis=0), len(people)
             variance[cells] = own.var(axis=0) / len(people)
+            unknown = cells[_unsupported(present, real, estimate[cells])]
+            estimate[unknown] = variance[unknown] = np.nan
         df = np.where(n > 1, n - 1, np.nan)
         squares = has[..., None] * (table - table.sum(axis=0) / n.clip(1)) ** 2
         se = np.sqrt(variance * n / df)
         columns = {"estimate": estimate, "se": se, "margin": se * stdtrit(df, 0.975), "n": n}
         columns |= {"sd": np.sqrt(squares.sum(axis=0) / df), "is_adjusted": n < n_linked}
+        columns["has_too_few"] = (n > 0) & np.isnan(estimate)
         index = pd.MultiIndex.from_product([*map(range, n.shape)]) if scores.ndim > 1 else None
         return pd.DataFrame({name: column.ravel() for name, column in columns.items()}, index)
 

@@ -14,6 +14,7 @@ from scipy.special import chdtrc, fdtrc
 
 from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
 from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.data.measures import VALUE
 from vrbehavior.data.order import ORDER
 from vrbehavior.stats._estimators import adjustment
 from vrbehavior.stats._estimators.adjustment import row_means, summed
@@ -21,6 +22,7 @@ from vrbehavior.stats.grouping.levels import numbered
 
 BY_CHANCE = 0.05  # the p above which a difference between conditions' trials is left to chance
 WEIGHTED_ALIKE = "disparities were weighted alike"
+TYPES_ALIKE = "match and mirror trials had the same shares, and disparities were weighted alike"
 STRAIGHTENED = "slopes were adjusted for the conditions' different disparities"
 
 
@@ -41,12 +43,36 @@ def _cuts_into_ranges(column: "pd.Series[Any]", disparity_deg: "pd.Series[float]
     return len(ends) > 1 and bool((ends["min"].to_numpy()[1:] > ends["max"].to_numpy()[:-1]).all())
 
 
+def _differ_in_trial_types(trials: pd.DataFrame, group: Integers, level: Integers) -> bool:
+    """Return whether groups differ in their shares of match trials at the same levels, by χ².
+
+    Groups of one type each compare the types themselves, and a measure may only name the type.
+    """
+    if "is_match" not in trials or trials["is_match"].isna().any():
+        return False
+    is_match = trials["is_match"].to_numpy(bool)
+    kind = 2 * group + is_match
+    if len(np.unique(kind)) == len(np.unique(group)):
+        return False
+    first, cell = np.unique(group * (level.max() + 1) + level, True, True)[1:]
+    usual = (np.bincount(level, is_match) / np.bincount(level))[level[first]]
+    n, has_both = np.bincount(cell), (usual > 0) & (usual < 1)
+    squares = (np.bincount(cell, is_match) - n * usual)[has_both] ** 2
+    chi2 = (squares / (n * usual * (1 - usual))[has_both]).sum()
+    df = has_both.sum() - len(np.unique(level[first][has_both]))
+    if not (df and chdtrc(df, chi2) < BY_CHANCE):
+        return False
+    return VALUE not in trials or bool(trials[VALUE].groupby(kind).nunique().max() > 1)
+
+
 class Disparities:
     """How the disparities are spread over the *units*: the participants in each condition.
 
     A *level* is a disparity, or a bin of them if there are many. Its weight is the same in all
     conditions. All weigh the same, except that one which some participants lack weighs less.
-    With "participant" among the ``factors``, it is the participants who are compared.
+    Where conditions differ in their shares of match and mirror trials, each level is split in two,
+    by the shares among all trials. With "participant" among the ``factors``, it is the participants
+    who are compared.
     """
 
     def __init__(self, trials: pd.DataFrame, factors: Sequence[str]) -> None:
@@ -66,10 +92,19 @@ class Disparities:
             self.level = pd.factorize(bin_centres(self.x_deg), use_na_sentinel=False)[0]
             if any(_cuts_into_ranges(trials[name], trials["disparity_deg"]) for name in others):
                 self.level, self.is_binned = np.zeros_like(exact), False
-        self._shape = len(self.first_of_unit), self.level.max() + 1
-        self.counts = self._table(np.ones(len(trials)))
         distinct = np.unique(self.person * (exact.max() + 1) + exact, return_index=True)[1]
         self.weights = np.bincount(self.level[distinct]) / (self.person.max() + 1)
+        compared = self.unit if self._compares_people else self.condition
+        self.splits_types = _differ_in_trial_types(trials, compared, self.level)
+        self.how = TYPES_ALIKE if self.splits_types else WEIGHTED_ALIKE
+        if self.splits_types:
+            is_match = trials["is_match"].to_numpy(bool)
+            halves, self.level = np.unique(2 * self.level + is_match, return_inverse=True)
+            shares = np.bincount(is_match)[halves % 2]
+            whole = halves // 2
+            self.weights = self.weights[whole] * shares / np.bincount(whole, shares)[whole]
+        self._shape = len(self.first_of_unit), self.level.max() + 1
+        self.counts = self._table(np.ones(len(trials)))
 
     def _table(self, values: Floats) -> Floats:
         """Return the sums of the trials' values by unit and level."""
@@ -114,7 +149,8 @@ class Disparities:
         chance, since that is part of how their participants differ.
         """
         is_between = self._shape[0] == self.person.max() + 1 and not self._compares_people
-        if is_between and not (self.differ_between_conditions or self._groups_differ_in_size()):
+        differ = self.splits_types or self.differ_between_conditions
+        if is_between and not (differ or self._groups_differ_in_size()):
             return np.zeros(self._shape[0], bool)
         shares = self.counts / self.counts.sum(axis=1, keepdims=True)
         is_off = np.abs(self._table(self._offset_deg)) > 1e-6

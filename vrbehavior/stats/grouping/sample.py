@@ -17,8 +17,8 @@ from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
 from vrbehavior.stats._estimators.intervals import Row
 from vrbehavior.stats.grouping import scores
-from vrbehavior.stats.grouping.cells import SAME_PEOPLE, Cells
-from vrbehavior.stats.grouping.disparities import STRAIGHTENED, WEIGHTED_ALIKE
+from vrbehavior.stats.grouping.cells import SAME_PEOPLE, TOO_FEW, Cells
+from vrbehavior.stats.grouping.disparities import STRAIGHTENED, TYPES_ALIKE, WEIGHTED_ALIKE
 from vrbehavior.stats.grouping.levels import numbered
 
 USE_ALL_TRIALS = "To include the other trials, pass subset='all'."
@@ -27,6 +27,8 @@ _POOL_DISPARITIES = "For one estimate over all disparities, pass by_disparity=Fa
 ADJUSTMENTS = {
     WEIGHTED_ALIKE: "The trials are spread unevenly over the disparities, so each disparity was "
     "given the same weight in every condition.",
+    TYPES_ALIKE: "The conditions differ in their shares of match and mirror trials, so each trial "
+    "type and each disparity was given the same weight in every condition.",
     STRAIGHTENED: "The conditions differ in their disparities, so the curvature that they share "
     "was removed before slopes were fitted.",
     SAME_PEOPLE: "The conditions do not hold the same participants equally, so the result is "
@@ -153,6 +155,8 @@ class Sample:
     def mean(self, cells: Cells, number: int, means: pd.DataFrame) -> Row:
         """Return this row's cell in a table from ``Cells.means``, and note how it was adjusted."""
         own = means.iloc[number]
+        if own["has_too_few"]:
+            return {"estimate": np.nan, "note": TOO_FEW}
         self.adjusted(cells.reweighting(number), SAME_PEOPLE if own["is_adjusted"] else "")
         if own["n"] < 2:
             return intervals.without_interval(own["estimate"], "one participant")

@@ -24,7 +24,7 @@ from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError, quoted, refuse
 from vrbehavior.stats._estimators import decisions
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
-from vrbehavior.stats.grouping.disparities import STRAIGHTENED, WEIGHTED_ALIKE, Disparities
+from vrbehavior.stats.grouping.disparities import STRAIGHTENED, Disparities
 
 
 def kind_of(dv: str) -> str:
@@ -217,7 +217,7 @@ def reweighting(dv: str, spread: Disparities, is_meant: Flags) -> str:
         return STRAIGHTENED if spread.bends_slopes else ""
     parts = spread.by_trial_type if kind_of(dv) == "detection" else [(None, spread, slice(None))]
     is_uneven = any((part.is_uneven & is_meant[units]).any() for _, part, units in parts)
-    return WEIGHTED_ALIKE if is_uneven else ""
+    return parts[0][1].how if is_uneven else ""
 
 
 def unit_scores(dv: str, spread: Disparities, points: Points) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats._estimators import intervals
-from vrbehavior.stats.grouping.cells import SAME_PEOPLE, Cells
+from vrbehavior.stats.grouping.cells import SAME_PEOPLE, TOO_FEW, Cells
 from vrbehavior.stats.grouping.disparities import WEIGHTED_ALIKE
 from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.tables import Row
@@ -81,6 +81,8 @@ class MeansOfUnits:
             )
         people = self._cells.units()["participant"][has]
         sample.keep_people(sample.trials(), people, f"did not have {needed}{sample.where}")
+        if self._means is not None and self._means["has_too_few"].iloc[cell]:
+            raise NoResultError(TOO_FEW)
         if self._means is None or has.sum() < 2:
             return intervals.without_interval(self.estimate(cell), "one participant")
         own = self._means.iloc[cell]

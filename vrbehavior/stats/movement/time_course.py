@@ -11,9 +11,9 @@ from scipy.special import stdtrit
 from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.time_courses import ALIGNMENTS, QUANTITIES, Courses
-from vrbehavior.errors import check_range
+from vrbehavior.errors import NoResultError, check_range
 from vrbehavior.stats.display.result import Result
-from vrbehavior.stats.grouping.cells import SAME_PEOPLE, Cells
+from vrbehavior.stats.grouping.cells import SAME_PEOPLE, TOO_FEW, Cells
 from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.tables import Analysis, By, Row
 from vrbehavior.stats.movement.curves import LEAST_SHARE, Curves, narrow_to_curves
@@ -43,13 +43,18 @@ class MeanCurves:
         """Return tables of cells by times."""
         if "participant" in self._cells.factors:
             own, none = scores[np.argsort(self._cells.cell)], np.full(scores.shape, np.nan)
-            return {"estimate": own, "se": none, "sd": none, "is_adjusted": np.zeros(own.shape)}
+            flags = dict.fromkeys(["is_adjusted", "has_too_few"], np.zeros(own.shape))
+            return {"estimate": own, "se": none, "sd": none} | flags
         means = self._cells.means(scores)
         return {n: means[n].to_numpy(float).reshape(-1, scores.shape[1]) for n in means.columns}
 
     def is_adjusted(self, cell: int) -> bool:
         """Return whether the cell lacks participants whom others have."""
         return bool(self._means["is_adjusted"][cell, 0])
+
+    def has_too_few(self, cell: int) -> bool:
+        """Return whether it lacks so many that its curve is unknown."""
+        return bool(self._means["has_too_few"][cell, 0])
 
     def columns(self, cell: int) -> Columns:
         """Return the cell's times, and its mean, interval, SD and number of trials at each."""
@@ -150,6 +155,8 @@ def time_course(
         narrow_to_curves(sample, courses)
         cells, cell = sample.among_rows(keep=has_curve)
         means, notes = mean_curves(cells), []
+        if means.has_too_few(cell):
+            raise NoResultError(TOO_FEW)
         sample.adjusted(cells.reweighting(cell), SAME_PEOPLE if means.is_adjusted(cell) else "")
         found.append(means.columns(cell))
         if len(sample.people()) < 2:

@@ -26,7 +26,9 @@ def mixed_model(
 
     The factors are fully crossed, and each effect is averaged over the other factors. The fit is by
     REML, and the tests use Satterthwaite's degrees of freedom, as R's lmerTest does. Unlike
-    :func:`anova`, it keeps a participant who lacks trials in some condition.
+    :func:`anova`, it keeps a participant who lacks trials in some condition. If participants have
+    unequal numbers of trials in the conditions, the conditions' random slopes are uncorrelated with
+    the other random effects, and the ``note`` says so.
 
     Parameters
     ----------

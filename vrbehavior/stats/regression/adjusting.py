@@ -16,7 +16,6 @@ from vrbehavior.stats.grouping.coding import Term, stacked
 from vrbehavior.stats.grouping.disparities import (
     BY_CHANCE,
     STRAIGHTENED,
-    WEIGHTED_ALIKE,
     Disparities,
     differ_beyond_chance,
 )
@@ -62,21 +61,40 @@ def _estimable_levels(model: Model, spread: Disparities, used: pd.DataFrame) -> 
     return np.asarray(((by_person > 0).sum(axis=0) > 1) & ~_has_one_outcome(model, spread, used))
 
 
-def for_disparity(model: Model, sample: Sample, used: pd.DataFrame, design: Floats) -> Nuisance:
-    """Return what a model lacks of the disparities, where its conditions differ in them.
+def _bends_slopes(model: Model, spread: Disparities, used: pd.DataFrame) -> bool:
+    """Return whether the conditions, or the values of a number, lie at different disparities."""
+    numbers = [used[[name]].to_numpy(float) for name in model.slopes if name != "disparity_deg"]
+    return spread.bends_slopes or (
+        len(spread.weights) > 2 and any(differ_beyond_chance(spread.level, x) for x in numbers)
+    )
 
-    One without disparity gets it as categories. One with a slope gets the curvature.
+
+def _shared_shape(columns: Floats, design: Floats, y: Floats) -> Floats:
+    """Return the fitted effect of some columns as one column, scaled to at most 1."""
+    shape = columns @ np.linalg.lstsq(np.hstack([columns, design]), y)[0][: columns.shape[1]]
+    return np.asarray(shape[:, None] / max(np.abs(shape).max(), 1e-12))
+
+
+def for_disparity(model: Model, sample: Sample, used: pd.DataFrame, design: Floats) -> Nuisance:
+    """Return what a model lacks of the disparities and trial types, where its conditions differ.
+
+    One without disparity gets it as categories. One with a slope gets the curvature. People differ
+    in both, so each also has a random effect.
     """
     empty, spread = np.empty((len(used), 0)), Disparities(used, model.categories)
     nothing, weights = Nuisance(empty, empty), spread.weights / spread.weights.sum()
-    if len(weights) < 2 or spread.family.any():
+    types = used[["is_match"]].to_numpy(float) if spread.splits_types else empty
+    types = types - types.mean(axis=0)
+    if len(weights) < 2 or (spread.family.any() and not spread.splits_types):
         return nothing
-    is_estimable = _estimable_levels(model, spread, used)
-    if "disparity_deg" in model.slopes:
-        if not spread.bends_slopes or not is_estimable.all():
-            return nothing
-        curves = null_space(np.array([weights, weights * spread.level_deg]))
-        extra, how = Nuisance(curves[spread.level], empty), STRAIGHTENED
+    is_estimable, how = _estimable_levels(model, spread, used), spread.how
+    if spread.family.any():
+        fixed = random = types
+    elif "disparity_deg" in model.slopes:
+        fixed = random = types
+        if _bends_slopes(model, spread, used) and is_estimable.all():
+            fixed = null_space(np.array([weights, weights * spread.level_deg]))[spread.level]
+            random, how = _shared_shape(fixed, design, used[VALUE].to_numpy()), STRAIGHTENED
     else:
         levels = np.flatnonzero(is_estimable)[int(is_estimable.all()) :]
         x = np.nan_to_num(spread.x_deg - np.nanmean(spread.x_deg))[:, None] / 90
@@ -85,13 +103,13 @@ def for_disparity(model: Model, sample: Sample, used: pd.DataFrame, design: Floa
         overlap = np.abs(design.T @ (fixed - fixed.mean(axis=0))).max(initial=0)
         if overlap < 1e-6 and not spread.is_uneven.any():
             return nothing
-        random = x if model.random and spread.differ_between_conditions else empty
-        extra, how = Nuisance(fixed, random), WEIGHTED_ALIKE
-    whole = np.hstack([design, extra.fixed])
-    if np.linalg.matrix_rank(whole.T @ whole) < whole.shape[1]:
-        return nothing  # a predictor is itself made from the disparity
-    sample.adjusted(how)
-    return extra
+        has_slope = spread.differ_between_conditions and np.ptp(x) > 0
+        random = np.hstack([x if has_slope else empty, types])
+    whole = np.hstack([design, fixed])
+    if not fixed.size or np.linalg.matrix_rank(whole.T @ whole) < whole.shape[1]:
+        return nothing  # or a predictor is itself made from the disparity
+    sample.adjusted(how, spread.how if spread.splits_types else "")
+    return Nuisance(fixed, random if model.random else empty)
 
 
 def for_absentees(

@@ -76,12 +76,13 @@ def _random_effects(
     terms = [term for term in within if set(term.factors) <= set(model.random)]
     z = coding.stacked(terms)
     checks.check_random_effects(z, used[VALUE], person)
-    if z.shape[1] < checks.MAX_RANDOM_EFFECTS and len(z) > (z.shape[1] + 1) * (person.max() + 1):
+    n = z.shape[1] + extra.random.shape[1]
+    if n <= checks.MAX_RANDOM_EFFECTS and len(z) > n * (person.max() + 1):
         z = np.hstack([z, extra.random])
     item = checks.numbered_items(used[model.items[0]], design, person) if model.items else None
     if not adjusting.is_lopsided(model, used):
         return RandomEffects(z, person, item)
-    blocks = np.zeros(z.shape[1], int)  # the intercept and the slope of disparity stay together
+    blocks = np.zeros(z.shape[1], int)  # the intercept and the effects of disparity stay together
     for number, (term, place) in enumerate(zip(terms, coding.places(terms), strict=True)):
         blocks[place] = 0 if term.factors == ("disparity_deg",) else number
     return RandomEffects(z, person, item, blocks)
