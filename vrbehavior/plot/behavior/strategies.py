@@ -4,17 +4,18 @@ import textwrap
 
 from matplotlib.axes import Axes
 
-from vrbehavior.data.bare_table import Data, as_record
+from vrbehavior.data.bare_table import as_record
+from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measured import having, trials_of
 from vrbehavior.data.measures import column_of
 from vrbehavior.data.words import words_of
-from vrbehavior.errors import NoResultError, counted, refuse
+from vrbehavior.errors import NoResultError, counted
 from vrbehavior.plot.behavior.means import draw_means
-from vrbehavior.plot.drawing import style
 from vrbehavior.plot.drawing.chart import Chart, new_chart
-from vrbehavior.plot.drawing.layout import Layout
+from vrbehavior.plot.drawing.layout import Layout, panels_in
 from vrbehavior.stats.descriptives.strategies import STRATEGIES, is_turned
 from vrbehavior.stats.grouping.tables import By, choose, default_subset, some_names
+from vrbehavior.stats.movement.recorded import analysed
 
 _LABELS = (
     "Trials with an action (%)",
@@ -24,18 +25,8 @@ _LABELS = (
 )
 
 
-def _quarters(ax: Axes) -> list[Axes]:
-    """Share the room of an Axes among four panels, each with its own scales."""
-    if (room := ax.get_subplotspec()) is None:
-        what = "the Axes that you passed as ax cannot be split into panels"
-        raise refuse(what, "Make them with plt.subplots(), or leave out ax")
-    grid = room.subgridspec(2, 2)
-    ax.set_subplotspec(grid[0])
-    return [ax, *(style.axes(ax.figure.add_subplot(grid[number])) for number in (1, 2, 3))]
-
-
 def strategies(
-    data: Data,
+    behavior: Behavior,
     *,
     by: By = None,
     subset: str | None = None,
@@ -49,7 +40,7 @@ def strategies(
 
     Parameters
     ----------
-    data : Behavior
+    behavior : Behavior
         The result of :func:`vrbehavior.analyze`. A DataFrame of trials lacks the single actions.
     by : str or list of str, optional
         The factors, such as ``"group"``. The first is on the x axis, and each level of the others
@@ -74,7 +65,8 @@ def strategies(
     >>> len(vb.plot.strategies(behavior, by="first").figure.axes)
     4
     """
-    data = as_record(data, by)
+    analysed(behavior, "a figure of strategies")
+    data = as_record(behavior, by)
     named = Layout.of(data, by, None, None)
     with new_chart(data, ax, caption, (7.0, 6.0)) as (chart, ax):
         trials = trials_of(data, *STRATEGIES)
@@ -90,7 +82,7 @@ def strategies(
         layout, facts = Layout(factors[:1], factors[1:], []), []
         if trials["setup"].nunique() < data["setup"].nunique():
             chart.say(f"Movement was recorded only in setup {some_names(trials['setup'].unique())}")
-        chart.panels = _quarters(ax)
+        chart.panels = panels_in(ax, len(STRATEGIES), share_axes=False, shape=(2, 2))
         for panel, dv, name in zip(chart.panels, STRATEGIES, _LABELS, strict=True):
             if trials[column_of(dv)].isna().all():
                 panel.set_axis_off()

@@ -105,12 +105,14 @@ class Layout:
         return panels
 
 
-def panels_in(ax: Axes, n_panels: int, *, share_axes: bool = True) -> list[Axes]:
+def panels_in(
+    ax: Axes, n_panels: int, *, share_axes: bool = True, shape: tuple[int, int] | None = None
+) -> list[Axes]:
     """Divide the room of an Axes into panels, of which it becomes the first."""
     if (room := ax.get_subplotspec()) is None:
         what = "the Axes that you passed as ax cannot be split into panels"
         raise refuse(what, "Make them with plt.subplots(), or leave out ax")
-    grid, panels = room.subgridspec(*grid_of(n_panels)), [ax]
+    grid, panels = room.subgridspec(*(shape or grid_of(n_panels))), [ax]
     ax.set_subplotspec(grid[0])
     shared = ax if share_axes else None
     for number in range(1, n_panels):
