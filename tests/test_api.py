@@ -8,7 +8,12 @@ from numpydoc.docscrape import NumpyDocString
 import vrbehavior as vb
 from tests.helpers import ROOT
 
-MADE_BY_US = ("Comparison", "Result", "SimulatedLog")  # users get these, and do not call them
+MADE_BY_US = (
+    "Recovery",
+    "Comparison",
+    "Result",
+    "SimulatedLog",
+)  # users get these, and do not call them
 
 
 def public(name="vb", thing=vb):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.optimize
+import scipy.stats
 from scipy.stats import norm
 
 import vrbehavior as vb
@@ -259,3 +260,11 @@ def test_a_plan_is_recovered_before_the_study(cli, in_tmp):
     assert pd.read_csv("r.csv")["share"].tolist() == [1, 0, 0, 1]
     assert (in_tmp / "f" / "confusion.png").is_file()
     assert "lists no parameters" in cli("recover", "--plan", "plan", "--model", "oracle").err
+
+
+@pytest.mark.parametrize("name", ["drift", "criterion", "gain"])
+def test_a_parameter_named_like_one_of_our_measures_can_be_tested(name):
+    table = pd.DataFrame({"participant": list("abcdef"), "group": list("xxxyyy")})
+    table[name] = values = np.array([1.0, 2, 3, 5, 6, 9])
+    result = vb.stats.anova(table, name, within=None, between="group")
+    assert result["p"].item() == pytest.approx(scipy.stats.f_oneway(values[:3], values[3:]).pvalue)

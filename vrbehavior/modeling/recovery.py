@@ -35,7 +35,16 @@ _UNINFORMED = "These trials do not inform this parameter in most studies, so it 
 
 
 class Recovery:
-    """The result of ``recover``. Its methods give the tables, and ``vb.plot`` draws it."""
+    """The result of ``recover``. Its methods give the tables, and ``vb.plot`` draws it.
+
+    Examples
+    --------
+    >>> import vrbehavior as vb
+    >>> trials = vb.modeling.balanced_trials(32)
+    >>> recovery = vb.modeling.recover(["oracle", "quadrant"], trials, n_studies=2)
+    >>> recovery.confusion()["share"].tolist()
+    [1.0, 0.0, 0.0, 1.0]
+    """
 
     def __init__(self, draws: pd.DataFrame, scores: pd.DataFrame, n_trials: int) -> None:
         self._draws, self._scores, self._n_trials = draws, scores, n_trials
@@ -53,16 +62,6 @@ class Recovery:
             fitted values, ``bias`` is the mean of fitted minus true, and ``coverage`` is the share
             of 95% intervals that hold the true value. These are over the studies that gave an
             estimate, whose share is ``informed``. ``note`` warns of an ``r`` below 0.7.
-
-        Examples
-        --------
-        >>> import vrbehavior as vb
-        >>> class Careless(vb.modeling.CorrectiveAgent):
-        ...     bounds = {"error_rate": (0, 0.5)}
-        >>> recovery = vb.modeling.recover(Careless(), vb.modeling.balanced_trials(400), 3)
-        >>> recovery.parameters()[["parameter", "r"]].round(1)
-            parameter    r
-        0  error_rate  1.0
         """
         rows = []
         for (model, name), every in self._draws.groupby(["model", "parameter"], sort=False):
@@ -91,14 +90,6 @@ class Recovery:
         Result
             A row for each ``model``, ``study`` and ``parameter``, with its ``true`` value, its
             ``estimate`` with ``ci_low`` and ``ci_high``, and its bounds ``low`` and ``high``.
-
-        Examples
-        --------
-        >>> import vrbehavior as vb
-        >>> class Careless(vb.modeling.CorrectiveAgent):
-        ...     bounds = {"error_rate": (0, 0.5)}
-        >>> len(vb.modeling.recover(Careless(), vb.modeling.balanced_trials(80), 2).draws())
-        2
         """
         return Result(self._draws.assign(**self._context()))
 
@@ -110,14 +101,6 @@ class Recovery:
         Result
             A row for each ``true_model`` and ``winner``, with the ``count`` and the ``share`` of
             that model's studies. The winner has the highest held-out log likelihood.
-
-        Examples
-        --------
-        >>> import vrbehavior as vb
-        >>> trials = vb.modeling.balanced_trials(32)
-        >>> recovery = vb.modeling.recover(["oracle", "quadrant"], trials, n_studies=2)
-        >>> recovery.confusion()["share"].tolist()
-        [1.0, 0.0, 0.0, 1.0]
         """
         if self._scores.shape[1] < 2:
             what = "this recovery is of one model, so no other could be confused with it"

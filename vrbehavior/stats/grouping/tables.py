@@ -15,7 +15,7 @@ from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_
 from vrbehavior.data.measures import condition_of
 from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.record import Contents, contents_of
-from vrbehavior.data.scores import SCORES, SUMMARIES
+from vrbehavior.data.scores import SCORES, SLOPE, SUMMARIES
 from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
 from vrbehavior.stats._estimators.intervals import Row as Row
@@ -177,6 +177,11 @@ class Analysis:
     ) -> None:
         self.name, self.data, self.subset = name, as_record(data), subset
         given = list(dv) if pd.api.types.is_list_like(dv) else [str(dv)]
+        # A user's column comes before a score of its name, as a fitted "drift" or "criterion" has.
+        theirs = {x: f"own {x}" for x in given if x in SCORES and x != SLOPE and x in self.data}
+        if theirs:
+            self.data = self.data.assign(**{new: self.trials[x] for x, new in theirs.items()})
+            given = [theirs.get(x, x) for x in given]
         summary = contents_of(self.data).settings.get(SUMMARY, "mean")
         instead = SUMMARIES[summary] if name in _TAKE_SUMMARY.get(summary, ()) else {}
         self.dvs = list(dict.fromkeys(instead.get(own, own) for own in given))
