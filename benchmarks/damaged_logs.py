@@ -8,6 +8,7 @@ import sys
 import tempfile
 import warnings
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ QUATERNION = ["qx", "qy", "qz", "qw"]
 DAMAGES = ["cut start", "cut end", "freeze", "freeze to the end", "empty", "zeros", "no rows"]
 DAMAGES += ["stale start", "reset at the end", "reset", "glitch"]
 PASSING = ["zeros", "glitch", "stale start", "reset at the end"]  # they may hide a freeze
+ROUNDING_DEG = 0.02  # of a quaternion with four decimals
 # A deflection that repeats or is 0 is what a thumb does too, so a stick's own log is spared those.
 STICKS_OWN_DAMAGES = ["cut start", "cut end", "empty", "no rows", "stale start"]
 
@@ -95,6 +97,15 @@ def progress(lab, since_s, duration_s):
     return (rising**2 / (2 * ramp) + (tau - rising) - falling**2 / (2 * ramp)) / (1 - ramp)
 
 
+def turned(lab, time_s, start, turns):
+    """Return the pose in each frame, without noise."""
+    poses = Rotation.from_quat(np.tile(start.as_quat(), (len(time_s), 1)))
+    for onset_s, duration_s, size_deg, axis in turns:
+        done_deg = size_deg * progress(lab, time_s - onset_s, duration_s)
+        poses = Rotation.from_rotvec(np.outer(done_deg, axis), degrees=True) * poses
+    return poses
+
+
 def sound_trial(lab, rng):
     """Return the frames' times, poses and grabs, and what the participant really did."""
     turns, rt_s = planned_turns(lab, rng)
@@ -103,10 +114,8 @@ def sound_trial(lab, rng):
     start = about_y if lab.form != "quaternion" else Rotation.random(None, rng)
     disparity_deg = rng.choice([0, 60, 120, 180])
     target = Rotation.from_rotvec([0, disparity_deg, 0], degrees=True) * start
-    poses, held = Rotation.from_quat(np.tile(start.as_quat(), (len(time_s), 1))), time_s < 0
-    for onset_s, duration_s, size_deg, axis in turns:
-        done_deg = size_deg * progress(lab, time_s - onset_s, duration_s)
-        poses = Rotation.from_rotvec(np.outer(done_deg, axis), degrees=True) * poses
+    poses, held = turned(lab, time_s, start, turns), time_s < 0
+    for onset_s, duration_s, *_ in turns:
         held |= np.abs(time_s - onset_s - duration_s / 2) < duration_s / 2 + 0.12
     truth = {
         "n_actions": len(turns),
@@ -196,6 +205,27 @@ def could_be_sound(lab, time_s, values, truth):
     return done_deg < (5 if is_noisy else 0.5) or size_deg - done_deg < (5 if is_noisy else 0.5)
 
 
+def shows_fewer_turns(lab, time_s, values, kept, truth):
+    """Whether the log is, frame for frame, that of the same trial with some whole turns not made.
+
+    A reset that undoes what a freeze or a loss hid leaves such a log. It may differ by a brief
+    loss, of 0.1 s in all. A pose that trembles never matches, for its freeze can be seen.
+    """
+    if lab.noise_deg or "stick" in lab.form:
+        return False
+    for n_made in range(len(truth["turns"])):
+        for made in combinations(truth["turns"], n_made):
+            sound = as_logged(lab, turned(lab, time_s, truth["start"], made).as_quat())
+            if lab.form == "angle":
+                off_deg = np.abs((values - sound + 180) % 360 - 180)[:, 0]
+            else:
+                chords = [np.linalg.norm(values - q, axis=1) for q in (sound, -sound)]
+                off_deg = np.degrees(2 * np.minimum(*chords))
+            if (~(kept & (off_deg < ROUNDING_DEG))).sum() <= 0.1 * lab.rate_hz:
+                return True
+    return False
+
+
 def simulated_study(lab, n_trials, rng):
     """Return a frame log, and the truth about each of its trials."""
     logs, truths = [], []
@@ -214,6 +244,8 @@ def simulated_study(lab, n_trials, rng):
         values = values.round(lab.decimals - 2 * (lab.form == "angle"))
         can_freeze, seen = any("freeze" in kind for kind in kinds), kept & is_plain
         truth["is_exempt"] = can_freeze and could_be_sound(lab, time_s[seen], values[seen], truth)
+        if "reset" in kinds:
+            truth["is_exempt"] |= shows_fewer_turns(lab, time_s, values, kept, truth)
         truths.append(truth | {"damage": ", ".join(kinds)})
         began_s = 0 if lab.clock == "restarts" else 100 + 30 * trial
         jitter_s = rng.uniform(0, lab.jitter_s, len(time_s))

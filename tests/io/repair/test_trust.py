@@ -1,12 +1,14 @@
 """The rules by which a trace is trusted, each on a made-up log whose actions are known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
 
 import vrbehavior as vb
-from benchmarks.damaged_logs import judged_studies
+from benchmarks.damaged_logs import Lab, judged_studies, shows_fewer_turns
 from tests.helpers import analyzed, read_quietly, write
 from vrbehavior.data import unknown
 
@@ -220,6 +222,52 @@ def test_a_hand_that_is_put_back_as_its_turn_begins_jumps():
     reset = angle_deg - angle_deg[67] * (np.arange(len(TIME_S)) >= 67)
     assert angle_deg[66] < 3 < angle_deg[67]
     assert reasons(analyzed(log(angle_deg, reset))) == ["", unknown.JUMPS]
+
+
+def test_a_hand_that_lands_on_its_very_first_pose_was_put_back_however_small_the_step():
+    angle_deg = bell(1, 1.2, 100) + NOISE_DEG
+    later = np.arange(len(TIME_S)) >= 71
+    reset = angle_deg - (angle_deg[71] - angle_deg[0]) * later
+    corrected = reset + 0.2 * later
+    assert 1.5 < reset[70] - reset[71] < 2.5
+    for axis in (None, [0.6, 0.8, 0]):
+        behavior = analyzed(log(angle_deg, reset, corrected, axis=axis))
+        assert reasons(behavior) == ["", unknown.JUMPS, ""]
+
+
+def test_a_tremor_beside_a_jump_does_not_excuse_it():
+    angle_deg = bell(1, 1, 140) + 0.1 * np.sin(TIME_S * 20 * np.pi)
+    jumps = [angle_deg + size_deg * (TIME_S > 2.97) for size_deg in (2.8, 3.08)]
+    assert reasons(analyzed(log(angle_deg, *jumps))) == ["", "", unknown.JUMPS]
+
+
+def test_of_two_poses_in_the_first_frames_neither_is_taken_for_the_start():
+    early, late = (PUSHED_DEG + 75 * (np.abs(TIME_S - at_s) < 0.04) for at_s in (0.05, 0.5))
+    behavior = analyzed(log(early, late, PUSHED_DEG, axis=[0, 0, 1]))
+    assert reasons(behavior) == [unknown.JUMPS, "", ""]
+    np.testing.assert_allclose(behavior.trials["disparity_deg"], [np.nan, 140, 140])
+
+
+@pytest.mark.parametrize(("left_deg", "reason"), [(2, unknown.JUMPS), (4, unknown.JUMPS), (40, "")])
+def test_a_stray_frame_within_a_sticks_reach_may_end_a_hidden_turn(left_deg, reason):
+    stray = left_deg * (np.arange(len(TIME_S)) == 120)
+    behavior = analyzed(log(PUSHED_DEG, PUSHED_DEG, stray, PUSHED_DEG - 33 * (TIME_S > 2.5)))
+    assert reasons(behavior) == ["", "", reason, unknown.JUMPS]
+
+
+def test_only_a_log_that_lacks_whole_turns_passes_for_a_sound_one():
+    lab = replace(Lab.at_random(np.random.default_rng(0)), form="angle", rate_hz=60)
+    lab = replace(lab, by_hand=False, noise_deg=0, ramp_s=0)
+    turns = [(onset_s, 0.5, 140, np.array([0, 1, 0])) for onset_s in (0.3, 1.2)]
+    truth, kept = {"turns": turns, "start": Rotation.identity()}, TIME_S >= 0
+
+    def passes(angle_deg, kept=kept):
+        return shows_fewer_turns(lab, TIME_S, angle_deg[:, None], kept, truth)
+
+    assert passes(PUSHED_DEG)
+    assert not passes(PUSHED_DEG + np.interp(TIME_S, [0.3, 0.8], [0, 140]))
+    assert not passes(PUSHED_DEG + 0.5 * (TIME_S > 0.8))
+    assert not passes(PUSHED_DEG, kept=np.abs(TIME_S - 0.55) > 0.25)
 
 
 def test_a_damaged_trial_is_right_or_unknown():

@@ -79,12 +79,19 @@ def _strays(steps: Steps) -> Stretches:
     end = np.cumsum(traces.lengths)[trial] - 1
     start = end + 1 - traces.lengths[trial]
     between = (np.diff(trial) == 0) & (time_s[jumps[1:] - 1] - time_s[jumps[:-1]] <= BRIDGE_S)
+    # A pose that has shown only in the first frames may be the stray one itself.
+    between &= time_s[jumps[:-1] - 1] > BRIDGE_S
+    # A way back that a stick can make may be the end of a movement that a freeze hid.
+    habits, back = steps.habits, jumps[1:]
+    between &= ~habits.is_steady[trial[1:]] | (
+        steps.speed(back) > 1.3 * habits.top_deg_s[trial[1:]]
+    )
     # In a series of such stretches, every other one is the good one between two of them.
     if between.any():
         opens, closes = stretches(between, np.ones_like(between))
         between[between] = counting_from(0 * opens, closes - opens + 1) % 2 == 0
     # The first frames may show the last trial's pose, unless the jump is to a tracker's default.
-    is_stale = time_s[jumps - 1] <= BRIDGE_S
+    is_stale = (time_s[jumps - 1] <= BRIDGE_S) & (np.diff(trial, prepend=-1) > 0)
     if traces.orientation is not None:
         is_stale &= length(quaternions.to_vectors(traces.orientation[:, jumps])) > _SAME_POSE_DEG
     else:

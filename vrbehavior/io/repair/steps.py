@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from vrbehavior._utils.arrays import Flags, Floats, Integers, stretches
+from vrbehavior._utils.arrays import Flags, Floats, Integers, starts_of, stretches
 from vrbehavior._utils.quaternions import dot, length
 from vrbehavior.data.movement import COARSEST_DEG, SPAN_S, Spans
 from vrbehavior.data.traces import Traces
@@ -19,6 +19,7 @@ _USUAL_NOISE = 0.6  # of that limit, which few steps reach
 _ONE_AXIS = 1.4
 _HANDS_JUMP_DEG = 3.0  # a real Touch controller corrects its pose by up to 2.9° in one frame
 _STICKS_JUMP_SHARE, _STICKS_JUMP_DEG = 0.35, (0.3, 2.0)  # of a frame at full speed; its limits
+_IDLE_SHARE = 0.1
 _FINEST_DEG = 0.005
 _FASTEST_DEG_S = 2000.0
 _BRIEFEST_TAP_S, _BRIEFEST_TURN_S = 0.04, 0.07  # of a stick, and the fastest part of a hand's
@@ -98,6 +99,18 @@ class Steps:
         lasts = self.time_s[last] > self.time_s[first - 1]
         return first[lasts], last[lasts]
 
+    def _surprise_deg(self, steps: Integers, neighbours: Integers) -> Floats:
+        """Return by how much some steps differ from all that could continue their neighbours."""
+        turn, size, surprises_deg = self.turn[:, steps], self.size[steps], []
+        # A neighbour predicts a step of its own size, or of its own speed if a frame was dropped.
+        at_its_speed = self.velocity(neighbours) * self.elapsed_s[steps]
+        for expected in (self.turn[:, neighbours], at_its_speed):
+            # One that is as good as a rest, or only undoes the step, explains none of it.
+            is_idle = np.minimum(length(expected), length(turn + expected)) < _IDLE_SHARE * size
+            surprise_deg = length(turn - expected) - 1.25 * length(expected)
+            surprises_deg.append(np.where(is_idle, size, surprise_deg))
+        return np.asarray(np.minimum(*surprises_deg))
+
     @cached_property
     def jumps(self) -> Integers:
         """The steps that no stick or hand can make: they continue neither of their neighbours."""
@@ -111,15 +124,7 @@ class Steps:
             self.time_s[i] < SPAN_S, 2 * habits.top_deg_s[trial], fastest_deg_s
         )
         too_fast = size[i] > fastest_deg_s * np.maximum(elapsed_s, habits.frame_s[trial])
-        # A neighbour predicts a step of its own size, or of its own speed if a frame was dropped.
-        surprise_deg = np.min(
-            [
-                length(self.turn[:, i] - expected) - 1.25 * length(expected)
-                for j in (i - 1, i + 1)
-                for expected in (self.turn[:, j], self.velocity(j) * elapsed_s)
-            ],
-            axis=0,
-        )
+        surprise_deg = np.minimum(self._surprise_deg(i, i - 1), self._surprise_deg(i, i + 1))
         # Nobody turns back for only a frame or two, and then goes on.
         before, after, later = (dot(self.turn[:, i], self.turn[:, i + n]) < 0 for n in (-1, 1, 2))
         is_back = before & (after | later & self.inside[i + 1])
@@ -131,7 +136,12 @@ class Steps:
         fits |= habits.can_tap[trial] & self.inside[i - 1] & self.inside[i + 1]
         fits &= size[i] < 1.3 * habits.top_deg_s[trial] * elapsed_s
         fits |= ~self.inside[i - 1] & ~self.inside[i + 1]  # a trial of one step shows nothing
-        doubtful = too_fast | (surprise_deg > least_deg[trial]) & ~fits
+        doubtful = too_fast | (surprise_deg > least_deg[trial] / 2) & ~fits
         if doubtful.any():  # measuring the noise takes time
-            doubtful &= too_fast | (surprise_deg > self.least_jump_deg[trial])
+            # A tracker that corrects itself does not land on the very pose of the first frame.
+            start = starts_of(self.traces.lengths)[trial]
+            is_put_back = length(self.traces.turns_deg(start, i)) < _FINEST_DEG
+            is_put_back &= size[i] > _USUAL_NOISE * self.noise_deg[trial]
+            is_put_back &= ~habits.is_steady[trial]
+            doubtful &= too_fast | is_put_back | (surprise_deg > self.least_jump_deg[trial])
         return np.asarray(i[doubtful])
