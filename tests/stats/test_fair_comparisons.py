@@ -390,14 +390,14 @@ def test_a_cell_of_a_few_participants_is_unknown_and_never_wild(n_there, share_a
 
 
 def test_a_rare_conditions_effect_is_not_predicted_from_the_participants_speed():
-    rng, trials = np.random.default_rng(0), design(12, 16).query("disparity_deg == 0")
-    who, nth = trials["participant"], trials.groupby("participant").cumcount()
-    is_rare = nth < np.where(who < 6, 1, 12)
+    who, nth = np.indices((12, 64)).reshape(2, -1)
+    is_rare = nth < np.where(who < 6, 2, 32)
     # Among the six who have many rare trials, the effect happens to go with speed. Its mean is 0.
     effect = np.where(who < 6, 0, 0.1 * (who - 8.5))
-    trials = trials.assign(rare=is_rare, y=who + effect * is_rare + rng.normal(0, 0.2, len(who)))
-    row = stats.mixed_model(trials, "y", within="rare", subset="all").iloc[0]
-    assert abs(row["estimate"]) < 0.06
+    y = who + effect * is_rare + (-1) ** nth  # noise that cancels in every cell
+    trials = pd.DataFrame({"participant": who, "rare": is_rare, "y": y})
+    row = stats.mixed_model(trials, "y", within="rare").iloc[0]
+    assert abs(row["estimate"]) < 0.01
     assert "uncorrelated" in row["note"]
-    even = stats.mixed_model(trials.assign(rare=nth < 16), "y", within="rare", subset="all")
+    even = stats.mixed_model(trials.assign(rare=nth < 32), "y", within="rare")
     assert "uncorrelated" not in even["note"].item()
