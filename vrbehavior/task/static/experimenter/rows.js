@@ -41,7 +41,8 @@ function factsOf({ phase, finished, last, voided, notes }) {
   }
   for (const reason of new Set(voided.map((one) => one.reason))) {
     const trials = voided.filter((one) => one.reason === reason).map((one) => one.trial);
-    const which = `${trials.length > 1 ? "trials" : "trial"} ${trials.join(", ")}`;
+    const each = [...new Set(trials)];
+    const which = `${each.length > 1 ? "trials" : "trial"} ${each.join(", ")}`;
     facts.push(`Interrupted and voided: ${which} (${reason}).`);
   }
   return facts.join("\n");
