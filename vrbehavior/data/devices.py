@@ -20,6 +20,7 @@ THRESHOLD_SHARE, EDGE_SHARE = 150 / PAPER_GAIN_DEG_S, 25 / PAPER_GAIN_DEG_S
 
 _NEAR_THE_PAPERS_DEG_S = (295, 405)
 _SLOWEST_STICK_DEG_S = 45.0
+_NOISY_STICK = "the object turns at a steady speed, as with a stick, but trembles at rest"
 
 
 class Device(NamedTuple):
@@ -30,6 +31,7 @@ class Device(NamedTuple):
     why: str
     trials: Flags
     is_gain_measured: bool = False
+    is_noisy_stick: bool = False  # it needs a hand's filter, but does not sway as a hand does
 
 
 def _shown_by(traces: Traces, chosen: Flags) -> tuple[str, str]:
@@ -41,7 +43,8 @@ def _shown_by(traces: Traces, chosen: Flags) -> tuple[str, str]:
     is_harmless = 3 * moves.tremor_deg_s < EDGE_SHARE * moves.top_deg_s
     is_harmless &= moves.slow_deg_s > THRESHOLD_SHARE * moves.top_deg_s
     if moves.tremor_deg_s > 0 and not is_harmless:
-        return HAND, "the object trembles at rest, as in a hand"
+        is_stick = moves.is_steady and moves.top_deg_s >= _SLOWEST_STICK_DEG_S
+        return HAND, _NOISY_STICK if is_stick else "the object trembles at rest, as in a hand"
     if not moves.is_steady:
         return HAND, "the object speeds up and slows down gradually, as in a hand"
     if moves.top_deg_s < _SLOWEST_STICK_DEG_S:
@@ -84,15 +87,18 @@ def devices_of(trials: pd.DataFrame, traces: Traces) -> list[Device]:
     """Return the devices of the trials with a trace: as stated, or else as each setup's show."""
     has_trace, names = trials["has_trace"].to_numpy(bool), stated(trials)[0]
     is_open, whys = has_trace & names.isna().to_numpy(), dict[str, str]()
+    is_noisy_stick = np.zeros(len(trials), bool)
     for setup in trials["setup"][is_open].unique():
         own = is_open & (trials["setup"] == setup).to_numpy(bool)
         name, why = _shown_by(traces, own)
         names, whys = names.mask(own, name), {name: why} | whys
+        is_noisy_stick[own] = why == _NOISY_STICK
     by_stick, by_hand = (has_trace & (names == name).to_numpy(bool) for name in (STICK, HAND))
     found = _sticks(trials, traces, by_stick, whys.get(STICK, "the log is of a stick"))
     if by_hand.any():
         why = whys.get(HAND, "the log is of turns by hand")
-        found.append(Device(HAND, PAPER_GAIN_DEG_S, why, by_hand))
+        only_sticks = bool(is_noisy_stick[by_hand].all())
+        found.append(Device(HAND, PAPER_GAIN_DEG_S, why, by_hand, is_noisy_stick=only_sticks))
     return found
 
 

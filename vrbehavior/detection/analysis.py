@@ -28,6 +28,7 @@ from vrbehavior.quality.judging import as_warnings, judge
 from vrbehavior.quality.sessions import Sessions
 
 _SIZES = ["amplitude_deg", "peak_velocity_deg_s", "path_deg"]
+_SMALLEST_NOISY_PUSH_DEG = 3.0
 
 Plan = list[tuple[Device, Detector]]
 
@@ -46,11 +47,13 @@ def _plan(contents: Contents, method: str, options: dict[str, Any]) -> Plan:
             f"the X, Y and Z axes in {counted(n_free, 'trial')}",
             "Leave out the method, so that one is chosen that suits the traces",
         )
-    methods = [devices.METHODS[device.name] if method == AUTO else method for device in found]
-    return [
-        (device, Detector.of(name, device.gain_deg_s, **options))
-        for device, name in zip(found, methods, strict=True)
-    ]
+    plan = []
+    for device in found:
+        name, own = devices.METHODS[device.name] if method == AUTO else method, dict(options)
+        if name == "hand" and device.is_noisy_stick and own["min_amplitude_deg"] is None:
+            own["min_amplitude_deg"] = _SMALLEST_NOISY_PUSH_DEG
+        plan.append((device, Detector.of(name, device.gain_deg_s, **own)))
+    return plan
 
 
 def _detect(contents: Contents, plan: Plan) -> tuple[pd.DataFrame, Floats]:
@@ -131,7 +134,8 @@ def analyze(
     min_gap_s : float, default 0
         Two actions in the same direction are merged if the rest between them is shorter than this.
     min_amplitude_deg : float, default None
-        Smaller actions are dropped, after any merging. None means 0, or 10 for ``"hand"``.
+        Smaller actions are dropped, after any merging. None means 0, or 10 for ``"hand"`` (3 if
+        the traces show a noisy stick).
     smooth_s : float, default 0
         The width of a centred moving average of the rotation, in seconds. 0 means no smoothing.
     low_pass_hz : float, default None

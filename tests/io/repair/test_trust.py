@@ -194,6 +194,14 @@ def test_a_stick_whose_frames_are_timed_unevenly_has_not_frozen():
     assert behavior.trials["n_actions"].tolist() == [1] * 4
 
 
+def test_the_small_pushes_of_a_slow_and_noisy_stick_count_but_not_a_hands_sway():
+    pushed_deg = np.interp(TIME_S, [0.5, 1.5, 2.2, 2.3], [0, 70, 70, 77]) + 2 * NOISE_DEG
+    actions = analyzed(log(*[pushed_deg] * 3)).actions
+    assert actions["amplitude_deg"].tolist() == pytest.approx([70, 7] * 3, abs=1)
+    swaying_deg = bell(0.5, 1, 70) + bell(2.2, 0.2, 7) + 2 * NOISE_DEG
+    assert analyzed(log(*[swaying_deg] * 3)).trials["n_actions"].tolist() == [1] * 3
+
+
 def test_a_lone_step_is_a_tap_where_the_stick_is_often_tapped():
     lone = PUSHED_DEG + 3.5 * (TIME_S > 2.2)
     brief = PUSHED_DEG + np.interp(TIME_S, [2.2, 2.25], [0, 12])
@@ -237,7 +245,7 @@ def test_a_hand_that_lands_on_its_very_first_pose_was_put_back_however_small_the
 
 def test_a_tremor_beside_a_jump_does_not_excuse_it():
     angle_deg = bell(1, 1, 140) + 0.1 * np.sin(TIME_S * 20 * np.pi)
-    jumps = [angle_deg + size_deg * (TIME_S > 2.97) for size_deg in (2.8, 3.08)]
+    jumps = [angle_deg - size_deg * (TIME_S > 2.97) for size_deg in (2.8, 3.08)]
     assert reasons(analyzed(log(angle_deg, *jumps))) == ["", "", unknown.JUMPS]
 
 
