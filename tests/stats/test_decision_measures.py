@@ -145,8 +145,9 @@ def test_a_score_of_errors_has_no_value_among_correct_answers_alone(study, optio
 
 
 def test_a_column_with_the_name_of_a_score_is_not_silently_passed_over(study):
+    assert (stats.means(study.assign(drift=7.0), "drift")["estimate"] == 7).all()
     with pytest.raises(vb.InputError, match="reserved"):
-        stats.means(study.assign(drift=1.0), "drift")
+        plot.means(study.assign(drift=7.0), "drift")
 
 
 @pytest.mark.parametrize("dv", NEW)
