@@ -2,13 +2,14 @@
 
 import itertools
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import vrbehavior as vb
-from vrbehavior.report import answers
+from vrbehavior.report import answers, opening, planned, sections
 from vrbehavior.study_file import PlannedTest
 
 CELLS = pd.DataFrame(
@@ -100,7 +101,7 @@ def test_an_interaction_says_whose_slope_changed_more_and_which_way(test, contro
         (
             (DEG == 90) * TRAINED - (DEG == 180) * TRAINED / 2,
             {"kind": "anova", "between": "group"},
-            "above all, from 90° to 180°, the response time fell more in the training group",
+            "Above all, from 90° to 180°, the response time fell more in the training group",
         ),
         (
             slopes(-1, -5),
@@ -139,6 +140,27 @@ def test_what_is_not_significant_has_no_direction_and_is_not_called_absent(test)
     for sentence in said(0, **test):
         assert "was not significant" in sentence
         assert not re.search(r"\b(rose|fell|higher|lower|more|no|same|did not)\b", sentence)
+
+
+def test_a_long_answer_lists_the_effects_that_are_not_significant():
+    group = np.where(TRAINED, "training", "control")
+    trials = CELLS.assign(group=group, rt_s=5 + slopes(0, 0) + NOISE, correct=True)
+    behavior, tests = vb.analyze(vb.Study(trials)), [PlannedTest(kind="anova", **ALL_THREE)] * 3
+    parts = planned.sections(behavior, tests, Path("study.toml"))
+    drawn = opening.main_picture(behavior, tests, [])
+    answer = opening.of(behavior, [], [], parts, drawn).answers[0]
+    assert answer.n_more == 0
+    assert "rose at each step" in answer.sentences[1]
+    assert re.fullmatch(r"Not significant: .*, group \(p.*, visit \(p.*", answer.sentences[2])
+    assert drawn.description.endswith("disparity, group and visit")  # so colour shows the group
+    assert sections.axis_first(behavior.trials, ["group", "visit"]) == ["visit", "group"]
+
+
+def test_an_interaction_of_many_levels_says_where_means_go_opposite_ways():
+    assert said(slopes(1, -3), kind="anova", **ALL_THREE)[0].endswith(
+        "). Above all, from pre to post, the mean rise in the response time from 0° to 180° fell "
+        "in the training group but not in the control group."
+    )
 
 
 def test_significance_is_that_of_the_adjusted_p():

@@ -251,6 +251,7 @@ def test_notes_stand_once_and_advice_suits_a_study_file(report):
     own = [note for note in notes if not note.startswith("See the note")]
     assert len(own) == len(set(own)) > report.locator("#notes li").count() > 0
     assert "threshold_deg_s under [detector]" in report.inner_text("#trials")
+    assert "vrbehavior report study.toml --by group" in report.inner_text("#notes")
     assert set(re.findall(r"--[a-z-]+", report.inner_text("main"))) <= {"--by"}
 
 

@@ -84,7 +84,7 @@ def test_visits_get_a_section_and_pooling_over_them_is_said(tmp_path):
     assert "<h2>By visit</h2>" in page
     slopes = rows_under("Mean of participants' slopes", page)
     assert [row[:2] for row in slopes] == [["pre", "20.00"], ["post", "10.00"]]
-    assert "results pool over visit. To split them, add --by visit" in page
+    assert "results pool over visit. To split them, add <kbd>--by</kbd> visit" in page
 
 
 def test_by_splits_every_result(cli, in_tmp):

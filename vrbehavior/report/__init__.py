@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from vrbehavior import __version__
 from vrbehavior._utils.files import PathLike, check_outputs, sha256_of, whole_file
@@ -19,7 +19,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measured import with_measures
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.selection import column_names
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.report import (
     factors,
     methods,
@@ -45,6 +45,11 @@ def _with_whole_equations(text: str) -> Markup:
     return Markup(re.sub(r"<i>\w+</i> \S+ [-.\d]*\d", r"<span>\g<0></span>", marked))
 
 
+def _with_whole_options(text: str) -> Markup:
+    """Return text as HTML in which no line breaks at the hyphens of the likes of "--min-rt"."""
+    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]*", r"<kbd>\g<0></kbd>", str(escape(text))))
+
+
 def _template() -> jinja2.Template:
     folder = Path(__file__).parent
     templates = jinja2.Environment(
@@ -57,6 +62,8 @@ def _template() -> jinja2.Template:
     templates.filters["italic_symbols"] = lambda text: Markup(with_italic_symbols(text))
     templates.filters["unless_usual"] = unless_usual
     templates.filters["with_whole_equations"] = _with_whole_equations
+    templates.filters["with_whole_options"] = _with_whole_options
+    templates.filters["counted"] = counted
     templates.globals["verbatim"] = lambda name: Markup((folder / name).read_text("utf-8"))
     return templates.get_template("page.html")
 
@@ -155,7 +162,7 @@ def write_page(
         advice=quality.for_a_study_file if study_file else str,
         quality=data_quality,
         usual_trials=in_subset(trials, "correct_match")[1],
-        pooled=factors.pooling_note(trials, by, design),
+        pooled=factors.pooling_note(trials, by, design, study_file),
         shared=shared_notes(results),
         results=results,
         viewer=shown,

@@ -1,5 +1,6 @@
 """What a test found, in plain sentences, the most important first."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -12,7 +13,7 @@ from vrbehavior.data.words import words_of
 from vrbehavior.plot.drawing.labels import capitalised
 from vrbehavior.report import directions, effects
 from vrbehavior.report.effects import part_of, rows_of
-from vrbehavior.stats.display.formatting import bounded, quantity, unit_of
+from vrbehavior.stats.display.formatting import bounded, effect_in_words, quantity, unit_of
 from vrbehavior.stats.grouping.levels import cell_in_words
 from vrbehavior.stats.grouping.tables import Row
 from vrbehavior.stats.sentences import movement, phrases
@@ -24,9 +25,13 @@ def _is_significant(row: Row) -> bool:
     return phrases.verdict(row) == "significant"
 
 
+def _p_value(row: Row) -> str:
+    """Return the adjusted p alone, where there is one."""
+    return phrases.p_values(row).rpartition(", ")[2]
+
+
 def _of_effect(row: Row, effect: directions.Effect) -> str:
-    evidence = phrases.p_values(row).rpartition(", ")[2]  # the adjusted p alone, where there is one
-    text = directions.sentence(effect, is_significant=_is_significant(row), evidence=evidence)
+    text = directions.sentence(effect, is_significant=_is_significant(row), evidence=_p_value(row))
     if phrases.has(row, "p_equivalence") and row["p_equivalence"] < phrases.ALPHA:
         bound = quantity(row["equivalence_bound"], unit_of(row["dv"]), row["equivalence_bound"])
         text += f", and the test of equivalence puts the difference within ±{bound}"
@@ -36,7 +41,7 @@ def _of_effect(row: Row, effect: directions.Effect) -> str:
 def _of_correlation(row: Row) -> str:
     measure, covariate = words_of(row["dv"]), words_of(row["covariate"])
     symbol = "rs" if row["estimator"] == "spearman" else "r"
-    evidence = f"{symbol} = {bounded(row['estimate'])}, {phrases.p_values(row).rpartition(', ')[2]}"
+    evidence = f"{symbol} = {bounded(row['estimate'])}, {_p_value(row)}"
     if not _is_significant(row):
         return f"the correlation of the {measure} with {covariate} was not significant ({evidence})"
     verb = "rose" if row["estimate"] > 0 else "fell"
@@ -124,6 +129,16 @@ def with_rows(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> li
         trials = phrases.on_trials(row) if row and test.subset else ""
         sentences.append((row, _placed(row, phrases.joined(trials, text), result)))
     return sentences
+
+
+def last_not_significant(rows: list[Row], result: pd.DataFrame) -> list[str]:
+    """Name the effects that end a design's answer and are not significant, but never its first."""
+    names: list[str] = []
+    for row in itertools.takewhile(lambda row: not _is_significant(row), reversed(rows[1:])):
+        part = {name: level for name, level in part_of(row).items() if result[name].nunique() > 1}
+        evidence = filter(None, [cell_in_words(part) if part else "", _p_value(row)])
+        names.insert(0, f"{effect_in_words(row['effect'])} ({', '.join(evidence)})")
+    return names
 
 
 def of_test(behavior: Behavior, test: PlannedTest, result: pd.DataFrame) -> list[str]:

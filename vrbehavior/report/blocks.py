@@ -49,6 +49,8 @@ class Section:
     # For the first screen: what is doubtful in a line each, and each finding's title and words.
     doubts: list[str] = field(default_factory=list)
     answers: list[tuple[str, list[str]]] = field(default_factory=list)
+    # By an answer's place, its last effects in a few words each, where they are not significant.
+    not_significant: dict[int, list[str]] = field(default_factory=dict)
 
     @property
     def methods(self) -> set[str]:

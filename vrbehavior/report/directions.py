@@ -150,6 +150,10 @@ def _of_two_axes(effect: Effect, aside: str) -> str:
     (inner, outer), changes = effect.axes, effect.values[1] - effect.values[0]
     more = int(np.abs(changes).argmax())
     verb, where = _verb(changes[more]), f"{outer.places[more]} than {outer.places[1 - more]}{aside}"
+    if changes.prod() <= 0 and not aside:  # untested, so it only describes the means
+        measure = re.sub("^the (mean )?", "the mean ", effect.measure)
+        where = f"{outer.places[more]} but not {outer.places[1 - more]}"
+        return f"{inner.span}, {measure} {verb} {where}"
     if changes.prod() <= 0:
         where += f", where its mean did not {'rise' if changes[more] > 0 else 'fall'}"
     if inner.labels:
@@ -191,7 +195,7 @@ def sentence(effect: Effect, *, is_significant: bool, evidence: str) -> str:
     first, *others = effect.axes
     if others:
         largest = _direction(effect.where_largest())
-        return f"{_subject(effect)} was significant ({evidence}); above all, {largest}"
+        return f"{_subject(effect)} was significant ({evidence}). Above all, {largest}"
     steps = np.diff(effect.values)
     if (first.is_time or first.name == "disparity_deg") and (
         (steps > 0).all() or (steps < 0).all()

@@ -1,6 +1,8 @@
 """The study's own factors in the report: a section by group and visit, and what is pooled."""
 
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -11,7 +13,7 @@ from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.words import in_words
 from vrbehavior.report.blocks import Section, picture
 from vrbehavior.report.result_tables import measures_table, result_table
-from vrbehavior.report.sections import binned, has_times, is_within
+from vrbehavior.report.sections import axis_first, binned, has_times, is_within
 from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.stats.grouping.tables import CONTEXT, ESTIMATE, FACTS, TEST
 from vrbehavior.study_file import PlannedTest
@@ -78,7 +80,13 @@ def _can_split(trials: pd.DataFrame, by: list[str], name: str) -> bool:
     return bool(has_enough and is_few)
 
 
-def pooling_note(trials: pd.DataFrame, by: list[str], design: list[str]) -> str:
+def _as_typed(word: str) -> str:
+    return word if re.fullmatch(r"[\w.-]+", word) else f'"{word}"'
+
+
+def pooling_note(
+    trials: pd.DataFrame, by: list[str], design: list[str], study_file: Path | None = None
+) -> str:
     """Return a sentence on the factors that results split ``by`` these still pool over.
 
     It offers to split only by those that would give results.
@@ -96,23 +104,24 @@ def pooling_note(trials: pd.DataFrame, by: list[str], design: list[str]) -> str:
     note = f"Unless a table or a figure shows them apart, results pool over {in_words(pooled)}."
     if not offered:
         return note
-    options = " ".join(f"--by {n}" if n.isidentifier() else f'--by "{n}"' for n in offered)
-    return (
-        f"{note} To split them, add {options} to the report command, or pass "
-        f"by={[*by, *offered]} to write_report."
-    )
+    if study_file:  # which has no setting for this, so the whole command is given
+        options = " ".join(f"--by {_as_typed(name)}" for name in [*by, *offered])
+        step = f"run “vrbehavior report {_as_typed(study_file.name)} {options}”"
+    else:
+        step = f"add {' '.join(f'--by {_as_typed(n)}' for n in offered)} to the report command"
+    return f"{note} To split them, {step}, or pass by={[*by, *offered]} to write_report."
 
 
 def section(behavior: Behavior, factors: list[str], with_tables: bool) -> Section:
     """Return the main measures by the factors, with a within factor on the x axis."""
     trials = behavior.trials
-    axis_first = sorted(factors, key=lambda name: not is_within(trials, name))
+    by = axis_first(trials, factors)
     is_timed, is_traced = has_times(behavior), bool(trials["has_trace"].any())
     measures = {"Rotation slope": SLOPE} if is_timed else {}
     measures |= {"Accuracy": "correct"} | ({"Number of actions": "n_actions"} if is_traced else {})
-    pictures = [picture(n, plot.means, behavior, dv, by=axis_first) for n, dv in measures.items()]
+    pictures = [picture(n, plot.means, behavior, dv, by=by) for n, dv in measures.items()]
     if is_timed:
-        by = ["disparity_deg", *factors]
+        by = axis_first(trials, ["disparity_deg", *factors])
         pictures.insert(
             1, picture("Response times", plot.means, behavior, by=by, show_participants=False)
         )

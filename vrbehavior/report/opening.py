@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,7 @@ class Shortlist:
     title: str
     sentences: list[str]
     n_more: int
+    is_of_effects: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,19 @@ def _shortlist(title: str, sentences: list[str], room: float, least: int = 0) ->
     lengths = np.cumsum([max(len(text), least) for text in sentences])
     shown = sentences[: max(int((lengths <= room).sum()), 1)]
     return Shortlist(title, shown, len(sentences) - len(shown))
+
+
+def _answer(title: str, sentences: list[str], brief: list[str] | None, room: float) -> Shortlist:
+    """Return a test's whole answer if it fits, if need be with its last effects in a list."""
+    room -= len(title)
+    versions = [sentences]
+    if brief:
+        versions.append([*sentences[: -len(brief)], f"Not significant: {', '.join(brief)}."])
+    for version in versions:
+        if sum(map(len, version)) <= room:
+            return Shortlist(title, version, 0)
+    shown = _shortlist(title, sentences, room - _LINE)  # the link to the others takes a line
+    return replace(shown, is_of_effects=brief is not None)
 
 
 def _shortened(texts: Sequence[str]) -> list[str]:
@@ -105,6 +119,7 @@ def main_picture(
     for dv, names, subset in plans:
         few = [name for name in names if trials[name].nunique() <= MAX_LEVELS]
         by = list(dict.fromkeys([*(n for n in names if n == "disparity_deg"), *few]))
+        by = sections.axis_first(trials, by)
         title = labels.capitalised(words_of(dv)) + (f" by {in_words(by)}" if by else "")
         drawn = picture(
             title, plot.means, behavior, dv, by=by, subset=subset, show_participants=False
@@ -119,11 +134,16 @@ def of(
 ) -> Opening:
     """Return the first screen of a page with these sections."""
     planned = [section for section in parts if any(table.sentences for table in section.tables)]
-    found = [answer for section in planned or parts for answer in section.answers if answer[1]]
+    found = [
+        (title, sentences, section.not_significant.get(place))
+        for section in planned or parts
+        for place, (title, sentences) in enumerate(section.answers)
+        if sentences
+    ]
     room, doubts = _ROOM_FOR_ANSWERS / max(len(found), 1), [d for s in parts for d in s.doubts]
     return Opening(
         _facts(behavior, by or design),
         _shortlist("", _shortened(doubts), _ROOM_FOR_DOUBTS, least=_LINE),
-        [_shortlist(title, sentences, room - len(title)) for title, sentences in found],
+        [_answer(*answer, room) for answer in found],
         drawn,
     )

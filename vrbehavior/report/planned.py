@@ -181,8 +181,10 @@ def sections(
     ]
     before = varied.before_rules() if varied else None
     within = varied.exclusions.trim_within if varied else None
-    found, repeated = [], []
+    found: list[tuple[str, list[str]]] = []
+    repeated = []
     pictures: list[Picture] = []
+    brief: dict[int, list[str]] = {}
     with progress("Running the planned tests", len(results)) as advance:
         for table, (test, result) in zip(tables, results, strict=True):
             said = answers.with_rows(behavior, test, result)
@@ -196,11 +198,24 @@ def sections(
                 f"{text} {outcomes[key].sentence}" if key in outcomes else text
                 for key, (_, text) in zip(keys, said, strict=True)
             ]
+            if test.kind == "anova" or test.kind.endswith("_model"):
+                rows = [] if outcomes else [row for row, _ in said]  # each has its robustness
+                brief[len(found)] = answers.last_not_significant(rows, result)
             found.append((table.title, sentences))
             repeated += [(table.title, result, outcomes, keys[0])] if outcomes else []
             pictures += _picture(behavior, test, table.title)
             advance(1)
-    made = [Section("Planned tests", lead, pictures, tables, doubts=doubts, answers=found)]
+    made = [
+        Section(
+            "Planned tests",
+            lead,
+            pictures,
+            tables,
+            doubts=doubts,
+            answers=found,
+            not_significant=brief,
+        )
+    ]
     if varied:
         made.append(robustness.section(repeated, has_others=len(repeated) < len(results)))
     return made

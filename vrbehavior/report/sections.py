@@ -64,9 +64,21 @@ def is_within(trials: pd.DataFrame, factor: str) -> bool:
     return bool(trials.groupby("participant")[factor].nunique().max() > 1)
 
 
+def groups_first(trials: pd.DataFrame, factors: list[str]) -> list[str]:
+    """Order a figure's factors so that colour, which the first gets, always shows the groups."""
+    return sorted(factors, key=lambda name: is_within(trials, name))
+
+
+def axis_first(trials: pd.DataFrame, factors: list[str]) -> list[str]:
+    """Put first the factor for the x axis: the disparity, or else one within participants."""
+    axis = sorted(factors, key=lambda name: (name != "disparity_deg", not is_within(trials, name)))
+    return [*axis[:1], *groups_first(trials, axis[1:])]
+
+
 def _learning(behavior: Behavior, factors: list[str]) -> list[Picture]:
     """Draw time and accuracy over trials or, if their order is unknown, over sessions."""
     trials = contents_of(behavior).trials
+    factors = groups_first(trials, factors)
     n_sessions = trials.groupby(["participant", "setup"])["session"].nunique().max()
     options: dict[str, Any] = {
         "by": factors or (["session"] if 1 < n_sessions <= MAX_LEVELS else [])
@@ -104,13 +116,14 @@ def _of_times(behavior: Behavior, by: list[str]) -> Section:
     """Return the part of a section that needs response times."""
     kinds, in_bins = _kinds(behavior, by), binned(behavior)
     subset = _of_both_kinds(behavior) if kinds or "is_match" in by else "correct_match"
-    split = ["disparity_deg", *by, *kinds]
+    drawn = groups_first(contents_of(behavior).trials, by)
+    split = ["disparity_deg", *drawn, *kinds]
     pictures = [
         picture(
             "Response times", plot.means, behavior, by=split, subset=subset, show_participants=False
         ),
-        picture("Response times, trial by trial", plot.response_times, behavior, by=by),
-        picture("Speed and accuracy", plot.speed_accuracy, behavior, by=by),
+        picture("Response times, trial by trial", plot.response_times, behavior, by=drawn),
+        picture("Speed and accuracy", plot.speed_accuracy, behavior, by=drawn),
     ]
     means = stats.means(in_bins, "rt_s", by=[*by, *kinds], subset=subset)
     tables = [result_table("Response times", means, "Seconds")]
@@ -154,7 +167,8 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
             "Errors" + " on match and mirror trials" * len(kinds), errors, "Errors", form="{:.1%}"
         ),
     ]
-    split = ["disparity_deg"] * bool(behavior["disparity_deg"].notna().any()) + by + kinds
+    drawn = groups_first(contents_of(behavior).trials, by)
+    split = ["disparity_deg"] * bool(behavior["disparity_deg"].notna().any()) + drawn + kinds
     pictures.insert(
         1, picture("Accuracy", plot.means, behavior, "correct", by=split, show_participants=False)
     )

@@ -48,7 +48,7 @@ def accuracy_of_guessers(sessions: Sessions) -> pd.DataFrame:
         for is_kind in (sessions.trials["is_match"].eq(kind).fillna(False) for kind in (1, 0))
     )
     found["kinds"] = [
-        f" ({a:.0%} with a match pair, {b:.0%} with a mirror pair)" if abs(a - b) >= 0.3 else ""
+        f": {a:.0%} with a match pair, {b:.0%} with a mirror pair" if abs(a - b) >= 0.3 else ""
         for a, b in zip(match, mirror, strict=True)
     ]
     return found[_look_like_guesses(correct.sum(), correct.count())]
