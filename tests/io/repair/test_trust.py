@@ -209,6 +209,12 @@ def test_a_lone_step_is_a_tap_where_the_stick_is_often_tapped():
     assert analyzed(log(lone, *[brief] * 3)).trials["n_actions"].tolist() == [2] * 4
 
 
+def test_neither_a_stale_start_nor_a_stray_frame_is_a_tap():
+    stale, stray = PUSHED_DEG + 4 * (TIME_S < 0.04), PUSHED_DEG + 4 * (TIME_S == 2.5)
+    behavior = analyzed(log(stale, stray, PUSHED_DEG, turned_by="stick"))
+    assert behavior.trials["n_actions"].tolist() == [1, pd.NA, 1]
+
+
 @pytest.mark.parametrize("duration_s", [0.8, 2.2])
 def test_a_hand_logged_with_two_decimals_neither_jumps_nor_freezes(duration_s):
     turns_deg = [bell(0.4, duration_s, size_deg) for size_deg in range(60, 160, 8)]

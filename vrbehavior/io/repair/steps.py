@@ -133,7 +133,10 @@ class Steps:
             surprise_deg = np.where(is_back, size[i] + onward_deg.clip(0, size[i]), surprise_deg)
         # Where frames are far apart, a whole movement fits between two.
         fits = elapsed_s >= np.where(habits.is_steady[trial], _BRIEFEST_TAP_S, _BRIEFEST_TURN_S)
-        fits |= habits.can_tap[trial] & self.inside[i - 1] & self.inside[i + 1]
+        # Nobody taps at stimulus onset, or taps back by as much in the very next frame.
+        undone_deg = np.minimum(*(length(self.turn[:, i] + self.turn[:, i + n]) for n in (-1, 1)))
+        is_tap = (self.time_s[i] > SPAN_S) & (undone_deg > _IDLE_SHARE * size[i])
+        fits |= habits.can_tap[trial] & is_tap & self.inside[i - 1] & self.inside[i + 1]
         fits &= size[i] < 1.3 * habits.top_deg_s[trial] * elapsed_s
         fits |= ~self.inside[i - 1] & ~self.inside[i + 1]  # a trial of one step shows nothing
         doubtful = too_fast | (surprise_deg > least_deg[trial] / 2) & ~fits
