@@ -25,11 +25,11 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise refuse(what, remedy, file=path) from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         what = f"this is not valid TOML, the format of settings files ({error})"
-        raise refuse(
-            what,
-            'In a text editor, write each setting as name = "value", and save the file as UTF-8',
-            file=path,
-        ) from error
+        remedy = (
+            'In a text editor, write each setting as name = "value", and save the file as UTF-8. A '
+            "text with quotation marks, backslashes or several lines goes between ''' and '''"
+        )
+        raise refuse(what, remedy, file=path) from error
 
 
 class Settings(BaseModel):
