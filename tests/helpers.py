@@ -63,7 +63,11 @@ def analyzed(*arguments, **options):
 
 
 def assert_same_actions(ours, expected):
-    pd.testing.assert_frame_equal(ours.actions, expected.actions, atol=1e-5, rtol=0)
+    # A peak speed is judged against the frames around it, which two forms of a log may not share.
+    first, second = ours.actions.copy(), expected.actions.copy()
+    peaks = first.pop("peak_velocity_deg_s"), second.pop("peak_velocity_deg_s")
+    pd.testing.assert_series_equal(*peaks, rtol=0.01)
+    pd.testing.assert_frame_equal(first, second, atol=1e-5, rtol=0)
     columns = [*KEY, "n_actions", "planning_s", "action_s", "decision_s"]
     pd.testing.assert_frame_equal(ours.trials[columns], expected.trials[columns], atol=1e-6, rtol=0)
 

@@ -68,7 +68,7 @@ def test_corrective_reaches_the_ceiling_and_the_papers_rule_does_not(humans):
 
 def test_noisy_neural_from_pixels_nears_the_ceiling_on_the_trials_that_it_is_fitted_to(humans):
     matches = humans.filter(is_match=True)
-    row = vb.compare(matches, "neural-noisy", n_splits=8).summary().iloc[0]
+    row = vb.compare(matches, "neural-noisy", n_splits=4).summary().iloc[0]
     assert row["ratio"] <= 1.15
     assert row["accuracy"] >= 0.91
 

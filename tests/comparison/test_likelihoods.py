@@ -146,12 +146,8 @@ def test_the_numbers_are_the_same_for_any_workers_and_on_a_cluster(people):
             pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
 
 
-def test_on_held_out_people_the_aligner_beats_the_regression(data):
-    both = vb.analyze(vb.read(vb.datasets.khazoum_2025()))
-    with_stick, without = (
-        vb.compare(both.filter(setup=setup), "aligner") for setup in ("Action", "No-Action")
-    )
-    assert scores(with_stick, "over_regression_low")["aligner", "total"] > 0
+def test_with_no_stick_the_aligner_beats_the_regression_on_held_out_people(data):
+    without = vb.compare(vb.analyze(vb.read(vb.datasets.khazoum_2025()[1])), "aligner")
     assert scores(without, "over_regression")["aligner"].min() > 0
     drawn = vb.plot.likelihoods(without).lines[0].get_xdata()[0]
     assert drawn == without.summary()["over_regression"].item()

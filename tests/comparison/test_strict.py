@@ -116,9 +116,9 @@ def test_each_participant_is_scored_only_by_fits_that_did_not_see_them():
     assert scores["estimate"]["landing"] == pytest.approx(np.log(0.1))
 
 
-def test_the_aligner_passes_for_people_and_corrective_does_not(real_study, monkeypatch):
+def test_the_aligner_passes_for_people_and_beats_the_regression(real_study, monkeypatch):
     monkeypatch.setattr(detectability, "N_RUNS", 10)  # each run draws its own participants
-    result = vb.compare(vb.analyze(real_study), ["aligner", "corrective"], strict=True)
+    result = vb.compare(vb.analyze(real_study), "aligner", strict=True)
     scores = result.strict_scores().pivot(index="score", columns="model", values="estimate")
     spreads = scores.filter(like="spread", axis=0)
     assert spreads["people"].tolist() == pytest.approx([0.20, 1.13], abs=0.005)
@@ -127,8 +127,7 @@ def test_the_aligner_passes_for_people_and_corrective_does_not(real_study, monke
     assert scores["aligner"]["detectability_with_times"] <= 0.58
     assert scores["aligner"]["landing"] >= 0.12
     assert scores["aligner"]["landing_from_shape"] >= 0.02
-    assert scores["corrective"]["detectability"] == pytest.approx(0.73, abs=0.04)
-    assert scores["corrective"]["landing"] == pytest.approx(-1.2, abs=0.15)
+    assert result.likelihoods()["over_regression_low"].iloc[0] > 0
     assert result.summary().set_index("model")["ratio"]["aligner"] <= 1.1
 
 
@@ -187,9 +186,9 @@ def test_the_command_scores_a_folder_and_writes_the_scores_beside_the_csv(cli, i
     assert f"{scores['detectability', 'theirs']:.3f}" in out
 
 
-def test_the_report_leads_with_them(cli, in_tmp):
+def test_the_report_has_them_after_the_likelihood(cli, in_tmp):
     assert cli("report", "--example", "--model", "quadrant", "--strict").code == 0
     page = (in_tmp / "report.html").read_text("utf-8")
-    assert page.index("Strict scores") < page.index("Distance from held-out people")
+    assert page.index("Held-out log likelihood") < page.index("Strict scores")
     assert "told the correct answer: quadrant." in page
     assert "a random forest" in page

@@ -8,8 +8,8 @@ import vrbehavior as vb
 from tests.helpers import ROOT
 from vrbehavior.data.measured import trials_of
 from vrbehavior.data.measures import MEASURES, TrialArrays, column_of
+from vrbehavior.data.scores import SCORES
 from vrbehavior.data.words import words_of
-from vrbehavior.stats.grouping.scores import OF_TIMES
 
 NAN = np.nan
 ARRAYS = TrialArrays(
@@ -55,11 +55,13 @@ def test_the_docs_list_every_measure_once_with_its_words_and_what_it_needs(examp
     page = (ROOT / "docs" / "statistics.md").read_text("utf-8")
     section = page.partition("## Measures\n")[2].partition("\n## ")[0]
     rows = re.findall(r"^\| `(\w+)` (†?) ?\| (.*?) \|", section, re.MULTILINE)
-    assert sorted(name for name, _, _ in rows) == sorted([*MEASURES, *OF_TIMES])
+    assert sorted(name for name, _, _ in rows) == sorted([*MEASURES, *SCORES])
+    trials = example.trials  # as one participant's, they are enough for every score
+    many_trials = pd.concat([trials] * 2).assign(participant="all", trial=range(2 * len(trials)))
     for name, needs_behavior, words in rows:
         assert words[0].lower() + words[1:] == words_of(name)
         if needs_behavior:
             with pytest.raises(vb.InputError, match="Pass the Behavior"):
                 vb.stats.means(example.trials, name)
         else:
-            assert vb.stats.means(example.trials, name)["estimate"].notna().any()
+            assert vb.stats.means(many_trials, name)["estimate"].notna().any(), name

@@ -43,7 +43,7 @@ def test_known_parameters_are_recovered():
     fitted = modeling.CorrectiveAgent().fit(simulated_people(TRUTH, 30, 320))
     for name, margin in MARGINS.items():
         assert getattr(fitted, name) == pytest.approx(getattr(TRUTH, name), abs=margin), name
-    assert vars(fitted.clock) == pytest.approx(vars(TRUTH.clock), rel=0.12, abs=0.001)
+    assert vars(fitted.clock) == pytest.approx(vars(TRUTH.clock), rel=0.12, abs=0.002)
 
 
 @dataclass

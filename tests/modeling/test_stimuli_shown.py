@@ -88,5 +88,5 @@ def test_compare_scores_agents_and_predictions_in_3d(people_3d, tmp_path):
 
 @pytest.mark.parametrize("agent", ["quadrant", "quadrature", "aligner"])
 def test_an_agent_that_needs_a_single_axis_says_so(people_3d, agent):
-    with pytest.raises(vb.InputError, match="cannot do participant 'a'.* needs a single axis"):
+    with pytest.raises(vb.InputError, match="cannot do participant '[a-d]'.* needs a single axis"):
         vb.compare(people_3d, agent, n_splits=1)

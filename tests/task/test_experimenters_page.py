@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import vrbehavior as vb
-from tests.report.test_in_a_browser import QUIET
+from tests.report.conftest import QUIET
 from tests.task.posting import Page
 from vrbehavior.task.serving import serving
 

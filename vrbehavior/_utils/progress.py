@@ -13,7 +13,8 @@ _showing = threading.Lock()
 
 
 def _in_notebook() -> bool:
-    return "ipykernel" in sys.modules
+    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    return hasattr(shell, "kernel")  # Dask imports ipykernel outside a notebook too
 
 
 def _show_in_terminal(description: str, share: Callable[[], float], over: threading.Event) -> None:

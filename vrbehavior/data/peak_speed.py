@@ -11,6 +11,7 @@ from vrbehavior._utils.quaternions import length
 from vrbehavior.data.resampling import Windows
 
 _LONGEST_FRAME_S = 0.06  # a longer step is a rest, or a log of only some moments
+_STILL_DEG = 1e-4
 _AROUND = 5  # frames, whose mean undoes a tracker that is slower than the log
 _FOR_THE_MEDIAN = 9  # frames, whose median undoes a clock that jumps
 _MOST_OVER_THE_MEAN = 1.05  # a coarse clock has frames of two lengths, and the median is either
@@ -30,13 +31,17 @@ def fastest_frames_deg_s(windows: Windows, onsets: Integers, offsets: Integers) 
     if not len(onsets):
         return np.empty(0)
     trial = traces.trial_of(windows.sample[onsets])
-    least = starts_of(traces.lengths)[trial]
-    most = least + traces.lengths[trial] - 1
-    # Step i leads to sample i. A trial's first sample has none.
-    first = np.minimum(windows.sample[onsets] + 1, most)
-    last = np.clip(windows.sample[offsets] + 1, first, most)
     step_s = traces.steps(traces.time_s)
     frame_s = step_s * (step_s <= _LONGEST_FRAME_S)
+    turn_deg = length(np.diff(windows.logged_deg, prepend=0))
+    least = starts_of(traces.lengths)[trial]
+    most = least + traces.lengths[trial] - 1
+    # Some logs have a frame at the onset before the first rest, and others lack it.
+    second = np.minimum(least + 1, most)
+    least = np.where((frame_s[second] == 0) & (turn_deg[second] < _STILL_DEG), second, least)
+    # Step i leads to sample i. A trial's first sample has none.
+    first = np.minimum(np.maximum(windows.sample[onsets], least) + 1, most)
+    last = np.clip(windows.sample[offsets] + 1, first, most)
     spare = np.maximum(_FOR_THE_MEDIAN - (last - first), 0) // 2
     wider = np.maximum(first - spare, least), np.minimum(last + spare, most)
     mean_s = traces.total(frame_s) / traces.total(np.sign(frame_s)).clip(1)
@@ -48,5 +53,4 @@ def fastest_frames_deg_s(windows: Windows, onsets: Integers, offsets: Integers) 
     around_s = np.convolve(frame_s, np.full(_AROUND, 1 / _AROUND))[_AROUND // 2 :]
     elapsed_s = np.maximum(step_s[steps], np.repeat(usual_s, n_steps))
     np.maximum(elapsed_s, around_s[steps] * np.repeat(ends > 0, n_steps), out=elapsed_s)
-    turn_deg = length(np.diff(windows.logged_deg, prepend=0))[steps]
-    return np.maximum.reduceat(turn_deg / elapsed_s.clip(1e-12), starts_of(n_steps))
+    return np.maximum.reduceat(turn_deg[steps] / elapsed_s.clip(1e-12), starts_of(n_steps))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from vrbehavior._utils import angles
+from vrbehavior._utils.arrays import Flags
 from vrbehavior.data import unknown
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.quest import respelled
@@ -52,6 +53,18 @@ def _complete_answers(part: Part, findings: Findings) -> None:
     trials["is_match"] = is_match.fillna(response == correct)
 
 
+def note_disagreement(part: Part, differs: Flags, findings: Findings) -> None:
+    """Deal with trials whose logged disparity is not the one that their orientations imply."""
+    trials = part.trials
+    unknown.mark(trials, differs & trials["has_trace"].to_numpy(bool), unknown.DISAGREES)
+    if (differs := differs & ~trials["has_trace"].to_numpy(bool)).any():
+        what = (
+            f"in {part.rows(differs)}, the logged disparity disagrees with the difference between "
+            "the two objects' logged angles"
+        )
+        findings.warn(what, "Results by disparity use the logged disparity", part.file)
+
+
 def _complete_disparity(part: Part, findings: Findings) -> None:
     trials = part.trials
     implied = angles.fold(trials["movable_deg"] - trials["target_deg"])
@@ -64,13 +77,7 @@ def _complete_disparity(part: Part, findings: Findings) -> None:
         unflipped = angles.fold(-trials["movable_deg"] - trials["target_deg"])
         differs &= ~(may_be_flipped & (np.abs(stated - unflipped) <= _DISPARITY_TOLERANCE_DEG))
         implied = np.where(may_be_flipped & ("movable" in trials), unflipped, implied)
-    unknown.mark(trials, differs & trials["has_trace"].to_numpy(bool), unknown.DISAGREES)
-    if (differs := differs & ~trials["has_trace"].to_numpy(bool)).any():
-        what = (
-            f"in {part.rows(differs)}, the logged disparity disagrees with the difference between "
-            "the two objects' logged angles"
-        )
-        findings.warn(what, "Results by disparity use the logged disparity", part.file)
+    note_disagreement(part, differs, findings)
     trials["disparity_deg"] = np.where(np.isnan(stated), implied, stated)
 
 

@@ -14,6 +14,7 @@ from vrbehavior.io.formats.target_columns import find_target
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.fields import within_a_turn_of_radians
 from vrbehavior.io.layout.findings import SIGNED, Findings, Part
+from vrbehavior.io.repair.derived_columns import note_disagreement
 from vrbehavior.io.sheets import cells
 
 _DISPARITY_TOLERANCE_DEG, _CLEAR_TURN_DEG = 2.0, 20.0
@@ -115,4 +116,4 @@ def add_targets(
     part.trials = targets.with_start(trials, part.traces)
     implied_deg = length(targets.needed_turns_deg(part.trials))
     differs = np.abs(trials["disparity_deg"].to_numpy() - implied_deg) > _DISPARITY_TOLERANCE_DEG
-    unknown.mark(part.trials, differs & part.trials["has_trace"].to_numpy(bool), unknown.DISAGREES)
+    note_disagreement(part, differs, findings)

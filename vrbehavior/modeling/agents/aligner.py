@@ -102,7 +102,7 @@ class AlignerAgent(DefaultPolicy):
     ...     agent = vb.modeling.AlignerAgent(tolerance_deg=threshold_deg, readiness_spread=0)
     ...     print(vb.modeling.simulate(agent, trials, 10).trials["n_actions"].mean().round(1))
     1.0
-    2.0
+    1.9
     """
 
     perception: Perception | CachedPerception | None = field(

@@ -78,7 +78,7 @@ def fit_participants(
     >>> simulated = vb.modeling.simulate("aligner", trials)
     >>> table = vb.modeling.fit_participants("aligner", simulated)
     >>> table["pace"].round(1).tolist(), simulated.trials["true_pace"][:2].round(1).tolist()
-    ([0.9, 0.5], [1.0, 0.5])
+    ([1.0, 0.6], [1.0, 0.6])
     """
     model = as_agent(agent)
     table = participant_table(model, behavior, by)

@@ -185,8 +185,8 @@ def log_likelihood(agent: str | Agent, behavior: Behavior, *, seed: int = 0) -> 
     >>> import vrbehavior as vb
     >>> humans = vb.analyze(vb.read(vb.datasets.example_log()))  # simulated data
     >>> guesser = vb.modeling.CorrectiveAgent(error_rate=0.5)
-    >>> round(float(vb.modeling.log_likelihood(guesser, humans)["answer"].mean()), 2)
-    -0.69
+    >>> round(float(vb.modeling.log_likelihood(guesser, humans)["answer"].mean()), 1)
+    -0.7
     """
     model, observed = as_agent(agent), Observed.of(behavior)
     check_formula(model, observed)

@@ -50,7 +50,7 @@ def _drawn(cells: Cells, means: pd.DataFrame, limits: tuple[float, float]) -> pd
         is_within=False,
         reweighting=cells.reweighting(),
         is_adjusted=means["is_adjusted"],
-        lacks_some=means["has_too_few"].any(),
+        lacks_some=bool(means["has_too_few"].any()),
     )
 
 

@@ -41,7 +41,8 @@ def _trimmed(data: Record, rule: object, within: Sequence[str] | None) -> Record
     limit, spread, min_s, max_s = found.groups()
     if spread:
         cells: dict[str, Any] = {} if within is None else {"within": within}
-        return exclude.by_rt_spread(data, **cells | {spread.lower(): float(limit)})
+        cells[spread.lower()] = float(limit)
+        return exclude.by_rt_spread(data, **cells)
     return exclude.by_rt_limits(data, min_s=float(min_s), max_s=float(max_s)) if min_s else data
 
 
