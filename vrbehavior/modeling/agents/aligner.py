@@ -40,9 +40,9 @@ class AlignerAgent(DefaultPolicy):
     The default perception is given the exact centres of both objects' cubes, but neither the
     disparity nor the answer. Its d is the mean distance from a cube to the other object's nearest.
     The default policy draws a goal θ with probability ∝ exp(-d / T + pull (cos 2φ + cos 4φ) - cost
-    |θ| / 180°), where φ is the angle between the arms. It turns toward the goal, with motor noise,
-    until that is within its stopping threshold. Its doubt is 1 - exp(-(min d / 0.4)²): about 0 on
-    match trials, and 1 on mirror trials.
+    abs(θ) / 180°), where φ is the angle between the arms. It turns toward the goal, with motor
+    noise, until that is within its stopping threshold. Its doubt is 1 - exp(-(min d / 0.4)²): about
+    0 on match trials, and 1 on mirror trials.
 
     The defaults are rounded from a fit to the study of Khazoum et al. 2025. A fit leaves
     ``doubt_temperature``, ``judgement_noise`` and ``imagery_noise`` as they are, because a study of
