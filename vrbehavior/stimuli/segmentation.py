@@ -135,15 +135,16 @@ def _cut_out(picture: Image.Image, region: _Region, ground: Floats, factor: int)
     return Figure(part, ground, left, top)
 
 
-def find_figures(picture: Image.Image, expected: int) -> list[Figure]:
+def find_figures(picture: Image.Image, expected: int | None = None) -> list[Figure]:
     """The ``expected`` figures of an RGB picture, from left to right or from top to bottom."""
     factor = max(1, round(max(picture.size) / _SEARCH_PX + 0.3))
     pixels = np.asarray(picture.reduce(factor))
-    found = _search(pixels, np.ones(pixels.shape[:2], bool), expected)
+    found = _search(pixels, np.ones(pixels.shape[:2], bool), expected or 1)
     found = [(region, ground) for region, ground in found if region.size * factor >= MIN_FIGURE_PX]
-    if len(found) != expected:
+    if len(found) != (expected or len(found) or 1):
         number = {0: "no figure", 1: "one figure"}.get(len(found), f"{len(found)} figures")
-        raise NoFiguresError(f"holds {number}, and should hold {('one', 'two')[expected - 1]}")
+        wanted = {None: "at least one", 1: "one", 2: "two"}.get(expected, expected)
+        raise NoFiguresError(f"holds {number}, and should hold {wanted}")
     middles = np.array([region.low + region.high for region, _ in found])
     order = np.argsort(middles[:, np.ptp(middles, axis=0).argmax()])
     return [_cut_out(picture, *found[n], factor) for n in map(int, order)]
