@@ -11,6 +11,7 @@ from vrbehavior.modeling.agents.corrective import CorrectiveAgent
 from vrbehavior.modeling.agents.neural_noisy import NoisyNeuralAgent
 from vrbehavior.modeling.agents.policy import Percepts
 from vrbehavior.modeling.agents.timed import TimedAgent
+from vrbehavior.modeling.figures import pictures_of
 from vrbehavior.modeling.fitting import fit, fit_bounds
 from vrbehavior.modeling.fitting.estimates import fit_table
 from vrbehavior.modeling.fitting.participants import fit_participants
@@ -46,6 +47,7 @@ __all__ = [
     "mirror",
     "objects",
     "paper_trials",
+    "pictures_of",
     "quadrature",
     "recover",
     "render",
