@@ -63,6 +63,18 @@ Weights = Annotated[
     Path | None,
     option("PATH", "Use a neural agent that you trained: give its folder or its weights file."),
 ]
+Images = Annotated[
+    Path | None,
+    option("DIR", "The folder of the pictures that a table names, if it is not the table's own."),
+]
+Axis = Annotated[
+    str,
+    option(
+        "NAME",
+        "The axis about which your figures are turned, for the agents that read cube figures from "
+        "pictures: vertical, horizontal, picture-plane or any.",
+    ),
+]
 Seed = Annotated[int, option("N", "The random seed. The same seed gives the same result.")]
 Jobs = Annotated[int | None, option("N", "How many processes share the work. Default: all cores.")]
 Setup = Annotated[str | None, option("NAME", "Use only the trials of this setup, such as Action.")]
@@ -72,9 +84,10 @@ Models = Annotated[
     Option(
         "--model",
         metavar="NAME",
-        help="A model to compare with people: aligner, neural-aligner, corrective, neural, "
-        "neural-noisy, neural-general, quadrant, quadrature, hill-climbing, oracle, or a folder "
-        "with another program's trials.csv and actions.csv. Repeat the option for several.",
+        help="A model to compare with people: aligner, general-aligner, flat-aligner, "
+        "neural-aligner, corrective, neural, neural-noisy, neural-general, quadrant, quadrature, "
+        "hill-climbing, oracle, or a folder with another program's trials.csv and actions.csv. "
+        "Repeat the option for several.",
     ),
 ]
 Strict = Annotated[

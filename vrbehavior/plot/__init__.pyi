@@ -22,11 +22,11 @@ from .behavior.means import speed_accuracy as speed_accuracy
 from .behavior.strategies import strategies as strategies
 from .behavior.time_courses import disparity_over_time as disparity_over_time
 from .behavior.time_courses import time_course as time_course
-from .comparison import ceiling_ratios as ceiling_ratios
-from .comparison import detectability as detectability
-from .comparison import landings as landings
-from .comparison import likelihoods as likelihoods
-from .comparison import spreads as spreads
+from .comparison.histograms import landings as landings
+from .comparison.scores import ceiling_ratios as ceiling_ratios
+from .comparison.scores import detectability as detectability
+from .comparison.scores import likelihoods as likelihoods
+from .comparison.scores import spreads as spreads
 from .movement import speed as speed
 from .movement import trial as trial
 from .movement import turn_axes as turn_axes

@@ -32,11 +32,11 @@ _HEIGHTS = "Bars show the proportion of each row's trials"
 def beside_people(result: "Comparison", *arguments: Any) -> Axes:
     """Draw a histogram of a Comparison, and refuse anything else."""
     from vrbehavior.comparison import Comparison  # slow to import
-    from vrbehavior.plot import comparison
+    from vrbehavior.plot.comparison import histograms
 
     if not isinstance(result, Comparison):
         as_record(result)  # refuses it, and says what a figure takes
-    return comparison.beside_people(result, *arguments)
+    return histograms.beside_people(result, *arguments)
 
 
 def _weighted(
