@@ -18,6 +18,7 @@ from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior, load
 from vrbehavior.data.measured import with_measures
 from vrbehavior.data.measures import describe
+from vrbehavior.data.practice import is_practice
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.data.storage import FILES, is_saved
 from vrbehavior.data.withdrawal import withdrawn_names
@@ -202,21 +203,6 @@ class PlannedTest(Settings):
                 )
 
 
-def _practice_trials(behavior: Behavior) -> "pd.Series[bool]":
-    """Flag the trials that are marked as a plan marks practice: as such, and before the others.
-
-    In another lab's logs, a column of this name may be a condition of the experiment.
-    """
-    trials = contents_of(behavior).trials
-    if "practice" not in trials or schema.type_of(trials["practice"]) == "string":
-        return pd.Series(False, trials.index)
-    is_marked = trials["practice"].eq(True).fillna(False).astype(bool)
-    if "block" in trials:
-        return is_marked & trials["block"].isin([0, "0"])
-    sessions = is_marked.groupby([trials[name] for name in schema.KEY[:3]])
-    return is_marked & (is_marked.equals(sessions.cummin()) and sessions.nunique().max() > 1)
-
-
 class StudyFile(Settings):
     """The contents of a study file. A command's options become one too."""
 
@@ -272,9 +258,9 @@ class StudyFile(Settings):
                 )
             why = f"participant {name} was excluded ({reason})"
             behavior = behavior.filter(~is_theirs, reason=why)
-        is_practice = _practice_trials(behavior)
-        if is_practice.any() and True not in self.keep.get("practice", ()):
-            behavior = behavior.filter(~is_practice, reason="it was a practice trial")
+        practice = is_practice(contents_of(behavior).trials)
+        if practice.any() and True not in self.keep.get("practice", ()):
+            behavior = behavior.filter(~practice, reason="it was a practice trial")
         for column, values in self.keep.items():
             wanted: dict[str, Any] = {column: values[0] if len(values) == 1 else list(values)}
             behavior = behavior.filter(**wanted)

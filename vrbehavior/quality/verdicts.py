@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior.data import schema
+from vrbehavior.data.practice import is_practice
 from vrbehavior.data.record import Contents
 from vrbehavior.errors import Problem, counted, numbered, quoted
 from vrbehavior.quality.checks import CHECKS
@@ -72,7 +73,7 @@ def _verdict(
     whole = Sessions(logged, pd.Series(0, trials.index), key, plan=plan, unread=unread)
     doubts = judge(whole, [check for check in CHECKS if check.doubts and check.needs == "plan"])
     # Practice trials count only towards the list.
-    practice = plan[plan["practice"].eq(True).fillna(False)] if "practice" in plan else plan[:0]
+    practice = plan[is_practice(plan)]
     if len(rows := np.flatnonzero(~trials["trial"].isin(practice["trial"]))):
         parts = Sessions.of(logged.take(rows))
         facts += _facts(parts)
