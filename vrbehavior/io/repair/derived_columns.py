@@ -4,7 +4,7 @@ import numpy as np
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags
-from vrbehavior.data import unknown
+from vrbehavior.data import choices, unknown
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.quest import respelled
 from vrbehavior.io.formats.trial_table import ANSWER
@@ -24,8 +24,9 @@ _OF_TRACES = ("time", "start_time", "held", *TRACE_KINDS, *QUATERNION, *EULER)
 
 def check_stated_columns(part: Part, layout: Layout, *, with_traces: bool) -> None:
     """Refuse a file that lacks a column of the layout. Trace columns count ``with_traces``."""
+    found = {*part.columns, *choices.picture_columns(part.trials.columns)}
     for name, column in layout.columns.items():
-        if name not in part.columns and (with_traces or name not in _OF_TRACES):
+        if name not in found and (with_traces or name not in _OF_TRACES):
             what = (
                 f"there is no such column, though the layout file names it as the {in_words(name)}"
             )
@@ -101,6 +102,8 @@ def complete(part: Part, findings: Findings) -> None:
         "correct": part.trials["correct"].isna().all() and is_answered,
         "rt": part.trials["rt_s"].isna().all() and is_answered,
     }
+    if choices.is_choice(part.trials).any():  # a paper test has no times, nor one disparity an item
+        lacking["disparity"] = lacking["rt"] = False
     if names := [name for name, lacks in lacking.items() if lacks]:
         fields = ", ".join(
             name if name == in_words(name) else f"{name} (the {in_words(name)})" for name in names
