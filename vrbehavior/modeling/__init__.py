@@ -5,9 +5,10 @@ Importing this package, its shapes and its renderer needs no PyTorch.
 
 from vrbehavior.modeling import quadrature
 from vrbehavior.modeling.agent import Agent
-from vrbehavior.modeling.agents.aligner import AlignerAgent, NeuralAlignerAgent
+from vrbehavior.modeling.agents.aligner import AlignerAgent
 from vrbehavior.modeling.agents.clock import AlignerClock, Clock
 from vrbehavior.modeling.agents.corrective import CorrectiveAgent
+from vrbehavior.modeling.agents.neural_aligners import GeneralAlignerAgent, NeuralAlignerAgent
 from vrbehavior.modeling.agents.neural_noisy import NoisyNeuralAgent
 from vrbehavior.modeling.agents.policy import Percepts
 from vrbehavior.modeling.agents.timed import TimedAgent
@@ -31,6 +32,7 @@ __all__ = [
     "CachedPerception",
     "Clock",
     "CorrectiveAgent",
+    "GeneralAlignerAgent",
     "NeuralAlignerAgent",
     "NoisyNeuralAgent",
     "Percepts",

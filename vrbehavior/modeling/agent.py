@@ -32,6 +32,9 @@ class Agent(Protocol):
     ``fit(behavior)``
         A method that returns a fitted copy. It is used in place of ``bounds``, and also gets
         ``subset`` and ``seed`` if it has those keywords. It may call ``fit_bounds``.
+    ``expected(stimuli)``
+        Its exact ``p_match``, ``p_correct`` and mean ``rt_s`` in each trial, as a DataFrame, to use
+        in place of simulations when items are judged or compared.
     ``fitted_parameters``
         A dict of the values to report after a fit. The default is those named in ``bounds``.
     ``estimate_participants(behavior, person)``
@@ -71,7 +74,10 @@ class Agent(Protocol):
             ``movable_deg``, ``disparity_deg`` and ``is_match``. ``person`` numbers the simulated
             participants from 0, and ``has_stick`` says whether the trial's setup lets them turn
             the object. Where the trials have them, it also has ``movable_shape``, and the
-            orientations ``target_qx`` to ``movable_qw``.
+            orientations ``target_qx`` to ``movable_qw``. Pictures come as absolute paths, in
+            ``image``, or ``target`` and ``movable``: ``vb.modeling.pictures_of`` opens them. A
+            trial with alternatives has no ``is_match``. It has ``image``, or ``target`` and
+            ``alternative_1`` and so on, and may have ``n_alternatives`` and ``correct_choice``.
         rng : numpy.random.Generator
             The source of all the agent's random numbers, so that a seed repeats a run.
 
@@ -81,7 +87,9 @@ class Agent(Protocol):
             A row for each stimulus, in order, with ``response_match`` (missing for a failed
             trial). It may add ``rt_s``, ``steps``, and ``has_trace``, which is False where the
             agent could not turn the object. Numeric columns whose names begin with ``true_``, such
-            as what it drew for each person, are kept in the simulated trials.
+            as what it drew for each person, are kept in the simulated trials. A trial with
+            alternatives is answered in ``choice``, as text such as "2" or "1 3". ``reason`` may
+            say why a trial has no answer.
         actions : pandas.DataFrame
             A row for each action, in order within a trial, with ``stimulus`` (the position of its
             row in ``stimuli``, from 0) and ``amplitude_deg``, which adds to ``movable_deg``. It

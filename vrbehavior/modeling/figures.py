@@ -70,7 +70,7 @@ def _drawn(scene: Scene) -> Image.Image:
 
 
 class SeenFigures(Generic[Seen]):
-    """Applies ``see`` once to each figure, however many pairs show it, and keeps only the result."""
+    """Applies ``see`` once to each figure, however many pairs show it, and keeps the result."""
 
     def __init__(self, see: Callable[[Figure], Seen]) -> None:
         self._see = see

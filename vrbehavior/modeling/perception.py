@@ -1,7 +1,7 @@
 """Work out what an agent sees of each stimulus only once, since studies and fits repeat them."""
 
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Mapping
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from vrbehavior._utils.progress import progress
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.running import rows_taken_from
 
-Perception = Callable[[pd.DataFrame], Floats]
+Perception = Callable[[pd.DataFrame], Floats | Mapping[str, Any]]
 
 _PAIRS_AT_ONCE = 64
 
@@ -21,14 +21,15 @@ class CachedPerception:
 
     A fit runs an agent on the same stimuli hundreds of times, so put anything slow that does not
     depend on the fitted parameters in such a function. Fitted copies of an agent share one memory.
-    Calling the object with ``stimuli`` returns two arrays: the results for the different stimuli,
-    and each trial's position among those.
+    Calling the object with ``stimuli`` returns the results for the different stimuli, in the form
+    that the function gives them, and each trial's position among those.
 
     Parameters
     ----------
     perceive : callable
         Takes up to 64 rows of ``stimuli``, without ``person`` and ``has_stick``, and returns an
-        array with an entry for each. It must give the same result for the same stimulus.
+        array with an entry for each, or a dict of such arrays. It must give the same result for
+        the same stimulus.
     told_the_answer : bool, optional
         Whether ``perceive`` is told if the objects match. An aligner reports this as its own.
     sources : dict, optional
@@ -54,8 +55,8 @@ class CachedPerception:
         sources: dict[str, str] | None = None,
     ) -> None:
         self.perceive, self.told_the_answer, self.sources = perceive, told_the_answer, sources or {}
-        self._seen: dict[int, Floats] = {}
-        self._last: tuple[pd.DataFrame, tuple[Floats, Integers]] | None = None
+        self._seen: dict[int, dict[str | None, Any]] = {}
+        self._last: tuple[pd.DataFrame, tuple[Any, Integers]] | None = None
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it holds nothing that people did, and its memory makes a refit quick
@@ -63,14 +64,14 @@ class CachedPerception:
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_last": None}  # a worker needs the memory, and not the last table
 
-    def __call__(self, stimuli: pd.DataFrame) -> tuple[Floats, Integers]:
+    def __call__(self, stimuli: pd.DataFrame) -> tuple[Any, Integers]:
         """Return the results for the different stimuli, and each row's position among those."""
         last = self._last  # read once, since fits in other threads may replace it
         if last is None or not stimuli.equals(last[0]):
             self._last = last = stimuli.copy(), self._look_up(stimuli)
         return last[1]
 
-    def _look_up(self, stimuli: pd.DataFrame) -> tuple[Floats, Integers]:
+    def _look_up(self, stimuli: pd.DataFrame) -> tuple[Any, Integers]:
         shown = stimuli.drop(columns=["person", "has_stick"], errors="ignore")
         position, keys = pd.factorize(pd.util.hash_pandas_object(shown, index=False).to_numpy())
         first_row = dict(zip(keys.tolist(), np.unique(position, return_index=True)[1], strict=True))
@@ -80,18 +81,27 @@ class CachedPerception:
                 batch = new[start : start + _PAIRS_AT_ONCE]
                 rows = [first_row[key] for key in batch]
                 with rows_taken_from(rows):
-                    seen = np.array(self.perceive(shown.take(rows).reset_index(drop=True)))
-                if seen.shape[:1] != (len(rows),):
-                    what = (
-                        "the function given as perception did not return one result for each of "
-                        f"the {len(rows)} stimuli"
-                    )
-                    raise refuse(what, "Make it return an array with a row for each stimulus")
-                self._seen.update(zip(batch, seen, strict=True))
+                    seen = self.perceive(shown.take(rows).reset_index(drop=True))
+                self._seen.update(zip(batch, _by_stimulus(seen, len(rows)), strict=True))
                 advance(len(rows))
-        results = np.array([self._seen[key] for key in first_row])
-        results.flags.writeable = position.flags.writeable = False  # the next call returns them too
-        return results, position
+        each = [self._seen[key] for key in first_row] or [{}]
+        results = {name: np.array([one[name] for one in each]) for name in each[0]}
+        for array in (position, *results.values()):
+            array.flags.writeable = False  # the next call returns them too
+        return results.get(None, results or np.zeros(0)), position
+
+
+def _by_stimulus(seen: object, n_stimuli: int) -> list[dict[str | None, Any]]:
+    """Split what a perception returned by stimulus. A lone array goes by the name None."""
+    named = seen if isinstance(seen, Mapping) else {None: seen}
+    arrays = {name: np.array(values) for name, values in named.items()}
+    if any(array.shape[:1] != (n_stimuli,) for array in arrays.values()):
+        what = (
+            "the function given as perception did not return one result for each of "
+            f"the {n_stimuli} stimuli"
+        )
+        raise refuse(what, "Make it return an array with a row for each stimulus")
+    return [{name: array[row] for name, array in arrays.items()} for row in range(n_stimuli)]
 
 
 def against_flipped(seen: Floats, views: pd.DataFrame) -> Floats:

@@ -1,7 +1,5 @@
 """The picture files that trials name: which columns hold them, and in which folder they are."""
 
-import os
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +10,7 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Flags
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import schema
+from vrbehavior.data import choices, schema
 from vrbehavior.data.record import Record, contents_of, record_of
 from vrbehavior.errors import InputError, Problem, refuse
 from vrbehavior.stimuli.images import SUFFIXES
@@ -23,8 +21,6 @@ HOW_TO_FIND = (
     "Correct the file name, or give the pictures' folder with --images (images= in Python)"
 )
 
-_COLUMN = re.compile(r"image|target|movable|alternative_[1-9]\d*")
-
 
 def _spelled(names: "pd.Series[str]") -> "pd.Series[str]":
     return schema.as_text(names).str.strip().str.replace("\\", "/")
@@ -33,10 +29,9 @@ def _spelled(names: "pd.Series[str]") -> "pd.Series[str]":
 def picture_columns(table: pd.DataFrame) -> list[str]:
     """Return the columns that name picture files. A ``target`` that holds letters is none."""
     return [
-        str(name)
-        for name in table
-        if _COLUMN.fullmatch(str(name))
-        and _spelled(table[name].drop_duplicates()).str.lower().str.endswith(SUFFIXES).any()
+        name
+        for name in choices.picture_columns(map(str, table))
+        if _spelled(table[name].drop_duplicates()).str.lower().str.endswith(SUFFIXES).any()
     ]
 
 
@@ -63,8 +58,8 @@ def located(
     folders = [Path(images or ".")]
     if images is None and (beside := {Path(log).absolute().parent for log in logs}):
         folders = [*sorted(beside, key=lambda path: (len(path.parts), path))[:1], *folders]
-    folder = max(folders, key=lambda path: sum(os.path.isfile(path / name) for name in every))
-    paths = {name: os.path.abspath(folder / name) for name in every}
+    folder = max(folders, key=lambda path: sum((path / name).is_file() for name in every))
+    paths = {name: str((folder / name).absolute()) for name in every}
     return trials.assign(**{n: text.map(paths).astype(schema.TEXT) for n, text in names.items()})
 
 
@@ -82,7 +77,7 @@ def require_files(stimuli: pd.DataFrame) -> None:
         Problem(f"there is no file {path}", HOW_TO_FIND, schema.place_of("trials"), row + 2, column)
         for column in picture_columns(stimuli)
         for row, path in stimuli[column].reset_index(drop=True).drop_duplicates().dropna().items()
-        if isinstance(row, int) and not os.path.isfile(path)
+        if isinstance(row, int) and not Path(path).is_file()
     ]
     if absent:
         raise InputError(absent)

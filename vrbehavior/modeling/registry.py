@@ -8,6 +8,7 @@ from vrbehavior._utils.files import PathLike
 from vrbehavior.data.selection import check_choice
 from vrbehavior.errors import MissingExtraError, refuse
 from vrbehavior.modeling.agent import Agent
+from vrbehavior.stimuli.pairs import AXES
 
 _CLASSES = {
     "neural": "neural.compact.agent:NeuralAgent",
@@ -18,10 +19,12 @@ _CLASSES = {
     "hill-climbing": "agents.search:HillClimbingAgent",
     "oracle": "agents.baselines:OracleAgent",
     "aligner": "agents.aligner:AlignerAgent",
-    "neural-aligner": "agents.aligner:NeuralAlignerAgent",
+    "neural-aligner": "agents.neural_aligners:NeuralAlignerAgent",
+    "general-aligner": "agents.neural_aligners:GeneralAlignerAgent",
     "corrective": "agents.corrective:CorrectiveAgent",
 }
 NAMES = tuple(_CLASSES)
+_TAKE_AN_AXIS = ("neural-general", "general-aligner")
 
 
 def require_torch() -> None:
@@ -36,17 +39,22 @@ def require_torch() -> None:
 
 def is_neural(name: object) -> bool:
     """Return whether this is the name of an agent that needs PyTorch, and can be given weights."""
-    return isinstance(name, str) and name in NAMES and name.startswith("neural")
+    return isinstance(name, str) and name in NAMES and name.startswith(("neural", "general"))
 
 
-def as_agent(agent: str | Agent, weights: PathLike | None = None) -> Agent:
-    """Return an agent as it is, or the one of this name with its default parameters."""
+def as_agent(agent: str | Agent, weights: PathLike | None = None, axis: str = "any") -> Agent:
+    """Return an agent as it is, or the one of this name with its default parameters.
+
+    The test's ``axis`` goes to the named agents that look for one. The others have no use for it.
+    """
+    check_choice("rotation axis", axis, AXES)
     if isinstance(agent, str):
         check_choice("agent", agent, NAMES)
         place = f"{__package__}.{_CLASSES[agent]}"
         if is_neural(agent):
             require_torch()
-            return cast("Agent", pkgutil.resolve_name(place)(weights=weights))
+            options = {"axis": axis} if agent in _TAKE_AN_AXIS and axis != "any" else {}
+            return cast("Agent", pkgutil.resolve_name(place)(weights=weights, **options))
         agent = pkgutil.resolve_name(place)()
     if isinstance(agent, type):
         what = f"the agent was given as the class {agent.__name__}, and not as an object"

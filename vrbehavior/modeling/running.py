@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vrbehavior._utils import angles
-from vrbehavior.data import schema, targets
+from vrbehavior._utils.arrays import Floats
+from vrbehavior.data import choices, schema, targets
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.detection.phases import Phases, split_all
 from vrbehavior.errors import InputError, MissingExtraError, Problem, quoted, refuse
@@ -19,6 +20,7 @@ from vrbehavior.modeling.agent import Agent, Columns, column, name_of
 from vrbehavior.modeling.parameters import bounds_of, values_of
 from vrbehavior.modeling.turns import in_three_dimensions
 
+_MOST_ALTERNATIVES = 26
 _RESPONSE_COLUMNS = ("response_match", "rt_s", "steps")
 _ACTION_COLUMNS = ("onset_s", "offset_s", "amplitude_deg")
 _GEOMETRY = ("target_deg", "movable_deg", "disparity_deg", *targets.TARGET, *targets.MOVABLE)
@@ -65,6 +67,15 @@ def _check_times(responses: Columns, actions: Columns) -> None:
         )
 
 
+def _responses(table: pd.DataFrame) -> Columns:
+    present = table.columns.tolist()
+    if "choice" in present and "response_match" not in present:
+        table = table.assign(response_match=np.nan)
+    drawn = [name for name in present if str(name).startswith("true_")]
+    texts = {x: schema.as_text(table[x]).to_numpy() for x in ("choice", "reason") if x in present}
+    return _numbers(table, ["response_match"], ["rt_s", "steps", "has_trace", *drawn]) | texts
+
+
 def checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
     """Return the columns of what ``act`` gave, with the actions in trial order."""
     match acts:
@@ -73,8 +84,7 @@ def checked(acts: object, n_trials: int) -> tuple[Columns, Columns]:
                 raise _broken(f"returned {len(first):,} responses to {n_trials:,} stimuli")
         case _:
             raise _broken("did not return two DataFrames, the responses and the actions")
-    drawn = [name for name in first.columns.tolist() if str(name).startswith("true_")]
-    responses = _numbers(first, ["response_match"], ["rt_s", "steps", "has_trace", *drawn])
+    responses = _responses(first)
     timing_and_axis = ["onset_s", "offset_s", *targets.AXIS]
     actions = _numbers(second, ["stimulus", "amplitude_deg"], timing_and_axis)
     says_match, trial = responses["response_match"], actions["stimulus"]
@@ -160,6 +170,20 @@ def shown_columns(stimuli: pd.DataFrame) -> Columns:
     return {name: column(stimuli, name) for name in (*_GEOMETRY, "is_match") if name in stimuli}
 
 
+def _right_choices(stimuli: pd.DataFrame, responses: Columns) -> Floats:
+    """Return whether each choice is the right one, which is NaN where the trial does not say."""
+    if "choice" not in responses:
+        raise refuse(
+            "these trials offer alternatives, but the agent answers only same or different",
+            "Choose an agent that takes them, such as general-aligner or flat-aligner. Your own "
+            "agent needs a column choice in its responses, with text such as '2' or '1 3'",
+        )
+    right = stimuli.reindex(columns=["correct_choice"])["correct_choice"]
+    n = int(np.nan_to_num(column(stimuli, "n_alternatives"), nan=_MOST_ALTERNATIVES).max())
+    is_right = (choices.as_flags(responses["choice"], n) == choices.as_flags(right, n)).all(axis=1)
+    return np.where(right.isna(), np.nan, is_right)
+
+
 def completed(
     stimuli: pd.DataFrame, shown: Columns, responses: Columns, actions: Columns
 ) -> TrialArrays:
@@ -183,6 +207,10 @@ def completed(
         **phases,
         "residual_deg": residual_deg.round(9),
     }
+    if np.isnan(is_match).any() and (is_choice := choices.is_choice(stimuli)).any():
+        trials["correct"] = np.where(
+            is_choice, _right_choices(stimuli, responses), trials["correct"]
+        )
     if "has_trace" in trials and not trials["has_trace"].all():
         for name in ("n_actions", "residual_deg"):
             trials[name] = np.where(trials["has_trace"], trials[name], np.nan)

@@ -1,5 +1,6 @@
 """Run an agent on trials, and put what it did in the tables that people's behaviour has."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -8,13 +9,14 @@ import pandas as pd
 
 from vrbehavior._utils import quaternions
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import schema, targets
+from vrbehavior.data import choices, schema, targets
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of, record_of
-from vrbehavior.errors import refuse
+from vrbehavior.errors import DataWarning, counted, refuse
 from vrbehavior.modeling.agent import Agent, is_told_the_answer, name_of
 from vrbehavior.modeling.parameters import parameters_of
+from vrbehavior.modeling.pictures import located, picture_columns
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.stimuli import trial_lists
@@ -22,6 +24,7 @@ from vrbehavior.stimuli import trial_lists
 MAX_SIMULATED_TRIALS = 5_000_000
 
 _STIMULUS = [*trial_lists.COLUMNS, "movable_shape", *targets.TARGET, *targets.MOVABLE]
+_STIMULUS += ["n_alternatives", "correct_choice"]
 
 
 def check_count(name: str, count: int, most: int) -> None:
@@ -41,7 +44,7 @@ def _shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(trials, pd.DataFrame):
         what = f"the trials to simulate must be a DataFrame, and not a {type(trials).__name__}"
         raise refuse(what, "Pass the table of trials, such as study.trials")
-    shown = trials.filter([*schema.KEY, "cohort", *_STIMULUS])
+    shown = trials.filter([*schema.KEY, "cohort", *_STIMULUS, *picture_columns(trials)])
     defaults: dict[str, Any] = {"participant": "simulated", "trial": np.arange(len(trials)) + 1}
     shown = shown.assign(**{name: value for name, value in defaults.items() if name not in shown})
     return schema.conform(shown.assign(has_trace=True), "trials")
@@ -49,12 +52,13 @@ def _shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
 
 def stimuli_of(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the table that ``Agent.act`` is given, for trials that already have our columns."""
-    stimuli = trials.filter(_STIMULUS).reset_index(drop=True)
+    stimuli = trials.filter([*_STIMULUS, *picture_columns(trials)]).reset_index(drop=True)
     implied = pd.Series(quaternions.length(targets.needed_turns_deg(stimuli)).round(5))
+    has_stick = trials.groupby("setup")["has_trace"].transform("any").to_numpy(bool)
     return stimuli.assign(
         disparity_deg=stimuli["disparity_deg"].fillna(implied),
         person=pd.factorize(trials["participant"])[0],
-        has_stick=trials.groupby("setup")["has_trace"].transform("any").to_numpy(bool),
+        has_stick=has_stick & ~choices.is_choice(stimuli),
     )
 
 
@@ -79,14 +83,16 @@ def simulate(
     *,
     seed: int = 0,
     weights: PathLike | None = None,
+    images: PathLike | None = None,
 ) -> Behavior:
     """Let a model do the very trials that people saw.
 
     Parameters
     ----------
     agent : str or Agent
-        An ``Agent``, or one of the names ``"aligner"``, ``"neural-aligner"``, ``"neural"``,
-        ``"neural-noisy"``, ``"neural-general"``, ``"quadrant"``, ``"quadrature"``,
+        An ``Agent``, or one of the names ``"aligner"``, ``"general-aligner"``,
+        ``"flat-aligner"``, ``"neural-aligner"``, ``"neural"``, ``"neural-noisy"``,
+        ``"neural-general"``, ``"quadrant"``, ``"quadrature"``,
         ``"hill-climbing"``, ``"oracle"`` and ``"corrective"``.
     trials : pandas.DataFrame
         Such as ``study.trials``. The agent sees the stimuli, and nothing that a person did. The
@@ -98,13 +104,16 @@ def simulate(
         The same seed gives the same behaviour.
     weights : str or path, optional
         For a neural agent that is given by name: the folder or weights file of your own training.
+    images : str or path, optional
+        The folder that holds the pictures which the trials name. The default is the current one.
 
     Returns
     -------
     Behavior
         The simulated trials and actions, on which ``vb.stats`` and ``vb.plot`` work as on people's.
         Both tables add the columns ``model`` and ``repeat``. Times are missing unless the agent has
-        a clock. A failed trial has no ``response_match``, and is not ``correct``.
+        a clock. A failed trial has no ``response_match``, and is not ``correct``. Where the agent
+        could not read its pictures, ``reason`` says why.
 
     Examples
     --------
@@ -118,7 +127,14 @@ def simulate(
     agent = as_agent(agent, weights)
     name = name_of(agent)
     has_trace = np.asarray(trials.get("has_trace", shown["has_trace"]), bool)
-    run = run_agent(agent, repeated(stimuli_of(shown.assign(has_trace=has_trace)), repeats), rng)
+    stimuli = stimuli_of(located(shown.assign(has_trace=has_trace), images))
+    run = run_agent(agent, repeated(stimuli, repeats), rng)
+    if len(reasons := pd.Series(run.trials.get("reason", ()))[: len(shown)].dropna()):
+        message = (
+            f"The agent gave no answer in {counted(len(reasons), 'trial')}, because it could not "
+            f"read the pictures. In the first, {reasons.iloc[0]}. See the column named reason."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
     repeat, trial = np.indices((repeats, len(shown))).reshape(2, -1)
     shown = shown.take(trial).assign(model=name, repeat=repeat + 1)
     contents = contents_of(Behavior(*_tables(shown, run)))

@@ -1,32 +1,65 @@
 """Agents that turn toward where two objects seem to fit: a perception, a policy and a clock."""
 
-from dataclasses import asdict, dataclass, field, replace
-from typing import ClassVar, Self
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
-from vrbehavior._utils.files import PathLike
+from vrbehavior.data import targets
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import refuse
-from vrbehavior.modeling import fitting
+from vrbehavior.modeling import expectation
 from vrbehavior.modeling.agent import Acts, column, person_of
-from vrbehavior.modeling.agents import clock_fit, readiness
-from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock, unknown_times
-from vrbehavior.modeling.agents.clock_fit import Waits
+from vrbehavior.modeling.agents import aligner_fit, clock_fit, loads, readiness
+from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock, mean_unaided_s
 from vrbehavior.modeling.agents.overlap import N_STEPS, cube_fit
-from vrbehavior.modeling.agents.policy import ALSO_FITTED, DefaultPolicy, Percepts, Policy
-from vrbehavior.modeling.fitting.estimates import Estimates, with_the_rest_unfitted
-from vrbehavior.modeling.fitting.problems import context_of
+from vrbehavior.modeling.agents.policy import (
+    ALSO_FITTED,
+    DefaultPolicy,
+    Percepts,
+    Policy,
+    chance_of_same,
+)
+from vrbehavior.modeling.choosing import Pairs
 from vrbehavior.modeling.likelihood.parts import Observed
-from vrbehavior.modeling.parameters import bounds_of, bounds_of_parts, values_of, with_parameters
+from vrbehavior.modeling.parameters import bounds_of_parts, values_of
 from vrbehavior.modeling.perception import CachedPerception, Perception
-from vrbehavior.modeling.registry import require_torch
 from vrbehavior.modeling.running import checked
 
-# Only trials with a stick bear on these.
-_OF_TURNING = set(DefaultPolicy.bounds) - {"criterion", "lapse_rate"}
+_PERCEIVED = ("misfit", "parallel", "axis", "reason", *loads.USUAL)
+
+
+def _named(seen: Any) -> dict[str, Any]:
+    """Return what a perception gave as a dict, whichever form it used."""
+    if not isinstance(seen, dict):
+        is_both = seen.ndim == 3 and seen.shape[1] == 2
+        return {"misfit": seen[:, 0], "parallel": seen[:, 1]} if is_both else {"misfit": seen}
+    if "misfit" not in seen or set(seen) - set(_PERCEIVED):
+        what = f"the function given as perception returned the entries {', '.join(map(str, seen))}"
+        raise refuse(what, f"Make it return misfit, and any of {', '.join(_PERCEIVED[1:])}")
+    return seen
+
+
+def _finite(seen: dict[str, Any], name: str, usual: Floats, unread: list[int]) -> Floats:
+    """Return an entry of a perception, with the ``usual`` values for the pairs that are unread."""
+    values = np.array(seen.get(name, usual), float) if len(usual) else usual
+    if values.shape == usual.shape:
+        values[unread] = usual[unread]
+        if np.isfinite(values).all():
+            return values
+    if usual.ndim == 1:
+        what = (
+            f"the function given as perception did not return one finite {name} for each stimulus"
+        )
+        raise refuse(what, f"Make {name} a number for each pair, or leave it out")
+    raise refuse(
+        f"the function given as perception did not return {N_STEPS} finite numbers for each "
+        "stimulus",
+        "Make it return how much the two objects differ after turns of 0°, 5° and so on to 355°, "
+        "with no missing values",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +77,9 @@ class AlignerAgent(DefaultPolicy):
     noise, until that is within its stopping threshold. Its doubt is 1 - exp(-(min d / 0.4)²): about
     0 on match trials, and 1 on mirror trials.
 
+    In a trial with several alternatives, it compares the target with each, in its head. If more or
+    fewer seem the same than should, it makes up the difference by guessing.
+
     The defaults are rounded from a fit to the study of Khazoum et al. 2025. A fit leaves
     ``doubt_temperature``, ``judgement_noise`` and ``imagery_noise`` as they are, because a study of
     that size cannot recover them.
@@ -53,7 +89,13 @@ class AlignerAgent(DefaultPolicy):
     perception : callable, optional
         ``perception(stimuli)`` returns d as an array (stimulus, 72), after adding 0°, 5° and so on
         to ``movable_deg``. An array (stimulus, 2, 72) also gives cos 2φ + cos 4φ. It is called
-        once for each different stimulus, and is not fitted.
+        once for each different pair, and is not fitted. It may instead return a dict of arrays,
+        with d as ``misfit`` and any of these. ``parallel`` is the second term. ``reason`` is text
+        where a pair cannot be read, and None elsewhere. ``axis`` (stimulus, 3) is what the turns
+        are about, in the frame of a trial's orientations. The rest are loads, on which times and
+        errors may depend: ``hidden`` (the share of the figures that does not show), ``extent``
+        (the logarithm of their length over their thickness), ``parallel_ends`` and ``symmetry``
+        (from 0 to 1), and ``plane_turn`` (the share of a half turn in the picture plane).
     policy : callable, optional
         ``policy(percepts, rng)`` takes ``Percepts``, and returns the two tables of ``Agent.act``.
         The numeric parameters below belong to the default policy, and do not apply to yours.
@@ -88,6 +130,8 @@ class AlignerAgent(DefaultPolicy):
         This replaces ``imagery_noise`` where the object cannot be turned.
     lapse_rate : float, default 0.04
         The share of trials in which it answers at random.
+    noise_per_hidden, noise_per_extent : float, default 0
+        How much the logarithm of that noise grows with a unit of each load.
     readiness, readiness_spread : float, default 0 and 0.65
         The mean and SD of participants' readiness to act, which is normally distributed. A
         participant's stopping threshold is divided by exp(readiness).
@@ -156,13 +200,29 @@ class AlignerAgent(DefaultPolicy):
     @property
     def fitted_parameters(self) -> dict[str, float]:
         """The parameters of its policy and of its clock."""
-        names = [*self.bounds, *ALSO_FITTED] if self.policy is None else []
+        names = [*self.bounds, *ALSO_FITTED, *loads.in_use(self, "noise")]
+        names = names if self.policy is None else []
         values = values_of(self, [*names, *bounds_of_parts(self, "policy", "clock")])
         if not isinstance(self.clock, Clock):
             return values
-        of_clock = [name for name in asdict(self.clock) if name != "pace"]  # a fit holds that at 1
+        fixed = ("pace", "angle_power", *(f"time_per_{name}" for name in loads.USUAL))
+        of_clock = [name for name in asdict(self.clock) if name not in fixed]
         of_clock = of_clock if self.policy is None else clock_fit.PHASE_PARAMETERS
-        return values | values_of(self.clock, of_clock)
+        return values | values_of(self.clock, [*of_clock, *loads.in_use(self.clock, "time")])
+
+    @property
+    def has_formula(self) -> bool:
+        """Whether its answers and times without a stick can be calculated, and need no runs."""
+        own = [(self, AlignerAgent, "act"), (self, AlignerAgent, "default_policy")]
+        own += [(self.clock, Clock, "__call__")] if self.clock else []
+        return self.policy is None and all(
+            getattr(type(part), method) is getattr(base, method) for part, base, method in own
+        )
+
+    def _seen(self, stimuli: pd.DataFrame) -> tuple[dict[str, Any], Integers]:
+        assert isinstance(self.perception, CachedPerception)
+        seen, pair = self.perception(stimuli)
+        return _named(seen), pair
 
     def perceive(self, stimuli: pd.DataFrame) -> Percepts:
         """Apply the perception to some trials.
@@ -177,23 +237,38 @@ class AlignerAgent(DefaultPolicy):
         Percepts
             What the policy is given.
         """
-        assert isinstance(self.perception, CachedPerception)
-        seen, pair = self.perception(stimuli)
-        if seen.ndim == 2:
-            seen = np.stack([seen, np.zeros_like(seen)], axis=1)
-        if len(seen) and (seen.shape[1:] != (2, N_STEPS) or not np.isfinite(seen).all()):
-            what = (
-                f"the function given as perception did not return {N_STEPS} finite numbers for "
-                "each stimulus"
-            )
-            raise refuse(
-                what,
-                "Make it return how much the two objects differ after turns of 0°, 5° and so on "
-                "to 355°, with no missing values",
-            )
-        misfit, parallel = seen.reshape(-1, 2, N_STEPS).swapaxes(0, 1)
+        seen, pair = self._seen(stimuli)
+        reasons = enumerate(seen.get("reason", ()))
+        reason = {row: str(text) for row, text in reasons if isinstance(text, str) and text}
+        flat, unread = np.zeros((len(seen["misfit"]), N_STEPS)), list(reason)
         stick = column(stimuli, "has_stick", 1) if self.stick is None else self.stick
-        return Percepts(misfit, parallel, pair, person_of(stimuli), np.full(len(pair), stick, bool))
+        return Percepts(
+            _finite(seen, "misfit", flat, unread),
+            _finite(seen, "parallel", flat, unread),
+            pair,
+            person_of(stimuli),
+            np.full(len(pair), stick, bool) & np.isnan(column(stimuli, "alternative")),
+            {
+                name: _finite(seen, name, flat[:, 0] + usual, unread)
+                for name, usual in loads.USUAL.items()
+                if name in seen
+            },
+            reason,
+        )
+
+    def _untimed(self, pairs: Pairs, percepts: Percepts, rng: np.random.Generator) -> Acts:
+        """Follow the policy on each pair, and put together what it did in each trial."""
+        acts = (self.policy or self.default_policy)(percepts, rng)
+        if self.policy is not None:
+            checked(acts, len(percepts.pair))  # so that its fault gets a message, not a traceback
+        responses, actions = acts
+        if percepts.loads:
+            responses = responses.assign(**percepts.trial_loads)
+        seen = self._seen(pairs.stimuli)[0]
+        if len(actions) and np.isfinite(seen.get("axis", np.nan)).any():
+            axes = seen["axis"][percepts.pair[column(actions, "stimulus").astype(int)]]
+            actions = actions.assign(**dict(zip(targets.AXIS, axes.T, strict=True)))
+        return pairs.as_trials((responses, actions), percepts.closeness, rng)
 
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """Do the trials: perceive, follow the policy, and add the clock's times.
@@ -211,19 +286,64 @@ class AlignerAgent(DefaultPolicy):
             The two tables of ``Agent.act``. By default the responses have each person's
             ``true_pace`` and ``true_readiness``.
         """
-        acts = (self.policy or self.default_policy)(self.perceive(stimuli), rng)
-        if self.clock is None:
-            return acts
-        if self.policy is not None:
-            checked(acts, len(stimuli))  # so that its fault gets a message, and not a traceback
-        return self.clock(stimuli, *acts, rng)
+        pairs = Pairs.of(stimuli)
+        percepts = self.perceive(pairs.stimuli)
+        responses, actions = self._untimed(pairs, percepts, rng)
+        if self.clock is not None:
+            responses, actions = self.clock(stimuli, responses, actions, rng)
+        if not percepts.reason:
+            return responses, actions
+        reason = percepts.reasons(pairs.trial)
+        is_read, responses = reason.isna().to_numpy(), responses.reset_index(drop=True)
+        for name in responses.filter(["response_match", "choice", "rt_s", "steps"]):
+            responses[name] = responses[name].astype(object).where(is_read)
+        responses["reason"] = reason
+        responses["has_trace"] = (column(responses, "has_trace", 1) == 1) & is_read
+        return responses, actions[is_read[column(actions, "stimulus").astype(int)]]
+
+    def expected(self, stimuli: pd.DataFrame) -> pd.DataFrame:
+        """Return its chances of each answer in some trials, and its mean times over participants.
+
+        They come from a formula where the object cannot be turned, and otherwise from many runs.
+
+        Parameters
+        ----------
+        stimuli : pandas.DataFrame
+            A row for each trial, as ``Agent.act`` describes. Without a column ``has_stick``, the
+            object cannot be turned.
+
+        Returns
+        -------
+        pandas.DataFrame
+            ``p_match``, or for trials with alternatives ``p_match_1`` and so on, with the likeliest
+            ``choice``. ``p_correct`` needs the right answer. ``rt_s`` is the mean time,
+            ``angle_deg`` the turn that fits best, and any loads follow. Where the pictures cannot
+            be read, all of these are missing, and ``reason`` says why.
+        """
+        stimuli = expectation.filled_in(stimuli)
+        pairs = Pairs.of(stimuli)
+        percepts = self.perceive(pairs.stimuli)
+        if self.has_formula and not percepts.has_stick.any():
+            same, rt_s = chance_of_same(self, percepts), np.full(len(stimuli), np.nan)
+            if isinstance(self.clock, Clock):
+                effort = readiness.expected_effort(self, pairs, percepts, self.clock.angle_power)
+                rt_s = mean_unaided_s(self.clock, effort, self.readiness_spread)
+            table = expectation.table_of(pairs, same, pairs.chance_of_being_right(same), rt_s)
+        else:
+            table = expectation.by_running(self, stimuli, 0).drop(columns="reason")
+        angle_deg = np.abs(percepts.turns_deg[percepts.misfit.argmin(axis=1)])[percepts.pair]
+        for name, values in ({"angle_deg": angle_deg} | percepts.trial_loads).items():
+            table[name] = pairs.mean_of_likeliest(values, percepts.closeness)
+        reason = percepts.reasons(pairs.trial)
+        return table.mask(reason.notna(), axis=0).assign(reason=reason)
 
     def fit(self, behavior: Behavior, *, seed: int = 0) -> Self:
         """Return a copy that is fitted to all trials: match and mirror, right and wrong.
 
         The policy is fitted to the answers and actions, by simulation. Who acts when then gives how
         participants differ in readiness. Last, the clock is fitted to the times, given the actions,
-        by formula. With no stick, only the answers' parameters and the clock are fitted. A policy
+        by formula. With no stick, only the answers' parameters and the clock are fitted. Trials
+        whose pictures it cannot read are left out, with a warning. A policy
         or a clock of your own is fitted if it declares ``bounds``. Beside your own policy, a
         ``Clock`` is fitted as the corrective agent's is, with no differences in pace.
 
@@ -239,53 +359,7 @@ class AlignerAgent(DefaultPolicy):
         AlignerAgent
             The fitted copy. ``vb.modeling.fit_table`` gives its intervals.
         """
-        observed = Observed.of(behavior)
-        agent, estimates = self, Estimates()
-        if self.policy is None:
-            agent, estimates = self._fit_default_policy(observed, seed)
-        if self.clock is None or isinstance(self.clock, Clock):
-            clock, of_clock = agent._fit_clock(observed)
-            agent = replace(agent, clock=clock or (self.policy and self.clock))
-            estimates |= of_clock
-        of_own_parts = bounds_of_parts(agent, "policy", "clock")
-        agent, of_parts = fitting.fit_named(agent, of_own_parts, observed, seed)
-        return with_the_rest_unfitted(agent, estimates | of_parts)
-
-    def _as_people_saw(self, stimuli: pd.DataFrame) -> Percepts:
-        """Return the percepts with the stick that people had, whatever its own ``stick``."""
-        return replace(self, stick=None).perceive(stimuli)
-
-    def _fit_default_policy(self, observed: Observed, seed: int) -> tuple[Self, Estimates]:
-        has_stick, bounds = observed.stimuli["has_stick"], dict(bounds_of(self))
-        if not has_stick.any():
-            bounds = {name: bounds[name] for name in bounds if name not in _OF_TURNING}
-        if not has_stick.all():
-            bounds["no_stick_imagery_noise"] = (0, 0.6)
-        # How people differ only widens the threshold, so first all its spread is fitted as one.
-        alike = replace(self, readiness=0, readiness_spread=0, stick=None, clock=unknown_times)
-        alike, estimates = fitting.fit_named(alike, bounds, observed, seed, from_middle=True)
-        if "tolerance_spread" not in bounds:
-            return with_parameters(self, values_of(alike, bounds)), estimates
-        percepts, acted = (
-            alike.perceive(observed.stimuli),
-            observed.outcomes["n_actions"].clip(0, 1),
-        )
-        whole, context = estimates["tolerance_spread"], context_of(observed)
-        agent, of_spreads = readiness.split_spread(alike, percepts, acted, whole, context)
-        return replace(agent, stick=self.stick, clock=self.clock), estimates | of_spreads
-
-    def _fit_clock(self, observed: Observed) -> tuple[Clock | None, Estimates]:
-        assert self.clock is None or isinstance(self.clock, Clock)
-        if self.policy is not None:
-            return clock_fit.fit_phases(self.clock, observed)
-        waits, each = self._waits_and_readiness(observed)
-        clock = self.clock or AlignerClock()
-        return clock_fit.fit_with_paces(clock, waits, each, context_of(observed))
-
-    def _waits_and_readiness(self, observed: Observed) -> tuple[dict[str, Waits], Floats]:
-        percepts = self._as_people_saw(observed.stimuli)
-        waits = clock_fit.waits_of(observed, readiness.expected_effort(self, percepts))
-        return waits, readiness.estimates(self, percepts, observed.outcomes["n_actions"].clip(0, 1))
+        return aligner_fit.fitted(self, Observed.of(behavior), seed)
 
     def estimate_participants(self, behavior: Behavior, person: Integers) -> pd.DataFrame:
         """Estimate each person's pace and readiness to act. ``fit_participants`` calls this.
@@ -305,83 +379,4 @@ class AlignerAgent(DefaultPolicy):
         """
         if self.policy is not None:
             return pd.DataFrame()
-        observed, clock = Observed.of(behavior), self.clock or AlignerClock()
-        stimuli = observed.stimuli.assign(person=person[observed.stimuli.index])
-        waits, each = self._waits_and_readiness(replace(observed, stimuli=stimuli))
-        estimates = {"readiness": each}
-        if isinstance(clock, Clock):
-            estimates = {"pace": clock_fit.estimated_paces(clock, waits, len(each))} | estimates
-        return pd.DataFrame(estimates).reindex(range(person.max() + 1))
-
-
-@dataclass(frozen=True, kw_only=True)
-class NeuralAlignerAgent(AlignerAgent):
-    """The agent ``neural-aligner``: an ``AlignerAgent`` whose perception works from pictures.
-
-    The networks of the agent ``neural`` turn each picture into a 3D latent. The misfit is 4 times
-    one minus the cosine similarity of the two latents, and the arms' directions are read from the
-    latents too. The policy's defaults are fitted for this perception. It needs PyTorch.
-
-    Parameters
-    ----------
-    weights : str or path, optional
-        The folder or weights file of your own training run.
-    perception, policy, clock, stick : optional
-        As in ``AlignerAgent``.
-    tolerance_deg, tolerance_spread, extra_tolerance_deg, readiness, readiness_spread : float
-        When it stops turning, as in ``AlignerAgent``. The defaults are 45.4, 0.88, 2.1, 0 and 0.63.
-    least_turn_deg, gain, gain_noise, wrong_way : float, default 16, 0.65, 0.24 and 0.043
-        How it turns.
-    offset_deg, temperature, doubt_temperature, pull, turn_cost, persistence : float
-        How it chooses a goal. The defaults are 6.1, 0.49, 0.91, 1.53, 0.48 and 0.13.
-    criterion, judgement_noise, imagery_noise, no_stick_imagery_noise, lapse_rate : float
-        How it answers. The defaults are 0.26, 0.01, 0.06, 0.11 and 0. The last is not the fitted
-        0.09: this perception alone errs about as often as people do, though on other pairs.
-
-    Examples
-    --------
-    >>> import vrbehavior as vb
-    >>> agent = vb.modeling.NeuralAlignerAgent()
-    >>> simulated = vb.modeling.simulate(agent, vb.modeling.balanced_trials(8))
-    >>> simulated.trials["model"].iloc[0], len(simulated.trials)
-    ('neural-aligner', 8)
-    """
-
-    tolerance_deg: float = 45.4
-    tolerance_spread: float = 0.88
-    extra_tolerance_deg: float = 2.1
-    least_turn_deg: float = 16.0
-    gain: float = 0.65
-    gain_noise: float = 0.24
-    wrong_way: float = 0.043
-    offset_deg: float = 6.1
-    temperature: float = 0.49
-    pull: float = 1.53
-    turn_cost: float = 0.48
-    persistence: float = 0.13
-    criterion: float = 0.26
-    judgement_noise: float = 0.01
-    imagery_noise: float = 0.06
-    lapse_rate: float = 0.0
-    no_stick_imagery_noise: float = 0.11
-    readiness_spread: float = 0.63
-    weights: PathLike | None = None
-    # The perception that it loaded, and from which weights: a copy with others must load its own.
-    _loaded: tuple[object, PathLike | None] = field(default=(None, None), repr=False, compare=False)
-
-    _name: ClassVar[str] = "neural-aligner"
-    name = AlignerAgent.name  # a subclass has to declare these two itself
-    told_the_answer = AlignerAgent.told_the_answer
-
-    def __post_init__(self) -> None:
-        if self.perception is self._loaded[0] and self.weights != self._loaded[1]:
-            object.__setattr__(self, "perception", None)
-        super().__post_init__()
-
-    def _default_perception(self) -> CachedPerception:
-        require_torch()
-        from vrbehavior.modeling.neural.compact.looking import from_pixels, latent_fit
-
-        perception = from_pixels(latent_fit, self.weights)
-        object.__setattr__(self, "_loaded", (perception, self.weights))
-        return perception
+        return aligner_fit.participants(self, Observed.of(behavior), person)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior.data.traces import MAX_TRIAL_S
 from vrbehavior.errors import check_range
 from vrbehavior.modeling.agent import Acts, column, person_of
+from vrbehavior.modeling.agents import loads
+from vrbehavior.modeling.agents.loads import Loads
+from vrbehavior.modeling.choosing import Pairs
 
 # Any clock: it takes the stimuli, the responses and the actions, and adds times to the last two.
 AnyClock = Callable[[pd.DataFrame, pd.DataFrame, pd.DataFrame, np.random.Generator], Acts]
@@ -32,18 +36,37 @@ class Effort(NamedTuple):
     imagined_deg: Floats
     has_stick: Flags
     imagined_sd_deg: Floats | float = 0.0  # where a fit knows only the distribution of that angle
+    loads: Loads = MappingProxyType({})
+    n_comparisons: Floats | float = 1.0
+
+    def of_trials(self, pairs: Pairs, closeness: Floats) -> "Effort":
+        """Return the effort of each trial, given that of its pairs: a choice trial has several."""
+        if not pairs.is_choice.any():
+            return self
+
+        def mean(values: Floats | Flags | float) -> Floats:
+            return pairs.mean_of_likeliest(np.broadcast_to(values, closeness.shape), closeness)
+
+        return Effort(
+            mean(self.doubt),
+            mean(self.imagined_deg),
+            mean(self.has_stick) == 1,
+            mean(self.imagined_sd_deg),
+            {name: mean(values) for name, values in self.loads.items()},
+            pairs.n_comparisons,
+        )
 
     def terms(self) -> dict[str, Terms]:
         """Return the terms of the mean of each kind of wait."""
         one, doubt, angle_deg = np.ones(len(self.doubt)), self.doubt, self.imagined_deg
-        sure_deg = angle_deg * (1 - doubt)
+        sure_deg, n = angle_deg * (1 - doubt), self.n_comparisons
         return {
             "planning": {"planning_s": one, "planning_doubt_s": doubt},
             "rest": {"rest_s": one},
             "decision": {"decision_s": one},
             "unaided": {"unaided_s": one, "unaided_s_per_deg": sure_deg, "unaided_doubt_s": doubt},
-            "no_stick": {"unaided_s": one, "no_stick_s_per_deg": angle_deg}
-            | {"no_stick_doubt_s": doubt},
+            "no_stick": {"unaided_s": n * one, "no_stick_s_per_deg": n * angle_deg}
+            | {"no_stick_doubt_s": n * doubt},
         }
 
 
@@ -59,7 +82,9 @@ class Clock:
     and the actions with ``onset_s`` and ``offset_s``. It reads these columns of the responses,
     where the agent gives them: ``doubt`` (from 0 to 1, or else 0), ``imagined_deg`` (the angle
     turned in the head, or else the disparity), ``has_trace``, ``extra_readiness`` (the person's
-    readiness above the mean), and ``pace_z`` (their pace as a z score, or else it draws one).
+    readiness above the mean), and ``pace_z`` (their pace as a z score, or else it draws one). Where
+    the object cannot be turned, ``n_comparisons`` multiplies the wait. It also reads the five loads
+    that are named below.
 
     Parameters
     ----------
@@ -83,6 +108,13 @@ class Clock:
         ``pace_per_readiness`` times their readiness above the mean, and the SD ``pace_spread``.
     later_pace_power : float, default 1
         Rests and decisions are multiplied by the pace to this power.
+    angle_power : float, default 1
+        An imagined angle a counts as 180° (a / 180°) to this power. No fit changes it.
+    time_per_hidden, time_per_extent, time_per_parallel_ends : float, default 0
+        How much the logarithm of each wait grows with a unit of that load, as a perception gives
+        it. ``AlignerAgent`` describes the loads.
+    time_per_plane_turn, time_per_symmetry : float, default 0
+        The same, for the other two loads.
 
     Examples
     --------
@@ -117,10 +149,16 @@ class Clock:
     pace: float = 1.0
     pace_spread: float = 0.0
     pace_per_readiness: float = 0.0
+    angle_power: float = 1.0
+    time_per_hidden: float = 0.0
+    time_per_extent: float = 0.0
+    time_per_parallel_ends: float = 0.0
+    time_per_plane_turn: float = 0.0
+    time_per_symmetry: float = 0.0
 
     def __post_init__(self) -> None:
         for field in fields(Clock):
-            least = -MAX_TRIAL_S if field.name == "pace_per_readiness" else 0
+            least = -MAX_TRIAL_S if field.name.startswith(("pace_per", "time_per")) else 0
             check_range(field.name, getattr(self, field.name), least, MAX_TRIAL_S, "")
 
     def __call__(
@@ -131,10 +169,13 @@ class Clock:
         rng: np.random.Generator,
     ) -> Acts:
         """Return the responses with ``rt_s``, and the actions with ``onset_s`` and ``offset_s``."""
+        imagined_deg = column(responses, "imagined_deg", column(stimuli, "disparity_deg"))
         effort = Effort(
             column(responses, "doubt", 0),
-            column(responses, "imagined_deg", column(stimuli, "disparity_deg")),
+            bent_deg(imagined_deg, self.angle_power),
             column(responses, "has_trace", 1) == 1,
+            loads={name: column(responses, name) for name in loads.USUAL if name in responses},
+            n_comparisons=column(responses, "n_comparisons", 1),
         )
         z = column(responses, "pace_z", 0)
         if self.pace_spread and "pace_z" not in responses:
@@ -144,7 +185,7 @@ class Clock:
         if self.pace_spread or "pace_z" in responses:
             responses = responses.assign(true_pace=pace)
         means_s = {
-            kind: pace ** pace_power(self, kind) * mean_s(self, terms)
+            kind: pace ** pace_power(self, kind) * mean_s(self, terms, effort.loads)
             for kind, terms in effort.terms().items()
         }
         means_s["unaided"] = np.where(effort.has_stick, means_s["unaided"], means_s["no_stick"])
@@ -177,9 +218,22 @@ class Clock:
         return rt_s, (offset_s - duration_s).clip(0), offset_s
 
 
-def mean_s(clock: Clock, terms: Terms) -> Floats:
+def bent_deg(angle_deg: Floats, power: float) -> Floats:
+    """Return what imagined angles count as, given a clock's ``angle_power``."""
+    return angle_deg if power == 1 else 180 * (np.abs(angle_deg) / 180) ** power
+
+
+def mean_s(clock: Clock, terms: Terms, given: Loads) -> Floats:
     """Return the mean of one kind of wait at a pace of 1, without its fixed part."""
-    return np.asarray(sum(getattr(clock, name) * x for name, x in terms.items()))
+    plain_s = sum(getattr(clock, name) * x for name, x in terms.items())
+    return np.asarray(plain_s * loads.factor(clock, "time", given))
+
+
+def mean_unaided_s(clock: Clock, effort: Effort, readiness_spread: float) -> Floats:
+    """Return each trial's mean response time over participants, where there is no stick."""
+    variance = clock.pace_spread**2 + (clock.pace_per_readiness * readiness_spread) ** 2
+    wait_s = mean_s(clock, effort.terms()["no_stick"], effort.loads)
+    return np.asarray(clock.least_unaided_s + clock.pace * np.exp(variance / 2) * wait_s)
 
 
 def pace_power(clock: Clock, kind: str) -> float:

@@ -9,6 +9,7 @@ import scipy.optimize
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.modeling.agent import column
+from vrbehavior.modeling.agents import loads
 from vrbehavior.modeling.agents.clock import Clock, Effort, Terms, mean_s, pace_power
 from vrbehavior.modeling.fitting.estimates import Estimates
 from vrbehavior.modeling.fitting.pooling import pooled_estimates
@@ -41,6 +42,7 @@ class Waits(NamedTuple):
     time_s: Floats
     terms: Terms
     term_sds: Terms  # how far a term is uncertain, as the angle turned in the head is
+    loads: Terms
 
 
 def nonnegative_fit(y: Floats, *xs: Floats) -> list[float]:
@@ -81,7 +83,9 @@ def waits_of(observed: Observed, effort: Effort) -> dict[str, Waits]:
             own, sds = (
                 {n: x[kept] for n, x in of.items() if x[kept].max() > 1e-3} for of in (own, sds)
             )
-            waits[kind] = Waits(observed.person[of_time[kept]], time_s[kept], own, sds)
+            given = {} if kind == "movement" else effort.loads
+            given = {name: x[of_time[kept]] for name, x in given.items()}
+            waits[kind] = Waits(observed.person[of_time[kept]], time_s[kept], own, sds, given)
     return waits
 
 
@@ -100,10 +104,10 @@ def _sums(clock: Clock, waits: dict[str, Waits], log_pace: Floats) -> Floats:
     for kind, own in waits.items():
         least_s = getattr(clock, _setting(kind, "least_{}_s"), 0)
         log_s = np.log(np.maximum(own.time_s - least_s, _SHORTEST_S))
-        mean = np.maximum(mean_s(clock, own.terms), _SHORTEST_S / 10)
+        mean = np.maximum(mean_s(clock, own.terms, own.loads), _SHORTEST_S / 10)
         v = np.full(len(mean), max(getattr(clock, _setting(kind, "{}_spread")), 0.01) ** 2)
         if own.term_sds:
-            v += np.log1p(np.square(mean_s(clock, own.term_sds) / mean))
+            v += np.log1p(np.square(mean_s(clock, own.term_sds, own.loads) / mean))
         k = pace_power(clock, kind)
         e = log_s - np.log(mean) + v / 2 - k * log_pace[own.person]
         for row, terms in enumerate((k**2 / v, k * e / v, e**2 / v + np.log(v) + 2 * log_s)):
@@ -127,6 +131,8 @@ def _ranges(waits: dict[str, Waits]) -> dict[str, tuple[float, float, float]]:
             alone = usual_s / float(x.mean())  # if this term were all of the mean
             ranges[name] = (0.0, alone / (len(own.terms) + 0.2), 3 * alone)
         ranges[_setting(kind, "{}_spread")] = (0.0, float(np.clip(spread, 0.1, 1.5)), 2.0)
+        for name, (low, high) in loads.bounds_of(Clock, "time", own.loads).items():
+            ranges[name] = (low, 0.0, high)
     return ranges
 
 
@@ -206,5 +212,5 @@ def fit_with_paces(
 
 def _longer_than(waits: Waits, least_s: float) -> Waits:
     kept = waits.time_s > least_s
-    terms, sds = ({name: x[kept] for name, x in of.items()} for of in waits[2:])
-    return Waits(waits.person[kept], waits.time_s[kept], terms, sds)
+    by_name = ({name: x[kept] for name, x in of.items()} for of in waits[2:])
+    return Waits(waits.person[kept], waits.time_s[kept], *by_name)

@@ -31,28 +31,34 @@ def parallelism(of_arms: Phasors, of_edges: Phasors) -> Floats:
     return np.asarray((of_arms[:, None] * TURNS**2 + of_edges[:, None] * TURNS**4).real)
 
 
-def cube_fit(stimuli: pd.DataFrame) -> Floats:
-    """Return the misfit d(θ) and the ``parallelism`` (pair, 2, step), from cube centres alone.
+def fit_of_centres(target: Floats, movable: Floats) -> Floats:
+    """Return the misfit d(θ) and the ``parallelism`` (pair, 2, step), given (pair, cube, xyz).
 
     d is the mean distance from each centre to the nearest of the other object's, both ways. φ is
     the angle between a level step of one chain and its counterpart in the other. The chains are
     paired from whichever end fits better.
     """
-    views = trial_lists.views_of(stimuli)
-    target = _posed(views["shape"], views["target_deg"])
-    movable = _posed(views["movable_shape"], views["movable_deg"])
-    movable[views["flipped"].to_numpy(), :, 0] *= -1
     t, m = target @ (1, 0, 1j), movable @ (1, 0, 1j)  # a turn by θ multiplies x + iz by exp(iθ)
     level = t[:, :, None, None] - m[:, None, :, None] * TURNS
     rise = target[:, :, None, None, 1] - movable[:, None, :, None, 1]
     squares = level.real**2 + level.imag**2 + rise**2
-    misfit = (np.sqrt(squares.min(axis=1)) + np.sqrt(squares.min(axis=2))).mean(axis=1) / 2
+    misfit = sum(np.sqrt(squares.min(axis=way)).mean(axis=1) for way in (1, 2)) / 2
 
     t_steps, m_steps = np.diff(t), np.diff(m)
+    m_steps = m_steps[:, np.linspace(0, m_steps.shape[1] - 1, t_steps.shape[1]).round().astype(int)]
     forwards, backwards = (
         ((steps * t_steps.conj()) ** 2).sum(axis=1) for steps in (m_steps, m_steps[:, ::-1])
     )
     paired = np.where(np.abs(backwards) > np.abs(forwards) + 1e-6, backwards, forwards)
     paired /= np.maximum((np.abs(t_steps) ** 4).sum(axis=1), 1e-6)
     edges = np.sign((m_steps**4).sum(axis=1) * (t_steps**4).sum(axis=1).conj())
-    return against_flipped(np.stack([misfit, parallelism(paired, edges)], axis=1), views)
+    return np.stack([misfit, parallelism(paired, edges)], axis=1)
+
+
+def cube_fit(stimuli: pd.DataFrame) -> Floats:
+    """Return ``fit_of_centres`` for the exact cubes of each trial."""
+    views = trial_lists.views_of(stimuli)
+    target = _posed(views["shape"], views["target_deg"])
+    movable = _posed(views["movable_shape"], views["movable_deg"])
+    movable[views["flipped"].to_numpy(), :, 0] *= -1
+    return against_flipped(fit_of_centres(target, movable), views)

@@ -1,15 +1,19 @@
 """What an aligner's policy is given, and the default policy, which turns toward a likely fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import ndtr
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.data.schema import TEXT
 from vrbehavior.errors import check_range
 from vrbehavior.modeling.agent import Acts, acts_of
+from vrbehavior.modeling.agents import loads
 from vrbehavior.modeling.agents.motor import turn_until_aligned
 from vrbehavior.modeling.agents.overlap import STEP_DEG, TURNS_DEG
 from vrbehavior.modeling.parameters import Bounds, check_parameters
@@ -39,6 +43,11 @@ class Percepts:
         For each trial, the number of the simulated participant, from 0.
     has_stick : numpy.ndarray of bool
         For each trial, whether the object can be turned.
+    loads : dict of numpy.ndarray
+        What else the perception says of each different pair, such as ``hidden`` and ``extent``.
+    reason : dict
+        For the row of each pair that could not be read, why not. Its misfit is 0 throughout, and
+        the aligner discards whatever the policy does with it.
 
     Examples
     --------
@@ -56,8 +65,35 @@ class Percepts:
     pair: Integers
     person: Integers
     has_stick: Flags
+    loads: "loads.Loads" = field(default_factory=dict)
+    reason: dict[int, str] = field(default_factory=dict)
 
     turns_deg: ClassVar[Floats] = TURNS_DEG
+
+    @property
+    def trial_loads(self) -> dict[str, Floats]:
+        """The loads of each trial's pair."""
+        return {name: values[self.pair] for name, values in self.loads.items()}
+
+    @property
+    def closeness(self) -> Floats:
+        """How well each trial's pair fits at best: 1 is perfect, and below 0.5 it is a poor fit."""
+        return np.asarray(0.5 ** (2 * self.misfit.min(axis=1) / _POOR_FIT))[self.pair]
+
+    def reasons(self, trial: Integers) -> "pd.Series[str]":
+        """Return why each of some trials cannot be read, which is missing where it can.
+
+        Parameters
+        ----------
+        trial : numpy.ndarray of int
+            For each entry of ``pair``, its trial's position. A choice trial has several pairs.
+
+        Returns
+        -------
+        pandas.Series
+            The first reason of each trial.
+        """
+        return pd.Series(self.pair).map(self.reason).astype(TEXT).groupby(trial).first()
 
 
 Policy = Callable[[Percepts, np.random.Generator], Acts]
@@ -93,6 +129,8 @@ class DefaultPolicy:
     imagery_noise: float = 0.12
     no_stick_imagery_noise: float = 0.12
     lapse_rate: float = 0.04
+    noise_per_hidden: float = 0.0
+    noise_per_extent: float = 0.0
     readiness: float = 0.0
     readiness_spread: float = 0.65
 
@@ -116,10 +154,10 @@ class DefaultPolicy:
     def __post_init__(self) -> None:
         check_range("offset_deg", self.offset_deg, -180, 180, "°")
         check_range("temperature", self.temperature, 0.001, 5, "")
-        check_range("readiness", self.readiness, -10, 10, "")
-        others = [
-            x.name for x in fields(DefaultPolicy) if x.name not in ("offset_deg", "readiness")
-        ]
+        signed = ("readiness", "noise_per_hidden", "noise_per_extent")
+        for name in signed:
+            check_range(name, getattr(self, name), -10, 10, "")
+        others = [x.name for x in fields(DefaultPolicy) if x.name not in ("offset_deg", *signed)]
         check_parameters(self, others, shares=("wrong_way", "persistence", "lapse_rate"))
 
     def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
@@ -172,6 +210,7 @@ class DefaultPolicy:
         imagined_deg = np.abs(angles.wrap(goal_deg - turns_deg.sum(axis=1)))
         imagery_noise = np.where(has_stick, self.imagery_noise, self.no_stick_imagery_noise)
         noise = self.judgement_noise + imagery_noise * imagined_deg / 180
+        noise *= loads.factor(self, "noise", percepts.trial_loads)
         margin = np.minimum(goals.least_misfit[pair] - self.criterion, _CLEAR_MISFIT)
         says_match, lapse = margin + noise * rng.standard_normal(n) < 0, rng.random(n)
         return acts_of(
@@ -197,3 +236,13 @@ def goals_of(policy: DefaultPolicy, percepts: Percepts) -> Goals:
     whole, part = divmod(policy.offset_deg / STEP_DEG, 1)
     weight = np.roll((1 - part) * weight + part * np.roll(weight, 1, axis=1), int(whole), 1)
     return Goals(weight / weight.sum(axis=1, keepdims=True), least, doubt)
+
+
+def chance_of_same(policy: DefaultPolicy, percepts: Percepts) -> Floats:
+    """Return each trial's chance of the answer "same", where the object cannot be turned."""
+    goals = goals_of(policy, percepts)
+    noise = policy.judgement_noise + policy.no_stick_imagery_noise * np.abs(TURNS_DEG) / 180
+    noise = np.outer(loads.factor(policy, "noise", percepts.loads), noise).clip(1e-9)
+    margin = np.minimum(goals.least_misfit - policy.criterion, _CLEAR_MISFIT)
+    judged = (goals.chances * ndtr(-margin[:, None] / noise)).sum(axis=1)
+    return np.asarray((1 - policy.lapse_rate) * judged + policy.lapse_rate / 2)[percepts.pair]

@@ -11,9 +11,10 @@ import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri, softmax
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.modeling.agents.clock import Effort
+from vrbehavior.modeling.agents.clock import Effort, bent_deg
 from vrbehavior.modeling.agents.overlap import STEP_DEG, TURNS_DEG
 from vrbehavior.modeling.agents.policy import DefaultPolicy, Percepts, goals_of
+from vrbehavior.modeling.choosing import Pairs
 from vrbehavior.modeling.fitting.estimates import Estimates
 from vrbehavior.modeling.fitting.pooling import pooled_estimates
 from vrbehavior.modeling.fitting.problems import Problem
@@ -21,6 +22,7 @@ from vrbehavior.stats.grouping.tables import Row
 
 Policy = TypeVar("Policy", bound=DefaultPolicy)
 
+_SIZES_DEG = np.maximum(np.abs(TURNS_DEG), STEP_DEG / 4)  # the mean within each step
 _GRID = np.linspace(-8, 8, 161)
 _NORMAL = ndtri((np.arange(80) + 0.5) / 80)  # equally likely values of a normal deviate
 _WIDE_SD = 3.0  # keeps the estimate finite for one who always or never acts, and moves no other
@@ -28,20 +30,24 @@ _WIDE_SD = 3.0  # keeps the estimate finite for one who always or never acts, an
 
 def chance_of_acting(tolerance_deg: float, spread: float, readiness: Floats) -> Floats:
     """Return the chance (goal, readiness) of beginning to turn."""
-    size_deg = np.maximum(np.abs(TURNS_DEG), STEP_DEG / 4)[:, None]
+    size_deg = _SIZES_DEG[:, None]
     margin = np.log(size_deg / max(tolerance_deg, 1e-6)) + readiness
     return np.asarray(ndtr(margin / max(spread, 1e-6)))
 
 
-def expected_effort(policy: DefaultPolicy, percepts: Percepts) -> Effort:
-    """Return the doubt, and the mean and SD of the goal given that the object was not turned."""
+def expected_effort(
+    policy: DefaultPolicy, pairs: Pairs, percepts: Percepts, angle_power: float
+) -> Effort:
+    """Return each trial's doubt, and the mean and SD of its goal if the object was not turned."""
     goals, has_stick = goals_of(policy, percepts), percepts.has_stick
     spread = np.hypot(policy.tolerance_spread, policy.readiness_spread)
     stays = 1 - chance_of_acting(policy.tolerance_deg, spread, np.zeros(1)).T
-    weight = goals.chances[percepts.pair] * np.where(has_stick[:, None], stays + 1e-9, 1)
-    mean_deg, square = (weight @ np.abs(TURNS_DEG) ** k / weight.sum(axis=1) for k in (1, 2))
+    weight, size_deg = np.array([goals.chances, goals.chances * (stays + 1e-9)]), _SIZES_DEG
+    moments = (weight @ bent_deg(size_deg, angle_power) ** k / weight.sum(axis=2) for k in (1, 2))
+    mean_deg, square = (x[has_stick.astype(int), percepts.pair] for x in moments)
     sd_deg = np.sqrt(np.maximum(square - mean_deg**2, 0))
-    return Effort(goals.doubt[percepts.pair], mean_deg, has_stick, sd_deg)
+    effort = Effort(goals.doubt[percepts.pair], mean_deg, has_stick, sd_deg, percepts.trial_loads)
+    return effort.of_trials(pairs, percepts.closeness)
 
 
 class _Acting:

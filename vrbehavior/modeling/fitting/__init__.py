@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from vrbehavior._utils.arrays import Flags
+from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import DataWarning, quoted, refuse
@@ -22,6 +23,7 @@ from vrbehavior.modeling.fitting.estimates import (
 from vrbehavior.modeling.fitting.problems import Problem, context_of, spread_points
 from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
 from vrbehavior.modeling.parameters import Bounds, bounds_of, independent_copy
+from vrbehavior.modeling.pictures import with_pictures
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.running import blaming, rows_taken_from
 
@@ -136,7 +138,14 @@ def _fit_by_own_method(agent: Any, behavior: Behavior, by_user: bool, **options:
     return by_own_method(result)
 
 
-def fit(agent: Model | str, behavior: Behavior, *, subset: str = "all", seed: int = 0) -> Model:
+def fit(
+    agent: Model | str,
+    behavior: Behavior,
+    *,
+    subset: str = "all",
+    seed: int = 0,
+    images: PathLike | None = None,
+) -> Model:
     """Fit an agent to a group or to one participant, by maximum likelihood.
 
     An agent with a ``fit`` method is fitted by that method. Any other is fitted by ``fit_bounds``.
@@ -146,8 +155,8 @@ def fit(agent: Model | str, behavior: Behavior, *, subset: str = "all", seed: in
     Parameters
     ----------
     agent : str or Agent
-        An agent with free parameters, or its name: ``"aligner"``, ``"neural-aligner"``,
-        ``"corrective"`` or ``"neural-noisy"``.
+        An agent with free parameters, or its name: ``"aligner"``, ``"general-aligner"``,
+        ``"flat-aligner"``, ``"neural-aligner"``, ``"corrective"`` or ``"neural-noisy"``.
     behavior : Behavior
         People's trials and actions, from ``analyze``. To fit one participant, pass
         ``behavior.filter(participant=...)``.
@@ -155,6 +164,8 @@ def fit(agent: Model | str, behavior: Behavior, *, subset: str = "all", seed: in
         The trials to fit, as in ``vb.stats``. The aligners are always fitted to all trials.
     seed : int, default 0
         The seed of the simulations.
+    images : str or path, optional
+        The folder that holds the pictures which the trials name. The default is that of the logs.
 
     Returns
     -------
@@ -172,7 +183,7 @@ def fit(agent: Model | str, behavior: Behavior, *, subset: str = "all", seed: in
     >>> round(vb.modeling.fit("corrective", simulated).error_rate, 1)
     0.2
     """
-    model = cast("Model", as_agent(agent))
+    model, behavior = cast("Model", as_agent(agent)), with_pictures(behavior, images)
     running, by_user = _running.get()
     is_reentered = type(model) is running
     if is_reentered and by_user:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior._utils.files import PathLike
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of
@@ -19,6 +20,7 @@ from vrbehavior.modeling.likelihood import parts
 from vrbehavior.modeling.likelihood.formula import WHOLE, by_formula, has_formula
 from vrbehavior.modeling.likelihood.parts import ACTION_PARTS, PARTS, Observed
 from vrbehavior.modeling.likelihood.smoothing import smoothed_log_likelihood
+from vrbehavior.modeling.pictures import with_pictures
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.modeling.simulation import repeated
@@ -96,8 +98,8 @@ def scores_of(observed: Observed, predictions: Sequence[Prediction]) -> pd.DataF
     if not (runs["n_actions"] > 0).any() and not exact.keys() & set(ACTION_PARTS):
         people = parts.without_actions(people)
     names = [name for name in PARTS if not np.isnan(people[name]).all()]
-    if np.isnan(runs["time"]).all() and "time" not in exact:
-        names = [name for name in names if name != "time"]
+    lacking = {x for x in ("answer", "time") if np.isnan(runs[x]).all() and x not in exact}
+    names = [name for name in names if name not in lacking]
     scores = {
         name: mixed(name, [x.formula[name] for x in predictions])
         if name in exact
@@ -147,7 +149,9 @@ def check_formula(agent: Agent, observed: Observed) -> None:
             )
 
 
-def log_likelihood(agent: str | Agent, behavior: Behavior, *, seed: int = 0) -> pd.DataFrame:
+def log_likelihood(
+    agent: str | Agent, behavior: Behavior, *, seed: int = 0, images: PathLike | None = None
+) -> pd.DataFrame:
     """Return the log likelihood of each trial under an agent, in its parts.
 
     The agent is not fitted. Its likelihood is estimated from up to 1,200 runs of each trial
@@ -162,6 +166,8 @@ def log_likelihood(agent: str | Agent, behavior: Behavior, *, seed: int = 0) -> 
         People's trials and actions, from ``analyze``.
     seed : int, default 0
         The seed of the simulations.
+    images : str or path, optional
+        The folder that holds the pictures which the trials name. The default is that of the logs.
 
     Returns
     -------
@@ -188,7 +194,7 @@ def log_likelihood(agent: str | Agent, behavior: Behavior, *, seed: int = 0) -> 
     >>> round(float(vb.modeling.log_likelihood(guesser, humans)["answer"].mean()), 1)
     -0.7
     """
-    model, observed = as_agent(agent), Observed.of(behavior)
+    model, observed = as_agent(agent), Observed.of(with_pictures(behavior, images))
     check_formula(model, observed)
     everything, n_runs = np.ones(len(observed), bool), 2 * runs_of_each(len(observed))
     prediction = Prediction.by_running(model, observed, everything, n_runs, generator(seed))

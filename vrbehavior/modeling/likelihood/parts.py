@@ -9,11 +9,13 @@ import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.data import choices
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling.agent import Columns, column
+from vrbehavior.modeling.pictures import has_pictures, located
 from vrbehavior.modeling.simulation import stimuli_of
 from vrbehavior.stats.grouping.tables import SUBSETS, choose, some_names
 
@@ -64,7 +66,9 @@ def outcomes_of(run: TrialArrays, details: Collection[str] = ()) -> Columns:
     The residual is left out where a single action about the vertical fixes it.
     """
     said, n_actions, rt_s = (run.trials[name] for name in ("response_match", "n_actions", "rt_s"))
-    is_unanswered = np.isnan(said) & ~np.isnan(said).all()
+    choice = (run.trials if run.contents is None else run.contents.trials).get("choice")
+    is_answered = ~np.isnan(said) | np.asarray(pd.notna(choice))
+    is_unanswered = ~is_answered & is_answered.any()
     is_planar = ~np.isnan(run.trials["target_deg"] - run.trials["movable_deg"])
     outcomes = {
         "answer": np.where(is_unanswered, np.nan, run.trials["correct"]),
@@ -118,7 +122,9 @@ def _cells(stimuli: pd.DataFrame) -> Integers:
         size_deg = angles.bin_centres(size_deg)
     kinds = [size_deg, (turn_deg < 0) & (size_deg < 180)]
     kinds += [column(stimuli, name) for name in ("is_match", "has_stick")]
-    return np.unique(np.column_stack(kinds), axis=0, return_inverse=True)[1].ravel()
+    return np.unique(np.nan_to_num(np.column_stack(kinds), nan=-1), axis=0, return_inverse=True)[
+        1
+    ].ravel()
 
 
 def check_behavior(behavior: object) -> None:
@@ -137,25 +143,29 @@ class Observed:
     cell: Integers
     is_simulated: bool
     arrays: TrialArrays  # of all the trials, of which ``stimuli`` may hold only some
+    all_stimuli: pd.DataFrame  # likewise
 
     @classmethod
     def of(cls, behavior: Behavior, subset: str = "all") -> Self:
         """Take the trials of a subset whose disparity and trial type are known.
 
-        A subset of correct or of wrong trials keeps the others' answers, and nothing else of them.
+        Choice trials have no trial type, and a study of pictures may do without disparities. A
+        subset of correct or of wrong trials keeps the others' answers, and nothing else of them.
         """
         check_behavior(behavior)
         contents = contents_of(behavior)
         choose(contents.trials, subset)
-        stimuli = stimuli_of(contents.trials)
+        stimuli = stimuli_of(located(contents.trials, logs=contents.sources))
         for _, setups in contents.trials["setup"].groupby(stimuli["has_stick"].to_numpy()):
             if setups.nunique() > 1:
                 names = some_names(setups.unique())
                 what = f"an agent cannot tell these setups apart, so it takes only one: {names}"
                 raise refuse(what, "Choose one with --setup, or in Python with .filter(setup=...)")
         is_match = column(stimuli, "is_match")
-        is_used = ~np.isnan(column(stimuli, "disparity_deg") + is_match)
-        is_used &= is_match == SUBSETS[subset].get("is_match", is_match)
+        is_used = ~np.isnan(column(stimuli, "disparity_deg"))
+        is_used = is_used if is_used.any() else has_pictures(stimuli)
+        is_of_kind = is_match == SUBSETS[subset].get("is_match", is_match)
+        is_used &= is_of_kind | choices.is_choice(stimuli)
         if not is_used.any():
             what = f"there is no trial of the subset {quoted(subset)} with a known disparity"
             remedy = (
@@ -170,7 +180,8 @@ class Observed:
             is_chosen = answer == SUBSETS[subset]["correct"]
             outcomes = {name: np.where(is_chosen, x, np.nan) for name, x in outcomes.items()}
             outcomes["answer"] = answer
-        return cls(stimuli, outcomes, np.zeros(0, int), contents.is_simulated, arrays).only(is_used)
+        whole = cls(stimuli, outcomes, np.zeros(0, int), contents.is_simulated, arrays, stimuli)
+        return whole.only(is_used)
 
     def __len__(self) -> int:
         return len(self.cell)
