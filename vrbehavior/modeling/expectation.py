@@ -50,6 +50,7 @@ def by_running(agent: Agent, stimuli: pd.DataFrame, seed: int) -> pd.DataFrame:
 
     same = np.column_stack([mean(np.fmax(run["response_match"], x)) for x in chosen.T * 1.0])
     table = table_of(pairs, same[pairs.is_offered], mean(run["correct"]), mean(run["rt_s"]))
+    table = table.assign(steps=mean(run["steps"]), n_actions=mean(run["n_actions"]))
     reason = pd.Series(run.get("reason", ()), dtype=schema.TEXT).reindex(table.index)
     return table.assign(reason=reason.where(np.isnan(same[:, 0])))
 
@@ -59,7 +60,7 @@ def expected(agent: Agent, stimuli: pd.DataFrame, seed: int = 0) -> pd.DataFrame
 
     The columns are ``p_match`` (for choice trials, ``p_match_1`` and so on, and ``choice``),
     ``p_correct``, the mean ``rt_s``, and the ``reason`` for no answer. From runs, ``p_match_1`` is
-    the chance of choosing the first alternative.
+    the chance of choosing the first alternative, and the mean ``steps`` and ``n_actions`` follow.
     """
     own = getattr(agent, "expected", None)
     return own(filled_in(stimuli)) if callable(own) else by_running(agent, filled_in(stimuli), seed)

@@ -330,7 +330,7 @@ class AlignerAgent(DefaultPolicy):
                 rt_s = mean_unaided_s(self.clock, effort, self.readiness_spread)
             table = expectation.table_of(pairs, same, pairs.chance_of_being_right(same), rt_s)
         else:
-            table = expectation.by_running(self, stimuli, 0).drop(columns="reason")
+            table = expectation.by_running(self, stimuli, 0).drop(columns=["reason", "steps"])
         angle_deg = np.abs(percepts.turns_deg[percepts.misfit.argmin(axis=1)])[percepts.pair]
         for name, values in ({"angle_deg": angle_deg} | percepts.trial_loads).items():
             table[name] = pairs.mean_of_likeliest(values, percepts.closeness)
