@@ -25,7 +25,7 @@ def step_cost(recipe, name):
         optimizer = Optimizer(network, schedule, machine)
         for step in range(2):
             began_s = time.process_time()
-            loss = stage.loss(stage.batch(np.random.default_rng(step)))
+            loss = stage.loss(stage.draw(np.random.default_rng(step)))
             optimizer.step(loss, step)
     return {
         "step_s": time.process_time() - began_s,

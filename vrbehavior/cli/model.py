@@ -25,6 +25,14 @@ _BASIS = (
 )
 
 Threads = Annotated[int, option("N", "How many processor cores each process uses.")]
+Workers = Annotated[
+    int | None,
+    option(
+        "N",
+        "How many more processes draw the training pictures. By default there is one for each idle "
+        "core, up to 2, or up to 8 with a GPU. The trained weights are the same for any number.",
+    ),
+]
 Device = Annotated[str, option("NAME", "Train on cpu, or on a GPU: cuda or cuda:1.")]
 MixedPrecision = Annotated[
     bool | None,
@@ -112,6 +120,7 @@ def train(
     recipe: Annotated[str, Argument(help="A built-in recipe's name, or your own TOML file.")],
     output: OutputFolder,
     threads: Threads = 1,
+    workers: Workers = None,
     device: Device = "cpu",
     mixed_precision: MixedPrecision = None,
     max_steps: Annotated[
@@ -131,7 +140,7 @@ def train(
 
     settings = load_recipe(recipe)
     plan = training_plan(settings if max_steps is None else shortened(settings, max_steps))
-    with machine_for(device, threads, mixed_precision) as machine:
+    with machine_for(device, threads, mixed_precision, workers) as machine:
         weights = loop.train(plan, output, machine, _note_record)
     if not machine.rank:
         terminal.say(f"The trained weights are in {weights}. Use them with --weights.")
@@ -147,6 +156,7 @@ def ablate(
     ] = Path("ablations"),
     weights: Weights = None,
     threads: Threads = 1,
+    workers: Workers = None,
     device: Device = "cpu",
     mixed_precision: MixedPrecision = None,
 ) -> None:
@@ -160,7 +170,7 @@ def ablate(
     from vrbehavior.modeling.neural.compact.ablations import running
     from vrbehavior.modeling.neural.training.machine import machine_for
 
-    with machine_for(device, threads, mixed_precision) as machine:
+    with machine_for(device, threads, mixed_precision, workers) as machine:
         table = running.ablate(names or [], output, machine, weights, _note_record)
     if table is None:
         return

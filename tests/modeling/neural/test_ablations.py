@@ -1,14 +1,16 @@
+from functools import cache
+
 import pandas as pd
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from tests.helpers import ROOT
+from tests.modeling.neural.small_plans import FORMAT_1, few_siamese_pairs
 from vrbehavior.modeling.neural.compact.ablations import running, siamese, variants
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.stimuli import trial_lists
 
-WEIGHTS = ROOT / "tests" / "formats" / "run_1" / "weights.safetensors"
+WEIGHTS = FORMAT_1 / "weights.safetensors"
 KEPT = {
     "random-projection": ["renderer."],
     "patch-only": ["renderer."],
@@ -21,7 +23,7 @@ KEPT = {
 
 @pytest.fixture(scope="module", autouse=True)
 def _few_trials():
-    every = trial_lists.paper_trials
+    every = cache(trial_lists.paper_trials)
 
     def few(split="test", *, seed=0):
         return every(split, seed=seed).iloc[:: 3 if seed else 173]
@@ -29,6 +31,7 @@ def _few_trials():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trial_lists, "paper_trials", few)
         patch.setattr(running, "N_TRAINING_TRIALS", 8)
+        few_siamese_pairs(patch)
         yield
 
 

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from scipy.spatial.transform import Rotation
 
 import vrbehavior as vb
-from tests.helpers import ROOT
+from tests.modeling.neural.small_plans import GENERAL
 from vrbehavior.modeling.neural.general.networks import decision
 from vrbehavior.modeling.neural.general.networks.belief import belief_of
 from vrbehavior.modeling.neural.general.stages import decision_stage, vision_stage
@@ -21,7 +21,6 @@ from vrbehavior.modeling.neural.training.loop import train
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.stimuli import chains, shapes
 
-SMOKE = ROOT / "tests" / "modeling" / "neural" / "general_smoke.toml"
 KNOWN = chains.catalogue()
 
 
@@ -71,7 +70,7 @@ def trained(folder, stop_after=None):
             raise KeyboardInterrupt
 
     with machine_for("cpu", 1, None) as machine:
-        return train(training_plan(load_recipe(SMOKE)), folder, machine, report)
+        return train(training_plan(load_recipe(GENERAL)), folder, machine, report)
 
 
 def test_it_learns_and_a_stopped_run_ends_with_the_same_weights(tmp_path):
@@ -89,7 +88,7 @@ def test_it_learns_and_a_stopped_run_ends_with_the_same_weights(tmp_path):
 
 
 def test_neither_stage_draws_a_held_out_object(monkeypatch):
-    drawn, plan = [], training_plan(load_recipe(SMOKE))
+    drawn, plan = [], training_plan(load_recipe(GENERAL))
 
     class Noted(vision_stage.Scene):
         def __init__(self, shape, *placing):
@@ -101,7 +100,7 @@ def test_neither_stage_draws_a_held_out_object(monkeypatch):
     stages = [make() for _, make in plan.stages.values()]
     rng, shares = np.random.default_rng(0), chains.shares("train")
     for stage in stages:
-        stage.batch(rng)
+        stage.draw(rng)
     drawn += [
         decision_stage.different_object(c, "train", rng)[0]
         for c in rng.choice(len(shares), 400, p=shares)

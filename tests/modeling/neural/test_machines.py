@@ -4,52 +4,44 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import torch
 
 from tests.helpers import ROOT
+from tests.modeling.neural.small_plans import GENERAL
 
-GENERAL = ROOT / "tests" / "modeling" / "neural" / "general_smoke.toml"
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
 
 
-def torchrun(folder, last_batch=-1, recipe="smoke"):
+@pytest.fixture(scope="module")
+def by_process(tmp_path_factory):
+    """What each of two processes noted. One launch does every run, since starting takes longest."""
+    root = tmp_path_factory.mktemp("torchrun")
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    script = [
-        ROOT / "tests" / "modeling" / "neural" / "under_torchrun.py",
-        folder,
-        str(last_batch),
-        recipe,
-    ]
-    done = subprocess.run([*launcher, *meeting, *script], env=os.environ | LOOPBACK, timeout=600)
-    if done.returncode == 0:
-        return [json.loads(Path(f"{folder}-{rank}.json").read_text()) for rank in (0, 1)]
-    return None
+    command = [*launcher, *meeting, "-m", "tests.modeling.neural.under_torchrun", root]
+    subprocess.run(command, cwd=ROOT, env=os.environ | LOOPBACK, timeout=600, check=True)
+    files = {file.name for file in root.glob("smoke/renderer-6/*")}
+    assert files == {"checkpoint.safetensors", "log.jsonl"}
+    return [json.loads((root / f"{rank}.json").read_text()) for rank in (0, 1)]
 
 
-def test_two_processes_share_the_work_agree_and_resume(tmp_path):
-    first, second = torchrun(tmp_path / "whole")
-    assert len(first["batches"]) == len(second["batches"]) == (20 + 20 + 40) / 2
+@pytest.mark.parametrize(("run", "n_batches"), [("whole", 20 + 20 + 40), ("general", 12 + 8)])
+def test_two_processes_share_the_work_and_agree(by_process, run, n_batches):
+    first, second = (facts[run] for facts in by_process)
+    assert len(first["batches"]) == len(second["batches"]) == n_batches / 2
     assert not set(first["batches"]) & set(second["batches"])
     assert first["weights"] == second["weights"]
 
-    assert torchrun(tmp_path / "killed", last_batch=7) is None
-    assert {file.name for file in tmp_path.glob("killed/*")} == {
-        "checkpoint.safetensors",
-        "log.jsonl",
-    }
-    resumed, _ = torchrun(tmp_path / "killed")
-    assert resumed["batches"] == first["batches"][5:]
-    assert resumed["weights"] == first["weights"]
 
-
-def test_the_general_agent_trains_in_two_processes(tmp_path):
-    first, second = torchrun(tmp_path / "run", recipe=GENERAL)
-    assert not set(first["batches"][:6]) & set(second["batches"][:6])
-    assert first["weights"] == second["weights"]
+@pytest.mark.parametrize(
+    ("whole", "resumed", "n_done"), [("whole", "resumed", 5), ("general", "by workers", 8)]
+)
+def test_two_processes_resume_with_or_without_workers(by_process, whole, resumed, n_done):
+    for facts in by_process:
+        assert facts[resumed]["batches"] == facts[whole]["batches"][n_done:]
+        assert facts[resumed]["weights"] == facts[whole]["weights"]
 
 
 @pytest.mark.parametrize("recipe", ["smoke", GENERAL], ids=["compact", "general"])

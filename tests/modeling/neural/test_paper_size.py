@@ -1,15 +1,14 @@
 import json
-import shutil
 
 import numpy as np
-import pytest
 import torch
 from safetensors.torch import load_file
 
+from tests.modeling.neural.small_plans import keeping_copies, narrow_paper, weights_in
 from vrbehavior import modeling
 from vrbehavior.modeling.neural.compact.networks import paper_renderer
 from vrbehavior.modeling.neural.lookup import training_plan
-from vrbehavior.modeling.neural.recipe import PaperRecipe, load_recipe, shortened
+from vrbehavior.modeling.neural.recipe import load_recipe
 from vrbehavior.modeling.neural.training import loop
 from vrbehavior.modeling.neural.training.machine import machine_for
 from vrbehavior.stimuli import camera, shapes
@@ -43,29 +42,14 @@ def test_turning_the_latent_moves_it_as_the_camera_moves():
     assert wrong < 0.7
 
 
-@pytest.fixture
-def narrow():
-    """The paper's layers, losses and optimisers, with few channels."""
-    values = shortened(load_recipe("paper"), 2).model_dump()
-    values["renderer"] |= {"widths_2d": [4] * 5, "widths_3d": [2] * 3, "projection": [8] * 3}
-    values["renderer"] |= {"inverse_projection": [8, 8, 32]}
-    values["symbolic"] |= {"head_width": 4, "encoder_layers": 1, "decoder_layers": 1}
-    for stage in ("renderer", "symbolic", "decision"):
-        values[stage]["batch_size"] = 2
-    return PaperRecipe.model_validate(values)
-
-
-def test_each_stage_takes_steps_and_resumes(narrow, tmp_path):
-    def keep_a_copy(record):
-        if record["step"] == 1:
-            shutil.copytree(tmp_path / "whole", tmp_path / record["stage"])
-
+def test_each_stage_takes_steps_and_resumes(tmp_path):
+    whole = tmp_path / "whole"
     with machine_for("cpu", 1, None) as machine:
-        whole = loop.train(training_plan(narrow), tmp_path / "whole", machine, keep_a_copy)
+        loop.train(narrow_paper(), whole, machine, keeping_copies(whole))
         for stage in ("renderer", "symbolic", "decision"):
-            halfway = load_file(tmp_path / stage / "checkpoint.safetensors")
-            resumed = load_file(loop.train(training_plan(narrow), tmp_path / stage, machine))
-            torch.testing.assert_close(resumed, load_file(whole), rtol=0, atol=0)
+            halfway = load_file(tmp_path / f"{stage}-1" / "checkpoint.safetensors")
+            resumed = load_file(loop.train(narrow_paper(), tmp_path / f"{stage}-1", machine))
+            assert weights_in(tmp_path / f"{stage}-1") == weights_in(whole)
             assert any(not x.equal(halfway[n]) for n, x in resumed.items() if n.startswith(stage))
     log = (tmp_path / "whole" / "log.jsonl").read_text().splitlines()
     assert np.isfinite([json.loads(line)["loss"] for line in log]).sum() == 6

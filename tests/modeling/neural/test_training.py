@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 
 import vrbehavior as vb
 from tests.helpers import ROOT, write
+from tests.modeling.neural.small_plans import FORMAT_1, keeping_copies, weights_in
 from vrbehavior import modeling
 from vrbehavior.modeling.neural import weight_files as weights
 from vrbehavior.modeling.neural.compact.agent import NeuralAgent
@@ -25,7 +26,6 @@ from vrbehavior.stimuli import camera, shapes
 
 SMOKE = (ROOT / "modeling" / "smoke.toml").read_text()
 STAGES = ("renderer", "symbolic", "decision")
-FORMAT_1 = ROOT / "tests" / "formats" / "run_1"
 
 
 def train(recipe, folder, **options):
@@ -35,7 +35,8 @@ def train(recipe, folder, **options):
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    return train("smoke", tmp_path_factory.mktemp("run")).parent
+    folder = tmp_path_factory.mktemp("runs") / "whole"
+    return train("smoke", folder, report=keeping_copies(folder)).parent
 
 
 def test_every_stage_learns_and_is_logged(run):
@@ -46,18 +47,21 @@ def test_every_stage_learns_and_is_logged(run):
         assert 0 <= records[-1][score] <= 1
 
 
-def test_a_run_killed_in_each_stage_ends_with_the_same_weights(run, tmp_path):
+def test_a_killed_run_leaves_no_worker_and_ends_with_the_same_weights(run, tmp_path):
     command = [sys.executable, "-m", "vrbehavior", "model", "train", "smoke", "-o", tmp_path]
-    for stage in STAGES:
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            assert any(line.startswith(stage) for line in process.stderr)
-            process.kill()
-        assert not (tmp_path / "weights.safetensors").exists()
-    resumed, whole = (
-        load_file(train("smoke", tmp_path)),
-        load_file(run / "weights.safetensors"),
-    )
-    torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
+    with subprocess.Popen([*command, "--workers=1"], stderr=subprocess.PIPE, text=True) as process:
+        assert any(line.startswith("renderer") for line in process.stderr)
+        process.kill()
+        process.communicate(timeout=120)  # the worker holds this pipe open for as long as it lives
+    assert not (tmp_path / "weights.safetensors").exists()
+    train("smoke", tmp_path)
+    assert weights_in(tmp_path) == weights_in(run)
+
+
+@pytest.mark.parametrize("stop", ["symbolic-15", "symbolic-20", "decision-10"])
+def test_a_run_that_stopped_later_ends_with_the_same_weights(run, stop):
+    train("smoke", run.with_name(stop))
+    assert weights_in(run.with_name(stop)) == weights_in(run)
 
 
 def test_another_recipe_cannot_resume_a_run(run, tmp_path):

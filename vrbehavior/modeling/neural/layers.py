@@ -1,10 +1,11 @@
 """Building blocks that the networks of both agents share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -17,6 +18,19 @@ def seeded(seed: int, make: Callable[..., Module], *arguments: Any, **options: A
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         return make(*arguments, **options)
+
+
+def sent(tensor: Tensor, device: torch.device) -> Tensor:
+    """A tensor of the processor's on ``device``. A plain ``to`` would wait for all a GPU's work."""
+    pinned = tensor.pin_memory() if device.type == "cuda" else tensor
+    return pinned.to(device, non_blocking=True)
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Suspend mixed precision."""
+    with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+        yield
 
 
 def convolution(

@@ -73,6 +73,11 @@ def read_tensors(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
     return tensors, facts
 
 
+def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The tensors whose names begin with ``prefix``, by the rest of their names."""
+    return {name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(prefix)}
+
+
 def check_tensors(network: nn.Module, tensors: dict[str, Tensor], path: Path) -> None:
     """Refuse tensors from ``path`` that ``network`` cannot hold."""
     expected = {name: value.shape for name, value in network.state_dict().items()}

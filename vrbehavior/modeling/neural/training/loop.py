@@ -3,6 +3,8 @@
 Every batch draws from a generator seeded by the recipe's seed, the stage and the batch's number.
 So a checkpoint needs no random state, and a resumed run ends with the same weights. Several
 processes take consecutive batches, and a run can resume with any number of them.
+
+Only a checkpoint reads values back from the device, so a GPU always has the next steps queued.
 """
 
 import json
@@ -11,7 +13,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -19,7 +20,9 @@ from vrbehavior._utils.files import PathLike, whole_file
 from vrbehavior._utils.progress import progress
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.neural import weight_files
+from vrbehavior.modeling.neural.layers import sent
 from vrbehavior.modeling.neural.recipe import Schedule, recipe_from
+from vrbehavior.modeling.neural.training.batches import Batches, in_order
 from vrbehavior.modeling.neural.training.machine import Machine
 from vrbehavior.modeling.neural.training.optimizer import Optimizer
 from vrbehavior.modeling.neural.training.stage import Batch, Stage, TrainingPlan
@@ -39,13 +42,21 @@ class _Learner(nn.Module):
         self.network, self.stage, self.machine = network, stage, machine
 
     def forward(self, batch: Batch) -> Tensor:
-        moved = (x.to(self.machine.device) if isinstance(x, Tensor) else x for x in batch)
+        moved = (sent(x, self.machine.device) if isinstance(x, Tensor) else x for x in batch)
         with self.machine.precision():
             return self.stage.loss(tuple(moved))
 
 
-def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name.removeprefix(prefix): x for name, x in tensors.items() if name.startswith(prefix)}
+def _check_finite(name: str, losses: Tensor, steps: range, kept: list[Tensor]) -> None:
+    """Stop a run whose ``losses`` in these steps, or the numbers to be kept, are not all finite."""
+    remedy = "Lower its learning_rate in the recipe, and train into a new folder"
+    for step, is_finite in zip(steps, losses.isfinite().tolist(), strict=True):
+        if not is_finite:
+            what = f"the {name} network's loss is not a finite number at step {step + 1}"
+            raise refuse(what, remedy)
+    if not all(tensor.isfinite().all() for tensor in kept):
+        what = f"the {name} network's weights are not finite numbers after step {steps[-1] + 1}"
+        raise refuse(what, remedy)
 
 
 class Run:
@@ -54,7 +65,7 @@ class Run:
     def __init__(self, plan: TrainingPlan, folder: Path, machine: Machine, report: Report) -> None:
         self.plan, self.folder, self.machine, self.report = plan, folder, machine, report
         self.log: list[Record] = []
-        self._optimizer_state: dict[str, Tensor] = {}
+        self._resumed: dict[str, Tensor] = {}
         try:
             folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -68,7 +79,7 @@ class Run:
     def _resume(self, path: Path) -> None:
         """Load the stages that have begun. The recipe may have changed in the others."""
         tensors, facts = weight_files.read_tensors(path, "checkpoint")
-        self.log, self._optimizer_state = facts["log"], _under("optimizer/", tensors)
+        self.log, self._resumed = facts["log"], tensors
         begun = list(dict.fromkeys(record["stage"] for record in self.log))
         before = dict(recipe_from(facts.get("recipe"), path)) | facts.get("origin", {})
         now = dict(self.plan.recipe) | dict(self.plan.origin)
@@ -81,7 +92,8 @@ class Run:
                 )
                 raise refuse(what, remedy, file=path)
         for name in begun:
-            network, own = self.plan.model.get_submodule(name), _under(f"{name}.", tensors)
+            network = self.plan.model.get_submodule(name)
+            own = weight_files.under(f"{name}.", tensors)
             weight_files.check_tensors(network, own, path)
             network.load_state_dict(own)
 
@@ -95,43 +107,46 @@ class Run:
         with whole_file(self.folder / LOG_FILE) as draft:
             draft.write_text("".join(json.dumps(record) + "\n" for record in self.log))
 
-    def _batch(self, stage: Stage, name: str, number: int) -> Batch:
-        seed = [self.plan.recipe.seed, 1, *name.encode(), number]
-        torch.manual_seed(np.random.SeedSequence(seed).generate_state(1)[0])  # for dropout
-        return stage.batch(np.random.default_rng(seed))
-
     def _train(self, name: str, schedule: Schedule, stage: Stage, done: int) -> None:
         network, machine = self.plan.model.get_submodule(name), self.machine
         learner = machine.shared(_Learner(network, stage, machine))
         optimizer, losses = Optimizer(network, schedule, machine), []
-        optimizer.restore(self._optimizer_state if done else {})
-        with progress(f"Training the {name} network", schedule.steps - done) as advance:
-            for step in range(done, schedule.steps, machine.n_processes):
-                batch = self._batch(stage, name, step + machine.rank)
+        optimizer.restore(self._resumed if done else {})
+        batches, every = Batches(stage.draw, self.plan.recipe.seed, name), schedule.checkpoint_every
+        steps = range(done, schedule.steps, machine.n_processes)
+        numbers = range(done + machine.rank, schedule.steps + machine.rank, machine.n_processes)
+        with (
+            progress(f"Training the {name} network", schedule.steps - done) as advance,
+            in_order(batches, numbers, machine) as own_batches,
+        ):
+            for place, (step, drawn) in enumerate(zip(steps, own_batches, strict=True)):
+                self._clock_zero_s -= drawn.worker_s
+                torch.manual_seed(batches.seeds(numbers[place]).generate_state(1)[0])  # for dropout
                 network.train()
-                loss = learner(batch)
-                losses.append(machine.mean(loss))
-                if not np.isfinite(losses[-1]):
-                    what = f"the {name} network's loss is not a finite number at step {step + 1}"
-                    remedy = "Lower its learning_rate in the recipe, and train into a new folder"
-                    raise refuse(what, remedy)
+                loss = learner(drawn.batch)
                 optimizer.step(loss, step)
                 network.eval()
+                losses.append(loss.detach())
                 advance(machine.n_processes)
                 reached = min(step + machine.n_processes, schedule.steps)
-                every = schedule.checkpoint_every
                 if reached // every > step // every or reached == schedule.steps:
-                    machine.agree_on_buffers(network)
-                    record = {"stage": name, "step": reached, "loss": float(np.mean(losses))}
-                    self._checkpoint(record, stage, optimizer)
+                    taken = range(steps[place + 1 - len(losses)], reached, machine.n_processes)
+                    self._checkpoint(name, stage, optimizer, taken, torch.stack(losses))
                     losses = []
 
-    def _checkpoint(self, record: Record, stage: Stage, optimizer: Optimizer) -> None:
+    def _checkpoint(
+        self, name: str, stage: Stage, optimizer: Optimizer, steps: range, losses: Tensor
+    ) -> None:
+        """Check the ``steps`` since the last checkpoint, then validate, save and report."""
+        network, state = self.plan.model.get_submodule(name), optimizer.state()
+        self.machine.agree_on_buffers(network)
+        losses = self.machine.mean(losses).cpu()
+        _check_finite(name, losses, steps, [*network.state_dict().values(), *state.values()])
         if self.machine.rank:
             return
+        record = {"stage": name, "step": steps.stop, "loss": losses.double().mean().item()}
         record |= stage.validate()
         self.log.append(record | {"core_s": round(time.process_time() - self._clock_zero_s, 1)})
-        state = {f"optimizer/{name}": value for name, value in optimizer.state().items()}
         self.save(CHECKPOINT_FILE, "checkpoint", state)
         self.report(self.log[-1])
 

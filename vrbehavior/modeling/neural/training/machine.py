@@ -1,4 +1,4 @@
-"""Where training runs: the device, the precision, and the other processes under torchrun."""
+"""Where training runs: the device, the precision, the workers, and the processes of torchrun."""
 
 import os
 from collections.abc import Iterator
@@ -6,13 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
+import joblib
 import torch
 from torch import Tensor, distributed, nn
 
 from vrbehavior.errors import check_range, quoted, refuse
 
-MAX_THREADS = 1024
+MAX_THREADS, MAX_WORKERS = 1024, 64
 
+_MOST_WORKERS_BY_DEFAULT = {"cpu": 2, "cuda": 8}
+_FEWEST_STEPS_FOR_WORKERS = 100  # starting them takes a few seconds
 _PATIENCE = timedelta(hours=2)  # the others wait while the first process validates and saves
 
 
@@ -24,6 +27,17 @@ class Machine:
     half_type: torch.dtype | None = None
     rank: int = 0
     n_processes: int = 1
+    workers: int | None = None
+
+    def workers_for(self, n_steps: int) -> int:
+        """How many workers draw the batches: as the user said, or else one for each idle core."""
+        if self.workers is not None:
+            return self.workers
+        if n_steps < _FEWEST_STEPS_FOR_WORKERS:
+            return 0
+        cores: int = joblib.cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        idle = max(cores - torch.get_num_threads(), 0)
+        return min(idle, _MOST_WORKERS_BY_DEFAULT[self.device.type])
 
     def precision(self) -> torch.autocast:
         """The context for a forward pass."""
@@ -37,12 +51,12 @@ class Machine:
         """Wrap a module so that its gradients are averaged over the processes."""
         return module if self.n_processes == 1 else nn.parallel.DistributedDataParallel(module)
 
-    def mean(self, value: Tensor) -> float:
-        """Average a value over the processes, so that all of them see a failure."""
-        total = value.detach().float().clone()
+    def mean(self, values: Tensor) -> Tensor:
+        """Average values over the processes, so that all of them see a failure."""
+        total = values.float().clone()
         if self.n_processes > 1:
             distributed.all_reduce(total)
-        return total.item() / self.n_processes
+        return total / self.n_processes
 
     def agree_on_buffers(self, module: nn.Module) -> None:
         """Give every process the first one's running averages."""
@@ -70,9 +84,12 @@ def _device(name: str) -> torch.device:
 
 
 @contextmanager
-def machine_for(device: str, threads: int, mixed_precision: bool | None) -> Iterator[Machine]:
+def machine_for(
+    device: str, threads: int, mixed_precision: bool | None, workers: int | None = None
+) -> Iterator[Machine]:
     """Set torch up for training. Mixed precision is the default on a GPU."""
     check_range("--threads", threads, 1, MAX_THREADS, "threads")
+    check_range("--workers", workers or 0, 0, MAX_WORKERS, "workers")
     place, n_processes = _device(device), int(os.environ.get("WORLD_SIZE", 1))
     on_gpu, half_type = place.type == "cuda", None
     if on_gpu if mixed_precision is None else mixed_precision:
@@ -86,7 +103,7 @@ def machine_for(device: str, threads: int, mixed_precision: bool | None) -> Iter
     torch.set_flush_denormal(True)
     try:
         rank = distributed.get_rank() if n_processes > 1 else 0
-        yield Machine(place, half_type, rank, n_processes)
+        yield Machine(place, half_type, rank, n_processes, workers)
         if n_processes > 1:
             distributed.barrier()
     finally:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from vrbehavior.modeling.neural.recipe import Schedule
 from vrbehavior.modeling.neural.training.machine import Machine
+from vrbehavior.modeling.neural.weight_files import under
 
 _MOMENTUM, _BETAS = 0.95, (0.9, 0.99)
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
@@ -94,34 +95,47 @@ class Optimizer:
         self._part_of = {name: owner[weight] for name, weight in self._parameters.items()}
 
     def step(self, loss: Tensor, step: int) -> None:
-        """Take step number ``step``, counted from 0."""
+        """Take step number ``step``, counted from 0, without waiting for the device."""
         share = learning_rate_factor(self._schedule, step) * self._speed_up
         torch.autograd.backward(self._scaler.scale(loss))
         used = [part for part in self._parts if part in self._part_of.values()]
         for part in used:
             self._scaler.unscale_(part)
+        if self._scaler.is_enabled():
+            self._drop_overflowed_gradients()
         if self._schedule.optimizer == "muon":
             nn.utils.clip_grad_norm_(self._parameters.values(), 1.0)
         for part in used:
             for group in part.param_groups:
                 group["lr"] = share * group["peak"]
-            self._scaler.step(part)
+            part.step()
             part.zero_grad()
         self._scaler.update()
 
+    def _drop_overflowed_gradients(self) -> None:
+        """The scaler would skip such a step, but it waits for the device to learn of it."""
+        gradients = [x.grad for x in self._parameters.values() if x.grad is not None]
+        overflowed = ~nn.utils.get_total_norm(gradients).isfinite()
+        for gradient in gradients:
+            gradient.masked_fill_(overflowed, 0)
+
     def state(self) -> dict[str, Tensor]:
-        """The running averages, for a checkpoint."""
-        return {
-            f"{name}/{key}": value
+        """The running averages and the gradients' scale, under their names in a checkpoint."""
+        averages = {
+            f"optimizer/{name}/{key}": value
             for name, parameter in self._parameters.items()
             for key, value in self._part_of[name].state[parameter].items()
         }
+        scaler = self._scaler.state_dict()
+        return averages | {f"scaler/{key}": torch.tensor(value) for key, value in scaler.items()}
 
-    def restore(self, state: dict[str, Tensor]) -> None:
+    def restore(self, checkpoint: dict[str, Tensor]) -> None:
         """Take up what ``state`` returned."""
-        for label, value in state.items():
+        for label, value in under("optimizer/", checkpoint).items():
             name, key = label.split("/")
             parameter = self._parameters[name]
             # Keeping the parameter's memory layout keeps the arithmetic the same to the bit.
             kept = torch.empty_like(parameter).copy_(value) if value.ndim else value.clone()
             self._part_of[name].state[parameter][key] = kept
+        if scaler := under("scaler/", checkpoint):
+            self._scaler.load_state_dict({key: value.item() for key, value in scaler.items()})

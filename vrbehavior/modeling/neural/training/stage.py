@@ -10,17 +10,22 @@ from torch import Tensor, nn
 
 from vrbehavior.modeling.neural.recipe import Recipe, Schedule
 
-Batch = tuple[Any, ...]
+Batch = tuple[Any, ...]  # its tensors go to the device, and its arrays stay with the processor
+Draw = Callable[[np.random.Generator], Batch]
 
 
 class Stage(Protocol):
-    """One network's task. All chance comes from the generators that it is handed."""
+    """One network's task."""
 
-    def batch(self, rng: np.random.Generator) -> Batch:
-        """Examples of training objects. The loop moves their tensors to the device."""
+    @property
+    def draw(self) -> Draw:
+        """What draws a batch of training objects, with chance only from the generator it is given.
+
+        Worker processes get it by pickling, so it holds no network and no tensor.
+        """
 
     def loss(self, batch: Batch) -> Tensor:
-        """The loss, which may be computed in mixed precision."""
+        """The loss, perhaps in mixed precision. It must read no value back from the device."""
 
     def validate(self) -> dict[str, float]:
         """Scores on the validation objects."""

@@ -1,6 +1,7 @@
 """A Siamese ResNet that answers from the two images at once, as in the paper's Appendix C.3."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import affine_grid, cross_entropy, grid_sample
 
+from vrbehavior._utils.arrays import Flags
 from vrbehavior.modeling.neural.compact.evaluation import Drawing, responses
 from vrbehavior.modeling.neural.compact.networks.model import Look
 from vrbehavior.modeling.neural.compact.networks.renderer import to_ink
@@ -91,6 +93,24 @@ class SiameseModel(nn.Module):
         return [Look(torch.arange(n_trials), nothing, nothing, nothing, logits)]
 
 
+def _draw(
+    images: NDArray[np.float32],
+    is_mirror: Flags,
+    size: int,
+    rng: np.random.Generator,
+    *,
+    rolls: bool,
+) -> Batch:
+    """Two images of each of some pairs, and whether they are mirrored."""
+    pair = rng.integers(len(is_mirror), size=size)
+    swap, flip = torch.from_numpy(rng.random((2, size, 1, 1, 1)) < 0.5)
+    ink = torch.from_numpy(images.take(pair, axis=1))
+    ink = torch.where(swap, ink.flip(0), ink)
+    if rolls:
+        ink = _rolled(ink, rng.uniform(0, 360, size))
+    return torch.where(flip, ink.flip(-1), ink), torch.from_numpy(is_mirror[pair]).long()
+
+
 class SiameseStage:
     """Learns a fixed set of pairs, in either order and with both images flipped or neither.
 
@@ -98,29 +118,21 @@ class SiameseStage:
     """
 
     def __init__(
-        self, model: SiameseModel, schedule: Schedule, pairs: pd.DataFrame, draw: Drawing
+        self, model: SiameseModel, schedule: Schedule, pairs: pd.DataFrame, drawing: Drawing
     ) -> None:
-        self._model, self._schedule, self._pairs, self._draw = model, schedule, pairs, draw
-        self._ink = torch.stack([to_ink(images) for images in draw(pairs)])
-        self._is_mirror = torch.from_numpy(~pairs["is_match"].to_numpy(bool)).long()
-
-    def batch(self, rng: np.random.Generator) -> Batch:
-        """Two images, and whether they are mirrored."""
-        size = self._schedule.batch_size
-        pair = torch.from_numpy(rng.integers(len(self._pairs), size=size))
-        swap, flip = torch.from_numpy(rng.random((2, size, 1, 1, 1)) < 0.5)
-        ink = torch.where(swap, self._ink[:, pair].flip(0), self._ink[:, pair])
-        if self._draw is in_plane:
-            ink = _rolled(ink, rng.uniform(0, 360, size))
-        return *torch.where(flip, ink.flip(-1), ink), self._is_mirror[pair]
+        self._model, self._schedule, self._drawing = model, schedule, drawing
+        ink = torch.stack([to_ink(images) for images in drawing(pairs)]).numpy()
+        is_mirror = ~pairs["is_match"].to_numpy(bool)
+        self.draw = partial(_draw, ink, is_mirror, schedule.batch_size, rolls=drawing is in_plane)
 
     def loss(self, batch: Batch) -> Tensor:
         """Cross-entropy of the answer."""
-        targets, movables, is_mirror = batch
+        (targets, movables), is_mirror = batch
         return cross_entropy(self._model.siamese(targets, movables), is_mirror)
 
     def validate(self) -> dict[str, float]:
         """Accuracy on trials of the validation objects."""
         size = self._schedule.validation_size
         trials = trial_lists.paper_trials("validation").sample(size, random_state=0)
-        return {"accuracy": float(responses(self._model, trials, self._draw)["correct"].mean())}
+        answers = responses(self._model, trials, self._drawing)
+        return {"accuracy": float(answers["correct"].mean())}

@@ -127,16 +127,21 @@ class PixelReader(VisionSymbolicModel):
         return patches
 
 
+def _draw_pixels(stances: list[str], size: int, rng: np.random.Generator) -> Batch:
+    """Images, no turn, and their descriptions."""
+    views = random_views(stances, size, rng, varied=True)
+    steps = to_tokens(map(shapes.describe, views.shape, views.azimuth_deg))
+    return to_ink(views.images), np.zeros(size), steps
+
+
 class PixelSymbolicStage(SymbolicTask):
     """Stage II on fresh views. They give it the variety that turned latents give the full agent."""
 
     can_turn = False
 
-    def batch(self, rng: np.random.Generator) -> Batch:
-        """Images, no turn, and their descriptions."""
-        views = random_views(shapes.all_stances("train"), self._recipe.batch_size, rng, varied=True)
-        steps = to_tokens(map(shapes.describe, views.shape, views.azimuth_deg))
-        return to_ink(views.images), np.zeros(len(steps)), steps
+    def __init__(self, networks: Networks, recipe: Schedule) -> None:
+        super().__init__(networks, recipe)
+        self.draw = partial(_draw_pixels, shapes.all_stances("train"), recipe.batch_size)
 
 
 def _no_renderer(networks: Networks, recipe: CompactRecipe) -> Variant:

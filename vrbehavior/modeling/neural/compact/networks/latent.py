@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from vrbehavior.modeling.neural.layers import full_precision, sent
 from vrbehavior.stimuli import camera
 
 SIDE = 16
@@ -29,10 +30,13 @@ UPRIGHT = torch.tensor(camera.world_to_camera(0.0), dtype=torch.float32) @ (
 
 
 def turn(latent: Tensor, turn_deg: Tensor, grid: Tensor) -> Tensor:
-    """Latents as a camera would hold them on ``grid`` after ``turn_deg`` more azimuth."""
+    """Latents as a camera would hold them on ``grid`` after ``turn_deg`` more azimuth.
+
+    Angles stay with the processor, wherever the latents are.
+    """
     back = camera.orbit(-turn_deg.numpy().astype(np.float64))
-    with torch.autocast("cpu", enabled=False):  # half precision would misplace the voxels
-        points = torch.from_numpy(back).float() @ grid
+    with full_precision():  # half precision would misplace the voxels
+        points = sent(torch.from_numpy(back).float(), latent.device) @ sent(grid, latent.device)
     return sample(latent, points).view(*latent.shape[:2], SIDE, SIDE, SIDE)
 
 

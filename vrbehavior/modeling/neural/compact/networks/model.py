@@ -12,7 +12,7 @@ from vrbehavior.modeling.neural.compact.networks.paper_renderer import PaperRend
 from vrbehavior.modeling.neural.compact.networks.paper_symbolic import PaperSymbolicModel
 from vrbehavior.modeling.neural.compact.networks.renderer import EquivariantRenderer
 from vrbehavior.modeling.neural.compact.networks.symbolic import Describer, VisionSymbolicModel
-from vrbehavior.modeling.neural.layers import seeded
+from vrbehavior.modeling.neural.layers import seeded, sent
 from vrbehavior.modeling.neural.recipe import PaperRecipe, ReplicationRecipe
 from vrbehavior.modeling.neural.scoring import MAX_ROTATIONS
 
@@ -52,10 +52,19 @@ class Networks(nn.Module):
         self.decision = seeded(recipe.seed, DecisionNetwork, widths, softmax=is_compact)
         self.eval()
 
+    @property
+    def device(self) -> torch.device:
+        """Where the weights are."""
+        return next(self.parameters()).device
+
     @torch.no_grad()
     def see(self, images: NDArray[np.uint8]) -> Tensor:
         """The latents of grey images (view, 128, 128), on the networks' device."""
-        ink = self.renderer.ink(images).to(next(self.parameters()).device)
+        return self.encode(sent(self.renderer.ink(images), self.device))
+
+    @torch.no_grad()
+    def encode(self, ink: Tensor) -> Tensor:
+        """The latents of ink that is already on the device."""
         parts = torch.split(ink, self.renderer.VIEWS_AT_ONCE)
         return torch.cat([self.renderer.encode(part)[0] for part in parts])
 

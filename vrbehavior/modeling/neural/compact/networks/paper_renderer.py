@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from vrbehavior.modeling.neural.layers import CONVOLUTION
+from vrbehavior.modeling.neural.layers import CONVOLUTION, full_precision, sent
 from vrbehavior.modeling.neural.recipe import PaperRendererRecipe
 from vrbehavior.stimuli import camera
 
@@ -67,15 +67,16 @@ def _pointwise(*widths: int) -> nn.Sequential:
 def rotated(latent: Tensor, rotation: NDArray[np.float64]) -> Tensor:
     """Latents (view, channel, depth, row, column) after rotations of the camera's frame."""
     back = _ROWS_DOWN @ rotation.swapaxes(1, 2) @ _ROWS_DOWN
-    affine = functional.pad(torch.from_numpy(back).float(), (0, 1)).to(latent.device)
-    with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+    affine = sent(functional.pad(torch.from_numpy(back).float(), (0, 1)), latent.device)
+    with full_precision():
         grid = functional.affine_grid(affine, list(latent.shape), align_corners=False)
         return functional.grid_sample(latent.float(), grid, align_corners=False)
 
 
 def turned(latent: Tensor, turn_deg: Tensor) -> Tensor:
     """Latents after ``turn_deg`` more azimuth."""
-    return rotated(latent, camera.orbit(turn_deg.numpy())) if turn_deg.any() else latent
+    angles_deg = turn_deg.numpy()
+    return rotated(latent, camera.orbit(angles_deg)) if angles_deg.any() else latent
 
 
 class PaperRenderer(nn.Module):

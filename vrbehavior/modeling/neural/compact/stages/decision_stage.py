@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from vrbehavior._utils.arrays import Integers
 from vrbehavior.modeling.neural.compact.evaluation import responses
 from vrbehavior.modeling.neural.compact.networks.decision import MIRROR, SAME
 from vrbehavior.modeling.neural.compact.networks.model import Networks
@@ -20,7 +21,8 @@ from vrbehavior.stimuli import shapes, trial_lists
 BACKWARDS_SHARE = 0.3
 MISCOUNTED_SHARE = 0.3
 QUARTER_TURNS_DEG = (0.0, 90.0, 180.0, 270.0)
-_OPPOSITE_LETTER = [shapes.LETTERS.index(shapes.backwards(letter)) for letter in shapes.LETTERS]
+_STEPS, _LETTERS = np.arange(shapes.N_STEPS)[None], np.arange(len(shapes.LETTERS))[None]
+_OPPOSITES = [shapes.LETTERS.index(shapes.backwards(letter)) for letter in shapes.LETTERS]
 
 
 def _pose(description: str) -> str:
@@ -35,13 +37,48 @@ def right_choice(target: str, movable: str) -> int:
     return MIRROR + quarters if quarters else answers[_pose(movable)]
 
 
-def _miscounted(logits: Tensor, rng: np.random.Generator) -> Tensor:
-    """In some readings, lose one step and repeat another: stage II's usual slip on new objects."""
-    steps = np.arange(shapes.N_STEPS)
-    lost, repeated = rng.integers(shapes.N_STEPS, size=(2, len(logits), 1))
-    shift = 1 * ((lost <= steps) & (steps < repeated)) - ((repeated < steps) & (steps <= lost))
-    source = steps + shift * (rng.random((len(logits), 1)) < MISCOUNTED_SHARE)
-    return logits[torch.arange(len(logits))[:, None], torch.from_numpy(source)]
+def _misread(n: int, rng: np.random.Generator) -> tuple[Integers, Integers]:
+    """The steps (reading, 9) and the letters (reading, 6) to take in place of the true ones."""
+    # Some lose one step and repeat another, which is stage II's usual slip on new objects.
+    lost, repeated = rng.integers(shapes.N_STEPS, size=(2, n, 1))
+    shift = 1 * ((lost <= _STEPS) & (repeated > _STEPS)) - ((repeated < _STEPS) & (lost >= _STEPS))
+    steps = _STEPS + shift * (rng.random((n, 1)) < MISCOUNTED_SHARE)
+    # Which end is nearer is often a close call, so a chain must be known from both.
+    backwards = rng.random((n, 1)) < BACKWARDS_SHARE
+    return np.where(backwards, steps[:, ::-1], steps), np.where(backwards, _OPPOSITES, _LETTERS)
+
+
+class _Pairs:
+    """Draws pairs of readings of one object, or of it and its mirror, given each one's pose."""
+
+    def __init__(self, poses: list[str], size: int, *, acts: bool, are_letters: bool) -> None:
+        self._size, self._are_letters = size, are_letters
+        names, pose_of_reading, self._counts = np.unique(
+            poses, return_inverse=True, return_counts=True
+        )
+        self._readings_by_pose = np.argsort(pose_of_reading, kind="stable")
+        self._starts = np.cumsum(self._counts) - self._counts
+        index = {str(name): position for position, name in enumerate(names)}
+        pairs = []
+        # Quadrant 0 is listed twice, so that the five choices are equally common.
+        for target, quarters in itertools.product(index, (0, 0, 1, 2, 3)):
+            for answer, version in ((SAME, target), (MIRROR, shapes.mirror(target))):
+                movable = _pose(shapes.turned(version, quarters))
+                if movable in index:
+                    choice = right_choice(target, movable) if acts else answer
+                    pairs.append((index[target], index[movable], choice))
+        self._pairs = np.array(pairs)
+
+    def _some_reading(self, pose: Integers, rng: np.random.Generator) -> tuple[Integers, Integers]:
+        reading = self._readings_by_pose[self._starts[pose] + rng.integers(self._counts[pose])]
+        steps, letters = _misread(len(pose), rng) if self._are_letters else (_STEPS, _LETTERS)
+        return reading[:, None] * shapes.N_STEPS + steps, letters
+
+    def __call__(self, rng: np.random.Generator) -> Batch:
+        """Rows (2, pair, 9) and columns of the table of all readings' steps, and right choices."""
+        *poses, choice = rng.choice(self._pairs, self._size).T
+        rows, columns = zip(*(self._some_reading(pose, rng) for pose in poses), strict=True)
+        return tuple(torch.from_numpy(np.array(part)) for part in (rows, columns, choice))
 
 
 class DecisionTask:
@@ -62,7 +99,7 @@ class DecisionTask:
 
 
 class DecisionStage(DecisionTask):
-    """Trains the decision network on pairs of readings of one object, or of it and its mirror."""
+    """Trains the decision network on views that are read once, after each of ``turns_deg``."""
 
     def __init__(
         self,
@@ -72,22 +109,10 @@ class DecisionStage(DecisionTask):
     ) -> None:
         super().__init__(networks, recipe)
         n_views = recipe.n_views * len(QUARTER_TURNS_DEG) // len(turns_deg)
-        self._logits, poses = self._read_views(n_views, turns_deg)
-        names, pose_of_reading, self._counts = np.unique(
-            poses, return_inverse=True, return_counts=True
-        )
-        self._readings_by_pose = np.argsort(pose_of_reading, kind="stable")
-        self._starts = np.cumsum(self._counts) - self._counts
-        index = {str(name): position for position, name in enumerate(names)}
-        pairs = []
-        # Quadrant 0 is listed twice, so that the five choices are equally common.
-        for target, quarters in itertools.product(index, (0, 0, 1, 2, 3)):
-            for answer, version in ((SAME, target), (MIRROR, shapes.mirror(target))):
-                movable = _pose(shapes.turned(version, quarters))
-                if movable in index:
-                    choice = right_choice(target, movable) if networks.decision.acts else answer
-                    pairs.append((index[target], index[movable], choice))
-        self._pairs = np.array(pairs)
+        logits, poses = self._read_views(n_views, turns_deg)
+        self._steps = logits.flatten(0, 1)
+        acts, are_letters = networks.decision.acts, networks.decision.softmax
+        self.draw = _Pairs(poses, recipe.batch_size, acts=acts, are_letters=are_letters)
 
     @torch.no_grad()
     def _read_views(self, n_views: int, turns_deg: Sequence[float]) -> tuple[Tensor, list[str]]:
@@ -99,20 +124,9 @@ class DecisionStage(DecisionTask):
                 turns = torch.full([len(latent)], turn_deg)
                 logits.append(self._networks.symbolic.read(latent, turns))
                 poses += map(_pose, map(shapes.describe, views.shape, views.azimuth_deg + turn_deg))
-        return torch.cat(logits).cpu(), poses
+        return torch.cat(logits), poses
 
-    def _some_reading(self, pose: np.ndarray, rng: np.random.Generator) -> Tensor:
-        reading = self._readings_by_pose[self._starts[pose] + rng.integers(self._counts[pose])]
-        logits = self._logits[torch.from_numpy(reading)]
-        if not self._networks.decision.softmax:  # these numbers are not letters
-            return logits
-        logits = _miscounted(logits, rng)
-        # Which end is nearer is often a close call, so a chain must be known from both.
-        backwards = torch.from_numpy(rng.random((len(pose), 1, 1)) < BACKWARDS_SHARE)
-        return torch.where(backwards, logits.flip(1)[:, :, _OPPOSITE_LETTER], logits)
-
-    def batch(self, rng: np.random.Generator) -> Batch:
-        """Two readings, and the right choice."""
-        target, movable, choice = rng.choice(self._pairs, self._recipe.batch_size).T
-        readings = self._some_reading(target, rng), self._some_reading(movable, rng)
-        return *readings, torch.from_numpy(choice.copy())
+    def loss(self, batch: Batch) -> Tensor:
+        """The loss on the chosen readings."""
+        rows, columns, choice = batch
+        return super().loss((*self._steps[rows[..., None], columns[:, :, None]], choice))

@@ -1,5 +1,7 @@
 """Stage I: predict one view of an object from another, through a rotation of the latent."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -30,19 +32,21 @@ def novel_view_errors(networks: Networks, split: str, n_views: int, seed: int) -
     }
 
 
+def _draw(stances: list[str], size: int, rng: np.random.Generator) -> Batch:
+    """Views, turns, the views after them, and the true occupancy."""
+    views = random_views(stances, size, rng, varied=True)
+    turn_deg = rng.uniform(-180, 180, size)
+    centres, pose = (torch.from_numpy(x).float() for x in (views.centres, views.pose))
+    occupancy = true_occupancy(centres, pose)
+    return to_ink(views.images), turn_deg, to_ink(views.after(turn_deg)), occupancy
+
+
 class RendererStage:
     """Trains the equivariant renderer on fresh views."""
 
     def __init__(self, networks: Networks, recipe: RendererRecipe) -> None:
-        self._networks, self._recipe, self._stances = networks, recipe, all_stances("train")
-
-    def batch(self, rng: np.random.Generator) -> Batch:
-        """Views, turns, the views after them, and the true occupancy."""
-        views = random_views(self._stances, self._recipe.batch_size, rng, varied=True)
-        turn_deg = rng.uniform(-180, 180, self._recipe.batch_size)
-        centres, pose = (torch.from_numpy(x).float() for x in (views.centres, views.pose))
-        occupancy = true_occupancy(centres, pose)
-        return to_ink(views.images), turn_deg, to_ink(views.after(turn_deg)), occupancy
+        self._networks, self._recipe = networks, recipe
+        self.draw = partial(_draw, all_stances("train"), recipe.batch_size)
 
     def loss(self, batch: Batch) -> Tensor:
         """Cross-entropy of the imagined ink, plus that of the latent's occupancy."""

@@ -1,5 +1,7 @@
 """Stage II: read the description off a latent that has been turned by any angle."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -32,7 +34,7 @@ def description_accuracy(
 
 
 class SymbolicTask:
-    """The loss and the validation of any symbolic model. A subclass adds the batches."""
+    """The loss and the validation of any symbolic model. A subclass adds the draw."""
 
     label_smoothing = 0.02
     can_turn = True
@@ -52,24 +54,32 @@ class SymbolicTask:
         return description_accuracy(self._networks, "validation", n_views, turned=self.can_turn)
 
 
+def _draw(views: list[tuple[str, float]], size: int, rng: np.random.Generator) -> Batch:
+    """Positions in ``views``, turns, and the descriptions after them."""
+    chosen = rng.integers(len(views), size=size)
+    turn_deg = rng.uniform(-180, 180, size)
+    steps = to_tokens(
+        shapes.describe(views[index][0], views[index][1] + turn)
+        for index, turn in zip(chosen, turn_deg, strict=True)
+    )
+    return torch.from_numpy(chosen), turn_deg, steps
+
+
 class SymbolicStage(SymbolicTask):
     """Trains the vision symbolic model. The encoder is frozen, so latents are computed once."""
 
     def __init__(self, networks: Networks, recipe: SymbolicRecipe) -> None:
         super().__init__(networks, recipe)
-        self._latents = torch.empty(recipe.n_views, networks.latent_channels, *[SIDE] * 3).half()
-        self._views: list[tuple[str, float]] = []
+        size = (recipe.n_views, networks.latent_channels, SIDE, SIDE, SIDE)
+        self._latents = torch.empty(size, dtype=torch.float16, device=networks.device)
+        seen: list[tuple[str, float]] = []
         rng = np.random.default_rng(networks.recipe.seed)
         for views, latent in seen_views(networks, "train", recipe.n_views, rng):
-            self._latents[len(self._views) : len(self._views) + len(latent)] = latent
-            self._views += zip(views.shape, views.azimuth_deg, strict=True)
+            self._latents[len(seen) : len(seen) + len(latent)] = latent
+            seen += zip(views.shape, views.azimuth_deg.tolist(), strict=True)
+        self.draw = partial(_draw, seen, recipe.batch_size)
 
-    def batch(self, rng: np.random.Generator) -> Batch:
-        """Latents, turns, and the descriptions after them."""
-        chosen = rng.integers(len(self._views), size=self._recipe.batch_size)
-        turn_deg = rng.uniform(-180, 180, len(chosen))
-        steps = to_tokens(
-            shapes.describe(self._views[index][0], self._views[index][1] + turn)
-            for index, turn in zip(chosen, turn_deg, strict=True)
-        )
-        return self._latents[torch.from_numpy(chosen)].float(), turn_deg, steps
+    def loss(self, batch: Batch) -> Tensor:
+        """The loss on the latents of the chosen views."""
+        chosen, *rest = batch
+        return super().loss((self._latents[chosen].float(), *rest))

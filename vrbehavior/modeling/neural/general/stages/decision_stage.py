@@ -1,6 +1,6 @@
 """The general agent's second stage: choose from what its vision really reads, mistakes included."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -52,12 +52,17 @@ def _random_turn(rng: np.random.Generator) -> tuple[Floats, Floats]:
     return pose, Rotation.from_rotvec(axis / np.linalg.norm(axis) * angle).as_matrix()
 
 
+def _draw_rows(n_pairs: int, size: int, rng: np.random.Generator) -> Batch:
+    return (torch.from_numpy(rng.integers(n_pairs, size=size)),)
+
+
 class DecisionStage:
     """Trains the decision network on a fixed set of pairs, which are drawn and read once."""
 
     def __init__(self, networks: GeneralNetworks, recipe: DecisionRecipe) -> None:
         self.networks, self.recipe = networks, recipe
         self._training = self._pairs("train", recipe.n_views)
+        self.draw = partial(_draw_rows, len(self._training[0]), recipe.batch_size)
 
     def _triple(self, split: str, rng: np.random.Generator) -> list[tuple[np.ndarray, int, int]]:
         """A target beside itself and beside another: the features, aligning turn and answer."""
@@ -86,16 +91,12 @@ class DecisionStage:
             for _ in range(max(1, n_views // 3)):
                 rows += self._triple(split, rng)
                 advance(1)
-        return tuple(torch.from_numpy(np.array(column)) for column in zip(*rows, strict=True))
+        columns = (torch.from_numpy(np.array(column)) for column in zip(*rows, strict=True))
+        return tuple(column.to(self.networks.device) for column in columns)
 
     @cached_property
     def _validation(self) -> Batch:
         return self._pairs("validation", self.recipe.validation_size)
-
-    def batch(self, rng: np.random.Generator) -> Batch:
-        """See ``Stage``."""
-        rows = rng.integers(len(self._training[0]), size=self.recipe.batch_size)
-        return tuple(column[rows] for column in self._training)
 
     def _log_chances(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Of the right answer, and of the aligning turn."""
@@ -108,13 +109,13 @@ class DecisionStage:
 
     def loss(self, batch: Batch) -> Tensor:
         """Cross-entropy of the answer, and a little of the turn."""
-        of_answer, of_turn = self._log_chances(batch)
+        (rows,) = batch
+        of_answer, of_turn = self._log_chances(tuple(column[rows] for column in self._training))
         return -(of_answer + 0.1 * of_turn).mean()
 
     @torch.no_grad()
     def validate(self) -> dict[str, float]:
         """On pairs in random styles, whose cubes need not all show."""
-        batch = tuple(part.to(self.networks.device) for part in self._validation)
-        of_answer, _ = self._log_chances(batch)
+        of_answer, _ = self._log_chances(self._validation)
         is_right = of_answer.exp() > 0.5
         return {"accuracy": float(is_right.float().mean()), "answer_nats": -float(of_answer.mean())}

@@ -1,5 +1,7 @@
 """The general agent's first stage: see each arm's direction and length in random figures."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -75,10 +77,7 @@ class VisionStage:
 
     def __init__(self, networks: GeneralNetworks, recipe: VisionRecipe) -> None:
         self.networks, self.recipe = networks, recipe
-
-    def batch(self, rng: np.random.Generator) -> Batch:
-        """See ``Stage``."""
-        return _draw("train", self.recipe.batch_size, rng)
+        self.draw = partial(_draw, "train", recipe.batch_size)
 
     def _terms(self, batch: Batch) -> dict[str, Tensor]:
         """The arms are lifted along the true trace, so that they need not wait for the tracer."""
