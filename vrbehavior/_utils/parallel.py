@@ -1,5 +1,6 @@
 """Spread independent jobs over the cores, or over a cluster, through joblib."""
 
+import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -36,14 +37,18 @@ def _job(function: Callable[[Item], Outcome], item: Item) -> tuple[Outcome, list
         _in_a_job.reset(token)
 
 
-def _can_be_sent(function: object) -> bool:
+def _pickled(function: object) -> bytes | None:
+    """The function as it is sent with every job, or None if it cannot be sent."""
     import cloudpickle
 
     try:
-        cloudpickle.dumps(function)
+        return cast("bytes", cloudpickle.dumps(function))
     except Exception:  # a user's agent may hold a lock, an open file or anything else
-        return False
-    return True
+        return None
+
+
+def _sent_job(function: bytes, item: object) -> tuple[object, list[Warning]]:
+    return _job(pickle.loads(function), item)
 
 
 def _finished(
@@ -59,10 +64,11 @@ def _finished(
     n_workers = (
         n_jobs or configured or (-1 if left_s > _WORTH_WORKERS_S else backend.default_n_jobs)
     )
-    if n_workers == 1 or len(items) == 1 or _in_a_job.get() or not _can_be_sent(function):
+    stays_here = n_workers == 1 or len(items) == 1 or _in_a_job.get()
+    if stays_here or (sent := _pickled(function)) is None:
         yield from (_job(function, item) for item in items[1:])
     else:
-        jobs = (joblib.delayed(_job)(function, item) for item in items[1:])
+        jobs = (joblib.delayed(_sent_job)(sent, item) for item in items[1:])
         yield from joblib.Parallel(n_workers, return_as="generator", max_nbytes=None)(jobs)
 
 
