@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from vrbehavior.modeling.neural.general.networks.retina import INPUT_PX
-from vrbehavior.modeling.neural.layers import convolution
+from vrbehavior.modeling.neural.layers import convolution, sent
 from vrbehavior.modeling.neural.recipe import VisionRecipe
 from vrbehavior.stimuli import chains
 
@@ -54,7 +54,7 @@ class Percept:
 
 def _at(values: Tensor, trace: Tensor) -> Tensor:
     """Values (figure, patch, ...) of the patches in traces (figure, reading, corner)."""
-    return values[torch.arange(len(values))[:, None, None], trace]
+    return values[torch.arange(len(values), device=values.device)[:, None, None], trace]
 
 
 def _offset_terms(offset: Tensor) -> Tensor:
@@ -105,10 +105,10 @@ class Encoder(nn.Module):
         """Encode figures, as ``retina.channels`` gives them."""
         busy = functional.avg_pool2d(maps[:, 2:] + 0.1 * maps[:, 1:2], 8).flatten(1)
         index = busy.topk(self.n_patches).indices
-        centres = PATCH_CENTRES.to(maps.device)[index]
+        centres = sent(PATCH_CENTRES, maps.device)[index]
         slopes = -8 * torch.linspace(0, 1, self.heads, device=maps.device)[:, None, None] ** 2
         bias = (centres[:, :, None] - centres[:, None]).norm(dim=-1)[:, None] * slopes
-        grid = self.stem(maps).flatten(2).mT + self.place(_POSITIONS.to(maps.device))
+        grid = self.stem(maps).flatten(2).mT + self.place(sent(_POSITIONS, maps.device))
         features = grid.take_along_dim(index[..., None], dim=1)
         for block in self.blocks:
             features = block(features, bias)
