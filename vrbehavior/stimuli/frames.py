@@ -1,0 +1,271 @@
+"""Find the rings, boxes, table cells and filled panels in which tests show their figures.
+
+A frame is a round or boxy outline with a figure inside it. Every patch of ink or of enclosed ground
+proposes its convex hull as one, so frames may touch, share lines, be skewed or have gaps.
+"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+from scipy.spatial import ConvexHull
+
+from vrbehavior._utils.arrays import Flags, Floats
+from vrbehavior.stimuli.ink import (
+    CUBES,
+    Colours,
+    NoFiguresError,
+    Region,
+    distance_from,
+    drawn,
+    filled,
+    grown,
+    ink_of,
+    regions_of,
+    whole_figures,
+)
+
+_DASHES, _RULED = 0.015, 0.1  # of the widest patch: half a small gap, and half a long line
+_LEAST_BOXY = 0.92  # of its box, which leaves room for round corners
+_MOST_UNROUND = 0.012  # the mean distance from an ellipse, in radii
+_SKEWS = np.exp(1j * np.radians(np.arange(-6, 6.5, 0.5)))
+_LEAST_DRAWN, _LEAST_DRAWN_PANEL = 0.7, 0.95  # of its outline: a bold G has a wider opening
+_DEEPEST = 0.14  # of its width: how far in from the outline the ground is looked for
+_DIAGONALS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
+_TURNS = np.exp(2j * np.pi * np.arange(48) / 48)
+_N_POINTS, _N_CIRCLES = 120, 3000
+_MOST_PATCHES = 30
+_MOST_TOUCHES = 5  # the lines of a drawing cross an outline that is only imagined more often
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A convex outline. Its line reaches ``depth`` pixels inward, and is ``line_px`` thick."""
+
+    corners: Floats  # (corner, row and column)
+    drawn: float  # the share of the outline that has ink
+    depth: int
+    line_px: int
+    is_boxy: bool
+    is_panel: bool  # whether it is filled with a ground of its own
+
+    @property
+    def middle(self) -> Floats:
+        """The middle of its box."""
+        return np.asarray((self.corners.min(axis=0) + self.corners.max(axis=0)) / 2)
+
+    def area(self, depth: int, shape: tuple[int, ...]) -> Region:
+        """What lies at least ``depth`` pixels inside the outline, in a picture of this shape."""
+        low = (self.corners.min(axis=0) + min(depth, 0)).astype(int).clip(0)
+        high = np.minimum(self.corners.max(axis=0) + 1 - min(depth, 0), shape).astype(int)
+        canvas = Image.new("1", (int(high[1] - low[1]), int(high[0] - low[0])))
+        pen, path = ImageDraw.Draw(canvas), (self.corners - low)[:, ::-1].ravel().tolist()
+        pen.polygon(path, fill=1)
+        pen.line(path + path[:4], fill=int(depth < 0), width=2 * abs(depth) + 1, joint="curve")
+        return Region(np.array(canvas), low)
+
+
+def _edge_points(region: Region) -> Floats:
+    """The two ends of each row, which are all that its convex hull needs."""
+    rows = np.flatnonzero(region.inside.any(axis=1))
+    first, last = region.inside[rows].argmax(axis=1), region.inside[rows, ::-1].argmax(axis=1)
+    columns = np.concatenate([first - 0.01, region.inside.shape[1] - 0.99 - last])
+    return np.column_stack([np.tile(rows, 2), columns]) + region.low.astype(float)
+
+
+def _overlap(first: Floats, second: Floats) -> float:
+    """The area that the boxes of two sets of points share, over that of the larger box."""
+    low, high = np.maximum(first.min(0), second.min(0)), np.minimum(first.max(0), second.max(0))
+    larger = max(np.ptp(points, axis=0).prod() for points in (first, second))
+    return float((high - low).clip(0).prod() / larger)
+
+
+def _widest(regions: list[Region], narrowest: float) -> list[Region]:
+    wide = [region for region in regions if region.width >= narrowest]
+    return sorted(wide, key=lambda region: -region.width)[:_MOST_PATCHES]
+
+
+def _rooms(ink: Flags, reach: int, narrowest: float) -> Iterator[Floats]:
+    """Yield the edges of each patch of ground that the ink encloses, once small gaps are closed."""
+    edges = []
+    for room in _widest(regions_of(~grown(ink, reach), 0, narrowest), narrowest):
+        if room.low.all() and (room.high < ink.shape).all():
+            points = _edge_points(room)
+            corners = points[ConvexHull(points).vertices]
+            edges.append((corners[:, None] + _DIAGONALS * (reach + 1)).reshape(-1, 2))
+    yield from edges
+    for first, second in itertools.combinations(edges, 2):
+        if _overlap(first, second) > 0.1:  # a figure that touches twice divides the ground
+            yield np.vstack([first, second])
+
+
+def _ruled_on(edges: Flags, reach: int) -> Flags:
+    """The long level and upright lines, drawn on at both ends to close the gaps in boxes."""
+    lines, ruled = grown(edges, 1), np.zeros_like(edges)
+    for axis in (0, 1):
+        ruled |= grown(~grown(~lines, reach, [axis]), round(2.3 * reach), [axis])
+    return ruled & (edges | ~lines)
+
+
+def _proposals(ink: Flags, widest: int, narrowest: float) -> Iterator[Floats]:
+    """Yield sets of points whose convex hull may be a frame."""
+    solid = filled(ink)
+    edges = solid & ~grown(solid, -1)
+    yield from _circles(edges, narrowest)
+    for reach in (0, round(_DASHES * widest)):
+        yield from map(_edge_points, _widest(regions_of(ink, reach, narrowest), narrowest))
+    yield from _rooms(ink, 1, narrowest)
+    yield from _rooms(
+        ink | _ruled_on(edges, round(_RULED * widest)), round(_DASHES * widest), narrowest
+    )
+
+
+def _circles(edges: Flags, narrowest: float) -> Iterator[Floats]:
+    """Yield the rings that run through many of the ink's outer edges, however broken they are."""
+    near_edges, points = np.pad(grown(edges, 2), 1), np.argwhere(edges) @ (1, 1j)
+    points = points[np.argsort(points.real if edges.shape[0] > edges.shape[1] else points.imag)]
+    rng = np.random.default_rng(0)  # of three points near each other, many lie on one ring
+    steps = rng.uniform(-1, 1, (3, _N_CIRCLES)) * rng.choice([0.05, 0.1, 0.25], _N_CIRCLES)
+    a, b, c = points[((rng.random(_N_CIRCLES) + steps) % 1 * len(points)).astype(int)]
+    ratio = (c - a) / (b - a + 1e-9)
+    middles = a + (b - a) * (ratio - np.abs(ratio) ** 2) / (2j * ratio.imag + 1e-9)
+    radii = np.abs(middles - a)
+    kept = np.flatnonzero((radii > max(narrowest, 22)) & (radii < 0.55 * min(edges.shape)))
+    for n_points in (8, 48):
+        round_it = middles[kept, None] + radii[kept, None] * _TURNS[:: 48 // n_points] + (1 + 1j)
+        shares = _at(near_edges, np.stack([round_it.real, round_it.imag], axis=-1)).mean(axis=1)
+        kept = kept[np.argsort(-shares)][: (shares > 0.7).sum()]
+    for _ in range(_MOST_PATCHES):
+        if not len(kept):
+            return
+        middle, radius = middles[kept[0]], radii[kept[0]]
+        kept = kept[np.abs(middles[kept] - middle) + np.abs(radii[kept] - radius) > 0.2 * radius]
+        for _ in range(3):  # least squares, on the edges that lie along it
+            along = points[np.abs(np.abs(points - middle) - radius) < 3 + 0.02 * radius]
+            terms = np.column_stack([2 * along.real, 2 * along.imag, np.ones(len(along))])
+            row, column, _ = np.linalg.lstsq(terms, np.abs(along) ** 2)[0]
+            middle = row + 1j * column
+            radius = np.abs(along - middle).mean()
+        ring = middle + radius * _TURNS
+        yield np.column_stack([ring.real, ring.imag])
+
+
+def _at(picture: NDArray[Any], places: Floats) -> NDArray[Any]:
+    """The pixels nearest to some places (..., row and column)."""
+    rows, columns = (
+        places[..., n].round().astype(int).clip(0, picture.shape[n] - 1) for n in (0, 1)
+    )
+    return np.asarray(picture[rows, columns])
+
+
+def _is_boxy(corners: Floats, area: float) -> bool:
+    turned = (corners @ (1, 1j))[:, None] * _SKEWS
+    boxes = np.ptp(turned.real, axis=0) * np.ptp(turned.imag, axis=0)
+    return bool(area > _LEAST_BOXY * boxes.min())
+
+
+def _is_round(places: Floats) -> bool:
+    y, x = (places - places.mean(axis=0)).T
+    terms = np.column_stack([x * x, x * y, y * y, x, y])
+    squared_radii = terms @ np.linalg.lstsq(terms, np.ones(len(x)))[0]
+    return bool(np.abs(squared_radii - 1).mean() / 2 < _MOST_UNROUND)
+
+
+def _outline(points: Floats, pixels: Colours, ink: Flags, contrast: float) -> Frame | None:
+    """The hull of these points, if it is drawn all round and has plain ground just inside."""
+    hull = ConvexHull(points)
+    corners, sides = points[hull.vertices], np.ptp(points, axis=0)
+    if hull.volume < 0.7 * sides.prod():  # a circle fills 0.79
+        return None
+    steps = np.roll(corners, -1, axis=0) - corners
+    lengths = np.hypot(*steps.T) + 1e-9
+    along = (np.arange(_N_POINTS) + 0.5) / _N_POINTS * lengths.sum()
+    side = np.searchsorted(lengths.cumsum(), along)
+    ahead = steps[side] / lengths[side, None]
+    places = corners[side] + ahead * (along - (lengths.cumsum() - lengths)[side])[:, None]
+    is_boxy = _is_boxy(corners, hull.volume)
+    if not is_boxy and not _is_round(places):
+        return None
+    deepest = max(6, round(_DEEPEST * sides.min()))
+    depths = np.arange(-deepest, deepest)
+    at = places + depths[:, None, None] * ahead[:, ::-1] * (-1, 1)  # (depth, point, 2)
+    inked = _at(ink, at)
+    slack = 2 + round(0.005 * sides.min())
+    share_drawn = float(inked[np.abs(depths) <= slack].any(axis=0).mean())
+    is_panel = bool(inked[deepest + slack :].mean(axis=1).min() > 0.7)
+    if share_drawn < (_LEAST_DRAWN_PANEL if is_panel else _LEAST_DRAWN):
+        return None
+    if is_panel:
+        colours = _at(pixels, at)
+        inked = distance_from(np.median(colours[deepest:], axis=(0, 1)), colours) > contrast
+    marked = inked.mean(axis=1)
+    line = deepest - slack + int(marked[deepest - slack : deepest + slack + 1].argmax())
+    past = (marked[line:-1] < 0.25) & (marked[line + 1 :] > marked[line:-1] - 0.02)
+    if not past.any():
+        return None
+    inner = line + int(past.argmax())
+    line_px = 0 if is_panel else int(np.ceil(marked[:inner].clip(0.3).sum() - 0.3 * inner) / 0.7)
+    return Frame(corners, share_drawn, max(int(depths[inner]), 0) + 1, line_px, is_boxy, is_panel)
+
+
+def _holds_a_figure(
+    frame: Frame, pixels: Colours, outer_ink: Flags, shortest: float, may_touch: bool
+) -> bool:
+    """Whether what is inside is a figure, and not the bar of a G or the hole in a polygon."""
+    inner = frame.area(frame.depth, outer_ink.shape)
+    if inner.inside.sum() < shortest**2:
+        return False
+    try:
+        ink, _, _ = ink_of(pixels[inner.box], inner.inside)
+    except NoFiguresError:
+        return False
+    rim = inner.inside & ~grown(inner.inside, -1)
+    for figure in whole_figures(regions_of(ink, 0, 3), ink.shape, CUBES):
+        body = filled(figure.inside)
+        if figure.length < shortest:
+            continue
+        if frame.is_panel and not (outer_ink[inner.box][figure.box] & body).mean() > 0.2:
+            if body.sum() < 0.95 * ConvexHull(_edge_points(figure)).volume:
+                return True
+            continue
+        touches = len(regions_of(rim[figure.box] & figure.inside, 1))
+        is_long = figure.length > max(0.4 * inner.width, 6 * frame.line_px)
+        is_thick = is_long and grown(body, -max(frame.line_px, 2)).any()
+        is_sure = touches <= _MOST_TOUCHES or (frame.drawn > 0.97 and not frame.is_boxy)
+        if not touches or (may_touch and is_thick and is_sure):
+            return True
+    return False
+
+
+def find_frames(pixels: Colours, ink: Flags, contrast: float, shortest: float) -> list[Frame]:
+    """The innermost frames that hold a figure at least ``shortest`` pixels long."""
+    ink = drawn(regions_of(ink, 0, 3), ink.shape)  # specks would grow into walls
+    widest = max((region.width for region in regions_of(ink, 2, shortest)), default=0)
+    if widest < shortest:
+        return []
+    proposals = _proposals(ink, widest, max(shortest, 0.25 * widest))
+    outlines = [x for points in proposals if (x := _outline(points, pixels, ink, contrast))]
+    tried: list[Frame] = []
+    frames = []
+    for outline in sorted(outlines, key=lambda outline: -outline.drawn):
+        if any(_overlap(outline.corners, other.corners) > 0.6 for other in frames):
+            continue
+        if all(_overlap(outline.corners, other.corners) < 0.98 for other in tried):
+            tried.append(outline)
+            # Part of a box, cut off through its figure, looks like a worse-drawn box.
+            around = (x.drawn - 0.06 for x in frames if _lies_in(outline, x))
+            is_part = outline.is_boxy and outline.drawn < max([0.88, *around])
+            if _holds_a_figure(outline, pixels, ink, shortest, may_touch=not is_part):
+                frames.append(outline)
+    return [x for x in frames if not any(_lies_in(other, x) for other in frames)]
+
+
+def _lies_in(inner: Frame, outer: Frame) -> bool:
+    low, high = outer.corners.min(axis=0), outer.corners.max(axis=0)
+    is_smaller = np.ptp(inner.corners, axis=0).prod() < (high - low).prod()
+    return bool(is_smaller and ((low < inner.middle) & (inner.middle < high)).all())
