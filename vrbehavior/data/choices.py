@@ -3,6 +3,7 @@
 ``choice`` and ``correct_choice`` are text: numbers from 1 in rising order, such as "2" or "1 3".
 """
 
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -11,12 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from vrbehavior._utils.arrays import Flags
+from vrbehavior._utils.arrays import Flags, Floats
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.data import schema
 from vrbehavior.errors import quoted, refuse
 
 COLUMNS = ("n_alternatives", "choice", "correct_choice")
+N_MATCHING = "n_matching"  # only from a layout file, for logs that do not name the right choice
+WRITTEN = r"[1-9]\d?( [1-9]\d?)*"
 _PICTURE = re.compile(r"image|target|movable|alternative_[1-9]\d*")
 
 
@@ -28,11 +31,45 @@ def picture_columns(columns: Iterable[str]) -> list[str]:
 
 def is_choice(trials: pd.DataFrame) -> Flags:
     """Return a mask of the trials that offer alternatives, and so are neither match nor mirror."""
-    # By itself, a column named choice may be a user's own, and hold the answer "same".
-    telling = list(COLUMNS) if "n_alternatives" in trials else ["correct_choice"]
-    offers = trials.filter([*telling, "alternative_2"]).notna().any(axis=1)
-    is_pair = trials.filter(["is_match", "response_match"]).notna().any(axis=1)
-    return (offers & ~is_pair).to_numpy(bool)
+    offers = trials.filter(["n_alternatives", "alternative_2"]).notna().any(axis=1)
+    # By itself, a column named choice may be a user's own, whose 1 means "same".
+    for name in trials.columns.intersection(COLUMNS[1 if "n_alternatives" in trials else 2 :]):
+        offers |= schema.as_text(trials[name]).str.fullmatch(WRITTEN, na=False)
+    if offers.any():
+        offers &= trials.filter(["is_match", "response_match"]).isna().all(axis=1)
+    return offers.to_numpy(bool)
+
+
+def _column(trials: pd.DataFrame, name: str) -> "pd.Series[Any]":
+    return schema.as_text(trials.get(name, pd.Series(None, trials.index, schema.TEXT)))
+
+
+def n_matching(trials: pd.DataFrame) -> "pd.Series[float]":
+    """Return how many alternatives match the target on each choice trial, if that is known."""
+    n = _column(trials, "n_alternatives").astype(float)
+    known = _column(trials, "correct_choice").str.count(" ").astype(float) + 1
+    known = known.fillna(_column(trials, N_MATCHING).astype(float)).mask(n == 2, 1)
+    # Where a log has no key, only the correct answers show it. The others are of the same task.
+    of_task = known.groupby(n.fillna(0))
+    return known.fillna(of_task.transform("max").where(of_task.transform("nunique") == 1))
+
+
+def chance(trials: pd.DataFrame) -> Floats:
+    """Return each trial's chance of a right guess: 1/2, 1/N, 1/6 for two of four, or NaN."""
+    chances = np.full(len(trials), 0.5)
+    if (chooses := is_choice(trials)).any():
+        own = trials[chooses].reset_index(drop=True)
+        sizes = pd.DataFrame({"n": _column(own, "n_alternatives"), "k": n_matching(own)})
+        ways = np.full(len(own), np.nan)
+        for _, rows in sizes.astype(float).groupby(["n", "k"]):
+            ways[rows.index] = math.comb(*map(int, rows.iloc[0])) or np.nan
+        chances[chooses] = 1 / ways
+    return chances
+
+
+def is_right(choice: "pd.Series[Any]", correct_choice: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return whether just the right alternatives were chosen. It is missing if either is."""
+    return (choice == correct_choice).astype("boolean").mask(choice.isna() | correct_choice.isna())
 
 
 def as_flags(texts: Iterable[Any], n: int) -> Flags:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from vrbehavior.data import schema
+from vrbehavior.data.choices import picture_columns
 
 _SHORTEST_WORD = 3  # shorter labels can differ by case alone, as the letters "b" and "B" do
 _NO_FACTORS = ("participant", "trial", "shape", "movable_shape")
@@ -40,7 +41,7 @@ def unify_case(values: "pd.Series[Any]", key: Callable[[str], str] = folded) -> 
 def unify_levels(trials: pd.DataFrame, skip: Iterable[str] = ()) -> dict[str, dict[str, str]]:
     """Spell the levels of each factor one way, in place. Return each column's changes."""
     changes = {}
-    for name in trials.columns.difference([*_NO_FACTORS, *skip]):
+    for name in trials.columns.difference([*_NO_FACTORS, *picture_columns(trials), *skip]):
         if schema.type_of(trials[name]) != "string":
             continue
         text, key = schema.as_text(trials[name]), bare_name if name == "setup" else folded

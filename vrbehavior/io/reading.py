@@ -14,6 +14,7 @@ from vrbehavior.data.study import Study
 from vrbehavior.errors import DataWarning, InputError, refuse
 from vrbehavior.io.finding.discovery import Source, find_sources
 from vrbehavior.io.joining import join
+from vrbehavior.io.joining.choices import settle_choices
 from vrbehavior.io.joining.file_names import NamePattern
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import Findings
@@ -59,6 +60,7 @@ def read_with_findings(
     if opened.logs and not findings.fatal:
         with findings.collect_errors():
             opened.logs = join(opened.logs, pattern, layout, findings)
+            settle_choices(opened.logs, layout, findings)
             repair(opened.logs, layout, findings)
     if not findings.fatal:
         with findings.collect_errors():

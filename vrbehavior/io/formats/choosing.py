@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from vrbehavior.data import schema
 from vrbehavior.errors import InputError, Problem, quoted, refuse
-from vrbehavior.io.formats import frames, keys_in_names, quest, uxf
+from vrbehavior.io.formats import choice_trials, frames, keys_in_names, quest, uxf
 from vrbehavior.io.formats.bids import names as bids_names
 from vrbehavior.io.formats.bids.events import read_events, whole_recording
 from vrbehavior.io.formats.trial_table import read_trial_table
@@ -21,7 +21,7 @@ from vrbehavior.io.sheets.header import without_repeated_headers
 from vrbehavior.io.sheets.sheet import Sheet, plain, sheet_of_frame
 
 _TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
-_MEASURED = ("rt", "time", "correct", "response_match")
+_MEASURED = ("rt", "time", "correct", "response_match", "choice")
 
 
 def _refuse_headerless(fields: Fields) -> None:
@@ -97,7 +97,9 @@ class PartReader:
         self.findings.record(sheet)
         sheet = keys_in_names.with_participant_throughout(sheet, self.layout)
         sheet = self._apply_keep(self._without_totals(sheet))
-        return Fields(sheet, self.layout.find(sheet), self.layout, self.findings)
+        fields = Fields(sheet, self.layout.find(sheet), self.layout, self.findings)
+        choice_trials.merge_columns(fields)
+        return fields
 
     def _open(self, path: Path) -> Fields:
         return self._fields(self.opener.sheet(path))

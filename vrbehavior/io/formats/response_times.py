@@ -34,7 +34,8 @@ def respell_time_outs(fields: Fields) -> None:
 
     An answer cell of a time-out is emptied too if it is neither true nor false, as -1 is.
     """
-    coded = {name: _holds_code(fields, name) for name in ("rt", "response_match", "correct")}
+    answers = ("response_match", "correct", "choice")
+    coded = {name: _holds_code(fields, name) for name in ("rt", *answers)}
     timed_out = np.any(list(coded.values()), axis=0)
     if "rt" in fields:
         times = cells.numbers(fields.text("rt"), fields.decimal_marks).values
@@ -45,9 +46,10 @@ def respell_time_outs(fields: Fields) -> None:
         if timed_out.any():
             fields.replace_text("rt", pc.if_else(timed_out, "0", fields.text("rt")))
         timed_out |= times <= 0
-    for name in ("response_match", "correct"):
+    for name in answers:
         if name in fields and timed_out.any():
-            is_code = coded[name] | (timed_out & ~Words(fields, name).is_known)
+            is_known = np.False_ if name == "choice" else Words(fields, name).is_known
+            is_code = coded[name] | (timed_out & ~is_known)
             fields.replace_text(name, pc.if_else(is_code, "", fields.text(name)))
 
 

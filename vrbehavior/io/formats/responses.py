@@ -46,7 +46,8 @@ def aborted(fields: Fields) -> Flags:
     """Flag the rows whose response is a key that stops the experiment, and so is no answer."""
     is_aborted = np.zeros(len(fields.sheet.rows), bool)
     pressed = response_column(fields.sheet.columns, fields.columns.get("rt", ""))
-    for column in {pressed, fields.columns.get("response_match")} & fields.sheet.columns.keys():
+    answers = map(fields.columns.get, ("response_match", "choice"))
+    for column in {pressed, *answers} & fields.sheet.columns.keys():
         if matches((text := fields.sheet.columns[str(column)]).unique(), _ABORT_KEY).any():
             is_aborted |= matches(text, _ABORT_KEY)
     # A key that is pressed again and again is one of the task's own.
@@ -71,6 +72,8 @@ def unanswered(part: Part) -> Flags:
     trials, rt_column = part.trials, part.columns.get("rt", "")
     is_correct = trials["correct"].to_numpy(bool, na_value=False)
     answers = trials["response_match"].notna()
+    if "choice" in part.columns:
+        answers |= trials["choice"].notna()
     is_open = ~answers.to_numpy() & ~is_correct
     lacking = np.zeros(len(trials), bool)
     if is_open.any() and answers.any():

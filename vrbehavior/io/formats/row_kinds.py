@@ -27,7 +27,7 @@ def refuse_means(fields: Fields) -> None:
     if column is None or len(sheet.rows) < 2 or fields.columns.keys() & {"trial", "disparity"}:
         return
     has_means = any(_OF_A_MEAN.search(" ".join(words_in(name))) for name in sheet.columns)
-    has_trials = bool(fields.columns.keys() & {"rt", "correct", "response_match"})
+    has_trials = bool(fields.columns.keys() & {"rt", "correct", "response_match", "choice"})
     is_suspect = has_means or (is_named and not has_trials)
     if is_suspect and len(sheet.columns[column].unique()) == len(sheet.rows):
         what = (

@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats
-from vrbehavior.data import schema
+from vrbehavior.data import choices, schema
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import quoted
 from vrbehavior.io.formats import responses, rotation, row_kinds, times
+from vrbehavior.io.formats.choice_trials import read_choices
 from vrbehavior.io.formats.response_times import read_response_times, respell_time_outs
 from vrbehavior.io.layout.columns import TRACE_KINDS, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
@@ -30,8 +31,9 @@ from vrbehavior.io.layout.words import Words
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.sheet import UNREAD_COLUMNS, flags, matches, plain
 
-STIMULUS = ("disparity", "target", "movable", "orientations", "is_match")
-ANSWER = ("response_match", "correct")
+STIMULUS = ("disparity", "target", "movable", "orientations", "is_match", "correct_choice")
+ANSWER = ("response_match", "correct", "choice")
+TRUE_OR_FALSE = ("is_match", "response_match", "correct")
 _LARGEST_DISPARITY_DEG = 720
 # What the authors of the Quest log worked out from its traces. Our results never rest on these.
 _AUTHORS_RESULTS = {
@@ -47,6 +49,8 @@ _AUTHORS_RESULTS = {
 def drop_other_rows(fields: Fields) -> None:
     """Leave out and count instructions, questionnaires and the like: rows that show nothing."""
     telling = [name for name in (*STIMULUS, *ANSWER, *TRACE_KINDS) if name in fields]
+    if "correct_choice" in fields and "rt" in fields and "choice" in telling:
+        telling.remove("choice")  # a program logs the key that ends the instructions there too
     if "rt" in fields and not set(telling) & set(STIMULUS):
         telling = [*telling, "rt", *(["trial"] if "trial" in fields else [])]
     no_trial = np.full(len(fields.sheet.rows), bool(telling))
@@ -80,7 +84,7 @@ def _label(fields: Fields, name: str) -> "pd.Series[Any]":
 
 def _unwrap_lists(fields: Fields) -> None:
     """Read a list of one value as that value, and reject a list of several."""
-    for name in (name for name in ("rt", "disparity", "is_match", *ANSWER) if name in fields):
+    for name in (name for name in ("rt", "disparity", *TRUE_OR_FALSE) if name in fields):
         if pc.any(pc.match_substring(fields.text(name), "[")).as_py():
             text = cells.without_list_brackets(fields.text(name))
             several = matches(text, r"^\s*\[.*,.*\]\s*$")
@@ -126,13 +130,18 @@ def _stimulus_angles(fields: Fields) -> dict[str, Floats]:
 def _other_columns(fields: Fields) -> dict[str, "pd.Series[Any]"]:
     used = {c for name, c in fields.columns.items() if name not in ("start_time", "block")}
     ours = schema.names("trials", ("always", "analysed"))
-    others = {}
+    ours += [name for name in choices.COLUMNS if name in fields]
+    others, pictures = {}, fields.layout.pictures(fields.sheet)
+    ours += pictures.values()
     results = [column for column in fields.sheet.columns if plain(column) in _AUTHORS_RESULTS]
     if results:
         why = f"{', '.join(map(quoted, results))}, since vrbehavior finds the actions itself"
         fields.findings.note(UNREAD_COLUMNS, why, fields.sheet.file)
     for column, text in fields.sheet.columns.items():
-        if column not in used and column not in results:
+        if column in pictures:
+            others[pictures[column]] = cells.as_series(cells.trimmed(text), cells.is_missing(text))
+            fields.findings.note("Pictures", f"column {quoted(column)}", fields.sheet.file)
+        elif column not in used and column not in results:
             name = column
             while name in ours or (name != column and name in fields.sheet.columns):
                 name += "_in_file"
@@ -171,10 +180,12 @@ def read_trials(fields: Fields, traces: Traces | None = None, has_trace: Any = F
     columns |= {name: _label(fields, name) for name in labels if name in fields}
     with fields.findings.collect_errors():
         columns |= _stimulus_angles(fields)
-    for name in ("is_match", *ANSWER):
+    for name in TRUE_OR_FALSE:
         with fields.findings.collect_errors():
             if name in fields:
                 columns[name] = Words(fields, name).booleans()
+    with fields.findings.collect_errors():
+        columns |= read_choices(fields)
     with fields.findings.collect_errors():
         if "rt" in fields:
             columns |= read_response_times(fields)

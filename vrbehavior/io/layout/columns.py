@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from vrbehavior.data import choices
 from vrbehavior.errors import InputError, Problem, quoted, refuse
+from vrbehavior.io.layout.choice_columns import PLAIN_NAMES, find_choices
 from vrbehavior.io.sheets import cells
 from vrbehavior.io.sheets.opening import Opener
 from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, plain
@@ -15,6 +17,7 @@ from vrbehavior.io.sheets.sheet import ENCODINGS, Sheet, plain
 QUATERNION = ("qx", "qy", "qz", "qw")
 EULER = ("rot_x", "rot_y", "rot_z")
 TRACE_KINDS = ("angle", "stick", "qx", "rot_x")
+_ANGLE_OR_PICTURE = ("target", "movable")
 _SECONDS, _MILLISECONDS = ("s", "sec", "secs", "seconds"), ("ms", "msec", "milliseconds")
 _UNIT_OF_SUFFIX = dict.fromkeys(_SECONDS, "s") | dict.fromkeys(_MILLISECONDS, "ms")
 _UNIT_OF_SUFFIX |= {"deg": "deg", "degrees": "deg", "rad": "rad", "radians": "rad"}
@@ -57,6 +60,8 @@ _IN_WORDS = {
     "is_match": "trial type (match or mirror)",
     "response_match": "answer (same or mirror)",
     "correct": "score (correct or incorrect)",
+    "correct_choice": "right choice",
+    "n_alternatives": "number of alternatives",
     "target": "target's angle",
     "movable": "movable object's angle",
 }
@@ -157,12 +162,58 @@ class Layout:
     def columns(self) -> dict[str, str]:
         """The stated column of each field, with a field for each component of an orientation."""
         columns = dict(self.section("columns"))
-        columns.pop("ignore", None)
+        for name in ("ignore", "image", "alternatives"):
+            columns.pop(name, None)
+        columns |= {
+            name: columns[name][0] for name in columns.keys() & {"choice", "correct_choice"}
+        }
         if self.participant_fields:
             del columns["participant"]
         for key, components in (("quaternion", QUATERNION), ("euler", EULER)):
             columns |= dict(zip(components, columns.pop(key, ()), strict=False))
         return columns
+
+    @property
+    def alternatives(self) -> int | list[str]:
+        """The stated number of a choice task's alternatives, or their names, or else 0."""
+        stated: int | list[str] = self.section("choices").get("alternatives", 0)
+        return stated
+
+    def choice_columns(self, sheet: Sheet) -> dict[str, list[str]]:
+        """Find the stated columns of a choice task, of which one field may have several."""
+        found = {}
+        for name in self.columns.keys() & set(choices.COLUMNS):
+            stated = self.section("columns")[name]
+            own = [named(sheet, one) for one in ([stated] if isinstance(stated, str) else stated)]
+            found[name] = list(filter(None, own)) if all(own) else []
+        return found
+
+    @property
+    def _stated_pictures(self) -> dict[str, str]:
+        stated = self.section("columns")
+        own = {f"alternative_{n}": c for n, c in enumerate(stated.get("alternatives", ()), 1)}
+        return own | ({"image": stated["image"]} if "image" in stated else {})
+
+    def pictures(self, sheet: Sheet) -> dict[str, str]:
+        """Return our name for each of a sheet's columns that names a trial's pictures."""
+        stated, free = self._stated_pictures, {}
+        for column in sheet.columns:
+            name = re.sub(r"^(alternative)(\d)", r"\1_\2", plain(column))
+            if choices.picture_columns([name]) and name not in sheet.columns:
+                free[name] = column
+        free |= {
+            n: named(sheet, c) or "" for n, c in self.columns.items() if n in _ANGLE_OR_PICTURE
+        }
+        found = {n: c for n, c in free.items() if c and _names_files(sheet, c)}
+        found |= {name: own for name, column in stated.items() if (own := named(sheet, column))}
+        return {column: name for name, column in found.items()}
+
+    def check_pictures(self, columns: Iterable[str], file: str) -> None:
+        """Refuse trials that lack a column of pictures which the layout file names."""
+        for name in sorted(self._stated_pictures.keys() - set(columns)):
+            what = "there is no such column, though the layout file says that it names pictures"
+            remedy = "Correct its name under [columns] in the layout file"
+            raise refuse(what, remedy, file=file, column=quoted(self._stated_pictures[name]))
 
     @property
     def participant_fields(self) -> list[str]:
@@ -181,6 +232,7 @@ class Layout:
             plain, [*self.columns.values(), *self.section("keep"), *self.participant_fields]
         )
         usual = frozenset({"latency"}).union(*USUAL_NAMES.values(), map(plain, EULER))
+        usual = usual.union(*PLAIN_NAMES.values())
         return frozenset(name for name in usual.union(stated) if name and not self.ignores(name))
 
     @property
@@ -203,6 +255,7 @@ class Layout:
             name: column
             for name, stated in self.columns.items()
             if (column := named(sheet, stated)) is not None
+            and not (name in _ANGLE_OR_PICTURE and _names_files(sheet, column))
         }
         settled = set(self.columns)
         if settled & set(TRACE_KINDS):
@@ -227,7 +280,10 @@ class Layout:
         is_bare_target = plain(found.get("target", "")) == "target" and "target" not in settled
         if is_bare_target and "movable" not in found:
             del found["target"]  # alone, a column of this name is usually a picture
-        return found
+        others = {name: column for name, column in found.items() if name not in choices.COLUMNS}
+        own = find_choices(sheet, others, free, self.choice_columns(sheet), self.alternatives)
+        others = {name: c for name, c in others.items() if [c] != own.get("correct_choice")}
+        return others | {name: columns[0] for name, columns in own.items()}
 
     def _has_trace(self, sheet: Sheet) -> bool:
         stated = self.columns
@@ -249,7 +305,7 @@ def _candidates(sheet: Sheet, name: str, free: list[str]) -> list[str]:
         return [c for c in candidates if not _is_percentage(sheet, c)] or candidates
     if name == "block" and candidates:  # its name or its number, whichever tells more
         return [max(candidates, key=lambda c: len(sheet.columns[c].unique()))]
-    if name in ("target", "movable"):
+    if name in _ANGLE_OR_PICTURE:
         return [column for column in candidates if not _names_files(sheet, column)]
     return candidates
 

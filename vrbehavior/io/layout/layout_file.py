@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from vrbehavior._utils.toml_settings import Settings
+from vrbehavior.io.layout.alternatives import MAX_ALTERNATIVES, spelt
 
 
 def _as_words(value: object) -> object:
@@ -38,6 +39,17 @@ def _deadline(value: object) -> object:
     return value
 
 
+def _alternatives(value: object) -> object:
+    names = list(map(str, value)) if isinstance(value, list) else None
+    n = value if names is None else len(set(map(spelt, names)) - {""})
+    if n not in range(2, MAX_ALTERNATIVES + 1) or (names and n != len(names)):
+        raise ValueError(
+            f"Give a number from 2 to {MAX_ALTERNATIVES}, or a different name for each "
+            'alternative, as in ["f", "j"]'
+        )
+    return names or value
+
+
 class Columns(Settings):
     """For each of our fields, the name of the file's column that holds it."""
 
@@ -55,6 +67,11 @@ class Columns(Settings):
     is_match: str | None = None
     response_match: str | None = None
     correct: str | None = None
+    choice: Words = ()
+    correct_choice: Words = ()
+    n_alternatives: str | None = None
+    image: str | None = None
+    alternatives: Words = ()  # their pictures
     rt: str | None = None
     time: str | None = None
     angle: str | None = None
@@ -63,6 +80,13 @@ class Columns(Settings):
     euler: tuple[str, str, str] | None = None
     held: str | None = None
     ignore: Words = ()
+
+
+class Choices(Settings):
+    """How many alternatives a choice task has, or their names in order, and how many match."""
+
+    alternatives: Annotated[int | list[str], BeforeValidator(_alternatives)] | None = None
+    matching: Annotated[int, Field(ge=1, lt=MAX_ALTERNATIVES)] | None = None
 
 
 class Participants(Settings):
@@ -102,6 +126,7 @@ class TimeOuts(Settings):
     deadline: Annotated[float | str, BeforeValidator(_deadline)] | None = None
     rt: Words = ()
     response_match: Words = ()
+    choice: Words = ()
     correct: Words = ()
 
 
@@ -124,6 +149,7 @@ class LayoutFile(Settings):
 
     version: Literal[1, 2] = 2
     columns: Columns = Columns()
+    choices: Choices = Choices()
     participants: Participants = Participants()
     units: Units = Units()
     true_values: Meanings = Meanings()

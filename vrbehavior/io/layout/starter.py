@@ -2,6 +2,7 @@
 
 import re
 
+from vrbehavior.io.layout.choice_columns import PLAIN_NAMES
 from vrbehavior.io.layout.columns import USUAL_NAMES, toml_text, words_in
 from vrbehavior.io.sheets.sheet import Sheet, plain
 
@@ -20,6 +21,9 @@ _FIELDS = {
     "is_match": ("whether the objects are the same", [r"match|same\b|mirror|corr ans"]),
     "response_match": ("whether the answer was 'same'", [r"(resp|answer)\w*$", "keys$"]),
     "correct": ("whether the answer was right", [r"(corr|correct|acc|accuracy)$", "corr"]),
+    "correct_choice": ("choice tasks only: the alternative that matches", [r"corr\w* (side|ans)"]),
+    "choice": ("choice tasks only: the alternative that was chosen", ["choice|chosen", "keys$"]),
+    "image": ("the picture that was shown", [r"image|picture|stim\w* ?file"]),
     "rt": ("the response time", [r"rt\b|reaction|response ?time|latency", r"duration$", r"time\b"]),
     "time": ("frame logs only: each frame's time", [r"^time\b|timestamp|^t$|clock", r"time\b"]),
     "angle": ("frame logs only: the object's rotation", [r"yaw|(rot|rotation|euler) ?y$"]),
@@ -30,8 +34,12 @@ _NEVER = re.compile(
     r"\b(version|last|prev|previous|prior|next|lag|avg|average|mean|total|started|stopped"
     r"|speed|velocity)\b"
 )
+_USUAL = {**USUAL_NAMES, "correct_choice": PLAIN_NAMES["correct_choice"], "image": ["image"]}
 _MAX_HINTS = 4
 _REST = """# ignore = ["..."]  # columns that must not be read
+
+[choices]  # only if people chose among alternatives: how many, or their keys from left to right
+# alternatives = 2
 
 [units]
 # rt = "ms"
@@ -84,7 +92,7 @@ def starter_layout(sheet: Sheet) -> str:
         and not any(column in four for four in quaternions)
     }
     for name, (meaning, patterns) in _FIELDS.items():
-        usual = [column for column in sheet.columns if plain(column) in USUAL_NAMES[name]]
+        usual = [column for column in sheet.columns if plain(column) in _USUAL.get(name, ())]
         if len(usual) == 1 and name not in ("time", "angle", "stick"):
             lines.append(f"# {name} = {toml_text(usual[0])}  # recognised without this line")
             continue

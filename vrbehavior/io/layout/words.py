@@ -11,6 +11,7 @@ from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior.data import schema
 from vrbehavior.data.spelling import folded
 from vrbehavior.errors import first_few, quoted
+from vrbehavior.io.layout.alternatives import NO_ANSWER
 from vrbehavior.io.layout.columns import layout_lines, toml_list, words_in
 from vrbehavior.io.layout.fields import YES_AND_NO, Fields
 from vrbehavior.io.sheets import cells
@@ -42,7 +43,6 @@ VOCABULARIES = {
     "has_trace": _Vocabulary("a recorded trial", "an unrecorded trial", {}, r"\b(no|not)\b"),
 }
 _OTHER_OF_PAIR = {a: b for pair in YES_AND_NO for a, b in (pair, pair[::-1])}
-_NO_ANSWER = re.compile(r"time.?out|timed|too.?(slow|late)|no.?(resp|ans)|missed|skip|abort")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:[.,]0+(?:e[+-]?0+)?)?")
 _MAX_LISTED = 6
 
@@ -81,7 +81,7 @@ class Words:
         unlisted = [word for word in self._present if word not in meanings]
         known = {meanings[word] for word in self._present if word in meanings}
         is_named = self._name == "is_match" and not self._stated.keys().isdisjoint(self._present)
-        if is_named and len(unlisted) == len(known) == 1 and not _NO_ANSWER.search(unlisted[0]):
+        if is_named and len(unlisted) == len(known) == 1 and not NO_ANSWER.search(unlisted[0]):
             meanings[unlisted[0]] = not known.pop()
         return meanings
 

@@ -15,7 +15,7 @@ from vrbehavior.errors import InputError
 from vrbehavior.io.finding.folders import suffix_of
 from vrbehavior.io.formats.frames import PER_FRAME
 from vrbehavior.io.formats.keys_in_names import screen_column
-from vrbehavior.io.formats.trial_table import ANSWER, STIMULUS
+from vrbehavior.io.formats.trial_table import ANSWER, STIMULUS, TRUE_OR_FALSE
 from vrbehavior.io.layout.columns import EULER, QUATERNION, TRACE_KINDS, USUAL_NAMES, Layout
 from vrbehavior.io.sheets import cells, json_records
 from vrbehavior.io.sheets.sheet import Sheet, Text, matches, plain
@@ -114,7 +114,9 @@ class Candidate:
         if "trial" in head:
             self.rows_a_trial = rows_for_each("participant", "setup", "session", "block", "trial")
         else:
-            shares = [cells.numbers(head[name], ",").values for name in ANSWER if name in head]
+            shares = [
+                cells.numbers(head[name], ",").values for name in TRUE_OR_FALSE if name in head
+            ]
             has_shares = any(np.count_nonzero(v[v > 0] % 1) > len(v) / 4 for v in shares)
             is_of_people = not head.keys() & STIMULUS and rows_for_each("participant") == 1
             self.is_summary = has_shares or is_of_people

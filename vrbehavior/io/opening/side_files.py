@@ -12,7 +12,7 @@ from vrbehavior.errors import refuse
 from vrbehavior.io.finding.folders import SPREADSHEET_SUFFIXES, TABLE_SUFFIXES, suffix_of
 from vrbehavior.io.formats import uxf
 from vrbehavior.io.formats.bids import names as bids_names
-from vrbehavior.io.formats.trial_table import ANSWER, STIMULUS
+from vrbehavior.io.formats.trial_table import ANSWER, STIMULUS, TRUE_OR_FALSE
 from vrbehavior.io.layout.columns import TRACE_KINDS, USUAL_NAMES, Layout
 from vrbehavior.io.opening.candidates import Candidate, words_of
 from vrbehavior.io.sheets.sheet import plain
@@ -83,8 +83,8 @@ def _describes_frames(file: Candidate, logs: Collection[Candidate]) -> bool:
     if file.is_summary or not any("frames" in log.measures for log in logs):
         return False
     lacking = {*STIMULUS, *ANSWER, "rt"}.difference(*(log.columns for log in logs))
-    if len(lacking & {"is_match", *ANSWER}) == 1:  # any two give the third
-        lacking -= {"is_match", *ANSWER}
+    if len(lacking & set(TRUE_OR_FALSE)) == 1:  # any two give the third
+        lacking -= set(TRUE_OR_FALSE)
     if {"target", "movable"}.isdisjoint(lacking):
         lacking -= {"disparity"}
     return bool(lacking & file.columns.keys()) or (file.rows_a_trial == 1 and "rt" in lacking)
