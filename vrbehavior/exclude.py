@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data import selection
+from vrbehavior.data import choices, selection
 from vrbehavior.data.record import (
     EXCLUDED_PREFIX,
     Record,
@@ -71,7 +71,8 @@ def by_interquartile_rule(data: Data, *, factor: float = 1.5) -> Data:
     """Exclude participants who are unusually fast or slow when no rotation is needed.
 
     Each participant's score is their mean response time on correct match trials at 0°, over all
-    setups. A participant who has no such trial is kept, with a warning.
+    setups. In a choice task, all correct trials at 0° count. A participant who has no such trial is
+    kept, with a warning.
 
     Parameters
     ----------
@@ -99,19 +100,22 @@ def by_interquartile_rule(data: Data, *, factor: float = 1.5) -> Data:
     """
     check_range("the option factor", factor, 0, 100, "interquartile ranges")
     trials = _trials(data)
-    baseline = trials[trials["correct"] & trials["is_match"] & (trials["disparity_deg"] == 0)]
+    chooses = choices.is_choice(trials)
+    kind = "correct trial" if chooses.any() and chooses.all() else "correct match trial"
+    has_match = trials["is_match"].mask(chooses, True)
+    baseline = trials[trials["correct"] & has_match & (trials["disparity_deg"] == 0)]
     means_s = baseline.groupby("participant")["rt_s"].mean().dropna()
     if len(means_s) < _FEWEST_FOR_QUARTILES:
         raise refuse(
             f"the interquartile rule needs at least {_FEWEST_FOR_QUARTILES} participants with a "
-            f"correct match trial at 0°, but the data have {len(means_s)}",
+            f"{kind} at 0°, but the data have {len(means_s)}",
             "Leave this rule out, or exclude participants by their accuracy instead",
         )
-    _warn_of_unjudged(trials, means_s, "correct match trial at 0°")
+    _warn_of_unjudged(trials, means_s, f"{kind} at 0°")
     lower_s, upper_s = means_s.quantile([0.25, 0.75])
     low_s, high_s = lower_s - factor * (upper_s - lower_s), upper_s + factor * (upper_s - lower_s)
     reason = (
-        f"the participant's mean response time on correct match trials at 0° is more than "
+        f"the participant's mean response time on {kind}s at 0° is more than "
         f"{factor:g} interquartile ranges outside the quartiles ({low_s:.2f} to {high_s:.2f} s)"
     )
     outside = means_s.index[~means_s.between(low_s, high_s)]
@@ -266,6 +270,8 @@ def by_rt_spread(
     )
     trials = _trials(data)
     columns = selection.column_names(trials, "participant", within)
+    if choices.is_choice(trials).all():  # the reason must not name what the task lacks
+        columns = [name for name in columns if trials[name].notna().any()]
     cell, rt_s = trials.groupby(columns, dropna=False).ngroup(), trials["rt_s"]
     distance_s = (rt_s - rt_s.groupby(cell).transform("median" if mad else "mean")).abs()
     if mad:

@@ -14,7 +14,7 @@ def test_texts_and_flags_give_each_other():
 
 @pytest.mark.parametrize("text", ["0", "5", "left"])
 def test_a_choice_outside_the_alternatives_is_refused(text):
-    with pytest.raises(vb.InputError, match="not among the 4 alternatives"):
+    with pytest.raises(vb.InputError, match="not among the alternatives 1 to 4"):
         choices.as_flags([text], 4)
 
 

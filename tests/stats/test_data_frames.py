@@ -122,7 +122,7 @@ def test_what_needs_actions_or_traces_says_what_to_pass(behavior, name):
 @pytest.mark.parametrize("measure", MEASURES)
 def test_each_measure_is_the_same_or_is_refused(behavior, measure):
     of_trials = ("log_rt", "acted", "aligned", "absolute_residual_deg", "rt_outside_actions_s")
-    if measure in behavior or measure in of_trials:
+    if measure in behavior or measure in (*of_trials, "item_score", "part_credit"):
         expected = with_unknown_exclusions(stats.means(behavior, measure))
         pd.testing.assert_frame_equal(stats.means(behavior.trials, measure), expected)
     else:

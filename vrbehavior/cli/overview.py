@@ -9,7 +9,7 @@ from vrbehavior._utils.angles import BIN_DEG, MAX_DISPARITIES, bin_centres
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior._utils.table import Columns, Table, wrapped
 from vrbehavior.cli import terminal
-from vrbehavior.data import unknown
+from vrbehavior.data import choices, unknown
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.receipt import DETECTOR, PASSED_OVER
 from vrbehavior.data.record import Record, contents_of
@@ -30,7 +30,7 @@ _COLUMNS: Columns = {
 }
 
 
-def _print_table(title: str, trials: pd.DataFrame, *, binned: bool) -> None:
+def _print_table(title: str, trials: pd.DataFrame, *, binned: bool, is_one_row: bool) -> None:
     disparity = trials["disparity_deg"]
     if binned:
         disparity = pd.Series(bin_centres(disparity) - BIN_DEG / 2, trials.index)
@@ -42,8 +42,11 @@ def _print_table(title: str, trials: pd.DataFrame, *, binned: bool) -> None:
     groups = measures.groupby(disparity, dropna=False)
     means, form = groups.mean(), "{:g}-{:g}°" if binned else "{:g}°"
     angles = ["unknown" if pd.isna(low) else form.format(low, low + BIN_DEG) for low in means.index]
+    table = means.assign(trials=groups.size())
     terminal.say()
-    terminal.show(Table.of(title, means.assign(disparity=angles, trials=groups.size()), _COLUMNS))
+    terminal.show(
+        Table.of(title, table if is_one_row else table.assign(disparity=angles), _COLUMNS)
+    )
 
 
 def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
@@ -60,7 +63,10 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
     )
     for line in [*contents.receipt.lines().get(DETECTOR, ()), *unknown.sentences(trials)]:
         terminal.say(wrapped(line))
-    binned = trials["disparity_deg"].nunique() > MAX_DISPARITIES
+    how = {
+        "binned": trials["disparity_deg"].nunique() > MAX_DISPARITIES,
+        "is_one_row": choices.lacks(trials, "disparity_deg"),
+    }
     factors = list(dict.fromkeys(["setup", *by]))
     shown = ["disparity_deg", "is_match", "has_trace", *trials.columns.intersection(list(_COLUMNS))]
     groups = trials[list(dict.fromkeys([*factors, *shown]))].groupby(factors, dropna=False)
@@ -68,12 +74,12 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
         named = [] if levels[0] == "default" else [f"Setup {levels[0]}"]
         named += [f"{name} {level}" for name, level in zip(factors[1:], levels[1:], strict=True)]
         prefix = f"{', '.join(named)}: " if named else ""
-        _print_table(f"{prefix}all trials" if prefix else "All trials", own, binned=binned)
+        _print_table(f"{prefix}all trials" if prefix else "All trials", own, **how)
         has_condition = own["is_match"].notna().any()
         right = own[own["correct"] & own["is_match"]] if has_condition else own[own["correct"]]
         if right["rt_s"].notna().any() or right["has_trace"].any():
             title = "correct match trials" if has_condition else "correct trials"
-            _print_table(prefix + title if prefix else title.capitalize(), right, binned=binned)
+            _print_table(prefix + title if prefix else title.capitalize(), right, **how)
     terminal.say("\nThe values are means over trials, with all participants pooled.")
     if n_traces:
         terminal.say("Planning, action and decision times come only from trials with an action.")

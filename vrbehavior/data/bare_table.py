@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from vrbehavior.data import people, response_times, schema
+from vrbehavior.data import choices, people, response_times, schema
 from vrbehavior.data.measured import with_measures
 from vrbehavior.data.record import Contents, Record, contents_of, record_of
 from vrbehavior.data.spelling import unify_levels
@@ -115,6 +115,16 @@ def _of_table(data: pd.DataFrame) -> Record:
     if "correct" in absent and "is_match" in table and "response_match" in table:
         trials["correct"] = trials["is_match"] == trials["response_match"]
         absent.remove("correct")
+    if (chooses := choices.is_choice(trials)).any():
+        written = {
+            n: choices.tidied(trials[n].where(chooses))
+            for n in ("choice", "correct_choice")
+            if n in trials
+        }
+        trials = trials.assign(**written)
+        if len(written) == 2:
+            trials["correct"] = trials["correct"].fillna(choices.is_right(*written.values()))
+            absent = [name for name in absent if name != "correct"]
     unify_levels(trials)
     _refuse_raw_times(trials)
     _refuse_unclear_people(trials)

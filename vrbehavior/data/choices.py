@@ -18,6 +18,8 @@ from vrbehavior.data import schema
 from vrbehavior.errors import quoted, refuse
 
 COLUMNS = ("n_alternatives", "choice", "correct_choice")
+CREDITS = ("item_score", "part_credit")
+MAX_ALTERNATIVES = 26
 N_MATCHING = "n_matching"  # only from a layout file, for logs that do not name the right choice
 WRITTEN = r"[1-9]\d?( [1-9]\d?)*"
 _PICTURE = re.compile(r"image|target|movable|alternative_[1-9]\d*")
@@ -54,6 +56,16 @@ def n_matching(trials: pd.DataFrame) -> "pd.Series[float]":
     return known.fillna(of_task.transform("max").where(of_task.transform("nunique") == 1))
 
 
+def lacks(trials: pd.DataFrame, column: str) -> bool:
+    """Whether the trials are a choice task with no such value, as a paper test has no times."""
+    return bool(trials[column].isna().all() and is_choice(trials).any())
+
+
+def has_several_matches(trials: pd.DataFrame) -> bool:
+    """Whether some choice trial has more than one right alternative, as a paper test's items do."""
+    return bool((chooses := is_choice(trials)).any() and (n_matching(trials[chooses]) > 1).any())
+
+
 def chance(trials: pd.DataFrame) -> Floats:
     """Return each trial's chance of a right guess: 1/2, 1/N, 1/6 for two of four, or NaN."""
     chances = np.full(len(trials), 0.5)
@@ -80,8 +92,9 @@ def as_flags(texts: Iterable[Any], n: int) -> Flags:
         words = text.split()
         if not set(words) <= set(map(str, range(1, n + 1))):
             raise refuse(
-                f"the choice {quoted(text)} is not among the {n} alternatives",
-                "Number the alternatives from 1, with a space between two, as in '1 3'",
+                f"the choice {quoted(text)} is not among the alternatives 1 to {n}",
+                "Number the alternatives from 1, with a space between two, as in '1 3'. Or pass "
+                "the table to vb.read, which knows other ways to write them",
             )
         flags[row, [int(word) - 1 for word in words]] = True
     return flags[codes]
@@ -92,3 +105,29 @@ def as_text(flags: ArrayLike) -> "pd.Series[Any]":
     rows = np.asarray(flags, bool)
     texts = [" ".join(map(str, np.flatnonzero(row) + 1)) or None for row in rows]
     return pd.Series(texts, dtype=schema.TEXT)
+
+
+def tidied(texts: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Return a user's choices as we write them, with 2.0 as "2" and "3 1" as "1 3"."""
+    return as_text(as_flags(texts, MAX_ALTERNATIVES)).set_axis(texts.index)
+
+
+def credits(trials: pd.DataFrame) -> dict[str, Floats]:
+    """Return each choice trial's ``CREDITS``, the scores of a test, which give no answer a 0.
+
+    Part credit is the share of the right alternatives that were ticked, or 0 with any wrong tick.
+    Of two, that is half of the points of Vandenberg and Kuse (1978).
+    """
+    chooses = is_choice(trials)
+    chosen, right = (_column(trials, name).where(chooses) for name in ("choice", "correct_choice"))
+    correct = trials["correct"].to_numpy(float, na_value=np.nan)
+    is_blank = (chosen.isna() & right.notna()).to_numpy(bool) & np.isnan(correct)
+    score = np.where(chooses, np.where(is_blank, 0, correct), np.nan)
+    ticked, matching = as_flags(chosen, MAX_ALTERNATIVES), as_flags(right, MAX_ALTERNATIVES)
+    shares = ticked.sum(axis=1) / matching.sum(axis=1).clip(1) * ~(ticked & ~matching).any(axis=1)
+    # Without the ticks or the key, an error may have been half right.
+    is_known = right.notna().to_numpy() & bool(chosen[correct != 1].notna().any())
+    is_whole = (score == 1) | is_blank | (n_matching(trials).eq(1).to_numpy() & chooses)
+    part = np.where(is_whole, score, np.where(is_known, shares, np.nan))
+    is_biased = (np.isnan(part) & ~np.isnan(score)).any()  # only the right answers would count
+    return {"item_score": score, "part_credit": part * np.nan if is_biased else part}

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data import unknown
+from vrbehavior.data import choices, unknown
 from vrbehavior.data.measures import (
     MEASURES,
     NO_CLEAR_AXIS_DEG,
@@ -32,6 +32,8 @@ def trials_of(data: Record, *measures: str) -> pd.DataFrame:
     for name in measures:
         if name in own:
             columns[column_of(name)] = own[name]
+        elif name in choices.CREDITS:
+            columns[column_of(name)] = choices.credits(contents.trials)[name]
         elif all(column in own for column in OF_TRIAL_COLUMNS.get(name, [name])):
             columns[column_of(name)] = TrialArrays(own, {}, np.empty(0, int)).measure(name)
         elif describe(name).needs != "answer" and contents.is_bare_table:
@@ -85,6 +87,16 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
         raise NoResultError(
             f"There is no {words} in these trials, because near 0° and 180° the turn to the target "
             "has no one direction."
+        )
+    if measure == "rt_s" and choices.lacks(trials, "rt_s") and trials["correct"].notna().any():
+        raise NoResultError(
+            "These trials have no response times. To analyse the answers, pass dv='correct' or, to "
+            "count no answer as an error, dv='item_score'."
+        )
+    if measure in choices.CREDITS:
+        raise NoResultError(
+            f"The {words} needs trials on which people chose among alternatives, with their "
+            "choices and the right ones. For other trials, analyse the accuracy."
         )
     if measure == "overshoot_deg":
         raise NoResultError(

@@ -279,6 +279,8 @@ MEASURES = {
     "rt_s": Measure("response time", "s", "answer"),
     "log_rt": Measure("log response time", "", "answer", _log_rt, limits=(-np.inf, np.inf)),
     "correct": Measure("accuracy", needs="answer", is_share=True),
+    "item_score": Measure("item score", needs="answer", is_share=True),
+    "part_credit": Measure("score with part credit", needs="answer", limits=(0, 1)),
     "n_actions": Measure("number of actions", needs="trace"),
     "planning_s": Measure("planning time", "s"),
     "action_s": Measure("action time", "s"),

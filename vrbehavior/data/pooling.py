@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from vrbehavior.data import schema
+from vrbehavior.data import choices, schema
 from vrbehavior.data.measures import MEASURES
 from vrbehavior.data.order import ORDER
 
@@ -20,6 +20,8 @@ def pooled_factors(trials: pd.DataFrame, split: Iterable[str] = ()) -> list[str]
     Left out are those that the columns in ``split``, the condition or the answer determine.
     """
     ours = schema.names("trials", ("always", "analysed", "agent", "movable", "target", "tracking"))
+    if choices.is_choice(trials).any():
+        ours += ["choice", "correct_choice", *choices.picture_columns(trials)]
     cell = trials.groupby(["participant", *_ALREADY_TOLD_APART, *split], dropna=False).ngroup()
     person = trials.groupby("participant").ngroup()
 

@@ -9,6 +9,8 @@ _COLUMNS = {
     "disparity_deg": ("angular disparity", "°"),
     "is_match": ("trial type", ""),
     "response_match": ("answer", ""),
+    "correct_choice": ("right choice", ""),
+    "n_alternatives": ("number of alternatives", ""),
     **{name: (score.words, score.unit) for name, score in SCORES.items()},
 }
 _UNITS = {"_deg_s": "°/s", "_deg": "°", "_ms": "ms", "_s": "s", "_hz": "Hz", "_years": "years"}

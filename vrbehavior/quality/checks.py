@@ -75,8 +75,7 @@ CHECKS = [
         "accuracy no better than chance on one kind of trial",
         answers.guesses_on_one_kind,
         ("at least", 2),
-        evidence="{accuracy:.0%} correct in {trials} with a {kind} pair, and {others:.0%} in the "
-        "others",
+        evidence="{accuracy:.0%} correct in {trials} with {kind}, and {others:.0%} in the others",
         consequence="The participant leans to one answer, so many of the correct answers on the "
         "other trials may be guesses",
         remedy="Ask whether the participant understood both answers and both buttons work, and "
@@ -108,7 +107,7 @@ CHECKS = [
     Check(
         "many_time_outs",
         "many time-outs",
-        lambda sessions: sessions.answers["n_time_outs"] / sessions.answers["n_trials"],
+        answers.share_of_time_outs,
         ("above", 0.1),
         evidence="{value:.0%} of the trials have no answer",
         consequence="Mean response times lack these trials, which may be the slowest",

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
-from vrbehavior.data import schema
+from vrbehavior.data import choices, schema
 from vrbehavior.data.record import Contents
 from vrbehavior.errors import numbered
 
@@ -68,6 +68,14 @@ class Sessions:
         return pd.DataFrame({"value": labels.size(), "trials": named})
 
     @cached_property
+    def chance(self) -> "pd.Series[float]":
+        """Each session's chance of a right guess, if that of all its scored trials is known."""
+        chance = pd.Series(choices.chance(self.trials), self.trials.index)
+        is_scored = self.trials["correct"].notna()
+        is_unknown = self.grouped(chance.isna() & is_scored).any()
+        return self.grouped(chance.where(is_scored)).mean().mask(is_unknown)
+
+    @cached_property
     def answers(self) -> pd.DataFrame:
         """For each session, the columns of ``stats.quality`` that need no samples."""
         trials, rt_s = self.trials, self.trials["rt_s"]
@@ -75,6 +83,7 @@ class Sessions:
             timed_out = rt_s.isna()
         else:  # where no times were recorded, a time-out is a trial without an answer
             answered = trials["response_match"].notna()
+            answered |= choices.is_choice(trials) & trials["correct"].notna()
             timed_out = ~answered & bool(answered.any())
         return pd.DataFrame(
             {

@@ -15,6 +15,7 @@ from vrbehavior import __version__
 from vrbehavior._utils.files import PathLike, check_outputs, sha256_of, whole_file
 from vrbehavior._utils.progress import progress
 from vrbehavior._utils.table import with_italic_symbols
+from vrbehavior.data import choices
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measured import with_measures
 from vrbehavior.data.record import contents_of
@@ -161,7 +162,9 @@ def write_page(
         n_tests_left_out=len(listed) - len(tests),
         advice=quality.for_a_study_file if study_file else str,
         quality=data_quality,
-        usual_trials=in_subset(trials, "correct_match")[1],
+        usual_trials=in_subset(trials, "all" if choices.lacks(trials, "rt_s") else "correct_match")[
+            1
+        ],
         pooled=factors.pooling_note(trials, by, design, study_file),
         shared=shared_notes(results),
         results=results,

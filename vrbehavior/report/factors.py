@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from vrbehavior import plot, stats
-from vrbehavior.data import schema
+from vrbehavior.data import choices, schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.words import in_words
 from vrbehavior.report.blocks import Section, picture
 from vrbehavior.report.result_tables import measures_table, result_table
-from vrbehavior.report.sections import axis_first, binned, has_times, is_within
+from vrbehavior.report.sections import axis_first, binned, has_disparities, has_times, is_within
 from vrbehavior.stats.grouping.scores import SLOPE
 from vrbehavior.stats.grouping.tables import CONTEXT, ESTIMATE, FACTS, TEST
 from vrbehavior.study_file import PlannedTest
@@ -29,6 +29,8 @@ _TAKEN = {*ESTIMATE, *TEST, *CONTEXT, *FACTS, "effect", "contrast", "se", "F"}
 
 def _own_columns(trials: pd.DataFrame) -> list[str]:
     ours = schema.names("trials", ("always", "analysed", "agent"))
+    if choices.is_choice(trials).any():
+        ours += [*schema.names("trials", ("choice",)), *choices.picture_columns(trials)]
     own = [name for name in trials.columns if name not in ours or name == "session"]
     return [name for name in own if name not in (*_OF_THE_APPARATUS, *_TAKEN, "why_unknown")]
 
@@ -117,11 +119,13 @@ def section(behavior: Behavior, factors: list[str], with_tables: bool) -> Sectio
     trials = behavior.trials
     by = axis_first(trials, factors)
     is_timed, is_traced = has_times(behavior), bool(trials["has_trace"].any())
-    measures = {"Rotation slope": SLOPE} if is_timed else {}
+    is_angled = has_disparities(behavior)
+    has_slopes = is_timed and is_angled
+    measures = {"Rotation slope": SLOPE} if has_slopes else {}
     measures |= {"Accuracy": "correct"} | ({"Number of actions": "n_actions"} if is_traced else {})
     pictures = [picture(n, plot.means, behavior, dv, by=by) for n, dv in measures.items()]
     if is_timed:
-        by = axis_first(trials, ["disparity_deg", *factors])
+        by = axis_first(trials, ["disparity_deg"] * is_angled + factors)
         pictures.insert(
             1, picture("Response times", plot.means, behavior, by=by, show_participants=False)
         )
@@ -130,11 +134,13 @@ def section(behavior: Behavior, factors: list[str], with_tables: bool) -> Sectio
     if not with_tables:
         return Section(title, f"{lead} The tables below are split in the same way.", pictures)
     dvs = ["rt_s" if is_timed else "correct", *(["n_actions"] if is_traced else [])]
+    means = stats.means(binned(behavior), dvs, by=factors, by_disparity=is_angled)
     tables = [
         result_table("Accuracy", stats.accuracy(behavior, by=factors), "Correct", form="{:.1%}"),
-        measures_table("Means by disparity", stats.means(binned(behavior), dvs, by=factors)),
     ]
-    if is_timed:
+    if is_angled or dvs != ["correct"]:
+        tables.append(measures_table("Means" + " by disparity" * is_angled, means))
+    if has_slopes:
         slopes = stats.rotation_slope(behavior, by=factors, method="participants")
         tables.insert(0, result_table("Mean of participants' slopes", slopes, "Slope in ms/°"))
     return Section(title, lead, pictures, tables)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from vrbehavior import __version__
-from vrbehavior.data import unknown
+from vrbehavior.data import choices, unknown
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.devices import detectors_of
 from vrbehavior.data.measures import MEASURES
@@ -105,6 +105,9 @@ _ANALYSES = {
     "the standard deviation about the line.",
     "ex_gaussian": "Ex-Gaussian parameters were fitted to each participant's response times in "
     "each condition by maximum likelihood, where there were at least 40.",
+    "item_score": "Item scores counted an unanswered item as an error.",
+    "part_credit": "With part credit, an item scored the share of its matching alternatives that "
+    "were chosen, or 0 if any other was, or none.",
     "median_rt_s": "Where stated, each participant's response times in a condition were summarised "
     "by their median.",
     "median_slope_ms_per_deg": "The slope of the median times was fitted to each participant's "
@@ -290,6 +293,22 @@ def _detection(contents: Contents) -> Iterator[str]:
         )
 
 
+def _choices(trials: pd.DataFrame) -> Iterator[str]:
+    """Yield a sentence on each kind of choice among alternatives."""
+    if not len(own := trials[choices.is_choice(trials)]):
+        return
+    kinds = own.filter(["n_alternatives"]).assign(k=choices.n_matching(own), p=choices.chance(own))
+    for row in (known := kinds.dropna().drop_duplicates()).to_dict("records"):
+        yield (
+            f"Participants chose {row['k']:.0f} of {row['n_alternatives']:.0f} alternatives, so "
+            f"the chance of a right guess was 1/{1 / row['p']:.0f}."
+        )
+    if known.empty:
+        yield "Participants chose among alternatives."
+    if choices.has_several_matches(own):
+        yield "An answer was correct only if it named all the matching alternatives and no other."
+
+
 def _exclusions(contents: Contents) -> Iterator[str]:
     reasons = labels.reasons(contents)
     excluded = excluded_text(contents.exclusions.assign(reason=reasons))
@@ -308,6 +327,7 @@ def paragraph(
     contents, citations = contents_of(behavior), Citations()
     trials = contents.trials
     ours = [*_tracking(contents), *(_detection(contents) if trials["has_trace"].any() else [])]
+    ours += _choices(trials)
     if trials["correct"].notna().any() and trials["rt_s"].notna().any():
         subset = in_subset(trials, "correct_match")[1]
         ours.append(f"Unless stated otherwise, all analyses but those of accuracy used {subset}.")

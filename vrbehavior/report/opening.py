@@ -115,7 +115,9 @@ def main_picture(
     ]
     if design:
         dv = "rt_s" if sections.has_times(behavior) else "correct"
-        plans.append((dv, ["disparity_deg", *design[:2]], None))
+        plans.append(
+            (dv, ["disparity_deg"] * sections.has_disparities(behavior) + design[:2], None)
+        )
     for dv, names, subset in plans:
         few = [name for name in names if trials[name].nunique() <= MAX_LEVELS]
         by = list(dict.fromkeys([*(n for n in names if n == "disparity_deg"), *few]))

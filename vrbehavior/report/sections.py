@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from vrbehavior import plot, stats
 from vrbehavior._utils.angles import MAX_DISPARITIES, bin_centres
+from vrbehavior._utils.table import Table
+from vrbehavior.data import choices
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.order import place_shown
 from vrbehavior.data.pooling import MAX_LEVELS
@@ -57,6 +60,11 @@ def pictures_of_parts(
 def has_times(behavior: Behavior) -> bool:
     """Return whether any response time was recorded."""
     return bool(behavior["rt_s"].notna().any())
+
+
+def has_disparities(behavior: Behavior) -> bool:
+    """Return whether results can go by disparity. A test's items have no one disparity."""
+    return not choices.lacks(contents_of(behavior).trials, "disparity_deg")
 
 
 def is_within(trials: pd.DataFrame, factor: str) -> bool:
@@ -117,7 +125,7 @@ def _of_times(behavior: Behavior, by: list[str]) -> Section:
     kinds, in_bins = _kinds(behavior, by), binned(behavior)
     subset = _of_both_kinds(behavior) if kinds or "is_match" in by else "correct_match"
     drawn = groups_first(contents_of(behavior).trials, by)
-    split = ["disparity_deg", *drawn, *kinds]
+    split = ["disparity_deg"] * has_disparities(behavior) + drawn + kinds
     pictures = [
         picture(
             "Response times", plot.means, behavior, by=split, subset=subset, show_participants=False
@@ -125,12 +133,16 @@ def _of_times(behavior: Behavior, by: list[str]) -> Section:
         picture("Response times, trial by trial", plot.response_times, behavior, by=drawn),
         picture("Speed and accuracy", plot.speed_accuracy, behavior, by=drawn),
     ]
-    means = stats.means(in_bins, "rt_s", by=[*by, *kinds], subset=subset)
+    mean_times = partial(stats.means, in_bins, "rt_s", by_disparity=has_disparities(behavior))
+    means = mean_times(by=[*by, *kinds], subset=subset)
     tables = [result_table("Response times", means, "Seconds")]
     if behavior["correct"].nunique() > 1 and "correct" not in by:
         title = "Response times of errors and of correct answers"
-        means = stats.means(in_bins, "rt_s", by=[*by, *kinds, "correct"], subset="all")
+        means = mean_times(by=[*by, *kinds, "correct"], subset="all")
         tables.append(result_table(title, means, "Seconds"))
+    if not has_disparities(behavior):
+        lead = "The trials have no angular disparity, so there is no rotation slope."
+        return Section("", lead, pictures, tables)
     mixed, mean = (
         stats.rotation_slope(behavior, by=by, method=name) for name in ("mixed", "participants")
     )
@@ -147,11 +159,29 @@ def _of_times(behavior: Behavior, by: list[str]) -> Section:
     return Section("", lead, pictures, tables, answers=[("Rotation", answers.of_slopes(mean))])
 
 
+def _of_choices(behavior: Behavior, by: list[str]) -> list[Table]:
+    """Return the scores of a test with several right alternatives, or else accuracy by the one."""
+    trials = contents_of(behavior).trials
+    if choices.has_several_matches(trials):
+        scores = stats.means(behavior, choices.CREDITS, by=by, by_disparity=False)
+        names = {name: words_of(name).capitalize() for name in choices.CREDITS}
+        title = "Test scores, with unanswered items as errors"
+        return [result_table(title, scores, "Of the most possible", names=names, form="{:.1%}")]
+    if not choices.is_choice(trials).all() or "correct_choice" not in trials:
+        return []
+    if trials["correct_choice"][trials["correct"].notna()].isna().any():
+        return []  # where only the correct answers show it, accuracy by it would be 100%
+    by_side = stats.accuracy(behavior, by=list(dict.fromkeys([*by, "correct_choice"])))
+    return [
+        result_table("Accuracy by the alternative that matched", by_side, "Correct", form="{:.1%}")
+    ]
+
+
 def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     """Return response times, errors, learning and slopes. Learning is split by ``design``."""
     kinds, in_bins = _kinds(behavior, by), binned(behavior)
     overall = stats.accuracy(behavior, by=[*by, *kinds])
-    by_disparity = stats.means(in_bins, "correct", by=by)
+    by_disparity = stats.means(in_bins, "correct", by=by, by_disparity=has_disparities(behavior))
     right = stats.means(in_bins, "correct", by=[*by, *kinds]) if kinds else by_disparity
     errors = right.assign(
         estimate=1 - right["estimate"], ci_low=1 - right["ci_high"], ci_high=1 - right["ci_low"]
@@ -162,11 +192,14 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     tables = [
         *timed.tables,
         result_table("Accuracy", overall, "Correct", "effect_size", form="{:.1%}"),
-        result_table("Accuracy by disparity", by_disparity, "Correct", form="{:.1%}"),
-        result_table(
-            "Errors" + " on match and mirror trials" * len(kinds), errors, "Errors", form="{:.1%}"
-        ),
+        *_of_choices(behavior, by),
     ]
+    if has_disparities(behavior):
+        title = "Errors" + " on match and mirror trials" * len(kinds)
+        tables += [
+            result_table("Accuracy by disparity", by_disparity, "Correct", form="{:.1%}"),
+            result_table(title, errors, "Errors", form="{:.1%}"),
+        ]
     drawn = groups_first(contents_of(behavior).trials, by)
     split = ["disparity_deg"] * bool(behavior["disparity_deg"].notna().any()) + drawn + kinds
     pictures.insert(
@@ -192,11 +225,13 @@ def _anova(behavior: Behavior, dv: str, by: list[str]) -> pd.DataFrame:
     return stats.anova(behavior, dv=dv, by=by)
 
 
-def tests(behavior: Behavior, by: list[str]) -> Section:
+def tests(behavior: Behavior, by: list[str]) -> Section | None:
     """Return the ANOVA of response times, and the contrast of the two largest disparities.
 
     Without response times, the ANOVA is of accuracy.
     """
+    if not has_disparities(behavior):
+        return None
     behavior, is_timed = binned(behavior), has_times(behavior)
     try:
         anova = _anova(behavior, "rt_s" if is_timed else "correct", by)

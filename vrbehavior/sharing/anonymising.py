@@ -56,7 +56,7 @@ def _counts_as_text(trials: pd.DataFrame, name: str) -> bool:
         return True
     if name in schema.names("trials", ("always", "analysed")):
         return False
-    sizes, is_known = values.abs(), name in descriptions("trials")
+    sizes, is_known = values.abs(), name in descriptions("trials", trials.columns)
     if is_known or not unit_in_name(name):
         is_like_date = sizes.max() >= _LARGEST_MEASURE or sizes.median() >= _LARGEST_MEDIAN
         is_like_date |= values.between(*_YEARS).mean() > _MOST  # 0 or 99 may mean "no answer"

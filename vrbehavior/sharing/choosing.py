@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from vrbehavior.data import schema
+from vrbehavior.data import choices, schema
 from vrbehavior.data.order import with_order_shown
 from vrbehavior.data.record import EXCLUDED_PREFIX, Contents
 from vrbehavior.data.words import words_of
@@ -48,18 +48,24 @@ def with_columns(
     """
     trials = with_order_shown(contents.trials)  # the data set does not keep the order of the rows
     of_sheet = contents.settings.get("participant_columns", [])
-    known = descriptions("trials")
+    known = descriptions("trials", trials.columns if choices.is_choice(trials).any() else ())
     private = [c for c in trials.columns if c in of_sheet or (anonymise and c not in known)]
     private = [name for name in private if name not in [*given, *schema.names("trials")]]
-    if private:
+    # A log's column of grabs is among the trials too if it never changes within one.
+    if left_out := [name for name in private if name != "held" or contents.traces.held is None]:
         notes.append(
-            f"These columns were left out of the data set: {', '.join(map(quoted, private))}. To "
+            f"These columns were left out of the data set: {', '.join(map(quoted, left_out))}. To "
             "include one, name it with --column (in Python, columns=)."
         )
     # Quality is judged before exclusions, for which the numbers of excluded trials are enough.
     fields = schema.fields("trials", ("always", "analysed"))
     measures = [EXCLUDED_PREFIX + field.name for field in fields if field.type != "string"]
-    wanted = [*schema.names("exclusions"), *measures]
+    of_chance = known.keys() & {"n_alternatives", choices.N_MATCHING}
+    wanted = [
+        *schema.names("exclusions"),
+        *measures,
+        *(EXCLUDED_PREFIX + n for n in sorted(of_chance)),
+    ]
     needed = ("detector", "detection", "exclusion_rules", "reading_exclusions", "n_withdrawn")
     settings = {name: value for name, value in contents.settings.items() if name in needed}
     settings["participant_columns"] = [name for name in of_sheet if name in given]
@@ -88,7 +94,7 @@ def without_withdrawn(contents: Contents, gone: list[str], notes: list[str]) -> 
         return rows
 
     trials, stays = others(contents.trials), ~contents.trials["participant"].isin(gone)
-    own = trials.columns.difference(list(descriptions("trials")))
+    own = trials.columns.difference(list(descriptions("trials", trials.columns)))
     trials = trials.drop(columns=[c for c in own if trials[c].isna().all() or pattern.search(c)])
     if trials.duplicated(schema.KEY).any():
         what = "some trials cannot be told apart once the names of those who withdrew are removed"

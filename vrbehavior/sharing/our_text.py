@@ -1,9 +1,10 @@
 """The text that vrbehavior itself puts in the trials, and on which its analyses depend."""
 
+import re
 from collections.abc import Collection
 from itertools import permutations
 
-from vrbehavior.data import devices, unknown
+from vrbehavior.data import choices, devices, unknown
 from vrbehavior.errors import InputError
 from vrbehavior.stimuli import chains
 from vrbehavior.stimuli.design.folder import SETUPS
@@ -22,6 +23,8 @@ _LEVELS: dict[str, Collection[str]] = {
 
 def is_ours(column: str, text: str) -> bool:
     """Whether a text is one of our levels of a column, or the steps of a chain of cubes."""
+    if column in ("choice", "correct_choice"):
+        return bool(re.fullmatch(choices.WRITTEN, text))
     if column not in ("shape", "movable_shape"):
         return text in _LEVELS.get(column, ())
     try:

@@ -73,3 +73,15 @@ def test_a_row_for_each_person_gets_advice_that_fits(header, cli):
     assert "one row for each participant" in done.out
     assert "--participants" in done.out
     assert "[columns]" not in done.out
+
+
+def test_a_table_of_cell_means_is_refused_but_trials_with_such_columns_are_not():
+    cells = pd.DataFrame({"subject": list("AABB"), "disparity": [0, 60] * 2, "rt": [1, 2, 1.5, 3]})
+    layout = write("lab.toml", 'columns.rt = "mean RT"')
+    for table, options in (
+        (cells.assign(n_trials=20), {}),
+        (cells.rename(columns={"rt": "mean RT"}), {"layout": layout}),
+    ):
+        with pytest.raises(vb.InputError, match="one row for each condition"):
+            vb.read(table, **options)
+    assert len(read_quietly(pd.concat([cells, cells]).assign(n_trials=4))) == 8

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from vrbehavior.data.choices import MAX_ALTERNATIVES
 from vrbehavior.errors import quoted
 from vrbehavior.io.layout import choice_columns
-from vrbehavior.io.layout.alternatives import MAX_ALTERNATIVES
 from vrbehavior.io.layout.columns import layout_lines, toml_list
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.sheets import cells

@@ -1,4 +1,4 @@
-"""Refuse a table whose rows are not trials: one with a row for each screen, or for each person."""
+"""Refuse a table whose rows are not trials: one with a row for each screen, person or condition."""
 
 import re
 
@@ -16,29 +16,62 @@ from vrbehavior.io.sheets.sheet import plain
 
 _MAX_KINDS = 20
 _PERSON_NAMES = ("id", "vp", "pp", "person", "name")
-_OF_A_MEAN = re.compile(r"\b(mean|avg|average|median)\b|(rt|acc|accuracy|time|error) ?\d")
+_DESIGN = ("participant", "setup", "session", "block", "disparity", "is_match", "correct")
+_MEAN = "mean|avg|average|median"
+_OF_A_CELL = re.compile(r"(n|num|number of) ?trials|count|(rt )?(sd|std|sem|se)( rt)?( m?s)?")
+_OF_A_MEAN = re.compile(rf"\b({_MEAN})\b|(rt|acc|accuracy|time|error) ?\d")
 
 
-def refuse_means(fields: Fields) -> None:
-    """Refuse a table with one row a participant that holds no single trials."""
+def _has_cell_means(fields: Fields) -> bool:
+    """Whether each row is one person's condition, whose time is called a mean or has a spread."""
+    if "rt" not in fields or fields.columns.keys() & {"trial", "response_match", "choice"}:
+        return False
+    names = {column: " ".join(words_in(column)) for column in fields.sheet.columns}
+    is_mean = re.search(rf"\b({_MEAN})\b", names[fields.columns["rt"]])
+    if not (is_mean or any(map(_OF_A_CELL.fullmatch, names.values()))):
+        return False
+    design = [fields.columns[name] for name in _DESIGN if name in fields]
+    labels = {
+        column: text.to_pylist()
+        for column, text in fields.sheet.columns.items()
+        if column in design or cells.numbers(text, ",").wrong.any()
+    }
+    return (
+        len(fields.sheet.rows) > 1 and bool(labels) and not pd.DataFrame(labels).duplicated().any()
+    )
+
+
+def _has_a_row_a_person(fields: Fields) -> bool:
     sheet, is_named = fields.sheet, "participant" in fields
     others = (column for column in sheet.columns if plain(column) in _PERSON_NAMES)
     column = fields.columns.get("participant") or next(others, None)
     if column is None or len(sheet.rows) < 2 or fields.columns.keys() & {"trial", "disparity"}:
-        return
+        return False
     has_means = any(_OF_A_MEAN.search(" ".join(words_in(name))) for name in sheet.columns)
     has_trials = bool(fields.columns.keys() & {"rt", "correct", "response_match", "choice"})
     is_suspect = has_means or (is_named and not has_trials)
-    if is_suspect and len(sheet.columns[column].unique()) == len(sheet.rows):
-        what = (
-            "this table has one row for each participant, and vrbehavior needs one for each trial"
+    return is_suspect and len(sheet.columns[column].unique()) == len(sheet.rows)
+
+
+def refuse_means(fields: Fields) -> None:
+    """Refuse a table with one row for each participant, or for each of their conditions."""
+    remedy = (
+        "If it holds means, give the logs from which they were computed, or test the means in a "
+        "program such as JASP. "
+    )
+    if _has_a_row_a_person(fields):
+        rows = "participant"
+        remedy += (
+            "If it describes the participants, such as their group or age, give it with "
+            "--participants, beside the logs"
         )
-        remedy = (
-            "If it holds means, give the logs from which they were computed, or test the means in "
-            "a program such as JASP. If it describes the participants, such as their group or age, "
-            "give it with --participants, beside the logs"
-        )
-        raise sheet.error(what, remedy, kind="summary")
+    elif _has_cell_means(fields):
+        rows = "condition"
+        remedy += "If its rows are single trials, number them in a column called trial"
+    else:
+        return
+    what = f"this table has one row for each {rows}, and vrbehavior needs one for each trial"
+    raise fields.sheet.error(what, remedy, kind="summary")
 
 
 def _is_regular(kept: Flags) -> bool:

@@ -130,8 +130,8 @@ def _score(part: Part, findings: Findings) -> None:
 
     trials["correct_choice"] = key.fillna(implied_by(choice))
     if "choice" not in part.columns:  # a time-out that is logged as incorrect is no answer
-        has_no_answer |= trials["rt_s"].isna().to_numpy() & trials["rt_s"].notna().any()
-        choice = implied_by(key).mask(has_no_answer)
+        is_untimed = trials["rt_s"].isna() & trials["rt_s"].notna().any()
+        choice = implied_by(key).mask(has_no_answer | is_untimed)
     trials["choice"], trials["correct"] = choice, correct.fillna(is_right)
 
 
@@ -165,6 +165,7 @@ def _settle(parts: list[Part], layout: Layout, findings: Findings) -> None:
         if matching := layout.section("choices").get("matching"):
             trials[choices.N_MATCHING] = pd.Series(matching, trials.index, "Int64").where(n.notna())
         _score(part, findings)
+        part.trials = trials[list(dict.fromkeys([*choices.COLUMNS, *trials.columns]))].copy()
         if why := why if offered.notna().any() else why_counted:
             counts = [" or ".join(f"{k:g}" for k in sorted(n.dropna().unique())), why]
             findings.note("Alternatives", ", ".join(filter(None, counts)), part.file)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from string import ascii_lowercase
 from typing import Self
 
+from vrbehavior.data.choices import MAX_ALTERNATIVES
 from vrbehavior.data.spelling import folded
 from vrbehavior.errors import first_few, quoted
 
-MAX_ALTERNATIVES = 26
 NO_ANSWER = re.compile(r"time.?out|timed|too.?(slow|late)|no.?(resp|ans)|missed|skip|abort")
 
 _LEFT, _RIGHT = ("left", "l", "links", "gauche"), ("right", "r", "rechts", "droite")
@@ -68,12 +68,12 @@ class Numbering:
         return replace(self, numbers=numbers, runs_together=together, n=len(names), is_ordered=True)
 
     def in_words(self, cells: Collection[str]) -> str:
-        """Say for the receipt how some cells were read, unless all are numbers as we write them."""
+        """Say for the receipt how some cells were read, unless all are those numbers."""
         read = {cell: self.of(cell) for cell in cells}
         said = [
             f"{quoted(cell)} is {' and '.join(map(str, numbers)) or 'no answer'}"
             for cell, numbers in sorted(read.items(), key=lambda pair: (pair[1] or (), pair[0]))
-            if numbers is not None and cell != " ".join(map(str, numbers))
+            if numbers is not None and (not numbers or _words(cell) != list(map(str, numbers)))
         ]
         return f"where {first_few(said)}" if said else ""
 

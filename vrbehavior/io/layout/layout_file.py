@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from vrbehavior._utils.toml_settings import Settings
-from vrbehavior.io.layout.alternatives import MAX_ALTERNATIVES, spelt
+from vrbehavior.data.choices import MAX_ALTERNATIVES
+from vrbehavior.io.layout.alternatives import spelt
 
 
 def _as_words(value: object) -> object:

@@ -17,6 +17,7 @@ from vrbehavior.plot.drawing import labels, style
 from vrbehavior.plot.drawing.chart import DISPARITY, Chart, new_chart
 from vrbehavior.plot.drawing.layout import Layout, label_y, or_disparity, rows_of
 from vrbehavior.stats.grouping.cells import Cells
+from vrbehavior.stats.grouping.scores import meant_by
 from vrbehavior.stats.grouping.tables import By
 
 if TYPE_CHECKING:
@@ -260,10 +261,10 @@ def rt_distribution(
     >>> [row.get_text() for row in ax.get_yticklabels()]
     ['pre', 'post']
     """
-    if dv in SCORES:
+    data = as_record(data, by, panels)
+    if (dv := meant_by(data, dv)) in SCORES:
         what = f"this figure shows single trials, and a single trial has no {words_and_unit(dv)[0]}"
         raise refuse(what, "To see each participant's own value, use vb.plot.means")
-    data = as_record(data, by, panels)
     layout = Layout.of(data, None, or_disparity(data, by, panels), panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         trials = _weighted(

@@ -18,6 +18,7 @@ from vrbehavior.plot.drawing.chart import Chart, new_chart
 from vrbehavior.plot.drawing.estimates import FEWEST_FOR_AN_INTERVAL
 from vrbehavior.plot.drawing.layout import Layout
 from vrbehavior.stats.grouping.levels import numbered
+from vrbehavior.stats.grouping.scores import meant_by
 from vrbehavior.stats.grouping.tables import By
 
 _USUAL_BINS = 8
@@ -132,6 +133,7 @@ def learning(
     if bin_trials is not None:
         check_range("bin_trials", bin_trials, 1, 1e6, "trials")
     data = as_record(data, by, panels)
+    dv = meant_by(data, dv)
     layout = Layout.of(data, over, by, panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         by_trial = over in ("trial", ORDER)

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from vrbehavior.data import schema
+from vrbehavior.data import choices, schema
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measured import having
 from vrbehavior.data.measures import VALUE, describe
@@ -14,8 +14,8 @@ from vrbehavior.errors import NoResultError
 from vrbehavior.plot.drawing import error_bars, estimates, labels, style
 from vrbehavior.plot.drawing.chart import Chart, new_chart
 from vrbehavior.plot.drawing.layout import Layout, label_y, legend, or_disparity, rows_of
-from vrbehavior.stats.descriptives.summaries import CHANCE
 from vrbehavior.stats.grouping.cells import Cells
+from vrbehavior.stats.grouping.scores import meant_by
 from vrbehavior.stats.grouping.tables import By
 
 _MOST_JOINED = 12  # more levels of text are a list, such as of shapes, and no sequence
@@ -123,6 +123,7 @@ def means(
     """
     check_choice("kind of confidence interval", intervals, ("auto", "within", "between"))
     data = as_record(data, by, panels)
+    dv = meant_by(data, dv)
     factors = or_disparity(data, (by or ()) if dv in OF_A_LINE else by, panels)
     layout = Layout.of(data, factors[:1], factors[1:], panels)
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
@@ -189,11 +190,12 @@ def response_times(
     return ax
 
 
-def _mark_chance(chart: Chart) -> None:
-    if not chart.panels[0].get_ylim()[0] < CHANCE:
+def _mark_chance(chart: Chart, trials: pd.DataFrame) -> None:
+    chance, *others = set(choices.chance(trials))
+    if others or not chart.panels[0].get_ylim()[0] < chance:
         return
     for panel in chart.panels:
-        panel.axhline(CHANCE, color=style.GREY, linestyle=":", linewidth=1)
+        panel.axhline(chance, color=style.GREY, linestyle=":", linewidth=1)
     chart.say("The dotted line marks chance")
 
 
@@ -244,7 +246,7 @@ def accuracy(
     with new_chart(data, ax, caption, layout.size_in(data)) as (chart, ax):
         trials = chart.trials("correct", subset, layout.factors)
         draw_means(chart, "correct", trials, layout, show_participants)
-        _mark_chance(chart)
+        _mark_chance(chart, trials)
     return ax
 
 
@@ -312,7 +314,7 @@ def speed_accuracy(
             panel.set_xlabel("Mean response time (s)")
         chart.say("Each point is one participant", times.reweighting())
         ax.set_ylim(points[VALUE].min() - 0.03, min(points[VALUE].max(), 1) + 0.03)
-        _mark_chance(chart)
+        _mark_chance(chart, trials)
         label_y(chart.panels, labels.of_measure("correct"))
         if layout.lines:
             legend(chart.panels, handles, lines)

@@ -64,7 +64,7 @@ class Chart:
         trials = measured_trials(self.data, dv, *also)
         subset = subset or default_subset(dv, trials, factors)
         trials, label = choose(trials, subset)
-        if obstacle := obstacle_to(dv, subset, factors):
+        if obstacle := obstacle_to(contents_of(self.data).trials, dv, subset, factors):
             raise NoResultError(obstacle)
         if trials.empty:
             raise NoResultError(

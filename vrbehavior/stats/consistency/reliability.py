@@ -8,8 +8,10 @@ from scipy.special import fdtri
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
+from vrbehavior.data import choices
 from vrbehavior.data.bare_table import Data, absent_columns, as_record
 from vrbehavior.data.measures import usual_action_measures, usual_kinematics
+from vrbehavior.data.record import contents_of
 from vrbehavior.data.scores import EX_GAUSSIAN, SCORES, SLOPE
 from vrbehavior.data.words import words_of
 from vrbehavior.errors import NoResultError
@@ -169,6 +171,9 @@ def reliability(
     data = as_record(data)
     if not dv:
         of_times = ["rt_s"] if absent_columns(data, "disparity_deg") else [SLOPE, "rt_s"]
+        trials = contents_of(data).trials
+        if choices.lacks(trials, "rt_s") or choices.lacks(trials, "disparity_deg"):
+            of_times = ["item_score", *(["rt_s"] if trials["rt_s"].notna().any() else [])]
         of_actions = usual_action_measures(data) if data["has_trace"].any() else []
         dv = of_times + of_actions + usual_kinematics(data)
     analysis = Analysis("reliability", data, dv, subset, by)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.natural_order import natural_order
-from vrbehavior.data import schema, selection
+from vrbehavior.data import choices, schema, selection
 from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.order import ORDER, place_shown, with_order_shown
 from vrbehavior.data.record import EXCLUDED_PREFIX, Contents, contents_of
@@ -36,6 +36,7 @@ def _before_exclusions(contents: Contents, columns: Sequence[str]) -> pd.DataFra
         remains = schema.positions_in(trials[key].drop_duplicates(), gone, key) >= 0
         gone = gone[~filtered | remains]
     wanted = [*schema.names("trials"), "n_lost_frames", "why_unknown", ORDER, *columns]
+    wanted += [*choices.COLUMNS, choices.N_MATCHING]
     needed = trials.columns.intersection(wanted)
     for name in needed.difference(gone.columns):  # such as one assigned since
         own = trials.groupby(SESSION)[name]
@@ -122,7 +123,8 @@ def quality(data: Data, *, by: By = None, fast_s: float = FAST_S) -> Result:
         - ``n_gaps`` and ``longest_gap_s``. A gap is a step of over 0.1 s. It is a rest in a log
           that samples only movement, and lost data in any other.
         - ``is_near_chance``, ``starts_guessing``, ``is_one_sided`` (no better than chance on match
-          or on mirror trials), ``has_fast_answers``, ``has_slow_sampling``, ``has_dropped_frames``
+          or on mirror trials, or on one of two sides), ``has_fast_answers``,
+          ``has_slow_sampling``, ``has_dropped_frames``
           and ``lacks_traces``, each True or False, and ``flags``, which names those that are True.
         - ``findings``, which gives every check that fails with what was measured, or is empty.
         - ``is_simulated``.

@@ -4,20 +4,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from vrbehavior.data.bare_table import Data
+from vrbehavior.data import choices
+from vrbehavior.data.bare_table import Data, as_record
 from vrbehavior.data.measures import VALUE, describe
+from vrbehavior.data.record import contents_of
 from vrbehavior.data.scores import OF_A_LINE
 from vrbehavior.errors import NoResultError
 from vrbehavior.stats.descriptives.mean import WEIGHTINGS, Mean
 from vrbehavior.stats.display.result import Result
+from vrbehavior.stats.grouping.levels import rows_by_group
 from vrbehavior.stats.grouping.sample import Sample
 from vrbehavior.stats.grouping.scores import check_per_trial
 from vrbehavior.stats.grouping.tables import Analysis, By, Row
 
 PHASES = ("planning_s", "action_s", "decision_s")
-CHANCE = 0.5
 
+_NO_CHANCE = (
+    " The chance of a right guess is unknown, or differs between these trials. In a layout file, "
+    "under [choices], state the number of alternatives and how many of them match, as in "
+    "alternatives = 4 and matching = 1. Analyse different tasks apart."
+)
 _NO_TRIALS = {"n_participants": 0, "n_trials": 0}
 
 
@@ -105,6 +113,14 @@ def means(
     )
 
 
+def _chances(trials: pd.DataFrame, table: pd.DataFrame) -> list[float]:
+    """Return the chance of a right guess for each row of means, if all its trials have one."""
+    grouping = table.columns.tolist()[: table.columns.tolist().index("measure")]
+    chance = choices.chance(trials)
+    found = (np.unique(chance[rows]) for _, rows in rows_by_group(trials, grouping))
+    return [float(own[0]) if len(own) == 1 else np.nan for own in found]
+
+
 def accuracy(
     data: Data, *, by: By = None, subset: str = "all", weighting: str = "participants"
 ) -> Result:
@@ -129,7 +145,8 @@ def accuracy(
 
         - ``estimate``: the proportion correct, from 0 to 1. Trials with no answer are not counted.
         - ``sd_participants``: the standard deviation of the participants' proportions.
-        - ``effect_size``: Cohen's d against chance, (``estimate`` - 0.5) / ``sd_participants``.
+        - ``effect_size``: Cohen's d against chance, (``estimate`` - chance) / ``sd_participants``.
+        - ``chance``: only for a choice task, as 1/6 for two of four. Otherwise it is 0.5.
 
     Examples
     --------
@@ -142,10 +159,20 @@ def accuracy(
     1      True      0.95    0.88      1.0
     """
     table = means(data, "correct", by=by, by_disparity=False, subset=subset, weighting=weighting)
-    effect = (table["estimate"] - CHANCE) / table["sd_participants"].replace(0, np.nan)
+    trials = contents_of(as_record(data, by)).trials
+    is_choice = choices.is_choice(trials).any()
+    chance = _chances(trials, table) if is_choice else 0.5
+    effect = (table["estimate"] - chance) / table["sd_participants"].replace(0, np.nan)
     place = table.columns.tolist().index("sd_participants") + 1
     table.insert(place, "effect_size", effect)
-    table.insert(place + 1, "effect_size_name", "Cohen's d against 0.5")
+    table.insert(
+        place + 1, "effect_size_name", f"Cohen's d against {'chance' if is_choice else 0.5}"
+    )
+    if is_choice:
+        table.insert(place, "chance", chance)
+        table["note"] = table["note"].where(
+            table["chance"].notna(), (table["note"] + _NO_CHANCE).str.strip()
+        )
     return Result(table)
 
 

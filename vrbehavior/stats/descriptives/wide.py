@@ -11,7 +11,7 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Flags
 from vrbehavior._utils.natural_order import natural_key
-from vrbehavior.data import schema, selection
+from vrbehavior.data import choices, schema, selection
 from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_columns
 from vrbehavior.data.measures import (
     VALUE,
@@ -29,7 +29,7 @@ from vrbehavior.stats.descriptives.slopes import participant_slopes
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stats.grouping.cells import Cells
 from vrbehavior.stats.grouping.levels import groups_of, level_name, rows_by_group
-from vrbehavior.stats.grouping.scores import measured_trials, sources_of, usable
+from vrbehavior.stats.grouping.scores import meant_by, measured_trials, sources_of, usable
 from vrbehavior.stats.grouping.tables import (
     SUBSETS,
     By,
@@ -56,6 +56,8 @@ def _name(measure: str, cell: dict[str, Any]) -> str:
 def _describing_participants(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the files' own columns that have one value for each participant, such as a group."""
     own = trials.columns.difference(schema.names("trials", ("always", "analysed")), sort=False)
+    if choices.is_choice(trials).any():
+        own = own.difference(schema.names("trials", ("choice",)), sort=False)
     people = trials.groupby("participant")[own.tolist()]
     return people.first().loc[:, people.nunique(dropna=False).max() <= 1]
 
@@ -73,9 +75,9 @@ def _cell_means(
             "pass that as within. Otherwise use the table of trials",
         )
     people = trials["participant"].unique()
-    for measure in dict.fromkeys(["correct", "n_trials", "rt_s", *others]):
+    for measure in dict.fromkeys(["correct", "n_trials", *others]):
         for cell, own in cells:
-            counted = own if measure == "correct" else own[is_chosen[own.index]]
+            counted = own if measure in ("correct", *choices.CREDITS) else own[is_chosen[own.index]]
             by_person = counted.groupby("participant")
             name = _name("accuracy" if measure == "correct" else measure, cell)
             if measure == "n_trials":
@@ -90,7 +92,7 @@ def _scores(
     """Return a score's column for each cell, and the reason of each participant who lacks one."""
     subset = subset or default_subset(dv, trials, factors)
     people, units = trials["participant"].unique(), None
-    why = obstacle_to(dv, subset, factors)
+    why = obstacle_to(trials, dv, subset, factors)
     if not why and len(chosen := choose(trials, subset)[0]):
         with contextlib.suppress(NoResultError):
             cells = Cells(usable(chosen, dv), dv, factors)
@@ -154,18 +156,24 @@ def wide(data: Data, dv: By = None, *, within: By = None, subset: str | None = N
     1  simulated-02       2.33         3.70              8.27
     """
     data, asked = as_record(data, within), [dv] if isinstance(dv, str) else list(dv or ())
+    asked = [meant_by(data, name) for name in asked]
     contents, others = contents_of(data), usual_action_measures(data) + usual_kinematics(data)
     others += [name for name in asked if name not in SCORES]
+    others += choices.CREDITS if choices.has_several_matches(contents.trials) else ()
     trials = measured_trials(data, "correct", "rt_s", *others, *asked)
     require_columns(data, sources_of(asked))
     apart = [n for n in ("model", "setup") if n in contents.key and trials[n].nunique(False) > 1]
     factors = selection.column_names(contents.trials, apart, within)
-    given, subset = subset, subset or default_subset("rt_s", trials, factors)
+    main = "correct" if choices.lacks(trials, "rt_s") else "rt_s"
+    given, subset = subset, subset or default_subset(main, trials, factors)
     is_chosen, label = in_subset(trials, subset)
     require_columns(data, factors if subset == "correct_match" else [*factors, *SUBSETS[subset]])
-    disparity = [] if absent_columns(data, "disparity_deg") else ["disparity_deg"]
-    columns = list(_cell_means(trials, is_chosen, factors + disparity, others))
-    if not absent_columns(data, "disparity_deg", "rt_s"):
+    lacking = [
+        n for n in ("disparity_deg", "rt_s") if absent_columns(data, n) or choices.lacks(trials, n)
+    ]
+    disparity = [] if "disparity_deg" in lacking else ["disparity_deg"]
+    columns = list(_cell_means(trials, is_chosen, factors + disparity, [main, *others]))
+    if not lacking:
         for cell, slopes in groups_of(participant_slopes(data, by=within, subset=subset), factors):
             columns.append(slopes.set_index("participant")["estimate"].rename(_name(SLOPE, cell)))
     reasons = []
@@ -188,7 +196,8 @@ def wide(data: Data, dv: By = None, *, within: By = None, subset: str | None = N
         remedy = f"For separate columns at each level, pass within={named}."
         message = f"The wide table pools over {in_words(named)}. {remedy}"
         warnings.warn(message, DataWarning, stacklevel=2)
-    if of_all := [n for n in asked if not given and n in SCORES and default_subset(n) == "all"]:
+    of_all = [n for n in dict.fromkeys([*asked, *others]) if default_subset(n) == "all"]
+    if (of_all := [name for name in of_all if name != "correct"]) and not given and main == "rt_s":
         label += f"; all trials for {', '.join(of_all)}"
     facts: Row = {"filter": label, "excluded": excluded_before(contents)}
     if reasons:

@@ -25,7 +25,7 @@ _ALWAYS |= {
 _LATE_LABELS = ("measure", "unit", "difference", "alpha")  # some stand after the estimate
 # The labels of ``sensitivity`` that need not fit, since ``specification`` stands for them.
 _DETECTOR_OPTIONS = {option.name for option in fields(Detector)} - {"method"}
-_NOTES = ("note", "explanation", "findings")
+_NOTES = ("note", "explanation", "findings", "validity")
 _NOT_VALUES = ("ci_low", "ci_high", "correction", "effect_size_name", *_NOTES)
 _SIMULATED = " (simulated)"
 

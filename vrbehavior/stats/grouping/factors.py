@@ -1,11 +1,11 @@
 """The factors of a design: which column has which part, and whether its cells are filled."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from vrbehavior.data import schema
+from vrbehavior.data import choices, schema
 from vrbehavior.data.bare_table import require_columns
 from vrbehavior.data.scores import OF_A_LINE
 from vrbehavior.data.words import words_of
@@ -81,6 +81,9 @@ class Factors:
         """Check each name against what its column holds."""
         factors = cls(*(analysis.columns(names) for names in (within, between, covariates)))
         trials, (dv, *others) = analysis.trials, analysis.dvs
+        if factors.between + factors.covariates and choices.lacks(trials, "disparity_deg"):
+            # The usual factor is not one that a test of items has.
+            factors = replace(factors, within=[n for n in factors.within if n != "disparity_deg"])
         otherwise = ". To test another factor, pass within='your column', or within=None for none"
         require_columns(analysis.data, factors.within, otherwise)
         for name in factors.between:

@@ -21,10 +21,12 @@ from vrbehavior.data.scores import (
 )
 from vrbehavior.data.scores import SLOPE as SLOPE
 from vrbehavior.data.words import words_of
-from vrbehavior.errors import NoResultError, quoted, refuse
+from vrbehavior.errors import NoResultError, refuse
 from vrbehavior.stats._estimators import decisions
 from vrbehavior.stats._estimators.ex_gaussian import fit_ex_gaussian
 from vrbehavior.stats.grouping.disparities import STRAIGHTENED, Disparities
+
+_OWN = "own "
 
 
 def kind_of(dv: str) -> str:
@@ -42,13 +44,16 @@ def limits_of(dv: str, trials: pd.DataFrame) -> tuple[float, float]:
     return SCORES[dv].limits if dv in SCORES else measured.limits_of(dv, trials[VALUE])
 
 
+def meant_by(data: Record, dv: str) -> str:
+    """Return a measure's name. A user's "drift" comes before our score of that name."""
+    is_theirs = dv in SCORES and dv in data and (dv != SLOPE or contents_of(data).is_bare_table)
+    return _OWN + dv if is_theirs else dv
+
+
 def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
     """Return the trials with the measures that each score is made from, as ``trials_of`` does."""
-    for dv in dvs:
-        if dv in SCORES and dv in data and (dv != SLOPE or contents_of(data).is_bare_table):
-            what = f"the column name {quoted(dv)} is reserved for a measure fitted to single trials"
-            raise refuse(what, "To analyse the values in your column, give it another name")
-    return trials_of(data, *sources_of(dvs))
+    theirs = {_OWN + name: data[name] for name in SCORES if _OWN + name in dvs and name in data}
+    return trials_of(data.assign(**theirs) if theirs else data, *sources_of(dvs))
 
 
 def check_per_trial(dv: str, purpose: str) -> None:

@@ -10,12 +10,12 @@ import pandas as pd
 
 from vrbehavior._utils.arrays import Flags, Integers
 from vrbehavior._utils.natural_order import natural_key
-from vrbehavior.data import selection
+from vrbehavior.data import choices, selection
 from vrbehavior.data.bare_table import Data, absent_columns, as_record, require_columns
 from vrbehavior.data.measures import condition_of
 from vrbehavior.data.pooling import MAX_LEVELS, pooled_factors
 from vrbehavior.data.record import Contents, contents_of
-from vrbehavior.data.scores import SCORES, SLOPE, SUMMARIES
+from vrbehavior.data.scores import EZ_DIFFUSION, SCORES, SUMMARIES
 from vrbehavior.data.words import in_words, words_of
 from vrbehavior.errors import NoResultError, counted, quoted, refuse
 from vrbehavior.stats._estimators.intervals import Row as Row
@@ -67,8 +67,27 @@ def _counts_errors(dv: str) -> bool:
     return dv in SCORES and SCORES[dv].basis.counts_errors
 
 
-def obstacle_to(dv: str, subset: str, factors: Sequence[str]) -> str:
-    """Return why a score of right and wrong answers cannot be had, if those are kept apart."""
+def _needs_two_answers(trials: pd.DataFrame, dv: str, names: set[str]) -> str:
+    """Return why a choice task has no such result, if it has none."""
+    chooses = choices.is_choice(trials)
+    if chooses.any() and dv in EZ_DIFFUSION and (choices.chance(trials) != 0.5).any():
+        return (
+            f"The {words_of(dv)} comes from a model of two possible answers, and these trials are "
+            "not known to offer only two. Analyse accuracy and response times instead."
+        )
+    if chooses.any() and chooses.all() and names & {"is_match", "response_match"}:
+        return (
+            "This analysis needs match and mirror trials, but in these trials people chose among "
+            "alternatives. Analyse the accuracy, or the times of all correct trials, instead."
+        )
+    return ""
+
+
+def obstacle_to(trials: pd.DataFrame, dv: str, subset: str, factors: Sequence[str]) -> str:
+    """Return why a measure cannot be had of this kind of task, or with its answers kept apart."""
+    asked = {} if subset == "correct_match" else SUBSETS[subset]
+    if why := _needs_two_answers(trials, dv, {*asked, *factors, *scores.sources_of([dv])}):
+        return why
     needs = f"The {words_of(dv)} is made from correct and incorrect answers together"
     if _counts_errors(dv) and "correct" in SUBSETS[subset]:
         return f"{needs}, but these trials hold only one kind. {USE_ALL_TRIALS}"
@@ -82,7 +101,7 @@ def default_subset(dv: str, trials: pd.DataFrame | None = None, factors: Sequenc
 
     So a comparison of errors with correct answers keeps both, and so does accuracy itself.
     """
-    if dv in ("correct", "response_match") or _counts_errors(dv):
+    if dv in ("correct", "response_match", *choices.CREDITS) or _counts_errors(dv):
         return "all"
     if trials is None or trials.empty:
         return "correct_match"
@@ -108,13 +127,21 @@ def default_subset(dv: str, trials: pd.DataFrame | None = None, factors: Sequenc
 def in_subset(trials: pd.DataFrame, subset: str) -> tuple[Flags, str]:
     """Return which trials are in a subset, and its name.
 
-    The default subset does not ask for an answer that the task never records.
+    The default subset does not ask for an answer that the task never records. Every choice trial
+    has a match among its alternatives, so the correct ones count.
     """
     selection.check_choice("subset", subset, SUBSETS)
     wanted = SUBSETS[subset]
     if subset == "correct_match" and len(trials):
         wanted = {name: value for name, value in wanted.items() if trials[name].notna().any()}
     label = " ".join(level_in_words(name, value) for name, value in wanted.items()) or "all"
+    if (
+        subset == "correct_match"
+        and "is_match" in wanted
+        and (chooses := choices.is_choice(trials)).any()
+    ):
+        trials = trials.assign(is_match=trials["is_match"].mask(chooses, True))
+        label += " and choice"
     return selection.select(trials, wanted), f"{label} trials"
 
 
@@ -177,11 +204,7 @@ class Analysis:
     ) -> None:
         self.name, self.data, self.subset = name, as_record(data), subset
         given = list(dv) if pd.api.types.is_list_like(dv) else [str(dv)]
-        # A user's column comes before a score of its name, as a fitted "drift" or "criterion" has.
-        theirs = {x: f"own {x}" for x in given if x in SCORES and x != SLOPE and x in self.data}
-        if theirs:
-            self.data = self.data.assign(**{new: self.trials[x] for x, new in theirs.items()})
-            given = [theirs.get(x, x) for x in given]
+        given = [scores.meant_by(self.data, name) for name in given]
         summary = contents_of(self.data).settings.get(SUMMARY, "mean")
         instead = SUMMARIES[summary] if name in _TAKE_SUMMARY.get(summary, ()) else {}
         self.dvs = list(dict.fromkeys(instead.get(own, own) for own in given))
@@ -212,17 +235,22 @@ class Analysis:
 
     def _subset_of(self, dv: str, subset: str, pooled: str) -> tuple[Flags, str, list[str]]:
         """Return a measure's trials, their name, and the notes on them that every row carries."""
-        notes = []
+        notes, chooses = [], choices.is_choice(self.trials)
         is_chosen, label = in_subset(self.trials, subset)
         if subset != "correct_match":
             require_columns(self.data, SUBSETS[subset], ", or pass subset='all'")
-        elif absent := absent_columns(self.data, *SUBSETS[subset]):
+        elif not chooses.all() and (absent := absent_columns(self.data, *SUBSETS[subset])):
             notes.append(
                 f"This result uses {label}, because the DataFrame has no column "
                 f"{' or '.join(map(quoted, absent))} by which to select the correct match trials."
             )
         if dv in SUBSETS.get(self.subset or "", {}):
             notes.append(f"All {label} have the same value of {words_of(dv)}. {USE_ALL_TRIALS}")
+        if dv == "correct" and (n_blank := int(self.trials["correct"][chooses].isna().sum())):
+            notes.append(
+                f"Trials with no answer ({n_blank:,} in all) are not counted. To count them as "
+                "errors, as the score of a paper test does, pass dv='item_score' to means."
+            )
         if pooled:
             names = pooled.split(", ")
             remedy = f"For a separate result at each level, pass by={[*self.by, *names]}."
@@ -269,6 +297,8 @@ class Analysis:
         named = {dv: self.subset or default_subset(dv, trials, compared) for dv in self.dvs}
         subsets = {dv: self._subset_of(dv, named[dv], facts.get("pooled_over", "")) for dv in named}
 
+        obstacles = {dv: obstacle_to(trials, dv, named[dv], compared) for dv in named}
+
         @functools.cache
         def cells(subset: str, dv: str, keep: Callable[[pd.DataFrame], Any] | None) -> Cells:
             used = scores.usable(choose(trials, subset)[0], dv)
@@ -281,7 +311,7 @@ class Analysis:
             own = rows, rows[is_chosen[rows]], rows
             of_table = functools.partial(cells, named[dv])
             sample = Sample(dv, trials, array_of, of_table, *own, label, where)
-            sample.obstacle = obstacle_to(dv, named[dv], compared)
+            sample.obstacle = obstacles[dv]
             sample.narrow(sample.subset_rows, f"had no {label}{where}")
             sample.notes += tuple(notes)
             for row in sample.results(compute):

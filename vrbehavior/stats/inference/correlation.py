@@ -51,7 +51,7 @@ def _is_measure(name: str) -> bool:
 def _own_scores(dv: str, subset: str | None, sample: Sample) -> "pd.Series[float]":
     """Return the participants' scores on a second measure, from that measure's own trials."""
     subset, trials = subset or default_subset(dv), sample.table.take(sample.group_rows)
-    if obstacle := obstacle_to(dv, subset, []):
+    if obstacle := obstacle_to(trials, dv, subset, []):
         raise NoResultError(obstacle)
     chosen, label = choose(trials, subset)
     if chosen.empty:

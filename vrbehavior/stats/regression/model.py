@@ -5,11 +5,10 @@ from typing import Any
 import pandas as pd
 
 from vrbehavior.data import schema, selection
-from vrbehavior.data.measured import trials_of
 from vrbehavior.data.measures import MEASURES, column_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.stats.grouping.factors import Factors, check_has_factor
-from vrbehavior.stats.grouping.scores import check_per_trial
+from vrbehavior.stats.grouping.scores import check_per_trial, measured_trials
 from vrbehavior.stats.grouping.tables import SUBSETS, Analysis, By
 
 _FAMILIES = {"mixed_model": "", "binomial_model": "binomial", "count_model": "poisson"}
@@ -74,7 +73,7 @@ class Model:
     def _check_values(self) -> None:
         """Refuse a measure whose values the family cannot take."""
         dv, subset = self.dv, self.analysis.subset
-        values = trials_of(self.analysis.data, dv)[column_of(dv)].dropna()
+        values = measured_trials(self.analysis.data, dv)[column_of(dv)].dropna()
         if self.is_binomial and not values.isin([0, 1]).all():
             what = f"a binomial model needs a measure that is yes or no, and {quoted(dv)} is not"
             raise refuse(

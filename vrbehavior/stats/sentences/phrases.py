@@ -19,6 +19,7 @@ EFFECT_SIZE_SYMBOLS = {
     "Cohen's d": "d",
     "Cohen's dz": "dz",
     "Cohen's d against 0.5": "d against chance",
+    "Cohen's d against chance": "d against chance",
     "Cohen's kappa": "κ",
     "odds ratio": "OR",
     "rate ratio": "rate ratio",

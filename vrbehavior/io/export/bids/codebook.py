@@ -1,6 +1,6 @@
 """Describe the data set to those who will use it: its columns, and its README."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import resources
 from typing import Any
 
@@ -75,11 +75,13 @@ OF_RECORDING = {
 }
 
 
-def descriptions(table: str) -> dict[str, str]:
-    """Return the meaning of each column that the package knows in a table."""
-    known = {field.name: field.description for field in schema.fields(table, _EVERY_GROUP)}
+def descriptions(table: str, columns: Iterable[str] = ()) -> dict[str, str]:
+    """Return the meaning of each column that the package knows in a table with these columns."""
+    is_choice = "n_alternatives" in columns  # without it, a column named choice is the user's own
+    groups = (*_EVERY_GROUP, "choice") if is_choice else _EVERY_GROUP
+    known = {field.name: field.description for field in schema.fields(table, groups)}
     if table == "exclusions":
-        for name, text in descriptions("trials").items():
+        for name, text in descriptions("trials", ["n_alternatives"]).items():
             known[EXCLUDED_PREFIX + name] = f"Kept for a trial that a rule excluded. {text}"
     known |= _OF_QUATERNIONS | _ADDED if table == "trials" else {}
     return known | {"participant": "Who did the trial."}
@@ -87,7 +89,7 @@ def descriptions(table: str) -> dict[str, str]:
 
 def codebook(table: str, columns: Sequence[Column]) -> dict[str, Any]:
     """Return the JSON sidecar that describes some columns of a table."""
-    known, entries = descriptions(table), {}
+    known, entries = descriptions(table, [column.name for column in columns]), {}
     for column in columns:
         own = f"One of the study's own columns, of the type {column.type}."
         entry = {"LongName": column.name, "Description": known.get(column.name, own)}
