@@ -1,10 +1,11 @@
-"""Choice tasks through the statistics, checks, figures, report and sharing. All data are made up."""
+"""Made-up choice tasks through the statistics, checks, figures, report and sharing."""
 
 import itertools
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import f_oneway
 
 import vrbehavior as vb
 from vrbehavior import stats
@@ -16,7 +17,7 @@ PAIRS = [f"{a} {b}" for a, b in itertools.combinations("1234", 2)]
 
 @pytest.fixture(scope="module")
 def paper_test():
-    """Of 24 items, each person gets some right, half ticks 2, leaves 2 and gets the others wrong."""
+    """Of 24 items, each person ticks half of 2, leaves 2, and gets some of the others right."""
     rows = []
     for person, n_right in enumerate([3, 10, 12, 14, 16, 18]):
         places = np.random.default_rng(person).permutation(24)
@@ -66,8 +67,6 @@ def test_only_a_guesser_is_near_chance_even_after_exclusions(paper_test):
 
 def test_groups_are_compared_without_a_disparity(paper_test):
     (row,) = stats.anova(paper_test, dv="item_score", between="group").to_dict("records")
-    from scipy.stats import f_oneway
-
     assert row["F"] == pytest.approx(f_oneway([3, 12, 16], [10, 14, 18]).statistic)
 
 

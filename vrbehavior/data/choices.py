@@ -113,7 +113,7 @@ def tidied(texts: "pd.Series[Any]") -> "pd.Series[Any]":
 
 
 def credits(trials: pd.DataFrame) -> dict[str, Floats]:
-    """Return each choice trial's ``CREDITS``, the scores of a test, which give no answer a 0.
+    """Return each trial's ``CREDITS``, the scores of a test, which give no answer a 0.
 
     Part credit is the share of the right alternatives that were ticked, or 0 with any wrong tick.
     Of two, that is half of the points of Vandenberg and Kuse (1978).
@@ -121,13 +121,14 @@ def credits(trials: pd.DataFrame) -> dict[str, Floats]:
     chooses = is_choice(trials)
     chosen, right = (_column(trials, name).where(chooses) for name in ("choice", "correct_choice"))
     correct = trials["correct"].to_numpy(float, na_value=np.nan)
-    is_blank = (chosen.isna() & right.notna()).to_numpy(bool) & np.isnan(correct)
-    score = np.where(chooses, np.where(is_blank, 0, correct), np.nan)
+    is_asked = (right.notna() | trials["is_match"].notna()).to_numpy(bool)
+    is_blank = is_asked & np.isnan(correct) & ~np.isnan(correct).all()
+    score = np.where(is_blank, 0, correct)
     ticked, matching = as_flags(chosen, MAX_ALTERNATIVES), as_flags(right, MAX_ALTERNATIVES)
     shares = ticked.sum(axis=1) / matching.sum(axis=1).clip(1) * ~(ticked & ~matching).any(axis=1)
     # Without the ticks or the key, an error may have been half right.
     is_known = right.notna().to_numpy() & bool(chosen[correct != 1].notna().any())
-    is_whole = (score == 1) | is_blank | (n_matching(trials).eq(1).to_numpy() & chooses)
+    is_whole = (score == 1) | is_blank | n_matching(trials).eq(1).to_numpy() | ~chooses
     part = np.where(is_whole, score, np.where(is_known, shares, np.nan))
     is_biased = (np.isnan(part) & ~np.isnan(score)).any()  # only the right answers would count
     return {"item_score": score, "part_credit": part * np.nan if is_biased else part}

@@ -93,11 +93,6 @@ def having(trials: pd.DataFrame, measure: str) -> pd.DataFrame:
             "These trials have no response times. To analyse the answers, pass dv='correct' or, to "
             "count no answer as an error, dv='item_score'."
         )
-    if measure in choices.CREDITS:
-        raise NoResultError(
-            f"The {words} needs trials on which people chose among alternatives, with their "
-            "choices and the right ones. For other trials, analyse the accuracy."
-        )
     if measure == "overshoot_deg":
         raise NoResultError(
             "The aim of the first action is not known, because the data do not say which way the "

@@ -118,7 +118,8 @@ def default_subset(dv: str, trials: pd.DataFrame | None = None, factors: Sequenc
 
     allowed = [subset for subset in ("correct", "match") if not loses_levels(subset)]
     # Only the two together fix the answer, as "match".
-    if len(allowed) == 2 and not loses_levels("correct_match"):
+    is_mixed = "correct" in allowed and choices.is_choice(trials).any()  # no choice is a "match"
+    if (len(allowed) == 2 or is_mixed) and not loses_levels("correct_match"):
         return "correct_match"
     recorded = [name for name in allowed if kept[name].any()]
     return recorded[0] if recorded else "all"
