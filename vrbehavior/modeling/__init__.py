@@ -8,6 +8,7 @@ from vrbehavior.modeling.agent import Agent
 from vrbehavior.modeling.agents.aligner import AlignerAgent
 from vrbehavior.modeling.agents.clock import AlignerClock, Clock
 from vrbehavior.modeling.agents.corrective import CorrectiveAgent
+from vrbehavior.modeling.agents.flat_aligner import FlatAlignerAgent
 from vrbehavior.modeling.agents.neural_aligners import GeneralAlignerAgent, NeuralAlignerAgent
 from vrbehavior.modeling.agents.neural_noisy import NoisyNeuralAgent
 from vrbehavior.modeling.agents.policy import Percepts
@@ -32,6 +33,7 @@ __all__ = [
     "CachedPerception",
     "Clock",
     "CorrectiveAgent",
+    "FlatAlignerAgent",
     "GeneralAlignerAgent",
     "NeuralAlignerAgent",
     "NoisyNeuralAgent",

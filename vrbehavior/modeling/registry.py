@@ -19,6 +19,7 @@ _CLASSES = {
     "hill-climbing": "agents.search:HillClimbingAgent",
     "oracle": "agents.baselines:OracleAgent",
     "aligner": "agents.aligner:AlignerAgent",
+    "flat-aligner": "agents.flat_aligner:FlatAlignerAgent",
     "neural-aligner": "agents.neural_aligners:NeuralAlignerAgent",
     "general-aligner": "agents.neural_aligners:GeneralAlignerAgent",
     "corrective": "agents.corrective:CorrectiveAgent",
