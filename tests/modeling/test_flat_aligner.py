@@ -119,9 +119,10 @@ def test_each_picture_is_perceived_once(trials_of, monkeypatch):
 
 
 def test_it_chooses_among_alternatives_in_one_picture(tmp_path):
-    row = [shown(R), shown(R, 40, True), shown(R, 130), shown(R, -90, True), shown(R, -60)]
+    j = letter("j", "cmr10")  # by the rule for cubes, its dot would be lost or counted
+    row = [shown(j), shown(j, 40, True), shown(j, 130), shown(j, -90, True), shown(j, -60)]
     in_a_row(*row).save(tmp_path / "item.png")
-    item = pd.DataFrame({"image": [str(tmp_path / "item.png")], "n_alternatives": 4})
+    item = pd.DataFrame({"image": [str(tmp_path / "item.png")], "correct_choice": "2 4"})
     assert FlatAlignerAgent().expected(item)["choice"].item() == "2 4"
 
 

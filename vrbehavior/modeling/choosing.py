@@ -19,7 +19,7 @@ from vrbehavior.modeling.figures import figures_in
 from vrbehavior.modeling.pictures import picture_columns, require_files
 
 
-def _counts(stimuli: pd.DataFrame, files: list[str], is_choice: Flags) -> Integers:
+def _counts(stimuli: pd.DataFrame, files: list[str], is_choice: Flags, flat: bool) -> Integers:
     """Return how many figures each trial compares with its target."""
     counts = np.where(is_choice, stimuli[files].notna().sum(axis=1), 1)
     if not (in_one_file := counts == 0).any():
@@ -36,7 +36,7 @@ def _counts(stimuli: pd.DataFrame, files: list[str], is_choice: Flags) -> Intege
     stated = pd.Series(column(stimuli, "n_alternatives"), stimuli.index)
     if len(uncounted := image[in_one_file & stated.isna()].unique()):
         require_files(stimuli)
-        found = {path: figures_in(path, None) for path in uncounted}
+        found = {path: figures_in(path, None, flat=flat) for path in uncounted}
         # A picture that cannot be counted is taken for the least row, and then fails as that.
         sizes = {path: 2 if isinstance(x, str) else max(len(x) - 1, 2) for path, x in found.items()}
         stated = pd.Series(np.where(stated.isna(), image.map(sizes).to_numpy(float), stated))
@@ -53,13 +53,13 @@ class Pairs:
     matches: Flags  # (trial, alternative), of choice trials; all False where that is unknown
 
     @classmethod
-    def of(cls, stimuli: pd.DataFrame) -> Self:
-        """Take the table that ``Agent.act`` is given."""
+    def of(cls, stimuli: pd.DataFrame, agent: object = None) -> Self:
+        """Take the table that ``Agent.act`` is given. The agent says what figures to count."""
         is_choice, one = choices.is_choice(stimuli), np.ones((len(stimuli), 1), bool)
         if not is_choice.any():
             return cls(stimuli, one, is_choice, ~one)
         files = [name for name in picture_columns(stimuli) if name.startswith("alternative_")]
-        counts = _counts(stimuli, files, is_choice)
+        counts = _counts(stimuli, files, is_choice, getattr(agent, "sees_flat_figures", False))
         is_offered = np.arange(counts.max()) < counts[:, None]
         right = stimuli.reindex(columns=["correct_choice"])["correct_choice"].where(is_choice)
         matches, (trial, place) = choices.as_flags(right, counts.max()), np.nonzero(is_offered)

@@ -36,7 +36,8 @@ def table_of(pairs: Pairs, same: Floats, p_correct: Floats, rt_s: Floats) -> pd.
 
 def by_running(agent: Agent, stimuli: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Return the columns of ``expected`` as means over the runs that gave an answer."""
-    pairs, n_runs = Pairs.of(stimuli), int(np.clip(_RUNS_IN_ALL // len(stimuli), *_RUNS_OF_A_TRIAL))
+    pairs = Pairs.of(stimuli, agent)
+    n_runs = int(np.clip(_RUNS_IN_ALL // len(stimuli), *_RUNS_OF_A_TRIAL))
     run, n = (
         run_agent(agent, repeated(stimuli, n_runs), generator(seed)).trials,
         pairs.matches.shape[1],

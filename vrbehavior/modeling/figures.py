@@ -55,10 +55,10 @@ def sources_of(stimuli: pd.DataFrame) -> list[tuple[Source, Source]]:
     return [found[row] for row in range(len(stimuli))]
 
 
-def figures_in(path: str, n_figures: int | None) -> list[Figure] | str:
+def figures_in(path: str, n_figures: int | None, *, flat: bool = False) -> list[Figure] | str:
     """Return the figures in a picture file, the target first, or the reason why there are none."""
     try:
-        return find_figures(read_picture(Path(path)), n_figures)
+        return find_figures(read_picture(Path(path)), n_figures, flat=flat)
     except NoFiguresError as error:
         return f"the picture {Path(path).name} {error}"
     except InputError as error:
@@ -72,8 +72,8 @@ def _drawn(scene: Scene) -> Image.Image:
 class SeenFigures(Generic[Seen]):
     """Applies ``see`` once to each figure, however many pairs show it, and keeps the result."""
 
-    def __init__(self, see: Callable[[Figure], Seen]) -> None:
-        self._see = see
+    def __init__(self, see: Callable[[Figure], Seen], *, flat: bool = False) -> None:
+        self._see, self._flat = see, flat
         self._memory: dict[object, list[Seen] | str] = {}
 
     def figure(self, source: Source) -> Seen | str:
@@ -83,7 +83,7 @@ class SeenFigures(Generic[Seen]):
             if isinstance(source, Scene):
                 figures: list[Figure] | str = find_figures(_drawn(source), 1)
             else:
-                figures = figures_in(*source[:2])
+                figures = figures_in(*source[:2], flat=self._flat)
             self._memory[key] = figures if isinstance(figures, str) else [*map(self._see, figures)]
         seen = self._memory[key]
         return (
@@ -107,6 +107,8 @@ def _picture(source: Source, row: int) -> Image.Image:
     if n_figures == 1:
         return read_picture(Path(path))
     if isinstance(figures := figures_in(path, n_figures), str):
+        figures = figures_in(path, n_figures, flat=True)  # the user's agent may be for either kind
+    if isinstance(figures, str):
         remedy = "Save each figure in a file of its own, and name those in target and movable"
         raise refuse(figures, remedy, file=schema.place_of("trials"), row=row + 2)
     return figures[which].picture

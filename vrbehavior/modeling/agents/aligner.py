@@ -286,7 +286,7 @@ class AlignerAgent(DefaultPolicy):
             The two tables of ``Agent.act``. By default the responses have each person's
             ``true_pace`` and ``true_readiness``.
         """
-        pairs = Pairs.of(stimuli)
+        pairs = Pairs.of(stimuli, self)
         percepts = self.perceive(pairs.stimuli)
         responses, actions = self._untimed(pairs, percepts, rng)
         if self.clock is not None:
@@ -321,7 +321,7 @@ class AlignerAgent(DefaultPolicy):
             be read, all of these are missing, and ``reason`` says why.
         """
         stimuli = expectation.filled_in(stimuli)
-        pairs = Pairs.of(stimuli)
+        pairs = Pairs.of(stimuli, self)
         percepts = self.perceive(pairs.stimuli)
         if self.has_formula and not percepts.has_stick.any():
             same, rt_s = chance_of_same(self, percepts), np.full(len(stimuli), np.nan)

@@ -37,13 +37,13 @@ _OF_TURNING = set(DefaultPolicy.bounds) - {"criterion", "lapse_rate"}
 
 def _as_people_saw(agent: "AlignerAgent", observed: Observed) -> tuple[Pairs, Percepts]:
     """Return the pairs and their percepts with the stick that people had, whatever its own."""
-    pairs = Pairs.of(observed.stimuli)
+    pairs = Pairs.of(observed.stimuli, agent)
     return pairs, replace(agent, stick=None).perceive(pairs.stimuli)
 
 
 def _readable(agent: "AlignerAgent", observed: Observed) -> Observed:
     """Return the trials of which the agent can read every picture, and say how many it cannot."""
-    pairs = Pairs.of(observed.stimuli)
+    pairs = Pairs.of(observed.stimuli, agent)
     reasons = agent.perceive(pairs.stimuli).reasons(pairs.trial)
     if reasons.isna().all():
         return observed
@@ -93,7 +93,7 @@ def _fit_default_policy(agent: Aligner, observed: Observed, seed: int) -> tuple[
     if "tolerance_spread" not in bounds:
         return with_parameters(agent, values_of(alike, bounds)), estimates
     whole, context = estimates["tolerance_spread"], context_of(observed)
-    acted = _acted(observed, Pairs.of(observed.stimuli))
+    acted = _acted(observed, Pairs.of(observed.stimuli, agent))
     split, of_spreads = readiness.split_spread(alike, percepts, acted, whole, context)
     return replace(split, stick=agent.stick, clock=agent.clock), estimates | of_spreads
 

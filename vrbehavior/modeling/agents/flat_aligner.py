@@ -87,7 +87,10 @@ class _OutlineFit:
     """The perception. Its misfit is 0 for a clear match, and 0.84 or more for a clear mismatch."""
 
     def __init__(self, shape_tolerance: float) -> None:
-        self.shape_tolerance, self._figures = shape_tolerance, SeenFigures(outlines.outline_of)
+        self.shape_tolerance, self._figures = (
+            shape_tolerance,
+            SeenFigures(outlines.outline_of, flat=True),
+        )
 
     def __call__(self, stimuli: pd.DataFrame) -> dict[str, Any]:
         _require_two_figures(stimuli)
@@ -178,6 +181,7 @@ class FlatAlignerAgent(AlignerAgent):
     clock: AnyClock | None = field(default_factory=_FlatClock)
     shape_tolerance: float = 0.02
 
+    sees_flat_figures: ClassVar[bool] = True
     _name: ClassVar[str] = "flat-aligner"
     name = AlignerAgent.name  # a subclass has to declare these two itself
     told_the_answer = AlignerAgent.told_the_answer
