@@ -128,6 +128,9 @@ class AlignerAgent(DefaultPolicy):
         The SD of that noise is the first, plus the second for each 180° turned in its head.
     no_stick_imagery_noise : float, default 0.12
         This replaces ``imagery_noise`` where the object cannot be turned.
+    no_stick_directness : float, default 0
+        Where the object cannot be turned, its goal is the best fit with this chance, times one
+        minus the doubt. No fit changes it.
     lapse_rate : float, default 0.04
         The share of trials in which it answers at random.
     noise_per_hidden, noise_per_extent : float, default 0
@@ -331,7 +334,7 @@ class AlignerAgent(DefaultPolicy):
             table = expectation.table_of(pairs, same, pairs.chance_of_being_right(same), rt_s)
         else:
             table = expectation.by_running(self, stimuli, 0).drop(columns=["reason", "steps"])
-        angle_deg = np.abs(percepts.turns_deg[percepts.misfit.argmin(axis=1)])[percepts.pair]
+        angle_deg = np.abs(percepts.turns_deg[percepts.best_step])[percepts.pair]
         for name, values in ({"angle_deg": angle_deg} | percepts.trial_loads).items():
             table[name] = pairs.mean_of_likeliest(values, percepts.closeness)
         reason = percepts.reasons(pairs.trial)

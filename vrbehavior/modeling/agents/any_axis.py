@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.modeling.agents.overlap import N_STEPS, TURNS_DEG, fit_of_centres
-from vrbehavior.stimuli import chains
+from vrbehavior.stimuli import camera, chains
 from vrbehavior.stimuli.ray_casting import Scene, cast
 from vrbehavior.stimuli.trial_scenes import VERTICAL
 
@@ -16,7 +16,7 @@ UNREAD |= {"axis": VERTICAL} | dict.fromkeys(
     ("hidden", "extent", "parallel_ends", "plane_turn"), 0.0
 )
 
-_COST_OF_A_HALF_TURN = 0.05  # in cube edges of misfit: of two turns that fit, it takes the smaller
+_COST_OF_A_HALF_TURN = 0.1  # in misfit: of two turns that fit, it takes the smaller
 _TOO_SMALL_FOR_AN_AXIS_DEG = 12.0
 _CAMERA_TILTS_DEG = (-15, 35)  # how far a test's camera may look down on its vertical
 _DIFFERENT = 0.5  # the least misfit of figures that it is sure are different
@@ -24,7 +24,7 @@ _FAR, _AREA_PX = np.array([0, 0, -400.0]), 96
 
 
 def _centres(scene: Scene) -> Floats:
-    return np.asarray((scene.cells - scene.cells.mean(axis=0)) @ scene.pose.T)
+    return np.asarray(camera.CUBE_EDGE * (scene.cells - scene.cells.mean(axis=0)) @ scene.pose.T)
 
 
 def _allowed(directions: Floats, axis: str) -> Floats:
@@ -83,6 +83,7 @@ def percept(target: Scene, movable: Scene, about: Floats, p_match: float) -> dic
     ]
     row = {"parallel": parallel, "axis": about}
     row["misfit"] = misfit - misfit.min() + (1 - p_match) * max(misfit.min(), _DIFFERENT)
-    row["plane_turn"] = about[2] ** 2 * abs(TURNS_DEG[misfit.argmin()]) / 180
+    # An axis counts as the line of sight by degrees, from 45° away. A tilted vertical does not.
+    row["plane_turn"] = max(2 * about[2] ** 2 - 1, 0) * abs(TURNS_DEG[misfit.argmin()]) / 180
     measures = {"hidden": _hidden, "extent": _extent, "parallel_ends": _parallel_ends}
     return row | {name: (of(target) + of(movable)) / 2 for name, of in measures.items()}

@@ -114,6 +114,7 @@ class GeneralAlignerAgent(LoadingAligner):
     """The agent ``general-aligner``: an ``AlignerAgent`` that reads cube figures in any style."""
 
     axis: str = "any"
+    no_stick_directness: float = 1.0
     clock: AnyClock | None = field(default_factory=_clock)
 
     _name: ClassVar[str] = "general-aligner"

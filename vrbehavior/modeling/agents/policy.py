@@ -21,6 +21,7 @@ from vrbehavior.modeling.parameters import Bounds, check_parameters
 ALSO_FITTED = ("readiness_spread", "no_stick_imagery_noise")  # where the data bear on them
 
 _POOR_FIT = 0.4  # the misfit of two chains in which two cubes of ten are one edge out of place
+_NEGLIGIBLE = 0.05
 _CLEAR_MISFIT = 0.2  # further above the criterion than this, mirror pairs are no easier for people
 
 
@@ -76,6 +77,11 @@ class Percepts:
         return {name: values[self.pair] for name, values in self.loads.items()}
 
     @property
+    def best_step(self) -> Integers:
+        """Where each different pair fits best. Of turns that fit about equally, it is the least."""
+        return np.asarray((self.misfit + _NEGLIGIBLE * np.abs(TURNS_DEG) / 180).argmin(axis=1))
+
+    @property
     def closeness(self) -> Floats:
         """How well each trial's pair fits at best: 1 is perfect, and below 0.5 it is a poor fit."""
         return np.asarray(0.5 ** (2 * self.misfit.min(axis=1) / _POOR_FIT))[self.pair]
@@ -105,6 +111,14 @@ class Goals(NamedTuple):
     chances: Floats  # of each goal (pair, step)
     least_misfit: Floats
     doubt: Floats
+    best_step: Integers
+    directness: Floats  # the chance of going straight to that step, where there is no stick
+
+    @property
+    def no_stick_chances(self) -> Floats:
+        """The chance of each goal, where the object cannot be turned."""
+        is_best = np.arange(len(TURNS_DEG)) == self.best_step[:, None]
+        return np.asarray(self.chances + self.directness[:, None] * (is_best - self.chances))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +142,7 @@ class DefaultPolicy:
     judgement_noise: float = 0.08
     imagery_noise: float = 0.12
     no_stick_imagery_noise: float = 0.12
+    no_stick_directness: float = 0.0
     lapse_rate: float = 0.04
     noise_per_hidden: float = 0.0
     noise_per_extent: float = 0.0
@@ -158,7 +173,9 @@ class DefaultPolicy:
         for name in signed:
             check_range(name, getattr(self, name), -10, 10, "")
         others = [x.name for x in fields(DefaultPolicy) if x.name not in ("offset_deg", *signed)]
-        check_parameters(self, others, shares=("wrong_way", "persistence", "lapse_rate"))
+        check_parameters(
+            self, others, shares=("wrong_way", "persistence", "lapse_rate", "no_stick_directness")
+        )
 
     def _movement_deg(self, seen_deg: Floats, z: Floats, u: Floats) -> Floats:
         share = np.abs(seen_deg) / 90
@@ -193,6 +210,10 @@ class DefaultPolicy:
             return np.asarray(STEP_DEG * (step + within.clip(0, 1) - 0.5))
 
         goal_deg = draw_deg(np.arange(n))
+        if self.no_stick_directness:
+            is_direct = ~has_stick & (rng.random(n) < goals.directness[pair])
+            direct_deg = TURNS_DEG[goals.best_step[pair]] + STEP_DEG * (rng.random(n) - 0.5)
+            goal_deg = np.where(is_direct, direct_deg, goal_deg)
 
         def sight(trial: Integers, turned_deg: Floats) -> Floats:
             wavers = (turned_deg != 0) & (rng.random(n)[trial] < self.persistence * doubt[trial])
@@ -235,7 +256,8 @@ def goals_of(policy: DefaultPolicy, percepts: Percepts) -> Goals:
     weight = np.exp(fit + policy.pull * percepts.parallel - cost)
     whole, part = divmod(policy.offset_deg / STEP_DEG, 1)
     weight = np.roll((1 - part) * weight + part * np.roll(weight, 1, axis=1), int(whole), 1)
-    return Goals(weight / weight.sum(axis=1, keepdims=True), least, doubt)
+    chances, directness = weight / weight.sum(axis=1, keepdims=True), policy.no_stick_directness
+    return Goals(chances, least, doubt, percepts.best_step, directness * (1 - doubt))
 
 
 def chance_of_same(policy: DefaultPolicy, percepts: Percepts) -> Floats:
@@ -244,5 +266,5 @@ def chance_of_same(policy: DefaultPolicy, percepts: Percepts) -> Floats:
     noise = policy.judgement_noise + policy.no_stick_imagery_noise * np.abs(TURNS_DEG) / 180
     noise = np.outer(loads.factor(policy, "noise", percepts.loads), noise).clip(1e-9)
     margin = np.minimum(goals.least_misfit - policy.criterion, _CLEAR_MISFIT)
-    judged = (goals.chances * ndtr(-margin[:, None] / noise)).sum(axis=1)
+    judged = (goals.no_stick_chances * ndtr(-margin[:, None] / noise)).sum(axis=1)
     return np.asarray((1 - policy.lapse_rate) * judged + policy.lapse_rate / 2)[percepts.pair]

@@ -42,7 +42,10 @@ def expected_effort(
     goals, has_stick = goals_of(policy, percepts), percepts.has_stick
     spread = np.hypot(policy.tolerance_spread, policy.readiness_spread)
     stays = 1 - chance_of_acting(policy.tolerance_deg, spread, np.zeros(1)).T
-    weight, size_deg = np.array([goals.chances, goals.chances * (stays + 1e-9)]), _SIZES_DEG
+    weight, size_deg = (
+        np.array([goals.no_stick_chances, goals.chances * (stays + 1e-9)]),
+        _SIZES_DEG,
+    )
     moments = (weight @ bent_deg(size_deg, angle_power) ** k / weight.sum(axis=2) for k in (1, 2))
     mean_deg, square = (x[has_stick.astype(int), percepts.pair] for x in moments)
     sd_deg = np.sqrt(np.maximum(square - mean_deg**2, 0))
