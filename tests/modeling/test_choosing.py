@@ -177,7 +177,7 @@ def log(tmp_path):
         "P1,1,pictures\\a.png,pictures/b.png,True,True",
         "P1,2,pictures/a.png,pictures/c.png,False,False",
     ]
-    (tmp_path / "lab" / "log.csv").write_text("\n".join(rows))
+    (tmp_path / "lab" / "log.csv").write_text("\n".join(rows) + "\n")
     return tmp_path / "lab" / "log.csv"
 
 
