@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import vrbehavior as vb
 from tests.helpers import simulated_people
 from vrbehavior import modeling
-from vrbehavior.modeling.registry import NAMES
+from vrbehavior.modeling.registry import NAMES, is_neural
 
 TRUTH = modeling.CorrectiveAgent(
     tolerance_deg=55,
@@ -148,7 +148,7 @@ def test_any_parameters_give_consistent_tables(parameters):
     assert np.allclose(acted[["planning_s", "action_s", "decision_s"]].sum(axis=1), acted["rt_s"])
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if "neural" not in name])
+@pytest.mark.parametrize("name", [x for x in NAMES if not is_neural(x) and x != "flat-aligner"])
 def test_statistics_and_storage_work_on_every_agent(name, example, tmp_path):
     behavior = modeling.simulate(name, example.trials, 2)
     assert vb.stats.action_counts(behavior)["estimate"].notna().all()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.parallel import run_each
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import Record
@@ -17,6 +18,7 @@ from vrbehavior.modeling.fitting.estimates import estimates_of
 from vrbehavior.modeling.fitting.problems import at_point, spread_points, without_intervals
 from vrbehavior.modeling.likelihood.parts import Observed
 from vrbehavior.modeling.parameters import free_bounds, values_of
+from vrbehavior.modeling.pictures import located
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.simulation import check_count, simulate
 from vrbehavior.stats.display.result import Result
@@ -191,6 +193,7 @@ def recover(
     *,
     seed: int = 0,
     n_jobs: int | None = None,
+    images: PathLike | None = None,
 ) -> Recovery:
     """Find out whether your trials can recover an agent's parameters, and tell agents apart.
 
@@ -211,6 +214,8 @@ def recover(
         The same seed gives the same studies and fits.
     n_jobs : int, optional
         How many processes share the work. The default is all cores. The numbers are the same.
+    images : str or path, optional
+        The folder that holds the pictures which the trials name. The default is that of the logs.
 
     Returns
     -------
@@ -229,6 +234,7 @@ def recover(
     Recovery(2 models, 2 simulated studies each)
     """
     named, table = _by_name(agents), trials.trials if isinstance(trials, Record) else trials
+    table = located(table, images, trials.sources if isinstance(trials, Record) else ())
     check_count("studies (n_studies, or --studies)", n_studies, MAX_STUDIES)
     if len(named) < 2 and not any(map(free_bounds, named.values())):
         what = "no agent was named"

@@ -7,7 +7,6 @@ proposes its convex hull as one, so frames may touch, share lines, be skewed or 
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-
 from typing import Any
 
 import numpy as np

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.natural_order import natural_order
 from vrbehavior._utils.parallel import run_each
 from vrbehavior.data import schema, selection
@@ -23,6 +24,7 @@ from vrbehavior.modeling.fitting.problems import Problem, point_of
 from vrbehavior.modeling.fitting.searches import RANGE_PRECISION, Prior
 from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
 from vrbehavior.modeling.parameters import Bounds, free_bounds, parameters_of
+from vrbehavior.modeling.pictures import with_pictures
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stimuli.trial_lists import generator
@@ -37,6 +39,7 @@ def fit_participants(
     by: str | Sequence[str] | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
+    images: PathLike | None = None,
 ) -> Result:
     """Estimate each participant's own parameters, with partial pooling.
 
@@ -60,6 +63,8 @@ def fit_participants(
         The seed of the simulations.
     n_jobs : int, optional
         How many processes share the work. The default is all cores. The numbers are the same.
+    images : str or path, optional
+        The folder that holds the pictures which the trials name. The default is that of the logs.
 
     Returns
     -------
@@ -80,7 +85,7 @@ def fit_participants(
     >>> table["pace"].round(1).tolist(), simulated.trials["true_pace"][:2].round(1).tolist()
     ([1.0, 0.6], [1.0, 0.6])
     """
-    model = as_agent(agent)
+    model, behavior = as_agent(agent), with_pictures(behavior, images)
     table = participant_table(model, behavior, by)
     if table is None and fitting.is_free(model):
         table = participant_table(_ByFitting(model, seed, n_jobs), behavior, by)
