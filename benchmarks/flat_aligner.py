@@ -33,6 +33,7 @@ STYLES = {  # of the target, and of the other figure
     "unlike": ({"side_px": 360}, {"side_px": 120, "colours": ("black", "yellow")}),
     "one file": ({"colours": ("black", "white")},) * 2,
 }
+N_RUNS = 400
 FITTED = ["unaided_s", "no_stick_s_per_deg", "no_stick_doubt_s", "time_per_symmetry"]
 
 
@@ -76,13 +77,13 @@ def drawn(folder):
     expected = agent.expected(trials)
     print(f"{len(trials)} pairs, {len(trials) / (time.process_time() - start_s):.0f} a second")
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
-    simulated = vb.modeling.simulate(agent, trials.assign(has_trace=False), 40).trials
+    simulated = vb.modeling.simulate(agent, trials.assign(has_trace=False), N_RUNS).trials
     trials = trials.assign(
         right=expected["p_correct"] > 0.5,
         unanswered=expected["reason"].notna(),
-        simulated=simulated["correct"].to_numpy(float).reshape(40, -1).mean(axis=0),
+        simulated=simulated["correct"].to_numpy(float).reshape(N_RUNS, -1).mean(axis=0),
         rt_s=expected["rt_s"],
-        simulated_s=simulated["rt_s"].to_numpy(float).reshape(40, -1).mean(axis=0),
+        simulated_s=simulated["rt_s"].to_numpy(float).reshape(N_RUNS, -1).mean(axis=0),
     )
     for by in (["kind"], ["style"], np.zeros(len(trials))):
         groups = trials.groupby(by, sort=False)

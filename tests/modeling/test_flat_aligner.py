@@ -48,8 +48,7 @@ def test_it_tells_turned_figures_from_mirror_images(style, tmp_path):
 def test_the_least_misfit_is_at_the_turn_back_and_anticlockwise_is_positive(trials_of):
     trials = trials_of(shown(R), shown(R, 41), shown(R, -121), shown(R, 74, mirror=True))
     percepts = FlatAlignerAgent().perceive(trials)
-    assert percepts.turns_deg[percepts.misfit.argmin(axis=1)][:2].tolist() == [-40, 120]
-    assert percepts.turns_deg[percepts.parallel.argmax(axis=1)].tolist() == [-40, 120, -75]
+    assert percepts.turns_deg[percepts.misfit.argmin(axis=1)].tolist() == [-40, 120, -75]
 
 
 def test_a_symmetric_figure_is_the_same_as_its_mirror_image(trials_of):

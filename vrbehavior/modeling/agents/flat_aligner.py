@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.arrays import Floats
 from vrbehavior.data import schema, targets
 from vrbehavior.errors import check_range, refuse
 from vrbehavior.modeling.agent import column
@@ -18,6 +18,7 @@ from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock
 from vrbehavior.modeling.agents.outlines import Outline
 from vrbehavior.modeling.agents.overlap import N_STEPS, STEP_DEG, TURNS_DEG
 from vrbehavior.modeling.figures import SeenFigures
+from vrbehavior.modeling.parameters import Bounds
 from vrbehavior.modeling.perception import CachedPerception
 from vrbehavior.modeling.pictures import picture_columns
 
@@ -57,10 +58,10 @@ def _needed_deg(stimuli: pd.DataFrame) -> Floats:
     return np.where(by_orientations, column(stimuli, "disparity_deg"), apart_deg)
 
 
-def _in_the_trials_sense(guide: Floats, needed_deg: float) -> Integers:
-    """Return the order of the steps: clockwise if the trial's own turn then fits better."""
+def _in_the_trials_sense(by_turn: Floats, needed_deg: float) -> Floats:
+    """Return distances by turn with clockwise as positive, if the trial's turn then fits better."""
     step = 0 if np.isnan(needed_deg) else round(needed_deg / STEP_DEG)
-    return np.arange(N_STEPS) * (-1 if guide[-step] < guide[step] else 1)
+    return by_turn[-np.arange(N_STEPS)] if by_turn[-step] < by_turn[step] else by_turn
 
 
 def _percept(
@@ -72,12 +73,12 @@ def _percept(
     mirroredness = (own.least - noise) / min(_WORSE_SHARE * noise, _WORSE)
     otherness = 4 * own.least / shape_tolerance - 3
     least = _UNDECIDED * np.clip(max(mirroredness, otherness), 0, 4)
+    # People turn a mirror image until it faces the target, as they would turn a match.
     guide = (mirror if mirroredness > 1 else own).by_turn
-    order = _in_the_trials_sense(guide, needed_deg)
     others = np.roll(guide, -guide.argmin())[np.abs(TURNS_DEG) >= _ANOTHER_TURN_DEG]
     return {
-        "misfit": least + _MISFIT_PER_WIDTH * (own.by_turn - own.by_turn.min())[order],
-        "parallel": (2 - 2 * _MISFIT_PER_WIDTH * (guide - guide.min())).clip(-2)[order],
+        "misfit": least
+        + _MISFIT_PER_WIDTH * (_in_the_trials_sense(guide, needed_deg) - guide.min()),
         "symmetry": max(1 - others.min() / max(guide.mean(), _GRAIN), 0),
         "reason": "",
     }
@@ -94,7 +95,7 @@ class _OutlineFit:
 
     def __call__(self, stimuli: pd.DataFrame) -> dict[str, Any]:
         _require_two_figures(stimuli)
-        unread = {"misfit": np.zeros(N_STEPS), "parallel": np.zeros(N_STEPS), "symmetry": 0.0}
+        unread = {"misfit": np.zeros(N_STEPS), "symmetry": 0.0}
         percepts = [
             unread | {"reason": f"{seen}. {_ONE_FIGURE}" if "holds one figure" in seen else seen}
             if isinstance(seen, str)
@@ -143,13 +144,15 @@ class FlatAlignerAgent(AlignerAgent):
         When it stops turning, as in ``AlignerAgent``.
     least_turn_deg, gain, gain_noise, wrong_way : float
         How it turns.
-    offset_deg, temperature, doubt_temperature, pull, turn_cost, persistence : float
-        How it chooses a goal. The defaults are 0, 0.5, 5, 2, 2 and 0.11. The pull is toward the
+    offset_deg, temperature, doubt_temperature, turn_cost, persistence : float
+        How it chooses a goal. The defaults are 0, 0.2, 0, 2 and 0.11. Its misfit is least after the
         turn that makes the figure the target, or else the target's left-right mirror image.
     criterion, judgement_noise, imagery_noise, no_stick_imagery_noise, lapse_rate : float
         How it answers. The defaults are 0.21, 0.06, 0.08, 0.08 and 0.02.
-    noise_per_hidden, noise_per_extent : float
-        These have no effect, since its perception gives neither.
+    no_stick_directness : float, default 0
+        As in ``AlignerAgent``.
+    pull, noise_per_hidden, noise_per_extent : float
+        These have no effect, since they belong to figures of cubes.
 
     Examples
     --------
@@ -169,9 +172,8 @@ class FlatAlignerAgent(AlignerAgent):
     """
 
     offset_deg: float = 0.0
-    temperature: float = 0.5
-    doubt_temperature: float = 5.0
-    pull: float = 2.0
+    temperature: float = 0.2
+    doubt_temperature: float = 0.0
     turn_cost: float = 2.0
     criterion: float = _UNDECIDED
     judgement_noise: float = 0.06
@@ -181,6 +183,7 @@ class FlatAlignerAgent(AlignerAgent):
     clock: AnyClock | None = field(default_factory=_FlatClock)
     shape_tolerance: float = 0.02
 
+    bounds: ClassVar[Bounds] = {k: x for k, x in AlignerAgent.bounds.items() if k != "pull"}
     sees_flat_figures: ClassVar[bool] = True
     _name: ClassVar[str] = "flat-aligner"
     name = AlignerAgent.name  # a subclass has to declare these two itself
