@@ -165,7 +165,7 @@ class Observed:
         is_used = ~np.isnan(column(stimuli, "disparity_deg"))
         is_used = is_used if is_used.any() else has_pictures(stimuli)
         is_of_kind = is_match == SUBSETS[subset].get("is_match", is_match)
-        is_used &= is_of_kind | choices.is_choice(stimuli)
+        is_used = is_used & (is_of_kind | choices.is_choice(stimuli))
         if not is_used.any():
             what = f"there is no trial of the subset {quoted(subset)} with a known disparity"
             remedy = (
