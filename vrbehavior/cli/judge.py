@@ -2,23 +2,41 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from vrbehavior._utils.files import whole_folder
 from vrbehavior.cli import terminal
-from vrbehavior.cli.options import Weights, option, output_file
+from vrbehavior.cli.options import Axis, Images, Weights, option, output_file
 from vrbehavior.errors import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _summary(judged: "pd.DataFrame") -> str:
+    parts = []
+    if "response_match" in judged:
+        said = judged["response_match"]
+        parts += [f"{said.sum():,} same", f"{(~said).sum():,} different"]
+    if "choice" in judged:
+        parts.append(f"{judged['choice'].count():,} with a choice among alternatives")
+    return (
+        f"The agent {judged['agent'].iloc[0]} judged "
+        f"{counted(len(judged), 'item' if 'choice' in judged else 'pair')}: {', '.join(parts)}, "
+        f"and {judged['reason'].count():,} with no answer."
+    )
 
 
 def judge(
     pairs: Annotated[
         Path,
         Argument(
-            metavar="PAIRS",
-            help="A picture that holds two figures, a folder of such pictures, or a table that "
-            "lists picture files in columns named target and movable, or in one named image.",
+            metavar="PICTURES",
+            help="A picture of one item, a folder of such pictures, or a table that lists picture "
+            "files: in a column named image, or in target and movable, or in target, "
+            "alternative_1, alternative_2 and so on.",
         ),
     ],
     output: Annotated[Path, output_file("The file for the answers, or - to print.")] = Path("-"),
@@ -26,39 +44,40 @@ def judge(
         str | None,
         option(
             "NAME",
-            "neural-general takes cube figures in any style. neural takes only line drawings "
-            "like those of Khazoum et al. 2025, and is the default when a pair is two files.",
+            "neural-general (the default) takes cube figures in any style. general-aligner also "
+            "gives the time that people would take, and flat-aligner does that for letters, hands "
+            "and polygons. neural takes only the line drawings of Khazoum et al. 2025.",
         ),
     ] = None,
-    weights: Weights = None,
-    images: Annotated[
-        Path | None, option("DIR", "The pictures' folder, if it is not the table's own folder.")
+    axis: Axis = "any",
+    matches: Annotated[
+        int | None,
+        option("N", "How many of an item's alternatives match. The agent then chooses that many."),
     ] = None,
+    weights: Weights = None,
+    images: Images = None,
     figures: Annotated[
-        Path | None, option("DIR", "A new folder for a figure of what the agent did on each pair.")
+        Path | None, option("DIR", "A new folder for a figure of what the agent did on each item.")
     ] = None,
 ) -> None:
-    """Have a neural agent say "same" or "different" to pairs of figures in picture files."""
-    from vrbehavior.io.export import tables
-    from vrbehavior.modeling.registry import require_torch
+    """Have an agent take a test from its pictures.
 
-    require_torch()
-    from vrbehavior.modeling.neural.lookup import load_agent
-    from vrbehavior.modeling.neural.picture_list import PictureList
+    It says "same" or "different" to a pair of figures, and chooses among a target's alternatives.
+    """
+    from vrbehavior.io.export import tables
+    from vrbehavior.modeling import judging
+    from vrbehavior.modeling.picture_list import PictureList
 
     listed = PictureList(pairs, images)
-    model = load_agent(agent, weights, listed.default_agent)
-    pictures = [path for paths in listed.paths for path in paths]
-    tables.check_table_outputs([output], [listed.source, model.weights_file, *pictures])
+    model = judging.agent_for_pictures(agent, weights, axis)
+    inputs = [listed.source, *(path for paths in listed.paths for path in paths)]
+    own_weights = map(Path, getattr(model, "sources", {}) if weights else [])
+    tables.check_table_outputs([output], [*inputs, *own_weights])
     with whole_folder(figures) if figures else nullcontext() as draft:
-        judged = listed.beside(model.judge(listed))
+        answers = judging.answers_to(listed, model, matches)
         if draft:
-            from vrbehavior.plot.agents.neural_agent import save_thinking
+            from vrbehavior.plot.agents.neural_agent import save_figures
 
-            save_thinking(model, listed.paths, draft)
-    tables.write_tables({output: {"pairs": judged}})
-    answers = judged["response_match"]
-    terminal.note(
-        f"The agent {model.name} judged {counted(len(judged), 'pair')}: {answers.sum():,} same, "
-        f"{(~answers).sum():,} different, and {answers.isna().sum():,} with no answer."
-    )
+            save_figures(model, answers, listed.paths, draft)
+    tables.write_tables({output: {"pairs": listed.beside(answers)}})
+    terminal.note(_summary(answers))

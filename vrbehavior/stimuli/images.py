@@ -23,10 +23,8 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 _USUAL_WHITES = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16, 31, 32)]
 _UNSIGNED = 1  # a TIFF's sample format
 _LEAST_CONTRAST = 24  # of 255
-_REMEDY = (
-    "Give a picture of an object in dark lines on a light or transparent background, "
-    "or use --agent neural-general, which takes any style"
-)
+_REMEDY = "Give a picture in dark lines on a light or transparent background"
+_MOST_COLOUR = 40  # the difference between a pixel's channels
 
 
 def through_jpeg(image: NDArray[np.uint8], quality: int) -> NDArray[np.uint8]:
@@ -108,9 +106,11 @@ def read_line_drawing(path: Path) -> NDArray[np.uint8]:
 
     Its shorter side spans the camera's field of view.
     """
-    image = read_picture(path, on_white=True).convert("L")
+    image = read_picture(path, on_white=True)
     fitted = ImageOps.fit(image, (IMAGE_PX, IMAGE_PX), Image.Resampling.HAMMING)
-    grey = np.asarray(fitted, dtype=float)
+    if (np.ptp(np.asarray(fitted), axis=2) > _MOST_COLOUR).mean() > 0.01:
+        raise refuse("the image is in colour", _REMEDY, file=path)
+    grey = np.asarray(fitted.convert("L"), dtype=float)
     background, darkest = np.median(grey), grey.min()
     if grey.max() - darkest < _LEAST_CONTRAST:
         raise refuse("the image is blank", _REMEDY, file=path)

@@ -1,8 +1,13 @@
 """Cut the figures out of a lab's picture, without their frames and labels."""
 
+import hashlib
+import itertools
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
@@ -29,6 +34,7 @@ __all__ = ["MIN_FIGURE_PX", "Figure", "NoFiguresError", "find_figures"]
 MIN_FIGURE_PX = 24
 
 _SEARCH_PIXELS = 200_000  # larger pictures are reduced by a whole factor for the search
+_REMEMBERED = 4096  # pictures, which take a few kB each
 _MOST_NESTED = 3  # frames, one within another
 
 
@@ -42,8 +48,7 @@ class Figure:
     top: int
 
 
-@dataclass(frozen=True)
-class _Found:
+class _Found(NamedTuple):
     ink: Region
     ground: Floats
     middle: Floats  # of its frame, if it has one to itself
@@ -85,17 +90,51 @@ def _search(
     return found
 
 
-def _cut_out(picture: Image.Image, found: _Found, factor: int) -> Figure:
-    """The figure with the gaps between its pieces, and a margin of one pixel of the search."""
-    own = found.ink.body.repeat(factor, 0).repeat(factor, 1)
-    low: Integers = (found.ink.low - 1) * factor
-    own = own[max(-low[0], 0) :, max(-low[1], 0) :]
-    top, left = map(int, low.clip(0))
-    right, bottom = min(left + own.shape[1], picture.width), min(top + own.shape[0], picture.height)
-    part = picture.crop((left, top, right, bottom))
-    others = Image.fromarray(~own[: part.height, : part.width])
-    part.paste(tuple(found.ground.astype(int).tolist()), mask=others)
-    return Figure(part, found.ground, left, top)
+@dataclass(frozen=True)
+class _Place:
+    """Where a figure is, in pixels of the search. It is small, so that many can be kept."""
+
+    packed_body: NDArray[np.uint8]
+    n_columns: int
+    low: Integers
+    middle: Floats
+    length: int
+    ground: Floats
+
+    def cut_out(self, picture: Image.Image, factor: int) -> Figure:
+        body = np.unpackbits(self.packed_body, axis=1, count=self.n_columns).astype(bool)
+        low = self.low * factor
+        own = body.repeat(factor, 0).repeat(factor, 1)[max(-low[0], 0) :, max(-low[1], 0) :]
+        top, left = map(int, low.clip(0))
+        right, bottom = np.minimum(np.add((left, top), own.shape[::-1]), picture.size).tolist()
+        part = picture.crop((left, top, right, bottom))
+        others = Image.fromarray(~own[: part.height, : part.width])
+        part.paste(tuple(self.ground.astype(int).tolist()), mask=others)
+        return Figure(part, self.ground, left, top)
+
+
+def _places(pixels: Colours, kind: Kind, shortest: float, fewest: int) -> list[_Place]:
+    whole = Region(np.ones(pixels.shape[:2], bool), np.zeros(2, int))
+    found = _search(pixels, whole, kind, shortest, fewest)
+    kept = itertools.compress(found, are_figures([one.ink for one in found], kind))
+    return [
+        _Place(
+            np.packbits(ink.body, axis=1),
+            ink.body.shape[1],
+            ink.low - 1,
+            middle,
+            ink.length,
+            ground,
+        )
+        for ink, ground, middle in kept
+        if ink.length >= shortest
+    ]
+
+
+@lru_cache(_REMEMBERED)
+def _memory(*key: object) -> list[_Place]:
+    """The list in which a search keeps its result, as figures are counted before they are seen."""
+    return []
 
 
 def find_figures(
@@ -105,17 +144,15 @@ def find_figures(
 
     ``flat`` figures, such as letters, may be slender and have pieces that lie further apart.
     """
-    kind = FLAT if flat else CUBES
     factor = int(np.ceil(np.sqrt(picture.width * picture.height / _SEARCH_PIXELS)))
-    pixels, shortest = np.asarray(picture.reduce(factor)), max(MIN_FIGURE_PX / factor, 8)
-    whole = Region(np.ones(pixels.shape[:2], bool), np.zeros(2, int))
-    found = _search(pixels, whole, kind, shortest, expected or 2)
-    kept = zip(found, are_figures([one.ink for one in found], kind), strict=True)
-    found = [one for one, is_figure in kept if is_figure and one.ink.length >= shortest]
+    pixels = np.asarray(picture.reduce(factor))
+    settings = FLAT if flat else CUBES, max(MIN_FIGURE_PX / factor, 8), min(expected or 2, 2)
+    if not (found := _memory(hashlib.sha256(pixels.data).digest(), pixels.shape, settings)):
+        found[:] = _places(pixels, *settings)
     if not found or len(found) != (expected or len(found)):
         number = {0: "no figure", 1: "one figure"}.get(len(found), f"{len(found)} figures")
         wanted = {1: "one", 2: "two"}.get(expected or 0, expected)
         raise NoFiguresError(f"holds {number}" + (f", and should hold {wanted}" if wanted else ""))
-    length = float(np.median([one.ink.length for one in found]))
+    length = float(np.median([one.length for one in found]))
     order = target_first(np.array([one.middle for one in found]), length)
-    return [_cut_out(picture, found[n], factor) for n in order]
+    return [found[n].cut_out(picture, factor) for n in order]

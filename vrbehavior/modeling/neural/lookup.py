@@ -15,13 +15,18 @@ AGENTS: dict[str, Any] = {agent.name: agent for agent in (NeuralAgent, GeneralAg
 _BY_RECIPE_NAME = {"compact": NeuralAgent.name, "general": GeneralAgent.name}
 
 
+def owner_of(weights: PathLike) -> str:
+    """Return the name of the agent that some weights belong to."""
+    return read_weights(weights_path(weights))[0].agent
+
+
 def load_agent(name: str | None, weights: PathLike | None, default: str) -> NetworkAgent[Any]:
     """Load the agent that a user named, or else that of their weights, or else the default."""
     if name is None:
-        name = default if weights is None else read_weights(weights_path(weights))[0].agent
+        name = default if weights is None else owner_of(weights)
     name = _BY_RECIPE_NAME.get(name, name)
     if name not in AGENTS:
-        what = f"there is no agent {quoted(name)} that can judge picture files"
+        what = f"there is no neural agent {quoted(name)}"
         raise refuse(what, f"Choose {' or '.join(AGENTS)}")
     agent: NetworkAgent[Any] = AGENTS[name](weights)
     return agent

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from matplotlib import patheffects
@@ -14,15 +14,15 @@ from PIL import Image
 
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.progress import progress
-from vrbehavior.errors import InputError
+from vrbehavior.errors import InputError, refuse
+from vrbehavior.modeling.figures import figures_in
+from vrbehavior.modeling.judging import agent_for_pictures
 from vrbehavior.modeling.neural.thinking import LETTERS_IN_WORDS, Panel, Thinking
 from vrbehavior.modeling.registry import require_torch
 from vrbehavior.plot.drawing import style
 from vrbehavior.stimuli import camera, rendering, shapes, trial_lists
+from vrbehavior.stimuli.images import read_picture
 from vrbehavior.stimuli.pairs import ROLES
-
-if TYPE_CHECKING:
-    from vrbehavior.modeling.neural.interface import NetworkAgent
 
 _HALO = [patheffects.withStroke(linewidth=4.5, foreground="white")]
 
@@ -36,7 +36,7 @@ def _draw_row(ax: Axes, panels: Sequence[Panel], bottom: float, height: float) -
         inset.imshow(panel.picture.convert("RGB"), extent=extent, interpolation="hanning")
         inset.set(xticks=[], yticks=[], autoscale_on=False)
         inset.spines[:].set_color("0.8")
-        inset.set_title(panel.title, fontsize=9)
+        inset.set_title(panel.title, fontsize=9, parse_math=False)
         inset.set_xlabel(panel.label, fontsize=9)
         for chain in panel.chains_px:
             inset.plot(*chain.T, "o-", color=style.COLOURS[0], markersize=6, path_effects=_HALO)
@@ -126,14 +126,50 @@ def draw_thinking(account: Thinking, ax: Axes, caption: bool = True) -> Axes:
     return ax
 
 
-def save_thinking(agent: "NetworkAgent[Any]", pairs: Sequence[Sequence[Path]], into: Path) -> None:
-    """Save a figure for each pair of picture files, under the number of its row."""
-    with progress("Drawing figures", len(pairs)) as advance:
-        for number, paths in enumerate(pairs, 1):
+def _answers_shown(item: "pd.Series[Any]", paths: Sequence[Path], flat: bool) -> Thinking:
+    """The figures as they were cut out and numbered, with the agent's answer to each."""
+    is_choice, found, panels = pd.notna(item.get("n_alternatives")), [], []
+    for path in paths:
+        figures = figures_in(str(path), None if len(paths) == 1 else 1, flat=flat)
+        if isinstance(figures, str):
+            return Thinking([[Panel(read_picture(path), path.name)]], "", f"No answer: {figures}.")
+        found += figures
+    side_px = max(max(figure.picture.size) for figure in found) + 8
+    for number, figure in enumerate(found):
+        square = Image.new("RGB", (side_px, side_px), tuple(map(int, figure.ground)))
+        width, height = figure.picture.size
+        square.paste(figure.picture, ((side_px - width) // 2, (side_px - height) // 2))
+        p_match = item.get(f"p_match_{number}" if is_choice else "p_match") if number else None
+        title = (f"Alternative {number}" if is_choice else "Movable") if number else "Target"
+        panels.append(Panel(square, title, "" if pd.isna(p_match) else f"{p_match:.3f}"))
+    if pd.notna(item["reason"]):
+        outcome = f"No answer: {item['reason']}."
+    elif is_choice:
+        outcome = f"It chooses {' and '.join(item['choice'].split())}."
+    else:
+        outcome = f'It answers "{"same" if item["response_match"] else "different"}".'
+    if pd.notna(item.get("rt_s")):
+        outcome += f" Its expected response time is {item['rt_s']:.2f} s."
+    caption = f'The agent {item["agent"]}. Under each figure is the probability of "same".'
+    return Thinking([panels], caption, outcome)
+
+
+def save_figures(
+    agent: Any, judged: pd.DataFrame, paths: Sequence[Sequence[Path]], into: Path
+) -> None:
+    """Save a figure for each judged item, under its number. A neural agent shows a pair's steps."""
+    flat = getattr(agent, "sees_flat_figures", False)
+    with progress("Drawing figures", len(paths)) as advance:
+        for number, ((_, item), files) in enumerate(zip(judged.iterrows(), paths, strict=True), 1):
             try:
-                account = agent.thinking([agent.read(path) for path in paths])
-            except InputError as error:
-                account = Thinking([], "", f"No answer: {error}")
+                if hasattr(agent, "thinking") and pd.isna(item.get("n_alternatives")):
+                    account = agent.thinking([agent.read(path) for path in files])
+                    if pd.notna(item["reason"]):
+                        account = replace(account, outcome=f"No answer: {item['reason']}.")
+                else:
+                    account = _answers_shown(item, files, flat)
+            except InputError:
+                account = Thinking([], "", f"No answer: {item['reason']}.")
             figure = Figure(_size_in(account), layout="constrained")
             draw_thinking(account, figure.subplots())
             figure.savefig(into / f"{number:05}.png", dpi=110)
@@ -145,6 +181,7 @@ def thinking(
     *,
     agent: str | None = None,
     weights: PathLike | None = None,
+    axis: str = "any",
     caption: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -166,6 +203,8 @@ def thinking(
         ``"compact"`` and ``"general"``, are accepted too.
     weights : str or pathlib.Path, default None
         The folder or weights file of your own training run. By default, the shipped weights.
+    axis : {"any", "vertical", "horizontal", "picture-plane"}, default "any"
+        The axis that the test turns its figures about, as for ``vb.modeling.judge``.
     caption : bool, default True
         Whether to write an explanation above the figure, with the true answer where it is known.
     ax : matplotlib.axes.Axes, default None
@@ -184,12 +223,16 @@ def thinking(
     >>> ax.figure.savefig("thinking.png")
     """
     require_torch()
-    from vrbehavior.modeling.neural.lookup import load_agent
+    from vrbehavior.modeling.neural.lookup import owner_of
 
     row: dict[str, Any] = {"image": trial} if isinstance(trial, str | Path) else dict(trial)
     columns = ROLES if set(ROLES) <= set(row) else {"image"} & set(row)
     is_described = not columns or set(trial_lists.DRAWN_FROM[:3]) <= set(row)
-    model = load_agent(agent, weights, default="neural" if is_described else "neural-general")
+    name = agent or (owner_of(weights) if weights else "neural" if is_described else None)
+    model: Any = agent_for_pictures(name, weights, axis)
+    if not hasattr(model, "thinking"):
+        what = f"the agent {name} has no steps that can be drawn"
+        raise refuse(what, "Choose neural or neural-general")
     if not is_described or (columns and agent and model.takes_any_style):
         account = model.thinking([model.read(Path(row[column])) for column in columns])
     else:

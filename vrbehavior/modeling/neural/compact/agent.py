@@ -1,58 +1,56 @@
 """The agent ``neural``: the networks of Khazoum et al. 2025 behind the shared interface."""
 
-import warnings
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
 from PIL import Image
-from scipy import ndimage
 
-from vrbehavior._utils.arrays import Flags
-from vrbehavior.errors import DataWarning, InputError, counted, refuse
+from vrbehavior._utils.progress import progress
+from vrbehavior.errors import InputError, refuse
 from vrbehavior.modeling.agent import Acts, distinct_views, for_every_row
+from vrbehavior.modeling.figures import Source, sources_of
 from vrbehavior.modeling.neural.compact import evaluation, stages
-from vrbehavior.modeling.neural.compact.networks.decision import CHOICES, MIRROR
+from vrbehavior.modeling.neural.compact.networks.decision import CHOICES, MIRROR, SAME
 from vrbehavior.modeling.neural.compact.networks.model import Networks
 from vrbehavior.modeling.neural.compact.networks.symbolic import to_descriptions
 from vrbehavior.modeling.neural.compact.stages.renderer_stage import novel_view_errors
 from vrbehavior.modeling.neural.interface import NetworkAgent
-from vrbehavior.modeling.neural.picture_list import PictureList
 from vrbehavior.modeling.neural.scoring import MAX_ROTATIONS, scores_row
 from vrbehavior.modeling.neural.thinking import LETTERS_IN_WORDS, Panel, Thinking
-from vrbehavior.stimuli import camera, trial_lists
+from vrbehavior.stimuli import camera, paper_style, trial_lists
 from vrbehavior.stimuli.images import read_line_drawing
 
 _NOVEL_VIEWS = 2048
-# Views of the validation objects in the paper's style keep within both limits.
-_LEAST_EXPLAINED, _MOST_SOLID = 0.68, 0.3
+_REMEMBERED = 4096  # pictures, which take 16 kB each
+_SHARED_FILE = "the agent neural needs each figure in a file of its own"
+_ELSE = "the agent neural-general takes other pictures"
 _CAPTION = f"The agent neural. {LETTERS_IN_WORDS} Bars show its probability for each choice."
 
 
-def _require_two_pictures(n_pictures: int, file: object = None) -> None:
-    """Refuse a picture that holds both figures, since these networks cannot separate them."""
-    if n_pictures != 2:
-        what = "the agent neural cannot judge a picture that holds both figures"
-        remedy = (
-            "Choose the agent neural-general, which can. To keep this agent, save each figure as "
-            "its own picture, and list them in columns target and movable"
+def _in_its_style(source: Source) -> NDArray[np.uint8] | str:
+    """Return a picture as the networks take it, or the reason why they would only be guessing."""
+    assert isinstance(source, tuple)
+    path = Path(source[0])
+    try:
+        if source[1] > 1:
+            return f"{path.name}: {_SHARED_FILE} ({_ELSE})"
+        image = read_line_drawing(path)
+    except InputError as error:
+        return f"{path.name}: {error.problems[0].what} ({_ELSE})"
+    if paper_style.is_shaded(image):
+        return f"{path.name}: the figure is shaded, and not a line drawing ({_ELSE})"
+    if not paper_style.is_a_view(image):
+        return (
+            f"{path.name}: the figure is not one of the objects of Khazoum et al. 2025, upright "
+            f"and seen through their camera ({_ELSE})"
         )
-        raise refuse(what, remedy, file=file)
-
-
-def _read_column(listed: PictureList, role: int, part: slice) -> NDArray[np.uint8]:
-    images = []
-    for row, paths in zip(listed.rows[part], listed.paths[part], strict=True):
-        try:
-            images.append(read_line_drawing(paths[role]))
-        except InputError as error:
-            (fault,), column = error.problems, listed.roles[role]
-            what = f"{fault.file}: {fault.what}"
-            raise refuse(what, fault.remedy, file=listed.source, row=row, column=column) from None
-    return np.stack(images)
+    return image
 
 
 class NeuralAgent(NetworkAgent[Networks]):
@@ -76,13 +74,16 @@ class NeuralAgent(NetworkAgent[Networks]):
         return for_every_row((responses, actions), which)
 
     def read(self, path: Path) -> Image.Image:
-        """Return the picture as dark lines on white, at the paper's size."""
-        return Image.fromarray(read_line_drawing(path))
+        """Return the picture as dark lines on white, at the paper's size. Refuse other styles."""
+        if isinstance(image := _in_its_style((str(path), 1, 0)), str):
+            raise refuse(image, "Choose that agent, or give a picture in the paper's style")
+        return Image.fromarray(image)
 
     @torch.no_grad()
     def thinking(self, pictures: Sequence[Image.Image]) -> Thinking:
         """Show both views, and then the movable one as it is imagined at each look."""
-        _require_two_pictures(len(pictures))
+        if len(pictures) != 2:
+            raise refuse(_SHARED_FILE, "Choose the agent neural-general")
         target, movable = (np.asarray(picture)[None] for picture in pictures)
         looks, latent = self.networks.think(target, movable), self.networks.see(movable)
         (reading,) = to_descriptions(looks[0].target_logits)
@@ -102,39 +103,27 @@ class NeuralAgent(NetworkAgent[Networks]):
             return Thinking([panels], _CAPTION, f"No answer after {MAX_ROTATIONS} rotations.")
         return Thinking([panels], _CAPTION, f'It answers "{CHOICES[last]}".')
 
-    @torch.no_grad()
-    def _is_foreign(self, images: NDArray[np.uint8]) -> Flags:
-        """Which images are unlike the paper's: it cannot redraw them, or they are shaded."""
-        renderer, latent = self.networks.renderer, self.networks.see(images)
-        redrawn = renderer.imagine(latent, torch.zeros(len(images))).sigmoid().flatten(1)
-        ink = renderer.ink(images).flatten(1)
-        ours, theirs = (x - x.mean(dim=1, keepdim=True) for x in (redrawn, ink))
-        explained = torch.cosine_similarity(ours, theirs).square().numpy()
-        inked = images < 235
-        solid = ndimage.minimum_filter(inked, (1, 5, 5)).sum(axis=(1, 2)) / inked.sum(axis=(1, 2))
-        return np.asarray((explained < _LEAST_EXPLAINED) | (solid > _MOST_SOLID))
+    def judge(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """See ``NetworkAgent.judge``. It answers only where both pictures are in its style."""
+        read, rows = lru_cache(_REMEMBERED)(_in_its_style), []
+        with progress("Judging pairs", len(pairs)) as advance:
+            for sources in sources_of(pairs):
+                if isinstance(seen := read(sources[0]), str) or isinstance(
+                    seen := read(sources[1]), str
+                ):
+                    rows.append({"familiar": False, "reason": seen})
+                else:
+                    rows.append(self._answer(*(np.asarray(read(x))[None] for x in sources)))
+                advance(1)
+        return pd.DataFrame(rows, columns=["p_match", "n_actions", "familiar", "reason"])
 
-    def judge(self, listed: PictureList) -> pd.DataFrame:
-        """Refuse a file that it cannot read, and warn of pictures unlike the paper's."""
-        _require_two_pictures(len(listed.roles), listed.source)
-        foreign_rows: list[int] = []
-
-        def pairs(part: slice) -> trial_lists.Pairs:
-            targets, movables = (_read_column(listed, role, part) for role in range(2))
-            foreign = self._is_foreign(targets) | self._is_foreign(movables)
-            foreign_rows.extend(np.compress(foreign, listed.rows[part]))
-            return targets, movables
-
-        responses, _ = evaluation.run_trials(self.networks, len(listed.paths), pairs)
-        if foreign_rows:
-            message = (
-                f"{listed.source}: in {counted(len(foreign_rows), 'row')} (the first is row "
-                f"{foreign_rows[0]}), the pictures are unlike the line drawings that the agent "
-                "neural was trained on, so its answers there may mean nothing. Use --agent "
-                "neural-general."
-            )
-            warnings.warn(message, DataWarning, stacklevel=2)
-        return responses[["response_match", "n_actions"]]
+    def _answer(self, target: NDArray[np.uint8], movable: NDArray[np.uint8]) -> dict[str, Any]:
+        *turns, last = self.networks.think(target, movable)
+        answer = {"n_actions": len(turns), "familiar": True}
+        if last.choice_logits.argmax() > MIRROR:
+            return answer | {"reason": f"it was still undecided after {MAX_ROTATIONS} rotations"}
+        lead = last.choice_logits[0, SAME] - last.choice_logits[0, MIRROR]
+        return answer | {"p_match": float(lead.sigmoid())}
 
     def evaluate(
         self, split: str, n_pairs: int | None, seed: int, robustness: bool

@@ -1,7 +1,7 @@
 """The agent ``neural-general``: networks for any style and axis, behind the shared interface."""
 
-import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +12,12 @@ from scipy.spatial.transform import Rotation
 from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.progress import progress
 from vrbehavior.data import targets
-from vrbehavior.errors import DataWarning, InputError, counted, refuse
+from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
+from vrbehavior.modeling.figures import SeenFigures
 from vrbehavior.modeling.neural.general import evaluation, judging, stages, thinking
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
 from vrbehavior.modeling.neural.interface import NetworkAgent
-from vrbehavior.modeling.neural.picture_list import PictureList
 from vrbehavior.modeling.neural.scoring import by_disparity, scores_row
 from vrbehavior.modeling.neural.thinking import Thinking
 from vrbehavior.stimuli import camera, chains, pairs, trial_lists
@@ -101,29 +101,17 @@ class GeneralAgent(NetworkAgent[GeneralNetworks]):
 
     def thinking(self, pictures: Sequence[Image.Image]) -> Thinking:
         """Show each chain over its picture, and then as it is imagined at each look."""
-        return thinking.account_of(self.networks, pictures)
+        return thinking.account_of(self.networks, pictures, self.axis)
 
-    def _judge_files(self, paths: Sequence[Path]) -> judging.Judgement:
-        try:
-            pictures = [read_picture(path) for path in paths]
-        except InputError as error:
-            (fault,) = error.problems
-            return judging.Judgement(reason=f"{Path(str(fault.file)).name}: {fault.what}")
-        return judging.judge_pictures(self.networks, pictures)
-
-    def judge(self, listed: PictureList) -> pd.DataFrame:
-        """Add ``p_match``, ``familiar`` and, for no answer or a broken file, the ``reason``."""
-        which, files = pd.Series(listed.paths).factorize()  # trials name each picture many times
-        table = judging.answers_table(map(self._judge_files, files), len(files), "Judging pairs")
-        table = table.take(which).reset_index(drop=True)
-        if (reasons := table["reason"].dropna()).size:
-            message = (
-                f"{counted(len(reasons), 'pair')} got no answer from the agent. The first is "
-                f"{listed.paths[reasons.index[0]][0]} ({reasons.iloc[0]}). See the column named "
-                "reason for the cause in each row."
-            )
-            warnings.warn(message, DataWarning, stacklevel=2)
-        return table
+    def judge(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """See ``NetworkAgent.judge``. A figure that several pairs show is seen once."""
+        judgements = (
+            judging.Judgement(reason=seen)
+            if isinstance(seen, str)
+            else judging.judge_sightings(self.networks, *seen, self.axis)
+            for seen in SeenFigures(partial(judging.sighting_of, self.networks)).pairs(pairs)
+        )
+        return judging.answers_table(judgements, len(pairs), "Judging pairs")
 
     def evaluate(
         self, split: str, n_pairs: int | None, seed: int, robustness: bool

@@ -38,12 +38,14 @@ def _choice(look: Look) -> str:
     return f"turns {angle_deg:.0f}° about ({axis})"
 
 
-def account_of(networks: GeneralNetworks, pictures: Sequence[Image.Image]) -> Thinking:
+def account_of(
+    networks: GeneralNetworks, pictures: Sequence[Image.Image], axis: str = "any"
+) -> Thinking:
     """A row with the pictures and, if it compared the figures, a row with each look."""
     titles = (
         ["Target", "Movable"] if len(pictures) == 2 else ["The target is on the left or on top"]
     )
-    judgement, shown = judge_pictures(networks, pictures), []
+    judgement, shown = judge_pictures(networks, pictures, axis), []
     for place, (picture, title) in enumerate(zip(pictures, titles, strict=True)):
         own = judgement.sightings[place :: len(pictures)]
         shown.append(Panel(picture, title, "", [x.corners_px for x in own if x.seen.is_familiar]))
