@@ -1,9 +1,12 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 
+from benchmarks.framed_figures import BLACK_EDGES, PAGES, printed
 from vrbehavior.stimuli import camera, pairs
 from vrbehavior.stimuli.images import read_picture, through_jpeg
 from vrbehavior.stimuli.ray_casting import Scene
@@ -29,6 +32,18 @@ def page(style, places, size=(500, 300)):
 def assert_at(picture, places, within_px=4):
     found = [(figure.left, figure.top) for figure in find_figures(picture, len(places))]
     np.testing.assert_allclose(found, places, atol=within_px)
+
+
+@cache
+def views(style):
+    poses, look = camera.world_to_camera([30, 140, 250]), BLACK_EDGES.get(style, style)
+    return [pairs.picture(Scene("bbbdddrrb", pose, pairs.CENTRE), look, 320) for pose in poses]
+
+
+def assert_boxes(picture, boxes, turned=False):
+    found = find_figures(picture)
+    np.testing.assert_allclose([x.picture.size for x in found], boxes[:, 2:] - boxes[:, :2], atol=9)
+    np.testing.assert_allclose([(x.left, x.top) for x in found], boxes[:, :2], atol=6 + 8 * turned)
 
 
 @settings(max_examples=20)
@@ -72,6 +87,63 @@ def test_one_above_the_other_and_small_in_a_screenshot():
 def test_another_number_of_figures_is_named(places, message):
     with pytest.raises(NoFiguresError, match=f"holds {message}, and should hold two"):
         find_figures(page("grey", places), 2)
+
+
+@pytest.mark.parametrize("style", ["lines", "shaded"])
+@pytest.mark.parametrize("name", PAGES)
+def test_figures_are_cut_out_of_their_frames(name, style):
+    picture, boxes = printed(views(style)[:2], PAGES[name], np.random.default_rng(0))
+    assert_boxes(picture, boxes, turned=PAGES[name].scanned)
+
+
+@pytest.mark.parametrize("name", ["clean", "rings", "filled discs"])
+def test_black_edges_on_black_leave_each_figure_whole(name):
+    assert_boxes(
+        *printed(views("thick black edges on black"), PAGES[name], np.random.default_rng(0))
+    )
+
+
+def test_a_frame_at_the_very_edge_of_the_picture_is_no_ground():
+    picture, boxes = printed(views("lines"), PAGES["a table's grid"], np.random.default_rng(0))
+    assert_boxes(ImageOps.crop(picture, 70), boxes - 70)
+
+
+def test_figures_that_nearly_touch_stay_two():
+    width = cut("grey")[0].width
+    assert_at(page("grey", [(50, 50), (52 + width, 50)]), [(50, 50), (52 + width, 50)])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pytest.param([(0, 0), (1, 0), (2, 0)], id="evenly spaced"),
+        pytest.param([(0, 0), (1.6, 0), (2.6, 0), (3.6, 0), (4.6, 0)], id="set apart"),
+        pytest.param([(0, 0), (0, 1), (0, 2)], id="a column"),
+        pytest.param([(0.5, 0), (0, 1), (1, 1)], id="above two"),
+        pytest.param([(0.5, 1), (0, 0), (1, 0)], id="below two"),
+        pytest.param([(0, 0), (0, 1), (1, 1), (2, 1)], id="above the first of three"),
+        pytest.param([(0, 0.5), (1, 0), (2, 0), (1, 1), (2, 1)], id="beside a block"),
+    ],
+)
+def test_the_target_comes_first_and_the_alternatives_as_one_reads(cells):
+    figures = (views("lines") * 2)[: len(cells)]
+    assert_boxes(*printed(figures, PAGES["rings"], np.random.default_rng(0), cells))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pytest.param([(0, 0), (1, 0), (0, 1), (1, 1)], id="a square"),
+        pytest.param([(0, 0), (0, 1), (1, 1)], id="a corner"),
+        pytest.param([(0, 0), (1, 0), (2.8, 0)], id="the last set apart"),
+        pytest.param([(0, 0), (1, 0), (2.8, 0), (3.8, 0)], id="two pairs"),
+    ],
+)
+def test_a_layout_that_shows_no_target_is_refused(cells):
+    figures = (views("lines") * 2)[: len(cells)]
+    picture, _ = printed(figures, PAGES["clean"], np.random.default_rng(0), cells)
+    with pytest.raises(NoFiguresError, match="do not show which is the target"):
+        find_figures(picture)
 
 
 def test_noise_has_no_ground():

@@ -241,7 +241,17 @@ def _holds_a_figure(
     return False
 
 
-def find_frames(pixels: Colours, ink: Flags, contrast: float, shortest: float) -> list[Frame]:
+def _is_exact(frame: Frame) -> bool:
+    """Whether it is a whole circle or rectangle, as no part of a letter is."""
+    turned = (frame.corners @ (1, 1j))[:, None] * _TURNS
+    diameter = np.ptp(turned.real, axis=0).max()
+    is_circle = diameter**2 * np.pi / 4 < 1.05 * ConvexHull(frame.corners).volume
+    return bool(frame.drawn > 0.97 and (is_circle or frame.is_boxy))
+
+
+def find_frames(
+    pixels: Colours, ink: Flags, contrast: float, shortest: float, *, flat: bool = False
+) -> list[Frame]:
     """The innermost frames that hold a figure at least ``shortest`` pixels long."""
     ink = drawn(regions_of(ink, 0, 3), ink.shape)  # specks would grow into walls
     widest = max((region.width for region in regions_of(ink, 2, shortest)), default=0)
@@ -249,6 +259,7 @@ def find_frames(pixels: Colours, ink: Flags, contrast: float, shortest: float) -
         return []
     proposals = _proposals(ink, widest, max(shortest, 0.25 * widest))
     outlines = [x for points in proposals if (x := _outline(points, pixels, ink, contrast))]
+    outlines = [outline for outline in outlines if not flat or _is_exact(outline)]
     tried: list[Frame] = []
     frames = []
     for outline in sorted(outlines, key=lambda outline: -outline.drawn):
@@ -259,7 +270,7 @@ def find_frames(pixels: Colours, ink: Flags, contrast: float, shortest: float) -
             # Part of a box, cut off through its figure, looks like a worse-drawn box.
             around = (x.drawn - 0.06 for x in frames if _lies_in(outline, x))
             is_part = outline.is_boxy and outline.drawn < max([0.88, *around])
-            if _holds_a_figure(outline, pixels, ink, shortest, may_touch=not is_part):
+            if _holds_a_figure(outline, pixels, ink, shortest, may_touch=not (is_part or flat)):
                 frames.append(outline)
     return [x for x in frames if not any(_lies_in(other, x) for other in frames)]
 

@@ -24,19 +24,21 @@ class NoFiguresError(Exception):
 
 @dataclass(frozen=True)
 class Kind:
-    """What figures of one kind are like. All are shares of a length."""
+    """What figures of one kind are like. The fractions are shares of a length."""
 
+    shortest_px: int
     widest_gap: float  # between the pieces of one figure
     thinnest: float  # of a long piece: a thinner one is a dividing line
     least_width: float  # beside the figure with most ink: a narrower thing is a line of text
+    is_alone: bool = False  # then all large pieces are one figure, however far apart they lie
 
     def reach(self, length: float) -> int:
         """The reach that closes the gaps in a figure of this length."""
         return int(np.ceil(self.widest_gap / 2 * length))
 
 
-CUBES = Kind(widest_gap=0.04, thinnest=0.06, least_width=0.32)
-FLAT = Kind(widest_gap=0.22, thinnest=0.03, least_width=0.05)  # a j is slender, and has a dot
+CUBES = Kind(24, widest_gap=0.04, thinnest=0.06, least_width=0.32)
+FLAT = Kind(16, widest_gap=0.22, thinnest=0.03, least_width=0.05)  # a j is slender, and has a dot
 
 
 @dataclass(frozen=True)
@@ -176,7 +178,11 @@ def whole_figures(
     that is far longer than the rest.
     """
     longest = max((piece.length for piece in pieces), default=0)
-    pieces = [x for x in pieces if x.width > kind.thinnest * x.length or x.length < longest / 4]
+    pieces = [
+        x
+        for x in pieces
+        if x.width > kind.thinnest * x.length or x.length < longest / 4 or kind.is_alone
+    ]
     if not pieces:
         return []
     ink = drawn(pieces, shape)
@@ -188,6 +194,9 @@ def whole_figures(
         fitting := kind.reach(min(max(x.length for x in joined), width / kind.least_width))
     ) != reach:
         joined, reach = _figures_at(ink, fitting, kind), fitting
+    if kind.is_alone:
+        large = [piece for piece in pieces if piece.length > longest / 5]
+        return regions_of(drawn([*joined, *large], shape), max(shape))
     for less in (reach, reach // 3, 0):
         figures = joined if less == reach else _figures_at(ink, less, kind)
         lengths = [figure.length for figure in figures]

@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,9 +29,7 @@ from vrbehavior.stimuli.ink import (
     whole_figures,
 )
 
-__all__ = ["MIN_FIGURE_PX", "Figure", "NoFiguresError", "find_figures"]
-
-MIN_FIGURE_PX = 24
+__all__ = ["Figure", "NoFiguresError", "find_figures"]
 
 _SEARCH_PIXELS = 200_000  # larger pictures are reduced by a whole factor for the search
 _REMEMBERED = 4096  # pictures, which take a few kB each
@@ -70,7 +68,9 @@ def _search(
         return []
     area = trimmed(Region(ink, area.low))
     ink, shape = area.inside, area.inside.shape
-    frames = find_frames(pixels[area.box], ink, contrast, shortest) if depth < _MOST_NESTED else []
+    frames = []
+    if depth < _MOST_NESTED:
+        frames = find_frames(pixels[area.box], ink, contrast, shortest, flat=kind != CUBES)
     found = []
     for frame in frames:
         inner = frame.area(frame.depth, shape)
@@ -146,7 +146,8 @@ def find_figures(
     """
     factor = int(np.ceil(np.sqrt(picture.width * picture.height / _SEARCH_PIXELS)))
     pixels = np.asarray(picture.reduce(factor))
-    settings = FLAT if flat else CUBES, max(MIN_FIGURE_PX / factor, 8), min(expected or 2, 2)
+    kind = replace(FLAT, is_alone=expected == 1) if flat else CUBES
+    settings = kind, max(kind.shortest_px / factor, 8), min(expected or 2, 2)
     if not (found := _memory(hashlib.sha256(pixels.data).digest(), pixels.shape, settings)):
         found[:] = _places(pixels, *settings)
     if not found or len(found) != (expected or len(found)):

@@ -16,7 +16,8 @@ from vrbehavior import modeling
 from vrbehavior.modeling.neural.compact import evaluation
 from vrbehavior.modeling.neural.compact.agent import NeuralAgent
 from vrbehavior.modeling.neural.compact.stages.renderer_stage import novel_view_errors
-from vrbehavior.stimuli import trial_lists
+from vrbehavior.stimuli import camera, pairs, trial_lists
+from vrbehavior.stimuli.ray_casting import Scene
 
 
 @pytest.fixture(scope="module")
@@ -63,33 +64,65 @@ def test_it_judges_views_from_the_papers_renderer(data, cli, in_tmp):
         for path in (movable, movable.name)
     ]
     write("pairs.csv", pd.DataFrame(rows, columns=["target", "movable", "truth"]))
-    judged = pd.read_csv(io.StringIO(cli("model", "judge", "pairs.csv").out))
+    judged = pd.read_csv(io.StringIO(cli("model", "judge", "pairs.csv", "--agent", "neural").out))
+    assert judged["familiar"].all()
     assert (judged["response_match"] == judged["truth"]).mean() >= 0.94
 
 
 def test_judge_keeps_the_rows_and_agrees_with_simulate(cli, in_tmp):
     cli("stimuli", "-o", "set", "--pairs", 16, "--split", "validation")
-    pairs = pd.read_csv("set/pairs.csv")
+    listed = pd.read_csv("set/pairs.csv")
     write(
         "set/pairs.csv",
-        pairs.assign(code="002", n_actions=9)
+        listed.assign(code="002", n_actions=9)
         .rename(columns={"target": "Target"})
         .to_csv(sep=";", index=False),
     )
-    assert cli("model", "judge", "set/pairs.csv", "-o", "out.csv").code == 0
+    assert cli("model", "judge", "set/pairs.csv", "-o", "out.csv", "--agent", "neural").code == 0
     judged, simulated = (
         pd.read_csv("out.csv", dtype={"code": str}),
-        modeling.simulate("neural", pairs).trials,
+        modeling.simulate("neural", listed).trials,
     )
     assert judged[["code", "n_actions_in_file"]].drop_duplicates().to_numpy().tolist() == [
         ["002", 9]
     ]
     for column in ("response_match", "n_actions"):
         assert judged[column].tolist() == simulated[column].tolist()
-    Image.new("L", (128, 128), 255).save(f"set/{pairs['movable'][3]}")
-    done = cli("model", "judge", "set/pairs.csv", "-o", "other.csv")
-    assert "row 5, column movable" in done.err
-    assert (done.code, (in_tmp / "other.csv").exists()) == (2, False)
+    Image.new("L", (128, 128), 255).save(f"set/{listed['movable'][3]}")
+    with pytest.warns(vb.DataWarning, match="1 item got no answer.*00004_movable.png.*blank"):
+        again = modeling.judge("set/pairs.csv", agent="neural")
+    assert again["response_match"].isna().tolist() == [row == 3 for row in range(16)]
+
+
+def _drawn(shape="bbbdddrrb", azimuth_deg=30, elevation_deg=25, style="paper"):
+    pose = camera.world_to_camera(azimuth_deg, elevation_deg)
+    return pairs.picture(Scene(shape, pose, pairs.CENTRE), style)
+
+
+def test_it_answers_only_pictures_in_its_own_style(in_tmp):
+    own = _drawn(azimuth_deg=140)
+    kinds = {
+        "own": (own, None),
+        "larger": (own.resize((400, 400), Image.Resampling.BICUBIC), None),
+        "shaded": (_drawn(style="grey"), "is shaded"),
+        "coloured": (_drawn(style="colour"), "in colour"),
+        "chalk": (_drawn(style="chalk"), "no dark lines"),
+        "closer": (own.crop((14, 14, 114, 114)), "through their camera"),
+        "lower": (_drawn(elevation_deg=8), "through their camera"),
+        "tilted": (own.rotate(25, Image.Resampling.BICUBIC, fillcolor=255), "upright"),
+        "five_arms": (_drawn("rruubbllu"), "not one of the objects"),
+    }
+    _drawn().save("target.png")
+    for name, (picture, _) in kinds.items():
+        picture.save(f"{name}.png")
+    write(
+        "list.csv", pd.DataFrame({"target": "target.png", "movable": [f"{n}.png" for n in kinds]})
+    )
+    with pytest.warns(vb.DataWarning, match="7 items got no answer.*neural-general"):
+        judged = modeling.judge("list.csv", agent="neural")
+    assert judged["response_match"].tolist() == [True] * 2 + [pd.NA] * 7
+    for (_, cause), reason in zip(kinds.values(), judged["reason"], strict=True):
+        assert cause in reason if cause else pd.isna(reason)
 
 
 def test_it_does_the_very_trials_that_people_saw(real_study, tmp_path):

@@ -94,7 +94,7 @@ def test_a_picture_without_two_figures_gets_a_reason_and_the_others_are_judged(c
             view().getpixel((0, 0)),
         ),
         "3.png": Image.new("RGB", (300, 200), "white"),
-        "10.png": side_by_side(view(), view(), view()),
+        "10.png": Image.fromarray(np.vstack([side_by_side(view(), view())] * 2)),
         "11.png": side_by_side(star, star),
     }
     for name, picture in pictures.items():
@@ -106,9 +106,9 @@ def test_a_picture_without_two_figures_gets_a_reason_and_the_others_are_judged(c
     assert table["response_match"][:2].tolist() == [True, False]
     assert table["familiar"].tolist() == [True] * 2 + [False] * 4
     assert table[["response_match", "p_match"]][2:].isna().all(axis=None)
-    causes = ["no figure", "3 figures", "like a chain of cubes", "cannot be read"]
+    causes = ["no figure", "4 figures", "like a chain of cubes", "cannot be read"]
     assert all(cause in reason for cause, reason in zip(causes, table["reason"][2:], strict=True))
-    assert "4 pairs got no answer" in done.err
+    assert "4 items got no answer" in done.err
     assert len(list((in_tmp / "figures").glob("*.png"))) == 6
 
 
@@ -124,22 +124,6 @@ def test_a_table_names_one_file_or_two_and_keeps_its_rows(cli, in_tmp):
     np.testing.assert_allclose(one["p_match"], np.tile(two["p_match"], 2), atol=0.02)
     assert set(one["code"]) == {"007"}
     assert "agent neural-general" in cli("model", "judge", "set/0.png", "--agent", "compact").err
-
-
-@pytest.mark.parametrize(
-    ("options", "warns"),
-    [
-        ([], False),
-        (["--style", "grey"], True),
-        (["--axis", "any"], True),
-        (["--style", "chalk"], True),
-    ],
-)
-def test_the_compact_agent_names_the_general_one_for_pictures_unlike_its_own(
-    cli, in_tmp, options, warns
-):
-    cli("stimuli", "-o", "set", "--pairs", 16, *options)
-    assert ("--agent neural-general" in cli("model", "judge", "set/pairs.csv").err) == warns
 
 
 def test_the_figure_marks_the_true_corners_on_the_picture(tmp_path):

@@ -36,7 +36,7 @@ def test_a_copy_with_other_weights_has_their_networks(kind, part):
 
 
 def test_an_unknown_agent_is_refused_with_the_known_ones(pairs):
-    with pytest.raises(vb.InputError, match="'aligner'.*Choose neural or neural-general"):
+    with pytest.raises(vb.InputError, match="'aligner'.*Choose one of neural-general, "):
         vb.modeling.judge(pairs, agent="aligner")
 
 
