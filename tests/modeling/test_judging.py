@@ -150,7 +150,7 @@ def test_only_a_turn_about_the_tests_axis_makes_figures_the_same(in_tmp):
         ("name,file\nx,a.png\n", [], "no column of this table names picture files"),
         ("target,movable\na.png,a.png\na.png,\n", [], "row 3: this row does not name a picture"),
         ("target,alternative_1,alternative_2\na.png,,a.png\n", [], "row 2: this row does not"),
-        ("image\na.png\n", ["--matches", 0], "the number of matches cannot be 0"),
+        ("image\na.png\n", ["--matches", 0], "number of matches cannot be 0"),
         ("image\na.png\n", ["--axis", "up"], "picture-plane"),
         ("image\na.png\n", ["--agent", "flat-aligner", "--axis", "vertical"], "only about the"),
     ],

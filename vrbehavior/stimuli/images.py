@@ -24,7 +24,6 @@ _USUAL_WHITES = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16, 31, 32)]
 _UNSIGNED = 1  # a TIFF's sample format
 _LEAST_CONTRAST = 24  # of 255
 _REMEDY = "Give a picture in dark lines on a light or transparent background"
-_MOST_COLOUR = 40  # the difference between a pixel's channels
 
 
 def through_jpeg(image: NDArray[np.uint8], quality: int) -> NDArray[np.uint8]:
@@ -106,11 +105,9 @@ def read_line_drawing(path: Path) -> NDArray[np.uint8]:
 
     Its shorter side spans the camera's field of view.
     """
-    image = read_picture(path, on_white=True)
+    image = read_picture(path, on_white=True).convert("L")
     fitted = ImageOps.fit(image, (IMAGE_PX, IMAGE_PX), Image.Resampling.HAMMING)
-    if (np.ptp(np.asarray(fitted), axis=2) > _MOST_COLOUR).mean() > 0.01:
-        raise refuse("the image is in colour", _REMEDY, file=path)
-    grey = np.asarray(fitted.convert("L"), dtype=float)
+    grey = np.asarray(fitted, dtype=float)
     background, darkest = np.median(grey), grey.min()
     if grey.max() - darkest < _LEAST_CONTRAST:
         raise refuse("the image is blank", _REMEDY, file=path)

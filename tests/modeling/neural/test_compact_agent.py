@@ -105,7 +105,7 @@ def test_it_answers_only_pictures_in_its_own_style(in_tmp):
         "own": (own, None),
         "larger": (own.resize((400, 400), Image.Resampling.BICUBIC), None),
         "shaded": (_drawn(style="grey"), "is shaded"),
-        "coloured": (_drawn(style="colour"), "in colour"),
+        "coloured": (_drawn(style="colour"), "or coloured"),
         "chalk": (_drawn(style="chalk"), "no dark lines"),
         "closer": (own.crop((14, 14, 114, 114)), "through their camera"),
         "lower": (_drawn(elevation_deg=8), "through their camera"),

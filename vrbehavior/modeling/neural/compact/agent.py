@@ -44,7 +44,7 @@ def _in_its_style(source: Source) -> NDArray[np.uint8] | str:
     except InputError as error:
         return f"{path.name}: {error.problems[0].what} ({_ELSE})"
     if paper_style.is_shaded(image):
-        return f"{path.name}: the figure is shaded, and not a line drawing ({_ELSE})"
+        return f"{path.name}: the figure is shaded or coloured, and not drawn in lines ({_ELSE})"
     if not paper_style.is_a_view(image):
         return (
             f"{path.name}: the figure is not one of the objects of Khazoum et al. 2025, upright "
