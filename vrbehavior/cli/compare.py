@@ -1,7 +1,7 @@
 """The compare command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
 
@@ -11,7 +11,7 @@ from vrbehavior.cli.pipeline import Pipeline, with_pipeline
 from vrbehavior.errors import refuse
 
 if TYPE_CHECKING:
-    from vrbehavior.data.behavior import Behavior
+    import pandas as pd
 
 _MEASURE_HELP = (
     "A measure for the ratio to the noise ceiling. The default is n_actions, first_amplitude_deg "
@@ -19,47 +19,45 @@ _MEASURE_HELP = (
     "decision_s. Repeat the option for several. The likelihood always covers all of a trial."
 )
 _OUTPUT_HELP = (
-    "Write all tables to an .xlsx workbook. With NAME.csv, the distances go there, the likelihoods "
-    "to NAME_likelihoods.csv, and any strict scores to NAME_strict.csv."
+    "Write all tables to an .xlsx workbook. NAME.csv gets the scores by item, or without those the "
+    "distances. The other scores go beside it, as in NAME_likelihoods.csv and NAME_strict.csv."
 )
 _ITEM_HELP = (
-    "When --model is a table of answers to pictures: the column that names each picture. The "
-    "default is the column image, or else the columns target and movable."
+    "Score the models item by item, where this column names each item. Repeat the option if "
+    "several columns do so together. The default is the column image, or else the other columns "
+    "of pictures."
 )
-_SPLITS_HELP = "How many times the participants are split at random into two halves."
+_SHAPE_HELP = (
+    "For the scores by item: the column that names each item's shape, with one name for a shape "
+    "and its mirror image. The default is the column shape."
+)
+_SPLITS_HELP = (
+    "How many times the participants are split at random into two halves. The scores by item use "
+    "at most 3."
+)
 _REPEATS_HELP = "How many times each model does each trial."
 _LEFT_OUT = "The comparison leaves them out."
+_AGENTS_OF_PICTURES = {"general-aligner", "flat-aligner", "neural-general"}
+_ENDINGS = {"distances": "distances", "likelihoods": "likelihoods", "strict_scores": "strict"}
 
 
-def _are_answer_tables(models: list[str], humans: "Behavior", has_measures: bool) -> bool:
-    """Return whether the models are tables of answers to pictures, and not predictions."""
+def _answer_tables(models: list[str], may_have_actions: bool) -> list[str]:
+    """Return the models that are tables of answers to items, and not predictions of trials."""
     from vrbehavior.comparison.predictions import files_of
 
-    may_be_scored = has_measures or humans.trials["has_trace"].any()
-    tables = [
-        path.is_file() and not (may_be_scored and files_of(path)["actions"].is_file())
-        for path in map(Path, models)
-    ]
-    if any(tables) and not all(tables):
-        what = (
-            f"the model {models[tables.index(True)]} has no actions.csv beside it, so only its "
-            "answers can be compared with people's, whereas your other models are compared by "
-            "their actions"
-        )
-        raise refuse(
-            what,
-            "Run the command twice: once with the models that give only answers, and once with "
-            "the others",
-        )
-    return any(tables)
+    files = [model for model in models if Path(model).is_file()]
+    return [x for x in files if not (may_have_actions and files_of(Path(x))["actions"].is_file())]
 
 
-def _files_beside(output: Path, strict: bool) -> dict[Path, str]:
-    """Return the files, with their tables' names, for what a file of one table cannot hold."""
-    if output.suffix.lower() == ".xlsx":
-        return {}
-    names = {"likelihoods": "likelihoods"} | ({"strict": "strict_scores"} if strict else {})
-    return {output.with_stem(f"{output.stem}_{end}"): name for end, name in names.items()}
+def _files(output: Path | None, names: list[str]) -> dict[Path, list[str]]:
+    """Return each file with its tables' names. A file that is no workbook holds only one."""
+    if output is None or output.suffix.lower() == ".xlsx":
+        return {output: names} if output else {}
+    first, *others = sorted(set(names) & {"items", *_ENDINGS}, key=["items", *_ENDINGS].index)
+    others = [] if output == Path("-") else others
+    return {output: [first]} | {
+        output.with_stem(f"{output.stem}_{_ENDINGS[x]}"): [x] for x in others
+    }
 
 
 @with_pipeline
@@ -80,67 +78,88 @@ def compare(
     strict: options.Strict = False,
     jobs: options.Jobs = None,
     item: Annotated[list[str] | None, Option(metavar="COLUMN", help=_ITEM_HELP)] = None,
+    shape: Annotated[list[str] | None, Option(metavar="COLUMN", help=_SHAPE_HELP)] = None,
+    images: options.Images = None,
+    axis: options.Axis = "any",
 ) -> None:
     """Score how well models predict your participants.
 
     Each model is fitted to half of the participants, and scored by its log likelihood of the other
-    half's trials, beside two baselines. Its ratio to the noise ceiling follows. A table of answers
-    to pictures, as `model judge` writes, is scored picture by picture.
+    half's trials, beside two baselines. Its ratio to the noise ceiling follows.
+
+    Agents that read the pictures which your logs name are also scored item by item, on held-out
+    people and shapes. A table of answers to pictures, as `model judge` writes, gets only this.
     """
     from vrbehavior import comparison
     from vrbehavior.cli.overview import note_exclusions
     from vrbehavior.comparison import tables
-    from vrbehavior.comparison.models import files_read
+    from vrbehavior.comparison.items import N_SPLITS
+    from vrbehavior.comparison.items.table import items_table
+    from vrbehavior.comparison.models import by_name, files_read, predictions_named
     from vrbehavior.comparison.result import results_of
     from vrbehavior.io.export import tables as writing
+    from vrbehavior.modeling.pictures import picture_columns
+    from vrbehavior.modeling.registry import NAMES
 
-    models, may_say = model or [], output != writing.STANDARD_OUTPUT
-    beside = _files_beside(output, strict) if output and may_say else {}
-    inputs = [*pipeline.input_files(), *files_read(model, weights)]
-    writing.check_table_outputs([output, *beside], inputs)
+    models, inputs = model or [], [*pipeline.input_files(), *files_read(model, weights)]
+    writing.check_table_outputs([output], inputs)
     humans = pipeline.run()
     humans = humans if setup is None else humans.filter(setup=setup)
-    if item or _are_answer_tables(models, humans, bool(measure)):
-        if strict or measure or weights or subset != "correct_match":
-            what = (
-                "--strict, --measure, --subset and --weights do not apply to a model that gives "
-                "only answers, with no actions.csv beside its file"
-            )
-            raise refuse(
-                what,
-                "Leave these options out. If the model also predicts actions, put them in an "
-                "actions.csv beside its file",
-            )
-        scores = comparison.compare_items(humans, models, item=item, seed=seed)
-        writing.write_tables({output: {"items": scores}} if output else {})
-        if may_say:
-            terminal.show(tables.items_table(scores))
-        note_exclusions(humans, _LEFT_OUT)
-        return
-    result = comparison.compare(
-        humans,
-        models,
-        subset=subset,
-        measures=measure or None,
-        n_splits=splits,
-        repeats=repeats,
-        seed=seed,
-        weights=weights,
-        strict=strict,
-        n_jobs=jobs,
-    )
-    names = ["likelihoods"] if output and output.suffix.lower() == ".xlsx" else []
-    names += ["distances", "summary", "means", "parameters"]
-    names += ["strict_scores"] if strict else []
-    names += ["participants"] if len(result.participants()) else []
-    sheets = {output: names} | {path: [name] for path, name in beside.items()} if output else {}
-    writing.write_tables(
-        {path: {name: getattr(result, name)() for name in some} for path, some in sheets.items()}
-    )
-    if may_say:
-        for table in (*tables.score_tables(result, every_pair=False), tables.means_table(result)):
-            terminal.say(f"{table.as_text()}\n")
-        terminal.say(wrapped(tables.told_the_answer(result)))
+    may_have_actions = not item and bool(measure or humans.trials["has_trace"].any())
+    answers = _answer_tables([x for x in models if x not in NAMES], may_have_actions)
+    of_trials = [x for x in models if x not in answers]
+    if answers and not of_trials and (strict or measure or weights or subset != "correct_match"):
+        raise refuse(
+            "--strict, --measure, --subset and --weights do not apply to a model that gives only "
+            "answers, with no actions.csv beside its file",
+            "Leave these options out. If the model also predicts actions, put them in an "
+            "actions.csv beside its file",
+        )
+    sees_pictures = (images or _AGENTS_OF_PICTURES & set(models)) and picture_columns(humans.trials)
+    by_item = answers or item or shape or sees_pictures
+    of_items = [x for x in models if by_item and (x in answers or x in NAMES)]
+    names = ["items"] if of_items else []
+    if of_trials or not answers:
+        names += ["likelihoods", "distances", "summary", "means", "parameters"]
+        names += ["strict_scores"] if strict else []
+    writing.check_table_outputs(_files(output, names), inputs)
+
+    # Both comparisons get the same agents, so that these look at each picture only once.
+    named = [x for x in models if x in NAMES]
+    agents = by_name(named, weights, axis, predictions_named) if named else {}
+    shared: dict[str, Any] = {"images": images, "seed": seed, "n_jobs": jobs}
+    shared |= {} if named else {"weights": weights}
+    found, shown = dict[str, "pd.DataFrame"](), list[str]()
+    if of_items:
+        found["items"] = comparison.compare_items(
+            humans,
+            [cast("Any", agents.get(x, x)) for x in of_items],
+            item=item,
+            shape=shape,
+            n_splits=min(splits, N_SPLITS),
+            **shared,
+        )
+        shown.append(items_table(found["items"]).as_text())
+    if "likelihoods" in names:
+        result = comparison.compare(
+            humans,
+            [agents.get(x, x) for x in of_trials],
+            subset=subset,
+            measures=measure or None,
+            n_splits=splits,
+            repeats=repeats,
+            strict=strict,
+            **shared,
+        )
+        names += ["participants"] if len(result.participants()) else []
+        found |= {name: getattr(result, name)() for name in names if output and name != "items"}
+        scores = (*tables.score_tables(result, every_pair=False), tables.means_table(result))
+        shown += [*(table.as_text() for table in scores), wrapped(tables.told_the_answer(result))]
+        humans = results_of(result).humans
+    files = _files(output, names)
+    writing.write_tables({path: {name: found[name] for name in files[path]} for path in files})
+    if output != writing.STANDARD_OUTPUT:
+        terminal.say("\n\n".join(shown))
     elif strict:
         terminal.note("The strict scores were not written. To get them, give -o a file name.")
-    note_exclusions(results_of(result).humans, _LEFT_OUT)
+    note_exclusions(humans, _LEFT_OUT)

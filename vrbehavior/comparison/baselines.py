@@ -67,7 +67,10 @@ def _predictors(observed: Observed) -> dict[str, Floats]:
     """Return what the regression is told for each part: what an agent's likelihood is given too."""
     mirror = 0.5 - column(observed.stimuli, "is_match")
     angle = column(observed.stimuli, "disparity_deg") / 90 - 1
-    stimulus = np.column_stack([mirror, angle, mirror * angle])
+    # What is unknown, such as the trial type of a choice among alternatives, is a level of its own.
+    known = np.column_stack([mirror, angle, mirror * angle])
+    is_unknown = np.isnan(known)
+    stimulus = np.hstack([np.nan_to_num(known), is_unknown[:, is_unknown.any(axis=0)]])
     answered = np.column_stack([stimulus, observed.outcomes["answer"] == 0])
     counts = observed.outcomes["n_actions"][:, None] > np.arange(MOST_ACTIONS)
     acted = np.column_stack([answered, counts])

@@ -10,10 +10,10 @@ from scipy.special import rel_entr
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.data.measures import TrialArrays
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Columns, column
-from vrbehavior.modeling.simulation import stimuli_of
-from vrbehavior.stats.grouping.tables import SUBSETS, choose, some_names
+from vrbehavior.modeling.likelihood.parts import Observed
+from vrbehavior.stats.grouping.tables import SUBSETS, in_subset, some_names
 
 _PHASE_EDGES_S = (0.25, 0.5, 1, 2, 4)
 # The lower edge of each bin but the first, which starts at 0. The last bin has no upper edge.
@@ -50,36 +50,40 @@ class Task:
     """People's trials as an agent is given them, and which of them a subset scores."""
 
     stimuli: pd.DataFrame
-    disparities_deg: Floats
+    disparities_deg: Floats  # the levels, or one NaN
     disparity: Integers  # each trial's position among those
     is_shown: Flags  # whether it is of the subset's kind: match, mirror or either
     only_correct: bool
     label: str
 
     @classmethod
-    def of(cls, trials: pd.DataFrame, subset: str) -> Self:
+    def of(cls, trials: pd.DataFrame, observed: Observed, subset: str) -> Self:
         """Return the task of some trials. Many different disparities are put in bins of 30°."""
-        check_one_setup(trials)
-        label, stimuli = choose(trials, subset)[1], stimuli_of(trials)
+        label, stimuli = in_subset(trials, subset)[1], observed.all_stimuli
         if SUBSETS[subset].get("correct") is False:
             what = "the ratio to the noise ceiling cannot be taken of incorrect trials alone"
             raise refuse(what, "Choose another subset, such as 'match' or 'all'")
         disparity_deg = column(stimuli, "disparity_deg").round(6)
-        is_shown = ~np.isnan(disparity_deg)
-        if "is_match" in SUBSETS[subset]:
-            is_shown &= column(stimuli, "is_match") == SUBSETS[subset]["is_match"]
+        is_shown = in_subset(trials.assign(correct=True), subset)[0]
+        is_shown = is_shown & (~np.isnan(disparity_deg) | np.isnan(disparity_deg).all())
         if not is_shown.any():
-            what = f"there is no trial of the subset {quoted(subset)} with a known disparity"
-            remedy = (
-                "If the logs hold the disparity and the trial type, name their columns in a "
-                "layout file. If they were read, choose another subset, such as 'all'"
-            )
-            raise refuse(what, remedy)
+            raise refuse(f"this study has no {label}", "Choose another subset, such as 'all'")
         if len(np.unique(disparity_deg[is_shown])) > angles.MAX_DISPARITIES:
             disparity_deg = angles.bin_centres(disparity_deg)
         levels = np.unique(disparity_deg[is_shown])
         position = np.searchsorted(levels, disparity_deg).clip(max=len(levels) - 1)
-        return cls(stimuli, levels, position, is_shown, "correct" in SUBSETS[subset], label)
+        only_correct = "correct" in SUBSETS[subset] and bool(trials["correct"].notna().any())
+        return cls(stimuli, levels, position, is_shown, only_correct, label)
+
+    @property
+    def has_disparity(self) -> bool:
+        """Whether the disparity is known. If it is not, all trials are of one level."""
+        return not np.isnan(self.disparities_deg).all()
+
+    @property
+    def is_in_ratio(self) -> Flags:
+        """Which levels the ratio is taken over: all but 0°, where there is nothing to turn."""
+        return np.asarray(self.disparities_deg != 0)
 
     def scored(self, correct: Floats, trial: Integers | slice = slice(None)) -> Flags:
         """Return which runs of the trials at ``trial`` count, given which were ``correct``."""

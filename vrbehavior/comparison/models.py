@@ -1,27 +1,34 @@
 """Whatever a user names as a model: an agent, its name, or predictions."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior.comparison.baselines import BASELINES
 from vrbehavior.comparison.predictions import files_of, read_predictions
 from vrbehavior.comparison.tallies import PEOPLE
+from vrbehavior.data import schema
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.errors import quoted, refuse
+from vrbehavior.data.record import Contents
+from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.modeling import registry
 from vrbehavior.modeling.agent import Agent, name_of
+from vrbehavior.modeling.running import restating
 
 Model = Agent | Behavior | PathLike
 Models = Model | Iterable[Model] | Mapping[str, Model]
+Other = TypeVar("Other")
+
+MAX_SPLITS = 1000
 
 
-def _resolved(model: Model, weights: PathLike | None) -> tuple[str, Agent | Behavior]:
-    if isinstance(model, str) and model in registry.NAMES:
-        return model, registry.as_agent(model, weights if registry.is_neural(model) else None)
+def predictions_named(model: object) -> tuple[str, Behavior]:
+    """Return a model that is no agent as the trials that it predicts, and its name."""
     if isinstance(model, str) and not os.path.exists(model):  # noqa: PTH110
         remedy = (
             f"Choose {', '.join(registry.NAMES)}, or give the path of a folder with your own "
@@ -34,10 +41,8 @@ def _resolved(model: Model, weights: PathLike | None) -> tuple[str, Agent | Beha
         return Path(model).resolve().name, read_predictions(Path(model))
     if isinstance(model, Behavior):
         return str(model.settings.get("agent", "predictions")), model
-    if isinstance(model, pd.DataFrame):
-        what = "a DataFrame cannot be compared as a model"
-        raise refuse(what, "For a table of answers to pictures, use vb.compare_items")
-    return name_of(model), registry.as_agent(model)
+    what = "a DataFrame cannot be compared as a model"
+    raise refuse(what, "For a table of answers to pictures, use vb.compare_items")
 
 
 def files_read(models: Iterable[str] | None, weights: Path | None) -> list[Path]:
@@ -47,9 +52,14 @@ def files_read(models: Iterable[str] | None, weights: Path | None) -> list[Path]
     return [*tables, *filter(None, [weights])]
 
 
-def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behavior]:
-    """Return agents and predictions, each under the name that results will show."""
-    given: list[tuple[str | None, Model]]
+def by_name(
+    models: object,
+    weights: PathLike | None,
+    axis: str,
+    other_named: Callable[[object], tuple[str, Other]],
+) -> dict[str, Agent | Other]:
+    """Return the models under the names that results will show. ``other_named`` takes the rest."""
+    given: list[tuple[str | None, Any]]
     if isinstance(models, Mapping):
         given = [(str(name), model) for name, model in models.items()]
     elif isinstance(models, Iterable) and not isinstance(models, str | pd.DataFrame):
@@ -65,14 +75,38 @@ def by_name(models: Models, weights: PathLike | None) -> dict[str, Agent | Behav
             "To use the weights, add a neural agent by its name, such as 'neural'. Otherwise "
             "leave them out",
         )
-    named: dict[str, Agent | Behavior] = {}
+    named: dict[str, Agent | Other] = {}
     for name, model in given:
-        own_name, resolved = _resolved(model, weights)
-        if (name := name or own_name) in (*named, PEOPLE, *BASELINES):
-            what = (
-                f"the name {quoted(name)} is taken by "
-                f"{'the participants' if name == PEOPLE else 'another model'}"
-            )
-            raise refuse(what, "Give each model once. In Python, a dict of models can rename them")
+        resolved: Agent | Other
+        if isinstance(model, str) and model in registry.NAMES:
+            own_weights = weights if registry.is_neural(model) else None
+            own_name, resolved = model, registry.as_agent(model, own_weights, axis)
+        elif isinstance(model, str | os.PathLike | Behavior | pd.DataFrame):
+            own_name, resolved = other_named(model)
+        else:
+            own_name, resolved = name_of(model), registry.as_agent(model)
+        if (name := name or own_name) in named:
+            raise name_is_taken(name)
         named[name] = resolved
     return named
+
+
+def name_is_taken(name: str) -> InputError:
+    """Return the refusal of a name that would stand for two things in the results."""
+    by = "the participants" if name == PEOPLE else "another model"
+    remedy = "Give each model once. In Python, a dict of models can rename them"
+    return refuse(f"the name {quoted(name)} is taken by {by}", remedy)
+
+
+def naming_the_model(name: str, people: Contents) -> AbstractContextManager[None]:
+    """Make a refusal say which agent objects, and name the trial by its key and not by our row."""
+
+    def restated(fault: Problem) -> Problem:
+        if fault.file is None and quoted(name) not in fault.what:
+            return replace(fault, file=f"The model {quoted(name)}")
+        if fault.file != schema.place_of("trials") or fault.row is None:
+            return fault
+        trial = schema.describe_key(people.trials.iloc[(fault.row - 2) % len(people.trials)])
+        return replace(fault, file=f"The model {quoted(name)} cannot do {trial}", row=None)
+
+    return restating(restated)

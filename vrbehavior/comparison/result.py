@@ -30,7 +30,7 @@ class Comparison:
 
     def _overall(self, model: str) -> Floats:
         """Return the mean distance above 0°: of everyone, then without each participant in turn."""
-        results, above_zero = self._results, self._design.task.disparities_deg > 0
+        results, above_zero = self._results, self._design.task.is_in_ratio
         cells = [
             [results.distances(model, name, without) for name in results.settings["measures"]]
             for without in (None, *range(len(self._design.participants)))

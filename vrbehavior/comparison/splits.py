@@ -1,8 +1,6 @@
 """Split the participants into halves, and score every model on the held-out ones."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,10 +9,17 @@ from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior._utils.parallel import check_jobs
 from vrbehavior.comparison import histograms
-from vrbehavior.comparison.baselines import baseline_scores
+from vrbehavior.comparison.baselines import BASELINES, baseline_scores
 from vrbehavior.comparison.detectability import features_of
 from vrbehavior.comparison.likelihoods import Likelihoods
-from vrbehavior.comparison.models import Models, by_name
+from vrbehavior.comparison.models import (
+    MAX_SPLITS,
+    Models,
+    by_name,
+    name_is_taken,
+    naming_the_model,
+    predictions_named,
+)
 from vrbehavior.comparison.result import SHORT_NAMES, Comparison
 from vrbehavior.comparison.scoring import Scorer
 from vrbehavior.comparison.strict import Runs, strict_results
@@ -24,15 +29,14 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import describe
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.selection import check_choice
-from vrbehavior.errors import Problem, quoted, refuse
+from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Columns
 from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
-from vrbehavior.modeling.running import restating
+from vrbehavior.modeling.pictures import with_pictures
 from vrbehavior.modeling.simulation import check_count, most_repeats
 from vrbehavior.stimuli.trial_lists import generator
 
 FEWEST_PARTICIPANTS = 4  # so that each half keeps one when another is left out for the interval
-MAX_SPLITS = 1000
 
 
 def _people_to_compare(humans: Behavior) -> Behavior:
@@ -57,8 +61,10 @@ def _checked_measures(measures: str | Sequence[str]) -> list[str]:
     return names
 
 
-def _design_of(people: Contents, subset: str, n_splits: int, seed: int) -> Design:
-    task, rng = histograms.Task.of(people.trials, subset), generator(seed)
+def _design_of(
+    people: Contents, observed: Observed, subset: str, n_splits: int, seed: int
+) -> Design:
+    task, rng = histograms.Task.of(people.trials, observed, subset), generator(seed)
     names = sorted(people.trials["participant"].unique(), key=natural_key)
     held_out = np.array([rng.permutation(len(names)) >= len(names) // 2 for _ in range(n_splits)])
     return Design(task, names, pd.Index(names).get_indexer(people.trials["participant"]), held_out)
@@ -67,7 +73,7 @@ def _design_of(people: Contents, subset: str, n_splits: int, seed: int) -> Desig
 def _measures_with_a_ceiling(design: Design, values: Columns, chosen: list[str]) -> list[str]:
     """Return the measures that were chosen, or by default those of the actions or else the time."""
     task = design.task
-    above_zero = task.scored(values["correct"]) & (task.disparities_deg[task.disparity] > 0)
+    above_zero = task.scored(values["correct"]) & task.is_in_ratio[task.disparity]
     counts = {
         name: len(np.unique(design.participant[above_zero & ~np.isnan(values[name])]))
         for name in histograms.EDGES
@@ -77,7 +83,8 @@ def _measures_with_a_ceiling(design: Design, values: Columns, chosen: list[str])
             raise refuse(
                 "a noise ceiling (how far people differ from each other) needs "
                 f"{FEWEST_PARTICIPANTS} participants whose {describe(measure).words} is known in "
-                f"{task.label} at a disparity above 0°, and this study has {counts[measure]}",
+                f"{task.label}{' at a disparity above 0°' * task.has_disparity}, and this study "
+                f"has {counts[measure]}",
                 "Include more participants, or choose a measure or subset that more of them have",
             )
     if len(design.participants) < FEWEST_PARTICIPANTS:
@@ -100,6 +107,8 @@ def compare(
     repeats: int = 20,
     seed: int = 0,
     weights: PathLike | None = None,
+    images: PathLike | None = None,
+    axis: str = "any",
     strict: bool = False,
     n_jobs: int | None = None,
 ) -> Comparison:
@@ -137,6 +146,10 @@ def compare(
         The same seed gives the same splits and simulations.
     weights : str or path, optional
         For the neural agents that are given by name: the weights of your own training run.
+    images : str or path, optional
+        The folder of the pictures that the trials name. By default, that of the logs.
+    axis : {"any", "vertical", "horizontal", "picture-plane"}, default "any"
+        For agents that are given by name and read cube figures: the axis of the test's rotations.
     strict : bool, default False
         Also score all trials by detectability, landing and spread: see
         ``Comparison.strict_scores``. This takes about half a minute for each model.
@@ -165,22 +178,26 @@ def compare(
     1  quadrant    1.9
     """
     humans, chosen = (
-        _people_to_compare(humans),
+        with_pictures(_people_to_compare(humans), images),
         [] if measures is None else _checked_measures(measures),
     )
     people = contents_of(humans)
     check_count("splits (n_splits, or --splits)", n_splits, MAX_SPLITS)
     check_count("repeats", repeats, most_repeats(len(people.trials)))
     check_jobs(n_jobs)
-    named, design = by_name(models, weights), _design_of(people, subset, n_splits, seed)
+    named = by_name(models, weights, axis, predictions_named)
+    if taken := named.keys() & {PEOPLE, *BASELINES}:
+        raise name_is_taken(min(taken))
+    histograms.check_one_setup(people.trials)
     observed = Observed.of(humans)
+    design = _design_of(people, observed, subset, n_splits, seed)
     values = histograms.measures_of(observed.arrays)
     names = _measures_with_a_ceiling(design, values, chosen)
     of_people = Runs(design, features_of(observed.arrays)) if strict else None
     scorer = Scorer(humans, observed, values, design, of_people, names, repeats, seed)
     results, scores, runs = {}, {}, {PEOPLE: of_people}
     for name, model in named.items():
-        with restating(partial(_about, name, people)):
+        with naming_the_model(name, people):
             results[name], scores[name], runs[name] = scorer.score(name, model, n_jobs)
     participant = design.participant[observed.stimuli.index]
     scores |= baseline_scores(observed, design.held_out[:, participant])
@@ -192,13 +209,3 @@ def compare(
     settings |= {"repeats": repeats, "seed": seed}
     tallies = design.tally(values, np.arange(len(humans)))
     return Comparison(Results(humans, design, tallies, results, settings, stricter, likelihoods))
-
-
-def _about(name: str, people: Contents, fault: Problem) -> Problem:
-    """Say which agent objects, and name the trial by its key in place of a row of our own table."""
-    if fault.file is None and quoted(name) not in fault.what:
-        return replace(fault, file=f"The model {quoted(name)}")
-    if fault.file != schema.place_of("trials") or fault.row is None:
-        return fault
-    trial = schema.describe_key(people.trials.iloc[(fault.row - 2) % len(people.trials)])
-    return replace(fault, file=f"The model {quoted(name)} cannot do {trial}", row=None)

@@ -18,16 +18,9 @@ from vrbehavior.modeling.likelihood.parts import PARTS
 from vrbehavior.stats.grouping.cells import Cells
 
 _MODEL: Columns = {"model": ("Model", TEXT)}
-_PREDICTOR_WORDS = {
-    "p_match": "probability",
-    "response_match": "answer",
-    "rt_s": "time",
-    "steps": "steps",
-    "n_actions": "actions",
-}
 
 
-def _notes(scores: pd.DataFrame) -> list[str]:
+def notes_by_model(scores: pd.DataFrame) -> list[str]:
     """Return each note of a table of scores once, after the models that it is about."""
     noted = scores[scores["note"] != ""].groupby("note", sort=False)["model"]
     return [f"{', '.join(models.unique())}: {note}" for note, models in noted]
@@ -55,7 +48,7 @@ def _strict(scores: pd.DataFrame) -> Table:
         "acting is that of the share of trials with an action."
     )
     shown = shown.take(order).dropna(subset="estimate")
-    return Table.of("Strict scores", shown, columns, basis=basis, notes=_notes(scores))
+    return Table.of("Strict scores", shown, columns, basis=basis, notes=notes_by_model(scores))
 
 
 def _with_own_interval(rows: pd.DataFrame, name: str) -> list[str]:
@@ -64,7 +57,19 @@ def _with_own_interval(rows: pd.DataFrame, name: str) -> list[str]:
     return with_interval(rows.assign(**ends), "{:.3f}", name)
 
 
-def _likelihoods(scores: pd.DataFrame) -> list[Table]:
+def regression_words(result: Comparison) -> str:
+    """Return what the regression baseline is in this study, which may lack its predictors."""
+    stimuli = results_of(result).design.task.stimuli
+    words = {"disparity_deg": "disparity", "is_match": "trial type"}
+    known = [word for name, word in words.items() if stimuli[name].nunique() > 1]
+    return (
+        f"a regression on {' and '.join(known)}"
+        if known
+        else "a regression that knows nothing of the items"
+    )
+
+
+def _likelihoods(scores: pd.DataFrame, regression: str) -> list[Table]:
     """Return the totals, and how far each part lies above the regression's."""
     totals, parts = scores[scores["part"] == TOTAL], scores[scores["part"] != TOTAL]
     first = totals.iloc[0]
@@ -81,7 +86,7 @@ def _likelihoods(scores: pd.DataFrame) -> list[Table]:
     basis = (
         f"From {first['n_trials']:,} held-out trials of {people}, in nats a trial: higher is "
         f"better. The total is of the parts that every model has: {', '.join(words)}. A model that "
-        "does not beat the regression on disparity and trial type has explained nothing."
+        f"does not beat {regression} has explained nothing."
     )
     shown = totals.assign(margin=margins.where(totals["model"] != REGRESSION))
     own = parts[~parts["model"].isin(BASELINES)]
@@ -142,7 +147,8 @@ def score_tables(result: Comparison, *, every_pair: bool) -> list[Table]:
     summary, results = result.summary(), results_of(result)
     ranked = summary["model"].tolist()
     pairs = list(itertools.combinations(ranked, 2) if every_pair else itertools.pairwise(ranked))
-    tables = _likelihoods(result.likelihoods()) + ([_differences(result, pairs)] if pairs else [])
+    tables = _likelihoods(result.likelihoods(), regression_words(result))
+    tables += [_differences(result, pairs)] if pairs else []
     tables += [_summary(summary)] if results.settings["measures"] else []
     return tables + ([_strict(result.strict_scores())] if results.strict else [])
 
@@ -153,12 +159,12 @@ def _participants_means(results: Results, model: str, name: str) -> "pd.Series[f
     person, level = np.nonzero(sums[..., 1])
     if not len(person):
         return pd.Series(dtype=float)
-    (total, count), disparity_deg = (
+    (total, count), levels = (
         sums[person, level].T,
-        results.design.task.disparities_deg[level],
+        np.nan_to_num(results.design.task.disparities_deg),
     )
     scores = pd.DataFrame(
-        {"participant": person, "disparity_deg": disparity_deg, VALUE: total / count}
+        {"participant": person, "disparity_deg": levels[level], VALUE: total / count}
     )
     cells = Cells(scores, name, ["disparity_deg"])
     means = cells.means(cells.scores)["estimate"].clip(*cells.limits)
@@ -168,7 +174,8 @@ def _participants_means(results: Results, model: str, name: str) -> "pd.Series[f
 def means_table(result: Comparison) -> Table:
     """Return people's and the models' means at each disparity, weighted as in other tables."""
     results = results_of(result)
-    levels = pd.Index(results.design.task.disparities_deg, name="disparity_deg")
+    task = results.design.task
+    levels = pd.Index(np.nan_to_num(task.disparities_deg), name="disparity_deg")
     means = {
         model: pd.DataFrame(
             {name: _participants_means(results, model, name) for name in ("correct", *MEANS)},
@@ -187,11 +194,15 @@ def means_table(result: Comparison) -> Table:
         "rt_s": ("Response time (s)", "{:.2f}"),
     }
     basis = (
-        f"From {results.design.task.label}; the percent correct is of all trials. Every "
+        f"From {task.label}; the percent correct is of all trials. Every "
         "participant counts equally, and a mean that some lack is adjusted for who is missing. The "
         "models' trials are simulated."
     )
     rows = pd.concat(means, names=["model"]).reset_index()
+    if not task.has_disparity:
+        return Table.of(
+            "Means", rows.drop(columns="disparity_deg"), columns, basis=basis, folded=True
+        )
     return Table.of("Means by disparity", rows, columns, basis=basis, folded=True)
 
 
@@ -224,30 +235,6 @@ def parameter_tables(result: Comparison) -> list[Table]:
         title = "Each participant's parameters"
         tables.append(Table.of(title, each, columns, basis=basis, folded=True))
     return tables
-
-
-def items_table(scores: pd.DataFrame) -> Table:
-    """Return the table of ``compare_items``."""
-    shown = scores.assign(
-        measure=scores["measure"].map({"correct": "accuracy", "rt_s": "time"}),
-        predictor=scores["predictor"].map(_PREDICTOR_WORDS),
-        estimate=with_interval(scores),
-    )
-    columns: Columns = {
-        **_MODEL,
-        "measure": ("People's", TEXT),
-        "predictor": ("Model's", TEXT),
-        "estimate": ("r [95% CI]", str),
-        "ceiling": ("Ceiling", "{:.2f}"),
-        "n_items": ("Pictures", "{:,}"),
-    }
-    basis = (
-        f"From {counted(scores['n_participants'].max(), 'participant')}, "
-        f"{scores['filter'].iloc[0]}. The disparity, and whether a pair matches, are partialled "
-        "out. The ceiling is the correlation that a perfect model could expect."
-    )
-    title = "Correlation with people over pictures"
-    return Table.of(title, shown, columns, basis=basis, notes=_notes(scores))
 
 
 def told_the_answer(result: Comparison) -> str:

@@ -40,7 +40,7 @@ def beside_people(
     with new_chart(results.humans, ax, caption, (9.0, 4.4)) as (chart, ax):
         counts, levels = results.totals(PEOPLE, measure), results.design.task.disparities_deg
         # At 0° nearly nobody acts, so only the counts say anything there.
-        drawn = counts.any(axis=1) & ((levels > 0) | (measure == "n_actions"))
+        drawn = counts.any(axis=1) & (results.design.task.is_in_ratio | (measure == "n_actions"))
         if not drawn.any():
             raise NoResultError(
                 f"No participant has a value for the {words_of(measure)}, so there is nothing to "
@@ -60,15 +60,18 @@ def beside_people(
         ax.set_xticks(x.ravel(), bins * len(x), fontsize=8, rotation=rotation)
         ceilings = results.distances(PEOPLE, measure)[drawn]
         for middle, level, ceiling in zip(x.mean(axis=1), levels[drawn], ceilings, strict=True):
-            text = f"{level:g}°\nceiling {ceiling:.2f}".removesuffix("\nceiling nan")
+            text = f"{level:g}°\nceiling {ceiling:.2f}".removesuffix("\nceiling nan").removeprefix(
+                "nan°\n"
+            )
             ax.text(middle, 118, text, ha="center", va="top", fontsize=9 if len(x) < 7 else 6)
-        ax.set(xlabel=f"{labels.of_column(measure)}, at each disparity", ylabel="Trials (%)")
+        at_each = " at each disparity" * results.design.task.has_disparity
+        ax.set(xlabel=f"{labels.of_column(measure)},{at_each}".rstrip(","), ylabel="Trials (%)")
         ax.set(ylim=(0, 118), yticks=range(0, 101, 20))
         names = ["People", "95% range of random\nhalves of the people", *names]
         style.legend(ax, handles, names, **style.BESIDE)
         sample = counted(len(results.design.participants), "participant")
         chart.say(
-            f"{results.design.task.label} from {sample}, pooled at each disparity as in the "
+            f"{results.design.task.label} from {sample}, pooled{at_each} as in the "
             "scores. Each model did the same participants' trials, in a simulation. The noise "
             "ceiling is the distance between two halves of the participants"
         )

@@ -10,6 +10,7 @@ from vrbehavior.comparison.baselines import REGRESSION
 from vrbehavior.comparison.detectability import FEATURE_WORDS
 from vrbehavior.comparison.likelihoods import TOTAL
 from vrbehavior.comparison.result import Comparison, results_of
+from vrbehavior.comparison.tables import regression_words
 from vrbehavior.comparison.tallies import PEOPLE
 from vrbehavior.errors import NoResultError, counted
 from vrbehavior.modeling.likelihood.parts import PARTS
@@ -86,7 +87,7 @@ def likelihoods(result: Comparison, *, caption: bool = True, ax: Axes | None = N
         ax.set_xlabel("Log likelihood above the regression (nats a trial)")
         chart.say(
             f"{table['n_trials'].iloc[0]:,} held-out trials, with 95% confidence intervals. To the "
-            "right of the dashed line, a model beats a regression on disparity and trial type"
+            f"right of the dashed line, a model beats {regression_words(result)}"
         )
         if table["estimate"].abs().max() > 1:  # a model without noise would squash all the others
             ax.set_xscale("symlog", linthresh=0.3)
