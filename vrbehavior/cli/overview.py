@@ -81,6 +81,8 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
             title = "correct match trials" if has_condition else "correct trials"
             _print_table(prefix + title if prefix else title.capitalize(), right, **how)
     terminal.say("\nThe values are means over trials, with all participants pooled.")
+    if choices.lacks(trials, "rt_s") and (n_blank := int(trials["correct"].isna().sum())):
+        terminal.say(f"Trials with no answer ({n_blank:,}) count neither as correct nor as errors.")
     if n_traces:
         terminal.say("Planning, action and decision times come only from trials with an action.")
 

@@ -149,6 +149,7 @@ def test_a_score_that_contradicts_the_choice_is_refused():
         {"correctSide": ["left", "right"], "condition": ["same", "mirror"]},
         {"response": ["left", "right"], "corrAns": ["left", "right"]},
         {"choice": [1, 2]},
+        {"key": ["ab", "cd"]},
         {"correct_choice": [1, 1]},
     ],
 )
@@ -193,3 +194,11 @@ def test_both_tasks_survive_our_own_table():
     study.trials.to_csv("again.csv", index=False)
     again = read_quietly("again.csv").trials
     pd.testing.assert_frame_equal(again, study.trials, check_like=True)
+
+
+def test_two_keys_may_be_of_either_task_until_the_layout_file_says():
+    log = {"response": list("aba"), "correct_answer": list("aab")}
+    with pytest.raises(vb.InputError, match='correct_choice = "correct_answer" if people chose'):
+        read(**log)
+    study = read('columns.correct_choice = "correct_answer"', **log)
+    assert listed(study["correct"]) == [True, False, False]

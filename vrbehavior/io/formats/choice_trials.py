@@ -10,9 +10,10 @@ import pyarrow as pa
 from vrbehavior.data.choices import MAX_ALTERNATIVES
 from vrbehavior.errors import quoted
 from vrbehavior.io.layout import choice_columns
-from vrbehavior.io.layout.columns import layout_lines, toml_list
+from vrbehavior.io.layout.columns import layout_lines, toml_list, toml_text
 from vrbehavior.io.layout.fields import Fields
 from vrbehavior.io.sheets import cells
+from vrbehavior.io.sheets.sheet import plain
 
 N_TICKS = " n_ticks"  # the number of tick columns, in a sheet and then in its trials
 
@@ -52,6 +53,20 @@ def _refuse_same_or_different(fields: Fields, name: str) -> None:
         )
         line = f"ignore = {toml_list([column])} if people chose among alternatives"
         raise fields.error(name, what, layout_lines("columns", line))
+
+
+def refuse_unclear_task(fields: Fields) -> None:
+    """Refuse a table with nothing known to analyse, whose right answers may be of either task."""
+    names = choice_columns.ANY_TASK_NAMES["correct_choice"]
+    keys = [column for column in fields.sheet.columns if plain(column) in names]
+    known = {"rt", "correct", "is_match", "response_match", "choice", "correct_choice"}
+    if keys and not fields.columns.keys() & known:
+        what = "it is not known whether this column names an alternative, or says same or different"
+        lines = (
+            f"correct_choice = {toml_text(keys[0])} if people chose among alternatives,",
+            f'is_match = {toml_text(keys[0])} and response_match = "..." if they judged pairs',
+        )
+        raise fields.sheet.error(what, layout_lines("columns", *lines), keys[0], "layout")
 
 
 def read_choices(fields: Fields) -> dict[str, "pd.Series[Any]"]:

@@ -13,7 +13,7 @@ from vrbehavior.data import choices, schema
 from vrbehavior.data.traces import Traces
 from vrbehavior.errors import quoted
 from vrbehavior.io.formats import responses, rotation, row_kinds, times
-from vrbehavior.io.formats.choice_trials import read_choices
+from vrbehavior.io.formats.choice_trials import read_choices, refuse_unclear_task
 from vrbehavior.io.formats.response_times import read_response_times, respell_time_outs
 from vrbehavior.io.layout.columns import TRACE_KINDS, unit_in_name
 from vrbehavior.io.layout.fields import Fields, within_a_turn_of_radians
@@ -218,6 +218,7 @@ def read_trial_table(fields: Fields) -> Part:
         raise fields.sheet.error(what, remedy, kind="layout")
     fields.columns.pop("time", None)
     row_kinds.refuse_means(fields)
+    refuse_unclear_task(fields)
     drop_other_rows(fields)
     part = read_trials(fields, has_trace=stated_has_trace(fields))
     row_kinds.refuse_screens(part, fields)

@@ -79,6 +79,20 @@ def _counted(parts: list[Part], numbering: Numbering, keys: Counter[str]) -> tup
     return None, f"not known, and so neither is the chance of guessing right. {line}"
 
 
+def _remedy(name: str, cell: str, unknown_words: list[str]) -> str:
+    """Say what to do about a cell. ``unknown_words`` are its column's, if none can be read."""
+    if any(" " in word for word in unknown_words):
+        return "Name each alternative once, or write 1 for a tick and 0 for none in its own column"
+    if unknown_words:
+        line = f"alternatives = {toml_list(unknown_words[:8])}, in their order from left to right"
+        return layout_lines("choices", line)
+    lines = layout_lines("choices", "the number of alternatives, as in alternatives = 5")
+    remedy = f"Correct it if it is a typing error. {lines}, if it is one of them"
+    if name == "choice":
+        remedy += f". If it means no answer, write choice = {toml_list([cell])} under [time_outs]"
+    return remedy
+
+
 def _numbered(
     part: Part, name: str, numbering: Numbering, n: "pd.Series[float]", findings: Findings
 ) -> "pd.Series[Any]":
@@ -88,13 +102,7 @@ def _numbered(
     last = text.map({cell: np.inf if k is None else max(k, default=0) for cell, k in read.items()})
     wrong = (last.astype(float) > n.fillna(1e9)).to_numpy(bool)
     if wrong.any():
-        names = sorted(read) if not any(read.values()) else ["f", "j"]
-        remedy = (
-            "Correct it if it is a typing error. If it means no answer, then in a layout file "
-            f"(--layout), under [time_outs], write choice = {toml_list(text[wrong][:1])}. "
-            "Otherwise, under [choices], write the number of alternatives, as in alternatives = 5, "
-            f"or their names from left to right, as in alternatives = {toml_list(names[:6])}"
-        )
+        remedy = _remedy(name, text[wrong].iloc[0], [] if any(read.values()) else sorted(read))
         given = part.trials[name]
 
         def what(row: int) -> str:

@@ -21,7 +21,8 @@ PLAIN_NAMES = {
 }
 # Same/different tasks have these too, so they count only where more than the name speaks for it.
 _ANY_TASK = {
-    "choice": "response answer resp responseside selection tick ticked marked option alternative",
+    "choice": "response answer resp responseside responsekey keypress selection tick ticked marked "
+    "option alternative",
     "correct_choice": "correctanswer correctresponse correctresp corrans correctkey answerkey "
     "solution key correct",
 }
@@ -123,8 +124,9 @@ def _is_key(column: str, keys: Counter[str], numbering: Numbering, *, is_expecte
         return False
     if name == "correct":
         return _cannot_be_two_buttons(numbering, keys, sets_only=True)
-    if name == "correctchoice" and set(keys) <= {"0", "1"}:
-        return not keys
+    may_be_a_score = name == "correctchoice" or name not in PLAIN_NAMES["correct_choice"]
+    if may_be_a_score and set(keys) <= {"0", "1"}:
+        return not keys and name == "correctchoice"
     return is_expected or _cannot_be_two_buttons(numbering, keys, sets_only=False)
 
 
@@ -168,6 +170,9 @@ def find_choices(
     is_needless = "correct" in found and found["correct"] not in key and bool(answers) and not fits
     if "choice" not in stated and (is_needless or say_same_or_different(answers)):
         answer = []
+
+    if not (answer or own["correct_choice"]):
+        key = []  # alone, a column such as "key" may as well hold what was pressed
 
     tells = numbering.n or _cannot_be_two_buttons(numbering, answers, sets_only=False)
     is_sure |= plain("".join(key)) == "correctchoice"
