@@ -20,7 +20,7 @@ from vrbehavior.errors import quoted, refuse
 COLUMNS = ("n_alternatives", "choice", "correct_choice")
 CREDITS = ("item_score", "part_credit")
 MAX_ALTERNATIVES = 26
-N_MATCHING = "n_matching"  # only from a layout file, for logs that do not name the right choice
+N_MATCHING = "n_matching"  # only from a layout file, for logs that do not name the correct choice
 WRITTEN = r"[1-9]\d?( [1-9]\d?)*"
 _PICTURE = re.compile(r"image|target|movable|alternative_[1-9]\d*")
 

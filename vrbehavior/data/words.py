@@ -9,7 +9,7 @@ _COLUMNS = {
     "disparity_deg": ("angular disparity", "°"),
     "is_match": ("trial type", ""),
     "response_match": ("answer", ""),
-    "correct_choice": ("right choice", ""),
+    "correct_choice": ("correct choice", ""),
     "n_alternatives": ("number of alternatives", ""),
     **{name: (score.words, score.unit) for name, score in SCORES.items()},
 }

@@ -24,7 +24,7 @@ _SUBJECTS = {
     "is_match": "Match or mirror",
     "response_match": "Answer",
     "n_alternatives": "Alternatives",
-    "correct_choice": "Right choice",
+    "correct_choice": "Correct choice",
     "choice": "Choice",
     "correct": "Correct or not",
     "rt": "Response time",

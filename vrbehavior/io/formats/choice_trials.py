@@ -70,7 +70,7 @@ def refuse_unclear_task(fields: Fields) -> None:
 
 
 def read_choices(fields: Fields) -> dict[str, "pd.Series[Any]"]:
-    """Return the choice and the right choice as written, and any number of alternatives."""
+    """Return the choice and the correct choice as written, and any number of alternatives."""
     columns = {}
     for name in (name for name in ("choice", "correct_choice") if name in fields):
         _refuse_same_or_different(fields, name)

@@ -120,11 +120,11 @@ def _has_no_answer(part: Part) -> Flags:
 
 
 def _score(part: Part, findings: Findings) -> None:
-    """Derive whichever of the choice, the right choice and the score follows from the others."""
+    """Derive whichever of the choice, the correct choice and the score follows from the others."""
     trials, has_no_answer = part.trials, _has_no_answer(part)
     choice, key = trials["choice"].mask(has_no_answer), trials["correct_choice"]
     correct, is_right = trials["correct"], choices.is_right(choice, key)
-    what = "this score (correct or incorrect) contradicts the choice and the right choice"
+    what = "this score (correct or incorrect) contradicts the choice and the correct choice"
     remedy = (
         "Correct one of those three cells. If the column counts part credit, list it under ignore "
         "in a layout file (--layout): an item is correct only if all of its choices are"

@@ -137,7 +137,7 @@ def find_choices(
     stated: Mapping[str, list[str]],
     alternatives: int | Sequence[str],
 ) -> dict[str, list[str]]:
-    """Return the columns of the choice, the right choice and the number of alternatives, if any.
+    """Return the columns of the choice, the correct choice and the number of alternatives, if any.
 
     ``found`` are the other fields, and ``stated`` and ``alternatives`` come from the layout file.
     """

@@ -60,7 +60,7 @@ _IN_WORDS = {
     "is_match": "trial type (match or mirror)",
     "response_match": "answer (same or mirror)",
     "correct": "score (correct or incorrect)",
-    "correct_choice": "right choice",
+    "correct_choice": "correct choice",
     "n_alternatives": "number of alternatives",
     "target": "target's angle",
     "movable": "movable object's angle",
