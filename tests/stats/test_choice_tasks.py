@@ -115,10 +115,19 @@ def test_the_figure_marks_one_in_six(paper_test):
     assert [line.get_ydata()[0] for line in ax.lines if line.get_linestyle() == ":"] == [1 / 6]
 
 
-def test_a_users_column_comes_before_a_score_in_figures_too():
-    trials = two_sides(drift=0.25)
-    assert vb.plot.means(trials, "drift").get_ylabel() == "Own drift"
-    assert set(stats.wide(trials, "drift").filter(like="own_drift").stack()) == {0.25}
+def test_a_simulated_guesser_is_at_chance(paper_test, tmp_path):
+    class Guesser:
+        def act(self, stimuli, rng):
+            responses = pd.DataFrame({"choice": rng.choice(PAIRS, len(stimuli))})
+            return responses, pd.DataFrame(columns=["stimulus", "amplitude_deg"])
+
+    (tmp_path / "item.png").touch()
+    trials = paper_test.trials.assign(image="item.png")
+    simulated = vb.modeling.simulate(Guesser(), trials, 20, images=tmp_path)
+    (row,) = stats.accuracy(simulated).to_dict("records")
+    assert (row["chance"], row["estimate"]) == (1 / 6, pytest.approx(1 / 6, abs=0.02))
+    assert simulated["item_score"].mean() == pytest.approx(row["estimate"])
+    assert stats.quality(simulated)["is_near_chance"].sum() >= 5
 
 
 def test_the_report_of_a_paper_test(paper_test, tmp_path):

@@ -146,8 +146,10 @@ def test_a_score_of_errors_has_no_value_among_correct_answers_alone(study, optio
 
 def test_a_column_with_the_name_of_a_score_is_not_silently_passed_over(study):
     assert (stats.means(study.assign(drift=7.0), "drift")["estimate"] == 7).all()
-    with pytest.raises(vb.InputError, match="reserved"):
-        plot.means(study.assign(drift=7.0), "drift")
+    ax = plot.means(study.assign(drift=7.0), "drift", show_participants=False)
+    assert (ax.get_ylabel(), set(ax.lines[0].get_ydata())) == ("Own drift", {7})
+    table = stats.wide(study.assign(drift=7.0), "drift", within="visit")
+    assert set(table["own_drift_visit_pre_0deg"]) == {7}
 
 
 @pytest.mark.parametrize("dv", NEW)

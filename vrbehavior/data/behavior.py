@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.files import PathLike
-from vrbehavior.data import measures, schema, selection, storage, targets, unknown
+from vrbehavior.data import choices, measures, schema, selection, storage, targets, unknown
 from vrbehavior.data.kinematics import N_TIME_POINTS, Kinematics, resamplings_of
 from vrbehavior.data.record import (
     Contents,
@@ -105,6 +105,8 @@ class Behavior(Record):
     def _column(self, name: str) -> "pd.Series[Any]":
         if name in self or name not in measures.MEASURES:
             return super()._column(name)
+        if name in choices.CREDITS:
+            return pd.Series(choices.credits(self._contents.trials)[name], name=name)
         return pd.Series(measures.TrialArrays.of(self._contents).measure(name), name=name)
 
     @property

@@ -5,7 +5,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -25,9 +25,9 @@ WRITTEN = r"[1-9]\d?( [1-9]\d?)*"
 _PICTURE = re.compile(r"image|target|movable|alternative_[1-9]\d*")
 
 
-def picture_columns(columns: Iterable[str]) -> list[str]:
+def picture_columns(columns: Iterable[Hashable]) -> list[str]:
     """Return those of some columns that name pictures, with the alternatives last and in order."""
-    found = sorted(filter(_PICTURE.fullmatch, columns), key=natural_key)
+    found = sorted(filter(_PICTURE.fullmatch, map(str, columns)), key=natural_key)
     return sorted(found, key=["image", "target", "movable", *found].index)
 
 
@@ -35,7 +35,9 @@ def is_choice(trials: pd.DataFrame) -> Flags:
     """Return a mask of the trials that offer alternatives, and so are neither match nor mirror."""
     offers = trials.filter(["n_alternatives", "alternative_2"]).notna().any(axis=1)
     # By itself, a column named choice may be a user's own, whose 1 means "same".
-    for name in trials.columns.intersection(COLUMNS[1 if "n_alternatives" in trials else 2 :]):
+    for name in trials.columns.intersection(
+        list(COLUMNS)[1 if "n_alternatives" in trials else 2 :]
+    ):
         offers |= schema.as_text(trials[name]).str.fullmatch(WRITTEN, na=False)
     if offers.any():
         offers &= trials.filter(["is_match", "response_match"]).isna().all(axis=1)

@@ -138,7 +138,7 @@ def _score(part: Part, findings: Findings) -> None:
 
     trials["correct_choice"] = key.fillna(implied_by(choice))
     if "choice" not in part.columns:  # a time-out that is logged as incorrect is no answer
-        is_untimed = trials["rt_s"].isna() & trials["rt_s"].notna().any()
+        is_untimed = trials["rt_s"].isna() & bool(trials["rt_s"].notna().any())
         choice = implied_by(key).mask(has_no_answer | is_untimed)
     trials["choice"], trials["correct"] = choice, correct.fillna(is_right)
 

@@ -98,7 +98,8 @@ def _named(sheet: Sheet, free: Sequence[str], names: Sequence[str]) -> list[str]
 def pair_rows(sheet: Sheet, found: Mapping[str, str]) -> Flags:
     """Flag the rows that have a trial type or an answer of a same/different task."""
     texts = [sheet.columns[found[name]] for name in ("is_match", "response_match") if name in found]
-    return np.any([np.zeros(len(sheet.rows), bool), *(~cells.is_missing(t) for t in texts)], axis=0)
+    filled = [np.zeros(len(sheet.rows), bool), *(~cells.is_missing(text) for text in texts)]
+    return np.asarray(np.any(filled, axis=0))
 
 
 def _has_trial_types(sheet: Sheet) -> bool:

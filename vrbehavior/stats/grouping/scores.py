@@ -46,12 +46,14 @@ def limits_of(dv: str, trials: pd.DataFrame) -> tuple[float, float]:
 
 def meant_by(data: Record, dv: str) -> str:
     """Return a measure's name. A user's "drift" comes before our score of that name."""
-    is_theirs = dv in SCORES and dv in data and (dv != SLOPE or contents_of(data).is_bare_table)
-    return _OWN + dv if is_theirs else dv
+    return _OWN + dv if dv in SCORES and dv != SLOPE and dv in data else dv
 
 
 def measured_trials(data: Record, *dvs: str) -> pd.DataFrame:
     """Return the trials with the measures that each score is made from, as ``trials_of`` does."""
+    if SLOPE in dvs and SLOPE in data and contents_of(data).is_bare_table:  # such as a wide table
+        what = f"the column name {SLOPE!r} is reserved for a measure fitted to single trials"
+        raise refuse(what, "To analyse the values in your column, give it another name")
     theirs = {_OWN + name: data[name] for name in SCORES if _OWN + name in dvs and name in data}
     return trials_of(data.assign(**theirs) if theirs else data, *sources_of(dvs))
 
