@@ -45,7 +45,7 @@ def figures(rng):
         "letters and digits": letters("FGJLPQRNSZ124579aefghkrty"),
         "nearly symmetric": [letter(c, font) for c in "BEK3" for font in FONTS[:2]],
         "of several pieces": letters("j?j?") + [letter(c) for c in "Йäéñ"],
-        "polygons": [polygon(vertices) for vertices in quadrature.polygons(16, seed=11)],
+        "polygons": [polygon(vertices) for vertices in quadrature.polygons(16, seed=12)],
         "hands": [hand(rng, shaded=n % 2) for n in range(8)],
     }
 
@@ -71,7 +71,7 @@ def drawn_trials(folder, kinds, styles, rng):
 
 
 def drawn(folder):
-    rng = np.random.default_rng(7)
+    rng = np.random.default_rng(8)
     trials = drawn_trials(folder, figures(rng), STYLES, rng)
     agent, start_s = vb.modeling.FlatAlignerAgent(), time.process_time()
     expected = agent.expected(trials)
@@ -139,6 +139,9 @@ def against_people(agent, trials):
     predicted_s, fitted = held_out(times_s, start, trials)
     predictions = {
         "the angle alone": angle,
+        "a line in the angle, held-out shapes": held_out(
+            lambda x: x[0] + x[1] * angle, [1, 1], trials
+        )[0],
         "flat-aligner, held-out shapes": predicted_s,
         "the same without symmetry": held_out(times_s, start[:-1], trials)[0],
         "a curve told the angle and the answer, held-out shapes": held_out(

@@ -112,9 +112,9 @@ _FlatClock = partial(
     AlignerClock,
     least_unaided_s=0.5,
     angle_power=0.5,
-    unaided_s=0.75,
-    no_stick_s_per_deg=0.0056,
-    no_stick_doubt_s=0.19,
+    unaided_s=0.77,
+    no_stick_s_per_deg=0.0055,
+    no_stick_doubt_s=0.18,
     time_per_symmetry=0.32,
 )
 
@@ -129,7 +129,7 @@ class FlatAlignerAgent(AlignerAgent):
     symmetric figure is the same as its mirror image. It needs no PyTorch.
 
     Its times without a stick are fitted to people's mean times for polygons (Hamrick & Griffiths
-    2014). Its noise is set for about 97% correct answers, and its actions are those of ``aligner``.
+    2014). Its noise is set for about 98% correct answers, and its actions are those of ``aligner``.
 
     Parameters
     ----------
@@ -148,7 +148,7 @@ class FlatAlignerAgent(AlignerAgent):
         How it chooses a goal. The defaults are 0, 0.2, 0, 2 and 0.11. Its misfit is least after the
         turn that makes the figure the target, or else the target's left-right mirror image.
     criterion, judgement_noise, imagery_noise, no_stick_imagery_noise, lapse_rate : float
-        How it answers. The defaults are 0.21, 0.06, 0.08, 0.08 and 0.02.
+        How it answers. The defaults are 0.21, 0.05, 0.06, 0.06 and 0.02.
     no_stick_directness : float, default 0
         As in ``AlignerAgent``.
     pull, noise_per_hidden, noise_per_extent : float
@@ -176,9 +176,9 @@ class FlatAlignerAgent(AlignerAgent):
     doubt_temperature: float = 0.0
     turn_cost: float = 2.0
     criterion: float = _UNDECIDED
-    judgement_noise: float = 0.06
-    imagery_noise: float = 0.08
-    no_stick_imagery_noise: float = 0.08
+    judgement_noise: float = 0.05
+    imagery_noise: float = 0.06
+    no_stick_imagery_noise: float = 0.06
     lapse_rate: float = 0.02
     clock: AnyClock | None = field(default_factory=_FlatClock)
     shape_tolerance: float = 0.02
