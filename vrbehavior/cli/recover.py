@@ -40,13 +40,15 @@ _CONFUSION: Columns = {
 
 def _planned_trials(plan: Path) -> "pd.DataFrame":
     """Return a plan's trials without the practice. In No-Action the object cannot be turned."""
+    from vrbehavior.data.practice import is_practice
     from vrbehavior.io.opening import open_plan
+    from vrbehavior.stimuli.design.folder import SETUPS, setup_named
 
     trials = open_plan(plan / "trials.csv" if plan.is_dir() else plan)
-    if "practice" in trials:
-        trials = trials[trials["practice"].astype(str).str.lower() != "true"]
-    trials = trials.assign(setup=trials.get("setup", "Action"))
-    return trials.assign(has_trace=trials["setup"] != "No-Action")
+    no_action, action, _ = SETUPS
+    trials = trials.assign(setup=trials.get("setup", action))
+    trials = trials[~is_practice(trials)]
+    return trials.assign(has_trace=trials["setup"].map(setup_named) != no_action)
 
 
 def _save_figures(recovery: "Recovery", tables: dict[str, "pd.DataFrame"], folder: Path) -> None:
