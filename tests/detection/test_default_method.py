@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import vrbehavior as vb
+from benchmarks.noisy_sticks import as_logged, simulated_study
 from tests.helpers import analyzed, read_quietly, write
 from tests.io.repair.test_trust import TIME_S, bell, log
 from vrbehavior.data import unknown
@@ -73,6 +74,73 @@ def test_each_device_of_a_study_gets_its_own_method():
     pd.testing.assert_frame_equal(again.actions, behavior.actions)
     peaks = behavior.velocity().groupby("setup")["velocity_deg_s"].max()
     assert peaks.tolist() == pytest.approx([103.4, 60, 720], abs=0.1)  # only the hand is filtered
+
+
+@pytest.mark.parametrize("stated", [{}, {"gain_deg_s": 60}], ids=["found", "stated"])
+@pytest.mark.parametrize(
+    ("form", "noise_deg", "rate_hz"),
+    [
+        ("angle", 0.2, 72),
+        ("angle", 0.5, 120),
+        ("quaternion", 0.1, 72),
+        ("two decimals", 0, 72),
+        ("two decimals", 0.05, 144),
+        ("whole degrees", 0.2, 50),
+        ("whole Euler degrees", 0, 90),
+    ],
+)
+def test_a_slow_stick_is_counted_through_noise_and_rounding(form, noise_deg, rate_hz, stated):
+    frames, truth = simulated_study(60, form, noise_deg, rate_hz, np.random.default_rng(1))
+    behavior = analyzed(frames.assign(**stated))
+    assert behavior.trials["n_actions"].tolist() == truth["n_actions"].tolist()
+    off_s = behavior.trials["planning_s"] - truth["planning_s"]
+    assert off_s.abs().max() < 0.04
+    assert abs(off_s.mean()) < 0.01
+    assert "n_lost_frames" not in behavior.trials
+
+
+def test_the_filter_is_said_and_recorded_and_a_clean_stick_has_none():
+    rng = np.random.default_rng(0)
+    study = read_quietly(simulated_study(60, "angle", 0.2, 72, rng)[0])
+    behavior = vb.analyze(study)
+    settings = behavior.settings["detector"]
+    assert (
+        f"is filtered out at {settings['low_pass_hz']:g} Hz"
+        in behavior.settings["detection"]["why"][0]
+    )
+    pd.testing.assert_frame_equal(vb.analyze(study, **settings).actions, behavior.actions)
+    clean = analyzed(simulated_study(60, "angle", 0, 72, rng)[0])
+    assert "low_pass_hz" not in clean.settings["detector"]
+
+
+def test_a_noisy_stick_that_is_barely_deflected_makes_no_action():
+    noise_deg = np.random.default_rng(0).normal(0, 0.2, (5, len(TIME_S)))
+    frames = log(*(np.outer([1, 1, 1, 0.6, 0.25], pushed(60, 1)) + noise_deg))
+    assert analyzed(frames).trials["n_actions"].tolist() == [1, 1, 1, 1, 0]
+
+
+def test_the_noise_of_a_first_or_last_frame_is_no_action():
+    noise_deg = np.random.default_rng(0).normal(0, 0.7, (4, len(TIME_S)))
+    noise_deg[:, [0, -1]] = 2.4
+    assert analyzed(log(*(pushed(60, 1) + noise_deg))).trials["n_actions"].tolist() == [1] * 4
+
+
+def test_a_slow_hand_stays_a_hand_in_noise_and_rounding():
+    rng = np.random.default_rng(0)
+    for form, noise_deg in (("two decimals", 0), ("quaternion", 0.2)):
+        trials = (as_logged(bell(0.4, 2, size), form, noise_deg, rng) for size in (60, 70, 80))
+        frames = pd.concat(log(TIME_S).assign(trial=n, **q) for n, q in enumerate(trials, 1))
+        behavior = analyzed(frames.drop(columns=["angle_deg", "movable_deg", "target_deg"]))
+        assert behavior.settings["detector"]["method"] == "hand"
+        assert behavior.trials["n_actions"].tolist() == [1] * 3
+
+
+def test_noise_that_would_hide_pushes_is_refused_with_the_filter_that_settles_it():
+    frames, _ = simulated_study(60, "quaternion", 1, 60, np.random.default_rng(0))
+    study = read_quietly(frames)
+    with pytest.raises(vb.InputError, match=r"too much for a stick.*--low-pass [23]\.?\d? "):
+        vb.analyze(study)
+    assert vb.analyze(study, low_pass_hz=3).settings["detector"]["method"] == "hysteresis"
 
 
 TWITCHES = pushed(360) + np.cumsum(3.0 * (np.arange(len(TIME_S)) % 30 < 2) * (TIME_S > 0.2))

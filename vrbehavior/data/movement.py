@@ -21,6 +21,7 @@ _SMALLEST_TURN_DEG = 10.0
 # turns, and 0.73 for the thumbstick of Khazoum et al. 2025.
 _NEAR_SHARE, _STEADY_SHARE = 0.1, 0.55
 _RIPPLE_S = 0.022  # on each side of a step
+_NOISES_TO_JUDGE_BY, _WIDEST_BLUR_S, _FEWEST_STEPS = 6, 0.3, 20
 _SAMPLES_TO_JUDGE_BY, _POSES_TO_JUDGE_BY, _FEWEST_POSES = 25_000, 500, 10
 
 
@@ -50,6 +51,7 @@ class Spans(NamedTuple):
     rests: Flags
     step_deg: Floats
     repeat_share: Floats  # of its steps
+    fast_deg_s: float  # the net speed of the fast ones
 
     @classmethod
     def of(cls, traces: Traces, turn: Floats, size: Floats, frame_s: Floats) -> Self:
@@ -72,7 +74,12 @@ class Spans(NamedTuple):
         rests = aimless | (net_deg < _RESTING_DEG)
         flickers = rests & (path_deg > _ROUNDING_DEG * width) & (n_moves < 0.75 * width)
         step_deg, repeat_share = path_deg / width, 1 - n_moves / width
-        return cls(trial, first, n_moves == 0, trembles, flickers, rests, step_deg, repeat_share)
+        speeds = (net_deg / (width * frame_s[trial]))[
+            net_deg > np.maximum(2.5 * step_deg, _RESTING_DEG)
+        ]
+        fast_deg_s = float(np.quantile(speeds, 0.9)) if len(speeds) else _MOVING_DEG_S
+        kinds = n_moves == 0, trembles, flickers, rests
+        return cls(trial, first, *kinds, step_deg, repeat_share, fast_deg_s)
 
     def tremor_deg(self, n_trials: int) -> Floats:
         """Return the mean step of each trial's tremor, and 0 where it has none."""
@@ -143,35 +150,70 @@ def _steady_share(size_deg: Floats, step_s: Floats, turn: Integers, noise_deg_s:
     return float(size_deg[is_near].sum() / size_deg.sum())
 
 
+def _noise_deg(traces: Traces, turn: Floats, frame_s: Floats) -> float:
+    """Return by how much the steps zigzag, in the worst tenth of those that change the pose.
+
+    Noise and rounding make a step larger or smaller than both its neighbours. A thumb does not.
+    """
+    frames = traces.steps(traces.time_s) / traces.per_sample(frame_s)
+    # A late frame makes the steps zigzag, and a wrong timestamp the speeds, but noise does both.
+    changes = np.diff(np.stack([turn, turn / frames.clip(0.5)], axis=1))
+    size = length(changes)
+    zigzags = np.minimum(size[:, :-1], size[:, 1:]) * (dot(changes[..., :-1], changes[..., 1:]) < 0)
+    moves = turn.any(axis=0)
+    zigzags_deg = zigzags.min(axis=0)[moves[1:-1] | moves[:-2] & moves[2:]]
+    zigzags_deg[zigzags_deg >= _LARGEST_TREMOR_STEP_DEG] = 0  # a tap, a snap turn or a fault
+    return float(np.quantile(zigzags_deg, 0.9)) if len(zigzags_deg) > _FEWEST_STEPS else 0.0
+
+
+def _turns(
+    traces: Traces, turn: Floats, frame_s: Floats, tremor_deg_s: float, rounding_deg_s: float
+) -> tuple[bool, Floats]:
+    """Return whether the turns are steady, and the peaks of a slow, a usual and a fast one."""
+    speed, path_deg, step_s = _speeds(traces, turn, frame_s)
+    least_deg_s = max(_MOVING_DEG_S, 2 * tremor_deg_s)
+    moving = speed > least_deg_s
+    starts = np.flatnonzero(moving[1:] & ~moving[:-1]) + 1
+    if not len(starts):
+        return True, np.full(3, np.nan)
+    speed, path_deg = (speed * moving)[starts[0] :], (path_deg * moving)[starts[0] :]
+    step_s, starts = step_s[starts[0] :], starts - starts[0]
+    peaks, sizes_deg = np.maximum.reduceat(speed, starts), np.add.reduceat(path_deg, starts)
+    if not (is_turn := sizes_deg >= _SMALLEST_TURN_DEG).any():
+        return True, np.full(3, np.nan)
+    run = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(speed)))
+    own = is_turn[run] & (speed > 0)
+    share = _steady_share(path_deg[own], step_s[own], run[own], max(least_deg_s, rounding_deg_s))
+    return share > _STEADY_SHARE, np.quantile(peaks[is_turn], [0.1, 0.5, 0.9], method="nearest")
+
+
 class Movement(NamedTuple):
     """The manner of some trials' turns. Speeds are NaN where nothing turns."""
 
     is_steady: bool  # most of the rotation is made at a constant speed, as with a stick
-    top_deg_s: float  # the peak speed of the fast turns
-    slow_deg_s: float  # and of the slow ones
+    slow_deg_s: float  # the peak speed of the slow turns,
+    usual_deg_s: float  # of the median one
+    top_deg_s: float  # and of the fast ones
     tremor_deg_s: float
+    noise_deg: float  # of a step, from the tracker or from rounding
+    frame_s: float
 
     @classmethod
     def of(cls, traces: Traces) -> Self:
         """Measure traces in which no sample is lost."""
         turn, frame_s = traces.step_turns_deg(), frame_times_s(traces)
-        spans = Spans.of(traces, turn, length(turn), frame_s)
-        tremors_deg_s = spans.tremor_deg(len(frame_s)) / frame_s
-        tremor_deg_s = float(np.quantile(tremors_deg_s, 0.75)) if len(frame_s) else 0.0
-        speed, path_deg, step_s = _speeds(traces, turn, frame_s)
-        least_deg_s = max(_MOVING_DEG_S, 2 * tremor_deg_s)
-        moving = speed > least_deg_s
-        starts = np.flatnonzero(moving[1:] & ~moving[:-1]) + 1
-        if not len(starts):
-            return cls(True, np.nan, np.nan, tremor_deg_s)
-        speed, path_deg = (speed * moving)[starts[0] :], (path_deg * moving)[starts[0] :]
-        step_s, starts = step_s[starts[0] :], starts - starts[0]
-        peaks, sizes_deg = np.maximum.reduceat(speed, starts), np.add.reduceat(path_deg, starts)
-        if not (is_turn := sizes_deg >= _SMALLEST_TURN_DEG).any():
-            return cls(True, np.nan, np.nan, tremor_deg_s)
-        run = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(speed)))
-        own = is_turn[run] & (speed > 0)
-        noise_deg_s = max(least_deg_s, rounding_deg(traces) / np.median(frame_s))
-        share = _steady_share(path_deg[own], step_s[own], run[own], noise_deg_s)
-        slow_deg_s, top_deg_s = np.quantile(peaks[is_turn], [0.1, 0.9], method="nearest")
-        return cls(share > _STEADY_SHARE, float(top_deg_s), float(slow_deg_s), tremor_deg_s)
+        if not len(frame_s):
+            return cls(True, np.nan, np.nan, np.nan, 0.0, 0.0, SPAN_S)
+        spans, usual_s = Spans.of(traces, turn, length(turn), frame_s), float(np.median(frame_s))
+        tremor_deg_s = float(np.quantile(spans.tremor_deg(len(frame_s)) / frame_s, 0.75))
+        noise_deg = max(_noise_deg(traces, turn, frame_s), 2 * tremor_deg_s * usual_s)
+        # Noise hides a steady speed, so that is judged over enough frames for the noise to cancel.
+        blur_s = min(_NOISES_TO_JUDGE_BY * noise_deg / spans.fast_deg_s, _WIDEST_BLUR_S)
+        if (reach := int(blur_s / usual_s / 2)) and len(traces.time_s) > 2 * reach:
+            weights = np.hanning(2 * reach + 3)[1:-1] / (reach + 1)
+            turn = np.array([np.convolve(row, weights, "same") for row in turn])
+        rounding_deg_s = rounding_deg(traces) / usual_s
+        left = (reach + 1) ** -1.5  # of the noise
+        is_steady, peaks = _turns(traces, turn, frame_s, left * tremor_deg_s, left * rounding_deg_s)
+        slow_deg_s, usual_deg_s, top_deg_s = peaks.tolist()
+        return cls(is_steady, slow_deg_s, usual_deg_s, top_deg_s, tremor_deg_s, noise_deg, usual_s)

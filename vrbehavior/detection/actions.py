@@ -44,6 +44,7 @@ _NEAR_A_WHOLE_TURN_DEG = 20.0  # within this of one, end · start⁻¹ says litt
 _SLOW_EDGE_DEG_S, _SLOW_TURN_DEG, _CUT_SHORT_DEG = 4.0, 20.0, 4.0
 _STILL_S = 0.12  # a briefer stillness may be a tracker that repeats its pose
 _LONGEST_TAIL_S = 0.2  # of a turn, below the edge threshold
+_WIDENING_PERIODS = 0.4  # of the low-pass filter, at each end of a sudden turn
 _REVERSAL_COSINE = -0.01  # just past 90°, so that rounding does not decide a right angle
 
 
@@ -132,6 +133,27 @@ def _from_stillness(runs: _Runs, unfiltered: Floats, rate_hz: float) -> tuple[_R
     return _Runs(np.where(begins, first, start), np.where(ends, last, stop)), begins & ends
 
 
+def _is_inside(windows: Windows, detector: Detector) -> Flags:
+    """Return the points at which the filter has samples on both sides, so that noise cancels."""
+    traces, margin_s = windows.traces, _WIDENING_PERIODS / 2 / detector.low_pass_hz
+    first_s, last_s = (traces.per_sample(end(traces.time_s)) for end in (traces.first, traces.last))
+    return (np.minimum(traces.time_s - first_s, last_s - traces.time_s) > margin_s)[windows.sample]
+
+
+def _unwidened(runs: _Runs, speed: Floats, detector: Detector) -> _Runs:
+    """Move each bound in to half of the peak speed, where a filtered push really starts or ends.
+
+    It moves no farther than the filter can have widened the push.
+    """
+    inward = np.arange(round(_WIDENING_PERIODS * detector.rate_hz / detector.low_pass_hz))[:, None]
+    half = runs.reduce(np.maximum, speed) / 2
+    late, early = (
+        np.logical_and.accumulate(speed.take(steps, mode="clip") < half).sum(axis=0)
+        for steps in (runs.start + inward, runs.stop - 1 - inward)
+    )
+    return _Runs(runs.start + late, runs.stop - early)
+
+
 def _actions_as_published(speed: Floats, window_starts: Integers, detector: Detector) -> _Runs:
     spacing = math.ceil(round(PEAK_SPACING_S * detector.rate_hz, 9))
     peaks = find_peaks(speed, window_starts, detector.threshold_deg_s, spacing)
@@ -174,7 +196,12 @@ def _velocity(windows: Windows, n_points: Integers, rate_hz: float) -> Floats:
 
 
 def _detect_in_batch(
-    traces: Traces, first_step: Integers, n_points: Integers, detector: Detector, by_hand: bool
+    traces: Traces,
+    first_step: Integers,
+    n_points: Integers,
+    detector: Detector,
+    by_hand: bool,
+    is_noisy_stick: bool,
 ) -> dict[str, Any]:
     """Return the actions' columns, with onsets and offsets in steps, and what they miss."""
     if detector.method == "published":
@@ -190,7 +217,8 @@ def _detect_in_batch(
         runs = _actions_as_published(speed, starts, detector)
     else:
         runs = _runs(omega, speed, detector.edge_threshold_deg_s)
-        runs = runs.where(runs.reduce(np.maximum, speed) > detector.threshold_deg_s)
+        trusted = speed * _is_inside(windows, detector) if is_noisy_stick else speed
+        runs = runs.where(runs.reduce(np.maximum, trusted) > detector.threshold_deg_s)
     if by_hand and detector.is_default_for_hands:
         runs = _with_slow_turns(runs, omega, speed, windows, detector)
     if detector.min_gap_s and len(runs.start):
@@ -209,6 +237,9 @@ def _detect_in_batch(
         turns_deg = np.where(is_exact, _net_turns_deg(plain, runs), turns_deg)
         exact_deg = runs.reduce(np.add, length(unfiltered)) / detector.rate_hz
         path_deg = np.where(is_exact, exact_deg, path_deg)
+    missed_deg = windows.outside_deg(*runs, n_points)
+    if is_noisy_stick:
+        runs = _unwidened(runs, speed, detector)
     trace = np.searchsorted(starts, runs.start, side="right") - 1
     to_step, axis = (first_step - starts)[trace], traces.axes[trace]
     amplitude_deg, unit = signed_length(turns_deg, axis), targets.unit_vectors(axis)
@@ -222,7 +253,7 @@ def _detect_in_batch(
         "peak_velocity_deg_s": peak_deg_s,
         **dict(zip(targets.AXIS, unit, strict=True)),
         "path_deg": path_deg,
-        "missed_deg": windows.outside_deg(*runs, n_points),
+        "missed_deg": missed_deg,
     }
 
 
@@ -233,16 +264,19 @@ def detect_all(
     advance: Callable[[float], None] = lambda n_samples: None,
     *,
     by_hand: bool = False,
+    is_noisy_stick: bool = False,
 ) -> tuple[pd.DataFrame, Floats]:
     """Return the actions, indexed by the position of their trial, and what each trial's miss."""
     traces = traces.until(rt_s)
+    is_noisy_stick &= detector.method == "hysteresis" and detector.low_pass_hz > 0
     moved = np.flatnonzero(traces.lengths)
     traces = replace(traces, lengths=traces.lengths[moved], held=None, axis=traces.axes[moved])
     end_s = end_times_s(traces, rt_s[moved])
     first_step, n_points = _windows(traces, end_s, detector)
 
     def detect(part: slice, batch: Traces) -> dict[str, Any]:
-        columns = _detect_in_batch(batch, first_step[part], n_points[part], detector, by_hand)
+        steps = first_step[part], n_points[part]
+        columns = _detect_in_batch(batch, *steps, detector, by_hand, is_noisy_stick)
         return columns | {"trace": columns["trace"] + part.start}
 
     found, batches = [], list(traces.in_batches(n_points + traces.lengths, _POINTS_AT_ONCE))

@@ -21,14 +21,13 @@ from vrbehavior.data.traces import FREE, PAPER_GAIN_DEG_S
 from vrbehavior.detection.actions import detect_all
 from vrbehavior.detection.detector import AUTO, DEFAULTS, Detector
 from vrbehavior.detection.phases import split_all
-from vrbehavior.detection.suitability import check_default
+from vrbehavior.detection.suitability import check_default, check_noise
 from vrbehavior.errors import DataWarning, Notice, counted, refuse
 from vrbehavior.quality.checks import CHECKS
 from vrbehavior.quality.judging import as_warnings, judge
 from vrbehavior.quality.sessions import Sessions
 
 _SIZES = ["amplitude_deg", "peak_velocity_deg_s", "path_deg"]
-_SMALLEST_NOISY_PUSH_DEG = 3.0
 
 Plan = list[tuple[Device, Detector]]
 
@@ -47,13 +46,11 @@ def _plan(contents: Contents, method: str, options: dict[str, Any]) -> Plan:
             f"the X, Y and Z axes in {counted(n_free, 'trial')}",
             "Leave out the method, so that one is chosen that suits the traces",
         )
-    plan = []
-    for device in found:
-        name, own = devices.METHODS[device.name] if method == AUTO else method, dict(options)
-        if name == "hand" and device.is_noisy_stick and own["min_amplitude_deg"] is None:
-            own["min_amplitude_deg"] = _SMALLEST_NOISY_PUSH_DEG
-        plan.append((device, Detector.of(name, device.gain_deg_s, **own)))
-    return plan
+    if method != AUTO:
+        return [(device, Detector.of(method, device.gain_deg_s, **options)) for device in found]
+    if options["low_pass_hz"] is None:
+        check_noise(found)
+    return [(device, Detector.default_for(device, **options)) for device in found]
 
 
 def _detect(contents: Contents, plan: Plan) -> tuple[pd.DataFrame, Floats]:
@@ -63,8 +60,10 @@ def _detect(contents: Contents, plan: Plan) -> tuple[pd.DataFrame, Floats]:
     with progress("Finding actions", len(traces.time_s)) as advance:
         for device, detector in plan:
             own = traces if len(plan) == 1 else traces.without(~traces.per_sample(device.trials))
-            by_hand = device.name == devices.HAND
-            found, missed = detect_all(own, rt_s, detector, advance, by_hand=by_hand)
+            by_hand, is_noisy = device.name == devices.HAND, device.low_pass_hz > 0
+            found, missed = detect_all(
+                own, rt_s, detector, advance, by_hand=by_hand, is_noisy_stick=is_noisy
+            )
             tables.append(found)
             missed_deg += missed
     filled = [table for table in tables if len(table)] or tables[:1]
@@ -79,7 +78,10 @@ def _with_settings(
     if not trials["has_trace"].any():
         why = []
     elif method == AUTO:
-        why = [devices.sentence(d.method, own, is_one_of_several=len(plan) > 1) for own, d in plan]
+        why = [
+            devices.sentence(d.method, own, d.low_pass_hz, is_one_of_several=len(plan) > 1)
+            for own, d in plan
+        ]
     else:
         why = [f"Actions are detected by the {method} method, which was asked for."]
     settings = {"detector": plan[0][1].settings, "detection": {"why": why}}
@@ -134,13 +136,13 @@ def analyze(
     min_gap_s : float, default 0
         Two actions in the same direction are merged if the rest between them is shorter than this.
     min_amplitude_deg : float, default None
-        Smaller actions are dropped, after any merging. None means 0, or 10 for ``"hand"`` (3 if
-        the traces show a noisy stick).
+        Smaller actions are dropped, after any merging. None means 0, or 10 for ``"hand"``.
     smooth_s : float, default 0
         The width of a centred moving average of the rotation, in seconds. 0 means no smoothing.
     low_pass_hz : float, default None
-        The cut-off of a Butterworth filter with no phase shift, or 0 for no filter. None means 0,
-        or 5 for ``"hand"``.
+        The cut-off of a Butterworth filter with no phase shift, or 0 for no filter. None means 5
+        for ``"hand"``, and otherwise 0, but ``"auto"`` filters a stick as much as its log's
+        noise or rounding needs.
 
     Returns
     -------
@@ -153,8 +155,8 @@ def analyze(
     Raises
     ------
     InputError
-        If the default method would miss most of the rotation, or count noise as actions. The
-        message names the options that settle it.
+        If the default method would miss most of the rotation, or count noise as actions, or if a
+        stick's log is too noisy to show its pushes. The message names the options that settle it.
 
     References
     ----------

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from vrbehavior.data.devices import EDGE_SHARE, THRESHOLD_SHARE
+from vrbehavior.data.devices import EDGE_SHARE, METHODS, THRESHOLD_SHARE, Device
 from vrbehavior.data.resampling import Resampling
 from vrbehavior.data.selection import check_choice
 from vrbehavior.data.traces import MAX_TRIAL_S, PAPER_GAIN_DEG_S
@@ -53,6 +53,15 @@ class Detector:
         if method == "crossing" and options["edge_threshold_deg_s"] is None:
             filled["edge_threshold_deg_s"] = filled["threshold_deg_s"]
         return cls(method, **filled)
+
+    @classmethod
+    def default_for(cls, device: Device, **options: Any) -> Self:
+        """Return the default detector of a device, which suits a stick's gain and its noise."""
+        if options["low_pass_hz"] is None and device.low_pass_hz:
+            options["low_pass_hz"] = min(device.low_pass_hz, options["rate_hz"] / 4)
+        if options["edge_threshold_deg_s"] is None and options["threshold_deg_s"] is None:
+            options["edge_threshold_deg_s"] = device.edge_deg_s
+        return cls.of(METHODS[device.name], device.gain_deg_s, **options)
 
     @cached_property
     def resampling(self) -> Resampling:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.data.devices import STICK, Device
+from vrbehavior.data.devices import LOWEST_CUT_HZ, STICK, Device, blur
 from vrbehavior.detection.detector import Detector
 from vrbehavior.errors import InputError, listed, refuse
 from vrbehavior.quality.measuring import actions as measuring
@@ -19,6 +19,19 @@ def _refusal(sessions: Sessions, chosen: "pd.Series[bool]", what: str, remedy: s
     return refuse(f"for {who}, {what}", remedy)
 
 
+def check_noise(devices: list[Device]) -> None:
+    """Raise an ``InputError`` if the filter that a stick needs would hide ordinary pushes."""
+    for device in (device for device in devices if 0 < device.low_pass_hz < LOWEST_CUT_HZ):
+        cut_hz = device.low_pass_hz
+        raise refuse(
+            f"the logged rotation has noise or rounding of about {device.noise_deg:.1g}°, which is "
+            f"too much for a stick that turns at {device.gain_deg_s:g}°/s: the filter that removes "
+            f"it can also hide {blur(cut_hz)}",
+            f"To accept that, give --low-pass {cut_hz:g} (in Python, low_pass_hz={cut_hz:g}). If a "
+            'hand turned the object, give --method hand (in Python, method="hand")',
+        )
+
+
 def check_default(
     sessions: Sessions, device: Device, detector: Detector, found: pd.DataFrame, missed_deg: Floats
 ) -> None:
@@ -27,10 +40,11 @@ def check_default(
         return
     method = f"the {detector.method} method"
     threshold, edge = detector.threshold_deg_s, detector.edge_threshold_deg_s
-    as_it_is = (
-        f"To use {method} as it is, give --method {detector.method} (in Python, "
-        f'method="{detector.method}")'
-    )
+    option, argument = f"--method {detector.method}", f'method="{detector.method}"'
+    if device.low_pass_hz:
+        option += f" --low-pass {detector.low_pass_hz:g} --edge-threshold {edge:g}"
+        argument += f", low_pass_hz={detector.low_pass_hz:g}, edge_threshold_deg_s={edge:g}"
+    as_it_is = f"To use {method} as it is, give {option} (in Python, {argument})"
     found = found[device.trials[found.index]]
 
     is_own = sessions.grouped(device.trials).any()

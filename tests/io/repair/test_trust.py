@@ -262,6 +262,20 @@ def test_of_two_poses_in_the_first_frames_neither_is_taken_for_the_start():
     np.testing.assert_allclose(behavior.trials["disparity_deg"], [np.nan, 140, 140])
 
 
+def test_a_first_frame_is_stale_only_if_the_object_moves_on_or_the_last_trial_left_it():
+    astray, left_over = 75.0 * (TIME_S > 0.05), 140.0 * (TIME_S < 0.04)
+    behavior = analyzed(log(PUSHED_DEG, left_over, PUSHED_DEG + 9, astray, axis=[0, 0, 1]))
+    assert reasons(behavior) == ["", "", "", unknown.JUMPS]
+    np.testing.assert_allclose(behavior.trials["disparity_deg"], [140, 140, 131, np.nan])
+
+
+def test_a_stick_has_caught_up_after_a_freeze_only_if_it_goes_on_turning():
+    reset = PUSHED_DEG + 20 * (TIME_S > 1.79)
+    behavior = analyzed(log(PUSHED_DEG, frozen(PUSHED_DEG, 1.39, 1.46), reset))
+    assert reasons(behavior) == ["", "", unknown.JUMPS]
+    assert behavior.actions["amplitude_deg"].tolist() == pytest.approx([140, 140])
+
+
 @pytest.mark.parametrize(("left_deg", "reason"), [(2, unknown.JUMPS), (4, unknown.JUMPS), (40, "")])
 def test_a_stray_frame_within_a_sticks_reach_may_end_a_hidden_turn(left_deg, reason):
     stray = left_deg * (np.arange(len(TIME_S)) == 120)

@@ -9,7 +9,14 @@ import pandas as pd
 from vrbehavior._utils.arrays import Flags, Floats, stretches
 from vrbehavior._utils.quaternions import length
 from vrbehavior.data import devices
-from vrbehavior.data.movement import Movement, Spans, frame_times_s, rounding_deg, some_of
+from vrbehavior.data.movement import (
+    COARSEST_DEG,
+    Movement,
+    Spans,
+    frame_times_s,
+    rounding_deg,
+    some_of,
+)
 from vrbehavior.data.traces import PAPER_GAIN_DEG_S, Traces
 from vrbehavior.io.layout.columns import Layout
 from vrbehavior.io.layout.findings import Part
@@ -63,7 +70,7 @@ def _span_counts(traces: Traces) -> pd.DataFrame:
     return pd.DataFrame(counts).assign(logged_s=traces.lengths * frame_s)
 
 
-def _of_sessions(part: Part, session: "pd.Series[int]") -> pd.DataFrame:
+def _of_sessions(part: Part, session: "pd.Series[int]", is_coarse: Flags) -> pd.DataFrame:
     """Return for each trial how its session is logged, and for how many frames poses repeat."""
     logged = session[part.traces.lengths > 0]
     every = np.ceil(logged.groupby(logged).transform("size") / _TRIALS_TO_JUDGE_BY)
@@ -72,6 +79,7 @@ def _of_sessions(part: Part, session: "pd.Series[int]") -> pd.DataFrame:
     table = pd.concat(counts).set_axis(chosen)
     table["has_rest"] = table["rests"] >= _SPANS_OF_A_REST
     table["is_covered"] = table["logged_s"] > 0.8 * part.trials["rt_s"][chosen]
+    table["is_coarse"] = is_coarse[chosen] | (part.traces.orientation is not None)
     means = table.astype(float).groupby(session[chosen]).mean()
     logs_rests = (means["has_rest"] >= 0.25) | (means["rests"] > means["spans"] / 2)
     found = pd.DataFrame({"only_movement": ~logs_rests & (means["is_covered"] < 0.5)})
@@ -80,8 +88,8 @@ def _of_sessions(part: Part, session: "pd.Series[int]") -> pd.DataFrame:
         wavers = means[f"wavers_{name}"]
         share = (means[f"repeats_{name}"] / wavers).clip(_RARE, 1 - _RARE)
         # Rounding repeats a faint tremor's pose by chance, and some poses far more than most:
-        # all the more if four numbers are rounded, and not one.
-        chance = share ** (0.5 if part.traces.orientation is None else 0.25)
+        # all the more if four numbers are rounded, or one to whole degrees.
+        chance = share ** np.where(means["is_coarse"], 0.25, 0.5)
         trembles = (wavers > weight * means[f"still_{name}"]) & (chance < _LIKELIEST_REPEAT)
         found[name] = (np.log(_RARE) / np.log(chance)).where(trembles, np.inf)
     found = found.astype(float).reindex(session).set_axis(session.index)
@@ -125,6 +133,8 @@ def habits_of(part: Part, session: "pd.Series[int]", layout: Layout) -> Habits:
         is_steady[rows] |= moves.is_steady
         top_deg_s[rows] = np.nan_to_num(moves.top_deg_s, nan=PAPER_GAIN_DEG_S)
         tremor_deg_s[rows], step_deg[rows] = moves.tremor_deg_s, rounding_deg(some)
+        if is_steady[rows].all() and moves.noise_deg < 2 * COARSEST_DEG:
+            step_deg[rows] = step_deg[rows].clip(min(moves.noise_deg, COARSEST_DEG))
         if moves.is_steady and moves.top_deg_s > 0:
             can_tap[rows] |= _shows_taps(some, moves.top_deg_s)
         if np.isnan(moves.top_deg_s) and "snap_deg" not in stated:
@@ -132,7 +142,7 @@ def habits_of(part: Part, session: "pd.Series[int]", layout: Layout) -> Habits:
             snaps_deg[rows, : len(sizes_deg)] = sizes_deg
     if "snap_deg" in stated:
         snaps_deg[:, 0] = stated["snap_deg"]
-    sessions = _of_sessions(part, session)
+    sessions = _of_sessions(part, session, step_deg > COARSEST_DEG / 2)
     return Habits(
         frame_s,
         np.broadcast_to(stated.get("only_movement", sessions["only_movement"]), len(trials)),

@@ -47,6 +47,10 @@ def _repeats(steps: Steps) -> Stretches:
     top_deg_s = np.minimum(steps.habits.top_deg_s, PAPER_GAIN_DEG_S)[trial]
     share = np.minimum(steps.speed(before), steps.speed(after)) / top_deg_s
     repeats = steps.same_way(before, after) & (share > EDGE_SHARE) & (steps.size[before] < 90)
+    # A slow stick that is logged coarsely repeats a pose without any loss.
+    repeats &= ~steps.habits.is_steady[trial] | (
+        steps.size[after] > 2 * steps.habits.rounding_deg[trial]
+    )
     longest_s = np.maximum(REPEAT_S, 1.5 * steps.habits.frame_s[trial])
     repeats &= steps.time_s[last] - steps.time_s[before] <= longest_s
     # A lone repeat at a crawl can be real: a stick passes through its dead zone.
@@ -65,9 +69,10 @@ def _freezes(steps: Steps) -> Stretches:
     if lost.any():
         least_deg = np.where(steps.habits.is_steady, steps.least_jump_deg, steps.noise_deg)
         lost &= steps.size[after] > steps.of_trial(least_deg, first)
-        # A stick can turn straight back after a rest, and a trial's first pose is not frozen.
-        lost &= steps.same_way(first - 1, after) | ~steps.of_trial(steps.habits.is_steady, first)
-        lost &= steps.inside[first - 1] | ~np.isin(after, steps.jumps)
+        # A stick must go on as before. It can also turn straight back, or be reset, after a rest.
+        goes_on = steps.same_way(first - 1, after) & steps.same_way(after, after + 1)
+        lost &= goes_on | ~steps.of_trial(steps.habits.is_steady, first)
+        lost &= steps.inside[first - 1] | ~np.isin(after, steps.jumps)  # a first pose is not frozen
         lost &= ~np.isin(first - 1, steps.jumps)  # that pose was astray, and not frozen
     return first[lost], last[lost]
 
@@ -92,10 +97,12 @@ def _strays(steps: Steps) -> Stretches:
         between[between] = counting_from(0 * opens, closes - opens + 1) % 2 == 0
     # The first frames may show the last trial's pose, unless the jump is to a tracker's default.
     is_stale = (time_s[jumps - 1] <= BRIDGE_S) & (np.diff(trial, prepend=-1) > 0)
+    is_tracked = length(traces.turns_deg(jumps, end)) > 0  # a pose that goes astray stays there
     if traces.orientation is not None:
         is_stale &= length(quaternions.to_vectors(traces.orientation[:, jumps])) > _SAME_POSE_DEG
-    else:
-        is_stale &= length(traces.turns_deg(jumps, end)) > 0
+        for earlier in (start - 1, start - traces.lengths[trial - 1]):  # the last trial's two ends
+            is_tracked |= (length(traces.turns_deg(earlier, start)) < _SAME_POSE_DEG) & (start > 0)
+    is_stale &= is_tracked
     # The last may show the object put back. Any other pose there could be a tracker catching up.
     is_reset = time_s[end] - time_s[jumps] <= BRIDGE_S
     is_reset &= length(traces.turns_deg(start, jumps)) < _SAME_POSE_DEG

@@ -146,5 +146,6 @@ class Steps:
             is_put_back = length(self.traces.turns_deg(start, i)) < _FINEST_DEG
             is_put_back &= size[i] > _USUAL_NOISE * self.noise_deg[trial]
             is_put_back &= ~habits.is_steady[trial]
+            too_fast &= size[i] > self.noise_deg[trial]
             doubtful &= too_fast | is_put_back | (surprise_deg > self.least_jump_deg[trial])
         return np.asarray(i[doubtful])
