@@ -38,6 +38,14 @@ def test_nothing_is_guessed_without_a_layout(data, folder):
         vb.read(data / folder)
 
 
+def test_a_choice_between_two_sides(data):
+    layout = LAYOUTS / "no_same_mirror_answer.toml"
+    trials = read_quietly(data / "jost-jansen-2020", layout=layout).trials
+    assert trials["correct_choice"].value_counts().to_dict() == {"1": 2069, "2": 1977}
+    assert (trials["choice"] == trials["correct_choice"]).sum() == 3523
+    assert set(trials["n_alternatives"]) == {2}
+
+
 def test_psychopy_keeps_its_participant_and_counts_other_rows(data):
     study = read_quietly(data / "psychopy-builder", layout=LAYOUTS / "psychopy.toml")
     assert "17 rows" in repr(study)

@@ -343,3 +343,11 @@ def test_a_name_inside_a_columns_name_is_refused(in_tmp):
     study = vb.Study(pd.DataFrame({"participant": PEOPLE, "trial": "1", "esthersnotes": 1}))
     with pytest.raises(vb.InputError, match="name of the column 'esthersnotes'"):
         share_quietly(study, "public", columns="esthersnotes")
+
+
+def test_the_grabs_are_not_listed_as_left_out(tmp_path):
+    frames = pd.DataFrame({"participant": "Anna", "trial": 1, "time_s": [0, 0.01, 0.02]})
+    study = read_quietly(frames.assign(angle_deg=[0, 1, 2], held=1, room="B12"))
+    with pytest.warns(vb.DataWarning, match="left out of the data set: 'room'. To"):
+        shared = vb.share(study, tmp_path / "public")
+    assert shared.samples["held"].all()

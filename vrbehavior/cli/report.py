@@ -25,6 +25,8 @@ def report(
     model: options.Models = None,
     weights: options.Weights = None,
     strict: options.Strict = False,
+    images: options.Images = None,
+    axis: options.Axis = "any",
     without_tests: Annotated[
         bool,
         Option(
@@ -61,9 +63,8 @@ def report(
         output,
         pipeline.study_file,
         model,
-        weights,
         by,
-        strict,
+        comparing={"weights": weights, "strict": strict, "images": images, "axis": axis},
         without_tests=without_tests,
         robustness=robustness,
     )

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 from markupsafe import Markup, escape
@@ -98,14 +98,14 @@ def _usual_results(behavior: Behavior, by: list[str], design: list[str]) -> list
 
 
 def _of_models(
-    behavior: Behavior, models: "Models | None", weights: PathLike | None, strict: bool
+    behavior: Behavior, models: "Models | None", options: Mapping[str, Any]
 ) -> tuple[list[Section], list[str]]:
     """Return the sections on models, if any were asked for, and their sentences for the Methods."""
-    if models is None and weights is None and not strict:
+    if models is None and options["weights"] is None and not options["strict"]:
         return [], []
     from vrbehavior.report import models as of_models  # slow to import
 
-    compared = of_models.comparisons(behavior, models, weights, strict)
+    compared = of_models.comparisons(behavior, models, **options)
     shown = [of_models.section(result, len(compared) > 1) for result in compared]
     return shown, [of_models.method(compared[0])]
 
@@ -115,14 +115,16 @@ def write_page(
     path: Path,
     study_file: Path | None,
     models: "Models | None",
-    weights: PathLike | None,
     by: By,
-    strict: bool,
     *,
+    comparing: Mapping[str, Any],
     without_tests: bool = False,
     robustness: bool = False,
 ) -> None:
-    """Write the report of ``behavior``, with the planned tests of its study file, if any."""
+    """Write the report of ``behavior``, with the planned tests of its study file, if any.
+
+    ``comparing`` holds the options for ``compare``.
+    """
     study = StudyFile.beside(study_file) if study_file else None
     trials = contents_of(behavior).trials
     sources = behavior.sources | ({str(study_file): sha256_of(study_file)} if study_file else {})
@@ -143,7 +145,7 @@ def write_page(
     times, *others = _usual_results(behavior, by, design)
     if (main := opening.main_picture(tested, tests, by or design)) is None:
         main, times = times.pictures[0], replace(times, pictures=times.pictures[1:])
-    of_models, further = _of_models(behavior, models, weights, strict)
+    of_models, further = _of_models(behavior, models, comparing)
     results += [times, *others, *of_models]
 
     data_quality, shown = quality.section(behavior), viewer.trials_for_viewer(behavior)
@@ -186,6 +188,8 @@ def write_report(
     weights: PathLike | None = None,
     strict: bool = False,
     robustness: bool = False,
+    images: PathLike | None = None,
+    axis: str = "any",
 ) -> None:
     """Write the report of a study, as one HTML file that opens without the internet.
 
@@ -212,6 +216,10 @@ def write_report(
     robustness : bool, default False
         Whether to repeat each planned test over the exclusion rules and summaries of
         ``vb.stats.sensitivity``, and say in what share of them it holds. It needs a study file.
+    images : path, optional
+        For ``models`` that see pictures: the folder of those that the trials name.
+    axis : {"any", "vertical", "horizontal", "picture-plane"}, default "any"
+        For ``models`` that read cube figures from pictures: the axis of the test's rotations.
 
     Returns
     -------
@@ -235,4 +243,7 @@ def write_report(
         )
         remedy = "Pass the result of vb.analyze(study). To add a model to the report, use models="
         raise refuse(what, remedy)
-    write_page(behavior, Path(path), study_file, models, weights, by, strict, robustness=robustness)
+    comparing = {"weights": weights, "strict": strict, "images": images, "axis": axis}
+    write_page(
+        behavior, Path(path), study_file, models, by, comparing=comparing, robustness=robustness
+    )

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from vrbehavior import plot
-from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.natural_order import natural_key
 from vrbehavior.comparison import Comparison, compare, tables
 from vrbehavior.comparison.detectability import LEAF_SIZE, N_FOLDS, N_RUNS, N_TREES
@@ -36,14 +35,12 @@ _FIGURES: dict[str, Callable[..., Any]] = {
 }
 
 
-def comparisons(
-    behavior: Behavior, models: Models | None, weights: PathLike | None, strict: bool
-) -> list[Comparison]:
-    """Return a comparison for each setup in which people could act."""
+def comparisons(behavior: Behavior, models: Models | None, **options: Any) -> list[Comparison]:
+    """Return a comparison for each setup in which people could act, with those ``options``."""
     setups = sorted(behavior.trials.query("has_trace")["setup"].unique(), key=natural_key)
     parts = [behavior.filter(setup=setup) for setup in setups] or [behavior]
     models = [] if models is None else models
-    return [compare(part, models, weights=weights, strict=strict) for part in parts]
+    return [compare(part, models, **options) for part in parts]
 
 
 def section(result: Comparison, names_setup: bool) -> Section:
@@ -78,11 +75,12 @@ def method(result: Comparison) -> str:
         "any free parameters to one half by maximum likelihood. We scored each participant's "
         f"trials by their log likelihood ({parts}) under the fits that did not include that "
         "participant, estimated from simulations unless a model had a formula ({turner}). "
-        "The baselines, one constant distribution and a regression on disparity and trial "
-        "type, were fitted in the same way. Confidence intervals are over participants."
+        f"The baselines, one constant distribution and {tables.regression_words(result)}, were "
+        "fitted in the same way. Confidence intervals are over participants."
     )
+    where = " at each disparity above 0°" if results.design.task.has_disparity else ""
     of_ratio = (
-        f" For the {results.design.task.label} at each disparity above 0°, we also took the "
+        f" For the {results.design.task.label}{where}, we also took the "
         f"Jensen-Shannon distance between the histograms of {settings['repeats']} simulations and "
         f"of the held-out participants, for each measure ({measures}). We divided the mean "
         "distance by that between the two halves of the participants (the noise ceiling), and "
