@@ -51,7 +51,7 @@ class Pairs:
     is_offered: Flags  # (trial, alternative); its true cells, in order, are the pairs
     is_choice: Flags
     matches: Flags  # (trial, alternative), of choice trials; all False where that is unknown
-    n_matches: Integers | int = 0  # how many match, where the user says so and the trial does not
+    n_matching: Integers | int = 0  # how many match, where the user says so and the trial does not
 
     @classmethod
     def of(cls, stimuli: pd.DataFrame, agent: object = None) -> Self:
@@ -75,8 +75,8 @@ class Pairs:
             n_alternatives=counts[trial],
             alternative=np.where(is_choice[trial], place + 1, np.nan),
         )
-        n_matches = np.nan_to_num(column(stimuli, "n_matches")).astype(np.int64) * is_choice
-        return cls(pairs, is_offered, is_choice, matches, n_matches)
+        n_matching = np.nan_to_num(column(stimuli, "n_matching")).astype(np.int64) * is_choice
+        return cls(pairs, is_offered, is_choice, matches, n_matching)
 
     @property
     def trial(self) -> Integers:
@@ -86,7 +86,7 @@ class Pairs:
     @property
     def n_to_choose(self) -> Integers:
         """How many alternatives match: as the trial says, or one of two, or 0 if it is unknown."""
-        stated = np.where(self.matches.any(axis=1), self.matches.sum(axis=1), self.n_matches)
+        stated = np.where(self.matches.any(axis=1), self.matches.sum(axis=1), self.n_matching)
         return np.where(stated > 0, stated, self.is_offered.sum(axis=1) <= 2)
 
     def by_alternative(self, values: Floats, fill: float = np.nan) -> Floats:

@@ -75,7 +75,7 @@ def _answers(stimuli: pd.DataFrame, agent: Agent, matches: int | None) -> pd.Dat
     reason, n_alternatives = stimuli["reason"], stimuli["n_alternatives"]
     found = stimuli[reason.isna()].drop(columns="reason")
     if matches:
-        found["n_matches"] = np.where(found["n_alternatives"] > matches, matches, np.nan)
+        found["n_matching"] = np.where(found["n_alternatives"] > matches, matches, np.nan)
     said = expectation.expected(agent, found) if len(found) else pd.DataFrame(index=found.index)
     said = said.set_axis(found.index).reindex(stimuli.index)
     if "reason" in said:

@@ -24,7 +24,7 @@ from vrbehavior.stimuli import trial_lists
 MAX_SIMULATED_TRIALS = 5_000_000
 
 _STIMULUS = [*trial_lists.COLUMNS, "movable_shape", *targets.TARGET, *targets.MOVABLE]
-_STIMULUS += ["n_alternatives", "correct_choice"]
+_STIMULUS += ["n_alternatives", choices.N_MATCHING, "correct_choice"]
 
 
 def check_count(name: str, count: int, most: int) -> None:

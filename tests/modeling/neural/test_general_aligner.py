@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import vrbehavior as vb
@@ -92,3 +93,12 @@ def test_with_a_stick_it_turns_toward_the_target_about_the_vertical_or_in_3d(age
     for trials in (upright, free.assign(shape=SHAPE, is_match=True)):
         done = vb.modeling.simulate(exact, trials, 20).trials
         assert (done["residual_deg"].abs().groupby(done["trial"]).median() < 15).all()
+
+
+def test_a_picture_that_it_cannot_read_costs_no_other_pair_its_answer(agent, tmp_path):
+    pairs.picture(scene(), "grey").save(tmp_path / "cubes.png")
+    Image.new("RGB", (64, 64), "white").save(tmp_path / "blank.png")
+    files = [str(tmp_path / name) for name in ("cubes.png", "blank.png")]
+    expected = agent.expected(pd.DataFrame({"target": files[0], "movable": files}))
+    assert expected["rt_s"].notna().tolist() == [True, False]
+    assert "blank.png holds no figure" in expected["reason"][1]

@@ -33,7 +33,7 @@ class _CubeReader:
             return any_axis.UNREAD | {"reason": judgement.reason}
         target, movable = judgement.scenes
         about = VERTICAL if is_drawn_upright else any_axis.best_axis(target, movable, axis)
-        return any_axis.percept(target, movable, about, judgement.p_match) | {"reason": None}
+        return any_axis.percept(target, movable, about, judgement.p_match) | {"reason": ""}
 
     def __call__(self, stimuli: pd.DataFrame) -> dict[str, Any]:
         """Return what ``AlignerAgent`` asks of a perception."""
