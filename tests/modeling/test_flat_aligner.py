@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import vrbehavior as vb
 from benchmarks.flat_aligner import STYLES, drawn_trials
@@ -65,6 +65,20 @@ def test_lines_inside_a_symmetric_figure_count(trials_of):
         - np.asarray(outlined(F.resize((200, 200)).crop((-100, -110, 300, 290)))).clip(max=triangle)
     )
     trials = trials_of(shown(marked), shown(marked, 100), shown(marked, 100, True))
+    assert seem_same(trials) == [True, False]
+
+
+@pytest.mark.parametrize("character", "BRe")
+def test_a_hollow_letter_is_not_taken_for_a_frame(trials_of, character):
+    ink = outlined(letter(character), 3)
+    assert seem_same(trials_of(shown(ink), shown(ink, 102), shown(ink, 40, True))) == [True, False]
+
+
+def test_a_pattern_of_dots_is_one_figure(trials_of):
+    dots = Image.new("L", (400, 400))
+    for centre in [(110, 120), (290, 150), (200, 210), (130, 300), (170, 110)]:
+        ImageDraw.Draw(dots).circle(centre, 14, 255)
+    trials = trials_of(shown(dots), shown(dots, 102), shown(dots, 40, True))
     assert seem_same(trials) == [True, False]
 
 
