@@ -24,18 +24,23 @@ AXES = ("vertical", "horizontal", "picture-plane", "any")
 SIDE_PX = 256
 
 CENTRE = np.array([0, 0, -camera.DISTANCE / camera.CUBE_EDGE])
-_FIELD = np.full(2, 2 * camera.HALF_FIELD_TANGENT)
 _FIXED_AXES = {"horizontal": (1, 0, 0), "picture-plane": (0, 0, 1)}
 
 
-def picture(scene: Scene, style: str | Style, side_px: int = SIDE_PX) -> Image.Image:
-    """The scene in the paper's field of view. The paper's own style is 128 pixels wide."""
+def picture(
+    scene: Scene,
+    style: str | Style,
+    side_px: int = SIDE_PX,
+    field: float = 2 * camera.HALF_FIELD_TANGENT,
+) -> Image.Image:
+    """The scene in a ``field`` of view, in tangents. The paper's style has its field and size."""
     if style == PAPER_STYLE:
         centres = (scene.cells - scene.cells.mean(axis=0)) * camera.CUBE_EDGE @ scene.pose.T
         grey = rendering.draw_cubes(centres[None], scene.pose[None])
         return Image.fromarray(grey[0])
-    surface = cast(scene, -_FIELD / 2, _FIELD, 2 * side_px)  # twice the size, to smooth the edges
-    edge_px = surface.side_px / (_FIELD[0] * -scene.centre[2])
+    window = np.full(2, field)
+    surface = cast(scene, -window / 2, window, 2 * side_px)  # twice the size, to smooth the edges
+    edge_px = surface.side_px / (field * -scene.centre[2])
     painted = paint(scene, surface, STYLES[style] if isinstance(style, str) else style, edge_px)
     return Image.fromarray(painted).reduce(2)
 

@@ -1,4 +1,4 @@
-"""Which face of which cube each pixel shows. A chain is the union of its arms, which are boxes.
+"""Which face of which cube each pixel shows. A solid is the union of its arms, which are boxes.
 
 Lengths are in cube edges. The camera is at the origin, with x to the right, y up and z toward the
 viewer. No library draws without a display or a GPU at the thousand pictures a second of training.
@@ -22,7 +22,11 @@ _LIFT = np.float32(1e-3)  # off a face, so that rounding leaves a point on the i
 
 @dataclass(frozen=True)
 class Scene:
-    """A chain that is turned by the matrix ``pose``, with the mean of its cubes at ``centre``."""
+    """A solid that is turned by the matrix ``pose``, with the mean of its cubes at ``centre``.
+
+    ``shape`` spells a walk through its cubes. A walk that goes back on itself, such as "rrluu",
+    gives a branched solid.
+    """
 
     shape: str
     pose: Floats
@@ -30,13 +34,14 @@ class Scene:
 
     @cached_property
     def cells(self) -> Integers:
-        """Each cube's place on the chain's own grid."""
-        return shapes.cells(self.shape)
+        """Each cube's place on the solid's own grid."""
+        return np.array(list(dict.fromkeys(map(tuple, shapes.cells(self.shape)))))
 
     @cached_property
     def boxes(self) -> tuple[Pixels, Pixels]:
         """The low and the high corner (arm, xyz) of each arm, on that grid."""
-        ends = self.cells[np.cumsum([0, *chains.arms(self.shape)[1]])].astype(np.float32)
+        walk = shapes.cells(self.shape).astype(np.float32)
+        ends = walk[np.cumsum([0, *chains.arms(self.shape)[1]])]
         return np.minimum(ends[:-1], ends[1:]) - 0.5, np.maximum(ends[:-1], ends[1:]) + 0.5
 
     @cached_property
@@ -61,11 +66,11 @@ class Surface:
 
     side_px: int
     pixels: Integers  # positions in the flattened picture
-    points: Pixels  # (xyz, pixel), on the chain's grid
+    points: Pixels  # (xyz, pixel), on the solid's grid
     depth: Pixels  # along the camera's axis
     cube: NDArray[np.int8]
     axis: NDArray[np.int8]  # of the face's normal
-    normals: Pixels  # (xyz, pixel), on the chain's grid
+    normals: Pixels  # (xyz, pixel), on the solid's grid
 
 
 def _entry(low: Pixels, high: Pixels, inverse: Pixels) -> tuple[Pixels, Pixels]:

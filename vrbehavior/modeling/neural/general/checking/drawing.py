@@ -1,0 +1,128 @@
+"""Draw solids of cubes as lines, fit the camera to a picture's edges, and measure what is amiss."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from vrbehavior._utils.arrays import Flags, Floats, Integers
+from vrbehavior.modeling.neural.general.checking.edges import PIECE_LENGTH, PIXEL, Edges
+from vrbehavior.modeling.neural.general.checking.view import View
+from vrbehavior.stimuli.ray_casting import Pixels
+
+_THIRDS = np.array([-1, 0, 1]) / 3
+# A cube's 12 edges, as twice their offset from its centre.
+_EDGES = np.array([way for way in itertools.product((-1, 0, 1), repeat=3) if way.count(0) == 1])
+_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+_KEY = np.array([1, 2**8, 2**16])
+_SLACK = 0.09  # in cube edges: lines are thick, wobbly or bevelled
+_REACHES = (0.3, 0.22, 0.15, 0.11, 0.08, 0.08)  # of each step of the fit, in cube edges
+
+
+@dataclass(frozen=True)
+class Strokes:
+    """Each third of each edge of some cubes."""
+
+    middles: Floats  # (stroke, xyz)
+    halves: Floats  # from the middle to one end
+
+    def __getitem__(self, which: Flags) -> "Strokes":
+        return Strokes(self.middles[which], self.halves[which])
+
+    def ends(self, view: View) -> Floats:
+        """Both ends (end, stroke, xy) in the picture."""
+        return view.project(np.array([self.middles - self.halves, self.middles + self.halves]))
+
+
+def strokes_of(cells: Integers) -> Strokes:
+    """The strokes of cubes (cube, xyz). An edge that they share comes once."""
+    doubled = (2 * cells[:, None] + _EDGES).reshape(-1, 3)
+    doubled = doubled[np.unique(doubled @ _KEY, return_index=True)[1]]
+    ways = doubled % 2 == 0
+    middles = doubled[:, None] / 2 + ways[:, None] * _THIRDS[:, None]
+    return Strokes(middles.reshape(-1, 3), ways.repeat(3, axis=0) / 6)
+
+
+def hides(cells: Integers, strokes: Strokes, view: View) -> Flags:
+    """Whether each cube stands between each stroke and the camera (cube, stroke)."""
+    points = np.ascontiguousarray(strokes.middles.T, "f")
+    inverse = 1 / (view.eye.astype("f")[:, None] - points + np.float32(1e-9))
+    centres = (cells.T.astype("f")[:, :, None] - points[:, None]) * inverse[:, None]
+    halves = np.abs(inverse)[:, None] * np.float32(0.49)  # a cube does not hide its near edges
+    return np.asarray((centres - halves).max(axis=0).clip(0) < (centres + halves).min(axis=0))
+
+
+def visible_strokes(cells: Integers, view: View) -> Strokes:
+    """The drawing of one solid."""
+    strokes = strokes_of(cells)
+    return strokes[~hides(cells, strokes, view).any(axis=0)]
+
+
+def _in_picture(strokes: Strokes, view: View) -> tuple[Floats, Floats, Floats]:
+    """Each stroke's middle, normal and length."""
+    start, end = strokes.ends(view)
+    lengths = np.hypot(*(end - start).T) + 1e-9
+    return (start + end) / 2, (end - start)[:, ::-1] * (1, -1) / lengths[:, None], lengths
+
+
+def _distances(places: Floats, normals: Floats, lengths: Floats, edges: Edges, reach: float) -> Pixels:
+    """Squared distances (stroke, piece), which are 1 at ``reach``, a stroke's end or 20° askew."""
+    (x, y), (u, v) = places.T, normals.T
+    across, along, askew = reach**-2, np.maximum(lengths / 2 + PIXEL, reach) ** -2, 4.3
+    xx, yy = across * u * u + along * v * v, across * v * v + along * u * u
+    xy = (across - along) * u * v
+    by_x, by_y = xx * x + xy * y, xy * x + yy * y
+    constant = by_x * x + by_y * y + askew
+    terms = [xx, 2 * xy, yy, -2 * by_x, -2 * by_y, constant, askew * (v * v - u * u), -2 * askew * u * v]
+    return np.asarray(np.array(terms, "f").T @ edges.terms)
+
+
+def fitted(cells: Integers, view: View, edges: Edges) -> View:
+    """Move the camera until the drawing lies on the picture's edges.
+
+    Each piece of edge pulls at the strokes near it, within a reach that shrinks. This is
+    expectation-maximisation, as in coherent point drift (Myronenko & Song 2010).
+    """
+    every, trust = strokes_of(cells), np.where(edges.on_outline, 1, 0.5).astype("f")
+    for step, reach in enumerate(_REACHES):
+        if step % 3 == 0:
+            strokes = every[~hides(cells, every, view).any(axis=0)]
+        places, normals, lengths = _in_picture(strokes, view)
+        pulls = np.exp(-np.minimum(_distances(places, normals, lengths, edges, reach * view.edge), 30))
+        pulls *= trust / (pulls.sum(axis=0) + np.float32(0.02))
+        totals = pulls @ edges.terms[3:6].T
+        weights = totals[:, 2] + 1e-9
+        gaps = ((totals[:, :2] / weights[:, None] - places) * normals).sum(axis=1)
+        view = view.nearer(strokes.middles, normals, 1.3 * gaps, weights / (0.15 * view.edge) ** 2)
+    return view
+
+
+def _beyond(cells: Integers, view: View, places: Floats) -> Floats:
+    """How far each place lies outside each cube's hexagon (cube, place), or less than 0 within."""
+    corners = view.project(cells[:, None] + _CORNERS)
+    sides = _CORNERS.T @ corners
+    normals = sides[..., ::-1] * (1, -1) / (np.linalg.norm(sides, axis=-1, keepdims=True) + 1e-9)
+    own, theirs = normals @ corners.mT, normals @ places.T
+    low, high = own.min(axis=-1, keepdims=True), own.max(axis=-1, keepdims=True)
+    return np.asarray(np.maximum(low - theirs, theirs - high).max(axis=1))
+
+
+def parts(cells: Integers, solids: Flags, view: View, edges: Edges) -> Floats:
+    strokes, taken = strokes_of(cells), solids.astype("f")
+    strokes = strokes[~hides(cells[solids.all(axis=0)], strokes, view).any(axis=0)]
+    offsets = np.abs(cells.T.astype("f")[:, :, None] - strokes.middles.T.astype("f")[:, None])
+    n_around = taken @ (offsets.max(axis=0) < 0.6)
+    shows = ((n_around > 0) & (taken @ hides(cells, strokes, view) == 0)).astype("f")
+    places, normals, lengths = _in_picture(strokes, view)
+    slack = max(_SLACK * view.edge, 1.8 * PIXEL)
+    nearness = (1.5 - _distances(places, normals, lengths, edges, slack) / 2).clip(0, 1)
+    unexplained = (1 - shows @ nearness).clip(0) * PIECE_LENGTH
+    missing = shows * (1 - nearness.max(axis=1)) * lengths
+    on_ground = shows @ (lengths * (edges.distance_outside(places) / slack - 1).clip(0, 1))
+    covers = (2 - _beyond(cells, view, edges.places) / slack).clip(0, 1)
+    uncovered = (1 - taken @ covers).clip(0).sum(axis=1) * PIECE_LENGTH
+    is_seam = n_around == 2
+    return np.array([unexplained @ edges.on_outline, unexplained @ ~edges.on_outline, on_ground,
+        (missing * ~is_seam).sum(axis=1), (missing * is_seam).sum(axis=1),
+        np.full(len(solids), edges.on_outline.sum() * PIECE_LENGTH), np.full(len(solids), (~edges.on_outline).sum() * PIECE_LENGTH),
+        (shows * ~is_seam) @ lengths, (shows * is_seam) @ lengths, uncovered]).T / view.edge
