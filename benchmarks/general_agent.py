@@ -93,7 +93,7 @@ def spacetop():
 
 def is_familiar(networks, picture):
     try:
-        return sightings_in(networks, picture, 1)[0].seen.is_familiar
+        return sightings_in(networks, picture, 1)[0].reason is None
     except NoFiguresError:
         return False
 

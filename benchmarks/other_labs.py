@@ -107,7 +107,7 @@ def picture(scene, look, rng):
     return canvas.convert("RGB")
 
 
-def _forms(shape):
+def forms(shape):
     """Every set of places that a solid's cubes can be turned to."""
     turned = np.unique(shapes.cells(shape), axis=0) @ chains.STANCES.mT
     return {frozenset(map(tuple, places - places.min(axis=0))) for places in turned}
@@ -167,7 +167,7 @@ def pair(kind, is_match, rng):
     """
     n_cubes = rng.integers(*_N_CUBES[kind], endpoint=True)
     shape = other = SOLIDS[kind](n_cubes, rng)
-    while not is_match and _forms(other) == _forms(shape):
+    while not is_match and forms(other) == forms(shape):
         other = chains.mirror(shape) if rng.random() < 0.6 else SOLIDS[kind](n_cubes, rng)
     poses = Rotation.random(2, rng).as_matrix()
     if rng.random() < 0.5:

@@ -96,3 +96,11 @@ def test_a_bad_option_lists_the_good_ones(cli, in_tmp, option, message):
     done = cli("stimuli", "-o", "set", option, "12")
     assert (done.code, list(in_tmp.iterdir())) == (2, [])
     assert message in done.err
+
+
+def test_a_walk_that_goes_back_on_itself_is_a_branched_solid():
+    tee = Scene("rrlu", np.eye(3), np.array([0, 0, -400.0]))
+    assert tee.cells.tolist() == [[0, 0, 0], [1, 0, 0], [2, 0, 0], [1, 1, 0]]
+    low, high = tee.bounds()
+    shares = np.bincount(cast(tee, low, high - low, 60).cube) / 60**2
+    np.testing.assert_allclose(shares, 1 / 6, atol=0.01)

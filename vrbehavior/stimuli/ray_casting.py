@@ -16,7 +16,7 @@ from vrbehavior.stimuli import chains, shapes
 
 Pixels = NDArray[np.float32]
 
-_CUBE_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+CUBE_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _LIFT = np.float32(1e-3)  # off a face, so that rounding leaves a point on the intended side
 
 
@@ -56,7 +56,7 @@ class Scene:
 
     def bounds(self) -> tuple[Floats, Floats]:
         """The top left and the bottom right corner of the figure, as tangents."""
-        outline = self.project((self.cells[:, None] + _CUBE_CORNERS).reshape(-1, 3))
+        outline = self.project((self.cells[:, None] + CUBE_CORNERS).reshape(-1, 3))
         return outline.min(axis=0), outline.max(axis=0)
 
 
@@ -93,7 +93,7 @@ def cast(scene: Scene, top_left: Floats, extent: Floats, side_px: int) -> Surfac
     depth = np.full((side_px, side_px), np.inf, np.float32)
     inverse = _inverse(rays)
     for low, high in zip(*scene.boxes, strict=True):
-        outline = (scene.project(np.where(_CUBE_CORNERS < 0, low, high)) - top_left) / extent
+        outline = (scene.project(np.where(CUBE_CORNERS < 0, low, high)) - top_left) / extent
         start, stop = (np.array([outline.min(0), outline.max(0)]) * side_px).clip(0).astype(int)
         part = np.s_[..., start[1] : stop[1] + 1, start[0] : stop[0] + 1]
         near, far = _entry((low - eye)[:, None, None], (high - eye)[:, None, None], inverse[part])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image, ImageOps
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 import vrbehavior as vb
@@ -14,8 +15,8 @@ from benchmarks.general_agent import is_familiar
 from tests.helpers import ROOT, write
 from vrbehavior.modeling.neural.general import evaluation
 from vrbehavior.modeling.neural.general.agent import GeneralAgent
-from vrbehavior.modeling.neural.general.judging import judge_pictures, sightings_in
-from vrbehavior.stimuli import camera, chains, pairs, shapes
+from vrbehavior.modeling.neural.general.judging import judge_pictures
+from vrbehavior.stimuli import camera, chains, pairs
 from vrbehavior.stimuli.ray_casting import Scene
 
 SHAPE = "bbbdddrrb"
@@ -58,24 +59,17 @@ def test_calibration_error_by_hand():
     assert evaluation.calibration_error(done) == pytest.approx((0.8 + 0.25 + 1) / 4)
 
 
-def test_it_turns_by_the_true_rotation_and_says_same_only_then(networks):
+def test_it_turns_by_the_true_rotation_and_gives_both_figures_as_they_stand(networks):
     pose, turn = camera.world_to_camera(30), Rotation.from_rotvec([40, -70, 90], degrees=True)
-    scenes = (Scene(SHAPE, one, pairs.CENTRE) for one in (pose, turn.as_matrix() @ pose))
-    before, after = judge_pictures(networks, [pairs.picture(one, "grey") for one in scenes]).looks
-    assert np.degrees((Rotation.from_matrix(before.turn) * turn).magnitude()) < 15
-    assert (before.p_match < 0.5 < after.p_match, after.turn) == (True, None)
-    assert after.target.spelling == SHAPE
-    np.testing.assert_array_equal(chains.arms(after.movable.spelling)[0], chains.arms(SHAPE)[0])
-
-
-def test_it_counts_the_cubes_of_most_validation_objects(networks):
-    exact = []
-    for scene, _ in pairs.scenes(vb.modeling.balanced_trials(40, "validation"), "any", 0):
-        (sighting,) = sightings_in(networks, pairs.picture(scene, "grey"), 1)
-        read = networks.describe(sighting.seen, np.eye(3)).spelling
-        ways = map(chains.standard, (read, shapes.backwards(read)))
-        exact.append(chains.standard(scene.shape) in ways)
-    assert np.mean(exact) >= 0.85
+    scenes = [Scene(SHAPE, one, pairs.CENTRE) for one in (pose, turn.as_matrix() @ pose)]
+    judgement = judge_pictures(networks, [pairs.picture(one, "grey") for one in scenes])
+    assert judgement.p_match > 0.9
+    assert np.degrees((Rotation.from_matrix(judgement.turn) * turn).magnitude()) < 8
+    assert judgement.scenes[0].shape == judgement.scenes[1].shape
+    for read, true in zip(judgement.scenes, scenes, strict=True):
+        found, wanted = ((x.cells - x.cells.mean(axis=0)) @ x.pose.T for x in (read, true))
+        assert min(np.abs(found - way).max() for way in (wanted, wanted[::-1])) < 0.3
+        assert read.centre[2] == pytest.approx(true.centre[2], rel=0.2)
 
 
 def test_other_things_are_unfamiliar(networks):
@@ -126,14 +120,24 @@ def test_a_table_names_one_file_or_two_and_keeps_its_rows(cli, in_tmp):
     assert "agent neural-general" in cli("model", "judge", "set/0.png", "--agent", "compact").err
 
 
-def test_the_figure_marks_the_true_corners_on_the_picture(tmp_path):
-    side_by_side(view(), view(azimuth_deg=210)).save(tmp_path / "pair.png")
+def test_the_figure_draws_the_reading_over_the_lines_of_the_picture(tmp_path):
+    both = side_by_side(view(style="lines"), view(azimuth_deg=210, style="lines"))
+    both.save(tmp_path / "pair.png")
     picture, *looks = vb.plot.thinking(tmp_path / "pair.png").child_axes
-    for line, azimuth_deg, left in zip(picture.lines, (30, 210), (0, 256), strict=True):
-        scene = Scene(SHAPE, camera.world_to_camera(azimuth_deg), pairs.CENTRE)
-        true = (scene.project(scene.cells[[0, 3, 6, 8, 9]]) + 0.5) * 256 + (left, 0)
-        assert min(np.abs(line.get_xydata() - way).max() for way in (true, true[::-1])) < 8
+    from_ink_px = ndimage.distance_transform_edt(np.asarray(both.convert("L")) > 160)
+    for drawn, half in zip(picture.collections, (0, 1), strict=True):
+        x, y = np.mean(drawn.get_segments(), axis=1).astype(int).T
+        assert set(x // 256) == {half}
+        assert np.quantile(from_ink_px[y, x], 0.95) < 2
     assert looks[-1].get_xlabel() == f"reads {SHAPE}\nanswers same"
+
+
+def test_the_figure_says_why_a_reading_was_refused(tmp_path):
+    side_by_side(view(), view("uuuuddrrrbb")).save(tmp_path / "pair.png")
+    ax = vb.plot.thinking(tmp_path / "pair.png")
+    (picture,) = ax.child_axes
+    assert all(len(drawn.get_segments()) > 50 for drawn in picture.collections)
+    assert "the movable figure could not be read" in ax.texts[0].get_text()
 
 
 def test_a_weights_file_of_the_general_agent_still_opens():

@@ -1,9 +1,13 @@
-"""The general agent as ``neural-general``, on trials about the vertical and in 3D."""
+"""The general agent as ``neural-general``, on trials about the vertical, in 3D and in pictures."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import vrbehavior as vb
+from vrbehavior.modeling.neural.general.agent import GeneralAgent
+from vrbehavior.stimuli import camera, pairs
+from vrbehavior.stimuli.ray_casting import Scene
 
 
 def assert_it_aligns_and_answers(done):
@@ -51,3 +55,23 @@ def test_a_shape_that_it_cannot_draw_is_refused_with_its_row():
     trials.loc[2, "shape"] = "rrruuu"
     with pytest.raises(vb.InputError, match="row 4.*7 to 11 cubes with four arms"):
         vb.modeling.simulate("neural-general", trials)
+
+
+def test_it_does_trials_that_have_only_pictures_and_choices_among_them(tmp_path):
+    shape, rng = "bbbdddrrb", np.random.default_rng(0)
+    shown = {"a": (shape, 30), "b": (shape, 150), "c": (vb.modeling.mirror(shape), 210)}
+    for name, (own, azimuth_deg) in (shown | {"d": ("uuuuddrrrbb", 30)}).items():
+        scene = Scene(own, camera.world_to_camera(azimuth_deg), pairs.CENTRE)
+        pairs.picture(scene, "grey").save(tmp_path / f"{name}.png")
+    a, b, c, d = (str(tmp_path / f"{name}.png") for name in "abcd")
+    agent = GeneralAgent()
+
+    responses, actions = agent.act(pd.DataFrame({"target": a, "movable": [b, c, d, b]}), rng)
+    assert responses["response_match"].tolist() == [True, False, pd.NA, True]
+    assert "could not be read" in responses["reason"].iloc[2]
+    turned_deg = actions.set_index("stimulus")["amplitude_deg"]
+    np.testing.assert_allclose(turned_deg[[0, 3]], 120, atol=4)
+
+    offered = {"alternative_1": [b, c, d], "alternative_2": [c, b, b], "n_alternatives": 2}
+    responses, _ = agent.act(pd.DataFrame({"target": a, **offered}), rng)
+    assert responses["choice"].fillna("none").tolist() == ["1", "2", "none"]

@@ -20,8 +20,9 @@ class Panel:
     picture: Image.Image
     title: str
     label: str = ""
-    chains_px: Sequence[Floats] = ()  # the ends and elbows (corner, xy) of each figure found
+    chains_px: Sequence[Floats] = ()  # places (place, xy) to mark with dots
     probabilities: Mapping[str, float] = field(default_factory=dict)  # of each choice it had
+    lines_px: Sequence[Floats] = ()  # the reading (line, end, xy) of each figure, drawn back
 
 
 @dataclass(frozen=True)

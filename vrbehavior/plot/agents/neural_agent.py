@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib import patheffects
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -25,6 +26,7 @@ from vrbehavior.stimuli.images import read_picture
 from vrbehavior.stimuli.pairs import ROLES
 
 _HALO = [patheffects.withStroke(linewidth=4.5, foreground="white")]
+_DRAWN_BACK = "#E6007E"  # stands out on black, white and grey, and few labs paint cubes so
 
 
 def _draw_row(ax: Axes, panels: Sequence[Panel], bottom: float, height: float) -> None:
@@ -40,6 +42,8 @@ def _draw_row(ax: Axes, panels: Sequence[Panel], bottom: float, height: float) -
         inset.set_xlabel(panel.label, fontsize=9)
         for chain in panel.chains_px:
             inset.plot(*chain.T, "o-", color=style.COLOURS[0], markersize=6, path_effects=_HALO)
+        for lines in panel.lines_px:
+            inset.add_collection(LineCollection(list(lines), colors=_DRAWN_BACK, linewidths=1.1))
 
 
 def quadrants(

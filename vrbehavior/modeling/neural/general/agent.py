@@ -1,71 +1,66 @@
 """The agent ``neural-general``: networks for any style and axis, behind the shared interface."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Floats
 from vrbehavior._utils.progress import progress
 from vrbehavior.data import targets
 from vrbehavior.errors import refuse
-from vrbehavior.modeling.agent import Acts, distinct_rows, for_every_row
+from vrbehavior.modeling.agent import Acts, column, for_every_row
+from vrbehavior.modeling.choosing import Pairs
 from vrbehavior.modeling.figures import SeenFigures
 from vrbehavior.modeling.neural.general import evaluation, judging, stages, thinking
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
 from vrbehavior.modeling.neural.interface import NetworkAgent
 from vrbehavior.modeling.neural.scoring import by_disparity, scores_row
 from vrbehavior.modeling.neural.thinking import Thinking
-from vrbehavior.stimuli import camera, chains, pairs, trial_lists
+from vrbehavior.modeling.pictures import has_pictures
+from vrbehavior.modeling.running import rows_taken_from
+from vrbehavior.stimuli import trial_lists
 from vrbehavior.stimuli.images import read_picture
-from vrbehavior.stimuli.ray_casting import Scene
-
-_ORIENTATIONS = [*targets.TARGET, *targets.MOVABLE]
-_UNITY = np.array([1, -1, -1])  # from a rotation's vector on Unity's stage to ours, and back
-_VERTICAL = camera.world_to_camera(0.0) @ (0, -1, 0)  # in the view, the axis of a growing azimuth
+from vrbehavior.stimuli.trial_scenes import UNITY, VERTICAL
 
 
-def _views(stimuli: pd.DataFrame) -> pd.DataFrame:
-    """Return ``trial_lists.views_of``, with the orientations of the trials in 3D."""
-    is_free = trial_lists.in_3d(stimuli)
-    upright = stimuli.drop(columns=_ORIENTATIONS, errors="ignore")
-    upright.loc[is_free, ["target_deg", "movable_deg"]] = 0.0
-    views = trial_lists.views_of(upright, chains.checked)
-    views[_ORIENTATIONS] = np.where(is_free, targets.rows_of(stimuli, _ORIENTATIONS), 0).T
-    return views.assign(in_3d=is_free)
-
-
-def _scenes(view: "pd.Series[float]") -> Iterator[Scene]:
-    """Yield the target and the movable object. A flipped one is the mirror image, turned back."""
-    shape, movable = (chains.checked(str(view[name])) for name in ("shape", "movable_shape"))
-    if view["in_3d"]:
-        quaternions = view[_ORIENTATIONS].to_numpy(float).reshape(2, 4) * (*_UNITY, 1)
-        poses = Rotation.from_quat(quaternions).as_matrix()
-    else:
-        movable_deg = view["movable_deg"] * (-1 if view["flipped"] else 1)
-        poses = camera.world_to_camera([view["target_deg"], movable_deg])
-    yield Scene(shape, poses[0], pairs.CENTRE)
-    yield Scene(chains.mirror(movable) if view["flipped"] else movable, poses[1], pairs.CENTRE)
-
-
-def _action(turn: Floats, view: "pd.Series[float]") -> tuple[float, ...]:
-    """Return a turn of the view as an amplitude and, in 3D, an axis."""
+def _action(turn: Floats, trial: Mapping[Any, Any]) -> tuple[float, ...]:
+    """Return a turn of the view as an amplitude and, for a trial drawn in 3D, an axis."""
     vector_deg = Rotation.from_matrix(turn).as_rotvec(degrees=True)
-    if view["in_3d"]:
-        amplitude_deg = float(np.linalg.norm(vector_deg))
-        return amplitude_deg, *(vector_deg * _UNITY / amplitude_deg)
-    return vector_deg @ _VERTICAL * (-1 if view["flipped"] else 1), *np.full(3, np.nan)
+    angle_deg, no_axis = float(np.linalg.norm(vector_deg)), np.full(3, np.nan)
+    if trial["is_named"]:  # a lab's pictures do not show which way its log counts angles
+        return -angle_deg if trial["turns_back"] else angle_deg, *no_axis
+    if trial["in_3d"]:
+        return angle_deg, *(vector_deg * UNITY / angle_deg)
+    return vector_deg @ VERTICAL * (-1 if trial["flipped"] else 1), *no_axis
+
+
+def _how_shown(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Return what ``_action`` needs to know of each pair."""
+    names_a_shape = pairs.reindex(columns=["movable_shape"])["movable_shape"].notna().to_numpy()
+    turn_deg = angles.wrap(column(pairs, "target_deg") - column(pairs, "movable_deg"))
+    return pd.DataFrame(
+        {
+            "is_named": has_pictures(pairs),
+            "turns_back": turn_deg < 0,
+            "in_3d": trial_lists.in_3d(pairs),
+            "flipped": (column(pairs, "is_match") == 0) & ~names_a_shape,
+        }
+    )
 
 
 class GeneralAgent(NetworkAgent[GeneralNetworks]):
     """Reads both figures as chains of cubes in 3D. It is given only the pictures of each trial.
 
-    Trials with two azimuths are drawn as in the paper, and turned about the vertical only. Others
-    are seen from the Z axis of their orientations, as on the stage that ``design`` plans.
+    A trial that names no pictures is drawn. With two azimuths, it is drawn as in the paper, and
+    turned about the vertical only. Otherwise it is seen from the Z axis of its orientations, as on
+    the stage that ``design`` plans.
     """
 
     name = "neural-general"
@@ -75,43 +70,53 @@ class GeneralAgent(NetworkAgent[GeneralNetworks]):
     stages = stages.BY_ARCHITECTURE
     build = GeneralNetworks
 
+    def _judgements(self, pairs: pd.DataFrame, axes: Iterable[str]) -> Iterator[judging.Judgement]:
+        figures = SeenFigures(partial(judging.sighting_of, self.networks))
+        with progress("Judging pairs", len(pairs)) as advance:
+            for seen, axis in zip(figures.pairs(pairs), axes, strict=True):
+                if isinstance(seen, str):
+                    yield judging.Judgement(reason=seen)
+                else:
+                    yield judging.judge_sightings(self.networks, *seen, axis)
+                advance(1)
+
     def act(self, stimuli: pd.DataFrame, rng: np.random.Generator) -> Acts:
         """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
-        distinct, which = distinct_rows(_views(stimuli))
-        responses, rows = [], []
-        with progress("Judging pairs", len(distinct)) as advance:
-            for stimulus, (_, view) in enumerate(distinct.iterrows()):
-                pictures = (pairs.picture(scene, pairs.PAPER_STYLE) for scene in _scenes(view))
-                seen = [judging.sightings_in(self.networks, x, 1)[0].seen for x in pictures]
-                axis = None if view["in_3d"] else _VERTICAL
-                *turning, last = self.networks.think(seen[0], seen[1], axis)
-                says_match = last.p_match > 0.5 if last.turn is None else None
-                responses.append((says_match, len(turning) + 1))
-                rows += [(stimulus, *_action(x.turn, view)) for x in turning if x.turn is not None]
-                advance(1)
+        pairs = Pairs.of(stimuli)
+        shown = pairs.stimuli.drop(columns=["person", "has_stick"], errors="ignore")
+        which = shown.groupby(list(shown), sort=False, dropna=False).ngroup().to_numpy(np.int64)
+        first = np.unique(which, return_index=True)[1]
+        distinct = shown.take(first).reset_index(drop=True)
+        how = _how_shown(distinct)
+        axes = np.select([how["is_named"], how["in_3d"]], [self.axis, "any"], "vertical").tolist()
+        with rows_taken_from(pairs.trial[first]):
+            judgements = list(self._judgements(distinct, axes))
+        rows = [
+            (stimulus, *_action(one.turn, trial))
+            for stimulus, (one, trial) in enumerate(
+                zip(judgements, how.to_dict("records"), strict=True)
+            )
+            if one.turn is not None
+        ]
         actions = pd.DataFrame(rows, columns=["stimulus", "amplitude_deg", *targets.AXIS])
-        if not distinct["in_3d"].any():
+        if not (how["in_3d"] & ~how["is_named"]).any():
             actions = actions.drop(columns=targets.AXIS)
-        answers = pd.DataFrame(responses, columns=["response_match", "steps"])
-        return for_every_row((answers.astype({"response_match": "boolean"}), actions), which)
+        said = judging.answers_table(judgements)
+        responses = said[["response_match", "reason"]].assign(steps=column(said, "n_actions") + 1)
+        acts = for_every_row((responses, actions), which)
+        return pairs.as_trials(acts, column(said, "p_match")[which], rng)
 
     def read(self, path: Path) -> Image.Image:
         """Return the picture in colour, at its own size."""
         return read_picture(path)
 
     def thinking(self, pictures: Sequence[Image.Image]) -> Thinking:
-        """Show each chain over its picture, and then as it is imagined at each look."""
+        """Show each chain over its picture, and then as it is imagined and turned."""
         return thinking.account_of(self.networks, pictures, self.axis)
 
     def judge(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """See ``NetworkAgent.judge``. A figure that several pairs show is seen once."""
-        judgements = (
-            judging.Judgement(reason=seen)
-            if isinstance(seen, str)
-            else judging.judge_sightings(self.networks, *seen, self.axis)
-            for seen in SeenFigures(partial(judging.sighting_of, self.networks)).pairs(pairs)
-        )
-        return judging.answers_table(judgements, len(pairs), "Judging pairs")
+        return judging.answers_table(self._judgements(pairs, [self.axis] * len(pairs)))
 
     def evaluate(
         self, split: str, n_pairs: int | None, seed: int, robustness: bool

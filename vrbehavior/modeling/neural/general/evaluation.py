@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from vrbehavior._utils.progress import progress
 from vrbehavior.modeling.neural.general.judging import answers_table, judge_pictures
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
 from vrbehavior.modeling.neural.scoring import marked
@@ -44,9 +45,12 @@ def responses(
     networks: GeneralNetworks, test: str, trials: pd.DataFrame, seed: int
 ) -> pd.DataFrame:
     """The trials with the agent's answers, and ``correct``: an unanswered one is wrong."""
-    judgements = (judge_pictures(networks, shown) for shown in pictures_of(test, trials, seed))
-    answers = answers_table(judgements, len(trials), f"Judging {test}")
-    return marked(trials.reset_index(drop=True).join(answers))
+    judgements = []
+    with progress(f"Judging {test}", len(trials)) as advance:
+        for shown in pictures_of(test, trials, seed):
+            judgements.append(judge_pictures(networks, shown))
+            advance(1)
+    return marked(trials.reset_index(drop=True).join(answers_table(judgements)))
 
 
 def calibration_error(done: pd.DataFrame) -> float:

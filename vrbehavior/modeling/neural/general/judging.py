@@ -4,26 +4,27 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from PIL import Image
+from scipy.special import expit
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior._utils.progress import progress
 from vrbehavior.data.schema import TEXT
 from vrbehavior.data.selection import check_choice
-from vrbehavior.modeling.neural.general.networks import retina
-from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks, Look, Seen
+from vrbehavior.modeling.neural.general.networks import decision
+from vrbehavior.modeling.neural.general.networks.belief import (
+    AFTER_TURN,
+    UPRIGHT,
+    Belief,
+    spelling_at,
+)
+from vrbehavior.modeling.neural.general.networks.model import Comparison, GeneralNetworks
+from vrbehavior.modeling.neural.general.sighting import Sighting, sighting_of
 from vrbehavior.stimuli import chains
-from vrbehavior.stimuli.pairs import AXES, CENTRE, ROLES
+from vrbehavior.stimuli.pairs import AXES, ROLES
 from vrbehavior.stimuli.ray_casting import Scene
-from vrbehavior.stimuli.segmentation import Figure, NoFiguresError, find_figures
+from vrbehavior.stimuli.segmentation import NoFiguresError, find_figures
 
-_AXES = {
-    "vertical": np.array([0, 0.95, 0.3]) / np.hypot(0.95, 0.3),
-    "horizontal": np.array([1.0, 0, 0]),
-    "picture-plane": np.array([0, 0, 1.0]),
-}
 _COLUMNS: dict[str, Any] = {
     "response_match": "boolean",
     "p_match": float,
@@ -34,62 +35,35 @@ _COLUMNS: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """One figure as the agent saw it. If it cannot be read, ``reason`` follows "the figure"."""
-
-    seen: Seen
-    corners_px: Floats  # its ends and elbows in the picture
-    reason: str | None = None
-
-
-@dataclass(frozen=True)
 class Judgement:
     """All that the agent made of a pair. Without an answer, ``reason`` says why.
 
     ``scenes`` are the target and the movable figure as it finally read them, before any turn.
-    If it says "same", they have the same ``shape``.
+    If it says "same", they have the same ``shape``. ``turn`` is the rotation of the view that it
+    gave the movable figure, or None if the two already stood alike.
     """
 
     sightings: Sequence[Sighting] = ()
-    looks: Sequence[Look] = ()
-    reason: str | None = None
+    p_match: float | None = None
     scenes: Sequence[Scene] = ()
-
-    @property
-    def p_match(self) -> float | None:
-        """The probability that the figures are the same, or None without an answer."""
-        return None if self.reason else round(self.looks[-1].p_match, 6)
+    turn: Floats | None = None
+    reason: str | None = None
 
     def answer(self) -> dict[str, Any]:
         """A row of ``answers_table``."""
-        p_match = self.p_match
         return {
-            "response_match": None if p_match is None else p_match > 0.5,
-            "p_match": p_match,
-            "n_actions": len(self.looks) - 1 if self.looks else None,
-            "familiar": bool(self.looks),
+            "response_match": None if self.p_match is None else self.p_match > 0.5,
+            "p_match": self.p_match,
+            "n_actions": None if self.reason else int(self.turn is not None),
+            "familiar": bool(self.sightings) and not any(one.reason for one in self.sightings),
             "reason": self.reason,
         }
 
 
-def answers_table(judgements: Iterable[Judgement], n_pairs: int, task: str) -> pd.DataFrame:
-    """The columns that the general agent adds to a table. ``task`` labels the progress bar."""
-    answers = []
-    with progress(task, n_pairs) as advance:
-        for judgement in judgements:
-            answers.append(judgement.answer())
-            advance(1)
+def answers_table(judgements: Iterable[Judgement]) -> pd.DataFrame:
+    """The columns that the general agent adds to a table."""
+    answers = [judgement.answer() for judgement in judgements]
     return pd.DataFrame(answers, columns=list(_COLUMNS)).astype(_COLUMNS)
-
-
-def sighting_of(networks: GeneralNetworks, figure: Figure) -> Sighting:
-    """See one figure. This is the slow part, so keep the result where a figure recurs."""
-    square, (left, top, side_px) = retina.squared(figure.picture, figure.ground)
-    seen = networks.see(retina.resized(square), figure.ground)
-    corners = seen.percept.corners[0, 0].cpu().numpy()  # of its most trusted reading
-    origin = np.array([figure.left + left, figure.top + top])
-    reason = None if seen.is_familiar else "does not look like a chain of cubes"
-    return Sighting(seen, origin + (corners + 1) / 2 * side_px, reason)
 
 
 def sightings_in(networks: GeneralNetworks, picture: Image.Image, expected: int) -> list[Sighting]:
@@ -97,18 +71,32 @@ def sightings_in(networks: GeneralNetworks, picture: Image.Image, expected: int)
     return [sighting_of(networks, one) for one in find_figures(picture.convert("RGB"), expected)]
 
 
-def _scenes(look: Look) -> tuple[Scene, Scene]:
-    first, second = look.target.chances, look.movable.chances
-    if look.p_match > 0.5:
-        first = second = first * second / chains.catalogue().prior
-    shapes = []
-    for chances in (first, second):
-        stance, chain = np.unravel_index(chances.argmax(), chances.shape)
-        shapes.append(chains.rotated(chains.catalogue().spellings[chain], chains.STANCES[stance]))
-    return (
-        Scene(shapes[0], look.target.lattice, CENTRE),
-        Scene(shapes[1], look.turned.T @ look.movable.lattice, CENTRE),
-    )
+def _scenes(
+    sightings: Sequence[Sighting], beliefs: Sequence[Belief], compared: Comparison
+) -> tuple[Scene, Scene]:
+    """Each figure's likeliest chain or, if they are the same, the likeliest one for both."""
+    (target, movable), (first, second) = sightings, (one.chances for one in beliefs)
+    if compared.p_match <= 0.5:
+        return target.scene(spelling_at(int(first.argmax()))), movable.scene(
+            spelling_at(int(second.argmax()))
+        )
+    stance = chains.STANCES[compared.stance]
+    both = first * second[AFTER_TURN[compared.stance].argsort()] / chains.catalogue().prior
+    shape = spelling_at(int(both.argmax()))
+    own = movable.scene(chains.rotated(shape, stance.T))
+    return target.scene(shape), Scene(shape, own.pose @ stance.T, own.centre)
+
+
+def _chance_of_a_guess(target: Sighting, movable: Sighting) -> float:
+    """The chance that the figures are not the chains that were read, so that the answer is a guess.
+
+    Two readings bear each other out if they are the same chain, or mirror images.
+    """
+    known = chains.catalogue()
+    one, other = (known.position[chains.standard(next(iter(x.views)))] for x in (target, movable))
+    agree = {other, known.backwards[other]} & {one, known.mirrored[one]}
+    doubt = target.doubt + movable.doubt - 1.5 * bool(agree)
+    return float(0.8 * expit(2 * (doubt - 2.4)))
 
 
 def judge_sightings(
@@ -120,10 +108,12 @@ def judge_sightings(
     for role, one in zip(ROLES, sightings, strict=True):
         if one.reason:
             return Judgement(sightings, reason=f"the {role} figure {one.reason}")
-    looks = networks.think(target.seen, movable.seen, _AXES.get(axis))
-    if looks[-1].turn is not None:
-        return Judgement(sightings, looks, "the agent was still undecided after six rotations")
-    return Judgement(sightings, looks, scenes=_scenes(looks[-1]))
+    beliefs = target.belief(), movable.belief()
+    compared = networks.compare(*beliefs, axis)
+    p_match = 0.5 + (compared.p_match - 0.5) * (1 - _chance_of_a_guess(target, movable))
+    scenes = _scenes(sightings, beliefs, compared)
+    turn = None if compared.stance == UPRIGHT else decision.turns(*beliefs)[compared.stance]
+    return Judgement(sightings, round(p_match, 6), scenes, turn)
 
 
 def judge_pictures(

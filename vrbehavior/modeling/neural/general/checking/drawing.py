@@ -8,14 +8,14 @@ import numpy as np
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.modeling.neural.general.checking.edges import PIECE_LENGTH, PIXEL, Edges
 from vrbehavior.modeling.neural.general.checking.view import View
-from vrbehavior.stimuli.ray_casting import Pixels
+from vrbehavior.stimuli.ray_casting import CUBE_CORNERS, Pixels
 
 _THIRDS = np.array([-1, 0, 1]) / 3
 # A cube's 12 edges, as twice their offset from its centre.
 _EDGES = np.array([way for way in itertools.product((-1, 0, 1), repeat=3) if way.count(0) == 1])
-_CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _KEY = np.array([1, 2**8, 2**16])
 _SLACK = 0.09  # in cube edges: lines are thick, wobbly or bevelled
+_LEAST_SLACK = 1.8 * PIXEL
 _REACHES = (0.3, 0.22, 0.15, 0.11, 0.08, 0.08)  # of each step of the fit, in cube edges
 
 
@@ -32,6 +32,16 @@ class Strokes:
     def ends(self, view: View) -> Floats:
         """Both ends (end, stroke, xy) in the picture."""
         return view.project(np.array([self.middles - self.halves, self.middles + self.halves]))
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """Lengths of line, in cube edges, with a value for each solid that was drawn."""
+
+    uncovered: Floats  # of the figure, outside the drawing
+    left_out: Floats  # the part of that which is too far out for a shaky line
+    on_ground: Floats  # of the drawing, outside the figure
+    total: Floats  # all that is outside, and the lines of either that the other lacks
 
 
 def strokes_of(cells: Integers) -> Strokes:
@@ -65,7 +75,9 @@ def _in_picture(strokes: Strokes, view: View) -> tuple[Floats, Floats, Floats]:
     return (start + end) / 2, (end - start)[:, ::-1] * (1, -1) / lengths[:, None], lengths
 
 
-def _distances(places: Floats, normals: Floats, lengths: Floats, edges: Edges, reach: float) -> Pixels:
+def _distances(
+    places: Floats, normals: Floats, lengths: Floats, edges: Edges, reach: float
+) -> Pixels:
     """Squared distances (stroke, piece), which are 1 at ``reach``, a stroke's end or 20° askew."""
     (x, y), (u, v) = places.T, normals.T
     across, along, askew = reach**-2, np.maximum(lengths / 2 + PIXEL, reach) ** -2, 4.3
@@ -73,7 +85,16 @@ def _distances(places: Floats, normals: Floats, lengths: Floats, edges: Edges, r
     xy = (across - along) * u * v
     by_x, by_y = xx * x + xy * y, xy * x + yy * y
     constant = by_x * x + by_y * y + askew
-    terms = [xx, 2 * xy, yy, -2 * by_x, -2 * by_y, constant, askew * (v * v - u * u), -2 * askew * u * v]
+    terms = [
+        xx,
+        2 * xy,
+        yy,
+        -2 * by_x,
+        -2 * by_y,
+        constant,
+        askew * (v * v - u * u),
+        -2 * askew * u * v,
+    ]
     return np.asarray(np.array(terms, "f").T @ edges.terms)
 
 
@@ -88,7 +109,9 @@ def fitted(cells: Integers, view: View, edges: Edges) -> View:
         if step % 3 == 0:
             strokes = every[~hides(cells, every, view).any(axis=0)]
         places, normals, lengths = _in_picture(strokes, view)
-        pulls = np.exp(-np.minimum(_distances(places, normals, lengths, edges, reach * view.edge), 30))
+        pulls = np.exp(
+            -np.minimum(_distances(places, normals, lengths, edges, reach * view.edge), 30)
+        )
         pulls *= trust / (pulls.sum(axis=0) + np.float32(0.02))
         totals = pulls @ edges.terms[3:6].T
         weights = totals[:, 2] + 1e-9
@@ -97,32 +120,38 @@ def fitted(cells: Integers, view: View, edges: Edges) -> View:
     return view
 
 
-def _beyond(cells: Integers, view: View, places: Floats) -> Floats:
-    """How far each place lies outside each cube's hexagon (cube, place), or less than 0 within."""
-    corners = view.project(cells[:, None] + _CORNERS)
-    sides = _CORNERS.T @ corners
+def _beyond(cells: Integers, view: View, edges: Edges) -> Pixels:
+    """How far each piece lies outside each cube's hexagon (cube, piece), or less than 0 within."""
+    corners = view.project(cells[:, None] + CUBE_CORNERS)
+    sides = CUBE_CORNERS.T @ corners
     normals = sides[..., ::-1] * (1, -1) / (np.linalg.norm(sides, axis=-1, keepdims=True) + 1e-9)
-    own, theirs = normals @ corners.mT, normals @ places.T
+    own = normals @ corners.mT
     low, high = own.min(axis=-1, keepdims=True), own.max(axis=-1, keepdims=True)
-    return np.asarray(np.maximum(low - theirs, theirs - high).max(axis=1))
+    from_middle = (
+        np.concatenate([normals, -(low + high) / 2], axis=-1, dtype="f") @ edges.terms[3:6]
+    )
+    return np.asarray((np.abs(from_middle) - (high - low).astype("f") / 2).max(axis=1))
 
 
-def parts(cells: Integers, solids: Flags, view: View, edges: Edges) -> Floats:
+def misfits(cells: Integers, solids: Flags, view: View, edges: Edges) -> Misfit:
+    """Compare the picture with the drawings of solids (solid, cube), each made of some cells."""
     strokes, taken = strokes_of(cells), solids.astype("f")
-    strokes = strokes[~hides(cells[solids.all(axis=0)], strokes, view).any(axis=0)]
+    hidden = hides(cells, strokes, view)
     offsets = np.abs(cells.T.astype("f")[:, :, None] - strokes.middles.T.astype("f")[:, None])
-    n_around = taken @ (offsets.max(axis=0) < 0.6)
-    shows = ((n_around > 0) & (taken @ hides(cells, strokes, view) == 0)).astype("f")
-    places, normals, lengths = _in_picture(strokes, view)
-    slack = max(_SLACK * view.edge, 1.8 * PIXEL)
+    n_around = taken @ (offsets.max(axis=0) < 0.6).astype("f")
+    shows = (n_around > 0) & (taken @ hidden.astype("f") == 0)
+    ever = shows.any(axis=0)
+    drawn, is_seam = shows[:, ever].astype("f"), n_around[:, ever] == 2
+    places, normals, lengths = _in_picture(strokes[ever], view)
+    slack = max(_SLACK * view.edge, _LEAST_SLACK)
     nearness = (1.5 - _distances(places, normals, lengths, edges, slack) / 2).clip(0, 1)
-    unexplained = (1 - shows @ nearness).clip(0) * PIECE_LENGTH
-    missing = shows * (1 - nearness.max(axis=1)) * lengths
-    on_ground = shows @ (lengths * (edges.distance_outside(places) / slack - 1).clip(0, 1))
-    covers = (2 - _beyond(cells, view, edges.places) / slack).clip(0, 1)
-    uncovered = (1 - taken @ covers).clip(0).sum(axis=1) * PIECE_LENGTH
-    is_seam = n_around == 2
-    return np.array([unexplained @ edges.on_outline, unexplained @ ~edges.on_outline, on_ground,
-        (missing * ~is_seam).sum(axis=1), (missing * is_seam).sum(axis=1),
-        np.full(len(solids), edges.on_outline.sum() * PIECE_LENGTH), np.full(len(solids), (~edges.on_outline).sum() * PIECE_LENGTH),
-        (shows * ~is_seam) @ lengths, (shows * is_seam) @ lengths, uncovered]).T / view.edge
+    beyond = _beyond(cells, view, edges) / slack
+    uncovered, left_out = (
+        (1 - taken @ (far - beyond).clip(0, 1)).clip(0).sum(axis=1) * PIECE_LENGTH for far in (2, 3)
+    )
+    on_ground = drawn @ (lengths * (edges.distance_outside(places) / slack - 1).clip(0, 1))
+    # Shadows and textures add edges inside a figure. Even light, or no seams, takes some away.
+    undrawn = (1 - drawn @ nearness).clip(0) @ np.where(edges.on_outline, 1, 0.5) * PIECE_LENGTH
+    unseen = drawn * np.where(is_seam, 0.3, 0.5) @ (lengths * (1 - nearness.max(axis=1, initial=0)))
+    total = uncovered + on_ground + undrawn + unseen
+    return Misfit(*(length / view.edge for length in (uncovered, left_out, on_ground, total)))

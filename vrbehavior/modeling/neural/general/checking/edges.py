@@ -18,8 +18,9 @@ PIXEL = 2 / SIDE_PX
 
 _TILE_PX = 3  # each tile gives one piece at most
 PIECE_LENGTH = _TILE_PX * PIXEL
-_FAINTEST = 0.02  # of the figure's contrast, a pixel
+_FAINTEST = (0.02, 0.06)  # of the figure's contrast a pixel, in a clean and in a grainy picture
 _RINGING = 0.12  # of a strong edge nearby: fainter ones come from JPEG or from resizing
+_HALO = 0.3  # the same around the figure, where there may also be a glow or a soft shadow
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ def edges_of(square: Image.Image, ground: Floats) -> Edges:
     cosine, sine = ndimage.gaussian_filter(doubled, 1.1, radius=2, axes=(1, 2))
     strength = (cosine**2 + sine**2) ** 0.25
     noise = np.quantile(strength[outside == 0], 0.15) if (outside == 0).any() else 0
-    least = np.maximum(_RINGING * ndimage.maximum_filter(strength, 7), max(_FAINTEST, min(2.5 * noise, 0.06)))
+    near_ground = ndimage.maximum_filter(outside > 0, 5, mode="constant", cval=True)
+    least = ndimage.maximum_filter(strength, 9) * np.where(near_ground, _HALO, _RINGING)
+    least = np.maximum(least, np.clip(2.5 * noise, *_FAINTEST))
     rows, columns = np.nonzero(strength > least)
     angles = np.arctan2(sine[rows, columns], cosine[rows, columns]) / 2
     right, up = np.rint([np.cos(angles), np.sin(angles)]).astype(int)
@@ -77,6 +80,6 @@ def edges_of(square: Image.Image, ground: Floats) -> Edges:
     return Edges(
         ((np.c_[columns, rows] + 0.5) * PIXEL - 1) * (1, -1),
         np.c_[np.cos(angles), np.sin(angles)],
-        ndimage.maximum_filter(outside > 0, 5, mode="constant", cval=True)[rows, columns],
+        near_ground[rows, columns],
         outside,
     )

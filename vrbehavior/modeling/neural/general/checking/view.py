@@ -10,7 +10,7 @@ from vrbehavior._utils.arrays import Floats, Integers
 
 # A view's settings: scale, two of stretch, shift (xy), keystone (xy), and 1 / distance in edges.
 _USUAL = np.array([0, 0, 0, 0, 0, 0, 0, 0.05])
-_SPREAD = np.array([np.inf, 0.03, 0.03, np.inf, np.inf, 0.008, 0.008, 0.04])
+_SPREAD = np.array([np.inf, 0.05, 0.05, np.inf, np.inf, 0.008, 0.008, 0.04])
 _NEARNESS = (1 / 400, 1 / 6)
 _POSE_SPREAD = 0.1  # of one step, in radians
 
@@ -64,7 +64,8 @@ class View:
         force[:, :2] += pull * gain
         slopes = np.column_stack(
             [
-                turned[:, [1, 2, 0]] * force[:, [2, 0, 1]] - turned[:, [2, 0, 1]] * force[:, [1, 2, 0]],
+                turned[:, [1, 2, 0]] * force[:, [2, 0, 1]]
+                - turned[:, [2, 0, 1]] * force[:, [1, 2, 0]],
                 along / self.edge,
                 (normals * flat) @ (self.edge, -self.edge),
                 (normals * flat[:, ::-1]) @ (self.edge, self.edge),

@@ -6,13 +6,12 @@ one of its 24 equal frames that lies nearest to the viewer's.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.stimuli import chains, shapes
+from vrbehavior.stimuli import chains
 from vrbehavior.stimuli.chains import STANCES
 
 _FLAT_STANCES = STANCES.reshape(-1, 9)
@@ -36,27 +35,34 @@ class Belief:
     chances: NDArray[np.float32]
     lattice: Floats
 
-    @cached_property
-    def spelling(self) -> str:
-        """The likeliest description, from the end that makes it first in the alphabet."""
-        stance, chain = np.unravel_index(self.chances.argmax(), self.chances.shape)
-        steps = chains.rotated(chains.catalogue().spellings[chain], STANCES[stance])
-        return min(steps, shapes.backwards(steps))
+
+def spelling_at(place: int) -> str:
+    """The spelling at a place in a belief's flattened ``chances``."""
+    stance, chain = divmod(place, len(chains.catalogue().spellings))
+    return chains.rotated(chains.catalogue().spellings[chain], STANCES[stance])
 
 
-def _nearest_rotation(matrix: Floats) -> Floats:
+def backwards_place(place: int) -> int:
+    """The place of the same figure, spelled from its other end."""
+    known = chains.catalogue()
+    stance, chain = divmod(place, len(known.spellings))
+    return int(_BACKWARDS[stance] * len(known.spellings) + known.backwards[chain])
+
+
+def nearest_rotation(matrix: Floats) -> Floats:
+    """The rotation nearest to a matrix (3, 3)."""
     left, _, right = np.linalg.svd(matrix)
     return np.asarray(left * (1, 1, np.linalg.det(left @ right)) @ right)
 
 
 def _lattice(directions: Floats, frames: Floats, trust: Floats) -> Floats:
     """Fit three axes to all the arms (Procrustes), starting from the most trusted reading."""
-    lattice = _nearest_rotation(frames[trust.argmax()])
+    lattice = nearest_rotation(frames[trust.argmax()])
     arms, weights = directions.reshape(-1, 3), np.repeat(trust, directions.shape[1])
     for _ in range(2):
         own = arms @ lattice
         axes = np.sign(own) * (np.abs(own) == np.abs(own).max(axis=1, keepdims=True))
-        lattice = _nearest_rotation((arms * weights[:, None]).T @ axes)
+        lattice = nearest_rotation((arms * weights[:, None]).T @ axes)
     return np.asarray(lattice @ STANCES[nearest_stance(lattice)].T)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
 from vrbehavior._utils.arrays import Flags, Floats
@@ -20,6 +19,13 @@ RELATIONS = ("same", "mirror", "end arm", "length")
 N_FEATURES = 2 * len(RELATIONS) + 3
 
 _FLOOR = 1e-3  # below this, a likelihood ratio says nothing more
+_LOOKING_DOWN = np.radians(np.arange(0, 36, 5))  # which tips the vertical toward the camera
+_AXES = {
+    "vertical": np.c_[0 * _LOOKING_DOWN, np.cos(_LOOKING_DOWN), np.sin(_LOOKING_DOWN)],
+    "horizontal": np.array([[1.0, 0, 0]]),
+    "picture-plane": np.array([[0, 0, 1.0]]),
+}
+_WIDEST_TILT_DEG = 33  # figures side by side before one camera are seen from different sides
 
 
 @cache
@@ -54,12 +60,12 @@ def turns(target: Belief, movable: Belief) -> Floats:
     return np.asarray(target.lattice @ STANCES @ movable.lattice.T)
 
 
-def about_axis(rotations: Floats, axis: Floats) -> tuple[Floats, Flags]:
-    """Each rotation's part about a unit axis, and whether it tilts that axis by less than 45°."""
-    quaternions = Rotation.from_matrix(rotations).as_quat(canonical=True)
-    angles = 2 * np.arctan2(quaternions[:, :3] @ axis, quaternions[:, 3])
-    keeps_axis = axis @ rotations @ axis > 0.5**0.5
-    return Rotation.from_rotvec(np.outer(angles, axis)).as_matrix(), keeps_axis
+def is_about(rotations: Floats, axis: str) -> Flags:
+    """Whether each rotation is about a test's axis, which it then leaves nearly where it was."""
+    if axis == "any":
+        return np.ones(len(rotations), bool)
+    cosines = np.einsum("ai,rij,aj->ra", _AXES[axis], rotations, _AXES[axis])
+    return np.asarray(cosines.max(axis=1) > np.cos(np.radians(_WIDEST_TILT_DEG)))
 
 
 def _softened(chances: NDArray[np.float32], prior: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -67,12 +73,12 @@ def _softened(chances: NDArray[np.float32], prior: NDArray[np.float32]) -> NDArr
     return np.asarray(root / root.sum())
 
 
-def evidence(target: Belief, movable: Belief, turned: Floats) -> NDArray[np.float32]:
+def evidence(target: Belief, movable: Belief, axis: str = "any") -> NDArray[np.float32]:
     """Features (turn, feature) of how the descriptions would compare after each of ``turns``.
 
     For each relation K, the log of the likelihood ratio ``sum(a(c) K(c, d) b(d) / prior(d))``
     against two unrelated chains, where a and b are the two beliefs. The same follows for less
-    confident beliefs, and then the diagonal of the whole rotation, which includes ``turned``.
+    confident beliefs, and then the rotation's diagonal. Only a turn about ``axis`` can give "same".
     """
     prior = chains.catalogue().prior.astype(np.float32)
     ratios = []
@@ -84,8 +90,10 @@ def evidence(target: Belief, movable: Belief, turned: Floats) -> NDArray[np.floa
         for relation in RELATIONS:
             by_stances = first @ (relatives(relation) @ likelihood)
             ratios.append(by_stances[AFTER_TURN, np.arange(len(STANCES))].sum(axis=1))
-    diagonal = np.diagonal(turns(target, movable) @ turned, axis1=1, axis2=2)
-    return np.hstack([np.log(np.transpose(ratios) + _FLOOR), diagonal], dtype=np.float32)
+    rotations, by_turn = turns(target, movable), np.transpose(ratios)
+    by_turn[~is_about(rotations, axis), :: len(RELATIONS)] = 0
+    diagonal = np.diagonal(rotations, axis1=1, axis2=2)
+    return np.hstack([np.log(by_turn + _FLOOR), diagonal], dtype=np.float32)
 
 
 class DecisionNetwork(nn.Module):

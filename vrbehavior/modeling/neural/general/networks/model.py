@@ -1,4 +1,4 @@
-"""The general agent's networks together, and the loop that turns a figure until they answer."""
+"""The general agent's networks together: they see a figure, describe it, and compare two."""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,7 +13,6 @@ from vrbehavior.modeling.neural.general.networks import decision, retina, vision
 from vrbehavior.modeling.neural.general.networks.belief import UPRIGHT, Belief, belief_of
 from vrbehavior.modeling.neural.layers import seeded
 from vrbehavior.modeling.neural.recipe import GeneralRecipe
-from vrbehavior.modeling.neural.scoring import MAX_ROTATIONS
 from vrbehavior.stimuli import chains
 
 # Each figure is also seen flipped left to right and turned over, since the errors then differ.
@@ -36,14 +35,11 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Look:
-    """One comparison of the descriptions. It ends in a ``turn``, or else in the answer."""
+class Comparison:
+    """How two descriptions compare, once the movable one is turned to where they are most alike."""
 
-    turned: Floats  # the rotation of the movable figure so far
-    target: Belief
-    movable: Belief
-    p_match: float  # that they are the same as they now stand, and not different
-    turn: Floats | None
+    p_match: float
+    stance: int  # the position of that turn in ``STANCES``, counted between the two lattices
 
 
 class GeneralNetworks(nn.Module):
@@ -75,10 +71,9 @@ class GeneralNetworks(nn.Module):
         )
 
     @torch.inference_mode()
-    def describe(self, seen: Seen, turned: Floats) -> Belief:
-        """Turn the figure in 3D, and spell it as it then stands."""
-        percept = seen.percept.turned(torch.tensor(turned[None]).float().to(self.device))
-        signs = _VIEWS.to(self.device)[:, None, None]
+    def describe(self, seen: Seen) -> Belief:
+        """Spell the figure as it stands."""
+        percept, signs = seen.percept, _VIEWS.to(self.device)[:, None, None]
         reading = self.vision.describer(replace(percept, directions=percept.directions * signs))
         (twist, lengths), trust = (x.exp().cpu().numpy() for x in reading), seen.trust
         is_flipped = _VIEWS.prod(dim=1).numpy() < 0
@@ -88,31 +83,17 @@ class GeneralNetworks(nn.Module):
         return belief_of(arms, trust.ravel(), chances)
 
     @torch.inference_mode()
-    def think(self, target: Seen, movable: Seen, axis: Floats | None = None) -> list[Look]:
-        """Compare two figures. They are called the same only as they stand after the turns.
-
-        With a unit ``axis`` in the view, it turns about no other, as with a thumbstick.
-        """
-        turned, looks = np.eye(3), list[Look]()
-        wanted = self.describe(target, turned)
-        while len(looks) <= MAX_ROTATIONS:
-            belief = self.describe(movable, turned)
-            features = torch.from_numpy(decision.evidence(wanted, belief, turned))
-            scores: Tensor = self.decision(features.to(self.device))
-            same, different = scores.double().exp().cpu().numpy().T
-            turns, is_possible = decision.turns(wanted, belief), np.ones(len(same), bool)
-            if axis is not None:
-                turns, is_possible = decision.about_axis(turns, axis)
-            # It turns to where they are the same or, if they seem not to be, the most alike.
-            fit = (same if same.max() > different.sum() else same + different) * is_possible
-            best = UPRIGHT if fit[UPRIGHT] >= 0.9 * fit.max() else fit.argmax()
-            turn = None if best == UPRIGHT else turns[best]
-            p_match = float(same[UPRIGHT] / (same[UPRIGHT] + different.sum()))
-            looks.append(Look(turned, wanted, belief, p_match, turn))
-            if turn is None:
-                break
-            turned = turn @ turned
-        return looks
+    def compare(self, target: Belief, movable: Belief, axis: str = "any") -> Comparison:
+        """Find the best turn about one of ``pairs.AXES``, and say if it makes them the same."""
+        features = torch.from_numpy(decision.evidence(target, movable, axis))
+        scores: Tensor = self.decision(features.to(self.device))
+        same, different = scores.double().exp().cpu().numpy().T
+        is_possible = decision.is_about(decision.turns(target, movable), axis)
+        same *= is_possible
+        # It turns to where they are the same or, if they seem not to be, the most alike.
+        fit = same if same.max() > different.sum() else (same + different) * is_possible
+        best = UPRIGHT if fit[UPRIGHT] >= 0.9 * fit.max() else int(fit.argmax())
+        return Comparison(float(same[best] / (same[best] + different.sum())), best)
 
 
 def _chain_chances(twist: NDArray[np.float32], lengths: NDArray[np.float32]) -> NDArray[np.float32]:

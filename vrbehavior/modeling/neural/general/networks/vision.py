@@ -5,8 +5,7 @@ at one corner after another (Vinyals et al. 2015), and lifts the arms between th
 follows several traces at once, so a view that is ambiguous can have several readings.
 """
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -46,10 +45,6 @@ class Percept:
     directions: Tensor  # (arm, xyz), with z toward the viewer
     corners: Tensor  # (corner, xy), where the ends and elbows lie in the crop
     features: Tensor  # (arm, feature): what else is known of it, such as its length
-
-    def turned(self, rotations: Tensor) -> Self:
-        """After a rotation matrix for each figure."""
-        return replace(self, directions=self.directions @ rotations[:, None].mT)
 
 
 def _at(values: Tensor, trace: Tensor) -> Tensor:

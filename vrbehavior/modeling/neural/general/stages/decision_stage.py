@@ -74,7 +74,7 @@ class DecisionStage:
             scene = Scene(chains.catalogue().spellings[shown], shown_pose, place)
             example = examples.figure(scene, style, rng)
             seen = self.networks.see(example.crop, example.ground)
-            return self.networks.describe(seen, np.eye(3))
+            return self.networks.describe(seen)
 
         target, rows = read(chain, pose, centre), []
         others = [(chain, np.eye(3)), different_object(chain, split, rng)]
@@ -82,7 +82,7 @@ class DecisionStage:
             other_pose = turn @ pose @ stance
             movable = read(other, other_pose, centre * (-1, 1, 1))
             aligning = nearest_stance(target.lattice.T @ pose @ other_pose.T @ movable.lattice)
-            rows.append((decision.evidence(target, movable, np.eye(3)), int(aligning), answer))
+            rows.append((decision.evidence(target, movable), int(aligning), answer))
         return rows
 
     def _pairs(self, split: str, n_views: int) -> Batch:
