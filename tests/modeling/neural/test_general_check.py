@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from benchmarks import jost_jansen, other_labs
 from vrbehavior.modeling.neural.general.agent import GeneralAgent
 from vrbehavior.modeling.neural.general.judging import judge_pictures, judge_sightings, sightings_in
-from vrbehavior.stimuli import camera, chains, pairs, shapes
+from vrbehavior.stimuli import camera, chains, pairs
 from vrbehavior.stimuli.ray_casting import Scene
 
 SHAPE = "bbbdddrrb"
@@ -34,7 +34,7 @@ def test_a_chain_passes_in_any_style_but_not_with_a_cube_on_its_side(networks, l
     pose = camera.world_to_camera(120)
     chain = seen(networks, SHAPE, pose, look)
     assert chain.reason is None
-    assert next(iter(chain.views)) in (SHAPE, shapes.backwards(SHAPE))
+    assert other_labs.forms(next(iter(chain.views))) == other_labs.forms(SHAPE)
     assert seen(networks, "bbudbdddrrb", pose, look).reason is not None
 
 
