@@ -113,6 +113,15 @@ def test_the_filter_is_said_and_recorded_and_a_clean_stick_has_none():
     assert "low_pass_hz" not in clean.settings["detector"]
 
 
+def test_a_sweep_of_detectors_keeps_a_noisy_sticks_filter():
+    frames, truth = simulated_study(60, "angle", 0.2, 72, np.random.default_rng(0), n_trials=6)
+    fixed = {"rate_hz": 100, "min_gap_s": 0, "min_amplitude_deg": 0, "smooth_s": 0}
+    sweep = vb.stats.sensitivity(
+        read_quietly(frames), lambda b: b.trials["n_actions"].sum(), **fixed
+    )
+    assert sweep["estimate"].iloc[0] == truth["n_actions"].sum()
+
+
 def test_a_noisy_stick_that_is_barely_deflected_makes_no_action():
     noise_deg = np.random.default_rng(0).normal(0, 0.2, (5, len(TIME_S)))
     frames = log(*(np.outer([1, 1, 1, 0.6, 0.25], pushed(60, 1)) + noise_deg))

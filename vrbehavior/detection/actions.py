@@ -137,7 +137,8 @@ def _is_inside(windows: Windows, detector: Detector) -> Flags:
     """Return the points at which the filter has samples on both sides, so that noise cancels."""
     traces, margin_s = windows.traces, _WIDENING_PERIODS / 2 / detector.low_pass_hz
     first_s, last_s = (traces.per_sample(end(traces.time_s)) for end in (traces.first, traces.last))
-    return (np.minimum(traces.time_s - first_s, last_s - traces.time_s) > margin_s)[windows.sample]
+    inside_s = np.minimum(traces.time_s - first_s, last_s - traces.time_s)
+    return np.asarray(inside_s[windows.sample] > margin_s)
 
 
 def _unwidened(runs: _Runs, speed: Floats, detector: Detector) -> _Runs:

@@ -58,8 +58,8 @@ def _specifications(
             yield {"method": method, **dict(zip(names, values, strict=True))}
 
 
-def _usual(contents: Contents, given: Mapping[str, Any]) -> tuple[Sequence[Any], float]:
-    """Return the methods that suit the data, and the speed of their stick at full deflection."""
+def _usual(contents: Contents, given: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
+    """Return the options that suit the data, and the speed of their stick at full deflection."""
     devices = devices_of(contents.trials, contents.traces)
     methods = [detector["method"] for detector, _ in detectors_of(contents)]
     by_hand = {name == HAND for name in methods or [device.name for device in devices]}
@@ -72,7 +72,17 @@ def _usual(contents: Contents, given: Mapping[str, Any]) -> tuple[Sequence[Any],
             what, "Try one at a time, as in data.filter(turned_by='stick', gain_deg_s=360)"
         )
     grid = HAND_GRID if by_hand == {True} else GRID
-    return grid["method"], max(gains_deg_s, default=PAPER_GAIN_DEG_S)
+    usual = {"method": grid["method"]}
+    if len(devices) == 1 and grid is GRID and (edge_deg_s := devices[0].edge_deg_s):
+        # Without its filter, a noisy stick would show only how much noise is counted.
+        scale = devices[0].gain_deg_s / PAPER_GAIN_DEG_S
+        usual = {
+            "method": ("hysteresis", "crossing"),
+            "low_pass_hz": (devices[0].low_pass_hz,),
+            "edge_threshold_deg_s": (edge_deg_s,),
+            "threshold_deg_s": [scale * speed for speed in (150, 100, 250)],
+        }
+    return usual, max(gains_deg_s, default=PAPER_GAIN_DEG_S)
 
 
 def _as_table(result: Any) -> pd.DataFrame:
@@ -94,8 +104,8 @@ def _of_detectors(
             "Pass the Study that vb.read returns, or the Behavior from vb.analyze. To vary the "
             "exclusion rules instead, pass over='exclusions'",
         )
-    usual_methods, gain_deg_s = _usual(contents_of(data), given)
-    every = _specifications({"method": list(usual_methods)} | given, gain_deg_s)
+    usual, gain_deg_s = _usual(contents_of(data), given)
+    every = _specifications(usual | given, gain_deg_s)
     specifications = list(itertools.islice(every, MAX_SPECIFICATIONS + 1))
     _check_count(len(specifications))
     found, skipped = [], []

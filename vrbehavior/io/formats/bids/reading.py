@@ -118,7 +118,7 @@ def _other_than_default(used: Mapping[str, Any], trials: pd.DataFrame, traces: T
     """Return the options of the authors' analysis that a default one would not take."""
     found = devices.devices_of(trials, traces) if used else []
     unset = dict.fromkeys(DEFAULTS["hand"]) | {"rate_hz": RATE_HZ, "min_gap_s": 0, "smooth_s": 0}
-    defaults = [Detector.of(devices.METHODS[d.name], d.gain_deg_s, **unset).settings for d in found]
+    defaults = [Detector.default_for(device, **unset).settings for device in found]
     return [
         f"{name}={value!r}"
         for name, value in used.items()
