@@ -108,6 +108,11 @@ def test_a_frame_at_the_very_edge_of_the_picture_is_no_ground():
     assert_boxes(ImageOps.crop(picture, 70), boxes - 70)
 
 
+def test_dark_edges_on_two_sides_of_a_scan_are_left_out():
+    picture, boxes = printed(views("lines"), PAGES["clean"], np.random.default_rng(0))
+    assert_boxes(ImageOps.expand(picture, (9, 9, 0, 0), "black"), boxes + 9)
+
+
 def test_figures_that_nearly_touch_stay_two():
     width = cut("grey")[0].width
     assert_at(page("grey", [(50, 50), (52 + width, 50)]), [(50, 50), (52 + width, 50)])

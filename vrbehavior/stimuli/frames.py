@@ -60,12 +60,12 @@ class Frame:
 
     def area(self, depth: int, shape: tuple[int, ...]) -> Region:
         """What lies at least ``depth`` pixels inside the outline, in a picture of this shape."""
-        low = (self.corners.min(axis=0) + min(depth, 0)).astype(int).clip(0)
-        high = np.minimum(self.corners.max(axis=0) + 1 - min(depth, 0), shape).astype(int)
-        canvas = Image.new("1", (int(high[1] - low[1]), int(high[0] - low[0])))
-        pen, path = ImageDraw.Draw(canvas), (self.corners - low)[:, ::-1].ravel().tolist()
-        pen.polygon(path, fill=1)
-        pen.line(path + path[:4], fill=int(depth < 0), width=2 * abs(depth) + 1, joint="curve")
+        half = np.ptp(self.corners, axis=0) / 2
+        corners = self.middle + (self.corners - self.middle) * (1 - (depth + 0.5) / half).clip(0)
+        low = corners.min(axis=0).astype(int).clip(0, np.subtract(shape, 1))
+        height, width = (np.minimum(corners.max(axis=0) + 2, shape) - low).astype(int).clip(1)
+        canvas = Image.new("1", (int(width), int(height)))
+        ImageDraw.Draw(canvas).polygon((corners - low)[:, ::-1].round().ravel().tolist(), fill=1)
         return Region(np.array(canvas), low)
 
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.stimuli.arrangement import target_first
-from vrbehavior.stimuli.frames import find_frames
+from vrbehavior.stimuli.frames import Frame, find_frames
 from vrbehavior.stimuli.ink import (
     CUBES,
     FLAT,
@@ -33,6 +33,7 @@ __all__ = ["Figure", "NoFiguresError", "find_figures"]
 
 _SEARCH_PIXELS = 200_000  # larger pictures are reduced by a whole factor for the search
 _REMEMBERED = 4096  # pictures, which take a few kB each
+_DARK_EDGE = 0.05  # of a picture's shorter side
 _MOST_NESTED = 3  # frames, one within another
 
 
@@ -58,24 +59,32 @@ def _without_slivers(ink: Flags, within: Flags) -> Flags:
 
 
 def _search(
-    pixels: Colours, area: Region, kind: Kind, shortest: float, fewest: int, depth: int = 0
+    pixels: Colours,
+    area: Region,
+    kind: Kind,
+    shortest: float,
+    fewest: int,
+    around: tuple[Frame, ...] = (),
 ) -> list[_Found]:
     """The figures in an area of the picture: those in frames, and then those outside them."""
     ink, ground, contrast = ink_of(pixels[area.box], area.inside)
-    if depth:
+    if around:
         ink = _without_slivers(ink, area.inside)
     if not ink.any():
         return []
-    area = trimmed(Region(ink, area.low))
+    whole_size, area = ink.size, trimmed(Region(ink, area.low))
     ink, shape = area.inside, area.inside.shape
     frames = []
-    if depth < _MOST_NESTED:
+    # Any frame within a drawn one was found with it, unless it is far smaller or a second line.
+    was_searched = around and not around[-1].is_panel and 0.16 < ink.size / whole_size < 0.6
+    was_searched = was_searched and len(regions_of(ink, 0, max(shape) / 2)) == 1
+    if len(around) < _MOST_NESTED and not was_searched:
         frames = find_frames(pixels[area.box], ink, contrast, shortest, flat=kind != CUBES)
     found = []
     for frame in frames:
         inner = frame.area(frame.depth, shape)
         inner = Region(inner.inside, inner.low + area.low)
-        held = _search(pixels, inner, kind, shortest, 1, depth + 1)
+        held = _search(pixels, inner, kind, shortest, 1, (*around, frame))
         alone = len(held) == 1
         found += [_Found(x.ink, x.ground, frame.middle + area.low) if alone else x for x in held]
     ink = ink & ~drawn([frame.area(-frame.line_px - 2, shape) for frame in frames], shape)
@@ -115,7 +124,11 @@ class _Place:
 
 def _places(pixels: Colours, kind: Kind, shortest: float, fewest: int) -> list[_Place]:
     whole = Region(np.ones(pixels.shape[:2], bool), np.zeros(2, int))
-    found = _search(pixels, whole, kind, shortest, fewest)
+    try:
+        found = _search(pixels, whole, kind, shortest, fewest)
+    except NoFiguresError:  # a scan, or a cell cut out of a table, may have lines on some sides
+        inner = grown(whole.inside, -round(_DARK_EDGE * min(whole.inside.shape)))
+        found = _search(pixels, Region(inner, whole.low), kind, shortest, fewest)
     kept = itertools.compress(found, are_figures([one.ink for one in found], kind))
     return [
         _Place(
