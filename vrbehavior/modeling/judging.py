@@ -16,8 +16,8 @@ from vrbehavior.modeling.agent import Agent, column, name_of
 from vrbehavior.modeling.picture_list import PictureList
 from vrbehavior.modeling.registry import as_agent, require_torch
 from vrbehavior.modeling.simulation import check_count
-from vrbehavior.stimuli.arrangement import MOST_ALTERNATIVES
 from vrbehavior.stimuli.pairs import AXES
+from vrbehavior.stimuli.segmentation.arrangement import MOST_ALTERNATIVES
 
 _RECIPES = {"compact": "neural", "general": "neural-general"}
 # The agents that take pictures, with the axes that each can be told.
@@ -37,8 +37,10 @@ def agent_for_pictures(agent: str | Agent | None, weights: PathLike | None, axis
         from vrbehavior.modeling.neural.lookup import owner_of
 
         agent = owner_of(weights)
-    if isinstance(agent := "neural-general" if agent is None else agent, str):
-        if (agent := _RECIPES.get(agent, agent)) not in _AXES:
+    agent = "neural-general" if agent is None else agent
+    if isinstance(agent, str):
+        agent = _RECIPES.get(agent, agent)
+        if agent not in _AXES:
             what = f"there is no agent {quoted(agent)} that can judge picture files"
             raise refuse(what, f"Choose one of {', '.join(_AXES)}")
         if axis not in _AXES[agent]:

@@ -16,8 +16,8 @@ from vrbehavior.io.sheets.opening import Opener
 from vrbehavior.modeling import pictures
 from vrbehavior.modeling.figures import figures_in
 from vrbehavior.modeling.running import restating
-from vrbehavior.stimuli.arrangement import MOST_ALTERNATIVES
 from vrbehavior.stimuli.images import SUFFIXES
+from vrbehavior.stimuli.segmentation.arrangement import MOST_ALTERNATIVES
 
 _ALTERNATIVES = [f"alternative_{number}" for number in range(1, MOST_ALTERNATIVES + 1)]
 _PICTURES = ["image", "target", "movable", *_ALTERNATIVES]
@@ -42,7 +42,7 @@ class PictureList:
             self._list_files(source)
         else:
             self._read_table(source, images)
-        files = self._known.filter(_PICTURES).to_numpy(object, na_value=None)
+        files = self._known.filter(_PICTURES).fillna("").to_numpy()
         self.paths = [tuple(Path(name) for name in row if name) for row in files]
 
     def _list_files(self, source: Path) -> None:
@@ -74,7 +74,7 @@ class PictureList:
             raise sheet.error("no column of this table names picture files", _HOW_TO_LIST)
         has = cells[columns].reindex(columns=_PICTURES).notna()
         offered = has[_ALTERNATIVES].to_numpy()
-        in_order = (offered[:, :-1] >= offered[:, 1:]).all(axis=1)
+        in_order = np.asarray((offered[:, :-1] >= offered[:, 1:]).all(axis=1))
         is_apart = has["target"] & (has["movable"] != offered.any(axis=1)) & in_order
         if (lacking := sheet.rows[~(is_apart | has["image"])]).size:
             what = "this row does not name a picture of each of its figures"
@@ -97,7 +97,7 @@ class PictureList:
             for path in known["image"].dropna().unique():
                 if isinstance(figures := figures_in(path, None, flat=flat), str):
                     reasons[path] = figures
-                elif len(figures) == 1:
+                elif len(figures) == 1 and not flat:  # the flat aligner has a remedy of its own
                     reasons[path] = f"the picture {Path(path).name} holds only one figure"
                 elif len(figures) > 2:
                     counts[path] = len(figures) - 1
@@ -113,7 +113,7 @@ class PictureList:
             is_match=known["is_match"].str.lower().map(_IS_TRUE).astype(float).where(is_pair),
             disparity_deg=pd.to_numeric(known["disparity_deg"], errors="coerce").astype(float),
             n_alternatives=n_alternatives,
-            correct_choice=right.where(is_offered),
+            correct_choice=right.where(np.array(is_offered)),
             reason=known["image"].map(reasons).astype(TEXT),
         )
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.stimuli import camera, rendering, shapes
-from vrbehavior.stimuli.ink import filled, grown
+from vrbehavior.stimuli.segmentation.ink import filled, grown
 
 # Views of the validation objects keep within these, with the changes that training shows.
 _LEAST_LIKENESS = 0.72  # the correlation of the lines

@@ -79,7 +79,7 @@ class NetworkAgent(ABC, Generic[Module]):
         shown = pairs.stimuli.filter(
             [*picture_columns(pairs.stimuli), "n_alternatives", "alternative"]
         )
-        which = shown.groupby(list(shown), sort=False, dropna=False).ngroup()
+        which = shown.groupby(list(shown), sort=False, dropna=False).ngroup().to_numpy()
         said = self.judge(shown.drop_duplicates()).take(which).reset_index(drop=True)
         same, no_time = column(said, "p_match"), np.full(len(stimuli), np.nan)
         table = expectation.table_of(pairs, same, pairs.chance_of_being_right(same), no_time)

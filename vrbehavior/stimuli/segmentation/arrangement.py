@@ -3,7 +3,7 @@
 import numpy as np
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.stimuli.ink import NoFiguresError
+from vrbehavior.stimuli.segmentation.ink import NoFiguresError
 
 MOST_ALTERNATIVES = 12
 

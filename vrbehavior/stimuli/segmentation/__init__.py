@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
-from vrbehavior.stimuli.arrangement import target_first
-from vrbehavior.stimuli.frames import Frame, find_frames
-from vrbehavior.stimuli.ink import (
+from vrbehavior.stimuli.segmentation.arrangement import target_first
+from vrbehavior.stimuli.segmentation.frames import Frame, find_frames
+from vrbehavior.stimuli.segmentation.ink import (
     CUBES,
     FLAT,
     Colours,

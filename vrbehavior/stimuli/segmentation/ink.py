@@ -15,7 +15,7 @@ Colours = NDArray[np.uint8]
 
 _LEAST_CONTRAST = 10  # of 255
 _PLAIN_SHARE, _PLAIN_WITHIN = 0.6, 24  # of the border, in levels from its median
-_LEAST_LENGTH = 0.42  # of the figure with most ink: shorter things are labels and tick boxes
+_LEAST_LENGTH = 0.38  # of the figure with most ink: shorter things are labels and tick boxes
 
 
 class NoFiguresError(Exception):
@@ -37,7 +37,7 @@ class Kind:
         return int(np.ceil(self.widest_gap / 2 * length))
 
 
-CUBES = Kind(24, widest_gap=0.04, thinnest=0.06, least_width=0.32)
+CUBES = Kind(24, widest_gap=0.04, thinnest=0.06, least_width=0.3)
 FLAT = Kind(16, widest_gap=0.22, thinnest=0.03, least_width=0.05)  # a j is slender, and has a dot
 
 
@@ -158,7 +158,7 @@ def are_figures(regions: list[Region], kind: Kind) -> list[bool]:
         region.length >= _LEAST_LENGTH * main.length
         and region.width >= kind.least_width * main.width
         and region.inside.size >= 0.7 * kind.least_width * main.inside.size
-        and region.bulk >= 0.3 * main.bulk
+        and region.bulk >= 0.25 * main.bulk
         and (region.body.mean() < 0.96 or abs(region.length / main.length - 1) < 0.3)
         for region in regions
     ]
@@ -190,9 +190,8 @@ def whole_figures(
     reach = CUBES.reach(span.min())  # a first guess, which finds the figures' size
     joined = _figures_at(ink, reach, kind)
     width = max(figure.width for figure in joined)
-    if (
-        fitting := kind.reach(min(max(x.length for x in joined), width / kind.least_width))
-    ) != reach:
+    length = min(max(figure.length for figure in joined), width / kind.least_width)
+    if (fitting := kind.reach(length)) != reach:
         joined, reach = _figures_at(ink, fitting, kind), fitting
     if kind.is_alone:
         large = [piece for piece in pieces if piece.length > longest / 5]

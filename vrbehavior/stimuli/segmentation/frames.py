@@ -1,21 +1,17 @@
 """Find the rings, boxes, table cells and filled panels in which tests show their figures.
 
-A frame is a round or boxy outline with a figure inside it. Every patch of ink or of enclosed ground
-proposes its convex hull as one, so frames may touch, share lines, be skewed or have gaps.
+A frame is a round or boxy outline with a figure inside it. Each proposed outline is tested by
+itself, so frames may touch, share lines, be skewed or have gaps.
 """
 
-import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 from scipy.spatial import ConvexHull
 
 from vrbehavior._utils.arrays import Flags, Floats
-from vrbehavior.stimuli.ink import (
+from vrbehavior.stimuli.segmentation.ink import (
     CUBES,
     Colours,
     NoFiguresError,
@@ -28,17 +24,20 @@ from vrbehavior.stimuli.ink import (
     regions_of,
     whole_figures,
 )
+from vrbehavior.stimuli.segmentation.proposals import (
+    TURNS,
+    edge_points,
+    overlap,
+    pixels_at,
+    proposals,
+)
 
-_DASHES, _RULED = 0.015, 0.1  # of the widest patch: half a small gap, and half a long line
 _LEAST_BOXY = 0.92  # of its box, which leaves room for round corners
 _MOST_UNROUND = 0.012  # the mean distance from an ellipse, in radii
 _SKEWS = np.exp(1j * np.radians(np.arange(-6, 6.5, 0.5)))
 _LEAST_DRAWN, _LEAST_DRAWN_PANEL = 0.7, 0.95  # of its outline: a bold G has a wider opening
 _DEEPEST = 0.14  # of its width: how far in from the outline the ground is looked for
-_DIAGONALS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
-_TURNS = np.exp(2j * np.pi * np.arange(48) / 48)
-_N_POINTS, _N_CIRCLES = 120, 3000
-_MOST_PATCHES = 30
+_N_POINTS = 120
 _MOST_TOUCHES = 5  # the lines of a drawing cross an outline that is only imagined more often
 
 
@@ -67,99 +66,6 @@ class Frame:
         canvas = Image.new("1", (int(width), int(height)))
         ImageDraw.Draw(canvas).polygon((corners - low)[:, ::-1].round().ravel().tolist(), fill=1)
         return Region(np.array(canvas), low)
-
-
-def _edge_points(region: Region) -> Floats:
-    """The two ends of each row, which are all that its convex hull needs."""
-    rows = np.flatnonzero(region.inside.any(axis=1))
-    first, last = region.inside[rows].argmax(axis=1), region.inside[rows, ::-1].argmax(axis=1)
-    columns = np.concatenate([first - 0.01, region.inside.shape[1] - 0.99 - last])
-    return np.column_stack([np.tile(rows, 2), columns]) + region.low.astype(float)
-
-
-def _overlap(first: Floats, second: Floats) -> float:
-    """The area that the boxes of two sets of points share, over that of the larger box."""
-    low, high = np.maximum(first.min(0), second.min(0)), np.minimum(first.max(0), second.max(0))
-    larger = max(np.ptp(points, axis=0).prod() for points in (first, second))
-    return float((high - low).clip(0).prod() / larger)
-
-
-def _widest(regions: list[Region], narrowest: float) -> list[Region]:
-    wide = [region for region in regions if region.width >= narrowest]
-    return sorted(wide, key=lambda region: -region.width)[:_MOST_PATCHES]
-
-
-def _rooms(ink: Flags, reach: int, narrowest: float) -> Iterator[Floats]:
-    """Yield the edges of each patch of ground that the ink encloses, once small gaps are closed."""
-    edges = []
-    for room in _widest(regions_of(~grown(ink, reach), 0, narrowest), narrowest):
-        if room.low.all() and (room.high < ink.shape).all():
-            points = _edge_points(room)
-            corners = points[ConvexHull(points).vertices]
-            edges.append((corners[:, None] + _DIAGONALS * (reach + 1)).reshape(-1, 2))
-    yield from edges
-    for first, second in itertools.combinations(edges, 2):
-        if _overlap(first, second) > 0.1:  # a figure that touches twice divides the ground
-            yield np.vstack([first, second])
-
-
-def _ruled_on(edges: Flags, reach: int) -> Flags:
-    """The long level and upright lines, drawn on at both ends to close the gaps in boxes."""
-    lines, ruled = grown(edges, 1), np.zeros_like(edges)
-    for axis in (0, 1):
-        ruled |= grown(~grown(~lines, reach, [axis]), round(2.3 * reach), [axis])
-    return ruled & (edges | ~lines)
-
-
-def _proposals(ink: Flags, widest: int, narrowest: float) -> Iterator[Floats]:
-    """Yield sets of points whose convex hull may be a frame."""
-    solid = filled(ink)
-    edges = solid & ~grown(solid, -1)
-    yield from _circles(edges, narrowest)
-    for reach in (0, round(_DASHES * widest)):
-        yield from map(_edge_points, _widest(regions_of(ink, reach, narrowest), narrowest))
-    yield from _rooms(ink, 1, narrowest)
-    yield from _rooms(
-        ink | _ruled_on(edges, round(_RULED * widest)), round(_DASHES * widest), narrowest
-    )
-
-
-def _circles(edges: Flags, narrowest: float) -> Iterator[Floats]:
-    """Yield the rings that run through many of the ink's outer edges, however broken they are."""
-    near_edges, points = np.pad(grown(edges, 2), 1), np.argwhere(edges) @ (1, 1j)
-    points = points[np.argsort(points.real if edges.shape[0] > edges.shape[1] else points.imag)]
-    rng = np.random.default_rng(0)  # of three points near each other, many lie on one ring
-    steps = rng.uniform(-1, 1, (3, _N_CIRCLES)) * rng.choice([0.05, 0.1, 0.25], _N_CIRCLES)
-    a, b, c = points[((rng.random(_N_CIRCLES) + steps) % 1 * len(points)).astype(int)]
-    ratio = (c - a) / (b - a + 1e-9)
-    middles = a + (b - a) * (ratio - np.abs(ratio) ** 2) / (2j * ratio.imag + 1e-9)
-    radii = np.abs(middles - a)
-    kept = np.flatnonzero((radii > max(narrowest, 22)) & (radii < 0.55 * min(edges.shape)))
-    for n_points in (8, 48):
-        round_it = middles[kept, None] + radii[kept, None] * _TURNS[:: 48 // n_points] + (1 + 1j)
-        shares = _at(near_edges, np.stack([round_it.real, round_it.imag], axis=-1)).mean(axis=1)
-        kept = kept[np.argsort(-shares)][: (shares > 0.7).sum()]
-    for _ in range(_MOST_PATCHES):
-        if not len(kept):
-            return
-        middle, radius = middles[kept[0]], radii[kept[0]]
-        kept = kept[np.abs(middles[kept] - middle) + np.abs(radii[kept] - radius) > 0.2 * radius]
-        for _ in range(3):  # least squares, on the edges that lie along it
-            along = points[np.abs(np.abs(points - middle) - radius) < 3 + 0.02 * radius]
-            terms = np.column_stack([2 * along.real, 2 * along.imag, np.ones(len(along))])
-            row, column, _ = np.linalg.lstsq(terms, np.abs(along) ** 2)[0]
-            middle = row + 1j * column
-            radius = np.abs(along - middle).mean()
-        ring = middle + radius * _TURNS
-        yield np.column_stack([ring.real, ring.imag])
-
-
-def _at(picture: NDArray[Any], places: Floats) -> NDArray[Any]:
-    """The pixels nearest to some places (..., row and column)."""
-    rows, columns = (
-        places[..., n].round().astype(int).clip(0, picture.shape[n] - 1) for n in (0, 1)
-    )
-    return np.asarray(picture[rows, columns])
 
 
 def _is_boxy(corners: Floats, area: float) -> bool:
@@ -193,22 +99,23 @@ def _outline(points: Floats, pixels: Colours, ink: Flags, contrast: float) -> Fr
     deepest = max(6, round(_DEEPEST * sides.min()))
     depths = np.arange(-deepest, deepest)
     at = places + depths[:, None, None] * ahead[:, ::-1] * (-1, 1)  # (depth, point, 2)
-    inked = _at(ink, at)
+    inked = pixels_at(ink, at)
     slack = 2 + round(0.005 * sides.min())
     share_drawn = float(inked[np.abs(depths) <= slack].any(axis=0).mean())
     is_panel = bool(inked[deepest + slack :].mean(axis=1).min() > 0.7)
     if share_drawn < (_LEAST_DRAWN_PANEL if is_panel else _LEAST_DRAWN):
         return None
     if is_panel:
-        colours = _at(pixels, at)
+        colours = pixels_at(pixels, at)
         inked = distance_from(np.median(colours[deepest:], axis=(0, 1)), colours) > contrast
+    # Walk inward from the line, to the depth at which the share of ink stops falling.
     marked = inked.mean(axis=1)
     line = deepest - slack + int(marked[deepest - slack : deepest + slack + 1].argmax())
     past = (marked[line:-1] < 0.25) & (marked[line + 1 :] > marked[line:-1] - 0.02)
     if not past.any():
         return None
     inner = line + int(past.argmax())
-    line_px = 0 if is_panel else int(np.ceil(marked[:inner].clip(0.3).sum() - 0.3 * inner) / 0.7)
+    line_px = 0 if is_panel else int(np.ceil((marked[:inner] - 0.3).clip(0).sum()) / 0.7)
     return Frame(corners, share_drawn, max(int(depths[inner]), 0) + 1, line_px, is_boxy, is_panel)
 
 
@@ -226,10 +133,11 @@ def _holds_a_figure(
     rim = inner.inside & ~grown(inner.inside, -1)
     for figure in whole_figures(regions_of(ink, 0, 3), ink.shape, CUBES):
         body = filled(figure.inside)
-        if figure.length < shortest:
+        if figure.length < shortest or figure.width < 2:
             continue
+        # In a panel, a convex patch of the page's own colour is a hole, as in a bold D.
         if frame.is_panel and not (outer_ink[inner.box][figure.box] & body).mean() > 0.2:
-            if body.sum() < 0.95 * ConvexHull(_edge_points(figure)).volume:
+            if body.sum() < 0.95 * ConvexHull(edge_points(figure)).volume:
                 return True
             continue
         touches = len(regions_of(rim[figure.box] & figure.inside, 1))
@@ -243,7 +151,7 @@ def _holds_a_figure(
 
 def _is_exact(frame: Frame) -> bool:
     """Whether it is a whole circle or rectangle, as no part of a letter is."""
-    turned = (frame.corners @ (1, 1j))[:, None] * _TURNS
+    turned = (frame.corners @ (1, 1j))[:, None] * TURNS
     diameter = np.ptp(turned.real, axis=0).max()
     is_circle = diameter**2 * np.pi / 4 < 1.05 * ConvexHull(frame.corners).volume
     return bool(frame.drawn > 0.97 and (is_circle or frame.is_boxy))
@@ -257,15 +165,15 @@ def find_frames(
     widest = max((region.width for region in regions_of(ink, 2, shortest)), default=0)
     if widest < shortest:
         return []
-    proposals = _proposals(ink, widest, max(shortest, 0.25 * widest))
-    outlines = [x for points in proposals if (x := _outline(points, pixels, ink, contrast))]
+    proposed = proposals(ink, widest, max(shortest, 0.25 * widest))
+    outlines = [x for points in proposed if (x := _outline(points, pixels, ink, contrast))]
     outlines = [outline for outline in outlines if not flat or _is_exact(outline)]
     tried: list[Frame] = []
-    frames = []
+    frames: list[Frame] = []
     for outline in sorted(outlines, key=lambda outline: -outline.drawn):
-        if any(_overlap(outline.corners, other.corners) > 0.6 for other in frames):
+        if any(overlap(outline.corners, other.corners) > 0.6 for other in frames):
             continue
-        if all(_overlap(outline.corners, other.corners) < 0.98 for other in tried):
+        if all(overlap(outline.corners, other.corners) < 0.98 for other in tried):
             tried.append(outline)
             # Part of a box, cut off through its figure, looks like a worse-drawn box.
             around = (x.drawn - 0.06 for x in frames if _lies_in(outline, x))
