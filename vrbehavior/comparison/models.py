@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import pandas as pd
 
@@ -59,7 +59,7 @@ def by_name(
     other_named: Callable[[object], tuple[str, Other]],
 ) -> dict[str, Agent | Other]:
     """Return the models under the names that results will show. ``other_named`` takes the rest."""
-    given: list[tuple[str | None, Any]]
+    given: list[tuple[str | None, object]]
     if isinstance(models, Mapping):
         given = [(str(name), model) for name, model in models.items()]
     elif isinstance(models, Iterable) and not isinstance(models, str | pd.DataFrame):
@@ -84,7 +84,7 @@ def by_name(
         elif isinstance(model, str | os.PathLike | Behavior | pd.DataFrame):
             own_name, resolved = other_named(model)
         else:
-            own_name, resolved = name_of(model), registry.as_agent(model)
+            own_name, resolved = name_of(model), registry.as_agent(cast("Agent", model))
         if (name := name or own_name) in named:
             raise name_is_taken(name)
         named[name] = resolved

@@ -1,6 +1,6 @@
 """Split the participants into halves, and score every model on the held-out ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from vrbehavior.comparison.models import (
     predictions_named,
 )
 from vrbehavior.comparison.result import SHORT_NAMES, Comparison
+from vrbehavior.comparison.scorable import stimuli_seen_by, unread, with_scorable_answers
 from vrbehavior.comparison.scoring import Scorer
 from vrbehavior.comparison.strict import Runs, strict_results
 from vrbehavior.comparison.tallies import PEOPLE, Design, Results
@@ -32,7 +33,7 @@ from vrbehavior.data.selection import check_choice
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Columns
 from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
-from vrbehavior.modeling.pictures import with_pictures
+from vrbehavior.modeling.pictures import has_pictures, picture_columns, with_pictures
 from vrbehavior.modeling.simulation import check_count, most_repeats
 from vrbehavior.stimuli.trial_lists import generator
 
@@ -49,6 +50,19 @@ def _people_to_compare(humans: Behavior) -> Behavior:
     if people.key != schema.KEY and people.trials.duplicated(schema.KEY).any():
         what = "the simulated data that stand in for people have several runs of each trial"
         raise refuse(what, "Simulate them again with repeats=1")
+    return humans
+
+
+def _readable_by(named: Mapping[str, object], humans: Behavior) -> Behavior:
+    """Leave out for all models the pictures that one cannot read, so that all do the same ones."""
+    for name, model in named.items():
+        if not picture_columns(contents_of(humans).trials):
+            break
+        stimuli = stimuli_seen_by(humans)
+        with naming_the_model(name, contents_of(humans)):
+            is_unread = unread(name, model, stimuli, has_pictures(stimuli))
+        if is_unread.any():
+            humans = humans.filter(~is_unread, reason=f"{name} cannot read the pictures")
     return humans
 
 
@@ -126,7 +140,7 @@ def compare(
     ----------
     humans : Behavior
         People's trials of one setup, from ``analyze``. If only some trials have recorded movement,
-        those are used.
+        those are used. Trials whose pictures an agent cannot read are left out for all models.
     models : model, list or dict
         One model, a list of them, or a dict by the names to show. A model is an agent's name (see
         ``modeling.simulate``), an ``Agent``, a ``Behavior`` from ``modeling.simulate``, or a folder
@@ -177,19 +191,17 @@ def compare(
     0    oracle    1.5
     1  quadrant    1.9
     """
-    humans, chosen = (
-        with_pictures(_people_to_compare(humans), images),
-        [] if measures is None else _checked_measures(measures),
-    )
-    people = contents_of(humans)
+    humans = with_pictures(_people_to_compare(humans), images)
+    chosen = [] if measures is None else _checked_measures(measures)
     check_count("splits (n_splits, or --splits)", n_splits, MAX_SPLITS)
-    check_count("repeats", repeats, most_repeats(len(people.trials)))
+    check_count("repeats", repeats, most_repeats(len(humans)))
     check_jobs(n_jobs)
     named = by_name(models, weights, axis, predictions_named)
     if taken := named.keys() & {PEOPLE, *BASELINES}:
         raise name_is_taken(min(taken))
-    histograms.check_one_setup(people.trials)
-    observed = Observed.of(humans)
+    histograms.check_one_setup(contents_of(humans).trials)
+    humans = with_scorable_answers(_readable_by(named, humans))
+    people, observed = contents_of(humans), Observed.of(humans)
     design = _design_of(people, observed, subset, n_splits, seed)
     values = histograms.measures_of(observed.arrays)
     names = _measures_with_a_ceiling(design, values, chosen)

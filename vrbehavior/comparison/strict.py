@@ -37,6 +37,7 @@ _NO_TIMES = (
     "The scores that use times are missing, because the model or the data have no times. The "
     "other scores are not affected."
 )
+_ONLY_TIMES = "Detectability is given only with times, because no answers or actions can be scored."
 _NO_STICK = (
     "The spread of acting (how much participants differ in how often they turn the object) is "
     "missing, because they could not turn it. The other scores are not affected."
@@ -147,6 +148,9 @@ class Runs:
         for score, names in (("detectability", untimed), ("detectability_with_times", shared)):
             if names is shared and (shared == untimed or runs[0]["rt_s"].isna().all()):
                 yield {"score": score, "note": _NO_TIMES}
+                continue
+            if not names:
+                yield {"score": score, "note": _ONLY_TIMES}
                 continue
             own, who = [run[names] for run in runs], self.design.participant[trial]
             row = forests.detectability(stimulus, people[names], own, who, seed, n_jobs)

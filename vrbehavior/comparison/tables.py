@@ -62,11 +62,7 @@ def regression_words(result: Comparison) -> str:
     stimuli = results_of(result).design.task.stimuli
     words = {"disparity_deg": "disparity", "is_match": "trial type"}
     known = [word for name, word in words.items() if stimuli[name].nunique() > 1]
-    return (
-        f"a regression on {' and '.join(known)}"
-        if known
-        else "a regression that knows nothing of the items"
-    )
+    return f"a regression on {' and '.join(known)}" if known else "the regression baseline"
 
 
 def _likelihoods(scores: pd.DataFrame, regression: str) -> list[Table]:

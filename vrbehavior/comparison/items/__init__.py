@@ -14,8 +14,10 @@ from vrbehavior.comparison.items.definition import Items
 from vrbehavior.comparison.items.judged import predictions_in
 from vrbehavior.comparison.items.scores import rows_of
 from vrbehavior.comparison.models import MAX_SPLITS, by_name, naming_the_model
+from vrbehavior.comparison.scorable import with_scorable_answers
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import Record, contents_of
+from vrbehavior.data.record import contents_of
+from vrbehavior.data.study import Study
 from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Agent
@@ -44,7 +46,7 @@ def _table(model: object) -> tuple[str, pd.DataFrame | Path]:
 
 
 def compare_items(
-    humans: Record,
+    humans: Study | Behavior,
     models: Model | Iterable[Model] | Mapping[str, Model],
     *,
     item: str | Sequence[str] | None = None,
@@ -134,7 +136,7 @@ def compare_items(
         else:
             humans = humans if isinstance(humans, Behavior) else analyze(humans)
             with naming_the_model(name, contents):
-                shown = with_pictures(humans, images)
+                shown = with_scorable_answers(with_pictures(humans, images))
                 predictions = predictions_by(name, model, shown, items, n_splits, seed, n_jobs)
         rows += rows_of(name, predictions, items, seed)
     result = pd.DataFrame(rows, columns=_COLUMNS)

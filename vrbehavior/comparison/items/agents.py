@@ -11,16 +11,12 @@ from vrbehavior._utils.parallel import run_each
 from vrbehavior.comparison.items.correlation import Splits
 from vrbehavior.comparison.items.definition import Items, shape_families
 from vrbehavior.comparison.items.scores import EFFORTS, Predictions
+from vrbehavior.comparison.scorable import expected_in, stimuli_seen_by, unread
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.record import contents_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Agent
-from vrbehavior.modeling.expectation import expected
 from vrbehavior.modeling.fitting.problems import without_intervals
-from vrbehavior.modeling.pictures import located
-from vrbehavior.modeling.running import rows_taken_from
-from vrbehavior.modeling.simulation import stimuli_of
 
 MOST_FOLDS = 4
 _SHAPES_IN_A_FOLD = 4  # or more, where there are enough: only differences within a fold are scored
@@ -35,16 +31,14 @@ class _Predictor:
     humans: Behavior
     stimuli: pd.DataFrame
     items: Items
+    is_used: Flags  # whether a trial shows an item, which the agent can read
     splits: Splits
     seed: int
 
     def of_items(self, agent: Agent, is_wanted: Flags) -> Floats:
-        """Return the means (item, predictor) over some trials, with each stimulus done once."""
-        shown = self.stimuli[is_wanted].assign(person=0)
-        key = pd.util.hash_pandas_object(shown, index=False)
-        with rows_taken_from((distinct := shown[~key.duplicated()]).index):
-            each = expected(agent, distinct, self.seed).reindex(columns=_PREDICTORS)
-        by_item = each.astype(float).take(pd.factorize(key)[0]).groupby(self.items.item[is_wanted])
+        """Return the means (item, predictor) over some trials."""
+        each = expected_in(agent, self.stimuli[is_wanted], self.seed).reindex(columns=_PREDICTORS)
+        by_item = each.astype(float).groupby(self.items.item[is_wanted])
         return by_item.mean().reindex(range(len(self.items))).to_numpy()
 
     def _shows_shapes_of(self, trials: Flags) -> Flags:
@@ -59,11 +53,10 @@ class _Predictor:
     def __call__(self, job: tuple[int, int, int]) -> Floats:
         """Fit without one half of the people and one fold of the shapes, and predict that fold."""
         split, half, fold = job
-        is_item = self.items.item >= 0
-        in_fold = is_item & (self.splits.fold[split, self.items.item] == fold)
-        in_fit = is_item & ~self._shows_shapes_of(in_fold)
+        in_fold = self.is_used & (self.splits.fold[split, self.items.item] == fold)
+        in_fit = self.is_used & ~self._shows_shapes_of(in_fold)
         in_fit &= self.splits.half[split, self.items.person] != half
-        if not in_fit.any():
+        if not (in_fit.any() and in_fold.any()):
             return np.full((len(self.items), len(_PREDICTORS)), np.nan)
         with without_intervals():
             agent = fitting.fitted_to_some(self.agent, self.humans, in_fit, self.seed)
@@ -97,22 +90,20 @@ def predictions_by(
     n_jobs: int | None,
 ) -> Predictions:
     """Return what an agent says of each item. One with anything to fit is cross-validated."""
-    shapes, contents, is_item = items.shapes(), contents_of(humans), items.item >= 0
-    stimuli = stimuli_of(located(contents.trials, logs=contents.sources))
-    splits = _splits_of(items, shapes.number, n_splits, seed)
-    predictor = _Predictor(agent, humans, stimuli, items, splits, seed)
-    if not fitting.is_free(agent):
-        values = predictor.of_items(agent, is_item)[None, :, None]
-        return Predictions(_by_measure(values), Splits.none(items.n_people, len(items)), shapes)
-    if items.n_people < 2:
+    shapes, stimuli, is_free = items.shapes(), stimuli_seen_by(humans), fitting.is_free(agent)
+    splits, is_item = _splits_of(items, shapes.number, n_splits, seed), items.item >= 0
+    if is_free and items.n_people < 2:
         raise refuse(
             f"the agent {quoted(name)} is fitted to some participants and scored on others, but "
             "this study has only one",
             "Include more participants. Or score the agent without fitting it: give the table "
             "that `vrbehavior model judge` writes",
         )
-    if hasattr(agent, "expected"):  # it perceives all pictures here, so that no worker does it anew
-        predictor.of_items(agent, is_item)
+    is_used = is_item & ~unread(name, agent, stimuli, is_item)
+    predictor = _Predictor(agent, humans, stimuli, items, is_used, splits, seed)
+    if not is_free:
+        values = predictor.of_items(agent, is_used)[None, :, None]
+        return Predictions(_by_measure(values), Splits.none(items.n_people, len(items)), shapes)
     jobs = list(itertools.product(range(n_splits), range(2), range(splits.fold.max() + 1)))
     values = np.full((n_splits, len(items), 2, len(_PREDICTORS)), np.nan)
     done = run_each(predictor, jobs, f"Fitting {name!r} by item", n_jobs)

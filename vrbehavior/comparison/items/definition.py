@@ -34,8 +34,9 @@ def names_in(table: pd.DataFrame, columns: list[str], angle: str | None = None) 
     )
     if not others:
         return first
-    parts = pd.concat([first, *others], axis=1)
-    return first.str.cat(others, sep=" and ", na_rep="-").where(parts.notna().any(axis=1))
+    rest = pd.concat(others, axis=1)
+    is_named = first.notna() | rest.notna().any(axis=1)
+    return first.str.cat(rest, sep=" and ", na_rep="-").where(is_named)
 
 
 def shape_families(labels: "pd.Series[str]") -> "pd.Series[str]":
@@ -146,7 +147,7 @@ class Items:
         """Return the items' shapes: from the trials, a model's table, or the pictures' names."""
         own = self.sole(shape_families(names_in(self.trials, self.shape_columns or ["shape"])))
         if self.shape_columns and own.isna().any():
-            name = self.table.index[own.isna().argmax()]
+            name = self.table.index[int(own.isna().argmax())]
             raise refuse(
                 f"the item {quoted(name)} has no shape, or several, in "
                 f"{' and '.join(map(quoted, self.shape_columns))}",

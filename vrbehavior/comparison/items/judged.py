@@ -59,8 +59,7 @@ def _chances_of_being_right(table: pd.DataFrame, values: pd.DataFrame) -> dict[s
     """Return them by each column that gives them, with the most direct one first."""
     is_match, key = column(table, "is_match"), schema.as_text(table["correct_choice"])
     of_pairs = {
-        name: 1 - np.abs(column(values, name) - is_match)
-        for name in values.filter(["p_match", "response_match"])
+        name: 1 - np.abs(column(values, name) - is_match) for name in ("p_match", "response_match")
     }
     found = {"p_correct": column(values, "p_correct")}
     if n := max((_OF_EACH.index(str(name)) + 1 for name in values.filter(_OF_EACH)), default=0):

@@ -53,10 +53,11 @@ def _reasons_to_omit(items: Items, predictor: str, x: Floats) -> dict[str, Flags
     """Return which items cannot be scored, by the reason."""
     has_type = items.table[["is_match", "n_alternatives"]].notna().any(axis=1).to_numpy()
     has_disparity = items.table["disparity_deg"].notna().to_numpy()
+    words = predictor.replace("p_correct", "answer")
     return {
         "whose trial type is unknown": ~has_type & has_type.any(),
         "whose disparity is unknown": ~has_disparity & has_disparity.any(),
-        f"for which the model has no {predictor}": np.isnan(x).any(axis=(0, 2)),
+        f"for which the model has no {words}": np.asarray(np.isnan(x).any(axis=(0, 2))),
     }
 
 
@@ -87,7 +88,9 @@ def rows_of(name: str, predictions: Predictions, items: Items, seed: int) -> Ite
         shape = pd.factorize(predictions.shapes.number[kept])[0]
         splits = replace(predictions.splits, fold=predictions.splits.fold[:, kept])
         sums, counts = sums[:, kept], counts[:, kept]
-        row |= correlation(x[:, kept], sums, counts, items.table[kept], shape, splits, seed)
+        row |= correlation(
+            x[:, kept], sums, counts, items.table.take(np.flatnonzero(kept)), shape, splits, seed
+        )
         row |= {"predictor": predictor, "held_out": predictions.held_out, "n_items": kept.sum()}
         row |= {"n_participants": counts.any(axis=1).sum(), "n_trials": int(counts.sum())}
         row |= {"n_shapes": len(set(shape))} if predictions.shapes.are_known else {}

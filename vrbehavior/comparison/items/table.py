@@ -46,6 +46,8 @@ def items_table(scores: pd.DataFrame) -> Table:
     else:
         columns = {**columns, "partialled_out": ("Partialled out", TEXT)}
     basis += "The ceiling is the correlation that a perfect model could expect."
+    if (scores["estimate"].notna() & scores["ceiling"].isna()).any():
+        basis += " It is missing where the participants do not agree on the items."
     fits = scores.assign(note=[_HELD_OUT.get(x, "") for x in scores["held_out"]])
     notes = notes_by_model(fits) + notes_by_model(scores)
     return Table.of("Correlation with people over items", shown, columns, basis=basis, notes=notes)
