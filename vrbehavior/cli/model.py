@@ -9,6 +9,7 @@ from vrbehavior._utils.table import TEXT, Columns, Table, with_interval
 from vrbehavior.cli import terminal
 from vrbehavior.cli.judge import judge
 from vrbehavior.cli.options import OutputFolder, Seed, Split, Weights, option, output_file
+from vrbehavior.cli.predict import predict
 
 _SCORES: Columns = {
     "images": ("Pictures", TEXT),
@@ -51,18 +52,19 @@ _ABLATIONS: Columns = {
 
 app = Typer(
     no_args_is_help=True,
-    help="Run, score or train the neural agents, which do the task from pictures.",
+    help="Run, score or train the agents that do the task from pictures.",
 )
 
 
 app.command()(judge)
+app.command()(predict)
 
 
 @app.callback()
 def _needs_torch(context: Context) -> None:
     from vrbehavior.modeling.registry import require_torch
 
-    if context.invoked_subcommand != "judge":  # there it depends on the agent
+    if context.invoked_subcommand not in ("judge", "predict"):  # there it depends on the agent
         require_torch()
 
 

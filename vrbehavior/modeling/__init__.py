@@ -17,6 +17,7 @@ from vrbehavior.modeling.figures import pictures_of
 from vrbehavior.modeling.fitting import fit, fit_bounds
 from vrbehavior.modeling.fitting.estimates import fit_table
 from vrbehavior.modeling.fitting.participants import fit_participants
+from vrbehavior.modeling.item_predictions import predict_items
 from vrbehavior.modeling.judging import judge
 from vrbehavior.modeling.likelihood import log_likelihood
 from vrbehavior.modeling.perception import CachedPerception
@@ -52,6 +53,7 @@ __all__ = [
     "objects",
     "paper_trials",
     "pictures_of",
+    "predict_items",
     "quadrature",
     "recover",
     "render",
