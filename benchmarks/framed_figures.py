@@ -6,6 +6,7 @@ Run it with ``python -m benchmarks.framed_figures [PAIRS [SPLIT]]``. All pages a
 import sys
 import tempfile
 import time
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -132,7 +133,7 @@ def printed(figures, page, rng, cells=None):
     return picture.convert("RGB"), np.array(boxes)
 
 
-def main(n_pairs=96, split="test"):
+def main(n_pairs=64, split="test"):
     trials = vb.modeling.balanced_trials(int(n_pairs), split)
     scenes, styles = pairs.scenes(trials, "any", 0), ["lines", "grey", "lines", "shaded"]
 
@@ -142,9 +143,10 @@ def main(n_pairs=96, split="test"):
     usual = views(lambda n: styles[n % len(styles)])
     tests = [(name, usual, page) for name, page in PAGES.items()]
     tests += [(name, views(lambda _, s=style: s), Page()) for name, style in BLACK_EDGES.items()]
+    vb.modeling.simulate("neural-general", trials.head(1))  # so that no speed includes imports
     print(f"{'Pictures':32} Correct  Wrong  No answer  Pairs a second")
     for name, shown, page in tests:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
             rng = np.random.default_rng(0)
             for number, both in enumerate(shown):
                 printed(both, page, rng)[0].save(Path(folder, f"{number}.png"), compress_level=1)

@@ -108,6 +108,22 @@ def test_a_frame_at_the_very_edge_of_the_picture_is_no_ground():
     assert_boxes(ImageOps.crop(picture, 70), boxes - 70)
 
 
+def test_a_large_word_is_no_figure():
+    places = [(60, 80), (320, 90)]
+    picture = page("lines", places)
+    ImageDraw.Draw(picture).text((200, 230), "figure", "black", font_size=27)
+    assert_at(picture, places)
+
+
+def test_a_block_of_cubes_seen_face_on_is_no_panel():
+    picture = Image.new("RGB", (256, 256), "lightblue")
+    for left, top in [(80, 80), (110, 80), (80, 110), (110, 110), (140, 110)]:
+        ImageDraw.Draw(picture).rectangle((left, top, left + 30, top + 30), "orange", "black")
+    for angle_deg in range(0, 90, 10):
+        turned = picture.rotate(angle_deg, Image.Resampling.BICUBIC, fillcolor="lightblue")
+        assert max(find_figures(turned, 1)[0].picture.size) > 85
+
+
 def test_dark_edges_on_two_sides_of_a_scan_are_left_out():
     picture, boxes = printed(views("lines"), PAGES["clean"], np.random.default_rng(0))
     assert_boxes(ImageOps.expand(picture, (9, 9, 0, 0), "black"), boxes + 9)

@@ -106,6 +106,8 @@ def _outline(points: Floats, pixels: Colours, ink: Flags, contrast: float) -> Fr
     if share_drawn < (_LEAST_DRAWN_PANEL if is_panel else _LEAST_DRAWN):
         return None
     if is_panel:
+        if inked[deepest - slack - 2 : deepest].mean(axis=1).min() > 0.2:
+            return None  # with ink just outside too, it is only a patch of a solid figure
         colours = pixels_at(pixels, at)
         inked = distance_from(np.median(colours[deepest:], axis=(0, 1)), colours) > contrast
     # Walk inward from the line, to the depth at which the share of ink stops falling.

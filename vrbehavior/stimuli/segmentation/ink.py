@@ -158,7 +158,8 @@ def are_figures(regions: list[Region], kind: Kind) -> list[bool]:
         region.length >= _LEAST_LENGTH * main.length
         and region.width >= kind.least_width * main.width
         and region.inside.size >= 0.7 * kind.least_width * main.inside.size
-        and region.bulk >= 0.25 * main.bulk
+        and (region.length > 0.7 * main.length or region.length < 2.2 * region.width)  # no word
+        and region.bulk >= min(0.13, 0.42 * main.bulk)  # no lines that are left of a frame
         and (region.body.mean() < 0.96 or abs(region.length / main.length - 1) < 0.3)
         for region in regions
     ]
