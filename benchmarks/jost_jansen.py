@@ -12,9 +12,8 @@ import pandas as pd
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
-from vrbehavior.stimuli import chains
-from vrbehavior.stimuli.ray_casting import Scene, cast
-from vrbehavior.stimuli.styles import STYLES, paint
+from vrbehavior.stimuli import chains, pairs
+from vrbehavior.stimuli.ray_casting import Scene
 
 # Their x is right, y away and z up. So y-1 x-3 z3 y-2 is spelled fllluuuff in our letters.
 SHAPES = dict(
@@ -33,7 +32,6 @@ ITEM = ["modelNumber", "orientation", "axis", "originalDegrees"]
 
 _TO_OURS = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 _FAR = np.array([0, 0, -400.0])  # in cube edges: so far that the view is orthographic
-_FIELD = np.full(2, 9 / 400)
 
 
 def scene(model: str, orientation: str, axis: str = "Y", angle_deg: float = 0) -> Scene:
@@ -45,8 +43,7 @@ def scene(model: str, orientation: str, axis: str = "Y", angle_deg: float = 0) -
 
 def picture(figure: Scene, style: str = "grey", side_px: int = 256) -> Image.Image:
     """Draw a figure in one of the package's styles."""
-    surface = cast(figure, -_FIELD / 2, _FIELD, 2 * side_px)
-    return Image.fromarray(paint(figure, surface, STYLES[style], 2 * side_px / 9)).reduce(2)
+    return pairs.picture(figure, style, side_px, 9 / 400)
 
 
 def trials_with_pictures(folder: Path, style: str = "grey") -> pd.DataFrame:

@@ -22,6 +22,7 @@ def from_names(stimuli):
     return {
         "misfit": apart + (parts[[1]] == "other").to_numpy(float) * 0.6,
         "hidden": parts[2].to_numpy(float) / 10,
+        "hidden_cube": parts[2].to_numpy(float) / 10,
         "reason": np.where(parts[1] == "blank", "the picture is blank", None),
     }
 
@@ -46,7 +47,7 @@ AGENT = AlignerAgent(
     perception=from_names,
     no_stick_directness=0.8,
     no_stick_imagery_noise=0.25,
-    noise_per_hidden=2,
+    noise_per_hidden_cube=2,
     clock=AlignerClock(time_per_hidden=1.5, angle_power=0.7),
 )
 
@@ -125,7 +126,7 @@ def test_an_agent_that_cannot_choose_is_refused():
 )
 def test_a_fit_recovers_the_effect_of_a_load(trials):
     people = vb.modeling.simulate(AGENT, trials)
-    blind = replace(AGENT, noise_per_hidden=0, clock=AlignerClock(angle_power=0.7))
+    blind = replace(AGENT, noise_per_hidden_cube=0, clock=AlignerClock(angle_power=0.7))
     table = vb.modeling.fit_table(blind.fit(people)).set_index("parameter")
     assert table.loc["time_per_hidden", "ci_low"] < 1.5 < table.loc["time_per_hidden", "ci_high"]
     assert table.loc["time_per_hidden", "ci_low"] > 1

@@ -93,9 +93,10 @@ class AlignerAgent(DefaultPolicy):
         with d as ``misfit`` and any of these. ``parallel`` is the second term. ``reason`` is text
         where a pair cannot be read, and None elsewhere. ``axis`` (stimulus, 3) is what the turns
         are about, in the frame of a trial's orientations. The rest are loads, on which times and
-        errors may depend: ``hidden`` (the share of the figures that does not show), ``extent``
-        (the logarithm of their length over their thickness), ``parallel_ends`` and ``symmetry``
-        (from 0 to 1), and ``plane_turn`` (the share of a half turn in the picture plane).
+        errors may depend: ``hidden`` (the share of the figures that does not show), ``hidden_cube``
+        (that of their most hidden cube), ``extent`` (the logarithm of their length over their
+        thickness), ``parallel_ends`` and ``symmetry`` (from 0 to 1), and ``plane_turn`` (the share
+        of a half turn in the picture plane).
     policy : callable, optional
         ``policy(percepts, rng)`` takes ``Percepts``, and returns the two tables of ``Agent.act``.
         The numeric parameters below belong to the default policy, and do not apply to yours.
@@ -133,7 +134,7 @@ class AlignerAgent(DefaultPolicy):
         minus the doubt. No fit changes it.
     lapse_rate : float, default 0.04
         The share of trials in which it answers at random.
-    noise_per_hidden, noise_per_extent : float, default 0
+    noise_per_hidden_cube, noise_per_extent : float, default 0
         How much the logarithm of that noise grows with a unit of each load.
     readiness, readiness_spread : float, default 0 and 0.65
         The mean and SD of participants' readiness to act, which is normally distributed. A

@@ -13,7 +13,7 @@ from vrbehavior.stimuli.trial_scenes import VERTICAL
 
 UNREAD: dict[str, Any] = {"misfit": np.zeros(N_STEPS), "parallel": np.zeros(N_STEPS)}
 UNREAD |= {"axis": VERTICAL} | dict.fromkeys(
-    ("hidden", "extent", "parallel_ends", "plane_turn"), 0.0
+    ("hidden", "hidden_cube", "extent", "parallel_ends", "plane_turn"), 0.0
 )
 
 _COST_OF_A_HALF_TURN = 0.1  # in misfit: of two turns that fit, it takes the smaller
@@ -52,12 +52,12 @@ def best_axis(target: Scene, movable: Scene, axis: str) -> Floats:
     return np.asarray(about[(misfit + _COST_OF_A_HALF_TURN * np.abs(angle) / np.pi).argmin()])
 
 
-def _hidden(scene: Scene) -> float:
-    """Return how much less of the picture the cubes cover than they could, as a share."""
+def _shown(scene: Scene) -> Floats:
+    """Return how much of the picture each cube covers, in faces, from far away."""
     distant = Scene(scene.shape, scene.pose, _FAR)
     low, high = distant.bounds()
-    covered = len(cast(distant, low, high - low, _AREA_PX).pixels) / _AREA_PX**2
-    return float(1 - covered * np.prod(high - low) * _FAR[2] ** 2 / (np.sqrt(3) * len(scene.cells)))
+    pixels = np.bincount(cast(distant, low, high - low, _AREA_PX).cube, minlength=len(scene.cells))
+    return np.asarray(pixels * np.prod(high - low) * (_FAR[2] / _AREA_PX) ** 2)
 
 
 def _extent(scene: Scene) -> float:
@@ -85,5 +85,10 @@ def percept(target: Scene, movable: Scene, about: Floats, p_match: float) -> dic
     row["misfit"] = misfit - misfit.min() + (1 - p_match) * max(misfit.min(), _DIFFERENT)
     # An axis counts as the line of sight by degrees, from 45° away. A tilted vertical does not.
     row["plane_turn"] = max(2 * about[2] ** 2 - 1, 0) * abs(TURNS_DEG[misfit.argmin()]) / 180
-    measures = {"hidden": _hidden, "extent": _extent, "parallel_ends": _parallel_ends}
-    return row | {name: (of(target) + of(movable)) / 2 for name, of in measures.items()}
+    shown = np.concatenate([_shown(target), _shown(movable)])
+    return row | {
+        "hidden": 1 - shown.mean() / np.sqrt(3),  # a lone cube covers at most √3 faces
+        "hidden_cube": max(1 - shown.min(), 0),
+        "extent": (_extent(target) + _extent(movable)) / 2,
+        "parallel_ends": (_parallel_ends(target) + _parallel_ends(movable)) / 2,
+    }

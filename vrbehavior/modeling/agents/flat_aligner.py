@@ -151,7 +151,7 @@ class FlatAlignerAgent(AlignerAgent):
         How it answers. The defaults are 0.21, 0.05, 0.06, 0.06 and 0.02.
     no_stick_directness : float, default 0
         As in ``AlignerAgent``.
-    pull, noise_per_hidden, noise_per_extent : float
+    pull, noise_per_hidden_cube, noise_per_extent : float
         These have no effect, since they belong to figures of cubes.
 
     Examples

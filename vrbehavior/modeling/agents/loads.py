@@ -12,15 +12,17 @@ from vrbehavior._utils.arrays import Floats
 
 Loads = Mapping[str, Floats]
 
-# The first three are about the means of ten cubes in a chain.
-USUAL = {"hidden": 0.38, "extent": 1.2, "parallel_ends": 0.5, "plane_turn": 0.0, "symmetry": 0.0}
-MOST_EFFECT = {
-    "hidden": 6.0,
-    "extent": 2.0,
-    "parallel_ends": 1.0,
-    "plane_turn": 1.0,
-    "symmetry": 3.0,
+# Each load's usual value, which is near its mean in the studies that the defaults were fitted to,
+# and the largest b that a fit tries.
+_LOADS = {
+    "hidden": (0.38, 6.0),
+    "hidden_cube": (0.65, 3.0),
+    "extent": (1.3, 2.0),
+    "parallel_ends": (0.5, 1.0),
+    "plane_turn": (0.0, 1.0),
+    "symmetry": (0.0, 3.0),
 }
+USUAL = {name: usual for name, (usual, _) in _LOADS.items()}
 
 
 def factor(model: object, kind: str, loads: Loads) -> Floats | float:
@@ -35,7 +37,7 @@ def factor(model: object, kind: str, loads: Loads) -> Floats | float:
 def bounds_of(model: object, kind: str, loads: Loads) -> dict[str, tuple[float, float]]:
     """Return the range of each of a model's parameters whose load differs between trials."""
     return {
-        f"{kind}_per_{name}": (-MOST_EFFECT[name], MOST_EFFECT[name])
+        f"{kind}_per_{name}": (-_LOADS[name][1], _LOADS[name][1])
         for name, x in loads.items()
         if hasattr(model, f"{kind}_per_{name}") and len(x) and np.ptp(x) > 1e-6
     }

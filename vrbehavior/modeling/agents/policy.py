@@ -144,7 +144,7 @@ class DefaultPolicy:
     no_stick_imagery_noise: float = 0.12
     no_stick_directness: float = 0.0
     lapse_rate: float = 0.04
-    noise_per_hidden: float = 0.0
+    noise_per_hidden_cube: float = 0.0
     noise_per_extent: float = 0.0
     readiness: float = 0.0
     readiness_spread: float = 0.65
@@ -169,7 +169,7 @@ class DefaultPolicy:
     def __post_init__(self) -> None:
         check_range("offset_deg", self.offset_deg, -180, 180, "°")
         check_range("temperature", self.temperature, 0.001, 5, "")
-        signed = ("readiness", "noise_per_hidden", "noise_per_extent")
+        signed = ("readiness", "noise_per_hidden_cube", "noise_per_extent")
         for name in signed:
             check_range(name, getattr(self, name), -10, 10, "")
         others = [x.name for x in fields(DefaultPolicy) if x.name not in ("offset_deg", *signed)]
