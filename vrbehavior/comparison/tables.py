@@ -62,7 +62,11 @@ def regression_words(result: Comparison) -> str:
     stimuli = results_of(result).design.task.stimuli
     words = {"disparity_deg": "disparity", "is_match": "trial type"}
     known = [word for name, word in words.items() if stimuli[name].nunique() > 1]
-    return f"a regression on {' and '.join(known)}" if known else "the regression baseline"
+    return (
+        f"a regression on {' and '.join(known)}"
+        if known
+        else "a regression without disparity or trial type"
+    )
 
 
 def _likelihoods(scores: pd.DataFrame, regression: str) -> list[Table]:
@@ -189,17 +193,17 @@ def means_table(result: Comparison) -> Table:
         "decision_s": ("Decision (s)", "{:.2f}"),
         "rt_s": ("Response time (s)", "{:.2f}"),
     }
+    of_people = means[PEOPLE].dropna(axis=1, how="all").columns
+    rows = pd.concat(means, names=["model"])[of_people].reset_index()
+    rows = rows if task.has_disparity else rows.drop(columns="disparity_deg")
+    trials = task.label if set(of_people) - {"correct"} else "all trials"
     basis = (
-        f"From {task.label}; the percent correct is of all trials. Every "
-        "participant counts equally, and a mean that some lack is adjusted for who is missing. The "
-        "models' trials are simulated."
+        f"From {trials}{'; the percent correct is of all trials' * (trials != 'all trials')}. "
+        "Every participant counts equally, and a mean that some lack is adjusted for who is "
+        "missing. The models' trials are simulated."
     )
-    rows = pd.concat(means, names=["model"]).reset_index()
-    if not task.has_disparity:
-        return Table.of(
-            "Means", rows.drop(columns="disparity_deg"), columns, basis=basis, folded=True
-        )
-    return Table.of("Means by disparity", rows, columns, basis=basis, folded=True)
+    title = "Means by disparity" if task.has_disparity else "Means"
+    return Table.of(title, rows, columns, basis=basis, folded=True)
 
 
 def parameter_tables(result: Comparison) -> list[Table]:

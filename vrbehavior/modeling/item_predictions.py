@@ -26,10 +26,11 @@ from vrbehavior.stimuli.images import SUFFIXES
 # The measured figures of the shipped parameters. They stand only here: the docs point to them.
 VALIDITY = {
     "general-aligner": (
-        "Beyond the angle, its times correlated with people's at r = 0.37 (95% CI 0.16 to 0.46; a "
+        "Beyond the angle, its times correlated with people's at r = 0.38 (95% CI 0.08 to 0.50; a "
         "perfect model could expect 0.54), on held-out people and shapes. That is from one study, "
-        "of 21 people and 16 shapes, on a reconstruction of the figures of Jost & Jansen 2020. Its "
-        "errors have not been shown to predict people's beyond the angle."
+        "of 21 people and 16 shapes, on a reconstruction of the figures of Jost & Jansen 2020, and "
+        "what the agent looks at was chosen on those data. It did not predict their errors beyond "
+        "the angle (r = 0.07, 95% CI -0.07 to 0.22)."
     ),
     "flat-aligner": (
         "Its times correlated with people's at r = 0.64 on held-out shapes, where the angle alone "

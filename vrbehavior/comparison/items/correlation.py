@@ -134,5 +134,10 @@ def correlation(
             "differ in more ways."
         )
         return row | {"note": note}
-    low, high = pd.Series(estimates[1:]).quantile([0.025, 0.975])
+    ends = pd.Series(estimates[1:]).quantile([0.025, 0.975]).to_numpy()
+    if splits.fold.any():
+        # A chance likeness of two folds counts twice, since each is in the other's fit. That can
+        # double the variance, and resampling without refitting does not show it.
+        ends = (estimates[0] + np.sqrt(2) * (ends - estimates[0])).clip(-1, 1)
+    low, high = ends
     return row | {"estimate": estimates[0], "ci_low": low, "ci_high": high}
