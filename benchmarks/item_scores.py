@@ -11,7 +11,7 @@ import pandas as pd
 
 from vrbehavior.comparison.items.correlation import Splits, correlation
 
-N_STUDIES, N_PEOPLE, N_SHAPES, N_FOLDS, N_SPLITS = 150, 20, 16, 4, 3
+N_STUDIES, N_PEOPLE, N_SHAPES, N_FOLDS, N_SPLITS = 400, 20, 16, 4, 3
 SHAPE, TURN = np.repeat(np.arange(N_SHAPES), 10), np.tile(np.arange(10) / 10, N_SHAPES)
 ITEMS = pd.DataFrame({"disparity_deg": 180 * TURN, "is_match": 1.0, "n_alternatives": np.nan})
 
@@ -33,13 +33,15 @@ def one_study(seed: int) -> dict[str, float]:
     row = correlation(predicted, times, np.ones_like(times), ITEMS, SHAPE, Splits(half, fold), seed)
     both = np.column_stack([predicted[0].mean(axis=1), times.mean(axis=0)])
     pooled = np.corrcoef((both - line @ np.linalg.lstsq(line, both)[0]).T)[0, 1]
+    none, fixed = Splits.none(N_PEOPLE, n), features[None, :, 2:].sum(axis=2, keepdims=True)
+    unfitted = correlation(fixed, times, np.ones_like(times), ITEMS, SHAPE, none, seed)
     return {
         "r": row["estimate"],
         "r of pooled folds": pooled,
-        "interval above 0": row["ci_low"] > 0,
-        "interval below 0": row["ci_high"] < 0,
+        "interval excludes 0": row["ci_low"] * row["ci_high"] > 0,
+        "an unfitted model's does": unfitted["ci_low"] * unfitted["ci_high"] > 0,
     }
 
 
 if __name__ == "__main__":
-    print(pd.DataFrame(map(one_study, range(N_STUDIES))).agg(["mean", "sem"]).round(3))
+    print(pd.DataFrame(map(one_study, range(N_STUDIES))).agg(["mean", "sem"]).round(3).to_string())

@@ -1,47 +1,19 @@
 """What an agent makes of the trials that people saw, and in which it can be scored."""
 
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Flags
 from vrbehavior.data.behavior import Behavior
-from vrbehavior.data.choices import is_choice
-from vrbehavior.data.record import contents_of, record_of
+from vrbehavior.data.record import contents_of
 from vrbehavior.errors import DataWarning, counted, quoted, refuse
 from vrbehavior.modeling.agent import Agent
 from vrbehavior.modeling.expectation import expected
-from vrbehavior.modeling.pictures import located, picture_columns
+from vrbehavior.modeling.pictures import located
 from vrbehavior.modeling.running import rows_taken_from
 from vrbehavior.modeling.simulation import stimuli_of
-
-
-def with_scorable_answers(humans: Behavior) -> Behavior:
-    """Keep people's right and wrong only in the trials in which an agent's can be known too.
-
-    A log without the correct choice shows it only where someone was right. It is copied to all
-    trials with the same pictures, or else an agent would be fitted to right answers alone.
-    """
-    contents = contents_of(humans)
-    trials = contents.trials
-    key = trials.reindex(columns=["correct_choice"])["correct_choice"]
-    needs_key = trials["correct"].notna() & (is_choice(trials) | trials["is_match"].isna().all())
-    if not (needs_key & key.isna()).any() or not (columns := picture_columns(trials)):
-        return humans
-    if key.notna().any():
-        key = key.fillna(key.groupby([trials[x] for x in columns], dropna=False).transform("first"))
-        trials = trials.assign(correct_choice=key)
-    if (lacking := needs_key & key.isna()).any():
-        message = (
-            f"No agent's answer can be scored in {counted(int(lacking.sum()), 'trial')}, because "
-            "the logs do not say which answer was correct. If they have the trial type or the "
-            "correct choice, name its column in a layout file."
-        )
-        warnings.warn(message, DataWarning, stacklevel=3)
-    trials = trials.assign(correct=trials["correct"].mask(lacking))
-    return record_of(Behavior, replace(contents, trials=trials))
 
 
 def stimuli_seen_by(humans: Behavior) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from vrbehavior.comparison.models import (
     predictions_named,
 )
 from vrbehavior.comparison.result import SHORT_NAMES, Comparison
-from vrbehavior.comparison.scorable import stimuli_seen_by, unread, with_scorable_answers
+from vrbehavior.comparison.scorable import stimuli_seen_by, unread
 from vrbehavior.comparison.scoring import Scorer
 from vrbehavior.comparison.strict import Runs, strict_results
 from vrbehavior.comparison.tallies import PEOPLE, Design, Results
@@ -32,6 +32,7 @@ from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.selection import check_choice
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Columns
+from vrbehavior.modeling.likelihood.answer_keys import with_scorable_answers
 from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
 from vrbehavior.modeling.pictures import has_pictures, picture_columns, with_pictures
 from vrbehavior.modeling.simulation import check_count, most_repeats

@@ -14,13 +14,13 @@ from vrbehavior.comparison.items.definition import Items
 from vrbehavior.comparison.items.judged import predictions_in
 from vrbehavior.comparison.items.scores import rows_of
 from vrbehavior.comparison.models import MAX_SPLITS, by_name, naming_the_model
-from vrbehavior.comparison.scorable import with_scorable_answers
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.record import contents_of
 from vrbehavior.data.study import Study
 from vrbehavior.detection.analysis import analyze
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Agent
+from vrbehavior.modeling.likelihood.answer_keys import with_scorable_answers
 from vrbehavior.modeling.pictures import with_pictures
 from vrbehavior.modeling.simulation import check_count
 from vrbehavior.stats.display.result import Result
@@ -95,7 +95,7 @@ def compare_items(
     n_splits : int, default 3
         How many times the people and the shapes are split anew. The correlations are averaged.
     seed : int, default 0
-        The seed of the splits, the simulations and the resampling.
+        The seed of the splits and the simulations.
     n_jobs : int, optional
         How many processes share the fits. The numbers are the same for any number.
 
@@ -104,7 +104,7 @@ def compare_items(
     Result
         A row for each ``model`` and ``measure`` of people's, with the model's column in
         ``predictor``. ``estimate`` is the correlation, and its 95% interval, ``ci_low`` to
-        ``ci_high``, comes from resampling shapes. ``split_half`` is the same correlation r between
+        ``ci_high``, is a jackknife over shapes. ``split_half`` is the same correlation r between
         halves of the people, and ``reliability`` is 2r / (1 + r). ``ceiling`` is its square root:
         the correlation that a perfect model could expect. ``partialled_out`` names what was
         partialled out, ``held_out`` what the fits did not see, and ``note`` what limits a row.

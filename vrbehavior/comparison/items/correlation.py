@@ -5,13 +5,15 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.comparison.tallies import known_mean
 from vrbehavior.stats.grouping.tables import Row
 from vrbehavior.stimuli.trial_lists import generator
 
-N_RESAMPLES, N_HALVINGS = 2000, 200
+N_HALVINGS = 200
+_MOST_LEFT_OUT = 500  # shapes; of more, several are left out at a time
 FEWEST_ITEMS = 8
 _FEWEST_DEGREES_OF_FREEDOM = 4
 
@@ -87,6 +89,19 @@ def _split_half_r(sums: Floats, counts: Floats, design: Floats, in_first: Flags)
     return float(first @ second / scale) if scale else np.nan
 
 
+def _interval(r: float, without_each: Floats, is_cross_validated: bool) -> Row:
+    """Return the 95% interval of a jackknife over shapes, on Fisher's scale.
+
+    With 16 shapes, a bootstrap's interval would exclude a true 0 about twice too often.
+    """
+    centre, *z = np.arctanh(np.append(r, without_each).clip(-1 + 1e-12, 1 - 1e-12))
+    # A chance likeness of two folds counts twice, since each is in the other's fit. That can
+    # double the variance, and leaving shapes out without refitting does not show it.
+    variance = (len(z) - 1) * np.var(z) * (2 if is_cross_validated else 1)
+    margin = stdtrit(len(z) - 1, 0.975) * np.sqrt(variance)
+    return {"ci_low": np.tanh(centre - margin), "ci_high": np.tanh(centre + margin)}
+
+
 def correlation(
     predicted: Floats,
     sums: Floats,
@@ -116,9 +131,8 @@ def correlation(
     reliability = 2 * r / (1 + r) if r > 0 else np.nan  # Spearman and Brown
     row |= {"split_half": r, "reliability": reliability, "ceiling": np.sqrt(reliability)}
 
-    n_shapes = int(shape.max()) + 1
-    resamples = rng.multinomial(n_shapes, np.full(n_shapes, 1 / n_shapes), N_RESAMPLES)
-    drawn, means = np.vstack([np.ones(n_shapes), resamples]), sums.sum(axis=0) / n_trials
+    shape, means = shape % _MOST_LEFT_OUT, sums.sum(axis=0) / n_trials
+    drawn = 1 - np.eye(shape.max() + 2, shape.max() + 1, -1)  # all shapes, and then all but each
     by_split, model_varies = [], False
     for x, half, in_folds in zip(predicted, splits.half, designs, strict=True):
         rest = _residuals(means[:, None], in_folds)[:, 0]
@@ -134,10 +148,5 @@ def correlation(
             "differ in more ways."
         )
         return row | {"note": note}
-    ends = pd.Series(estimates[1:]).quantile([0.025, 0.975]).to_numpy()
-    if splits.fold.any():
-        # A chance likeness of two folds counts twice, since each is in the other's fit. That can
-        # double the variance, and resampling without refitting does not show it.
-        ends = (estimates[0] + np.sqrt(2) * (ends - estimates[0])).clip(-1, 1)
-    low, high = ends
-    return row | {"estimate": estimates[0], "ci_low": low, "ci_high": high}
+    r, is_cross_validated = estimates[0], bool(splits.fold.any())
+    return row | {"estimate": r} | _interval(r, estimates[1:], is_cross_validated)

@@ -165,7 +165,7 @@ class Items:
             if labels.notna().all() and labels.nunique() > 1:
                 return Shapes(pd.factorize(labels)[0], True, note)
         note = (
-            "The interval resamples items and may be too narrow, because their shapes are unknown "
+            "The interval is over items and may be too narrow, because their shapes are unknown "
             "or all the same. If a column of the logs names the shapes, give it with --shape, or "
             "in Python with shape=."
         )

@@ -15,6 +15,7 @@ from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling.agent import Columns, column
+from vrbehavior.modeling.likelihood.answer_keys import with_scorable_answers
 from vrbehavior.modeling.pictures import has_pictures, located
 from vrbehavior.modeling.simulation import stimuli_of
 from vrbehavior.stats.grouping.tables import SUBSETS, choose, some_names
@@ -149,11 +150,11 @@ class Observed:
     def of(cls, behavior: Behavior, subset: str = "all") -> Self:
         """Take the trials of a subset whose disparity and trial type are known.
 
-        Choice trials have no trial type, and a study of pictures may do without disparities. A
+        Choice trials have no trial type, and a study of pictures may do without either. A
         subset of correct or of wrong trials keeps the others' answers, and nothing else of them.
         """
         check_behavior(behavior)
-        contents = contents_of(behavior)
+        contents = contents_of(with_scorable_answers(behavior))
         choose(contents.trials, subset)
         stimuli = stimuli_of(located(contents.trials, logs=contents.sources))
         for _, setups in contents.trials["setup"].groupby(stimuli["has_stick"].to_numpy()):
@@ -165,9 +166,10 @@ class Observed:
         is_used = ~np.isnan(column(stimuli, "disparity_deg"))
         is_used = is_used if is_used.any() else has_pictures(stimuli)
         is_of_kind = is_match == SUBSETS[subset].get("is_match", is_match)
+        is_of_kind |= np.isnan(is_match).all() & has_pictures(stimuli)
         is_used = is_used & (is_of_kind | choices.is_choice(stimuli))
         if not is_used.any():
-            what = f"there is no trial of the subset {quoted(subset)} with a known disparity"
+            what = f"no trial of the subset {quoted(subset)} has a known disparity and trial type"
             remedy = (
                 "If the logs hold the disparity and the trial type, name their columns in a "
                 "layout file. If they were read, choose another subset, such as 'all'"
