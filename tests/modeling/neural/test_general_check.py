@@ -34,7 +34,7 @@ def test_a_chain_passes_in_any_style_but_not_with_a_cube_on_its_side(networks, l
     pose = camera.world_to_camera(120)
     chain = seen(networks, SHAPE, pose, look)
     assert chain.reason is None
-    assert other_labs.forms(next(iter(chain.views))) == other_labs.forms(SHAPE)
+    assert other_labs.forms(chain.best_shape) == other_labs.forms(SHAPE)
     assert seen(networks, "bbudbdddrrb", pose, look).reason is not None
 
 
@@ -71,7 +71,7 @@ def test_it_reads_orthographic_figures_with_hidden_cubes_and_short_arms(networks
         scene = jost_jansen.scene(model, "a", "Z", 45 * number)
         (sighting,) = sightings_in(networks, jost_jansen.picture(scene), 1)
         assert sighting.reason is None
-        read = next(iter(sighting.views))
+        read = sighting.best_shape
         exact.append(other_labs.forms(read) == other_labs.forms(scene.shape))
     assert sum(exact) >= 15
 

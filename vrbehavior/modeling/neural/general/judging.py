@@ -25,6 +25,10 @@ from vrbehavior.stimuli.pairs import AXES, ROLES
 from vrbehavior.stimuli.ray_casting import Scene
 from vrbehavior.stimuli.segmentation import NoFiguresError, find_figures
 
+# Amounts of ``Reading.doubt``, chosen on simulated pairs of chains and of other solids.
+_BORNE_OUT = 1.5
+_HALF_DOUBT = 2.4  # around this, ``p_match`` moves toward 0.5
+_MOST_DOUBT = 6.0
 _COLUMNS: dict[str, Any] = {
     "response_match": "boolean",
     "p_match": float,
@@ -55,7 +59,7 @@ class Judgement:
             "response_match": None if self.p_match is None else self.p_match > 0.5,
             "p_match": self.p_match,
             "n_actions": None if self.reason else int(self.turn is not None),
-            "familiar": bool(self.sightings) and not any(one.reason for one in self.sightings),
+            "familiar": self.reason is None,
             "reason": self.reason,
         }
 
@@ -87,16 +91,12 @@ def _scenes(
     return target.scene(shape), Scene(shape, own.pose @ stance.T, own.centre)
 
 
-def _chance_of_a_guess(target: Sighting, movable: Sighting) -> float:
-    """The chance that the figures are not the chains that were read, so that the answer is a guess.
-
-    Two readings bear each other out if they are the same chain, or mirror images.
-    """
+def _doubt(target: Sighting, movable: Sighting) -> float:
+    """The doubts of both readings, which bear each other out if they are the same or mirrored."""
     known = chains.catalogue()
-    one, other = (known.position[chains.standard(next(iter(x.views)))] for x in (target, movable))
+    one, other = (known.position[chains.standard(x.best_shape)] for x in (target, movable))
     agree = {other, known.backwards[other]} & {one, known.mirrored[one]}
-    doubt = target.doubt + movable.doubt - 1.5 * bool(agree)
-    return float(0.8 * expit(2 * (doubt - 2.4)))
+    return target.doubt + movable.doubt - _BORNE_OUT * bool(agree)
 
 
 def judge_sightings(
@@ -108,9 +108,13 @@ def judge_sightings(
     for role, one in zip(ROLES, sightings, strict=True):
         if one.reason:
             return Judgement(sightings, reason=f"the {role} figure {one.reason}")
+    if (doubt := _doubt(target, movable)) > _MOST_DOUBT:
+        reason = "too little of the figures shows to be sure that they are chains with four arms"
+        return Judgement(sightings, reason=reason)
     beliefs = target.belief(), movable.belief()
     compared = networks.compare(*beliefs, axis)
-    p_match = 0.5 + (compared.p_match - 0.5) * (1 - _chance_of_a_guess(target, movable))
+    guessing = 0.8 * float(expit(2 * (doubt - _HALF_DOUBT)))
+    p_match = (1 - guessing) * compared.p_match + guessing / 2
     scenes = _scenes(sightings, beliefs, compared)
     turn = None if compared.stance == UPRIGHT else decision.turns(*beliefs)[compared.stance]
     return Judgement(sightings, round(p_match, 6), scenes, turn)

@@ -34,16 +34,21 @@ class Sighting:
     chances: NDArray[np.float32] = field(default_factory=lambda: np.zeros(0, np.float32))
     doubt: float = 0.0  # see ``Reading.doubt``
 
+    @property
+    def best_shape(self) -> str:
+        """The spelling of the chain that explains it best."""
+        return next(iter(self.views))
+
     def belief(self) -> Belief:
         """The probability of each spelling, given the networks and the check."""
         prior = chains.catalogue().prior.astype(np.float32) / len(chains.STANCES)
         chances = np.tile(prior * max(1 - self.chances.sum(), 1e-6), (len(chains.STANCES), 1))
         chances.flat[self.places] += self.chances
-        return Belief(chances, next(iter(self.views.values())).pose)
+        return Belief(chances, self.views[self.best_shape].pose)
 
     def scene(self, shape: str) -> Scene:
         """A spelling of the figure, under its own camera if it was drawn, or else the best one."""
-        best = next(iter(self.views.values()))
+        best = self.views[self.best_shape]
         view = self.views.get(shape) or self.views.get(shapes.backwards(shape)) or best
         return Scene(shape, view.pose, np.array([0, 0, -view.distance]))
 
@@ -51,8 +56,10 @@ class Sighting:
         """The drawing of the best chain over the picture, as (line, end, xy)."""
         if not self.views:
             return np.zeros((0, 2, 2))
-        (shape, view), (left, top, side_px) = next(iter(self.views.items())), self.square_px
-        ends = drawing.visible_strokes(shapes.cells(shape), view).ends(view).swapaxes(0, 1)
+        view, (left, top, side_px) = self.views[self.best_shape], self.square_px
+        ends = (
+            drawing.visible_strokes(shapes.cells(self.best_shape), view).ends(view).swapaxes(0, 1)
+        )
         return np.asarray((ends * (1, -1) + 1) / 2 * side_px + (left, top))
 
 
@@ -70,8 +77,7 @@ def sighting_of(networks: GeneralNetworks, figure: Figure) -> Sighting:
     seen = networks.see(retina.resized(square), figure.ground)
     if not seen.is_familiar:
         return Sighting("does not look like a chain of cubes")
-    belief = networks.describe(seen)
-    readings = readings_of(seen, belief, edges_of(square, figure.ground))
+    readings = readings_of(seen, edges_of(square, figure.ground))
     views = {spelling_at(one.place): one.view for one in readings}
     square_px = (figure.left + left, figure.top + top, side_px)
     if fault := readings[0].fault:
@@ -80,6 +86,6 @@ def sighting_of(networks: GeneralNetworks, figure: Figure) -> Sighting:
             f"such chain {fault}"
         )
         return Sighting(reason, views, square_px)
-    chances = _reweighed(belief, readings)
+    chances = _reweighed(seen.belief, readings)
     places = np.argpartition(-chances, _KEPT_CHANCES)[:_KEPT_CHANCES].astype(np.int32)
     return Sighting(None, views, square_px, places, chances[places], readings[0].doubt)

@@ -4,6 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from vrbehavior._utils.arrays import Flags, Floats, Integers
 from vrbehavior.modeling.neural.general.checking.edges import PIECE_LENGTH, PIXEL, Edges
@@ -16,7 +17,7 @@ _EDGES = np.array([way for way in itertools.product((-1, 0, 1), repeat=3) if way
 _KEY = np.array([1, 2**8, 2**16])
 _SLACK = 0.09  # in cube edges: lines are thick, wobbly or bevelled
 _LEAST_SLACK = 1.8 * PIXEL
-_REACHES = (0.3, 0.22, 0.15, 0.11, 0.08, 0.08)  # of each step of the fit, in cube edges
+_REACHES = (0.27, 0.18, 0.12, 0.09)  # of each step of the fit, in cube edges
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,13 @@ def hides(cells: Integers, strokes: Strokes, view: View) -> Flags:
     """Whether each cube stands between each stroke and the camera (cube, stroke)."""
     points = np.ascontiguousarray(strokes.middles.T, "f")
     inverse = 1 / (view.eye.astype("f")[:, None] - points + np.float32(1e-9))
-    centres = (cells.T.astype("f")[:, :, None] - points[:, None]) * inverse[:, None]
-    halves = np.abs(inverse)[:, None] * np.float32(0.49)  # a cube does not hide its near edges
-    return np.asarray((centres - halves).max(axis=0).clip(0) < (centres + halves).min(axis=0))
+    halves = np.abs(inverse) * np.float32(0.49)  # a cube does not hide its own near edges
+    enters, leaves = np.float32(0), np.float32(np.inf)
+    for axis, own in enumerate(cells.T.astype("f")):
+        centres = (own[:, None] - points[axis]) * inverse[axis]
+        enters = np.maximum(enters, centres - halves[axis])
+        leaves = np.minimum(leaves, centres + halves[axis])
+    return np.asarray(enters < leaves)
 
 
 def visible_strokes(cells: Integers, view: View) -> Strokes:
@@ -85,17 +90,9 @@ def _distances(
     xy = (across - along) * u * v
     by_x, by_y = xx * x + xy * y, xy * x + yy * y
     constant = by_x * x + by_y * y + askew
-    terms = [
-        xx,
-        2 * xy,
-        yy,
-        -2 * by_x,
-        -2 * by_y,
-        constant,
-        askew * (v * v - u * u),
-        -2 * askew * u * v,
-    ]
-    return np.asarray(np.array(terms, "f").T @ edges.terms)
+    of_place = [xx, 2 * xy, yy, -2 * by_x, -2 * by_y, constant]
+    of_angle = [askew * (v * v - u * u), -2 * askew * u * v]
+    return np.asarray(np.array(of_place + of_angle, "f").T @ edges.terms)
 
 
 def fitted(cells: Integers, view: View, edges: Edges) -> View:
@@ -106,12 +103,11 @@ def fitted(cells: Integers, view: View, edges: Edges) -> View:
     """
     every, trust = strokes_of(cells), np.where(edges.on_outline, 1, 0.5).astype("f")
     for step, reach in enumerate(_REACHES):
-        if step % 3 == 0:
+        if step % 2 == 0:
             strokes = every[~hides(cells, every, view).any(axis=0)]
         places, normals, lengths = _in_picture(strokes, view)
-        pulls = np.exp(
-            -np.minimum(_distances(places, normals, lengths, edges, reach * view.edge), 30)
-        )
+        squared = _distances(places, normals, lengths, edges, reach * view.edge)
+        pulls = np.exp(-squared.clip(max=30))  # numbers nearer to 0 are slow
         pulls *= trust / (pulls.sum(axis=0) + np.float32(0.02))
         totals = pulls @ edges.terms[3:6].T
         weights = totals[:, 2] + 1e-9
@@ -136,10 +132,8 @@ def _beyond(cells: Integers, view: View, edges: Edges) -> Pixels:
 def misfits(cells: Integers, solids: Flags, view: View, edges: Edges) -> Misfit:
     """Compare the picture with the drawings of solids (solid, cube), each made of some cells."""
     strokes, taken = strokes_of(cells), solids.astype("f")
-    hidden = hides(cells, strokes, view)
-    offsets = np.abs(cells.T.astype("f")[:, :, None] - strokes.middles.T.astype("f")[:, None])
-    n_around = taken @ (offsets.max(axis=0) < 0.6).astype("f")
-    shows = (n_around > 0) & (taken @ hidden.astype("f") == 0)
+    n_around = taken @ (cdist(cells, strokes.middles, "sqeuclidean") < 0.7).astype("f")
+    shows = (n_around > 0) & (taken @ hides(cells, strokes, view).astype("f") == 0)
     ever = shows.any(axis=0)
     drawn, is_seam = shows[:, ever].astype("f"), n_around[:, ever] == 2
     places, normals, lengths = _in_picture(strokes[ever], view)

@@ -47,24 +47,23 @@ class Edges:
 def _outside(contrast: Pixels) -> Floats:
     """Faces and seams may have the ground's colour, so whatever the figure encloses counts too."""
     differs = np.pad(np.abs(contrast).max(axis=0) > 0.06, 3)
-    closed = ndimage.minimum_filter(ndimage.maximum_filter(differs, 5), 5)
-    labels, _ = ndimage.label(~closed)
+    labels, _ = ndimage.label(ndimage.maximum_filter(~ndimage.maximum_filter(differs, 5), 5))
     return np.asarray(ndimage.distance_transform_edt(labels[3:-3, 3:-3] == 1) * PIXEL)
 
 
 def edges_of(square: Image.Image, ground: Floats) -> Edges:
     """Find the ridges of the colour gradient (Di Zenzo 1986; Canny 1986), however faint."""
-    pixels = np.asarray(square.resize((SIDE_PX, SIDE_PX), Image.Resampling.BICUBIC), "f")
-    contrast = np.ascontiguousarray((pixels - ground.astype("f")).transpose(2, 0, 1))
+    small = square.resize((SIDE_PX, SIDE_PX), Image.Resampling.BICUBIC, reducing_gap=1.1)
+    contrast = np.array(small.split(), "f") - ground.astype("f")[:, None, None]
     contrast /= max(16, np.abs(contrast).max())
     outside = _outside(contrast)
     down, across = np.gradient(contrast, axis=(1, 2))
     # With the angle doubled, the two sides of a line agree, and blur into one ridge.
     doubled = np.array([(across**2 - down**2).mean(axis=0), -2 * (across * down).mean(axis=0)])
     cosine, sine = ndimage.gaussian_filter(doubled, 1.1, radius=2, axes=(1, 2))
-    strength = (cosine**2 + sine**2) ** 0.25
+    strength = np.sqrt(np.sqrt(cosine**2 + sine**2))
     noise = np.quantile(strength[outside == 0], 0.15) if (outside == 0).any() else 0
-    near_ground = ndimage.maximum_filter(outside > 0, 5, mode="constant", cval=True)
+    near_ground = ndimage.maximum_filter(outside > 0, 5)
     least = ndimage.maximum_filter(strength, 9) * np.where(near_ground, _HALO, _RINGING)
     least = np.maximum(least, np.clip(2.5 * noise, *_FAINTEST))
     rows, columns = np.nonzero(strength > least)

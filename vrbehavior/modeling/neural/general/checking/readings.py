@@ -82,22 +82,21 @@ class Reading:
         is_hidden = self._gains[: len(self.cells)] > -_PLAIN_GAIN
         hides_an_arm = is_hidden[:first].all() or is_hidden[-last:].all()
         outside = float(self.misfit.uncovered[0] + self.misfit.on_ground[0])
-        return -math.log(2 * self.chance) + min(5 * outside, 1.5) + 1.5 * bool(hides_an_arm)
+        return -math.log(2 * self.chance) + min(5 * outside, 1.5) + 2.25 * bool(hides_an_arm)
 
 
-def _first_view(shape: str, seen: Seen, lattice: Floats) -> View:
+def _first_view(shape: str, seen: Seen) -> View:
     """The camera that is implied by those traces of the networks that agree with a chain."""
     (ways, steps), cells = chains.arms(shape), shapes.cells(shape)
     corners = cells[np.cumsum([0, *steps])]
-    places = seen.percept.corners.flatten(0, 1).cpu().numpy() * (1, -1)
-    arms = seen.percept.directions.flatten(0, 1).cpu().numpy()
-    places, arms = np.vstack([places, places[:, ::-1]]), np.vstack([arms, -arms[:, ::-1]])
+    places = np.vstack([seen.corners, seen.corners[:, ::-1]]) * (1, -1)  # from both ends
+    arms, lattice = np.vstack([seen.arms, -seen.arms[:, ::-1]]), seen.belief.lattice
     layouts = np.vstack([[corners @ lattice[:2].T], places])
     layouts -= layouts.mean(axis=1, keepdims=True)
     layouts /= np.linalg.norm(layouts, axis=(1, 2), keepdims=True) + 1e-9
     apart = ((layouts[1:] - layouts[0]) ** 2).sum(axis=(1, 2)) / 0.02
     apart += ((arms - ways @ lattice.T) ** 2).sum(axis=(1, 2)) / 0.3
-    weights = softmax(np.log(np.tile(seen.trust.ravel(), 2) + 1e-9) - apart)
+    weights = softmax(np.log(np.tile(seen.trust, 2) + 1e-9) - apart)
     pose = beliefs.nearest_rotation(np.tensordot(weights, arms, 1).T @ ways + 0.5 * lattice)
     return through_corners(pose, cells.mean(axis=0), corners, np.tensordot(weights, places, 1))
 
@@ -112,15 +111,15 @@ def _likeliest(belief: beliefs.Belief) -> Iterator[int]:
             yield place
 
 
-def readings_of(seen: Seen, belief: beliefs.Belief, edges: Edges) -> list[Reading]:
+def readings_of(seen: Seen, edges: Edges) -> list[Reading]:
     """Draw chains until one explains the figure and has no close second. The best comes first."""
     readings: list[Reading] = []
-    for place in _likeliest(belief):
-        chance = max(float(belief.chances.flat[place]), 1e-20)
+    for place in _likeliest(seen.belief):
+        chance = max(float(seen.belief.chances.flat[place]), 1e-20)
         if readings and chance < _CLOSE_SECOND * readings[0].chance and not readings[0].fault:
             break
         shape = beliefs.spelling_at(place)
-        view = drawing.fitted(shapes.cells(shape), _first_view(shape, seen, belief.lattice), edges)
+        view = drawing.fitted(shapes.cells(shape), _first_view(shape, seen), edges)
         readings.append(Reading(place, chance, view, edges))
         readings.sort(key=lambda one: -one.log_likelihood - math.log(one.chance))
     return readings

@@ -1,7 +1,7 @@
-"""The general agent's networks together: they see a figure, describe it, and compare two."""
+"""The general agent's networks together: they see and describe a figure, and compare two."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -17,15 +17,21 @@ from vrbehavior.stimuli import chains
 
 # Each figure is also seen flipped left to right and turned over, since the errors then differ.
 _VIEWS = torch.tensor([[1.0, 1, 1], [-1, 1, 1], [1, -1, 1], [-1, -1, 1]])
-_READINGS = 10  # of each view
+_READINGS = 8  # of each view
+_SURE = 0.85
+
+# Of some views: each trace's arms, corners, trust and chances, and each view's familiar logit.
+_Traces = tuple[Floats, Floats, Floats, NDArray[np.float32], Floats]
 
 
 @dataclass(frozen=True)
 class Seen:
-    """One figure in 3D. ``percept`` has a row for each view, all in the picture's own frame."""
+    """One figure in 3D: the traces of all its views in the picture's own frame, and their sum."""
 
-    percept: vision.Percept
-    trust: Floats  # (view, reading)
+    arms: Floats  # (trace, arm, xyz)
+    corners: Floats  # (trace, corner, xy), from -1 to 1 across the crop and downward
+    trust: Floats
+    belief: Belief
     familiar_logit: float
 
     @property
@@ -57,30 +63,33 @@ class GeneralNetworks(nn.Module):
         """Where the weights are."""
         return self.decision.unrelated.device
 
-    @torch.inference_mode()
-    def see(self, crop: NDArray[np.uint8], ground: ArrayLike) -> Seen:
-        """Take in one figure, as ``retina`` crops it."""
-        crops = np.stack([crop[:: int(y), :: int(x)] for x, y, _ in _VIEWS])
+    def _read(self, crop: NDArray[np.uint8], ground: ArrayLike, views: Tensor) -> _Traces:
+        crops = np.stack([crop[:: int(y), :: int(x)] for x, y, _ in views])
         patches = self.vision.encoder(retina.channels(crops, np.array([ground])).to(self.device))
         trace, log_chances = self.vision.tracer.search(patches, _READINGS)
-        own, signs = self.vision.lifter(patches, trace), _VIEWS.to(self.device)[:, None, None]
-        return Seen(
-            vision.Percept(own.directions * signs, own.corners * signs[..., :2], own.features),
-            log_chances.softmax(dim=-1).cpu().numpy(),
-            float(self.vision.familiar_logit(patches).mean()),
+        own, signs = self.vision.lifter(patches, trace), views.to(self.device)[:, None, None]
+        twist, lengths = (x.exp().cpu().numpy() for x in self.vision.describer(own))
+        is_flipped = views.prod(dim=1).numpy() < 0
+        twist[is_flipped] = twist[is_flipped][..., chains.MIRRORED_TWIST]
+        return (
+            (own.directions * signs).flatten(0, 1).cpu().double().numpy(),
+            (own.corners * signs[..., :2]).flatten(0, 1).cpu().double().numpy(),
+            log_chances.softmax(dim=-1).flatten().cpu().numpy(),
+            _chain_chances(np.concatenate(twist), np.concatenate(lengths)),
+            self.vision.familiar_logit(patches).cpu().numpy(),
         )
 
     @torch.inference_mode()
-    def describe(self, seen: Seen) -> Belief:
-        """Spell the figure as it stands."""
-        percept, signs = seen.percept, _VIEWS.to(self.device)[:, None, None]
-        reading = self.vision.describer(replace(percept, directions=percept.directions * signs))
-        (twist, lengths), trust = (x.exp().cpu().numpy() for x in reading), seen.trust
-        is_flipped = _VIEWS.prod(dim=1).numpy() < 0
-        twist[is_flipped] = twist[is_flipped][..., chains.MIRRORED_TWIST]
-        chances = _chain_chances(twist.reshape(trust.size, -1), lengths.reshape(trust.size, 4, -1))
-        arms = percept.directions.flatten(0, 1).cpu().double().numpy()
-        return belief_of(arms, trust.ravel(), chances)
+    def see(self, crop: NDArray[np.uint8], ground: ArrayLike) -> Seen:
+        """Take in one figure, as ``retina`` crops it, in more views if two leave a doubt."""
+        read = []
+        for views in _VIEWS.split(2):
+            read.append(self._read(crop, ground, views))
+            arms, corners, trust, chances, logits = map(np.concatenate, zip(*read, strict=True))
+            belief = belief_of(arms, trust, chances)
+            if 2 * belief.chances.max() > _SURE:  # a chain is spelled from both ends
+                break
+        return Seen(arms, corners, trust, belief, float(logits.mean()))
 
     @torch.inference_mode()
     def compare(self, target: Belief, movable: Belief, axis: str = "any") -> Comparison:

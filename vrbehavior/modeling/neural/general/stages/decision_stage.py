@@ -73,8 +73,7 @@ class DecisionStage:
         def read(shown: int, shown_pose: Floats, place: Floats) -> Belief:
             scene = Scene(chains.catalogue().spellings[shown], shown_pose, place)
             example = examples.figure(scene, style, rng)
-            seen = self.networks.see(example.crop, example.ground)
-            return self.networks.describe(seen)
+            return self.networks.see(example.crop, example.ground).belief
 
         target, rows = read(chain, pose, centre), []
         others = [(chain, np.eye(3)), different_object(chain, split, rng)]
