@@ -8,8 +8,8 @@ import vrbehavior as vb
 from tests.helpers import write
 from tests.polygons import draw_items
 from vrbehavior.comparison import tables
-from vrbehavior.comparison.scorable import with_scorable_answers
 from vrbehavior.modeling import figures
+from vrbehavior.modeling.likelihood.answer_keys import with_scorable_answers
 
 
 @pytest.fixture(scope="module")

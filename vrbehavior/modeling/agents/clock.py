@@ -265,6 +265,10 @@ class AlignerClock(Clock):
         The time that full doubt adds.
     pace, pace_spread, pace_per_readiness, later_pace_power : float
         How participants differ in pace. The defaults are 1, 0.37, -0.42 and 0.61.
+    angle_power, time_per_hidden, time_per_extent, time_per_parallel_ends : float
+        As in ``Clock``. The defaults are 1, 0, 0 and 0.
+    time_per_plane_turn, time_per_symmetry : float, default 0
+        As in ``Clock``.
 
     Examples
     --------
