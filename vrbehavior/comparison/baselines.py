@@ -12,9 +12,9 @@ from scipy.stats import norm
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats
-from vrbehavior.modeling.agent import column
+from vrbehavior.modeling.agent import column, true_turn_deg
 from vrbehavior.modeling.likelihood import TIME_ALONE, mixed
-from vrbehavior.modeling.likelihood.parts import MOST_ACTIONS, PARTS, Observed, needed_turns_deg
+from vrbehavior.modeling.likelihood.parts import MOST_ACTIONS, PARTS, Observed
 
 CONSTANT, REGRESSION = "constant baseline", "regression baseline"
 BASELINES = (REGRESSION, CONSTANT)
@@ -80,7 +80,7 @@ def _predictors(observed: Observed) -> dict[str, Floats]:
 
 def baseline_scores(observed: Observed, held_out: Flags) -> dict[str, pd.DataFrame]:
     """Return each baseline's scores, as ``scores_of`` does. ``held_out`` is (split, trial)."""
-    way = np.where(needed_turns_deg(observed.stimuli) < 0, -1, 1)
+    way = np.where(angles.wrap(true_turn_deg(observed.stimuli, 2)) < 0, -1, 1)
     values = dict(observed.outcomes, **{TIME_ALONE: observed.outcomes["time"]})
     values["first_amplitude"] = values["first_amplitude"] * way
     values["residual"] = angles.wrap(values["residual"]) * way

@@ -85,6 +85,9 @@ def by_name(
             own_name, resolved = other_named(model)
         else:
             own_name, resolved = name_of(model), registry.as_agent(cast("Agent", model))
+        if axis not in ("any", getattr(resolved, "axis", axis)):
+            what = f"the axis {quoted(axis)} was given, but {quoted(own_name)} was made for another"
+            raise refuse(what, "Leave out axis=, and set the axis when you make the agent")
         if (name := name or own_name) in named:
             raise name_is_taken(name)
         named[name] = resolved

@@ -15,6 +15,7 @@ from vrbehavior.comparison.detectability import features_of
 from vrbehavior.comparison.tallies import Design
 from vrbehavior.data import schema, storage, targets
 from vrbehavior.data.behavior import Behavior, load
+from vrbehavior.data.choices import is_choice, tidied
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import check_unique, contents_of, record_of, trial_positions
 from vrbehavior.detection.phases import split_all
@@ -89,6 +90,7 @@ def read_predictions(path: Path) -> Behavior:
     files, tables = files_of(path), {}
     for name, file in files.items():
         types = {field.name: field.type for field in schema.fields(name, _ALL_COLUMNS)}
+        types |= {"choice": "string"} if name == "trials" else {}
         tables[name] = read_plain_table(file, types, _REQUIRED[name])
 
     def placed(fault: Problem) -> Problem:
@@ -138,10 +140,15 @@ def predicted(
             f"{first}"
         )
         raise refuse(what, "Run the model on the very trials that people saw")
-    if trials[["correct", "response_match"]].isna().all(axis=None):
+    chooses = "choice" in trials and is_choice(stimuli).any()  # or else it is the user's own column
+    if trials[["correct", "response_match", *["choice"] * bool(chooses)]].isna().all(axis=None):
         what = f"the model {quoted(name)} has no answers"
-        raise refuse(what, "Give its trials a column response_match, with True for 'same'")
-    responses = {name: given.measure(name) for name in ("response_match", "rt_s")}
+        raise refuse(
+            what, "Give its trials a column response_match, with True for 'same', or choice"
+        )
+    responses: Columns = {name: given.measure(name) for name in ("response_match", "rt_s")}
+    if chooses:
+        responses["choice"] = tidied(trials["choice"]).to_numpy()
     run = completed(stimuli, shown, responses, {**given.actions, "stimulus": given.trial_of_action})
     stated = {name: given.measure(name) for name in ("n_actions", *histograms.TIME_MEASURES)}
     if trials["correct"].notna().any():

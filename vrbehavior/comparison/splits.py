@@ -21,7 +21,7 @@ from vrbehavior.comparison.models import (
     predictions_named,
 )
 from vrbehavior.comparison.result import SHORT_NAMES, Comparison
-from vrbehavior.comparison.scorable import stimuli_seen_by, unread
+from vrbehavior.comparison.scorable import stimuli_seen_by
 from vrbehavior.comparison.scoring import Scorer
 from vrbehavior.comparison.strict import Runs, strict_results
 from vrbehavior.comparison.tallies import PEOPLE, Design, Results
@@ -31,11 +31,12 @@ from vrbehavior.data.measures import describe
 from vrbehavior.data.record import Contents, contents_of
 from vrbehavior.data.selection import check_choice
 from vrbehavior.errors import refuse
-from vrbehavior.modeling.agent import Columns
+from vrbehavior.modeling.agent import Agent, Columns
 from vrbehavior.modeling.likelihood.answer_keys import with_scorable_answers
 from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
-from vrbehavior.modeling.pictures import has_pictures, picture_columns, with_pictures
+from vrbehavior.modeling.pictures import file_columns, with_pictures
 from vrbehavior.modeling.simulation import check_count, most_repeats
+from vrbehavior.modeling.unread import left_out, reasons_in_runs
 from vrbehavior.stimuli.trial_lists import generator
 
 FEWEST_PARTICIPANTS = 4  # so that each half keeps one when another is left out for the interval
@@ -54,14 +55,15 @@ def _people_to_compare(humans: Behavior) -> Behavior:
     return humans
 
 
-def _readable_by(named: Mapping[str, object], humans: Behavior) -> Behavior:
+def _readable_by(named: Mapping[str, Agent | Behavior], humans: Behavior) -> Behavior:
     """Leave out for all models the pictures that one cannot read, so that all do the same ones."""
     for name, model in named.items():
-        if not picture_columns(contents_of(humans).trials):
-            break
-        stimuli = stimuli_seen_by(humans)
+        if isinstance(model, Behavior) or not file_columns(contents_of(humans).trials):
+            continue
         with naming_the_model(name, contents_of(humans)):
-            is_unread = unread(name, model, stimuli, has_pictures(stimuli))
+            is_unread = left_out(
+                reasons_in_runs(model, stimuli_seen_by(humans)), name, "comparison"
+            )
         if is_unread.any():
             humans = humans.filter(~is_unread, reason=f"{name} cannot read the pictures")
     return humans
@@ -108,7 +110,8 @@ def _measures_with_a_ceiling(design: Design, values: Columns, chosen: list[str])
             f"and this study has {len(design.participants)}",
             "Include more participants. In Python, vb.modeling.fit needs only one",
         )
-    usual = histograms.ACTION_MEASURES if (values["n_actions"] > 0).any() else ["rt_s"]
+    acted = (values["n_actions"] > 0) & task.stimuli["has_stick"]
+    usual = histograms.ACTION_MEASURES if acted.any() else ["rt_s"]
     return chosen or [name for name in usual if counts[name] >= FEWEST_PARTICIPANTS]
 
 
@@ -201,7 +204,7 @@ def compare(
     if taken := named.keys() & {PEOPLE, *BASELINES}:
         raise name_is_taken(min(taken))
     histograms.check_one_setup(contents_of(humans).trials)
-    humans = with_scorable_answers(_readable_by(named, humans))
+    humans = _readable_by(named, with_scorable_answers(humans))
     people, observed = contents_of(humans), Observed.of(humans)
     design = _design_of(people, observed, subset, n_splits, seed)
     values = histograms.measures_of(observed.arrays)

@@ -11,7 +11,7 @@ from vrbehavior.modeling.agents.corrective import CorrectiveAgent
 from vrbehavior.modeling.agents.flat_aligner import FlatAlignerAgent
 from vrbehavior.modeling.agents.neural_aligners import GeneralAlignerAgent, NeuralAlignerAgent
 from vrbehavior.modeling.agents.neural_noisy import NoisyNeuralAgent
-from vrbehavior.modeling.agents.policy import Percepts
+from vrbehavior.modeling.agents.percepts import Percepts
 from vrbehavior.modeling.agents.timed import TimedAgent
 from vrbehavior.modeling.figures import pictures_of
 from vrbehavior.modeling.fitting import fit, fit_bounds

@@ -133,13 +133,17 @@ def person_of(stimuli: pd.DataFrame) -> Integers:
     return column(stimuli, "person", np.arange(len(stimuli), dtype=float)).astype(np.int64)
 
 
+def true_turn_deg(stimuli: pd.DataFrame, decimals: int = 6) -> Floats:
+    """Return the signed shorter turn that aligns the objects, or else the disparity."""
+    turn_deg = angles.wrap(column(stimuli, "target_deg") - column(stimuli, "movable_deg"))
+    return np.where(np.isnan(turn_deg), column(stimuli, "disparity_deg"), turn_deg.round(decimals))
+
+
 def true_turn_and_answer(stimuli: pd.DataFrame) -> tuple[Floats, Flags]:
-    """Return the shorter turn that aligns the objects (or the disparity), and if they match."""
-    turn_deg = angles.wrap(column(stimuli, "target_deg") - column(stimuli, "movable_deg")).round(6)
-    is_match = column(stimuli, "is_match")
+    """Return ``true_turn_deg`` and whether the objects match, or refuse a trial that lacks one."""
+    turn_deg, is_match = true_turn_deg(stimuli), column(stimuli, "is_match")
     if np.isnan(turn_deg + is_match).any():
         require(stimuli, ["disparity_deg", "is_match"], "This agent")
-        turn_deg = np.where(np.isnan(turn_deg), column(stimuli, "disparity_deg"), turn_deg)
     return turn_deg, is_match == 1
 
 
@@ -168,6 +172,12 @@ def distinct_rows(table: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
     """Return each different row once, and every row's position among those."""
     which = np.asarray(table.groupby(list(table), sort=False).ngroup(), np.int64)
     return table.drop_duplicates(), which
+
+
+def distinct_stimuli(stimuli: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
+    """Return each different stimulus once, for one person, and every row's place among those."""
+    key = pd.util.hash_pandas_object(shown := stimuli.assign(person=0), index=False)
+    return shown[~key.duplicated()], pd.factorize(key)[0]
 
 
 def distinct_views(stimuli: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:

@@ -5,6 +5,7 @@ makes up the difference by guessing.
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,24 @@ from vrbehavior.data import choices, schema
 from vrbehavior.errors import refuse
 from vrbehavior.modeling.agent import Acts, column
 from vrbehavior.modeling.figures import figures_in
-from vrbehavior.modeling.pictures import picture_columns, require_files
+from vrbehavior.modeling.pictures import Version, file_columns, require_files, version_of
+
+
+@cache
+def _n_alternatives_in(path: str, version: Version | None, flat: bool) -> int:
+    """A picture that cannot be counted is taken for the least row, and then fails as that."""
+    figures = figures_in(path, None, flat=flat)
+    return 2 if isinstance(figures, str) else max(len(figures) - 1, 2)
+
+
+def _n_matching(stated: Integers, counts: Integers) -> Integers:
+    """Give a trial that does not say how many match the number that all others like it have.
+
+    A log may show the right choice only where someone made it. That must not reach the agent.
+    """
+    known = pd.Series(np.where(stated > 0, stated, np.nan)).groupby(counts)
+    of_task = known.transform("max").where(lambda most: most == known.transform("min"), 0)
+    return np.where(stated > 0, stated, np.where(counts <= 2, 1, of_task)).astype(np.int64)
 
 
 def _counts(stimuli: pd.DataFrame, files: list[str], is_choice: Flags, flat: bool) -> Integers:
@@ -24,7 +42,7 @@ def _counts(stimuli: pd.DataFrame, files: list[str], is_choice: Flags, flat: boo
     counts = np.where(is_choice, stimuli[files].notna().sum(axis=1), 1)
     if not (in_one_file := counts == 0).any():
         return counts
-    image = stimuli.filter(picture_columns(stimuli)).reindex(columns=["image"])["image"]
+    image = stimuli.filter(file_columns(stimuli)).reindex(columns=["image"])["image"]
     if (unnamed := in_one_file & image.isna().to_numpy()).any():
         raise refuse(
             "this trial offers alternatives, but names no pictures of them",
@@ -36,9 +54,7 @@ def _counts(stimuli: pd.DataFrame, files: list[str], is_choice: Flags, flat: boo
     stated = pd.Series(column(stimuli, "n_alternatives"), stimuli.index)
     if len(uncounted := image[in_one_file & stated.isna()].unique()):
         require_files(stimuli)
-        found = {path: figures_in(path, None, flat=flat) for path in uncounted}
-        # A picture that cannot be counted is taken for the least row, and then fails as that.
-        sizes = {path: 2 if isinstance(x, str) else max(len(x) - 1, 2) for path, x in found.items()}
+        sizes = {path: _n_alternatives_in(path, version_of(path), flat) for path in uncounted}
         stated = pd.Series(np.where(stated.isna(), image.map(sizes).to_numpy(float), stated))
     return np.where(in_one_file, stated, counts).astype(np.int64)
 
@@ -51,15 +67,15 @@ class Pairs:
     is_offered: Flags  # (trial, alternative); its true cells, in order, are the pairs
     is_choice: Flags
     matches: Flags  # (trial, alternative), of choice trials; all False where that is unknown
-    n_matching: Integers | int = 0  # how many match, where the user says so and the trial does not
+    n_to_choose: Integers  # how many alternatives match, or 0 if that is unknown
 
     @classmethod
     def of(cls, stimuli: pd.DataFrame, agent: object = None) -> Self:
         """Take the table that ``Agent.act`` is given. The agent says what figures to count."""
         is_choice, one = choices.is_choice(stimuli), np.ones((len(stimuli), 1), bool)
         if not is_choice.any():
-            return cls(stimuli, one, is_choice, ~one)
-        files = [name for name in picture_columns(stimuli) if name.startswith("alternative_")]
+            return cls(stimuli, one, is_choice, ~one, np.ones(len(stimuli), np.int64))
+        files = [name for name in file_columns(stimuli) if name.startswith("alternative_")]
         counts = _counts(stimuli, files, is_choice, getattr(agent, "sees_flat_figures", False))
         is_offered = np.arange(counts.max()) < counts[:, None]
         right = stimuli.reindex(columns=["correct_choice"])["correct_choice"].where(is_choice)
@@ -69,25 +85,20 @@ class Pairs:
         for number, name in enumerate(files):
             own = stimuli[name].take(trial).set_axis(pairs.index)
             pairs["movable"] = own.where(is_choice[trial] & (place == number), pairs.get("movable"))
-        is_match = np.where(matches.any(axis=1)[trial], matches[trial, place], np.nan)
+        is_match = np.where(matches[trial].any(axis=1), matches[trial, place], np.nan)
         pairs = pairs.assign(
             is_match=np.where(is_choice[trial], is_match, column(pairs, "is_match")),
             n_alternatives=counts[trial],
             alternative=np.where(is_choice[trial], place + 1, np.nan),
         )
-        n_matching = np.nan_to_num(column(stimuli, "n_matching")).astype(np.int64) * is_choice
-        return cls(pairs, is_offered, is_choice, matches, n_matching)
+        stated = np.nan_to_num(column(stimuli, choices.N_MATCHING)).astype(np.int64) * is_choice
+        stated = np.where(matches.any(axis=1), matches.sum(axis=1), stated)
+        return cls(pairs, is_offered, is_choice, matches, _n_matching(stated, counts))
 
     @property
     def trial(self) -> Integers:
         """The position of each pair's trial."""
         return np.nonzero(self.is_offered)[0]
-
-    @property
-    def n_to_choose(self) -> Integers:
-        """How many alternatives match: as the trial says, or one of two, or 0 if it is unknown."""
-        stated = np.where(self.matches.any(axis=1), self.matches.sum(axis=1), self.n_matching)
-        return np.where(stated > 0, stated, self.is_offered.sum(axis=1) <= 2)
 
     def by_alternative(self, values: Floats, fill: float = np.nan) -> Floats:
         """Return a value of each pair as an array (trial, alternative)."""
@@ -116,9 +127,8 @@ class Pairs:
     def n_comparisons(self) -> Floats:
         """The mean number of alternatives looked at, by one who stops once the rest follow."""
         n, k = self.is_offered.sum(axis=1), self.n_to_choose
-        return np.where(
-            self.is_choice & (k > 0) & (k < n), n - k / (n - k + 1) - (n - k) / (k + 1), n
-        )
+        spared = k / np.maximum(n - k + 1, 1) + (n - k) / (k + 1)
+        return np.asarray(n - spared * (self.is_choice & (k > 0) & (k < n)))
 
     def as_trials(self, acts: Acts, closeness: Floats, rng: np.random.Generator) -> Acts:
         """Return the two tables of ``Agent.act``, given them for the pairs.
@@ -133,7 +143,7 @@ class Pairs:
         chosen = self.likeliest(says_match + 0.1 * rng.random(len(says_match)))
         numbers = responses.drop(columns="response_match").select_dtypes(["number", "bool"])
         trials = pd.DataFrame(
-            {name: self.mean_of_likeliest(column(numbers, name), closeness) for name in numbers}
+            {x: self.mean_of_likeliest(column(numbers, str(x)), closeness) for x in numbers}
         )
         trials["response_match"] = np.where(
             self.is_choice, np.nan, self.by_alternative(says_match)[:, 0]

@@ -10,7 +10,7 @@ from PIL import Image
 
 from vrbehavior.data import schema
 from vrbehavior.errors import InputError, refuse
-from vrbehavior.modeling.pictures import has_pictures, picture_columns, require_files
+from vrbehavior.modeling.pictures import file_columns, has_pictures, require_files, version_of
 from vrbehavior.modeling.running import rows_taken_from
 from vrbehavior.stimuli import pairs, trial_scenes
 from vrbehavior.stimuli.images import read_picture
@@ -42,7 +42,7 @@ def sources_of(stimuli: pd.DataFrame) -> list[tuple[Source, Source]]:
     """Return where each pair's target and movable figure are. Named pictures come before shapes."""
     require_files(stimuli)
     is_named, found = has_pictures(stimuli), {}
-    columns = [*picture_columns(stimuli), "n_alternatives", "alternative"]
+    columns = [*file_columns(stimuli), "n_alternatives", "alternative"]
     named = stimuli.reindex(columns=columns).fillna({"alternative": 1}).to_dict("records")
     for row in np.flatnonzero(is_named).tolist():
         found[row] = _in_files(named[row], row)
@@ -69,6 +69,17 @@ def _drawn(scene: Scene) -> Image.Image:
     return pairs.picture(scene, pairs.PAPER_STYLE).convert("RGB")
 
 
+def _key(source: Source) -> tuple[object, ...]:
+    """Return what is the same for all the figures of one picture, as long as that is unchanged."""
+    if isinstance(source, Scene):
+        return source.shape, source.pose.tobytes()
+    return *source[:2], version_of(source[0])
+
+
+def _place(source: Source) -> int:
+    return 0 if isinstance(source, Scene) else source[2]
+
+
 class SeenFigures(Generic[Seen]):
     """Applies ``see`` once to each figure, however many pairs show it, and keeps the result."""
 
@@ -78,7 +89,7 @@ class SeenFigures(Generic[Seen]):
 
     def figure(self, source: Source) -> Seen | str:
         """Return what was seen of one figure, or the reason why it could not be found."""
-        key = (source.shape, source.pose.tobytes()) if isinstance(source, Scene) else source[:2]
+        key = _key(source)
         if key not in self._memory:
             if isinstance(source, Scene):
                 figures: list[Figure] | str = find_figures(_drawn(source), 1)
@@ -86,9 +97,7 @@ class SeenFigures(Generic[Seen]):
                 figures = figures_in(*source[:2], flat=self._flat)
             self._memory[key] = figures if isinstance(figures, str) else [*map(self._see, figures)]
         seen = self._memory[key]
-        return (
-            seen if isinstance(seen, str) else seen[0 if isinstance(source, Scene) else source[2]]
-        )
+        return seen if isinstance(seen, str) else seen[_place(source)]
 
     def pairs(self, stimuli: pd.DataFrame) -> Iterator[tuple[Seen, Seen] | str]:
         """Yield what was seen of each pair's target and movable figure, or why nothing was."""
@@ -100,18 +109,19 @@ class SeenFigures(Generic[Seen]):
                 yield movable if isinstance(movable, str) else (target, movable)
 
 
-def _picture(source: Source, row: int) -> Image.Image:
+def _pictures(source: Source, row: int) -> list[Image.Image]:
+    """Return every figure of the picture that a figure is in."""
     if isinstance(source, Scene):
-        return _drawn(source)
-    path, n_figures, which = source
+        return [_drawn(source)]
+    path, n_figures, _ = source
     if n_figures == 1:
-        return read_picture(Path(path))
+        return [read_picture(Path(path))]
     if isinstance(figures := figures_in(path, n_figures), str):
         figures = figures_in(path, n_figures, flat=True)  # the user's agent may be for either kind
     if isinstance(figures, str):
         remedy = "Save each figure in a file of its own, and name those in target and movable"
         raise refuse(figures, remedy, file=schema.place_of("trials"), row=row + 2)
-    return figures[which].picture
+    return [figure.picture for figure in figures]
 
 
 def pictures_of(stimuli: pd.DataFrame) -> tuple[list[Image.Image], list[Image.Image]]:
@@ -129,7 +139,8 @@ def pictures_of(stimuli: pd.DataFrame) -> tuple[list[Image.Image], list[Image.Im
     Returns
     -------
     targets, movables : list of PIL.Image.Image
-        An RGB picture for each row. Their sizes may differ.
+        An RGB picture for each row. Their sizes may differ. Rows that show the same figure share
+        one object, so copy a picture before you draw on it.
 
     Examples
     --------
@@ -138,5 +149,12 @@ def pictures_of(stimuli: pd.DataFrame) -> tuple[list[Image.Image], list[Image.Im
     >>> len(targets), movables[0].size
     (8, (128, 128))
     """
-    both = [[_picture(x, row) for x in pair] for row, pair in enumerate(sources_of(stimuli))]
+    opened: dict[object, list[Image.Image]] = {}
+
+    def picture(source: Source, row: int) -> Image.Image:
+        if (key := _key(source)) not in opened:
+            opened[key] = _pictures(source, row)
+        return opened[key][_place(source)]
+
+    both = [[picture(x, row) for x in pair] for row, pair in enumerate(sources_of(stimuli))]
     return [pair[0] for pair in both], [pair[1] for pair in both]

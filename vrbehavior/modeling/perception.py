@@ -9,7 +9,8 @@ import pandas as pd
 from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior._utils.progress import progress
 from vrbehavior.errors import refuse
-from vrbehavior.modeling.running import rows_taken_from
+from vrbehavior.modeling.pictures import Version, files_named, version_of
+from vrbehavior.modeling.running import naming_who_sees, rows_taken_from
 
 Perception = Callable[[pd.DataFrame], Floats | Mapping[str, Any]]
 
@@ -22,7 +23,8 @@ class CachedPerception:
     A fit runs an agent on the same stimuli hundreds of times, so put anything slow that does not
     depend on the fitted parameters in such a function. Fitted copies of an agent share one memory.
     Calling the object with ``stimuli`` returns the results for the different stimuli, in the form
-    that the function gives them, and each trial's position among those.
+    that the function gives them, and each trial's position among those. If a picture file has
+    changed since, it looks anew.
 
     Parameters
     ----------
@@ -56,7 +58,8 @@ class CachedPerception:
     ) -> None:
         self.perceive, self.told_the_answer, self.sources = perceive, told_the_answer, sources or {}
         self._seen: dict[int, dict[str | None, Any]] = {}
-        self._last: tuple[pd.DataFrame, tuple[Any, Integers]] | None = None
+        self._last: tuple[pd.DataFrame, set[str], tuple[Any, Integers]] | None = None
+        self._versions: dict[str, Version] = {}  # of the files that it has seen
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # it holds nothing that people did, and its memory makes a refit quick
@@ -67,9 +70,17 @@ class CachedPerception:
     def __call__(self, stimuli: pd.DataFrame) -> tuple[Any, Integers]:
         """Return the results for the different stimuli, and each row's position among those."""
         last = self._last  # read once, since fits in other threads may replace it
-        if last is None or not stimuli.equals(last[0]):
-            self._last = last = stimuli.copy(), self._look_up(stimuli)
-        return last[1]
+        if last is None or not stimuli.equals(last[0]) or self._have_changed(last[1]):
+            if self._have_changed(files := files_named(stimuli)):
+                self._seen, self._versions = {}, {}
+            self._versions |= {path: now for path in files if (now := version_of(path))}
+            self._last = last = stimuli.copy(), files, self._look_up(stimuli)
+        return last[2]
+
+    def _have_changed(self, files: set[str]) -> bool:
+        """A file that is gone has not, since a worker on another machine never has it."""
+        seen = files & self._versions.keys()
+        return any(version_of(path) not in (None, self._versions[path]) for path in seen)
 
     def _look_up(self, stimuli: pd.DataFrame) -> tuple[Any, Integers]:
         shown = stimuli.drop(columns=["person", "has_stick"], errors="ignore")
@@ -80,8 +91,9 @@ class CachedPerception:
             for start in range(0, len(new), _PAIRS_AT_ONCE):
                 batch = new[start : start + _PAIRS_AT_ONCE]
                 rows = [first_row[key] for key in batch]
-                with rows_taken_from(rows):
-                    seen = self.perceive(shown.take(rows).reset_index(drop=True))
+                some = shown.take(rows).reset_index(drop=True)
+                with rows_taken_from(rows), naming_who_sees(some):
+                    seen = self.perceive(some)
                 self._seen.update(zip(batch, _by_stimulus(seen, len(rows)), strict=True))
                 advance(len(rows))
         each = [self._seen[key] for key in first_row] or [{}]

@@ -1,7 +1,9 @@
 """The picture files that trials name: which columns hold them, and in which folder they are."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,24 +11,26 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Flags
-from vrbehavior._utils.files import PathLike
+from vrbehavior._utils.files import PathLike, sha256_of
 from vrbehavior.data import choices, schema
 from vrbehavior.data.record import Record, contents_of, record_of
 from vrbehavior.errors import InputError, Problem, refuse
 from vrbehavior.stimuli.images import SUFFIXES
 
 Data = TypeVar("Data", bound=Record)
+Version = tuple[str, int, int]  # a file's absolute path, its size, and when it was written
 
 HOW_TO_FIND = (
     "Correct the file name, or give the pictures' folder with --images (images= in Python)"
 )
+_ANY_FOLDER = "*"  # in the path of a picture whose name fits different files beside several logs
 
 
 def _spelled(names: "pd.Series[str]") -> "pd.Series[str]":
     return schema.as_text(names).str.strip().str.replace("\\", "/")
 
 
-def picture_columns(table: pd.DataFrame) -> list[str]:
+def file_columns(table: pd.DataFrame) -> list[str]:
     """Return the columns that name picture files. A ``target`` that holds letters is none."""
     return [
         name
@@ -35,9 +39,38 @@ def picture_columns(table: pd.DataFrame) -> list[str]:
     ]
 
 
+picture_columns = file_columns
+
+
 def has_pictures(stimuli: pd.DataFrame) -> Flags:
     """Return which trials name their pictures."""
-    return np.asarray(stimuli[picture_columns(stimuli)].notna().any(axis=1), bool)
+    return np.asarray(stimuli[file_columns(stimuli)].notna().any(axis=1), bool)
+
+
+def files_named(stimuli: pd.DataFrame) -> set[str]:
+    """Return every picture file that some trials name."""
+    return {path for name in file_columns(stimuli) for path in stimuli[name].dropna().unique()}
+
+
+def version_of(path: PathLike) -> Version | None:
+    """Return what shows that a name has come to mean another picture, or None without a file."""
+    try:
+        found = os.stat(path)  # noqa: PTH116 - a fit asks this of every file hundreds of times
+    except OSError:
+        return None
+    return os.path.abspath(path), found.st_size, found.st_mtime_ns  # noqa: PTH100
+
+
+@cache
+def _content(version: Version) -> str:
+    return sha256_of(Path(version[0]))
+
+
+def _beside_a_log(name: str, folders: list[Path]) -> Path:
+    found = [version for folder in folders if (version := version_of(folder / name))]
+    if len(set(found)) > 1 and len(set(map(_content, found))) > 1:
+        return folders[0].parent / _ANY_FOLDER / name
+    return Path(found[0][0]) if found else folders[0] / name
 
 
 def located(
@@ -45,22 +78,26 @@ def located(
 ) -> pd.DataFrame:
     """Return trials whose pictures are named by absolute paths.
 
-    Without ``images``, they are looked for in the folder of the ``logs``, and then in the current
-    one. No file need exist yet, since an agent may do without the pictures.
+    Without ``images``, they are looked for in the folders of the ``logs``, and then in the current
+    one. Only ``require_files`` refuses a name, since an agent may do without the pictures.
     """
-    names = {column: _spelled(trials[column]) for column in picture_columns(trials)}
+    names = {column: _spelled(trials[column]) for column in file_columns(trials)}
     if images is not None and not Path(images).is_dir():
         remedy = "Give the folder that holds the pictures"
         raise refuse("there is no such folder", remedy, file=Path(images))
     if not names:
         return trials
     every = pd.concat(names.values()).dropna().unique()
-    folders = [Path(images or ".")]
-    if images is None and (beside := {Path(log).absolute().parent for log in logs}):
-        folders = [*sorted(beside, key=lambda path: (len(path.parts), path))[:1], *folders]
-    folder = max(folders, key=lambda path: sum((path / name).is_file() for name in every))
-    paths = {name: str((folder / name).absolute()) for name in every}
-    return trials.assign(**{n: text.map(paths).astype(schema.TEXT) for n, text in names.items()})
+    paths = [Path(images or ".").absolute() / name for name in every]
+    if images is None and (folders := sorted({Path(log).absolute().parent for log in logs})):
+        beside = [_beside_a_log(name, folders) for name in every]
+        paths = max(beside, paths, key=lambda x: sum(_is_ambiguous(p) or p.is_file() for p in x))
+    by_name = dict(zip(every, map(str, paths), strict=True))
+    return trials.assign(**{n: text.map(by_name).astype(schema.TEXT) for n, text in names.items()})
+
+
+def _is_ambiguous(path: Path) -> bool:
+    return _ANY_FOLDER in path.parts
 
 
 def with_pictures(data: Data, images: PathLike | None) -> Data:
@@ -71,11 +108,21 @@ def with_pictures(data: Data, images: PathLike | None) -> Data:
     return record_of(type(data), replace(contents, trials=located(contents.trials, images)))
 
 
+def _why_absent(path: Path) -> tuple[str, str]:
+    if not _is_ambiguous(path):
+        return f"there is no file {path}", HOW_TO_FIND
+    return (
+        f"the folders of several logs hold different pictures named {path.name}",
+        f"Begin each picture's name in the logs with its folder, as in P01/{path.name}, and give "
+        "the folder that holds those with --images (images= in Python)",
+    )
+
+
 def require_files(stimuli: pd.DataFrame) -> None:
     """Refuse trials that name a picture file which does not exist."""
     absent = [
-        Problem(f"there is no file {path}", HOW_TO_FIND, schema.place_of("trials"), row + 2, column)
-        for column in picture_columns(stimuli)
+        Problem(*_why_absent(Path(path)), schema.place_of("trials"), row + 2, column)
+        for column in file_columns(stimuli)
         for row, path in stimuli[column].reset_index(drop=True).drop_duplicates().dropna().items()
         if isinstance(row, int) and not Path(path).is_file()
     ]

@@ -10,6 +10,7 @@ import pandas as pd
 from vrbehavior._utils.files import PathLike
 from vrbehavior._utils.parallel import run_each
 from vrbehavior.data.behavior import Behavior
+from vrbehavior.data.choices import is_choice
 from vrbehavior.data.record import Record
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.modeling import fitting, likelihood
@@ -17,7 +18,7 @@ from vrbehavior.modeling.agent import Agent, name_of
 from vrbehavior.modeling.fitting.estimates import estimates_of
 from vrbehavior.modeling.fitting.problems import at_point, spread_points, without_intervals
 from vrbehavior.modeling.likelihood.parts import Observed
-from vrbehavior.modeling.parameters import free_bounds, values_of
+from vrbehavior.modeling.parameters import Bounds, free_bounds, values_of
 from vrbehavior.modeling.pictures import located
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.simulation import check_count, simulate
@@ -129,8 +130,14 @@ class Recovery:
 class _Studies:
     agents: dict[str, Agent]
     trials: pd.DataFrame
+    has_stick: bool
     n_studies: int
     seed: int
+
+    def _bounds(self, agent: Agent) -> Bounds:
+        """Return the parameters to draw, without those that a fit to these trials leaves alone."""
+        idle = () if self.has_stick else getattr(agent, "need_a_stick", ())
+        return {name: limits for name, limits in free_bounds(agent).items() if name not in idle}
 
     def _held_out_scores(self, people: Behavior, seed: int) -> dict[str, float]:
         """Fit every agent to each half of the participants, and score it on the other half."""
@@ -158,7 +165,7 @@ class _Studies:
             self.agents[model],
             int(np.random.default_rng([self.seed, study]).integers(2**31)),
         )
-        bounds, truth, rows = free_bounds(agent), agent, []
+        bounds, truth, rows = self._bounds(agent), agent, []
         if bounds:
             point = spread_points(len(bounds), self.n_studies, self.seed)[study]
             truth = at_point(agent, bounds, point)
@@ -201,6 +208,7 @@ def recover(
     middle 80% of its ``bounds``. It is then fitted to each study as to people. With several agents,
     all are also fitted to each half of a study's participants and scored on the other half, and the
     highest log likelihood wins. No responses are needed, so you can do this before the study.
+    Where the object cannot be turned, the package's agents keep their parameters of turning.
 
     Parameters
     ----------
@@ -244,7 +252,8 @@ def recover(
     for agent in named.values():
         likelihood.check_formula(agent, Observed.of(simulate(agent, table, seed=seed)))
     jobs = [(name, study) for name in named for study in range(n_studies)]
-    studies = _Studies(named, table, n_studies, seed)
+    has_stick = bool(np.any(np.asarray(table.get("has_trace", True), bool) & ~is_choice(table)))
+    studies = _Studies(named, table, has_stick, n_studies, seed)
     rows, scores = zip(*run_each(studies, jobs, "Recovering", n_jobs), strict=True)
     draws = pd.DataFrame([row for study in rows for row in study], columns=_DRAWS)
     index = pd.MultiIndex.from_tuples(jobs, names=["true_model", "study"])

@@ -18,12 +18,17 @@ from vrbehavior.detection.phases import Phases, split_all
 from vrbehavior.errors import InputError, MissingExtraError, Problem, quoted, refuse
 from vrbehavior.modeling.agent import Agent, Columns, column, name_of
 from vrbehavior.modeling.parameters import bounds_of, values_of
+from vrbehavior.modeling.pictures import has_pictures
 from vrbehavior.modeling.turns import in_three_dimensions
 
-_MOST_ALTERNATIVES = 26
 _RESPONSE_COLUMNS = ("response_match", "rt_s", "steps")
 _ACTION_COLUMNS = ("onset_s", "offset_s", "amplitude_deg")
 _GEOMETRY = ("target_deg", "movable_deg", "disparity_deg", *targets.TARGET, *targets.MOVABLE)
+_WHO_SEES = (
+    "This agent needs that column, and cannot work from the picture files instead. Choose "
+    "general-aligner for cube figures, or flat-aligner for letters, hands or polygons. Or, if the "
+    "logs have the value, name its column in a layout file"
+)
 
 
 def _broken(what: str) -> InputError:
@@ -134,6 +139,18 @@ def rows_taken_from(positions: ArrayLike) -> AbstractContextManager[None]:
     return restating(moved)
 
 
+def naming_who_sees(stimuli: pd.DataFrame) -> AbstractContextManager[None]:
+    """Make the refusal of a trial with pictures, for lack of its geometry, name other agents."""
+
+    def restated(fault: Problem) -> Problem:
+        is_of_geometry = fault.column in ("shape", "is_match", *_GEOMETRY)
+        if is_of_geometry and fault.row and has_pictures(stimuli).take(fault.row - 2, mode="wrap"):
+            return replace(fault, remedy=_WHO_SEES)
+        return fault
+
+    return restating(restated)
+
+
 @contextmanager
 def blaming(agent: object, method: str) -> Iterator[None]:
     """Turn an exception in an agent's method into a refusal that says where, and at what values."""
@@ -160,7 +177,7 @@ def run_agent(
     agent: Agent, stimuli: pd.DataFrame, rng: np.random.Generator, shown: Columns | None = None
 ) -> TrialArrays:
     """Return one run of an agent, on stimuli whose index holds their trials' positions."""
-    with rows_taken_from(stimuli.index), blaming(agent, "act"):
+    with rows_taken_from(stimuli.index), naming_who_sees(stimuli), blaming(agent, "act"):
         acts = agent.act(stimuli.reset_index(drop=True), rng)  # a copy, which it may change
     return completed(stimuli, shown or shown_columns(stimuli), *checked(acts, len(stimuli)))
 
@@ -179,7 +196,7 @@ def _right_choices(stimuli: pd.DataFrame, responses: Columns) -> Floats:
             "agent needs a column choice in its responses, with text such as '2' or '1 3'",
         )
     right = stimuli.reindex(columns=["correct_choice"])["correct_choice"]
-    n = int(np.nan_to_num(column(stimuli, "n_alternatives"), nan=_MOST_ALTERNATIVES).max())
+    n = int(np.nan_to_num(column(stimuli, "n_alternatives"), nan=choices.MAX_ALTERNATIVES).max())
     is_right = (choices.as_flags(responses["choice"], n) == choices.as_flags(right, n)).all(axis=1)
     return np.where(right.isna(), np.nan, is_right)
 
@@ -202,7 +219,7 @@ def completed(
     if actions.keys() & {"onset_s", "offset_s"}:
         phases = split_all(trial, moves["onset_s"], moves["offset_s"], trials["rt_s"])
     trials |= {
-        "correct": np.where(np.isnan(says_match), 0, 1 - np.abs(says_match - is_match)),
+        "correct": 1 - np.abs(np.where(np.isnan(says_match), 1 - is_match, says_match) - is_match),
         "n_actions": np.bincount(trial, minlength=n_trials).astype(float),
         **phases,
         "residual_deg": residual_deg.round(9),

@@ -16,7 +16,7 @@ from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import DataWarning, counted, refuse
 from vrbehavior.modeling.agent import Agent, is_told_the_answer, name_of
 from vrbehavior.modeling.parameters import parameters_of
-from vrbehavior.modeling.pictures import located, picture_columns
+from vrbehavior.modeling.pictures import file_columns, located
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.stimuli import trial_lists
@@ -44,7 +44,7 @@ def _shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(trials, pd.DataFrame):
         what = f"the trials to simulate must be a DataFrame, and not a {type(trials).__name__}"
         raise refuse(what, "Pass the table of trials, such as study.trials")
-    shown = trials.filter([*schema.KEY, "cohort", *_STIMULUS, *picture_columns(trials)])
+    shown = trials.filter([*schema.KEY, "cohort", *_STIMULUS, *file_columns(trials)])
     defaults: dict[str, Any] = {"participant": "simulated", "trial": np.arange(len(trials)) + 1}
     shown = shown.assign(**{name: value for name, value in defaults.items() if name not in shown})
     return schema.conform(shown.assign(has_trace=True), "trials")
@@ -52,7 +52,7 @@ def _shown_trials(trials: pd.DataFrame) -> pd.DataFrame:
 
 def stimuli_of(trials: pd.DataFrame) -> pd.DataFrame:
     """Return the table that ``Agent.act`` is given, for trials that already have our columns."""
-    stimuli = trials.filter([*_STIMULUS, *picture_columns(trials)]).reset_index(drop=True)
+    stimuli = trials.filter([*_STIMULUS, *file_columns(trials)]).reset_index(drop=True)
     implied = pd.Series(quaternions.length(targets.needed_turns_deg(stimuli)).round(5))
     has_stick = trials.groupby("setup")["has_trace"].transform("any").to_numpy(bool)
     return stimuli.assign(

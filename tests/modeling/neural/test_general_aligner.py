@@ -10,7 +10,7 @@ import vrbehavior as vb
 from vrbehavior.data import targets
 from vrbehavior.modeling.agents import any_axis
 from vrbehavior.modeling.agents.overlap import TURNS_DEG, cube_fit
-from vrbehavior.modeling.neural.general import judging
+from vrbehavior.modeling.neural.general import sighting
 from vrbehavior.stimuli import pairs, trial_scenes
 from vrbehavior.stimuli.ray_casting import Scene
 
@@ -61,8 +61,8 @@ def test_the_loads_of_a_known_figure():
 def test_from_files_it_is_right_slower_at_larger_angles_and_sees_each_picture_once(
     agent, tmp_path, monkeypatch
 ):
-    seen, see = [], judging.sighting_of
-    monkeypatch.setattr(judging, "sighting_of", lambda *given: seen.append(1) or see(*given))
+    seen, see = [], sighting.sighting_of
+    monkeypatch.setattr(sighting, "sighting_of", lambda *given: seen.append(1) or see(*given))
     angles_deg, axis = [0, 50, 100, 150], np.array([0.6, 0.8, 0])
     for angle in angles_deg:
         turned = Rotation.from_rotvec(axis * angle, degrees=True) * POSE
@@ -79,10 +79,40 @@ def test_from_files_it_is_right_slower_at_larger_angles_and_sees_each_picture_on
     assert len(seen) == 5
 
 
-def test_with_a_stick_it_turns_toward_the_target_about_the_vertical_or_in_3d(agent):
+def keen_agent(**settings):
     keen = {"tolerance_deg": 10, "tolerance_spread": 0, "readiness_spread": 0, "wrong_way": 0}
     keen |= {"temperature": 0.01, "offset_deg": 0, "least_turn_deg": 0, "gain": 1, "gain_noise": 0}
-    exact = vb.modeling.GeneralAlignerAgent(perception=agent.perception, **keen)
+    return vb.modeling.GeneralAlignerAgent(**settings, **keen)
+
+
+@pytest.mark.parametrize(
+    ("axis", "told", "sense"),
+    [("vertical", "any", 1), ("vertical", "vertical", -1), ("picture-plane", "picture-plane", 1)],
+)
+def test_it_turns_named_pictures_the_way_that_their_table_counts(tmp_path, axis, told, sense):
+    trials = pd.DataFrame({"target_deg": 20.0, "movable_deg": [80.0, 320.0], "is_match": True})
+    table = pairs.write_stimuli(trials.assign(shape=SHAPE), tmp_path / "pairs", "grey", axis)
+    trials = pd.read_csv(table)
+    trials[list(trials.filter(like="_deg"))] *= sense
+    done = vb.modeling.simulate(keen_agent(axis=told), trials, 20, images=table.parent).trials
+    assert (done["residual_deg"].abs().groupby(done["trial"]).median() < 15).all()
+
+
+@pytest.mark.parametrize(("needed_deg", "is_against"), [(60, False), (-60, True), (-90, False)])
+def test_figures_that_differ_show_the_sense_of_a_turn_by_their_edges(needed_deg, is_against):
+    turn = Rotation.from_rotvec(trial_scenes.VERTICAL * abs(needed_deg), degrees=True)
+    seen = any_axis.percept(scene(turn * POSE), scene(shape="bbbdddllb"), trial_scenes.VERTICAL, 0)
+    assert any_axis.runs_against(seen, needed_deg, is_same=False) == is_against
+
+
+def test_an_axis_that_an_agent_cannot_take_is_refused(agent):
+    humans = vb.modeling.simulate("oracle", vb.modeling.balanced_trials(8))
+    with pytest.raises(vb.InputError, match="set the axis when you make the agent"):
+        vb.compare(humans, agent, axis="vertical")
+
+
+def test_with_a_stick_it_turns_toward_the_target_about_the_vertical_or_in_3d(agent):
+    exact = keen_agent(perception=agent.perception)
     upright = vb.modeling.balanced_trials(16).query("is_match and 0 < disparity_deg < 180")
     turns = Rotation.from_rotvec([[0.9, 0.9, 0], [0, -0.8, 1.2]])
     start = Rotation.from_euler("xy", [[25, 35]] * 2, degrees=True)

@@ -11,12 +11,13 @@ from vrbehavior._utils.parallel import run_each
 from vrbehavior.comparison.items.correlation import Splits
 from vrbehavior.comparison.items.definition import Items, shape_families
 from vrbehavior.comparison.items.scores import EFFORTS, Predictions
-from vrbehavior.comparison.scorable import expected_in, stimuli_seen_by, unread
+from vrbehavior.comparison.scorable import expected_in, reasons_in, stimuli_seen_by
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import quoted, refuse
 from vrbehavior.modeling import fitting
 from vrbehavior.modeling.agent import Agent
 from vrbehavior.modeling.fitting.problems import without_intervals
+from vrbehavior.modeling.unread import left_out
 
 MOST_FOLDS = 4
 _SHAPES_IN_A_FOLD = 4  # or more, where there are enough: only differences within a fold are scored
@@ -99,7 +100,8 @@ def predictions_by(
             "Include more participants. Or score the agent without fitting it: give the table "
             "that `vrbehavior model judge` writes",
         )
-    is_used = is_item & ~unread(name, agent, stimuli, is_item)
+    is_used = is_item.copy()
+    is_used[is_item] = ~left_out(reasons_in(agent, stimuli[is_item]), name, "comparison")
     predictor = _Predictor(agent, humans, stimuli, items, is_used, splits, seed)
     if not is_free:
         values = predictor.of_items(agent, is_used)[None, :, None]

@@ -16,8 +16,7 @@ from vrbehavior.io.formats.plain_tables import read_plain_table
 from vrbehavior.modeling.agent import column
 from vrbehavior.modeling.choosing import chance_of_right_choice
 
-_MOST_ALTERNATIVES = 26
-_OF_EACH = [f"p_match_{number + 1}" for number in range(_MOST_ALTERNATIVES)]
+_OF_EACH = [f"p_match_{number + 1}" for number in range(choices.MAX_ALTERNATIVES)]
 _CHANCES = ["p_match", "response_match", "p_correct", *_OF_EACH]
 # `model judge` writes the column agent, and then the times are the agent's. Without that column,
 # these show that the table was made from people's trials, and that its times are theirs.
@@ -68,7 +67,9 @@ def _chances_of_being_right(table: pd.DataFrame, values: pd.DataFrame) -> dict[s
         chance = chance_of_right_choice(each, matches & is_offered, is_offered)
         found["p_match_1, ..."] = np.where((matches & ~is_offered).any(axis=1), np.nan, chance)
     if "choice" in table and key.notna().any():
-        chosen, right = (choices.as_flags(x, _MOST_ALTERNATIVES) for x in (table["choice"], key))
+        chosen, right = (
+            choices.as_flags(x, choices.MAX_ALTERNATIVES) for x in (table["choice"], key)
+        )
         is_known = chosen.any(axis=1) & right.any(axis=1)
         found["choice"] = np.where(is_known, (chosen == right).all(axis=1), np.nan)
     # A study with both kinds of trial has p_correct for both.

@@ -1,24 +1,24 @@
 """Agents that turn toward where two objects seem to fit: a perception, a policy and a clock."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from vrbehavior._utils.arrays import Floats, Integers
+from vrbehavior._utils.arrays import Integers
 from vrbehavior.data import targets
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.errors import refuse
 from vrbehavior.modeling import expectation
-from vrbehavior.modeling.agent import Acts, column, person_of
+from vrbehavior.modeling.agent import Acts, column
 from vrbehavior.modeling.agents import aligner_fit, clock_fit, loads, readiness
 from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock, mean_unaided_s
-from vrbehavior.modeling.agents.overlap import N_STEPS, cube_fit
+from vrbehavior.modeling.agents.overlap import cube_fit
+from vrbehavior.modeling.agents.percepts import Percepts, percepts_of, seen_by
 from vrbehavior.modeling.agents.policy import (
     ALSO_FITTED,
     DefaultPolicy,
-    Percepts,
     Policy,
     chance_of_same,
 )
@@ -27,39 +27,6 @@ from vrbehavior.modeling.likelihood.parts import Observed
 from vrbehavior.modeling.parameters import bounds_of_parts, values_of
 from vrbehavior.modeling.perception import CachedPerception, Perception
 from vrbehavior.modeling.running import checked
-
-_PERCEIVED = ("misfit", "parallel", "axis", "reason", *loads.USUAL)
-
-
-def _named(seen: Any) -> dict[str, Any]:
-    """Return what a perception gave as a dict, whichever form it used."""
-    if not isinstance(seen, dict):
-        is_both = seen.ndim == 3 and seen.shape[1] == 2
-        return {"misfit": seen[:, 0], "parallel": seen[:, 1]} if is_both else {"misfit": seen}
-    if "misfit" not in seen or set(seen) - set(_PERCEIVED):
-        what = f"the function given as perception returned the entries {', '.join(map(str, seen))}"
-        raise refuse(what, f"Make it return misfit, and any of {', '.join(_PERCEIVED[1:])}")
-    return seen
-
-
-def _finite(seen: dict[str, Any], name: str, usual: Floats, unread: list[int]) -> Floats:
-    """Return an entry of a perception, with the ``usual`` values for the pairs that are unread."""
-    values = np.array(seen.get(name, usual), float) if len(usual) else usual
-    if values.shape == usual.shape:
-        values[unread] = usual[unread]
-        if np.isfinite(values).all():
-            return values
-    if usual.ndim == 1:
-        what = (
-            f"the function given as perception did not return one finite {name} for each stimulus"
-        )
-        raise refuse(what, f"Make {name} a number for each pair, or leave it out")
-    raise refuse(
-        f"the function given as perception did not return {N_STEPS} finite numbers for each "
-        "stimulus",
-        "Make it return how much the two objects differ after turns of 0°, 5° and so on to 355°, "
-        "with no missing values",
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,16 +184,11 @@ class AlignerAgent(DefaultPolicy):
     @property
     def has_formula(self) -> bool:
         """Whether its answers and times without a stick can be calculated, and need no runs."""
-        own = [(self, AlignerAgent, "act"), (self, AlignerAgent, "default_policy")]
-        own += [(self.clock, Clock, "__call__")] if self.clock else []
+        own: list[tuple[object, type, str]] = [(self.clock, Clock, "__call__")] * bool(self.clock)
+        own += [(self, AlignerAgent, "act"), (self, AlignerAgent, "default_policy")]
         return self.policy is None and all(
             getattr(type(part), method) is getattr(base, method) for part, base, method in own
         )
-
-    def _seen(self, stimuli: pd.DataFrame) -> tuple[dict[str, Any], Integers]:
-        assert isinstance(self.perception, CachedPerception)
-        seen, pair = self.perception(stimuli)
-        return _named(seen), pair
 
     def perceive(self, stimuli: pd.DataFrame) -> Percepts:
         """Apply the perception to some trials.
@@ -241,24 +203,8 @@ class AlignerAgent(DefaultPolicy):
         Percepts
             What the policy is given.
         """
-        seen, pair = self._seen(stimuli)
-        reasons = enumerate(seen.get("reason", ()))
-        reason = {row: str(text) for row, text in reasons if isinstance(text, str) and text}
-        flat, unread = np.zeros((len(seen["misfit"]), N_STEPS)), list(reason)
-        stick = column(stimuli, "has_stick", 1) if self.stick is None else self.stick
-        return Percepts(
-            _finite(seen, "misfit", flat, unread),
-            _finite(seen, "parallel", flat, unread),
-            pair,
-            person_of(stimuli),
-            np.full(len(pair), stick, bool) & np.isnan(column(stimuli, "alternative")),
-            {
-                name: _finite(seen, name, flat[:, 0] + usual, unread)
-                for name, usual in loads.USUAL.items()
-                if name in seen
-            },
-            reason,
-        )
+        assert isinstance(self.perception, CachedPerception)
+        return percepts_of(self.perception, stimuli, self.stick)
 
     def _untimed(self, pairs: Pairs, percepts: Percepts, rng: np.random.Generator) -> Acts:
         """Follow the policy on each pair, and put together what it did in each trial."""
@@ -268,7 +214,13 @@ class AlignerAgent(DefaultPolicy):
         responses, actions = acts
         if percepts.loads:
             responses = responses.assign(**percepts.trial_loads)
-        seen = self._seen(pairs.stimuli)[0]
+        if (
+            "imagined_deg" not in responses
+            and np.isnan(column(pairs.stimuli, "disparity_deg")).any()
+        ):
+            responses = responses.assign(imagined_deg=percepts.angle_deg)  # for the clock
+        assert isinstance(self.perception, CachedPerception)
+        seen = seen_by(self.perception, pairs.stimuli)[0]
         if len(actions) and np.isfinite(seen.get("axis", np.nan)).any():
             axes = seen["axis"][percepts.pair[column(actions, "stimulus").astype(int)]]
             actions = actions.assign(**dict(zip(targets.AXIS, axes.T, strict=True)))
@@ -335,8 +287,7 @@ class AlignerAgent(DefaultPolicy):
             table = expectation.table_of(pairs, same, pairs.chance_of_being_right(same), rt_s)
         else:
             table = expectation.by_running(self, stimuli, 0).drop(columns=["reason", "steps"])
-        angle_deg = np.abs(percepts.turns_deg[percepts.best_step])[percepts.pair]
-        for name, values in ({"angle_deg": angle_deg} | percepts.trial_loads).items():
+        for name, values in ({"angle_deg": percepts.angle_deg} | percepts.trial_loads).items():
             table[name] = pairs.mean_of_likeliest(values, percepts.closeness)
         reason = percepts.reasons(pairs.trial)
         return table.mask(reason.notna(), axis=0).assign(reason=reason)
@@ -347,9 +298,9 @@ class AlignerAgent(DefaultPolicy):
         The policy is fitted to the answers and actions, by simulation. Who acts when then gives how
         participants differ in readiness. Last, the clock is fitted to the times, given the actions,
         by formula. With no stick, only the answers' parameters and the clock are fitted. Trials
-        whose pictures it cannot read are left out, with a warning. A policy
-        or a clock of your own is fitted if it declares ``bounds``. Beside your own policy, a
-        ``Clock`` is fitted as the corrective agent's is, with no differences in pace.
+        whose pictures it cannot read are left out, with a warning. A policy or a clock of your own
+        is fitted if it declares ``bounds``. Beside your own policy and with a stick, a ``Clock`` is
+        fitted as the corrective agent's is, with no differences in pace.
 
         Parameters
         ----------

@@ -1,6 +1,5 @@
 """Fit an aligner in steps: its policy, how people differ in readiness, and then its clock."""
 
-import warnings
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -8,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior._utils.arrays import Floats, Integers
-from vrbehavior.errors import DataWarning, counted, refuse
 from vrbehavior.modeling import fitting
+from vrbehavior.modeling.agent import name_of
 from vrbehavior.modeling.agents import clock_fit, loads, readiness
-from vrbehavior.modeling.agents.clock import AlignerClock, Clock, unknown_times
+from vrbehavior.modeling.agents.clock import AlignerClock, Clock, Effort, unknown_times
 from vrbehavior.modeling.agents.clock_fit import Waits
-from vrbehavior.modeling.agents.policy import DefaultPolicy, Percepts, chance_of_same
+from vrbehavior.modeling.agents.percepts import Percepts
+from vrbehavior.modeling.agents.policy import chance_of_same
 from vrbehavior.modeling.choosing import Pairs
 from vrbehavior.modeling.fitting.estimates import Estimates, with_the_rest_unfitted
 from vrbehavior.modeling.fitting.problems import Problem, context_of
@@ -25,14 +25,20 @@ from vrbehavior.modeling.parameters import (
     values_of,
     with_parameters,
 )
+from vrbehavior.modeling.simulation import repeated
+from vrbehavior.modeling.unread import left_out
+from vrbehavior.stimuli.trial_lists import generator
 
 if TYPE_CHECKING:
     from vrbehavior.modeling.agents.aligner import AlignerAgent
 
 Aligner = TypeVar("Aligner", bound="AlignerAgent")
 
-# Only trials with a stick bear on these.
-_OF_TURNING = set(DefaultPolicy.bounds) - {"criterion", "lapse_rate"}
+_RUNS_FOR_EFFORT = 20
+_OF_THESE_SHAPES = (
+    "This interval treats the study's shapes and pictures as fixed, so it does not show that the "
+    "effect holds for others. vb.compare_items scores an agent on held-out shapes."
+)
 
 
 def _as_people_saw(agent: "AlignerAgent", observed: Observed) -> tuple[Pairs, Percepts]:
@@ -45,18 +51,8 @@ def _readable(agent: "AlignerAgent", observed: Observed) -> Observed:
     """Return the trials of which the agent can read every picture, and say how many it cannot."""
     pairs = Pairs.of(observed.stimuli, agent)
     reasons = agent.perceive(pairs.stimuli).reasons(pairs.trial)
-    if reasons.isna().all():
-        return observed
-    first = reasons.dropna().iloc[0]
-    if reasons.notna().all():
-        what = f"the agent cannot read the pictures of any trial. In the first, {first}"
-        raise refuse(what, "For letters, hands or polygons, use the agent flat-aligner")
-    message = (
-        f"The fit leaves out {counted(reasons.count(), 'trial')} whose pictures the agent cannot "
-        f"read. In the first, {first}."
-    )
-    warnings.warn(message, DataWarning, stacklevel=4)
-    return observed.only(reasons.isna().to_numpy())
+    is_unread = left_out(reasons, name_of(agent), "fit")
+    return observed.only(~is_unread) if is_unread.any() else observed
 
 
 def _fit_answers(agent: Aligner, bounds: Bounds, observed: Observed) -> tuple[Aligner, Estimates]:
@@ -80,11 +76,11 @@ def _fit_answers(agent: Aligner, bounds: Bounds, observed: Observed) -> tuple[Al
 
 def _fit_default_policy(agent: Aligner, observed: Observed, seed: int) -> tuple[Aligner, Estimates]:
     has_stick, percepts = observed.stimuli["has_stick"], _as_people_saw(agent, observed)[1]
-    bounds = dict(bounds_of(agent)) | loads.bounds_of(agent, "noise", percepts.trial_loads)
+    bounds = dict(bounds_of(agent)) | loads.ranges_of(agent, "noise", percepts.trial_loads)
     if not has_stick.all():
         bounds["no_stick_imagery_noise"] = (0, 0.6)
     if not has_stick.any():
-        bounds = {name: bounds[name] for name in bounds if name not in _OF_TURNING}
+        bounds = {name: bounds[name] for name in bounds if name not in agent.need_a_stick}
         if agent.has_formula:
             return _fit_answers(agent, bounds, observed)
     # How people differ only widens the threshold, so first all its spread is fitted as one.
@@ -113,13 +109,35 @@ def _waits_and_readiness(
     return waits, readiness.estimates(agent, percepts, _acted(observed, pairs))
 
 
+def _effort_in_runs(agent: "AlignerAgent", stimuli: pd.DataFrame, angle_power: float) -> Effort:
+    """Return each trial's mean effort under a policy that has no formula."""
+    runs = repeated(stimuli, _RUNS_FOR_EFFORT).reset_index(drop=True)
+    responses = replace(agent, stick=None, clock=unknown_times).act(runs, generator(0))[0]
+    numbers = responses.select_dtypes(["number", "bool"]).astype(float)
+    means = numbers.groupby(np.arange(len(runs)) % len(stimuli)).mean()
+    return Effort.of(stimuli, means, angle_power)
+
+
 def _fit_clock(agent: "AlignerAgent", observed: Observed) -> tuple[Clock | None, Estimates]:
     assert agent.clock is None or isinstance(agent.clock, Clock)
-    if agent.policy is not None:
-        return clock_fit.fit_phases(agent.clock, observed)
-    waits, each = _waits_and_readiness(agent, observed)
     clock = agent.clock or AlignerClock()
+    if agent.policy is None:
+        waits, each = _waits_and_readiness(agent, observed)
+    elif observed.stimuli["has_stick"].any():
+        return clock_fit.fit_phases(agent.clock, observed)
+    else:
+        effort = _effort_in_runs(agent, observed.stimuli, clock.angle_power)
+        waits, each = clock_fit.waits_of(observed, effort), np.zeros(observed.person.max() + 1)
     return clock_fit.fit_with_paces(clock, waits, each, context_of(observed))
+
+
+def _with_caveats(estimates: Estimates) -> Estimates:
+    """Say of each load's interval what it does not cover."""
+    return estimates | {
+        name: row | {"note": f"{row['note']} {_OF_THESE_SHAPES}".strip()}
+        for name, row in estimates.items()
+        if name.partition("_per_")[2] in loads.USUAL and "ci_low" in row
+    }
 
 
 def fitted(agent: Aligner, observed: Observed, seed: int) -> Aligner:
@@ -133,7 +151,7 @@ def fitted(agent: Aligner, observed: Observed, seed: int) -> Aligner:
         estimates |= of_clock
     of_own_parts = bounds_of_parts(agent, "policy", "clock")
     agent, of_parts = fitting.fit_named(agent, of_own_parts, observed, seed)
-    return with_the_rest_unfitted(agent, estimates | of_parts)
+    return with_the_rest_unfitted(agent, _with_caveats(estimates) | of_parts)
 
 
 def participants(agent: "AlignerAgent", observed: Observed, person: Integers) -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from vrbehavior._utils.arrays import Floats
-from vrbehavior.modeling.agents.overlap import N_STEPS, TURNS_DEG, fit_of_centres
+from vrbehavior.modeling.agents.overlap import N_STEPS, STEP_DEG, TURNS_DEG, fit_of_centres
 from vrbehavior.stimuli import camera, chains
 from vrbehavior.stimuli.ray_casting import Scene, cast
 from vrbehavior.stimuli.trial_scenes import VERTICAL
@@ -20,6 +20,7 @@ _COST_OF_A_HALF_TURN = 0.1  # in misfit: of two turns that fit, it takes the sma
 _TOO_SMALL_FOR_AN_AXIS_DEG = 12.0
 _CAMERA_TILTS_DEG = (-15, 35)  # how far a test's camera may look down on its vertical
 _DIFFERENT = 0.5  # the least misfit of figures that it is sure are different
+_CLEARLY_BETTER = 0.25
 _FAR, _AREA_PX = np.array([0, 0, -400.0]), 96
 
 
@@ -50,6 +51,18 @@ def best_axis(target: Scene, movable: Scene, axis: str) -> Floats:
     apart = np.linalg.norm(_centres(target)[:, None] - turned[:, None], axis=-1)
     misfit = (apart.min(axis=1).mean(axis=1) + apart.min(axis=2).mean(axis=1)) / 2
     return np.asarray(about[(misfit + _COST_OF_A_HALF_TURN * np.abs(angle) / np.pi).argmin()])
+
+
+def runs_against(seen: dict[str, Any], needed_deg: float, is_same: bool) -> bool:
+    """Return whether a trial counts its turn the other way round than a ``percept`` does.
+
+    Pictures do not show which way a log counts angles. Figures that differ fit at no turn, so there
+    it goes by where their cubes' edges are parallel. Where both ways are alike, it keeps its own.
+    """
+    step = round(needed_deg / STEP_DEG)
+    edges = (seen["parallel"] + np.roll(seen["parallel"], N_STEPS // 4)) / 2  # cos 4φ alone
+    fit = -seen["misfit"] if is_same else edges
+    return bool(fit[-step] > fit[step] + _CLEARLY_BETTER)
 
 
 def _shown(scene: Scene) -> Floats:

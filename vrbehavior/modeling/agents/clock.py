@@ -39,6 +39,18 @@ class Effort(NamedTuple):
     loads: Loads = MappingProxyType({})
     n_comparisons: Floats | float = 1.0
 
+    @classmethod
+    def of(cls, stimuli: pd.DataFrame, responses: pd.DataFrame, angle_power: float) -> "Effort":
+        """Take the columns of an agent's responses that ``Clock`` describes."""
+        imagined_deg = column(responses, "imagined_deg", column(stimuli, "disparity_deg"))
+        return cls(
+            column(responses, "doubt", 0),
+            bent_deg(imagined_deg, angle_power),
+            column(responses, "has_trace", 1) == 1,
+            loads={name: column(responses, name) for name in loads.USUAL if name in responses},
+            n_comparisons=column(responses, "n_comparisons", 1),
+        )
+
     def of_trials(self, pairs: Pairs, closeness: Floats) -> "Effort":
         """Return the effort of each trial, given that of its pairs: a choice trial has several."""
         if not pairs.is_choice.any():
@@ -169,14 +181,7 @@ class Clock:
         rng: np.random.Generator,
     ) -> Acts:
         """Return the responses with ``rt_s``, and the actions with ``onset_s`` and ``offset_s``."""
-        imagined_deg = column(responses, "imagined_deg", column(stimuli, "disparity_deg"))
-        effort = Effort(
-            column(responses, "doubt", 0),
-            bent_deg(imagined_deg, self.angle_power),
-            column(responses, "has_trace", 1) == 1,
-            loads={name: column(responses, name) for name in loads.USUAL if name in responses},
-            n_comparisons=column(responses, "n_comparisons", 1),
-        )
+        effort = Effort.of(stimuli, responses, self.angle_power)
         z = column(responses, "pace_z", 0)
         if self.pace_spread and "pace_z" not in responses:
             z = rng.standard_normal(person_of(stimuli).max(initial=0) + 1)[person_of(stimuli)]

@@ -79,6 +79,7 @@ def waits_of(observed: Observed, effort: Effort) -> dict[str, Waits]:
             own = {name: x[of_time] for name, x in terms[kind].items()}
             sds = {name: x[of_time] - own[name] for name, x in further[kind].items()}
         kept = (time_s > _SHORTEST_S) & ~np.isnan(rt_s[of_time] + sum(own.values()))
+        kept &= effort.has_stick[of_time] != (kind == "no_stick")  # a choice may have a trace
         if kept.any():
             own, sds = (
                 {n: x[kept] for n, x in of.items() if x[kept].max() > 1e-3} for of in (own, sds)
@@ -131,7 +132,7 @@ def _ranges(waits: dict[str, Waits]) -> dict[str, tuple[float, float, float]]:
             alone = usual_s / float(x.mean())  # if this term were all of the mean
             ranges[name] = (0.0, alone / (len(own.terms) + 0.2), 3 * alone)
         ranges[_setting(kind, "{}_spread")] = (0.0, float(np.clip(spread, 0.1, 1.5)), 2.0)
-        for name, (low, high) in loads.bounds_of(Clock, "time", own.loads).items():
+        for name, (low, high) in loads.ranges_of(Clock, "time", own.loads).items():
             ranges[name] = (low, 0.0, high)
     return ranges
 

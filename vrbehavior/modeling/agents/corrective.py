@@ -24,7 +24,6 @@ from vrbehavior.modeling.parameters import (
     values_of,
 )
 
-_OF_TURNING = {*MotorControl.bounds, "perceptual_noise_deg", "mirror_guess_rate"}  # need a stick
 # What response times say of the clock, where no actions divide them.
 _WITHOUT_PHASES = {
     "clock.planning_s": (0.1, 15.0),
@@ -88,6 +87,7 @@ class CorrectiveAgent(MotorControl):
         "mirror_guess_rate": (0, 1),
         "error_rate": (0, 0.5),
     }
+    need_a_stick: ClassVar[set[str]] = set(bounds) - {"error_rate"}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -150,7 +150,7 @@ class CorrectiveAgent(MotorControl):
         observed, bounds = Observed.of(behavior, subset), bounds_of(self)
         if not observed.stimuli["has_stick"].any():
             timed = self.clock is not None and not np.isnan(observed.outcomes["time"]).all()
-            bounds = {name: bounds[name] for name in bounds if name not in _OF_TURNING}
+            bounds = {name: bounds[name] for name in bounds if name not in self.need_a_stick}
             bounds |= _WITHOUT_PHASES if timed and isinstance(self.clock, Clock) else {}
             agent, rows = fitting.fit_named(
                 self, {**bounds, **bounds_of_parts(self, "clock")}, observed, seed

@@ -34,7 +34,7 @@ def factor(model: object, kind: str, loads: Loads) -> Floats | float:
     )
 
 
-def bounds_of(model: object, kind: str, loads: Loads) -> dict[str, tuple[float, float]]:
+def ranges_of(model: object, kind: str, loads: Loads) -> dict[str, tuple[float, float]]:
     """Return the range of each of a model's parameters whose load differs between trials."""
     return {
         f"{kind}_per_{name}": (-_LOADS[name][1], _LOADS[name][1])

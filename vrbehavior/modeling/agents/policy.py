@@ -1,105 +1,25 @@
-"""What an aligner's policy is given, and the default policy, which turns toward a likely fit."""
+"""An aligner's default policy, which turns toward a likely fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from vrbehavior._utils import angles
-from vrbehavior._utils.arrays import Flags, Floats, Integers
-from vrbehavior.data.schema import TEXT
+from vrbehavior._utils.arrays import Floats, Integers
 from vrbehavior.errors import check_range
 from vrbehavior.modeling.agent import Acts, acts_of
 from vrbehavior.modeling.agents import loads
 from vrbehavior.modeling.agents.motor import turn_until_aligned
 from vrbehavior.modeling.agents.overlap import STEP_DEG, TURNS_DEG
+from vrbehavior.modeling.agents.percepts import POOR_FIT, Percepts
 from vrbehavior.modeling.parameters import Bounds, check_parameters
 
 ALSO_FITTED = ("readiness_spread", "no_stick_imagery_noise")  # where the data bear on them
 
-_POOR_FIT = 0.4  # the misfit of two chains in which two cubes of ten are one edge out of place
-_NEGLIGIBLE = 0.05
 _CLEAR_MISFIT = 0.2  # further above the criterion than this, mirror pairs are no easier for people
-
-
-@dataclass(frozen=True)
-class Percepts:
-    """What an aligner's policy perceives of some trials, which excludes disparity and answer.
-
-    ``turns_deg`` holds the 72 turns of the movable object: 0°, 5° and so on up to 180°, then -175°
-    up to -5°.
-
-    Parameters
-    ----------
-    misfit : numpy.ndarray of shape (pairs, 72)
-        For each different pair of objects, how badly they fit after each turn. 0 is a perfect fit.
-    parallel : numpy.ndarray of shape (pairs, 72)
-        How parallel their arms are after each turn, from -2 to 2. It is 0 if that is not perceived.
-    pair : numpy.ndarray of int
-        For each trial, the row of its pair in those two arrays.
-    person : numpy.ndarray of int
-        For each trial, the number of the simulated participant, from 0.
-    has_stick : numpy.ndarray of bool
-        For each trial, whether the object can be turned.
-    loads : dict of numpy.ndarray
-        What else the perception says of each different pair, such as ``hidden`` and ``extent``.
-    reason : dict
-        For the row of each pair that could not be read, why not. Its misfit is 0 throughout, and
-        the aligner discards whatever the policy does with it.
-
-    Examples
-    --------
-    On match trials, the turn with the least misfit is the disparity:
-
-    >>> import vrbehavior as vb
-    >>> trials = vb.modeling.balanced_trials(8).query("is_match").sort_values("disparity_deg")
-    >>> percepts = vb.modeling.AlignerAgent().perceive(trials)
-    >>> abs(percepts.turns_deg[percepts.misfit.argmin(axis=1)])[percepts.pair].tolist()
-    [0.0, 60.0, 120.0, 180.0]
-    """
-
-    misfit: Floats
-    parallel: Floats
-    pair: Integers
-    person: Integers
-    has_stick: Flags
-    loads: "loads.Loads" = field(default_factory=dict)
-    reason: dict[int, str] = field(default_factory=dict)
-
-    turns_deg: ClassVar[Floats] = TURNS_DEG
-
-    @property
-    def trial_loads(self) -> dict[str, Floats]:
-        """The loads of each trial's pair."""
-        return {name: values[self.pair] for name, values in self.loads.items()}
-
-    @property
-    def best_step(self) -> Integers:
-        """Where each different pair fits best. Of turns that fit about equally, it is the least."""
-        return np.asarray((self.misfit + _NEGLIGIBLE * np.abs(TURNS_DEG) / 180).argmin(axis=1))
-
-    @property
-    def closeness(self) -> Floats:
-        """How well each trial's pair fits at best: 1 is perfect, and below 0.5 it is a poor fit."""
-        return np.asarray(0.5 ** (2 * self.misfit.min(axis=1) / _POOR_FIT))[self.pair]
-
-    def reasons(self, trial: Integers) -> "pd.Series[str]":
-        """Return why each of some trials cannot be read, which is missing where it can.
-
-        Parameters
-        ----------
-        trial : numpy.ndarray of int
-            For each entry of ``pair``, its trial's position. A choice trial has several pairs.
-
-        Returns
-        -------
-        pandas.Series
-            The first reason of each trial.
-        """
-        return pd.Series(self.pair).map(self.reason).astype(TEXT).groupby(trial).first()
 
 
 Policy = Callable[[Percepts, np.random.Generator], Acts]
@@ -165,6 +85,7 @@ class DefaultPolicy:
         "criterion": (0.05, 0.45),
         "lapse_rate": (0, 0.3),
     }
+    need_a_stick: ClassVar[set[str]] = set(bounds) - {"criterion", "lapse_rate"}
 
     def __post_init__(self) -> None:
         check_range("offset_deg", self.offset_deg, -180, 180, "°")
@@ -249,7 +170,7 @@ class DefaultPolicy:
 def goals_of(policy: DefaultPolicy, percepts: Percepts) -> Goals:
     """Return the distribution of goals for each different pair."""
     least = percepts.misfit.min(axis=1)
-    doubt = 1 - np.exp(-((least / _POOR_FIT) ** 2))
+    doubt = 1 - np.exp(-((least / POOR_FIT) ** 2))
     temperature = policy.temperature + policy.doubt_temperature * doubt
     fit = (least[:, None] - percepts.misfit) / temperature[:, None]
     cost = policy.turn_cost * np.abs(TURNS_DEG) / 180

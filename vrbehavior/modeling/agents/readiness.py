@@ -13,7 +13,8 @@ from scipy.special import logsumexp, ndtr, ndtri, softmax
 from vrbehavior._utils.arrays import Floats
 from vrbehavior.modeling.agents.clock import Effort, bent_deg
 from vrbehavior.modeling.agents.overlap import STEP_DEG, TURNS_DEG
-from vrbehavior.modeling.agents.policy import DefaultPolicy, Percepts, goals_of
+from vrbehavior.modeling.agents.percepts import Percepts
+from vrbehavior.modeling.agents.policy import DefaultPolicy, goals_of
 from vrbehavior.modeling.choosing import Pairs
 from vrbehavior.modeling.fitting.estimates import Estimates
 from vrbehavior.modeling.fitting.pooling import pooled_estimates

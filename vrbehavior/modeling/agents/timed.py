@@ -1,6 +1,7 @@
 """Response times for an agent without a clock, as Khazoum et al. 2025 propose."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -51,6 +52,11 @@ class TimedAgent:
     base_s: float = 2.0
     per_action_s: float = 1.5
 
+    @cached_property
+    def _inner(self) -> Agent:
+        """Made once, since a new one would perceive every picture anew."""
+        return as_agent(self.agent)
+
     @property
     def fitted_parameters(self) -> dict[str, float]:
         """Its two times, and the parameters of the inner agent."""
@@ -74,11 +80,13 @@ class TimedAgent:
         responses, actions : pandas.DataFrame
             The inner agent's two tables, with ``rt_s`` in place of any times of its own.
         """
-        responses, actions = checked(as_agent(self.agent).act(stimuli, rng), len(stimuli))
+        responses, actions = checked(self._inner.act(stimuli, rng), len(stimuli))
         off = {field.name: 0.0 for field in fields(Clock)}
         on = {"decision_s": self.base_s, "unaided_s": self.base_s, "movement_s": self.per_action_s}
         clock = Clock(**off | on | {"pace": 1.0})
         timed, moves = clock(stimuli, pd.DataFrame(responses), pd.DataFrame(actions), rng)
+        if "reason" in timed:
+            timed["rt_s"] = timed["rt_s"].mask(timed["reason"].notna())
         return timed, moves.drop(columns=["onset_s", "offset_s"])
 
     def fit(self, behavior: Behavior, *, subset: str = "all", seed: int = 0) -> Self:
@@ -98,7 +106,7 @@ class TimedAgent:
         TimedAgent
             A fitted copy.
         """
-        agent = fitting.fitted(as_agent(self.agent), behavior, subset, seed)
+        agent = fitting.fitted(self._inner, behavior, subset, seed)
         observed = Observed.of(behavior, subset)
         rt_s = np.exp(observed.outcomes["time"])
         if np.isnan(rt_s).all():
@@ -106,6 +114,8 @@ class TimedAgent:
             raise refuse(what, "Fit the agent to data that have the column rt_s")
         run = run_agent(agent, repeated(observed.stimuli, _REPEATS), generator(seed))
         n_actions = np.nan_to_num(run.trials["n_actions"]).reshape(_REPEATS, -1).mean(axis=0)
+        if "reason" in run.trials:
+            rt_s = np.where(pd.isna(run.trials["reason"][: len(rt_s)]), rt_s, np.nan)
         base_s, each_s = nonnegative_fit(rt_s, n_actions)
         fitted = replace(self, agent=agent, base_s=base_s, per_action_s=each_s)
         return with_estimates(fitted, estimates_of(agent) or {})

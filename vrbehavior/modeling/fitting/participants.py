@@ -24,7 +24,7 @@ from vrbehavior.modeling.fitting.problems import Problem, point_of
 from vrbehavior.modeling.fitting.searches import RANGE_PRECISION, Prior
 from vrbehavior.modeling.likelihood.parts import Observed, check_behavior
 from vrbehavior.modeling.parameters import Bounds, free_bounds, parameters_of
-from vrbehavior.modeling.pictures import with_pictures
+from vrbehavior.modeling.pictures import file_columns, with_pictures
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stimuli.trial_lists import generator
@@ -200,7 +200,7 @@ def _of_one_setup(agent: Any, behavior: Behavior, by: str | Sequence[str] | None
         )
         raise refuse(what, "Make its estimate_participants method return a row for each person")
     kinds = ("always", "analysed", "agent", "movable", "tracking")
-    ours = set(schema.names("trials", kinds)) - {"cohort"}
+    ours = {*schema.names("trials", kinds), *file_columns(trials)} - {"cohort"}
     others = [name for name in trials.columns if name not in ours and name not in key]
     constant = [name for name in others if groups[name].nunique(dropna=False).max() == 1]
     table = groups.head(1)[key + constant].dropna(axis=1, how="all")

@@ -15,7 +15,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import refuse
-from vrbehavior.modeling.agent import Agent, Columns
+from vrbehavior.modeling.agent import Agent, Columns, name_of
 from vrbehavior.modeling.likelihood import parts
 from vrbehavior.modeling.likelihood.formula import WHOLE, by_formula, has_formula
 from vrbehavior.modeling.likelihood.parts import ACTION_PARTS, PARTS, Observed
@@ -24,6 +24,7 @@ from vrbehavior.modeling.pictures import with_pictures
 from vrbehavior.modeling.registry import as_agent
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.modeling.simulation import repeated
+from vrbehavior.modeling.unread import left_out, reasons_in_runs
 from vrbehavior.stimuli.trial_lists import generator
 
 N_SCORING_RUNS = 600_000  # of all trials together
@@ -177,7 +178,8 @@ def log_likelihood(
         given the answer and the number of actions where those come before it. Angles are densities
         per degree, and ``time`` is the density of the log time. A part is missing in a trial that
         lacks it, and absent if the agent or the data have no actions or no times. A trial whose
-        disparity or trial type is unknown has no score.
+        disparity or trial type is unknown has no score, nor has one whose pictures the agent
+        cannot read.
 
     References
     ----------
@@ -195,6 +197,8 @@ def log_likelihood(
     -0.7
     """
     model, observed = as_agent(agent), Observed.of(with_pictures(behavior, images))
+    is_unread = left_out(reasons_in_runs(model, observed.stimuli), name_of(model), "likelihood")
+    observed = observed.only(~is_unread)
     check_formula(model, observed)
     everything, n_runs = np.ones(len(observed), bool), 2 * runs_of_each(len(observed))
     prediction = Prediction.by_running(model, observed, everything, n_runs, generator(seed))

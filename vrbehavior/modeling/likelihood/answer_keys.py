@@ -7,7 +7,7 @@ from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.choices import is_choice
 from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import DataWarning, counted
-from vrbehavior.modeling.pictures import picture_columns
+from vrbehavior.modeling.pictures import file_columns
 
 
 def with_scorable_answers(humans: Behavior) -> Behavior:
@@ -20,7 +20,7 @@ def with_scorable_answers(humans: Behavior) -> Behavior:
     trials = contents.trials
     key = trials.reindex(columns=["correct_choice"])["correct_choice"]
     needs_key = trials["correct"].notna() & (is_choice(trials) | trials["is_match"].isna().all())
-    if not (needs_key & key.isna()).any() or not (columns := picture_columns(trials)):
+    if not (needs_key & key.isna()).any() or not (columns := file_columns(trials)):
         return humans
     if key.notna().any():
         key = key.fillna(key.groupby([trials[x] for x in columns], dropna=False).transform("first"))

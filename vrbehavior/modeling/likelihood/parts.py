@@ -9,12 +9,12 @@ import pandas as pd
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags, Floats, Integers
-from vrbehavior.data import choices
+from vrbehavior.data import choices, schema
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import TrialArrays
 from vrbehavior.data.record import contents_of
 from vrbehavior.errors import quoted, refuse
-from vrbehavior.modeling.agent import Columns, column
+from vrbehavior.modeling.agent import Columns, column, true_turn_deg
 from vrbehavior.modeling.likelihood.answer_keys import with_scorable_answers
 from vrbehavior.modeling.pictures import has_pictures, located
 from vrbehavior.modeling.simulation import stimuli_of
@@ -69,6 +69,9 @@ def outcomes_of(run: TrialArrays, details: Collection[str] = ()) -> Columns:
     said, n_actions, rt_s = (run.trials[name] for name in ("response_match", "n_actions", "rt_s"))
     choice = (run.trials if run.contents is None else run.contents.trials).get("choice")
     is_answered = ~np.isnan(said) | np.asarray(pd.notna(choice))
+    if run.contents is not None and run.contents.key == schema.KEY:  # people, and not an agent
+        # Of a wrong choice, a log may say only that it was wrong.
+        is_answered |= choices.is_choice(run.contents.trials) & ~np.isnan(run.trials["correct"])
     is_unanswered = ~is_answered & is_answered.any()
     is_planar = ~np.isnan(run.trials["target_deg"] - run.trials["movable_deg"])
     outcomes = {
@@ -107,17 +110,9 @@ def conditions_of(outcomes: Columns, people: Columns) -> dict[str, Integers]:
     return later | {"answer": np.zeros_like(answer), "n_actions": answer}
 
 
-def needed_turns_deg(stimuli: pd.DataFrame) -> Floats:
-    """Return the signed shorter turn, or the disparity where the turn has no sign."""
-    turn_deg = angles.wrap(
-        (column(stimuli, "target_deg") - column(stimuli, "movable_deg")).round(2)
-    )
-    return np.where(np.isnan(turn_deg), column(stimuli, "disparity_deg").round(2), turn_deg)
-
-
 def _cells(stimuli: pd.DataFrame) -> Integers:
     """Number the kinds of stimulus: by the turn needed, match or mirror, and the stick."""
-    turn_deg = needed_turns_deg(stimuli)
+    turn_deg = angles.wrap(true_turn_deg(stimuli, 2))
     size_deg = np.abs(turn_deg).round(2)
     if len(np.unique(size_deg)) > angles.MAX_DISPARITIES:
         size_deg = angles.bin_centres(size_deg)
@@ -163,11 +158,13 @@ class Observed:
                 what = f"an agent cannot tell these setups apart, so it takes only one: {names}"
                 raise refuse(what, "Choose one with --setup, or in Python with .filter(setup=...)")
         is_match = column(stimuli, "is_match")
-        is_used = ~np.isnan(column(stimuli, "disparity_deg"))
-        is_used = is_used if is_used.any() else has_pictures(stimuli)
+        is_used, is_choice = ~np.isnan(column(stimuli, "disparity_deg")), choices.is_choice(stimuli)
+        for of_kind in (is_choice, ~is_choice):
+            if not is_used[of_kind].any():
+                is_used |= of_kind & has_pictures(stimuli)
         is_of_kind = is_match == SUBSETS[subset].get("is_match", is_match)
         is_of_kind |= np.isnan(is_match).all() & has_pictures(stimuli)
-        is_used = is_used & (is_of_kind | choices.is_choice(stimuli))
+        is_used = is_used & (is_of_kind | is_choice)
         if not is_used.any():
             what = f"no trial of the subset {quoted(subset)} has a known disparity and trial type"
             remedy = (
@@ -177,6 +174,9 @@ class Observed:
             raise refuse(what, remedy)
         arrays = TrialArrays.of(contents)
         outcomes = outcomes_of(arrays, DETAILS)
+        if is_choice.any():  # no agent turns anything in these, so people's turns are not scored
+            unmoved = without_actions(outcomes)
+            outcomes = {name: np.where(is_choice, unmoved[name], x) for name, x in outcomes.items()}
         if "correct" in SUBSETS[subset]:
             answer = outcomes["answer"]
             is_chosen = answer == SUBSETS[subset]["correct"]

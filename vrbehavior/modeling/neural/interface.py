@@ -20,7 +20,7 @@ from vrbehavior.modeling.neural import weight_files
 from vrbehavior.modeling.neural.layers import Module
 from vrbehavior.modeling.neural.thinking import Thinking
 from vrbehavior.modeling.neural.training.stage import Stages
-from vrbehavior.modeling.pictures import has_pictures, picture_columns
+from vrbehavior.modeling.pictures import file_columns, has_pictures
 
 
 def _naming_alternatives(reasons: "pd.Series[Any]", pairs: Pairs) -> "pd.Series[Any]":
@@ -77,7 +77,7 @@ class NetworkAgent(ABC, Generic[Module]):
             return expectation.by_running(self, stimuli, 0)  # type: ignore[arg-type]
         pairs = Pairs.of(stimuli)
         shown = pairs.stimuli.filter(
-            [*picture_columns(pairs.stimuli), "n_alternatives", "alternative"]
+            [*file_columns(pairs.stimuli), "n_alternatives", "alternative"]
         )
         which = shown.groupby(list(shown), sort=False, dropna=False).ngroup().to_numpy()
         said = self.judge(shown.drop_duplicates()).take(which).reset_index(drop=True)
