@@ -21,6 +21,7 @@ _COLUMNS: Columns = {
     "disparity": ("Disparity", str),
     "trials": ("Trials", "{:,}"),
     "correct": ("Correct", "{:.0%}"),
+    "item_score": ("Test score", "{:.0%}"),
     "rt_s": ("Response time (s)", "{:.2f}"),
     "n_actions": ("Actions per trial", "{:.2f}"),
     "acted": ("With an action", "{:.0%}"),
@@ -30,14 +31,14 @@ _COLUMNS: Columns = {
 }
 
 
-def _print_table(title: str, trials: pd.DataFrame, *, binned: bool, is_one_row: bool) -> None:
+def _print_table(
+    title: str, trials: pd.DataFrame, scores: Sequence[str] = (), *, binned: bool, is_one_row: bool
+) -> None:
     disparity = trials["disparity_deg"]
     if binned:
         disparity = pd.Series(bin_centres(disparity) - BIN_DEG / 2, trials.index)
     phases = ["planning_s", "action_s", "decision_s"]
-    measures = trials.filter(["correct", "rt_s", "n_actions", *phases]).astype(float)
-    if measures["rt_s"].notna().any():  # accuracy is shown only in place of the times
-        measures = measures.drop(columns="correct")
+    measures = trials.filter([*scores, "rt_s", "n_actions", *phases]).astype(float)
     measures["acted"] = measures["n_actions"].clip(upper=1)
     groups = measures.groupby(disparity, dropna=False)
     means, form = groups.mean(), "{:g}-{:g}°" if binned else "{:g}°"
@@ -63,9 +64,15 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
     )
     for line in [*contents.receipt.lines().get(DETECTOR, ()), *unknown.sentences(trials)]:
         terminal.say(wrapped(line))
+    has_pictures = bool(choices.picture_columns(trials.select_dtypes(exclude="number")))
+    is_of_items = has_pictures or choices.is_choice(trials).any()
+    n_blank = int(trials["correct"].isna().sum()) if trials["correct"].notna().any() else 0
+    is_test = bool(n_blank) and choices.lacks(trials, "rt_s")
+    if is_test:
+        trials = trials.assign(item_score=choices.credits(trials)["item_score"])
     how = {
         "binned": trials["disparity_deg"].nunique() > MAX_DISPARITIES,
-        "is_one_row": choices.lacks(trials, "disparity_deg"),
+        "is_one_row": bool(is_of_items and trials["disparity_deg"].isna().all()),
     }
     factors = list(dict.fromkeys(["setup", *by]))
     shown = ["disparity_deg", "is_match", "has_trace", *trials.columns.intersection(list(_COLUMNS))]
@@ -74,15 +81,18 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
         named = [] if levels[0] == "default" else [f"Setup {levels[0]}"]
         named += [f"{name} {level}" for name, level in zip(factors[1:], levels[1:], strict=True)]
         prefix = f"{', '.join(named)}: " if named else ""
-        _print_table(f"{prefix}all trials" if prefix else "All trials", own, **how)
+        has_score = is_of_items or own["rt_s"].isna().all()
+        scores = ["correct"] * bool(has_score) + ["item_score"] * is_test
+        _print_table(f"{prefix}all trials" if prefix else "All trials", own, scores, **how)
         has_condition = own["is_match"].notna().any()
         right = own[own["correct"] & own["is_match"]] if has_condition else own[own["correct"]]
         if right["rt_s"].notna().any() or right["has_trace"].any():
             title = "correct match trials" if has_condition else "correct trials"
             _print_table(prefix + title if prefix else title.capitalize(), right, **how)
     terminal.say("\nThe values are means over trials, with all participants pooled.")
-    if choices.lacks(trials, "rt_s") and (n_blank := int(trials["correct"].isna().sum())):
-        terminal.say(f"Trials with no answer ({n_blank:,}) count neither as correct nor as errors.")
+    if n_blank and is_of_items:
+        said = f"Trials with no answer ({n_blank:,}) count neither as correct nor as errors"
+        terminal.say(wrapped(said + ", but as errors in the test score" * is_test + "."))
     if n_traces:
         terminal.say("Planning, action and decision times come only from trials with an action.")
 

@@ -198,7 +198,7 @@ def test_both_tasks_survive_our_own_table():
 
 def test_two_keys_may_be_of_either_task_until_the_layout_file_says():
     log = {"response": list("aba"), "correct_answer": list("aab")}
-    with pytest.raises(vb.InputError, match='correct_choice = "correct_answer" if people chose'):
+    with pytest.raises(vb.InputError, match='correct_choice = "correct_answer" and choice = '):
         read(**log)
     study = read('columns.correct_choice = "correct_answer"', **log)
     assert listed(study["correct"]) == [True, False, False]

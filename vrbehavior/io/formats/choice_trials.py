@@ -18,6 +18,18 @@ from vrbehavior.io.sheets.sheet import plain
 N_TICKS = " n_ticks"  # the number of tick columns, in a sheet and then in its trials
 
 
+def _refuse_coded_ticks(fields: Fields, family: list[str]) -> None:
+    """Refuse ticks such as 1 and 2. As answers, three columns would name three alternatives."""
+    sheet = fields.sheet
+    codes = sorted(set().union(*(choice_columns.counted_cells(sheet.columns[c]) for c in family)))
+    if len(family) > len(codes) == 2 and not choice_columns.are_ticks(sheet, family):
+        what = (
+            f"the columns {quoted(family[0])} to {quoted(family[-1])} seem to hold ticks, but it "
+            f"is not known whether {quoted(codes[0])} or {quoted(codes[1])} means ticked"
+        )
+        raise sheet.error(what, "In those columns, write 1 for a tick and 0 for none", family[0])
+
+
 def merge_columns(fields: Fields) -> None:
     """Make one column of an answer that is spread over several, such as one for each tick."""
     for name in (name for name in ("choice", "correct_choice") if name in fields):
@@ -25,6 +37,7 @@ def merge_columns(fields: Fields) -> None:
         family = fields.layout.choice_columns(sheet).get(name)
         if len(family := family or choice_columns.family_of(sheet, first)) == 1:
             continue
+        _refuse_coded_ticks(fields, family)
         columns = {column: text for column, text in sheet.columns.items() if column not in family}
         fields.columns[name] = f"{first} to {family[-1]}"
         columns[fields.columns[name]] = choice_columns.merged(sheet, family)
@@ -63,7 +76,8 @@ def refuse_unclear_task(fields: Fields) -> None:
     if keys and not fields.columns.keys() & known:
         what = "it is not known whether this column names an alternative, or says same or different"
         lines = (
-            f"correct_choice = {toml_text(keys[0])} if people chose among alternatives,",
+            f'correct_choice = {toml_text(keys[0])} and choice = "..." (or a list of columns) if '
+            "people chose among alternatives,",
             f'is_match = {toml_text(keys[0])} and response_match = "..." if they judged pairs',
         )
         raise fields.sheet.error(what, layout_lines("columns", *lines), keys[0], "layout")

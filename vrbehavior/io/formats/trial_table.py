@@ -53,13 +53,15 @@ def drop_other_rows(fields: Fields) -> None:
         telling.remove("choice")  # a program logs the key that ends the instructions there too
     if "rt" in fields and not set(telling) & set(STIMULUS):
         telling = [*telling, "rt", *(["trial"] if "trial" in fields else [])]
+    columns = [fields.columns[name] for name in telling]
+    if telling and not set(telling) & set(STIMULUS):  # then only its picture shows a time-out
+        columns += fields.layout.pictures(fields.sheet)
     no_trial = np.full(len(fields.sheet.rows), bool(telling))
-    for name in telling:
+    for column in columns:
         if no_trial.any():
-            no_trial &= cells.is_missing(fields.text(name))
+            no_trial &= cells.is_missing(fields.sheet.columns[column])
     if no_trial.any():
-        columns = ", ".join(quoted(fields.columns[name]) for name in telling)
-        why = f"they have nothing in {columns}, as with instructions"
+        why = f"they have nothing in {', '.join(map(quoted, columns))}, as with instructions"
         fields.findings.pass_over(fields.sheet.file, why, fields.sheet.rows[no_trial])
         fields.sheet = fields.sheet.keeping(~no_trial)
 
@@ -220,6 +222,8 @@ def read_trial_table(fields: Fields) -> Part:
     row_kinds.refuse_means(fields)
     refuse_unclear_task(fields)
     drop_other_rows(fields)
+    row_kinds.drop_other_loops(fields)
+    row_kinds.warn_of_practice(fields)
     part = read_trials(fields, has_trace=stated_has_trace(fields))
     row_kinds.refuse_screens(part, fields)
     return part

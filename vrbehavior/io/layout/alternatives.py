@@ -22,6 +22,7 @@ _PLACES = (
 )
 _FILLER = re.compile(r"arrow|side|option|alternative|figure|button|numpad|digit|\b(and|und|num_)")
 _NOTHING = re.compile(r"[-\N{EN DASH}?\[\] ]*")
+_KEYBOARD = "qazwsxedcrfvtgbyhnujmik,ol.p;/"  # from left to right
 _MOST = 0.8  # of the cells must be of one kind. The others are typing errors
 _USUAL_MOST = 4  # alternatives. Past these, a gap shows that 37 and "dk" are keys, and no positions
 
@@ -118,7 +119,9 @@ def numbering_of(
     # A single letter may be any key. But "left" or "1 3" among other words is a mixture.
     is_mixed = any(one.of(cell) for one in ordered for cell in cells if len(cell) > 1)
     if best.share_read(cells) <= _MOST and not is_mixed:
-        return Numbering({cell: k for k, cell in enumerate(sorted(cells), 1)}, is_ordered=False)
+        are_keys = set(cells) <= set(_KEYBOARD)
+        names = sorted(cells, key=_KEYBOARD.index) if are_keys else sorted(cells)
+        return Numbering({name: k for k, name in enumerate(names, 1)}, is_ordered=False)
     # An answer of 0 means none, unless the answers may be counted from 0 and the right ones from 1.
     last, last_chosen = (
         max((k for cell in own for k in best.of(cell) or ()), default=0) for own in (keys, answers)

@@ -163,7 +163,8 @@ def find_choices(
         return {}
 
     beside_rt = re.sub(r"rt$", "keys", plain(found.get("rt", "")))  # as PsychoPy names them
-    names = [*ANY_TASK_NAMES["choice"], beside_rt, ""]
+    keyboards = [plain(column) for column in unused if column.endswith(".keys")]
+    names = [*ANY_TASK_NAMES["choice"], beside_rt, *keyboards * (len(keyboards) == 1), ""]
     answer = own["choice"] or _named(sheet, [c for c in unused if c not in key], names)
     keys, answers = _counted(sheet, key), _counted(sheet, answer)
     numbering = numbering_of(keys, answers, alternatives)

@@ -194,17 +194,23 @@ class Layout:
         own = {f"alternative_{n}": c for n, c in enumerate(stated.get("alternatives", ()), 1)}
         return own | ({"image": stated["image"]} if "image" in stated else {})
 
+    @property
+    def picture_names(self) -> frozenset[str]:
+        """The plain names of the columns that are stated to name pictures."""
+        apart = (column for name, column in self.columns.items() if name in _ANGLE_OR_PICTURE)
+        return frozenset(map(plain, [*self._stated_pictures.values(), *apart]))
+
     def pictures(self, sheet: Sheet) -> dict[str, str]:
         """Return our name for each of a sheet's columns that names a trial's pictures."""
         stated, free = self._stated_pictures, {}
         for column in sheet.columns:
             name = re.sub(r"^(alternative)(\d)", r"\1_\2", plain(column))
-            if choices.picture_columns([name]) and name not in sheet.columns:
+            if choices.picture_columns([name]) and (name == column or name not in sheet.columns):
                 free[name] = column
         free |= {
             n: named(sheet, c) or "" for n, c in self.columns.items() if n in _ANGLE_OR_PICTURE
         }
-        found = {n: c for n, c in free.items() if c and _names_files(sheet, c)}
+        found = {n: c for n, c in free.items() if c and names_files(sheet, c)}
         found |= {name: own for name, column in stated.items() if (own := named(sheet, column))}
         return {column: name for name, column in found.items()}
 
@@ -255,7 +261,7 @@ class Layout:
             name: column
             for name, stated in self.columns.items()
             if (column := named(sheet, stated)) is not None
-            and not (name in _ANGLE_OR_PICTURE and _names_files(sheet, column))
+            and not (name in _ANGLE_OR_PICTURE and names_files(sheet, column))
         }
         settled = set(self.columns)
         if settled & set(TRACE_KINDS):
@@ -306,11 +312,11 @@ def _candidates(sheet: Sheet, name: str, free: list[str]) -> list[str]:
     if name == "block" and candidates:  # its name or its number, whichever tells more
         return [max(candidates, key=lambda c: len(sheet.columns[c].unique()))]
     if name in _ANGLE_OR_PICTURE:
-        return [column for column in candidates if not _names_files(sheet, column)]
+        return [column for column in candidates if not names_files(sheet, column)]
     return candidates
 
 
-def _names_files(sheet: Sheet, column: str) -> bool:
+def names_files(sheet: Sheet, column: str) -> bool:
     """Whether a column holds names such as 00001_target.png, and so no angle."""
     first = sheet.columns[column][:100].to_pylist()
     return any(re.search(r"\w\.[a-z]{3,4}\s*$", cell or "", re.IGNORECASE) for cell in first)

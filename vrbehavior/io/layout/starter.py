@@ -1,6 +1,7 @@
 """A layout file to start from, for a file whose columns are not the usual ones."""
 
 import re
+from collections.abc import Iterable
 
 from vrbehavior.io.layout.choice_columns import PLAIN_NAMES
 from vrbehavior.io.layout.columns import USUAL_NAMES, toml_text, words_in
@@ -36,7 +37,9 @@ _NEVER = re.compile(
 )
 _USUAL = {**USUAL_NAMES, "correct_choice": PLAIN_NAMES["correct_choice"], "image": ["image"]}
 _MAX_HINTS = 4
-_REST = """# ignore = ["..."]  # columns that must not be read
+_REST = """# target = "..."  # in place of image: the target's picture, if each figure has a file
+# movable = "..."  # the other figure's picture; or, for a choice, alternatives = ["...", "..."]
+# ignore = ["..."]  # columns that must not be read
 
 [choices]  # only if people chose among alternatives: how many, or their keys from left to right
 # alternatives = 2
@@ -64,7 +67,10 @@ _REST = """# ignore = ["..."]  # columns that must not be read
 """
 
 
-def _hints(words: dict[str, str], patterns: list[str]) -> list[str]:
+def hints_for(name: str, columns: Iterable[str]) -> list[str]:
+    """Return the columns whose names hint at a field, the likeliest first."""
+    words = {c: own for c in columns if not _NEVER.search(own := " ".join(words_in(c)))}
+    patterns = _FIELDS[name][1]
     found = (c for pattern in patterns for c in words if re.search(rf"\b(?:{pattern})", words[c]))
     return list(dict.fromkeys(found))[:_MAX_HINTS]
 
@@ -91,14 +97,14 @@ def starter_layout(sheet: Sheet) -> str:
         if not _NEVER.search(name := " ".join(words_in(column)))
         and not any(column in four for four in quaternions)
     }
-    for name, (meaning, patterns) in _FIELDS.items():
+    for name, (meaning, _) in _FIELDS.items():
         usual = [column for column in sheet.columns if plain(column) in _USUAL.get(name, ())]
         if len(usual) == 1 and name not in ("time", "angle", "stick"):
             lines.append(f"# {name} = {toml_text(usual[0])}  # recognised without this line")
             continue
         if name == "rt" and not usual and {"starttime", "endtime"} <= set(map(plain, words)):
             lines.append('# rt = "end_time - start_time"  # in UXF, if the answer ends each trial')
-        hints = usual or _hints(words, patterns)
+        hints = usual or hints_for(name, words)
         if name == "trial":  # Pavlovia's counters of loops can be constant
             hints = [column for column in hints if len(sheet.columns[column].unique()) > 1]
         first, *others = map(toml_text, hints or ["..."])

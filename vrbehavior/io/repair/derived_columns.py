@@ -4,8 +4,9 @@ import numpy as np
 
 from vrbehavior._utils import angles
 from vrbehavior._utils.arrays import Flags
-from vrbehavior.data import choices, unknown
+from vrbehavior.data import choices, schema, unknown
 from vrbehavior.errors import quoted, refuse
+from vrbehavior.io.formats import row_kinds
 from vrbehavior.io.formats.quest import respelled
 from vrbehavior.io.formats.trial_table import ANSWER
 from vrbehavior.io.layout.columns import (
@@ -15,8 +16,10 @@ from vrbehavior.io.layout.columns import (
     Layout,
     in_words,
     layout_lines,
+    toml_text,
 )
-from vrbehavior.io.layout.findings import Findings, Part
+from vrbehavior.io.layout.findings import BOOKKEEPING, Findings, Part
+from vrbehavior.io.layout.starter import hints_for
 
 _DISPARITY_TOLERANCE_DEG = 1.0
 _OF_TRACES = ("time", "start_time", "held", *TRACE_KINDS, *QUATERNION, *EULER)
@@ -93,8 +96,13 @@ def complete(part: Part, findings: Findings) -> None:
         )
         remedy += ". `vrbehavior check` prints a layout file to start from"
         raise refuse(what, remedy, file=part.file, kind="layout")
+    row_kinds.refuse_unnamed_people(part)
     _complete_answers(part, findings)
     _complete_disparity(part, findings)
+    _warn_of_lacking_fields(part, findings)
+
+
+def _warn_of_lacking_fields(part: Part, findings: Findings) -> None:
     is_answered = not part.has_time_outs or part.trials["rt_s"].notna().any()
     lacking = {
         "participant": "participant" not in part.columns,
@@ -102,8 +110,12 @@ def complete(part: Part, findings: Findings) -> None:
         "correct": part.trials["correct"].isna().all() and is_answered,
         "rt": part.trials["rt_s"].isna().all() and is_answered,
     }
-    if choices.is_choice(part.trials).any():  # a paper test has no times, nor one disparity an item
-        lacking["disparity"] = lacking["rt"] = False
+    pictures = choices.picture_columns(part.trials.select_dtypes(exclude="number"))
+    ours = {*schema.names("trials", ("always", "analysed")), *BOOKKEEPING, *pictures}
+    unused = [column for column in part.trials if column not in ours]
+    hints = {name: hints_for(name, map(str, unused)) for name in ("participant", "disparity", "rt")}
+    if pictures or choices.is_choice(part.trials).any():  # these studies need neither
+        lacking |= {name: lacking[name] and bool(hints[name]) for name in ("disparity", "rt")}
     if names := [name for name, lacks in lacking.items() if lacks]:
         fields = ", ".join(
             name if name == in_words(name) else f"{name} (the {in_words(name)})" for name in names
@@ -111,8 +123,10 @@ def complete(part: Part, findings: Findings) -> None:
         what = f"no column with values was found for these fields: {fields}"
         if lacking["participant"]:
             what += ". Each file's name is therefore used as the participant's name"
+        lines = [f"{name} = {toml_text(hints[name][0])}" for name in names if hints.get(name)]
         remedy = (
-            "If the files have such columns, name them under [columns] in a layout file "
-            "(--layout). Otherwise, results that need them cannot be given"
+            "If the files have such columns, name them under [columns] in a layout file (--layout)"
+            + (f", perhaps as {' and '.join(lines)}" if lines else "")
+            + ". Otherwise, results that need them cannot be given"
         )
         findings.warn(what, remedy, kind="layout")
