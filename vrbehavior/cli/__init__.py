@@ -1,6 +1,7 @@
 """The ``vrbehavior`` command. Each subcommand imports what it needs only when it runs."""
 
 import atexit
+import functools
 import gc
 import io
 import os
@@ -97,7 +98,8 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # escape the characters that its encoding lacks
             stream.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings(action="always", category=DataWarning):
-        warnings.showwarning = lambda message, *_, **__: terminal.note(f"Warning: {message}")
+        say_once = functools.cache(terminal.note)  # two steps of a command may warn alike
+        warnings.showwarning = lambda message, *_, **__: say_once(f"Warning: {message}")
         try:
             try:
                 app(arguments, prog_name="vrbehavior")

@@ -20,7 +20,8 @@ _MEASURE_HELP = (
 )
 _OUTPUT_HELP = (
     "Write all tables to an .xlsx workbook. NAME.csv gets the scores by item, or without those the "
-    "distances. The other scores go beside it, as in NAME_likelihoods.csv and NAME_strict.csv."
+    "distances, if there are any. The other scores go beside it, as in "
+    "NAME_likelihoods.csv and NAME_strict.csv."
 )
 _ITEM_HELP = (
     "Score the models item by item, where this column names each item. Repeat the option if "
@@ -37,16 +38,7 @@ _SPLITS_HELP = (
 )
 _REPEATS_HELP = "How many times each model does each trial."
 _LEFT_OUT = "The comparison leaves them out."
-_AGENTS_OF_PICTURES = {"general-aligner", "flat-aligner", "neural-general"}
 _ENDINGS = {"distances": "distances", "likelihoods": "likelihoods", "strict_scores": "strict"}
-
-
-def _answer_tables(models: list[str], may_have_actions: bool) -> list[str]:
-    """Return the models that are tables of answers to items, and not predictions of trials."""
-    from vrbehavior.comparison.predictions import files_of
-
-    files = [model for model in models if Path(model).is_file()]
-    return [x for x in files if not (may_have_actions and files_of(Path(x))["actions"].is_file())]
 
 
 def _files(output: Path | None, names: list[str]) -> dict[Path, list[str]]:
@@ -92,13 +84,13 @@ def compare(
     """
     from vrbehavior import comparison
     from vrbehavior.cli.overview import note_exclusions
-    from vrbehavior.comparison import tables
+    from vrbehavior.comparison import kinds, tables
     from vrbehavior.comparison.items import N_SPLITS
     from vrbehavior.comparison.items.table import items_table
     from vrbehavior.comparison.models import by_name, files_read, predictions_named
     from vrbehavior.comparison.result import results_of
     from vrbehavior.io.export import tables as writing
-    from vrbehavior.modeling.pictures import picture_columns
+    from vrbehavior.modeling.pictures import file_columns
     from vrbehavior.modeling.registry import NAMES
 
     models, inputs = model or [], [*pipeline.input_files(), *files_read(model, weights)]
@@ -106,7 +98,7 @@ def compare(
     humans = pipeline.run()
     humans = humans if setup is None else humans.filter(setup=setup)
     may_have_actions = not item and bool(measure or humans.trials["has_trace"].any())
-    answers = _answer_tables([x for x in models if x not in NAMES], may_have_actions)
+    answers = [x for x in models if kinds.is_table_of_answers(x, may_have_actions=may_have_actions)]
     of_trials = [x for x in models if x not in answers]
     if answers and not of_trials and (strict or measure or weights or subset != "correct_match"):
         raise refuse(
@@ -115,8 +107,8 @@ def compare(
             "Leave these options out. If the model also predicts actions, put them in an "
             "actions.csv beside its file",
         )
-    sees_pictures = (images or _AGENTS_OF_PICTURES & set(models)) and picture_columns(humans.trials)
-    by_item = answers or item or shape or sees_pictures
+    sees_pictures = images or any(map(kinds.reads_pictures, models))
+    by_item = answers or item or shape or (sees_pictures and file_columns(humans.trials))
     of_items = [x for x in models if by_item and (x in answers or x in NAMES)]
     names = ["items"] if of_items else []
     if of_trials or not answers:
@@ -152,6 +144,8 @@ def compare(
             **shared,
         )
         names += ["participants"] if len(result.participants()) else []
+        if result.distances().empty:  # as in a study with neither times nor actions
+            names.remove("distances")
         found |= {name: getattr(result, name)() for name in names if output and name != "items"}
         scores = (*tables.score_tables(result, every_pair=False), tables.means_table(result))
         shown += [*(table.as_text() for table in scores), wrapped(tables.told_the_answer(result))]

@@ -8,14 +8,14 @@ from typer import Argument
 
 from vrbehavior._utils.files import whole_folder
 from vrbehavior.cli import terminal
-from vrbehavior.cli.options import Axis, Images, Weights, option, output_file
+from vrbehavior.cli.options import Axis, Images, LayoutPath, Weights, option, output_file
 from vrbehavior.errors import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def _summary(judged: "pd.DataFrame") -> str:
+def _summary(judged: "pd.DataFrame", n_rows: int) -> str:
     parts = []
     if "response_match" in judged:
         said = judged["response_match"]
@@ -26,6 +26,8 @@ def _summary(judged: "pd.DataFrame") -> str:
         f"The agent {judged['agent'].iloc[0]} judged "
         f"{counted(len(judged), 'item' if 'choice' in judged else 'pair')}: {', '.join(parts)}, "
         f"and {judged['reason'].count():,} with no answer."
+        + f" They stand in {n_rows:,} rows of the table."
+        * (n_rows > len(judged))
     )
 
 
@@ -56,6 +58,7 @@ def judge(
     ] = None,
     weights: Weights = None,
     images: Images = None,
+    layout: LayoutPath = None,
     figures: Annotated[
         Path | None, option("DIR", "A new folder for a figure of what the agent did on each item.")
     ] = None,
@@ -68,16 +71,15 @@ def judge(
     from vrbehavior.modeling import judging
     from vrbehavior.modeling.picture_list import PictureList
 
-    listed = PictureList(pairs, images)
+    listed = PictureList(pairs, images, layout)
     model = judging.agent_for_pictures(agent, weights, axis)
-    inputs = [listed.source, *(path for paths in listed.paths for path in paths)]
     own_weights = map(Path, getattr(model, "sources", {}) if weights else [])
-    tables.check_table_outputs([output], [*inputs, *own_weights])
+    tables.check_table_outputs([output], [*listed.files, *own_weights])
     with whole_folder(figures) if figures else nullcontext() as draft:
         answers = judging.answers_to(listed, model, matches)
         if draft:
             from vrbehavior.plot.agents.neural_agent import save_figures
 
-            save_figures(model, answers, listed.paths, draft)
+            save_figures(model, answers[listed.is_first], listed.paths, draft)
     tables.write_tables({output: {"pairs": listed.beside(answers)}})
-    terminal.note(_summary(answers))
+    terminal.note(_summary(answers[listed.is_first], len(answers)))

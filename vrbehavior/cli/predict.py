@@ -7,7 +7,7 @@ from typer import Argument
 
 from vrbehavior._utils.table import TEXT, Columns, Table, numbered, wrapped
 from vrbehavior.cli import terminal
-from vrbehavior.cli.options import Axis, Images, Weights, option, output_file
+from vrbehavior.cli.options import Axis, Images, LayoutPath, Weights, option, output_file
 from vrbehavior.errors import counted
 
 _MOST_SHOWN = 200
@@ -49,6 +49,7 @@ def predict(
     ] = "general-aligner",
     axis: Axis = "any",
     images: Images = None,
+    layout: LayoutPath = None,
     weights: Weights = None,
 ) -> None:
     """Predict how long people take on each item of a test, and how often they err.
@@ -58,7 +59,7 @@ def predict(
     from vrbehavior.io.export import tables
     from vrbehavior.modeling.item_predictions import ItemSource, agent_with_validity
 
-    source = ItemSource.of(items, images)
+    source = ItemSource.of(items, images, layout)
     model, validity = agent_with_validity(agent, weights, axis)
     own_weights = map(Path, getattr(model, "sources", {}) if weights else [])
     tables.check_table_outputs([output], [*source.files, *own_weights])

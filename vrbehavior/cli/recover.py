@@ -76,6 +76,8 @@ def recover(
     figures: Annotated[Path | None, option("DIR", "A new folder for the figures.")] = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    images: options.Images = None,
+    axis: options.Axis = "any",
 ) -> None:
     """Find out whether your trials can recover a model's parameters, and tell models apart.
 
@@ -85,16 +87,20 @@ def recover(
     from vrbehavior import modeling
     from vrbehavior.data.selection import check_choice
     from vrbehavior.io.export import tables as writing
+    from vrbehavior.modeling.pictures import located
+    from vrbehavior.modeling.registry import as_agent
 
     if plan and pipeline != Pipeline():
         raise refuse("both --plan and logs or their options were given", "Give only one of them")
     writing.check_table_outputs([output], [plan / "trials.csv"] if plan else pipeline.input_files())
     trials = _planned_trials(plan) if plan else pipeline.run().trials
+    trials = located(trials, images, [] if plan else map(str, pipeline.input_files()))
+    agents = [name if axis == "any" else as_agent(name, None, axis) for name in model or []]
     if setup is not None:
         check_choice("setup", setup, trials["setup"].unique().tolist())
         trials = trials[trials["setup"] == setup]
     with whole_folder(figures) if figures else nullcontext() as draft:
-        recovery = modeling.recover(model or [], trials, studies, seed=seed, n_jobs=jobs)
+        recovery = modeling.recover(agents, trials, studies, seed=seed, n_jobs=jobs)
         tables: dict[str, pd.DataFrame] = {}
         if len(recovery.draws()):
             tables |= {"parameters": recovery.parameters(), "draws": recovery.draws()}

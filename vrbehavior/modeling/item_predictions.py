@@ -1,6 +1,5 @@
 """The expected time and difficulty of a test's items, with how far those can be trusted."""
 
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -10,13 +9,13 @@ import pandas as pd
 
 from vrbehavior._utils.files import PathLike
 from vrbehavior.data import choices, schema, targets
-from vrbehavior.errors import DataWarning, counted, quoted, refuse
+from vrbehavior.errors import quoted, refuse
 from vrbehavior.io.formats.plain_tables import read_plain_table
 from vrbehavior.modeling import pictures
 from vrbehavior.modeling.agent import Agent, column, name_of
 from vrbehavior.modeling.agents.loads import USUAL
 from vrbehavior.modeling.expectation import expected
-from vrbehavior.modeling.judging import agent_for_pictures
+from vrbehavior.modeling.judging import agent_for_pictures, warn_of_reasons
 from vrbehavior.modeling.picture_list import PictureList
 from vrbehavior.modeling.running import rows_taken_from
 from vrbehavior.stats.display.result import Result
@@ -64,22 +63,24 @@ class ItemSource:
     files: list[Path]  # all that are read
 
     @classmethod
-    def of(cls, source: PathLike | pd.DataFrame, images: PathLike | None) -> Self:
+    def of(
+        cls, source: PathLike | pd.DataFrame, images: PathLike | None, layout: PathLike | None
+    ) -> Self:
         """Take a table for a plan if it spells shapes and names no pictures."""
         if isinstance(source, pd.DataFrame):
-            if "shape" not in source or pictures.picture_columns(source) or source.empty:
+            if "shape" not in source or pictures.file_columns(source) or source.empty:
                 what = "a DataFrame must be a plan, with shapes and orientations and no pictures"
                 raise refuse(what, "For pictures, give the path of their folder or of their table")
             return cls(source, [])
         path = Path(source)
         if all((path / name).is_file() for name in (TRIALS_FILE, STUDY_FILE)):
             path = path / TRIALS_FILE
-        if path.is_file() and path.suffix.lower() not in SUFFIXES:
+        if path.is_file() and path.suffix.lower() not in SUFFIXES and layout is None:
             names = read_plain_table(path, dict.fromkeys(["image", "target", "shape"], "string"))
-            if "shape" in names and len(names) and not pictures.picture_columns(names):
+            if "shape" in names and len(names) and not pictures.file_columns(names):
                 return cls(read_plain_table(path, _OF_A_PLAN, ["shape"]), [path])
-        listed = PictureList(path, images)
-        return cls(listed, [listed.source, *(file for files in listed.paths for file in files)])
+        listed = PictureList(path, images, layout)
+        return cls(listed, listed.files)
 
     def predicted(self, agent: Agent, validity: str) -> Result:
         """Return the table of ``predict_items``."""
@@ -94,19 +95,15 @@ class ItemSource:
         first = stimuli[~item.duplicated()]
         said = _predictions(agent, first.drop(columns="axis", errors="ignore"))
         said = said.assign(n_trials=np.bincount(item), agent=name_of(agent), validity=validity)
-        if len(reasons := said["reason"].dropna()):
-            message = (
-                f"{counted(len(reasons), 'item')} got no prediction. The cause for the first is: "
-                f"{reasons.iloc[0]}. See the column named reason for the cause in each row."
-            )
-            warnings.warn(message, DataWarning, stacklevel=3)
+        listed = self.items if isinstance(self.items, PictureList) else None
+        warn_of_reasons(said["reason"], "prediction", listed)
         described = first
-        if isinstance(self.items, PictureList):
-            table = self.items.beside(said).drop(columns=list(said))
+        if listed:
+            table = listed.beside(said).drop(columns=list(said)).rename(columns=listed.our_names)
             of_items = table.groupby(item).nunique(dropna=False).max() == 1  # and not of a trial
             described = table.loc[first.index, of_items]
         # The predictions come early, since a printed table shows only as many columns as fit.
-        names = pictures.picture_columns(described)[:2] or [*described.filter(_NAMING)]
+        names = pictures.file_columns(described)[:2] or [*described.filter(_NAMING)]
         table = pd.concat([described[names], said, described.drop(columns=names)], axis=1)
         return Result(table.reset_index(drop=True))
 
@@ -162,6 +159,7 @@ def predict_items(
     images: PathLike | None = None,
     axis: str = "any",
     weights: PathLike | None = None,
+    layout: PathLike | None = None,
 ) -> Result:
     """Predict how long people take on each item of a test, and how often they err.
 
@@ -183,6 +181,8 @@ def predict_items(
         The axis that the test turns its figures about.
     weights : str or path, optional
         The folder or weights file of your own training run. Then no validity is stated.
+    layout : str or path, optional
+        A layout file, as for ``vb.read``, that names a table's columns of pictures or its key.
 
     Returns
     -------
@@ -209,5 +209,5 @@ def predict_items(
     >>> predicted["rt_s"].is_monotonic_increasing
     True
     """
-    source = ItemSource.of(items, images)
+    source = ItemSource.of(items, images, layout)
     return source.predicted(*agent_with_validity(agent, weights, axis))

@@ -17,8 +17,8 @@ from vrbehavior.modeling.picture_list import PictureList
 from vrbehavior.modeling.registry import as_agent, require_torch
 from vrbehavior.modeling.simulation import check_count
 from vrbehavior.stimuli.pairs import AXES
-from vrbehavior.stimuli.segmentation.arrangement import MOST_ALTERNATIVES
 
+_NONE_THE_SAME = "it judged no alternative the same as the target"
 _RECIPES = {"compact": "neural", "general": "neural-general"}
 # The agents that take pictures, with the axes that each can be told.
 _AXES = {
@@ -58,7 +58,7 @@ def _chosen(
     """Return each item's choice, and the reason where the probabilities settle none."""
     if matches is None:
         flags = p_match > 0.5
-        reason = np.where(flags.any(axis=1), "", "it judged no alternative the same as the target")
+        reason = np.where(flags.any(axis=1), "", _NONE_THE_SAME)
     else:
         flags = p_match.rank(axis=1, method="max", ascending=False) <= matches
         reason = np.select(
@@ -106,17 +106,28 @@ def _answers(stimuli: pd.DataFrame, agent: Agent, matches: int | None) -> pd.Dat
 def answers_to(listed: PictureList, agent: Agent, matches: int | None = None) -> pd.DataFrame:
     """Return the columns that ``judge`` adds, and warn of the items that got no answer."""
     if matches is not None:
-        check_count("matches", matches, MOST_ALTERNATIVES - 1)
+        check_count("matches", matches, choices.MAX_ALTERNATIVES - 1)
     answers = _answers(listed.stimuli(agent), agent, matches)
-    if (reasons := answers["reason"].dropna()).size:
-        name, first = listed.paths[reasons.index[0]][0].name, reasons.iloc[0]
-        message = (
-            f"{counted(len(reasons), 'item')} got no answer. The cause for the first is: "
-            f"{first if name in first else f'{first} ({name})'}. See the column named reason for "
-            "the cause in each row."
-        )
-        warnings.warn(message, DataWarning, stacklevel=3)
+    warn_of_reasons(answers["reason"][listed.is_first], "answer", listed)
     return answers
+
+
+def warn_of_reasons(reasons: "pd.Series[Any]", lacking: str, listed: PictureList | None) -> None:
+    """Warn of the items that got no answer or no prediction, with the first one's cause."""
+    if (reasons := reasons.dropna()).empty:
+        return
+    first = reasons.iloc[0]
+    if listed and not any(path.name in first for path in listed.paths[reasons.index[0]]):
+        first += f" ({listed.paths[reasons.index[0]][0].name})"
+    message = (
+        f"{counted(len(reasons), 'item')} got no {lacking}. The cause for the first is: {first}. "
+        "See the column named reason for the cause in each row."
+    )
+    if reasons.str.startswith(_NONE_THE_SAME).any():
+        message += " To have the agent choose its likeliest, give --matches (matches= in Python)."
+    if listed and reasons.str.contains("chain of cubes").sum() > listed.is_first.sum() / 2:
+        message += " For letters, hands or polygons, choose the agent flat-aligner."
+    warnings.warn(message, DataWarning, stacklevel=4)
 
 
 def judge(
@@ -127,6 +138,7 @@ def judge(
     images: PathLike | None = None,
     axis: str = "any",
     matches: int | None = None,
+    layout: PathLike | None = None,
 ) -> pd.DataFrame:
     """Have an agent take a test from its pictures: pairs, or a target with several alternatives.
 
@@ -155,6 +167,8 @@ def judge(
     matches : int, default None
         How many of each item's alternatives match its target. The agent then chooses that many.
         By default it chooses all that it judges the same.
+    layout : str or pathlib.Path, default None
+        A layout file, as for ``vb.read``, that names a table's columns of pictures.
 
     Returns
     -------
@@ -185,5 +199,5 @@ def judge(
           image  response_match  n_actions
     0  pair.png            True          1
     """
-    listed = PictureList(pairs, images)
+    listed = PictureList(pairs, images, layout)
     return listed.beside(answers_to(listed, agent_for_pictures(agent, weights, axis), matches))

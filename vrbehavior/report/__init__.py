@@ -105,9 +105,7 @@ def _of_models(
         return [], []
     from vrbehavior.report import models as of_models  # slow to import
 
-    compared = of_models.comparisons(behavior, models, **options)
-    shown = [of_models.section(result, len(compared) > 1) for result in compared]
-    return shown, [of_models.method(compared[0])]
+    return of_models.sections(behavior, models, **options)
 
 
 def write_page(
@@ -208,7 +206,8 @@ def write_report(
         the results by any ``group`` and ``visit``, and a note says what the others pool over.
     models : str, agent or list of them, optional
         Models to compare with the participants, as in ``vb.compare``, in each setup that has
-        recorded movement.
+        recorded movement. An agent that reads the trials' pictures is also scored by item, as in
+        ``vb.compare_items``, and the path of a table from ``model judge`` gets only that.
     weights : path, optional
         The folder or the weights file of your own training run, for a neural agent in ``models``.
     strict : bool, default False

@@ -1,17 +1,21 @@
 """The report's section on models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from vrbehavior import plot
 from vrbehavior._utils.natural_order import natural_key
-from vrbehavior.comparison import Comparison, compare, tables
+from vrbehavior.comparison import Comparison, compare, compare_items, kinds, tables
 from vrbehavior.comparison.detectability import LEAF_SIZE, N_FOLDS, N_RUNS, N_TREES
+from vrbehavior.comparison.items.table import items_table
 from vrbehavior.comparison.models import Models
 from vrbehavior.comparison.result import results_of
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.measures import describe
+from vrbehavior.errors import InputError
 from vrbehavior.modeling.likelihood.parts import PARTS
+from vrbehavior.modeling.pictures import file_columns
+from vrbehavior.modeling.registry import is_neural
 from vrbehavior.report.blocks import Section, picture
 
 _STRICT_FIGURES: dict[str, Callable[..., Any]] = {
@@ -28,6 +32,12 @@ _STRICT_METHOD = (
     "on mirror trials, predicted for each shape in 12 bins. Spread is the SD between participants "
     "of the share of trials with an action, and of the median response time."
 )
+_ITEMS_METHOD = (
+    "To compare models with people by item, we correlated a model's probability of being right "
+    "with the participants' accuracy on each item and, where both had one, its effort with their "
+    "mean time on correct trials. The disparity, the trial type and their product were partialled "
+    "out, as far as they were known and varied."
+)
 _FIGURES: dict[str, Callable[..., Any]] = {
     "Actions of people and models": plot.action_counts,
     "First actions of people and models": plot.amplitudes,
@@ -35,15 +45,60 @@ _FIGURES: dict[str, Callable[..., Any]] = {
 }
 
 
-def comparisons(behavior: Behavior, models: Models | None, **options: Any) -> list[Comparison]:
+def _those(models: Any, is_wanted: Callable[[object], bool]) -> Any:
+    if isinstance(models, Mapping):
+        return {name: model for name, model in models.items() if is_wanted(model)}
+    return list(filter(is_wanted, models))
+
+
+def _by_item(behavior: Behavior, models: Any, options: Mapping[str, Any]) -> Section:
+    title = "People and models, item by item"
+    weights = options["weights"] if _those(models, is_neural) else None
+    try:
+        scores = compare_items(
+            behavior, models, images=options["images"], axis=options["axis"], weights=weights
+        )
+    except InputError as error:
+        if _those(models, kinds.is_table_of_answers):
+            raise  # these have no other score
+        return Section(title, f"The items cannot be scored: {error.problems[0].what}.")
+    lead = "These scores ask whether a model finds the same items hard and slow as people do."
+    return Section(title, lead, [], [items_table(scores)])
+
+
+def sections(
+    behavior: Behavior, models: Models | None, **options: Any
+) -> tuple[list[Section], list[str]]:
+    """Return the sections on models, and their sentences for the Methods."""
+    given: Any = [] if models is None else models
+    if not isinstance(given, Mapping):
+        given = (
+            list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        )
+    has_pictures = bool(file_columns(behavior.trials))
+    of_trials = _those(given, lambda model: not kinds.is_table_of_answers(model))
+    of_items = _those(
+        given, lambda x: kinds.is_table_of_answers(x) or (has_pictures and kinds.reads_pictures(x))
+    )
+    shown, methods = [], []
+    if of_trials or not of_items:
+        compared = _comparisons(behavior, of_trials, **options)
+        shown = [_section(result, len(compared) > 1) for result in compared]
+        methods = [_method(compared[0])]
+    if of_items:
+        shown.append(_by_item(behavior, of_items, options))
+        methods += [_ITEMS_METHOD] if shown[-1].tables else []
+    return shown, methods
+
+
+def _comparisons(behavior: Behavior, models: Models, **options: Any) -> list[Comparison]:
     """Return a comparison for each setup in which people could act, with those ``options``."""
     setups = sorted(behavior.trials.query("has_trace")["setup"].unique(), key=natural_key)
     parts = [behavior.filter(setup=setup) for setup in setups] or [behavior]
-    models = [] if models is None else models
     return [compare(part, models, **options) for part in parts]
 
 
-def section(result: Comparison, names_setup: bool) -> Section:
+def _section(result: Comparison, names_setup: bool) -> Section:
     """Return the scores, figures and fitted parameters."""
     results = results_of(result)
     lead = (
@@ -63,7 +118,7 @@ def section(result: Comparison, names_setup: bool) -> Section:
     return Section(title, lead, pictures, [*shown, *tables.parameter_tables(result)])
 
 
-def method(result: Comparison) -> str:
+def _method(result: Comparison) -> str:
     """Return the Methods sentences on the comparison."""
     results = results_of(result)
     settings = results.settings

@@ -90,7 +90,8 @@ def _facts(behavior: Behavior, design: list[str]) -> list[str]:
     trials, gone = contents.trials, contents.exclusions
     size = f"Analysed: {overview(behavior)}"
     if len(correct := trials["correct"].dropna()):
-        size += f", with {counted(int((~correct).sum()), 'error')} ({1 - correct.mean():.1%})"
+        size += f", with {counted(int((~correct).sum()), 'error')} ({1 - correct.mean():.1%}"
+        size += f" of the {len(correct):,} with a score)" if len(correct) < len(trials) else ")"
     excluded = f"Excluded: {counted(len(gone), 'trial')}" if len(gone) else "Nothing was excluded"
     if people := set(gone["participant"].dropna()) - set(trials["participant"]):
         excluded += f", among them all those of {counted(len(people), 'participant')}"

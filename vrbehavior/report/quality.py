@@ -60,8 +60,11 @@ _PARTICIPANTS: Columns = {
 _COUNTS: Columns = {"n": ("Trials", "{:,}"), "who": ("Participants", TEXT)}
 _BASIS = (
     "Answers are judged before the exclusion rules are applied, so that trimming cannot hide "
-    "someone who guesses. A gap is over 0.1 s without a sample. In a log that samples only "
-    "movement, every rest is a gap, so gaps are no fault there."
+    "someone who guesses."
+)
+_OF_GAPS = (
+    " A gap is over 0.1 s without a sample. In a log that samples only movement, every rest is a "
+    "gap, so gaps are no fault there."
 )
 
 
@@ -138,7 +141,7 @@ def _participants(contents: Contents, judged: pd.DataFrame) -> Table:
         "Participants",
         table.drop(columns=["setup"] if (table["setup"] == "default").all() else []),
         {**columns, **_PARTICIPANTS},
-        basis=_BASIS,
+        basis=_BASIS + _OF_GAPS * bool(trials["has_trace"].any()),
         folded=len(table) > _FOLDED_ABOVE,
         viewer_setups=table["setup"].tolist(),
     )

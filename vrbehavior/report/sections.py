@@ -159,14 +159,22 @@ def _of_times(behavior: Behavior, by: list[str]) -> Section:
     return Section("", lead, pictures, tables, answers=[("Rotation", answers.of_slopes(mean))])
 
 
-def _of_choices(behavior: Behavior, by: list[str]) -> list[Table]:
-    """Return the scores of a test with several right alternatives, or else accuracy by the one."""
+def _test_scores(behavior: Behavior, by: list[str]) -> Section:
+    """Return the scores of a test with several right alternatives."""
+    if not choices.has_several_matches(contents_of(behavior).trials):
+        return Section("", "")
+    scores = stats.means(behavior, choices.CREDITS, by=by, by_disparity=False)
+    names = {name: words_of(name).capitalize() for name in choices.CREDITS}
+    title = "Test scores, with unanswered items as errors"
+    table = result_table(title, scores, "Of the most possible", names=names, form="{:.1%}")
+    return Section("", "", [], [table], answers=[(title, answers.of_means(scores))])
+
+
+def _by_alternative(behavior: Behavior, by: list[str]) -> list[Table]:
+    """Return the accuracy by the alternative that matched, where only one does."""
     trials = contents_of(behavior).trials
     if choices.has_several_matches(trials):
-        scores = stats.means(behavior, choices.CREDITS, by=by, by_disparity=False)
-        names = {name: words_of(name).capitalize() for name in choices.CREDITS}
-        title = "Test scores, with unanswered items as errors"
-        return [result_table(title, scores, "Of the most possible", names=names, form="{:.1%}")]
+        return []
     if not choices.is_choice(trials).all() or "correct_choice" not in trials:
         return []
     if trials["correct_choice"][trials["correct"].notna()].isna().any():
@@ -188,11 +196,12 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     )
     untimed = Section("", "No response times were recorded, so this section shows only accuracy.")
     timed = _of_times(behavior, by) if has_times(behavior) else untimed
-    pictures, lead = list(timed.pictures), timed.lead
+    pictures, lead, scores = list(timed.pictures), timed.lead, _test_scores(behavior, by)
     tables = [
         *timed.tables,
         result_table("Accuracy", overall, "Correct", "effect_size", form="{:.1%}"),
-        *_of_choices(behavior, by),
+        *scores.tables,
+        *_by_alternative(behavior, by),
     ]
     if has_disparities(behavior):
         title = "Errors" + " on match and mirror trials" * len(kinds)
@@ -208,7 +217,7 @@ def times(behavior: Behavior, by: list[str], design: list[str]) -> Section:
     if in_bins is not behavior:
         lead += " Means are taken in bins of 30°, but slopes use each trial's exact disparity."
     pictures += _learning(behavior, design)
-    found = [*timed.answers, ("Accuracy", answers.of_means(by_disparity))]
+    found = [*timed.answers, ("Accuracy", answers.of_means(by_disparity)), *scores.answers]
     return Section("Accuracy and response times", lead, pictures, tables, answers=found)
 
 

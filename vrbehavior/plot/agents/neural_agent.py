@@ -161,10 +161,11 @@ def _answers_shown(item: "pd.Series[Any]", paths: Sequence[Path], flat: bool) ->
 def save_figures(
     agent: Any, judged: pd.DataFrame, paths: Sequence[Sequence[Path]], into: Path
 ) -> None:
-    """Save a figure for each judged item, under its number. A neural agent shows a pair's steps."""
+    """Save a figure for each judged item, named by its row. A neural agent shows a pair's steps."""
     flat = getattr(agent, "sees_flat_figures", False)
-    with progress("Drawing figures", len(paths)) as advance:
-        for number, ((_, item), files) in enumerate(zip(judged.iterrows(), paths, strict=True), 1):
+    with progress("Drawing figures", len(judged)) as advance:
+        for row in judged.index:
+            item, files = judged.loc[row], paths[row]
             try:
                 if hasattr(agent, "thinking") and pd.isna(item.get("n_alternatives")):
                     account = agent.thinking([agent.read(path) for path in files])
@@ -176,7 +177,9 @@ def save_figures(
                 account = Thinking([], "", f"No answer: {item['reason']}.")
             figure = Figure(_size_in(account), layout="constrained")
             draw_thinking(account, figure.subplots())
-            figure.savefig(into / f"{number:05}.png", dpi=110)
+            names = textwrap.fill(", ".join(path.name for path in files), 80)
+            figure.suptitle(names, fontsize=10, parse_math=False)
+            figure.savefig(into / f"{row + 1:05}.png", dpi=110)
             advance(1)
 
 
