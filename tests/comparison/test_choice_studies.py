@@ -74,6 +74,17 @@ def test_the_interval_of_a_load_says_that_it_is_for_these_shapes():
     assert "fixed" not in notes["no_stick_s_per_deg"]
 
 
+def test_a_table_of_file_names_is_scored_on_a_log_of_whole_paths():
+    log = log_of(pairs(8)).rename(columns={"movable": "image"}).drop(columns="disparity_deg")
+    table = log.groupby("image", as_index=False)["rt_s"].mean().assign(p_match=0.5)
+    plain = vb.compare_items(vb.Study(log), table).iloc[1]
+    study = vb.Study(log.assign(image="C:\\lab\\stimuli\\" + log["image"]))
+    assert vb.compare_items(study, table)["estimate"][1] == plain["estimate"] > 0.5
+    with pytest.raises(vb.InputError, match="lists none of the items"):
+        vb.compare_items(study, table.assign(image="another set/" + table["image"]))
+    assert "the angle alone can make this correlation" in plain["note"]
+
+
 def best_fit(percepts, rng):
     responses = {"response_match": percepts.closeness > 0.5, "has_trace": percepts.has_stick}
     return pd.DataFrame(responses), pd.DataFrame()

@@ -166,7 +166,7 @@ def test_spacetops_reliability_and_ceiling(data):
         (lambda t: t.assign(p_match=100 * t["p_match"]), "percentages"),
         (lambda t: t.assign(p_match=np.nan), "has no answers"),
         (lambda t: t.drop(columns="p_match"), "p_match or response_match"),
-        (lambda t: t.assign(image="other/" + t["image"]), "lists none of the items"),
+        (lambda t: t.assign(image="other_" + t["image"]), "lists none of the items"),
         (lambda t: "absent.csv", "There is no file 'absent.csv'"),
     ],
 )

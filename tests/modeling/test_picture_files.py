@@ -9,6 +9,7 @@ from tests.helpers import write
 from tests.modeling.test_choosing import AGENT, Looker, from_names, items
 from tests.polygons import draw_items
 from vrbehavior.modeling import figures
+from vrbehavior.modeling.pictures import located
 
 
 def test_a_picture_that_changes_is_seen_anew(tmp_path):
@@ -50,6 +51,28 @@ def test_a_name_that_fits_two_pictures_is_refused_only_to_an_agent_that_looks(tm
     assert vb.modeling.log_likelihood("oracle", humans)["answer"].notna().all()
 
 
+@pytest.mark.parametrize("folder", ["C:\\Users\\lab\\stimuli\\", "/gone/stimuli/", "stimuli/"])
+def test_leading_folders_are_dropped_where_nothing_is_found_with_them(tmp_path, folder):
+    (tmp_path / "stimuli").mkdir()
+    path = tmp_path / "stimuli" / "a.png"
+    write(path, "")
+    trials = pd.DataFrame({"image": [folder + "a.png"]})
+    for where in ({"images": path.parent}, {"logs": [str(tmp_path / "data" / "log.csv")]}):
+        assert located(trials, **where)["image"].tolist() == [str(path)]
+
+
+def test_two_names_never_come_to_mean_one_file(tmp_path):
+    write(tmp_path / "a.png", "")
+    trials = pd.DataFrame({"image": ["easy/a.png", "hard/a.png"]})
+    assert located(trials, tmp_path)["image"].nunique() == 2
+
+
+def test_a_wrong_folder_is_refused_although_the_logs_have_pictures_beside_them(tmp_path):
+    humans = logs_in_two_folders(tmp_path, [{"a.png": 50, "b.png": 50}] * 2)
+    with pytest.raises(vb.InputError, match="holds none of the pictures"):
+        vb.modeling.log_likelihood(Looker(), humans, images=tmp_path)
+
+
 def test_a_picture_in_many_rows_is_opened_once(tmp_path, monkeypatch):
     trials = draw_items(tmp_path, n_shapes=1).head(2)
     opened, read = [], figures.read_picture
@@ -83,6 +106,7 @@ def test_an_agent_that_does_not_look_names_those_that_do(agent):
 
 def test_no_path_reaches_the_table_of_participants(tmp_path):
     people = vb.modeling.simulate(AGENT, items(["same", "other"], 3))
+    write(tmp_path / "t.png", "")
     assert (
         str(tmp_path) not in vb.modeling.fit_participants(AGENT, people, images=tmp_path).to_csv()
     )

@@ -1,8 +1,8 @@
 """Whatever a user names as a model: an agent, its name, or predictions."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar, cast
@@ -18,7 +18,6 @@ from vrbehavior.data.record import Contents
 from vrbehavior.errors import InputError, Problem, quoted, refuse
 from vrbehavior.modeling import registry
 from vrbehavior.modeling.agent import Agent, name_of
-from vrbehavior.modeling.running import restating
 
 Model = Agent | Behavior | PathLike
 Models = Model | Iterable[Model] | Mapping[str, Model]
@@ -101,7 +100,8 @@ def name_is_taken(name: str) -> InputError:
     return refuse(f"the name {quoted(name)} is taken by {by}", remedy)
 
 
-def naming_the_model(name: str, people: Contents) -> AbstractContextManager[None]:
+@contextmanager
+def naming_the_model(name: str, people: Contents) -> Iterator[None]:
     """Make a refusal say which agent objects, and name the trial by its key and not by our row."""
 
     def restated(fault: Problem) -> Problem:
@@ -112,4 +112,12 @@ def naming_the_model(name: str, people: Contents) -> AbstractContextManager[None
         trial = schema.describe_key(people.trials.iloc[(fault.row - 2) % len(people.trials)])
         return replace(fault, file=f"The model {quoted(name)} cannot do {trial}", row=None)
 
-    return restating(restated)
+    try:
+        yield
+    except InputError as error:
+        first: dict[
+            str, Problem
+        ] = {}  # of each kind: a list of so many long names would hide the remedy
+        for fault in error.problems:
+            first.setdefault(fault.remedy, restated(fault))
+        raise InputError(list(first.values())) from error.__cause__

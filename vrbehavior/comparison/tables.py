@@ -108,15 +108,16 @@ def _summary(summary: pd.DataFrame) -> Table:
     columns: Columns = {
         **_MODEL,
         "distance": ("Distance", "{:.3f}"),
-        "ratio": ("Ratio to ceiling [95% CI]", str),
+        "ratio": (f"Ratio to ceiling{' [95% CI]' * bool(summary['ci_low'].notna().any())}", str),
         "accuracy": ("Correct", "{:.1%}"),
         "shorter_way": ("Turns the shorter way", "{:.0%}"),
     }
+    of_accuracy = "; the percent correct is of all trials" * bool(summary["accuracy"].notna().any())
     basis = (
-        f"From {first['filter']} of {counted(first['n_participants'], 'participant')}; the percent "
-        f"correct is of all trials. The noise ceiling, {first['ceiling']:.3f}, is the distance "
-        "between two halves of the participants. A model with a ratio of 1 is as near to people as "
-        "other people are."
+        f"From {first['filter']} of {counted(first['n_participants'], 'participant')}"
+        f"{of_accuracy}. The noise ceiling, {first['ceiling']:.3f}, is the distance between two "
+        "halves of the participants. A model with a ratio of 1 is as near to people as other "
+        "people are."
     )
     shown = summary.assign(ratio=with_interval(summary, estimate="ratio"))
     return Table.of("Distance from held-out people", shown, columns, basis=basis)

@@ -72,7 +72,10 @@ class Pairs:
     @classmethod
     def of(cls, stimuli: pd.DataFrame, agent: object = None) -> Self:
         """Take the table that ``Agent.act`` is given. The agent says what figures to count."""
-        is_choice, one = choices.is_choice(stimuli), np.ones((len(stimuli), 1), bool)
+        one = np.ones((len(stimuli), 1), bool)
+        # A fit asks this hundreds of times, and the columns' names answer it far more quickly.
+        may_choose = not {"alternative_2", *choices.COLUMNS}.isdisjoint(stimuli.columns.tolist())
+        is_choice = choices.is_choice(stimuli) if may_choose else ~one[:, 0]
         if not is_choice.any():
             return cls(stimuli, one, is_choice, ~one, np.ones(len(stimuli), np.int64))
         files = [name for name in file_columns(stimuli) if name.startswith("alternative_")]

@@ -23,6 +23,7 @@ Version = tuple[str, int, int]  # a file's absolute path, its size, and when it 
 HOW_TO_FIND = (
     "Correct the file name, or give the pictures' folder with --images (images= in Python)"
 )
+_N_NAMES_TRIED = 50
 _ANY_FOLDER = "*"  # in the path of a picture whose name fits different files beside several logs
 
 
@@ -56,7 +57,7 @@ def version_of(path: PathLike) -> Version | None:
     """Return what shows that a name has come to mean another picture, or None without a file."""
     try:
         found = os.stat(path)  # noqa: PTH116 - a fit asks this of every file hundreds of times
-    except OSError:
+    except (OSError, ValueError):
         return None
     return os.path.abspath(path), found.st_size, found.st_mtime_ns  # noqa: PTH100
 
@@ -66,11 +67,36 @@ def _content(version: Version) -> str:
     return sha256_of(Path(version[0]))
 
 
-def _beside_a_log(name: str, folders: list[Path]) -> Path:
+def _shortened(name: str, n_dropped: int) -> str:
+    """Return a picture's name without so many of its leading folders, or all of them."""
+    return name.split("/", n_dropped)[-1]
+
+
+def _in_folders(name: str, folders: list[Path]) -> Path:
     found = [version for folder in folders if (version := version_of(folder / name))]
     if len(set(found)) > 1 and len(set(map(_content, found))) > 1:
         return folders[0].parent / _ANY_FOLDER / name
     return Path(found[0][0]) if found else folders[0] / name
+
+
+def _paths_of(names: list[str], places: list[list[Path]]) -> list[Path]:
+    """Look for all the names in the same way: in that one of the places which holds the most.
+
+    If none holds any, as for a log from another computer, the names lose their first folder, and
+    then the next, as long as different names stay different.
+    """
+    some = names[:: 1 + len(names) // _N_NAMES_TRIED]
+    for n_dropped in range(1 + max(name.count("/") for name in names)):
+        if len({_shortened(name, n_dropped) for name in names}) < len(names):
+            break
+        n_found = [
+            sum(any(version_of(x / _shortened(name, n_dropped)) for x in place) for name in some)
+            for place in places
+        ]
+        if any(n_found):
+            place = places[n_found.index(max(n_found))]
+            return [_in_folders(_shortened(name, n_dropped), place) for name in names]
+    return [_in_folders(name, places[0]) for name in names]
 
 
 def located(
@@ -78,8 +104,8 @@ def located(
 ) -> pd.DataFrame:
     """Return trials whose pictures are named by absolute paths.
 
-    Without ``images``, they are looked for in the folders of the ``logs``, and then in the current
-    one. Only ``require_files`` refuses a name, since an agent may do without the pictures.
+    Without ``images``, they are looked for in the folders of the ``logs``, in those above, and in
+    the current one. No name is refused here, since an agent may do without the pictures.
     """
     names = {column: _spelled(trials[column]) for column in file_columns(trials)}
     if images is not None and not Path(images).is_dir():
@@ -87,17 +113,12 @@ def located(
         raise refuse("there is no such folder", remedy, file=Path(images))
     if not names:
         return trials
-    every = pd.concat(names.values()).dropna().unique()
-    paths = [Path(images or ".").absolute() / name for name in every]
-    if images is None and (folders := sorted({Path(log).absolute().parent for log in logs})):
-        beside = [_beside_a_log(name, folders) for name in every]
-        paths = max(beside, paths, key=lambda x: sum(_is_ambiguous(p) or p.is_file() for p in x))
-    by_name = dict(zip(every, map(str, paths), strict=True))
+    every = pd.concat(names.values()).dropna().unique().tolist()
+    places = [[Path(images or ".").absolute()]]
+    if images is None and (folders := {Path(log).absolute().parent for log in logs}):
+        places = [sorted(folders), sorted({folder.parent for folder in folders}), *places]
+    by_name = dict(zip(every, map(str, _paths_of(every, places)), strict=True))
     return trials.assign(**{n: text.map(by_name).astype(schema.TEXT) for n, text in names.items()})
-
-
-def _is_ambiguous(path: Path) -> bool:
-    return _ANY_FOLDER in path.parts
 
 
 def with_pictures(data: Data, images: PathLike | None) -> Data:
@@ -105,11 +126,17 @@ def with_pictures(data: Data, images: PathLike | None) -> Data:
     if images is None:
         return data  # whoever needs the pictures looks beside the logs
     contents = contents_of(data)
-    return record_of(type(data), replace(contents, trials=located(contents.trials, images)))
+    trials = located(contents.trials, images)
+    if (files := files_named(trials)) and not any(map(version_of, files)):
+        # Or else they would be looked for again, and perhaps found in another folder.
+        name = Path(min(files)).name
+        what = f"this folder holds none of the pictures that the logs name, such as {name}"
+        raise refuse(what, "Give the folder that holds the pictures", file=Path(images))
+    return record_of(type(data), replace(contents, trials=trials))
 
 
 def _why_absent(path: Path) -> tuple[str, str]:
-    if not _is_ambiguous(path):
+    if _ANY_FOLDER not in path.parts:
         return f"there is no file {path}", HOW_TO_FIND
     return (
         f"the folders of several logs hold different pictures named {path.name}",

@@ -1,9 +1,9 @@
 """Which trials show the same item, and which items show the same shape."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -21,17 +21,26 @@ Names = str | Sequence[str] | None
 _GEOMETRY = ["shape", "movable_shape", "is_match", "target_deg", "movable_deg"]
 _GEOMETRY += [*targets.TARGET, *targets.MOVABLE]
 _GANIS_KIEVIT_NAME = r"(?:^|/)(\d+)_\d+(?:_R)?\.\w+$"  # the shape, the angle, and R for a mirror
+_MOST_FOLDERS = 4
 _SPELLING = re.compile(f"[{shapes.LETTERS}]{{6,}}")
 
 
-def names_in(table: pd.DataFrame, columns: list[str], angle: str | None = None) -> "pd.Series[str]":
-    """Return each row's values in some columns as one name, spelled alike on any system."""
+def names_in(
+    table: pd.DataFrame, columns: list[str], angle: str | None = None, depth: int | None = None
+) -> "pd.Series[str]":
+    """Return each row's values in some columns as one name, spelled alike on any system.
+
+    With a ``depth``, a path keeps only so many of its last folders.
+    """
     if angle in columns:
         table = table.assign(**{str(angle): angles.wrap(table[angle].astype(float)) + 0.0})
     first, *others = (
         schema.as_text(table[name]).str.strip().str.replace("\\", "/").str.removeprefix("./")
         for name in columns
     )
+    if depth is not None:
+        end = rf"((?:[^/]*/){{0,{depth}}}[^/]*)$"
+        first, *others = (name.str.extract(end, expand=False) for name in (first, *others))
     if not others:
         return first
     rest = pd.concat(others, axis=1)
@@ -135,8 +144,25 @@ class Items:
         return int(self.person.max()) + 1
 
     def rows_in(self, table: pd.DataFrame) -> Integers:
-        """Return the item of each row of another table, or -1."""
-        return self.table.index.get_indexer(pd.Index(names_in(table, self.columns, self.angle)))
+        """Return the item of each row of another table, or -1.
+
+        If no name is in both, those of one side lose leading folders, while they stay different.
+        """
+        shown = self.trials.take(np.unique(self.item, return_index=True)[1][-len(self) :])
+        names = partial(names_in, columns=self.columns, angle=self.angle)
+        whole = self.table.index, pd.Index(names(table))
+
+        def spellings() -> Iterator[tuple["pd.Index[str]", "pd.Index[str]"]]:
+            yield whole
+            for depth in range(_MOST_FOLDERS, -1, -1):
+                yield pd.Index(names(shown, depth=depth)), whole[1]
+                yield whole[0], pd.Index(names(table, depth=depth))
+
+        for ours, theirs in spellings():
+            stay_different = ours.is_unique and theirs.nunique() == whole[1].nunique()
+            if stay_different and theirs.isin(ours).any():
+                return ours.get_indexer(theirs)
+        return np.full(len(table), -1)
 
     def sole(self, values: "pd.Series[str]") -> "pd.Series[str]":
         """Return the value that each item's trials have, which is missing if they have several."""

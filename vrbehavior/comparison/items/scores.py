@@ -20,6 +20,7 @@ _NO_ANSWER = (
     "The model gives no answer that can be scored, to any item. `vrbehavior model judge` says why "
     "an agent cannot read a picture."
 )
+_NO_DISPARITY = "The disparity is unknown, so the angle alone can make this correlation."
 _NO_KEY = (
     "The model's accuracy is unknown, because the logs do not say which answer was right. If they "
     "have the trial type or the correct choice, name its column in a layout file."
@@ -91,6 +92,8 @@ def rows_of(name: str, predictions: Predictions, items: Items, seed: int) -> Ite
         row |= correlation(
             x[:, kept], sums, counts, items.table.take(np.flatnonzero(kept)), shape, splits, seed
         )
+        if "estimate" in row and items.table["disparity_deg"].isna().all():
+            notes += [_NO_DISPARITY]
         row |= {"predictor": predictor, "held_out": predictions.held_out, "n_items": kept.sum()}
         row |= {"n_participants": counts.any(axis=1).sum(), "n_trials": int(counts.sum())}
         row |= {"n_shapes": len(set(shape))} if predictions.shapes.are_known else {}

@@ -15,7 +15,7 @@ from vrbehavior.modeling.agent import Acts, column
 from vrbehavior.modeling.agents import aligner_fit, clock_fit, loads, readiness
 from vrbehavior.modeling.agents.clock import AlignerClock, AnyClock, Clock, mean_unaided_s
 from vrbehavior.modeling.agents.overlap import cube_fit
-from vrbehavior.modeling.agents.percepts import Percepts, percepts_of, seen_by
+from vrbehavior.modeling.agents.percepts import Percepts, percepts_of
 from vrbehavior.modeling.agents.policy import (
     ALSO_FITTED,
     DefaultPolicy,
@@ -219,10 +219,8 @@ class AlignerAgent(DefaultPolicy):
             and np.isnan(column(pairs.stimuli, "disparity_deg")).any()
         ):
             responses = responses.assign(imagined_deg=percepts.angle_deg)  # for the clock
-        assert isinstance(self.perception, CachedPerception)
-        seen = seen_by(self.perception, pairs.stimuli)[0]
-        if len(actions) and np.isfinite(seen.get("axis", np.nan)).any():
-            axes = seen["axis"][percepts.pair[column(actions, "stimulus").astype(int)]]
+        if len(actions) and percepts.axis is not None:
+            axes = percepts.axis[percepts.pair[column(actions, "stimulus").astype(int)]]
             actions = actions.assign(**dict(zip(targets.AXIS, axes.T, strict=True)))
         return pairs.as_trials((responses, actions), percepts.closeness, rng)
 

@@ -42,7 +42,10 @@ def fit_of_centres(target: Floats, movable: Floats) -> Floats:
     level = t[:, :, None, None] - m[:, None, :, None] * TURNS
     rise = target[:, :, None, None, 1] - movable[:, None, :, None, 1]
     squares = level.real**2 + level.imag**2 + rise**2
-    misfit = sum(np.sqrt(squares.min(axis=way)).mean(axis=1) for way in (1, 2)) / 2
+    there, back = (np.sqrt(squares.min(axis=way)) for way in (1, 2))
+    if there.shape != back.shape:  # the chains have different numbers of cubes
+        back = back.mean(axis=1, keepdims=True)
+    misfit = (there + back).mean(axis=1) / 2
 
     t_steps, m_steps = np.diff(t), np.diff(m)
     m_steps = m_steps[:, np.linspace(0, m_steps.shape[1] - 1, t_steps.shape[1]).round().astype(int)]

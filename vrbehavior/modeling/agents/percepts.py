@@ -44,6 +44,8 @@ class Percepts:
     reason : dict
         For the row of each pair that could not be read, why not. Its misfit is 0 throughout, and
         the aligner discards whatever the policy does with it.
+    axis : numpy.ndarray of shape (pairs, 3) or None
+        What each different pair's turns are about, where the perception says so.
 
     Examples
     --------
@@ -63,6 +65,7 @@ class Percepts:
     has_stick: Flags
     loads: "loads.Loads" = field(default_factory=dict)
     reason: dict[int, str] = field(default_factory=dict)
+    axis: Floats | None = None
 
     turns_deg: ClassVar[Floats] = TURNS_DEG
 
@@ -133,21 +136,18 @@ def _finite(seen: dict[str, Any], name: str, usual: Floats, unread: list[int]) -
     )
 
 
-def seen_by(perception: CachedPerception, stimuli: pd.DataFrame) -> tuple[dict[str, Any], Integers]:
-    """Return a perception's entries for each different pair, and each row's place among those."""
-    if "alternative" in stimuli and "movable" in stimuli:
-        # In files of their own, two figures are the same pair wherever the alternative stood.
-        is_shared = stimuli["movable"].isna()
-        stimuli = stimuli.assign(alternative=stimuli["alternative"].where(is_shared))
-    seen, pair = perception(stimuli)
-    return _named(seen), pair
-
-
 def percepts_of(
     perception: CachedPerception, stimuli: pd.DataFrame, stick: bool | None
 ) -> Percepts:
     """Return the percepts of some pairs. A ``stick`` that is not None replaces the trials' own."""
-    seen, pair = seen_by(perception, stimuli)
+    alternative = column(stimuli, "alternative")
+    if "alternative" in stimuli and "movable" in stimuli:
+        # In files of their own, two figures are the same pair wherever the alternative stood.
+        stimuli = stimuli.assign(
+            alternative=stimuli["alternative"].where(stimuli["movable"].isna())
+        )
+    seen, pair = perception(stimuli)
+    seen = _named(seen)
     reasons = enumerate(seen.get("reason", ()))
     reason = {row: str(text) for row, text in reasons if isinstance(text, str) and text}
     flat, unread = np.zeros((len(seen["misfit"]), N_STEPS)), list(reason)
@@ -157,11 +157,12 @@ def percepts_of(
         _finite(seen, "parallel", flat, unread),
         pair,
         person_of(stimuli),
-        np.full(len(pair), has_stick, bool) & np.isnan(column(stimuli, "alternative")),
+        np.full(len(pair), has_stick, bool) & np.isnan(alternative),
         {
             name: _finite(seen, name, flat[:, 0] + usual, unread)
             for name, usual in loads.USUAL.items()
             if name in seen
         },
         reason,
+        seen["axis"] if np.isfinite(seen.get("axis", np.nan)).any() else None,
     )
