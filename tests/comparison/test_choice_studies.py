@@ -97,9 +97,11 @@ def test_a_users_policy_gets_times_and_a_fitted_clock_without_a_stick_or_dispari
     assert agent.fit(people).clock.no_stick_s_per_deg == pytest.approx(0.05, rel=0.15)
 
 
-def test_without_a_stick_no_parameter_of_turning_is_drawn():
-    recovery = vb.modeling.recover(AGENT, pairs(4), n_studies=1)
-    assert set(recovery.draws()["parameter"]) == {"criterion", "lapse_rate"}
+def test_without_a_stick_the_times_are_recovered_and_no_parameter_of_turning():
+    draws = vb.modeling.recover(AGENT, pairs(40), n_studies=1).draws().set_index("parameter")
+    assert [name for name in draws.index if "clock" not in name] == ["criterion", "lapse_rate"]
+    slope = draws.loc["clock.no_stick_s_per_deg"]
+    assert slope["estimate"] == pytest.approx(slope["true"], rel=0.3)
 
 
 @pytest.fixture(scope="module")

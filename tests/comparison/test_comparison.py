@@ -194,7 +194,7 @@ def test_thin_studies_give_a_result_or_a_reason(thin):
     try:
         summary = vb.compare(thin, "oracle", n_splits=2).summary()
     except vb.InputError as error:
-        assert "Include more participants" in str(error) or "no trial of the subset" in str(error)  # noqa: PT017
+        assert "Include more participants" in str(error) or "No trial of the subset" in str(error)  # noqa: PT017
     else:
         assert summary["log_likelihood"].item() < 0
         assert not summary["distance"].item() > 1  # without a ceiling it is missing

@@ -150,7 +150,7 @@ def test_thin_studies_give_scores_or_a_reason(thin):
     try:
         result = vb.compare(thin, "aligner", n_splits=1, repeats=1, measures="rt_s", strict=True)
     except vb.InputError as error:
-        assert "Include more participants" in str(error) or "no trial of the subset" in str(error)  # noqa: PT017
+        assert "Include more participants" in str(error) or "No trial of the subset" in str(error)  # noqa: PT017
     else:
         scores = result.strict_scores()
         assert (scores["estimate"].notna() | (scores["note"] != "")).all()

@@ -15,6 +15,7 @@ from vrbehavior.data.record import Record
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.modeling import fitting, likelihood
 from vrbehavior.modeling.agent import Agent, name_of
+from vrbehavior.modeling.agents.aligner import AlignerAgent
 from vrbehavior.modeling.fitting.estimates import estimates_of
 from vrbehavior.modeling.fitting.problems import at_point, spread_points, without_intervals
 from vrbehavior.modeling.likelihood.parts import Observed
@@ -30,6 +31,11 @@ RECOVERS_FROM_R = 0.7
 
 _SCORING_RUNS = 150_000  # fewer than in ``compare``, since only the winner matters
 _DRAWS = ["model", "study", "parameter", "true", "estimate", "ci_low", "ci_high", "low", "high"]
+_NO_STICK_TIMES: dict[str, tuple[float, float]] = {
+    "clock.unaided_s": (0.3, 3),
+    "clock.no_stick_s_per_deg": (0.002, 0.04),
+    "clock.no_stick_doubt_s": (0, 2),
+}
 _POOR = (
     "This parameter does not recover from these trials. Fix it at a chosen value, or use more "
     "trials or other ones."
@@ -135,9 +141,13 @@ class _Studies:
     seed: int
 
     def _bounds(self, agent: Agent) -> Bounds:
-        """Return the parameters to draw, without those that a fit to these trials leaves alone."""
-        idle = () if self.has_stick else getattr(agent, "need_a_stick", ())
-        return {name: limits for name, limits in free_bounds(agent).items() if name not in idle}
+        """Return the parameters to draw. Without a stick, an aligner's times replace its turning."""
+        if self.has_stick:
+            return free_bounds(agent)
+        idle = getattr(agent, "need_a_stick", ())
+        bounds = {name: limits for name, limits in free_bounds(agent).items() if name not in idle}
+        is_timed = isinstance(agent, AlignerAgent) and agent.has_formula and agent.clock
+        return bounds | (_NO_STICK_TIMES if is_timed else {})
 
     def _held_out_scores(self, people: Behavior, seed: int) -> dict[str, float]:
         """Fit every agent to each half of the participants, and score it on the other half."""
@@ -174,7 +184,7 @@ class _Studies:
             estimates = estimates_of(fitting.fitted(agent, people, "all", seed)) or {}
             rows = [
                 {"model": model, "study": study + 1, "parameter": name, "true": value}
-                | estimates.get(name, {})
+                | estimates.get(name, estimates.get(name.removeprefix("clock."), {}))
                 | dict(zip(("low", "high"), bounds[name], strict=True))
                 for name, value in values_of(truth, bounds).items()
             ]
@@ -208,7 +218,8 @@ def recover(
     middle 80% of its ``bounds``. It is then fitted to each study as to people. With several agents,
     all are also fitted to each half of a study's participants and scored on the other half, and the
     highest log likelihood wins. No responses are needed, so you can do this before the study.
-    Where the object cannot be turned, the package's agents keep their parameters of turning.
+    Where the object cannot be turned, the package's agents keep their parameters of turning, and
+    an aligner draws the three times of its clock instead.
 
     Parameters
     ----------

@@ -48,7 +48,8 @@ def fit_of_centres(target: Floats, movable: Floats) -> Floats:
     misfit = (there + back).mean(axis=1) / 2
 
     t_steps, m_steps = np.diff(t), np.diff(m)
-    m_steps = m_steps[:, np.linspace(0, m_steps.shape[1] - 1, t_steps.shape[1]).round().astype(int)]
+    counterpart = np.linspace(0, m_steps.shape[1] - 1, t_steps.shape[1]).round().astype(int)
+    m_steps = m_steps.take(counterpart, axis=1)
     forwards, backwards = (
         ((steps * t_steps.conj()) ** 2).sum(axis=1) for steps in (m_steps, m_steps[:, ::-1])
     )

@@ -45,8 +45,8 @@ def expected_effort(
     stays = 1 - chance_of_acting(policy.tolerance_deg, spread, np.zeros(1)).T
     weight = np.array([goals.no_stick_chances, goals.chances * (stays + 1e-9)])
     # Without a stick, the best fit often has all the chance, so the width of its step matters.
-    size_deg = bent_deg(np.array([_SIZES_DEG, np.abs(TURNS_DEG)]), angle_power)[:, None]
-    moments = ((weight * size_deg**k).sum(axis=2) / weight.sum(axis=2) for k in (1, 2))
+    size_deg = bent_deg(np.array([_SIZES_DEG, np.abs(TURNS_DEG)]), angle_power)[..., None]
+    moments = ((weight @ size_deg**k)[..., 0] / weight.sum(axis=2) for k in (1, 2))
     mean_deg, square = (x[has_stick.astype(int), percepts.pair] for x in moments)
     sd_deg = np.sqrt(np.maximum(square - mean_deg**2, 0))
     effort = Effort(goals.doubt[percepts.pair], mean_deg, has_stick, sd_deg, percepts.trial_loads)
