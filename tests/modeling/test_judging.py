@@ -100,6 +100,7 @@ def test_a_table_names_each_alternative_and_keeps_what_people_did(in_tmp):
     assert judged["choice"].fillna("").tolist() == ["2", "", ""]
     assert judged["response_match"].tolist() == [pd.NA, pd.NA, True]
     assert judged.loc[0, ["RT_s_in_file", "choice_in_file"]].tolist() == ["3,5", "1"]
+    assert list(judged)[:3] == ["target", "movable", "alternative_1"]
 
 
 @pytest.mark.parametrize(

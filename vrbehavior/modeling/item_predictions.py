@@ -14,10 +14,8 @@ from vrbehavior.io.formats.plain_tables import read_plain_table
 from vrbehavior.modeling import pictures
 from vrbehavior.modeling.agent import Agent, column, name_of
 from vrbehavior.modeling.agents.loads import USUAL
-from vrbehavior.modeling.expectation import expected
-from vrbehavior.modeling.judging import agent_for_pictures, warn_of_reasons
+from vrbehavior.modeling.judging import agent_for_pictures, expected_of_all, warn_of_reasons
 from vrbehavior.modeling.picture_list import PictureList
-from vrbehavior.modeling.running import rows_taken_from
 from vrbehavior.stats.display.result import Result
 from vrbehavior.stimuli.design.folder import STUDY_FILE, TRIALS_FILE
 from vrbehavior.stimuli.images import SUFFIXES
@@ -99,7 +97,7 @@ class ItemSource:
         warn_of_reasons(said["reason"], "prediction", listed)
         described = first
         if listed:
-            table = listed.beside(said).drop(columns=list(said)).rename(columns=listed.our_names)
+            table = listed.beside(said).drop(columns=list(said))
             of_items = table.groupby(item).nunique(dropna=False).max() == 1  # and not of a trial
             described = table.loc[first.index, of_items]
         # The predictions come early, since a printed table shows only as many columns as fit.
@@ -108,26 +106,14 @@ class ItemSource:
         return Result(table.reset_index(drop=True))
 
 
-def _expected(agent: Agent, stimuli: pd.DataFrame) -> pd.DataFrame:
-    """Return ``expected``, also for the items whose figures were not found."""
-    reason = stimuli.reindex(columns=["reason"])["reason"].astype(schema.TEXT)
-    found = stimuli[reason.isna()].drop(columns="reason", errors="ignore")
-    with rows_taken_from(found.index):
-        said = expected(agent, found).set_axis(found.index) if len(found) else found[[]]
-    needed = ["p_match", "choice", "p_correct", "rt_s", "reason"]
-    said = said.reindex(index=stimuli.index, columns=said.columns.union(needed))
-    said = said.astype({"choice": schema.TEXT, "reason": schema.TEXT})
-    return said.assign(reason=reason.fillna(said["reason"]))
-
-
 def _predictions(agent: Agent, stimuli: pd.DataFrame) -> pd.DataFrame:
     """Return each item's columns. Where no correct answer is given, the agent's stands for it."""
-    said = _expected(agent, stimuli)
+    said = expected_of_all(agent, stimuli)
     p_match, words = column(said, "p_match"), {1.0: "same", 0.0: "different"}
     answer = said["choice"].fillna((said["p_match"].dropna() > 0.5).astype(float).map(words))
     key = stimuli.reindex(columns=["correct_choice"])["correct_choice"].astype(schema.TEXT)
     if (key.isna() & said["choice"].notna()).any():
-        said = _expected(agent, stimuli.assign(correct_choice=key.fillna(said["choice"])))
+        said = expected_of_all(agent, stimuli.assign(correct_choice=key.fillna(said["choice"])))
     key = choices.tidied(key).fillna(pd.Series(column(stimuli, "is_match"), key.index).map(words))
     p_error = (1 - said["p_correct"]).fillna(pd.Series(np.minimum(p_match, 1 - p_match), key.index))
     reason = said["reason"].mask(said["reason"].isna() & answer.isna(), "the agent gave no answer")

@@ -15,6 +15,7 @@ from vrbehavior.modeling import expectation
 from vrbehavior.modeling.agent import Agent, column, name_of
 from vrbehavior.modeling.picture_list import PictureList
 from vrbehavior.modeling.registry import as_agent, require_torch
+from vrbehavior.modeling.running import rows_taken_from
 from vrbehavior.modeling.simulation import check_count
 from vrbehavior.stimuli.pairs import AXES
 
@@ -73,15 +74,24 @@ def _chosen(
     return choices.as_text(flags).where(why.isna()), why
 
 
+def expected_of_all(agent: Agent, stimuli: pd.DataFrame) -> pd.DataFrame:
+    """Return ``expected``, also for the items whose figures were not found."""
+    reason = stimuli.reindex(columns=["reason"])["reason"].astype(TEXT)
+    found = stimuli[reason.isna()].drop(columns="reason", errors="ignore")
+    with rows_taken_from(found.index):
+        said = expectation.expected(agent, found).set_axis(found.index) if len(found) else found[[]]
+    needed = ["p_match", "choice", "p_correct", "rt_s", "reason"]
+    said = said.reindex(index=stimuli.index, columns=said.columns.union(needed))
+    said = said.astype({"choice": TEXT, "reason": TEXT})
+    return said.assign(reason=reason.fillna(said["reason"]))
+
+
 def _answers(stimuli: pd.DataFrame, agent: Agent, matches: int | None) -> pd.DataFrame:
-    reason, n_alternatives = stimuli["reason"], stimuli["n_alternatives"]
-    found = stimuli[reason.isna()].drop(columns="reason")
+    n_alternatives = stimuli["n_alternatives"]
     if matches:
-        found["n_matching"] = np.where(found["n_alternatives"] > matches, matches, np.nan)
-    said = expectation.expected(agent, found) if len(found) else pd.DataFrame(index=found.index)
-    said = said.set_axis(found.index).reindex(stimuli.index)
-    if "reason" in said:
-        reason = reason.fillna(said["reason"].astype(TEXT))
+        stimuli = stimuli.assign(n_matching=np.where(n_alternatives > matches, matches, np.nan))
+    said = expected_of_all(agent, stimuli)
+    reason = said["reason"]
     answers = pd.DataFrame({"agent": name_of(agent)}, stimuli.index).astype(TEXT)
     if n_alternatives.isna().any():
         p_match = pd.Series(column(said, "p_match")).round(6)
@@ -173,8 +183,9 @@ def judge(
     Returns
     -------
     pandas.DataFrame
-        A row for each item. The columns of your table come first, as text, and one that has a name
-        from below gets the ending ``_in_file``. Without a table, ``image`` names each file.
+        A row for each item. The columns of your table come first, as text. Those of pictures get
+        our names, and one that has a name from below gets the ending ``_in_file``.
+        Without a table, ``image`` names each file.
 
         - ``agent``: the agent's name.
         - ``response_match`` and ``p_match``, for a pair: True for "same" or False for

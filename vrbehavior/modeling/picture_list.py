@@ -20,7 +20,6 @@ from vrbehavior.io.layout import choice_columns
 from vrbehavior.io.layout.alternatives import numbering_of, spelt
 from vrbehavior.io.layout.columns import (
     Layout,
-    is_called,
     layout_lines,
     named,
     names_files,
@@ -100,7 +99,6 @@ class PictureList:
     def __init__(
         self, source: PathLike, images: PathLike | None = None, layout: PathLike | None = None
     ) -> None:
-        self.our_names: dict[str, str] = {}  # for the table's columns of pictures
         source = Path(source)
         if (source / "pairs.csv").is_file():  # as the stimuli command writes it
             source = source / "pairs.csv"
@@ -142,11 +140,9 @@ class PictureList:
         table = pd.DataFrame({n: pd.array(text, TEXT) for n, text in sheet.columns.items()})
         cells = pd.DataFrame({name: table[own].str.strip() for own, name in ours.items()})
         cells = cells.mask(cells == "").assign(**_facts(sheet, layout))
-        # Names from a layout file become ours, as in a study, so that a comparison finds them.
-        stated = {own: name for own, name in ours.items() if not is_called(own, name)}
-        taken = {c: f"{c}_in_file" for c in table if plain(c) in map(plain, stated.values())}
-        self.table = table.rename(columns=taken | stated)
-        self.our_names = {own: name for own, name in ours.items() if own not in stated}
+        # The pictures get our names, as in a study, so that a comparison finds them.
+        taken = {c: f"{c}_in_file" for c in table if plain(c) in map(plain, ours.values())}
+        self.table = table.rename(columns=taken | ours)
         if not (columns := pictures.file_columns(cells)):
             raise sheet.error("no column of this table names picture files", _how_to_list(sheet))
         has = cells[columns].reindex(columns=_PICTURES).notna()
