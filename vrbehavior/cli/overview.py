@@ -64,15 +64,14 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
     )
     for line in [*contents.receipt.lines().get(DETECTOR, ()), *unknown.sentences(trials)]:
         terminal.say(wrapped(line))
-    has_pictures = bool(choices.picture_columns(trials.select_dtypes(exclude="number")))
-    is_of_items = has_pictures or choices.is_choice(trials).any()
+    is_of_items = choices.is_of_items(trials)
     n_blank = int(trials["correct"].isna().sum()) if trials["correct"].notna().any() else 0
     is_test = bool(n_blank) and choices.lacks(trials, "rt_s")
     if is_test:
         trials = trials.assign(item_score=choices.credits(trials)["item_score"])
     how = {
         "binned": trials["disparity_deg"].nunique() > MAX_DISPARITIES,
-        "is_one_row": bool(is_of_items and trials["disparity_deg"].isna().all()),
+        "is_one_row": is_of_items and bool(trials["disparity_deg"].isna().all()),
     }
     factors = list(dict.fromkeys(["setup", *by]))
     shown = ["disparity_deg", "is_match", "has_trace", *trials.columns.intersection(list(_COLUMNS))]

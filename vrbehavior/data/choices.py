@@ -58,6 +58,12 @@ def n_matching(trials: pd.DataFrame) -> "pd.Series[float]":
     return known.fillna(of_task.transform("max").where(of_task.transform("nunique") == 1))
 
 
+def is_of_items(trials: pd.DataFrame) -> bool:
+    """Whether the trials name pictures or offer alternatives, and so need no disparity or time."""
+    named = (name for name in picture_columns(trials) if schema.type_of(trials[name]) == "string")
+    return any(named) or bool(is_choice(trials).any())
+
+
 def lacks(trials: pd.DataFrame, column: str) -> bool:
     """Whether the trials are a choice task with no such value, as a paper test has no times."""
     return bool(trials[column].isna().all() and is_choice(trials).any())

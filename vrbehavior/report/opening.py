@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from vrbehavior import plot
-from vrbehavior.data import choices
 from vrbehavior.data.behavior import Behavior
 from vrbehavior.data.pooling import MAX_LEVELS
 from vrbehavior.data.record import contents_of
@@ -121,7 +120,7 @@ def main_picture(
     for dv, names, subset in plans:
         few = [name for name in names if trials[name].nunique() <= MAX_LEVELS]
         by = list(dict.fromkeys([*(n for n in names if n == "disparity_deg"), *few]))
-        by = [name for name in by if not choices.lacks(trials, name)]
+        by = [name for name in by if name != "disparity_deg" or sections.has_disparities(behavior)]
         by = sections.axis_first(trials, by)
         title = labels.capitalised(words_of(dv)) + (f" by {in_words(by)}" if by else "")
         drawn = picture(

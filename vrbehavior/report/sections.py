@@ -64,7 +64,8 @@ def has_times(behavior: Behavior) -> bool:
 
 def has_disparities(behavior: Behavior) -> bool:
     """Return whether results can go by disparity. A test's items have no one disparity."""
-    return not choices.lacks(contents_of(behavior).trials, "disparity_deg")
+    trials = contents_of(behavior).trials
+    return bool(trials["disparity_deg"].notna().any()) or not choices.is_of_items(trials)
 
 
 def is_within(trials: pd.DataFrame, factor: str) -> bool:
@@ -110,14 +111,19 @@ def _of_both_kinds(behavior: Behavior) -> str:
     return "correct" if behavior["correct"].notna().any() else "all"
 
 
-def _match_against_mirror(behavior: Behavior, by: list[str]) -> PlannedTest | None:
+def _match_against_mirror(behavior: Behavior, by: list[str]) -> Section | None:
     """Return the test of mirror minus match times, if the study has both."""
     if not (has_times(behavior) and _kinds(behavior, by)):
         return None
-    test = {"kind": "contrast", "weights": {"false": 1, "true": -1}, "within": "is_match", "by": by}
-    return PlannedTest.model_validate(
-        test | {"subset": _of_both_kinds(behavior), "correction": "none"}
+    plan = {"kind": "contrast", "weights": {"false": 1, "true": -1}, "within": "is_match", "by": by}
+    test = PlannedTest.model_validate(
+        plan | {"subset": _of_both_kinds(behavior), "correction": "none"}
     )
+    contrast = stats.contrast(behavior, **test.arguments())
+    table = result_table("Response time on mirror minus match trials", contrast, "Seconds", *PAIRED)
+    found = [("Match and mirror", answers.of_test(behavior, test, contrast))]
+    lead = "The trials have no angular disparity, so only match and mirror trials are compared."
+    return Section("Tests", lead, [], [table], answers=found)
 
 
 def _of_times(behavior: Behavior, by: list[str]) -> Section:
@@ -167,7 +173,8 @@ def _test_scores(behavior: Behavior, by: list[str]) -> Section:
     names = {name: words_of(name).capitalize() for name in choices.CREDITS}
     title = "Test scores, with unanswered items as errors"
     table = result_table(title, scores, "Of the most possible", names=names, form="{:.1%}")
-    return Section("", "", [], [table], answers=[(title, answers.of_means(scores))])
+    whole = scores[scores["dv"] == "item_score"]
+    return Section("", "", [], [table], answers=[(title, answers.of_means(whole))])
 
 
 def _by_alternative(behavior: Behavior, by: list[str]) -> list[Table]:
@@ -240,7 +247,7 @@ def tests(behavior: Behavior, by: list[str]) -> Section | None:
     Without response times, the ANOVA is of accuracy.
     """
     if not has_disparities(behavior):
-        return None
+        return _match_against_mirror(behavior, by)
     behavior, is_timed = binned(behavior), has_times(behavior)
     try:
         anova = _anova(behavior, "rt_s" if is_timed else "correct", by)
@@ -251,12 +258,8 @@ def tests(behavior: Behavior, by: list[str]) -> Section | None:
     columns: tuple[str, ...] = ("F", "df1", "df2", "epsilon", "p", "p_uncorrected")
     tables = [result_table(title, anova, "Partial η²", *columns)]
     lead = "In the ANOVA, p has the Greenhouse-Geisser correction, and df1 and df2 are uncorrected."
-    found = []
-    if test := _match_against_mirror(behavior, by):
-        contrast = stats.contrast(behavior, **test.arguments())
-        title = "Response time on mirror minus match trials"
-        tables.append(result_table(title, contrast, "Seconds", *PAIRED))
-        found.append(("Match and mirror", answers.of_test(behavior, test, contrast)))
+    of_kinds = _match_against_mirror(behavior, by) or Section("", "")
+    tables += of_kinds.tables
     levels = sorted(behavior["disparity_deg"].dropna().unique())
     if is_timed and len(levels) > 2:
         contrast = stats.contrast(behavior, {levels[-1]: 1, levels[-2]: -1}, by=by, correction=None)
@@ -269,7 +272,7 @@ def tests(behavior: Behavior, by: list[str]) -> Section | None:
             "within': an equivalence test (two one-sided tests at the 5% level) rules out any "
             "larger difference. BF₁₀ is the Bayes factor for a difference over none."
         )
-    return Section("Tests", lead, [], tables, answers=found)
+    return Section("Tests", lead, [], tables, answers=of_kinds.answers)
 
 
 def agreement(behavior: Behavior, by: list[str]) -> Section:

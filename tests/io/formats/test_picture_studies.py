@@ -86,3 +86,12 @@ def test_a_paper_test_shows_its_score_beside_the_accuracy(cli, in_tmp):
     assert "8 67% 50%" in " ".join(cli("count-actions", "log.csv").out.split())
     cli("report", "log.csv")
     assert "mean item score was 50.0%" in (in_tmp / "report.html").read_text("utf-8")
+
+
+def test_a_report_of_pictures_asks_for_no_disparity(cli, in_tmp):
+    rows = [f"P{n % 3},{n % 4}.png,{n % 2},1,{1 + n % 2 + n / 100}" for n in range(24)]
+    write("log.csv", "\n".join(["participant,image,is_match,correct,rt", *rows]))
+    cli("report", "log.csv")
+    page = (in_tmp / "report.html").read_text("utf-8")
+    assert "Response time on mirror minus match trials" in page
+    assert "Rotation slope, mixed model" not in page

@@ -110,11 +110,10 @@ def _warn_of_lacking_fields(part: Part, findings: Findings) -> None:
         "correct": part.trials["correct"].isna().all() and is_answered,
         "rt": part.trials["rt_s"].isna().all() and is_answered,
     }
-    pictures = choices.picture_columns(part.trials.select_dtypes(exclude="number"))
-    ours = {*schema.names("trials", ("always", "analysed")), *BOOKKEEPING, *pictures}
+    ours = {*schema.names("trials", ("always", "analysed")), *BOOKKEEPING}
     unused = [column for column in part.trials if column not in ours]
     hints = {name: hints_for(name, map(str, unused)) for name in ("participant", "disparity", "rt")}
-    if pictures or choices.is_choice(part.trials).any():  # these studies need neither
+    if choices.is_of_items(part.trials):
         lacking |= {name: lacking[name] and bool(hints[name]) for name in ("disparity", "rt")}
     if names := [name for name, lacks in lacking.items() if lacks]:
         fields = ", ".join(
