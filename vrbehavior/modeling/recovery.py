@@ -141,7 +141,7 @@ class _Studies:
     seed: int
 
     def _bounds(self, agent: Agent) -> Bounds:
-        """Return the parameters to draw. Without a stick, an aligner's times replace its turning."""
+        """Return what to draw. Without a stick, an aligner's times replace its turning."""
         if self.has_stick:
             return free_bounds(agent)
         idle = getattr(agent, "need_a_stick", ())

@@ -31,10 +31,11 @@ def reasons_in_runs(agent: Agent, stimuli: pd.DataFrame) -> "pd.Series[str]":
         if hasattr(agent, "fit"):
             return reasons  # it may work only once it is fitted. If not, that fit refuses
         raise
-    if "reason" in run:
-        given = run["reason"].reshape(_N_RUNS, -1)
-        reasons[is_asked] = pd.Series(given[0]).where(pd.notna(given).all(axis=0)).to_numpy()[which]
-    return reasons
+    if "reason" not in run:
+        return reasons
+    given = pd.DataFrame(run["reason"].reshape(_N_RUNS, -1))
+    lasting = given.iloc[0].where(given.notna().all()).take(which).astype(TEXT)
+    return lasting.set_axis(stimuli.index[is_asked]).reindex(stimuli.index)
 
 
 def left_out(reasons: "pd.Series[str]", name: str, by: str) -> Flags:
