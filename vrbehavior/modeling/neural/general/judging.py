@@ -81,9 +81,8 @@ def _scenes(
     """Each figure's likeliest chain or, if they are the same, the likeliest one for both."""
     (target, movable), (first, second) = sightings, (one.chances for one in beliefs)
     if compared.p_match <= 0.5:
-        return target.scene(spelling_at(int(first.argmax()))), movable.scene(
-            spelling_at(int(second.argmax()))
-        )
+        one, other = (spelling_at(int(chances.argmax())) for chances in (first, second))
+        return target.scene(one), movable.scene(other)
     stance = chains.STANCES[compared.stance]
     both = first * second[AFTER_TURN[compared.stance].argsort()] / chains.catalogue().prior
     shape = spelling_at(int(both.argmax()))

@@ -86,10 +86,10 @@ class GeneralNetworks(nn.Module):
         for views in _VIEWS.split(2):
             read.append(self._read(crop, ground, views))
             arms, corners, trust, chances, logits = map(np.concatenate, zip(*read, strict=True))
-            belief = belief_of(arms, trust, chances)
-            if 2 * belief.chances.max() > _SURE:  # a chain is spelled from both ends
+            seen = Seen(arms, corners, trust, belief_of(arms, trust, chances), float(logits.mean()))
+            if seen.is_familiar and 2 * seen.belief.chances.max() > _SURE:  # from both its ends
                 break
-        return Seen(arms, corners, trust, belief, float(logits.mean()))
+        return seen
 
     @torch.inference_mode()
     def compare(self, target: Belief, movable: Belief, axis: str = "any") -> Comparison:
