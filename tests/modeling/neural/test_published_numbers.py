@@ -33,6 +33,9 @@ def test_the_card_of_neural_is_that_of_the_shipped_weights():
     ("test", "start"),
     [
         ("Ganis & Kievit, score", "Ganis & Kievit 2015"),
+        ("Ganis & Kievit, score, vertical", "Those, with"),
+        ("Jost & Jansen", "A reconstruction"),
+        ("Solids, four arms", "Chains of 7 to 11"),
         ("Ganis & Kievit, choose", "8 more"),
         ("any axis", "The 58 test objects"),
         ("any axis, new style", "The same, in a spotted style"),

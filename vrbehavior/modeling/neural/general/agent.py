@@ -1,7 +1,7 @@
 """The agent ``neural-general``: networks for any style and axis, behind the shared interface."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from vrbehavior.modeling.choosing import Pairs
 from vrbehavior.modeling.figures import SeenFigures
 from vrbehavior.modeling.neural.general import evaluation, judging, stages, thinking
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
+from vrbehavior.modeling.neural.general.sighting import Sighting, sighting_of
 from vrbehavior.modeling.neural.interface import NetworkAgent
 from vrbehavior.modeling.neural.scoring import by_disparity, scores_row
 from vrbehavior.modeling.neural.thinking import Thinking
@@ -70,10 +71,13 @@ class GeneralAgent(NetworkAgent[GeneralNetworks]):
     stages = stages.BY_ARCHITECTURE
     build = GeneralNetworks
 
+    @cached_property
+    def _figures(self) -> SeenFigures[Sighting]:
+        return SeenFigures(partial(sighting_of, self.networks))
+
     def _judgements(self, pairs: pd.DataFrame, axes: Iterable[str]) -> Iterator[judging.Judgement]:
-        figures = SeenFigures(partial(judging.sighting_of, self.networks))
         with progress("Judging pairs", len(pairs)) as advance:
-            for seen, axis in zip(figures.pairs(pairs), axes, strict=True):
+            for seen, axis in zip(self._figures.pairs(pairs), axes, strict=True):
                 if isinstance(seen, str):
                     yield judging.Judgement(reason=seen)
                 else:
@@ -84,7 +88,7 @@ class GeneralAgent(NetworkAgent[GeneralNetworks]):
         """See ``Agent.act``. The networks are deterministic, so a repeated stimulus is run once."""
         pairs = Pairs.of(stimuli)
         shown = pairs.stimuli.drop(columns=["person", "has_stick"], errors="ignore")
-        which = shown.groupby(list(shown), sort=False, dropna=False).ngroup().to_numpy(np.int64)
+        which = np.asarray(shown.groupby(list(shown), sort=False, dropna=False).ngroup(), np.int64)
         first = np.unique(which, return_index=True)[1]
         distinct = shown.take(first).reset_index(drop=True)
         how = _how_shown(distinct)

@@ -68,7 +68,7 @@ def _reweighed(belief: Belief, readings: list[Reading]) -> NDArray[np.float32]:
     for one in readings:
         ratio = max(np.exp(one.log_likelihood - readings[0].log_likelihood), _REFUTED)
         chances[[one.place, backwards_place(one.place)]] = one.chance * ratio
-    return (chances / chances.sum()).astype(np.float32)
+    return np.asarray(chances / chances.sum(), np.float32)
 
 
 def sighting_of(networks: GeneralNetworks, figure: Figure) -> Sighting:

@@ -67,10 +67,13 @@ def hides(cells: Integers, strokes: Strokes, view: View) -> Flags:
     return np.asarray(enters < leaves)
 
 
+def _in_sight(cells: Integers, strokes: Strokes, view: View) -> Strokes:
+    return strokes[hides(cells, strokes, view).sum(axis=0) == 0]
+
+
 def visible_strokes(cells: Integers, view: View) -> Strokes:
     """The drawing of one solid."""
-    strokes = strokes_of(cells)
-    return strokes[~hides(cells, strokes, view).any(axis=0)]
+    return _in_sight(cells, strokes_of(cells), view)
 
 
 def _in_picture(strokes: Strokes, view: View) -> tuple[Floats, Floats, Floats]:
@@ -104,7 +107,7 @@ def fitted(cells: Integers, view: View, edges: Edges) -> View:
     every, trust = strokes_of(cells), np.where(edges.on_outline, 1, 0.5).astype("f")
     for step, reach in enumerate(_REACHES):
         if step % 2 == 0:
-            strokes = every[~hides(cells, every, view).any(axis=0)]
+            strokes = _in_sight(cells, every, view)
         places, normals, lengths = _in_picture(strokes, view)
         squared = _distances(places, normals, lengths, edges, reach * view.edge)
         pulls = np.exp(-squared.clip(max=30))  # numbers nearer to 0 are slow

@@ -83,7 +83,7 @@ class GeneralNetworks(nn.Module):
     def see(self, crop: NDArray[np.uint8], ground: ArrayLike) -> Seen:
         """Take in one figure, as ``retina`` crops it, in more views if two leave a doubt."""
         read = []
-        for views in _VIEWS.split(2):
+        for views in _VIEWS.chunk(2):
             read.append(self._read(crop, ground, views))
             arms, corners, trust, chances, logits = map(np.concatenate, zip(*read, strict=True))
             seen = Seen(arms, corners, trust, belief_of(arms, trust, chances), float(logits.mean()))
