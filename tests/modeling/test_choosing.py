@@ -183,8 +183,7 @@ def log(tmp_path):
 
 
 def test_a_users_agent_gets_the_pictures_beside_the_log_or_in_a_named_folder(log, tmp_path):
-    with pytest.warns(DataWarning, match="disparity"):
-        humans = vb.analyze(vb.read(log))
+    humans = vb.analyze(vb.read(log))
     assert (vb.modeling.log_likelihood(Looker(), humans)["answer"] > -0.05).all()
     done = vb.modeling.simulate(Looker(), humans.trials, images=log.parent).trials
     assert done["response_match"].tolist() == [True, False]

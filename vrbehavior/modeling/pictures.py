@@ -40,9 +40,6 @@ def file_columns(table: pd.DataFrame) -> list[str]:
     ]
 
 
-picture_columns = file_columns
-
-
 def has_pictures(stimuli: pd.DataFrame) -> Flags:
     """Return which trials name their pictures."""
     return np.asarray(stimuli[file_columns(stimuli)].notna().any(axis=1), bool)

@@ -20,7 +20,7 @@ from vrbehavior.modeling.agents.overlap import N_STEPS, STEP_DEG, TURNS_DEG
 from vrbehavior.modeling.figures import SeenFigures
 from vrbehavior.modeling.parameters import Bounds
 from vrbehavior.modeling.perception import CachedPerception
-from vrbehavior.modeling.pictures import picture_columns
+from vrbehavior.modeling.pictures import file_columns
 
 # Two pictures of one figure lie this far apart at least: in their own pixels, and in widths.
 _GRAIN_PX, _GRAIN = 0.25, 0.001
@@ -36,9 +36,7 @@ _ONE_FIGURE = (
 
 
 def _require_two_figures(stimuli: pd.DataFrame) -> None:
-    named = (
-        stimuli[picture_columns(stimuli)].reindex(columns=["image", "target", "movable"]).notna()
-    )
+    named = stimuli[file_columns(stimuli)].reindex(columns=["image", "target", "movable"]).notna()
     if (lacking := ~(named["image"] | (named["target"] & named["movable"]))).any():
         row = int(lacking.argmax())
         what = "the agent flat-aligner needs pictures of flat figures, and this trial names none"
