@@ -26,6 +26,7 @@ def test_with_a_stick_it_turns_about_the_vertical_only():
     assert first == second
 
 
+@pytest.mark.filterwarnings("ignore:The agent gave no answer in 1 trial")  # too little shows
 def test_a_flipped_picture_is_the_mirror_shape_at_the_opposite_azimuth():
     flipped = vb.modeling.balanced_trials(16, "validation").query("not is_match")
     named = flipped.assign(

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 import vrbehavior as vb
 from tests.modeling.neural.small_plans import GENERAL
 from vrbehavior.modeling.neural.general.networks import decision
-from vrbehavior.modeling.neural.general.networks.belief import belief_of
+from vrbehavior.modeling.neural.general.networks.belief import belief_of, spelling_at
 from vrbehavior.modeling.neural.general.stages import decision_stage, vision_stage
 from vrbehavior.modeling.neural.lookup import load_agent, training_plan
 from vrbehavior.modeling.neural.recipe import load_recipe
@@ -47,8 +47,8 @@ def test_true_arms_give_the_true_description_and_the_aligning_turn(chain, seed, 
     poses = Rotation.from_quat(np.random.default_rng(seed).normal(size=(2, 4))).as_matrix()
     target, movable = certain_of(chain, poses[0]), certain_of(other, poses[1])
     wanted = cubes(KNOWN.spellings[chain], poses[0])
-    assert coincide(cubes(target.spelling, target.lattice), wanted)
-    best = decision.evidence(target, movable, np.eye(3))[:, 0].argmax()
+    assert coincide(cubes(spelling_at(int(target.chances.argmax())), target.lattice), wanted)
+    best = decision.evidence(target, movable)[:, 0].argmax()
     turn = decision.turns(target, movable)[best]
     assert coincide(cubes(KNOWN.spellings[other], turn @ poses[1]), wanted)
 
@@ -59,7 +59,7 @@ def test_a_mirror_image_with_the_same_twists_is_told_by_its_lengths():
         for c, m in enumerate(KNOWN.mirrored)
         if KNOWN.twist[KNOWN.backwards[m]] == KNOWN.twist[c] and KNOWN.backwards[m] != c != m
     )
-    features = decision.evidence(*(certain_of(c, np.eye(3)) for c in (chain, mirrored)), np.eye(3))
+    features = decision.evidence(*(certain_of(c, np.eye(3)) for c in (chain, mirrored)))
     same, mirror = features[:, :2].max(axis=0)
     assert same < -5 < 5 < mirror
 
