@@ -32,7 +32,7 @@ _COLUMNS: Columns = {
 
 
 def _print_table(
-    title: str, trials: pd.DataFrame, scores: Sequence[str] = (), *, binned: bool, is_one_row: bool
+    title: str, trials: pd.DataFrame, scores: Sequence[str], *, binned: bool, is_one_row: bool
 ) -> None:
     disparity = trials["disparity_deg"]
     if binned:
@@ -87,7 +87,7 @@ def print_overview(behavior: Behavior, by: Sequence[str] = ()) -> None:
         right = own[own["correct"] & own["is_match"]] if has_condition else own[own["correct"]]
         if right["rt_s"].notna().any() or right["has_trace"].any():
             title = "correct match trials" if has_condition else "correct trials"
-            _print_table(prefix + title if prefix else title.capitalize(), right, **how)
+            _print_table(prefix + title if prefix else title.capitalize(), right, (), **how)
     terminal.say("\nThe values are means over trials, with all participants pooled.")
     if n_blank and is_of_items:
         said = f"Trials with no answer ({n_blank:,}) count neither as correct nor as errors"

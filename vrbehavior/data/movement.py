@@ -160,7 +160,7 @@ def _noise_deg(traces: Traces, turn: Floats, frame_s: Floats) -> float:
     changes = np.diff(np.stack([turn, turn / frames.clip(0.5)], axis=1))
     size = length(changes)
     zigzags = np.minimum(size[:, :-1], size[:, 1:]) * (dot(changes[..., :-1], changes[..., 1:]) < 0)
-    moves = turn.any(axis=0)
+    moves = np.asarray(turn.any(axis=0))
     zigzags_deg = zigzags.min(axis=0)[moves[1:-1] | moves[:-2] & moves[2:]]
     zigzags_deg[zigzags_deg >= _LARGEST_TREMOR_STEP_DEG] = 0  # a tap, a snap turn or a fault
     return float(np.quantile(zigzags_deg, 0.9)) if len(zigzags_deg) > _FEWEST_STEPS else 0.0

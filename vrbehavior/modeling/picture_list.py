@@ -109,7 +109,7 @@ class PictureList:
         files = self._known.filter(_PICTURES).fillna("").to_numpy()
         self.paths = [tuple(Path(name) for name in row if name) for row in files]
         self.is_first = ~pd.Series(self.paths).duplicated().to_numpy()  # of the rows of one item
-        self.files = [source, *filter(None, [layout and Path(layout)])]
+        self.files = [source, Path(layout)] if layout else [source]
         self.files += {path for paths in self.paths for path in paths}
 
     def _list_files(self, source: Path) -> None:
