@@ -43,6 +43,7 @@ KINDS = {
     "seen from 10° higher": partial(other, tilt_deg=10),
     "turned about any axis": partial(other, axis="any"),
     "chains of 8 cubes": partial(other, cubes=8),
+    "chains of 9 cubes": partial(other, cubes=9),
     "chains of 11 cubes": partial(other, cubes=11),
 }
 

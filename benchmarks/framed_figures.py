@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 import vrbehavior as vb
 from vrbehavior.stimuli import pairs
@@ -34,6 +34,7 @@ class Page:
     around_all: bool = False
     labels: bool = False
     scanned: bool = False
+    cropped_px: int = 0  # from each side, where the margin is 70
 
 
 PAGES = {
@@ -44,6 +45,7 @@ PAGES = {
     "rings that the figures touch": Page("ring", fill=0.99, touches=True),
     "rings that touch each other": Page("ring", spacing_px=-1),
     "broken rings": Page("ring", gaps=4),
+    "rings cut by the picture's edge": Page("ring", fill=0.85, cropped_px=80),
     "boxes": Page("box", line_px=1, fill=0.9),
     "thick, rounded boxes": Page("rounded", line_px=7),
     "boxes that the figures touch": Page("box", touches=True),
@@ -52,6 +54,7 @@ PAGES = {
     "rings in a frame, with labels": Page("ring", around_all=True, labels=True),
     "labels and tick boxes": Page(labels=True),
     "filled discs": Page("disc"),
+    "discs cut by the picture's edge": Page("disc", spacing_px=6, cropped_px=76),
     "filled panels": Page("panel", labels=True),
     "scanned rings": Page("ring", 2, 8, 0.92, gaps=2, labels=True, scanned=True),
     "scanned grid": Page("box", 2, -2, gaps=2, labels=True, scanned=True),
@@ -130,7 +133,7 @@ def printed(figures, page, rng, cells=None):
         levels = np.asarray(picture.convert("L").filter(ImageFilter.GaussianBlur(0.6)))
         levels = 30 + 0.72 * levels + rng.normal(0, 6, levels.shape)
         picture = Image.fromarray(through_jpeg(levels.clip(0, 255).astype(np.uint8), 70))
-    return picture.convert("RGB"), np.array(boxes)
+    return ImageOps.crop(picture, page.cropped_px).convert("RGB"), np.array(boxes) - page.cropped_px
 
 
 def main(n_pairs=64, split="test"):

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
+from scipy import ndimage
 
 import vrbehavior as vb
 from benchmarks.flat_aligner import STYLES, drawn_trials
@@ -72,6 +73,63 @@ def test_lines_inside_a_symmetric_figure_count(trials_of):
 def test_a_hollow_letter_is_not_taken_for_a_frame(trials_of, character):
     ink = outlined(letter(character), 3)
     assert seem_same(trials_of(shown(ink), shown(ink, 102), shown(ink, 40, True))) == [True, False]
+
+
+def framed(picture, frame):
+    pen = ImageDraw.Draw(picture)
+    if frame == "touched ring":
+        y, x = np.nonzero(np.asarray(picture.convert("L")) < 128)
+        pen.circle((100, 100), np.hypot(x - 100, y - 100).max() + 1, outline="black", width=2)
+    elif frame == "cut ring":
+        pen.circle((100, 100), 106, outline="black", width=2)
+    else:
+        pen.rectangle((8, 8, 191, 191), outline="black", width=2)
+        pen.line((0, 60, 14, 60), "white", 14)
+        pen.line((120, 186, 120, 200), "white", 14)
+    return picture
+
+
+@pytest.mark.parametrize("frame", ["touched ring", "cut ring", "broken box"])
+def test_a_damaged_frame_is_left_out(trials_of, frame):
+    movables = (framed(shown(R, 50, mirror), frame) for mirror in (False, True))
+    assert seem_same(trials_of(shown(R), *movables)) == [True, False]
+
+
+@pytest.mark.parametrize("expand", [False, True])
+@pytest.mark.parametrize("fill", ["black", "grey"])
+def test_the_corners_that_turning_a_picture_leaves_are_left_out(trials_of, fill, expand):
+    movables = (
+        shown(F, mirror=mirror).rotate(angle_deg, Image.Resampling.BICUBIC, expand, fillcolor=fill)
+        for angle_deg, mirror in [(45, False), (92, False), (200, False), (120, True)]
+    )
+    assert seem_same(trials_of(shown(F), *movables)) == [True, True, True, False]
+
+
+@pytest.mark.parametrize("character", "FGR")
+def test_a_bold_letter_needs_no_margin(trials_of, character):
+    ink = letter(character, "DejaVuSans-Bold")
+    tight = ImageOps.invert(ink.crop(ink.getbbox()))
+    assert seem_same(trials_of(tight, shown(ink, 70), shown(ink, 70, True))) == [True, False]
+
+
+def test_an_outlined_o_keeps_both_its_lines(trials_of):
+    rings = Image.new("L", (400, 400))
+    ImageDraw.Draw(rings).circle((200, 200), 140, outline=255, width=6)
+    inner = Image.new("L", (400, 400))
+    for ink in (rings, inner):
+        ImageDraw.Draw(ink).ellipse((120, 90, 280, 310), outline=255, width=6)
+    assert seem_same(trials_of(shown(rings), shown(rings, 60), shown(inner))) == [True, False]
+
+
+def test_a_hand_is_the_same_when_another_side_is_in_the_shade(trials_of):
+    ink = hand(np.random.default_rng(0))
+
+    def lit(*pose):
+        solid = ndimage.binary_fill_holes(np.asarray(shown(ink, *pose).convert("L")) < 200)
+        slope = ndimage.gaussian_filter(1.0 * solid, 3, (0, 1))
+        return Image.fromarray((solid * (150 + 900 * slope).clip(70, 255)).astype(np.uint8))
+
+    assert seem_same(trials_of(lit(), lit(170), lit(170, True))) == [True, False]
 
 
 def test_a_pattern_of_dots_is_one_figure(trials_of):

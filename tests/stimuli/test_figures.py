@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 
-from benchmarks.framed_figures import BLACK_EDGES, PAGES, printed
+from benchmarks.framed_figures import BLACK_EDGES, PAGES, Page, printed
 from vrbehavior.stimuli import camera, pairs
 from vrbehavior.stimuli.images import read_picture, through_jpeg
 from vrbehavior.stimuli.ray_casting import Scene
@@ -106,6 +106,41 @@ def test_black_edges_on_black_leave_each_figure_whole(name):
 def test_a_frame_at_the_very_edge_of_the_picture_is_no_ground():
     picture, boxes = printed(views("lines"), PAGES["a table's grid"], np.random.default_rng(0))
     assert_boxes(ImageOps.crop(picture, 70), boxes - 70)
+
+
+@pytest.mark.parametrize("style", ["lines", "colour"])
+def test_a_small_figure_with_no_margin_stays_whole(style):
+    for azimuth_deg in range(5, 360, 15):
+        figure, _ = cut(style, azimuth_deg, 150)
+        np.testing.assert_allclose(find_figures(figure, 1)[0].picture.size, figure.size, atol=2)
+
+
+def test_white_discs_on_a_black_panel_on_a_white_page():
+    picture, (figure, _) = Image.new("RGB", (560, 320), "white"), cut("lines")
+    ImageDraw.Draw(picture).rectangle((40, 40, 520, 280), "black")
+    for left in (52, 292):
+        ImageDraw.Draw(picture).ellipse((left, 52, left + 216, 268), "white")
+        picture.paste(figure, (left + 55, 105))
+    assert_at(picture, [(107, 105), (347, 105)])
+
+
+def test_a_faint_scan_in_black_and_white_leaves_only_dots_of_the_rings():
+    rng = np.random.default_rng(0)
+    picture, boxes = printed(views("lines"), Page("ring", 1, 12, 0.9, labels=True), rng)
+    levels = np.asarray(picture.convert("L").reduce(2))
+    scan = Image.fromarray(levels + rng.normal(0, 15, levels.shape) > 170).convert("RGB")
+    assert_boxes(scan, boxes / 2)
+
+
+def test_a_screenshot_with_bars_and_buttons():
+    places = [(60, 70), (320, 70)]
+    picture = page("grey", places)
+    pen = ImageDraw.Draw(picture)
+    pen.rectangle((0, 0, 500, 30), "silver")
+    pen.rectangle((0, 280, 500, 300), "navy")
+    for left in (60, 320):
+        pen.rounded_rectangle((left, 220, left + 110, 262), 5, "lavender", "black")
+    assert_at(picture, places)
 
 
 def test_a_large_word_is_no_figure():

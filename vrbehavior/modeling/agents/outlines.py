@@ -22,6 +22,8 @@ _MARGIN_PX = 12  # of the map of nearest edges
 # Shares of the figure's strongest edges. A clear edge may be matched by a faint one, so an edge
 # that is near either limit in one picture cannot count as missing from the other.
 _CLEAR, _FAINT = 0.55, 0.25
+_OUTER = 1.7  # how much more an edge counts that has the ground on just one side
+_OFF_GROUND = 0.25  # of the figure's greatest contrast
 _MOST_POINTS = 400
 _N_STARTS, _N_REFINEMENTS = 4, 5
 
@@ -91,9 +93,17 @@ def _edges(levels: Floats, blur_px: float) -> tuple[Phasors, Phasors, Floats]:
 def outline_of(figure: Figure) -> Outline:
     """Return the outline of a figure that ``find_figures`` cut out."""
     levels, zoom = _at_one_size(figure)
-    edges, normals, strength = _edges(levels, max(1, 0.6 * zoom))  # which smooths enlarged pixels
+    blur_px = max(1, 0.6 * zoom)  # which smooths enlarged pixels
+    edges, normals, strength = _edges(levels, blur_px)
     strength /= np.quantile(strength, 0.95)
-    edges, normals, strength = (x[strength > _FAINT] for x in (edges, normals, strength))
+    # The shaded side of a hand has a weak edge, which belongs to its outline all the same.
+    off_ground = np.abs(levels - figure.ground[:, None, None]).max(axis=0)
+    sides = edges + np.array([[-2], [2]]) * blur_px * normals
+    beside = ndimage.map_coordinates(off_ground, [sides.imag, sides.real], order=0)
+    is_outer = (beside > _OFF_GROUND * off_ground.max()).sum(axis=0) == 1
+    strength[is_outer] *= _OUTER
+    kept = strength > _FAINT
+    edges, normals, strength = edges[kept], normals[kept], strength[kept]
     centre, width_px = _centre_and_width(edges, strength.clip(max=_CLEAR) - _FAINT)
     return Outline((edges - centre) / width_px, normals, strength > _CLEAR, zoom / width_px)
 

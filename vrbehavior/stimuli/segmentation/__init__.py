@@ -28,12 +28,13 @@ from vrbehavior.stimuli.segmentation.ink import (
     trimmed,
     whole_figures,
 )
+from vrbehavior.stimuli.segmentation.proposals import is_convex
 
 __all__ = ["Figure", "NoFiguresError", "find_figures"]
 
 _SEARCH_PIXELS = 200_000  # larger pictures are reduced by a whole factor for the search
 _REMEMBERED = 4096  # pictures, which take a few kB each
-_DARK_EDGE = 0.05  # of a picture's shorter side
+_GAP_IN_RING = 0.1  # of the figure's length
 _MOST_NESTED = 3  # frames, one within another
 
 
@@ -58,6 +59,20 @@ def _without_slivers(ink: Flags, within: Flags) -> Flags:
     return ink & grown(ink & grown(within, -3), 3)
 
 
+def _without_corners(ink: Flags, within: Flags) -> Flags:
+    """Drop the lines and wedges that cropping or turning a picture leaves along its edges."""
+    rim = within & ~grown(within, -1)
+    if not (ink & rim).any():
+        return ink
+    kept, is_any_clear = [], False
+    for piece in regions_of(ink):
+        on_rim, size = (rim[piece.box] & piece.inside).sum(), piece.inside.sum()
+        is_wedge = on_rim >= 0.9 * piece.length and size < ink.size / 4
+        kept += [] if is_wedge and (on_rim > 0.3 * size or is_convex(piece)) else [piece]
+        is_any_clear |= not on_rim and piece.length > 0.1 * min(ink.shape)
+    return drawn(kept, ink.shape) if is_any_clear else ink
+
+
 def _search(
     pixels: Colours,
     area: Region,
@@ -72,26 +87,36 @@ def _search(
         ink = _without_slivers(ink, area.inside)
     if not ink.any():
         return []
+    if kind.is_flat:
+        ink = _without_corners(ink, area.inside)
     whole_size, area = ink.size, trimmed(Region(ink, area.low))
     ink, shape = area.inside, area.inside.shape
     frames = []
     # Any frame within a drawn one was found with it, unless it is far smaller or a second line.
-    was_searched = around and not around[-1].is_panel and 0.16 < ink.size / whole_size < 0.6
-    was_searched = was_searched and len(regions_of(ink, 0, max(shape) / 2)) == 1
+    share = ink.size / whole_size
+    was_searched = around and share < 0.7 and around[-1].is_round
+    if around and 0.16 < share < 0.6 and not (was_searched or around[-1].is_panel):
+        was_searched = len(regions_of(ink, 0, max(shape) / 2)) == 1
     if len(around) < _MOST_NESTED and not was_searched:
-        frames = find_frames(pixels[area.box], ink, contrast, shortest, flat=kind != CUBES)
+        frames = find_frames(pixels[area.box], ink, contrast, shortest, flat=kind.is_flat)
     found = []
     for frame in frames:
         inner = frame.area(frame.depth, shape)
         inner = Region(inner.inside, inner.low + area.low)
-        held = _search(pixels, inner, kind, shortest, 1, (*around, frame))
+        # A ring holds one figure, so wider gaps are closed in it, as a faint scan needs.
+        own = replace(kind, widest_gap=max(kind.widest_gap, _GAP_IN_RING * frame.is_round))
+        held = _search(pixels, inner, own, shortest, 1, (*around, frame))
         alone = len(held) == 1
         found += [_Found(x.ink, x.ground, frame.middle + area.low) if alone else x for x in held]
+    if found and kind.is_alone:
+        return found
     ink = ink & ~drawn([frame.area(-frame.line_px - 2, shape) for frame in frames], shape)
-    pieces = [
+    near = drawn([frame.area(-frame.line_px - 4, shape) for frame in frames], shape)
+    pieces = [  # what runs along a frame, or around it, belongs to it
         piece
         for piece in regions_of(ink, 0, 3)
-        if not any(((piece.low < x.middle) & (x.middle < piece.high)).all() for x in frames)
+        if (near[piece.box] & piece.inside).sum() < 1.5 * piece.length
+        and not any(piece.spans(frame.middle) for frame in frames)
     ]
     for figure in whole_figures(pieces, shape, kind, fewest - len(found)):
         placed = Region(figure.inside, figure.low + area.low)
@@ -124,11 +149,7 @@ class _Place:
 
 def _places(pixels: Colours, kind: Kind, shortest: float, fewest: int) -> list[_Place]:
     whole = Region(np.ones(pixels.shape[:2], bool), np.zeros(2, int))
-    try:
-        found = _search(pixels, whole, kind, shortest, fewest)
-    except NoFiguresError:  # a scan, or a cell cut out of a table, may have lines on some sides
-        inner = grown(whole.inside, -round(_DARK_EDGE * min(whole.inside.shape)))
-        found = _search(pixels, Region(inner, whole.low), kind, shortest, fewest)
+    found = _search(pixels, whole, kind, shortest, fewest)
     kept = itertools.compress(found, are_figures([one.ink for one in found], kind))
     return [
         _Place(

@@ -14,7 +14,9 @@ from vrbehavior._utils.arrays import Flags, Floats, Integers
 Colours = NDArray[np.uint8]
 
 _LEAST_CONTRAST = 10  # of 255
-_PLAIN_SHARE, _PLAIN_WITHIN = 0.6, 24  # of the border, in levels from its median
+_PLAIN_WITHIN = 24  # levels
+_PLAIN_BORDER, _PLAIN_PICTURE = 0.85, 0.35  # the least shares that have one colour
+_BOXY = 0.93  # of its box, which the body of a button or a tick box fills
 _LEAST_LENGTH = 0.38  # of the figure with most ink: shorter things are labels and tick boxes
 
 
@@ -28,8 +30,8 @@ class Kind:
 
     shortest_px: int
     widest_gap: float  # between the pieces of one figure
-    thinnest: float  # of a long piece: a thinner one is a dividing line
     least_width: float  # beside the figure with most ink: a narrower thing is a line of text
+    is_flat: bool = False
     is_alone: bool = False  # then all large pieces are one figure, however far apart they lie
 
     def reach(self, length: float) -> int:
@@ -37,8 +39,8 @@ class Kind:
         return int(np.ceil(self.widest_gap / 2 * length))
 
 
-CUBES = Kind(24, widest_gap=0.04, thinnest=0.06, least_width=0.3)
-FLAT = Kind(16, widest_gap=0.22, thinnest=0.03, least_width=0.05)  # a j is slender, and has a dot
+CUBES = Kind(24, widest_gap=0.04, least_width=0.3)
+FLAT = Kind(16, widest_gap=0.22, least_width=0.05, is_flat=True)  # a j is slender, with a dot
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,10 @@ class Region:
     def width(self) -> int:
         """The shorter side of its box."""
         return int(min(self.inside.shape))
+
+    def spans(self, place: Floats) -> bool:
+        """Whether a place (row and column) lies within its box."""
+        return bool(((self.low < place) & (place < self.high)).all())
 
     @cached_property
     def body(self) -> Flags:
@@ -107,14 +113,41 @@ def distance_from(ground: Floats, colours: Colours) -> Integers:
     return np.asarray(np.maximum(np.maximum(red, green), blue))
 
 
-def ink_of(pixels: Colours, within: Flags) -> tuple[Flags, Floats, float]:
-    """The pixels that differ from the border's colour, that colour, and the least difference."""
-    border = np.nonzero(within & ~grown(within, -1))
-    ground = np.median(pixels[border], axis=0).round()
-    distance = distance_from(ground, pixels) * within
-    noise = np.quantile(distance[border], _PLAIN_SHARE)
-    if noise > _PLAIN_WITHIN:
+def _commonest(colours: Colours) -> tuple[Floats, float, Colours]:
+    """The colour that most of these are near, the share that are, and those."""
+    tried = colours[:: len(colours) // 9 + 1]
+    most = max((distance_from(colour, colours) <= _PLAIN_WITHIN for colour in tried), key=np.sum)
+    return np.median(colours[most], axis=0).round(), float(most.mean()), colours[most]
+
+
+def _ground(pixels: Colours, within: Flags) -> tuple[Floats, Colours]:
+    """The ground's colour and some of its pixels: those of the border, or else the commonest.
+
+    The commonest may be a bold figure with no margin, or a panel that the picture's edge cuts. It
+    is then one piece that reaches all four sides, and the ground is the rest of the border.
+    """
+    ground, share, sample = _commonest(pixels[within & ~grown(within, -1)])
+    if share >= _PLAIN_BORDER:
+        return ground, sample
+    if share < 0.55:
+        ground, share, sample = _commonest(pixels[::2, ::2][within[::2, ::2]])
+    if share < _PLAIN_PICTURE:
         raise NoFiguresError("has no plain background, so figures cannot be told from it")
+    is_alike = distance_from(ground, pixels) <= _PLAIN_WITHIN
+    inset = grown(within, -max(min(within.shape) // 25, 1))  # past the line of any frame
+    inset &= ~grown(inset, -1)
+    if within.all() and is_alike[inset].mean() < _PLAIN_BORDER:
+        pieces = regions_of(is_alike, 0, 0.96 * max(within.shape))
+        if any(piece.width >= 0.96 * min(within.shape) for piece in pieces):
+            ground, _, sample = _commonest(pixels[inset & ~is_alike])
+    return ground, sample
+
+
+def ink_of(pixels: Colours, within: Flags) -> tuple[Flags, Floats, float]:
+    """The pixels that differ from the ground, its colour, and the least difference."""
+    ground, sample = _ground(pixels, within)
+    noise = np.quantile(distance_from(ground, sample), 0.6)
+    distance = distance_from(ground, pixels) * within
     contrast = float(max(_LEAST_CONTRAST, 4 * noise, 0.06 * distance.max()))
     return distance > contrast, ground, contrast
 
@@ -146,21 +179,59 @@ def drawn(regions: list[Region], shape: tuple[int, ...]) -> Flags:
     return flags
 
 
-def are_figures(regions: list[Region], kind: Kind) -> list[bool]:
-    """Which regions are not labels, tick boxes or lines. A picture's figures are of one size."""
-    if not regions:
-        return []
+def _main(regions: list[Region]) -> Region:
+    """The region that is most surely a figure: it is large, compact and has much ink."""
     longest = max(region.length for region in regions)
     large = [region for region in regions if region.length > 0.15 * longest]
-    shaped = [region for region in large if region.body.mean() < 0.96] or large  # no empty boxes
-    main = max(shaped, key=lambda region: region.inside.sum() * region.bulk * region.width)
+    shaped = [x for x in large if x.length < 8 * x.width and x.body.mean() < _BOXY]  # no bar or box
+    return max(shaped or large, key=lambda region: region.inside.sum() * region.bulk * region.width)
+
+
+def _surrounds(piece: Region, other: Region) -> bool:
+    """Whether it lies well clear around a smaller piece that is too heavy to be a label."""
+    if piece.length < 1.2 * other.length or not piece.spans((other.low + other.high) / 2):
+        return False
+    shape = tuple(np.maximum(piece.high, other.high))
+    near = grown(drawn([piece], shape), 2 * CUBES.reach(other.length))[other.box]
+    return bool(other.inside.sum() > piece.inside.sum() / 4 and not (near & other.inside).any())
+
+
+def _without_lines(pieces: list[Region], kind: Kind) -> list[Region]:
+    """Leave out rules, axes and the rests of frames: long, thin lines, or those around a figure."""
+    longest = max(piece.length for piece in pieces)
+    long = [piece for piece in pieces if piece.length > longest / 6]
+    if len(long) < 2:
+        return pieces
+    if not kind.is_flat:  # the two lines of an outlined letter lie so
+        around = {id(piece) for piece in long if any(_surrounds(piece, x) for x in long)}
+        pieces, long = ([x for x in some if id(x) not in around] for some in (pieces, long))
+    fullest = max(sorted(long, key=lambda x: -x.inside.sum())[:6], key=lambda x: x.bulk * x.length)
+    shortest, barest = max(longest / 4, 0.9 * fullest.length), min(0.08, 0.42 * fullest.bulk)
+    return [
+        x
+        for x in pieces
+        if x.length < shortest or x.bulk >= barest or grown(x.inside, -2 - x.length // 80).any()
+    ]
+
+
+def _may_be_a_bar(box: Region, main: Region, kind: Kind) -> bool:
+    """Whether a rectangle may be a figure, such as an I, and not a button or a tick box."""
+    is_as_long = abs(box.length / main.length - 1) < 0.3
+    return is_as_long and (kind.is_flat or main.body.mean() >= _BOXY)
+
+
+def are_figures(regions: list[Region], kind: Kind) -> list[bool]:
+    """Which regions are not labels, tick boxes or lines. A picture's figures are of one size."""
+    if len(regions) < 2:
+        return [True] * len(regions)
+    main = _main(regions)
     return [
         region.length >= _LEAST_LENGTH * main.length
         and region.width >= kind.least_width * main.width
         and region.inside.size >= 0.7 * kind.least_width * main.inside.size
         and (region.length > 0.7 * main.length or region.length < 2.2 * region.width)  # no word
         and region.bulk >= min(0.13, 0.42 * main.bulk)  # no lines that are left of a frame
-        and (region.body.mean() < 0.96 or abs(region.length / main.length - 1) < 0.3)
+        and (region.body.mean() < _BOXY or _may_be_a_bar(region, main, kind))
         for region in regions
     ]
 
@@ -178,14 +249,9 @@ def whole_figures(
     Figures that nearly touch are parted again, if joining them leaves fewer than ``fewest``, or one
     that is far longer than the rest.
     """
-    longest = max((piece.length for piece in pieces), default=0)
-    pieces = [
-        x
-        for x in pieces
-        if x.width > kind.thinnest * x.length or x.length < longest / 4 or kind.is_alone
-    ]
-    if not pieces:
-        return []
+    if len(pieces) < 2:
+        return pieces
+    pieces = _without_lines(pieces, kind)
     ink = drawn(pieces, shape)
     span = np.max([x.high for x in pieces], axis=0) - np.min([x.low for x in pieces], axis=0)
     reach = CUBES.reach(span.min())  # a first guess, which finds the figures' size
@@ -195,6 +261,7 @@ def whole_figures(
     if (fitting := kind.reach(length)) != reach:
         joined, reach = _figures_at(ink, fitting, kind), fitting
     if kind.is_alone:
+        longest = max(piece.length for piece in pieces)
         large = [piece for piece in pieces if piece.length > longest / 5]
         return regions_of(drawn([*joined, *large], shape), max(shape))
     for less in (reach, reach // 3, 0):
@@ -202,6 +269,8 @@ def whole_figures(
         lengths = [figure.length for figure in figures]
         if min(lengths) < 0.6 * width:
             break
-        if len(figures) >= fewest and max(lengths) < 1.8 * min(lengths):
+        if len(figures) >= max(fewest, len(joined) + (less < reach)) and max(lengths) < 1.8 * min(
+            lengths
+        ):
             return figures
     return joined

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
 from vrbehavior._utils.arrays import Flags, Floats
-from vrbehavior.stimuli.segmentation.ink import Region, filled, grown, regions_of
+from vrbehavior.stimuli.segmentation.ink import Region, drawn, filled, grown, regions_of
 
 TURNS = np.exp(2j * np.pi * np.arange(48) / 48)
 
 _DASHES, _RULED = 0.015, 0.1  # of the widest patch: half a small gap, and half a long line
 _DIAGONALS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
+_LEAST_RADIUS_PX = 30  # a smaller circle fits straight lines too
 _N_CIRCLES = 3000
 _MOST_PATCHES = 30
 
@@ -25,6 +26,11 @@ def edge_points(region: Region) -> Floats:
     first, last = region.inside[rows].argmax(axis=1), region.inside[rows, ::-1].argmax(axis=1)
     columns = np.concatenate([first - 0.01, region.inside.shape[1] - 0.99 - last])
     return np.asarray(np.column_stack([np.tile(rows, 2), columns]) + region.low)
+
+
+def is_convex(region: Region) -> bool:
+    """Whether its pixels fill their convex hull."""
+    return region.width < 3 or region.inside.sum() > 0.95 * ConvexHull(edge_points(region)).volume
 
 
 def overlap(first: Floats, second: Floats) -> float:
@@ -61,13 +67,20 @@ def _ruled_on(edges: Flags, reach: int) -> Flags:
     return ruled & (edges | ~lines)
 
 
+def patches(ink: Flags, narrowest: float) -> list[Floats]:
+    """The edges of each wide patch of ink, whose convex hull may be a frame."""
+    return [*map(edge_points, _widest(regions_of(ink, 0, narrowest), narrowest))]
+
+
 def proposals(ink: Flags, widest: int, narrowest: float) -> Iterator[Floats]:
-    """Yield sets of points whose convex hull may be a frame."""
+    """Yield sets of points whose convex hull may be a frame that is broken or joined to others."""
     solid = filled(ink)
     edges = solid & ~grown(solid, -1)
     yield from _circles(edges, narrowest)
-    for reach in (0, round(_DASHES * widest)):
-        yield from map(edge_points, _widest(regions_of(ink, reach, narrowest), narrowest))
+    ink = drawn(regions_of(ink, 0, 3), ink.shape)  # specks would grow into walls
+    dashed = regions_of(ink, round(_DASHES * widest), narrowest)
+    yield from map(edge_points, _widest(dashed, narrowest))
+    yield edge_points(Region(ink, np.zeros(2, int)))
     yield from _rooms(ink, 1, narrowest)
     yield from _rooms(
         ink | _ruled_on(edges, round(_RULED * widest)), round(_DASHES * widest), narrowest
@@ -84,13 +97,15 @@ def _circles(edges: Flags, narrowest: float) -> Iterator[Floats]:
     ratio = (c - a) / (b - a + 1e-9)
     middles = a + (b - a) * (ratio - np.abs(ratio) ** 2) / (2j * ratio.imag + 1e-9)
     radii = np.abs(middles - a)
-    kept = np.flatnonzero((radii > max(narrowest, 22)) & (radii < 0.55 * min(edges.shape)))
+    kept = np.flatnonzero(
+        (radii > max(narrowest, _LEAST_RADIUS_PX)) & (radii < 0.65 * min(edges.shape))
+    )
     for n_points in (8, 48):
         round_it = middles[kept, None] + radii[kept, None] * TURNS[:: 48 // n_points] + (1 + 1j)
-        shares = pixels_at(near_edges, np.stack([round_it.real, round_it.imag], axis=-1)).mean(
-            axis=1
-        )
-        kept = kept[np.argsort(-shares)][: (shares > 0.7).sum()]
+        places = np.stack([round_it.real, round_it.imag], axis=-1)
+        n_seen = (~at_the_edge(edges, places - 1, 0)).sum(axis=1).clip(0.5 * n_points)
+        shares = pixels_at(near_edges, places).sum(axis=1) / (0.9 * n_seen + 0.1 * n_points)
+        kept = kept[np.argsort(-shares)][: (shares > 0.6).sum()]
     for _ in range(_MOST_PATCHES):
         if not len(kept):
             return
@@ -104,6 +119,15 @@ def _circles(edges: Flags, narrowest: float) -> Iterator[Floats]:
             radius = np.abs(along - middle).mean()
         ring = middle + radius * TURNS
         yield np.column_stack([ring.real, ring.imag])
+
+
+def at_the_edge(ink: Flags, places: Floats, within_px: int = 2) -> Flags:
+    """Which places (..., row and column) are at or past a side of the picture that cuts the ink."""
+    is_past = np.zeros(places.shape[:-1], bool)
+    for along, lines in zip(np.moveaxis(places, -1, 0), (ink, ink.T), strict=True):
+        is_past |= lines[0].any() & (along < within_px - 0.5)
+        is_past |= lines[-1].any() & (along > len(lines) - within_px - 0.5)
+    return is_past
 
 
 def pixels_at(picture: NDArray[Any], places: Floats) -> NDArray[Any]:
