@@ -140,9 +140,8 @@ def _outline(points: Floats, pixels: Colours, ink: Flags, contrast: float) -> Fr
     inner = line + int(past.argmax())
     # An outline that is only imagined among a drawing's lines has as much ink beside it as on it.
     clear = share_drawn - inked[inner : inner + 2 + slack].any(axis=0).mean()
-    if clear * is_known.mean() ** 0.5 < _LEAST_CLEAR and (
-        share_drawn < _WHOLE or not is_known.all()
-    ):
+    is_whole = is_panel or (share_drawn >= _WHOLE and is_known.all())
+    if not is_whole and clear * is_known.mean() ** 0.5 < _LEAST_CLEAR:
         return None
     line_px = 0 if is_panel else int(np.ceil((marked[:inner] - 0.3).clip(0).sum()) / 0.7)
     is_turned = is_boxy and hull.volume < 0.75 * sides.prod()
@@ -241,6 +240,17 @@ def find_frames(
         rings = [x for x in frames if x.drawn > _WHOLE and not (x.is_boxy or x.is_cut)]
         if rings and all(any(_lies_in(y, x.corners) for x in rings) for y in whole):
             break  # whole rings hold everything, so the slower search is not needed
+    return _innermost(frames)
+
+
+def _innermost(frames: list[Frame]) -> list[Frame]:
+    """The frames that hold no other. A lone cell is only part of a box, cut off by its figure."""
+    for outer in frames:
+        inner = [x for x in frames if x is not outer and _lies_in(x.corners, outer.corners)]
+        if len(inner) == 1 and inner[0].is_boxy:
+            narrower = np.ptp(outer.corners, axis=0) - np.ptp(inner[0].corners, axis=0)
+            if narrower.min() < 2 * outer.depth:
+                frames = [x for x in frames if x is not inner[0]]
     return [x for x in frames if sum(_lies_in(y.corners, x.corners) for y in frames) == 1]
 
 

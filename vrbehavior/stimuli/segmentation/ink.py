@@ -181,8 +181,8 @@ def drawn(regions: list[Region], shape: tuple[int, ...]) -> Flags:
 
 def _main(regions: list[Region]) -> Region:
     """The region that is most surely a figure: it is large, compact and has much ink."""
-    longest = max(region.length for region in regions)
-    large = [region for region in regions if region.length > 0.15 * longest]
+    widest = max(region.width for region in regions)
+    large = [region for region in regions if region.length >= 0.3 * widest]
     shaped = [x for x in large if x.length < 8 * x.width and x.body.mean() < _BOXY]  # no bar or box
     return max(shaped or large, key=lambda region: region.inside.sum() * region.bulk * region.width)
 
@@ -192,7 +192,7 @@ def _surrounds(piece: Region, other: Region) -> bool:
     if piece.length < 1.2 * other.length or not piece.spans((other.low + other.high) / 2):
         return False
     shape = tuple(np.maximum(piece.high, other.high))
-    near = grown(drawn([piece], shape), 2 * CUBES.reach(other.length))[other.box]
+    near = grown(drawn([piece], shape), 3 * CUBES.reach(other.length))[other.box]
     return bool(other.inside.sum() > piece.inside.sum() / 4 and not (near & other.inside).any())
 
 
@@ -200,18 +200,18 @@ def _without_lines(pieces: list[Region], kind: Kind) -> list[Region]:
     """Leave out rules, axes and the rests of frames: long, thin lines, or those around a figure."""
     longest = max(piece.length for piece in pieces)
     long = [piece for piece in pieces if piece.length > longest / 6]
-    if len(long) < 2:
+    thin = [x for x in long if not grown(x.inside, -2 - x.length // 80).any()]
+    if len(long) < 2 or not thin:
         return pieces
-    if not kind.is_flat:  # the two lines of an outlined letter lie so
-        around = {id(piece) for piece in long if any(_surrounds(piece, x) for x in long)}
-        pieces, long = ([x for x in some if id(x) not in around] for some in (pieces, long))
-    fullest = max(sorted(long, key=lambda x: -x.inside.sum())[:6], key=lambda x: x.bulk * x.length)
-    shortest, barest = max(longest / 4, 0.9 * fullest.length), min(0.08, 0.42 * fullest.bulk)
-    return [
-        x
-        for x in pieces
-        if x.length < shortest or x.bulk >= barest or grown(x.inside, -2 - x.length // 80).any()
-    ]
+    # Of an outlined letter, one line surrounds the other.
+    lines = {id(x) for x in thin if not kind.is_flat and any(_surrounds(x, y) for y in long)}
+    heavy = sorted((x for x in long if id(x) not in lines), key=lambda x: -x.inside.sum())[:6]
+    fullest = max(heavy, key=lambda x: x.bulk * x.length)
+    # In a faint scan, a part of a figure may be as bare, but is no longer than the figures.
+    shortest = max(longest / 4, (0.9 if kind.is_flat else 1.25) * fullest.length)
+    barest = min(0.08, 0.42 * fullest.bulk)
+    lines |= {id(x) for x in thin if x.length >= shortest and x.bulk < barest}
+    return [piece for piece in pieces if id(piece) not in lines]
 
 
 def _may_be_a_bar(box: Region, main: Region, kind: Kind) -> bool:
@@ -269,8 +269,7 @@ def whole_figures(
         lengths = [figure.length for figure in figures]
         if min(lengths) < 0.6 * width:
             break
-        if len(figures) >= max(fewest, len(joined) + (less < reach)) and max(lengths) < 1.8 * min(
-            lengths
-        ):
+        needed = max(fewest, len(joined) + (less < reach))
+        if len(figures) >= needed and max(lengths) < 1.8 * min(lengths):
             return figures
     return joined
