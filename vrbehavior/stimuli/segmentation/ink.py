@@ -40,7 +40,7 @@ class Kind:
 
 
 CUBES = Kind(24, widest_gap=0.04, least_width=0.3)
-FLAT = Kind(16, widest_gap=0.22, least_width=0.05, is_flat=True)  # a j is slender, with a dot
+FLAT = Kind(16, widest_gap=0.25, least_width=0.05, is_flat=True)  # a j is slender, with a dot
 
 
 @dataclass(frozen=True)
