@@ -166,11 +166,14 @@ def _holds_a_figure(
         figures = sorted(pieces, key=lambda piece: piece.length)[-1:]
     else:
         figures = whole_figures(regions_of(ink, 0, 3), ink.shape, CUBES)
+    solid = grown(grown(filled(ink), -2), 2)  # without the rests of the frame's own line
+    if not (may_touch or frame.is_panel) and (solid & rim).any():
+        return False
     for figure in figures:
+        touches = (rim[figure.box] & figure.inside).any()
         body = filled(figure.inside)
         if figure.length < shortest or figure.width < 2:
             continue
-        touches = (rim[figure.box] & figure.inside).any()
         # In a panel, a convex or open patch of the page's colour is a hole, as in a bold D or G.
         if frame.is_panel and not (outer_ink[inner.box][figure.box] & body).mean() > 0.2:
             if not (is_convex(Region(body, figure.low)) or (touches and (flat or frame.is_cut))):

@@ -225,9 +225,10 @@ def are_figures(regions: list[Region], kind: Kind) -> list[bool]:
     if len(regions) < 2:
         return [True] * len(regions)
     main = _main(regions)
+    breadth = min(max(main.width, 0.7 * main.length), 2 * main.width)  # even if it is seen edge on
     return [
         region.length >= _LEAST_LENGTH * main.length
-        and region.width >= kind.least_width * main.width
+        and region.width >= kind.least_width * breadth
         and region.inside.size >= 0.7 * kind.least_width * main.inside.size
         and (region.length > 0.7 * main.length or region.length < 2.2 * region.width)  # no word
         and region.bulk >= min(0.13, 0.42 * main.bulk)  # no lines that are left of a frame
