@@ -149,6 +149,14 @@ def _outline(points: Floats, pixels: Colours, ink: Flags, contrast: float) -> Fr
     return Frame(corners, float(share_drawn), max(int(depths[inner]), 0) + 1, line_px, *kind)
 
 
+def _held(ink: Flags, frame: Frame, flat: bool) -> list[Region]:
+    """What may be a figure in it. Of flat ones that is the longest, and not the eye of an e."""
+    if not flat:
+        return whole_figures(regions_of(ink, 0, 3), ink.shape, CUBES)
+    pieces = regions_of(ink, 0 if frame.is_panel else CUBES.reach(min(ink.shape)))
+    return sorted(pieces, key=lambda piece: piece.length)[-1:]
+
+
 def _holds_a_figure(
     frame: Frame, pixels: Colours, outer_ink: Flags, shortest: float, may_touch: bool, flat: bool
 ) -> bool:
@@ -161,15 +169,10 @@ def _holds_a_figure(
     except NoFiguresError:
         return False
     rim = inner.inside & ~grown(inner.inside, -1)
-    if flat:  # only the longest, which is not the eye of an outlined e
-        pieces = regions_of(ink, 0 if frame.is_panel else CUBES.reach(inner.width))
-        figures = sorted(pieces, key=lambda piece: piece.length)[-1:]
-    else:
-        figures = whole_figures(regions_of(ink, 0, 3), ink.shape, CUBES)
     solid = grown(grown(filled(ink), -2), 2)  # without the rests of the frame's own line
     if not (may_touch or frame.is_panel) and (solid & rim).any():
         return False
-    for figure in figures:
+    for figure in _held(ink, frame, flat):
         touches = (rim[figure.box] & figure.inside).any()
         body = filled(figure.inside)
         if figure.length < shortest or figure.width < 2:
