@@ -103,6 +103,14 @@ def test_black_edges_on_black_leave_each_figure_whole(name):
     )
 
 
+def test_a_lone_figure_stays_whole_where_its_edges_swallow_a_whole_face():
+    scene = Scene("uurrrffuu", camera.world_to_camera(0), pairs.CENTRE)
+    picture = pairs.picture(scene, BLACK_EDGES["thick black edges on black"], 400)
+    (figure,) = find_figures(picture, 1)
+    left, top, right, bottom = picture.getbbox()
+    assert figure.picture.size == pytest.approx((right - left, bottom - top), abs=5)
+
+
 def test_a_frame_at_the_very_edge_of_the_picture_is_no_ground():
     picture, boxes = printed(views("lines"), PAGES["a table's grid"], np.random.default_rng(0))
     assert_boxes(ImageOps.crop(picture, 70), boxes - 70)

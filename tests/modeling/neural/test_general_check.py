@@ -1,16 +1,20 @@
 """The general agent checks its reading against the picture, and keeps to a test's axis."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from benchmarks import jost_jansen, other_labs
+from benchmarks.framed_figures import BLACK_EDGES
 from vrbehavior.modeling.neural.general.agent import GeneralAgent
 from vrbehavior.modeling.neural.general.judging import judge_pictures, judge_sightings, sightings_in
+from vrbehavior.modeling.neural.general.outlining import outlined
 from vrbehavior.stimuli import camera, chains, pairs
 from vrbehavior.stimuli.ray_casting import Scene
+from vrbehavior.stimuli.segmentation import find_figures
 
 SHAPE = "bbbdddrrb"
 
@@ -74,6 +78,21 @@ def test_it_reads_orthographic_figures_with_hidden_cubes_and_short_arms(networks
         read = sighting.best_shape
         exact.append(other_labs.forms(read) == other_labs.forms(scene.shape))
     assert sum(exact) >= 15
+
+
+@pytest.mark.parametrize("azimuth_deg", [30, 120])
+def test_thick_black_edges_on_black_get_their_outline_back(networks, azimuth_deg):
+    scene = Scene(SHAPE, camera.world_to_camera(azimuth_deg), pairs.CENTRE)
+    style = BLACK_EDGES["thick black edges on black"]
+    on_black, on_grey = (
+        pairs.picture(scene, replace(style, ground=(level,) * 3), 400) for level in (0, 0.5)
+    )
+    (lost,), (whole,) = find_figures(on_black, 1), find_figures(on_grey, 1)
+    assert outlined(whole) is whole
+    assert outlined(lost).picture.size == pytest.approx(whole.picture.size, rel=0.05)
+    (sighting,) = sightings_in(networks, on_black, 1)
+    assert sighting.reason is None
+    assert other_labs.forms(sighting.best_shape) == other_labs.forms(SHAPE)
 
 
 def test_only_a_turn_about_the_tests_axis_makes_figures_the_same(networks):

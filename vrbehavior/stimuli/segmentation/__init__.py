@@ -34,7 +34,7 @@ __all__ = ["Figure", "NoFiguresError", "find_figures"]
 
 _SEARCH_PIXELS = 200_000  # larger pictures are reduced by a whole factor for the search
 _REMEMBERED = 4096  # pictures, which take a few kB each
-_GAP_IN_RING = 0.1  # of the figure's length
+_GAP_IN_LONE_FIGURE = 0.1  # of its length
 _MOST_NESTED = 3  # frames, one within another
 
 
@@ -52,6 +52,11 @@ class _Found(NamedTuple):
     ink: Region
     ground: Floats
     middle: Floats  # of its frame, if it has one to itself
+
+
+def _widened(kind: Kind) -> Kind:
+    """The kind with which wider gaps are closed, where there can be only one figure."""
+    return replace(kind, widest_gap=max(kind.widest_gap, _GAP_IN_LONE_FIGURE))
 
 
 def _without_slivers(ink: Flags, within: Flags) -> Flags:
@@ -103,8 +108,7 @@ def _search(
     for frame in frames:
         inner = frame.area(frame.depth, shape)
         inner = Region(inner.inside, inner.low + area.low)
-        # A ring holds one figure, so wider gaps are closed in it, as a faint scan needs.
-        own = replace(kind, widest_gap=max(kind.widest_gap, _GAP_IN_RING * frame.is_round))
+        own = _widened(kind) if frame.is_round else kind  # as a faint scan needs
         held = _search(pixels, inner, own, shortest, 1, (*around, frame))
         alone = len(held) == 1
         found += [_Found(x.ink, x.ground, frame.middle + area.low) if alone else x for x in held]
@@ -184,6 +188,8 @@ def find_figures(
     settings = kind, max(kind.shortest_px / factor, 8), min(expected or 2, 2)
     if not (found := _memory(hashlib.sha256(pixels.data).digest(), pixels.shape, settings)):
         found[:] = _places(pixels, *settings)
+        if expected == 1 and len(found) > 1:  # thick edges may have cut it up
+            found[:] = _places(pixels, _widened(kind), *settings[1:])
     if not found or len(found) != (expected or len(found)):
         number = {0: "no figure", 1: "one figure"}.get(len(found), f"{len(found)} figures")
         wanted = {1: "one", 2: "two"}.get(expected or 0, expected)

@@ -14,6 +14,7 @@ from vrbehavior.modeling.neural.general.checking.view import View
 from vrbehavior.modeling.neural.general.networks import retina
 from vrbehavior.modeling.neural.general.networks.belief import Belief, backwards_place, spelling_at
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
+from vrbehavior.modeling.neural.general.outlining import outlined
 from vrbehavior.stimuli import chains, shapes
 from vrbehavior.stimuli.ray_casting import Scene
 from vrbehavior.stimuli.segmentation import Figure
@@ -73,6 +74,7 @@ def _reweighed(belief: Belief, readings: list[Reading]) -> NDArray[np.float32]:
 
 def sighting_of(networks: GeneralNetworks, figure: Figure) -> Sighting:
     """See one figure. This is the slow part, so keep the result where a figure recurs."""
+    figure = outlined(figure)
     square, (left, top, side_px) = retina.squared(figure.picture, figure.ground)
     seen = networks.see(retina.resized(square), figure.ground)
     if not seen.is_familiar:
