@@ -28,6 +28,7 @@ from vrbehavior.modeling.likelihood import Prediction
 from vrbehavior.modeling.likelihood.parts import Observed
 from vrbehavior.modeling.running import run_agent
 from vrbehavior.modeling.simulation import most_repeats, repeated
+from vrbehavior.modeling.unread import unsaid_by_fits
 
 
 class _Outcome(NamedTuple):
@@ -88,7 +89,7 @@ class Scorer:
         """Fit an agent, and run it once for all the scores: each takes as many runs as it needs."""
         design, n_trials, is_free = self.design, len(self.humans), fitting.is_free(model)
         unseen = design.held_out[split] | (not is_free)
-        with without_intervals():
+        with without_intervals(), unsaid_by_fits():
             agent = fitting.fitted_to_some(
                 model, self.humans, ~unseen[design.participant], self.seed
             )

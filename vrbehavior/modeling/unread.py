@@ -1,6 +1,8 @@
 """The trials whose pictures an agent cannot read, which no fit or score may count."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pandas as pd
 
@@ -55,3 +57,11 @@ def left_out(reasons: "pd.Series[str]", name: str, by: str) -> Flags:
     )
     warnings.warn(message, DataWarning, stacklevel=4)
     return is_unread
+
+
+@contextmanager
+def unsaid_by_fits() -> Iterator[None]:
+    """Keep fits to parts of a study from each giving its own count of what it leaves out."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The fit leaves out", DataWarning)
+        yield

@@ -74,7 +74,8 @@ def _opened(path: Path) -> Image.Image:
                 f"and the whole image has at most {MAX_PIXELS:,}",
                 file=path,
             )
-        image = _shallow(ImageOps.exif_transpose(stored), getattr(stored, "tag_v2", {}))
+        ImageOps.exif_transpose(stored, in_place=True)
+        image = _shallow(stored, getattr(stored, "tag_v2", {}))
         return image.convert("RGBA" if image.has_transparency_data else "RGB")
 
 

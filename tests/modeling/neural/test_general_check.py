@@ -80,7 +80,7 @@ def test_it_reads_orthographic_figures_with_hidden_cubes_and_short_arms(networks
     assert sum(exact) >= 15
 
 
-@pytest.mark.parametrize("azimuth_deg", [30, 120])
+@pytest.mark.parametrize("azimuth_deg", [30, 120, 200])
 def test_thick_black_edges_on_black_get_their_outline_back(networks, azimuth_deg):
     scene = Scene(SHAPE, camera.world_to_camera(azimuth_deg), pairs.CENTRE)
     style = BLACK_EDGES["thick black edges on black"]
@@ -89,7 +89,10 @@ def test_thick_black_edges_on_black_get_their_outline_back(networks, azimuth_deg
     )
     (lost,), (whole,) = find_figures(on_black, 1), find_figures(on_grey, 1)
     assert outlined(whole) is whole
-    assert outlined(lost).picture.size == pytest.approx(whole.picture.size, rel=0.05)
+    found = outlined(lost)
+    assert found.ground.tolist() == [128] * 3
+    assert whole.left <= found.left < lost.left
+    assert whole.top <= found.top < lost.top
     (sighting,) = sightings_in(networks, on_black, 1)
     assert sighting.reason is None
     assert other_labs.forms(sighting.best_shape) == other_labs.forms(SHAPE)

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 Module = TypeVar("Module", bound=nn.Module)
 
 CONVOLUTION = {2: nn.Conv2d, 3: nn.Conv3d}
 _BATCH_NORM = {2: nn.BatchNorm2d, 3: nn.BatchNorm3d}
+_thread_pools = cache(ThreadpoolController)  # finding them takes milliseconds
 
 
 def seeded(seed: int, make: Callable[..., Module], *arguments: Any, **options: Any) -> Module:
@@ -31,6 +34,22 @@ def full_precision() -> Iterator[None]:
     """Suspend mixed precision."""
     with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
         yield
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """Keep torch and NumPy to one thread each.
+
+    The last bits of a sum then do not depend on the machine's cores. Small jobs that use both are
+    also quicker, since the idle threads of each would keep the cores from the other.
+    """
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def convolution(

@@ -14,6 +14,7 @@ from vrbehavior.stimuli.segmentation.ink import Region, drawn, filled, grown, re
 TURNS = np.exp(2j * np.pi * np.arange(48) / 48)
 
 _DASHES, _RULED = 0.015, 0.1  # of the widest patch: half a small gap, and half a long line
+_THICKEST_LINE = 0.1  # of the widest patch
 _DIAGONALS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
 _LEAST_RADIUS_PX = 30  # a smaller circle fits straight lines too
 _N_CIRCLES = 3000
@@ -28,9 +29,9 @@ def edge_points(region: Region) -> Floats:
     return np.asarray(np.column_stack([np.tile(rows, 2), columns]) + region.low)
 
 
-def is_convex(region: Region) -> bool:
-    """Whether its pixels fill their convex hull."""
-    return region.width < 3 or region.inside.sum() > 0.95 * ConvexHull(edge_points(region)).volume
+def is_convex(region: Region, share: float = 0.95) -> bool:
+    """Whether its pixels fill at least a share of their convex hull."""
+    return region.width < 3 or region.inside.sum() > share * ConvexHull(edge_points(region)).volume
 
 
 def overlap(first: Floats, second: Floats) -> float:
@@ -72,9 +73,20 @@ def patches(ink: Flags, narrowest: float) -> list[Floats]:
     return [*map(edge_points, _widest(regions_of(ink, 0, narrowest), narrowest))]
 
 
+def _is_only_figures(ink: Flags, solid: Flags, widest: int, narrowest: float) -> bool:
+    """Whether all ink is in thick, crooked bodies, which no line of a frame and no panel is."""
+    reach = max(round(_THICKEST_LINE * widest / 2), 3)
+    bodies = grown(grown(grown(ink, 2), -reach - 2), 2 * reach)
+    if (ink & ~bodies).sum() > widest / 4:
+        return False
+    return not any(is_convex(body, 0.8) for body in regions_of(solid, 2, narrowest))
+
+
 def proposals(ink: Flags, widest: int, narrowest: float) -> Iterator[Floats]:
     """Yield sets of points whose convex hull may be a frame that is broken or joined to others."""
     solid = filled(ink)
+    if _is_only_figures(ink, solid, widest, narrowest):
+        return  # the search would take a tenth of the time that judging a pair does
     edges = solid & ~grown(solid, -1)
     yield from _circles(edges, narrowest)
     ink = drawn(regions_of(ink, 0, 3), ink.shape)  # specks would grow into walls

@@ -20,6 +20,7 @@ from vrbehavior.modeling.neural.general.networks.belief import (
 )
 from vrbehavior.modeling.neural.general.networks.model import Comparison, GeneralNetworks
 from vrbehavior.modeling.neural.general.sighting import Sighting, sighting_of
+from vrbehavior.modeling.neural.layers import on_one_thread
 from vrbehavior.stimuli import chains
 from vrbehavior.stimuli.pairs import AXES, ROLES
 from vrbehavior.stimuli.ray_casting import Scene
@@ -98,6 +99,7 @@ def _doubt(target: Sighting, movable: Sighting) -> float:
     return target.doubt + movable.doubt - _BORNE_OUT * bool(agree)
 
 
+@on_one_thread()
 def judge_sightings(
     networks: GeneralNetworks, target: Sighting, movable: Sighting, axis: str = "any"
 ) -> Judgement:

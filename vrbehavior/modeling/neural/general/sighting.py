@@ -15,6 +15,7 @@ from vrbehavior.modeling.neural.general.networks import retina
 from vrbehavior.modeling.neural.general.networks.belief import Belief, backwards_place, spelling_at
 from vrbehavior.modeling.neural.general.networks.model import GeneralNetworks
 from vrbehavior.modeling.neural.general.outlining import outlined
+from vrbehavior.modeling.neural.layers import on_one_thread
 from vrbehavior.stimuli import chains, shapes
 from vrbehavior.stimuli.ray_casting import Scene
 from vrbehavior.stimuli.segmentation import Figure
@@ -72,6 +73,7 @@ def _reweighed(belief: Belief, readings: list[Reading]) -> NDArray[np.float32]:
     return np.asarray(chances / chances.sum(), np.float32)
 
 
+@on_one_thread()
 def sighting_of(networks: GeneralNetworks, figure: Figure) -> Sighting:
     """See one figure. This is the slow part, so keep the result where a figure recurs."""
     figure = outlined(figure)

@@ -15,21 +15,18 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from multiprocessing import resource_tracker
 from typing import Any, Self
 
 import numpy as np
 import torch
-from threadpoolctl import ThreadpoolController
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset, get_worker_info
 
 from vrbehavior.errors import refuse
+from vrbehavior.modeling.neural.layers import on_one_thread
 from vrbehavior.modeling.neural.training.machine import Machine
 from vrbehavior.modeling.neural.training.stage import Batch, Draw
-
-_thread_pools = cache(ThreadpoolController)  # finding them takes as long as a small draw
 
 
 @dataclass
@@ -52,18 +49,6 @@ class Drawn:
         vars(self).update(pickle.loads(state))
 
 
-@contextmanager
-def _on_one_thread() -> Iterator[None]:
-    """The last bits of a sum depend on the number of threads, and a worker has one."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            yield
-    finally:
-        torch.set_num_threads(threads)
-
-
 @dataclass(frozen=True)
 class Batches(Dataset[Drawn]):
     """Every batch of one stage, by its number. Workers get a copy of this, and nothing else."""
@@ -78,7 +63,7 @@ class Batches(Dataset[Drawn]):
 
     def __getitem__(self, index: int) -> Drawn:
         began_s = time.process_time()
-        with _on_one_thread():
+        with on_one_thread():  # as in a worker
             batch = self.draw(np.random.default_rng(self.seeds(index)))
         return Drawn(batch, time.process_time() - began_s if get_worker_info() else 0)
 

@@ -19,6 +19,7 @@ from vrbehavior.stimuli import chains
 _VIEWS = torch.tensor([[1.0, 1, 1], [-1, 1, 1], [1, -1, 1], [-1, -1, 1]])
 _READINGS = 8  # of each view
 _SURE = 0.85
+_LEAST_LOG_CHANCE = -14.0  # products of smaller chances are denormal numbers, which are slow
 
 # Of some views: each trace's arms, corners, trust and chances, and each view's familiar logit.
 _Traces = tuple[Floats, Floats, Floats, NDArray[np.float32], Floats]
@@ -68,7 +69,8 @@ class GeneralNetworks(nn.Module):
         patches = self.vision.encoder(retina.channels(crops, np.array([ground])).to(self.device))
         trace, log_chances = self.vision.tracer.search(patches, _READINGS)
         own, signs = self.vision.lifter(patches, trace), views.to(self.device)[:, None, None]
-        twist, lengths = (x.exp().cpu().numpy() for x in self.vision.describer(own))
+        described = self.vision.describer(own)
+        twist, lengths = (x.clamp(min=_LEAST_LOG_CHANCE).exp().cpu().numpy() for x in described)
         is_flipped = views.prod(dim=1).numpy() < 0
         twist[is_flipped] = twist[is_flipped][..., chains.MIRRORED_TWIST]
         return (
