@@ -20,14 +20,14 @@ from vrbehavior.stats.display.result import Result
 from vrbehavior.stimuli.design.folder import STUDY_FILE, TRIALS_FILE
 from vrbehavior.stimuli.images import SUFFIXES
 
-# The measured figures of the shipped parameters. They stand only here: the docs point to them.
+# From benchmarks.general_aligner and flat_aligner. The docs have the methods.
 VALIDITY = {
     "general-aligner": (
-        "Beyond the angle, its times correlated with people's at r = 0.38 (95% CI 0.08 to 0.50; a "
-        "perfect model could expect 0.54), on held-out people and shapes. That is from one study, "
+        "Beyond the angle, its times correlated with people's at r = 0.40 (95% CI 0.10 to 0.63; a "
+        "perfect model could expect 0.53), on held-out people and shapes. That is from one study, "
         "of 21 people and 16 shapes, on a reconstruction of the figures of Jost & Jansen 2020, and "
         "what the agent looks at was chosen on those data. It did not predict their errors beyond "
-        "the angle (r = 0.07, 95% CI -0.07 to 0.22)."
+        "the angle (r = 0.08, 95% CI -0.10 to 0.25)."
     ),
     "flat-aligner": (
         "Its times correlated with people's at r = 0.64 on held-out shapes, where the angle alone "
