@@ -46,6 +46,7 @@ def defaults(agent, folder):
     for title, model, people in (
         ("Khazoum et al., for all but the loads", without(agent, loads.USUAL), khazoum),
         ("Jost & Jansen, for the loads", agent, jost),
+        ("Khazoum et al., to see whether the loads hold there", agent, khazoum),
     ):
         table = vb.modeling.fit_table(vb.modeling.fit(model, people)).iloc[:, :4].dropna()
         print(title, table.round(3).to_string(index=False), sep="\n")
