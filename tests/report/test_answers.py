@@ -99,9 +99,14 @@ def test_an_interaction_says_whose_slope_changed_more_and_which_way(test, contro
             "rose more steeply with disparity in the training group than in the control group",
         ),
         (
-            (DEG == 90) * TRAINED - (DEG == 180) * TRAINED / 2,
+            ((DEG == 90) - (DEG == 180) / 2) * (TRAINED + 0.1),
             {"kind": "anova", "between": "group"},
             "Above all, from 90° to 180°, the response time fell more in the training group",
+        ),
+        (
+            ((DEG == 90) - (DEG == 180) / 2) * (TRAINED + 1e-12),
+            {"kind": "anova", "between": "group"},
+            "the mean response time fell in the training group but not in the control group",
         ),
         (
             slopes(-1, -5),

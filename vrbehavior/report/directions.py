@@ -149,6 +149,7 @@ def _of_one_axis(effect: Effect, aside: str) -> str:
 def _of_two_axes(effect: Effect, aside: str) -> str:
     (inner, outer), changes = effect.axes, effect.values[1] - effect.values[0]
     more = int(np.abs(changes).argmax())
+    changes[np.abs(changes) < 1e-9 * abs(changes[more])] = 0  # a rounding error has no direction
     verb, where = _verb(changes[more]), f"{outer.places[more]} than {outer.places[1 - more]}{aside}"
     if changes.prod() <= 0 and not aside:  # untested, so it only describes the means
         measure = re.sub("^the (mean )?", "the mean ", effect.measure)
