@@ -24,6 +24,8 @@ class Agent(Protocol):
     ``bounds``
         The free parameters and their ranges, such as ``{"gain": (0.2, 1.5)}``. The agent has an
         attribute for each, and ``fit`` and ``compare`` fit them by maximum likelihood.
+    ``bounds_without_a_stick``
+        What ``recover`` draws in place of ``bounds``, if no trial lets the object be turned.
     ``log_likelihood(stimuli, observed)``
         Its exact likelihood, to use in place of simulations. ``observed`` has what was done in
         each trial: ``response_match``, ``correct``, ``n_actions``, ``first_amplitude_deg``,

@@ -15,7 +15,6 @@ from vrbehavior.data.record import Record
 from vrbehavior.errors import counted, quoted, refuse
 from vrbehavior.modeling import fitting, likelihood
 from vrbehavior.modeling.agent import Agent, name_of
-from vrbehavior.modeling.agents.aligner import AlignerAgent
 from vrbehavior.modeling.fitting.estimates import estimates_of
 from vrbehavior.modeling.fitting.problems import at_point, spread_points, without_intervals
 from vrbehavior.modeling.likelihood.parts import Observed
@@ -31,11 +30,6 @@ RECOVERS_FROM_R = 0.7
 
 _SCORING_RUNS = 150_000  # fewer than in ``compare``, since only the winner matters
 _DRAWS = ["model", "study", "parameter", "true", "estimate", "ci_low", "ci_high", "low", "high"]
-_NO_STICK_TIMES: dict[str, tuple[float, float]] = {
-    "clock.unaided_s": (0.3, 3),
-    "clock.no_stick_s_per_deg": (0.002, 0.04),
-    "clock.no_stick_doubt_s": (0, 2),
-}
 _POOR = (
     "This parameter does not recover from these trials. Fix it at a chosen value, or use more "
     "trials or other ones."
@@ -141,13 +135,8 @@ class _Studies:
     seed: int
 
     def _bounds(self, agent: Agent) -> Bounds:
-        """Return what to draw. Without a stick, an aligner's times replace its turning."""
-        if self.has_stick:
-            return free_bounds(agent)
-        idle = getattr(agent, "need_a_stick", ())
-        bounds = {name: limits for name, limits in free_bounds(agent).items() if name not in idle}
-        is_timed = isinstance(agent, AlignerAgent) and agent.has_formula and agent.clock
-        return bounds | (_NO_STICK_TIMES if is_timed else {})
+        usual = free_bounds(agent)
+        return usual if self.has_stick else getattr(agent, "bounds_without_a_stick", usual)
 
     def _held_out_scores(self, people: Behavior, seed: int) -> dict[str, float]:
         """Fit every agent to each half of the participants, and score it on the other half."""

@@ -24,9 +24,15 @@ from vrbehavior.modeling.agents.policy import (
 )
 from vrbehavior.modeling.choosing import Pairs
 from vrbehavior.modeling.likelihood.parts import Observed
-from vrbehavior.modeling.parameters import bounds_of_parts, values_of
+from vrbehavior.modeling.parameters import Bounds, bounds_of_parts, free_bounds, values_of
 from vrbehavior.modeling.perception import CachedPerception, Perception
 from vrbehavior.modeling.running import checked
+
+_NO_STICK_TIMES: dict[str, tuple[float, float]] = {
+    "clock.unaided_s": (0.3, 3),
+    "clock.no_stick_s_per_deg": (0.002, 0.04),
+    "clock.no_stick_doubt_s": (0, 2),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,6 +186,12 @@ class AlignerAgent(DefaultPolicy):
         of_clock = [name for name in asdict(self.clock) if name not in fixed]
         of_clock = of_clock if self.policy is None else clock_fit.PHASE_PARAMETERS
         return values | values_of(self.clock, [*of_clock, *loads.in_use(self.clock, "time")])
+
+    @property
+    def bounds_without_a_stick(self) -> Bounds:
+        """What ``recover`` draws where nothing can be turned: its times replace its turning."""
+        kept = {name: x for name, x in free_bounds(self).items() if name not in self.need_a_stick}
+        return kept | (_NO_STICK_TIMES if self.has_formula and self.clock else {})
 
     @property
     def has_formula(self) -> bool:

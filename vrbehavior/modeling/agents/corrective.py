@@ -87,12 +87,18 @@ class CorrectiveAgent(MotorControl):
         "mirror_guess_rate": (0, 1),
         "error_rate": (0, 0.5),
     }
-    need_a_stick: ClassVar[set[str]] = set(bounds) - {"error_rate"}
 
     def __post_init__(self) -> None:
         super().__post_init__()
         shares = ["mirror_guess_rate", "error_rate"]
         check_parameters(self, ["perceptual_noise_deg", *shares], shares)
+
+    @property
+    def bounds_without_a_stick(self) -> Bounds:
+        """The free parameters that still matter where nothing can be turned."""
+        of_turning = set(CorrectiveAgent.bounds) - {"error_rate"}
+        kept = {name: x for name, x in bounds_of(self).items() if name not in of_turning}
+        return {**kept, **bounds_of_parts(self, "clock")}
 
     @property
     def fitted_parameters(self) -> dict[str, float]:
@@ -150,11 +156,9 @@ class CorrectiveAgent(MotorControl):
         observed, bounds = Observed.of(behavior, subset), bounds_of(self)
         if not observed.stimuli["has_stick"].any():
             timed = self.clock is not None and not np.isnan(observed.outcomes["time"]).all()
-            bounds = {name: bounds[name] for name in bounds if name not in self.need_a_stick}
+            bounds = dict(self.bounds_without_a_stick)
             bounds |= _WITHOUT_PHASES if timed and isinstance(self.clock, Clock) else {}
-            agent, rows = fitting.fit_named(
-                self, {**bounds, **bounds_of_parts(self, "clock")}, observed, seed
-            )
+            agent, rows = fitting.fit_named(self, bounds, observed, seed)
             return with_the_rest_unfitted(agent, {x.removeprefix("clock."): rows[x] for x in rows})
         agent, rows = fitting.fit_named(replace(self, clock=unknown_times), bounds, observed, seed)
         if self.clock is None or isinstance(self.clock, Clock):
