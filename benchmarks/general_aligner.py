@@ -1,6 +1,6 @@
 """The agent general-aligner against people, and the fit that its defaults are rounded from.
 
-python -m benchmarks.general_aligner [defaults] [jost] [spacetop] [speed]
+python -m benchmarks.general_aligner [defaults] [jost] [spacetop] [mirror_pairs] [speed]
 
 Jost & Jansen's figures are a reconstruction: see jost_jansen.py. The scores on the study of Khazoum
 et al. come from benchmarks.comparison.
@@ -103,6 +103,16 @@ def spacetop(agent, folder):
         print(title, result[["model", *SHOWN]].round(3).to_string(index=False), sep="\n")
 
 
+def mirror_pairs(agent, folder):
+    """Set the defaults beside Ganis & Kievit's people, whose log does not name the pictures."""
+    logged = pd.read_csv(DATA / "ganis-kievit-2015" / "MentalRotation.csv").query("Correct == 1")
+    people_s = logged.groupby(["Matching", "Angle"])["TimeSecs"].mean()
+    judged = vb.modeling.judge(DATA / "ganis-kievit-images" / "choose", agent=agent)
+    names = judged["image"].str
+    cells = [1 - names.contains("_R"), names.extract(r"_(\d+)")[0].astype(int)]
+    print(people_s.to_frame("people").assign(agent=judged.groupby(cells)["rt_s"].mean()).round(2))
+
+
 def speed(agent, folder):
     began_s = time.process_time()
     judged = vb.modeling.judge(DATA / "ganis-kievit-images" / "choose", agent=agent)
@@ -113,7 +123,7 @@ def speed(agent, folder):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    jobs = {job.__name__: job for job in (speed, defaults, jost, spacetop)}
+    jobs = {job.__name__: job for job in (speed, defaults, jost, spacetop, mirror_pairs)}
     shipped = vb.modeling.GeneralAlignerAgent()
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or jobs:

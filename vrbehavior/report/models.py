@@ -135,7 +135,7 @@ def _method(result: Comparison) -> str:
     )
     where = " at each disparity above 0°" if results.design.task.has_disparity else ""
     of_ratio = (
-        f" For the {results.design.task.label}{where}, we also took the "
+        f" For {results.design.task.label}{where}, we also took the "
         f"Jensen-Shannon distance between the histograms of {settings['repeats']} simulations and "
         f"of the held-out participants, for each measure ({measures}). We divided the mean "
         "distance by that between the two halves of the participants (the noise ceiling), and "

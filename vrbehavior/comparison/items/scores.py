@@ -12,6 +12,7 @@ from vrbehavior.comparison.items.correlation import Splits, correlation
 from vrbehavior.comparison.items.definition import Items, Shapes
 from vrbehavior.errors import DataWarning, counted, quoted
 from vrbehavior.modeling.agent import column
+from vrbehavior.modeling.likelihood.answer_keys import HOW_TO_GIVE_THE_KEY
 from vrbehavior.stats.grouping.tables import Row, some_names
 
 EFFORTS = ["rt_s", "steps", "n_actions"]  # what can predict people's time; the first found is used
@@ -22,8 +23,8 @@ _NO_ANSWER = (
 )
 _NO_DISPARITY = "The disparity is unknown, so the angle alone can make this correlation."
 _NO_KEY = (
-    "The model's accuracy is unknown, because the logs do not say which answer was right. If they "
-    "have the trial type or the correct choice, name its column in a layout file."
+    "The model's accuracy is unknown, because the logs do not say which answer was right. "
+    + HOW_TO_GIVE_THE_KEY
 )
 
 

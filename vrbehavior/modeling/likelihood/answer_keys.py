@@ -9,6 +9,11 @@ from vrbehavior.data.record import contents_of, record_of
 from vrbehavior.errors import DataWarning, counted
 from vrbehavior.modeling.pictures import file_columns
 
+HOW_TO_GIVE_THE_KEY = (
+    "If they have the trial type (match or mirror) or the correct choice, name its column in a "
+    'layout file: under [columns], write is_match = "NAME" or correct_choice = "NAME".'
+)
+
 
 def with_scorable_answers(humans: Behavior) -> Behavior:
     """Keep people's right and wrong only in the trials in which an agent's can be known too.
@@ -28,8 +33,7 @@ def with_scorable_answers(humans: Behavior) -> Behavior:
     if (lacking := needs_key & key.isna()).any():
         message = (
             f"No agent's answer can be scored in {counted(int(lacking.sum()), 'trial')}, because "
-            "the logs do not say which answer was correct. If they have the trial type or the "
-            "correct choice, name its column in a layout file."
+            f"the logs do not say which answer was correct. {HOW_TO_GIVE_THE_KEY}"
         )
         warnings.warn(message, DataWarning, stacklevel=3)
     trials = trials.assign(correct=trials["correct"].mask(lacking))
