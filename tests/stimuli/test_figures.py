@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
+from scipy.spatial.transform import Rotation
 
+from benchmarks import other_labs
 from benchmarks.framed_figures import BLACK_EDGES, PAGES, Page, printed
 from vrbehavior.stimuli import camera, pairs
 from vrbehavior.stimuli.images import read_picture, through_jpeg
@@ -165,6 +167,22 @@ def test_a_block_of_cubes_seen_face_on_is_no_panel():
     for angle_deg in range(0, 90, 10):
         turned = picture.rotate(angle_deg, Image.Resampling.BICUBIC, fillcolor="lightblue")
         assert max(find_figures(turned, 1)[0].picture.size) > 85
+
+
+def test_two_faces_with_a_black_seam_between_them_are_no_panel():
+    rng = np.random.default_rng(2)
+    for _ in range(40):
+        picture = other_labs.picture(other_labs.pair("four arms", True, rng)[0], "black seams", rng)
+        (figure,) = find_figures(picture, 1)
+        assert np.sum(figure.picture, dtype=int) > 0.97 * np.sum(picture, dtype=int)
+
+
+def test_the_outline_of_a_compact_line_drawing_is_no_ring():
+    pose = Rotation.from_rotvec([24.3, -39.2, -8.8], degrees=True).as_matrix()
+    picture = other_labs.picture(Scene("fffluurr", pose, np.array([0, 0, -14])), "lines", None)
+    (figure,) = find_figures(picture, 1)
+    ink, kept = (np.sum(ImageOps.invert(x), dtype=int) for x in (picture, figure.picture))
+    assert kept > 0.97 * ink
 
 
 def test_dark_edges_on_two_sides_of_a_scan_are_left_out():

@@ -80,6 +80,13 @@ def test_it_reads_orthographic_figures_with_hidden_cubes_and_short_arms(networks
     assert sum(exact) >= 15
 
 
+@pytest.mark.parametrize("style", ["lines", "chalk"])
+def test_thin_lines_are_not_taken_for_faces(style):
+    for pose in Rotation.random(30, np.random.default_rng(0)).as_matrix():
+        (figure,) = find_figures(pairs.picture(Scene(SHAPE, pose, pairs.CENTRE), style, 160), 1)
+        assert outlined(figure) is figure
+
+
 @pytest.mark.parametrize("azimuth_deg", [30, 120, 200])
 def test_thick_black_edges_on_black_get_their_outline_back(networks, azimuth_deg):
     scene = Scene(SHAPE, camera.world_to_camera(azimuth_deg), pairs.CENTRE)

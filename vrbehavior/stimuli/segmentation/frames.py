@@ -38,6 +38,7 @@ _MOST_UNROUND = 0.012  # the mean distance from an ellipse, in radii
 # Shares of an outline: that the picture shows, that has ink, and that has ink but none beside it.
 _LEAST_SEEN, _LEAST_DRAWN, _LEAST_CLEAR, _WHOLE = 0.35, 0.6, 0.52, 0.95
 _DEEPEST = 0.14  # of its width: how far in from the outline the ground is looked for
+_MOST_CONTACTS = 6  # between a figure and its frame
 _N_POINTS = 120
 _LOOKS = np.array([(0, 0), (0.5, 0), (0, 0.5)])  # one alone may slip through a thin, slanting line
 
@@ -175,7 +176,8 @@ def _holds_a_figure(
     for figure in _held(ink, frame, flat):
         touches = (rim[figure.box] & figure.inside).any()
         body = filled(figure.inside)
-        if figure.length < shortest or figure.width < 2:
+        is_small = figure.length < shortest or figure.width < 2
+        if is_small or (touches and not flat and _is_seams(figure, inner, frame)):
             continue
         # In a panel, a convex or open patch of the page's colour is a hole, as in a bold D or G.
         if frame.is_panel and not (outer_ink[inner.box][figure.box] & body).mean() > 0.2:
@@ -185,10 +187,20 @@ def _holds_a_figure(
         if flat and not frame.is_boxy and _is_oval(figure):
             continue
         is_long = figure.length > max((0.6 if flat else 0.4) * inner.width, 6 * frame.line_px)
-        is_thick = is_long and (flat or grown(body, -max(frame.line_px, 2)).any())
-        if (may_touch and is_thick) or not touches:
+        if (may_touch and is_long) or not touches:
             return True
     return False
+
+
+def _is_seams(figure: Region, inner: Region, frame: Frame) -> bool:
+    """Whether it is only the lines between some cubes, whose outline was taken for a frame.
+
+    Such lines enclose little, or run into the outline in more places than a figure's corners can.
+    """
+    if not grown(filled(figure.inside), -max(frame.line_px, 2 + figure.length // 40)).any():
+        return True
+    rim = grown(inner.inside, -2) & ~grown(inner.inside, -3)  # past the rests of the frame's line
+    return len(regions_of(rim[figure.box] & figure.inside, 2)) > _MOST_CONTACTS
 
 
 def _is_oval(figure: Region) -> bool:

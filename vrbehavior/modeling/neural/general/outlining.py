@@ -11,6 +11,7 @@ from vrbehavior.stimuli.segmentation.ink import Colours, distance_from
 _GLANCE_PX = 200  # a first look at this size rules most figures out quickly
 _FEWEST_FACES = 7
 _LARGEST_FACE = 0.3  # of all the ink
+_THINNEST_FACE = 0.25  # from its middle to its edge, in sides of the largest face
 _THINNEST_SEAM, _THICKEST_SEAM = 0.08, 0.5  # of the side of the largest face
 _GROWN, _OUTLINE = 2.0, 1.0  # of a seam's width
 
@@ -40,6 +41,8 @@ def outlined(figure: Figure) -> Figure:
     if glanced is None or (faces := _faces(pixels, figure.ground)) is None:
         return figure
     side_px = np.sqrt(np.bincount(faces[faces > 0]).max())
+    if ndimage.distance_transform_edt(faces > 0).max() < max(_THINNEST_FACE * side_px, 2):
+        return figure  # these are the pieces of a drawing's thin lines
     margin_px = int(_GROWN * _THICKEST_SEAM * side_px) + 2
     gap_px, seam_px = _gaps_px(np.pad(faces, margin_px), _THICKEST_SEAM * side_px)
     if not _THINNEST_SEAM < seam_px / side_px < _THICKEST_SEAM:
