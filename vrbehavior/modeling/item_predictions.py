@@ -27,7 +27,7 @@ VALIDITY = {
         "perfect model could expect 0.53), on held-out people and shapes. That is from one study, "
         "of 21 people and 16 shapes, on a reconstruction of the figures of Jost & Jansen 2020, and "
         "what the agent looks at was chosen on those data. It did not predict their errors beyond "
-        "the angle (r = 0.08, 95% CI -0.10 to 0.25). That study had no mirror pairs. On those of "
+        "the angle (r = 0.08, 95% CI -0.10 to 0.26). That study had no mirror pairs. On those of "
         "Ganis & Kievit 2015 it was 34% slower than on match pairs, where people were 10% slower."
     ),
     "flat-aligner": (
