@@ -177,7 +177,7 @@ def _holds_a_figure(
         touches = (rim[figure.box] & figure.inside).any()
         body = filled(figure.inside)
         is_small = figure.length < shortest or figure.width < 2
-        if is_small or (touches and not flat and _is_seams(figure, inner, frame)):
+        if is_small or (touches and not flat and _is_seams(figure, body, inner, frame)):
             continue
         # In a panel, a convex or open patch of the page's colour is a hole, as in a bold D or G.
         if frame.is_panel and not (outer_ink[inner.box][figure.box] & body).mean() > 0.2:
@@ -192,12 +192,12 @@ def _holds_a_figure(
     return False
 
 
-def _is_seams(figure: Region, inner: Region, frame: Frame) -> bool:
+def _is_seams(figure: Region, body: Flags, inner: Region, frame: Frame) -> bool:
     """Whether it is only the lines between some cubes, whose outline was taken for a frame.
 
     Such lines enclose little, or run into the outline in more places than a figure's corners can.
     """
-    if not grown(filled(figure.inside), -max(frame.line_px, 2 + figure.length // 40)).any():
+    if not grown(body, -max(frame.line_px, 2 + figure.length // 40)).any():
         return True
     rim = grown(inner.inside, -2) & ~grown(inner.inside, -3)  # past the rests of the frame's line
     return len(regions_of(rim[figure.box] & figure.inside, 2)) > _MOST_CONTACTS
